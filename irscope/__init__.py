@@ -1,0 +1,1 @@
+"""An interactive visualizer and debugger for MLIR."""

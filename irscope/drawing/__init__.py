@@ -1,0 +1,1 @@
+"""Graph layout, and its rendering as terminal cells and SVG."""

@@ -1,0 +1,1 @@
+"""The worker process that owns MLIR, and its client."""

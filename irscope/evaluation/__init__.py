@@ -1,0 +1,1 @@
+"""Runs IR on NumPy, compares two programs, and maps where elements go."""

@@ -1,0 +1,1 @@
+"""The tree of steps, and the walkthrough file that stores it."""

@@ -1,0 +1,1 @@
+"""The calls into MLIR itself: its Python bindings and *-opt tools."""

@@ -1,0 +1,71 @@
+"""Has MLIR parse any syntax and print it in generic form, with each op's place in the text."""
+
+import re
+
+from msgspec import Struct
+
+from irscope.mlir.bindings import context, ir
+from irscope.mlir.tool import run_opt
+
+_GENERIC_FLAGS = (
+    "--allow-unregistered-dialect",
+    "--mlir-very-unsafe-disable-verifier-on-parsing",
+    "--verify-each=0",
+    "--mlir-disable-threading",
+    "--mlir-print-op-generic",
+    "--mlir-print-debuginfo",
+    "--mlir-print-local-scope",
+)
+_TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
+_PLACE = re.compile(r":(\d+):(\d+)")
+
+
+class Diagnostic(Struct, frozen=True):
+    line: int
+    column: int
+    """In bytes, as MLIR counts. Line and column are 0 when MLIR gives no place."""
+    message: str
+    notes: tuple["Diagnostic", ...] = ()
+
+
+class Rejected(Exception):
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(diagnostics[0].message)
+        self.diagnostics = diagnostics
+
+
+def verified_generic_form(text: str) -> str:
+    """Through the bindings, which always verify. Raises Rejected for a parser or verifier error."""
+    try:
+        module = ir.Module.parse(text, context())
+    except ir.MLIRError as error:
+        found = [_diagnostic(item) for item in error.error_diagnostics]
+        raise Rejected(found or [Diagnostic(0, 0, str(error))]) from None
+    form: str = module.operation.get_asm(
+        print_generic_op_form=True, enable_debug_info=True, use_local_scope=True, assume_verified=True
+    )
+    return form
+
+
+def unverified_generic_form(text: str, tool: str | None = None) -> str:
+    """Through a tool, whose verifier can be switched off. Raises Rejected for a parser error."""
+    run = run_opt(tool, _GENERIC_FLAGS, text.encode())
+    if run.returncode == 0:
+        return run.stdout.decode(errors="replace")
+    log = run.stderr.decode(errors="replace")
+    errors: list[Diagnostic] = []
+    for line, column, severity, message in _TOOL_DIAGNOSTIC.findall(log):
+        found = Diagnostic(int(line), int(column), message)
+        if severity == "error":
+            errors.append(found)
+        elif errors:
+            last = errors[-1]
+            errors[-1] = Diagnostic(last.line, last.column, last.message, (*last.notes, found))
+    cause = "it crashed" if run.returncode < 0 else log.strip().partition("\n")[0]
+    raise Rejected(errors or [Diagnostic(0, 0, f"{tool or 'iree-opt'} could not read the IR: {cause}")])
+
+
+def _diagnostic(item: ir.DiagnosticInfo) -> Diagnostic:
+    place = _PLACE.search(str(item.location))
+    line, column = (int(place[1]), int(place[2])) if place else (0, 0)
+    return Diagnostic(line, column, item.message, tuple(_diagnostic(note) for note in item.notes))

@@ -1,0 +1,34 @@
+"""A fault or a doubt, and where it is."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from irscope.model.ir import NONE
+
+Kind = Literal["dominance", "type", "verifier", "value", "attribute", "crash"]
+Severity = Literal["error", "warning"]
+
+
+class Finding(Struct, frozen=True):
+    kind: Kind
+    severity: Severity
+    op: int
+    message: str
+    """One line, in MLIR's words where it has them."""
+    explanation: str = ""
+    """The numbers, then the mend; one sentence a line."""
+    operand: int | None = None
+    """The operand at fault: its edge is marked, and the column points at it."""
+    path: tuple[int, ...] = ()
+    """The blocks of a path that reaches the use and avoids the definition."""
+    mends: tuple[str, ...] = ()
+    """Names of patterns that repair it when applied at `op`."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+    @property
+    def has_op(self) -> bool:
+        return self.op != NONE

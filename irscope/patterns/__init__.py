@@ -1,0 +1,1 @@
+"""The rewrite patterns and the API that they are written in."""

@@ -1,0 +1,1 @@
+"""One open document: what the TUI and the CLI both drive."""
