@@ -1,0 +1,134 @@
+"""Writes one function whose every run is defined: each dynamic size has a run-time value known here."""
+
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from irscope.model.types import Shaped
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    sizes: tuple[int, ...]
+    """At run time."""
+    static: tuple[bool, ...]
+    """Which sizes the type shows."""
+    sequels: list[Callable[["Tensor"], "Tensor"]] = field(default_factory=list)
+    """Ops that undo or suit the one that made this value, which chance alone would seldom pick."""
+
+    @property
+    def rank(self):
+        return len(self.sizes)
+
+    @property
+    def type(self):
+        return tensor_type(self.sizes, self.static)
+
+
+def shown(sizes, static):
+    return tuple(size if known else None for size, known in zip(sizes, static))
+
+
+def tensor_type(sizes, static):
+    return str(Shaped("tensor", shown(sizes, static), "f32"))
+
+
+def commas(items: Iterable[object]):
+    return ", ".join(map(str, items))
+
+
+class Writer:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.dynamism = self.random.choice([0, 0, 0.25, 0.6])
+        self.arguments = ["%v: f32", "%w: f32"]
+        self.lines = []
+        self.returned = {}
+        self.count = 0
+        self.scalars = ["%v", "%w", *(self.op(f"arith.constant {n}.0 : f32") for n in (0, 0, 1))]
+        self.usual_scalar = self.random.choice(self.scalars)
+        self.hidden = {}
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def fresh(self):
+        self.count += 1
+        return f"%t{self.count}"
+
+    def op(self, text):
+        name = self.fresh()
+        self.lines += f"{name} = {text}".split("\n")
+        return name
+
+    def tensor(self, text, sizes, static):
+        """Writes an op, with `TYPE` in its text standing for the type of its result."""
+        return Tensor(self.op(text.replace("TYPE", tensor_type(sizes, static))), tuple(sizes), tuple(static))
+
+    def parameter(self, type_text):
+        name = self.fresh()
+        self.arguments.append(f"{name}: {type_text}")
+        return name
+
+    def tag(self, prefix=""):
+        return f" {prefix}{{tag{self.count} = {self.count}}}" if self.chance(0.4) else ""
+
+    def scalar(self):
+        return self.usual_scalar if self.chance(0.8) else self.random.choice(self.scalars)
+
+    def size(self):
+        return self.random.choice([1, 1, 2, 2, 3, 4, 4, 6])
+
+    def staticness(self, count):
+        return [not self.chance(self.dynamism) for _ in range(count)]
+
+    def permutation(self, count):
+        return self.random.sample(range(count), count)
+
+    def index(self, number):
+        """An SSA value: a constant, or one that patterns cannot see through."""
+        if self.chance(0.3):
+            return self.op(f"arith.constant {number} : index")
+        if number not in self.hidden or self.chance(0.2):
+            constant = self.op(f"arith.constant {number} : index")
+            self.hidden[number] = self.op(f"arith.maxsi {constant}, {constant} : index")
+        return self.hidden[number]
+
+    def mixed(self, numbers, static):
+        return commas(number if known else self.index(number) for number, known in zip(numbers, static))
+
+    def empty(self, sizes, static):
+        operands = commas(self.index(size) for size, known in zip(sizes, static) if not known)
+        return self.tensor(f"tensor.empty({operands}) : TYPE", sizes, static)
+
+    def fill(self, dest, value=None):
+        text = f"linalg.fill{self.tag()} ins({value or self.scalar()} : f32) outs({dest.name} : TYPE) -> TYPE"
+        return self.tensor(text, dest.sizes, dest.static)
+
+    def cast(self, source, static):
+        text = f"tensor.cast {source.name}{self.tag()} : {source.type} to TYPE"
+        return self.tensor(text, source.sizes, static)
+
+    def argument(self, sizes, static):
+        everything = (True,) * len(sizes)
+        given = Tensor(self.parameter(tensor_type(sizes, everything)), tuple(sizes), everything)
+        if all(static):
+            return given
+        cast = self.cast(given, static)
+        if self.chance(0.3):
+            return cast
+        return self.tensor(f"arith.negf {cast.name} : TYPE", sizes, static)
+
+    def destination(self, sizes, static):
+        if self.chance(0.8):
+            return self.empty(sizes, static)
+        return self.fill(self.empty(sizes, static)) if self.chance(0.5) else self.argument(sizes, static)
+
+    def keep(self, value):
+        self.returned[value.name] = value.type
+
+    def text(self):
+        types = commas(self.returned.values())
+        body = "".join(f"  {line}\n" for line in [*self.lines, f"return {commas(self.returned)} : {types}"])
+        return f"func.func @chain({commas(self.arguments)}) -> ({types}) {{\n{body}}}\n"
