@@ -1,0 +1,19 @@
+"""Keeps Python's cycle collector away from whole models, whose records hold no cycles."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_MANY_OBJECTS = 20_000
+
+
+@contextmanager
+def paused_collector() -> Iterator[None]:
+    """Pause collection, and exempt a large batch of new objects from later passes."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        if gc.get_count()[0] > _MANY_OBJECTS:
+            gc.freeze()
+        gc.enable()

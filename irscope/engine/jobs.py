@@ -1,0 +1,170 @@
+"""The work that a session asks of its worker, on the worker's own copy of the program."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from irscope.analysis.attributes import lost_attributes
+from irscope.analysis.findings import all_findings, updated_findings
+from irscope.engine.collector import paused_collector
+from irscope.engine.outcomes import Outcome
+from irscope.model.change import Change
+from irscope.model.finding import Finding
+from irscope.model.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
+from irscope.model.program import Program
+from irscope.reading.load import load, load_text
+from irscope.reading.loaded import Loaded
+
+if TYPE_CHECKING:
+    from irscope.patterns.catalogue import Catalogue
+
+
+class Workspace:
+    """Each job leaves the program as it found it: only the session's changes move it on.
+
+    The patterns are imported on first use, so that opening a file does not wait for them.
+    """
+
+    def __init__(self) -> None:
+        self.program = Program(())
+        self.findings: tuple[Finding, ...] = ()
+        self.patterns_file: Path | None = None
+
+    @property
+    def catalogue(self) -> "Catalogue":
+        return _catalogue(self.patterns_file)
+
+    def open(self, source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
+        loaded = read(source, name, chunk, opt)
+        self.program, self.findings = loaded.program, loaded.findings
+        return loaded
+
+    def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
+        if reload:
+            _catalogue.cache_clear()
+        return self.catalogue.infos()
+
+    def offers_at(self, op: int) -> list[Offer]:
+        from irscope.patterns.stepping import offers_at
+
+        return offers_at(self.catalogue, self.program, self.program.ops[op])
+
+    def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
+        return {op: any(map(_applies, self.offers_at(op))) for op in ops if op in self.program.ops}
+
+    def all_matches(self) -> list[Offer]:
+        from irscope.patterns.stepping import matches
+
+        return list(matches(self.catalogue, self.program))
+
+    def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
+        """The first match at another op, going round the end of the file."""
+        from irscope.patterns.stepping import matches
+
+        if backwards and after is not None:
+            ops = [op.id for op in self.program.walk()]
+            here = ops.index(after)
+            earlier = chain(reversed(ops[:here]), reversed(ops[here:]))
+            return next((offer for op in earlier for offer in self.offers_at(op) if _applies(offer)), None)
+        start = None if after is None else self.program.ops[after]
+        later = (offer for offer in matches(self.catalogue, self.program, start) if offer.op != after)
+        return next(chain(later, matches(self.catalogue, self.program)), None)
+
+    def pattern_step(self, line: str) -> Outcome:
+        from irscope.patterns.stepping import take_step
+
+        return self._outcomes([take_step(self.catalogue, self.program, line)])[0]
+
+    def fixed_point(self, names: Sequence[str], within: int | None) -> tuple[list[Outcome], str | None]:
+        from irscope.patterns.driving import to_fixed_point
+
+        scope = None if within is None else self.program.ops[within]
+        run: FixedPoint = to_fixed_point(self.catalogue, self.program, names, scope)
+        return self._outcomes(run.steps), run.stopped
+
+    def order_report(self, op: int) -> OrderReport:
+        from irscope.patterns.driving import order_matters
+
+        return order_matters(self.catalogue, self.program, self.program.ops[op])
+
+    def text_step(self, source: bytes | str, name: str, opt: str | None) -> Outcome:
+        """The step from the program to another text."""
+        from irscope.analysis.diff import transition
+
+        with paused_collector():
+            loaded = _loaded(source, name, None, opt)
+            change = transition(self.program, loaded.program)
+            with self._applied([change]):
+                findings = all_findings(self.program, loaded.verified)
+                lost = lost_attributes(self.program, change)
+        return Outcome(change, findings, lost, weights=loaded.weights, notices=loaded.notices)
+
+    def _outcomes(self, steps: Sequence[Rewritten]) -> list[Outcome]:
+        outcomes, findings = [], self.findings
+        with self._applied([]) as applied:
+            for step in steps:
+                self.program.apply(step.change)
+                applied.append(step.change)
+                findings = updated_findings(self.program, step.change, findings)
+                lost = lost_attributes(self.program, step.change)
+                outcomes.append(Outcome(step.change, findings, lost, step.line, step.focus))
+        return outcomes
+
+    @contextmanager
+    def _applied(self, changes: list[Change]) -> Iterator[list[Change]]:
+        for change in changes:
+            self.program.apply(change)
+        try:
+            yield changes
+        finally:
+            for change in reversed(changes):
+                self.program.apply(change.inverse())
+
+
+_workspace = Workspace()
+
+
+def run(
+    updates: Sequence[Program | Change],
+    findings: tuple[Finding, ...] | None,
+    patterns_file: Path | None,
+    job: str,
+    *arguments: object,
+) -> Any:
+    """Catch up with the session, then call a method of the workspace."""
+    for update in updates:
+        if isinstance(update, Program):
+            _workspace.program = update
+        else:
+            _workspace.program.apply(update)
+    if findings is not None:
+        _workspace.findings = findings
+    _workspace.patterns_file = patterns_file
+    return getattr(_workspace, job)(*arguments)
+
+
+def read(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
+    """A file's bytes, or one step's text, with its findings."""
+    with paused_collector():
+        loaded = _loaded(source, name, chunk, opt)
+        loaded.findings = all_findings(loaded.program, loaded.verified)
+    return loaded
+
+
+def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
+    return load_text(source, name, opt=opt) if isinstance(source, str) else load(source, name, chunk=chunk, opt=opt)
+
+
+def _applies(offer: Offer) -> bool:
+    return offer.reason is None and not offer.needs_options
+
+
+@cache
+def _catalogue(patterns_file: Path | None) -> "Catalogue":
+    from irscope.patterns.catalogue import Catalogue
+
+    with paused_collector():
+        return Catalogue(patterns_file)

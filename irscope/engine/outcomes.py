@@ -1,0 +1,32 @@
+"""What the worker's jobs return."""
+
+from msgspec import Struct
+
+from irscope.model.change import Change
+from irscope.model.finding import Finding
+
+
+class Outcome(Struct, frozen=True):
+    """A step that has been worked out and not yet taken."""
+
+    change: Change
+    findings: tuple[Finding, ...]
+    """All that the IR has afterwards."""
+    step_findings: tuple[Finding, ...] = ()
+    line: str = ""
+    focus: int | None = None
+    weights: dict[str, str] = {}
+    notices: tuple[str, ...] = ()
+
+
+class Reported(Struct, frozen=True):
+    """A finding placed in the file as given."""
+
+    kind: str
+    severity: str
+    line: int
+    column: int
+    message: str
+    explanation: str
+    text: str
+    """All of it, laid out for a terminal."""

@@ -1,0 +1,58 @@
+"""The worker process: reads calls from standard input and writes their outcomes."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import traceback
+from importlib import import_module
+from pkgutil import resolve_name
+from typing import IO, Any
+
+from irscope.engine.collector import paused_collector
+from irscope.model.errors import UserError
+
+Call = tuple[str, tuple[Any, ...]]
+
+
+def serve(preload: str) -> None:
+    # Whatever MLIR or a user's pattern prints or reads must stay out of the pipes.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.setrecursionlimit(20_000)
+    if preload:
+        with paused_collector():
+            import_module(preload)
+    calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
+    while True:
+        replies.write(_outcome(*calls.get()))
+        replies.flush()
+
+
+def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Call]) -> None:
+    """Ends the process when the client goes, even in the middle of an endless pattern."""
+    try:
+        while True:
+            calls.put(pickle.load(requests))
+    except Exception:
+        traceback.print_exc()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _outcome(function: str, arguments: tuple[Any, ...]) -> bytes:
+    try:
+        return pickle.dumps((True, resolve_name(function)(*arguments)), pickle.HIGHEST_PROTOCOL)
+    except UserError as error:
+        return pickle.dumps((False, error))
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{os.path.basename(frame.filename)}:{frame.lineno}"  # noqa: PTH119
+        return pickle.dumps((False, UserError(f"a fault in irscope itself, at {where}: {error!r}")))
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

@@ -1,0 +1,100 @@
+"""The tree of steps. It knows each step's text, and nothing of MLIR."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from irscope.model.finding import Finding
+from irscope.model.hunks import Hunk, hunks_between, patch
+from irscope.model.verdict import Verdict
+
+StepKind = Literal["input", "pattern", "edit", "pass", "rewrite", "dump"]
+
+
+@dataclass(eq=False)
+class Step:
+    line: str
+    """What was done: `lower-pad %padded`, a C++ pattern's name, or the input's name."""
+    kind: StepKind = "pattern"
+    group: str = ""
+    """The pass that it is part of."""
+    detail: str = ""
+    """Plain text about how it was made, such as the patterns that were tried first."""
+    note: str = ""
+    """The author's Markdown."""
+    focus: str = ""
+    """The address of the op to select."""
+    view: str = ""
+    """`graph`, `elements` or `control-flow`; empty leaves the view as it is."""
+    findings: tuple[Finding, ...] = ()
+    """Those about the step itself and not its IR: a changed value, a lost attribute, a crash."""
+    verdict: Verdict | None = None
+    """None until its values have been checked."""
+    unchanged: bool | None = None
+    """Whether it left the IR as it was; None until that is known."""
+    hunks: tuple[Hunk, ...] = ()
+    """How its text differs from its parent's, unless it has a `source`."""
+    source: Callable[[], str] | None = None
+    """Gives its whole text on demand."""
+    parent: "Step | None" = field(default=None, repr=False)
+    children: list["Step"] = field(default_factory=list, repr=False)
+    number: int = 0
+    """Its index in `History.steps`."""
+    depth: int = 0
+    followed: "Step | None" = field(default=None, repr=False)
+    """The child that redo goes to."""
+
+
+class History:
+    def __init__(self, root: Step, title: str = "", weights: dict[str, str] | None = None) -> None:
+        """The root must have a `source`. `weights` holds the literals that the texts leave out."""
+        self.root = self.current = root
+        self.steps = [root]
+        self.title = title
+        self.weights = weights or {}
+
+    def add(self, parent: Step, step: Step) -> Step:
+        step.parent, step.depth, step.number = parent, parent.depth + 1, len(self.steps)
+        parent.children.append(step)
+        parent.followed = parent.followed or step
+        self.steps.append(step)
+        return step
+
+    def move_to(self, step: Step) -> None:
+        """Make a step current, and the way to it the one that redo follows."""
+        if step.parent is self.current:
+            self.current.followed = step
+        elif step is not self.current.parent:
+            for earlier in self.path(step)[1:]:
+                assert earlier.parent
+                earlier.parent.followed = earlier
+        self.current = step
+
+    def path(self, step: Step) -> list[Step]:
+        """From the root to a step."""
+        steps = [step]
+        while steps[-1].parent:
+            steps.append(steps[-1].parent)
+        return steps[::-1]
+
+    def line_end(self, step: Step) -> Step:
+        """The last step that redo reaches from this one."""
+        while step.followed:
+            step = step.followed
+        return step
+
+    def text_of(self, step: Step) -> str:
+        patches = []
+        while step.source is None:
+            assert step.parent
+            patches.append(step.hunks)
+            step = step.parent
+        lines = step.source().split("\n")
+        for hunks in reversed(patches):
+            patch(lines, hunks)
+        return "\n".join(lines)
+
+    def hunks_of(self, step: Step) -> tuple[Hunk, ...]:
+        if step.source is None or step.parent is None:
+            return step.hunks
+        return hunks_between(self.text_of(step.parent).split("\n"), step.source().split("\n"))

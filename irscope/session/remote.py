@@ -1,0 +1,39 @@
+"""Keeps the worker's copy of the program in step with the session's."""
+
+from pathlib import Path
+from typing import Any
+
+from irscope.engine.client import DEFAULT_SECONDS, Engine
+from irscope.model.change import Change
+from irscope.model.finding import Finding
+from irscope.model.program import Program
+from irscope.reading.loaded import Loaded
+
+
+class Remote:
+    def __init__(self, engine: Engine, patterns_file: Path | None) -> None:
+        self.engine = engine
+        self.patterns_file = patterns_file
+        self.program = Program(())
+        self._findings: tuple[Finding, ...] = ()
+        self._unsent: list[Change] = []
+        self._generation = engine.generation
+
+    def open(self, source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
+        loaded: Loaded = self.ask("open", source, name, chunk, opt)
+        self.program, self._findings = loaded.program, loaded.findings
+        return loaded
+
+    def moved(self, change: Change, findings: tuple[Finding, ...]) -> None:
+        self._unsent.append(change)
+        self._findings = findings
+
+    def ask(self, job: str, *arguments: object, seconds: float = DEFAULT_SECONDS) -> Any:
+        """Run a method of `engine.jobs.Workspace` on the program as it is now."""
+        self.engine.revive()
+        updates = self._unsent if self._generation == self.engine.generation else [self.program]
+        self._unsent, self._generation = [], self.engine.generation
+        findings = self._findings if updates else None
+        return self.engine.call(
+            "irscope.engine.jobs:run", updates, findings, self.patterns_file, job, *arguments, seconds=seconds
+        )

@@ -1,0 +1,294 @@
+"""One open document: its history, the program at the current step, and the workers that serve it.
+
+Methods block, and one thread at a time may call them. An interface that draws on another thread
+sets `on_main`, through which every change to the program and the history is made.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from irscope.engine.client import Engine
+from irscope.engine.collector import paused_collector
+from irscope.engine.outcomes import Outcome
+from irscope.history.tree import History, Step
+from irscope.model.addressing import address
+from irscope.model.change import Change, compose
+from irscope.model.errors import UserError, WorkerLost
+from irscope.model.finding import Finding
+from irscope.model.hunks import Hunk
+from irscope.model.ir import Op
+from irscope.model.listing import Listing
+from irscope.model.offers import Offer, OrderReport, PatternInfo
+from irscope.model.verdict import Verdict
+from irscope.reading.loaded import Loaded
+from irscope.session.remote import Remote
+from irscope.session.states import State, route
+from irscope.session.values import ValueChecker
+
+PATTERN_SECONDS = 10
+"""How long the patterns may take at one op before one is taken to hang."""
+
+
+@dataclass(frozen=True)
+class Options:
+    chunk: int | None = None
+    opt: str | None = None
+    patterns: Path | None = None
+
+
+@dataclass
+class Origin:
+    """Where a document came from."""
+
+    name: str
+    path: Path | None = None
+    data: bytes = field(default=b"", repr=False)
+    """The IR file as given; empty for a walkthrough or a log."""
+
+
+def start_engine() -> Engine:
+    return Engine(preload="irscope.engine.jobs")
+
+
+class Session:
+    def __init__(self, origin: Origin, options: Options, history: History | None, engine: Engine | None) -> None:
+        self.origin, self.options = origin, options
+        self.engine = engine or start_engine()
+        self.remote = Remote(self.engine, options.patterns)
+        self.values = ValueChecker()
+        self.on_main: Callable[[Callable[[], None]], object] = lambda action: action()
+        self.on_step: Callable[[], None] = lambda: None
+        """Called, through `on_main`, whenever the program or the current step has changed."""
+        source = history.text_of(history.current) if history else origin.data
+        try:
+            self.loaded: Loaded = self.remote.open(source, origin.name, options.chunk, options.opt)
+        except UserError as error:
+            self.close()
+            if isinstance(error, WorkerLost):
+                raise UserError(f"{origin.name}: MLIR could not read it: {error}") from None
+            raise
+        self.program = self.loaded.program
+        self.history = history or History(Step(origin.name, "input", source=self._input_text()))
+        self.history.weights.update(self.loaded.weights)
+        self._state = State(self.loaded.findings)
+        self._states = {self.history.current: self._state}
+        self._shown: dict[Step, Change] = {self.history.root: Change()}
+        self.focus: int | None = None
+        """The op that the last pattern step left in its root's place."""
+        self.go_to(self.history.current)
+
+    @staticmethod
+    def open_text(text: str, name: str = "<input>", options: Options | None = None) -> "Session":
+        return Session(Origin(name, data=text.encode()), options or Options(), None, None)
+
+    @staticmethod
+    def open_history(history: History, name: str, options: Options | None = None) -> "Session":
+        return Session(Origin(name), options or Options(), history, None)
+
+    def _input_text(self) -> Callable[[], str]:
+        """Joins the text only when it is wanted: opening a large file should not pay for that."""
+        from irscope.model.program import Program
+
+        records = list(self.program.ops.values())
+        texts: list[str] = []
+
+        def text() -> str:
+            if not texts:
+                with paused_collector():
+                    texts.append(Program(records).text())
+            return texts[0]
+
+        return text
+
+    def close(self) -> None:
+        self.engine.close()
+        self.values.close()
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def listing(self) -> Listing:
+        with paused_collector():
+            return Listing(self.program)
+
+    @property
+    def step(self) -> Step:
+        return self.history.current
+
+    @property
+    def change(self) -> Change:
+        """What the current step did."""
+        return self._shown.get(self.step, Change())
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those of the IR, then those of the step that made it."""
+        return (*self._state.findings, *self.step.findings)
+
+    def findings_at(self, step: Step) -> tuple[Finding, ...] | None:
+        """None for a step that has not been visited, and so not checked."""
+        state = self._states.get(step)
+        return None if state is None else (*state.findings, *step.findings)
+
+    def change_at(self, step: Step) -> Change | None:
+        return self._shown.get(step)
+
+    def maker_of(self, op: Op) -> tuple[Step, bool]:
+        """The step that added an op, and whether that is sure: else it was this step or an earlier one."""
+        for step in reversed(self.history.path(self.step)):
+            change = self._shown.get(step)
+            if change is None or change.marks().get(op.id) == "added":
+                return step, change is not None
+        return self.history.root, True
+
+    # Questions for the patterns.
+
+    def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
+        infos: list[PatternInfo] = self.remote.ask("pattern_infos", reload, seconds=PATTERN_SECONDS)
+        return infos
+
+    def offers_at(self, op: int) -> list[Offer]:
+        offers: list[Offer] = self.remote.ask("offers_at", op, seconds=PATTERN_SECONDS)
+        return offers
+
+    def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
+        found: dict[int, bool] = self.remote.ask("ops_with_a_match", ops, seconds=PATTERN_SECONDS)
+        return found
+
+    def all_matches(self) -> list[Offer]:
+        offers: list[Offer] = self.remote.ask("all_matches", seconds=self._search_seconds)
+        return offers
+
+    def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
+        offer: Offer | None = self.remote.ask("next_match", after, backwards, seconds=self._search_seconds)
+        return offer
+
+    def order_report(self, op: int) -> OrderReport:
+        report: OrderReport = self.remote.ask("order_report", op)
+        return report
+
+    def preview(self, line: str) -> Outcome:
+        """Work out a pattern step without taking it."""
+        outcome: Outcome = self.remote.ask("pattern_step", line, seconds=self._search_seconds)
+        return outcome
+
+    @property
+    def _search_seconds(self) -> float:
+        return PATTERN_SECONDS + len(self.program.ops) / 1000
+
+    # Taking steps.
+
+    def apply(self, line: str) -> Step:
+        """Take one pattern step. Raises StepRefused."""
+        self._take([(Step(line), self.preview(line))])
+        return self.step
+
+    def apply_to_fixed_point(self, names: Sequence[str], within: int | None = None) -> tuple[int, str | None]:
+        """The number of steps taken, and why they were stopped short, if they were."""
+        outcomes, stopped = self.remote.ask("fixed_point", names, within)
+        self._take([(Step(outcome.line), outcome) for outcome in outcomes])
+        return len(outcomes), stopped
+
+    def add_text_step(self, step: Step, data: bytes | None = None) -> Outcome:
+        """Go on to the text that `step.source` gives, or to `data`, read as a user's file is."""
+        assert step.source or data is not None
+        source = step.source() if data is None and step.source else data
+        outcome: Outcome = self.remote.ask("text_step", source, step.line, self.options.opt)
+        if data is None or outcome.change.before or outcome.change.after:
+            step.source = None
+            self._take([(step, outcome)])
+        return outcome
+
+    def _take(self, steps: Sequence[tuple[Step, Outcome]]) -> None:
+        def commit() -> None:
+            for step, outcome in steps:
+                step.line = outcome.line or step.line
+                step.findings += outcome.step_findings
+                step.hunks = self._move([outcome.change], self._state.derived(outcome.change, outcome.findings))
+                self.history.weights.update(outcome.weights)
+                self.history.add(self.step, step)
+                self._states[step] = self._state
+                self._arrive(step)
+                if outcome.focus in self.program.ops:
+                    self.focus = outcome.focus
+                    step.focus = address(self.program, self.program.ops[outcome.focus])
+            self.on_step()
+
+        self.on_main(commit)
+
+    # Moving through the history.
+
+    def undo(self) -> None:
+        if self.step.parent:
+            self.go_to(self.step.parent)
+
+    def redo(self) -> None:
+        if self.step.followed:
+            self.go_to(self.step.followed)
+
+    def go_to(self, step: Step) -> None:
+        """A step known only by its text is read now, and so is its parent, to show what it changed."""
+        parent = step.parent
+        if parent and parent not in self._states:
+            self._read(parent)
+        if step not in self._states:
+            if parent:
+                self._visit(parent)
+            self._read(step)
+        self._visit(step)
+
+    def _read(self, step: Step) -> None:
+        outcome: Outcome = self.remote.ask("text_step", self.history.text_of(step), step.line, self.options.opt)
+        self._states[step] = self._state.derived(outcome.change, outcome.findings)
+        self.history.weights.update(outcome.weights)
+        if step.parent is self.step and not any(found.kind == "attribute" for found in step.findings):
+            step.findings += outcome.step_findings
+
+    def _visit(self, step: Step) -> None:
+        def commit() -> None:
+            target = self._states[step]
+            if target is not self._state:
+                self._move(route(self._state, target), target)
+            self._arrive(step)
+            self.on_step()
+
+        self.on_main(commit)
+
+    def _move(self, changes: list[Change], state: State) -> tuple[Hunk, ...]:
+        change = changes[0] if len(changes) == 1 else compose(changes)
+        hunks = self.listing.apply(change)
+        self._state = state
+        self.remote.moved(change, state.findings)
+        return hunks
+
+    def _arrive(self, step: Step) -> None:
+        self.history.move_to(step)
+        self.focus = None
+        if step not in self._shown and step.parent in self._states:
+            changes = route(self._states[step.parent], self._state)
+            self._shown[step] = changes[0] if len(changes) == 1 else compose(changes)
+            step.unchanged = not self._shown[step].marks()
+
+    # Values.
+
+    def prepare_value_check(self) -> Callable[[], Verdict] | None:
+        """Cut out what the current step touched. The returned call is slow, and safe on any thread."""
+        step = self.step
+        if step.parent is None or step.verdict or step not in self._shown:
+            return None
+        before = self._states[step.parent].findings
+        return self.values.prepare(step, self.program, self.change, before, self._state.findings, self.history.weights)
+
+    def value_check(self, step: Step) -> Verdict | None:
+        """Check a step now. None for the input, which has nothing to be compared with."""
+        if step is not self.step:
+            self.go_to(step)
+        if check := self.prepare_value_check():
+            check()
+        return step.verdict

@@ -1,0 +1,37 @@
+"""The programs of the steps visited so far, stored as changes from one another.
+
+A step's program is usually derived from its parent's. After a jump into a long log it is derived
+from wherever the user was, so that the dumps in between need not be read. Hence a tree of its own.
+"""
+
+from dataclasses import dataclass
+
+from irscope.model.change import Change
+from irscope.model.finding import Finding
+
+
+@dataclass(eq=False, slots=True)
+class State:
+    findings: tuple[Finding, ...]
+    base: "State | None" = None
+    change: Change = Change()  # noqa: RUF009 - frozen
+    depth: int = 0
+
+    def derived(self, change: Change, findings: tuple[Finding, ...]) -> "State":
+        return State(findings, self, change, self.depth + 1)
+
+
+def route(start: State, end: State) -> list[Change]:
+    """The changes that turn one state's program into another's."""
+    up: list[Change] = []
+    down: list[Change] = []
+    while start is not end:
+        if start.depth >= end.depth:
+            assert start.base
+            up.append(start.change.inverse())
+            start = start.base
+        else:
+            assert end.base
+            down.append(end.change)
+            end = end.base
+    return up + down[::-1]
