@@ -1,0 +1,133 @@
+"""Decides which ops, blocks and values of two programs are the same ones. Names play no part."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from irscope.model.hunks import aligned
+from irscope.model.ir import Op, Value
+from irscope.model.program import Program
+
+Likeness = Callable[["_Side", Op], Hashable]
+
+
+class _Side:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.deep: dict[int, int] = {}
+        """A hash of each op with all that it holds."""
+        for op in reversed(list(program.walk())):
+            inner = tuple([self.deep[child.id] for child in program.children(op)]) if op.regions else ()
+            self.deep[op.id] = hash((self.shallow(op), inner))
+
+    def shallow(self, op: Op) -> Hashable:
+        return op.name, op.properties, op.attributes, op.operand_types, tuple([v.type for v in op.results])
+
+    def in_context(self, op: Op) -> Hashable:
+        sources = [(v.index, self.deep[v.op] if v.kind == "result" else 0) for v in self.program.operands(op)]
+        return self.deep[op.id], tuple(sources)
+
+    def kind(self, op: Op) -> Hashable:
+        return op.name, len(op.results), op.symbol
+
+
+_FROM_STRICT_TO_LOOSE: tuple[Likeness, ...] = (_Side.in_context, _Side.shallow, _Side.kind)
+
+
+class Matching:
+    def __init__(self, old: Program, new: Program) -> None:
+        self.old, self.new = old, new
+        self.twins: dict[int, Op] = {}
+        """The old op for each new one that has one."""
+        self.ids: dict[int, int] = {}
+        """The old id for a new op, block or value."""
+        self.moved: set[int] = set()
+        """New ops whose twin stood elsewhere in the block."""
+        self._sides = _Side(old), _Side(new)
+        self._pending: list[tuple[int, int]] = []
+        self._pair(old.root, new.root)
+        while self._pending:
+            self._match_block(*self._pending.pop())
+        self._pair_replacements()
+
+    def _pair(self, old: Op, new: Op) -> None:
+        self.twins[new.id] = old
+        self.ids[new.id] = old.id
+        self._pair_values(old.results, new.results)
+        for old_region, new_region in zip(old.regions, new.regions):
+            pairs = list(zip(old_region, new_region))
+            if len(old_region) != len(new_region):
+                sides = zip(self._sides, (old_region, new_region))
+                starts = ([self._block_likeness(side, block.id) for block in region] for side, region in sides)
+                later = [pair for pair in aligned(*starts) if 0 not in pair]
+                pairs[1:] = [(old_region[left], new_region[right]) for left, right in later]
+            for old_block, new_block in pairs:
+                self.ids[new_block.id] = old_block.id
+                self._pair_values(old_block.arguments, new_block.arguments)
+                self._pending.append((old_block.id, new_block.id))
+
+    @staticmethod
+    def _block_likeness(side: _Side, block: int) -> Hashable:
+        return tuple(op.name for op in side.program.ops_in(block)[:2])
+
+    def _pair_values(self, old: Sequence[Value], new: Sequence[Value]) -> None:
+        if new and new[0].kind in ("outside", "dangling"):
+            # These are listed in the order of their first use, so only the name tells them apart.
+            by_name = {(value.name, value.kind): value for value in old}
+            pairs = [(by_name.pop(key), value) for value in new if (key := (value.name, value.kind)) in by_name]
+        else:
+            pairs = list(zip(old, new))
+        self.ids.update((right.id, left.id) for left, right in pairs)
+
+    def _match_block(self, old_block: int, new_block: int) -> None:
+        old, new = self.old.ops_in(old_block), self.new.ops_in(new_block)
+        gaps = self._align([(old, new)], _Side.in_context)
+        gaps = self._pair_moved(gaps)
+        for likeness in _FROM_STRICT_TO_LOOSE[1:]:
+            gaps = self._align(gaps, likeness)
+
+    def _align(self, gaps: list[tuple[list[Op], list[Op]]], likeness: Likeness) -> list[tuple[list[Op], list[Op]]]:
+        """Pair the ops that are alike and in the same order, and return the runs between them."""
+        remaining = []
+        for old, new in gaps:
+            left = [likeness(self._sides[0], op) for op in old]
+            right = [likeness(self._sides[1], op) for op in new]
+            pairs = list(enumerate(range(len(old)))) if left == right else aligned(left, right)
+            old_next = new_next = 0
+            for old_index, new_index in (*pairs, (len(old), len(new))):
+                if old_index > old_next or new_index > new_next:
+                    remaining.append((old[old_next:old_index], new[new_next:new_index]))
+                if old_index < len(old):
+                    self._pair(old[old_index], new[new_index])
+                old_next, new_next = old_index + 1, new_index + 1
+        return remaining
+
+    def _pair_moved(self, gaps: list[tuple[list[Op], list[Op]]]) -> list[tuple[list[Op], list[Op]]]:
+        """Pair ops that are the same, with the same operands, but out of order."""
+        waiting: defaultdict[Hashable, list[Op]] = defaultdict(list)
+        for old, _ in reversed(gaps):
+            for op in reversed(old):
+                waiting[self._sides[0].deep[op.id], op.operands].append(op)
+        taken = set()
+        for _, new in gaps:
+            for op in new:
+                if same := waiting.get((self._sides[1].deep[op.id], tuple(map(self.ids.get, op.operands)))):
+                    taken.add(same[-1].id)
+                    self.moved.add(op.id)
+                    self._pair(same.pop(), op)
+        return [
+            ([op for op in old if op.id not in taken], [op for op in new if op.id not in self.moved])
+            for old, new in gaps
+        ]
+
+    def _pair_replacements(self) -> None:
+        """A new result that stands wherever a removed one did takes its id, so their users are unchanged."""
+        kept = set(self.ids.values())
+        replacements: defaultdict[int, set[int]] = defaultdict(set)
+        for new_id, twin in self.twins.items():
+            for old_operand, new_operand in zip(twin.operands, self.new.ops[new_id].operands):
+                if old_operand not in kept:
+                    replacements[old_operand].add(new_operand)
+        for old_id, (new_id, *others) in replacements.items():
+            old, new = self.old.values[old_id], self.new.values[new_id]
+            if not others and new_id not in self.ids and (old.type, old.kind) == (new.type, new.kind):
+                self.ids[new_id] = old_id

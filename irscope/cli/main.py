@@ -1,0 +1,115 @@
+"""Parses the command line. Each command's module is imported only when it runs."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from irscope.model.errors import StepRefused, UserError
+
+OP_HELP = "a value's name or a line number, with @function before it where that is ambiguous"
+COMMANDS = {
+    "check": "every finding, explained",
+    "patterns": "the catalogue, or the steps that apply to a file",
+    "apply": "apply steps in order and print the IR",
+    "graph": "the def-use graph as .svg, .png, .dot or text",
+    "compare": "the op-level diff of two files, and whether they compute the same",
+    "trace": "a real pass pipeline, one rewrite at a time",
+    "export": "a walkthrough as one .html file, or .md with SVGs",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see {self.prog} --help)")
+
+
+def _counting(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return number
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    if command == "view":
+        listed = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+        parser = _Parser(
+            prog="irscope",
+            usage="irscope [FILE] [options]\n       irscope COMMAND ...",
+            description="Explore, rewrite and debug MLIR one step at a time.",
+            epilog=f"commands:\n{listed}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    else:
+        parser = _Parser(prog=f"irscope {command}", description=COMMANDS[command].capitalize() + ".")
+    add = parser.add_argument
+    file_help = "IR, a dump log, a walkthrough, or - for standard input"
+    if command == "compare":
+        add("before", metavar="BEFORE")
+        add("after", metavar="AFTER")
+        add("-o", "--output", type=Path, metavar="OUT", help="also draw the diff, as .svg")
+    elif command == "export":
+        add("file", metavar="WALKTHROUGH")
+        add("-o", "--output", type=Path, metavar="OUT", required=True, help=".html or .md")
+    else:
+        add("file", metavar="FILE", nargs="?" if command in ("view", "patterns") else None, help=file_help)
+    if command == "view":
+        add("--version", action="store_true", help="print the version")
+    if command in ("patterns", "graph"):
+        add("--at", metavar="OP", help=OP_HELP)
+    if command == "apply":
+        add("-s", "--step", dest="steps", action="append", default=[], metavar="STEP", help="PATTERN [OP] [OPTION=VALUE]...")
+        add("--all", metavar="PATTERNS", help="then apply these, separated by commas, to a fixed point")
+        add("-o", "--output", type=Path, metavar="OUT", help="write the IR here")
+    if command == "graph":
+        add("-o", "--output", type=Path, metavar="OUT", help=".svg, .png or .dot; without it, text")
+        add("--depth", type=_counting(0), metavar="N", help="how many edges to follow from --at")
+    if command == "trace":
+        parser.usage = "irscope trace FILE [options] -- PASS-FLAGS"
+        add("--report", action="store_true", help="print the first fault instead of opening the TUI")
+    if command in ("apply", "trace"):
+        add("--save", type=Path, metavar="WALKTHROUGH", help="save the steps as a walkthrough")
+    if command in ("check", "patterns", "compare", "trace"):
+        add("--json", action="store_true", help="print one JSON object")
+    add("--opt", metavar="TOOL", help="your own *-opt, for dialects that irscope lacks")
+    add("--chunk", type=_counting(1), metavar="N", help="the Nth of the cases between // ----- lines")
+    if command in ("view", "patterns", "apply", "trace"):
+        add("--patterns", type=Path, metavar="FILE.py", help="also load your own patterns")
+    if command in ("view", "graph", "compare", "trace", "export"):
+        add("--theme", metavar="NAME", help="a theme's name, or the path of your own")
+    parser.set_defaults(command=command, patterns=None, flags=[])
+    return parser
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    command, rest = (words[0], words[1:]) if words and words[0] in COMMANDS else ("view", words)
+    flags: list[str] = []
+    if command == "trace" and "--" in rest:
+        rest, flags = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
+    args = _parser(command).parse_args(rest)
+    args.flags = flags
+    return args
+
+
+def main(words: list[str] | None = None) -> int:
+    try:
+        args = parse(sys.argv[1:] if words is None else words)
+        status: int = import_module(f"irscope.cli.{args.command}").run(args)
+        sys.stdout.flush()
+    except UserError as error:
+        print(f"irscope: {error}", file=sys.stderr)
+        return 1 if isinstance(error, StepRefused) else 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader has what it wanted, as with `| head`. Python would complain at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status
