@@ -1,0 +1,155 @@
+"""A step as plain data that outlives the process, for the walkthrough file and the autosave."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from irscope.history.tree import History, Step, StepKind
+from irscope.model.finding import Finding, Kind, Severity
+from irscope.model.hunks import Hunk, patch
+from irscope.model.ir import NONE
+from irscope.model.verdict import Verdict
+
+_HEADER = re.compile(r"@@ -(\d{1,12}),(\d{1,12}) \+\d+,(\d{1,12}) @@")
+
+
+class Damaged(Exception):
+    """The records do not make a history."""
+
+
+class FindingRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A finding without its op, since ids are given afresh whenever IR is read."""
+
+    kind: Kind
+    severity: Severity
+    message: str
+    explanation: str = ""
+
+
+class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    line: str
+    kind: StepKind = "pattern"
+    parent: int | None = None
+    """None for the step just before."""
+    redo: bool = False
+    """Redo from the parent leads here, and not to its first child."""
+    group: str = ""
+    focus: str = ""
+    view: str = ""
+    unchanged: bool | None = None
+    detail: str = ""
+    note: str = ""
+    ir: str | None = None
+    diff: str | None = None
+    verdict: Verdict | None = None
+    finding: tuple[FindingRecord, ...] = ()
+
+
+def described(step: Step) -> StepRecord:
+    """All of a step but its text."""
+    parent = step.parent
+    return StepRecord(
+        line=encodable(step.line),
+        kind=step.kind,
+        parent=parent.number if parent and parent.number != step.number - 1 else None,
+        redo=bool(parent and parent.followed is step and parent.children[0] is not step),
+        group=step.group,
+        focus=step.focus,
+        view=step.view,
+        unchanged=step.unchanged,
+        detail=step.detail,
+        note=step.note,
+        verdict=step.verdict,
+        finding=tuple(FindingRecord(f.kind, f.severity, f.message, f.explanation) for f in step.findings),
+    )
+
+
+def text_fields(history: History, step: Step) -> dict[str, str]:
+    """The input's whole text, or a later step's diff."""
+    return {"diff": diff_text(history.hunks_of(step))} if step.parent else {"ir": history.text_of(step)}
+
+
+def encodable(name: str) -> str:
+    """A file's name need not be Unicode, but what is stored must be."""
+    return name.encode(errors="replace").decode()
+
+
+def diff_text(hunks: Sequence[Hunk]) -> str:
+    """A unified diff with no context lines."""
+    lines, shift = [], 0
+    for hunk in hunks:
+        lines.append(hunk_header(hunk.start, len(hunk.removed), hunk.start + shift, len(hunk.added)))
+        lines += [f"-{line}" for line in hunk.removed] + [f"+{line}" for line in hunk.added]
+        shift += len(hunk.added) - len(hunk.removed)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def hunk_header(old_start: int, old_count: int, new_start: int, new_count: int) -> str:
+    """Takes indexes. An empty range is named by the line above it."""
+    return f"@@ -{old_start + bool(old_count)},{old_count} +{new_start + bool(new_count)},{new_count} @@"
+
+
+def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, str], current: int) -> History:
+    """Raises Damaged, unless every diff fits the text that it alters."""
+    if not records or records[0].ir is None:
+        raise Damaged("it has no first step with an `ir`")
+    text = records[0].ir
+    history = History(_step(records[0]), title, weights)
+    history.root.source = lambda: text
+    for number, record in enumerate(records[1:], 1):
+        parent = number - 1 if record.parent is None else record.parent
+        if not 0 <= parent < number:
+            raise Damaged(f"the parent of step {number} is {parent}, which is not an earlier step")
+        if record.diff is None or record.ir is not None:
+            raise Damaged(f"step {number} must have a `diff` and no `ir`")
+        step = history.add(history.steps[parent], _step(record))
+        step.hunks = _parsed(record.diff, number)
+        if record.redo:
+            history.steps[parent].followed = step
+    if not 0 <= current < len(records):
+        raise Damaged(f"the current step is {current}, but the last is {len(records) - 1}")
+    history.current = history.steps[current]
+    _replay(history.root, text.split("\n"))
+    return history
+
+
+def _step(record: StepRecord) -> Step:
+    findings = tuple(Finding(f.kind, f.severity, NONE, f.message, f.explanation) for f in record.finding)
+    shared = ("line", "kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged")
+    return Step(findings=findings, **{name: getattr(record, name) for name in shared})
+
+
+def _parsed(diff: str, number: int) -> tuple[Hunk, ...]:
+    lines = diff.removesuffix("\n").split("\n") if diff else []
+    hunks, at = [], 0
+    while at < len(lines):
+        if not (header := _HEADER.fullmatch(lines[at])):
+            raise Damaged(f"line {at + 1} of step {number}'s diff should be a header such as @@ -3,1 +3,2 @@")
+        start, removed, added = map(int, header.groups())
+        body = lines[at + 1 : at + 1 + removed + added]
+        if len(body) < removed + added or [line[:1] for line in body] != ["-"] * removed + ["+"] * added:
+            raise Damaged(f"the hunk {header[0]} of step {number} does not have the lines that it counts")
+        texts = tuple(line[1:] for line in body)
+        hunks.append(Hunk(start - bool(removed), texts[:removed], texts[removed:]))
+        at += 1 + len(body)
+    return tuple(hunks)
+
+
+def _replay(root: Step, lines: list[str]) -> None:
+    """Walks the tree on one list of lines, undoing each branch, so that no text is copied."""
+    pending: list[Step | list[Hunk]] = [root]
+    while pending:
+        step = pending.pop()
+        if not isinstance(step, Step):
+            patch(lines, step)
+            continue
+        undo, end, shift = [], 0, 0
+        for hunk in step.hunks:
+            overlaps, end = hunk.start < end, hunk.start + len(hunk.removed)
+            if overlaps or end > len(lines) or tuple(lines[hunk.start : end]) != hunk.removed:
+                raise Damaged(f"step {step.number}'s diff does not fit the IR at line {hunk.start + 1}")
+            undo.append(Hunk(hunk.start + shift, hunk.added, hunk.removed))
+            shift += len(hunk.added) - len(hunk.removed)
+        patch(lines, step.hunks)
+        pending += [undo, *step.children]

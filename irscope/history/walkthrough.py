@@ -1,0 +1,95 @@
+"""A history as one TOML file. It holds only text, so opening it runs nothing that it names."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from irscope.files import write_atomically
+from irscope.history.records import Damaged, StepRecord, described, encodable, history_from, text_fields
+from irscope.history.tree import History
+from irscope.model.errors import UserError
+
+VERSION = 1
+_VERSION_KEY = "irscope_walkthrough"
+_VERSION_LINE = re.compile(rf"^(?:\ufeff)?{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+
+
+class _Document(msgspec.Struct, forbid_unknown_fields=True):
+    irscope_walkthrough: int
+    step: list[StepRecord]
+    title: str = ""
+    current: int = 0
+    weights: dict[str, str] = {}
+
+
+def is_walkthrough(path: Path | str | None, head: bytes) -> bool:
+    """By its name or its first bytes, so that a pipe counts and a damaged file gets the right message."""
+    return str(path).lower().endswith(".toml") or bool(
+        _VERSION_LINE.search(head[:4096].decode(errors="replace"))
+    )
+
+
+def read_walkthrough(data: bytes, name: str) -> History:
+    # The version is read first: a later format need not parse as this one.
+    version = _VERSION_LINE.search(data[:65536].decode(errors="replace"))
+    if not version:
+        raise UserError(f"{name} is not an irscope walkthrough: it has no line `{_VERSION_KEY} = {VERSION}`")
+    if int(version[1]) > VERSION:
+        raise UserError(
+            f"{name} is a version {version[1]} walkthrough, and this irscope reads up to version {VERSION}: "
+            "upgrade irscope"
+        )
+    try:
+        document = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), _Document)
+        return history_from(document.step, document.title, document.weights, document.current)
+    except (ValueError, RecursionError, msgspec.ValidationError, Damaged) as error:
+        raise UserError(f"{name} is a damaged walkthrough: {error}") from None
+
+
+def write_walkthrough(history: History, path: Path) -> None:
+    write_atomically(Path(path), "".join(f"{line}\n" for line in _lines(history)))
+
+
+def _lines(history: History) -> Iterator[str]:
+    yield "# Open with `irscope FILE`, or share with `irscope export FILE -o page.html`."
+    yield from _pairs(
+        {_VERSION_KEY: VERSION, "title": encodable(history.title), "current": history.current.number}
+    )
+    for step in history.steps:
+        fields = msgspec.to_builtins(described(step))
+        verdict, findings = fields.pop("verdict", None), fields.pop("finding", ())
+        yield f"\n[[step]]  # {step.number}"
+        yield from _pairs(fields | text_fields(history, step))
+        if verdict:
+            yield "[step.verdict]"
+            yield from _pairs(verdict)
+        for finding in findings:
+            yield "[[step.finding]]"
+            yield from _pairs(finding)
+    if history.weights:
+        yield "\n[weights]"
+        yield from _pairs({_quoted(key): literal for key, literal in history.weights.items()})
+
+
+def _pairs(table: Mapping[str, str | int]) -> Iterator[str]:
+    for key, value in table.items():
+        yield f"{key} = {_string(value) if isinstance(value, str) else json.dumps(value)}"
+
+
+def _string(text: str) -> str:
+    """As it is wherever TOML allows. Libraries escape each quote of the IR, and turn CRLF into LF."""
+    if "\n" not in text and '"' not in text:
+        return _quoted(text)
+    if "'''" not in text and not text.endswith("'") and not _CONTROL.search(text):
+        return f"'''\n{text}'''"
+    return '"""\n' + "\n".join(_quoted(line)[1:-1] for line in text.split("\n")) + '"""'
+
+
+def _quoted(text: str) -> str:
+    """JSON's escapes are TOML's, but TOML also forbids a bare DEL."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,109 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from irscope.history.records import described
+from irscope.history.tree import History, Step
+from irscope.history.walkthrough import is_walkthrough, read_walkthrough, write_walkthrough
+from irscope.model.errors import UserError
+
+VERSION_1 = (Path(__file__).parent / "version-1.toml").read_bytes()
+AWKWARD = ["\n", "\n", "\r\n", "\r", "'", "'''", '"', '"""', "\\", "\\\n", "\0", "\x7f", "\t", " ", "é", "\u2028", "\ufeff", "😀", "a", "-", "+", "@@ -1,1 +1,1 @@", "[[step]]"]  # fmt: skip
+
+
+def contents(history):
+    steps = [
+        (described(step), history.text_of(step), step.followed and step.followed.number)
+        for step in history.steps
+    ]
+    return history.title, history.current.number, history.weights, steps
+
+
+def test_version_1_opens_whole():
+    history = read_walkthrough(VERSION_1, "w.toml")
+    root, lowered, edited, broken = history.steps
+    assert (history.title, history.current, root.children) == (
+        "A pack, taken apart",
+        lowered,
+        [lowered, edited],
+    )
+    assert (root.focus, root.view, lowered.verdict.verdict) == ("%packed", "elements", "same")
+    assert "linalg.transpose" in history.text_of(lowered)
+    assert [line.split()[0] for line in history.text_of(broken).splitlines()[1:4]] == [
+        "%zero",
+        "%packed",
+        "%empty",
+    ]
+    assert [(found.kind, found.has_op) for found in edited.findings] == [("value", False)]
+    assert history.weights == {"unused": "dense<[1, 2]>"}
+
+
+def test_saving_again_alters_no_byte(tmp_path):
+    write_walkthrough(read_walkthrough(VERSION_1, "w.toml"), tmp_path / "w.toml")
+    assert (tmp_path / "w.toml").read_bytes() == VERSION_1
+
+
+def test_any_text_and_tree_round_trips(tmp_path):
+    draw = random.Random(1)
+
+    def text():
+        return "".join(draw.choices(draw.sample(AWKWARD, 4), k=draw.randrange(12)))
+
+    def step():
+        return Step(text(), note=text(), detail=text(), group=text(), source=lambda ir=text(): ir)  # noqa: B008
+
+    for _ in range(150):
+        history = History(step(), text(), {text(): text()})
+        for _ in range(draw.randrange(8)):
+            history.add(draw.choice(history.steps), step())
+            history.move_to(draw.choice(history.steps))
+        write_walkthrough(history, tmp_path / "w.toml")
+        assert contents(read_walkthrough((tmp_path / "w.toml").read_bytes(), "w")) == contents(history)
+
+
+def test_windows_line_ends_and_a_byte_order_mark_change_nothing():
+    converted = b"\xef\xbb\xbf" + VERSION_1.replace(b"\n", b"\r\n")
+    assert contents(read_walkthrough(converted, "w")) == contents(read_walkthrough(VERSION_1, "w"))
+
+
+def test_it_is_known_by_name_or_by_its_first_lines():
+    assert is_walkthrough(None, VERSION_1[:200])
+    assert is_walkthrough(Path("damaged.toml"), b"")
+    assert not is_walkthrough(Path("a.mlir"), b"// irscope_walkthrough = 1\nfunc.func @f()")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"walkthrough = 1", b"walkthrough = 2\n<not TOML>", "version 2 .* upgrade"),
+        (b"irscope_walkthrough = 1", b"", "not an irscope walkthrough"),
+        (b"current = 1", b"current = 9", "current step is 9"),
+        (b"parent = 0", b"parent = 2", "not an earlier step"),
+        (b"parent = 0", b"parnet = 0", "unknown field `parnet`"),
+        (b"parent = 0", b"parent = ", "line 48"),
+        (b'kind = "edit"', b"kind = 3", r"step\[2\].kind"),
+        (
+            b"-  %zero = arith.constant 0.0",
+            b"-  %zero = arith.constant 7.0",
+            "step 2's diff does not fit the IR at line 2",
+        ),
+        (b"@@ -4,0 +4,1 @@", b"@@ -40,0 +4,1 @@", "step 3's diff does not fit"),
+        (b"@@ -4,1 +4,6 @@", b"@@ -4,1 +4,99999999999 @@", "lines that it counts"),
+        (b"@@ -4,1 +4,6 @@", b"@@ -4,1 +4,5 @@", "should be a header"),
+        (b"apart", b"\xff", "utf-8"),
+    ],
+)
+def test_damage_gets_a_message(old, new, message):
+    with pytest.raises(UserError, match=f"^w.toml .*{message}"):
+        read_walkthrough(VERSION_1.replace(old, new), "w.toml")
+
+
+def test_a_cut_file_is_refused_or_holds_only_whole_steps():
+    whole = read_walkthrough(VERSION_1, "w")
+    for end in range(0, len(VERSION_1), 3):
+        try:
+            cut = read_walkthrough(VERSION_1[:end], "w")
+        except UserError:
+            continue
+        assert all(cut.text_of(ours) == whole.text_of(theirs) for ours, theirs in zip(cut.steps, whole.steps))
