@@ -1,0 +1,89 @@
+"""Which op each pattern was tried on, read from the tool's action log."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from irscope.model.syntax import VALUE_NAME, VALUE_USE
+from irscope.tracing.plan import short_name
+
+_ATTEMPT = re.compile(r"begins .*?Action `apply-pattern pattern: (.*?) \((?!anonymous namespace\))(.*)")
+_OP_NAME = re.compile(r'(?:%[^=]* = )?"?([\w.$]+)')
+_ORIGIN = re.compile(r'"<stdin>":(\d+):(\d+)')
+_DEFINED = re.compile(rf"({VALUE_NAME})(?::\d+)?(?:\s*,\s*{VALUE_NAME})*\s*=\s*$")
+_VALUE = re.compile(VALUE_USE)
+
+
+class Attempt(Struct, frozen=True, gc=False):
+    pattern: str
+    op: str
+    """The op as the tool printed it, with its location."""
+
+    @property
+    def op_name(self) -> str:
+        name = _OP_NAME.match(self.op)
+        return name[1] if name else "op"
+
+    @property
+    def origin(self) -> tuple[int, int] | None:
+        """The line and column of the input's op that this one is, or came from."""
+        place = _ORIGIN.search(self.op)
+        return (int(place[1]), int(place[2])) if place else None
+
+
+class Visit(Struct, frozen=True):
+    """The driver's work on one op, up to the attempt that rewrote it."""
+
+    attempt: Attempt
+    failed: tuple[str, ...]
+
+    def label(self, input_lines: Sequence[str]) -> str:
+        """The user's name for the op if it is one of theirs, or else what kind of op it is."""
+        kind, origin = self.attempt.op_name, self.attempt.origin
+        if origin and origin[0] <= len(input_lines):
+            line, column = input_lines[origin[0] - 1].encode(), origin[1] - 1
+            defined = _DEFINED.search(line[:column].decode(errors="replace"))
+            if defined and line[column:].lstrip(b'"').startswith(kind.encode()):
+                return defined[1]
+        return kind
+
+
+def read_attempts(log: str) -> list[Attempt]:
+    return [Attempt(short_name(pattern), op) for pattern, op in _ATTEMPT.findall(log)]
+
+
+def visit_ending_at(attempts: Sequence[Attempt], index: int) -> Visit:
+    """A driver leaves an op at the first pattern that succeeds, so those before it have failed."""
+    last, start = attempts[index], index
+    while start and attempts[start - 1].op == last.op:
+        start -= 1
+        if last.pattern and attempts[start].pattern == last.pattern:
+            start += 1
+            break
+    failed = dict.fromkeys(attempt.pattern or "an unnamed pattern" for attempt in attempts[start:index])
+    return Visit(last, tuple(failed))
+
+
+def matching_visit(some: Sequence[Attempt], patterns: Sequence[str], number: int) -> Visit | None:
+    """Attempt `number` among a filtered log's attempts: where the longest run of names before it agrees."""
+
+    def agreement(index: int) -> int:
+        length = 0
+        while (
+            length <= min(index, number - 1) and some[index - length].pattern == patterns[number - 1 - length]
+        ):
+            length += 1
+        return length
+
+    ends = [i for i in range(len(some)) if i + 1 == len(some) or some[i + 1].op != some[i].op]
+    best = max(ends, key=agreement, default=None)
+    return visit_ending_at(some, best) if best is not None and agreement(best) else None
+
+
+def changed_origins(before: str, after: str) -> list[str]:
+    """The locations, as the log's filter spells them, of the ops that differ between two prints."""
+    old, new = (Counter(_VALUE.sub("%", text).splitlines()) for text in (before, after))
+    places = {place for line in (old - new) + (new - old) for place in _ORIGIN.findall(line)}
+    return [f"<stdin>:{line}:{column}" for line, column in sorted(places)]

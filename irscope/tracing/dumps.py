@@ -1,0 +1,118 @@
+"""The text of one IR dump: found among noise, and spliced into the module that it is part of."""
+
+import re
+from typing import NamedTuple
+
+from irscope.model.syntax import STRING
+
+_SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
+_OUTER_LINE = re.compile(r"\n([^\s].*)")
+_OP = re.compile(r'(?:%\S+ = )?(?:"([\w.]+)"\(|(module|\w+\.[\w.]+)(?= |$))')
+_ALIAS = re.compile(r"^([#!][\w$.-]+) = (.*)\n?", re.MULTILINE)
+_ALIAS_USE = re.compile(r"[#!][\w$.-]+")
+_NAMED = re.compile(rf'sym_name = "([^"]*)"|^[^({{]*?({_SYMBOL})')
+_MODULE = "builtin.module"
+
+
+class Owner(NamedTuple):
+    """The op that a dump shows. A module with no name goes by the first symbol inside it."""
+
+    op: str
+    symbol: str
+
+    @property
+    def is_module(self) -> bool:
+        return self.op == _MODULE
+
+
+def ir_in(body: str) -> str:
+    """The first op in what follows a banner, with its aliases. Empty if there is none."""
+    body = "\n" + body.replace("\r\n", "\n")
+    parts: list[str] = []
+    start, closed = None, False
+    # A printed op's inner lines are indented, so only the others need looking at.
+    for line in _OUTER_LINE.finditer(body):
+        text = line[1]
+        if start is None:
+            if _ALIAS.match(text) and (not closed or text.startswith("#loc")):
+                parts.append(line[0])
+            elif closed:
+                if text == "{-#" and (end := body.find("\n#-}", line.end())) >= 0:
+                    parts.append(body[line.start() : end + 4])
+                break
+            elif _OP.match(text) and (text.endswith("{") or _NAMED.search(text)):
+                parts.append(line[0])
+                start, closed = (line.end(), False) if text.endswith("{") else (None, True)
+            continue
+        parts.append(body[start : line.end() if text[0] in "^}" else line.start()])
+        start = line.end()
+        if text[0] == "}" and not text.endswith("{"):
+            start, closed = None, True
+    if start is not None:
+        parts.append(body[start:].rstrip())
+    return "".join(parts)[1:] + "\n" if closed or start is not None else ""
+
+
+def owner_of(text: str) -> Owner:
+    """Of a dump's IR."""
+    start = 0
+    while alias := _ALIAS.match(text, start):
+        start = alias.end()
+    return _owner_at(text, start)
+
+
+def part_of(module: str, owner: Owner) -> tuple[int, int, str] | None:
+    """Where a module's text holds an op: the start and end of its lines, and their indent."""
+    if not owner.symbol:
+        return None
+    for mention in re.finditer(re.escape(owner.symbol[1:].strip('"')), module):
+        line = module.rfind("\n", 0, mention.start()) + 1
+        for start in (line, module.rfind("\n", 0, max(line - 1, 0)) + 1):
+            head = module[start : module.find("\n", start)]
+            indent = head[: len(head) - len(head.lstrip())]
+            if indent and _owner_at(module, start) == owner:
+                end = start + len(head)
+                closing = re.compile(rf"\n{indent}\}}.*(?<!\{{)$", re.MULTILINE)
+                close = closing.search(module, end) if head.endswith("{") else None
+                return start, (close.end() if close else end) + 1, indent
+    return None
+
+
+def spliced(module: str, owner: Owner, text: str) -> str:
+    """The module with an op replaced by its dump, or with that op added at its end."""
+    if not (place := part_of(module, owner)):
+        end = module.rfind("\n}") + 1
+        place = end, end, "  "
+    start, end, indent = place
+    return module[:start] + indented(without_aliases(text), indent) + module[end:]
+
+
+def indented(text: str, indent: str) -> str:
+    return "".join(indent + line if line.strip() else line for line in text.splitlines(keepends=True))
+
+
+def without_aliases(text: str) -> str:
+    """MLIR prints aliases for a whole module, and none for a part of one."""
+    if not text.startswith(("#", "!")):
+        return text
+    aliases: dict[str, str] = {}
+
+    def expanded(piece: str) -> str:
+        return _ALIAS_USE.sub(lambda use: aliases.get(use[0], use[0]), piece)
+
+    for name, value in _ALIAS.findall(text):
+        if not value.startswith("loc("):
+            aliases[name] = expanded(value)
+    return expanded(_ALIAS.sub(lambda line: "" if line[1] in aliases else line[0], text))
+
+
+def _owner_at(text: str, start: int) -> Owner:
+    end = text.find("\n", start)
+    head = text[start:end].lstrip()
+    op = _OP.match(head)
+    name = (op[1] or op[2]) if op else ""
+    name = _MODULE if name == "module" else name
+    named = _NAMED.search(head)
+    if not named and name == _MODULE:
+        named = _NAMED.search(text[end + 1 : text.find("\n", end + 1)])
+    return Owner(name, (named[2] or f"@{named[1]}") if named else "")

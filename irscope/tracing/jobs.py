@@ -1,0 +1,42 @@
+"""The part of tracing that needs MLIR, and so runs in the worker."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from irscope.analysis.findings import all_findings
+from irscope.engine.collector import paused_collector
+from irscope.model.errors import UserError
+from irscope.reading.load import load_text
+from irscope.reading.loaded import Loaded
+from irscope.tracing.wording import meaning, reworded, unwrapped
+
+
+def in_users_words(
+    before: str, printed: str, custom_form: str, name: str, opt: str | None
+) -> tuple[str, dict[str, str], bool]:
+    """The text for a tool's output, its large literals, and whether irscope too finds an error in it.
+
+    Invalid IR is `printed` in generic form. Its `custom_form` reads better, but may hide the fault.
+    Whatever is returned has been read back and means the same as `printed`.
+    """
+    with paused_collector():
+        old = _loaded(before, name, opt).program
+        truth = best = load_text(unwrapped(printed, old), name, opt=opt)
+        wanted = meaning(truth.program)
+        if custom_form:
+            with suppress(UserError):
+                custom = load_text(unwrapped(custom_form, old), name, opt=opt)
+                best = custom if meaning(custom.program) == wanted else truth
+        text = best.program.text()
+        with suppress(UserError):
+            merged = reworded(old, best.program)
+            if meaning(_loaded(merged, name, opt).program) == wanted:
+                text = merged
+        faulty = not truth.verified and any(found.is_error for found in all_findings(truth.program, False))
+    return text, truth.weights, faulty
+
+
+@lru_cache(maxsize=3)
+def _loaded(text: str, name: str, opt: str | None) -> Loaded:
+    """One step's result is the next one's start."""
+    return load_text(text, name, opt=opt)

@@ -1,0 +1,234 @@
+"""Opens a `--mlir-print-ir-*` log or folder as a history. Only the first dump is read at once."""
+
+import mmap
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from irscope.history.tree import History, Step
+from irscope.model.errors import UserError
+from irscope.model.finding import Finding
+from irscope.model.ir import NONE
+from irscope.tracing import dumps
+from irscope.tracing.dumps import Owner
+
+Data = bytes | mmap.mmap
+
+_MARK = b" IR Dump "
+_BANNER = re.compile(
+    r"(?:(?!//).)*(?:// -----//|// \*\*\*|\*\*\*) IR Dump (Before|After) (.*?) (?://-----|\*\*\*).*"
+)
+_TITLE = re.compile(r"(.*?)(?: Failed)?(?:: ([\w-]+).*| \(([\w-]*)\).*| \('.*)?", re.DOTALL)
+_FAILED = re.compile(r" Failed\b")
+_ERROR = re.compile(r"^.*error: .*", re.MULTILINE)
+_COUNTS = re.compile(r"(?:\d+_)+")
+_BATCH = 200
+
+
+class Dump(Struct, frozen=True):
+    before: bool
+    pass_name: str
+    flag: str
+    failed: bool
+    read: Callable[[], str]
+    """Gives what follows the banner, noise and all."""
+    preamble: str
+    """The end of what came before the banner, where a failing pass leaves its error."""
+
+
+class _Part(Struct, frozen=True):
+    """A dump, and the earlier ones back to a whole module that complete it."""
+
+    dump: Dump
+    owner: Owner
+    earlier: "_Part | None"
+    whole: bool
+
+
+def is_log(source: Path | bytes) -> bool:
+    """Whether it holds at least two dumps. One alone is just IR with noise around it."""
+    if isinstance(source, Path) and source.is_dir():
+        return next(_dumps(source), None) is not None
+    return len(list(islice(_dumps(source), 2))) == 2
+
+
+class Log:
+    """`history` holds the first dump at once, and the others as `index` reaches them."""
+
+    def __init__(self, source: Path | bytes, name: str) -> None:
+        self._steps = _Indexer().steps(_dumps(source))
+        if (root := next(self._steps, None)) is None:
+            raise UserError(f"{name}: none of its dumps holds any IR")
+        self.history = History(root, title=name)
+        self._last = root
+        self._stopped = threading.Event()
+
+    def index(self, on_main: Callable[[Callable[[], None]], object] = lambda action: action()) -> History:
+        """Add the other dumps, in batches that `on_main` runs. Blocks: an interface gives it a thread."""
+        size = 1
+        while not self._stopped.is_set() and (batch := list(islice(self._steps, size))):
+            on_main(partial(self._add, batch))
+            size = min(2 * size, _BATCH)
+        return self.history
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _add(self, batch: list[Step]) -> None:
+        for step in batch:
+            self._last = self.history.add(self._last, step)
+
+
+class _Indexer:
+    def __init__(self) -> None:
+        self.last: _Part | None = None
+        self.module = ""
+        """The last whole module, with its aliases expanded."""
+        self.since: dict[Owner, int] = {}
+        """A hash of each part that has been dumped since."""
+
+    def steps(self, found: Iterator[Dump]) -> Iterator[Step]:
+        for dump in found:
+            if not (text := dumps.ir_in(dump.read())):
+                continue
+            previous, owner = self.last, dumps.owner_of(text)
+            whole = owner.is_module and not dumps.part_of(self.module, owner)
+            unchanged = self._record(dumps.without_aliases(text), owner, whole)
+            self.last = part = _Part(dump, owner, None if whole else previous, whole)
+            follows_its_result = previous and not previous.dump.before
+            if not (dump.before and unchanged and follows_its_result):
+                yield _step(part, previous, unchanged)
+
+    def _record(self, text: str, owner: Owner, whole: bool) -> bool:
+        """Take a dump in, and say whether it shows nothing new."""
+        if whole:
+            known = dumps.without_aliases(_text(self.last)) if self.since and self.last else self.module
+            self.module, self.since = text, {}
+            return text == known
+        if owner in self.since:
+            unchanged = self.since[owner] == hash(text)
+        else:
+            place = dumps.part_of(self.module, owner)
+            unchanged = place is not None and self.module[place[0] : place[1]] == dumps.indented(
+                text, place[2]
+            )
+        self.since[owner] = hash(text)
+        return unchanged
+
+
+def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
+    dump = maker = part.dump
+    line, detail = dump.pass_name, ""
+    if not previous:
+        line = f"{'before' if dump.before else 'after'} {line}"
+    elif (
+        dump.before
+        and previous.dump.before
+        and (previous.owner == part.owner or (part.whole and previous.whole))
+    ):
+        maker = previous.dump
+        line, detail = maker.pass_name, f"Dumped before {line}, so it includes any pass that was not dumped."
+    elif dump.before:
+        line = f"before {line}"
+    if not part.whole:
+        line = f"{line} {part.owner.symbol}".rstrip()
+    findings: tuple[Finding, ...] = ()
+    if dump.failed:
+        errors = "\n".join(_ERROR.findall(dump.preamble)[-3:])
+        findings = (Finding("crash", "error", NONE, f"{dump.pass_name} failed", errors),)
+    detail = f"--{maker.flag}\n{detail}".strip() if maker.flag else detail
+    return Step(
+        line, "dump", detail=detail, findings=findings, unchanged=unchanged, source=partial(_text, part)
+    )
+
+
+def _text(part: _Part) -> str:
+    """The whole program as of one dump: the latest dump of each op, in the last whole module."""
+    latest: dict[Owner, Dump] = {}
+    first_seen: list[Owner] = []
+    current: _Part | None = part
+    while current and not current.whole:
+        latest.setdefault(current.owner, current.dump)
+        first_seen.append(current.owner)
+        current = current.earlier
+    if current is None and len(latest) == 1 and not part.owner.symbol:
+        return _ir(part.dump.read)
+    # An explicit module from the start, so that the first whole dump is a small change.
+    text = _ir(current.dump.read) if current else "module {\n}\n"
+    for owner in reversed(latest) if current else dict.fromkeys(reversed(first_seen)):
+        text = dumps.spliced(text, owner, _ir(latest[owner].read))
+    return text
+
+
+@lru_cache(maxsize=8)
+def _ir(read: Callable[[], str]) -> str:
+    return dumps.ir_in(read())
+
+
+def _dumps(source: Path | bytes) -> Iterator[Dump]:
+    if isinstance(source, bytes):
+        yield from _dumps_in(source)
+        return
+    try:
+        if source.is_dir():
+            for path in sorted(source.rglob("[0-9]*_*.mlir"), key=lambda path: _run_order(source, path)):
+                yield from _dump_file(path)
+            return
+        # An empty file cannot be mapped, and is no log.
+        with source.open("rb") as file, suppress(ValueError):
+            yield from _dumps_in(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except OSError as error:
+        raise UserError(f"cannot read {error.filename or source}: {error.strerror}") from None
+
+
+def _dump_file(path: Path) -> Iterator[Dump]:
+    with path.open(errors="replace") as file:
+        banner = _BANNER.match(file.readline())
+    if banner:
+        yield _dump(banner, lambda: path.read_text(errors="replace").partition("\n")[2], "")
+
+
+def _run_order(root: Path, path: Path) -> list[tuple[int, str]]:
+    """A file's name starts with the number of the last dump of each op around it, then its own."""
+    counts = _COUNTS.match(path.name)
+    # An op that has not been dumped yet counts as an unsigned -1.
+    numbers = [(int(count) + 1) % 2**32 for count in (counts[0] if counts else "").split("_")[:-1]]
+    folders = path.relative_to(root).parts[:-1]
+    inner = folders[max(0, len(folders) - len(numbers) + 1) :]
+    return list(zip(numbers, (*inner, *[""] * len(numbers))))
+
+
+def _dumps_in(data: Data) -> Iterator[Dump]:
+    found = _next_banner(data, 0)
+    previous_end = 0
+    while found:
+        start, end, banner = found
+        preamble = _decoded(data, max(previous_end, start - 8192), start) if _FAILED.search(banner[2]) else ""
+        found, previous_end = _next_banner(data, end), end
+        yield _dump(banner, partial(_decoded, data, end, found[0] if found else len(data)), preamble)
+
+
+def _next_banner(data: Data, start: int) -> tuple[int, int, re.Match[str]] | None:
+    while (mark := data.find(_MARK, start)) >= 0:
+        line_start, line_end = data.rfind(b"\n", 0, mark) + 1, data.find(b"\n", mark)
+        start = len(data) if line_end < 0 else line_end + 1
+        if banner := _BANNER.match(_decoded(data, line_start, start)):
+            return line_start, start, banner
+    return None
+
+
+def _decoded(data: Data, start: int, end: int) -> str:
+    return data[start:end].decode(errors="replace")
+
+
+def _dump(banner: re.Match[str], read: Callable[[], str], preamble: str) -> Dump:
+    title = _TITLE.fullmatch(banner[2])
+    assert title
+    failed = bool(_FAILED.search(banner[2]))
+    return Dump(banner[1] == "Before", title[1], title[2] or title[3] or "", failed, read, preamble)

@@ -1,0 +1,209 @@
+"""Stops a pipeline at any cut, and bisects for the cuts at which the IR changes or breaks."""
+
+import os
+import threading
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+
+from msgspec import Struct
+
+from irscope.model.errors import UserError
+from irscope.tracing import attempts
+from irscope.tracing.attempts import Attempt, Visit
+from irscope.tracing.pipeline import pass_flags
+from irscope.tracing.plan import Plan
+from irscope.tracing.runner import Run, Runner
+
+CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
+WHOLE_LOG_LIMIT = 3_000_000
+"""Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
+PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
+_WORKERS = min(8, os.cpu_count() or 1)
+_POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="tracing")
+
+
+class State(Struct, frozen=True):
+    """What the tool made of one cut."""
+
+    packed: bytes = b""
+    invalid: bool = False
+    """The tool's own verifier rejects the IR."""
+    failure: Run | None = None
+    """The run, if it gave no IR."""
+
+    @staticmethod
+    def of(run: Run) -> "State":
+        if run.status != 0:
+            return State(failure=Run(run.status, "", run.messages, run.seconds))
+        # MLIR's printer verifies, and turns to generic form if that fails.
+        return State(zlib.compress(run.output.encode(), 1), invalid=run.output.startswith('"'))
+
+    @property
+    def text(self) -> str:
+        return zlib.decompress(self.packed).decode()
+
+    @property
+    def broken(self) -> bool:
+        return self.invalid or self.failure is not None
+
+
+class Span(Struct, frozen=True):
+    """What happens between two cuts."""
+
+    start: int
+    end: int
+
+
+class Tracer:
+    """Making one runs the whole pipeline once. Raises UserError if the tool starts no pass."""
+
+    def __init__(self, runner: Runner, text: str, flags: Sequence[str], name: str = "<input>") -> None:
+        self.runner, self.text, self.flags, self.name = runner, text, pass_flags(flags), name
+        self.lines = text.split("\n")
+        self._source = text.encode()
+        self._states: dict[int, Future[State]] = {}
+        self._submitting = threading.Lock()
+        runner.begin("running the pipeline")
+        whole = runner.run(self._observing("--profile-actions-to=-"), self._source)
+        self.plan = Plan(whole.output)
+        self._hung, self._died = whole.status is None, whole.died
+        if not self.plan.last:
+            cause = whole.ending().replace("<stdin>", name) if whole.status != 0 else "ran no pass"
+            raise UserError(f"{runner.name} {cause}")
+        if self._hung:
+            self.plan.shorten_runaway()
+        if whole.died or (whole.status and not self.state(self.plan.last).broken):
+            self._states[self.plan.last] = Future()
+            self._states[self.plan.last].set_result(State.of(whole))
+
+    def state(self, cut: int) -> State:
+        return self._started(cut).result()
+
+    def run_to(self, cut: int, *extra: str) -> Run:
+        return self.runner.run([*self.flags, *self.plan.cuts[cut].flags(), *extra], self._source)
+
+    def rewrites(self, start: int = 0) -> Iterator[Span]:
+        """In order: each rewrite that changes the IR, and each pass that does not. Ends at a failure."""
+        stretches = [stretch for stretch in self.plan.stretches if stretch.last > start]
+        for index, stretch in enumerate(stretches):
+            self.runner.begin(f"listing the rewrites of {stretch.name}, pass {index + 1} of {len(stretches)}")
+            for ahead in stretches[index : index + _WORKERS]:
+                self._started(ahead.last)
+            low = max(start, stretch.first - 1)
+            if self._differ(low, stretch.last):
+                yield from self._changes(low, stretch.last)
+            elif low < stretch.first:
+                yield Span(low, stretch.last)
+            if self.state(stretch.last).failure:
+                return
+
+    def first_where(self, faulty: Callable[[int], bool], low: int, high: int) -> Span:
+        """A step into a faulty cut, given that `high` is one and `low` is not."""
+        while (middle := self._probe(low, high)) is not None:
+            same_as_low = not self._differ(low, middle)
+            if not same_as_low and (not self._differ(middle, high) or faulty(middle)):
+                high = middle
+            else:
+                low = middle
+        return Span(low, high)
+
+    def is_unchanged(self, span: Span) -> bool:
+        return not self._differ(span.start, span.end)
+
+    def visit(self, cut: int, *, rerun: bool) -> Visit | None:
+        """The op of the attempt that ends at a cut. In a large input, finding it takes three more runs."""
+        number = self.plan.cuts[cut].attempt
+        if 0 < number <= len(self._attempts):
+            return attempts.visit_ending_at(self._attempts, number - 1)
+        if not number or not rerun or self._hung or self.state(cut).failure:
+            return None
+        located = (*PRINTING, "--mlir-print-debuginfo")
+        before, after = _POOL.map(lambda each: self.run_to(each, *located).output, (cut - 1, cut))
+        if not (origins := attempts.changed_origins(before, after)[:32]):
+            return None
+        some = self._logged(f"--log-mlir-actions-filter={','.join(origins)}")
+        return attempts.matching_visit(some, self.plan.patterns, number)
+
+    @cached_property
+    def _attempts(self) -> list[Attempt]:
+        """Every attempt with its op, or none if that would be slow."""
+        if self._hung or not 0 < len(self.plan.patterns) * len(self.lines) <= WHOLE_LOG_LIMIT:
+            return []
+        logged = self._logged()
+        return logged if [attempt.pattern for attempt in logged] == self.plan.patterns else []
+
+    @cached_property
+    def _likely_cuts(self) -> list[int]:
+        """Only the last attempt on an op can have succeeded, so bisection tries those cuts first."""
+        ops = [attempt.op for attempt in self._attempts]
+        return [
+            index
+            for index, cut in enumerate(self.plan.cuts)
+            if not 0 < cut.attempt < len(ops) or ops[cut.attempt] != ops[cut.attempt - 1]
+        ]
+
+    def _logged(self, *extra: str) -> list[Attempt]:
+        flags = self._observing("--log-actions-to=-", "--mlir-print-debuginfo", *extra)
+        run = self.runner.run_unbuffered if self._died else self.runner.run
+        return attempts.read_attempts(run(flags, self._source).output)
+
+    def _observing(self, *flags: str) -> list[str]:
+        return [*self.flags, "--mlir-disable-threading", *flags, "-o", os.devnull]
+
+    def _started(self, cut: int) -> Future[State]:
+        with self._submitting:
+            if cut not in self._states:
+                self._states[cut] = _POOL.submit(lambda: State.of(self.run_to(cut, *PRINTING)))
+            return self._states[cut]
+
+    def _differ(self, one: int, other: int) -> bool:
+        self._started(other)
+        return self.state(one).packed != self.state(other).packed
+
+    def _changes(self, low: int, high: int) -> Iterator[Span]:
+        if not self._differ(low, high):
+            return
+        if (middle := self._probe(low, high)) is None:
+            yield Span(low, high)
+            return
+        if self._differ(middle, high) and (later := self._middle(middle, high)) is not None:
+            self._started(later)
+        yield from self._changes(low, middle)
+        yield from self._changes(middle, high)
+
+    def _probe(self, low: int, high: int) -> int | None:
+        """A cut between two others, whose state is not an artefact of stopping there."""
+        while (middle := self._middle(low, high)) is not None:
+            stretch, state = self.plan.stretch_of(middle), self.state(middle)
+            if not state.broken:
+                return middle
+            end = self.state(stretch.last)
+            needs_its_patterns = (
+                middle == stretch.first and not self.state(middle - 1).broken and not end.broken
+            )
+            if not needs_its_patterns and (end.failure or not state.failure):
+                return middle
+            stretch.whole = CUT_SHORT
+        return None
+
+    def _middle(self, low: int, high: int) -> int | None:
+        """The cut to try next: the end of a pass, then its start, then an attempt."""
+        cuts, stretch = self.plan.cuts, self.plan.stretch_of(high)
+        first_stretch = cuts[min(low + 1, high)].stretch
+        if first_stretch < cuts[high].stretch:
+            return self.plan.stretches[(first_stretch + cuts[high].stretch - 1) // 2].last
+        if stretch.whole or high - low <= 1:
+            return None
+        if high == self.plan.last and self._died:
+            # A run dies in its last attempt, and each try at a hang costs the whole time limit.
+            return high - 1
+        if low < stretch.first:
+            return stretch.first
+        likely = self._likely_cuts
+        left, right = bisect_right(likely, low), bisect_left(likely, high)
+        if left < right:
+            return likely[(left + right) // 2]
+        return high - 1 if likely[right : right + 1] == [high] else (low + high) // 2
