@@ -217,12 +217,12 @@ class _Sheet:
         for move in chain.moves:
             if move.filler and prod(move.result) > prod(move.source):
                 lines.append((f"{'Hatched' if move.pads else 'Blank'} cells: {move.filler}.", theme.muted, 0))
+            elif prod(move.result) < prod(move.source):
+                lines.append((f"Elements with no colour are left behind by {move.op.name}.", theme.muted, 0))
         if any(stage.layout for stage in chain.stages):
             lines.append(("@n is the address, in elements from the start of the buffer.", theme.muted, 0))
         if chain.knobs:
-            lines.append(
-                (f"Known only at run time, and drawn with {spelled_knobs(chain.knobs)}.", theme.muted, 0)
-            )
+            lines.append((f"Dynamic, and drawn with {spelled_knobs(chain.knobs)}.", theme.muted, 0))
         for text, colour, indent in lines:
             self._text(_MARGIN + indent, y + 12, text, colour)
             y += _LINE if text else 8

@@ -39,7 +39,7 @@ class Cell:
     trail: Trail
     label: str
     shade: int | None
-    """Its row in the first tensor, which picks its colour. None for an element from elsewhere."""
+    """Its row in the first tensor, which picks its colour. None if it is from elsewhere, or goes no further."""
     is_padding: bool
     address: int | None
 
@@ -130,7 +130,8 @@ def cell_at(chain: Chain, stage: int, index: Index) -> Cell:
         return Cell(trail, "", None, chain.moves[born - 1].pads, address)
     shape = chain.stages[0].shape
     row = flattened(origin[:-1], shape) if prod(shape[:-1]) > 1 else sum(origin)
-    return Cell(trail, label_of(origin, shape), row, False, address)
+    is_left_behind = None in trail[stage : stage + 2]
+    return Cell(trail, label_of(origin, shape), None if is_left_behind else row, False, address)
 
 
 def label_of(origin: Index, shape: Shape) -> str:

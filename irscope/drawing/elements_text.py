@@ -158,7 +158,7 @@ class Painter:
         theme = self.theme
         address = "" if cell.address is None or not self.addressed else f"@{cell.address}"
         if cell.shade is None:
-            text = ("╱" * size if cell.is_padding else "·") + address
+            text = ("╱" * size if cell.is_padding else (self.labelled and cell.label) or "·") + address
             style = Style(color=theme.muted, bgcolor=theme.surface)
         else:
             text = (cell.label if self.labelled else "▪") + address

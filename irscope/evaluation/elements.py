@@ -3,13 +3,13 @@
 Nothing here holds an array: every question is answered by arithmetic on one index.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from irscope.evaluation.elements_maps import Index, Shape
 from irscope.evaluation.elements_ops import Move, moved_shape, moves_elements, read_move, target_of
-from irscope.evaluation.elements_sizes import NoElements, Sizes, spelled
+from irscope.evaluation.elements_sizes import NoElements, Sizes
 from irscope.model.attributes import integer_groups
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -64,13 +64,13 @@ class Chain:
         return None
 
     def corners(self) -> list[Trail]:
-        """The last and first element that each move carries. Those that go furthest come first."""
+        """The last and first element that each move carries. Those from the first tensor come first."""
         trails = []
         for number in sorted(range(len(self.moves)), key=lambda number: abs(number - self.selected)):
             stage = number + self.moves[number].shrinks
             shape = self.stages[stage].shape
             trails += [self.trail(stage, tuple(n - 1 for n in shape)), self.trail(stage, (0,) * len(shape))]
-        return sorted(trails, key=lambda trail: trail.count(None))
+        return sorted(trails, key=lambda trail: (trail.count(None), not any(trail[0] or (1,))))
 
     def explain(self, trail: Trail, number: int) -> list[str]:
         """What one move does with an element: a headline, then the arithmetic."""
@@ -150,9 +150,8 @@ def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str,
     numbers = dict(chosen)
     sizes, outcome = attempt(numbers)
     while isinstance(outcome, NoElements):
-        free = [name for name in sizes.knobs if name not in chosen]
-        hints = [number for number in outcome.numbers if number > 0]
-        for turn in ({name: number} for number in (*hints, *_SMALL_NUMBERS) for name in free):
+        free = {name: number for name, number in sizes.knobs.items() if name not in chosen}
+        for turn in _turns(free, outcome.numbers):
             turned = attempt(numbers | turn)
             if isinstance(turned[1], Chain) or turned[0].checks_passed > sizes.checks_passed:
                 numbers |= turn
@@ -162,6 +161,16 @@ def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str,
             given = f" with {spelled_knobs(sizes.knobs)}" if sizes.knobs else ""
             raise NoElements(f"{ops[selected].name} has no element map{given}: {outcome}.")
     return outcome
+
+
+def _turns(free: Mapping[str, int], hints: Sequence[int]) -> Iterator[dict[str, int]]:
+    """Likeliest first: the numbers that disagreed, small ones, their difference, their multiples."""
+    multiples = [hint * factor for hint in hints[:1] for factor in (2, 4, 8, 16, 32)]
+    for number in (*filter(None, hints), *_SMALL_NUMBERS):
+        yield from ({name: number} for name in free if number >= 0)
+    for first, second in permutations(hints, 2):
+        yield from ({name: now + first - second} for name, now in free.items() if now + first > second)
+    yield from ({name: number} for number in multiples for name in free if number > 0)
 
 
 def spelled_knobs(knobs: Mapping[str, int]) -> str:
@@ -179,7 +188,6 @@ def _chain(sizes: Sizes, ops: list[Op], selected: int) -> Chain:
     for value, arriving, leaving in zip(values, [None, *moves], [*moves, None]):
         shape = arriving.result if arriving else moves[0].source
         name = sizes.program.values[value].label
-        sizes.require(min(shape, default=1) > 0, f"{name} is {spelled(shape)}, which holds no elements")
         if leaving:
             sizes.agree(name, leaving.source, shape)
         tiles = (leaving.source_tiles if leaving else {}) or (arriving.result_tiles if arriving else {})

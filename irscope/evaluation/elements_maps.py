@@ -134,7 +134,8 @@ class Regrouping:
     def arithmetic(self, outer: Index) -> list[str]:
         inner = self.inward(outer)
         return [
-            f"{dims_named(ours)} → {dims_named(theirs)}: {_sum(inner, self.inner, ours)} = {_sum(outer, self.outer, theirs)}"
+            f"{dims_named(ours)} → {dims_named(theirs)}: "
+            f"{_sum(inner, self.inner, ours)} = {_sum(outer, self.outer, theirs)}"
             for ours, theirs in self.groups
             if len(ours) > 1 or len(theirs) > 1
         ]

@@ -47,8 +47,10 @@ def moves_elements(op: Op) -> bool:
 
 
 def read_move(sizes: Sizes, op: Op) -> Move:
-    move = _READERS[op.name](sizes, op, sizes.shape(op.operands[0]))
-    target = target_of(op)
+    source, target = sizes.shape(op.operands[0]), target_of(op)
+    move = _READERS[op.name](sizes, op, source)
+    for shape in (source, move.result):
+        sizes.require(min(shape, default=1) > 0, f"a shape of {spelled(shape)} holds no elements")
     sizes.agree(sizes.program.values[target].label, sizes.type_of(target).shape, move.result)
     return move
 
@@ -159,7 +161,7 @@ def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
     sizes.require(len(groups) == len(source), f"it has {len(groups)} groups for {len(source)} dims")
     sizes.require(static.count(DYNAMIC) == len(op.operands) - 1, "its output_shape lacks operands")
     result, operands = list(static), iter(op.operands[1:])
-    for size, group in zip(source, groups):
+    for size, group in zip(source or (1,), groups or [tuple(range(len(static)))]):
         dynamic = [dim for dim in group if static[dim] == DYNAMIC]
         for dim in dynamic:
             is_last = dim == dynamic[-1]
@@ -169,7 +171,6 @@ def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
         reason = f"a dim of size {size} does not split into {spelled(parts)}"
         sizes.require(prod(parts) == size, reason, prod(parts), 2 * prod(part or 1 for part in parts))
     shape = tuple(result)
-    sizes.require(prod(shape) == prod(source), f"{spelled(source)} does not fill {spelled(shape)}")
     regrouping = Regrouping(source, shape, tuple(((dim,), group) for dim, group in enumerate(groups)))
     summary = f"splits into dims {op.attribute('reassociation')}"
     return Move(op, source, shape, regrouping, summary, source_tiles=_tiles_of_groups(groups, shape))
@@ -216,8 +217,8 @@ def _box(sizes: Sizes, op: Op, whole: Shape, part: Sequence[int | None], first_g
     summary = f"offsets {list(offsets)} sizes {list(counts)} strides {list(strides)}"
     for start, count, stride, size in zip(offsets, counts, strides, whole):
         ends = (start, start + (count - 1) * stride)
-        sizes.require(stride != 0 and count >= 0, f"a stride is zero or a size negative: {summary}")
-        fits = count == 0 or (min(ends) >= 0 and max(ends) < size)
+        sizes.require(stride != 0 and count > 0, f"a stride is zero or a size not positive: {summary}")
+        fits = min(ends) >= 0 and max(ends) < size
         sizes.require(fits, f"{summary} reach outside {spelled(whole)}", max(ends) + 2)
     kept: list[int] = []
     for dim, size in enumerate(static):
