@@ -1,0 +1,90 @@
+"""The blocks of one region as a graph: what is reachable, what dominates what, and by which path."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from irscope.model.ir import NONE, Block, Op
+from irscope.model.program import Program
+
+if TYPE_CHECKING:
+    import networkx
+
+
+class ControlFlow:
+    def __init__(self, program: Program, region: tuple[Block, ...]) -> None:
+        self.blocks = region
+        self.entry = region[0].id
+        self.successors = {
+            block.id: ops[-1].successors if (ops := program.ops_in(block.id)) else () for block in region
+        }
+
+    @cached_property
+    def graph(self) -> "networkx.DiGraph[int]":
+        import networkx
+
+        return networkx.DiGraph(self.successors)
+
+    @cached_property
+    def immediate_dominators(self) -> dict[int, int]:
+        """For each reachable block but the entry."""
+        import networkx
+
+        found = networkx.immediate_dominators(self.graph, self.entry)
+        return {block.id: found[block.id] for block in self.blocks[1:] if block.id in found}
+
+    @cached_property
+    def tree(self) -> list[tuple[int, int]]:
+        """The dominator tree in preorder, as (block, depth)."""
+        children: dict[int, list[int]] = {}
+        for block, dominator in self.immediate_dominators.items():
+            children.setdefault(dominator, []).append(block)
+        rows, pending = [], [(self.entry, 0)]
+        while pending:
+            block, depth = pending.pop()
+            rows.append((block, depth))
+            pending += ((child, depth + 1) for child in reversed(children.get(block, ())))
+        return rows
+
+    @cached_property
+    def _spans(self) -> dict[int, range]:
+        """The rows of `tree` that each block's subtree fills, so that a query is one comparison."""
+        sizes = dict.fromkeys(self.successors, 1)
+        for block, _ in reversed(self.tree[1:]):
+            sizes[self.immediate_dominators[block]] += sizes[block]
+        return {block: range(row, row + sizes[block]) for row, (block, _) in enumerate(self.tree)}
+
+    def is_reachable(self, block: int) -> bool:
+        return block == self.entry or block in self.immediate_dominators
+
+    def dominates(self, upper: int, lower: int) -> bool:
+        """As in MLIR, a block dominates itself, and every block dominates an unreachable one."""
+        if upper in (lower, self.entry) or not self.is_reachable(lower):
+            return True
+        return self._spans[lower].start in self._spans.get(upper, ())
+
+    def path_avoiding(self, avoided: int, target: int) -> tuple[int, ...]:
+        """A shortest path from the entry to a block that `avoided` does not dominate."""
+        import networkx
+
+        without = networkx.restricted_view(self.graph, [avoided], [])
+        return tuple(networkx.shortest_path(without, self.entry, target))
+
+
+def region_of(program: Program, block: int) -> tuple[Block, ...]:
+    regions = program.ops[program.block_owner[block]].regions
+    if len(regions) == 1:
+        return regions[0]
+    return next(region for region in regions if any(member.id == block for member in region))
+
+
+def region_around(program: Program, op: Op) -> tuple[Block, ...]:
+    """The nearest region at or around `op` that has branches; failing that, the nearest of all."""
+    regions = [region for region in op.regions if len(region) > 1 or (region and op.symbol)]
+    regions += (
+        region_of(program, inner.block) for inner in (op, *program.ancestors(op)) if inner.block != NONE
+    )
+    return next((region for region in regions if len(region) > 1), (*regions, program.root.regions[0])[0])
+
+
+def block_name(program: Program, block: int) -> str:
+    return program.blocks[block].label or "entry"

@@ -1,0 +1,121 @@
+"""Whether a value may be used at an op, by the rules of MLIR's parser and verifier."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from irscope.analysis.control_flow import ControlFlow, region_of
+from irscope.model.ir import FRAGMENT, NONE, Op, Value
+from irscope.model.program import Program
+
+# The bindings cannot be asked for a region's kind.
+_GRAPH_REGION_OPS = frozenset(
+    {"irscope.file", "builtin.module", "gpu.module", "emitc.file", "ml_program.subgraph"}
+)
+
+
+class Traits(NamedTuple):
+    registered: bool
+    isolated: bool
+
+
+class Fault(Enum):
+    DANGLING = auto()
+    LATER = auto()
+    """Defined in the same block, but not above the use."""
+    SOME_PATHS = auto()
+    OUT_OF_SCOPE = auto()
+    CAPTURED = auto()
+
+
+def usual_traits(op: Op) -> Traits:
+    """What can be told without MLIR: functions and modules are isolated from above."""
+    return Traits(True, op.name.endswith(".module") or op.attribute("function_type") is not None)
+
+
+def dominated_by(program: Program, value: int) -> Callable[[Op], bool]:
+    """Whether an op could use the value. Good until the program changes."""
+    dominance, record = Dominance(program), program.values[value]
+    return lambda op: op.parent != NONE and dominance.fault(record, op) is None
+
+
+class Dominance:
+    """Answers for one state of a program."""
+
+    def __init__(self, program: Program, traits: Callable[[Op], Traits] = usual_traits) -> None:
+        self.program, self.traits = program, traits
+        self._flows: dict[int, ControlFlow] = {}
+
+    def flow(self, block: int) -> ControlFlow:
+        """That of the region which holds the block."""
+        if block not in self._flows:
+            flow = ControlFlow(self.program, region_of(self.program, block))
+            self._flows.update(dict.fromkeys(flow.successors, flow))
+        return self._flows[block]
+
+    def home(self, value: Value) -> int:
+        """The block that defines a value."""
+        return self.program.ops[value.op].block if value.kind == "result" else value.block
+
+    def anchor(self, value: Value, user: Op) -> Op | None:
+        """The op at or around `user` in the region that defines the value."""
+        blocks = self.flow(self.home(value)).successors
+        while user.block not in blocks:
+            if user.parent == NONE:
+                return None
+            user = self.program.ops[user.parent]
+        return user
+
+    def barrier(self, value: Value, user: Op) -> Op | None:
+        """The op isolated from above that holds the use and not the definition."""
+        blocks = self.flow(self.home(value)).successors
+        while user.block not in blocks and user.parent != NONE:
+            user = self.program.ops[user.parent]
+            if self.traits(user).isolated:
+                return user
+        return None
+
+    def fault(self, value: Value, user: Op) -> Fault | None:
+        if value.kind == "result":
+            definition = self.program.ops[value.op]
+            if definition.block == user.block and definition.order < user.order:
+                return None
+        elif value.kind != "argument":
+            return Fault.DANGLING if value.kind == "dangling" else None
+        elif value.block == user.block:
+            return None
+        anchor = self.anchor(value, user)
+        if anchor is None:
+            return None if self._escapes_both_checks(value, user) else Fault.OUT_OF_SCOPE
+        if anchor is not user and self.barrier(value, user):
+            return Fault.CAPTURED
+        fault = self._order_fault(value, anchor)
+        return fault if fault and self._is_checked(user) else None
+
+    def _order_fault(self, value: Value, anchor: Op) -> Fault | None:
+        home = self.home(value)
+        if home != anchor.block:
+            return None if self.flow(home).dominates(home, anchor.block) else Fault.SOME_PATHS
+        if value.kind == "argument" or self.program.ops[value.op].order < anchor.order:
+            return None
+        return None if self._is_graph(anchor) else Fault.LATER
+
+    def _is_graph(self, member: Op) -> bool:
+        """Order means nothing in a graph region, and a lone block of an unknown op may be one."""
+        owner = self.program.ops[member.parent]
+        if owner.attributes == FRAGMENT:
+            return False
+        unknown = owner.opaque or not self.traits(owner).registered
+        return len(self.flow(member.block).blocks) == 1 and (unknown or owner.name in _GRAPH_REGION_OPS)
+
+    def _is_checked(self, user: Op) -> bool:
+        """The verifier skips the ops of an unreachable block, though not the regions that they hold."""
+        return self.flow(user.block).is_reachable(user.block)
+
+    def _escapes_both_checks(self, value: Value, user: Op) -> bool:
+        """The parser lets an earlier use bind to a result in a later region, and leaves it to the verifier."""
+        if self._is_checked(user) or value.kind != "result":
+            return False
+        definition = self.program.ops[value.op]
+        same_function = self.program.function_of(definition) is self.program.function_of(user)
+        return same_function and self.program.position(user) < self.program.position(definition)

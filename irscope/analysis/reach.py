@@ -1,0 +1,83 @@
+"""The ops whose findings a change can alter."""
+
+from irscope.analysis.skeleton import is_traced, symbols_named
+from irscope.model.change import Change
+from irscope.model.ir import NONE, Op
+from irscope.model.program import Program, defined_by
+
+
+def affected(program: Program, change: Change) -> dict[int, Op]:
+    """The change is already applied."""
+    before = {op.id: op for op in change.before}
+    found: list[Op] = []
+    symbols: set[str | None] = set()
+    rewired: set[int] = set()
+    for op_id in change.marks():
+        old, new = before.get(op_id), program.ops.get(op_id)
+        for record in filter(None, (old, new)):
+            found += _neighbours(program, record)
+            if _interface(old) != _interface(new):
+                symbols.add(record.symbol)
+            if _edges(old) != _edges(new):
+                rewired.add(record.parent)
+        if new:
+            found += (new, *_users(program, old, new))
+            if old and new.regions and (_place(old) != _place(new) or _interface(old) != _interface(new)):
+                rewired.add(new.id)
+    # A block that gains or loses its last op gains or loses that op's edges.
+    rewired.update(op.parent for op in found if op.successors and op.id != program.ops_in(op.block)[-1].id)
+    for op_id in rewired & program.ops.keys():
+        found += program.walk(program.ops[op_id])
+    symbols.discard(None)
+    if symbols:
+        found += (op for op in program.ops.values() if op.symbol in symbols or symbols & symbols_named(op))
+    reached: dict[int, Op] = {}
+    for op in found:
+        while op.id not in reached:
+            reached[op.id] = op
+            op = program.ops[op.parent] if op.parent != NONE else op
+    return reached
+
+
+def _neighbours(program: Program, op: Op) -> list[Op]:
+    """Its parent, and the ops of its block that may have become, or ceased to be, the last."""
+    if op.parent not in program.ops:
+        return []
+    members, index = program.ops_in(op.block), program.index_in_block(op)
+    return [program.ops[op.parent], *members[max(index - 1, 0) : index], *members[-1:]]
+
+
+def _users(program: Program, old: Op | None, new: Op) -> list[Op]:
+    """Those of each value that is new, retyped, moved or computed otherwise."""
+    kept = {(value.id, value.type, value.block) for value in defined_by(old)} if old else set()
+    pending = [
+        value
+        for value in defined_by(new)
+        if value.kind == "result" or (value.id, value.type, value.block) not in kept
+    ]
+    users: dict[int, Op] = {}
+    while pending:
+        for user in program.users(pending.pop().id):
+            if user.id not in users:
+                users[user.id] = user
+                pending += (value for value in user.results if is_traced(program, value))
+    return list(users.values())
+
+
+def _place(op: Op) -> object:
+    return op.block, op.order
+
+
+def _edges(op: Op | None) -> object:
+    return (op.block, op.successors) if op and op.successors else None
+
+
+def _interface(op: Op | None) -> object:
+    """What the ops inside it, and those that name it, can depend on."""
+    if op is None:
+        return None
+    blocks = [
+        [(block.id, [value.type for value in block.arguments]) for block in region] for region in op.regions
+    ]
+    results = [value.type for value in op.results]
+    return op.name, op.opaque, op.parent, op.properties, op.attributes, op.operand_types, results, blocks

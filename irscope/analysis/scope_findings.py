@@ -1,0 +1,170 @@
+"""Says why a value does not dominate a use, and what would mend it."""
+
+from irscope.analysis.control_flow import block_name
+from irscope.analysis.dominance import Dominance, Fault
+from irscope.analysis.roles import operand_role
+from irscope.model.finding import Finding
+from irscope.model.ir import Op, Value
+from irscope.model.program import Program
+
+_LONGEST_CHAIN = 12
+
+
+def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Finding:
+    program = dominance.program
+    value = program.values[op.operands[index]]
+    role = f"({operand_role(program, op, index)} of {op.name})"
+    message = f"{value.label} does not dominate this use {role}"
+    anchor = dominance.anchor(value, op)
+    path: tuple[int, ...] = ()
+    if fault is Fault.DANGLING:
+        message, lines = _dangling(value, role)
+    elif anchor is None:
+        lines = _out_of_scope(dominance, value, op)
+    elif barrier := dominance.barrier(value, op):
+        message = f"{value.label} is a value defined outside the region {role}"
+        lines = [
+            f"{value.label} is defined {_where(program, value)}, outside {_described(program, barrier)}.",
+            f"{barrier.name} is isolated from above: its body cannot capture a value.",
+            "Pass it in as an argument, or define it again inside.",
+        ]
+    elif cycle := _cycle(dominance, value, anchor):
+        lines = cycle
+    elif fault is Fault.LATER:
+        user = "this use" if anchor is op else f"{_described(program, anchor)}, which holds this use"
+        lines = [
+            f"{value.label} is defined later in the same block, {_where(program, value)}.",
+            f"Move its definition above {user}.",
+        ]
+    else:
+        home = dominance.home(value)
+        path = dominance.flow(home).path_avoiding(home, anchor.block)
+        lines = _some_paths(dominance, value, path)
+    return Finding("dominance", "error", op.id, message, "\n".join(lines), index, path)
+
+
+def needed_first(dominance: Dominance, definition: Op, anchor: Op) -> dict[int, list[int]]:
+    """The ops that `definition` depends on and that do not stand above `anchor`, each with those it reads.
+
+    Both ops are in one region. `anchor` is among the keys if the two form a cycle.
+    """
+    program = dominance.program
+    reads: dict[int, list[int]] = {}
+    pending = [definition]
+    while pending:
+        current = pending.pop()
+        if current.id in reads:
+            continue
+        reads[current.id] = []
+        if current is anchor:
+            continue
+        for inner in program.walk(current):
+            for value in program.operands(inner):
+                producer = program.producer(value.id)
+                in_region = producer and producer.block in dominance.flow(anchor.block).successors
+                if producer and in_region and dominance.fault(value, anchor):
+                    reads[current.id].append(producer.id)
+                    pending.append(producer)
+    return reads
+
+
+def _cycle(dominance: Dominance, value: Value, anchor: Op) -> list[str]:
+    program = dominance.program
+    definition = program.producer(value.id)
+    if definition is None:
+        return []
+    if definition is anchor:
+        owner = "the op that holds this use" if anchor.regions else "this very op"
+        first = (
+            f"{value.label} is a result of {owner}, {_described(program, anchor)}, and exists only after it."
+        )
+        return [first, "That is a cycle, which no reordering mends: use the value that it is computed from."]
+    reads = needed_first(dominance, definition, anchor)
+    if anchor.id not in reads:
+        return []
+    import networkx
+
+    chain = networkx.shortest_path(networkx.DiGraph(reads), definition.id, anchor.id)
+    names = _shortened([program.ops[link].label for link in (anchor.id, *chain)])
+    return [
+        f"{value.label} is defined {_where(program, value)}, and itself depends on {anchor.label}.",
+        f"{' needs '.join(names)}.",
+        "That is a cycle, which no reordering mends: one of these ops must read another value.",
+    ]
+
+
+def _dangling(value: Value, role: str) -> tuple[str, list[str]]:
+    if value.name.startswith("%"):
+        return f"use of undeclared SSA value name {value.name} {role}", [
+            f"The operand is dangling: nothing defines {value.name}.",
+            "Define it above this use, or correct the name.",
+        ]
+    return f"{value.name or 'this operand'} is a dangling operand {role}", [
+        "No definition stands behind it: the op that made it was erased or never inserted, or it was never set.",
+        "A rewrite must replace every use of an op's results before it erases the op.",
+    ]
+
+
+def _some_paths(dominance: Dominance, value: Value, path: tuple[int, ...]) -> list[str]:
+    program, home = dominance.program, dominance.home(value)
+    defining, using = block_name(program, home), block_name(program, path[-1])
+    steps = " -> ".join(_shortened([block_name(program, block) for block in path]))
+    unreachable = "" if dominance.flow(home).is_reachable(home) else ", which no path reaches"
+    verb = "is defined in" if value.kind == "result" else "is an argument of"
+    line = _line(program, program.ops[value.op]) if value.kind == "result" else ""
+    mend = f"Define it in {using}, or pass it as a block argument from every branch to {using}."
+    return [
+        f"{value.label} {verb} {defining}{unreachable}{line and ', at ' + line}.",
+        f"The path {steps} reaches this use and never passes {defining}.",
+        mend if len(path) > 1 else "Define it in the entry block, above this use.",
+    ]
+
+
+def _out_of_scope(dominance: Dominance, value: Value, user: Op) -> list[str]:
+    program = dominance.program
+    owner = program.ops[program.block_owner[dominance.home(value)]]
+    around_use = {op.id: op for op in (user, *program.ancestors(user))}
+    defined = f"{value.label} is defined {_where(program, value)}"
+    inside = f"{defined}, inside {_described(program, owner)}." if value.kind == "result" else f"{defined}."
+    outermost = next((op for op in (owner, *program.ancestors(owner)) if op.parent in around_use), owner)
+    if owner.id in around_use and owner is not user:
+        return [
+            inside,
+            f"It is out of scope here: this use is in a sibling region of that {owner.name}.",
+            f"Define it above the {owner.name}, where all its regions see it.",
+        ]
+    relation = "child" if outermost.block == user.block else "sibling"
+    isolated = dominance.traits(outermost).isolated
+    return [
+        inside,
+        f"It is out of scope here: a value of a {relation} region ends with that region.",
+        "Pass it as an argument or a result, or define it again here."
+        if isolated
+        else f"Yield it as a result of the {outermost.name}, or define it outside.",
+    ]
+
+
+def _where(program: Program, value: Value) -> str:
+    op = program.ops[value.op]
+    if value.kind != "result":
+        return f"as an argument of {_described(program, op)}"
+    line = _line(program, op)
+    return f"at {line}" if line else f"by a new {op.name}"
+
+
+def _line(program: Program, op: Op) -> str:
+    """Empty for an op that a step wrote, which has no line in the file."""
+    written = program.written(op)
+    return f"line {written.line}" if written.text and written.text[0].line else ""
+
+
+def _described(program: Program, op: Op) -> str:
+    line = _line(program, op)
+    return f"@{op.symbol}" if op.symbol else f"the {op.name}{line and ' at ' + line}"
+
+
+def _shortened(names: list[str]) -> list[str]:
+    if len(names) <= _LONGEST_CHAIN:
+        return names
+    half = _LONGEST_CHAIN // 2
+    return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]

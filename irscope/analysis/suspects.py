@@ -1,0 +1,112 @@
+"""Warnings: IR that MLIR accepts, but that is likely not to do what its author meant."""
+
+from collections.abc import Callable, Iterator
+
+from irscope.analysis import shapes
+from irscope.analysis.roles import operand_role
+from irscope.model.finding import Finding
+from irscope.model.ir import Op
+from irscope.model.program import Program
+from irscope.model.types import Extent, Shaped, shaped, spell
+
+Doubts = Iterator[tuple[str, str]]
+"""Messages with their explanations."""
+
+
+def warnings(program: Program, op: Op) -> list[Finding]:
+    """For an op that verifies and whose name is in `SUSPECTS`."""
+    source = shaped(op.operand_types[0]) if op.operands and not op.opaque else None
+    doubts = SUSPECTS[op.name](program, op, source) if source else ()
+    return [Finding("type", "warning", op.id, message, explanation) for message, explanation in doubts]
+
+
+def _constant(program: Program, value: int) -> int | None:
+    producer = program.producer(value)
+    if producer and producer.name in ("arith.constant", "index.constant") and producer.result.type == "index":
+        return next(iter(producer.integers("value")), None)
+    return None
+
+
+def _resolved(program: Program, op: Op, first_operand: int, *attributes: str) -> list[list[Extent]]:
+    """Static arrays, with the operands that are constants filled in."""
+    supplied = (_constant(program, value) for value in op.operands[first_operand:])
+    return [
+        [next(supplied, None) if entry is None else entry for entry in shapes.extents(op, attribute)]
+        for attribute in attributes
+    ]
+
+
+def _pad(program: Program, op: Op, source: Shaped) -> Doubts:
+    low, high = _resolved(program, op, 1, "static_low", "static_high")
+    for side, amounts in (("low", low), ("high", high)):
+        for dim, amount in enumerate(amounts):
+            if amount is not None and amount < 0:
+                yield (
+                    f"the {side} pad of dim {dim} is negative: {amount}",
+                    "A pad is lowered to a fill and an insert_slice, which would then write out of bounds.\n"
+                    "Use tensor.extract_slice to shrink a dim.",
+                )
+    result = shaped(op.result.type)
+    sizes = zip(shapes.padded_shape(source.shape, low, high), result.shape if result else ())
+    for dim, (needed, found) in enumerate(sizes):
+        if shapes.conflict(needed, found):
+            yield (
+                f"the constant amounts give dim {dim} size {needed}, but the result type says {found}",
+                f"Low {low[dim]} + size {source.shape[dim]} + high {high[dim]} = {needed}.\n"
+                "The verifier does not look at an amount that is an operand.",
+            )
+
+
+def _collapse(program: Program, op: Op, source: Shaped) -> Doubts:
+    layout = source.strides_and_offset()
+    trusted = [seam for seam in shapes.seams(source, shapes.reassociation(op)) if None in seam[1:]]
+    if trusted and layout:
+        lines = [
+            f"Dim {seam.dim} needs stride {spell(seam.needed)} (size {spell(source.shape[seam.dim + 1])} x stride "
+            f"{spell(layout[0][seam.dim + 1])} of dim {seam.dim + 1}), and has {spell(seam.found)}."
+            for seam in trusted
+        ]
+        lines.append("If they differ at run time, the collapsed view reads the wrong elements.")
+        yield (
+            "the collapsed dims are trusted to be contiguous: their strides cannot be checked",
+            "\n".join(lines),
+        )
+
+
+def _expand(program: Program, op: Op, source: Shaped) -> Doubts:
+    if len(op.operands) == 1:
+        return
+    (sizes,) = _resolved(program, op, 1, "static_output_shape")
+    for index in range(1, len(op.operands)):
+        if (size := _constant(program, op.operands[index])) is not None and size < 0:
+            yield f"{operand_role(program, op, index)} is negative: {size}", "No dim can have such a size."
+    result = shaped(op.result.type)
+    for dim, (size, found) in enumerate(zip(sizes, result.shape if result else ())):
+        if shapes.conflict(size, found):
+            yield (
+                f"output_shape gives dim {dim} size {size}, but the result type says {found}",
+                "Folding the constant into the op will make it invalid.",
+            )
+
+
+def _pack(program: Program, op: Op, source: Shaped) -> Doubts:
+    groups = op.operand_groups()
+    if len(groups) != 4 or groups[2] or not groups[3]:
+        return
+    (tiles,) = _resolved(program, op, 2, "static_inner_tiles")
+    for dim, tile in zip(op.integers("inner_dims_pos"), tiles):
+        size = source.shape[dim]
+        if size and tile and size % tile:
+            yield (
+                f"tiles of {tile} do not divide dim {dim}, and there is no padding_value",
+                f"{size} = {size // tile} x {tile} + {size % tile}, so the last tile's contents are undefined.",
+            )
+
+
+SUSPECTS: dict[str, Callable[[Program, Op, Shaped], Doubts]] = {
+    "linalg.pack": _pack,
+    "memref.collapse_shape": _collapse,
+    "memref.expand_shape": _expand,
+    "tensor.expand_shape": _expand,
+    "tensor.pad": _pad,
+}

@@ -1,0 +1,212 @@
+"""Throwaway MLIR built from a program's records. Creating an op, unlike parsing it, verifies nothing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+from irscope.analysis.dominance import Traits
+from irscope.mlir.bindings import context, ir
+from irscope.model.attributes import entries
+from irscope.model.ir import FRAGMENT, ROOT, Op
+from irscope.model.program import Program
+
+_INERT = "irscope.inert"
+_PLACE = re.compile(r'"op":(\d+)')
+
+StandIns = Mapping[tuple[int, int], str]
+"""The type of a fresh value to use in place of each (op, operand index)."""
+
+
+class Replica:
+    """Each op's location holds its id. An inert op is unregistered, so that MLIR asks nothing of it."""
+
+    def __init__(self, program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> None:
+        self.program, self.chosen, self.stand_ins = program, chosen, stand_ins
+        self.built: dict[int, Any] = {}
+        self.inert: set[int] = set()
+        self._values: dict[int, Any] = {}
+        self._blocks: dict[int, Any] = {}
+        self._early: dict[int, Any] = {}
+        self._members: defaultdict[int, list[Op]] = defaultdict(list)
+        self._needed_blocks: set[int] = set()
+        self._plan()
+        self.module = self.built[ROOT] = ir.Operation.create("builtin.module", regions=1, loc=_location(ROOT))
+        self._top = self.module.regions[0].blocks.append()
+        if program.root.attributes == FRAGMENT:
+            self._wrap_fragment()
+        else:
+            body = program.root.blocks[0].id
+            self._blocks[body] = self._top
+            for op in self._members[body]:
+                self._build(op)
+        for value, early in self._early.items():
+            if value in self._values:
+                early.replace_all_uses_with(self._values[value])
+                early.owner.erase()
+
+    def disarm(self, op: Op) -> None:
+        """Make an op inert in place. It keeps its operands, results and regions."""
+        old = self.built[op.id]
+        new = ir.Operation.create(
+            _INERT,
+            [result.type for result in old.results],
+            list(old.operands),
+            regions=_inert_regions(op),
+            loc=old.location,
+            ip=ir.InsertionPoint(old),
+        )
+        for old_region, new_region in zip(old.regions, new.regions):
+            for block in list(old_region.blocks):
+                block.append_to(new_region)
+        for old_result, new_result in zip(old.results, new.results):
+            old_result.replace_all_uses_with(new_result)
+        old.erase()
+        self.built[op.id] = new
+        self.inert.add(op.id)
+
+    def _plan(self) -> None:
+        """Producers that were not chosen keep their places, as bare results."""
+        program, placed = self.program, dict(self.chosen)
+        for op in self.chosen.values():
+            self._needed_blocks.update(op.successors)
+            for value in program.operands(op):
+                if value.kind != "result":
+                    self._needed_blocks.add(value.block)
+                elif value.op not in placed:
+                    placed[value.op] = program.ops[value.op]
+        for op in placed.values():
+            self._members[op.block].append(op)
+        self._needed_blocks.update(self._members)
+        for members in self._members.values():
+            members.sort(key=lambda op: op.order)
+
+    def _wrap_fragment(self) -> None:
+        """A function stands in for the unknown op around a fragment, and may end it."""
+        header = _attributes('function_type = () -> (), sym_name = "irscope.fragment"', "")
+        function = ir.Operation.create("func.func", attributes=header, regions=1, loc=_location(ROOT))
+        self._top.append(function)
+        self.inert.add(ROOT)
+        self._fill(self.program.root, function, _location(ROOT))
+        for block in self.program.root.blocks:
+            ops = self.program.ops_in(block.id)
+            if block.id in self._blocks and not (ops and ops[-1].successors):
+                self._blocks[block.id].append(ir.Operation.create(_INERT, loc=_location(ROOT), ip=False))
+
+    def _build(self, op: Op) -> None:
+        location = _location(op.id)
+        results = [_type(value.type) for value in op.results]
+        is_chosen = op.id in self.chosen
+        is_loose = op.parent == ROOT and ROOT in self.inert
+        is_known = is_chosen and not op.opaque and not (is_loose and leaves_region(op))
+        attributes = _attributes(op.properties, op.attributes) if is_known else None
+        operands = [self._operand(op, index) for index in range(len(op.operands))] if is_chosen else []
+        if attributes is None or _unreadable() in results or _unreadable() in map(_type, op.operand_types):
+            self.inert.add(op.id)
+            built = ir.Operation.create(
+                _INERT, results, operands, None, None, _inert_regions(op), location, False
+            )
+        else:
+            successors = [self._blocks[block] for block in op.successors]
+            built = ir.Operation.create(
+                op.name, results, operands, attributes, successors, len(op.regions), location, False
+            )
+        (self._top if is_loose and op.symbol and not op.results else self._blocks[op.block]).append(built)
+        self.built[op.id] = built
+        for value, result in zip(op.results, built.results):
+            self._values[value.id] = result
+        if op.regions and is_chosen:
+            self._fill(op, built, location)
+
+    def _fill(self, op: Op, built: Any, location: Any) -> None:
+        for region, built_region in zip(op.regions, built.regions):
+            blocks = [block for block in region if block is region[0] or block.id in self._needed_blocks]
+            for block in blocks:
+                arguments = [value for value in block.arguments if value.kind == "argument"]
+                types = [_type(argument.type) for argument in arguments]
+                made = built_region.blocks.append(*types, arg_locs=[location] * len(types))
+                self._blocks[block.id] = made
+                self._values.update(zip((argument.id for argument in arguments), made.arguments))
+            for block in blocks:
+                for member in self._members[block.id]:
+                    self._build(member)
+                ops = self.program.ops_in(block.id)
+                if ops and ops[-1].id not in self.built:
+                    self._build(ops[-1])
+
+    def _operand(self, op: Op, index: int) -> Any:
+        if (op.id, index) in self.stand_ins:
+            return self._fresh(op, self.stand_ins[op.id, index])
+        value = op.operands[index]
+        if value in self._values:
+            return self._values[value]
+        record = self.program.values[value]
+        if record.kind in ("outside", "dangling"):
+            return self._fresh(op, op.operand_types[index])
+        if value not in self._early:
+            self._early[value] = self._fresh(op, record.type)
+        return self._early[value]
+
+    def _fresh(self, user: Op, type_text: str) -> Any:
+        """Defined at the top of the function, it dominates the use and is a valid affine symbol."""
+        top = user
+        while top.parent != ROOT and not traits(self.program.ops[top.parent]).isolated:
+            top = self.program.ops[top.parent]
+        start = ir.InsertionPoint.at_block_begin(self._blocks[top.block])
+        return ir.Operation.create(_INERT, [_type(type_text)], loc=_location(ROOT), ip=start).result
+
+
+def traits(op: Op) -> Traits:
+    return _traits(op.name)[0]
+
+
+def leaves_region(op: Op) -> bool:
+    """Whether it is a terminator that hands control back to the op around it."""
+    return _traits(op.name)[1] and not op.successors
+
+
+def op_at(location: Any) -> int:
+    place = _PLACE.search(str(location))
+    return int(place[1]) if place else ROOT
+
+
+@cache
+def _traits(name: str) -> tuple[Traits, bool]:
+    if not context().is_registered_operation(name):
+        return Traits(registered=False, isolated=False), False
+    probe = ir.Operation.create(name, loc=_location(ROOT), ip=False)
+    return Traits(True, probe.has_trait(ir.IsIsolatedFromAboveTrait)), probe.has_trait(ir.IsTerminatorTrait)
+
+
+def _inert_regions(op: Op) -> int:
+    # MLIR looks up no symbol from inside an unknown op with one region, which might be a symbol table.
+    return 2 if len(op.regions) == 1 else len(op.regions)
+
+
+def _location(op: int) -> Any:
+    return ir.Location.file("op", op, 0, context())
+
+
+@cache
+def _unreadable() -> Any:
+    return ir.Type.parse("!irscope.unreadable", context())
+
+
+@lru_cache(maxsize=8192)
+def _type(text: str) -> Any:
+    """The user's own tool may print a type that these bindings cannot read."""
+    try:
+        return ir.Type.parse(text, context())
+    except ir.MLIRError:
+        return _unreadable()
+
+
+@lru_cache(maxsize=8192)
+def _attributes(properties: str, discardable: str) -> dict[str, Any] | None:
+    """None if these bindings cannot read one of them."""
+    try:
+        texts = {**entries(discardable), **entries(properties)}
+        return {name: ir.Attribute.parse(text, context()) for name, text in texts.items()}
+    except ir.MLIRError:
+        return None

@@ -1,0 +1,110 @@
+"""Gets every op's own error from a verifier that stops at the first."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from irscope.analysis.skeleton import symbols_named
+from irscope.mlir.bindings import ir
+from irscope.mlir.replica import Replica, StandIns, leaves_region, op_at
+from irscope.model.ir import ROOT, Op
+from irscope.model.program import Program
+
+_ABOUT_ANCESTORS = re.compile(
+    r"parent|enclos|ancestor|nested|within|inside|must appear|dimension id|as a symbol|symbol identifier"
+    r"|valid (affine )?(dim|symbol)"
+)
+_ABOUT_CHILDREN = re.compile(r"terminat|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b")
+_ABOUT_SYMBOLS = re.compile(r"reference|symbol|undefined|not found|resolve")
+_ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of")
+
+
+class Complaint(NamedTuple):
+    message: str
+    notes: tuple[str, ...]
+
+
+def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> dict[int, Complaint]:
+    """What MLIR says of each chosen op. A broken op is made inert, and the verifier is run again."""
+    replica = Replica(program, chosen, stand_ins)
+    for op_id in (replica.inert & chosen.keys()) - {ROOT}:
+        _disarm_bound(replica, chosen[op_id])
+    found: dict[int, Complaint] = {}
+    while first := _first_complaint(replica):
+        op, complaint = first
+        if op.id not in replica.inert and not _follows_from_inert(replica, op, complaint.message):
+            found[op.id] = complaint
+        # A complaint at an inert op comes from an op around it.
+        while op.id in replica.inert and op.id != ROOT:
+            op = program.ops[op.parent]
+        if op.id == ROOT:
+            break
+        replica.disarm(op)
+        _disarm_bound(replica, op)
+    return found
+
+
+def _first_complaint(replica: Replica) -> tuple[Op, Complaint] | None:
+    try:
+        replica.module.verify()
+    except ir.MLIRError as failure:
+        errors = failure.error_diagnostics
+        op = op_at(errors[0].location) if errors else ROOT
+        said = [
+            item.message for error in errors if op_at(error.location) == op for item in (error, *error.notes)
+        ]
+        lines = [line for text in said if not text.startswith("see ") for line in text.splitlines()]
+        message, *notes = lines or ["the verifier failed and gave no reason"]
+        # MLIR goes on to print the op, under the replica's names.
+        if message.startswith("block with no terminator"):
+            message, notes = (
+                "block with no terminator",
+                ["This op is the last of its block, and is no terminator."],
+            )
+        return replica.program.ops[op], Complaint(message, tuple(notes))
+    return None
+
+
+def _disarm_bound(replica: Replica, op: Op) -> None:
+    """An op and its terminators read each other unchecked: with one side inert, the other could crash."""
+    program = replica.program
+    parent = program.ops[op.parent]
+    bound = [
+        last
+        for region in op.regions
+        for block in region
+        for last in program.ops_in(block.id)[-1:]
+        if region[0].id in last.successors or leaves_region(last)
+    ]
+    if leaves_region(op) and parent.id != ROOT and parent.attribute("function_type") is None:
+        bound.append(parent)
+    for other in bound:
+        if other.id in replica.built and other.id not in replica.inert:
+            replica.disarm(other)
+            _disarm_bound(replica, other)
+
+
+def _follows_from_inert(replica: Replica, op: Op, message: str) -> bool:
+    """Whether the complaint is only that a neighbour is no longer the op that it was."""
+    program = replica.program
+    inert = replica.inert & replica.chosen.keys()
+    if not inert:
+        return False
+    neighbours = (
+        (_ABOUT_ANCESTORS, (outer.id for outer in program.ancestors(op))),
+        (_ABOUT_CHILDREN, (child.id for child in program.children(op))),
+        (_ABOUT_PRODUCERS, (value.op for value in program.operands(op))),
+    )
+    if any(about.search(message) and not inert.isdisjoint(ids) for about, ids in neighbours):
+        return True
+    named = symbols_named(op)
+    # A fragment's symbols are defined in the part of the file that was left out.
+    unresolved = ROOT in inert and bool(_ABOUT_SYMBOLS.search(message))
+    return bool(named) and (unresolved or any(_defines(program.ops[other], named) for other in inert))
+
+
+def _defines(op: Op, symbols: set[str]) -> bool:
+    """Of an opaque op only the text is known."""
+    if op.opaque and op.text:
+        return any(f"@{symbol}" in op.text[0].text for symbol in symbols)
+    return op.symbol in symbols
