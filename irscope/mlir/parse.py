@@ -1,21 +1,16 @@
 """Has MLIR parse any syntax and print it in generic form, with each op's place in the text."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 
 from msgspec import Struct
 
 from irscope.mlir.bindings import context, ir
 from irscope.mlir.tool import run_opt
 
-_GENERIC_FLAGS = (
-    "--allow-unregistered-dialect",
-    "--mlir-very-unsafe-disable-verifier-on-parsing",
-    "--verify-each=0",
-    "--mlir-disable-threading",
-    "--mlir-print-op-generic",
-    "--mlir-print-debuginfo",
-    "--mlir-print-local-scope",
-)
+NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
+_GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
 _TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _PLACE = re.compile(r":(\d+):(\d+)")
 
@@ -34,8 +29,10 @@ class Rejected(Exception):
         self.diagnostics = diagnostics
 
 
-def verified_generic_form(text: str) -> str:
-    """Through the bindings, which always verify. Raises Rejected for a parser or verifier error."""
+def verified_generic_form(text: str, tool: str | None = None) -> str:
+    """Through the user's tool or the bindings. Raises Rejected for a parser or verifier error."""
+    if tool:
+        return tool_output(text.encode(), tool, _GENERIC_FLAGS)
     try:
         module = ir.Module.parse(text, context())
     except ir.MLIRError as error:
@@ -47,9 +44,40 @@ def verified_generic_form(text: str) -> str:
     return form
 
 
+def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
+    """What the parser alone refuses. It stops at the first fault, but lists all undefined names."""
+    try:
+        if tool:
+            unverified_generic_form(text, tool)
+        else:
+            # One more undefined name makes the parser fail at its very end, so the verifier never runs.
+            verified_generic_form(f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}')
+    except Rejected as rejected:
+        return rejected.diagnostics if tool else [_line_up(d) for d in rejected.diagnostics if d.line != 1]
+    return []
+
+
+def _line_up(found: Diagnostic) -> Diagnostic:
+    return Diagnostic(max(found.line - 1, 0), found.column, found.message, tuple(map(_line_up, found.notes)))
+
+
+@cache
+def is_registered(op_name: str) -> bool:
+    try:
+        context().dialects[op_name.partition(".")[0]]
+    except IndexError:
+        return False
+    return bool(context().is_registered_operation(op_name))
+
+
 def unverified_generic_form(text: str, tool: str | None = None) -> str:
     """Through a tool, whose verifier can be switched off. Raises Rejected for a parser error."""
-    run = run_opt(tool, _GENERIC_FLAGS, text.encode())
+    return tool_output(text.encode(), tool, (*_GENERIC_FLAGS, *NO_VERIFIER))
+
+
+def tool_output(source: bytes, tool: str | None, flags: Sequence[str]) -> str:
+    """What a tool prints for the IR. Raises Rejected."""
+    run = run_opt(tool, ("--allow-unregistered-dialect", "--mlir-disable-threading", *flags), source)
     if run.returncode == 0:
         return run.stdout.decode(errors="replace")
     log = run.stderr.decode(errors="replace")

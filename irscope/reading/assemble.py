@@ -41,16 +41,18 @@ class _Frame(Struct, gc=False):
     pieces: list[Piece]
 
 
-def assemble(top: RawOp, parsed: Draft, kept: Draft) -> list[Op]:
-    """The records of a file.
+def assemble(top: RawOp, parsed: Draft, kept: Draft, *, wrapped: bool = False) -> list[Op]:
+    """The records of a file, each after those it holds.
 
     MLIR read `parsed`, a draft derived from `kept`; the ops take their text from `kept`. An op that
-    exists only in `parsed` must have an unknown location. One of those, at the top level, may have a
-    region that holds all the written ops, as the function around a fragment does.
+    exists only in `parsed` must have an unknown location. If `wrapped`, a function that exists only
+    there holds all the written ops, and its body becomes the file's.
     """
     module_is_implied = top.line == 0 and top.regions[0]
-    file_block = top.regions[0][0] if module_is_implied else RawBlock("", [], [top])
-    root = RawOp(FILE_OP, "", [], [], [[file_block]], Tail("", "", (), ()), 0, 0)
+    blocks = top.regions[0] if module_is_implied else [RawBlock("", [], [top])]
+    if wrapped:
+        blocks = blocks[0].ops[0].regions[0]
+    root = RawOp(FILE_OP, "", [], [], [blocks], Tail("", "", (), ()), 0, 0)
     assembler = _Assembler(parsed, kept)
     assembler.add(root, assembler.whole_file(), _Frame(NONE, (1, 1), "", 0, []), NONE, 0)
     return assembler.ops
@@ -125,7 +127,6 @@ class _Assembler:
                 tuple(frame.pieces),
                 lead,
                 *frame.place,
-                raw.opaque,
             )
         )
 
@@ -165,9 +166,6 @@ class _Assembler:
         sites: list[_Site | None] = []
         previous, floor = None, frame.cursor
         for raw in block.ops:
-            if owner and raw.line == 0 and raw.regions and frame.op == ROOT:
-                sites.append(self.whole_file())
-                continue
             name = self.offset(raw.line, raw.column) if owner and raw.line else NONE
             first = self.text[name : name + 1]
             if not owner or name < floor or name in self.claimed or not (first.isalpha() or first in '"_'):

@@ -5,7 +5,8 @@ import re
 from irscope.model.syntax import COMMENT, STRING, VALUE_NAME, masked
 
 _GROUP = rf"{VALUE_NAME}(?:\s*:\s*\d+)?"
-_RESULTS = re.compile(rf"{_GROUP}(?:\s*,\s*{_GROUP})*\s*=\s*\Z")
+RESULTS = rf"{_GROUP}(?:\s*,\s*{_GROUP})*\s*=\s*"
+_RESULTS = re.compile(RESULTS + r"\Z")
 _ONE_RESULT = re.compile(rf"[ \t]*({VALUE_NAME}) = ")
 _NAME_AND_COUNT = re.compile(rf"({VALUE_NAME})(?:\s*:\s*(\d+))?")
 _BRACE = re.compile(rf"{STRING}|{COMMENT}|[{{}}]")
@@ -23,10 +24,15 @@ def results_before(text: str, name_offset: int, count: int, floor: int) -> tuple
     found = _RESULTS.search(masked(text[window:name_offset]))
     if not found:
         return name_offset, [""] * count
+    return window + found.start(), result_names(found[0])
+
+
+def result_names(results: str) -> list[str]:
+    """`%a, %b:2 =` gives %a, %b#0 and %b#1."""
     names = []
-    for name, size in _NAME_AND_COUNT.findall(found[0]):
+    for name, size in _NAME_AND_COUNT.findall(results):
         names += [f"{name}#{index}" for index in range(int(size))] if int(size or 1) > 1 else [name]
-    return window + found.start(), names
+    return names
 
 
 def cuts_before(text: str, offset: int, floor: int) -> tuple[int, int]:

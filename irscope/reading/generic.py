@@ -44,7 +44,6 @@ class RawOp(Struct, gc=False):
     tail: Tail
     line: int
     column: int
-    opaque: bool = False
 
 
 _HEAD = re.compile(rf"(?:(%[^\s:]+)(?::\d+)? = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])? ")

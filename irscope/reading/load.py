@@ -4,9 +4,12 @@ from irscope.mlir.parse import Rejected, unverified_generic_form, verified_gener
 from irscope.model.errors import UserError
 from irscope.model.program import Program
 from irscope.reading.assemble import assemble
+from irscope.reading.dissolve import dissolved
 from irscope.reading.draft import Draft
 from irscope.reading.generic import read_generic
 from irscope.reading.loaded import Loaded
+from irscope.reading.patches import location_blanks
+from irscope.reading.repair import Repair, Unparsable
 
 
 def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: str | None = None) -> Loaded:
@@ -17,12 +20,18 @@ def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: s
 def load_text(text: str, name: str = "<input>", *, opt: str | None = None) -> Loaded:
     """Reads IR that is one chunk, such as the text of a step."""
     kept = Draft(text)
+    parsed = kept.edited(location_blanks(text))
     try:
-        form, verified = verified_generic_form(text), True
+        return Loaded(
+            Program(assemble(read_generic(verified_generic_form(parsed.text, opt)), parsed, kept)), True
+        )
     except Rejected:
-        try:
-            form, verified = unverified_generic_form(text, opt), False
-        except Rejected as rejected:
-            first = rejected.diagnostics[0]
-            raise UserError(f"{name}:{first.line}:{first.column}: {first.message}") from None
-    return Loaded(Program(assemble(read_generic(form), kept, kept)), verified)
+        pass
+    repair = Repair(kept, opt, allow_opaque=True)
+    try:
+        parsed = repair.run()
+    except Unparsable as error:
+        raise UserError(f"{name}:{error.place[0]}:{error.place[1]}: {error}") from None
+    wrapped = repair.patches.wrapped
+    ops = assemble(read_generic(unverified_generic_form(parsed.text, opt)), parsed, kept, wrapped=wrapped)
+    return Loaded(Program(dissolved(ops, wrapped=wrapped)), False)

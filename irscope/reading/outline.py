@@ -1,0 +1,166 @@
+"""Divides text that MLIR refuses into statements and regions, by brackets and op names alone.
+
+It knows no op's syntax, so it only says where to patch. MLIR has the last word on every patch.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from irscope.model.syntax import VALUE_USE, masked
+from irscope.reading.cutting import RESULTS
+
+_DOTTED = r"[A-Za-z_][\w$]*+(?:\.[\w$]++)++"
+_QUOTED = r'"[^"\n]*"(?=\s*\()'
+# Any other bare word that starts a line continues the op above it, as `ins` and `into` do.
+_BARE = (
+    r"(?:return|yield|call|call_indirect|module|func|br|cond_br|switch|assert|store|dealloc|tensor_store)"
+    r"(?![\w.])"
+)
+STATEMENT = (
+    rf"(?:{RESULTS}(?P<named>{_QUOTED}|(?!affine_map|max |min )[A-Za-z_][\w$.]*)"
+    rf"|(?P<unnamed>{_QUOTED}|{_DOTTED}|{_BARE})(?!\s*[=,<]))"
+)
+ALIAS = r"[#!][\w$.-]+(?=\s*=)"
+LABEL = r"\^[\w$.-]+\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
+_TOKEN = re.compile(
+    r"\([^(){}\n]*\)|\[[^\[\]{}\n]*\]|<[^<>{}\n]*(?<!-)>|->|[<>]=|\s<\s"
+    r"|(?P<open>[(\[<]|\{(?!-#))|(?P<close>[)\]>}])|(?P<resources>\{-#.*?#-\})"
+    rf"|(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})",
+    re.DOTALL,
+)
+_UNIT_ATTRIBUTE = re.compile(r"\s*[{}]")
+_VALUE = re.compile(VALUE_USE)
+
+
+class Region(Struct, eq=False):
+    open: int
+    close: int
+    statements: list["Statement"]
+    labels: list[tuple[int, int]]
+
+
+class Statement(Struct, eq=False):
+    """An op, or an alias definition."""
+
+    start: int
+    name_start: int
+    name_end: int
+    end: int
+    name: str
+    parent: "Statement | None"
+    regions: list[Region]
+
+    @property
+    def is_alias(self) -> bool:
+        return self.name[:1] in ("#", "!")
+
+    def own_spans(self) -> list[tuple[int, int]]:
+        """Its text from its name on, without what its regions hold."""
+        cuts = [self.name_start]
+        for region in self.regions:
+            cuts += (region.open + 1, region.close)
+        cuts.append(self.end)
+        return list(zip(cuts[::2], cuts[1::2]))
+
+    def lineage(self) -> Iterator["Statement"]:
+        statement: Statement | None = self
+        while statement:
+            yield statement
+            statement = statement.parent
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.code = masked(text)
+        self.top = Region(-1, len(text), [], [])
+        self.statements: list[Statement] = []
+        self.unclosed: int | None = None
+        """The innermost bracket that nothing closes."""
+        self._scan()
+        self._starts = [statement.start for statement in self.statements]
+
+    def at(self, offset: int) -> Statement | None:
+        """The innermost statement that holds an offset or ends at it."""
+        index = bisect_right(self._starts, offset) - 1
+        around = self.statements[index].lineage() if index >= 0 else ()
+        return next((statement for statement in around if offset <= statement.end), None)
+
+    def value_tokens(self, statement: Statement) -> list[re.Match[str]]:
+        """The values that its own text names, but for its results."""
+        return [token for span in statement.own_spans() for token in _VALUE.finditer(self.code, *span)]
+
+    @cached_property
+    def aliases(self) -> dict[str, Statement]:
+        return {statement.name: statement for statement in self.top.statements if statement.is_alias}
+
+    def _scan(self) -> None:
+        code = self.code
+        brackets: list[int] = []
+        regions = [(self.top, 0)]
+        current: Statement | None = None
+        owners: list[Statement] = []
+        for token in _TOKEN.finditer(code):
+            kind, start = token.lastgroup, token.start()
+            if kind is None:
+                continue
+            if kind == "open":
+                brackets.append(start)
+                continue
+            region, depth = regions[-1]
+            if kind == "close":
+                self._close(brackets, token[0])
+                if len(brackets) < depth:
+                    self._end(current, start)
+                    region.close, current = start, owners.pop()
+                    regions.pop()
+                continue
+            if len(brackets) > depth:
+                if not current or not self._opens_region(brackets[-1], token):
+                    continue
+                region = Region(brackets[-1], len(code), [], [])
+                current.regions.append(region)
+                owners.append(current)
+                regions.append((region, len(brackets)))
+            elif kind == "alias" and owners:
+                continue
+            else:
+                self._end(current, start)
+            current = None
+            if kind == "label":
+                region.labels.append(token.span())
+            elif kind != "resources":
+                name = self.text[token.start(kind) : token.end()].strip('"')
+                parent = owners[-1] if owners else None
+                current = Statement(start, token.start(kind), token.end(), len(code), name, parent, [])
+                region.statements.append(current)
+                self.statements.append(current)
+        self._end(current, len(code))
+        self.unclosed = next((at for at in reversed(brackets) if code[at] != "<"), None)
+
+    def _close(self, brackets: list[int], closer: str) -> None:
+        # `<` and `>` are also comparisons, so neither may unbalance the other brackets.
+        if closer != ">":
+            while brackets and self.code[brackets[-1]] == "<":
+                brackets.pop()
+        if brackets and (closer != ">" or self.code[brackets[-1]] == "<"):
+            brackets.pop()
+
+    def _opens_region(self, bracket: int, first: re.Match[str]) -> bool:
+        if self.code[bracket] != "{" or first.lastgroup == "alias":
+            return False
+        between = self.code[bracket + 1 : first.start()]
+        if between.strip():
+            return False
+        could_be_attribute = first.lastgroup == "unnamed" and "." in first[0] and "\n" not in between
+        return not (could_be_attribute and _UNIT_ATTRIBUTE.match(self.code, first.end()))
+
+    def _end(self, statement: Statement | None, limit: int) -> None:
+        if statement:
+            while self.code[limit - 1].isspace():
+                limit -= 1
+            statement.end = limit

@@ -1,0 +1,122 @@
+"""The edits that make MLIR's parser accept text with faults in it. None of them reaches the user."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from irscope.model.syntax import bracket_end, masked
+from irscope.reading.draft import Draft, Edit
+from irscope.reading.opaque import UNKNOWN_TYPE, StandIns
+from irscope.reading.outline import Outline, Statement
+
+PLACEHOLDER_OP = "irscope.placeholder"
+UNREAD = "irscope_unread_"
+"""Put before a dialect's name, it makes MLIR take an attribute or type as it is."""
+
+_LOCATION = re.compile(r"loc\((?:([^()]*)\))?")
+_MISSING = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
+_NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
+_NULL_STAND_INS = {"TYPE": "!irscope.null_type", "ATTRIBUTE": "#irscope.null_attribute"}
+
+
+class Placeholder(Struct, eq=False):
+    """A value of the type that a use spells, defined just before that use, in place of the real one."""
+
+    number: int
+    name: str
+    type: str
+    statement: Statement
+
+    @property
+    def alias(self) -> str:
+        return f"%irscope_{self.number}"
+
+
+def location_blanks(text: str) -> list[Edit]:
+    """Removes `loc(...)` annotations, so that MLIR reports each op's place in the text itself."""
+    if "loc(" not in text or not re.search(r"loc\((?<!\wloc\()", text):
+        return []
+    code = masked(text)
+    edits: list[Edit] = []
+    for found in _LOCATION.finditer(code):
+        start = found.start()
+        is_attribute = code[max(start - 80, 0) : start].rstrip().endswith(("=", "(", "[", ",", "<"))
+        if is_attribute or code[start - 1].isalnum() or code[start - 1] in "_.@%#!$":
+            continue
+        if not edits or edits[-1].end <= start:
+            end = found.end() if found[1] is not None else bracket_end(code, start + len("loc"))
+            edits.append(Edit(start, end, ""))
+    return edits
+
+
+class Patches:
+    def __init__(self, kept: Draft) -> None:
+        self.kept = kept
+        self.outline = Outline(kept.text)
+        self.detached: dict[int, Placeholder] = {}
+        """By the offset of the use."""
+        self.placeholders: list[Placeholder] = []
+        self.opaque: dict[Statement, list[Edit]] = {}
+        self.bare: set[Statement] = set()
+        self.unread: set[int] = set()
+        """The offsets of dialect attributes and types that their own dialect refuses."""
+        self._stand_ins = StandIns(self.outline)
+        code = self.outline.code
+        self.nulls = [Edit(*null.span(), _NULL_STAND_INS[null[1]]) for null in _NULL.finditer(code)]
+        self.fixed = [*location_blanks(kept.text), *self.nulls]
+        top = self.outline.top
+        self.wrapped = bool(top.labels) or any(s.name in ("return", "call") for s in top.statements)
+        """Only a function's body can hold this text."""
+        for missing in _MISSING.finditer(code):
+            if statement := self.outline.at(missing.start()):
+                self.detached[missing.start()] = self.placeholder(missing[0], UNKNOWN_TYPE, statement)
+
+    def __bool__(self) -> bool:
+        return bool(self.detached or self.opaque or self.unread or self.nulls or self.wrapped)
+
+    def placeholder(self, name: str, type_text: str, statement: Statement) -> Placeholder:
+        self.placeholders.append(Placeholder(len(self.placeholders), name, type_text, statement))
+        return self.placeholders[-1]
+
+    def make_opaque(self, statement: Statement) -> bool:
+        """A second call drops the guessed types. False when there is nothing more to drop."""
+        if statement in self.bare:
+            return False
+        if statement in self.opaque:
+            self.bare.add(statement)
+        self.opaque[statement] = self._stand_ins.edits(statement, bare=statement in self.bare)
+        return True
+
+    def draft(self) -> Draft:
+        edits = [*self._wrapper(), *self._placeholder_edits(), *self.fixed]
+        edits += [edit for stand_in in self.opaque.values() for edit in stand_in]
+        edits += [Edit(offset, offset + 1, self.kept.text[offset] + UNREAD) for offset in self.unread]
+        # Insertions go first; an edit inside a longer one gives way to it.
+        edits.sort(key=lambda edit: (edit.start, edit.start < edit.end, -edit.end))
+        apart: list[Edit] = []
+        for edit in edits:
+            if not apart or edit.start >= apart[-1].end:
+                apart.append(edit)
+        return self.kept.edited(apart)
+
+    def _placeholder_edits(self) -> Iterator[Edit]:
+        live = {at: value for at, value in self.detached.items() if value.statement not in self.opaque}
+        for offset, value in live.items():
+            yield Edit(offset, offset + len(value.name), value.alias)
+        for value in dict.fromkeys(live.values()):
+            op = f'"{PLACEHOLDER_OP}"() {{name = "{value.name}"}} : () -> ({value.type}) loc(unknown)'
+            yield Edit(value.statement.start, value.statement.start, f"{value.alias} = {op}\n")
+
+    def _wrapper(self) -> Iterator[Edit]:
+        if not self.wrapped:
+            return
+        text, top = self.kept.text, self.outline.top
+        ops = [statement for statement in top.statements if not statement.is_alias]
+        start = min([op.start for op in ops] + [label[0] for label in top.labels])
+        end = max([op.end for op in ops] + [label[1] for label in top.labels])
+        hoisted = [alias for alias in self.outline.aliases.values() if start < alias.start < end]
+        aliases = "".join(text[alias.start : alias.end] + "\n" for alias in hoisted)
+        yield Edit(start, start, aliases + "func.func @irscope_fragment() {\n")
+        yield from (Edit(alias.start, alias.end, "") for alias in hoisted)
+        yield Edit(end, end, "\n}")

@@ -1,0 +1,124 @@
+"""Asks MLIR about one statement at a time, so that many faults do not cost a whole parse each."""
+
+import re
+from collections import defaultdict
+from functools import cached_property, lru_cache
+
+from irscope.mlir.parse import parser_errors
+from irscope.model.syntax import VALUE_USE
+from irscope.reading.opaque import UNKNOWN_TYPE
+from irscope.reading.outline import Statement
+from irscope.reading.patches import Patches
+
+_MISSING = r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>"
+_OPERAND = re.compile(f"{VALUE_USE}|{_MISSING}")
+_ALIAS_USE = re.compile(r"[#!][\w$.-]+")
+_SPELLED = re.compile(
+    r"use of value '%p(\d+)' expects different type than prior uses: '(.*)' vs '", re.DOTALL
+)
+_PROBE_NAME = re.compile(r"%p(\d+)")
+
+Uses = list[list[re.Match[str]]]
+"""A statement's value tokens, grouped by the value they name."""
+
+
+class Prober:
+    def __init__(self, patches: Patches) -> None:
+        self.patches, self.outline = patches, patches.outline
+
+    def fails(self, statement: Statement) -> bool:
+        return _operand_types(*self._alone(statement)[:2]) is None
+
+    def is_use(self, offset: int) -> bool:
+        statement = self.outline.at(offset)
+        operands = self._operands(statement) if statement else []
+        return any(token.start() == offset for tokens, _ in operands for token in tokens)
+
+    def type_missing_values(self) -> None:
+        for statement in dict.fromkeys(value.statement for value in self.patches.placeholders):
+            for tokens, type_text in self._operands(statement):
+                if value := self.patches.detached.get(tokens[0].start()):
+                    value.type = type_text
+
+    def detach_name(self, name: str) -> None:
+        """Give each use of a name a placeholder. That does a sound use no harm: it is joined up again."""
+        for statement in self._statements_by_name[name]:
+            self._detach(statement, name)
+
+    def detach_all(self) -> None:
+        for statement in self.outline.statements:
+            self._detach(statement, None)
+
+    @cached_property
+    def _statements_by_name(self) -> defaultdict[str, list[Statement]]:
+        found = defaultdict(list)
+        for statement in self.outline.statements:
+            for name in {token[0] for token in self.outline.value_tokens(statement)}:
+                found[name].append(statement)
+        return found
+
+    def _detach(self, statement: Statement, name: str | None) -> None:
+        for tokens, type_text in self._operands(statement):
+            if name in (None, tokens[0][0]) and tokens[0].start() not in self.patches.detached:
+                value = self.patches.placeholder(tokens[0][0], type_text, statement)
+                self.patches.detached.update((token.start(), value) for token in tokens)
+
+    def _operands(self, statement: Statement) -> list[tuple[list[re.Match[str]], str]]:
+        """Each value that the statement itself uses: its tokens, and the type it is given."""
+        if statement.is_alias or statement in self.patches.opaque:
+            return []
+        aliases, text, uses = self._alone(statement)
+        types = _operand_types(aliases, text) if uses else None
+        return [(uses[index], type_text) for index, type_text in (types or {}).items()]
+
+    def _alone(self, statement: Statement) -> tuple[str, str, Uses]:
+        """The aliases it needs, and its text with empty regions and with values called %p0, %p1..."""
+        text = self.outline.text
+        numbers: dict[str | int, int] = {}
+        uses: Uses = []
+        parts = []
+        for at, end in statement.own_spans():
+            for token in _OPERAND.finditer(self.outline.code, at, end):
+                number = numbers.setdefault(token[0] if token[0][0] == "%" else token.start(), len(uses))
+                if number == len(uses):
+                    uses.append([])
+                uses[number].append(token)
+                parts += (text[at : token.start()], f"%p{number}")
+                at = token.end()
+            parts.append(text[at:end])
+        alone = "".join(parts)
+        if "loc(" in alone:
+            alone = re.sub(r" loc\(#[\w$.-]+\)", "", alone)
+        return self._aliases_for(alone), alone, uses
+
+    def _aliases_for(self, text: str) -> str:
+        needed: dict[int, str] = {}
+        pending = [text]
+        while pending:
+            for name in _ALIAS_USE.findall(pending.pop()):
+                alias = self.outline.aliases.get(name)
+                if alias and alias.start not in needed:
+                    needed[alias.start] = self.outline.text[alias.start : alias.end] + "\n"
+                    pending.append(needed[alias.start])
+        return "".join(needed[start] for start in sorted(needed))
+
+
+@lru_cache(maxsize=8192)
+def _operand_types(aliases: str, statement: str) -> dict[int, str] | None:
+    """The type of each %pN that is an operand. None if the statement does not parse.
+
+    The parser lists the names that lack a definition, and tells a name's type when given a wrong one.
+    """
+    opening = f"{aliases}func.func @probe() {{\n"
+    text = f"{opening}{statement}\n}}"
+    lines = text.encode().split(b"\n")
+    types: dict[int, str] = {}
+    for error in parser_errors(text):
+        if error.message != "use of undeclared SSA value name":
+            return None
+        name = _PROBE_NAME.match(lines[error.line - 1][error.column - 1 :].decode())
+        wrong = f'%p{name[1]} = "irscope.probe"() : () -> {UNKNOWN_TYPE}\n' if name else ""
+        for answer in parser_errors(f"{opening}{wrong}{statement}\n}}"):
+            if spelled := _SPELLED.search(answer.message):
+                types[int(spelled[1])] = spelled[2]
+    return types
