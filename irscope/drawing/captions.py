@@ -1,0 +1,142 @@
+"""The words in a box and beside an edge."""
+
+import re
+from functools import lru_cache
+from unicodedata import combining, east_asian_width
+
+from irscope.drawing.folding import is_constant
+from irscope.drawing.scene import GLYPHS, Line, Span, State, tone_of
+from irscope.model.finding import Finding
+from irscope.model.ir import ROOT, Block, Op, Value
+from irscope.model.program import Program
+
+_ONE_ROW = 30
+_WIDEST = 34
+_LITERAL = re.compile(r"(dense\w*)<(.*)", re.DOTALL)
+_ARGUMENTS = {"argument": "argument", "outside": "outside value", "dangling": "defined nowhere"}
+
+
+def clipped(text: str, width: int = _WIDEST) -> str:
+    """At most `width` characters that each take exactly one cell."""
+    text = text[: width + 1]
+    if not (text.isascii() and text.isprintable()):
+        text = "".join(letter if _takes_one_cell(letter) else ascii(letter)[1:-1] for letter in text)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _takes_one_cell(letter: str) -> bool:
+    return letter.isprintable() and not combining(letter) and east_asian_width(letter) not in "WF"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def plain(text: str, tone: str = "muted") -> Line:
+    return Line(((clipped(text), tone),))
+
+
+@lru_cache(maxsize=4096)
+def short_type(type_text: str) -> str:
+    """A tensor is known by its shape alone; other types keep their name."""
+    if type_text.startswith("tensor<") and type_text[7:8] in "0123456789?*":
+        type_text = type_text[7:-1]
+    return clipped(type_text)
+
+
+def output_labels(values: tuple[Value, ...]) -> tuple[tuple[int, str], ...]:
+    if len(values) == 1:
+        return ((values[0].id, short_type(values[0].type)),)
+    return tuple((value.id, f"{clipped(value.label, 16)}: {short_type(value.type)}") for value in values)
+
+
+def _glyphs(states: list[State]) -> tuple[Span, ...]:
+    return tuple((GLYPHS[state] + " ", tone_of(state, "text")) for state in states)
+
+
+def heading(op: Op, states: list[State]) -> list[Line]:
+    """`%x = dialect.op`, on two rows if it is long."""
+    kind: Span = ("file" if op.id == ROOT else clipped(op.name), "op")
+    names = list(dict.fromkeys(value.name.partition("#")[0] for value in op.results if value.name))
+    if names:
+        name = clipped(", ".join(names), _ONE_ROW)
+        if len(name) + len(kind[0]) + 3 <= _ONE_ROW:
+            return [Line((*_glyphs(states), (name, "value"), (" = ", "muted"), kind))]
+        return [Line((*_glyphs(states), (name, "value"), (" =", "muted"))), Line((kind,))]
+    symbol = ((" " + clipped(op.label), "attribute"),) if op.symbol else ()
+    return [Line((*_glyphs(states), kind, *symbol))]
+
+
+def argument_heading(value: Value, states: list[State]) -> Line:
+    return Line((*_glyphs(states), (clipped(value.label), "value"), (" " + _ARGUMENTS[value.kind], "muted")))
+
+
+def literal(op: Op) -> str:
+    """A constant's value, without its type."""
+    text = op.attribute("value") or op.attribute("values") or op.name.rpartition(".")[2]
+    text = text[:80].partition(" : ")[0]
+    if dense := _LITERAL.match(text):
+        inner = dense[2].removesuffix(">")
+        text = inner if dense[1] == "dense" and len(inner) <= 16 else "dense<…>"
+    if re.fullmatch(r"-?\d\.\d+e[+-]\d+", text):
+        text = repr(float(text))
+    return clipped(text, 18)
+
+
+def details(program: Program, op: Op) -> list[Line]:
+    """What tells this op from others of its name."""
+    lines = []
+    if is_constant(op):
+        lines.append(plain(literal(op), "number"))
+    if op.name.endswith("call") and (callee := op.attribute("callee")):
+        lines.append(plain(callee, "attribute"))
+    if op.successors:
+        blocks = (program.blocks.get(block) for block in op.successors)
+        lines.append(plain("→ " + ", ".join(block.label for block in blocks if block)))
+    if op.opaque:
+        lines.append(plain("unchecked", "warning"))
+    return lines
+
+
+def folded_summary(program: Program, op: Op) -> Line:
+    """A short body by its ops' names, such as `mulf addf`; a long one by its size."""
+    bodies = [program.ops_in(block.id) for block in op.blocks]
+    size = sum(map(len, bodies))
+    if 0 < size <= 8:
+        names = [inner.name.rpartition(".")[2] for body in bodies for inner in body if inner.text]
+        listed = " ".join([name for name in names if name != "yield"] or names)
+        if 0 < len(listed) <= 24:
+            return plain(f"▸ {listed}")
+    return plain(f"▸ {counted(size, 'op')}")
+
+
+def inline_operand(program: Program, op: Op, role: str) -> Line:
+    """`◦ %zero = 0.0 (padding)`: an operand that is drawn inside its user."""
+    operands = program.operands(op)
+    if operands:
+        text = f"fill({', '.join(clipped(value.label, 12) for value in operands)})"
+    else:
+        text = literal(op) if is_constant(op) else "empty"
+    spans: tuple[Span, ...] = (("◦ ", "muted"), (clipped(op.result.label, 18), "value"), (" = ", "muted"))
+    spans += ((text, "number"), (f" ({role})", "muted")) if role else ((text, "number"),)
+    return Line(spans, (op.id, *(value.op for value in operands)), op.result.id)
+
+
+def fault_role(finding: Finding, value: Value, spelled: str) -> str:
+    """What is wrong with an edge, in a word or two."""
+    if value.kind == "dangling":
+        return "undefined"
+    if spelled != value.type:
+        return f"used as {short_type(spelled)}"
+    return finding.kind
+
+
+def block_title(owner: Op, block: Block, region: int) -> str:
+    """`scf.if %r else`, `func.func @f` or `^exit`."""
+    name = owner.name if owner.label == owner.name else f"{owner.name} {owner.label}"
+    if len(owner.regions) > 1:
+        known = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf.while": ("before", "after")}
+        name += " " + (known[owner.name][region] if owner.name in known else f"region {region}")
+    if len(owner.regions[region]) > 1:
+        return clipped(block.label or f"{name} entry", 44)
+    return clipped(name, 44)

@@ -1,0 +1,78 @@
+"""Writes a def-use graph to a file, or as text."""
+
+import re
+from collections.abc import Iterable
+from math import sqrt
+from pathlib import Path
+
+from irscope.drawing.cells import as_text
+from irscope.drawing.picture import Picture
+from irscope.drawing.svg import graph_svg
+from irscope.drawing.theme import Theme
+from irscope.model.change import Change
+from irscope.model.errors import UserError
+from irscope.model.finding import Finding
+from irscope.model.ir import Op
+from irscope.model.program import Program
+
+_MOST_PIXELS, _LONGEST_SIDE = 60e6, 30_000
+
+
+def write_graph(
+    path: Path | str,
+    program: Program,
+    theme: Theme,
+    *,
+    at: Op | None = None,
+    depth: int | None = None,
+    change: Change | None = None,
+    findings: Iterable[Finding] = (),
+    title: str = "",
+) -> None:
+    """The suffix chooses the format. The other arguments are those of `graph_svg`."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix == ".dot":
+        from irscope.drawing.dot import graph_dot
+
+        data = graph_dot(Picture.of(program, at, depth, change, findings), theme, title).encode(
+            errors="replace"
+        )
+    elif suffix in (".svg", ".png"):
+        svg = graph_svg(program, theme, at=at, depth=depth, change=change, findings=findings, title=title)
+        data = svg.encode() if suffix == ".svg" else rasterised(svg)
+    else:
+        raise UserError(f"{path}: a graph is written as .svg, .png or .dot")
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
+
+
+def rasterised(svg: str) -> bytes:
+    """One of our SVGs as a PNG, at twice its size or as much of that as image viewers can open."""
+    import resvg_py
+
+    width, height = map(int, re.findall(r"\d+", svg[svg.index("viewBox") :][:40])[2:4])
+    zoom = min(2, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom))
+
+
+def graph_text(
+    program: Program,
+    theme: Theme | None = None,
+    *,
+    at: Op | None = None,
+    depth: int | None = None,
+    change: Change | None = None,
+    findings: Iterable[Finding] = (),
+    title: str = "",
+) -> str:
+    """The picture that the TUI draws, without colour, and then the findings in it."""
+    picture = Picture.of(program, at, depth, change, findings)
+    sections = [title + "\n"] * bool(title)
+    for layout in picture.layouts():
+        caption = layout.scene.caption
+        sections.append(f"{caption}\n" * bool(caption) + as_text(layout))
+    notes = "".join(f"{note}\n" for note, _ in picture.notes())
+    return "\n".join([*sections, notes] if notes else sections)

@@ -1,0 +1,116 @@
+"""A change and the findings, indexed so that a picture pays only for the ops it shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from irscope.model.change import Change, Mark
+from irscope.model.finding import Finding
+from irscope.model.ir import NONE, Op, Value
+from irscope.model.program import Program, defined_by
+
+
+class Overlay:
+    """`change` is already applied. A ghost is a removed op whose parent is still there."""
+
+    def __init__(
+        self, program: Program, change: Change | None = None, findings: Iterable[Finding] = ()
+    ) -> None:
+        self.marks: dict[int, Mark] = {}
+        self.before: dict[int, Op] = {}
+        self.ghosts: dict[int, Op] = {}
+        self.ghost_values: dict[int, Value] = {}
+        self.ghost_bodies: defaultdict[int, list[Op]] = defaultdict(list)
+        """The ops of each block that went with a ghost."""
+        self.lost_operands: defaultdict[int, list[int]] = defaultdict(list)
+        """By ghost or changed op: the values that it used and no longer does."""
+        self.lost_users: defaultdict[int, list[int]] = defaultdict(list)
+        self.findings: defaultdict[int, list[Finding]] = defaultdict(list)
+        self.faulty_values: set[int] = set()
+        self.revealing: set[int] = set()
+        """Ops that would hide a change or a finding if they were folded."""
+        self.inside: dict[int, list[int]] = defaultdict(list)
+        """For each of those, its children that are marked or hold a mark."""
+        self.fresh_edges: Mark = "added"
+        """How to mark a use that was not there on the other side of the change."""
+        if change:
+            self._add_change(program, change)
+        for finding in findings:
+            if finding.op in program.ops:
+                self._add_finding(program, finding)
+
+    def _add_change(self, program: Program, change: Change) -> None:
+        marks = change.marks()
+        self.before = {op.id: op for op in change.before if op.id in marks}
+        for op in change.after:
+            if op.id in marks and op.id in program.ops and op.text and op.parent != NONE:
+                self.marks[op.id] = marks[op.id]
+                if marks.get(op.parent) != "added":
+                    self._reveal(program, op)
+        removed = {key: op for key, op in self.before.items() if key not in program.ops}
+        gone_values = {value.id for op in removed.values() for value in defined_by(op)}
+        for key, op in sorted(removed.items(), key=lambda entry: entry[1].order):
+            if op.parent in removed:
+                self.ghost_bodies[op.block].append(op)
+            elif op.text:
+                self.ghosts[key], self.marks[key] = op, "removed"
+                self.ghost_values.update((value.id, value) for value in op.results)
+                self._reveal(program, op)
+        for op in self.before.values():
+            if op.id in removed:
+                lost = [v for v in op.operands if v in self.ghost_values or v not in gone_values]
+                while op.parent in removed:
+                    op = removed[op.parent]
+            else:
+                lost = [value for value in op.operands if value not in program.ops[op.id].operands]
+            for value in dict.fromkeys(lost) if op.id in self.marks else ():
+                if value in self.ghost_values or value in program.values:
+                    self.lost_operands[op.id].append(value)
+                    self.lost_users[value].append(op.id)
+
+    def _add_finding(self, program: Program, finding: Finding) -> None:
+        op = program.ops[finding.op]
+        written = program.written(op)
+        self.findings[written.id].append(finding)
+        self._reveal(program, written)
+        if finding.operand is not None and finding.operand < len(op.operands):
+            value = program.values[op.operands[finding.operand]]
+            self.faulty_values.add(value.id)
+            self._reveal(program, program.ops[value.op])
+            if value.kind == "argument":
+                self.revealing.add(value.op)
+
+    def _reveal(self, program: Program, op: Op) -> None:
+        for outer in program.ancestors(op):
+            self.revealing.add(outer.id)
+            seen = outer.id in self.inside
+            self.inside[outer.id].append(op.id)
+            if seen:
+                return
+            op = outer
+
+    def without_ghosts(self) -> "Overlay":
+        """For the right half of a before-and-after picture."""
+        self.marks = {op: mark for op, mark in self.marks.items() if op not in self.ghosts}
+        for index in (self.ghosts, self.lost_operands):
+            index.clear()
+        return self
+
+    def looking_forward(self) -> "Overlay":
+        """For the left half, made from the inverse change: what undoing adds, the step removes."""
+        self.without_ghosts()
+        self.marks = {op: "removed" if mark == "added" else mark for op, mark in self.marks.items()}
+        self.fresh_edges = "removed"
+        return self
+
+    def findings_within(self, op: int) -> list[Finding]:
+        found, pending = [], [op]
+        while pending:
+            current = pending.pop()
+            found += self.findings.get(current, ())
+            pending += dict.fromkeys(self.inside.get(current, ()))
+        return found
+
+    def fault_at(self, op: int, operand: int) -> Finding | None:
+        """The gravest finding about one operand."""
+        faults = [f for f in self.findings.get(op, ()) if f.op == op and f.operand == operand]
+        return max(faults, key=lambda fault: fault.is_error, default=None)

@@ -1,0 +1,94 @@
+"""What every graph output starts from: a scene, and the full text of the ops in it."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from irscope.drawing.geometry import Layout
+from irscope.drawing.layout import laid_out
+from irscope.drawing.overlay import Overlay
+from irscope.drawing.parts import split
+from irscope.drawing.scene import GLYPHS, Node, Scene, Span
+from irscope.drawing.scenes import DEFAULT_DEPTH, folding_around, neighbourhood, step_scene, whole_scene
+from irscope.model.change import Change
+from irscope.model.finding import Finding
+from irscope.model.ir import NONE, Op
+from irscope.model.program import Program
+
+_MOST_NODES = 1000
+_TOOLTIP_LINES, _TOOLTIP_COLUMNS = 40, 600
+
+
+class Picture(Struct):
+    program: Program
+    overlay: Overlay
+    scene: Scene
+
+    @staticmethod
+    def of(
+        program: Program,
+        at: Op | None = None,
+        depth: int | None = None,
+        change: Change | None = None,
+        findings: Iterable[Finding] = (),
+    ) -> "Picture":
+        """The whole program, or the ops within `depth` edges of `at`. `change` is already applied."""
+        overlay = Overlay(program, change, findings)
+        if at is None:
+            return Picture(program, overlay, whole_scene(program, overlay))
+        folding = folding_around(program, overlay, at)
+        scene = neighbourhood(folding, DEFAULT_DEPTH if depth is None else depth, _MOST_NODES)
+        return Picture(program, overlay, scene)
+
+    @staticmethod
+    def of_step(program: Program, overlay: Overlay) -> "Picture":
+        """What a step touched, with its producers and users."""
+        return Picture(program, overlay, step_scene(program, overlay, _MOST_NODES))
+
+    def notes(self) -> list[Span]:
+        """A line for each finding on a node that is drawn."""
+        ops = [node.op for node in self.scene.nodes if node.kind == "op" and node.op in self.overlay.findings]
+        return [
+            (f"{GLYPHS[finding.severity]} {self.program.ops[op].label}: {finding.message}", finding.severity)
+            for op in ops
+            for finding in self.overlay.findings[op]
+        ]
+
+    def layouts(self) -> list[Layout]:
+        return [laid_out(part) for part in split(self.scene, self.program)]
+
+    def tooltip(self, node: Node) -> str:
+        """The op as the user wrote it, then what is wrong with it."""
+        if node.kind == "argument":
+            value = self.program.values[node.key]
+            return f"{value.label}: {value.type}"
+        if node.kind != "op":
+            return ""
+        notes = [f"{GLYPHS[f.severity]} {f.message}" for f in self.overlay.findings.get(node.op, ())]
+        return "\n".join([self.op_text(node.op), *notes])
+
+    def op_text(self, key: int) -> str:
+        """Cut short where a body or a constant is too long for any tooltip."""
+        op = self.program.ops.get(key) or self.overlay.ghosts[key]
+        lines: list[str] = []
+        for text in self._pieces(op, _TOOLTIP_LINES):
+            lines += text.splitlines()
+            if len(lines) > _TOOLTIP_LINES:
+                lines[_TOOLTIP_LINES:] = [lines[0][: _indent(lines[0])] + "…"]
+                break
+        margin = min(map(_indent, filter(str.strip, lines)), default=0)
+        lines = [line[margin:_TOOLTIP_COLUMNS] + "…" * (len(line) > _TOOLTIP_COLUMNS) for line in lines]
+        return "\n".join(lines) or op.name
+
+    def _pieces(self, op: Op, levels: int) -> Iterator[str]:
+        for piece in op.text:
+            yield piece.text
+            if piece.block != NONE and levels:
+                for child in self.program.ops_in(piece.block) or self.overlay.ghost_bodies.get(
+                    piece.block, ()
+                ):
+                    yield from self._pieces(child, levels - 1)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,207 @@
+"""Turns a set of node keys into a scene: boxes, the edges among them, and frames for their blocks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import count
+from math import inf
+
+from msgspec.structs import replace
+
+from irscope.analysis.roles import short_role
+from irscope.drawing import captions
+from irscope.drawing.folding import Folding, Use, is_container, is_foldable
+from irscope.drawing.network import untangled
+from irscope.drawing.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State
+from irscope.model.ir import NONE, ROOT, Op, Value
+
+FAN_OUT = 10
+"""The most users of one value, or operands of one op, that a neighbourhood starts with."""
+_DEEPEST_FRAME = 8
+_Place = tuple[tuple[float, ...], ...]
+
+
+def staged(folding: Folding, keys: Iterable[int], *, crowded: Collection[int] | None = None) -> Scene:
+    """`crowded` is None for a whole program; else the values whose other users get a "+n more" node."""
+    return _Stage(folding, keys, crowded).scene()
+
+
+class _Stage:
+    def __init__(self, folding: Folding, keys: Iterable[int], crowded: Collection[int] | None) -> None:
+        self.folding, self.program, self.overlay = folding, folding.program, folding.overlay
+        self.crowded = crowded
+        self.edges: list[Edge] = []
+        self.drawn_users: defaultdict[int, set[int]] = defaultdict(set)
+        self.clusters: dict[int, Cluster] = {}
+        self._depths = {NONE: 0}
+        self._block_numbers: dict[int, tuple[int, int]] = {}
+        self._block_places: dict[int, _Place] = {NONE: ()}
+        self._frames: dict[int, int] = {NONE: NONE}
+        self._spare_keys = count(NONE - 1, -1)
+        self.keys = dict.fromkeys(sorted(keys, key=self._place))
+
+    def scene(self) -> Scene:
+        nodes = [
+            self._op_node(op) if (op := self.folding.op(key)) else self._argument(self.program.values[key])
+            for key in self.keys
+        ]
+        if self.crowded is not None:
+            nodes = [shown for node in nodes for shown in self._with_other_users(node, self.crowded)]
+        edges = untangled(nodes, self.edges)
+        return Scene(tuple(nodes), edges, tuple(self.clusters.values()), self.folding.selected)
+
+    def _block_of(self, op: Op) -> int:
+        """A ghost's block may have gone with it."""
+        while op.block != NONE and op.block not in self.program.blocks:
+            op = self.program.ops[op.parent]
+        return op.block
+
+    def _place(self, key: int) -> _Place:
+        op = self.folding.op(key)
+        if op is None:
+            value = self.program.values[key]
+            return (*self._enter(value.block), (-inf, value.index))
+        after_regions = () if is_container(op) else ((inf,),)
+        return (*self._enter(self._block_of(op)), op.order, *after_regions, (-inf, op.id in self.program.ops))
+
+    def _enter(self, block: int) -> _Place:
+        """Gives a block, and those around it, a place in the text and a frame."""
+        unknown, outer = [], block
+        while outer not in self._block_places:
+            unknown.append(outer)
+            outer = self.program.ops[self.program.block_owner[outer]].block
+        for inner in reversed(unknown):
+            owner = self.program.ops[self.program.block_owner[inner]]
+            if inner not in self._block_numbers:
+                for region, blocks in enumerate(owner.regions):
+                    self._block_numbers.update((b.id, (region, index)) for index, b in enumerate(blocks))
+            self._block_places[inner] = (
+                *self._block_places[owner.block],
+                owner.order,
+                self._block_numbers[inner],
+            )
+            self._frames[inner] = self._frame(owner, inner)
+        return self._block_places[block]
+
+    def _frame(self, owner: Op, block: int) -> int:
+        parent = self._frames[owner.block]
+        if owner.id == ROOT or (owner.name == "builtin.module" and not owner.symbol):
+            return parent
+        if self._depths[parent] == _DEEPEST_FRAME:
+            parent = self.clusters[parent].parent
+        title = captions.block_title(owner, self.program.blocks[block], self._block_numbers[block][0])
+        self.clusters[block] = Cluster(block, parent, owner.id, title)
+        self._depths[block] = self._depths[parent] + 1
+        return block
+
+    def _argument(self, value: Value) -> Node:
+        states: list[State] = ["error"] if value.kind == "dangling" else []
+        lines = (captions.argument_heading(value, states),)
+        outputs = captions.output_labels((value,))
+        return Node(value.id, "argument", value.op, lines, self._frames[value.block], outputs, *states)
+
+    def _op_node(self, op: Op) -> Node:
+        is_ghost, is_open = op.id in self.overlay.ghosts, self.folding.is_open(op)
+        states = self._states(op, is_open)
+        lines = captions.heading(op, states) + captions.details(self.program, op)
+        if not is_ghost and not is_open and is_foldable(op):
+            lines.append(captions.folded_summary(self.program, op))
+        operand_lines, left_out = ([], 0) if is_ghost else self._connect_operands(op)
+        if op.id in self.folding.partly_read:
+            lines.append(captions.plain("may capture more"))
+        for value, source in self.folding.lost_sources(op.id) if op.id in self.overlay.before else ():
+            if source in self.keys and source != op.id:
+                self.edges.append(Edge(source, op.id, value, GLYPHS["removed"], state="removed"))
+            elif is_ghost and self.folding.is_inline(source):
+                operand_lines.append(captions.inline_operand(self.program, self.program.ops[source], ""))
+        if self.crowded is not None and len(operand_lines) > FAN_OUT:
+            operand_lines[FAN_OUT - 1 :] = [captions.plain(f"◦ +{len(operand_lines) - FAN_OUT + 1:,} more")]
+        block = self._block_of(op)
+        if not is_ghost:
+            self._connect_control(op, is_open)
+        if is_open and is_container(op):
+            block = op.blocks[0].id
+            self._enter(block)
+        state = max(states, key=STATES.index, default="")
+        outputs = captions.output_labels(op.results)
+        return Node(
+            op.id, "op", op.id, (*lines, *operand_lines), self._frames[block], outputs, state, left_out
+        )
+
+    def _states(self, op: Op, is_open: bool) -> list[State]:
+        overlay = self.overlay
+        hides = not is_open and op.id in overlay.inside
+        findings = overlay.findings_within(op.id) if hides else overlay.findings.get(op.id)
+        states: list[State] = []
+        if findings:
+            states.append("error" if any(finding.is_error for finding in findings) else "warning")
+        if op.id in overlay.marks:
+            states.append(overlay.marks[op.id])
+        elif hides and not findings and not overlay.marks.keys().isdisjoint(overlay.inside[op.id]):
+            states.append("changed")
+        return [*states, "unchecked"] if op.opaque else states
+
+    def _connect_operands(self, op: Op) -> tuple[list[Line], int]:
+        """Adds the edges into an op. Gives its inline operands, and how many others are not drawn."""
+        lines: dict[int, Line] = {}
+        captured: dict[int, Edge] = {}
+        left_out = set()
+        for use in self.folding.uses(op):
+            source = self.folding.source(use.value)
+            self.drawn_users[use.value].add(use.user.id)
+            if self.folding.is_inline(source):
+                if use.value not in lines:
+                    role = self._role(use) if use.user is op else ""
+                    lines[use.value] = captions.inline_operand(self.program, self.program.ops[source], role)
+            elif source == op.id:
+                name = self.program.values[use.value].label
+                lines[use.value] = captions.plain(
+                    f"↻ {name} own result", self._edge(op, use).state or "warning"
+                )
+            elif source not in self.keys:
+                left_out.add(use.value)
+            elif use.user is op:
+                self.edges.append(self._edge(op, use))
+            elif (edge := self._edge(op, use)).state == "error" or use.value not in captured:
+                captured[use.value] = edge
+        self.edges += captured.values()
+        return list(lines.values()), len(left_out)
+
+    def _role(self, use: Use) -> str:
+        return (
+            "" if use.user.opaque else captions.clipped(short_role(self.program, use.user, use.operand), 14)
+        )
+
+    def _edge(self, op: Op, use: Use) -> Edge:
+        source, value = self.folding.source(use.value), self.program.values[use.value]
+        role = self._role(use) if use.user is op else "captured"
+        state: State = ""
+        old = self.overlay.before.get(use.user.id)
+        if fault := self.overlay.fault_at(use.user.id, use.operand):
+            state = fault.severity
+            role = f"{GLYPHS[state]} {captions.fault_role(fault, value, use.user.operand_types[use.operand])}"
+        elif use.user.id in self.overlay.marks and (old is None or use.value not in old.operands):
+            state = self.overlay.fresh_edges
+            role = f"{GLYPHS[state]} {role}".strip() if old else role
+        return Edge(source, op.id, use.value, role, "use" if use.user is op else "capture", state)
+
+    def _connect_control(self, op: Op, is_open: bool) -> None:
+        starts = [key for block in dict.fromkeys(op.successors) for key in self.folding.entrances(block)]
+        edges = [Edge(op.id, key, kind="branch") for key in starts if key != op.id]
+        if is_open and is_container(op):
+            edges += [Edge(op.id, key, kind="region") for key in self.folding.openers(op, FAN_OUT)]
+        elif is_open:
+            edges += [Edge(end.id, op.id, kind="region") for end in self.folding.last_ops(op)]
+        self.edges += [edge for edge in edges if edge.source in self.keys and edge.target in self.keys]
+
+    def _with_other_users(self, node: Node, crowded: Collection[int]) -> list[Node]:
+        """A node that counts its users that are not drawn, and a "+n more" for each crowd of them."""
+        extras, left_out = [], 0
+        for value, _ in node.outputs if node.key not in self.overlay.ghosts else ():
+            others = len(self.program.users(value)) - len(self.drawn_users[value])
+            if others and value in crowded:
+                lines = (captions.plain(f"+{others:,} more"),)
+                extras.append(Node(next(self._spare_keys), "more", NONE, lines, node.cluster, link=node.key))
+                self.edges.append(Edge(node.key, extras[-1].key, value))
+            else:
+                left_out += others
+        return [replace(node, users_left_out=left_out), *extras]
