@@ -173,7 +173,8 @@ class _Sheet:
         filler = f" ({self.chain.moves[born - 1].filler})" if born else ""
         self.parts.append(
             f'<g data-element="{escape(steps[0])}"><title>{escape(" → ".join(steps) + filler)}</title>'
-            f'<rect x="{x:g}" y="{y:g}" width="{width}" height="{height}" fill="{fill}" stroke="{theme.border}"/>'
+            f'<rect x="{x:g}" y="{y:g}" width="{width}" height="{height}" '
+            f'fill="{fill}" stroke="{theme.border}"/>'
         )
         if cell.label:
             self._text(x + width / 2, y + 17, cell.label, style=' text-anchor="middle"')

@@ -39,7 +39,7 @@ class Cell:
     trail: Trail
     label: str
     shade: int | None
-    """Its row in the first tensor, which picks its colour. None if it is from elsewhere, or goes no further."""
+    """Its row in the first tensor. None if it is from elsewhere, or goes no further."""
     is_padding: bool
     address: int | None
 

@@ -1,0 +1,1 @@
+"""A history as a web page, as Markdown, or one step as a picture."""

@@ -1,0 +1,120 @@
+"""Writes a history as one HTML file, as Markdown with SVGs beside it, or its current step as an SVG."""
+
+import re
+from base64 import b64encode
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
+from msgspec.structs import asdict, replace
+
+from irscope.drawing.theme import Theme, load_theme
+from irscope.export.notes import fenced, note_html, note_markdown, plain
+from irscope.export.pages import Page, collect_pages, step_picture
+from irscope.files import write_atomically
+from irscope.history.records import encodable
+from irscope.model.errors import UserError
+from irscope.session.session import Session
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("irscope.export"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+)
+_SHADES = 8
+_TAG = re.compile(r"<[^<>]*>")
+_STYLE = re.compile(r"<style>[^<]*")
+_STAND_IN = re.compile(r"#0000[0-9a-f]{2}")
+_ID = re.compile(r'(?<= id=")|(?<=="url\(#)|(?<=href="#)')
+
+
+def check_format(out: Path) -> str:
+    if (suffix := out.suffix.lower()) not in (".html", ".md", ".svg"):
+        raise UserError(f"cannot export to {out}: the name must end in .html, .md or .svg")
+    return suffix
+
+
+def export_walkthrough(session: Session, out: Path, theme: Theme | None = None) -> None:
+    """Leaves the session where it was. With no theme, a page follows the browser; the rest is light."""
+    suffix = check_format(out)
+    title = session.history.title or session.history.root.line
+    if suffix == ".html":
+        text = _html(session, title, theme)
+    elif suffix == ".md":
+        text = _markdown(session, title, theme or load_theme("light"), out)
+    else:
+        text = step_picture(session, theme or load_theme("light"))
+    write_atomically(out, encodable(text))
+
+
+def _html(session: Session, title: str, theme: Theme | None) -> str:
+    themes = {"light": load_theme("light"), "dark": load_theme("dark")}
+    mode = "" if theme is None else "dark" if theme.dark else "light"
+    themes |= {mode: theme} if theme else {}
+    stand_ins, pictures = _stand_ins(themes["light"]), count()
+    script = (Path(__file__).parent / "templates" / "page.js").read_text(encoding="utf-8")
+    return _TEMPLATES.get_template("page.html").render(
+        **themes,
+        title=title,
+        mode=mode,
+        pages=collect_pages(session, stand_ins),
+        stand_ins=stand_ins,
+        colours=_colours,
+        note_html=note_html,
+        inlined=lambda svg: _inlined(svg, next(pictures), stand_ins),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _colours(theme: Theme) -> dict[str, str]:
+    roles = {
+        role: colour for role, colour in asdict(theme).items() if role not in ("name", "dark", "palette")
+    }
+    return roles | {f"shade{shade}": theme.palette[shade % len(theme.palette)] for shade in range(_SHADES)}
+
+
+def _stand_ins(theme: Theme) -> Theme:
+    """A distinct colour for each role, so that CSS can paint one drawing both light and dark."""
+    marks = {role: f"#0000{number:02x}" for number, role in enumerate(_colours(theme), 1)}
+    palette = tuple(marks.pop(f"shade{shade}") for shade in range(_SHADES))
+    return replace(theme, palette=palette, **marks)
+
+
+def _inlined(svg: str, number: int, stand_ins: Theme) -> Markup:
+    """With the page's colours, and ids of its own: a reference into a hidden step would draw nothing."""
+    roles = {stand_in: f"var(--{role})" for role, stand_in in _colours(stand_ins).items()}
+    svg = _STYLE.sub(lambda style: _STAND_IN.sub(lambda colour: roles[colour[0]], style[0]), svg)
+    return Markup(_TAG.sub(lambda tag: _ID.sub(f"p{number}-", tag[0]), svg[svg.index("<svg") :]))
+
+
+def _markdown(session: Session, title: str, theme: Theme, out: Path) -> str:
+    pages = collect_pages(session, theme)
+    pictures: dict[int, dict[str, str]] = {page.step.number: {} for page in pages}
+    for page in pages:
+        for kind, svg in (("graph", page.graph), ("elements", page.elements)):
+            if svg:
+                name = pictures[page.step.number][kind] = f"{out.stem}-{page.step.number}-{kind}.svg"
+                write_atomically(out.with_name(name), encodable(svg))
+    return _TEMPLATES.get_template("page.md").render(
+        title=title,
+        pages=pages,
+        pictures=pictures,
+        plain=plain,
+        fenced=fenced,
+        note_markdown=note_markdown,
+        source_fence=_source_fence,
+    )
+
+
+def _source_fence(page: Page) -> str:
+    if page.step.parent is None:
+        return fenced(
+            "\n".join(f"// {ln.text}" if ln.sign == "gap" else ln.text for ln in page.lines), "mlir"
+        )
+    return fenced(
+        "\n".join(f"@@ {ln.text} @@" if ln.sign == "gap" else ln.sign + ln.text for ln in page.lines), "diff"
+    )

@@ -1,0 +1,180 @@
+"""Visits each step of a session and gathers what an export shows of it."""
+
+from dataclasses import dataclass, field
+
+from irscope.drawing.elements import elements_svg
+from irscope.drawing.svg import graph_svg, step_svg
+from irscope.drawing.theme import Theme
+from irscope.export.source import CONTEXT, Line, shown_lines, values_of
+from irscope.history.tree import History, Step
+from irscope.model.addressing import find_op
+from irscope.model.errors import Cancelled, UserError
+from irscope.model.finding import Finding
+from irscope.model.ir import ROOT, Op
+from irscope.session.session import Session
+
+_WHOLE_SOURCE_LINES = 120
+_WHOLE_SOURCE_STEPS = 60
+_WHOLE_GRAPH_OPS = 60
+_NEIGHBOURHOOD = 2
+_PICTURED_STEPS = 100
+_MOST_FINDINGS = 20
+_MOST_GRIDS_TRIED = 20
+_VERDICTS = {"same": "✓ Same values", "different": "✗ Different values", "unknown": "? Values unknown"}
+
+
+@dataclass(frozen=True)
+class Remark:
+    tone: str
+    """A finding's severity, or a verdict."""
+    headline: str
+    explanation: str = ""
+
+
+@dataclass
+class Page:
+    step: Step
+    branches_from: int | None
+    """The parent's number, if that is not the page before."""
+    facts: list[str] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    graph: str | None = None
+    elements: str | None = None
+
+    @property
+    def has_error(self) -> bool:
+        return any(remark.tone in ("error", "different") for remark in self.remarks)
+
+
+def collect_pages(session: Session, theme: Theme) -> list[Page]:
+    history = session.history
+    start, focus, followed = session.step, session.focus, [step.followed for step in history.steps]
+    order = _in_reading_order(history)
+    pictured = set(sorted(order, key=lambda step: not (step.note or step.findings))[:_PICTURED_STEPS])
+    pages = []
+    try:
+        for previous, step in zip([None, *order], order):
+            page = Page(step, step.parent.number if step.parent and step.parent is not previous else None)
+            _fill(page, session, theme if step in pictured else None)
+            pages.append(page)
+    finally:
+        session.go_to(start)
+        session.focus = focus
+        for step, child in zip(history.steps, followed):
+            step.followed = child
+    return pages
+
+
+def step_picture(session: Session, theme: Theme) -> str:
+    step = session.step
+    if step.parent is None:
+        raise UserError("the current step is the input, which has no before and after")
+    return step_svg(session.program, session.change, theme, findings=session.findings, title=step.line)
+
+
+def _in_reading_order(history: History) -> list[Step]:
+    """The line that holds the current step, then each other branch."""
+    main_line = set(history.path(history.line_end(history.current)))
+    order, pending = [], [history.root]
+    while pending:
+        order.append(pending.pop())
+        pending += sorted(order[-1].children, key=lambda child: child not in main_line)[::-1]
+    return order
+
+
+def _fill(page: Page, session: Session, theme: Theme | None) -> None:
+    step, history = page.step, session.history
+    page.facts = [step.kind, *([step.group] if step.group else [])]
+    if page.branches_from is not None:
+        page.facts.append(f"another branch from step {page.branches_from}")
+    try:
+        session.go_to(step)
+    except Cancelled:
+        raise
+    except UserError as error:
+        page.remarks = [Remark("error", "✗ This step, or the one before it, cannot be read", str(error))]
+        lines = history.text_of(step).removesuffix("\n").split("\n")
+        page.lines = shown_lines(lines.__getitem__, len(lines), history.hunks_of(step), [0], CONTEXT)
+        return
+    if step.parent:
+        page.facts.append(f"ops {session.change.summary()}" if session.change.summary() else "no op changed")
+    subjects = _subjects(session)
+    page.remarks = _remarks(step, session.findings)
+    page.lines = _source(session, subjects)
+    if theme is None:
+        page.facts.append("pictures left out of so long a history")
+    elif not step.unchanged or step.note:
+        _draw(page, session, theme, subjects)
+
+
+def _subjects(session: Session) -> list[Op]:
+    """The ops that the step is about: its focus, then those at fault, then those it made or altered."""
+    program, marks = session.program, session.change.marks()
+    try:
+        focus = [find_op(program, session.step.focus)] if session.step.focus else []
+    except UserError:
+        focus = []
+    faulty = [program.ops[found.op] for found in session.findings[:_MOST_FINDINGS] if found.op in program.ops]
+    touched = [op for op in session.change.after if op.id in marks and op.text and op.id != ROOT]
+    return [*focus, *faulty, *sorted(touched, key=lambda op: marks[op.id] != "added")]
+
+
+def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
+    ranked = sorted(findings, key=lambda found: (found not in step.findings, not found.is_error))
+    remarks = [
+        Remark(
+            found.severity,
+            f"{'✗' if found.is_error else '!'} {found.kind}: {found.message}",
+            found.explanation,
+        )
+        for found in ranked[:_MOST_FINDINGS]
+    ]
+    if len(findings) > _MOST_FINDINGS:
+        remarks.append(Remark("unknown", f"{len(findings) - _MOST_FINDINGS} more findings are not shown"))
+    if step.verdict and not any(found.kind == "value" for found in step.findings):
+        remarks.append(
+            Remark(step.verdict.verdict, _VERDICTS[step.verdict.verdict], step.verdict.explanation)
+        )
+    elif step.parent and not step.verdict and not step.unchanged:
+        remarks.append(Remark("unknown", "? Values not checked"))
+    if step.detail:
+        remarks.append(Remark("unknown", "How it was made", step.detail))
+    return remarks
+
+
+def _source(session: Session, subjects: list[Op]) -> list[Line]:
+    program, listing, rows = session.program, session.listing, session.listing.rows
+    faulty = [
+        program.ops[found.op] for found in session.findings if found.is_error and found.op in program.ops
+    ]
+    faulty_rows = {listing.first_row(op) for op in faulty[:_MOST_FINDINGS]}
+    hunks = session.history.hunks_of(session.step)
+    is_whole = len(rows) <= _WHOLE_SOURCE_LINES and len(session.history.steps) <= _WHOLE_SOURCE_STEPS
+    landmarks = [*(listing.first_row(op) for op in subjects[:1]), *faulty_rows]
+    if not hunks and (is_whole or not session.step.parent):
+        landmarks.append(0)
+    context = _WHOLE_SOURCE_LINES if is_whole or not session.step.parent else CONTEXT
+    lines = shown_lines(lambda index: rows[index].text, len(rows), hunks, landmarks, context)
+    earlier = values_of(program, session.change.before)
+    for line in lines:
+        line.is_faulty = line.index in faulty_rows
+        line.values = (
+            earlier if line.index is None else values_of(program, [program.ops[rows[line.index].op]])
+        )
+    return lines
+
+
+def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> None:
+    program = session.program
+    at = None
+    if len(program.ops) > _WHOLE_GRAPH_OPS:
+        at = next(iter(subjects), None) or next((op for op in program.walk() if op.operands), None)
+    if at:
+        page.facts.append(f"the graph shows what is near {at.label}")
+    depth = _NEIGHBOURHOOD if at else None
+    page.graph = graph_svg(
+        program, theme, at=at, depth=depth, change=session.change, findings=session.findings
+    )
+    grids = (elements_svg(program, op, theme) for op in subjects[:_MOST_GRIDS_TRIED])
+    page.elements = next(filter(None, grids), None)
