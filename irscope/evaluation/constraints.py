@@ -1,0 +1,92 @@
+"""Follows sizes through a program as formulas, and collects what they must satisfy.
+
+This only guides the choice of inputs. Whether a choice is valid is decided by running it.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from irscope.evaluation.faults import Stopped
+from irscope.evaluation.terms import Constraint, Size, constraint, formula
+from irscope.model.ir import Block, Op
+from irscope.model.program import Program
+from irscope.model.types import shaped
+
+Sizes = tuple[Size, ...]
+Rule = Callable[["Facts", Op], Sequence[Size] | None]
+"""Notes what an op requires. Returns the shape of its first result, if that is shaped."""
+RULES: dict[str, Rule] = {}
+
+
+class Facts:
+    def __init__(self, program: Program, vscale: Size) -> None:
+        self.program = program
+        self.vscale = vscale
+        self.numbers: dict[int, Size] = {}
+        self.shapes: dict[int, Sizes] = {}
+        self.contents: dict[int, Sizes] = {}
+        """The elements of short integer tensors, which may serve as shapes."""
+        self.constraints: list[Constraint] = []
+        self.tilings: list[tuple[Size, Size]] = []
+        """Each size that is cut into tiles, and the tile."""
+        self.last_iteration = False
+        """Loop counters stand for their last value, not their first."""
+        self.has_loops = False
+        self._entered: set[int] = set()
+
+    def gather(self, block: Block) -> None:
+        self.follow(block)
+        if self.has_loops:
+            self.last_iteration = True
+            self.follow(block)
+
+    def follow(self, block: Block) -> None:
+        if block.id in self._entered:
+            return
+        self._entered.add(block.id)
+        for op in self.program.ops_in(block.id):
+            if rule := RULES.get(op.name) or RULES.get(f"{op.name.partition('.')[0]}.*"):
+                # A malformed op adds nothing here; running it gives the reason.
+                with suppress(Stopped, ValueError, LookupError):
+                    if (shape := rule(self, op)) is not None and op.results:
+                        self._define(op.result.id, shape)
+        self._entered.remove(block.id)
+
+    def _define(self, value: int, shape: Sequence[Size]) -> None:
+        self.shapes.pop(value, None)
+        stated = self.shape(value) or shape
+        self.equal(stated, shape)
+        self.shapes[value] = tuple(got if size is None else size for size, got in zip(stated, shape))
+
+    def shape(self, value: int) -> Sizes:
+        if value in self.shapes:
+            return self.shapes[value]
+        shape = shaped(self.program.values[value].type)
+        return shape.shape if shape else ()
+
+    def each(self, values: Sequence[int]) -> Sizes:
+        return tuple(self.numbers.get(value) for value in values)
+
+    def alias(self, value: int, source: int) -> None:
+        self.numbers[value] = self.numbers.get(source)
+        self._define(value, self.shape(source))
+
+    def equal(self, lefts: Sequence[Size], rights: Sequence[Size]) -> None:
+        for left, right in zip(lefts, rights):
+            self.constraints += constraint(left, operator.eq, right)
+
+    def at_least(self, bound: Size, *sizes: Size) -> None:
+        for size in sizes:
+            self.constraints += constraint(size, operator.ge, bound)
+
+    def within(self, indices: Sequence[Size], shape: Sequence[Size]) -> None:
+        for index, size in zip(indices, shape):
+            self.at_least(0, index)
+            self.constraints += constraint(index, operator.lt, size)
+
+    def tiled(self, name: str, size: Size, tile: Size) -> Size:
+        """`size mod tile` or a quotient."""
+        self.at_least(1, tile)
+        self.tilings.append((size, tile))
+        return formula(name, size, tile)

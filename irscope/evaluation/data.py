@@ -1,0 +1,175 @@
+"""Values at run time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from irscope.evaluation.faults import TooLarge, UndefinedBehaviour
+from irscope.evaluation.numbers import Array, spell_shape
+
+MOST_ELEMENTS = 1 << 26
+Shape = tuple[int, ...]
+
+
+def reserve(shape: Sequence[int]) -> Shape:
+    """Checks a shape before anything of that size is made."""
+    shape = tuple(shape)
+    if shape and min(shape) < 0:
+        raise UndefinedBehaviour(f"a size is negative in {spell_shape(shape)}")
+    if prod(shape) > MOST_ELEMENTS:
+        raise TooLarge(f"{spell_shape(shape)} is over the limit of {MOST_ELEMENTS:,} elements")
+    return shape
+
+
+@dataclass(slots=True, eq=False)
+class Data:
+    """A scalar, vector or tensor; never altered. In a linalg body a scalar holds all iterations at once."""
+
+    values: Array
+    undefined: Array | None = None
+    """True for poison and for what `tensor.empty` holds. None when all is defined."""
+    rounding: float = 0.0
+    """The epsilon of the coarsest float arithmetic that went into it; 0 if it was only moved."""
+
+    @staticmethod
+    def index(number: Any) -> "Data":
+        return Data(np.asarray(number, np.int64))
+
+    @staticmethod
+    def empty(shape: Sequence[int], dtype: np.dtype[Any]) -> "Data":
+        return Data(np.zeros((), dtype), np.ones((), bool)).broadcast(reserve(shape))
+
+    @property
+    def shape(self) -> Shape:
+        return self.values.shape
+
+    def mask(self) -> Array:
+        return np.zeros(self.shape, bool) if self.undefined is None else self.undefined
+
+    def defined(self) -> Array:
+        """The values, where the program's behaviour depends on them."""
+        if self.undefined is not None and self.undefined.any():
+            raise UndefinedBehaviour("it depends on an undefined value")
+        return self.values
+
+    def integer(self) -> int:
+        return int(self.defined().item())
+
+    def moved(self, move: Callable[[Array], Any]) -> "Data":
+        undefined = None if self.undefined is None else np.asarray(move(self.undefined))
+        return Data(np.asarray(move(self.values)), undefined, self.rounding)
+
+    def reshaped(self, shape: Shape) -> "Data":
+        if prod(shape) != self.values.size or min(shape, default=0) < 0:
+            raise UndefinedBehaviour(f"{spell_shape(self.shape)} cannot become {spell_shape(shape)}")
+        return self.moved(lambda array: array.reshape(shape))
+
+    def broadcast(self, shape: Shape) -> "Data":
+        return self if self.shape == shape else self.moved(lambda array: np.broadcast_to(array, shape))
+
+    def with_part(self, where: Any, part: "Data") -> "Data":
+        def insert(whole: Array, piece: Array) -> Array:
+            whole = whole.copy()
+            whole[where] = piece
+            return whole
+
+        return merged(insert, self, part)
+
+
+def merged(move: Callable[..., Any], *sources: Data) -> Data:
+    """Moves elements of several sources into one result."""
+    undefined = None
+    if any(source.undefined is not None for source in sources):
+        mask = np.asarray(move(*(source.mask() for source in sources)))
+        undefined = mask if mask.any() else None
+    values = np.asarray(move(*(source.values for source in sources)))
+    return Data(values, undefined, max(source.rounding for source in sources))
+
+
+def computed(values: Any, sources: Sequence[Data], rounding: float = 0.0, poison: Any = None) -> Data:
+    """The result of elementwise arithmetic: undefined wherever a source is."""
+    values = np.asarray(values)
+    for source in sources:
+        rounding = max(rounding, source.rounding)
+        if source.undefined is not None:
+            poison = source.undefined if poison is None else poison | source.undefined
+    return Data(values, None if poison is None else np.broadcast_to(poison, values.shape), rounding)
+
+
+@dataclass(slots=True, eq=False)
+class Buffer:
+    values: Array
+    undefined: Array
+    rounding: float = 0.0
+    freed: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class View:
+    """A memref: the element at `indices` is `buffer[offset + indices · strides]`."""
+
+    buffer: Buffer
+    offset: int
+    shape: Shape
+    strides: Shape
+
+    @staticmethod
+    def holding(data: Data, strides: Shape | None = None, offset: int = 0) -> "View":
+        """A new buffer. Gaps between the elements are undefined."""
+        strides = row_major(data.shape) if strides is None else strides
+        low, high = reach(offset, data.shape, strides)
+        (size,) = reserve((high + 1 - min(low, 0),))
+        buffer = Buffer(np.zeros(size, data.values.dtype), np.ones(size, bool))
+        view = View(buffer, offset - min(low, 0), data.shape, strides)
+        view.write(data)
+        return view
+
+    def read(self, where: Any = ...) -> Data:
+        values, undefined = (np.array(array[where]) for array in self._windows())
+        return Data(values, undefined if undefined.any() else None, self.buffer.rounding)
+
+    def write(self, data: Data, where: Any = ...) -> None:
+        values, undefined = self._windows()
+        values[where] = data.values
+        undefined[where] = False if data.undefined is None else data.undefined
+        self.buffer.rounding = max(self.buffer.rounding, data.rounding)
+
+    def _windows(self) -> list[Array]:
+        if self.buffer.freed:
+            raise UndefinedBehaviour("the buffer was deallocated")
+        arrays = self.buffer.values, self.buffer.undefined
+        if 0 in reserve(self.shape):
+            return [np.empty(self.shape, array.dtype) for array in arrays]
+        low, high = reach(self.offset, self.shape, self.strides)
+        if low < 0 or high >= self.buffer.values.size:
+            address = low if low < 0 else high
+            raise UndefinedBehaviour(f"the view reaches address {address} of a buffer of {arrays[0].size}")
+        return [strided(array[self.offset :], self.shape, self.strides) for array in arrays]
+
+
+def strided(start: Array, shape: Shape, steps: Sequence[int]) -> Array:
+    """A view from the first element of `start`, with steps in elements. The caller checks the bounds."""
+    size = start.itemsize
+    # as_strided cannot describe ml_dtypes' types, so it gets integers of the same width.
+    raw = np.lib.stride_tricks.as_strided(start.view(f"i{size}"), shape, [step * size for step in steps])
+    return raw.view(start.dtype)
+
+
+def reach(offset: int, shape: Shape, strides: Shape) -> tuple[int, int]:
+    """The lowest and highest address."""
+    spans = [max(size - 1, 0) * stride for size, stride in zip(shape, strides)]
+    return offset + sum(min(span, 0) for span in spans), offset + sum(max(span, 0) for span in spans)
+
+
+def row_major(shape: Shape) -> Shape:
+    return tuple(prod(shape[dim + 1 :]) for dim in range(len(shape)))
+
+
+Runtime = Data | View
+
+
+def contents(value: Runtime) -> Data:
+    return value.read() if isinstance(value, View) else value

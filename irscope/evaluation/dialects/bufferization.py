@@ -1,0 +1,38 @@
+"""The bufferization ops that cross between tensors and memrefs."""
+
+from typing import Any
+
+from irscope.evaluation.data import Data, View, contents
+from irscope.evaluation.dialects.memref import allocated, copy_into
+from irscope.evaluation.dialects.tensor import empty
+from irscope.evaluation.faults import UndefinedBehaviour
+from irscope.evaluation.machine import Machine
+from irscope.evaluation.operands import grouped, ranked
+from irscope.evaluation.registry import Operands, runs
+from irscope.model.ir import Op
+
+
+@runs("bufferization.alloc_tensor")
+def alloc_tensor(machine: Machine, op: Op, operands: Operands) -> Any:
+    sizes, copied, _ = grouped(op, operands)
+    return copied[0] if copied else empty(machine, op, sizes)
+
+
+@runs("bufferization.to_tensor")
+def to_tensor(machine: Machine, op: Op, operands: Operands) -> Data:
+    return contents(operands[0])
+
+
+@runs("bufferization.to_buffer", "bufferization.clone")
+def to_buffer(machine: Machine, op: Op, operands: Operands) -> View:
+    return allocated(contents(operands[0]), ranked(op.result.type))
+
+
+@runs("bufferization.materialize_in_destination")
+def materialize_in_destination(machine: Machine, op: Op, operands: Operands) -> Any:
+    source, dest = operands
+    if isinstance(dest, View):
+        return copy_into(dest, source)
+    if source.shape != dest.shape:
+        raise UndefinedBehaviour("its source and destination differ in shape")
+    return source

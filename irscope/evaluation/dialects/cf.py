@@ -1,0 +1,33 @@
+"""The cf dialect."""
+
+from irscope.evaluation.faults import UndefinedBehaviour
+from irscope.evaluation.machine import Exit, Machine
+from irscope.evaluation.operands import attribute, grouped
+from irscope.evaluation.registry import Operands, runs
+from irscope.model.ir import Op
+
+
+@runs("cf.br")
+def branch(machine: Machine, op: Op, operands: Operands) -> Exit:
+    return Exit(operands, op.successors[0])
+
+
+@runs("cf.cond_br")
+def conditional_branch(machine: Machine, op: Op, operands: Operands) -> Exit:
+    taken = 0 if operands[0].integer() else 1
+    return Exit(grouped(op, operands)[1 + taken], op.successors[taken])
+
+
+@runs("cf.switch")
+def switch(machine: Machine, op: Op, operands: Operands) -> Exit:
+    _, default, rest = grouped(op, operands)
+    cases = zip(op.integers("case_values"), grouped(op, rest, "case_operand_segments"), op.successors[1:])
+    flag = operands[0].integer()
+    exits = (Exit(arguments, block) for value, arguments, block in cases if value == flag)
+    return next(exits, Exit(default, op.successors[0]))
+
+
+@runs("cf.assert")
+def check(machine: Machine, op: Op, operands: Operands) -> None:
+    if not operands[0].defined().all():
+        raise UndefinedBehaviour(f"the assertion {attribute(op, 'msg')} fails")

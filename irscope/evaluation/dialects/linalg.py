@@ -1,0 +1,156 @@
+"""Structured linalg ops, named ones included: all run through their maps and bodies."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from irscope.evaluation.data import Data, Shape, View, computed, contents, reserve
+from irscope.evaluation.expressions import is_linear
+from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
+from irscope.evaluation.iteration import loop_sizes, window
+from irscope.evaluation.lanes import is_lanewise
+from irscope.evaluation.machine import Machine
+from irscope.evaluation.numbers import element_of, spell_shape
+from irscope.evaluation.operands import indexing_maps
+from irscope.evaluation.reduction import recognised, reduced
+from irscope.evaluation.registry import Operands, runs
+from irscope.model.affine import AffineMap, Dim, dims_in
+from irscope.model.ir import Op
+from irscope.model.types import shaped
+
+
+@runs("linalg.index")
+def index(machine: Machine, op: Op, operands: Operands) -> Data:
+    return Data.index(machine.loop_indices[op.integers("dim")[0]])
+
+
+@runs("linalg.softmax")
+def softmax(machine: Machine, op: Op, operands: Operands) -> Data:
+    source, axis = operands[0], op.integers("dimension")[0]
+    if source.shape != operands[1].shape:
+        raise UndefinedBehaviour(f"its output is not {spell_shape(source.shape)}")
+    element = element_of(op.result.type)
+    powers = np.exp(source.values.astype(np.float64) - source.values.max(axis, keepdims=True))
+    values = machine.widened(powers / powers.sum(axis, keepdims=True), element)
+    return computed(values, [source], element.epsilon, source.mask().any(axis, keepdims=True))
+
+
+@runs("linalg.*")
+def structured(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+    if not op.regions:
+        raise Unsupported("this op is not supported")
+    maps = indexing_maps(op)
+    # Inside another body, a scalar operand has that body's rank.
+    data = [
+        contents(item) if shaped(text) else item.reshaped(())
+        for item, text in zip(operands, op.operand_types)
+    ]
+    loops = loop_sizes(maps, [item.shape for item in data])
+    first_output = len(operands) - len(machine.program.ops_in(op.blocks[0].id)[-1].operands)
+    results = data[first_output:]
+    if 0 not in loops:
+        outer_indices = machine.loop_indices
+        inputs = [window(item, mapping, loops) for item, mapping in zip(data[:first_output], maps)]
+        nest = _Nest(machine, op, loops, inputs, results, maps[first_output:])
+        results = nest.at_once() or nest.in_turn()
+        machine.loop_indices = outer_indices
+    for dest, result in zip(operands[first_output:], results):
+        if isinstance(dest, View):
+            dest.write(result)
+    return results if op.results else []
+
+
+class _Nest:
+    def __init__(
+        self,
+        machine: Machine,
+        op: Op,
+        loops: Shape,
+        inputs: list[Data],
+        outputs: list[Data],
+        maps: Sequence[AffineMap],
+    ) -> None:
+        self.machine, self.loops, self.inputs, self.outputs, self.maps = machine, loops, inputs, outputs, maps
+        self.body = op.blocks[0]
+        self.ops = machine.program.ops_in(self.body.id)
+        self.lanewise = is_lanewise(self.ops)
+        uses_index = not self.lanewise or any(inner.name == "linalg.index" for inner in self.ops)
+        self.indices = np.indices(loops, sparse=True) if uses_index else ()
+
+    def at_once(self) -> list[Data] | None:
+        """Every iteration in one pass over the body; None if their order may matter."""
+        machine, yielded = self.machine, self.ops[-1].operands
+        orders = [self._written_loops(mapping, item.shape) for mapping, item in zip(self.maps, self.outputs)]
+        if not self.lanewise or None in orders:
+            return None
+        starts = [window(item, mapping, self.loops) for item, mapping in zip(self.outputs, self.maps)]
+        reductions = {}
+        for place, start in enumerate(starts):
+            if start.shape != self.loops:
+                accumulator = self.body.arguments[len(self.inputs) + place]
+                if not (reduction := recognised(machine.program, accumulator, yielded[place])):
+                    return None
+                reductions[place] = reduction
+        replaced = {key for reduction in reductions.values() for key in reduction.replaced}
+        machine.loop_indices = self.indices
+        machine.bind(self.body, self.inputs + starts)
+        for inner in self.ops[:-1]:
+            if inner.id not in replaced:
+                machine.run(inner)
+        results = []
+        for place, (start, order, output) in enumerate(zip(starts, orders, self.outputs)):
+            if place in reductions:
+                lanes = reduced(machine, reductions[place], start, self.loops)
+            else:
+                lanes = machine.read(yielded[place])
+            results.append(self._gathered(lanes.broadcast(start.shape), order or [], output.shape))
+        for value in (*self.body.arguments, *(result for inner in self.ops for result in inner.results)):
+            machine.values.pop(value.id, None)
+        return results
+
+    @staticmethod
+    def _written_loops(mapping: AffineMap, shape: Shape) -> list[int] | None:
+        """The loop along each dim of an output that is written in full, ignoring unit dims indexed by 0."""
+        results = [result for result, size in zip(mapping.results, shape) if (result, size) != (0, 1)]
+        loops = [result.position for result in results if isinstance(result, Dim)]
+        return loops if len(set(loops)) == len(results) else None
+
+    def _gathered(self, lanes: Data, order: list[int], shape: Shape) -> Data:
+        axes = order + [loop for loop in range(len(self.loops)) if loop not in order]
+        return lanes.moved(lambda array: array.transpose(axes).reshape(shape))
+
+    def in_turn(self) -> list[Data]:
+        """One pass over the body for each point of the loops that write an element more than once."""
+        if not all(is_linear(result) for mapping in self.maps for result in mapping.results):
+            raise Unsupported("an output's indexing map is not linear")
+        serial = {loop for loop in range(len(self.loops)) if not self._is_parallel(loop)}
+        results = [Data(item.values.copy(), item.mask().copy(), item.rounding) for item in self.outputs]
+        windows = [window(item, mapping, self.loops) for item, mapping in zip(results, self.maps)]
+        reserve([size for loop, size in enumerate(self.loops) if loop in serial])
+        spans = [
+            [slice(at, at + 1) for at in range(size)] if loop in serial else [slice(None)]
+            for loop, size in enumerate(self.loops)
+        ]
+        for point in product(*spans):
+            self.machine.loop_indices = [_at(Data(index), point).values for index in self.indices]
+            targets = [_at(item, point) for item in windows]
+            arguments = [_at(item, point) for item in self.inputs] + [item.moved(np.copy) for item in targets]
+            yielded = self.machine.run_region((self.body,), arguments)
+            for result, target, value in zip(results, targets, yielded):
+                target.values[...] = value.values
+                target.mask()[...] = value.mask()
+                result.rounding = max(result.rounding, value.rounding)
+        return results
+
+    def _is_parallel(self, loop: int) -> bool:
+        return self.lanewise and all(
+            Dim(loop) in mapping.results
+            and all(isinstance(result, Dim) or loop not in dims_in(result) for result in mapping.results)
+            for mapping in self.maps
+        )
+
+
+def _at(lanes: Data, point: Sequence[slice]) -> Data:
+    where = (*(span if size > 1 else slice(None) for span, size in zip(point, lanes.shape)), ...)
+    return lanes.moved(lambda array: array[where])

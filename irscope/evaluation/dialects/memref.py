@@ -1,0 +1,150 @@
+"""The memref dialect. Views carry real strides and offsets."""
+
+from math import prod
+from typing import Any
+
+from irscope.evaluation.data import Data, Shape, View, contents, row_major
+from irscope.evaluation.dialects.func import symbol
+from irscope.evaluation.dialects.tensor import collapsed, expanded, in_bounds, reassociation, slice_of
+from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
+from irscope.evaluation.machine import Machine
+from irscope.evaluation.numbers import element_of, spell_shape
+from irscope.evaluation.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked
+from irscope.evaluation.registry import Operands, runs
+from irscope.model.affine import affine_map
+from irscope.model.ir import Op
+from irscope.model.types import Shaped
+
+
+def allocated(data: Data, shape: Shaped, gap: int = 0) -> View:
+    """A buffer with the type's layout. What the type leaves open is dense, or spread out by `gap`."""
+    layout = shape.strides_and_offset()
+    if layout is None:
+        raise Unsupported("affine_map layouts are not supported")
+    if not shape.layout:
+        return View.holding(data)
+    stated, offset = layout
+    strides = list(stated)
+    span = 1 + sum(abs(stride) * max(size - 1, 0) for stride, size in zip(stated, data.shape) if stride)
+    for dim in reversed(range(shape.rank)):
+        if strides[dim] is None:
+            strides[dim] = span + gap
+            span = (span + gap) * data.shape[dim]
+    return View.holding(data, tuple(stride or 0 for stride in strides), 3 * gap if offset is None else offset)
+
+
+def copy_into(dest: View, source: Data) -> None:
+    if source.shape != dest.shape:
+        raise UndefinedBehaviour(f"it copies {spell_shape(source.shape)} to {spell_shape(dest.shape)}")
+    dest.write(source)
+
+
+@runs("memref.alloc", "memref.alloca")
+def alloc(machine: Machine, op: Op, operands: Operands) -> View:
+    shape = ranked(op.result.type)
+    sizes = filled(shape, numbers(operands))
+    return allocated(Data.empty(sizes, machine.dtype(element_of(op.result.type))), shape)
+
+
+@runs("memref.dealloc")
+def dealloc(machine: Machine, op: Op, operands: Operands) -> None:
+    if operands[0].buffer.freed:
+        raise UndefinedBehaviour("the buffer was already deallocated")
+    operands[0].buffer.freed = True
+
+
+def global_view(machine: Machine, declaration: Op) -> View:
+    name = declaration.label
+    if name not in machine.globals:
+        type_text = attribute(declaration, "type")
+        shape = ranked(type_text)
+        initial = declaration.attribute("initial_value") or f"dense_resource<{name}>"
+        if initial == "unit":
+            data = Data.empty(machine.static_shape(shape), machine.dtype(element_of(type_text)))
+        else:
+            data = machine.constant(initial, type_text)
+        machine.globals[name] = allocated(data, shape)
+    return machine.globals[name]
+
+
+@runs("memref.get_global")
+def get_global(machine: Machine, op: Op, operands: Operands) -> View:
+    return global_view(machine, symbol(machine.program, op, "name"))
+
+
+@runs("memref.load")
+def load(machine: Machine, op: Op, operands: Operands) -> Any:
+    return operands[0].read(in_bounds(operands[0].shape, operands[1:]))
+
+
+@runs("memref.store")
+def store(machine: Machine, op: Op, operands: Operands) -> None:
+    operands[1].write(operands[0].reshaped(()), in_bounds(operands[1].shape, operands[2:]))
+
+
+@runs("memref.copy")
+def copy(machine: Machine, op: Op, operands: Operands) -> None:
+    copy_into(operands[1], operands[0].read())
+
+
+@runs("memref.subview")
+def subview(machine: Machine, op: Op, operands: Operands) -> View:
+    source = operands[0]
+    offsets, sizes, steps = slice_of(op, source.shape, operands[1:])
+    kept = kept_dims(op, ranked(op.result.type))
+    offset = source.offset + sum(start * stride for start, stride in zip(offsets, source.strides))
+    strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
+    return View(source.buffer, offset, tuple(sizes[dim] for dim in kept), strides)
+
+
+@runs("memref.collapse_shape")
+def collapse_shape(machine: Machine, op: Op, operands: Operands) -> View:
+    source = operands[0]
+    strides = []
+    for group in reassociation(op):
+        # A dim of size 1 is never stepped along, so its stride says nothing.
+        moving = [dim for dim in group if source.shape[dim] > 1] or [group[-1]]
+        for outer, inner in zip(moving, moving[1:]):  # noqa: RUF007
+            if source.strides[outer] != source.strides[inner] * source.shape[inner]:
+                raise UndefinedBehaviour(f"dims {outer} and {inner} are not contiguous")
+        strides.append(source.strides[moving[-1]])
+    return View(source.buffer, source.offset, collapsed(op, source.shape), tuple(strides))
+
+
+@runs("memref.expand_shape")
+def expand_shape(machine: Machine, op: Op, operands: Operands) -> View:
+    source, shape = operands[0], expanded(op, operands)
+    strides = tuple(
+        stride * step
+        for group, stride in zip(reassociation(op), source.strides)
+        for step in row_major(tuple(shape[dim] for dim in group))
+    )
+    return View(source.buffer, source.offset, shape, strides or row_major(shape))
+
+
+@runs("memref.reshape")
+def reshape(machine: Machine, op: Op, operands: Operands) -> View:
+    source = operands[0]
+    shape: Shape = tuple(contents(operands[1]).defined().tolist())
+    if prod(shape) != prod(source.shape):
+        raise UndefinedBehaviour(f"{spell_shape(source.shape)} cannot become {spell_shape(shape)}")
+    return View(source.buffer, source.offset, shape, row_major(shape))
+
+
+@runs("memref.transpose")
+def transpose(machine: Machine, op: Op, operands: Operands) -> View:
+    source, order = operands[0], affine_map(attribute(op, "permutation")).projection() or ()
+    shape, strides = (tuple(side[dim] for dim in order) for side in (source.shape, source.strides))
+    return View(source.buffer, source.offset, shape, strides)
+
+
+@runs("memref.reinterpret_cast")
+def reinterpret_cast(machine: Machine, op: Op, operands: Operands) -> View:
+    (offset,), sizes, strides = mixed(op, SLICE, numbers(operands[1:]))
+    return View(operands[0].buffer, offset, sizes, strides)
+
+
+@runs("memref.extract_strided_metadata")
+def extract_strided_metadata(machine: Machine, op: Op, operands: Operands) -> list[Data | View]:
+    source = operands[0]
+    return [View(source.buffer, 0, (), ()), *map(Data.index, (source.offset, *source.shape, *source.strides))]

@@ -1,0 +1,202 @@
+"""Runs blocks of ops. What each op does is in dialects/."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from irscope.evaluation.data import Data, Runtime, Shape, View, row_major
+from irscope.evaluation.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
+from irscope.evaluation.literals import has_data, invented, literal
+from irscope.evaluation.numbers import Array, Element, element_of, spell_shape
+from irscope.evaluation.registry import handler_of
+from irscope.model.ir import NONE, Block, Op
+from irscope.model.program import Program
+from irscope.model.types import Shaped, shaped
+
+MOST_BYTES = 1 << 30
+_LARGE_BYTES = 1 << 20
+_LONG_BLOCK = 24
+# What a handler raises on an op that the verifier would refuse.
+_MALFORMED = (ValueError, IndexError, KeyError, TypeError, AttributeError, OverflowError)
+
+
+class Exit(NamedTuple):
+    """How a block ends: with the region's results, or with the arguments of the next block."""
+
+    values: Sequence[Any]
+    block: int = NONE
+
+
+@dataclass
+class Settings:
+    weights: Mapping[str, str] = field(default_factory=dict)
+    vscale: int = 1
+    wide: bool = False
+    """Do all float arithmetic in f64, which tells a rounding error from a real difference."""
+    small_integers: bool = False
+    """Invented integer data is 0 or 1, and so fit to index with."""
+    deadline: float = inf
+
+
+class Machine:
+    def __init__(self, program: Program, settings: Settings, kept: Sequence[int] = ()) -> None:
+        """`kept` are values that will be read after the run."""
+        self.kept = kept
+        self.program = program
+        self.settings = settings
+        self.values: dict[int, Any] = {}
+        self.globals: dict[str, View] = {}
+        self.printed: list[tuple[str, Data | str]] = []
+        """The type and value of each thing printed."""
+        self.invented: set[str] = set()
+        """The constants whose data was elided."""
+        self.loop_indices: Sequence[Array] = ()
+        self.work = 0
+        """Roughly the elements computed: unlike time, the same on every run."""
+        self._last_uses: dict[int, dict[int, list[int]]] = {}
+
+    def dtype(self, element: Element) -> np.dtype[Any]:
+        return np.dtype(np.float64) if self.settings.wide and element.is_float else element.dtype
+
+    def widened(self, values: Array, element: Element) -> Array:
+        return values.astype(self.dtype(element), copy=False)
+
+    def static_shape(self, shape: Shaped | None) -> Shape:
+        if shape is None:
+            return ()
+        scale = self.settings.vscale
+        return tuple(
+            (size or 0) * (scale if dim in shape.scalable else 1) for dim, size in enumerate(shape.shape)
+        )
+
+    def constant(self, attribute: str, type_text: str) -> Data:
+        element, shape = element_of(type_text), self.static_shape(shaped(type_text))
+        if has_data(attribute, self.settings.weights):
+            values = literal(attribute, element, shape, self.settings.weights)
+        else:
+            self.invented.add(attribute)
+            values = invented(attribute, element, shape, self.settings.small_integers)
+        return Data(self.widened(values, element))
+
+    def read(self, value: int) -> Any:
+        found = self.values.get(value)
+        return self.missing(value) if found is None else found
+
+    def missing(self, value: int) -> Any:
+        producer = self.program.producer(value)
+        if producer is None or not _is_weight(producer):
+            raise Unsupported(f"{self.program.values[value].label} is used before it is defined")
+        self.run(producer)
+        return self.values[value]
+
+    def run_region(self, region: Sequence[Block], arguments: Sequence[Runtime] = ()) -> Sequence[Any]:
+        ending = self.run_block(region[0], arguments)
+        while ending.block != NONE:
+            ending = self.run_block(self.program.blocks[ending.block], ending.values)
+        return ending.values
+
+    def run_block(self, block: Block, arguments: Sequence[Runtime]) -> Exit:
+        self.bind(block, arguments)
+        ops = self.program.ops_in(block.id)
+        last_uses = self._dying(block) if len(ops) > _LONG_BLOCK else {}
+        for op in ops:
+            # A model lists its weights first. Each is made at its use, so that few are held at once.
+            if not _is_weight(op) and (ending := self.run(op)):
+                return ending
+            for value in last_uses.get(op.id, ()):
+                self.values.pop(value, None)
+        return Exit(())
+
+    def bind(self, block: Block, arguments: Iterable[Runtime]) -> None:
+        for value, argument in zip(block.arguments, arguments):
+            self.values[value.id] = argument
+
+    def run(self, op: Op) -> Exit | None:
+        try:
+            self.spend(300)
+            if op.opaque:
+                raise Unsupported("its syntax is not known")
+            outcome = handler_of(op.name)(self, op, [self.read(operand) for operand in op.operands])
+            if outcome is None or isinstance(outcome, Exit):
+                return outcome
+            results = (outcome,) if isinstance(outcome, Data | View) else outcome
+            for result, value in zip(op.results, results, strict=True):
+                self.values[result.id] = value
+                if shape := shaped(result.type):
+                    self.values[result.id] = self._checked(value, shape)
+            return None
+        except Stopped as stopped:
+            stopped.op = stopped.op or op
+            raise
+        except (*_MALFORMED, ZeroDivisionError, RecursionError, MemoryError) as error:
+            failure = _failure(error)
+            failure.op = op
+            raise failure from error
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if time.monotonic() > self.settings.deadline:
+            raise TooLarge("the time limit ran out")
+
+    def _checked(self, value: Runtime, shape: Shaped) -> Runtime:
+        if not shape.scalable and value.shape != shape.shape and not fits(value.shape, shape):
+            raise UndefinedBehaviour(f"it yields {spell_shape(value.shape)}, which is no {shape}")
+        if isinstance(value, View):
+            return _laid_out(value, shape)
+        self.work += value.values.size
+        if value.values.nbytes > _LARGE_BYTES and self._held_bytes() > MOST_BYTES:
+            raise TooLarge(f"it needs more than {MOST_BYTES >> 20} MiB")
+        return value
+
+    def _held_bytes(self) -> int:
+        arrays = (
+            item.buffer.values if isinstance(item, View) else item.values for item in self.values.values()
+        )
+        owners = (array.base if isinstance(array.base, np.ndarray) else array for array in arrays)
+        return sum({id(owner): owner.nbytes for owner in owners}.values())
+
+    def _dying(self, block: Block) -> dict[int, list[int]]:
+        """For each op of a block, the block's values that nothing needs after it."""
+        if block.id not in self._last_uses:
+            dying: dict[int, list[int]] = {}
+            for op in self.program.ops_in(block.id):
+                for result in op.results:
+                    users = self.program.users(result.id)
+                    if users and result.id not in self.kept and all(user.block == block.id for user in users):
+                        dying.setdefault(max(users, key=lambda user: user.order).id, []).append(result.id)
+            self._last_uses[block.id] = dying
+        return self._last_uses[block.id]
+
+
+def fits(actual: Shape, shape: Shaped) -> bool:
+    return len(actual) == shape.rank and all(size in (None, got) for size, got in zip(shape.shape, actual))
+
+
+def _is_weight(op: Op) -> bool:
+    return op.name == "arith.constant" and op.properties.startswith("value = dense_resource<")
+
+
+def _failure(error: BaseException) -> Stopped:
+    if isinstance(error, ZeroDivisionError):
+        return UndefinedBehaviour("it divides by zero")
+    if isinstance(error, RecursionError | MemoryError):
+        return TooLarge("it ran out of stack or memory")
+    return Unsupported(f"this form of the op cannot be run ({error})")
+
+
+def _laid_out(view: View, shape: Shaped) -> View:
+    """Holds a view to its type's layout. The stride of a unit dim is free, so the type decides it."""
+    layout = shape.strides_and_offset()
+    if layout is None:
+        raise Unsupported("affine_map layouts are not supported")
+    stated = layout[0] if shape.layout else row_major(view.shape)
+    strides = tuple(got if want is None else want for want, got in zip(stated, view.strides))
+    moved = any(size > 1 and want != got for size, want, got in zip(view.shape, strides, view.strides))
+    if (moved or layout[1] not in (None, view.offset)) and 0 not in view.shape:
+        actual = f"strides {list(view.strides)} and offset {view.offset}"
+        raise UndefinedBehaviour(f"it yields {actual}, which is no {shape}")
+    return View(view.buffer, view.offset, view.shape, strides)

@@ -1,0 +1,72 @@
+"""MLIR's scalar types as NumPy holds them. Integers are kept sign-extended, so a true i1 is -1."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from irscope.evaluation.faults import Unsupported
+from irscope.model.types import shaped
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+_FLOATS: dict[str, Any] = {
+    "f16": np.float16,
+    "f32": np.float32,
+    "f64": np.float64,
+    "bf16": ml_dtypes.bfloat16,
+    "f8E4M3": ml_dtypes.float8_e4m3,
+    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
+    "f8E5M2": ml_dtypes.float8_e5m2,
+    "f8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
+    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
+}
+_UNRANKED = re.compile(r"(?:tensor|memref)<\*x(\w+).*")
+
+
+class Element:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.is_float = name in _FLOATS
+        self.dtype: np.dtype[Any]
+        self.epsilon = 0.0
+        integer = re.fullmatch(r"[su]?i(\d+)", "i64" if name == "index" else name)
+        if self.is_float:
+            self.dtype = np.dtype(_FLOATS[name])
+            self.bits = self.dtype.itemsize * 8
+            self.epsilon = float(ml_dtypes.finfo(self.dtype).eps)
+        elif integer and 0 < int(integer[1]) <= 64:
+            self.bits = int(integer[1])
+            self.dtype = np.dtype(f"int{max(8, 1 << (self.bits - 1).bit_length())}")
+        else:
+            raise Unsupported(f"the type {name} is not supported")
+
+    def cast(self, values: Any) -> Array:
+        """Rounds a float, or wraps an integer, to this type."""
+        array = np.asarray(values).astype(self.dtype, copy=False)
+        spare = self.dtype.itemsize * 8 - self.bits
+        return np.asarray((array << spare) >> spare) if spare else array
+
+    def unsigned(self, values: Array) -> Array:
+        return np.asarray(values.astype(np.uint64) & np.uint64((1 << self.bits) - 1))
+
+    def spell(self, value: Any) -> str:
+        if self.is_float:
+            return str(np.float32(value) if self.bits <= 32 else value)
+        return str(self.unsigned(np.asarray(value)) if self.bits == 1 or self.name[0] == "u" else value)
+
+
+@lru_cache(maxsize=8192)
+def element_of(type_text: str) -> Element:
+    """A scalar type itself, or the element of a shaped one."""
+    if shape := shaped(type_text):
+        return Element(shape.element)
+    unranked = _UNRANKED.fullmatch(type_text)
+    return Element(unranked[1] if unranked else type_text)
+
+
+def spell_shape(shape: tuple[int, ...]) -> str:
+    return "x".join(map(str, shape)) or "a scalar"

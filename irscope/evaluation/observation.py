@@ -1,0 +1,73 @@
+"""Runs an entry and records all that the outside can see of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irscope.evaluation.data import Data, View, contents
+from irscope.evaluation.dialects.memref import allocated, global_view
+from irscope.evaluation.entries import Entry
+from irscope.evaluation.faults import Unsupported
+from irscope.evaluation.machine import Machine, Settings, fits
+from irscope.evaluation.numbers import element_of
+from irscope.evaluation.operands import attribute
+from irscope.model.types import shaped
+
+_GAP_FILLER = 77
+
+
+class Seen(NamedTuple):
+    label: str
+    type: str
+    value: Data | str
+
+
+class Observation(NamedTuple):
+    results: list[Seen]
+    printed: list[Seen]
+    memory: dict[int | str, Seen]
+    """By the place of an argument or the name of a global."""
+    machine: Machine
+
+
+def observe(entry: Entry, inputs: Sequence[Data], settings: Settings, gap: int) -> Observation:
+    """`gap` spreads out the memref arguments whose types leave their strides open."""
+    program, machine = entry.program, Machine(entry.program, settings, kept=entry.outputs)
+    views: dict[int, View] = {}
+    for place, (value, data) in enumerate(zip(entry.inputs, inputs)):
+        shape = shaped(value.type)
+        if shape and not shape.scalable and not fits(data.shape, shape):
+            raise Unsupported(f"{value.label} has become {value.type}, which does not take the same inputs")
+        machine.values[value.id] = data = Data(machine.widened(data.values, element_of(value.type)))
+        if shape and shape.kind == "memref":
+            machine.values[value.id] = views[place] = view = allocated(data, shape, gap)
+            view.buffer.values[view.buffer.undefined] = _GAP_FILLER
+            view.buffer.undefined[:] = False
+    returned = machine.run_region(entry.region)
+    ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
+    types = next((op.operand_types for op in ends if not op.successors), ())
+    results = [
+        Seen("the result" if len(returned) == 1 else f"result {place}", text, contents(value))
+        for place, (text, value) in enumerate(zip(types, returned))
+    ]
+    for output in map(program.values.__getitem__, entry.outputs):
+        results.append(Seen(output.label, output.type, contents(machine.read(output.id))))
+    printed = [Seen(f"print {place + 1}", *item) for place, item in enumerate(machine.printed)]
+    memory: dict[int | str, Seen] = {}
+    for place, view in views.items():
+        if not view.buffer.freed:
+            value, buffer = entry.inputs[place], view.buffer
+            memory[place] = Seen(f"the memory of {value.label}", value.type, view.read())
+            if buffer.values.size > memory[place].value.values.size:  # type: ignore[union-attr]
+                whole = View(buffer, 0, buffer.values.shape, (1,)).read()
+                memory[f"{place} {value.type}"] = Seen(f"the buffer around {value.label}", value.type, whole)
+    return Observation(results, printed, memory, machine)
+
+
+def add_globals(first: Observation, second: Observation) -> None:
+    """Records each mutable global that either run reached."""
+    reached = first.machine.globals.keys() | second.machine.globals.keys()
+    for side in (first, second) if reached else ():
+        for op in side.machine.program.ops.values():
+            if op.name == "memref.global" and op.label in reached and not op.attribute("constant"):
+                data = global_view(side.machine, op).read()
+                side.memory[op.label] = Seen(f"the memory of {op.label}", attribute(op, "type"), data)

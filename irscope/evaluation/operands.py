@@ -1,0 +1,94 @@
+"""Reads an op's operands and attributes, for running it and for reasoning about its sizes."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from irscope.evaluation.faults import Unsupported
+from irscope.model.affine import AffineMap, affine_map
+from irscope.model.attributes import DYNAMIC, elements
+from irscope.model.ir import Op
+from irscope.model.types import Shaped, shaped
+
+T = TypeVar("T")
+
+
+def grouped(op: Op, operands: Sequence[T], attribute: str = "operandSegmentSizes") -> list[Sequence[T]]:
+    groups, start = [], 0
+    for size in op.integers(attribute):
+        groups.append(operands[start : start + size])
+        start += size
+    return groups
+
+
+def mixed(op: Op, names: Sequence[str], dynamic: Iterable[T]) -> list[tuple[T | int, ...]]:
+    """Static arrays, with each dynamic entry taken from `dynamic` in turn."""
+    supply = list(dynamic)[::-1]
+    return [tuple([supply.pop() if n == DYNAMIC else n for n in op.integers(name)]) for name in names]
+
+
+def filled(shape: Shaped, dynamic: Iterable[T]) -> tuple[T | int, ...]:
+    """A type's sizes, with each `?` taken from `dynamic` in turn."""
+    supply = list(dynamic)[::-1]
+    return tuple([supply.pop() if size is None else size for size in shape.shape])
+
+
+def numbers(operands: Iterable[Any]) -> list[int]:
+    return [operand.integer() for operand in operands]
+
+
+def ranked(type_text: str) -> Shaped:
+    if shape := shaped(type_text):
+        return shape
+    raise Unsupported(f"the type {type_text} is not supported")
+
+
+def attribute(op: Op, name: str) -> str:
+    if found := op.attribute(name):
+        return found
+    raise Unsupported(f"it has no attribute {name}")
+
+
+SLICE = ("static_offsets", "static_sizes", "static_strides")
+
+
+def kept_dims(op: Op, small: Shaped) -> list[int]:
+    """The dims of a slice that remain in its rank-reduced type."""
+    sizes = op.integers("static_sizes")
+    kept: list[int] = []
+    for dim, size in enumerate(sizes):
+        may_drop = size == 1 and len(sizes) - dim > small.rank - len(kept)
+        if not may_drop or (len(kept) < small.rank and small.shape[len(kept)] == 1):
+            kept.append(dim)
+    return kept
+
+
+def tile_operands(op: Op, operands: Sequence[T]) -> Sequence[T]:
+    """The dynamic tiles of a pack or unpack."""
+    return operands[len(operands) - op.integers("static_inner_tiles").count(DYNAMIC) :]
+
+
+def has_padding_value(op: Op) -> bool:
+    return len(op.operands) - len(tile_operands(op, op.operands)) == 3
+
+
+def indexing_maps(op: Op) -> list[AffineMap]:
+    """One map for each operand of a structured op."""
+    if listed := op.attribute("indexing_maps") or op.attribute("linalg.memoized_indexing_maps"):
+        return [affine_map(item) for item in elements(listed)]
+    ranks = [shape.rank if (shape := shaped(text)) else 0 for text in op.operand_types]
+    loops = max(ranks)
+    every = range(loops)
+    rest = [dim for dim in every if dim not in op.integers("dimensions")]
+    choices: list[Sequence[int]]
+    match op.name:
+        case "linalg.transpose":
+            choices = [[op.integers("permutation").index(dim) for dim in every], every]
+        case "linalg.broadcast":
+            choices = [rest, every]
+        case "linalg.reduce":
+            choices = [every if index < len(ranks) // 2 else rest for index in range(len(ranks))]
+        case "linalg.fill" | "linalg.fill_rng_2d" | "linalg.map" | "linalg.copy":
+            choices = [range(rank) for rank in ranks]
+        case _:
+            raise Unsupported("its indexing maps are not known")
+    return [AffineMap.selecting(loops, choice) for choice in choices]

@@ -1,0 +1,200 @@
+"""Chooses the sizes, index arguments and signs of each run."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
+from math import prod
+from random import Random
+from typing import Literal, NamedTuple
+
+from irscope.evaluation.constraints import Facts
+from irscope.evaluation.data import Shape
+from irscope.evaluation.entries import Entry
+from irscope.evaluation.faults import Unsupported
+from irscope.evaluation.numbers import element_of
+from irscope.evaluation.size_rules import new_facts
+from irscope.evaluation.solver import Kind, Variable, repaired
+from irscope.evaluation.terms import Constraint, Size, Term, as_term, constraint, formula, variable
+from irscope.model.ir import Value
+from irscope.model.types import shaped
+
+Signs = Literal["mixed", "negative", "positive"]
+_SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
+_LONGEST_SHAPE = 8
+_MOST_TILINGS = 6
+_GOAL_MOVES = 6
+
+
+class Trial(NamedTuple):
+    numbers: tuple[int, ...]
+    signs: Signs
+    seed: int
+    small_integers: bool = False
+
+
+class Slot(NamedTuple):
+    """An input, in terms of the variables."""
+
+    value: Value
+    shape: tuple[int | Term, ...]
+    contents: tuple[Term, ...]
+    """Its elements, if they may serve as sizes or indices; otherwise it gets seeded data."""
+
+
+class Space:
+    """The choices that an entry leaves open. The later IR adds no constraints, only tiles to aim at."""
+
+    def __init__(self, before: Entry, after: Entry) -> None:
+        self.variables: list[Variable] = []
+        self.constraints: list[Constraint] = []
+        self.tilings: list[tuple[Size, Size]] = []
+        scalable = any(
+            op.name == "vector.vscale" for side in (before, after) for op in side.program.ops.values()
+        )
+        self._vscale = self._new("vscale") if scalable else 1
+        self.slots = [self._slot(value) for value in before.inputs]
+        if not self.variables:
+            return
+        facts = self._facts(before)
+        self.constraints += facts.constraints
+        tilings = facts.tilings + self._facts(after).tilings
+        self.tilings += [
+            (size, tile) for size, tile in tilings if isinstance(size, Term) and tile not in (1, None)
+        ]
+        used = {place for item in self.constraints for place in item.variables}
+        for place, slot in enumerate(self.slots):
+            is_data = slot.value.type not in ("index", "i1")
+            if is_data and not any(term.variables & used for term in slot.contents):
+                self.slots[place] = slot._replace(contents=())
+
+    def _new(self, kind: Kind) -> Term:
+        self.variables.append(Variable(kind))
+        return variable(len(self.variables) - 1)
+
+    def _slot(self, value: Value) -> Slot:
+        element, shape = element_of(value.type), shaped(value.type)
+        if shape is None:
+            if value.type != element.name:
+                raise Unsupported(f"{value.label} has no rank")
+            kind: Kind = "flag" if element.bits == 1 else "index"
+            return Slot(value, (), () if element.is_float else (self._new(kind),))
+        sizes = tuple(
+            self._new("size")
+            if size is None
+            else formula("*", size, self._vscale if dim in shape.scalable else 1) or 0
+            for dim, size in enumerate(shape.shape)
+        )
+        if shape.layout and (layout := shape.strides_and_offset()):
+            self._keep_apart(sizes, layout[0])
+        length = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], int) else 0
+        may_be_shape = not element.is_float and element.bits >= 32 and length <= _LONGEST_SHAPE
+        return Slot(value, sizes, tuple(self._new("index") for _ in range(length if may_be_shape else 0)))
+
+    def _keep_apart(self, sizes: Sequence[Size], strides: Sequence[int | None]) -> None:
+        """A memref's rows must not run into each other."""
+        for size, stride in zip(sizes, strides):
+            if stride and (wider := [abs(other) for other in strides if other and abs(other) > abs(stride)]):
+                room = min(wider) // abs(stride)
+                self.constraints += constraint(size, operator.le, room)
+                self.tilings += [(size, room)] if isinstance(size, Term) else []
+
+    def _facts(self, entry: Entry) -> Facts:
+        facts = new_facts(entry.program, self._vscale)
+        for value, slot in zip(entry.inputs, self.slots):
+            facts.shapes[value.id] = slot.shape
+            if slot.contents and slot.shape:
+                facts.contents[value.id] = slot.contents
+            elif slot.contents:
+                facts.numbers[value.id] = slot.contents[0]
+        facts.gather(entry.region[0])
+        return facts
+
+    def vscale(self, trial: Trial) -> int:
+        return int(as_term(self._vscale).at(trial.numbers))
+
+    def shape(self, slot: Slot, numbers: Sequence[int]) -> Shape:
+        return tuple(size if isinstance(size, int) else int(size.at(numbers)) for size in slot.shape)
+
+    def bulk(self, numbers: Sequence[int]) -> int:
+        return sum(prod(self.shape(slot, numbers)) for slot in self.slots) + sum(numbers)
+
+    @cached_property
+    def is_open(self) -> bool:
+        sized = any(isinstance(size, Term) for slot in self.slots for size in slot.shape)
+        return sized or self._vscale != 1 or any(slot.contents for slot in self.slots)
+
+    def planned(self) -> list[Trial]:
+        """Smallest first: all 1, small, whole tiles, partial tiles, and each variable alone at its lowest."""
+        if not self.is_open:
+            return [Trial((1,) * len(self.variables), signs, seed) for seed, signs in enumerate(_SIGNS)]
+        random = Random(0)
+        partial = self._choice(self._wish(random, 2), random, whole=False)
+        choices = [
+            self._choice([1] * len(self.variables), random),
+            self._choice(self._wish(random, 1), random),
+            self._choice(self._wish(random, 1), random, whole=True),
+            self._choice(self._wish(random, 4), random, whole=False),
+            partial,
+        ]
+        for place in random.sample(range(len(self.variables)), min(len(self.variables), 4)):
+            wish = self._wish(random, 2)
+            wish[place] = self.variables[place].lowest
+            choices.append(self._choice(wish, random))
+        trials = [Trial(numbers, "mixed", seed) for seed, numbers in enumerate(dict.fromkeys(choices))]
+        # Wrong padding in a max or min shows only when the data all lies to one side of it.
+        trials += [Trial(partial, signs, len(trials)) for signs in _SIGNS[1:]]
+        return sorted(trials, key=lambda trial: self.bulk(trial.numbers))
+
+    def further(self) -> Iterator[Trial]:
+        """More choices, for IR whose conditions the constraints do not capture."""
+        random = Random(1)
+        for seed in count(100):
+            pool = random.choice(((0, 1, 2), (1, 2, 3, 4), (2, 4, 8, 16), (random.randint(2, 8),)))
+            wish = [self._legal(item, random.choice(pool)) for item in self.variables]
+            yield Trial(self._choice(wish, random, random.choice((None, True))), "mixed", seed)
+
+    def smaller(self, trial: Trial) -> Iterator[Trial]:
+        random = Random(2)
+        for place, number in enumerate(trial.numbers):
+            for lower in dict.fromkeys((self.variables[place].lowest, number // 2, number - 1)):
+                wish = list(trial.numbers)
+                wish[place] = self._legal(self.variables[place], lower)
+                if wish[place] < number:
+                    cap = constraint(variable(place), operator.le, wish[place])
+                    numbers, valid = repaired(
+                        self.variables, self.constraints + cap, wish, random, _GOAL_MOVES
+                    )
+                    if valid and self.bulk(numbers) < self.bulk(trial.numbers):
+                        yield trial._replace(numbers=tuple(numbers))
+
+    @staticmethod
+    def _legal(item: Variable, number: int) -> int:
+        number = max(number, item.lowest)
+        return {"flag": number % 2, "vscale": 1 << max(number.bit_length() - 1, 0)}.get(item.kind, number)
+
+    def _wish(self, random: Random, vscale: int) -> list[int]:
+        """Neighbouring sizes differ, so that a mix-up of two dims shows."""
+        pool = random.sample(range(2, 6), 4)
+        return [
+            {"size": pool[place % 4], "index": random.randint(1, 4), "vscale": vscale}.get(
+                item.kind, random.randint(0, 1)
+            )
+            for place, item in enumerate(self.variables)
+        ]
+
+    def _choice(self, wish: list[int], random: Random, whole: bool | None = None) -> tuple[int, ...]:
+        moves = 20 + 4 * len(self.variables)
+        numbers, valid = repaired(self.variables, self.constraints, wish, random, moves)
+        if whole is None or not valid:
+            return tuple(numbers)
+        kept = self.constraints
+        for size, tile in random.sample(self.tilings, min(len(self.tilings), _MOST_TILINGS)):
+            rest = constraint(formula("mod", size, tile), operator.eq if whole else operator.ne, 0)
+            several = constraint(size, operator.gt, tile)
+            for goal in (rest + several, rest):
+                reached, valid = repaired(self.variables, kept + goal, numbers, random, _GOAL_MOVES)
+                if valid:
+                    numbers, kept = reached, kept + goal
+                    break
+        return tuple(numbers)
