@@ -74,6 +74,9 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command == "trace":
         parser.usage = "irscope trace FILE [options] -- PASS-FLAGS"
         add("--report", action="store_true", help="print the first fault instead of opening the TUI")
+        add("--shrink", type=Path, metavar="TEST", help="save the few ops that show the fault as a lit test")
+        add("--check", choices=("auto", "every", "bisect"), default="auto", help="how to look for the fault")
+        add("--timeout", type=_counting(1), default=60, metavar="SECONDS", help="for each run of the tool")
     if command in ("apply", "trace"):
         add("--save", type=Path, metavar="WALKTHROUGH", help="save the steps as a walkthrough")
     if command in ("check", "patterns", "compare", "trace"):
