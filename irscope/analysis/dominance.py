@@ -113,7 +113,7 @@ class Dominance:
         return self.flow(user.block).is_reachable(user.block)
 
     def _escapes_both_checks(self, value: Value, user: Op) -> bool:
-        """The parser lets an earlier use bind to a result in a later region, and leaves it to the verifier."""
+        """The parser lets a use bind to a result in a later region, and leaves that to the verifier."""
         if self._is_checked(user) or value.kind != "result":
             return False
         definition = self.program.ops[value.op]

@@ -12,8 +12,8 @@ class Explanation:
     lines: list[str] = field(default_factory=list)
     operand: int | None = None
     """The operand to blame."""
-    operand_type: str | None = None
-    """The type that it should have."""
+    operand_types: dict[int, str] = field(default_factory=dict)
+    """The types that operands should have, by index."""
     result_type: Shaped | None = None
     """The type that the result should have, where that is all that is wrong."""
 

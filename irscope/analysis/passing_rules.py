@@ -48,10 +48,10 @@ def _compare(why: Explanation, program: Program, handover: Handover, is_own: boo
     for index, expected in zip(indices, wanted):
         found = op.operand_types[index]
         if found != expected:
-            if is_own and why.operand is None:
-                why.operand, why.operand_type = index, expected
+            if is_own:
+                why.operand_types[index] = expected
             label, role = program.values[op.operands[index]].label, operand_role(program, op, index)
-            why.say(f"{label}, {role}, is {found}, but {receiver} {expected}.")
+            why.say(f"{label}, {role}, is {found}, but {receiver} {expected}.", index if is_own else None)
             why.lines += differences(found, expected)
 
 

@@ -1,5 +1,6 @@
 """Says where a finding is in the user's file, and prints it as a compiler would."""
 
+from irscope.model.addressing import address
 from irscope.model.finding import Finding
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -27,7 +28,8 @@ def formatted(program: Program, finding: Finding, file_name: str, given_text: st
     where = f"{file_name}:{line}:{column}" if finding.op in program.ops else file_name
     lines = finding.explanation.splitlines()
     if finding.mends:
-        lines.append(f"As a step: {' or '.join(f'{mend} {line}' for mend in finding.mends)}")
+        at = address(program, program.ops[finding.op])
+        lines.append("As a step: " + ", or ".join(f"{mend} {at}" for mend in finding.mends))
     return "\n  ".join((f"{where}: {finding.severity}: {finding.message}", *lines))
 
 

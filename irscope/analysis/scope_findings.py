@@ -100,7 +100,7 @@ def _dangling(value: Value, role: str) -> tuple[str, list[str]]:
             "Define it above this use, or correct the name.",
         ]
     return f"{value.name or 'this operand'} is a dangling operand {role}", [
-        "No definition stands behind it: the op that made it was erased or never inserted, or it was never set.",
+        "No definition stands behind it: its op was erased or never inserted, or it was never set.",
         "A rewrite must replace every use of an op's results before it erases the op.",
     ]
 

@@ -43,7 +43,7 @@ def _pad(program: Program, op: Op, source: Shaped) -> Doubts:
             if amount is not None and amount < 0:
                 yield (
                     f"the {side} pad of dim {dim} is negative: {amount}",
-                    "A pad is lowered to a fill and an insert_slice, which would then write out of bounds.\n"
+                    "A pad is lowered to an insert_slice, which would then write out of bounds.\n"
                     "Use tensor.extract_slice to shrink a dim.",
                 )
     result = shaped(op.result.type)
@@ -62,8 +62,8 @@ def _collapse(program: Program, op: Op, source: Shaped) -> Doubts:
     trusted = [seam for seam in shapes.seams(source, shapes.reassociation(op)) if None in seam[1:]]
     if trusted and layout:
         lines = [
-            f"Dim {seam.dim} needs stride {spell(seam.needed)} (size {spell(source.shape[seam.dim + 1])} x stride "
-            f"{spell(layout[0][seam.dim + 1])} of dim {seam.dim + 1}), and has {spell(seam.found)}."
+            f"Dim {seam.dim} has stride {spell(seam.found)}, and needs size x stride of dim {seam.dim + 1}: "
+            f"{spell(source.shape[seam.dim + 1])} x {spell(layout[0][seam.dim + 1])}."
             for seam in trusted
         ]
         lines.append("If they differ at run time, the collapsed view reads the wrong elements.")
@@ -99,7 +99,7 @@ def _pack(program: Program, op: Op, source: Shaped) -> Doubts:
         if size and tile and size % tile:
             yield (
                 f"tiles of {tile} do not divide dim {dim}, and there is no padding_value",
-                f"{size} = {size // tile} x {tile} + {size % tile}, so the last tile's contents are undefined.",
+                f"{size} = {size // tile} x {tile} + {size % tile}, so the result is undefined.",
             )
 
 

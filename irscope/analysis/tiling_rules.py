@@ -116,9 +116,7 @@ def _sizes(
             why.say(f"{held} is {size - found * tile} short of {size}.")
     for place, (dim, tile) in enumerate(tiles.items(), plain.rank):
         if tile != packed.shape[place] and tile is not None:
-            why.say(
-                f"The tile of dim {dim} is {tile}, but {side} has {spell(packed.shape[place])} in dim {place}."
-            )
+            why.say(f"Dim {dim} has tile {tile}, but dim {place} of {side} is {spell(packed.shape[place])}.")
 
 
 def _remainders(why: Explanation, plain: Shaped, tiles: dict[int, Extent]) -> None:

@@ -43,10 +43,24 @@ _SOURCE_AND_DESTINATION: dict[str, Callable[[Op, Shaped, Shaped], Explanation]] 
 }
 
 
+INFERS_ITS_RESULT = (
+    "tensor.pad",
+    "tensor.collapse_shape",
+    "tensor.extract_slice",
+    "memref.collapse_shape",
+    "memref.expand_shape",
+    "memref.subview",
+    "memref.reinterpret_cast",
+    "tensor.expand_shape",
+)
+
+
 def explain(program: Program, op: Op) -> Explanation:
     """It has no lines if no rule sees a disagreement of types."""
     source, destination = (*map(shaped, op.operand_types[:2]), None, None)[:2]
     result = shaped(op.result.type) if op.results else None
+    if op.opaque:
+        return Explanation()
     if op.name in _SOURCE_AND_RESULT and source and result:
         return _SOURCE_AND_RESULT[op.name](program, op, source, result)
     if op.name in _SOURCE_AND_DESTINATION and source and destination:
@@ -99,7 +113,8 @@ def misspelled_use(program: Program, op: Op, index: int) -> tuple[str, list[str]
     origin = f"{producer.name} defines it" if producer else "it is declared"
     role = f"{operand_role(program, op, index)} of {op.name}"
     first = f"{value.label}, {role}, is spelled {spelled} here, but {origin} as {value.type}."
-    return message, [first, *differences(spelled, value.type)]
+    mend = f"Spell it {value.type} here, or convert it to {spelled} first."
+    return message, [first, *differences(spelled, value.type), mend]
 
 
 def _loop_sizes(program: Program, op: Op) -> Explanation:

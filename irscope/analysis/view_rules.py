@@ -127,9 +127,7 @@ def _covers(why: Explanation, groups: shapes.Groups, wide: Shaped, name: str) ->
             why.say(f"With no groups every dim of the {name} must be 1, but they are {listed(wide.shape)}.")
     elif not all(groups) or [dim for group in groups for dim in group] != list(range(wide.rank)):
         spelled = f"[{', '.join(map(listed, groups))}]"
-        why.say(
-            f"The groups {spelled} must list the {name}'s dims {listed(range(wide.rank))} once each, in order."
-        )
+        why.say(f"The groups {spelled} must list the {name}'s dims {listed(range(wide.rank))} in order.")
     return not why.lines
 
 

@@ -3,16 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache, lru_cache
 from typing import Any
 
-from irscope.analysis.dominance import Traits
 from irscope.mlir.bindings import context, ir
-from irscope.model.attributes import entries
+from irscope.mlir.rebuilding import attributes_of, leaves_region, traits, type_of, unreadable_type
 from irscope.model.ir import FRAGMENT, ROOT, Op
 from irscope.model.program import Program
+from irscope.model.syntax import STRING, bracket_end
 
 _INERT = "irscope.inert"
+_OP_HEAD = re.compile(rf"^ *(?:%\S+ = )?{STRING}\([^)]*\)(?:\[[^\]]*\])?", re.MULTILINE)
 _PLACE = re.compile(r'"op":(\d+)')
 
 StandIns = Mapping[tuple[int, int], str]
@@ -26,6 +26,7 @@ class Replica:
         self.program, self.chosen, self.stand_ins = program, chosen, stand_ins
         self.built: dict[int, Any] = {}
         self.inert: set[int] = set()
+        self._incomplete: set[int] = set()
         self._values: dict[int, Any] = {}
         self._blocks: dict[int, Any] = {}
         self._early: dict[int, Any] = {}
@@ -45,6 +46,29 @@ class Replica:
             if value in self._values:
                 early.replace_all_uses_with(self._values[value])
                 early.owner.erase()
+
+    def verify(self) -> None:
+        """Raises MLIRError. Properties that could not be set are written into the text, to be parsed."""
+        if self._incomplete <= self.inert:
+            self.module.verify()
+            return
+        text = self.module.get_asm(
+            print_generic_op_form=True, enable_debug_info=True, use_local_scope=True, assume_verified=True
+        )
+        owners: list[int] = []
+
+        def note(built: Any) -> Any:
+            owners.append(op_at(built.location))
+            return ir.WalkResult.ADVANCE
+
+        self.module.walk(note, ir.WalkOrder.PRE_ORDER)
+        parts, done = [], 0
+        for head, op_id in zip(_OP_HEAD.finditer(text), owners):
+            if op_id in self._incomplete and op_id not in self.inert:
+                end = head.end()
+                parts += (text[done:end], f" <{{{self.chosen[op_id].properties}}}>")
+                done = bracket_end(text, end + 1) if text.startswith(" <{", end) else end
+        ir.Module.parse("".join(parts) + text[done:], context())
 
     def disarm(self, op: Op) -> None:
         """Make an op inert in place. It keeps its operands, results and regions."""
@@ -84,7 +108,10 @@ class Replica:
 
     def _wrap_fragment(self) -> None:
         """A function stands in for the unknown op around a fragment, and may end it."""
-        header = _attributes('function_type = () -> (), sym_name = "irscope.fragment"', "")
+        header = {
+            "function_type": ir.Attribute.parse("() -> ()", context()),
+            "sym_name": ir.StringAttr.get(FRAGMENT, context()),
+        }
         function = ir.Operation.create("func.func", attributes=header, regions=1, loc=_location(ROOT))
         self._top.append(function)
         self.inert.add(ROOT)
@@ -96,21 +123,27 @@ class Replica:
 
     def _build(self, op: Op) -> None:
         location = _location(op.id)
-        results = [_type(value.type) for value in op.results]
+        results = [type_of(value.type) for value in op.results]
         is_chosen = op.id in self.chosen
         is_loose = op.parent == ROOT and ROOT in self.inert
         is_known = is_chosen and not op.opaque and not (is_loose and leaves_region(op))
-        attributes = _attributes(op.properties, op.attributes) if is_known else None
+        attributes = attributes_of(op.name, op.properties, op.attributes) if is_known else None
         operands = [self._operand(op, index) for index in range(len(op.operands))] if is_chosen else []
-        if attributes is None or _unreadable() in results or _unreadable() in map(_type, op.operand_types):
+        if (
+            attributes is None
+            or unreadable_type() in results
+            or unreadable_type() in map(type_of, op.operand_types)
+        ):
             self.inert.add(op.id)
             built = ir.Operation.create(
                 _INERT, results, operands, None, None, _inert_regions(op), location, False
             )
         else:
             successors = [self._blocks[block] for block in op.successors]
+            if not attributes.complete:
+                self._incomplete.add(op.id)
             built = ir.Operation.create(
-                op.name, results, operands, attributes, successors, len(op.regions), location, False
+                op.name, results, operands, attributes.values, successors, len(op.regions), location, False
             )
         (self._top if is_loose and op.symbol and not op.results else self._blocks[op.block]).append(built)
         self.built[op.id] = built
@@ -124,7 +157,7 @@ class Replica:
             blocks = [block for block in region if block is region[0] or block.id in self._needed_blocks]
             for block in blocks:
                 arguments = [value for value in block.arguments if value.kind == "argument"]
-                types = [_type(argument.type) for argument in arguments]
+                types = [type_of(argument.type) for argument in arguments]
                 made = built_region.blocks.append(*types, arg_locs=[location] * len(types))
                 self._blocks[block.id] = made
                 self._values.update(zip((argument.id for argument in arguments), made.arguments))
@@ -154,29 +187,12 @@ class Replica:
         while top.parent != ROOT and not traits(self.program.ops[top.parent]).isolated:
             top = self.program.ops[top.parent]
         start = ir.InsertionPoint.at_block_begin(self._blocks[top.block])
-        return ir.Operation.create(_INERT, [_type(type_text)], loc=_location(ROOT), ip=start).result
-
-
-def traits(op: Op) -> Traits:
-    return _traits(op.name)[0]
-
-
-def leaves_region(op: Op) -> bool:
-    """Whether it is a terminator that hands control back to the op around it."""
-    return _traits(op.name)[1] and not op.successors
+        return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(ROOT), ip=start).result
 
 
 def op_at(location: Any) -> int:
     place = _PLACE.search(str(location))
     return int(place[1]) if place else ROOT
-
-
-@cache
-def _traits(name: str) -> tuple[Traits, bool]:
-    if not context().is_registered_operation(name):
-        return Traits(registered=False, isolated=False), False
-    probe = ir.Operation.create(name, loc=_location(ROOT), ip=False)
-    return Traits(True, probe.has_trait(ir.IsIsolatedFromAboveTrait)), probe.has_trait(ir.IsTerminatorTrait)
 
 
 def _inert_regions(op: Op) -> int:
@@ -186,27 +202,3 @@ def _inert_regions(op: Op) -> int:
 
 def _location(op: int) -> Any:
     return ir.Location.file("op", op, 0, context())
-
-
-@cache
-def _unreadable() -> Any:
-    return ir.Type.parse("!irscope.unreadable", context())
-
-
-@lru_cache(maxsize=8192)
-def _type(text: str) -> Any:
-    """The user's own tool may print a type that these bindings cannot read."""
-    try:
-        return ir.Type.parse(text, context())
-    except ir.MLIRError:
-        return _unreadable()
-
-
-@lru_cache(maxsize=8192)
-def _attributes(properties: str, discardable: str) -> dict[str, Any] | None:
-    """None if these bindings cannot read one of them."""
-    try:
-        texts = {**entries(discardable), **entries(properties)}
-        return {name: ir.Attribute.parse(text, context()) for name, text in texts.items()}
-    except ir.MLIRError:
-        return None

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from irscope.analysis.skeleton import symbols_named
 from irscope.mlir.bindings import ir
-from irscope.mlir.replica import Replica, StandIns, leaves_region, op_at
+from irscope.mlir.rebuilding import leaves_region
+from irscope.mlir.replica import Replica, StandIns, op_at
 from irscope.model.ir import ROOT, Op
 from irscope.model.program import Program
 
@@ -14,7 +15,9 @@ _ABOUT_ANCESTORS = re.compile(
     r"parent|enclos|ancestor|nested|within|inside|must appear|dimension id|as a symbol|symbol identifier"
     r"|valid (affine )?(dim|symbol)"
 )
-_ABOUT_CHILDREN = re.compile(r"terminat|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b")
+_ABOUT_CHILDREN = re.compile(
+    r"^(?!.*argument).*(?:terminat|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b)"
+)
 _ABOUT_SYMBOLS = re.compile(r"reference|symbol|undefined|not found|resolve")
 _ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of")
 
@@ -46,7 +49,7 @@ def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) 
 
 def _first_complaint(replica: Replica) -> tuple[Op, Complaint] | None:
     try:
-        replica.module.verify()
+        replica.verify()
     except ir.MLIRError as failure:
         errors = failure.error_diagnostics
         op = op_at(errors[0].location) if errors else ROOT

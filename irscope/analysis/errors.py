@@ -1,0 +1,84 @@
+"""The errors of some ops: bad operands by MLIR's rules, and all else by MLIR's verifier."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from irscope.analysis import type_rules
+from irscope.analysis.dominance import Dominance
+from irscope.analysis.scope_findings import scope_finding
+from irscope.analysis.skeleton import skeleton
+from irscope.mlir.rebuilding import traits
+from irscope.mlir.verify import Complaint, complaints
+from irscope.model.finding import Finding, Kind
+from irscope.model.ir import Op
+from irscope.model.program import Program
+
+BATCH_OPS = 400
+"""An error costs MLIR time in proportion to the function around it, so it is shown a part at a time."""
+
+
+def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
+    dominance = Dominance(program, traits)
+    errors: list[Finding] = []
+    for start in range(0, len(ops), BATCH_OPS):
+        batch = ops[start : start + BATCH_OPS]
+        chosen = skeleton(program, batch)
+        stand_ins = _stand_ins(dominance, chosen.values())
+        rejected = complaints(program, chosen, stand_ins)
+        with_bad_operands = {op_id for op_id, _ in stand_ins}
+        for op in batch:
+            if op.id in with_bad_operands:
+                errors += _operand_errors(dominance, op)
+            if op.id in rejected and not _only_misspelled(program, op):
+                errors.append(_verifier_error(program, op, rejected[op.id]))
+    return errors
+
+
+def would_verify(program: Program, trial: Op) -> bool:
+    """Whether MLIR would accept this record in place of the op with its id, given sound operands."""
+    chosen = skeleton(program, [program.ops[trial.id]]) | {trial.id: trial}
+    rejected = complaints(program, chosen, _stand_ins(Dominance(program, traits), chosen.values()))
+    # MLIR blames some terminators' faults on the op around them.
+    ends_block = program.ops_in(trial.block)[-1].id == trial.id
+    return trial.id not in rejected and not (ends_block and trial.parent in rejected)
+
+
+def _stand_ins(dominance: Dominance, ops: Iterable[Op]) -> dict[tuple[int, int], str]:
+    """A sound value of the spelled type for each bad operand, so that its op can still be verified."""
+    values = dominance.program.values
+    return {
+        (op.id, index): spelled
+        for op in ops
+        for index, (operand, spelled) in enumerate(zip(op.operands, op.operand_types))
+        if values[operand].type != spelled or dominance.fault(values[operand], op)
+    }
+
+
+def _operand_errors(dominance: Dominance, op: Op) -> Iterator[Finding]:
+    """A value that an op uses twice is one fault."""
+    program = dominance.program
+    for index, value in enumerate(program.operands(op)):
+        first_use = op.operands.index(value.id) == index
+        if first_use and (fault := dominance.fault(value, op)):
+            yield scope_finding(dominance, op, index, fault)
+    for index in type_rules.misspelled_operands(program, op):
+        message, lines = type_rules.misspelled_use(program, op, index)
+        yield Finding("type", "error", op.id, message, "\n".join(lines), index)
+
+
+def _only_misspelled(program: Program, op: Op) -> bool:
+    """Whether MLIR's complaint goes away once the operands are given their real types."""
+    if not type_rules.misspelled_operands(program, op):
+        return False
+    real_types = tuple(value.type for value in program.operands(op))
+    return would_verify(program, replace(op, operand_types=real_types))
+
+
+def _verifier_error(program: Program, op: Op, complaint: Complaint) -> Finding:
+    message = complaint.message
+    if not type_rules.is_malformed(message) and (why := type_rules.explain(program, op)).lines:
+        return Finding("type", "error", op.id, message, "\n".join(why.lines), why.operand)
+    kind: Kind = "type" if type_rules.is_about_types(message) else "verifier"
+    lines = [*complaint.notes, *([type_rules.signature(program, op)] if kind == "type" else [])]
+    return Finding(kind, "error", op.id, message, "\n".join(lines), type_rules.operand_named(op, message))

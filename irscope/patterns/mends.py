@@ -1,0 +1,59 @@
+"""Steps that repair broken IR where the repair is mechanical."""
+
+from irscope.analysis import repairs
+from irscope.analysis.type_rules import INFERS_ITS_RESULT, misspelled_operands
+from irscope.patterns.api import AnyOp, Builder, Rewrite, pattern, present, require
+
+
+class Derived(AnyOp):
+    """An op whose result type follows from its operands and attributes. It may be broken."""
+
+    names = INFERS_ITS_RESULT
+
+
+@pattern(repairs.MOVE_DEFINITION_UP)
+def move_definition_up(user: AnyOp) -> Rewrite:
+    """use(x); x = ... -> x = ...; use(x), with all that x needs."""
+    program, operands = user.program, range(len(user.operands))
+    movable = [index for index in operands if repairs.move_up(program, user.op, index)]
+    require(movable, "no operand is defined later in its block by an op that can move up")
+
+    def rewrite(b: Builder) -> None:
+        for index in movable:
+            # An earlier move may have taken this definition along.
+            if move := repairs.move_up(program, program.ops[user.op.id], index):
+                for op in move.ops:
+                    b.before(AnyOp(program, move.above)).move(AnyOp(program, op))
+
+    return rewrite
+
+
+@pattern(repairs.CORRECT_RESULT_TYPE)
+def correct_result_type(derived: Derived) -> Rewrite:
+    """op(x) : wrong -> op(x) : inferred. The users go on spelling the type that they did."""
+    corrected = repairs.with_inferred_result_type(derived.program, derived.op)
+    record = present(corrected, f"{derived} has no error that another result type would mend")
+    return lambda b: b.editor.update(record)
+
+
+@pattern(repairs.CORRECT_USE_TYPE)
+def correct_use_type(user: AnyOp) -> Rewrite:
+    """use(x : stale) -> use(x : the type that x has)."""
+    require(misspelled_operands(user.program, user.op), "every operand is spelled with its own type")
+    corrected = repairs.with_real_operand_types(user.program, user.op)
+    record = present(corrected, f"{user} cannot be respelled as a valid op on its operands' real types")
+    return lambda b: b.editor.update(record)
+
+
+@pattern(repairs.INSERT_CAST)
+def insert_cast(user: AnyOp) -> Rewrite:
+    """use(x) -> use(cast(x)), where the use expects another type that a cast can give."""
+    needed = repairs.needed_casts(user.program, user.op)
+    casts = present(needed, "no operand differs from the type expected of it only by '?'")
+
+    def rewrite(b: Builder) -> None:
+        b.editor.update(casts.op)
+        for index in casts.operands:
+            b.set_operand(user, index, b.cast(user.operands[index], casts.op.operand_types[index]))
+
+    return rewrite
