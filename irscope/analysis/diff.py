@@ -30,14 +30,18 @@ def transition(old: Program, new: Program) -> Change:
             seats.update(_seats(matching, block.id, seats[op.id]))
         twin = matching.twins.get(op.id)
         order, line, column = seats[op.id]
-        keeps_lines = twin and [p.text.count("\n") for p in twin.text] == [p.text.count("\n") for p in op.text]
+        keeps_lines = twin and [p.text.count("\n") for p in twin.text] == [
+            p.text.count("\n") for p in op.text
+        ]
         record = replace(
             op,
             id=own(op.id),
             operands=tuple(map(own, op.operands)),
             results=tuple(map(value, op.results)),
             regions=tuple(
-                tuple(Block(own(block.id), block.label, tuple(map(value, block.arguments))) for block in region)
+                tuple(
+                    Block(own(block.id), block.label, tuple(map(value, block.arguments))) for block in region
+                )
                 for region in op.regions
             ),
             successors=tuple(map(own, op.successors)),
@@ -94,7 +98,18 @@ def _seats(matching: Matching, block: int, outer: Seat) -> dict[int, Seat]:
 
 
 def _meaning(op: Op) -> object:
-    shapes = [[[(value.id, value.type) for value in block.arguments] for block in region] for region in op.regions]
+    shapes = [
+        [[(value.id, value.type) for value in block.arguments] for block in region] for region in op.regions
+    ]
     results = [(value.id, value.type) for value in op.results]
     unparsed = [piece.text.split() for piece in op.text] if op.opaque else None
-    return op.operands, op.operand_types, results, op.properties, op.attributes, op.successors, shapes, unparsed
+    return (
+        op.operands,
+        op.operand_types,
+        results,
+        op.properties,
+        op.attributes,
+        op.successors,
+        shapes,
+        unparsed,
+    )

@@ -57,7 +57,9 @@ class Matching:
             pairs = list(zip(old_region, new_region))
             if len(old_region) != len(new_region):
                 sides = zip(self._sides, (old_region, new_region))
-                starts = ([self._block_likeness(side, block.id) for block in region] for side, region in sides)
+                starts = (
+                    [self._block_likeness(side, block.id) for block in region] for side, region in sides
+                )
                 later = [pair for pair in aligned(*starts) if 0 not in pair]
                 pairs[1:] = [(old_region[left], new_region[right]) for left, right in later]
             for old_block, new_block in pairs:
@@ -73,7 +75,9 @@ class Matching:
         if new and new[0].kind in ("outside", "dangling"):
             # These are listed in the order of their first use, so only the name tells them apart.
             by_name = {(value.name, value.kind): value for value in old}
-            pairs = [(by_name.pop(key), value) for value in new if (key := (value.name, value.kind)) in by_name]
+            pairs = [
+                (by_name.pop(key), value) for value in new if (key := (value.name, value.kind)) in by_name
+            ]
         else:
             pairs = list(zip(old, new))
         self.ids.update((right.id, left.id) for left, right in pairs)
@@ -85,7 +89,9 @@ class Matching:
         for likeness in _FROM_STRICT_TO_LOOSE[1:]:
             gaps = self._align(gaps, likeness)
 
-    def _align(self, gaps: list[tuple[list[Op], list[Op]]], likeness: Likeness) -> list[tuple[list[Op], list[Op]]]:
+    def _align(
+        self, gaps: list[tuple[list[Op], list[Op]]], likeness: Likeness
+    ) -> list[tuple[list[Op], list[Op]]]:
         """Pair the ops that are alike and in the same order, and return the runs between them."""
         remaining = []
         for old, new in gaps:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -65,7 +66,15 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command in ("patterns", "graph"):
         add("--at", metavar="OP", help=OP_HELP)
     if command == "apply":
-        add("-s", "--step", dest="steps", action="append", default=[], metavar="STEP", help="PATTERN [OP] [OPTION=VALUE]...")
+        add(
+            "-s",
+            "--step",
+            dest="steps",
+            action="append",
+            default=[],
+            metavar="STEP",
+            help="PATTERN [OP] [OPTION=VALUE]...",
+        )
         add("--all", metavar="PATTERNS", help="then apply these, separated by commas, to a fixed point")
         add("-o", "--output", type=Path, metavar="OUT", help="write the IR here")
     if command == "graph":
@@ -101,10 +110,20 @@ def parse(words: list[str]) -> argparse.Namespace:
     return args
 
 
+def _run(args: argparse.Namespace) -> int:
+    from irscope.engine.client import start_engine
+
+    if args.command in ("trace", "export"):
+        return int(import_module(f"irscope.cli.{args.command}").run(args))
+    # The worker starts up while the command is imported.
+    with closing(start_engine()) as engine:
+        return int(import_module(f"irscope.cli.{args.command}").run(args, engine))
+
+
 def main(words: list[str] | None = None) -> int:
     try:
         args = parse(sys.argv[1:] if words is None else words)
-        status: int = import_module(f"irscope.cli.{args.command}").run(args)
+        status = _run(args)
         sys.stdout.flush()
     except UserError as error:
         print(f"irscope: {error}", file=sys.stderr)

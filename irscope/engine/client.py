@@ -103,3 +103,7 @@ class Engine:
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         return WorkerLost(f"the MLIR worker {how}" + (f": {last_words[:300]}" if last_words else ""))
+
+
+def start_engine() -> Engine:
+    return Engine(preload="irscope.engine.jobs")

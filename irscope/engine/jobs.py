@@ -155,7 +155,11 @@ def read(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> 
 
 
 def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
-    return load_text(source, name, opt=opt) if isinstance(source, str) else load(source, name, chunk=chunk, opt=opt)
+    return (
+        load_text(source, name, opt=opt)
+        if isinstance(source, str)
+        else load(source, name, chunk=chunk, opt=opt)
+    )
 
 
 def _applies(offer: Offer) -> bool:

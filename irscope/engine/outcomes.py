@@ -30,3 +30,15 @@ class Reported(Struct, frozen=True):
     explanation: str
     text: str
     """All of it, laid out for a terminal."""
+
+    @staticmethod
+    def of(finding: Finding, place: tuple[int, int], text: str) -> "Reported":
+        return Reported(finding.kind, finding.severity, *place, finding.message, finding.explanation, text)
+
+    def as_json(self) -> dict[str, object]:
+        return {key: getattr(self, key) for key in self.__struct_fields__ if key != "text"}
+
+
+class Comparison(Struct, frozen=True):
+    diff: list[str]
+    notices: list[str]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec import msgpack
 
@@ -22,6 +22,7 @@ class Program:
         self._members: defaultdict[int, list[Op]] = defaultdict(list)
         self._users: defaultdict[int, list[int]] = defaultdict(list)
         self._named: defaultdict[str, list[int]] = defaultdict(list)
+        self.opaque_count = 0
         for op in ops:
             self._index(op)
             self._members[op.block].append(op)
@@ -57,6 +58,7 @@ class Program:
 
     def _index(self, op: Op) -> None:
         self.ops[op.id] = op
+        self.opaque_count += op.opaque
         for operand in op.operands:
             self._users[operand].append(op.id)
         for region in op.regions:
@@ -70,6 +72,7 @@ class Program:
 
     def _unindex(self, op: Op) -> None:
         del self.ops[op.id]
+        self.opaque_count -= op.opaque
         for operand in op.operands:
             self._users[operand].remove(op.id)
         for block in op.blocks:
@@ -144,10 +147,11 @@ class Program:
     def index_in_block(self, op: Op) -> int:
         return bisect_left(self.ops_in(op.block), op.order, key=_order)
 
-    def position(self, op: Op) -> Position:
+    def position(self, op: Op, earlier: Mapping[int, Op] | None = None) -> Position:
+        """`earlier` holds the old records of a change, to place an op that it removed."""
         levels = []
         while op.parent != NONE:
-            parent = self.ops[op.parent]
+            parent = earlier[op.parent] if earlier and op.parent in earlier else self.ops[op.parent]
             levels.append((block_place(parent, op.block), op.order))
             op = parent
         return tuple(reversed(levels))

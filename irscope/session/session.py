@@ -4,12 +4,13 @@ Methods block, and one thread at a time may call them. An interface that draws o
 sets `on_main`, through which every change to the program and the history is made.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from irscope.engine.client import Engine
+from irscope.engine.client import Engine, start_engine
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.history.tree import History, Step
@@ -21,8 +22,9 @@ from irscope.model.hunks import Hunk
 from irscope.model.ir import Op
 from irscope.model.listing import Listing
 from irscope.model.offers import Offer, OrderReport, PatternInfo
+from irscope.model.program import Program
 from irscope.model.verdict import Verdict
-from irscope.reading.loaded import Loaded
+from irscope.reading.loaded import Chunk, Loaded
 from irscope.session.remote import Remote
 from irscope.session.states import State, route
 from irscope.session.values import ValueChecker
@@ -46,21 +48,35 @@ class Origin:
     path: Path | None = None
     data: bytes = field(default=b"", repr=False)
     """The IR file as given; empty for a walkthrough or a log."""
+    chunks: tuple[Chunk, ...] = ()
+    chunk_histories: dict[int, History] = field(default_factory=dict)
+    """The work on chunks that are not open now."""
 
+    @property
+    def short_name(self) -> str:
+        return self.path.name if self.path else self.name
 
-def start_engine() -> Engine:
-    return Engine(preload="irscope.engine.jobs")
+    @property
+    def given_text(self) -> str | None:
+        """What lines and columns count in."""
+        return self.data.decode("utf-8-sig", errors="replace") if self.data else None
 
 
 class Session:
-    def __init__(self, origin: Origin, options: Options, history: History | None, engine: Engine | None) -> None:
+    def __init__(
+        self, origin: Origin, options: Options, history: History | None, engine: Engine | None
+    ) -> None:
         self.origin, self.options = origin, options
         self.engine = engine or start_engine()
         self.remote = Remote(self.engine, options.patterns)
         self.values = ValueChecker()
+        self.closed = threading.Event()
         self.on_main: Callable[[Callable[[], None]], object] = lambda action: action()
         self.on_step: Callable[[], None] = lambda: None
         """Called, through `on_main`, whenever the program or the current step has changed."""
+        self.on_value_check: Callable[[Step, Callable[[], Verdict]], object] | None = None
+        """If set, is handed the slow part of each step's value check, when the step is first reached."""
+        self._handed_over: set[Step] = set()
         source = history.text_of(history.current) if history else origin.data
         try:
             self.loaded: Loaded = self.remote.open(source, origin.name, options.chunk, options.opt)
@@ -70,7 +86,8 @@ class Session:
                 raise UserError(f"{origin.name}: MLIR could not read it: {error}") from None
             raise
         self.program = self.loaded.program
-        self.history = history or History(Step(origin.name, "input", source=self._input_text()))
+        origin.chunks = origin.chunks or self.loaded.chunks
+        self.history = history or History(Step(origin.short_name, "input", source=self._input_text()))
         self.history.weights.update(self.loaded.weights)
         self._state = State(self.loaded.findings)
         self._states = {self.history.current: self._state}
@@ -89,8 +106,6 @@ class Session:
 
     def _input_text(self) -> Callable[[], str]:
         """Joins the text only when it is wanted: opening a large file should not pay for that."""
-        from irscope.model.program import Program
-
         records = list(self.program.ops.values())
         texts: list[str] = []
 
@@ -103,6 +118,7 @@ class Session:
         return text
 
     def close(self) -> None:
+        self.closed.set()
         self.engine.close()
         self.values.close()
 
@@ -210,7 +226,9 @@ class Session:
             for step, outcome in steps:
                 step.line = outcome.line or step.line
                 step.findings += outcome.step_findings
-                step.hunks = self._move([outcome.change], self._state.derived(outcome.change, outcome.findings))
+                step.hunks = self._move(
+                    [outcome.change], self._state.derived(outcome.change, outcome.findings)
+                )
                 self.history.weights.update(outcome.weights)
                 self.history.add(self.step, step)
                 self._states[step] = self._state
@@ -244,7 +262,9 @@ class Session:
         self._visit(step)
 
     def _read(self, step: Step) -> None:
-        outcome: Outcome = self.remote.ask("text_step", self.history.text_of(step), step.line, self.options.opt)
+        outcome: Outcome = self.remote.ask(
+            "text_step", self.history.text_of(step), step.line, self.options.opt
+        )
         self._states[step] = self._state.derived(outcome.change, outcome.findings)
         self.history.weights.update(outcome.weights)
         if step.parent is self.step and not any(found.kind == "attribute" for found in step.findings):
@@ -274,8 +294,18 @@ class Session:
             changes = route(self._states[step.parent], self._state)
             self._shown[step] = changes[0] if len(changes) == 1 else compose(changes)
             step.unchanged = not self._shown[step].marks()
+        self.request_value_check()
 
     # Values.
+
+    def request_value_check(self) -> None:
+        if (
+            self.on_value_check
+            and self.step not in self._handed_over
+            and (check := self.prepare_value_check())
+        ):
+            self._handed_over.add(self.step)
+            self.on_value_check(self.step, check)
 
     def prepare_value_check(self) -> Callable[[], Verdict] | None:
         """Cut out what the current step touched. The returned call is slow, and safe on any thread."""
@@ -283,7 +313,9 @@ class Session:
         if step.parent is None or step.verdict or step not in self._shown:
             return None
         before = self._states[step.parent].findings
-        return self.values.prepare(step, self.program, self.change, before, self._state.findings, self.history.weights)
+        return self.values.prepare(
+            step, self.program, self.change, before, self._state.findings, self.history.weights
+        )
 
     def value_check(self, step: Step) -> Verdict | None:
         """Check a step now. None for the input, which has nothing to be compared with."""

@@ -49,7 +49,9 @@ class ValueChecker:
 
         def check() -> Verdict:
             try:
-                verdict = engine.call("irscope.evaluation.compare:compare_excerpt", part, used, seconds=CHECK_SECONDS)
+                verdict = engine.call(
+                    "irscope.evaluation.compare:compare_excerpt", part, used, seconds=CHECK_SECONDS
+                )
             except Cancelled:
                 raise
             except UserError as error:
@@ -69,7 +71,9 @@ def _weights_in(change: Change, program: Program, weights: dict[str, str]) -> di
     if not weights:
         return {}
     touched = (*change.before, *change.after)
-    producers = [program.producer(value) for op in touched for value in op.operands if value in program.values]
+    producers = [
+        program.producer(value) for op in touched for value in op.operands if value in program.values
+    ]
     text = " ".join(op.properties for op in (*touched, *producers) if op)
     return {key: literal for key, literal in weights.items() if key in text}
 

@@ -1,0 +1,72 @@
+"""`irscope apply`: steps in order, each checked."""
+
+import sys
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+
+from irscope.cli.common import open_session, remark, reported
+from irscope.engine.client import Engine
+from irscope.history.tree import Step
+from irscope.history.walkthrough import write_walkthrough
+from irscope.model.errors import StepRefused, UserError, WorkerLost
+from irscope.session.saving import save_ir, whole_text
+from irscope.session.session import Session
+
+
+def run(args: Namespace, engine: Engine) -> int:
+    with ThreadPoolExecutor(1) as checker, open_session(args, args.file, engine) as session:
+        start = len(session.history.steps)
+        checks = []
+        session.on_value_check = lambda _, check: checks.append(checker.submit(check))
+        stopped = _take_steps(session, args)
+        for check in checks:
+            check.result()
+        taken = session.history.steps[start:]
+        failed = _report(session, taken)
+        if stopped:
+            remark(f"irscope: {stopped}")
+        if args.save:
+            write_walkthrough(session.history, args.save)
+        if args.output:
+            save_ir(session, args.output)
+        else:
+            sys.stdout.buffer.write(whole_text(session).encode())
+    return 1 if failed or stopped else 0
+
+
+def _take_steps(session: Session, args: Namespace) -> str | None:
+    """Returns why a run to a fixed point was cut short."""
+    for number, line in enumerate(args.steps, 1):
+        try:
+            session.apply(line)
+        except UserError as error:
+            kind = StepRefused if isinstance(error, StepRefused | WorkerLost) else UserError
+            raise kind(f"step {number}, `{line}`: {error}") from None
+    return session.apply_to_fixed_point(args.all.replace(",", " ").split())[1] if args.all else None
+
+
+def _report(session: Session, taken: list[Step]) -> bool:
+    """Tell each step's verdict and the findings that it brought. True if there is an error to answer for."""
+    failed, told = False, set()
+    for step in taken:
+        assert step.parent and step.verdict
+        known = set(session.findings_at(step.parent) or ())
+        fresh = [finding for finding in session.findings_at(step) or () if finding not in known]
+        verdict = step.verdict
+        reason = "" if verdict.verdict == "different" else f" ({verdict.explanation.splitlines()[0]})"
+        change = session.change_at(step)
+        remark(
+            f"step {step.depth}: {step.line}: {change.summary() if change else ''}, values {verdict.verdict}{reason}"
+        )
+        if fresh:
+            session.go_to(step)
+            for finding in reported(session, fresh):
+                remark(finding.text)
+            told.update(fresh)
+            failed |= any(finding.is_error for finding in fresh)
+    if taken:
+        session.go_to(taken[-1])
+    left = [finding for finding in session.findings if finding.is_error]
+    for finding in reported(session, [finding for finding in left if finding not in told]):
+        remark(finding.text)
+    return failed or bool(taken and left)

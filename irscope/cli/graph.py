@@ -1,0 +1,32 @@
+"""`irscope graph`: the def-use graph as a file or as text."""
+
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+
+from irscope.cli.common import open_session, say
+from irscope.drawing.theme import load_theme
+from irscope.engine.client import Engine
+from irscope.model.addressing import find_op
+from irscope.session.saving import save_graph
+
+
+def run(args: Namespace, engine: Engine) -> int:
+    theme = load_theme(args.theme)
+    with ThreadPoolExecutor(1) as background:
+        # The drawing code is imported while the worker reads the file.
+        drawing = background.submit(import_module, "irscope.drawing.output")
+        session = open_session(args, args.file, engine)
+    with session:
+        program = session.program
+        at = find_op(program, args.at) if args.at else None
+        if args.output:
+            save_graph(session, args.output, theme, at, args.depth)
+        else:
+            text = drawing.result().graph_text
+            say(
+                text(
+                    program, theme, at=at, depth=args.depth, change=session.change, findings=session.findings
+                )
+            )
+    return 0

@@ -1,0 +1,62 @@
+"""`irscope patterns`: the catalogue, or what applies to a file."""
+
+from argparse import Namespace
+from itertools import groupby
+
+from irscope.cli.common import open_session, options_of, remark, say, say_json
+from irscope.engine.client import Engine
+from irscope.model.addressing import find_op
+from irscope.model.errors import UserError
+from irscope.model.offers import PatternInfo
+from irscope.session.remote import Remote
+
+
+def run(args: Namespace, engine: Engine) -> int:
+    if args.file is None:
+        if args.at:
+            raise UserError("--at needs a FILE")
+        _print_catalogue(Remote(engine, options_of(args).patterns).ask("pattern_infos"), args.json)
+        return 0
+    with open_session(args, args.file, engine) as session:
+        offers = session.offers_at(find_op(session.program, args.at).id) if args.at else session.all_matches()
+    matches = [offer for offer in offers if offer.applies]
+    refusals = [offer for offer in offers if not offer.applies]
+    if args.json:
+        say_json(
+            {
+                "matches": [{"pattern": offer.pattern, "step": offer.step} for offer in matches],
+                "refusals": [{"pattern": offer.pattern, "reason": offer.reason} for offer in refusals],
+            }
+        )
+        return 0
+    for offer in matches:
+        say(f"✓ {offer.step}" if args.at else offer.step)
+    for offer in refusals:
+        say(f"· {offer.pattern}: {offer.reason}")
+    if not offers:
+        remark(
+            "no pattern starts at that kind of op" if args.at else "no pattern applies; --at OP tells why not"
+        )
+    return 0
+
+
+def _print_catalogue(infos: list[PatternInfo], as_json: bool) -> None:
+    if as_json:
+        keys = ("name", "rule", "upstream", "group", "roots", "options")
+        say_json(
+            {
+                "matches": [],
+                "refusals": [],
+                "patterns": [{key: getattr(info, key) for key in keys} for info in infos],
+            }
+        )
+        return
+    for group, members in groupby(infos, key=lambda info: info.group):
+        say(f"{group}:")
+        for info in members:
+            options = "".join(
+                f" [{option}]" if "=" in option else f" {option}=..." for option in info.options
+            )
+            say(f"  {info.name}{options}\n      {info.rule}")
+            if info.upstream:
+                say(f"      upstream: {info.upstream}")

@@ -1,0 +1,49 @@
+"""The worker's side of `irscope check`: only the findings cross to the client, not the program."""
+
+import re
+
+from irscope.analysis.report import formatted, place
+from irscope.engine.jobs import read
+from irscope.engine.outcomes import Reported
+from irscope.model.errors import UserError
+from irscope.reading.load import chunks_of
+from irscope.reading.loaded import Chunk
+
+
+def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
+    """The findings and notices of one chunk, or of all. Among several, an unreadable one is a finding."""
+    chunks = () if chunk else chunks_of(data)
+    if len(chunks) < 2:
+        return _check_chunk(data, name, chunk, opt)
+    findings: list[Reported] = []
+    notices: list[str] = []
+    for each in chunks:
+        try:
+            found, noticed = _check_chunk(data, name, each.number, opt)
+        except UserError as error:
+            found, noticed = [_unreadable(each, name, error)], []
+        findings += found
+        notices += [f"chunk {each.number}: {notice}" for notice in noticed]
+    return findings, notices
+
+
+def _check_chunk(
+    data: bytes, name: str, chunk: int | None, opt: str | None
+) -> tuple[list[Reported], list[str]]:
+    loaded = read(data, name, chunk, opt)
+    program, given = loaded.program, data.decode("utf-8-sig", errors="replace")
+    reported = [
+        Reported.of(finding, place(program, finding, given), formatted(program, finding, name, given))
+        for finding in loaded.findings
+    ]
+    return reported, list(loaded.notices)
+
+
+def _unreadable(chunk: Chunk, name: str, error: UserError) -> Reported:
+    located = re.match(rf"{re.escape(name)}:(\d+):(\d+): (.*)", str(error), re.DOTALL)
+    line, column, message = (
+        (int(located[1]), int(located[2]), located[3]) if located else (chunk.line, 1, str(error))
+    )
+    explanation = f"Chunk {chunk.number} could not be read, so the rest of it is unchecked."
+    text = f"{name}:{line}:{column}: error: {message}\n  {explanation}"
+    return Reported("verifier", "error", line, column, message, explanation, text)

@@ -1,0 +1,29 @@
+"""The lessons and sample files that come with irscope."""
+
+from pathlib import Path
+
+from irscope.folders import bundled
+from irscope.history.walkthrough import is_walkthrough, read_walkthrough
+
+
+def lessons() -> list[tuple[str, Path]]:
+    """Each lesson's title and file, in order."""
+    paths = walkthroughs_in(bundled("samples"))
+    return [(read_walkthrough(path.read_bytes(), path.name).title, path) for path in paths]
+
+
+def sample_files() -> list[Path]:
+    return sorted(bundled("samples").glob("*.mlir"))
+
+
+def walkthroughs_in(folder: Path) -> list[Path]:
+    """Its TOML files that are walkthroughs, and not a project's settings."""
+    return [path for path in sorted(folder.glob("*.toml")) if is_walkthrough(None, _head(path))]
+
+
+def _head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(4096)
+    except OSError:
+        return b""

@@ -1,0 +1,47 @@
+"""Writes a session's IR and graph to files."""
+
+from pathlib import Path
+
+from irscope.drawing.theme import Theme
+from irscope.files import write_atomically
+from irscope.model.ir import Op
+from irscope.reading.saving import full_text, spliced
+from irscope.session.session import Session
+
+
+def whole_text(session: Session) -> str:
+    """The current IR, with its weights."""
+    return full_text(session.program.text(), session.history.weights)
+
+
+def save_ir(session: Session, path: Path) -> None:
+    """Saving over a file of several chunks replaces only the open one."""
+    text, origin = whole_text(session), session.origin
+    if len(origin.chunks) > 1 and origin.path and path.exists() and path.samefile(origin.path):
+        text = spliced(path.read_bytes(), session.options.chunk or 1, text) or text
+    write_atomically(path, text)
+
+
+def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> None:
+    from irscope.drawing.output import write_graph
+
+    change, findings = session.change, session.findings
+    write_graph(
+        path,
+        session.program,
+        theme,
+        at=at,
+        depth=depth,
+        change=change,
+        findings=findings,
+        title=title_of(session),
+    )
+
+
+def title_of(session: Session) -> str:
+    step = session.step
+    return (
+        f"{session.origin.short_name}, step {step.depth}: {step.line}"
+        if step.parent
+        else session.origin.short_name
+    )

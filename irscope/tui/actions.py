@@ -1,0 +1,98 @@
+"""Every action once: its keys, its words and its function. Bindings, help and palette come from here."""
+
+from typing import NamedTuple
+
+
+class Action(NamedTuple):
+    keys: str
+    """Textual's key names, separated by commas. Empty for one that only the palette offers."""
+    title: str
+    function: str
+    """`module:function` under irscope.tui. It takes the app, and is imported on first use."""
+    hint: str = ""
+    """Its word in the key bar."""
+
+    @property
+    def name(self) -> str:
+        return self.function.partition(":")[2]
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return [_KEY_GLYPHS.get(key, key) for key in self.keys.split(",") if key]
+
+
+_KEY_GLYPHS = {
+    "slash": "/",
+    "question_mark": "?",
+    "exclamation_mark": "!",
+    "colon": ":",
+    "semicolon": ";",
+    "escape": "esc",
+}
+
+GROUPS: dict[str, list[Action]] = {
+    "Rewrite": [
+        Action("enter", "Apply the highlighted pattern or mend", "stepping:apply_chosen", "apply"),
+        Action("p", "Preview its diff", "stepping:preview", "preview"),
+        Action("c", "Show its code", "stepping:show_code"),
+        Action("n", "Next op with a match", "navigation:next_match", "next match"),
+        Action("N", "Previous op with a match", "navigation:previous_match"),
+        Action("u", "Undo", "stepping:undo", "undo"),
+        Action("r,ctrl+r", "Redo", "stepping:redo", "redo"),
+        Action("colon", "Type a step, with options", "stepping:type_step"),
+        Action("a", "Apply a set of patterns to a fixed point", "stepping:fixed_point"),
+        Action("O", "Does the order of the patterns here matter?", "stepping:compare_orders"),
+        Action("E", "Edit the IR in $EDITOR, as a step", "editing:edit"),
+        Action("", "Reformat the IR as MLIR prints it, as a step", "editing:reformat"),
+    ],
+    "Move": [
+        Action("d", "Go to the selected value's definition", "navigation:definition", "definition"),
+        Action("f", "Follow it to its next use", "navigation:next_use"),
+        Action("b", "Back to where you were", "navigation:back"),
+        Action("exclamation_mark", "Next finding", "navigation:next_finding", "finding"),
+        Action("slash", "Find a name, an op or a type", "search:find", "find"),
+        Action("semicolon", "Find it again", "search:find_again"),
+        Action("o", "Pick a function or a chunk", "navigation:outline"),
+    ],
+    "Look": [
+        Action("g", "Def-use graph", "looking:show_graph"),
+        Action("e", "Elements: where each one goes", "looking:show_elements", "elements"),
+        Action("C", "Control flow and the dominator tree", "looking:show_control_flow"),
+        Action("D", "Shade all that the selected value dominates", "looking:shade_dominated"),
+        Action("1", "Patterns tab", "looking:show_patterns"),
+        Action("2", "Findings tab", "looking:show_findings"),
+        Action("3", "Op tab", "looking:show_op"),
+        Action("4", "Note tab", "looking:show_note"),
+        Action("z", "Zoom the focused pane", "looking:zoom", "zoom"),
+        Action("T", "Choose a theme", "looking:choose_theme"),
+    ],
+    "Keep and share": [
+        Action("w", "Save the IR", "file_actions:save_ir"),
+        Action("W", "Save the walkthrough", "file_actions:save_walkthrough"),
+        Action("x", "Export a graph, a step or a page", "file_actions:export", "export"),
+        Action("m", "Write this step's note", "presenting:write_note"),
+        Action("", "Set the walkthrough's title", "presenting:set_title"),
+        Action("P", "Present: space goes on, backspace goes back", "presenting:toggle_presenting"),
+        Action("L", "Open a lesson or another file", "documents:pick"),
+    ],
+    "irscope": [
+        Action("escape", "Cancel slow work, or leave a zoom or a search", "looking:cancel"),
+        Action("question_mark", "Help", "help:show_help", "help"),
+        Action("q", "Quit; unsaved steps are offered next time", "documents:leave", "quit"),
+    ],
+}
+ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+
+PANE_KEYS: dict[str, list[tuple[str, str]]] = {
+    "Any pane": [
+        ("tab, shift+tab", "Next and previous pane"),
+        ("↑ ↓, k j", "Move"),
+        ("ctrl+p", "Command palette"),
+        ("click, wheel", "Select, scroll; a double click applies a pattern"),
+    ],
+    "Source": [
+        ("← →, h l", "Select another of the op's values"),
+        ("pageup, pagedown, home, end", "Move further"),
+        ("space", "Wrap every line, not only the selected op's"),
+    ],
+}

@@ -1,0 +1,285 @@
+"""The application: one session, one selection, and the plumbing between actions and panes."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from irscope.drawing.theme import Theme
+from irscope.history.tree import Step
+from irscope.model.errors import Cancelled, UserError
+from irscope.model.ir import ROOT, Op
+from irscope.model.offers import Offer
+from irscope.model.verdict import Verdict
+from irscope.session.session import Options, Session
+from irscope.tui.actions import ACTIONS
+from irscope.tui.messages import OpChosen
+from irscope.tui.panes import Panes
+from irscope.tui.runner import Runner
+from irscope.tui.selection import Annotations, Selection, surviving_op, values_at
+from irscope.tui.text import printable
+from irscope.tui.theming import textual_theme
+
+if TYPE_CHECKING:
+    from textual.command import Provider
+
+    from irscope.history.autosave import Autosave
+
+_WITHOUT_A_FILE = ("pick", "leave", "cancel", "show_help", "choose_theme")
+_HINTS = ("apply_chosen", "undo", "next_match", "definition", "find", "export", "show_elements", "preview")
+_MORE_HINTS = ("redo", "next_finding", "zoom", "leave", "show_help")
+
+
+def _commands() -> "type[Provider]":
+    from irscope.tui.help import ActionCommands
+
+    return ActionCommands
+
+
+class IrscopeApp(App[str]):
+    """It exits with a message if the file it was started on cannot be opened."""
+
+    PROGRESS_AFTER = 0.25
+    """Seconds of work before the key bar gives way to a progress line."""
+    CSS_PATH = "app.tcss"
+    COMMANDS: ClassVar = {_commands}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "present(1)", show=False, priority=True),
+        Binding("backspace", "present(-1)", show=False, priority=True),
+        *(
+            Binding(action.keys, f"perform({name!r})", show=False)
+            for name, action in ACTIONS.items()
+            if action.keys
+        ),
+    ]
+
+    def __init__(self, start: "Callable[[IrscopeApp], None]", theme: Theme, options: Options) -> None:
+        """`start` opens the first document, once the screen is there."""
+        super().__init__()
+        self.options = options
+        self.selection: Selection | None = None
+        self.trail: list[tuple[int, int | None]] = []
+        """Where the selection was before each jump."""
+        self.presented: Step | None = None
+        """While presenting, the last step shown that is on the presented path."""
+        self.presented_path: list[Step] = []
+        self.autosave: Autosave | None = None
+        self.runner = Runner(self.call_from_thread, self.failed)
+        self.checker = Runner(self.call_from_thread, self.failed)
+        self._start = start
+        self._progress_frame = 0
+        self.use_theme(theme)
+        self.panes = Panes(self)
+
+    def get_default_screen(self) -> Panes:
+        return self.panes
+
+    def on_mount(self) -> None:
+        self.set_interval(0.1, self._show_progress)
+        self.show_keys()
+        self._start(self)
+
+    def on_unmount(self) -> None:
+        self.runner.close()
+        self.checker.close()
+        self.detach()
+
+    @property
+    def here(self) -> Selection:
+        assert self.selection
+        return self.selection
+
+    @property
+    def session(self) -> Session:
+        return self.here.session
+
+    def use_theme(self, theme: Theme) -> None:
+        self.palette = theme
+        self.register_theme(textual_theme(theme))
+        self.theme = theme.name
+        if self.selection:
+            self.annotations_changed()
+            self.show_keys()
+
+    def attach(self, session: Session, op: Op, autosave: "Autosave") -> None:
+        self.detach()
+        self.autosave = autosave
+        session.on_main, session.on_step = self.call_from_thread, self.stepped
+        session.on_value_check = self._check_values
+        self.selection = Selection(session, Annotations(session), self.palette, op, None)
+        self.trail, self.presented = [], None
+        self.stepped()
+        session.request_value_check()
+
+    def detach(self) -> None:
+        if self.selection and self.autosave:
+            self.checker.cancel()
+            self.autosave.close(saved=False)
+            self.session.close()
+            self.selection = None
+
+    # Selection.
+
+    def select(self, op: Op, value: int | None = None, *, remember: bool = False) -> None:
+        earlier = self.here
+        if remember:
+            self.trail.append((earlier.op.id, earlier.value.id if earlier.value else None))
+        self._show(earlier.annotations, op, value)
+
+    def on_op_chosen(self, message: OpChosen) -> None:
+        if self.selection and (op := self.here.program.ops.get(message.op)) and op.id != ROOT:
+            self.select(op, message.value)
+
+    def stepped(self) -> None:
+        """The program has changed under the selection."""
+        from irscope.tui import presenting
+
+        earlier, session = self.here, self.session
+        self.panes.source.painter.dominated = None
+        op = presenting.follow_step(self) or surviving_op(earlier)
+        if session.step.kind != "input" and not self.presented and self.panes.details.active != "note":
+            fresh = set(session.findings) - set(earlier.annotations.findings)
+            broke = any(finding.is_error for finding in fresh)
+            if broke or (self.panes.details.active == "findings" and not session.findings):
+                self.panes.details.open("findings" if broke else "patterns")
+        self._show(
+            Annotations(session), op, earlier.value.id if earlier.value and op.id == earlier.op.id else None
+        )
+        self.panes.history.show(session, self.palette)
+        self.note_change()
+
+    def annotations_changed(self) -> None:
+        """A verdict, a note or the theme has changed; the program has not."""
+        here = self.here
+        same = here.annotations.findings == here.session.findings
+        self._show(
+            here.annotations if same else Annotations(here.session), here.op, here.value and here.value.id
+        )
+        self.panes.history.show(here.session, self.palette, follow=False)
+
+    def note_change(self, step: Step | None = None) -> None:
+        if self.autosave and (failure := self.autosave.note_change(step)):
+            self.tell(failure, error=True)
+
+    def _show(self, annotations: Annotations, op: Op, value_id: int | None) -> None:
+        session = self.session
+        value = session.program.values.get(value_id) if value_id is not None else None
+        value = value or next(iter(values_at(session.program, op, limit=1)), None)
+        self.selection = Selection(session, annotations, self.palette, op, value)
+        self.panes.show(self.selection)
+        self.panes.status.show(self.selection, off_path=self.presented not in (None, session.step))
+        if self.panes.patterns.about != (session.step, op.id):
+            self.ask_for_offers()
+
+    # Work on the session's thread.
+
+    def ask_for_offers(self) -> None:
+        def work() -> tuple[object, list[Offer], str]:
+            session, op = self.session, self.here.op
+            patterns = self.panes.patterns
+            try:
+                patterns.infos = patterns.infos or {info.name: info for info in session.pattern_infos()}
+                offers, remark = (
+                    session.offers_at(op.id),
+                    f"No pattern starts at {op.name}. n finds one that does.",
+                )
+            except UserError as error:
+                offers, remark = [], f"The patterns were not tried: {error}"
+            return (session.step, op.id), offers, remark
+
+        self.runner.submit(
+            "Trying the patterns", work, lambda found: self.panes.patterns.show(*found), "offers"
+        )
+
+    def on_source_view_scrolled(self) -> None:
+        source = self.panes.source
+
+        def work() -> dict[int, bool]:
+            ops = self.call_from_thread(source.unmatched_ops) if self.selection else []
+            try:
+                return self.session.ops_with_a_match(ops) if ops else {}
+            except UserError:
+                # The patterns pane reports the failure, for the op where it happens.
+                return dict.fromkeys(ops, False)
+
+        def mark(matches: dict[int, bool]) -> None:
+            source.painter.matches.update(matches)
+            if any(matches.values()):
+                source.redraw()
+
+        self.runner.submit("Trying the patterns", work, mark, "marks")
+
+    def go_to(self, step: Step) -> None:
+        self.runner.submit(f"Reading step {step.depth}", lambda: self.session.go_to(step), replaces="go to")
+
+    def _check_values(self, step: Step, check: Callable[[], Verdict]) -> None:
+        session = self.session
+
+        def arrived(verdict: Verdict) -> None:
+            if self.selection and self.session is session:
+                if verdict.verdict == "different" and step is session.step and not self.presented:
+                    self.panes.details.open("findings")
+                self.annotations_changed()
+                self.note_change(step)
+
+        self.checker.submit("Checking values", check, arrived)
+
+    # Actions and messages.
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "present":
+            return bool(self.presented) and self.screen is self.panes and not self.panes.find.has_focus
+        return action != "perform" or bool(self.selection) or parameters[0] in _WITHOUT_A_FILE
+
+    def action_perform(self, name: str) -> None:
+        try:
+            resolve_name(f"irscope.tui.{ACTIONS[name].function}")(self)
+        except UserError as error:
+            self.failed(error)
+
+    def action_present(self, direction: int) -> None:
+        from irscope.tui import presenting
+
+        presenting.advance(self, direction)
+
+    def action_open_tab(self, name: str) -> None:
+        (self.panes.views if name in self.panes.views.views else self.panes.details).open(name)
+        if self.selection:
+            self.panes.show(self.selection)
+
+    def tell(self, message: str, *, error: bool = False) -> None:
+        self.clear_notifications()
+        severity = "error" if error else "information"
+        self.notify(printable(message), severity=severity, timeout=12 if error else 4, markup=False)  # type: ignore[arg-type]
+
+    def failed(self, error: Exception) -> None:
+        if not isinstance(error, UserError):
+            self.tell(f"A fault in irscope itself: {error!r}", error=True)
+        elif "\n" in str(error):
+            from irscope.tui.dialogs import Reader
+            from irscope.tui.text import plain
+
+            self.push_screen(Reader("Nothing was changed", [plain(str(error))], self.palette))
+        elif self.selection or not isinstance(error, Cancelled):
+            self.tell(str(error), error=not isinstance(error, Cancelled))
+
+    def show_keys(self) -> None:
+        names = (*_HINTS, *_MORE_HINTS) if self.selection else _MORE_HINTS[-2:]
+        keys = [(ACTIONS[name].shown_keys[0], ACTIONS[name].hint, name) for name in names]
+        if self.presented:
+            own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
+            keys = [*own, ("L", "lessons", "pick"), ("q", "quit", "leave"), *keys[:1], *keys[6:7], keys[-1]]
+        self.panes.keys.show_keys(keys, self.palette)
+
+    def _show_progress(self) -> None:
+        if self.runner.busy_for > self.PROGRESS_AFTER:
+            self._progress_frame += 1
+            self.panes.keys.show_progress(self.runner.label, self._progress_frame, self.palette)
+        elif self._progress_frame:
+            self._progress_frame = 0
+            self.show_keys()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.show_keys)

@@ -1,0 +1,155 @@
+"""Small modal screens: ask for a line, pick from a list, read a page, write a note."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from irscope.drawing.theme import Theme
+from irscope.tui.page import Page
+from irscope.tui.scroller import Menu
+from irscope.tui.text import plain, printable
+
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer | None], Generic[Answer]):
+    """Escape dismisses it with None."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", show=False)]
+
+    def __init__(self, heading: str, hint: str, *body: Widget, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self.frame = Container(*body, classes="dialog")
+        self.frame.border_title = Content(printable(heading))
+        self.frame.border_subtitle = Content(hint)
+
+    def compose(self) -> ComposeResult:
+        yield self.frame
+
+
+class Prompt(Dialog[str]):
+    def __init__(self, heading: str, initial: str = "", explanation: str = "") -> None:
+        words = [Static(Content(printable(explanation)))] if explanation else []
+        field = Input(initial, select_on_focus=False, compact=True)
+        super().__init__(heading, "enter accepts · esc cancels", *words, field, classes="small")
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.dismiss(event.value.strip() or None)
+
+
+class Reader(Dialog[bool]):
+    """Dismissed with True if it offers an action and the user takes it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "dismiss(True)", show=False),
+        Binding("q", "dismiss(None)", show=False),
+    ]
+
+    def __init__(
+        self, heading: str, paragraphs: Sequence[RenderableType], theme: Theme, action: str = ""
+    ) -> None:
+        hint = f"enter {action} · esc closes" if action else "↑↓ scroll · esc closes"
+        super().__init__(heading, hint, Page(theme, paragraphs))
+
+
+class _Choices(Menu, can_focus=False):
+    wraps = False
+
+    def __init__(self, theme: Theme, choices: Sequence[tuple[str, str]], ticked: set[int] | None) -> None:
+        super().__init__(theme)
+        self.choices, self.ticked = choices, ticked
+        self.shown = list(range(len(choices)))
+        self._column = min(max((len(name) for name, _ in choices), default=0), 44)
+
+    @property
+    def count(self) -> int:
+        return len(self.shown)
+
+    def item_text(self, index: int) -> Text:
+        name, remark = self.choices[self.shown[index]]
+        tick = "" if self.ticked is None else "[x] " if self.shown[index] in self.ticked else "[ ] "
+        return Text.assemble(tick, plain(f"{name:<{self._column}}"), plain(f"  {remark}", self.palette.muted))
+
+    def chosen(self) -> None:
+        self.call_next(self.screen.run_action, "accept")
+
+
+class Chooser(Dialog[list[int]]):
+    """Gives the indexes chosen: one, or with `ticked` any number. Typing narrows the list."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+        Binding("tab", "tick", show=False, priority=True),
+        Binding("enter", "accept", show=False, priority=True),
+    ]
+
+    def __init__(
+        self,
+        heading: str,
+        choices: Sequence[tuple[str, str]],
+        theme: Theme,
+        start: int = 0,
+        ticked: set[int] | None = None,
+    ) -> None:
+        self.menu = _Choices(theme, choices, ticked)
+        self.menu.place_cursor(start)
+        hint = ("" if ticked is None else "tab ticks · ") + "enter accepts · esc cancels"
+        super().__init__(heading, hint, Input(placeholder="type to narrow", compact=True), self.menu)
+        self.frame.styles.height = len(choices) + 3
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        words = event.value.lower().split()
+        texts = (" ".join(choice).lower() for choice in self.menu.choices)
+        shown = [index for index, text in enumerate(texts) if all(word in text for word in words)]
+        if shown != self.menu.shown:
+            self.menu.shown = shown
+            self.menu.place_cursor(0)
+
+    def action_move(self, by: int) -> None:
+        self.menu.action_move(by)
+
+    def action_tick(self) -> None:
+        if self.menu.ticked is not None and self.menu.shown:
+            self.menu.ticked ^= {self.menu.shown[self.menu.cursor]}
+            self.menu.action_move(1)
+
+    def action_accept(self) -> None:
+        # Keys typed ahead may not have narrowed the list yet.
+        field = self.query_one(Input)
+        field.call_later(self.call_later, self._accept, field)
+
+    def _accept(self, field: Input) -> None:
+        self.on_input_changed(Input.Changed(field, field.value))
+        under_cursor = self.menu.shown[self.menu.cursor : self.menu.cursor + 1]
+        if self.is_current and (chosen := sorted(self.menu.ticked or under_cursor)):
+            self.dismiss(chosen)
+
+
+class NoteEditor(Dialog[str]):
+    """Escape keeps the text too: a note is never lost to a reflex."""
+
+    def __init__(self, heading: str, note: str) -> None:
+        from textual.widgets import TextArea
+
+        self.editor = TextArea(note, compact=True)
+        super().__init__(heading, "Markdown · esc or ctrl+s keeps it", self.editor)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("escape", "ctrl+s"):
+            event.stop()
+            self.dismiss(self.editor.text)

@@ -1,0 +1,110 @@
+"""Actions that write files. None replaces a file without asking."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from irscope.files import write_atomically
+from irscope.model.errors import UserError
+from irscope.session import saving
+from irscope.tui.dialogs import Chooser, Prompt
+
+if TYPE_CHECKING:
+    from irscope.tui.app import IrscopeApp
+
+
+def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[[Path], object]) -> None:
+    """Ask for a path, and call `write` with it on the session's thread."""
+    origin, step = app.session.origin, app.session.step
+    stem = origin.path.stem if origin.path else "irscope"
+    is_walkthrough = suffix in (".toml", ".html", ".md")
+    suggestion = f"{stem}{suffix}" if is_walkthrough else f"{stem}.step{step.depth}{suffix}"
+
+    def start(path: Path) -> None:
+        app.runner.submit(f"Writing {path}", lambda: write(path), lambda _: app.tell(f"Wrote {path}"))
+
+    def named(answer: str | None) -> None:
+        if not answer:
+            return
+        path = Path(os.path.expanduser(answer))  # noqa: PTH111 - Path's own raises on an unknown user
+        if not os.path.lexists(path):
+            start(path)
+            return
+        choices = [("Keep it", "and write nothing"), ("Replace it", "")]
+        app.push_screen(
+            Chooser(f"{path} exists", choices, app.palette), lambda chosen: chosen == [1] and start(path)
+        )
+
+    app.push_screen(Prompt(heading, suggestion), named)
+
+
+def save_ir(app: "IrscopeApp") -> None:
+    ask_and_write(app, "Save the IR as", ".mlir", lambda path: saving.save_ir(app.session, path))
+
+
+def save_walkthrough(app: "IrscopeApp") -> None:
+    from irscope.history.walkthrough import write_walkthrough
+
+    def write(path: Path) -> None:
+        write_walkthrough(app.session.history, path)
+        if app.autosave:
+            app.call_from_thread(app.autosave.mark_saved)
+
+    ask_and_write(app, "Save the walkthrough as", ".toml", write)
+
+
+def export(app: "IrscopeApp") -> None:
+    session, op, theme = app.session, app.here.op, app.palette
+    depth = getattr(app.panes.views.made["graph"], "depth", None)
+
+    def this_step(path: Path) -> None:
+        from irscope.drawing.svg import step_svg
+
+        # Drawing the earlier side takes the step back, which must not happen under the screen.
+        svg = step_svg(
+            session.program.copy(), session.change, theme, session.findings, saving.title_of(session)
+        )
+        write_atomically(path, svg)
+
+    def elements(path: Path) -> None:
+        from irscope.drawing.elements import elements_svg
+
+        if (svg := elements_svg(session.program, op, theme)) is None:
+            raise UserError(f"{op.name} has no element map: select a pad, pack, reshape, transpose or slice")
+        write_atomically(path, svg)
+
+    def page(path: Path) -> None:
+        from irscope.export.walkthrough import export_walkthrough
+
+        export_walkthrough(session, path, theme)
+
+    kinds: list[tuple[str, str, str, Callable[[Path], None]]] = [
+        (
+            "Graph around the selection",
+            "SVG, PNG or DOT",
+            ".svg",
+            lambda path: saving.save_graph(session, path, theme, op, depth),
+        ),
+        (
+            "Whole graph",
+            "SVG, PNG or DOT",
+            ".whole.svg",
+            lambda path: saving.save_graph(session, path, theme, None, None),
+        ),
+        *(
+            [("This step", "before and after, as one SVG", ".diff.svg", this_step)]
+            if session.step.parent
+            else []
+        ),
+        ("Elements", "of the selected op, as SVG", ".elements.svg", elements),
+        ("Web page", "the walkthrough as one HTML file", ".html", page),
+        ("Markdown", "the walkthrough, with SVGs beside it", ".md", page),
+    ]
+
+    def chosen(indexes: list[int] | None) -> None:
+        if indexes:
+            name, _, suffix, write = kinds[indexes[0]]
+            ask_and_write(app, f"Export: {name}", suffix, write)
+
+    app.push_screen(Chooser("Export", [kind[:2] for kind in kinds], theme), chosen)

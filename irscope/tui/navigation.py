@@ -1,0 +1,101 @@
+"""Actions that move the selection."""
+
+from bisect import bisect_right
+from typing import TYPE_CHECKING
+
+from irscope.model.ir import ROOT, Op
+from irscope.model.offers import Offer
+from irscope.model.program import Program
+
+if TYPE_CHECKING:
+    from irscope.tui.app import IrscopeApp
+
+
+def definition(app: "IrscopeApp") -> None:
+    """At a definition already, it goes on to that of the op's first operand, so that `d` climbs a chain."""
+    here = app.here
+    value = here.value
+    if (value is None or value.op == here.op.id) and here.op.operands:
+        value = here.program.values[here.op.operands[0]]
+    if value is None or value.op == here.op.id:
+        app.tell(f"{here.op.label} uses no value.")
+    elif value.kind in ("outside", "dangling"):
+        app.tell(f"{value.label} is not defined in this text.")
+    else:
+        app.select(here.program.ops[value.op], value.id, remember=True)
+
+
+def next_use(app: "IrscopeApp") -> None:
+    here = app.here
+    users = [here.program.written(user) for user in here.program.users(here.value.id)] if here.value else []
+    if here.value and users:
+        app.select(_next_of(here.program, users, here.op), here.value.id, remember=True)
+    else:
+        app.tell(f"{here.value.label if here.value else here.op.label} has no use.")
+
+
+def _next_of(program: Program, ops: list[Op], after: Op) -> Op:
+    """In the order of the text, going round the end."""
+    ops = sorted(ops, key=program.position)
+    return ops[bisect_right(ops, program.position(after), key=program.position) % len(ops)]
+
+
+def back(app: "IrscopeApp") -> None:
+    while app.trail:
+        op, value = app.trail.pop()
+        if op in app.here.program.ops:
+            app.select(app.here.program.ops[op], value)
+            return
+    app.tell("There is no earlier place.")
+
+
+def next_finding(app: "IrscopeApp") -> None:
+    here = app.here
+    by_op = here.annotations.findings_by_op
+    app.action_open_tab("findings")
+    if by_op:
+        op = _next_of(here.program, [here.program.ops[op] for op in by_op], here.op)
+        finding = by_op[op.id][0]
+        at_fault = None if finding.operand is None else here.program.ops[finding.op].operands[finding.operand]
+        app.select(op, at_fault, remember=True)
+
+
+def next_match(app: "IrscopeApp", backwards: bool = False) -> None:
+    def arrive(offer: Offer | None) -> None:
+        if offer is None:
+            app.tell("No pattern applies anywhere. Select a pad, pack or reshape to see why not.")
+            return
+        app.panes.details.open("patterns")
+        app.select(app.here.program.ops[offer.op], remember=True)
+
+    app.runner.submit(
+        "Looking for a match", lambda: app.session.next_match(app.here.op.id, backwards), arrive
+    )
+
+
+def previous_match(app: "IrscopeApp") -> None:
+    next_match(app, backwards=True)
+
+
+def outline(app: "IrscopeApp") -> None:
+    from irscope.tui.dialogs import Chooser
+    from irscope.tui.documents import open_chunk
+
+    program, session = app.here.program, app.session
+    functions = [op for op in program.functions() if op.text and op.id != ROOT]
+    chunks = [chunk for chunk in session.origin.chunks if chunk.number != (session.options.chunk or 1)]
+    choices = [(op.label, f"line {op.line}  {op.attribute('function_type')}") for op in functions]
+    choices += [(f"chunk {chunk.number}", f"line {chunk.line}  {chunk.title}") for chunk in chunks]
+
+    def go(chosen: list[int] | None) -> None:
+        if chosen and chosen[0] >= len(functions):
+            open_chunk(app, chunks[chosen[0] - len(functions)].number)
+        elif chosen and functions[chosen[0]].id in program.ops:
+            app.select(program.ops[functions[chosen[0]].id], remember=True)
+
+    if choices:
+        current = program.function_of(app.here.op)
+        start = functions.index(current) if current in functions else 0
+        app.push_screen(Chooser("Functions and chunks", choices, app.palette, start), go)
+    else:
+        app.tell("This file has no functions.")

@@ -1,0 +1,100 @@
+"""Runs the session's blocking calls on one thread, in the order that the user asked for them."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Job:
+    label: str
+    work: Callable[[], Any]
+    then: Callable[[Any], object] | None
+    replaces: str
+
+
+class Runner:
+    def __init__(
+        self, on_main: Callable[[Callable[[], object]], object], failed: Callable[[Exception], None]
+    ) -> None:
+        self.label = ""
+        """What the running job is doing. A job may update it to show progress."""
+        self.cancelled = threading.Event()
+        """Set when the user cancels the running job."""
+        self.on_cancel: Callable[[], None] | None = None
+        """A job sets this if it must be told."""
+        self._on_main, self._failed = on_main, failed
+        self._jobs: deque[Job] = deque()
+        self._running: Job | None = None
+        self._since = 0.0
+        self._changed = threading.Condition()
+        self._closed = False
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def submit(
+        self,
+        label: str,
+        work: Callable[[], Result],
+        then: Callable[[Result], object] | None = None,
+        replaces: str = "",
+    ) -> None:
+        """`then` runs on the interface's thread. A waiting job with the same `replaces` is dropped."""
+        with self._changed:
+            if replaces:
+                self._jobs = deque(job for job in self._jobs if job.replaces != replaces)
+            self._jobs.append(Job(label, work, then, replaces))
+            self._changed.notify()
+
+    @property
+    def idle(self) -> bool:
+        with self._changed:
+            return self._running is None and not self._jobs
+
+    @property
+    def will_move(self) -> bool:
+        """Whether a job that may change the step or the selection is still to finish."""
+        with self._changed:
+            return any(job and not job.replaces for job in (self._running, *self._jobs))
+
+    @property
+    def busy_for(self) -> float:
+        return time.monotonic() - self._since if self._running else 0.0
+
+    def cancel(self) -> None:
+        with self._changed:
+            self._jobs.clear()
+            self.cancelled.set()
+        if self.on_cancel:
+            self.on_cancel()
+
+    def close(self) -> None:
+        self.cancel()
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def _serve(self) -> None:
+        while True:
+            with self._changed:
+                self._running = None
+                self._changed.wait_for(lambda: self._jobs or self._closed)
+                if self._closed:
+                    return
+                job = self._running = self._jobs.popleft()
+                self.label, self._since, self.on_cancel = job.label, time.monotonic(), None
+                self.cancelled.clear()
+            self._run(job)
+
+    def _run(self, job: Job) -> None:
+        try:
+            result = job.work()
+            if then := job.then:
+                self._on_main(lambda: then(result))
+        except Exception as error:
+            if not self._closed:
+                self._on_main(lambda failure=error: self._failed(failure))  # type: ignore[misc]

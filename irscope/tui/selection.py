@@ -1,0 +1,80 @@
+"""What every pane shows: a session, and the one op and value selected in it."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+
+from irscope.drawing.theme import Theme
+from irscope.model.change import Mark
+from irscope.model.finding import Finding
+from irscope.model.ir import ROOT, Op, Value
+from irscope.model.program import Program, defined_by
+from irscope.session.session import Session
+
+
+class Annotations:
+    """The current step's marks and findings, by op. Made anew when either changes."""
+
+    def __init__(self, session: Session) -> None:
+        self.change = session.change
+        self.findings = session.findings
+        self._program = session.program
+
+    @cached_property
+    def marks(self) -> dict[int, Mark]:
+        return self.change.marks()
+
+    @cached_property
+    def findings_by_op(self) -> dict[int, list[Finding]]:
+        """A finding on an op with no text goes to the op that implies it."""
+        found: dict[int, list[Finding]] = {}
+        for finding in self.findings:
+            if op := self._program.ops.get(finding.op):
+                found.setdefault(self._program.written(op).id, []).append(finding)
+        return found
+
+
+@dataclass(frozen=True)
+class Selection:
+    session: Session
+    annotations: Annotations
+    theme: Theme
+    op: Op
+    value: Value | None
+
+    @property
+    def program(self) -> Program:
+        return self.session.program
+
+
+def values_at(program: Program, op: Op, limit: int | None = None) -> list[Value]:
+    """What the selection cycles through at an op: what it defines, then what it uses."""
+    named = (
+        value for value in chain(defined_by(op), map(program.values.__getitem__, op.operands)) if value.name
+    )
+    return list(dict.fromkeys(islice(named, limit)))
+
+
+def surviving_op(earlier: Selection) -> Op:
+    """Where the selection goes after the program has changed: the same op, or what took its place."""
+    program, op = earlier.program, earlier.op
+    if op.id in program.ops and op.id != ROOT:
+        return program.ops[op.id]
+    if op.results and (heir := program.values.get(op.result.id)):
+        return program.ops[heir.op]
+    # Undoing a step removes the ops that it added; it put them just above the op that it replaced.
+    siblings = program.ops_in(op.block)
+    if siblings:
+        return program.written(
+            siblings[min(bisect_left(siblings, op.order, key=lambda each: each.order), len(siblings) - 1)]
+        )
+    return program.ops[op.parent] if op.parent in program.ops and op.parent != ROOT else first_op(program)
+
+
+def first_op(program: Program) -> Op:
+    """The first op that does some work, or failing that any."""
+    written = (op for op in program.walk() if op.text and op.id != ROOT)
+    return next((op for op in written if op.operands), None) or next(
+        iter(program.children(program.root)), program.root
+    )

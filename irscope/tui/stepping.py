@@ -1,0 +1,193 @@
+"""Actions that take steps, or show what one would do."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from irscope.drawing.theme import Theme
+from irscope.engine.outcomes import Outcome
+from irscope.model.addressing import address
+from irscope.model.change import Change
+from irscope.model.errors import StepRefused
+from irscope.model.ghosts import diff_lines
+from irscope.model.offers import Offer, OrderReport
+from irscope.session.session import Session
+from irscope.tui import glyphs
+from irscope.tui.dialogs import Chooser, Prompt, Reader
+from irscope.tui.findings_view import FindingsView
+from irscope.tui.text import highlighted, plain, printable
+
+if TYPE_CHECKING:
+    from irscope.tui.app import IrscopeApp
+
+
+def _offer_on_screen(app: "IrscopeApp") -> Offer | None:
+    """The highlighted mend or pattern, unless the pane still shows those of another op."""
+    here, view = app.here, app.panes.details.view
+    if isinstance(view, FindingsView) and view.finding and view.finding.mends:
+        mend, op = view.finding.mends[0], here.program.ops[view.finding.op]
+        return Offer(mend, op.id, f"{mend} {address(here.program, op)}")
+    patterns = app.panes.patterns
+    return patterns.offer if patterns.about == (here.session.step, here.op.id) else None
+
+
+def _chooser_of_offer(app: "IrscopeApp") -> Callable[[], Offer]:
+    """Keys can run ahead of the screen. What they act on is settled when their turn comes, if not by now."""
+    settled = None if app.runner.will_move else (_offer_on_screen(app), app.here.op)
+
+    def offer() -> Offer:
+        shown, op = settled or app.call_from_thread(lambda: (_offer_on_screen(app), app.here.op))
+        offers = [shown] if shown else app.session.offers_at(op.id)
+        if not offers:
+            raise StepRefused(f"No pattern starts at {op.name}. n goes to an op where one applies.")
+        return min(offers, key=lambda each: (not each.applies, not each.needs_options))
+
+    return offer
+
+
+def _step_of(offer: Offer) -> str:
+    if not offer.applies:
+        raise StepRefused(f"{offer.pattern} does not apply: {offer.reason}")
+    return offer.step
+
+
+def apply_chosen(app: "IrscopeApp") -> None:
+    choose = _chooser_of_offer(app)
+
+    def work() -> None:
+        offer = choose()
+        if offer.needs_options:
+            app.call_from_thread(_ask_for_step, app, offer)
+        else:
+            app.session.apply(_step_of(offer))
+
+    app.runner.submit("Applying", work)
+
+
+def apply_line(app: "IrscopeApp", line: str | None) -> None:
+    if line:
+        app.runner.submit(f"Applying {line}", lambda: app.session.apply(line))
+
+
+def type_step(app: "IrscopeApp") -> None:
+    _ask_for_step(app, _offer_on_screen(app))
+
+
+def _ask_for_step(app: "IrscopeApp", offer: Offer | None) -> None:
+    initial, explanation = "", "PATTERN [OP] [OPTION=VALUE]..., as in: pack-operands %mm tiles=8,4,16"
+    if offer and offer.needs_options and (info := app.panes.patterns.infos.get(offer.pattern)):
+        wanted = next((option for option in info.options if "=" not in option), "")
+        initial, explanation = f"{offer.step} {wanted}=", f"{info.rule}\n{offer.reason}"
+    app.push_screen(Prompt("Step", initial, explanation), lambda line: apply_line(app, line))
+
+
+def preview(app: "IrscopeApp") -> None:
+    choose = _chooser_of_offer(app)
+
+    def show(outcome: Outcome) -> None:
+        theme = app.palette
+        lines = coloured_diff(_diff_of(app.session, outcome.change), theme)
+        for finding in (*outcome.findings, *outcome.step_findings):
+            if finding not in app.session.findings:
+                glyph, colour = glyphs.finding_glyph(finding, theme)
+                lines.insert(0, plain(f"{glyph} {finding.message}", colour))
+        reader = Reader(f"{outcome.line}  {outcome.change.summary()}", lines, theme, action="applies")
+        app.push_screen(reader, lambda accepted: apply_line(app, outcome.line if accepted else None))
+
+    app.runner.submit("Previewing", lambda: app.session.preview(_step_of(choose())), show)
+
+
+def _diff_of(session: Session, change: Change) -> list[str]:
+    session.listing.apply(change)
+    try:
+        return diff_lines(session.listing, change)
+    finally:
+        session.listing.apply(change.inverse())
+
+
+def coloured_diff(lines: list[str], theme: Theme) -> list[Text]:
+    signs = {"+": theme.added, "~": theme.changed}
+    return [
+        Text.assemble((line[0], f"bold {signs[line[0]]}"), highlighted(line[1:], theme))
+        if line[0] in signs
+        else plain(line, theme.removed if line[0] == "-" else theme.muted)
+        for line in lines
+    ]
+
+
+def show_code(app: "IrscopeApp") -> None:
+    offer = _offer_on_screen(app)
+    info = offer and app.panes.patterns.infos.get(offer.pattern)
+    if not info:
+        app.tell("Highlight a pattern first.")
+        return
+    from rich.syntax import Syntax
+
+    style = "github-dark" if app.palette.dark else "default"
+    code = Syntax(
+        printable(info.code), "python", theme=style, word_wrap=True, background_color=app.palette.background
+    )
+    upstream = [plain(f"Upstream: {info.upstream}\n", app.palette.muted)] if info.upstream else []
+    app.push_screen(Reader(info.name, [*upstream, code], app.palette))
+
+
+def undo(app: "IrscopeApp") -> None:
+    app.runner.submit("Undoing", app.session.undo)
+
+
+def redo(app: "IrscopeApp") -> None:
+    app.runner.submit("Redoing", app.session.redo)
+
+
+def fixed_point(app: "IrscopeApp") -> None:
+    infos = [
+        info for info in app.panes.patterns.infos.values() if all("=" in option for option in info.options)
+    ]
+    function = app.here.program.function_of(app.here.op)
+    highlighted_offer = _offer_on_screen(app)
+    start = next(
+        (i for i, info in enumerate(infos) if highlighted_offer and info.name == highlighted_offer.pattern), 0
+    )
+
+    def report(result: tuple[int, str | None]) -> None:
+        count, stopped = result
+        app.tell(stopped or f"A fixed point after {count} step{'s' * (count != 1)}.", error=bool(stopped))
+
+    def run(chosen: list[int] | None) -> None:
+        if chosen:
+            names, scope = [infos[index].name for index in chosen], function.id if function else None
+            app.runner.submit(
+                "Applying to a fixed point", lambda: app.session.apply_to_fixed_point(names, scope), report
+            )
+
+    heading = f"Apply to a fixed point{f' in {function.label}' if function else ''}"
+    app.push_screen(
+        Chooser(heading, [(info.name, info.rule) for info in infos], app.palette, start, set()), run
+    )
+
+
+def compare_orders(app: "IrscopeApp") -> None:
+    def show(report: OrderReport) -> None:
+        lines = [plain(report.explanation)]
+        for number, steps in enumerate(report.ends, 1):
+            lines += [
+                Text(f"\nEnd {number}", "bold"),
+                *(plain(f"  {line}", app.palette.accent) for line in steps),
+            ]
+        action = "adds each end to the history" if any(report.ends) else ""
+        app.push_screen(
+            Reader("Does order matter?", lines, app.palette, action), lambda taken: taken and branch(report)
+        )
+
+    def branch(report: OrderReport) -> None:
+        def work() -> None:
+            start = app.session.step
+            for steps in report.ends:
+                app.session.go_to(start)
+                for line in steps:
+                    app.session.apply(line)
+
+        app.runner.submit("Applying each order", work)
+
+    app.runner.submit("Trying every order", lambda: app.session.order_report(app.here.op.id), show)

@@ -1,0 +1,53 @@
+"""A bordered pane that shows one of several views, with their names in its title."""
+
+from collections.abc import Callable, Mapping
+
+from textual.containers import Container
+from textual.content import Content
+from textual.widget import Widget
+
+
+class Tabs(Container):
+    def __init__(self, views: Mapping[str, tuple[str, Callable[[], Widget]]], id: str) -> None:
+        """Each view has a title and a maker: one that is never opened is never imported or built."""
+        super().__init__(id=id, classes="pane")
+        self.views = views
+        self.active = ""
+        self.made: dict[str, Widget] = {}
+        self._badges: dict[str, str] = {}
+
+    def on_mount(self) -> None:
+        self.open(self.active or next(iter(self.views)))
+
+    @property
+    def view(self) -> Widget:
+        return self.made[self.active]
+
+    def open(self, name: str) -> None:
+        if name == self.active:
+            return
+        had_focus = self.has_focus_within
+        self.active = name
+        if name not in self.made:
+            self.made[name] = self.views[name][1]()
+            self.mount(self.made[name])
+        for key, view in self.made.items():
+            view.display = key == name
+        if had_focus:
+            self.view.focus()
+        self._retitle()
+
+    def badge(self, name: str, text: str) -> None:
+        if self._badges.get(name, "") != text:
+            self._badges[name] = text
+            self._retitle()
+
+    def _retitle(self) -> None:
+        titles = []
+        for name, (title, _) in self.views.items():
+            label = f"{title} {self._badges.get(name, '')}".strip()
+            look = "bold $accent" if name == self.active else "not bold $ir-muted"
+            titles.append(
+                Content.from_markup(f"[@click=app.open_tab({name!r})][{look}]$label[/][/]", label=label)
+            )
+        self.border_title = Content(" │ ").join(titles)
