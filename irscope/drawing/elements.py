@@ -19,7 +19,7 @@ from irscope.drawing.elements_grid import (
 )
 from irscope.drawing.theme import Theme
 from irscope.evaluation.elements import Chain, Trail, element_chain, spelled_knobs
-from irscope.evaluation.elements_maps import dims_named
+from irscope.evaluation.elements_maps import Index, dims_named
 from irscope.evaluation.elements_sizes import NoElements, spelled
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -127,7 +127,7 @@ class _Sheet:
     def _grid(
         self,
         grid: Grid,
-        cells: Mapping[tuple[object, object], Cell],
+        cells: Mapping[tuple[Index, Index], Cell],
         size: tuple[int, int],
         x: float,
         y: float,

@@ -43,7 +43,12 @@ def target_of(op: Op) -> int:
 
 
 def moves_elements(op: Op) -> bool:
-    return op.name in _READERS and not op.opaque and bool(op.operands) and len(op.operands + op.results) > 1
+    if op.name not in _READERS or op.opaque:
+        return False
+    # Unverified IR may lack the destination or the result that every valid op has.
+    has_second = op.name.startswith("linalg.") or op.name.endswith(("insert_slice", ".reshape"))
+    writes_in_place = op.name.startswith("linalg.") or op.name == "tensor.parallel_insert_slice"
+    return len(op.operands) > has_second and (writes_in_place or bool(op.results))
 
 
 def read_move(sizes: Sizes, op: Op) -> Move:
@@ -195,7 +200,7 @@ def _reshape(sizes: Sizes, op: Op, source: Shape) -> Move:
 
 def _transpose(sizes: Sizes, op: Op, source: Shape) -> Move:
     if op.name == "memref.transpose":
-        listed = affine_map(op.attribute("permutation") or "").projection() or ()
+        listed = affine_map(op.attribute("permutation") or "affine_map<() -> ()>").projection() or ()
     else:
         listed = op.integers("permutation")
     permuting = Permuting(_permutation(sizes, listed, len(source)))

@@ -117,12 +117,12 @@ class Sizes:
             return self.knob("vscale", 1)
         if op.name in _BINARY and len(op.operands) == 2:
             return _BINARY[op.name](*map(self.index, op.operands))
-        if op.name in ("tensor.dim", "memref.dim") and shaped(op.operand_types[0]):
+        if op.name in ("tensor.dim", "memref.dim") and len(op.operands) == 2 and shaped(op.operand_types[0]):
             shape, dim = self.shape(op.operands[0]), self.index(op.operands[1], 0)
             self.require(0 <= dim < len(shape), f"{op.label} asks for dim {dim} of {len(shape)}")
             return shape[dim]
-        if op.name in ("affine.apply", "affine.min", "affine.max"):
-            mapping = affine_map(op.attribute("map") or "")
+        if op.name in ("affine.apply", "affine.min", "affine.max") and (text := op.attribute("map")):
+            mapping = affine_map(text)
             inputs = [self.index(operand) for operand in op.operands]
             self.require(len(inputs) == mapping.dims + mapping.symbols, f"{op.label} does not fit its map")
             results = [_evaluated(expr, inputs, mapping.dims) for expr in mapping.results]

@@ -79,7 +79,7 @@ class Autosave:
         if resumed:
             self._has_work = True
             self.note_change()
-            self._writer.submit(lambda: self._failure or resumed.discard())
+            self._writer.submit(lambda: None if self._failure else resumed.discard())
 
     def _start_afresh(self) -> None:
         self._has_work = False

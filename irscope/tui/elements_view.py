@@ -151,13 +151,14 @@ class ElementsView(Widget, can_focus=True):
             Text.assemble(chain.stages[stage].name.ljust(margin), painter.strip(stage, width - margin))
             for stage in (move, move + 1)
         ]
+        hatching = " ╱╱ is padding." * any(move.filler and move.pads for move in chain.moves)
         keys = "arrows move · space other tensor · < > row-major order"
         if any(len(stage.shape) > 4 for stage in chain.stages):
             keys += " · [ ] slice"
         return [
             [Text(keys, muted)],
             [Text(), Text("In row-major order:", muted), *strips],
-            [Text(), *Text(f"{legend(chain)} ╱╱ is padding.", muted).wrap(self.app.console, max(width, 1))],
+            [Text(), *Text(legend(chain) + hatching, muted).wrap(self.app.console, max(width, 1))],
         ]
 
     def _knob_line(self, chain: Chain, theme: Theme, width: int) -> Text:
