@@ -30,6 +30,10 @@ def milliseconds(action: Callable[[], object], runs: int = 1) -> float:
     return median(times)
 
 
+def report(name: str, action: Callable[[], object], runs: int = 1) -> None:
+    print(f"{name:30}{milliseconds(action, runs):8.1f} ms")
+
+
 def time_elements() -> None:
     program = load_text((Path(__file__).parents[1] / "tests/elements/moves.mlir").read_text()).program
     op = next(op for op in program.walk() if op.name == "linalg.pack" and "4090x4093" in op.operand_types[0])
@@ -39,10 +43,8 @@ def time_elements() -> None:
         chain = element_chain(program, op)
         Painter(chain, theme, chain.corners()[0], 0).side_by_side(0, 100, 24)
 
-    print(f"4090x4093 pack, 100x24 cells  {milliseconds(paint, 9):8.1f} ms")
-    print(
-        f"4090x4093 pack, SVG           {milliseconds(lambda: elements_svg(program, op, theme), 9):8.1f} ms"
-    )
+    report("4090x4093 pack, 100x24 cells", paint, 9)
+    report("4090x4093 pack, SVG", lambda: elements_svg(program, op, theme), 9)
 
 
 def time_history(model: Path, folder: Path) -> None:
@@ -56,19 +58,11 @@ def time_history(model: Path, folder: Path) -> None:
             noting.append(milliseconds(autosave.note_change))
         autosave.close(saved=True)
         print(f"autosave, a step              {median(noting):8.2f} ms (most {max(noting):.2f})")
-        print(
-            f"save {STEPS} steps                 {milliseconds(lambda: write_walkthrough(session.history, saved)):8.1f} ms"
-        )
-        print(
-            f"export, in the session        {milliseconds(lambda: export_walkthrough(session, page)):8.1f} ms"
-        )
-    print(
-        f"read the file                 {milliseconds(lambda: read_walkthrough(saved.read_bytes(), '')):8.1f} ms"
-    )
+        report(f"save {STEPS} steps", lambda: write_walkthrough(session.history, saved))
+        report("export, in the session", lambda: export_walkthrough(session, page))
+    report("read the file", lambda: read_walkthrough(saved.read_bytes(), ""))
     with Session.open_history(read_walkthrough(saved.read_bytes(), ""), "") as session:
-        print(
-            f"export, from the file         {milliseconds(lambda: export_walkthrough(session, page)):8.1f} ms"
-        )
+        report("export, from the file", lambda: export_walkthrough(session, page))
     print(f"file {saved.stat().st_size:,} bytes, page {page.stat().st_size:,} bytes")
 
 
