@@ -24,19 +24,17 @@ _SHRINKING_RUNS = 16
 _MOST_INPUTS_SHOWN = 8
 
 
-def counted(count: int, noun: str) -> str:
+def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> tuple[Verdict, int]:
-    """The verdict, and the number of runs that agreed."""
+def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> Verdict:
     try:
         _require_same_inputs(before, after)
         with np.errstate(all="ignore"):
-            checker = _Checker(before, after, weights, deadline)
-            return checker.verdict(), len(checker.agreed)
+            return _Checker(before, after, weights, deadline).verdict()
     except Stopped as stopped:
-        return Verdict("unknown", stopped.describe()), 0
+        return Verdict("unknown", stopped.describe())
 
 
 def _require_same_inputs(before: Entry, after: Entry) -> None:
@@ -156,9 +154,9 @@ class _Checker:
         return bool(new - old) and any(not has_data(text, self.weights) for text in old ^ new)
 
     def _same(self) -> Verdict:
-        headline = f"same on {counted(len(self.agreed), 'run')}"
+        headline = f"same on {_counted(len(self.agreed), 'run')}"
         if self.space.is_open:
-            headline += f", with {counted(len(self._choices()), 'choice')} of sizes and indices"
+            headline += f", with {_counted(len(self._choices()), 'choice')} of sizes and indices"
         vscales = sorted({self.space.vscale(trial) for trial in self.agreed})
         notes = [
             (vscales != [1], f"vscale was {', '.join(map(str, vscales))}."),
@@ -167,7 +165,9 @@ class _Checker:
             (not self.observable, "Neither returns, prints or writes anything."),
         ]
         if undefined := sum(isinstance(item, UndefinedBehaviour) for item in self.skipped):
-            notes.append((True, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."))
+            notes.append(
+                (True, f"Skipped {_counted(undefined, 'run')} on which the earlier IR is undefined.")
+            )
         notes += [
             (True, f"Stopped early: {item.describe()}.")
             for item in self.skipped
@@ -178,7 +178,7 @@ class _Checker:
     def _unknown(self) -> Verdict:
         if isinstance(self.skipped[-1], TooLarge):
             return Verdict("unknown", f"too large to run: {self.skipped[-1].describe()}")
-        tried = counted(len(self.skipped), "run")
+        tried = _counted(len(self.skipped), "run")
         return Verdict(
             "unknown", f"the earlier IR is undefined on all {tried} tried: {self.skipped[0].describe()}"
         )

@@ -1,15 +1,19 @@
-"""Whether two programs compute the same."""
+"""Whether two programs, or a program before and after a step, compute the same."""
 
 import time
-from collections.abc import Mapping
-from types import MappingProxyType
+from collections.abc import Iterator, Mapping, Sequence
+from types import Iterator, Mapping
 
-from irscope.evaluation.check import check, counted
-from irscope.evaluation.entries import Pairing, paired
+from irscope.evaluation.check import check
+from irscope.evaluation.entries import Entry, paired
+from irscope.evaluation.excerpt import Excerpt, Question
+from irscope.evaluation.parts import Part, Side
+from irscope.model.ir import NONE
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
 
 SECONDS = 60.0
+STEP_SECONDS = 20.0
 _NO_WEIGHTS: Mapping[str, str] = MappingProxyType({})
 _EVIDENCE = "This is evidence, not proof."
 
@@ -18,21 +22,93 @@ def compare_programs(
     before: Program, after: Program, weights: Mapping[str, str] = _NO_WEIGHTS, seconds: float = SECONDS
 ) -> Verdict:
     """`weights` holds the literals that the programs' texts leave out."""
-    return _verdict_on(paired(before, after), weights, time.monotonic() + seconds)
+    pairs, problems = paired(before, after)
+    verdicts = [Verdict("unknown", problem) for problem in problems]
+    for (first, second), deadline in zip(pairs, _deadlines(len(pairs), seconds)):
+        verdicts.append(_labelled(first.label, check(first, second, weights, deadline)))
+        if verdicts[-1].verdict == "different":
+            break
+    return _together(verdicts)
 
 
-def _verdict_on(pairing: Pairing, weights: Mapping[str, str], deadline: float) -> Verdict:
-    unknown, same, runs = list(pairing.problems), [], 0
-    for place, (before, after) in enumerate(pairing.pairs):
-        # One slow function leaves time for those after it.
-        share = (deadline - time.monotonic()) / min(len(pairing.pairs) - place, 3)
-        verdict, agreed = check(before, after, weights, time.monotonic() + share)
-        explanation = f"{before.label}: {verdict.explanation}" if before.label else verdict.explanation
-        if verdict.verdict == "different":
-            return Verdict("different", explanation)
-        (same if verdict.verdict == "same" else unknown).append(explanation)
-        runs += agreed
+def compare_excerpt(
+    excerpt: Excerpt, weights: Mapping[str, str] = _NO_WEIGHTS, seconds: float = STEP_SECONDS
+) -> Verdict:
+    if excerpt.programs:
+        return compare_programs(*excerpt.programs, weights, seconds)
+    if not excerpt.questions:
+        return Verdict("same", "same: the step changes no op that runs")
+    questions = zip(excerpt.questions, _deadlines(len(excerpt.questions), seconds))
+    return _together(
+        [_labelled(item.label, _answer(item, weights, deadline)) for item, deadline in questions]
+    )
+
+
+def _deadlines(count: int, seconds: float) -> Iterator[float]:
+    """One for each piece of work as it starts, so that a slow one leaves time for the rest."""
+    end = time.monotonic() + seconds
+    for left in range(count, 0, -1):
+        now = time.monotonic()
+        yield now + (end - now) / min(left, 3)
+
+
+def _labelled(label: str, verdict: Verdict) -> Verdict:
+    return Verdict(verdict.verdict, f"{label}: {verdict.explanation}") if label else verdict
+
+
+def _together(verdicts: Sequence[Verdict]) -> Verdict:
+    different, unknown, same = (
+        [verdict.explanation for verdict in verdicts if verdict.verdict == kind]
+        for kind in ("different", "unknown", "same")
+    )
+    if different:
+        return Verdict("different", different[0])
     if unknown:
         return Verdict("unknown", "\n".join(unknown + same))
-    summary = [f"same on {counted(runs, 'run')} of {len(same)} functions"] if len(same) > 1 else []
+    summary = [f"same on the runs of all {len(same)} functions"] if len(same) > 1 else []
     return Verdict("same", "\n".join([*summary, *same, _EVIDENCE]))
+
+
+def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> Verdict:
+    """Agreement on free inputs settles it. A difference must hold in all the context that can be run."""
+    parts = (*question.near, *question.around)
+    reasons, suspect = [], None
+    for place, (part, share) in enumerate(zip(parts, _deadlines(len(parts), deadline - time.monotonic()))):
+        is_near = place < len(question.near)
+        if is_near and suspect:
+            continue
+        verdict = check(_entry(part.before, part), _entry(part.after, part), weights, share)
+        if verdict.verdict == "same":
+            return verdict
+        if verdict.verdict == "unknown":
+            reasons.append(verdict)
+            continue
+        suspect = _qualified(verdict, part)
+        if not is_near:
+            break
+    return suspect or reasons[0]
+
+
+def _qualified(verdict: Verdict, part: Part) -> Verdict:
+    if part.doubtful:
+        doubt = (
+            f"the touched ops differ for values of {_listed(part.doubtful)} that the program may never have"
+        )
+        return Verdict("unknown", f"{doubt}\n{verdict.explanation}")
+    if part.cut:
+        note = f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}."
+        return Verdict("different", f"{verdict.explanation}\n{note}")
+    return verdict
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+def _entry(side: Side, part: Part) -> Entry:
+    program = Program(side.ops)
+    inputs = program.root.blocks[0].arguments
+    if part.function == NONE:
+        return Entry(program, "", program.root.regions[0], inputs, side.outputs)
+    body = program.ops[part.function].regions[0]
+    return Entry(program, "", body, (*body[0].arguments, *inputs))

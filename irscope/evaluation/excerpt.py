@@ -1,0 +1,197 @@
+"""What must be run to check one step. Its size follows the ops that the step touched."""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from itertools import islice
+
+from msgspec import Struct
+
+from irscope.evaluation.parts import Cutter, Part, is_pure
+from irscope.evaluation.versions import Version
+from irscope.model.change import Change
+from irscope.model.ir import NONE, Op
+from irscope.model.program import Program
+
+SMALL_FUNCTION = 400
+_NEIGHBOURS = 8
+
+
+class Question(Struct, frozen=True):
+    """Whether the step kept the values in one function."""
+
+    label: str
+    near: tuple[Part, ...]
+    """The touched ops; if they are in a loop, first with the loop and then as one iteration."""
+    around: tuple[Part, ...] = ()
+    """More context, the most first, to confirm a difference."""
+
+
+class Excerpt(Struct, frozen=True):
+    questions: tuple[Question, ...] = ()
+    programs: tuple[Program, Program] | None = None
+    """Both versions in full, for a step that changes a signature or a global."""
+
+    def literals(self, weights: Mapping[str, str]) -> dict[str, str]:
+        """The entries of `weights` that checking it may read."""
+        if self.programs or not weights:
+            return dict(weights)
+        parts = [part for question in self.questions for part in (*question.near, *question.around)]
+        held = {op.properties for part in parts for side in (part.before, part.after) for op in side.ops}
+        text = " ".join(properties for properties in held if "dense_resource<" in properties)
+        return {key: literal for key, literal in weights.items() if key in text}
+
+
+def excerpt(program: Program, change: Change) -> Excerpt:
+    """`change` has been applied to `program`."""
+    cutter = Cutter(program, change)
+    # For each function, each touched op with the ops around it, up to the function's own block.
+    chains: defaultdict[int, list[list[Op]]] = defaultdict(list)
+    for key in change.marks():
+        for side, version in enumerate(cutter.versions):
+            if not version.has(key):
+                continue
+            chain = version.chain(version.op(key))
+            depth = next(depth for depth, op in enumerate(chain) if _is_scope(op))
+            scope = chain[depth]
+            if _reaches_callers(scope, cutter.versions, is_touched=depth == 0):
+                return _in_full(program, change)
+            if cutter.versions[1 - side].has(scope.id) and (depth or scope.attribute("function_type")):
+                chains[scope.id].append(chain[:depth])
+    if any(
+        _renames_output(cutter, found)
+        for scope, found in chains.items()
+        if not _is_function(program.ops[scope])
+    ):
+        return _in_full(program, change)
+    return Excerpt(tuple(_question(cutter, program.ops[scope], found) for scope, found in chains.items()))
+
+
+def _is_function(op: Op) -> bool:
+    return op.attribute("function_type") is not None
+
+
+def _is_scope(op: Op) -> bool:
+    return op.parent == NONE or op.name == "builtin.module" or op.symbol is not None
+
+
+def _reaches_callers(scope: Op, versions: tuple[Version, Version], is_touched: bool) -> bool:
+    """Whether a symbol that others may rely on was altered or taken away."""
+    old, new = versions
+    if not old.has(scope.id) or not scope.symbol or scope.name.startswith(("transform.", "builtin.")):
+        return not new.has(scope.id) and not is_touched and not scope.symbol
+    if not new.has(scope.id):
+        # A private symbol may go, unless another of its name takes its place.
+        return scope.attribute("sym_visibility") != '"private"' or any(
+            op.symbol == scope.symbol for op in new.ops_in(scope.block)
+        )
+    first, second = old.op(scope.id), new.op(scope.id)
+    names = ("function_type", "initial_value", "type")
+    return any(first.attribute(name) != second.attribute(name) for name in names)
+
+
+def _renames_output(cutter: Cutter, chains: list[list[Op]]) -> bool:
+    """In a fragment, what nothing uses is an output. Here one has no twin to be compared with."""
+    old, new = cutter.versions
+    results = (value.id for chain in chains for value in chain[-1].results)
+    return any(not new.has_value(value) and not old.is_used(value) for value in results)
+
+
+def _in_full(program: Program, change: Change) -> Excerpt:
+    before = program.copy()
+    before.apply(change.inverse())
+    return Excerpt(programs=(before, program.copy()))
+
+
+def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
+    label = scope.label if _is_function(scope) else ""
+    old, new = cutter.versions
+    is_small = _is_function(scope) and not any(islice(cutter.program.walk(scope), SMALL_FUNCTION, None))
+    # A constant that one side lacks is brought in by its users, wherever it stands.
+    chains = [
+        chain for chain in chains if not chain or not _is_passing_constant(chain[0], old, new)
+    ] or chains
+    blocks = {chain[-1].block if chain else NONE for chain in chains}
+    host = blocks.pop()
+    if blocks or host not in cutter.program.blocks:
+        return Question(label, (cutter.whole(scope.id),))
+    chosen, rewired = _sorted_out(cutter, [(chain[-1], len(chain) > 1) for chain in chains])
+    units = [(version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)]
+    is_isolated = all(is_pure(version, op) for version, op in units)
+    if label and (any(_ends_block(op) for _, op in units) or (is_small and not is_isolated)):
+        return Question(label, (cutter.whole(scope.id),))
+    if not is_isolated:
+        orders = [op.order for _, op in units if op.block == host]
+        between = (op for op in new.ops_in(host) if min(orders) < op.order < max(orders))
+        chosen |= {op.id for op in between if not is_pure(new, op)}
+    near = (cutter.part(host, chosen, rewired, reach=0), *_one_iteration(cutter, chains))
+    around = [cutter.whole(scope.id)] if is_small else []
+    if not is_small or not all(is_pure(new, op) for op in new.ops_in(host)[:-1]):
+        around.append(cutter.part(host, _with_users(cutter, host, chosen, rewired), rewired, _NEIGHBOURS))
+    return Question(label, near, tuple(around))
+
+
+def _is_passing_constant(op: Op, old: Version, new: Version) -> bool:
+    return op.name == "arith.constant" and old.has_value(op.result.id) != new.has_value(op.result.id)
+
+
+def _ends_block(op: Op) -> bool:
+    return bool(op.successors) or op.name.endswith((".return", ".yield", ".in_parallel", ".condition"))
+
+
+def _sorted_out(cutter: Cutter, units: list[tuple[Op, bool]]) -> tuple[set[int], set[int]]:
+    """The ops to run, and those that only take a replacement for an operand. The flag marks a change within."""
+    old, new = cutter.versions
+    touched = {op.id for op, _ in units}
+    chosen = {op.id for op, is_within in units if is_within or not (old.has(op.id) and new.has(op.id))}
+    for key in touched - chosen:
+        first, second = old.op(key), new.op(key)
+        replaced = [one for one, other in zip(first.operands, second.operands) if one != other]
+        is_replacement = _ends_block(first) or all(not new.has_value(value) for value in replaced)
+        if not (replaced and is_replacement and _but_for_operands(first) == _but_for_operands(second)):
+            chosen.add(key)
+    return chosen, touched - chosen
+
+
+def _but_for_operands(op: Op) -> object:
+    results = [(value.id, value.type) for value in op.results]
+    blocks = [[value.id for value in block.arguments] for block in op.blocks]
+    return op.name, op.operand_types, op.properties, results, blocks, op.successors, op.block, op.order
+
+
+def _one_iteration(cutter: Cutter, chains: list[list[Op]]) -> list[Part]:
+    """The part in the innermost loop body that holds all the touched ops, for a loop too long to run."""
+    for outer in chains[0][:-1]:
+        units = [
+            next(((op, op is not chain[0]) for op in chain if op.block == outer.block), None)
+            for chain in chains
+        ]
+        if None in units or outer.block not in cutter.program.blocks:
+            continue
+        chosen, rewired = _sorted_out(cutter, [unit for unit in units if unit])
+        ops = [
+            (version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)
+        ]
+        in_loop = cutter.program.ops[outer.parent].name.startswith(("scf.", "affine."))
+        if in_loop and all(is_pure(version, op) and not _ends_block(op) for version, op in ops):
+            return [cutter.part(outer.block, chosen, rewired, reach=0)]
+    return []
+
+
+def _with_users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) -> set[int]:
+    """Adds the nearest users, which may hide a difference: a slice that drops the padding, for one."""
+    program, new = cutter.program, cutter.versions[1]
+
+    def can_join(op: Op) -> bool:
+        return not _ends_block(op) and is_pure(new, op)
+
+    grown = chosen | {key for key in rewired if can_join(program.ops[key])}
+    limit = len(grown) + max(_NEIGHBOURS, len(chosen))
+    pending = deque(program.ops[key] for key in sorted(grown) if key in program.ops)
+    while pending:
+        for result in pending.popleft().results:
+            for user in program.users(result.id):
+                unit = cutter.unit(user, host)
+                if len(grown) < limit and unit and unit.id not in grown and can_join(unit):
+                    grown.add(unit.id)
+                    pending.append(unit)
+    return grown
