@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from types import Iterator, Mapping
+from types import MappingProxyType
 
 from irscope.evaluation.check import check
 from irscope.evaluation.entries import Entry, paired

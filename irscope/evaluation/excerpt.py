@@ -139,7 +139,7 @@ def _ends_block(op: Op) -> bool:
 
 
 def _sorted_out(cutter: Cutter, units: list[tuple[Op, bool]]) -> tuple[set[int], set[int]]:
-    """The ops to run, and those that only take a replacement for an operand. The flag marks a change within."""
+    """The ops to run, and those that only take new operands. The flag marks a change in a region."""
     old, new = cutter.versions
     touched = {op.id for op, _ in units}
     chosen = {op.id for op, is_within in units if is_within or not (old.has(op.id) and new.has(op.id))}
