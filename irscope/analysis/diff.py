@@ -72,7 +72,7 @@ Seat = tuple[Order, int, int]
 
 
 def _seats(matching: Matching, block: int, outer: Seat) -> dict[int, Seat]:
-    """An op that stayed keeps its seat. Another goes between its neighbours, where an old op was if it can."""
+    """An op that stayed keeps its seat. Another goes between its neighbours."""
     ops = matching.new.ops_in(block)
     stayed = [None if op.id in matching.moved else matching.twins.get(op.id) for op in ops]
     ceilings: list[Order | None] = []

@@ -55,9 +55,8 @@ def _report(session: Session, taken: list[Step]) -> bool:
         verdict = step.verdict
         reason = "" if verdict.verdict == "different" else f" ({verdict.explanation.splitlines()[0]})"
         change = session.change_at(step)
-        remark(
-            f"step {step.depth}: {step.line}: {change.summary() if change else ''}, values {verdict.verdict}{reason}"
-        )
+        size = change.summary() if change else ""
+        remark(f"step {step.depth}: {step.line}: {size}, values {verdict.verdict}{reason}")
         if fresh:
             session.go_to(step)
             for finding in reported(session, fresh):

@@ -26,9 +26,8 @@ def run(args: Namespace, engine: Engine) -> int:
 
 
 def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str], str]:
-    origin, history = identify(args.file)
+    origin, history = identify(args.file, at_end=True)
     if history:
-        history.move_to(history.line_end(history.current))
         with closing(Session(origin, options_of(args), history, engine)) as session:
             return reported(session, session.findings), ["this is its last step"], origin.name
     try:

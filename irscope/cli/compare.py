@@ -38,9 +38,9 @@ def run(args: Namespace, engine: Engine) -> int:
 
 def _side(name: str) -> tuple[bytes | str, str]:
     """A history stands for its last step."""
-    origin, history = identify(name)
+    origin, history = identify(name, at_end=True)
     if history is None:
         return origin.data, origin.name
     from irscope.reading.saving import full_text
 
-    return full_text(history.text_of(history.line_end(history.current)), history.weights), origin.name
+    return full_text(history.text_of(history.current), history.weights), origin.name

@@ -58,7 +58,14 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("-o", "--output", type=Path, metavar="OUT", help="also draw the diff, as .svg")
     elif command == "export":
         add("file", metavar="WALKTHROUGH")
-        add("-o", "--output", type=Path, metavar="OUT", required=True, help=".html or .md")
+        add(
+            "-o",
+            "--output",
+            type=Path,
+            metavar="OUT",
+            required=True,
+            help=".html, .md, or .svg for the current step",
+        )
     else:
         add("file", metavar="FILE", nargs="?" if command in ("view", "patterns") else None, help=file_help)
     if command == "view":

@@ -33,15 +33,29 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
     """Through the user's tool or the bindings. Raises Rejected for a parser or verifier error."""
     if tool:
         return tool_output(text.encode(), tool, _GENERIC_FLAGS)
-    try:
-        module = ir.Module.parse(text, context())
-    except ir.MLIRError as error:
-        found = [_diagnostic(item) for item in error.error_diagnostics]
-        raise Rejected(found or [Diagnostic(0, 0, str(error))]) from None
+    # A context renames a resource that it has met before, so text that names one gets its own.
+    module = _parsed(text, context.__wrapped__() if "dense_resource<" in text else context())
     form: str = module.operation.get_asm(
         print_generic_op_form=True, enable_debug_info=True, use_local_scope=True, assume_verified=True
     )
     return form
+
+
+def _parsed(text: str, within: ir.Context) -> ir.Module:
+    try:
+        return ir.Module.parse(text, within)
+    except ir.MLIRError as error:
+        found = [_diagnostic(item) for item in error.error_diagnostics]
+        raise Rejected(found or [Diagnostic(0, 0, str(error))]) from None
+
+
+def strides_and_offset(memref_type: str) -> tuple[list[int], int] | None:
+    """None if it is not a memref whose layout has strides."""
+    try:
+        strides, offset = ir.MemRefType(ir.Type.parse(memref_type, context())).get_strides_and_offset()
+    except (ir.MLIRError, ValueError, RuntimeError):
+        return None
+    return strides, offset
 
 
 def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
@@ -51,7 +65,7 @@ def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
             unverified_generic_form(text, tool)
         else:
             # One more undefined name makes the parser fail at its very end, so the verifier never runs.
-            verified_generic_form(f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}')
+            _parsed(f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}', context())
     except Rejected as rejected:
         return rejected.diagnostics if tool else [_line_up(d) for d in rejected.diagnostics if d.line != 1]
     return []

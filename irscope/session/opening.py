@@ -11,17 +11,35 @@ from irscope.session.session import Options, Origin, Session
 from irscope.tracing import logs
 
 
-def identify(name: str) -> tuple[Origin, History | None]:
-    """A file's history if it has one; otherwise the origin holds its bytes."""
+def identify(name: str, at_end: bool = False) -> tuple[Origin, History | None]:
+    """A file's history if it has one; otherwise the origin holds its bytes.
+
+    With `at_end` the history is whole, and on its last step. Without, a log holds only its first
+    dump until `origin.log.index()` is called.
+    """
+    origin, history = _read(name)
+    if history and at_end:
+        if origin.log:
+            origin.log.index()
+        history.move_to(history.line_end(history.current))
+    return origin, history
+
+
+def _log(origin: Origin, source: Path | bytes) -> tuple[Origin, History]:
+    origin.log = logs.Log(source, origin.short_name)
+    return origin, origin.log.history
+
+
+def _read(name: str) -> tuple[Origin, History | None]:
     path = None if name == STANDARD_INPUT else Path(name)
     origin = Origin(name if path else "<stdin>", path)
     if path and (path.is_dir() or path.is_file()) and logs.is_log(path):
-        return origin, logs.open_log(path)
+        return _log(origin, path)
     data = read_input(name)
     if is_walkthrough(path, data):
         return origin, read_walkthrough(data, origin.name)
     if not (path and path.is_file()) and logs.is_log(data):
-        return origin, logs.open_log(data)
+        return _log(origin, data)
     origin.data = data
     return origin, None
 
@@ -29,13 +47,10 @@ def identify(name: str) -> tuple[Origin, History | None]:
 def open_document(
     name: str, options: Options, engine: Engine | None = None, *, at_end: bool = False
 ) -> Session:
-    """With `at_end`, a history opens on its last step."""
     engine = engine or start_engine()
     try:
-        origin, history = identify(name)
+        origin, history = identify(name, at_end)
     except UserError:
         engine.close()
         raise
-    if history and at_end:
-        history.move_to(history.line_end(history.current))
     return Session(origin, options, history, engine)

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from irscope.engine.client import Engine, start_engine
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
@@ -27,7 +29,8 @@ from irscope.model.verdict import Verdict
 from irscope.reading.loaded import Chunk, Loaded
 from irscope.session.remote import Remote
 from irscope.session.states import State, route
-from irscope.session.values import ValueChecker
+from irscope.session.values import ValueChecker, last_touched
+from irscope.tracing.logs import Log
 
 PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""
@@ -51,6 +54,7 @@ class Origin:
     chunks: tuple[Chunk, ...] = ()
     chunk_histories: dict[int, History] = field(default_factory=dict)
     """The work on chunks that are not open now."""
+    log: Log | None = None
 
     @property
     def short_name(self) -> str:
@@ -77,7 +81,7 @@ class Session:
         self.on_value_check: Callable[[Step, Callable[[], Verdict]], object] | None = None
         """If set, is handed the slow part of each step's value check, when the step is first reached."""
         self._handed_over: set[Step] = set()
-        source = history.text_of(history.current) if history else origin.data
+        source = history.text_of(history.root) if history else origin.data
         try:
             self.loaded: Loaded = self.remote.open(source, origin.name, options.chunk, options.opt)
         except UserError as error:
@@ -90,11 +94,16 @@ class Session:
         self.history = history or History(Step(origin.short_name, "input", source=self._input_text()))
         self.history.weights.update(self.loaded.weights)
         self._state = State(self.loaded.findings)
-        self._states = {self.history.current: self._state}
+        self._states = {self.history.root: self._state}
         self._shown: dict[Step, Change] = {self.history.root: Change()}
         self.focus: int | None = None
         """The op that the last pattern step left in its root's place."""
-        self.go_to(self.history.current)
+        wanted, self.history.current = self.history.current, self.history.root
+        try:
+            self.go_to(wanted)
+        except UserError:
+            self.close()
+            raise
 
     @staticmethod
     def open_text(text: str, name: str = "<input>", options: Options | None = None) -> "Session":
@@ -119,6 +128,8 @@ class Session:
 
     def close(self) -> None:
         self.closed.set()
+        if self.origin.log:
+            self.origin.log.stop()
         self.engine.close()
         self.values.close()
 
@@ -294,6 +305,11 @@ class Session:
             changes = route(self._states[step.parent], self._state)
             self._shown[step] = changes[0] if len(changes) == 1 else compose(changes)
             step.unchanged = not self._shown[step].marks()
+            # A stored finding has no op, since ids are given afresh whenever IR is read.
+            blamed = last_touched(self.program, self._shown[step])
+            step.findings = tuple(
+                found if found.has_op else replace(found, op=blamed) for found in step.findings
+            )
         self.request_value_check()
 
     # Values.

@@ -41,8 +41,7 @@ class ValueChecker:
         errors = {(found.op, found.message) for found in after if found.is_error}
         if errors - known or any(op in marks for op, _ in known | errors):
             return lambda: _record(step, Verdict("unknown", "IR that has errors cannot be run"), NONE)
-        touched = [op for op in change.after if op.id in marks and op.text]
-        blamed = max(touched, key=lambda op: _last_and_outermost(program, op.id)).id if touched else NONE
+        blamed = last_touched(program, change)
         part = excerpt(program, change)
         used = _weights_in(change, program, weights)
         engine = self.engine
@@ -61,9 +60,11 @@ class ValueChecker:
         return check
 
 
-def _last_and_outermost(program: Program, op: int) -> object:
-    position = program.position(program.ops[op])
-    return -len(position), position
+def last_touched(program: Program, change: Change) -> int:
+    """The op that answers for a whole step: the last of the outermost that it added or changed."""
+    marks = change.marks()
+    touched = [(program.position(op), op.id) for op in change.after if op.id in marks and op.text]
+    return max(touched, key=lambda item: (-len(item[0]), item[0]))[1] if touched else NONE
 
 
 def _weights_in(change: Change, program: Program, weights: dict[str, str]) -> dict[str, str]:

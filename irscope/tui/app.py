@@ -125,7 +125,7 @@ class IrscopeApp(App[str]):
     def select(self, op: Op, value: int | None = None, *, remember: bool = False) -> None:
         earlier = self.here
         if remember:
-            self.trail.append((earlier.op.id, earlier.value.id if earlier.value else None))
+            self.trail.append((earlier.op.id, earlier.value_id))
         self._show(earlier.annotations, op, value)
 
     def on_op_chosen(self, message: OpChosen) -> None:
@@ -144,9 +144,7 @@ class IrscopeApp(App[str]):
             broke = any(finding.is_error for finding in fresh)
             if broke or (self.panes.details.active == "findings" and not session.findings):
                 self.panes.details.open("findings" if broke else "patterns")
-        self._show(
-            Annotations(session), op, earlier.value.id if earlier.value and op.id == earlier.op.id else None
-        )
+        self._show(Annotations(session), op, earlier.value_id if op.id == earlier.op.id else None)
         self.panes.history.show(session, self.palette)
         self.note_change()
 
@@ -154,9 +152,7 @@ class IrscopeApp(App[str]):
         """A verdict, a note or the theme has changed; the program has not."""
         here = self.here
         same = here.annotations.findings == here.session.findings
-        self._show(
-            here.annotations if same else Annotations(here.session), here.op, here.value and here.value.id
-        )
+        self._show(here.annotations if same else Annotations(here.session), here.op, here.value_id)
         self.panes.history.show(here.session, self.palette, follow=False)
 
     def note_change(self, step: Step | None = None) -> None:

@@ -66,7 +66,7 @@ class StatusBar(Bar):
 
 class KeyBar(Bar):
     def show_keys(self, keys: Sequence[tuple[str, str, str]], theme: Theme) -> None:
-        """Each is a key, its label and its action's name. The last stays at the right; others go as room ends."""
+        """Each is a key, a label and an action's name. The last always shows, the others as room allows."""
         hints = [
             Text.assemble(
                 (f" {key}", f"bold {theme.accent}"), f" {label} ", style=Style.from_meta({"action": name})

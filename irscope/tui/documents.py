@@ -15,6 +15,7 @@ from irscope.model.offers import PatternInfo
 from irscope.session.lessons import lessons, sample_files, walkthroughs_in
 from irscope.session.opening import open_document
 from irscope.session.session import Origin, Session
+from irscope.tracing.logs import Log
 from irscope.tui.selection import first_op
 
 if TYPE_CHECKING:
@@ -67,8 +68,24 @@ def _attach(app: "IrscopeApp", session: Session, resumed: Resumable | None) -> N
         app.action_perform("toggle_presenting")
     elif session.loaded.notices:
         app.tell(" ".join(session.loaded.notices))
+    if session.origin.log:
+        _index_log(app, session, session.origin.log)
     if session.options.patterns:
         _watch_patterns(app, session, session.options.patterns)
+
+
+def _index_log(app: "IrscopeApp", session: Session, log: Log) -> None:
+    def add(batch: Callable[[], None]) -> None:
+        batch()
+        if app.selection and app.session is session:
+            app.annotations_changed()
+
+    app.run_worker(
+        lambda: log.index(lambda batch: app.call_from_thread(add, batch)),
+        "log",
+        thread=True,
+        exit_on_error=False,
+    )
 
 
 def _starting_op(session: Session) -> Op:
@@ -81,7 +98,7 @@ def _starting_op(session: Session) -> Op:
 def _go_to_first_match(app: "IrscopeApp", session: Session) -> None:
     """So that a newcomer's first Enter does something. It gives way if the user has moved meanwhile."""
     start = app.here.op.id
-    if session.findings or len(session.history.steps) > 1 or app.presented:
+    if session.findings or not session.origin.data or app.presented:
         return
     offer = session.next_match(None)
 

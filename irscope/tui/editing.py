@@ -46,7 +46,7 @@ def _edit_file(app: "IrscopeApp", path: Path, line: int | None = None) -> None:
         if isinstance(result, UserError):
             lines = [plain(str(result)), plain(f"\nYour text is kept in {path}", app.palette.muted)]
             reader = Reader("The edit cannot be read", lines, app.palette, action="edits it again")
-            app.push_screen(reader, lambda again: again and _edit_file(app, path))
+            app.push_screen(reader, lambda again: _edit_file(app, path) if again else None)
             return
         path.unlink()
         if failure or not (result.change.before or result.change.after):

@@ -33,7 +33,8 @@ def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[
             return
         choices = [("Keep it", "and write nothing"), ("Replace it", "")]
         app.push_screen(
-            Chooser(f"{path} exists", choices, app.palette), lambda chosen: chosen == [1] and start(path)
+            Chooser(f"{path} exists", choices, app.palette),
+            lambda chosen: start(path) if chosen == [1] else None,
         )
 
     app.push_screen(Prompt(heading, suggestion), named)
@@ -75,7 +76,7 @@ def export(app: "IrscopeApp") -> None:
         write_atomically(path, svg)
 
     def page(path: Path) -> None:
-        from irscope.export.walkthrough import export_walkthrough
+        from irscope.export.document import export_walkthrough
 
         export_walkthrough(session, path, theme)
 

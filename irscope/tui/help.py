@@ -1,5 +1,6 @@
 """The help page and the command palette, both made from the table of actions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -52,5 +53,5 @@ class ActionCommands(Provider):
                 keys = " or ".join(action.shown_keys)
                 yield Hit(score, matcher.highlight(action.title), self._command(action.name), help=keys)
 
-    def _command(self, name: str) -> "partial[object]":
+    def _command(self, name: str) -> Callable[[], object]:
         return partial(self.app.run_action, f"perform({name!r})")

@@ -85,8 +85,7 @@ class Panes(Screen[None]):
         self.source.show(selection)
         view: Any = self.views.view
         if self.views.active == "graph":
-            value = selection.value.id if selection.value else None
-            view.show(program, op, value, selection.annotations.change, findings, theme)
+            view.show(program, op, selection.value_id, selection.annotations.change, findings, theme)
         elif self.views.active == "elements":
             view.show(program, op, theme)
         else:

@@ -36,7 +36,7 @@ def follow_step(app: "IrscopeApp") -> Op | None:
         return None
     touched = [op for op in session.change.after if op.id in marks and op.text and op.id != ROOT]
     blamed = [op for op in touched if any(found.op == op.id for found in session.findings[:50])]
-    return (blamed or [op for op in touched if op.operands] or touched or [None])[0]
+    return next(iter(blamed or [op for op in touched if op.operands] or touched), None)
 
 
 def toggle_presenting(app: "IrscopeApp") -> None:

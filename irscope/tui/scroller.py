@@ -50,7 +50,7 @@ class Scroller(Widget, can_focus=True):
         self.refresh()
 
     def reveal(self, index: int, margin: int = 0) -> None:
-        """Scroll as little as shows an item with `margin` items around it. A far item goes near the middle."""
+        """Scroll just enough to show an item and `margin` around it. A far one goes near the middle."""
         self._wanted = index, margin
         self.redraw()
 
@@ -58,7 +58,7 @@ class Scroller(Widget, can_focus=True):
         """The item and the content of each line on screen."""
         if self._screenful is None:
             if self._wanted and self.size.height and self.count:
-                self._scroll_to(min(self._wanted[0], self.count - 1), self._wanted[1])
+                self._bring_into_view(min(self._wanted[0], self.count - 1), self._wanted[1])
                 self._wanted = None
             self.top = min(self.top, (max(self.count - 1, 0), self.top[1]))
             lines: list[tuple[int, Strip]] = []
@@ -80,7 +80,7 @@ class Scroller(Widget, can_focus=True):
                 return index, -height
         return 0, 0
 
-    def _scroll_to(self, index: int, margin: int) -> None:
+    def _bring_into_view(self, index: int, margin: int) -> None:
         height = self.size.height
         margin = min(margin, height // 4)
         if not self.top[0] - height <= index <= self.top[0] + 2 * height:

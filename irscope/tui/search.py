@@ -21,20 +21,15 @@ def found_op(session: Session, needle: str, start: Op, direction: int, skip_star
     if needle.isdigit() and not skip_start and (numbered := _at_line(session, needle)):
         return numbered
     around = (rows[here:], rows[:here]) if direction > 0 else (rows[here::-1], rows[:here:-1])
-    folds = needle.islower()
+    folds, skipped = needle.islower(), (ROOT, start.id if skip_start else ROOT)
     for row in chain(*around):
-        if (
-            (needle in row.text or (folds and needle in row.text.lower()))
-            and row.piece != LEAD
-            and row.op != ROOT
-        ):
-            if not (skip_start and row.op == start.id):
-                return program.ops[row.op]
+        holds_it = needle in (row.text.lower() if folds else row.text)
+        if holds_it and row.piece != LEAD and row.op not in skipped:
+            return program.ops[row.op]
     # The text may spell an op or a type through an alias: `return`, `!tile`.
     for row in chain(*around):
         op = program.ops[row.op]
-        is_skipped = row.op == ROOT or (skip_start and row.op == start.id)
-        if not is_skipped and (needle in op.name or (op.results and needle in op.results[0].type)):
+        if row.op not in skipped and (needle in op.name or (op.results and needle in op.results[0].type)):
             return op
     return None
 
@@ -67,9 +62,7 @@ class FindField(Input):
 
     def begin(self) -> None:
         self._origin, self._missing = self.irscope.here.op.id, ""
-        self.irscope.select(
-            self.irscope.here.op, self.irscope.here.value and self.irscope.here.value.id, remember=True
-        )
+        self.irscope.select(self.irscope.here.op, self.irscope.here.value_id, remember=True)
         with self.prevent(Input.Changed):
             self.value = ""
         self.screen.add_class("finding")

@@ -44,6 +44,10 @@ class Selection:
     value: Value | None
 
     @property
+    def value_id(self) -> int | None:
+        return self.value.id if self.value else None
+
+    @property
     def program(self) -> Program:
         return self.session.program
 

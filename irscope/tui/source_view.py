@@ -69,8 +69,8 @@ class SourceView(Scroller):
         end = here
         while end + 1 < self.count and end - start < self.size.height and self._is_in_diff(end + 1):
             end += 1
-        self._scroll_to(end, 1)
-        self._scroll_to(start, 1)
+        self._bring_into_view(end, 1)
+        self._bring_into_view(start, 1)
 
     def _is_in_diff(self, item: int) -> bool:
         assert self.selection

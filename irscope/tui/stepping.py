@@ -177,7 +177,8 @@ def compare_orders(app: "IrscopeApp") -> None:
             ]
         action = "adds each end to the history" if any(report.ends) else ""
         app.push_screen(
-            Reader("Does order matter?", lines, app.palette, action), lambda taken: taken and branch(report)
+            Reader("Does order matter?", lines, app.palette, action),
+            lambda taken: branch(report) if taken else None,
         )
 
     def branch(report: OrderReport) -> None:

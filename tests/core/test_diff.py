@@ -1,0 +1,140 @@
+import random
+import re
+
+import pytest
+
+from irscope.analysis.diff import transition
+from irscope.model.change import compose
+from irscope.model.ghosts import diff_lines
+from irscope.model.hunks import hunks_between, patch
+from irscope.model.ir import order_between
+from irscope.model.listing import Listing
+from irscope.reading.load import load_text
+
+CHAIN = """\
+func.func @f(%x: f32, %c: i1) -> f32 {
+  %one = arith.constant 1.0 : f32
+  // doubled
+  %a = arith.addf %x, %x : f32
+  %b = arith.mulf %a, %one : f32
+  %r = scf.if %c -> f32 {
+    %n = arith.negf %b : f32
+    scf.yield %n : f32
+  } else {
+    scf.yield %a : f32
+  }
+  return %r : f32
+}
+"""
+
+
+def program(text):
+    return load_text(text).program
+
+
+def diff(before, after):
+    old = program(before)
+    change = transition(old, program(after))
+    old.apply(change)
+    assert old.text() == after
+    return [re.sub(r"\s+", " ", line) for line in diff_lines(Listing(old), change)]
+
+
+def test_renumbering_is_no_difference():
+    renumbered = CHAIN.replace("%a", "%0").replace("%b", "%1").replace("%x", "%arg0")
+    assert diff(CHAIN, renumbered) == []
+
+
+def test_a_replaced_op_leaves_its_users_alone():
+    assert diff(CHAIN, CHAIN.replace("arith.mulf %a, %one", "math.absf %a").replace("%b", "%z")) == [
+        "@@ @f",
+        "- %b = arith.mulf %a, %one : f32",
+        "+ %z = math.absf %a : f32",
+    ]
+
+
+def test_a_changed_operand_marks_only_its_op():
+    assert diff(CHAIN, CHAIN.replace("negf %b", "negf %a")) == [
+        "@@ @f",
+        "- %n = arith.negf %b : f32",
+        "~ %n = arith.negf %a : f32",
+    ]
+
+
+def test_kept_ops_keep_their_line_in_the_file_as_given():
+    old = program(CHAIN)
+    old.apply(transition(old, program("// one\n// two\n" + CHAIN)))
+    assert [op.line for op in old.walk() if op.name == "arith.negf"] == [7]
+
+
+def random_text(rng):
+    def block(names, depth, indent):
+        lines = []
+        for _ in range(rng.randrange(1, 6)):
+            name = f"%v{rng.randrange(10**6)}"
+            if rng.random() < 0.2:
+                lines.append(f"{indent}// note {rng.randrange(3)}")
+            if depth and rng.random() < 0.3:
+                inner = block(list(names), depth - 1, indent + "  ")
+                lines += [f"{indent}scf.if %c {{", *inner, f"{indent}}}"]
+                continue
+            op = rng.choice(["arith.addf", "arith.mulf"])
+            lines.append(f"{indent}{name} = {op} {rng.choice(names)}, {rng.choice(names)} : f32")
+            names.append(name)
+        return lines
+
+    functions = []
+    for name in rng.sample("fgh", rng.randrange(1, 4)):
+        blocks = [
+            line
+            for i in range(rng.randrange(3))
+            for line in (f"  cf.br ^b{i}", f"^b{i}:", *block(["%x"], 1, "  "))
+        ]
+        functions += [
+            f"func.func @{name}(%x: f32, %c: i1) {{",
+            *block(["%x"], 2, "  "),
+            *blocks,
+            "  return",
+            "}",
+        ]
+    return "\n".join(functions) + "\n"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_text_is_reached_exactly_and_taken_back(seed):
+    rng = random.Random(seed)
+    texts = [random_text(rng) for _ in range(4)]
+    current = program(texts[0])
+    listing, changes, lines = Listing(current), [], texts[0].split("\n")
+    for text in texts[1:]:
+        changes.append(transition(current, program(text)))
+        patch(lines, listing.apply(changes[-1]))
+        assert current.text() == "\n".join(lines) == text
+        assert listing.rows == Listing(current).rows
+        assert all(operand in current.values for op in current.ops.values() for operand in op.operands)
+    listing.apply(compose(changes).inverse())
+    assert current.text() == texts[0]
+    assert listing.rows == Listing(current).rows
+
+
+def test_hunks_turn_one_text_into_the_other():
+    rng = random.Random(0)
+    for _ in range(200):
+        old, new = ([rng.choice("abc") for _ in range(rng.randrange(8))] for _ in range(2))
+        patch(old, hunks_between(old, new))
+        assert old == new
+
+
+def test_there_is_always_room_between_two_orders():
+    rng, orders = random.Random(0), []
+    for _ in range(2000):
+        at = rng.choice([rng.randint(0, len(orders)), min(3, len(orders))])
+        orders.insert(
+            at, order_between(orders[at - 1] if at else None, orders[at] if at < len(orders) else None)
+        )
+    assert orders == sorted(set(orders))
+
+
+def test_a_resource_keeps_its_name_however_often_it_is_read():
+    text = "%w = arith.constant dense_resource<weights> : tensor<4xf32>\n"
+    assert diff(text, text) == []
