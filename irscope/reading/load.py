@@ -1,37 +1,152 @@
-"""Reads a file's bytes as a program."""
+"""Reads a file's bytes as a program.
+
+The text passes through three drafts. `given` is the file. `kept` is one chunk of it, cleaned and upgraded:
+what the user sees and saves. `parsed` is `kept` with patches that only MLIR sees.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 
 from irscope.mlir.parse import Rejected, unverified_generic_form, verified_generic_form
 from irscope.model.errors import UserError
 from irscope.model.program import Program
+from irscope.reading import chunks
 from irscope.reading.assemble import assemble
+from irscope.reading.decoding import BYTECODE_MAGIC, check_file_size, check_limits, decoded
 from irscope.reading.dissolve import dissolved
-from irscope.reading.draft import Draft
+from irscope.reading.draft import Draft, Edit
 from irscope.reading.generic import read_generic
-from irscope.reading.loaded import Loaded
+from irscope.reading.loaded import Chunk, Loaded
+from irscope.reading.outline import Outline
+from irscope.reading.paste import without_noise
 from irscope.reading.patches import location_blanks
+from irscope.reading.printing import printed_by_tool
 from irscope.reading.repair import Repair, Unparsable
+from irscope.reading.upgrading.upgrade import defused, upgraded
+from irscope.reading.weights import PLACEHOLDER, without_weights
 
 
 def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: str | None = None) -> Loaded:
     """`name` is for messages; `opt` is the user's own *-opt tool. Raises UserError."""
-    return load_text(data.decode("utf-8-sig"), name, opt=opt)
+    check_file_size(len(data), name)
+    notices = []
+    if data.startswith(BYTECODE_MAGIC):
+        text = _bytecode_as_text(data, name, opt)
+        notices.append("The file is bytecode: lines and names are those of MLIR's printout.")
+    else:
+        text = decoded(data, name)
+        if not text.isascii() and text.count("\ufffd") > data.count("\ufffd".encode()):
+            notices.append("Bytes that are not UTF-8 are shown, and saved, as \ufffd.")
+    short, weights = without_weights(_given(text))
+    spans = chunks.spans_of(short.text)
+    if chunk is None:
+        chunk = next((n for n, span in enumerate(spans, 1) if chunks.holds_code(short.text, span)), 1)
+    if not 1 <= chunk <= len(spans):
+        raise UserError(f"{name} has no chunk {chunk}: it has {len(spans)}")
+    loaded = _read(_cut(short, spans[chunk - 1]), weights, name, opt)
+    loaded.notices = (*notices, *loaded.notices)
+    if len(spans) > 1:
+        loaded.chunk = chunk
+        loaded.chunks = tuple(
+            Chunk(number, short.place(span.start)[0], chunks.title_of(short.text, span))
+            for number, span in enumerate(spans, 1)
+        )
+    return loaded
 
 
 def load_text(text: str, name: str = "<input>", *, opt: str | None = None) -> Loaded:
     """Reads IR that is one chunk, such as the text of a step."""
-    kept = Draft(text)
-    parsed = kept.edited(location_blanks(text))
+    return _read(*without_weights(_given(text)), name, opt)
+
+
+def _given(text: str) -> Draft:
+    return Draft(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+
+
+def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:
     try:
-        return Loaded(
-            Program(assemble(read_generic(verified_generic_form(parsed.text, opt)), parsed, kept)), True
-        )
-    except Rejected:
-        pass
-    repair = Repair(kept, opt, allow_opaque=True)
+        return printed_by_tool(data, opt)
+    except Rejected as rejected:
+        raise UserError(f"{name}: unreadable bytecode: {rejected}") from None
+
+
+def _cut(whole: Draft, span: chunks.Span) -> Draft:
+    if span == chunks.Span(0, len(whole.text)):
+        return whole
+    edits = [Edit(0, span.start, ""), Edit(span.end, len(whole.text), "")]
+    if span.margin:
+        margins = re.compile(f"^(?:{re.escape(span.margin)}|{re.escape(span.margin.rstrip())})", re.MULTILINE)
+        edits += (Edit(*found.span(), "") for found in margins.finditer(whole.text, span.start, span.end))
+    return whole.edited(edits)
+
+
+def _read(kept: Draft, weights: dict[str, str], name: str, opt: str | None) -> Loaded:
+    if not chunks.holds_code(kept.text, chunks.Span(0, len(kept.text))):
+        cause = "it holds only comments" if kept.text.strip() else "it is empty"
+        raise UserError(f"{name}:{kept.place(0)[0]}: no IR to read: {cause}")
+    check_limits(kept, name)
+    kept, notices = defused(kept)
     try:
-        parsed = repair.run()
+        loaded = _verified(kept, opt) or _repaired(kept, opt)
     except Unparsable as error:
         raise UserError(f"{name}:{error.place[0]}:{error.place[1]}: {error}") from None
-    wrapped = repair.patches.wrapped
+    except Rejected as rejected:
+        raise UserError(f"{name}: {rejected}") from None
+    if weights:
+        loaded.weights = {key: weights[key] for key in PLACEHOLDER.findall(kept.text) if key in weights}
+    if loaded.weights:
+        notices.append("Large constants are shown as dense_resource<irscope_...>, and are saved whole.")
+    loaded.notices = (*notices, *loaded.notices)
+    return loaded
+
+
+def _verified(kept: Draft, opt: str | None) -> Loaded | None:
+    """All that valid IR in today's syntax needs."""
+    parsed = kept.edited(location_blanks(kept.text))
+    try:
+        form = verified_generic_form(parsed.text, opt)
+    except Rejected:
+        return None
+    return Loaded(Program(assemble(read_generic(form), parsed, kept)), verified=True)
+
+
+def _repaired(refused: Draft, opt: str | None) -> Loaded:
+    kept, notices = without_noise(refused)
+    loaded = None
+    if opt:
+        # The user's tool may be older than the table of upgrades, so it gets the text as it is first.
+        with suppress(Unparsable):
+            loaded = _patched(kept, Outline(kept.text), opt, changed=kept is not refused, allow_opaque=False)
+    if not loaded:
+        kept, outline, upgrades = upgraded(kept)
+        notices += upgrades
+        loaded = _patched(kept, outline, opt, changed=kept is not refused, allow_opaque=True)
+    loaded.notices = (*notices, *loaded.notices)
+    return loaded
+
+
+def _patched(kept: Draft, outline: Outline, opt: str | None, *, changed: bool, allow_opaque: bool) -> Loaded:
+    if changed and (loaded := _verified(kept, opt)):
+        return loaded
+    repair = Repair(kept, outline, opt, allow_opaque=allow_opaque)
+    parsed, wrapped = repair.run(), repair.patches.wrapped
     ops = assemble(read_generic(unverified_generic_form(parsed.text, opt)), parsed, kept, wrapped=wrapped)
-    return Loaded(Program(dissolved(ops, wrapped=wrapped)), False)
+    program = Program(dissolved(ops, wrapped=wrapped) if repair.patches else ops)
+    return Loaded(program, verified=False, notices=tuple(_notices(program, repair)))
+
+
+def _notices(program: Program, repair: Repair) -> Iterator[str]:
+    if outside := [value.name for value in program.root.blocks[0].arguments if value.kind == "outside"]:
+        yield f"Read as a fragment, with values that are defined elsewhere: {_some(outside)}."
+    if opaque := Counter(op.name for op in sorted(program.ops.values(), key=lambda op: op.line) if op.opaque):
+        count = opaque.total()
+        yield (
+            f"{count} op{'s are' if count > 1 else ' is'} opaque and unchecked: {_some(list(opaque))}. "
+            f"{repair.first_cause()}With --opt, your own tool reads the file."
+        )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -22,7 +22,7 @@ _TYPES_FOLLOW = re.compile(r"->|\b(?:to|into)\b|:|[(\[{<]")
 _SYMBOL = re.compile(rf"\s*(?:\w+\s+)*@({STRING}|[\w$.-]+)(\s*\()?")
 _SUCCESSOR = re.compile(r"\^[\w$.-]+")
 _COLON = re.compile(r"\s*:")
-_NAME = re.compile(VALUE_NAME)
+_NAME = re.compile(f"{VALUE_NAME}|{_SUCCESSOR.pattern}")
 
 
 class StandIns:
@@ -31,7 +31,7 @@ class StandIns:
         self._names_inside: dict[Statement | None, set[str]] = {}
 
     def edits(self, statement: Statement, *, bare: bool) -> list[Edit]:
-        """With `bare`, nothing in the text is taken for a type or a successor."""
+        """With `bare`, nothing in the text is taken for a type."""
         spans = statement.own_spans()
         operands, arguments = self._operands_and_arguments(statement)
         labels = [
@@ -41,9 +41,8 @@ class StandIns:
             for group in arguments
         ]
         openings = [f"{{ ^irscope_entry({label}):" if label else "{" for label in labels]
-        successors = (
-            [] if bare else [n for span in spans for n in _SUCCESSOR.findall(self.outline.code, *span)]
-        )
+        named = [name for span in spans for name in _SUCCESSOR.findall(self.outline.code, *span)]
+        successors = [name for name in named if name in self._visible_in(statement.parent)]
         head = f'"{OPAQUE_OP}"()' + (f"[{', '.join(successors)}]" if successors else "")
         count = len(result_names(self.outline.code[statement.start : statement.name_start]))
         guessed = [] if bare or not count else self._result_types(statement)

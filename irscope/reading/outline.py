@@ -10,7 +10,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from irscope.model.syntax import VALUE_USE, masked
+from irscope.model.syntax import VALUE_NAME, VALUE_USE, masked
 from irscope.reading.cutting import RESULTS
 
 _DOTTED = r"[A-Za-z_][\w$]*+(?:\.[\w$]++)++"
@@ -51,6 +51,8 @@ class Statement(Struct, eq=False):
     name_end: int
     end: int
     name: str
+    quoted: bool
+    """It is in generic form."""
     parent: "Statement | None"
     regions: list[Region]
 
@@ -98,6 +100,10 @@ class Outline:
     def aliases(self) -> dict[str, Statement]:
         return {statement.name: statement for statement in self.top.statements if statement.is_alias}
 
+    @cached_property
+    def value_names(self) -> set[str]:
+        return set(re.findall(VALUE_NAME, self.code))
+
     def _scan(self) -> None:
         code = self.code
         brackets: list[int] = []
@@ -136,7 +142,10 @@ class Outline:
             elif kind != "resources":
                 name = self.text[token.start(kind) : token.end()].strip('"')
                 parent = owners[-1] if owners else None
-                current = Statement(start, token.start(kind), token.end(), len(code), name, parent, [])
+                quoted = token[0].endswith('"')
+                current = Statement(
+                    start, token.start(kind), token.end(), len(code), name, quoted, parent, []
+                )
                 region.statements.append(current)
                 self.statements.append(current)
         self._end(current, len(code))

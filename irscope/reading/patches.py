@@ -35,7 +35,7 @@ class Placeholder(Struct, eq=False):
 
 def location_blanks(text: str) -> list[Edit]:
     """Removes `loc(...)` annotations, so that MLIR reports each op's place in the text itself."""
-    if "loc(" not in text or not re.search(r"loc\((?<!\wloc\()", text):
+    if not re.search(r"loc\((?<!\wloc\()", text):
         return []
     code = masked(text)
     edits: list[Edit] = []
@@ -51,9 +51,9 @@ def location_blanks(text: str) -> list[Edit]:
 
 
 class Patches:
-    def __init__(self, kept: Draft) -> None:
+    def __init__(self, kept: Draft, outline: Outline) -> None:
         self.kept = kept
-        self.outline = Outline(kept.text)
+        self.outline = outline
         self.detached: dict[int, Placeholder] = {}
         """By the offset of the use."""
         self.placeholders: list[Placeholder] = []

@@ -6,7 +6,7 @@ from irscope.mlir.parse import Diagnostic, is_registered, parser_errors
 from irscope.model.syntax import VALUE_USE, bracket_end
 from irscope.reading.draft import Draft
 from irscope.reading.opaque import UNKNOWN_TYPE
-from irscope.reading.outline import Statement
+from irscope.reading.outline import Outline, Statement
 from irscope.reading.patches import Patches
 from irscope.reading.probe import Prober
 
@@ -21,6 +21,8 @@ _UNDEFINED = ("use of undeclared SSA value name", "reference to invalid result n
 _NAMED_OP = re.compile(r"custom op '(.*?)'")
 _VALUE = re.compile(VALUE_USE)
 _DIALECT_ITEM = re.compile(r"[#!](\w+)(?:\.[\w$.]+|(?=<))")
+_NOT_A_MISTAKE = re.compile("undefined symbol alias|inherent attribute")
+_BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
 _BYTES_BEFORE_BULK = 4_000_000
 """How much text to parse again, fault by fault, before taking on every use at once."""
 
@@ -32,9 +34,9 @@ class Unparsable(Exception):
 
 
 class Repair:
-    def __init__(self, kept: Draft, tool: str | None, *, allow_opaque: bool) -> None:
-        self.patches = Patches(kept)
-        self.outline = self.patches.outline
+    def __init__(self, kept: Draft, outline: Outline, tool: str | None, *, allow_opaque: bool) -> None:
+        self.patches = Patches(kept, outline)
+        self.outline = outline
         self.prober = Prober(self.patches)
         self.tool, self.allow_opaque = tool, allow_opaque
         self.causes: dict[Statement, str] = {}
@@ -62,6 +64,12 @@ class Repair:
             if spent > _BYTES_BEFORE_BULK and not in_bulk:
                 self.prober.detach_all()
                 in_bulk = True
+
+    def first_cause(self) -> str:
+        """Why the first op was made opaque, as a sentence and a space."""
+        for statement, message in self.causes.items():
+            return f"MLIR says of line {self.patches.kept.place(statement.start)[0]}: {message.strip()}. "
+        return ""
 
     def _offset_in_parsed(self, error: Diagnostic) -> int:
         return self.parsed.offset_at(error.line, error.column) if error.line else 0
@@ -118,7 +126,8 @@ class Repair:
             return False
         self.causes.setdefault(statement, error.message)
         mended = self.patches.make_opaque(statement)
-        self._sweep_ops(statement)
+        if "undefined block" not in error.message:
+            self._sweep_ops(statement)
         return mended
 
     def _culprit(self, offset: int, message: str) -> Statement | None:
@@ -134,11 +143,12 @@ class Repair:
         return statement
 
     def _may_be_opaque(self, statement: Statement, message: str) -> bool:
-        if statement in self.patches.opaque or message.startswith("undefined symbol alias"):
+        if statement in self.patches.opaque or _NOT_A_MISTAKE.search(message):
             return True
-        if self.outline.code[statement.name_start] == '"':
+        if statement.quoted:
             return (
-                message.startswith("invalid properties") and statement.name.split(".")[0] not in CORE_DIALECTS
+                _BAD_ATTRIBUTE.search(message) is not None
+                and statement.name.split(".")[0] not in CORE_DIALECTS
             )
         if "undefined block" in message:
             return statement.parent is None
@@ -169,7 +179,7 @@ class Repair:
             return
         self._swept_ops.add(failed.name)
         for statement in self.outline.statements:
-            if statement in self.patches.opaque or self.outline.code[statement.name_start] == '"':
+            if statement in self.patches.opaque or statement.quoted:
                 continue
             if statement.name == failed.name:
                 fails = not self.tool and self.prober.fails(statement)

@@ -1,0 +1,72 @@
+"""How many of a corpus's cases irscope opens: python benchmarks/corpus_reading.py FOLDER [--all] [--list]
+
+A case is a `// -----` chunk that holds a pad, a pack or a reshape.
+"""
+
+import argparse
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+from irscope.mlir.parse import Rejected, verified_generic_form
+from irscope.model.errors import UserError
+from irscope.model.syntax import COMMENT
+from irscope.reading.chunks import holds_code, spans_of
+from irscope.reading.load import load_text
+
+SUBJECT = re.compile(r"\.(pad|pad_tensor|pack|unpack|(tensor_)?(expand|collapse)_shape|tensor_reshape)\b")
+
+
+def outcome(text: str, name: str) -> tuple[str, str]:
+    try:
+        loaded = load_text(text, name)
+    except UserError as error:
+        return "refused", str(error)
+    program = loaded.program
+    if load_text(program.text()).program.text() != program.text():
+        return "changes when read again", ""
+    upgraded = any(notice.startswith("Upgraded") for notice in loaded.notices)
+    if not upgraded and "".join(program.text().split()) != "".join(text.split()) and not loaded.weights:
+        return "loses text", ""
+    if any(op.opaque for op in program.ops.values()):
+        return "opens with an opaque op", loaded.notices[-1]
+    if not loaded.verified:
+        return "opens, and is invalid", mlir_error(program.text())
+    return ("opens after an upgrade" if upgraded else "opens as it is"), ""
+
+
+def mlir_error(text: str) -> str:
+    try:
+        verified_generic_form(text)
+    except Rejected as rejected:
+        return f"{'(expected) ' * ('expected-error' in text)}{rejected}"
+    return ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--all", action="store_true", help="every chunk, whatever it holds")
+    parser.add_argument("--list", action="store_true", help="name each case that is not plain, and why")
+    args = parser.parse_args()
+    counts: Counter[str] = Counter()
+    started = time.process_time()
+    for path in sorted(args.folder.rglob("*.mlir")):
+        whole = path.read_text()
+        for number, span in enumerate(spans_of(whole), 1):
+            text = whole[span.start : span.end]
+            if holds_code(whole, span) and (args.all or SUBJECT.search(re.sub(COMMENT, "", text))):
+                kind, detail = outcome(text, "line")
+                counts[kind] += 1
+                if args.list and kind not in ("opens as it is", "opens after an upgrade"):
+                    print(f"{kind}: {path.relative_to(args.folder)} chunk {number}: {detail}")
+    total = counts.total()
+    for kind, count in counts.most_common():
+        print(f"{count:5} {kind}")
+    opened = sum(count for kind, count in counts.items() if kind.startswith("opens"))
+    print(f"{opened} of {total} open ({opened / total:.1%}), in {time.process_time() - started:.0f} s of CPU")
+
+
+if __name__ == "__main__":
+    main()

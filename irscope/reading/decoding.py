@@ -1,0 +1,58 @@
+"""From bytes to text, within the limits that irscope sets."""
+
+import re
+
+from irscope.model.errors import UserError
+from irscope.model.syntax import masked
+from irscope.reading.draft import Draft
+
+BYTECODE_MAGIC = b"ML\xefR"
+MAX_FILE_BYTES = 2_000_000_000
+MAX_TEXT_LENGTH = 200_000_000
+"""Of one chunk, once its large literals are set aside."""
+MAX_NESTING = 200
+
+_BRACKET = re.compile(r"->|[<>]=|([(\[{<])|([)\]}>])")
+_AS_PARENTHESES = bytes.maketrans(b"[{<]}>", b"((()))")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<)]}>"))
+
+
+def check_file_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(
+            f"{name}: the file is {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:,.0f} MB"
+        )
+
+
+def decoded(data: bytes, name: str) -> str:
+    if (nul := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, nul) + 1
+        raise UserError(
+            f"{name}:{line}: binary data (a NUL byte): expected MLIR as UTF-8 text or as bytecode"
+        )
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def check_limits(draft: Draft, name: str) -> None:
+    """MLIR's parser recurses, so it must never see very deep nesting."""
+    text = draft.text
+    if len(text) > MAX_TEXT_LENGTH:
+        size, limit = len(text) / 1e6, MAX_TEXT_LENGTH / 1e6
+        raise UserError(f"{name}: {size:,.0f} MB of IR besides its weights; the limit is {limit:,.0f} MB")
+    if _nesting_bound(text) <= MAX_NESTING:
+        return
+    depth = 0
+    for token in _BRACKET.finditer(masked(text)):
+        depth = max(depth + bool(token[1]) - bool(token[2]), 0)
+        if depth > MAX_NESTING:
+            line, column = draft.place(token.start())
+            raise UserError(f"{name}:{line}:{column}: brackets nest deeper than the limit of {MAX_NESTING}")
+
+
+def _nesting_bound(text: str) -> int:
+    """A quick upper bound: each round removes the innermost pairs."""
+    brackets = text.encode().replace(b"->", b"").translate(_AS_PARENTHESES, _NOT_BRACKETS)
+    rounds = 0
+    while rounds <= MAX_NESTING and b"()" in brackets:
+        brackets, rounds = brackets.replace(b"()", b""), rounds + 1
+    return rounds + brackets.count(b"(")

@@ -1,0 +1,83 @@
+"""Finds the IR in what a terminal showed: among prompts, diagnostics, banners and stack traces."""
+
+import re
+from typing import NamedTuple
+
+from irscope.model.syntax import masked
+from irscope.reading.chunks import IR_LINE
+from irscope.reading.draft import Draft, Edit
+
+_ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_ODD_SPACE = re.compile("[\u00a0\u2007\u202f\u200b\ufeff\f\v\x1a]")
+_DIAGNOSTIC = r"(?:\S[^\n%{}]*?: )?(?:fatal )?(?:error|warning|note|remark): "
+_PROMPT = (
+    r"(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[^\n$%#]*|PS [^\n>]*|[\w~/.:\\-]*)(?:[$>❯➜]|(?<![\w])%|(?<=\S)#|^\+) "
+)
+_CRASH = (
+    r"PLEASE submit|Stack dump|LLVM ERROR|Segmentation fault|Aborted|Traceback \(|.*: Assertion .* failed"
+)
+_BANNER = r"(?:// *)?(?:-----// |\*\*\* )IR Dump "
+_NOISE = re.compile(rf"^(?:{_DIAGNOSTIC}|{_PROMPT}|{_CRASH}|{_BANNER})", re.MULTILINE)
+_CURRENT_OPERATION = re.compile(r"^(?![ \t]*//).*?see current operation: *", re.MULTILINE)
+_CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
+_CONTINUATION = re.compile(r"[ \t]|\{|\}|:|->|//|$")
+_PATH = re.compile(r"\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
+
+
+class _Stretch(NamedTuple):
+    start: int
+    end: int
+    is_note: bool
+
+
+def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
+    """The IR alone. Text that shows no sign of a terminal is left as it is, for MLIR to judge."""
+    draft = draft.edited(Edit(*found.span(), "") for found in _ESCAPE.finditer(draft.text))
+    if _ODD_SPACE.search(draft.text):
+        spaces = _ODD_SPACE.finditer(masked(draft.text))
+        draft = draft.edited(Edit(*found.span(), " ") for found in spaces)
+    text = draft.text
+    if not _NOISE.search(text) and not ("see current operation" in text and _CURRENT_OPERATION.search(text)):
+        return draft, []
+    stretches = _stretches(text)
+    if not stretches:
+        return draft, []
+    best = max(stretches, key=lambda stretch: (not stretch.is_note, stretch.end - stretch.start))
+    first, last = draft.place(best.start)[0], draft.place(best.end - 1)[0]
+    notice = f"Read lines {first} to {last} as IR, and left out the terminal output around them"
+    others = [str(draft.place(other.start)[0]) for other in stretches if other != best and not other.is_note]
+    if others:
+        notice += f", with the other IR at line {', '.join(others[:5])}"
+    return draft.edited([Edit(0, best.start, ""), Edit(best.end, len(text), "")]), [notice + "."]
+
+
+def _stretches(text: str) -> list[_Stretch]:
+    """Each run of lines that are IR. Inside open brackets, all but known noise is."""
+    stretches: list[_Stretch] = []
+    start: int | None = None
+    comments: int | None = None
+    end = depth = 0
+    is_note = False
+    for found in re.finditer(r"[^\n]+\n?", text):
+        line, at = found[0], found.start()
+        note = _CURRENT_OPERATION.match(line) if "see current" in line else None
+        is_noise = bool(note or _NOISE.match(line) or _CARET.match(line) or _CARET.match(text, found.end()))
+        opens = not is_noise and bool(IR_LINE.match(line)) and not _PATH.match(line.lstrip())
+        goes_on = start is not None and not is_noise and (depth > 0 or opens or _CONTINUATION.match(line))
+        if start is not None and not goes_on:
+            stretches.append(_Stretch(start, end, is_note))
+            start = None
+        if note:
+            start, is_note, depth, line = at + note.end(), True, 0, line[note.end() :]
+            start += text.startswith("\n", start)
+        elif start is None and opens:
+            start, is_note, depth = at if comments is None else comments, False, 0
+        is_comment = start is None and not is_noise and line.lstrip().startswith("//")
+        comments = (at if comments is None else comments) if is_comment else None
+        if start is not None and line.strip():
+            code = masked(line)
+            depth += sum(map(code.count, "({[")) - sum(map(code.count, ")}]"))
+            end = found.end()
+    if start is not None:
+        stretches.append(_Stretch(start, end, is_note))
+    return [stretch for stretch in stretches if stretch.start < stretch.end]

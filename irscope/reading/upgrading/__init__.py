@@ -1,0 +1,1 @@
+"""Rewrites the syntax of earlier MLIR versions."""

@@ -1,0 +1,108 @@
+"""Applies the table of rules. Patterns run on text whose strings and comments are blanked."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from irscope.model.syntax import masked
+from irscope.reading.draft import Draft, Edit
+from irscope.reading.outline import Outline
+from irscope.reading.upgrading.rule import Rename, Respell, Rewrite, Site, Survey
+from irscope.reading.upgrading.table import CRASHING, RULES
+
+
+def upgraded(draft: Draft) -> tuple[Draft, Outline, list[str]]:
+    """The text in today's syntax, its outline, and a sentence for each kind of change."""
+    changes: Counter[str] = Counter()
+    for rule in RULES:
+        if isinstance(rule, Respell):
+            draft = _respelled(draft, rule, changes)
+    outline = Outline(draft.text)
+    for stage in (_op_edits, _survey_edits):
+        if edits := list(stage(outline, changes)):
+            draft = draft.edited(edits)
+            outline = Outline(draft.text)
+    return draft, outline, _notices(changes)
+
+
+def defused(draft: Draft) -> tuple[Draft, list[str]]:
+    """The text without the syntax that is known to crash MLIR's parser."""
+    changes: Counter[str] = Counter()
+    return _respelled(draft, CRASHING, changes), _notices(changes)
+
+
+def _notices(changes: Counter[str]) -> list[str]:
+    return [f"Upgraded: {change} ({n} place{'s' * (n > 1)})." for change, n in changes.items() if n]
+
+
+def _respelled(draft: Draft, rule: Respell, changes: Counter[str]) -> Draft:
+    edits = list(_replacements(draft.text, rule.old, rule.new)) if rule.clue in draft.text else []
+    changes[rule.notice] += len(edits)
+    return draft.edited(edits)
+
+
+def _replacements(text: str, old: str, new: str | Callable[..., str | None]) -> Iterator[Edit]:
+    for found in re.finditer(old, masked(text), re.DOTALL):
+        groups = [text[slice(*found.span(index + 1))] for index in range(found.re.groups)]
+        written = new.format(*groups) if isinstance(new, str) else new(*groups)
+        if written is not None and written != text[found.start() : found.end()]:
+            yield Edit(*found.span(), written)
+
+
+def _survey_edits(outline: Outline, changes: Counter[str]) -> Iterator[Edit]:
+    for rule in RULES:
+        for edit in rule.edits(outline) if isinstance(rule, Survey) else ():
+            changes[rule.notice] += 1
+            yield edit
+
+
+@cache
+def _rules_for(name: str) -> tuple[list[Rename], list[Rewrite]]:
+    rules = [rule for rule in RULES if isinstance(rule, Rename | Rewrite) and re.fullmatch(rule.ops, name)]
+    return [r for r in rules if isinstance(r, Rename)], [r for r in rules if isinstance(r, Rewrite)]
+
+
+def _op_edits(outline: Outline, changes: Counter[str]) -> Iterator[Edit]:
+    taken: set[str] = set()
+    for statement in outline.statements:
+        if statement.is_alias or not any(_rules_for(statement.name)):
+            continue
+        site = Site(outline, statement, taken)
+        _rename(site)
+        if site.name != statement.name:
+            changes[f"{statement.name} is now {site.name}"] += 1
+        for start, end in statement.own_spans():
+            yield from _rewritten(site, start, end, changes)
+        yield from site.inner_edits
+        if site.added:
+            yield Edit(statement.start, statement.start, "".join(f"{op}\n{site.indent}" for op in site.added))
+
+
+def _rename(site: Site) -> None:
+    for rule in _rules_for(site.name)[0]:
+        name = (
+            re.sub(f"^(?:{rule.ops})$", rule.new, site.name) if isinstance(rule.new, str) else rule.new(site)
+        )
+        if name and name != site.name:
+            site.name = name
+            return _rename(site)
+    return None
+
+
+def _rewritten(site: Site, start: int, end: int, changes: Counter[str]) -> Iterator[Edit]:
+    old = new = site.outline.text[start:end]
+    if start == site.statement.name_start:
+        new = new.replace(site.statement.name, site.name, 1)
+    for rule in _rules_for(site.name)[1]:
+        if rule.clue in new:
+            write = rule.new if isinstance(rule.new, str) else partial(rule.new, site)
+            if edits := list(_replacements(new, rule.old, write)):
+                changes[rule.notice] += 1
+                new = Draft(new).edited(edits).text
+    if new != old:
+        # Names in the unchanged end, such as a function's arguments, keep their places.
+        same = next(
+            (n for n, (a, b) in enumerate(zip(old[::-1], new[::-1])) if a != b), min(len(old), len(new))
+        )
+        yield Edit(start, end - same, new[: len(new) - same])
