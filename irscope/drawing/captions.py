@@ -7,7 +7,7 @@ from unicodedata import combining, east_asian_width
 from irscope.drawing.folding import is_constant
 from irscope.drawing.scene import GLYPHS, Line, Span, State, tone_of
 from irscope.model.finding import Finding
-from irscope.model.ir import ROOT, Block, Op, Value
+from irscope.model.ir import ROOT, Op, Value
 from irscope.model.program import Program
 
 _ONE_ROW = 30
@@ -131,12 +131,10 @@ def fault_role(finding: Finding, value: Value, spelled: str) -> str:
     return finding.kind
 
 
-def block_title(owner: Op, block: Block, region: int) -> str:
-    """`scf.if %r else`, `func.func @f` or `^exit`."""
+def region_title(owner: Op, region: int) -> str:
+    """`scf.if %r else` or `func.func @f`."""
     name = owner.name if owner.label == owner.name else f"{owner.name} {owner.label}"
     if len(owner.regions) > 1:
         known = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf.while": ("before", "after")}
         name += " " + (known[owner.name][region] if owner.name in known else f"region {region}")
-    if len(owner.regions[region]) > 1:
-        return clipped(block.label or f"{name} entry", 44)
     return clipped(name, 44)

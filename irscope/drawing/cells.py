@@ -33,9 +33,7 @@ def painted(layout: Layout, value: int = NONE) -> list[list[Run]]:
         canvas.frame(frame)
     for box in layout.boxes:
         canvas.box(box, box.node.key == layout.scene.selected, value)
-    for wire in sorted(
-        layout.wires, key=lambda wire: bool(wire.edge and (wire.edge.state or wire.edge.value == value))
-    ):
+    for wire in layout.wires:
         canvas.wire(wire, value)
     for label in layout.labels:
         canvas.label(label)

@@ -99,11 +99,7 @@ def _block_order(scene: Scene) -> list[tuple[int, int]]:
     for top, bottom in branches:
         upper, lower = scene.nodes[place[top]], scene.nodes[place[bottom]]
         if upper.kind == "op" and upper.cluster != lower.cluster:
-            links += [
-                (node.key, top)
-                for node in scene.nodes[: place[top]]
-                if node.cluster == upper.cluster and node.kind == "op"
-            ]
+            links += [(node.key, top) for node in scene.nodes[: place[top]] if node.cluster == upper.cluster]
             links += [
                 (top, node.key) for node in scene.nodes[place[top] + 1 :] if node.cluster == lower.cluster
             ]

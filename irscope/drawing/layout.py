@@ -12,8 +12,11 @@ from irscope.drawing.geometry import Box, Frame, Label, Layout, Point, Wire
 from irscope.drawing.layering import Hop, Net, Slot, layered
 from irscope.drawing.placement import FRAME_MARGIN, place
 from irscope.drawing.routing import assign_tracks, choose_ports, port_room, role_of, start_of
-from irscope.drawing.scene import STATES, Cluster, Node, Scene, Span, tone_of
+from irscope.drawing.scene import Cluster, Node, Scene, Span, tone_of
 from irscope.model.ir import NONE
+
+_LAYERS = ("removed", "", "added", "warning", "error")
+"""Where the edges of one value share a stretch, the later is drawn on top."""
 
 
 def laid_out(scene: Scene) -> Layout:
@@ -53,7 +56,7 @@ class _Builder:
         height = 0
         for row in sorted(self.rows):
             height = self._lay_row(row, height)
-        routes = sorted(self.layers.routes, key=lambda route: STATES.index(route[0].state))
+        routes = sorted(self.layers.routes, key=lambda route: _LAYERS.index(route[0].state))
         wires = self.stubs + [Wire(edge, self._corners(hops)) for edge, hops in routes]
         width = max([0, self.extents[NONE].right - 1, *(label.x + len(label.text) for label in self.labels)])
         return Layout(self.scene, width, height, list(self.boxes.values()), wires, self.labels, self.frames)

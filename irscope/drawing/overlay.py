@@ -8,6 +8,8 @@ from irscope.model.finding import Finding
 from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
 
+_MOST_INHERITED = 10
+
 
 class Overlay:
     """`change` is already applied. A ghost is a removed op whose parent is still there."""
@@ -66,6 +68,11 @@ class Overlay:
                 if value in self.ghost_values or value in program.values:
                     self.lost_operands[op.id].append(value)
                     self.lost_users[value].append(op.id)
+        for value in self.ghost_values.keys() & program.values.keys():
+            # A new op took the value over, so its users are unchanged but were the ghost's.
+            for user in program.users(value)[:_MOST_INHERITED]:
+                if self.marks.get(user.id) != "added":
+                    self.lost_operands[user.id].append(value)
 
     def _add_finding(self, program: Program, finding: Finding) -> None:
         op = program.ops[finding.op]

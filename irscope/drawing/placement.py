@@ -35,7 +35,9 @@ def _dot(layers: Layers, clusters: tuple[Cluster, ...]) -> str:
         node_attr={"shape": "box", "fixedsize": "true", "label": "", "height": "0.5"},
     )
     margin = {"margin": str((FRAME_MARGIN + 1) * _POINTS_PER_CELL)}
-    graphs = {c.key: graphviz.Digraph(f"cluster{c.key}", graph_attr=margin) for c in clusters} | {NONE: graph}
+    graphs = {c.key: graphviz.Digraph(f"cluster {c.key}", graph_attr=margin) for c in clusters} | {
+        NONE: graph
+    }
     # Node and edge statements hold nothing but numbers, so they skip the library's costly quoting.
     for slot, name in names.items():
         graphs[slot.cluster].body.append(f"{name} [width={slot.width / _CELLS_PER_INCH}]\n")

@@ -76,7 +76,7 @@ class Edge(Struct, frozen=True):
 
 
 class Cluster(Struct, frozen=True):
-    """A block, drawn as a frame. Its key is the block's id."""
+    """A frame: a block, keyed by its id, or a region of several blocks, with a key below NONE."""
 
     key: int
     parent: int

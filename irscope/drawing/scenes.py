@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from irscope.drawing.folding import Folding, is_container
 from irscope.drawing.overlay import Overlay
-from irscope.drawing.scene import Scene
+from irscope.drawing.scene import Node, Scene
 from irscope.drawing.staging import FAN_OUT, staged
 from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
@@ -97,10 +97,25 @@ def neighbourhood(folding: Folding, depth: int = DEFAULT_DEPTH, most: int = 120,
     return _without_outer_frames(staged(folding, search.found, crowded=search.crowded))
 
 
+def condensed(scene: Scene) -> Scene:
+    """For a low pane: no roles but faults, and inline operands only counted, except in the selection."""
+
+    def shorter(node: Node) -> Node:
+        lines = tuple(line for line in node.lines if line.text[0] not in "◦▸")
+        inline = sum(bool(line.ops) for line in node.lines)
+        return replace(node, lines=lines, operands_left_out=node.operands_left_out + inline)
+
+    nodes = tuple(node if node.key == scene.selected else shorter(node) for node in scene.nodes)
+    edges = tuple(
+        e if e.state in ("error", "warning") or e.upward else replace(e, role="") for e in scene.edges
+    )
+    return replace(scene, nodes=nodes, edges=edges)
+
+
 def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
     """The marked ops and their neighbours. Where none is marked, the values that lost a user."""
     folding = Folding(program, overlay, lambda op: op.id in overlay.revealing, search_limit=_SEARCH_LIMIT)
-    search = _Search(folding, 1, most)
+    search = _Search(folding, DEFAULT_DEPTH if len(overlay.marks) <= _SMALL_CHANGE else 1, most)
     for op in sorted((program.ops[key] for key in overlay.marks), key=text_order):
         search.spread(folding.holder(op).id, 0)
     for value in overlay.lost_users if not search.found else ():

@@ -86,12 +86,19 @@ class _Stage:
         parent = self._frames[owner.block]
         if owner.id == ROOT or (owner.name == "builtin.module" and not owner.symbol):
             return parent
-        if self._depths[parent] == _DEEPEST_FRAME:
+        while self._depths[parent] >= _DEEPEST_FRAME:
             parent = self.clusters[parent].parent
-        title = captions.block_title(owner, self.program.blocks[block], self._block_numbers[block][0])
-        self.clusters[block] = Cluster(block, parent, owner.id, title)
-        self._depths[block] = self._depths[parent] + 1
-        return block
+        region = self._block_numbers[block][0]
+        title, blocks = captions.region_title(owner, region), owner.regions[region]
+        if len(blocks) > 1:
+            parent = self._add_frame(NONE - 1 - blocks[0].id, parent, owner, title)
+            title = captions.clipped(self.program.blocks[block].label or "entry")
+        return self._add_frame(block, parent, owner, title)
+
+    def _add_frame(self, key: int, parent: int, owner: Op, title: str) -> int:
+        self.clusters[key] = Cluster(key, parent, owner.id, title)
+        self._depths[key] = self._depths[parent] + 1
+        return key
 
     def _argument(self, value: Value) -> Node:
         states: list[State] = ["error"] if value.kind == "dangling" else []
@@ -108,7 +115,7 @@ class _Stage:
         operand_lines, left_out = ([], 0) if is_ghost else self._connect_operands(op)
         if op.id in self.folding.partly_read:
             lines.append(captions.plain("may capture more"))
-        for value, source in self.folding.lost_sources(op.id) if op.id in self.overlay.before else ():
+        for value, source in self.folding.lost_sources(op.id):
             if source in self.keys and source != op.id:
                 self.edges.append(Edge(source, op.id, value, GLYPHS["removed"], state="removed"))
             elif is_ghost and self.folding.is_inline(source):

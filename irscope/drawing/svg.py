@@ -79,9 +79,9 @@ def _panel(layout: Layout, picture: Picture, caption: str, anchor: str = "") -> 
     markup = "\n".join(shapes(layout, picture, anchor))
     if not caption:
         return _Panel(markup, layout.width * COLUMN, layout.height * ROW)
-    heading = f'<text class="g-muted" font-weight="bold" x="4" y="13">{xml_text(caption)}</text>'
+    heading = f'<text class="g-caption g-text" x="4" y="13">{xml_text(caption)}</text>'
     width = max(layout.width, len(caption) + 1) * COLUMN
-    return _Panel(heading + _moved(markup, 0, _LINE), width, layout.height * ROW + _LINE)
+    return _Panel(heading + _moved(markup, 0, 2 * ROW), width, (layout.height + 2) * ROW)
 
 
 def _moved(markup: str, x: int, y: int) -> str:
@@ -119,8 +119,9 @@ def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -
     width, height = inner + 2 * _MARGIN, y + _MARGIN - 12
     scope = f"irscope-{crc32(repr(theme).encode()):08x}"
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" role="img" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}">\n<desc>{xml_text(title or "Def-use graph")}</desc>\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" role="img" width="{width}" '
+        f'height="{height}" viewBox="0 0 {width} {height}">\n'
+        f"<desc>{xml_text(title or 'Def-use graph')}</desc>\n"
         f"<style>{stylesheet(theme, scope)}</style>\n"
         f'<rect class="g-ground" width="{width}" height="{height}"/>\n' + "\n".join(parts) + "\n</svg>\n"
     )

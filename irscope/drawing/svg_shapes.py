@@ -28,6 +28,8 @@ def stylesheet(theme: Theme, scope: str) -> str:
         "text": f"font:13px {MONOSPACE};white-space:pre",
         ".g-ground": f"fill:{theme.background}",
         ".g-note": "font-size:12px",
+        ".g-badge": "font-size:10px",
+        ".g-caption": "font-weight:bold",
         ".g-title": "font-size:16px;font-weight:bold",
         ".g-frame": f"fill:{theme.muted};fill-opacity:.05;stroke:{theme.border}",
         ".g-box": f"fill:{theme.surface};stroke:{theme.muted};stroke-opacity:.7",
@@ -58,8 +60,9 @@ def shapes(layout: Layout, picture: Picture, anchor: str = "") -> Iterator[str]:
 
 def _frame(frame: Frame) -> str:
     return (
-        f'<rect class="g-frame" data-block="{frame.cluster.key}" x="{frame.x * COLUMN + COLUMN // 2}" '
-        f'y="{frame.y * ROW + 5}" width="{(frame.width - 1) * COLUMN}" height="{frame.height * ROW - 12}" rx="8"/>'
+        f'<rect class="g-frame" x="{frame.x * COLUMN + COLUMN // 2}" '
+        f'y="{frame.y * ROW + 5}" width="{(frame.width - 1) * COLUMN}" '
+        f'height="{frame.height * ROW - 12}" rx="8"/>'
     )
 
 
@@ -115,9 +118,7 @@ def _box(box: Box, picture: Picture, is_selected: bool, anchor: str) -> str:
         parts.append(_line(line, x + 12, row * ROW + 12, picture))
     for row, note in ((box.y, box.note_above), (box.y + box.height - 1, box.note_below)):
         if note:
-            parts.append(
-                _label(Label(box.x + box.width - 1 - len(note), row, note, "muted", is_on_line=True))
-            )
+            parts.append(_badge(note, x + width - 4, row * ROW + ROW // 2 + (1 if row > box.y else -1)))
     if node.op == NONE:
         body = "".join(parts)
         return f'<a href="#{anchor}{node.link}">{body}</a>' if anchor else body
@@ -125,6 +126,14 @@ def _box(box: Box, picture: Picture, is_selected: bool, anchor: str) -> str:
     values = " ".join([str(value) for value, _ in node.outputs])
     title = xml_text(picture.tooltip(node))
     return f'<g class="node"{identity} data-values="{values}"><title>{title}</title>{"".join(parts)}</g>'
+
+
+def _badge(text: str, right: int, y: int) -> str:
+    width = 6 * len(text) + 8
+    return (
+        f'<rect class="g-box g-argument" x="{right - width}" y="{y - 6}" width="{width}" height="12" rx="6"/>'
+        f'<text class="g-badge g-muted" x="{right - width + 4}" y="{y + 3.5}">{text}</text>'
+    )
 
 
 def _line(line: Line, x: int, y: int, picture: Picture) -> str:

@@ -20,7 +20,7 @@ def centred(layout: Layout, box: Box, size: Point) -> Point:
     def along(start: int, length: int, whole: int, room: int) -> int:
         if whole <= room:
             return (whole - room) // 2
-        return max(0, min(start + (length - room + 1) // 2, start, whole - room))
+        return max(0, min(start + (length - room) // 2, start, whole - room))
 
     return along(box.x, box.width, layout.width, size[0]), along(box.y, box.height, layout.height, size[1])
 

@@ -57,7 +57,7 @@ def neighbour_in_text(folding: Folding, key: int, offset: int) -> Spot | None:
 
 
 class Walk:
-    """Remembers the last move, so that the opposite key returns and the sideways keys try its alternatives."""
+    """Remembers the last move, so that the opposite key returns and sideways keys try its alternatives."""
 
     def __init__(self) -> None:
         self.origin = NONE

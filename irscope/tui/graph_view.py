@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import ClassVar
 
-from msgspec.structs import replace
 from textual import events, work
 from textual.binding import Binding, BindingType
 
@@ -16,7 +15,7 @@ from irscope.drawing.geometry import Layout
 from irscope.drawing.layout import laid_out
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.scene import Scene
-from irscope.drawing.scenes import DEFAULT_DEPTH, folding_around, neighbourhood
+from irscope.drawing.scenes import DEFAULT_DEPTH, condensed, folding_around, neighbourhood
 from irscope.drawing.theme import Theme
 from irscope.drawing.viewport import anchor_of, box_at, spot_in
 from irscope.drawing.walking import Spot, Walk
@@ -28,7 +27,7 @@ from irscope.tui.graph_canvas import GraphCanvas
 from irscope.tui.messages import OpChosen
 
 _DEEPEST = 8
-_ROOM_FOR_ROLES = 11
+_ROOM_FOR_DETAIL = 14
 
 
 class GraphView(GraphCanvas, can_focus=True):
@@ -119,9 +118,8 @@ class GraphView(GraphCanvas, can_focus=True):
             while self._is_stale and (folding := self._folding()):
                 self._is_stale = False
                 scene = neighbourhood(folding, self._depth, 20 + 15 * self._depth, self._walk.origin)
-                if self.size.height < _ROOM_FOR_ROLES:
-                    edges = tuple(edge if edge.state else replace(edge, role="") for edge in scene.edges)
-                    scene = replace(scene, edges=edges)
+                if self.size.height < _ROOM_FOR_DETAIL:
+                    scene = condensed(scene)
                 self.present(*await to_thread(_drawn, scene, self._value), is_final=not self._is_stale)
         finally:
             self._is_drawing = False

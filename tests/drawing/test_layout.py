@@ -1,0 +1,66 @@
+import random
+
+import pytest
+
+from irscope.analysis.diff import transition
+from irscope.analysis.findings import all_findings
+from irscope.drawing.cells import as_text
+from irscope.drawing.picture import Picture
+from tests.drawing.helpers import assert_clean, function, program_of
+
+
+def random_program(rng, size):
+    """Generic ops with several results, nested regions and blocks. Some uses come before their definitions."""
+    lines, known, closers = [], ["%x"], []
+    for index in range(size):
+        pool = known + [
+            f"%v{later}" for later in range(index, size) if later % 3 and not closers and rng.random() < 0.03
+        ]
+        operands = rng.choices(pool[-8:] if rng.random() < 0.7 else pool, k=rng.choice([0, 1, 1, 2, 2, 3, 5]))
+        inputs = f"({', '.join(['f32'] * len(operands))})"
+        head = f'"toy.{"o" * rng.randint(1, 20)}"({", ".join(operands)})'
+        if index % 3:
+            lines.append(f"%v{index} = {head} : {inputs} -> f32")
+            known.append(f"%v{index}")
+        elif rng.random() < 0.5:
+            lines.append(f"%v{index}:2 = {head} : {inputs} -> (f32, f32)")
+            known += [f"%v{index}#0", f"%v{index}#1"]
+        else:
+            lines += [f"{head} ({{", f"^bb0(%a{index}: f32):"]
+            closers.append((f"}}) : {inputs} -> ()", len(known)))
+            known.append(f"%a{index}")
+        while closers and (rng.random() < 0.25 or index == size - 1):
+            closer, visible = closers.pop()
+            lines += [f'"toy.yield"({known[-1]}) : (f32) -> ()', closer]
+            del known[visible:]
+    return program_of(function(lines))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_programs_and_changes_lay_out_cleanly(seed):
+    rng = random.Random(seed)
+    program = random_program(rng, rng.choice([8, 20, 30]))
+    for change in (None, transition(program, random_program(rng, 12))):
+        if change:
+            program.apply(change)
+        findings = all_findings(program, False)
+        for at in (None, *rng.choices(list(program.ops.values()), k=3)):
+            for layout in Picture.of(program, at, rng.randint(1, 4), change, findings).layouts():
+                assert_clean(layout)
+                text = as_text(layout)
+                assert all(line.text in text for node in layout.scene.nodes for line in node.lines)
+
+
+def test_deep_nesting_keeps_every_op():
+    depth = 95
+    program = program_of(
+        function(['"toy.nest"(%x) ({'] * depth + ['"toy.end"() : () -> ()'] + ["}) : (f32) -> ()"] * depth)
+    )
+    layouts = Picture.of(program).layouts()
+    for layout in layouts:
+        assert_clean(layout)
+    assert sum(as_text(layout).count("│ toy.nest") for layout in layouts) == depth
+
+
+def test_an_empty_module_still_has_a_box():
+    assert "builtin.module" in as_text(Picture.of(program_of("module {\n}\n")).layouts()[0])
