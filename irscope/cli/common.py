@@ -25,7 +25,7 @@ def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Se
     session = open_document(name, options_of(args), engine, at_end=True)
     notices = list(session.loaded.notices)
     if (count := len(session.origin.chunks)) > 1 and args.chunk is None:
-        notices.append(f"using chunk 1 of {count}; --chunk N picks another")
+        notices.append(f"using chunk {session.chunk} of {count}; --chunk N picks another")
     for notice in notices:
         remark(f"{session.origin.name}: note: {notice}")
     return session

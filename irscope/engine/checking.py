@@ -6,13 +6,14 @@ from irscope.analysis.report import formatted, place
 from irscope.engine.jobs import read
 from irscope.engine.outcomes import Reported
 from irscope.model.errors import UserError
-from irscope.reading.load import chunks_of
+from irscope.reading.chunks import holds_code, spans_of
+from irscope.reading.decoding import BYTECODE_MAGIC
 from irscope.reading.loaded import Chunk
 
 
 def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
     """The findings and notices of one chunk, or of all. Among several, an unreadable one is a finding."""
-    chunks = () if chunk else chunks_of(data)
+    chunks = [] if chunk else _chunks_with_code(data)
     if len(chunks) < 2:
         return _check_chunk(data, name, chunk, opt)
     findings: list[Reported] = []
@@ -25,6 +26,14 @@ def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[l
         findings += found
         notices += [f"chunk {each.number}: {notice}" for notice in noticed]
     return findings, notices
+
+
+def _chunks_with_code(data: bytes) -> list[Chunk]:
+    if data.startswith(BYTECODE_MAGIC) or b"\0" in data:
+        return []
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    spans = [(number, span) for number, span in enumerate(spans_of(text), 1) if holds_code(text, span)]
+    return [Chunk(number, text.count("\n", 0, span.start) + 1, "") for number, span in spans]
 
 
 def _check_chunk(

@@ -29,7 +29,9 @@ def read_both(before: Side, after: Side, chunk: int | None, opt: str | None) -> 
     _Pair.merged.apply(_Pair.change)
     notices = []
     for name, side in ((before[1], old), (after[1], new)):
-        partial = [f"using chunk 1 of {len(side.chunks)}"] if len(side.chunks) > 1 and not chunk else []
+        partial = (
+            [f"using chunk {side.chunk} of {len(side.chunks)}"] if len(side.chunks) > 1 and not chunk else []
+        )
         notices += [f"{name}: note: {notice}" for notice in (*side.notices, *partial)]
     return Comparison(diff_lines(Listing(_Pair.merged), _Pair.change), notices)
 

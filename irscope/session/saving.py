@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from irscope.drawing.theme import Theme
-from irscope.files import write_atomically
+from irscope.files import read_input, write_atomically
+from irscope.model.errors import UserError
 from irscope.model.ir import Op
 from irscope.reading.saving import full_text, spliced
 from irscope.session.session import Session
@@ -15,10 +16,14 @@ def whole_text(session: Session) -> str:
 
 
 def save_ir(session: Session, path: Path) -> None:
-    """Saving over a file of several chunks replaces only the open one."""
+    """Saving over the input replaces only the open chunk, and keeps the prose around a code fence."""
     text, origin = whole_text(session), session.origin
-    if len(origin.chunks) > 1 and origin.path and path.exists() and path.samefile(origin.path):
-        text = spliced(path.read_bytes(), session.options.chunk or 1, text) or text
+    is_own_file = origin.path and origin.path.is_file() and path.is_file() and path.samefile(origin.path)
+    if is_own_file and origin.data:
+        whole = spliced(read_input(str(path)), session.chunk, text)
+        if whole is None and len(origin.chunks) > 1:
+            raise UserError(f"cannot put chunk {session.chunk} back into {path}: save it under another name")
+        text = whole or text
     write_atomically(path, text)
 
 

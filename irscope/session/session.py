@@ -91,6 +91,7 @@ class Session:
             raise
         self.program = self.loaded.program
         origin.chunks = origin.chunks or self.loaded.chunks
+        self.chunk = options.chunk or self.loaded.chunk
         self.history = history or History(Step(origin.short_name, "input", source=self._input_text()))
         self.history.weights.update(self.loaded.weights)
         self._state = State(self.loaded.findings)

@@ -43,7 +43,7 @@ class ValueChecker:
             return lambda: _record(step, Verdict("unknown", "IR that has errors cannot be run"), NONE)
         blamed = last_touched(program, change)
         part = excerpt(program, change)
-        used = _weights_in(change, program, weights)
+        used = part.literals(weights)
         engine = self.engine
 
         def check() -> Verdict:
@@ -65,18 +65,6 @@ def last_touched(program: Program, change: Change) -> int:
     marks = change.marks()
     touched = [(program.position(op), op.id) for op in change.after if op.id in marks and op.text]
     return max(touched, key=lambda item: (-len(item[0]), item[0]))[1] if touched else NONE
-
-
-def _weights_in(change: Change, program: Program, weights: dict[str, str]) -> dict[str, str]:
-    """Only the literals that the touched ops hold or use are worth sending."""
-    if not weights:
-        return {}
-    touched = (*change.before, *change.after)
-    producers = [
-        program.producer(value) for op in touched for value in op.operands if value in program.values
-    ]
-    text = " ".join(op.properties for op in (*touched, *producers) if op)
-    return {key: literal for key, literal in weights.items() if key in text}
 
 
 def _record(step: Step, verdict: Verdict, blamed: int) -> Verdict:

@@ -79,7 +79,7 @@ class IrscopeApp(App[str]):
     def on_mount(self) -> None:
         self.set_interval(0.1, self._show_progress)
         self.show_keys()
-        self._start(self)
+        self.panes.call_later(self._start, self)
 
     def on_unmount(self) -> None:
         self.runner.close()

@@ -42,7 +42,7 @@ class StatusBar(Bar):
             (" irscope  ", f"bold {theme.accent}"), plain(history.title or session.origin.short_name)
         )
         if len(session.origin.chunks) > 1:
-            left.append(f"  chunk {session.options.chunk or 1}/{len(session.origin.chunks)}", theme.muted)
+            left.append(f"  chunk {session.chunk}/{len(session.origin.chunks)}", theme.muted)
         if function := selection.program.function_of(selection.op):
             left.append_text(plain(f"  {function.label}", theme.attribute))
         if self._tally[0] != (selection.annotations, theme):

@@ -137,7 +137,7 @@ def open_chunk(app: "IrscopeApp", number: int) -> None:
     session = app.session
     histories: dict[int, History] = session.origin.chunk_histories
     if len(session.history.steps) > 1 or session.history.root.note:
-        histories[session.options.chunk or 1] = session.history
+        histories[session.chunk] = session.history
     options = replace(session.options, chunk=number)
     open_in(
         app,

@@ -70,7 +70,9 @@ def _run_in_terminal(app: "IrscopeApp", command: list[str]) -> str | None:
 def reformat(app: "IrscopeApp") -> None:
     def work() -> None:
         session = app.session
-        text = session.engine.call("irscope.reading.printing:custom_form", session.program.text())
+        text = session.engine.call(
+            "irscope.reading.printing:custom_form", session.program.text(), session.options.opt
+        )
         session.add_text_step(Step("reformat", "edit"), text.encode())
 
     app.runner.submit("Reformatting", work)

@@ -83,7 +83,7 @@ def outline(app: "IrscopeApp") -> None:
 
     program, session = app.here.program, app.session
     functions = [op for op in program.functions() if op.text and op.id != ROOT]
-    chunks = [chunk for chunk in session.origin.chunks if chunk.number != (session.options.chunk or 1)]
+    chunks = [chunk for chunk in session.origin.chunks if chunk.number != session.chunk]
     choices = [(op.label, f"line {op.line}  {op.attribute('function_type')}") for op in functions]
     choices += [(f"chunk {chunk.number}", f"line {chunk.line}  {chunk.title}") for chunk in chunks]
 

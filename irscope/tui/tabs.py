@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
@@ -12,12 +13,13 @@ class Tabs(Container):
         """Each view has a title and a maker: one that is never opened is never imported or built."""
         super().__init__(id=id, classes="pane")
         self.views = views
-        self.active = ""
-        self.made: dict[str, Widget] = {}
+        self.active = next(iter(views))
+        self.made = {self.active: views[self.active][1]()}
         self._badges: dict[str, str] = {}
 
-    def on_mount(self) -> None:
-        self.open(self.active or next(iter(self.views)))
+    def compose(self) -> ComposeResult:
+        self._retitle()
+        yield self.view
 
     @property
     def view(self) -> Widget:
