@@ -31,6 +31,8 @@ class Program:
                 members.sort(key=_order)
         self.next_id = max(max(index, default=0) for index in (self.ops, self.values, self.blocks)) + 1
         """Above every id that this program has held, so that no two steps share one."""
+        self.revision = 0
+        """Counts the changes applied, so that a cache can tell that it is out of date."""
 
     def __reduce__(self) -> tuple[Callable[[bytes, int], "Program"], tuple[bytes, int]]:
         # Pickling record by record takes several times as long on a whole model.
@@ -46,6 +48,7 @@ class Program:
         return self.next_id - 1
 
     def apply(self, change: Change) -> None:
+        self.revision += 1
         for op in change.before:
             members = self._members[op.block]
             del members[bisect_left(members, op.order, key=_order)]
