@@ -5,11 +5,12 @@ from itertools import islice
 
 import numpy as np
 
+from irscope.evaluation.data import Data
 from irscope.evaluation.difference import Difference, compared, first_difference, is_all_nan
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
 from irscope.evaluation.inputs import described, input_data
-from irscope.evaluation.literals import has_data
+from irscope.evaluation.literals import with_data
 from irscope.evaluation.machine import Settings
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.observation import add_globals, observe
@@ -98,7 +99,7 @@ class _Checker:
     def _run(self, trial: Trial, wide: bool = False) -> Difference | None:
         """Raises UndefinedBehaviour if the earlier IR gives this trial no meaning."""
         settings = Settings(self.weights, self.space.vscale(trial), wide, trial.small_integers, self.deadline)
-        inputs, gap = input_data(self.space, trial), trial.seed % 2
+        inputs, gap = input_data(self.space, trial), trial.gap
         expected = observe(self.before, inputs, settings, gap)
         self.work += expected.machine.work
         if is_all_nan(expected):
@@ -113,10 +114,15 @@ class _Checker:
         add_globals(expected, actual)
         difference = first_difference(expected, actual)
         if difference and difference.may_be_rounding and not wide:
-            return self._run(trial, wide=True) and difference
+            try:
+                return self._run(trial, wide=True) and difference
+            except Stopped as stopped:
+                doubt = f"{difference.headline}, which may be rounding; a run in f64 failed"
+                raise Unsupported(f"{doubt}: {stopped.describe()}") from None
         for seen, _ in compared(expected, actual):
-            self.observable = True
-            self.rounded |= not isinstance(seen.value, str) and seen.value.rounding > 0
+            if isinstance(data := seen.value, Data):
+                self.rounded |= data.rounding > 0
+                self.observable |= data.undefined is None or not data.undefined.all()
         return difference
 
     def _shrunk(self, trial: Trial, difference: Difference) -> tuple[Trial, Difference]:
@@ -134,7 +140,7 @@ class _Checker:
     def _different(self, trial: Trial, difference: Difference) -> Verdict:
         if self.invented and self._rests_on_elided_data():
             return Verdict("unknown", "the two hold different constants, and the data of some is elided")
-        phrases = described(self.space, trial, input_data(self.space, trial))
+        phrases = described(self.space, trial)
         if len(phrases) > _MOST_INPUTS_SHOWN:
             phrases[_MOST_INPUTS_SHOWN:] = [f"and {len(phrases) - _MOST_INPUTS_SHOWN} more"]
         lines = [difference.headline, difference.detail, f"Inputs: {'; '.join(phrases)}." if phrases else ""]
@@ -151,7 +157,9 @@ class _Checker:
             }
             for side in (self.before, self.after)
         )
-        return bool(new - old) and any(not has_data(text, self.weights) for text in old ^ new)
+        sides = ((self.before, old - new), (self.after, new - old))
+        elided = (not with_data(text, side.program, self.weights) for side, own in sides for text in own)
+        return bool(new - old) and any(elided)
 
     def _same(self) -> Verdict:
         headline = f"same on {_counted(len(self.agreed), 'run')}"
@@ -162,7 +170,7 @@ class _Checker:
             (vscales != [1], f"vscale was {', '.join(map(str, vscales))}."),
             (self.rounded, "Float arithmetic was allowed to differ by rounding."),
             (self.invented, "Constants whose data is elided were given seeded values."),
-            (not self.observable, "Neither returns, prints or writes anything."),
+            (not self.observable, "The earlier IR returns, prints and writes no defined value."),
         ]
         if undefined := sum(isinstance(item, UndefinedBehaviour) for item in self.skipped):
             notes.append(

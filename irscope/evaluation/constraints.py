@@ -4,7 +4,7 @@ This only guides the choice of inputs. Whether a choice is valid is decided by r
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from irscope.evaluation.faults import Stopped
@@ -16,11 +16,11 @@ from irscope.model.types import shaped
 Sizes = tuple[Size, ...]
 Rule = Callable[["Facts", Op], Sequence[Size] | None]
 """Notes what an op requires. Returns the shape of its first result, if that is shaped."""
-RULES: dict[str, Rule] = {}
 
 
 class Facts:
-    def __init__(self, program: Program, vscale: Size) -> None:
+    def __init__(self, program: Program, vscale: Size, rules: Mapping[str, Rule]) -> None:
+        self._rules = rules
         self.program = program
         self.vscale = vscale
         self.numbers: dict[int, Size] = {}
@@ -46,7 +46,7 @@ class Facts:
             return
         self._entered.add(block.id)
         for op in self.program.ops_in(block.id):
-            if rule := RULES.get(op.name) or RULES.get(f"{op.name.partition('.')[0]}.*"):
+            if rule := self._rules.get(op.name) or self._rules.get(f"{op.name.partition('.')[0]}.*"):
                 # A malformed op adds nothing here; running it gives the reason.
                 with suppress(Stopped, ValueError, LookupError):
                     if (shape := rule(self, op)) is not None and op.results:

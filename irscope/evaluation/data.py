@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import prod
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Data:
 
     @property
     def shape(self) -> Shape:
-        return self.values.shape
+        return tuple(self.values.shape)
 
     def mask(self) -> Array:
         return np.zeros(self.shape, bool) if self.undefined is None else self.undefined
@@ -63,6 +64,8 @@ class Data:
         return Data(np.asarray(move(self.values)), undefined, self.rounding)
 
     def reshaped(self, shape: Shape) -> "Data":
+        if shape == self.values.shape:
+            return self
         if prod(shape) != self.values.size or min(shape, default=0) < 0:
             raise UndefinedBehaviour(f"{spell_shape(self.shape)} cannot become {spell_shape(shape)}")
         return self.moved(lambda array: array.reshape(shape))
@@ -127,27 +130,43 @@ class View:
         view.write(data)
         return view
 
-    def read(self, where: Any = ...) -> Data:
-        values, undefined = (np.array(array[where]) for array in self._windows())
+    def read(self, indices: Sequence[Array] | None = None) -> Data:
+        """All of it, or the elements at indices that are in bounds."""
+        arrays, where = self._access(indices)
+        values, undefined = (np.array(array[where]) for array in arrays)
         return Data(values, undefined if undefined.any() else None, self.buffer.rounding)
 
-    def write(self, data: Data, where: Any = ...) -> None:
-        values, undefined = self._windows()
+    def write(self, data: Data, indices: Sequence[Array] | None = None) -> None:
+        (values, undefined), where = self._access(indices)
         values[where] = data.values
         undefined[where] = False if data.undefined is None else data.undefined
         self.buffer.rounding = max(self.buffer.rounding, data.rounding)
 
-    def _windows(self) -> list[Array]:
+    def _access(self, indices: Sequence[Array] | None) -> tuple[Sequence[Array], Any]:
         if self.buffer.freed:
             raise UndefinedBehaviour("the buffer was deallocated")
         arrays = self.buffer.values, self.buffer.undefined
+        if indices is not None:
+            steps = (index if index.ndim else index.item() for index in indices)
+            address = self.offset + sum(map(mul, steps, self.strides))
+            self._require_inside(*extremes(address))
+            return arrays, address
         if 0 in reserve(self.shape):
-            return [np.empty(self.shape, array.dtype) for array in arrays]
-        low, high = reach(self.offset, self.shape, self.strides)
-        if low < 0 or high >= self.buffer.values.size:
-            address = low if low < 0 else high
-            raise UndefinedBehaviour(f"the view reaches address {address} of a buffer of {arrays[0].size}")
-        return [strided(array[self.offset :], self.shape, self.strides) for array in arrays]
+            return [np.empty(self.shape, array.dtype) for array in arrays], ...
+        self._require_inside(*reach(self.offset, self.shape, self.strides))
+        return [strided(array[self.offset :], self.shape, self.strides) for array in arrays], ...
+
+    def _require_inside(self, low: int, high: int) -> None:
+        size = self.buffer.values.size
+        if low < 0 or high >= size:
+            raise UndefinedBehaviour(f"it reaches address {low if low < 0 else high} of a buffer of {size}")
+
+
+def extremes(indices: Any) -> tuple[int, int]:
+    """The lowest and highest of one index or of an array of them."""
+    if isinstance(indices, int) or indices.ndim == 0:
+        return int(indices), int(indices)
+    return int(indices.min(initial=0)), int(indices.max(initial=0))
 
 
 def strided(start: Array, shape: Shape, steps: Sequence[int]) -> Array:

@@ -70,7 +70,7 @@ def _difference(before: Seen, after: Seen) -> Difference | None:
     headline = f"{label} differs{place}: expected {element.spell(expected.values[at])}, got {got}"
     count = np.count_nonzero(wrong)
     verb = "differs" if count == 1 else "differ"
-    detail = f"{count:,} of its {wrong.size:,} elements ({spell_shape(wrong.shape)}) {verb}." if at else ""
+    detail = f"{count:,} of its {wrong.size:,} elements {verb}." if at else ""
     return Difference(headline, detail, rounding > 0)
 
 

@@ -7,9 +7,9 @@ from itertools import islice
 from msgspec import Struct
 
 from irscope.evaluation.parts import Cutter, Part, is_pure
-from irscope.evaluation.versions import Version
+from irscope.evaluation.versions import Version, resource_section
 from irscope.model.change import Change
-from irscope.model.ir import NONE, Op
+from irscope.model.ir import NONE, ROOT, Op
 from irscope.model.program import Program
 
 SMALL_FUNCTION = 400
@@ -38,7 +38,7 @@ class Excerpt(Struct, frozen=True):
         parts = [part for question in self.questions for part in (*question.near, *question.around)]
         held = {op.properties for part in parts for side in (part.before, part.after) for op in side.ops}
         text = " ".join(properties for properties in held if "dense_resource<" in properties)
-        return {key: literal for key, literal in weights.items() if key in text}
+        return {key: literal for key, literal in weights.items() if key.partition(":")[0] in text}
 
 
 def excerpt(program: Program, change: Change) -> Excerpt:
@@ -53,7 +53,7 @@ def excerpt(program: Program, change: Change) -> Excerpt:
             chain = version.chain(version.op(key))
             depth = next(depth for depth, op in enumerate(chain) if _is_scope(op))
             scope = chain[depth]
-            if _reaches_callers(scope, cutter.versions, is_touched=depth == 0):
+            if depth == 0 and _reaches_callers(scope, cutter.versions):
                 return _in_full(program, change)
             if cutter.versions[1 - side].has(scope.id) and (depth or scope.attribute("function_type")):
                 chains[scope.id].append(chain[:depth])
@@ -74,18 +74,20 @@ def _is_scope(op: Op) -> bool:
     return op.parent == NONE or op.name == "builtin.module" or op.symbol is not None
 
 
-def _reaches_callers(scope: Op, versions: tuple[Version, Version], is_touched: bool) -> bool:
-    """Whether a symbol that others may rely on was altered or taken away."""
+def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
+    """Whether something that other ops may rely on was altered or taken away."""
     old, new = versions
-    if not old.has(scope.id) or not scope.symbol or scope.name.startswith(("transform.", "builtin.")):
-        return not new.has(scope.id) and not is_touched and not scope.symbol
+    if scope.id == ROOT:
+        return resource_section(old.op(ROOT)) != resource_section(new.op(ROOT))
+    if not old.has(scope.id) or scope.name.startswith("transform."):
+        return False
     if not new.has(scope.id):
         # A private symbol may go, unless another of its name takes its place.
         return scope.attribute("sym_visibility") != '"private"' or any(
             op.symbol == scope.symbol for op in new.ops_in(scope.block)
         )
     first, second = old.op(scope.id), new.op(scope.id)
-    names = ("function_type", "initial_value", "type")
+    names = ("function_type", "initial_value", "type", "sym_name")
     return any(first.attribute(name) != second.attribute(name) for name in names)
 
 

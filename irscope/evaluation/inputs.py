@@ -5,48 +5,68 @@ from math import prod
 import numpy as np
 
 from irscope.evaluation.data import Data, reserve
+from irscope.evaluation.layouts import allocated
 from irscope.evaluation.numbers import Array, Element, element_of, spell_shape
-from irscope.evaluation.trials import Space, Trial
+from irscope.evaluation.trials import Signs, Space, Trial
+from irscope.model.types import shaped
 
+GAP_FILLER = 77
 _MOST_SHOWN = 12
+_ROW = 65521
 
 
-def input_data(space: Space, trial: Trial) -> list[Data]:
+def input_data(space: Space, trial: Trial) -> list[Data | None]:
+    """None for an input that neither side uses."""
     shapes = [reserve(space.shape(slot, trial.numbers)) for slot in space.slots]
-    (count,) = reserve([sum(map(prod, shapes))])
+    (count,) = reserve([sum(prod(shape) for shape, slot in zip(shapes, space.slots) if slot.is_used)])
     random = np.random.default_rng(trial.seed)
-    pool = np.arange(1, count + 1, dtype=np.int32)
-    if trial.signs == "mixed":
-        pool[::2] *= -1
-    elif trial.signs == "negative":
-        pool *= -1
-    random.shuffle(pool)
+    pool = _distinct(count, trial.signs, random)
     # Multiples of a power of two keep short sums and products exact.
-    scale = 2.0 ** (2 - count.bit_length())
-    inputs, start = [], 0
+    scale = np.float32(2.0 ** (2 - count.bit_length()))
+    inputs: list[Data | None] = []
     for slot, shape in zip(space.slots, shapes):
-        element, share = element_of(slot.value.type), pool[start : start + prod(shape)]
-        start += share.size
+        if not slot.is_used:
+            inputs.append(None)
+            continue
+        element, share, pool = element_of(slot.value.type), pool[: prod(shape)], pool[prod(shape) :]
         if slot.contents:
             share = np.array([term.at(trial.numbers) for term in slot.contents])
         elif element.is_float:
-            share = share.astype(np.float32) * scale
+            share = np.multiply(share, scale, dtype=np.float32)
         elif trial.small_integers or element.bits == 1:
             share = random.integers(0, 2, share.size)
         inputs.append(Data(element.cast(share).reshape(shape)))
     return inputs
 
 
-def described(space: Space, trial: Trial, inputs: list[Data]) -> list[str]:
-    """One phrase for each input."""
+def _distinct(count: int, signs: Signs, random: np.random.Generator) -> Array:
+    """At least `count` integers in random order."""
+    # Shuffling millions takes seconds. Rows of a prime length, each ordered alike, line up with no dim.
+    width = min(count, _ROW)
+    rows = -(-count // _ROW)
+    within, across = (random.permutation(size).astype(np.int32) for size in (width, rows))
+    pool: Array = (within * rows + 1) + across[:, None]
+    if signs == "mixed":
+        pool *= (within % 2 * 2 - 1) * (across[:, None] % 2 * 2 - 1)
+    return (-pool if signs == "negative" else pool).ravel()
+
+
+def described(space: Space, trial: Trial) -> list[str]:
+    """One phrase for each input that is used."""
     phrases = [f"vscale = {space.vscale(trial)}" for item in space.variables if item.kind == "vscale"]
-    for slot, data in zip(space.slots, inputs):
-        name = slot.value.label
+    for slot, data in zip(space.slots, input_data(space, trial)):
+        if data is None:
+            continue
+        name, shape = slot.value.label, shaped(slot.value.type)
+        phrase = f"{name} is {spell_shape(data.shape)}" if data.shape else name
         if data.values.size <= _MOST_SHOWN:
-            phrases.append(f"{name} = {_spelled(data.values, element_of(slot.value.type))}")
-        else:
-            signs = "" if trial.signs == "mixed" or trial.small_integers else f", all {trial.signs}"
-            phrases.append(f"{name} is {spell_shape(data.shape)}{signs}")
+            phrase += f"{':' if data.shape else ' ='} {_spelled(data.values, element_of(slot.value.type))}"
+        elif trial.signs != "mixed" and not trial.small_integers:
+            phrase += f", all {trial.signs}"
+        if shape and shape.layout:
+            view = allocated(data, shape, trial.gap)
+            phrase += f", with strides {list(view.strides)}, offset {view.offset} and {GAP_FILLER} in any gap"
+        phrases.append(phrase)
     return phrases
 
 

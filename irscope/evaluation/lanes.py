@@ -27,7 +27,10 @@ def tabulated(machine: Machine, body: Block, indices: Sequence[Array]) -> Data:
         result: Data = machine.run_region((body,), [Data.index(index) for index in indices])[0]
         return result
     points = np.broadcast(*indices, 0)
-    items = [machine.run_region((body,), [Data.index(index) for index in point])[0] for point in points]
+    items = [
+        machine.run_region((body,), [Data.index(index) for index in point])[0]
+        for point in machine.paced(points, points.size)
+    ]
     return stacked(items).reshaped(points.shape)
 
 

@@ -10,25 +10,32 @@ import numpy as np
 from irscope.evaluation.data import Shape, reserve
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.numbers import Array, Element
+from irscope.evaluation.versions import resource_section
+from irscope.model.program import Program
 
 _NUMBER = re.compile(r"[^\s,\[\]]+")
-_LITERAL = re.compile(r"(\w+)<(.*?)>(?: : .*)?", re.DOTALL)
-_ALIGNMENT_BYTES = 4
+_LITERAL = re.compile(r"(\w+)<([^>]*)>.*", re.DOTALL)
+_ALIGNMENT_DIGITS = 8
 
 
-def has_data(attribute: str, weights: Mapping[str, str]) -> bool:
-    return not attribute.startswith("dense_resource<") or _placeholder(attribute) in weights
+def with_data(attribute: str, program: Program, weights: Mapping[str, str]) -> str | None:
+    """The attribute as a literal, from `weights` or the file's resources. None if its data is elided."""
+    if not attribute.startswith("dense_resource<"):
+        return attribute
+    if stored := weights.get(_placeholder(attribute)):
+        return stored
+    name = re.escape(_placeholder(attribute).removeprefix("dense_resource<")[:-1])
+    blob = re.search(rf'(?<![\w$.-]){name}\s*:\s*"0x\w*"', resource_section(program.root))
+    if blob is None:
+        return None
+    digits = weights.get(blob[0], blob[0]).rpartition('"0x')[2][_ALIGNMENT_DIGITS:-1]
+    return f'dense<"0x{digits}">' if digits else None
 
 
-def literal(attribute: str, element: Element, shape: Shape, weights: Mapping[str, str]) -> Array:
+def literal(attribute: str, element: Element, shape: Shape) -> Array:
     match = _LITERAL.fullmatch(attribute)
     if not match:
         return element.cast(_number(attribute.partition(" : ")[0], element))
-    if match[1] == "dense_resource":
-        stored = weights[_placeholder(attribute)]
-        if stored.startswith('"'):
-            return _from_bytes(bytes.fromhex(stored[3:-1])[_ALIGNMENT_BYTES:], element, shape)
-        return literal(stored, element, shape, weights)
     if match[1] != "dense":
         raise Unsupported(f"{match[1]} constants are not supported")
     body = match[2].strip()

@@ -1,16 +1,17 @@
 """Runs blocks of ops. What each op does is in dialects/."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from irscope.evaluation.data import Data, Runtime, Shape, View, row_major
+from irscope.evaluation.data import Data, Runtime, Shape, View
 from irscope.evaluation.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
-from irscope.evaluation.literals import has_data, invented, literal
+from irscope.evaluation.layouts import held_to
+from irscope.evaluation.literals import invented, literal, with_data
 from irscope.evaluation.numbers import Array, Element, element_of, spell_shape
 from irscope.evaluation.registry import handler_of
 from irscope.model.ir import NONE, Block, Op
@@ -20,8 +21,12 @@ from irscope.model.types import Shaped, shaped
 MOST_BYTES = 1 << 30
 _LARGE_BYTES = 1 << 20
 _LONG_BLOCK = 24
+_PACING_SECONDS = 0.5
 # What a handler raises on an op that the verifier would refuse.
 _MALFORMED = (ValueError, IndexError, KeyError, TypeError, AttributeError, OverflowError)
+
+
+T = TypeVar("T")
 
 
 class Exit(NamedTuple):
@@ -75,8 +80,8 @@ class Machine:
 
     def constant(self, attribute: str, type_text: str) -> Data:
         element, shape = element_of(type_text), self.static_shape(shaped(type_text))
-        if has_data(attribute, self.settings.weights):
-            values = literal(attribute, element, shape, self.settings.weights)
+        if stored := with_data(attribute, self.program, self.settings.weights):
+            values = literal(stored, element, shape)
         else:
             self.invented.add(attribute)
             values = invented(attribute, element, shape, self.settings.small_integers)
@@ -142,11 +147,20 @@ class Machine:
         if time.monotonic() > self.settings.deadline:
             raise TooLarge("the time limit ran out")
 
+    def paced(self, iterations: Iterable[T], count: int) -> Iterator[T]:
+        """Gives up on a loop as soon as its pace shows that it cannot finish in time."""
+        start = time.monotonic()
+        for done, iteration in enumerate(iterations):
+            taken = time.monotonic() - start
+            if done and taken > _PACING_SECONDS and start + taken * count / done > self.settings.deadline:
+                raise TooLarge(f"its {count:,} iterations would take about {taken * count / done:,.0f} s")
+            yield iteration
+
     def _checked(self, value: Runtime, shape: Shaped) -> Runtime:
         if not shape.scalable and value.shape != shape.shape and not fits(value.shape, shape):
             raise UndefinedBehaviour(f"it yields {spell_shape(value.shape)}, which is no {shape}")
         if isinstance(value, View):
-            return _laid_out(value, shape)
+            return held_to(value, shape)
         self.work += value.values.size
         if value.values.nbytes > _LARGE_BYTES and self._held_bytes() > MOST_BYTES:
             raise TooLarge(f"it needs more than {MOST_BYTES >> 20} MiB")
@@ -186,17 +200,3 @@ def _failure(error: BaseException) -> Stopped:
     if isinstance(error, RecursionError | MemoryError):
         return TooLarge("it ran out of stack or memory")
     return Unsupported(f"this form of the op cannot be run ({error})")
-
-
-def _laid_out(view: View, shape: Shaped) -> View:
-    """Holds a view to its type's layout. The stride of a unit dim is free, so the type decides it."""
-    layout = shape.strides_and_offset()
-    if layout is None:
-        raise Unsupported("affine_map layouts are not supported")
-    stated = layout[0] if shape.layout else row_major(view.shape)
-    strides = tuple(got if want is None else want for want, got in zip(stated, view.strides))
-    moved = any(size > 1 and want != got for size, want, got in zip(view.shape, strides, view.strides))
-    if (moved or layout[1] not in (None, view.offset)) and 0 not in view.shape:
-        actual = f"strides {list(view.strides)} and offset {view.offset}"
-        raise UndefinedBehaviour(f"it yields {actual}, which is no {shape}")
-    return View(view.buffer, view.offset, view.shape, strides)

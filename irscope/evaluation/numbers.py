@@ -37,7 +37,7 @@ class Element:
         if self.is_float:
             self.dtype = np.dtype(_FLOATS[name])
             self.bits = self.dtype.itemsize * 8
-            self.epsilon = float(ml_dtypes.finfo(self.dtype).eps)
+            self.epsilon = float(ml_dtypes.finfo(self.dtype).eps)  # type: ignore[no-untyped-call]
         elif integer and 0 < int(integer[1]) <= 64:
             self.bits = int(integer[1])
             self.dtype = np.dtype(f"int{max(8, 1 << (self.bits - 1).bit_length())}")

@@ -1,18 +1,19 @@
 """Runs an entry and records all that the outside can see of it."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 from irscope.evaluation.data import Data, View, contents
-from irscope.evaluation.dialects.memref import allocated, global_view
+from irscope.evaluation.dialects.memref import global_view
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
+from irscope.evaluation.inputs import GAP_FILLER
+from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine, Settings, fits
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.operands import attribute
 from irscope.model.types import shaped
-
-_GAP_FILLER = 77
 
 
 class Seen(NamedTuple):
@@ -29,18 +30,20 @@ class Observation(NamedTuple):
     machine: Machine
 
 
-def observe(entry: Entry, inputs: Sequence[Data], settings: Settings, gap: int) -> Observation:
+def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, gap: int) -> Observation:
     """`gap` spreads out the memref arguments whose types leave their strides open."""
     program, machine = entry.program, Machine(entry.program, settings, kept=entry.outputs)
     views: dict[int, View] = {}
     for place, (value, data) in enumerate(zip(entry.inputs, inputs)):
+        if data is None:
+            continue
         shape = shaped(value.type)
         if shape and not shape.scalable and not fits(data.shape, shape):
             raise Unsupported(f"{value.label} has become {value.type}, which does not take the same inputs")
         machine.values[value.id] = data = Data(machine.widened(data.values, element_of(value.type)))
         if shape and shape.kind == "memref":
             machine.values[value.id] = views[place] = view = allocated(data, shape, gap)
-            view.buffer.values[view.buffer.undefined] = _GAP_FILLER
+            view.buffer.values[view.buffer.undefined] = GAP_FILLER
             view.buffer.undefined[:] = False
     returned = machine.run_region(entry.region)
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
@@ -57,7 +60,7 @@ def observe(entry: Entry, inputs: Sequence[Data], settings: Settings, gap: int) 
         if not view.buffer.freed:
             value, buffer = entry.inputs[place], view.buffer
             memory[place] = Seen(f"the memory of {value.label}", value.type, view.read())
-            if buffer.values.size > memory[place].value.values.size:  # type: ignore[union-attr]
+            if buffer.values.size > prod(view.shape):
                 whole = View(buffer, 0, buffer.values.shape, (1,)).read()
                 memory[f"{place} {value.type}"] = Seen(f"the buffer around {value.label}", value.type, whole)
     return Observation(results, printed, memory, machine)

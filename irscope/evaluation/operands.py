@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from irscope.evaluation.faults import Unsupported
-from irscope.model.affine import AffineMap, affine_map
-from irscope.model.attributes import DYNAMIC, elements
+from irscope.model.attributes import DYNAMIC
 from irscope.model.ir import Op
 from irscope.model.types import Shaped, shaped
 
@@ -69,26 +68,3 @@ def tile_operands(op: Op, operands: Sequence[T]) -> Sequence[T]:
 
 def has_padding_value(op: Op) -> bool:
     return len(op.operands) - len(tile_operands(op, op.operands)) == 3
-
-
-def indexing_maps(op: Op) -> list[AffineMap]:
-    """One map for each operand of a structured op."""
-    if listed := op.attribute("indexing_maps") or op.attribute("linalg.memoized_indexing_maps"):
-        return [affine_map(item) for item in elements(listed)]
-    ranks = [shape.rank if (shape := shaped(text)) else 0 for text in op.operand_types]
-    loops = max(ranks)
-    every = range(loops)
-    rest = [dim for dim in every if dim not in op.integers("dimensions")]
-    choices: list[Sequence[int]]
-    match op.name:
-        case "linalg.transpose":
-            choices = [[op.integers("permutation").index(dim) for dim in every], every]
-        case "linalg.broadcast":
-            choices = [rest, every]
-        case "linalg.reduce":
-            choices = [every if index < len(ranks) // 2 else rest for index in range(len(ranks))]
-        case "linalg.fill" | "linalg.fill_rng_2d" | "linalg.map" | "linalg.copy":
-            choices = [range(rank) for rank in ranks]
-        case _:
-            raise Unsupported("its indexing maps are not known")
-    return [AffineMap.selecting(loops, choice) for choice in choices]

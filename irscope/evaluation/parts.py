@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.evaluation.versions import Version
+from irscope.evaluation.versions import Version, resource_section
 from irscope.model.change import Change
-from irscope.model.ir import NONE, ROOT, Block, Op, Value
+from irscope.model.ir import NONE, ROOT, Block, Op, Piece, Value
 from irscope.model.program import Position, Program, block_place
 from irscope.model.types import shaped
 
@@ -222,7 +222,8 @@ def _side(version: Version, tops: Sequence[Op], inputs: Iterable[Value], outputs
         for place, value in enumerate(inputs)
     )
     regions = ((Block(_BLOCK, "", arguments),),)
-    ops = [Op(ROOT, "irscope.file", (), (), (), "", "", regions, (), NONE, NONE, (0,), (), "", 0, 0)]
+    root = version.op(ROOT)
+    ops = [replace(root, regions=regions, text=(Piece(resource_section(root)),))]
     for order, top in enumerate(version.with_symbols(list(tops))):
         ops.append(replace(top, parent=ROOT, block=_BLOCK, order=(order,), lead=""))
         ops += list(version.walk(top))[1:]

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from irscope.evaluation.constraints import RULES, Facts, Rule, Sizes
+from irscope.evaluation.constraints import Facts, Rule, Sizes
 from irscope.evaluation.dialects.func import symbol
 from irscope.evaluation.dialects.tensor import reassociation
 from irscope.evaluation.expressions import Operators, results_of, value_of
+from irscope.evaluation.maps import indexing_maps
 from irscope.evaluation.operands import (
     SLICE,
     attribute,
     filled,
     grouped,
     has_padding_value,
-    indexing_maps,
     kept_dims,
     mixed,
     ranked,
@@ -23,20 +23,15 @@ from irscope.evaluation.terms import SYMBOLIC, Size, formula, product, total
 from irscope.model.affine import Dim, affine_map
 from irscope.model.attributes import integers
 from irscope.model.ir import Block, Op
-from irscope.model.program import Program
 from irscope.model.types import shaped
 
+RULES: dict[str, Rule] = {}
 _DIVISIONS = ("mod", "floordiv", "ceildiv")
 _ARITHMETIC = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.floordivsi": "floordiv"} | {
     f"arith.{stem}{sign}i": name
     for stem, name in zip(("rem", "div", "ceildiv", "min", "max"), (*_DIVISIONS, "min", "max"))
     for sign in "su"
 }
-
-
-def new_facts(program: Program, vscale: Size) -> Facts:
-    """Facts that follow the rules of this module."""
-    return Facts(program, vscale)
 
 
 def _rule(*names: str) -> Callable[[Rule], Rule]:

@@ -75,7 +75,7 @@ class Constraint(NamedTuple):
 
 
 def constraint(left: Size, relation: Callable[[Any, Any], Any], right: Size) -> list[Constraint]:
-    """None if there is nothing that a choice could change."""
+    """Empty if there is nothing that a choice could change."""
     if left is None or right is None or left is right:
         return []
     first, second = as_term(left), as_term(right)

@@ -12,8 +12,9 @@ from irscope.evaluation.constraints import Facts
 from irscope.evaluation.data import Shape
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
+from irscope.evaluation.layouts import stated_layout
 from irscope.evaluation.numbers import element_of
-from irscope.evaluation.size_rules import new_facts
+from irscope.evaluation.size_rules import RULES
 from irscope.evaluation.solver import Kind, Variable, repaired
 from irscope.evaluation.terms import Constraint, Size, Term, as_term, constraint, formula, variable
 from irscope.model.ir import Value
@@ -32,6 +33,11 @@ class Trial(NamedTuple):
     seed: int
     small_integers: bool = False
 
+    @property
+    def gap(self) -> int:
+        """Room between the rows of a memref whose type leaves its strides open."""
+        return self.seed % 2
+
 
 class Slot(NamedTuple):
     """An input, in terms of the variables."""
@@ -40,6 +46,7 @@ class Slot(NamedTuple):
     shape: tuple[int | Term, ...]
     contents: tuple[Term, ...]
     """Its elements, if they may serve as sizes or indices; otherwise it gets seeded data."""
+    is_used: bool = True
 
 
 class Space:
@@ -53,7 +60,12 @@ class Space:
             op.name == "vector.vscale" for side in (before, after) for op in side.program.ops.values()
         )
         self._vscale = self._new("vscale") if scalable else 1
-        self.slots = [self._slot(value) for value in before.inputs]
+        self.slots = [
+            self._slot(old)
+            if before.program.use_count(old.id) or after.program.use_count(new.id)
+            else Slot(old, (), (), is_used=False)
+            for old, new in zip(before.inputs, after.inputs)
+        ]
         if not self.variables:
             return
         facts = self._facts(before)
@@ -85,8 +97,8 @@ class Space:
             else formula("*", size, self._vscale if dim in shape.scalable else 1) or 0
             for dim, size in enumerate(shape.shape)
         )
-        if shape.layout and (layout := shape.strides_and_offset()):
-            self._keep_apart(sizes, layout[0])
+        if shape.layout:
+            self._keep_apart(sizes, stated_layout(shape)[0])
         length = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], int) else 0
         may_be_shape = not element.is_float and element.bits >= 32 and length <= _LONGEST_SHAPE
         return Slot(value, sizes, tuple(self._new("index") for _ in range(length if may_be_shape else 0)))
@@ -100,7 +112,7 @@ class Space:
                 self.tilings += [(size, room)] if isinstance(size, Term) else []
 
     def _facts(self, entry: Entry) -> Facts:
-        facts = new_facts(entry.program, self._vscale)
+        facts = Facts(entry.program, self._vscale, RULES)
         for value, slot in zip(entry.inputs, self.slots):
             facts.shapes[value.id] = slot.shape
             if slot.contents and slot.shape:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from irscope.evaluation.data import Data, computed, reserve
-from irscope.evaluation.expressions import OPERATORS
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import Array, element_of, spell_shape
@@ -56,6 +55,7 @@ _UNSIGNED: dict[str, Function] = {
     "arith.ceildivui": SIGNED["arith.ceildivsi"],
     "arith.shrui": np.right_shift,
 }
+_OVERFLOWING = ("arith.addi", "arith.subi", "arith.muli")
 _ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
 _INTEGER_PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
 _FLOAT_PREDICATES = (operator.eq, operator.gt, operator.ge, operator.lt, operator.le, operator.ne)
@@ -105,13 +105,9 @@ def integer_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
     else:
         values = SIGNED[op.name](left, right)
     values = element.cast(values)
-    if "nsw" in op.properties and element.bits < 64 and op.name[6:9] in OVERFLOWING:
-        exact = OPERATORS[OVERFLOWING[op.name[6:9]]](left.astype(np.int64), right.astype(np.int64))
-        poisoned = exact != values
+    if "nsw" in op.properties and element.bits < 64 and op.name in _OVERFLOWING:
+        poisoned = SIGNED[op.name](left.astype(np.int64), right.astype(np.int64)) != values
     return computed(values, operands, poison=poisoned)
-
-
-OVERFLOWING = {"add": "+", "sub": "-", "mul": "*"}
 
 
 @runs("arith.cmpi")

@@ -3,9 +3,10 @@
 from typing import Any
 
 from irscope.evaluation.data import Data, View, contents
-from irscope.evaluation.dialects.memref import allocated, copy_into
+from irscope.evaluation.dialects.memref import copy_into
 from irscope.evaluation.dialects.tensor import empty
 from irscope.evaluation.faults import UndefinedBehaviour
+from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.operands import grouped, ranked
 from irscope.evaluation.registry import Operands, runs

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import product
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +13,8 @@ from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.evaluation.iteration import loop_sizes, window
 from irscope.evaluation.lanes import is_lanewise
 from irscope.evaluation.machine import Machine
+from irscope.evaluation.maps import indexing_maps
 from irscope.evaluation.numbers import element_of, spell_shape
-from irscope.evaluation.operands import indexing_maps
 from irscope.evaluation.reduction import recognised, reduced
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import AffineMap, Dim, dims_in
@@ -127,12 +129,12 @@ class _Nest:
         serial = {loop for loop in range(len(self.loops)) if not self._is_parallel(loop)}
         results = [Data(item.values.copy(), item.mask().copy(), item.rounding) for item in self.outputs]
         windows = [window(item, mapping, self.loops) for item, mapping in zip(results, self.maps)]
-        reserve([size for loop, size in enumerate(self.loops) if loop in serial])
+        count = prod(reserve([size for loop, size in enumerate(self.loops) if loop in serial]))
         spans = [
             [slice(at, at + 1) for at in range(size)] if loop in serial else [slice(None)]
             for loop, size in enumerate(self.loops)
         ]
-        for point in product(*spans):
+        for point in self.machine.paced(product(*spans), count):
             self.machine.loop_indices = [_at(Data(index), point).values for index in self.indices]
             targets = [_at(item, point) for item in windows]
             arguments = [_at(item, point) for item in self.inputs] + [item.moved(np.copy) for item in targets]
@@ -152,5 +154,5 @@ class _Nest:
 
 
 def _at(lanes: Data, point: Sequence[slice]) -> Data:
-    where = (*(span if size > 1 else slice(None) for span, size in zip(point, lanes.shape)), ...)
+    where: Any = (*(span if size > 1 else slice(None) for span, size in zip(point, lanes.shape)), ...)
     return lanes.moved(lambda array: array[where])

@@ -6,31 +6,14 @@ from typing import Any
 from irscope.evaluation.data import Data, Shape, View, contents, row_major
 from irscope.evaluation.dialects.func import symbol
 from irscope.evaluation.dialects.tensor import collapsed, expanded, in_bounds, reassociation, slice_of
-from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
+from irscope.evaluation.faults import UndefinedBehaviour
+from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import element_of, spell_shape
 from irscope.evaluation.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import affine_map
 from irscope.model.ir import Op
-from irscope.model.types import Shaped
-
-
-def allocated(data: Data, shape: Shaped, gap: int = 0) -> View:
-    """A buffer with the type's layout. What the type leaves open is dense, or spread out by `gap`."""
-    layout = shape.strides_and_offset()
-    if layout is None:
-        raise Unsupported("affine_map layouts are not supported")
-    if not shape.layout:
-        return View.holding(data)
-    stated, offset = layout
-    strides = list(stated)
-    span = 1 + sum(abs(stride) * max(size - 1, 0) for stride, size in zip(stated, data.shape) if stride)
-    for dim in reversed(range(shape.rank)):
-        if strides[dim] is None:
-            strides[dim] = span + gap
-            span = (span + gap) * data.shape[dim]
-    return View.holding(data, tuple(stride or 0 for stride in strides), 3 * gap if offset is None else offset)
 
 
 def copy_into(dest: View, source: Data) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from math import prod
 from typing import Any
 
 from irscope.evaluation.data import Data, reserve
@@ -22,7 +23,7 @@ def steps(lower: int, upper: int, step: int) -> range:
 
 def looped(machine: Machine, op: Op, counter: range, carried: Sequence[Any]) -> list[Any]:
     element = element_of(op.blocks[0].arguments[0].type)
-    for count in counter:
+    for count in machine.paced(counter, len(counter)):
         carried = machine.run_region(op.regions[0], [Data(element.cast(count)), *carried])
     return list(carried)
 
@@ -68,9 +69,8 @@ def _iterations(machine: Machine, op: Op, bounds: Sequence[Sequence[int]], share
     """Runs the body up to its terminator for each point, and yields the terminator."""
     *body, terminator = machine.program.ops_in(op.blocks[0].id)
     counters = list(map(steps, *bounds))
-    reserve([len(counter) for counter in counters])
-    for point in product(*counters):
-        machine.spend(1)
+    count = prod(reserve([len(counter) for counter in counters]))
+    for point in machine.paced(product(*counters), count):
         machine.bind(op.blocks[0], [*map(Data.index, point), *shared])
         for inner in body:
             machine.run(inner)

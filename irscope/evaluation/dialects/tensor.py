@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irscope.evaluation.data import Data, Shape, merged, reserve
+from irscope.evaluation.data import Data, Shape, extremes, merged, reserve
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.lanes import stacked, tabulated
 from irscope.evaluation.machine import Machine
@@ -20,7 +20,7 @@ from irscope.model.ir import Op
 def in_bounds(shape: Shape, indices: Sequence[Data]) -> tuple[Array, ...]:
     arrays = tuple(index.defined() for index in indices)
     for dim, (size, array) in enumerate(zip(shape, arrays, strict=True)):
-        low, high = (array.min(initial=0), array.max(initial=0)) if array.ndim else (int(array),) * 2
+        low, high = extremes(array)
         if low < 0 or high >= size:
             raise UndefinedBehaviour(f"index {low if low < 0 else high} is outside dim {dim}, of size {size}")
     if any(array.ndim for array in arrays):
