@@ -1,0 +1,1 @@
+"""Rewrites of linalg.pack and linalg.unpack."""

@@ -1,0 +1,184 @@
+"""Any linalg op on tensors, seen as a loop nest that can be built again on other loops."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from irscope.analysis.shapes import inverse_permutation
+from irscope.model import affine
+from irscope.model.affine import Binary, Expr, affine_map, dims_in
+from irscope.model.attributes import elements
+from irscope.model.types import shaped
+from irscope.patterns.api import (
+    AffineMap,
+    AnyOp,
+    Builder,
+    Dim,
+    Fill,
+    Generic,
+    Refused,
+    Rewrite,
+    Size,
+    Sizes,
+    Structured,
+    Val,
+    present,
+    producer,
+    refuse,
+    require,
+    users,
+)
+from irscope.patterns.effects import is_pure
+
+View = TypeVar("View", bound=AnyOp)
+Index = Callable[[int], Size]
+"""Gives the index of a loop, inside the body."""
+
+
+class Nest:
+    def __init__(self, op: Structured) -> None:
+        buffers = [value for value in op.operands if value.type.startswith("memref")]
+        require(op.results and not buffers, f"this {op.name} works on memrefs")
+        self.op, self.operands = op, op.operands
+        self.maps = _indexing_maps(op)
+        self.first_init = len(op.inputs)
+        loops = range(self.maps[0].dims)
+        self.reductions = [
+            loop for loop in loops if any(affine.Dim(loop) not in out.results for out in self.init_maps)
+        ]
+        """The loops along which an element of some result is written more than once."""
+        if Generic.fits(op.op):
+            self.iterators = Generic(op.program, op.op).iterators
+        else:
+            self.iterators = ["reduction" if loop in self.reductions else "parallel" for loop in loops]
+
+    @property
+    def init_maps(self) -> list[AffineMap]:
+        return self.maps[self.first_init :]
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        """Each loop's trip count: a number if any operand gives one."""
+        sizes = []
+        for loop in range(len(self.iterators)):
+            given = [
+                operand.sizes[dim]
+                for operand, indexing in zip(self.operands, self.maps)
+                for dim, expr in enumerate(indexing.results)
+                if expr == affine.Dim(loop)
+            ]
+            sizes.append(min(given, key=lambda size: not size.is_static))
+        return Sizes(sizes)
+
+    def per_loop(self, option: str, numbers: Sequence[int]) -> dict[int, int]:
+        """An option with a number for each loop, by loop, without the zeros."""
+        count = len(self.iterators)
+        require(
+            len(numbers) == count, f"{self.op} has {count} loops, and {option} has {len(numbers)} numbers"
+        )
+        require(any(numbers) and min(numbers) >= 0, f"{option} must be 0 or more, and not all 0")
+        return {loop: number for loop, number in enumerate(numbers) if number}
+
+    def loops_of(self, operand: int, dims: Iterable[int]) -> list[int]:
+        """The loops that index these dims of an operand. Refuses unless each dim has one to itself."""
+        indices, loops = self.maps[operand].results, []
+        for dim in dims:
+            expr = indices[dim]
+            if not isinstance(expr, affine.Dim) or indices.count(expr) > 1:
+                refuse(
+                    f"dim {dim} of {self.operands[operand]} is indexed by {expr}, not by a loop of its own"
+                )
+            loops.append(expr.position)
+        return loops
+
+    def require_plain(self, loops: Iterable[int]) -> None:
+        """Refuse if one of these loops is part of a compound index."""
+        wanted = set(loops)
+        for operand, indexing in zip(self.operands, self.maps):
+            for expr in indexing.results:
+                if isinstance(expr, Binary) and (shared := wanted.intersection(dims_in(expr))):
+                    refuse(f"loop d{min(shared)} indexes {operand} through {expr}")
+
+    def build(
+        self,
+        b: Builder,
+        operands: Sequence[Val],
+        indices: Sequence[Sequence[Expr]],
+        iterators: Sequence[str],
+        old_index: Callable[[Index, int], Size],
+    ) -> list[Val]:
+        """A generic with this op's body. `old_index(new_index, loop)` gives an old loop's index."""
+
+        def body(inside: Builder, arguments: list[Val]) -> list[Val]:
+            return inside.inline(self.op, arguments, lambda loop: old_index(inside.loop_index, loop))
+
+        maps = [AffineMap(len(iterators), 0, tuple(exprs)) for exprs in indices]
+        results = b.generic(operands[: self.first_init], operands[self.first_init :], maps, iterators, body)
+        b.heir(results[0])
+        return results
+
+    def at_some_input(self, kind: type[View], match: Callable[[int, View], Rewrite]) -> Rewrite:
+        """The rewrite for the first input that comes from this kind of op and matches."""
+        refusal = None
+        for index, value in enumerate(self.op.inputs):
+            if value.op and kind.fits(value.op):
+                try:
+                    return match(index, producer(value, kind))
+                except Refused as refused:
+                    refusal = refusal or refused
+        raise refusal or Refused(f"no input of {self.op} comes from {kind.names[0]}")
+
+
+class Feeder(Nest):
+    """The linalg op that yields a root's source, and that a rewrite builds again at the root."""
+
+    def __init__(self, root: AnyOp) -> None:
+        source = root.operands[0]
+        super().__init__(producer(source, Structured))
+        require(not Fill.fits(self.op.op), f"{source} is a fill, which folds instead")
+        require(is_pure(root.program, self.op.op), f"the body of {self.op} may have side effects")
+        self.root, self.result = root, source.record.index
+        self.init = self.first_init + self.result
+        """The operand that the root's source is written to."""
+        for value in self.op.results:
+            for user in users(value):
+                # A dim op can go on reading the old op, until it is folded.
+                require(
+                    user.op.id == root.op.id or Dim.fits(user.op) or self._follows_root(user),
+                    f"{user} also uses {value}, and does not come after {root}",
+                )
+
+    def serve_other_users(self, b: Builder, restored: Sequence[Val]) -> None:
+        """Give the other users of each result its value from the new op."""
+        for old, new in zip(self.op.results, restored):
+            for user in filter(self._follows_root, users(old)):
+                for index in (index for index, operand in enumerate(user.operands) if operand == old):
+                    b.set_operand(user, index, new := b.cast(new, old.type))
+
+    def _follows_root(self, user: AnyOp) -> bool:
+        root = self.root.op
+        around = (user.op, *user.program.ancestors(user.op))
+        return any(op.block == root.block and op.order > root.order for op in around)
+
+
+def renumbered(expr: Expr, new_loop: Callable[[int], int]) -> Expr:
+    if isinstance(expr, Binary):
+        return Binary(expr.operator, renumbered(expr.left, new_loop), renumbered(expr.right, new_loop))
+    return affine.Dim(new_loop(expr.position)) if isinstance(expr, affine.Dim) else expr
+
+
+def _indexing_maps(op: Structured) -> list[AffineMap]:
+    if listed := op.attribute("indexing_maps") or op.attribute("linalg.memoized_indexing_maps"):
+        return [affine_map(text) for text in elements(listed)]
+    ranks = [own.rank if (own := shaped(value.type)) else 0 for value in op.operands]
+    loops = range(max(ranks))
+    fewer = [loop for loop in loops if loop not in op.op.integers("dimensions")]
+    known: dict[str, tuple[Sequence[int], Sequence[int]]] = {
+        "linalg.transpose": (inverse_permutation(op.op.integers("permutation")), loops),
+        "linalg.broadcast": (fewer, loops),
+        "linalg.reduce": (loops, fewer),
+        **dict.fromkeys(("linalg.map", "linalg.copy", "linalg.fill"), (loops, loops)),
+    }
+    read, written = present(known.get(op.name), f"the indexing maps of {op.name} are not known")
+    indices = [read if rank else () for rank in ranks[: len(op.inputs)]] + [written] * len(op.inits)
+    return [AffineMap.selecting(len(loops), dims) for dims in indices]
