@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from irscope.drawing.geometry import Box, Frame, Label, Layout, Point, Wire
-from irscope.drawing.scene import Tone, fill_of, tone_of
+from irscope.drawing.scene import Line, State, Tone, fill_of, tone_of
 from irscope.model.ir import NONE
 
 _UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
@@ -32,9 +32,14 @@ def painted(layout: Layout, value: int = NONE) -> list[list[Run]]:
     for frame in layout.frames:
         canvas.frame(frame)
     for box in layout.boxes:
-        canvas.box(box, box.node.key == layout.scene.selected, value)
+        if not box.node.is_chip:
+            canvas.box(box, box.node.key == layout.scene.selected, value)
     for wire in layout.wires:
         canvas.wire(wire, value)
+    # A chip has no border for edges to end on, so it covers their ends.
+    for box in layout.boxes:
+        if box.node.is_chip:
+            canvas.chip(box)
     for label in layout.labels:
         canvas.label(label)
     return [
@@ -83,13 +88,20 @@ class _Canvas:
         fill = fill_of(node.state, "selection" if is_selected else "background")
         for y, line in enumerate(node.lines, box.y + 1):
             self.write(box.x + 1, y, " " * (box.width - 2), Ink(fill=fill))
-            x = box.x + 2
-            for text, tone in line.spans:
-                is_bold = line.value == value != NONE or (is_selected and y == box.y + 1)
-                self.write(x, y, text, Ink("removed" if node.state == "removed" else tone, fill, is_bold))
-                x += len(text)
+            is_bold = line.value == value != NONE or (is_selected and y == box.y + 1)
+            self._line(box.x + 2, y, line, node.state, fill, is_bold)
         for y, note in ((box.y, box.note_above), (box.y + box.height - 1, box.note_below)):
             self.write(box.x + box.width - 1 - len(note), y, note, Ink("muted"))
+
+    def chip(self, box: Box) -> None:
+        line, fill = box.node.lines[0], fill_of(box.node.state, "surface")
+        self.write(box.x, box.y, f"[{' ' * (box.width - 2)}]", Ink(tone_of(box.node.state, "muted"), fill))
+        self._line(box.x + (box.width - len(line.text)) // 2, box.y, line, box.node.state, fill, False)
+
+    def _line(self, x: int, y: int, line: Line, state: State, fill: Tone, is_bold: bool) -> None:
+        for text, tone in line.spans:
+            self.write(x, y, text, Ink("removed" if state == "removed" else tone, fill, is_bold))
+            x += len(text)
 
     def wire(self, wire: Wire, value: int) -> None:
         (first_x, first_y), (last_x, last_y) = wire.points[0], wire.points[-1]
@@ -112,7 +124,7 @@ class _Canvas:
                 self.rows[point[1]][point[0]] = (glyphs[arms], ink)
             if arms & (_UP | _DOWN):
                 self._uprights.add(point)
-        self.rows[first_y][first_x] = ("▲", ink) if edge.upward else self._exits[edge.source]
+        self.rows[first_y][first_x] = ("▲", ink) if edge.upward else self._exits.get(edge.source, _BLANK)
         self.rows[last_y][last_x] = ("┴" if edge.upward else "▼", ink)
 
 

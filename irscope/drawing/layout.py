@@ -69,10 +69,10 @@ class _Builder:
         for slot in self.layers.slots:
             if node := slot.node:
                 self._name_outputs(slot, node)
-                box = self.boxes[slot] = Box(node, 0, 0, 0, len(node.lines) + 2)
+                box = self.boxes[slot] = Box(node, 0, 0, 0, 1 if node.is_chip else len(node.lines) + 2)
                 below = sum(self._output_room(net) for net in slot.outputs)
                 above = sum(map(port_room, slot.inputs)) + 3 + len(box.note_above)
-                text = max(len(line.text) for line in node.lines) + 4
+                text = max(len(line.text) for line in node.lines) + (2 if node.is_chip else 4)
                 note = len(box.note_below)
                 box.width = max(text, above, below + 2 + note if len(slot.outputs) > 1 else 2 * note + 4)
                 slot.width = max(box.width, below - 2, titles.pop(slot.cluster, 0))

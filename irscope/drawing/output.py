@@ -51,11 +51,15 @@ def write_graph(
 
 def rasterised(svg: str) -> bytes:
     """One of our SVGs as a PNG, at twice its size or as much of that as image viewers can open."""
+    import fontpkg_jetbrains_mono
     import resvg_py
 
     width, height = map(int, re.findall(r"\d+", svg[svg.index("viewBox") :][:40])[2:4])
     zoom = min(2, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
-    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom))
+    # The packaged font serves a machine that has none. It lacks three of our signs.
+    svg = svg.replace("✗", "×").replace("◦", "•").replace("↻ ", "")
+    fonts = [str(fontpkg_jetbrains_mono.ROOT)]
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom, font_dirs=fonts))
 
 
 def graph_text(

@@ -34,7 +34,7 @@ class Overlay:
         """For each of those, its children that are marked or hold a mark."""
         self.fresh_edges: Mark = "added"
         """How to mark a use that was not there on the other side of the change."""
-        if change:
+        if change and _fits(program, change):
             self._add_change(program, change)
         for finding in findings:
             if finding.op in program.ops:
@@ -121,3 +121,11 @@ class Overlay:
         """The gravest finding about one operand."""
         faults = [f for f in self.findings.get(op, ()) if f.op == op and f.operand == operand]
         return max(faults, key=lambda fault: fault.is_error, default=None)
+
+
+def _fits(program: Program, change: Change) -> bool:
+    """A pane can be asked to draw after the program has moved on, but before it hears of the new change."""
+    gone = {op.id for op in change.before}
+    return all(op.id in program.ops for op in change.after) and all(
+        op.parent == NONE or op.parent in program.ops or op.parent in gone for op in change.before
+    )

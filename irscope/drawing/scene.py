@@ -52,6 +52,8 @@ class Node(Struct, frozen=True):
     users_left_out: int = 0
     link: int = NONE
     """The node at a connector's far end."""
+    is_chip: bool = False
+    """Drawn as its one line, with no border above or below."""
 
 
 class Edge(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from irscope.drawing.folding import Folding, is_container
 from irscope.drawing.overlay import Overlay
-from irscope.drawing.scene import Node, Scene
+from irscope.drawing.scene import Scene
 from irscope.drawing.staging import FAN_OUT, staged
 from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
@@ -95,21 +95,6 @@ def neighbourhood(folding: Folding, depth: int = DEFAULT_DEPTH, most: int = 120,
         for op in filter(None, map(folding.op, marks)):
             search.spread(folding.holder(op).id, max(0, depth - 1))
     return _without_outer_frames(staged(folding, search.found, crowded=search.crowded))
-
-
-def condensed(scene: Scene) -> Scene:
-    """For a low pane: no roles but faults, and inline operands only counted, except in the selection."""
-
-    def shorter(node: Node) -> Node:
-        lines = tuple(line for line in node.lines if line.text[0] not in "◦▸")
-        inline = sum(bool(line.ops) for line in node.lines)
-        return replace(node, lines=lines, operands_left_out=node.operands_left_out + inline)
-
-    nodes = tuple(node if node.key == scene.selected else shorter(node) for node in scene.nodes)
-    edges = tuple(
-        e if e.state in ("error", "warning") or e.upward else replace(e, role="") for e in scene.edges
-    )
-    return replace(scene, nodes=nodes, edges=edges)
 
 
 def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:

@@ -108,7 +108,7 @@ def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -
     for line in wrap(title, min(inner // 10, 120)):
         parts.append(f'<text class="g-title g-text" x="{_MARGIN}" y="{y + 14}">{xml_text(line)}</text>')
         y += _LINE + 6
-    legend = _legend(pictures, inner)
+    legend = _legend(pictures, inner, is_cut="g-connector" in body.markup)
     graph = _Panel(_moved(body.markup, (inner - body.width) // 2, 0), inner, body.height)
     notes = _notes(pictures[-1], inner)
     # Nobody would find a legend at the foot of a whole model.
@@ -120,7 +120,7 @@ def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -
     scope = f"irscope-{crc32(repr(theme).encode()):08x}"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" role="img" width="{width}" '
-        f'height="{height}" viewBox="0 0 {width} {height}">\n'
+        f'height="{height}" viewBox="0 0 {width} {height}" xml:space="preserve">\n'
         f"<desc>{xml_text(title or 'Def-use graph')}</desc>\n"
         f"<style>{stylesheet(theme, scope)}</style>\n"
         f'<rect class="g-ground" width="{width}" height="{height}"/>\n' + "\n".join(parts) + "\n</svg>\n"
@@ -144,7 +144,7 @@ def _notes(picture: Picture, width: int) -> _Panel:
     return _Panel(markup, width, len(rows) * ROW)
 
 
-def _legend(pictures: list[Picture], width: int) -> _Panel:
+def _legend(pictures: list[Picture], width: int, is_cut: bool) -> _Panel:
     """Only what the picture uses."""
     nodes = [node for picture in pictures for node in picture.scene.nodes]
     edges = [edge for picture in pictures for edge in picture.scene.edges]
@@ -156,6 +156,7 @@ def _legend(pictures: list[Picture], width: int) -> _Panel:
     entries = [
         (box.format("", 3), "op", True),
         (box.format("g-argument", 7), "argument", any(node.kind == "argument" for node in nodes)),
+        (box.format("g-connector g-dashed", 7), "continued elsewhere", is_cut),
         (wire.format(""), "use, with its type", "use" in kinds),
         (wire.format("g-dashed"), "capture or control", bool(kinds - {"use"})),
         (sign.format("muted", "◦"), "inline operand", "◦" in glyphs),

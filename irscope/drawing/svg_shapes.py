@@ -12,7 +12,7 @@ from irscope.model.ir import NONE
 
 COLUMN, ROW = 8, 16
 """A cell, in pixels."""
-MONOSPACE = "'DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono','Noto Sans Mono',monospace"
+MONOSPACE = "'DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono','JetBrains Mono',monospace"
 _BEND = 6
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TONES = "text muted accent added removed changed error warning value op type attribute number"

@@ -10,12 +10,13 @@ from textual import events, work
 from textual.binding import Binding, BindingType
 
 from irscope.drawing.cells import Run, painted
+from irscope.drawing.condensing import condensed
 from irscope.drawing.folding import Folding, is_foldable
 from irscope.drawing.geometry import Layout
 from irscope.drawing.layout import laid_out
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.scene import Scene
-from irscope.drawing.scenes import DEFAULT_DEPTH, condensed, folding_around, neighbourhood
+from irscope.drawing.scenes import DEFAULT_DEPTH, folding_around, neighbourhood
 from irscope.drawing.theme import Theme
 from irscope.drawing.viewport import anchor_of, box_at, spot_in
 from irscope.drawing.walking import Spot, Walk
@@ -27,7 +28,7 @@ from irscope.tui.graph_canvas import GraphCanvas
 from irscope.tui.messages import OpChosen
 
 _DEEPEST = 8
-_ROOM_FOR_DETAIL = 14
+_ROOM_FOR_DETAIL = 13
 
 
 class GraphView(GraphCanvas, can_focus=True):
@@ -51,6 +52,7 @@ class GraphView(GraphCanvas, can_focus=True):
         self._depth = DEFAULT_DEPTH
         self._program: Program | None = None
         self._overlay: Overlay
+        self._overlay_revision = NONE
         self._change: Change | None = None
         self._findings: Sequence[Finding] = ()
         self._op, self._value = ROOT, NONE
@@ -81,10 +83,10 @@ class GraphView(GraphCanvas, can_focus=True):
     ) -> None:
         """`change` is already applied. Cheap: the drawing follows in the background."""
         self.use_theme(theme)
-        is_step = program is not self._program or change is not self._change
-        if is_step or findings is not self._findings:
+        is_step = program is not self._program or change != self._change
+        if is_step or findings != self._findings:
             self._program, self._change, self._findings = program, change, findings
-            self._overlay = Overlay(program, change, findings)
+            self._overlay_revision = NONE
         is_echo = op.id in self._announced and not is_step
         while self._announced and self._announced.popleft() != op.id:
             pass
@@ -101,6 +103,10 @@ class GraphView(GraphCanvas, can_focus=True):
         program = self._program
         if program is None or self._op not in program.ops:
             return None
+        if self._overlay_revision != program.revision:
+            self._overlay = Overlay(program, self._change, self._findings)
+            self._overlay_revision = program.revision
+            self._walk = Walk()
         return folding_around(program, self._overlay, program.ops[self._op], self._value, self._folds)
 
     def _redraw(self, keep_place: bool | None) -> None:

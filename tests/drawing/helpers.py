@@ -93,7 +93,9 @@ def assert_clean(layout):
         for cell, is_upright in _stretches(wire):
             assert cell not in boxed or cell in (start, end), "an edge runs through a box"
             assert 0 <= cell[0] < layout.width, "an edge is outside"
-            assert owners.setdefault((cell, is_upright), start) == start, "two values share a line"
+            assert cell in boxed or owners.setdefault((cell, is_upright), start) == start, (
+                "two values share a line"
+            )
     assert sorted(map(repr, layout.scene.edges)) == sorted(repr(w.edge) for w in layout.wires if w.edge)
     written = set()
     for label in layout.labels:

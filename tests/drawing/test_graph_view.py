@@ -47,10 +47,10 @@ async def settled(pilot, *keys):
 
 
 async def test_a_small_pane_shows_the_selection_with_its_producer_and_user():
-    async with Host(PADDED, "%p").run_test(size=(38, 10)) as pilot:
+    async with Host(PADDED, "%p").run_test(size=(36, 8)) as pilot:
         screen = await settled(pilot)
         assert "┃ %p = tensor.pad" in screen
-        assert all(text in screen for text in ("4x5xf32", "6x7xf32", "%a = math.absf"))
+        assert all(text in screen for text in ("4x5xf32", "6x7xf32", "[%a absf]", "[%r exp]"))
 
 
 async def test_keys_walk_to_producers_users_and_siblings():
@@ -120,6 +120,16 @@ async def test_the_selection_keeps_its_place_across_a_step_and_its_undoing():
         host.show()
         assert "┃ %p = tensor.pad" in await settled(pilot)
         assert place() == before
+
+
+async def test_keys_between_a_step_and_its_show_see_the_new_program():
+    host = Host(PADDED, "%a")
+    async with host.run_test(size=(90, 30)) as pilot:
+        host.change = lower(host.program)
+        host.show()
+        await settled(pilot)
+        host.program.apply(host.change.inverse())
+        assert "┃ %p = tensor.pad" in await settled(pilot, "down")
 
 
 async def test_a_click_selects_a_box_or_an_inline_operand():

@@ -5,6 +5,8 @@ import pytest
 from irscope.analysis.diff import transition
 from irscope.analysis.findings import all_findings
 from irscope.drawing.cells import as_text
+from irscope.drawing.condensing import condensed
+from irscope.drawing.layout import laid_out
 from irscope.drawing.picture import Picture
 from tests.drawing.helpers import assert_clean, function, program_of
 
@@ -45,7 +47,8 @@ def test_random_programs_and_changes_lay_out_cleanly(seed):
             program.apply(change)
         findings = all_findings(program, False)
         for at in (None, *rng.choices(list(program.ops.values()), k=3)):
-            for layout in Picture.of(program, at, rng.randint(1, 4), change, findings).layouts():
+            picture = Picture.of(program, at, rng.randint(1, 4), change, findings)
+            for layout in (*picture.layouts(), laid_out(condensed(picture.scene))):
                 assert_clean(layout)
                 text = as_text(layout)
                 assert all(line.text in text for node in layout.scene.nodes for line in node.lines)
@@ -59,7 +62,7 @@ def test_deep_nesting_keeps_every_op():
     layouts = Picture.of(program).layouts()
     for layout in layouts:
         assert_clean(layout)
-    assert sum(as_text(layout).count("│ toy.nest") for layout in layouts) == depth
+    assert sum(box.node.lines[0].text == "toy.nest" for layout in layouts for box in layout.boxes) == depth
 
 
 def test_an_empty_module_still_has_a_box():

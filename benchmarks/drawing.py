@@ -1,0 +1,65 @@
+"""CPU time to draw a whole program as SVG, and one neighbourhood in cells, on awkward shapes.
+
+Usage: python benchmarks/drawing.py [FILE.mlir]...
+"""
+
+import random
+import sys
+from pathlib import Path
+from statistics import median
+from time import process_time
+
+from irscope.drawing.cells import painted
+from irscope.drawing.layout import laid_out
+from irscope.drawing.overlay import Overlay
+from irscope.drawing.scenes import folding_around, neighbourhood
+from irscope.drawing.svg import graph_svg
+from irscope.drawing.theme import load_theme
+from irscope.reading.load import load_text
+
+
+def function(lines, name="f"):
+    return f"func.func @{name}(%x: f32, %c: i1) {{\n" + "\n".join(lines) + "\nreturn\n}\n"
+
+
+def tangle(size):
+    rng, names = random.Random(0), ["%x"]
+    for index in range(size):
+        yield f"%v{index} = arith.addf {rng.choice(names[-3:])}, {rng.choice(names[-50:])} : f32"
+        names.append(f"%v{index}")
+
+
+def shapes():
+    yield "20 ops", function(tangle(18))
+    yield "2,000 tangled ops", function(tangle(2000))
+    yield "5,000 users", function(f"%u{i} = math.exp %x : f32" for i in range(5000))
+    yield "2,000 functions", "".join(function(tangle(3), f"f{i}") for i in range(2000))
+    blocks = (f"cf.cond_br %c, ^b{i}, ^b{min(i + 3, 1999)}\n^b{i}:" for i in range(2000))
+    yield "2,000 blocks", function(blocks)
+    yield "150 nested regions", function(["scf.if %c {"] * 150 + ["math.exp %x : f32"] + ["}"] * 150)
+
+
+def milliseconds(work, *arguments):
+    start = process_time()
+    work(*arguments)
+    return 1000 * (process_time() - start)
+
+
+def move_to(program, op):
+    painted(laid_out(neighbourhood(folding_around(program, Overlay(program), op))))
+
+
+def main():
+    theme = load_theme("dark")
+    graph_svg(load_text(function([])).program, theme)
+    print(f"{'ms':24}{'ops':>8}{'whole SVG':>12}{'median move':>14}{'worst move':>13}")
+    for name, text in [*shapes(), *((Path(path).stem, Path(path).read_text()) for path in sys.argv[1:])]:
+        program = load_text(text).program
+        ops = [op for op in program.walk() if op.text]
+        moves = [milliseconds(move_to, program, op) for op in ops[:3] + random.Random(0).choices(ops, k=40)]
+        whole = milliseconds(graph_svg, program, theme)
+        print(f"{name:24}{len(ops):8,}{whole:12.0f}{median(moves):14.1f}{max(moves):13.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
