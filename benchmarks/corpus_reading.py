@@ -7,6 +7,7 @@ import argparse
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from irscope.mlir.parse import Rejected, verified_generic_form
@@ -44,6 +45,15 @@ def mlir_error(text: str) -> str:
     return ""
 
 
+def outcomes(folder: Path, *, every_chunk: bool) -> Iterator[tuple[str, str, str]]:
+    for path in sorted(folder.rglob("*.mlir")):
+        whole = path.read_text()
+        for number, span in enumerate(spans_of(whole), 1):
+            text = whole[span.start : span.end]
+            if holds_code(whole, span) and (every_chunk or SUBJECT.search(re.sub(COMMENT, "", text))):
+                yield f"{path.relative_to(folder)} chunk {number}", *outcome(text, "line")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -52,15 +62,10 @@ def main() -> None:
     args = parser.parse_args()
     counts: Counter[str] = Counter()
     started = time.process_time()
-    for path in sorted(args.folder.rglob("*.mlir")):
-        whole = path.read_text()
-        for number, span in enumerate(spans_of(whole), 1):
-            text = whole[span.start : span.end]
-            if holds_code(whole, span) and (args.all or SUBJECT.search(re.sub(COMMENT, "", text))):
-                kind, detail = outcome(text, "line")
-                counts[kind] += 1
-                if args.list and kind not in ("opens as it is", "opens after an upgrade"):
-                    print(f"{kind}: {path.relative_to(args.folder)} chunk {number}: {detail}")
+    for case, kind, detail in outcomes(args.folder, every_chunk=args.all):
+        counts[kind] += 1
+        if args.list and kind not in ("opens as it is", "opens after an upgrade"):
+            print(f"{kind}: {case}: {detail}")
     total = counts.total()
     for kind, count in counts.most_common():
         print(f"{count:5} {kind}")

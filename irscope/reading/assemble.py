@@ -13,6 +13,8 @@ from irscope.reading.generic import RawBlock, RawOp, Tail
 
 FILE_OP = "irscope.file"
 _NAME = re.compile(VALUE_NAME)
+_PLAIN_START = re.compile(rf'([ \t]*)(?:({VALUE_NAME}) = )?(?=[A-Za-z"_])')
+_CLOSING_LINE = re.compile(r"[ \t]*\}")
 
 
 class _Site(Struct, gc=False):
@@ -28,6 +30,8 @@ class _Site(Struct, gc=False):
     """Known when another op or a label follows; otherwise the region's closing brace ends it."""
     top_level: bool = False
     whole_file: bool = False
+    place: tuple[int, int] | None = None
+    """Set if the op is plain: it starts its line, and has at most one result."""
 
 
 class _Frame(Struct, gc=False):
@@ -67,13 +71,16 @@ class _Assembler:
         self.block_ids: dict[str, int] = {}
         self.defined: list[str] = []
         self.claimed: set[int] = set()
+        self.after_comment = cutting.starts_after_comments(self.text)
+        self.places_agree = parsed is kept.original and self.text.isascii()
 
     def whole_file(self) -> _Site:
         return _Site(0, 0, [], 0, 0, len(self.text), whole_file=True)
 
     def offset(self, line: int, column: int) -> int:
-        offset = self.parsed.offset_at(line, column)
-        return offset if self.parsed is self.kept else self.parsed.offset_in(self.kept, offset)
+        if self.places_agree:
+            return self.parsed.line_starts[line - 1] + column - 1
+        return self.parsed.offset_in(self.kept, self.parsed.offset_at(line, column))
 
     def value_id(self, printed: str) -> int:
         if (found := self.value_ids.get(printed)) is None:
@@ -82,7 +89,7 @@ class _Assembler:
 
     def define(self, printed: str) -> int:
         self.defined.append(printed)
-        return self.value_id(printed)
+        return self.value_ids.setdefault(printed, next(self.ids))
 
     def add(self, raw: RawOp, site: _Site | None, outer: _Frame, block: int, order: int) -> None:
         """Record an op and all that it holds."""
@@ -93,7 +100,7 @@ class _Assembler:
             lead = self.text[outer.cursor : site.line_start]
             frame.cursor = site.line_start
             if not site.whole_file:
-                frame.place = self.kept.place(site.name)
+                frame.place = site.place or self.kept.place(site.name)
             if self.starts_line(site.line_start):
                 frame.indent = self.text[site.line_start : site.start]
             elif site.top_level:
@@ -130,6 +137,30 @@ class _Assembler:
             )
         )
 
+    def add_plain(self, raw: RawOp, site: _Site, outer: _Frame, block: int, order: int) -> bool:
+        """A short cut for `add`, for an op with no regions that has its lines to itself. Most are such."""
+        text, place = self.text, site.place
+        if not place or raw.regions or raw.successors or site.top_level:
+            return False
+        end = site.end or text.find("\n", site.name) + 1
+        own = text[site.line_start : end]
+        if own[-1:] != "\n" or not (
+            site.end or (_CLOSING_LINE.match(text, end) and "{" not in own and "}" not in own)
+        ):
+            return False
+        op_id, tail, known = next(self.ids), raw.tail, self.value_ids
+        results: tuple[Value, ...] = ()
+        if site.result_names:
+            results = (Value(self.define(raw.result), site.result_names[0], tail.result_types[0], op_id, 0),)
+        operands = tuple([known.get(operand) or self.value_id(operand) for operand in raw.operands])
+        lead, outer.cursor = text[outer.cursor : site.line_start], end
+        signature = (operands, tail.operand_types, results, tail.properties, tail.attributes)
+        pieces = (Piece(own, place[0]),)
+        self.ops.append(
+            Op(op_id, raw.name, *signature, (), (), outer.op, block, (order,), pieces, lead, *place)
+        )
+        return True
+
     def add_region(self, region: list[RawBlock], site: _Site | None, frame: _Frame) -> tuple[Block, ...]:
         outer_blocks, outer_defined = self.block_ids, self.defined
         self.block_ids, self.defined = {raw.label: next(self.ids) for raw in region}, []
@@ -154,7 +185,8 @@ class _Assembler:
             if first := next(filter(None, block_sites), None):
                 self.add_piece(frame, first.lead, block_id)
             for order, (child, child_site) in enumerate(zip(raw.ops, block_sites)):
-                self.add(child, child_site, frame, block_id, order)
+                if not (child_site and self.add_plain(child, child_site, frame, block_id, order)):
+                    self.add(child, child_site, frame, block_id, order)
         # Older printers use the same names again in sibling regions.
         for printed in self.defined:
             del self.value_ids[printed]
@@ -163,22 +195,39 @@ class _Assembler:
 
     def sites(self, block: RawBlock, owner: _Site | None, frame: _Frame) -> list[_Site | None]:
         """None for an op that has no text: its location is unknown, or borrowed from another op."""
+        if not owner:
+            return [None] * len(block.ops)
         sites: list[_Site | None] = []
         previous, floor = None, frame.cursor
         for raw in block.ops:
-            name = self.offset(raw.line, raw.column) if owner and raw.line else NONE
-            first = self.text[name : name + 1]
-            if not owner or name < floor or name in self.claimed or not (first.isalpha() or first in '"_'):
-                sites.append(None)
-                continue
-            self.claimed.add(name)
-            start, names = cutting.results_before(self.text, name, len(raw.tail.result_types), floor)
-            lead, line_start = cutting.cuts_before(self.text, start, floor)
-            if previous:
-                previous.end = lead
-            previous, floor = _Site(name, start, names, lead, line_start, None, owner.whole_file), name
-            sites.append(previous)
+            name = self.offset(raw.line, raw.column) if raw.line else NONE
+            site = self.site(raw, name, floor) if name >= floor and name not in self.claimed else None
+            sites.append(site)
+            if site:
+                self.claimed.add(name)
+                site.top_level = owner.whole_file
+                if previous:
+                    previous.end = site.lead
+                previous, floor = site, name
         return sites
+
+    def site(self, raw: RawOp, name: int, floor: int) -> _Site | None:
+        text, count = self.text, len(raw.tail.result_types)
+        line_start = text.rfind("\n", 0, name) + 1
+        plain = _PLAIN_START.match(text, line_start)
+        if plain and plain.end() == name and line_start >= floor and count == bool(plain[2]):
+            lead = (
+                cutting.cuts_before(text, line_start, floor)[0]
+                if line_start in self.after_comment
+                else line_start
+            )
+            place = (raw.line, raw.column) if self.places_agree else self.kept.place(name)
+            return _Site(name, plain.end(1), [plain[2]] * count, lead, line_start, None, False, False, place)
+        first = text[name : name + 1]
+        if not (first.isalpha() or first in '"_'):
+            return None
+        start, names = cutting.results_before(text, name, count, floor)
+        return _Site(name, start, names, *cutting.cuts_before(text, start, floor))
 
     def labels(self, sites: list[list[_Site | None]], floor: int) -> list[str]:
         """Each block's label. A label also ends the op before it."""

@@ -7,7 +7,7 @@ from irscope.model.syntax import COMMENT, STRING, VALUE_NAME, masked
 _GROUP = rf"{VALUE_NAME}(?:\s*:\s*\d+)?"
 RESULTS = rf"{_GROUP}(?:\s*,\s*{_GROUP})*\s*=\s*"
 _RESULTS = re.compile(RESULTS + r"\Z")
-_ONE_RESULT = re.compile(rf"[ \t]*({VALUE_NAME}) = ")
+_COMMENT_LINE = re.compile(r"\n[ \t]*+(?://[^\n]*)?(?=\n)")
 _NAME_AND_COUNT = re.compile(rf"({VALUE_NAME})(?:\s*:\s*(\d+))?")
 _BRACE = re.compile(rf"{STRING}|{COMMENT}|[{{}}]")
 _LABEL = re.compile(r"\^[\w$.-]+")
@@ -18,8 +18,6 @@ def results_before(text: str, name_offset: int, count: int, floor: int) -> tuple
     """Where the op whose name is at `name_offset` starts, and the names of its `count` results."""
     if count == 0:
         return name_offset, []
-    if count == 1 and (one := _ONE_RESULT.fullmatch(text, text.rfind("\n", 0, name_offset) + 1, name_offset)):
-        return one.start(1), [one[1]]
     window = max(floor, name_offset - 4096 - 64 * count)
     found = _RESULTS.search(masked(text[window:name_offset]))
     if not found:
@@ -51,6 +49,11 @@ def cuts_before(text: str, offset: int, floor: int) -> tuple[int, int]:
             break
         lead = previous
     return lead, line_start
+
+
+def starts_after_comments(text: str) -> set[int]:
+    """The start of each line that follows a comment or a blank line."""
+    return {found.end() for found in _COMMENT_LINE.finditer("\n" + text)}
 
 
 def region_close(text: str, start: int, depth: int) -> int:

@@ -12,6 +12,8 @@ MAX_TEXT_LENGTH = 200_000_000
 """Of one chunk, once its large literals are set aside."""
 MAX_NESTING = 200
 
+_SNIFFED_BYTES = 4096
+_CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19]")
 _BRACKET = re.compile(r"->|[<>]=|([(\[{<])|([)\]}>])")
 _AS_PARENTHESES = bytes.maketrans(b"[{<]}>", b"((()))")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<)]}>"))
@@ -25,10 +27,11 @@ def check_file_size(size: int, name: str) -> None:
 
 
 def decoded(data: bytes, name: str) -> str:
-    if (nul := data.find(b"\0")) >= 0:
-        line = data.count(b"\n", 0, nul) + 1
+    control = _CONTROL.search(data, 0, _SNIFFED_BYTES)
+    if (at := control.start() if control else data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, at) + 1
         raise UserError(
-            f"{name}:{line}: binary data (a NUL byte): expected MLIR as UTF-8 text or as bytecode"
+            f"{name}:{line}: binary data (byte {data[at]:#04x}): expected UTF-8 text or MLIR bytecode"
         )
     return data.decode("utf-8-sig", errors="replace")
 

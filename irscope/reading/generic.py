@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from irscope.model.syntax import STRING, bracket_end, split_top_level
+from irscope.model.syntax import STRING, bracket_end
 from irscope.model.types import function_signature
 
 
@@ -48,6 +48,7 @@ class RawOp(Struct, gc=False):
 
 _HEAD = re.compile(rf"(?:(%[^\s:]+)(?::\d+)? = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])? ")
 _PLACE = re.compile(r'"(?:-|<stdin>)":(\d+):(\d+)\)')
+_ARGUMENT = re.compile(rf"(%[^\s:]+): (.+?) loc\((?:{_PLACE.pattern}|.*?\))(?=, %|\):)")
 _ENDS_WITH_LOCATION = re.compile(r' loc\((?:unknown|"|fused|callsite).*\)$')
 _NO_TAIL = Tail("", "", (), ())
 
@@ -126,14 +127,8 @@ def _tail(text: str) -> Tail:
 
 
 def _block(line: str) -> RawBlock:
-    label, opens, rest = line.partition("  // ")[0].removesuffix(":").partition("(")
-    arguments = []
-    if opens:
-        rest = rest[:-1]
-        for argument in split_top_level(rest) if "<" in rest or " -> " in rest else rest.split(", "):
-            name, _, described = argument.partition(": ")
-            type_text, _, location = described.rpartition(" loc(")
-            place = _PLACE.fullmatch(location)
-            line_number, column = (int(place[1]), int(place[2])) if place else (0, 0)
-            arguments.append(RawArgument(name, type_text, line_number, column))
-    return RawBlock(label, arguments, [])
+    arguments = [
+        RawArgument(name, type_text, int(row or 0), int(column or 0))
+        for name, type_text, row, column in _ARGUMENT.findall(line)
+    ]
+    return RawBlock(line.partition(":")[0].partition("(")[0], arguments, [])

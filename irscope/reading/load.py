@@ -25,7 +25,7 @@ from irscope.reading.patches import location_blanks
 from irscope.reading.printing import printed_by_tool
 from irscope.reading.repair import Repair, Unparsable
 from irscope.reading.upgrading.upgrade import defused, upgraded
-from irscope.reading.weights import PLACEHOLDER, without_weights
+from irscope.reading.weights import used_in, without_weights
 
 
 def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: str | None = None) -> Loaded:
@@ -94,8 +94,7 @@ def _read(kept: Draft, weights: dict[str, str], name: str, opt: str | None) -> L
         raise UserError(f"{name}:{error.place[0]}:{error.place[1]}: {error}") from None
     except Rejected as rejected:
         raise UserError(f"{name}: {rejected}") from None
-    if weights:
-        loaded.weights = {key: weights[key] for key in PLACEHOLDER.findall(kept.text) if key in weights}
+    loaded.weights = used_in(kept.text, weights)
     if loaded.weights:
         notices.append("Large constants are shown as dense_resource<irscope_...>, and are saved whole.")
     loaded.notices = (*notices, *loaded.notices)

@@ -23,6 +23,8 @@ _VALUE = re.compile(VALUE_USE)
 _DIALECT_ITEM = re.compile(r"[#!](\w+)(?:\.[\w$.]+|(?=<))")
 _NOT_A_MISTAKE = re.compile("undefined symbol alias|inherent attribute")
 _BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
+_SIGN_OF_IR = re.compile(r"%[\w$.-]|@\w.*[({:]|\bmodule\b")
+"""Without one, `os.system(x)` or `see.you later` would pass for an op of some dialect."""
 _BYTES_BEFORE_BULK = 4_000_000
 """How much text to parse again, fault by fault, before taking on every use at once."""
 
@@ -145,6 +147,8 @@ class Repair:
     def _may_be_opaque(self, statement: Statement, message: str) -> bool:
         if statement in self.patches.opaque or _NOT_A_MISTAKE.search(message):
             return True
+        if not _SIGN_OF_IR.search(self.outline.code):
+            return False
         if statement.quoted:
             return (
                 _BAD_ATTRIBUTE.search(message) is not None

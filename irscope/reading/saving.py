@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from irscope.reading.chunks import spans_of
 from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.weights import PLACEHOLDER
+from irscope.reading.weights import with_weights
 
 
 def full_text(text: str, weights: Mapping[str, str]) -> str:
     """The text with its large literals back in place."""
-    return PLACEHOLDER.sub(lambda found: weights.get(found[0], found[0]), text) if weights else text
+    return with_weights(text, weights)
 
 
 def spliced(data: bytes, chunk: int, new_text: str) -> str | None:

@@ -60,9 +60,10 @@ def elementwise(site: Site, kind: str, attributes: str, ins: str, outs: str, tai
     body += (f"{result} = {op} {', '.join(operands)} : {element}", f"linalg.yield {result} : {element}")
     maps = ", ".join(str(AffineMap.selecting(rank, range(rank if s and s.rank else 0))) for s in shapes)
     iterators = ", ".join(['"parallel"'] * rank)
+    traits = f"{{indexing_maps = [{maps}], iterator_types = [{iterators}]}}"
     extra = f" attrs = {{{', '.join(others.values())}}}" if others else ""
     lines = [
-        f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}} ins({ins}) outs({outs}){extra} {{",
+        f"linalg.generic {traits} ins({ins}) outs({outs}){extra} {{",
         f"^bb0({', '.join(f'{name}: {scalar}' for name, scalar in zip(names, scalars))}):",
         *(f"  {line}" for line in body),
         "}" + tail,

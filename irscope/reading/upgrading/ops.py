@@ -72,8 +72,9 @@ def pack_types(site: Site, types: str) -> str | None:
 
 
 def segment_sizes(kind: str, sizes: str, count: str) -> str:
-    numbers = integers(sizes)
-    return f"{kind}SegmentSizes = array<i32: {', '.join(map(str, numbers * (int(count) // (len(numbers) or 1))))}>"
+    numbers = split_top_level(sizes.strip("[] "))
+    listed = ", ".join(numbers * int(count) if len(numbers) == 1 else numbers)
+    return f"{kind}SegmentSizes = {dense_array('i32', listed)}"
 
 
 def dense_array(element: str, numbers: str) -> str:

@@ -233,7 +233,7 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
 CRASHING = Respell(
     "iterator types are strings in custom form",
     "#linalg.iterator_type<",
-    r"(\blinalg\.generic\s*\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
+    r"((?:\blinalg\.generic|\#[\w$.-]+\s*=)\s*\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
     linalg.iterator_strings,
 )
 """MLIR's parser crashes on this, so it cannot wait for a parse to fail."""
