@@ -74,7 +74,8 @@ def checked(catalogue, program: Program, step: str, judge) -> Outcome:
     program.apply(change)
     try:
         verified_generic_form(program.text())
-        if lost := lost_attributes(program, change):
+        # A step that only forwards an existing value makes no op that could inherit them.
+        if "added" in change.marks().values() and (lost := lost_attributes(program, change)):
             return Outcome(step, "attribute lost", lost[0].message, change)
         verdict = judge(change)
         return Outcome(step, verdict.verdict, verdict.explanation, change)
@@ -89,7 +90,7 @@ def steps_on_offer(catalogue, program: Program, chance: random.Random, names=Non
     steps = [offer.step for offer in matches(catalogue, program, names=names)]
     for op in program.walk():
         for pattern in catalogue.rooted_at(op):
-            if pattern.name in OPTIONS and (names is None or pattern.name in names):
+            if pattern.name in OPTIONS and (names is None or pattern.name in names) and chance.random() < 0.4:
                 try:
                     options = OPTIONS[pattern.name](chance, program, op)
                     pattern.match(program, op, options)

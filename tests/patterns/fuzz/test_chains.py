@@ -1,0 +1,32 @@
+"""The property test. benchmarks/pattern_fuzz.py runs the same checks for as long as you like."""
+
+import pytest
+
+from irscope.patterns.catalogue import Catalogue
+from tests.patterns.fuzz.checking import walk
+
+# The generator writes only valid IR, in which there is nothing to mend.
+UNFIRED_GROUPS = ("mends",)
+MOST_SEEDS = 3000
+
+
+def assert_sound(seed, program, outcome):
+    assert outcome.result == "same", f"seed {seed}: {outcome.step}: {outcome.detail}\n{program.text()}"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_step_on_offer_verifies_and_keeps_values_and_attributes(seed):
+    for program, outcome in walk(Catalogue(), seed):
+        assert_sound(seed, program, outcome)
+
+
+def test_every_pattern_fires():
+    catalogue = Catalogue()
+    waiting = {info.name for info in catalogue.infos() if info.group not in UNFIRED_GROUPS}
+    for seed in range(MOST_SEEDS):
+        for program, outcome in walk(catalogue, seed, set(waiting)):
+            assert_sound(seed, program, outcome)
+            waiting.discard(outcome.pattern)
+        if not waiting:
+            break
+    assert waiting == set()
