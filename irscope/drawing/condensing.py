@@ -1,13 +1,22 @@
-"""Shrinks a scene so that a pane of eight rows shows the selection, its producers and its users."""
+"""Shrinks a scene so that a low pane still shows the selection, its producers and its users."""
 
 from msgspec.structs import replace
 
 from irscope.drawing.scene import Edge, Line, Node, Scene
 
+_ROOM_FOR_BOXES, _ROOM_FOR_DETAIL = 12, 18
 
-def condensed(scene: Scene) -> Scene:
-    nodes = tuple(_headline(node) if node.key == scene.selected else _chip(node) for node in scene.nodes)
-    return replace(scene, nodes=nodes, edges=tuple(map(_without_role, scene.edges)))
+
+def condensed(scene: Scene, rows: int) -> Scene:
+    if rows >= _ROOM_FOR_DETAIL:
+        return scene
+
+    def shrunk(node: Node) -> Node:
+        if rows >= _ROOM_FOR_BOXES:
+            return node if node.key == scene.selected else _headline(node)
+        return _headline(node) if node.key == scene.selected else _chip(node)
+
+    return replace(scene, nodes=tuple(map(shrunk, scene.nodes)), edges=tuple(map(_without_role, scene.edges)))
 
 
 def _headline(node: Node) -> Node:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from math import sqrt
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from irscope.drawing.cells import as_text
 from irscope.drawing.picture import Picture
@@ -18,28 +19,32 @@ from irscope.model.program import Program
 _MOST_PIXELS, _LONGEST_SIDE = 60e6, 30_000
 
 
+class View(TypedDict, total=False):
+    """What to draw, as `graph_svg` takes it."""
+
+    at: Op | None
+    depth: int | None
+    change: Change | None
+    findings: Iterable[Finding]
+
+
 def write_graph(
     path: Path | str,
     program: Program,
     theme: Theme,
     *,
-    at: Op | None = None,
-    depth: int | None = None,
-    change: Change | None = None,
-    findings: Iterable[Finding] = (),
     title: str = "",
+    **view: Unpack[View],
 ) -> None:
-    """The suffix chooses the format. The other arguments are those of `graph_svg`."""
+    """The suffix chooses the format."""
     path = Path(path)
     suffix = path.suffix.lower()
     if suffix == ".dot":
         from irscope.drawing.dot import graph_dot
 
-        data = graph_dot(Picture.of(program, at, depth, change, findings), theme, title).encode(
-            errors="replace"
-        )
+        data = graph_dot(Picture.of(program, **view), theme, title).encode(errors="replace")
     elif suffix in (".svg", ".png"):
-        svg = graph_svg(program, theme, at=at, depth=depth, change=change, findings=findings, title=title)
+        svg = graph_svg(program, theme, title=title, **view)
         data = svg.encode() if suffix == ".svg" else rasterised(svg)
     else:
         raise UserError(f"{path}: a graph is written as .svg, .png or .dot")
@@ -66,14 +71,11 @@ def graph_text(
     program: Program,
     theme: Theme | None = None,
     *,
-    at: Op | None = None,
-    depth: int | None = None,
-    change: Change | None = None,
-    findings: Iterable[Finding] = (),
     title: str = "",
+    **view: Unpack[View],
 ) -> str:
     """The picture that the TUI draws, without colour, and then the findings in it."""
-    picture = Picture.of(program, at, depth, change, findings)
+    picture = Picture.of(program, **view)
     sections = [title + "\n"] * bool(title)
     for layout in picture.layouts():
         caption = layout.scene.caption

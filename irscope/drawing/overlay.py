@@ -110,7 +110,8 @@ class Overlay:
         return self
 
     def findings_within(self, op: int) -> list[Finding]:
-        found, pending = [], [op]
+        found: list[Finding] = []
+        pending = [op]
         while pending:
             current = pending.pop()
             found += self.findings.get(current, ())

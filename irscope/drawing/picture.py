@@ -85,7 +85,7 @@ class Picture(Struct):
             yield piece.text
             if piece.block != NONE and levels:
                 for child in self.program.ops_in(piece.block) or self.overlay.ghost_bodies.get(
-                    piece.block, ()
+                    piece.block, []
                 ):
                     yield from self._pieces(child, levels - 1)
 

@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 
+import graphviz
+import pygraphviz
+
 from irscope.drawing.layering import Layers
 from irscope.drawing.scene import Cluster
 from irscope.model.ir import NONE
@@ -13,8 +16,6 @@ _POINTS_PER_CELL = 72 // _CELLS_PER_INCH
 
 def place(layers: Layers, clusters: tuple[Cluster, ...]) -> None:
     """Sets each slot's `row` and left edge `x`."""
-    import pygraphviz
-
     plain = pygraphviz.AGraph(string=_dot(layers, clusters)).draw(format="plain", prog="dot").decode()
     records = [line.split(maxsplit=4) for line in plain.splitlines() if line.startswith("node ")]
     heights = sorted({float(record[3]) for record in records}, reverse=True)
@@ -27,8 +28,6 @@ def place(layers: Layers, clusters: tuple[Cluster, ...]) -> None:
 
 def _dot(layers: Layers, clusters: tuple[Cluster, ...]) -> str:
     """Sizes only. With no text to measure, Graphviz never starts fontconfig, which is slow and noisy."""
-    import graphviz
-
     names = {slot: str(index) for index, slot in enumerate(layers.slots)}
     graph = graphviz.Digraph(
         graph_attr={"splines": "none", "newrank": "true", "nodesep": str(2 / _CELLS_PER_INCH)},

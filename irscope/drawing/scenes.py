@@ -143,15 +143,11 @@ class _Search:
         op = self.program.ops.get(key)
         if op is None or key in self.folding.around or is_container(op) or not self.folding.is_open(op):
             return []
-        keys = (
-            inner.id
-            for block in op.blocks
-            for inner in (
-                *block.arguments,
-                *[o for o in self.program.ops_in(block.id)[-_SMALL_BODY:] if o.text],
-            )
-        )
-        return list(islice(keys, _SMALL_BODY))
+        keys: list[int] = []
+        for block in op.blocks[:_SMALL_BODY]:
+            keys += [value.id for value in block.arguments]
+            keys += [inner.id for inner in self.program.ops_in(block.id)[-_SMALL_BODY:] if inner.text]
+        return keys[-_SMALL_BODY:]
 
     def _above(self, key: int, most: int) -> list[int]:
         folding, op = self.folding, self.program.ops.get(key)

@@ -25,6 +25,10 @@ def staged(folding: Folding, keys: Iterable[int], *, crowded: Collection[int] | 
     return _Stage(folding, keys, crowded).scene()
 
 
+def _gravest(states: list[State]) -> State:
+    return STATES[max(map(STATES.index, states), default=0)]
+
+
 class _Stage:
     def __init__(self, folding: Folding, keys: Iterable[int], crowded: Collection[int] | None) -> None:
         self.folding, self.program, self.overlay = folding, folding.program, folding.overlay
@@ -104,7 +108,9 @@ class _Stage:
         states: list[State] = ["error"] if value.kind == "dangling" else []
         lines = (captions.argument_heading(value, states),)
         outputs = captions.output_labels((value,))
-        return Node(value.id, "argument", value.op, lines, self._frames[value.block], outputs, *states)
+        return Node(
+            value.id, "argument", value.op, lines, self._frames[value.block], outputs, _gravest(states)
+        )
 
     def _op_node(self, op: Op) -> Node:
         is_ghost, is_open = op.id in self.overlay.ghosts, self.folding.is_open(op)
@@ -128,7 +134,7 @@ class _Stage:
         if is_open and is_container(op):
             block = op.blocks[0].id
             self._enter(block)
-        state = max(states, key=STATES.index, default="")
+        state = _gravest(states)
         outputs = captions.output_labels(op.results)
         return Node(
             op.id, "op", op.id, (*lines, *operand_lines), self._frames[block], outputs, state, left_out

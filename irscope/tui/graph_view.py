@@ -13,7 +13,6 @@ from irscope.drawing.cells import Run, painted
 from irscope.drawing.condensing import condensed
 from irscope.drawing.folding import Folding, is_foldable
 from irscope.drawing.geometry import Layout
-from irscope.drawing.layout import laid_out
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.scene import Scene
 from irscope.drawing.scenes import DEFAULT_DEPTH, folding_around, neighbourhood
@@ -28,7 +27,6 @@ from irscope.tui.graph_canvas import GraphCanvas
 from irscope.tui.messages import OpChosen
 
 _DEEPEST = 8
-_ROOM_FOR_DETAIL = 13
 
 
 class GraphView(GraphCanvas, can_focus=True):
@@ -124,8 +122,7 @@ class GraphView(GraphCanvas, can_focus=True):
             while self._is_stale and (folding := self._folding()):
                 self._is_stale = False
                 scene = neighbourhood(folding, self._depth, 20 + 15 * self._depth, self._walk.origin)
-                if self.size.height < _ROOM_FOR_DETAIL:
-                    scene = condensed(scene)
+                scene = condensed(scene, self.size.height)
                 self.present(*await to_thread(_drawn, scene, self._value), is_final=not self._is_stale)
         finally:
             self._is_drawing = False
@@ -186,5 +183,8 @@ class GraphView(GraphCanvas, can_focus=True):
 
 @lru_cache(maxsize=64)
 def _drawn(scene: Scene, value: int) -> tuple[Layout, list[list[Run]]]:
+    # Graphviz loads here, in the layout thread, and not before the first frame.
+    from irscope.drawing.layout import laid_out
+
     layout = laid_out(scene)
     return layout, painted(layout, value)

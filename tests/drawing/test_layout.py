@@ -48,7 +48,7 @@ def test_random_programs_and_changes_lay_out_cleanly(seed):
         findings = all_findings(program, False)
         for at in (None, *rng.choices(list(program.ops.values()), k=3)):
             picture = Picture.of(program, at, rng.randint(1, 4), change, findings)
-            for layout in (*picture.layouts(), laid_out(condensed(picture.scene))):
+            for layout in (*picture.layouts(), laid_out(condensed(picture.scene, rng.choice([8, 12])))):
                 assert_clean(layout)
                 text = as_text(layout)
                 assert all(line.text in text for node in layout.scene.nodes for line in node.lines)
