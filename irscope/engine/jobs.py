@@ -13,6 +13,7 @@ from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.model.change import Change
 from irscope.model.finding import Finding
+from irscope.model.ir import Op
 from irscope.model.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
 from irscope.model.program import Program
 from irscope.reading.load import load, load_text
@@ -45,15 +46,25 @@ class Workspace:
     def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
         if reload:
             _catalogue.cache_clear()
-        return self.catalogue.infos()
+            _infos.cache_clear()
+        return _infos(self.patterns_file)
 
     def offers_at(self, op: int) -> list[Offer]:
         from irscope.patterns.stepping import offers_at
 
-        return offers_at(self.catalogue, self.program, self.program.ops[op])
+        offers = offers_at(self.catalogue, self.program, self.program.ops[op])
+        # Why a mend does not apply is noise at an op that has nothing to mend.
+        is_sound = not any(finding.op == op for finding in self.findings)
+        mends = {info.name for info in _infos(self.patterns_file) if info.group == "mends" and is_sound}
+        return [offer for offer in offers if offer.applies or offer.pattern not in mends]
 
     def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
-        return {op: any(map(_applies, self.offers_at(op))) for op in ops if op in self.program.ops}
+        return {op: self._has_match(self.program.ops[op]) for op in ops if op in self.program.ops}
+
+    def _has_match(self, op: Op) -> bool:
+        from irscope.patterns.stepping import applying
+
+        return any(applying(self.catalogue, self.program, op, None))
 
     def all_matches(self) -> list[Offer]:
         from irscope.patterns.stepping import matches
@@ -65,10 +76,10 @@ class Workspace:
         from irscope.patterns.stepping import matches
 
         if backwards and after is not None:
-            ops = [op.id for op in self.program.walk()]
-            here = ops.index(after)
+            ops = list(self.program.walk())
+            here = [op.id for op in ops].index(after)
             earlier = chain(reversed(ops[:here]), reversed(ops[here:]))
-            return next((offer for op in earlier for offer in self.offers_at(op) if _applies(offer)), None)
+            return next((self.offers_at(op.id)[0] for op in earlier if self._has_match(op)), None)
         start = None if after is None else self.program.ops[after]
         later = (offer for offer in matches(self.catalogue, self.program, start) if offer.op != after)
         return next(chain(later, matches(self.catalogue, self.program)), None)
@@ -110,8 +121,20 @@ class Workspace:
                 applied.append(step.change)
                 findings = updated_findings(self.program, step.change, findings)
                 lost = lost_attributes(self.program, step.change)
-                outcomes.append(Outcome(step.change, findings, lost, step.line, step.focus))
+                outcomes.append(Outcome(step.change, findings, lost, step.line, self._focus_after(step)))
         return outcomes
+
+    def _focus_after(self, step: Rewritten) -> int:
+        """The op that now defines a replaced value, so that the selected value stays selected."""
+        program = self.program
+        removed = (op for op in step.change.before if op.id not in program.ops)
+        heirs = [
+            program.values[value.id].op
+            for op in removed
+            for value in op.results
+            if value.id in program.values
+        ]
+        return heirs[-1] if heirs else step.focus
 
     @contextmanager
     def _applied(self, changes: list[Change]) -> Iterator[list[Change]]:
@@ -162,8 +185,9 @@ def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None) 
     )
 
 
-def _applies(offer: Offer) -> bool:
-    return offer.reason is None and not offer.needs_options
+@cache
+def _infos(patterns_file: Path | None) -> list[PatternInfo]:
+    return _catalogue(patterns_file).infos()
 
 
 @cache

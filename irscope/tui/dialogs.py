@@ -116,6 +116,7 @@ class Chooser(Dialog[list[int]]):
         words = event.value.lower().split()
         texts = (" ".join(choice).lower() for choice in self.menu.choices)
         shown = [index for index, text in enumerate(texts) if all(word in text for word in words)]
+        shown.sort(key=lambda index: not self.menu.choices[index][0].lower().startswith(tuple(words[:1])))
         if shown != self.menu.shown:
             self.menu.shown = shown
             self.menu.place_cursor(0)

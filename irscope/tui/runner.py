@@ -56,6 +56,10 @@ class Runner:
             return self._running is None and not self._jobs
 
     @property
+    def has_waiting(self) -> bool:
+        return bool(self._jobs)
+
+    @property
     def will_move(self) -> bool:
         """Whether a job that may change the step or the selection is still to finish."""
         with self._changed:

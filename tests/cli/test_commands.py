@@ -1,0 +1,152 @@
+import subprocess
+import sys
+
+import pytest
+
+VALID = "func.func @f(%x: f32) -> f32 {\n  %y = arith.negf %x : f32\n  return %y : f32\n}\n"
+
+
+def test_check_gives_each_finding_as_json(irscope, cases):
+    run = irscope("check", cases / "broken/four_faults.mlir", "--json")
+    assert run.status == 1
+    assert [(f["kind"], f["line"]) for f in run.json["findings"]] == [
+        ("type", 5),
+        ("dominance", 9),
+        ("type", 11),
+        ("dominance", 16),
+    ]
+    assert set(run.json["findings"][0]) == {"kind", "severity", "line", "column", "message", "explanation"}
+
+
+def test_check_reads_every_chunk_and_counts_lines_in_the_whole_file(irscope, tmp_path):
+    chunks = ["// RUN: x\n", VALID, VALID.replace("negf %x", "negf %y"), "func.func @g( {\n"]
+    (tmp_path / "a.mlir").write_text("// -----\n".join(chunks))
+    found = irscope("check", "a.mlir", "--json").json["findings"]
+    assert [(f["kind"], f["line"]) for f in found] == [("dominance", 9), ("verifier", 13)]
+    assert irscope("check", "a.mlir", "--chunk", 2).status == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "empty"),
+        (b"\x89PNG\0\0", "binary"),
+        (b"\nfunc.func @f( {\n", "bad.mlir:2:"),
+    ],
+)
+@pytest.mark.parametrize("command", ["check", "apply"])
+def test_unreadable_input_gets_one_message(irscope, tmp_path, command, content, cause):
+    if content is not None:
+        (tmp_path / "bad.mlir").write_bytes(content)
+    run = irscope(command, "bad.mlir")
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert cause in run.err
+
+
+@pytest.mark.parametrize("words", [["check"], ["apply", "x", "--chunk", "0"], ["export", "x"], ["--bogus"]])
+def test_bad_usage_gets_one_message(irscope, words):
+    run = irscope(*words)
+    assert (run.status, run.err.count("\n")) == (2, 1)
+
+
+def test_every_match_is_a_step_that_applies(irscope, conv):
+    matches = irscope("patterns", conv, "--json").json["matches"]
+    assert {"pattern": "lower-pad", "step": "lower-pad %padded"} in matches
+    assert [irscope("apply", conv, "-s", match["step"]).status for match in matches] == [0] * len(matches)
+
+
+def test_patterns_at_an_op_gives_the_refusals_too(irscope, conv):
+    refusals = irscope("patterns", conv, "--at", "@conv %padded", "--json").json["refusals"]
+    reasons = {refusal["pattern"]: refusal["reason"] for refusal in refusals}
+    assert "%image" in reasons["swap-pad-of-collapse"]
+
+
+def test_apply_with_no_step_prints_the_file(irscope, conv, cases):
+    assert irscope("apply", conv)[:2] == (0, conv.read_text())
+    broken = cases / "broken/four_faults.mlir"
+    assert irscope("apply", broken)[:2] == (0, broken.read_text())
+
+
+def test_a_refused_step_writes_nothing(irscope, conv, tmp_path):
+    run = irscope("apply", conv, "-s", "lower-pad", "-s", "lower-pad %rows", "-o", "out.mlir")
+    assert run.status == 1
+    assert "step 2" in run.err
+    assert not (tmp_path / "out.mlir").exists()
+    assert irscope("apply", conv, "-s", "no-such-pattern").status == 2
+
+
+def test_apply_fails_if_an_error_is_left_and_still_prints(irscope, cases):
+    run = irscope("apply", cases / "broken/four_faults.mlir", "-s", "move-definition-up %twice")
+    assert run.status == 1
+    assert run.out.index("%once =") < run.out.index("%twice =")
+
+
+def test_apply_goes_on_from_a_walkthrough(irscope, conv):
+    irscope("apply", conv, "-s", "lower-pad", "--save", "w.toml")
+    assert (
+        irscope("apply", "w.toml", "-s", "lower-pack").out
+        == irscope("apply", conv, "-s", "lower-pad", "-s", "lower-pack").out
+    )
+
+
+def test_saving_over_the_input_keeps_its_other_chunks(irscope, conv, tmp_path):
+    path = tmp_path / "a.mlir"
+    path.write_text(f"{VALID}// -----\n{conv.read_text()}// -----\n{VALID}")
+    irscope("apply", path, "--chunk", 2, "-s", "lower-pad", "-o", path)
+    assert (
+        path.read_text()
+        == f"{VALID}// -----\n{irscope('apply', conv, '-s', 'lower-pad').out}// -----\n{VALID}"
+    )
+
+
+def test_graph_draws_broken_ir(irscope, cases, tmp_path):
+    broken = cases / "broken/type_stale_use_after_reshape.mlir"
+    assert "✗" in irscope("graph", broken).out
+    for suffix, start in (("svg", b"<"), ("png", b"\x89PNG"), ("dot", b"digraph")):
+        assert irscope("graph", broken, "-o", f"g.{suffix}", "--at", "%mag", "--depth", 1).status == 0
+        assert (tmp_path / f"g.{suffix}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("after", "status", "verdict"),
+    [
+        (VALID.replace("%y", "%0"), 0, "same"),
+        (VALID.replace("arith.negf", "math.absf"), 1, "different"),
+        (VALID.replace("arith.negf %x : f32", '"my.op"(%x) : (f32) -> f32'), 3, "unknown"),
+        (VALID.replace("negf %x", "negf %y"), 3, "unknown"),
+    ],
+)
+def test_compare(irscope, tmp_path, after, status, verdict):
+    (tmp_path / "a.mlir").write_text(VALID)
+    (tmp_path / "b.mlir").write_text(after)
+    run = irscope("compare", "a.mlir", "b.mlir", "--json", "-o", "diff.svg")
+    assert (run.status, run.json["verdict"], bool(run.json["diff"])) == (status, verdict, verdict != "same")
+    assert "<svg" in (tmp_path / "diff.svg").read_text()
+
+
+def test_a_pipe_reads_as_the_file_does(conv):
+    run = subprocess.run(
+        [sys.executable, "-m", "irscope", "apply", "-"],
+        input=conv.read_bytes(),
+        capture_output=True,
+        check=True,
+    )
+    assert run.stdout == conv.read_bytes()
+
+
+def test_help_imports_neither_mlir_nor_textual():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "irscope", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
+    assert "irscope" in imported
+    assert not imported & {"iree", "textual", "numpy", "networkx"}
+
+
+def test_python_files_in_the_working_folder_are_not_imported(irscope, conv, tmp_path):
+    (tmp_path / "msgspec.py").write_text("raise SystemExit('imported')")
+    assert irscope("check", conv).status == 0

@@ -1,0 +1,68 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from irscope.analysis.diff import transition
+from irscope.engine.jobs import read
+from irscope.history.tree import History, Step
+from irscope.model.listing import Listing
+from irscope.session.session import Session
+
+TESTS = Path(__file__).parents[1]
+INPUTS = [
+    TESTS.parent / "samples/conv.mlir",
+    TESTS / "cases/broken/four_faults.mlir",
+    TESTS / "cases/upstream-faults/b13_attributes_lost.mlir",
+    TESTS / "cases/upstream-faults/b9_pad_unpack_dynamic.mlir",
+]
+
+
+def described(program, findings):
+    order = {op.id: index for index, op in enumerate(program.walk())}
+    return [(f.kind, f.severity, f.message, order[f.op], f.operand) for f in findings]
+
+
+@pytest.mark.parametrize("path", INPUTS, ids=lambda path: path.stem)
+def test_any_walk_through_the_history_equals_reading_from_scratch(path):
+    rng = random.Random(path.name)
+    with Session.open_text(path.read_text()) as session:
+        for _ in range(60):
+            offers = session.all_matches()
+            roll = rng.random()
+            if roll < 0.5 and offers:
+                session.apply(rng.choice(offers).step)
+            else:
+                rng.choice(
+                    [session.undo, session.redo, lambda: session.go_to(rng.choice(session.history.steps))]
+                )()
+            text = session.program.text()
+            fresh = read(text, "fresh", None, None)
+            assert session.history.text_of(session.step) == text
+            assert session.listing.rows == Listing(session.program).rows
+            assert transition(session.program.copy(), fresh.program).marks() == {}, text
+            own = [finding for finding in session.findings if finding not in session.step.findings]
+            assert described(session.program, own) == described(fresh.program, fresh.findings)
+        with Session.open_text(text) as scratch:
+            assert [offer.pattern for offer in session.all_matches()] == [
+                offer.pattern for offer in scratch.all_matches()
+            ]
+        assert len(session.history.steps) > 5
+
+
+def test_a_jump_into_a_long_history_reads_only_the_step_and_its_parent():
+    read_steps = []
+
+    def source(count):
+        read_steps.append(count)
+        return "".join(f"%c{n} = arith.constant {n} : index\n" for n in range(count + 1))
+
+    history = History(Step("0", "input", source=lambda: source(0)))
+    for count in range(1, 50):
+        history.add(history.steps[-1], Step(str(count), "dump", source=lambda count=count: source(count)))
+    with Session.open_history(history, "log") as session:
+        session.go_to(history.steps[40])
+        assert (read_steps, session.change.summary()) == ([0, 39, 40], "+1")
+        assert session.findings_at(history.steps[20]) is None
+        session.undo()
+        assert (session.change.summary(), session.program.text()) == ("+1", source(39))

@@ -1,0 +1,91 @@
+import asyncio
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+
+from irscope.drawing.theme import load_theme
+from irscope.session.opening import open_document
+from irscope.session.session import Options
+from irscope.tui import documents
+from irscope.tui.app import IrscopeApp
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+
+
+class User:
+    """Presses keys, waits for the work that they start, and reads the screen."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def settle(self):
+        quiet = 0
+        async with asyncio.timeout(120):
+            while quiet < 2:
+                await self.pilot.pause(0.005)
+                drawing = any(not worker.is_finished for worker in self.app.workers)
+                quiet = quiet + 1 if self.app.runner.idle and self.app.checker.idle and not drawing else 0
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def answer(self, text):
+        """Replace the text in a dialog's field, and accept it."""
+        self.app.screen.query_one("Input").value = text
+        await self.settle()
+        await self.press("enter")
+
+    async def until(self, condition):
+        async with asyncio.timeout(60):
+            while not condition():
+                await self.settle()
+        await self.settle()
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+
+    def pane(self, widget):
+        return "\n".join(widget.render_line(y).text.rstrip() for y in range(widget.size.height))
+
+    @property
+    def selected(self):
+        return self.app.here.op.label
+
+    @property
+    def text(self):
+        return self.app.session.program.text()
+
+    @property
+    def steps(self):
+        return [step.line for step in self.app.session.history.steps[1:]]
+
+    @property
+    def told(self):
+        return " ".join(note.message for note in self.app._notifications)
+
+
+@pytest.fixture
+def tui(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    @asynccontextmanager
+    async def start(path=SAMPLES / "conv.mlir", size=(120, 36), **given):
+        options = Options(**given)
+
+        def first(app):
+            if path:
+                documents.open_in(app, "it", lambda: open_document(str(path), options), fatal=True)
+            else:
+                documents.pick(app)
+
+        async with IrscopeApp(first, load_theme("dark"), options).run_test(size=size) as pilot:
+            user = User(pilot)
+            await user.settle()
+            yield user
+            assert "fault in irscope" not in user.told
+
+    return start

@@ -1,0 +1,89 @@
+import shutil
+from pathlib import Path
+
+from irscope.drawing.theme import load_theme
+
+CONV = Path(__file__).parents[2] / "samples/conv.mlir"
+
+
+async def test_the_input_is_replaced_only_after_the_user_agrees(tui, tmp_path):
+    path = Path(shutil.copy(CONV, tmp_path))
+    async with tui(path) as user:
+        await user.press("enter", "w", "enter")
+        assert (tmp_path / "conv.step1.mlir").read_text() == user.text
+        await user.press("w")
+        await user.answer("conv.mlir")
+        await user.press("enter")
+        assert path.read_text() == CONV.read_text()
+        await user.press("w")
+        await user.answer("conv.mlir")
+        await user.press("down", "enter")
+        assert path.read_text() == user.text
+
+
+async def test_every_kind_of_export_writes_its_file(tui, tmp_path):
+    async with tui() as user:
+        await user.press("enter")
+        for kind in (
+            "around the selection",
+            "Whole graph",
+            "This step",
+            "Elements of",
+            "Web page",
+            "Markdown",
+        ):
+            await user.press("x")
+            await user.answer(kind)
+            await user.press("enter")
+            assert "%padded" in (tmp_path / user.told.removeprefix("Wrote ")).read_text()
+        assert user.app.session.step.depth == 1
+
+
+async def test_a_failed_write_is_a_message(tui):
+    async with tui() as user:
+        await user.press("w")
+        await user.answer("nowhere/x.mlir")
+        assert user.told == "cannot write nowhere/x.mlir: No such file or directory"
+
+
+async def test_unsaved_work_is_offered_after_a_quit(tui):
+    async with tui() as user:
+        await user.press("enter")
+        stepped = user.text
+    async with tui() as user:
+        assert "unsaved work" in user.screen
+        await user.press("enter")
+        assert (user.steps, user.text) == (["lower-pad %padded"], stepped)
+
+
+async def test_notes_are_saved_and_presented_with_a_way_back_to_the_path(tui, tmp_path):
+    async with tui() as user:
+        await user.press("m", *"Start", "escape", "enter", "e", "m", *"Done", "escape", "u", "W", "enter")
+    async with tui(tmp_path / "conv.toml", size=(80, 24)) as user:
+        assert "Start" in user.screen
+        await user.press("space")
+        assert "Done" in user.screen
+        assert user.app.panes.views.active == "elements"
+        await user.press("colon")
+        await user.answer("lower-pack")
+        assert "off the path" in user.screen
+        await user.press("space")
+        assert "Done" in user.screen
+        await user.press("backspace")
+        assert "Start" in user.screen
+
+
+async def test_a_theme_switches_live_and_is_remembered(tui):
+    async with tui() as user:
+        await user.press("T")
+        await user.answer("light")
+        assert user.app.screen.styles.background.hex.lower() == load_theme("light").background
+    assert load_theme(None).name == "light"
+
+
+async def test_with_no_file_a_picker_offers_lessons_and_files(tui, tmp_path):
+    shutil.copy(CONV, tmp_path / "mine.mlir")
+    async with tui(None) as user:
+        assert "Lesson 1" in user.screen
+        await user.answer("mine")
+        assert user.selected == "%padded"

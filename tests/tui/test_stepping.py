@@ -1,0 +1,179 @@
+import sys
+
+import pytest
+
+USER_PATTERNS = '''\
+import ctypes
+from irscope.patterns.api import Pad, pattern
+
+@pattern("{name}")
+def mine(pad: Pad):
+    """pad(x) -> trouble."""
+    def rewrite(b):
+        {body}
+    return rewrite
+'''
+
+
+def edit_with(monkeypatch, tmp_path, old, new):
+    script = tmp_path / "editor.py"
+    script.write_text(
+        f"import sys, pathlib\np = pathlib.Path(sys.argv[-1])\np.write_text(p.read_text().replace({old!r}, {new!r}))"
+    )
+    monkeypatch.setenv("VISUAL", f"{sys.executable} {script}")
+
+
+async def test_enter_applies_the_first_match_and_undo_restores_the_text(tui):
+    async with tui() as user:
+        before = user.text
+        assert user.selected == "%padded"
+        await user.press("enter")
+        assert user.steps == ["lower-pad %padded"]
+        assert user.app.here.op.name == "tensor.insert_slice"
+        source = user.pane(user.app.panes.source)
+        assert "+  %filled = linalg.fill" in source
+        assert "4-  %padded = tensor.pad" in source
+        assert "+ %padded = tensor.insert_slice" in user.pane(user.app.panes.views.view)
+        assert "= values same" in user.screen
+        await user.press("3")
+        assert "made by step 1: lower-pad %padded" in user.screen
+        await user.press("u")
+        assert (user.text, user.app.here.op.name) == (before, "tensor.pad")
+        await user.press("r")
+        assert "tensor.pad" not in user.text
+
+
+async def test_keys_that_run_ahead_of_the_screen_act_in_order(tui):
+    async with tui() as user:
+        for name in ("next_match", "apply_chosen", "undo", "redo"):
+            user.app.action_perform(name)
+        await user.settle()
+        assert [line.split()[1] for line in user.steps] == ["%tiles"]
+        assert user.app.session.step.depth == 1
+
+
+async def test_a_branch_keeps_the_other_line(tui):
+    async with tui() as user:
+        await user.press("enter", "u", "colon")
+        await user.answer("lower-pack")
+        assert user.steps == ["lower-pad %padded", "lower-pack %tiles"]
+        assert "├1 lower-pack" in user.screen
+        await user.pilot.click("#history", offset=(5, 3))
+        await user.settle()
+        assert user.app.session.step.line == "lower-pad %padded"
+        assert "linalg.pack" in user.text
+
+
+async def test_a_preview_changes_nothing_until_it_is_accepted(tui):
+    async with tui() as user:
+        before = user.text
+        await user.press("p")
+        assert "+   %padded = tensor.insert_slice" in user.screen
+        await user.press("escape")
+        assert (user.text, user.steps) == (before, [])
+        await user.press("p", "enter")
+        assert user.steps == ["lower-pad %padded"]
+
+
+async def test_a_refusal_gives_its_reason_and_takes_no_step(tui):
+    async with tui() as user:
+        await user.press("2", "1", "end", "enter")
+        assert "does not apply" in user.told
+        assert user.steps == []
+
+
+async def test_a_patterns_code_is_shown(tui):
+    async with tui() as user:
+        await user.press("c")
+        assert "def lower_pad" in user.screen
+
+
+async def test_a_set_of_patterns_runs_to_a_fixed_point(tui):
+    async with tui() as user:
+        await user.press("a")
+        for name in ("lower-pack ", "lower-pad "):
+            user.app.screen.query_one("Input").value = name
+            await user.settle()
+            await user.press("tab")
+        await user.press("enter")
+        assert sorted(line.split()[0] for line in user.steps) == ["lower-pack", "lower-pad", "lower-pad"]
+        assert [step.verdict.verdict for step in user.app.session.history.steps[1:]] == ["same"] * 3
+
+
+async def test_enter_mends_the_finding_under_the_cursor(tui, cases):
+    async with tui(cases / "broken/dom_pad_amount_defined_later.mlir") as user:
+        assert "✗ 1 dominance" in user.screen
+        await user.press("enter")
+        assert user.steps == ["move-definition-up %grown"]
+        assert "✓ no errors" in user.screen
+
+
+async def test_an_edit_is_a_step_with_its_own_value_check(tui, monkeypatch, tmp_path):
+    edit_with(monkeypatch, tmp_path, "low[0, 0, 1, 1] high[0, 0, 1, 1]", "low[0, 0, 2, 1] high[0, 0, 0, 1]")
+    async with tui() as user:
+        await user.press("E")
+        assert user.steps == ["edit"]
+        assert [finding.kind for finding in user.app.session.findings] == ["value"]
+        assert "✗ 1 value" in user.screen
+
+
+async def test_an_unreadable_edit_is_kept_and_can_be_corrected(tui, monkeypatch, tmp_path):
+    edit_with(monkeypatch, tmp_path, "-> tensor<3x7x4xf32> {", "-> tensor<3x7x4xf32> {{{ // mine")
+    async with tui() as user:
+        await user.press("E")
+        assert "Your text is kept in" in user.screen
+        edit_with(monkeypatch, tmp_path, "{{{", "{")
+        await user.press("enter")
+        assert "// mine" in user.text
+
+
+async def test_a_killed_worker_is_replaced_and_the_history_stays(tui):
+    async with tui() as user:
+        await user.press("enter")
+        user.app.session.engine.process.kill()
+        user.app.session.engine.process.wait()
+        await user.press("colon")
+        await user.answer("lower-pack")
+        await user.press("u", "u")
+        assert user.steps == ["lower-pad %padded", "lower-pack %tiles"]
+        assert "tensor.pad" in user.text
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("ctypes.string_at(0)", "Segmentation fault"), ("1 / 0", "ZeroDivisionError")]
+)
+async def test_a_users_pattern_that_fails_costs_one_step(tui, tmp_path, body, message):
+    patterns = tmp_path / "mine.py"
+    patterns.write_text(USER_PATTERNS.format(name="mine", body=body))
+    async with tui(patterns=patterns) as user:
+        await user.press("colon")
+        await user.answer("mine")
+        assert message in user.told + user.screen
+        await user.press("escape", "colon")
+        await user.answer("lower-pad")
+        assert user.steps == ["lower-pad %padded"]
+
+
+async def test_escape_cancels_a_pattern_that_hangs(tui, tmp_path):
+    patterns = tmp_path / "mine.py"
+    patterns.write_text(USER_PATTERNS.format(name="mine", body="while True: pass"))
+    async with tui(patterns=patterns) as user:
+        await user.press("colon")
+        await user.pilot.press(*"mine", "enter")
+        while "esc cancel" not in user.screen:
+            await user.pilot.pause(0.05)
+        await user.press("escape")
+        assert user.told == "cancelled"
+        await user.press("colon")
+        await user.answer("lower-pad")
+        assert user.steps == ["lower-pad %padded"]
+
+
+async def test_saving_the_patterns_file_reloads_it(tui, tmp_path):
+    patterns = tmp_path / "mine.py"
+    patterns.write_text(USER_PATTERNS.format(name="first-draft", body="pass"))
+    async with tui(patterns=patterns) as user:
+        assert "first-draft" in user.screen
+        patterns.write_text(USER_PATTERNS.format(name="other-draft", body="pass"))
+        await user.until(lambda: "other-draft" in user.screen)
+        assert "first-draft" not in user.screen

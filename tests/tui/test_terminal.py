@@ -1,0 +1,50 @@
+import sys
+from pathlib import Path
+
+from tests.terminal import Terminal
+
+IRSCOPE = f"{sys.executable} -m irscope"
+CONV = Path(__file__).parents[2] / "samples/conv.mlir"
+LEAVE_ALTERNATE_SCREEN = b"\x1b[?1049l"
+
+
+def test_piped_ir_is_stepped_and_the_terminal_is_given_back():
+    with Terminal(f"cat {CONV} | {IRSCOPE} -") as terminal:
+        terminal.wait_for("✓ lower-pad")
+        terminal.child.send("\r")
+        terminal.wait_for("+ %padded = tensor.insert_slice")
+        terminal.child.send("u")
+        terminal.wait_for("step 0 of 1")
+        terminal.child.send("q")
+        assert terminal.finish() == 0
+        assert LEAVE_ALTERNATE_SCREEN in terminal.raw
+        assert b"Traceback" not in terminal.raw
+        assert b"Fontconfig" not in terminal.raw
+
+
+def test_an_unparsable_file_ends_the_tui_with_one_message(tmp_path):
+    (tmp_path / "bad.mlir").write_text("\nfunc.func @f( {\n")
+    with Terminal(f"{IRSCOPE} {tmp_path}/bad.mlir") as terminal:
+        assert terminal.finish() == 2
+        last_line = terminal.raw.rpartition(LEAVE_ALTERNATE_SCREEN)[2].strip()
+        assert b"bad.mlir:2:" in last_line
+        assert b"\n" not in last_line
+
+
+def test_a_whole_model_is_stepped_undone_and_exported(shared, tmp_path):
+    with Terminal(f"cd {tmp_path} && {IRSCOPE} {shared}/models/bert-packed.mlir") as terminal:
+        terminal.wait_for("no errors")
+        terminal.child.send("/")
+        terminal.wait_for("esc returns")
+        terminal.child.send("%pack_211\r")
+        terminal.wait_for("✓ lower-pack")
+        terminal.child.send(":")
+        terminal.wait_for("PATTERN [OP]")
+        terminal.child.send("lower-pack %pack_211\r")
+        terminal.wait_for("+ %pack_211 = linalg.transpose")
+        terminal.child.send("u")
+        terminal.wait_for("step 0 of 1")
+        for key, next_screen in (("x", "Whole graph"), ("\r", "step0.svg"), ("\r", "Wrote")):
+            terminal.child.send(key)
+            terminal.wait_for(next_screen)
+        assert "%pack_211" in (tmp_path / "bert-packed.step0.svg").read_text()
