@@ -132,9 +132,10 @@ def fault_role(finding: Finding, value: Value, spelled: str) -> str:
 
 
 def region_title(owner: Op, region: int) -> str:
-    """`scf.if %r else` or `func.func @f`."""
+    """`%r else` or `func.func @f`."""
     name = owner.name if owner.label == owner.name else f"{owner.name} {owner.label}"
     if len(owner.regions) > 1:
         known = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf.while": ("before", "after")}
-        name += " " + (known[owner.name][region] if owner.name in known else f"region {region}")
+        part = known[owner.name][region] if owner.name in known else f"region {region}"
+        name = f"{owner.label} {part}"
     return clipped(name, 44)

@@ -40,7 +40,7 @@ def painted(layout: Layout, value: int = NONE) -> list[list[Run]]:
     for box in layout.boxes:
         if box.node.is_chip:
             canvas.chip(box)
-    for label in layout.labels:
+    for label in (*layout.labels, *(frame.title for frame in layout.frames)):
         canvas.label(label)
     return [
         [("".join([cell[0] for cell in run]), ink) for ink, run in groupby(row, key=lambda cell: cell[1])]
@@ -74,7 +74,7 @@ class _Canvas:
 
     def frame(self, frame: Frame) -> None:
         self.outline(frame, _FRAME, Ink("border"))
-        self.write(frame.title.x - 1, frame.y, f" {frame.title.text} ", Ink(frame.title.tone))
+        self.write(frame.title.x - 1, frame.y, " " * (len(frame.title.text) + 2), Ink())
 
     def box(self, box: Box, is_selected: bool, value: int) -> None:
         node = box.node

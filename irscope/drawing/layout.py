@@ -193,12 +193,13 @@ class _Builder:
                 self.labels.append(Label(left, y, text, tone, left <= x < left + size, left + size < x))
 
     def _open_frame(self, cluster: Cluster, below: int, crossings: list[int]) -> Frame:
-        """The title takes the first stretch of the top border that is long enough, or else the longest."""
+        """The title takes the first stretch of the top border that no edge crosses, or else covers some."""
         extent = self.extents[cluster.key]
         y = below - 1 - extent.tops_inside
         stops = [extent.left, *sorted(x for x in crossings if extent.left < x < extent.right), extent.right]
-        start, end = max(pairwise(stops), key=lambda gap: min(gap[1] - gap[0], len(cluster.title) + 3))
-        title = Label(start + 2, y, clipped(cluster.title, max(1, end - start - 3)), "muted", is_on_line=True)
+        text = clipped(cluster.title, extent.right - extent.left - 3)
+        start = next((a for a, b in pairwise(stops) if b - a >= len(text) + 3), extent.left)
+        title = Label(start + 2, y, text, "muted", is_on_line=True)
         return Frame(cluster, extent.left, y, extent.right - extent.left + 1, 0, title)
 
     def _corners(self, hops: list[Hop]) -> list[Point]:

@@ -164,6 +164,12 @@ def test_a_loop_of_blocks_is_not_called_a_cycle():
     assert [(edge.kind, edge.role) for edge in scene.edges if edge.upward] == [("branch", "")]
 
 
+def test_a_frames_title_is_whole_even_where_edges_cross_it(cases):
+    text = graph_text(program_of((cases / "broken/dom_descriptor_built_on_one_branch.mlir").read_text()))
+    tops = "".join(line for line in text.splitlines() if "┌" in line)
+    assert all(title in tops for title in ("func.func @flatten", "entry", "^outer", "^inner", "^join"))
+
+
 def test_a_scene_is_a_networkx_graph():
     program = program_of(chain(3))
     scene = Picture.of(program).scene
