@@ -6,6 +6,7 @@ and counts those in which irscope offers a step too.
 """
 
 import argparse
+import random
 import re
 import sys
 import tempfile
@@ -26,9 +27,13 @@ from irscope.model.verdict import Verdict
 from irscope.patterns.catalogue import Catalogue
 from irscope.patterns.stepping import matches, take_step
 from irscope.reading.load import load_text
-from tests.patterns.fuzz.checking import checked
+from tests.patterns.fuzz.checking import checked, steps_on_offer
 
 SUBJECT = re.compile(r"tensor\.pad|linalg\.(?:un)?pack|(?:tensor|memref)\.(?:expand|collapse)_shape")
+# A test's own script often needs an op or a syntax that the bundled MLIR lacks.
+TRANSFORM_SCRIPT = re.compile(
+    r"^module attributes \{ ?transform[^\n]*\n(?:(?!func\.func @).)*?^\}", re.M | re.S
+)
 PASSES = {
     "canonicalize": "--canonicalize",
     "fuse": "--linalg-fuse-elementwise-ops",
@@ -65,7 +70,7 @@ def cases(paths: list[Path], skipped: Counter[str]) -> Iterator[tuple[str, Progr
             if not SUBJECT.search(re.sub("//.*", "", chunk)):
                 continue
             try:
-                loaded = load_text(chunk)
+                loaded = load_text(TRANSFORM_SCRIPT.sub("", chunk))
             except UserError:
                 skipped["chunks that do not parse"] += 1
                 continue
@@ -89,23 +94,22 @@ def soundness(paths: list[Path]) -> int:
 
         # A model repeats its layers, and checking one step means verifying the whole file.
         seen = set()
-        for offer in list(matches(catalogue, program)):
-            op = program.ops[offer.op]
+        for op, step in steps_on_offer(catalogue, program, random.Random(0)):
             producers = filter(None, map(program.producer, op.operands))
             kind = (
-                offer.pattern,
+                step.split()[0],
                 *(signature(inner) for near in (op, *producers) for inner in program.walk(near)),
             )
             if kind in seen:
                 totals["repeats of a checked step"] += 1
                 continue
             seen.add(kind)
-            outcome = checked(catalogue, program, offer.step, judge)
+            outcome = checked(catalogue, program, step, judge)
             totals[outcome.result] += 1
             faults += outcome.is_fault
             if outcome.result != "same":
                 detail = outcome.detail if outcome.is_fault else outcome.detail.partition("\n")[0]
-                print(f"{name}: {offer.step}: {outcome.result}: {detail}", flush=True)
+                print(f"{name}: {step}: {outcome.result}: {detail}", flush=True)
     print(", ".join(f"{number} {result}" for result, number in totals.most_common()))
     return 1 if faults else 0
 

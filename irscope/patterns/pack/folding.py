@@ -17,6 +17,7 @@ from irscope.patterns.api import (
     refuse,
     require,
 )
+from irscope.patterns.pack.building import trim_high
 from irscope.patterns.pack.layout import (
     Layout,
     partial_dims,
@@ -24,7 +25,6 @@ from irscope.patterns.pack.layout import (
     require_whole_tiles,
     tile_counts,
 )
-from irscope.patterns.pack.resizing import trim_high
 
 Inverse = TypeVar("Inverse", Pack, Unpack)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irscope.analysis.shapes import inverse_permutation
+from irscope.analysis.shapes import compatible, inverse_permutation, packed_shape
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
 
 
@@ -17,6 +17,20 @@ class Layout:
 
     @staticmethod
     def of(op: Pack | Unpack) -> "Layout":
+        """Refuses if the op is sure to be undefined when it runs: a rewrite would make that an error."""
+        plain, packed = (side.sizes for side in plain_and_packed(op))
+        tiles = known_tiles(op)
+        require(all(tile is None or tile > 0 for tile in tiles.shape), f"{op} has the tiles {tiles}")
+        require(
+            compatible(
+                packed_shape(plain.shape, op.inner_dims_pos, tiles.shape, op.outer_dims_perm), packed.shape
+            ),
+            f"{op} is undefined: {plain} in tiles of {tiles} is not {packed}",
+        )
+        if isinstance(op, Pack) and op.padding_value is None:
+            for size, tile in zip(plain.pick(op.inner_dims_pos), tiles):
+                if size.number and tile.number and size.number % tile.number:
+                    refuse(f"{op} is undefined without a padding value: {not_a_multiple(size, tile)}")
         return Layout(op.outer_dims_perm, op.inner_dims_pos, op.tiles)
 
     @property
@@ -70,6 +84,15 @@ class Layout:
 
 def plain_and_packed(op: Pack | Unpack) -> tuple[Val, Val]:
     return (op.source, op.dest) if isinstance(op, Pack) else (op.dest, op.source)
+
+
+def known_tiles(op: Pack | Unpack) -> Sizes:
+    """The tiles, as numbers where the packed side gives them."""
+    plain, packed = plain_and_packed(op)
+    return Sizes(
+        size if size.is_static and not tile.is_static else tile
+        for tile, size in zip(op.tiles, packed.sizes[plain.rank :])
+    )
 
 
 def packed_sizes(op: Pack | Unpack) -> Sizes:

@@ -1,10 +1,10 @@
 """Writes a pack or an unpack with pads, reshapes, transposes and slices."""
 
-from collections.abc import Sequence
-from itertools import accumulate, combinations, pairwise
+from itertools import combinations, pairwise
 
 from irscope.analysis.shapes import Groups, inverse_permutation
 from irscope.patterns.api import Builder, Pack, Rewrite, Sizes, Unpack, Val, pattern, require
+from irscope.patterns.pack.building import consecutive_groups, pad_high, transposed, trim_high
 from irscope.patterns.pack.layout import (
     Layout,
     packed_sizes,
@@ -13,7 +13,6 @@ from irscope.patterns.pack.layout import (
     require_whole_tiles,
     tile_counts,
 )
-from irscope.patterns.pack.resizing import pad_high, trim_high
 
 
 @pattern("lower-pack", upstream="linalg::lowerPack")
@@ -43,11 +42,11 @@ def lower_unpack(unpack: Unpack) -> Rewrite:
 @pattern("decompose-pack", upstream="DecomposeOuterUnitDimsPackOpPattern")
 def decompose_pack(pack: Pack) -> Rewrite:
     """pack(x) -> insert_slice(transpose(pad(x))), when each tiled dim fits in one tile."""
-    kept = _dims_of_one_tile(pack)
+    kept, origins = _dims_of_one_tile(pack), Layout.of(pack).origins
 
     def rewrite(b: Builder) -> Val:
         sizes = packed_sizes(pack)
-        tile = transposed(b, _padded(b, pack), [Layout.of(pack).origins[dim] for dim in kept])
+        tile = transposed(b, _padded(b, pack), [origins[dim] for dim in kept])
         return b.insert_slice(
             b.cast_to_shape(tile, sizes.pick(kept).shape), pack.dest, [0] * len(sizes), sizes
         )
@@ -58,13 +57,13 @@ def decompose_pack(pack: Pack) -> Rewrite:
 @pattern("decompose-unpack", upstream="DecomposeOuterUnitDimsUnPackOpPattern")
 def decompose_unpack(unpack: Unpack) -> Rewrite:
     """unpack(x) -> insert_slice(slice(transpose(slice(x)))), when each tiled dim fits in one tile."""
-    kept = _dims_of_one_tile(unpack)
+    kept, origins = _dims_of_one_tile(unpack), Layout.of(unpack).origins
 
     def rewrite(b: Builder) -> Val:
         sizes = packed_sizes(unpack)
         dropped = [dim for dim in range(len(sizes)) if dim not in kept]
         tile = b.extract_slice(unpack.source, [0] * len(sizes), sizes, dropped=dropped)
-        plain = transposed(b, tile, inverse_permutation([Layout.of(unpack).origins[dim] for dim in kept]))
+        plain = transposed(b, tile, inverse_permutation([origins[dim] for dim in kept]))
         return b.insert_slice(_trimmed(b, plain, unpack), unpack.dest, [0] * plain.rank)
 
     return rewrite
@@ -88,15 +87,6 @@ def unpack_to_collapse(unpack: Unpack) -> Rewrite:
     if groups is None:
         return lambda b: b.expand(b.collapse(source, _all_dims(source)), _all_dims(dest), dest.sizes)
     return lambda b: b.collapse(source, groups)
-
-
-def transposed(b: Builder, source: Val, permutation: Sequence[int]) -> Val:
-    """The source itself for the identity."""
-    return source if list(permutation) == sorted(permutation) else b.transpose(source, permutation)
-
-
-def consecutive_groups(lengths: Sequence[int]) -> Groups:
-    return [range(start, end) for start, end in pairwise([0, *accumulate(lengths)])]
 
 
 def _strips(layout: Layout) -> tuple[list[int], Groups]:

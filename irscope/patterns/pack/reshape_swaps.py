@@ -15,6 +15,7 @@ from irscope.patterns.api import (
     product,
     require,
 )
+from irscope.patterns.pack.building import consecutive_groups, transposed
 from irscope.patterns.pack.layout import (
     Layout,
     not_a_multiple,
@@ -22,7 +23,6 @@ from irscope.patterns.pack.layout import (
     plain_and_packed,
     require_whole_tiles,
 )
-from irscope.patterns.pack.lowering import consecutive_groups, transposed
 
 
 @pattern("swap-pack-of-collapse", upstream="BubbleUpPackOpThroughReshapeOp")
@@ -77,8 +77,8 @@ def swap_collapse_of_unpack(collapse: Collapse) -> Rewrite:
 def _split(op: Pack | Unpack, groups: Groups, sizes: Sizes) -> tuple[Layout, Groups]:
     """The op's layout for a plain tensor whose dims are split into `sizes`, and the packed dims' groups."""
     require(groups, "a tensor of rank 0 has no dim to lay out")
-    tiled = []
-    for dim, tile in zip(op.inner_dims_pos, op.tiles):
+    old, tiled = Layout.of(op), []
+    for dim, tile in zip(old.tiled, old.tiles):
         *rows, inner = [at for at in groups[dim] if sizes[at] != 1] or groups[dim][-1:]
         require(
             not rows or sizes[inner].exact_quotient(tile) is not None,
@@ -86,17 +86,17 @@ def _split(op: Pack | Unpack, groups: Groups, sizes: Sizes) -> tuple[Layout, Gro
             f"{not_a_multiple(sizes[inner], tile)}",
         )
         tiled.append(inner)
-    outer = [groups[dim] for dim in op.outer_dims_perm]
-    layout = Layout(tuple(dim for group in outer for dim in group), tuple(tiled), op.tiles)
+    outer = [groups[dim] for dim in old.outer]
+    layout = Layout(tuple(dim for group in outer for dim in group), tuple(tiled), old.tiles)
     return layout, consecutive_groups([*map(len, outer), *[1] * len(tiled)])
 
 
 def _merged(op: Pack | Unpack, groups: Groups) -> tuple[Layout, Groups, list[int]]:
     """The op's layout once its plain dims are merged; the packed dims' groups, and their order for that."""
     require(groups, "a tensor of rank 0 has no dim to lay out")
-    sizes = plain_and_packed(op)[0].sizes
+    old, sizes = Layout.of(op), plain_and_packed(op)[0].sizes
     tiled: list[int] = []
-    for dim in op.inner_dims_pos:
+    for dim in old.tiled:
         merged, group = next((merged, group) for merged, group in enumerate(groups) if dim in group)
         require(merged not in tiled, f"{op} tiles two dims of the group {list(group)}")
         inside = product(sizes[at] for at in group if at > dim)
@@ -104,6 +104,6 @@ def _merged(op: Pack | Unpack, groups: Groups) -> tuple[Layout, Groups, list[int
         if product(sizes[at] for at in group if at < dim) != 1:
             require_whole_tiles(op, [dim])
         tiled.append(merged)
-    order = [*inverse_permutation(op.outer_dims_perm), *range(len(sizes), len(sizes) + len(tiled))]
-    layout = Layout(tuple(range(len(groups))), tuple(tiled), op.tiles)
+    order = [*inverse_permutation(old.outer), *range(len(sizes), len(sizes) + len(tiled))]
+    layout = Layout(tuple(range(len(groups))), tuple(tiled), old.tiles)
     return layout, consecutive_groups([*map(len, groups), *[1] * len(tiled)]), order

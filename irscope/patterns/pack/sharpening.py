@@ -1,5 +1,7 @@
 """Makes the types and operands of a pack or an unpack say all that is known."""
 
+from dataclasses import replace
+
 from irscope.analysis import shapes
 from irscope.analysis.shapes import Shape
 from irscope.model.types import shaped
@@ -8,7 +10,6 @@ from irscope.patterns.api import (
     InsertSlice,
     Pack,
     Rewrite,
-    Sizes,
     Structured,
     Unpack,
     Val,
@@ -17,14 +18,15 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.pack.layout import Layout, not_a_multiple, plain_and_packed, require_whole_tiles
+from irscope.patterns.pack.layout import Layout, known_tiles, plain_and_packed, require_whole_tiles
 
 
 @pattern("infer-pack-shape", upstream="PackOp::canonicalize (inferStaticShape)")
 def infer_pack_shape(pack: Pack) -> Rewrite:
     """pack(x) -> cast(pack(cast(x))), with each size that one side fixes made static on the other."""
     source, dest = _inferred_shapes(pack)
-    return lambda b: Layout.of(pack).pack(
+    layout = Layout.of(pack)
+    return lambda b: layout.pack(
         b, b.cast_to_shape(pack.source, source), pack.padding_value, b.cast_to_shape(pack.dest, dest)
     )
 
@@ -33,7 +35,8 @@ def infer_pack_shape(pack: Pack) -> Rewrite:
 def infer_unpack_shape(unpack: Unpack) -> Rewrite:
     """unpack(x) -> cast(unpack(cast(x))), with each size that one side fixes made static on the other."""
     dest, source = _inferred_shapes(unpack)
-    return lambda b: Layout.of(unpack).unpack(
+    layout = Layout.of(unpack)
+    return lambda b: layout.unpack(
         b, b.cast_to_shape(unpack.source, source), b.cast_to_shape(unpack.dest, dest)
     )
 
@@ -57,7 +60,8 @@ def drop_padding_value(pack: Pack) -> Rewrite:
     """pack(x, padding) -> pack(x), when every tile is whole."""
     require(pack.padding_value, f"{pack} has no padding value")
     require_whole_tiles(pack)
-    return lambda b: Layout.of(pack).pack(b, pack.source, None, pack.dest)
+    layout = Layout.of(pack)
+    return lambda b: layout.pack(b, pack.source, None, pack.dest)
 
 
 @pattern("bypass-unpack-dest", upstream="UnPackOp::canonicalize")
@@ -65,7 +69,8 @@ def bypass_unpack_dest(unpack: Unpack) -> Rewrite:
     """unpack(x, into op(init)) -> unpack(x, into init), since an unpack overwrites all of its dest."""
     writer = producer(unpack.dest, Structured, Pack, Unpack, InsertSlice)
     init = writer.inits[unpack.dest.record.index] if isinstance(writer, Structured) else writer.operands[1]
-    return lambda b: Layout.of(unpack).unpack(b, unpack.source, init)
+    layout = Layout.of(unpack)
+    return lambda b: layout.unpack(b, unpack.source, init)
 
 
 def _inferred_shapes(op: Pack | Unpack) -> tuple[Shape, Shape]:
@@ -76,7 +81,8 @@ def _inferred_shapes(op: Pack | Unpack) -> tuple[Shape, Shape]:
         None if dim in layout.tiled else packed.shape[layout.outer.index(dim)] for dim in range(plain.rank)
     )
     plain_shape = _sharpened(plain.shape, tuple(across))
-    packed_shape = _sharpened(packed.shape, _packed_shape(layout, plain_shape))
+    derived = shapes.packed_shape(plain_shape, layout.tiled, layout.tiles.shape, layout.outer)
+    packed_shape = _sharpened(packed.shape, derived)
     require(
         (plain_shape, packed_shape) != (plain.shape, packed.shape),
         f"neither {op.source.type} nor {op.dest.type} fixes a size that the other leaves dynamic",
@@ -91,17 +97,7 @@ def _without_casts(op: Pack | Unpack) -> tuple[Layout, Val, Val]:
         (plain, packed) != plain_and_packed(op),
         f"neither {op.source} nor {op.dest} comes from a cast that only hides sizes",
     )
-    tiles = Sizes(tile if size is None else size for tile, size in zip(op.tiles, packed.shape[plain.rank :]))
-    layout = Layout(op.outer_dims_perm, op.inner_dims_pos, tiles)
-    require(
-        shapes.compatible(_packed_shape(layout, plain.shape), packed.shape),
-        f"the casts hide a mismatch: {plain.type} does not pack to {packed.type}",
-    )
-    if isinstance(op, Pack) and op.padding_value is None:
-        for dim, tile in zip(layout.tiled, tiles):
-            size = plain.sizes[dim]
-            require(not (size % tile).number, f"the casts hide a partial tile: {not_a_multiple(size, tile)}")
-    return layout, plain, packed
+    return replace(Layout.of(op), tiles=known_tiles(op)), plain, packed
 
 
 def _uncast(value: Val) -> Val:
@@ -110,10 +106,6 @@ def _uncast(value: Val) -> Val:
     if cast and sharp and sharp.shape != value.shape and _sharpened(sharp.shape, value.shape) == sharp.shape:
         return cast.source
     return value
-
-
-def _packed_shape(layout: Layout, plain: Shape) -> Shape:
-    return shapes.packed_shape(plain, layout.tiled, layout.tiles.shape, layout.outer)
 
 
 def _sharpened(shape: Shape, other: Shape) -> Shape:

@@ -19,7 +19,8 @@ def fold_transpose_of_pack(transpose: Structured) -> Rewrite:
 def fold_pack_of_transpose(pack: Pack) -> Rewrite:
     """pack(transpose(x)) -> pack(x) with its dims renumbered."""
     source, permutation, _ = _as_transpose(producer(pack.source, Structured))
-    return lambda b: Layout.of(pack).renamed(permutation).pack(b, source, pack.padding_value, pack.dest)
+    layout = Layout.of(pack).renamed(permutation)
+    return lambda b: layout.pack(b, source, pack.padding_value, pack.dest)
 
 
 @pattern("fold-transpose-of-unpack", upstream="FoldProducerUnPackWithConsumerLinalgTransposeOp")
@@ -27,9 +28,8 @@ def fold_transpose_of_unpack(transpose: Structured) -> Rewrite:
     """transpose(unpack(x)) -> unpack(x) with its dims renumbered."""
     source, permutation, init = _as_transpose(transpose)
     unpack = producer(source, Unpack)
-    return lambda b: (
-        Layout.of(unpack).renamed(inverse_permutation(permutation)).unpack(b, unpack.source, init)
-    )
+    layout = Layout.of(unpack).renamed(inverse_permutation(permutation))
+    return lambda b: layout.unpack(b, unpack.source, init)
 
 
 @pattern("fold-unpack-of-transpose", upstream="FoldConsumerUnPackWithProducerLinalgTransposeOp")

@@ -77,6 +77,12 @@ class _Tiling:
         if any(loop in tiles for loop in nest.reductions[:-1]):
             # The terms are then visited in another order.
             combiner(nest)
+        unpacks = enumerate(maybe_producer(value, Unpack) for value in nest.operands)
+        self.already_packed = {
+            operand: unpack.source
+            for operand, unpack in unpacks
+            if unpack and Layout.of(unpack) == self._layout(operand)
+        }
 
     def build(self, b: Builder) -> list[Val]:
         nest = self.nest
@@ -122,8 +128,8 @@ class _Tiling:
         if not layout.tiled:
             return value
         if not any(loop in self.nest.reductions for loop in padded):
-            if (unpack := maybe_producer(value, Unpack)) and Layout.of(unpack) == layout:
-                return unpack.source
+            if operand in self.already_packed:
+                return self.already_packed[operand]
             if maybe_producer(value, Empty):
                 return b.empty(layout.packed_sizes(value.sizes), value)
         return layout.pack(b, value, self.padding.value(b, operand) if padded else None)
@@ -131,7 +137,8 @@ class _Tiling:
 
 def _tiling_like(op: Pack | Unpack, nest: Nest, operand: int) -> _Tiling:
     """The tiling that gives an operand the layout of a pack or an unpack."""
-    require(op.tiles, f"{op} tiles no dim")
-    tiles = dict(zip(nest.loops_of(operand, op.inner_dims_pos), op.tiles))
-    moved = [dim for place, dim in enumerate(op.outer_dims_perm) if dim != place]
+    layout = Layout.of(op)
+    require(layout.tiled, f"{op} tiles no dim")
+    tiles = dict(zip(nest.loops_of(operand, layout.tiled), layout.tiles))
+    moved = [dim for place, dim in enumerate(layout.outer) if dim != place]
     return _Tiling(nest, tiles, nest.loops_of(operand, partial_dims(op)), nest.loops_of(operand, moved))

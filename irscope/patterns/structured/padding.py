@@ -17,7 +17,7 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
-from irscope.patterns.pack.resizing import pad_high, trim_high
+from irscope.patterns.pack.building import pad_high, trim_high
 from irscope.patterns.structured.nest import Feeder, Nest
 from irscope.patterns.structured.neutral import Padding
 from irscope.patterns.values import evaluated

@@ -22,7 +22,7 @@ from irscope.patterns.api import (
     product,
     require,
 )
-from irscope.patterns.pack.lowering import consecutive_groups
+from irscope.patterns.pack.building import consecutive_groups
 from irscope.patterns.structured.nest import Feeder, Index, Nest, renumbered
 
 

@@ -10,6 +10,7 @@ from irscope.evaluation.compare import compare_programs
 from irscope.mlir.parse import Rejected, verified_generic_form
 from irscope.model.addressing import address
 from irscope.model.change import Change
+from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.patterns.api import Pack, Refused, Structured
 from irscope.patterns.stepping import matches, take_step
@@ -85,9 +86,9 @@ def checked(catalogue, program: Program, step: str, judge) -> Outcome:
         program.apply(change.inverse())
 
 
-def steps_on_offer(catalogue, program: Program, chance: random.Random, names=None) -> list[str]:
+def steps_on_offer(catalogue, program: Program, chance: random.Random, names=None) -> list[tuple[Op, str]]:
     """Those that need no options, and those that do with options drawn at random."""
-    steps = [offer.step for offer in matches(catalogue, program, names=names)]
+    steps = [(program.ops[offer.op], offer.step) for offer in matches(catalogue, program, names=names)]
     for op in program.walk():
         for pattern in catalogue.rooted_at(op):
             if pattern.name in OPTIONS and (names is None or pattern.name in names) and chance.random() < 0.4:
@@ -97,7 +98,7 @@ def steps_on_offer(catalogue, program: Program, chance: random.Random, names=Non
                 except Refused:
                     continue
                 words = (f"{key}={','.join(map(str, numbers))}" for key, numbers in options.items())
-                steps.append(" ".join([pattern.name, address(program, op), *words]))
+                steps.append((op, " ".join([pattern.name, address(program, op), *words])))
     return steps
 
 
@@ -111,7 +112,7 @@ def walk(catalogue, seed: int, names=None) -> Iterator[tuple[Program, Outcome]]:
 
     for _ in range(WALK_LENGTH):
         sound = []
-        for step in steps_on_offer(catalogue, program, chance, names):
+        for _, step in steps_on_offer(catalogue, program, chance, names):
             if step not in seen:
                 seen.add(step)
                 outcome = checked(catalogue, program, step, judge)

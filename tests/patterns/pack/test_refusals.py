@@ -10,6 +10,7 @@ RANK_0 = "a tensor of rank 0 has no dim to lay out"
 # fmt: off
 REFUSALS = [
     ("lower-pack", S("").pack("", [], []), RANK_0),
+    ("lower-pack", S("7").line("%c0 = arith.constant 0 : index").pack("1x?", [0], "[%c0]", value="%v"), "has the tiles [0]"),
     ("lower-unpack", S("").unpack("", [], []), RANK_0),
     ("decompose-pack", S("8").pack("2x4", [0], [4]), "dim 0 has 2 tiles, not 1"),
     ("decompose-unpack", S("?x4").unpack("?", [0], [4]), "dim 0 has dim(%a0, 0) tiles, not 1"),
@@ -21,8 +22,8 @@ REFUSALS = [
     ("infer-pack-shape", S("?").pack("2x4", [0], [4], value="%v"), "neither tensor<?xf32> nor tensor<2x4xf32> fixes a size"),
     ("infer-unpack-shape", S("2x4").unpack("?", [0], [4]), "neither tensor<2x4xf32> nor tensor<?xf32> fixes a size"),
     ("fold-cast-into-pack", S("?").cast("8").pack("2x4", [0], [4]), "comes from a cast that only hides sizes"),
-    ("fold-cast-into-pack", S("12").cast("?").pack("2x4", [0], [4]), "tensor<12xf32> does not pack to tensor<2x4xf32>"),
-    ("fold-cast-into-pack", S("7").cast("?").pack("2x4", [0], [4]), "the casts hide a partial tile: 7 is not a multiple of 4"),
+    ("fold-cast-into-pack", S("12").cast("?").pack("2x4", [0], [4]), "is undefined: [12] in tiles of [4] is not [2, 4]"),
+    ("fold-cast-into-pack", S("7").cast("?").pack("2x4", [0], [4]), "is undefined without a padding value: 7 is not a multiple of 4"),
     ("fold-cast-into-unpack", S("2x4").unpack("8", [0], [4]), "neither %a0 nor %a1 comes from a cast"),
     ("drop-padding-value", S("8").pack("2x4", [0], [4]), "has no padding value"),
     ("drop-padding-value", S("7").pack("2x4", [0], [4], value="%v"), PARTIAL),

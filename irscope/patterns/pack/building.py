@@ -1,5 +1,9 @@
-"""Grows a tensor to a target shape, or cuts it down to one."""
+"""Small builders that emit nothing when there is nothing to do."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from irscope.analysis.shapes import Groups
 from irscope.patterns.api import Builder, Sizes, Val
 
 
@@ -14,3 +18,12 @@ def pad_high(b: Builder, source: Val, target: Sizes, value: Val) -> Val:
 
 def trim_high(b: Builder, source: Val, target: Sizes) -> Val:
     return source if source.sizes == target else b.extract_slice(source, [0] * source.rank, target)
+
+
+def transposed(b: Builder, source: Val, permutation: Sequence[int]) -> Val:
+    """The source itself for the identity."""
+    return source if list(permutation) == sorted(permutation) else b.transpose(source, permutation)
+
+
+def consecutive_groups(lengths: Sequence[int]) -> Groups:
+    return [range(start, end) for start, end in pairwise([0, *accumulate(lengths)])]
