@@ -99,7 +99,22 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     ],
     "Source": [
         ("← →, h l", "Select another of the op's values"),
-        ("pageup, pagedown, home, end", "Move further"),
+        ("pageup, home", "Move further; also pagedown and end"),
         ("space", "Wrap every line, not only the selected op's"),
+    ],
+    "Def-use graph": [
+        ("↑ ↓ ← →", "Walk to a producer, a user or a sibling"),
+        ("+ -", "Widen or narrow the neighbourhood"),
+        ("space", "Fold or unfold the op's regions"),
+        ("< > [ ], drag", "Pan"),
+        (".", "Centre on the selection"),
+    ],
+    "Elements": [
+        ("↑ ↓ ← →", "Move over the elements"),
+        ("< >", "Previous or next in row-major order"),
+        ("[ ]", "Previous or next slice of a tensor of higher rank"),
+        ("space", "Move the cursor to the next tensor"),
+        (", .", "Choose a dynamic size"),
+        ("+ -", "Change that size"),
     ],
 }

@@ -95,6 +95,12 @@ class IrscopeApp(App[str]):
     def session(self) -> Session:
         return self.here.session
 
+    @property
+    def is_working(self) -> bool:
+        """Whether background work is still to reach the screen."""
+        is_drawing = any(not worker.is_finished for worker in self.workers)
+        return is_drawing or not (self.runner.idle and self.checker.idle)
+
     def use_theme(self, theme: Theme) -> None:
         self.palette = theme
         self.register_theme(textual_theme(theme))

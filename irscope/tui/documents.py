@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from irscope.history.autosave import Autosave, Resumable, resumable
 from irscope.history.tree import History
 from irscope.model.errors import UserError
-from irscope.model.ir import Op
 from irscope.model.offers import PatternInfo
 from irscope.session.lessons import lessons, sample_files, walkthroughs_in
 from irscope.session.opening import open_document
 from irscope.session.session import Origin, Session
 from irscope.tracing.logs import Log
+from irscope.tui.navigation import select_finding
 from irscope.tui.selection import first_op
 
 if TYPE_CHECKING:
@@ -60,9 +60,11 @@ def _attach(app: "IrscopeApp", session: Session, resumed: Resumable | None) -> N
     app.panes.patterns.infos = {}
     app.attach(
         session,
-        _starting_op(session),
+        first_op(session.program),
         Autosave(session.history, session.origin.name, session.origin.path, resumed),
     )
+    if session.findings:
+        select_finding(app, session.findings[0])
     app.show_keys()
     if session.history.root.note and not resumed:
         app.action_perform("toggle_presenting")
@@ -86,13 +88,6 @@ def _index_log(app: "IrscopeApp", session: Session, log: Log) -> None:
         thread=True,
         exit_on_error=False,
     )
-
-
-def _starting_op(session: Session) -> Op:
-    at_fault = [
-        session.program.ops[found.op] for found in session.findings if found.op in session.program.ops
-    ]
-    return session.program.written(at_fault[0]) if at_fault else first_op(session.program)
 
 
 def _go_to_first_match(app: "IrscopeApp", session: Session) -> None:

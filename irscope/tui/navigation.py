@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from typing import TYPE_CHECKING
 
+from irscope.model.finding import Finding
 from irscope.model.ir import ROOT, Op
 from irscope.model.offers import Offer
 from irscope.model.program import Program
@@ -55,9 +56,15 @@ def next_finding(app: "IrscopeApp") -> None:
     app.action_open_tab("findings")
     if by_op:
         op = _next_of(here.program, [here.program.ops[op] for op in by_op], here.op)
-        finding = by_op[op.id][0]
-        at_fault = None if finding.operand is None else here.program.ops[finding.op].operands[finding.operand]
-        app.select(op, at_fault, remember=True)
+        select_finding(app, by_op[op.id][0], remember=True)
+
+
+def select_finding(app: "IrscopeApp", finding: Finding, *, remember: bool = False) -> None:
+    """Select its op, and the operand at fault."""
+    program = app.here.program
+    if (op := program.ops.get(finding.op)) and op.id != ROOT:
+        at_fault = None if finding.operand is None else op.operands[finding.operand]
+        app.select(program.written(op), at_fault, remember=remember)
 
 
 def next_match(app: "IrscopeApp", backwards: bool = False) -> None:

@@ -152,8 +152,8 @@ class Menu(Scroller):
     """A scroller with a cursor. Subclasses give `count`, `item_text`, and what the keys do."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "move(-1)", show=False),
-        Binding("down,j", "move(1)", show=False),
+        Binding("up,k", "line(-1)", show=False),
+        Binding("down,j", "line(1)", show=False),
         Binding("pageup", "page(-1)", show=False),
         Binding("pagedown", "page(1)", show=False),
         Binding("home", "move(-1000000000)", show=False),
@@ -185,6 +185,18 @@ class Menu(Scroller):
     def place_cursor(self, index: int) -> None:
         self.cursor = max(0, min(index, self.count - 1))
         self.reveal(self.cursor, margin=1)
+
+    def action_line(self, direction: int) -> None:
+        """An item taller than the pane is scrolled through before the cursor leaves it."""
+        lines = self.screenful()
+        shown = sum(index == self.cursor for index, _ in lines)
+        if shown and shown < self._height(self.cursor):
+            hidden_above = self.top[1] if self.top[0] == self.cursor else 0
+            if hidden_above if direction < 0 else hidden_above + shown < self._height(self.cursor):
+                self.scroll_lines(direction)
+                return
+        if 0 <= self.cursor + direction < self.count:
+            self.action_move(direction)
 
     def action_move(self, by: int) -> None:
         self.place_cursor(self.cursor + by)

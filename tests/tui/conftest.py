@@ -24,8 +24,7 @@ class User:
         async with asyncio.timeout(120):
             while quiet < 2:
                 await self.pilot.pause(0.005)
-                drawing = any(not worker.is_finished for worker in self.app.workers)
-                quiet = quiet + 1 if self.app.runner.idle and self.app.checker.idle and not drawing else 0
+                quiet = 0 if self.app.is_working else quiet + 1
 
     async def press(self, *keys):
         for key in keys:

@@ -1,0 +1,84 @@
+"""Times the TUI from outside, through a pseudo-terminal of 200x60."""
+
+import os
+import re
+import statistics
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pexpect
+import psutil
+
+COLUMNS, ROWS = 200, 60
+_ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
+
+
+class Tui:
+    def __init__(self, path: Path) -> None:
+        self.started = time.perf_counter()
+        self.child = pexpect.spawn(
+            sys.executable,
+            ["-m", "irscope", str(path)],
+            dimensions=(ROWS, COLUMNS),
+            env=os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
+        )
+        self.child.delaybeforesend = self.child.delayafterread = None
+
+    def until(self, wanted: str) -> float:
+        """The moment at which matching text was written."""
+        seen = b""
+        while not re.search(wanted.encode(), _ESCAPES.sub(b"", seen)):
+            seen = seen[-50_000:] + self.child.read_nonblocking(1 << 20, 120)
+        return time.perf_counter()
+
+    def quiet(self, seconds: float = 0.3) -> float:
+        """The moment of the last output before a silence."""
+        last = time.perf_counter()
+        with suppress(pexpect.TIMEOUT):
+            while True:
+                self.child.read_nonblocking(1 << 20, seconds)
+                last = time.perf_counter()
+        return last
+
+    def latency(self, keys: str, wanted: str) -> float:
+        self.quiet()
+        start = time.perf_counter()
+        self.child.send(keys)
+        return self.until(wanted) - start
+
+    def megabytes(self) -> float:
+        main = psutil.Process(self.child.pid)
+        return sum(each.memory_info().rss for each in (main, *main.children(recursive=True))) / 1e6
+
+
+def measure(path: Path, repeats: int) -> dict[str, float]:
+    """Seconds from a key to the frame that shows its effect, as medians; and resident memory."""
+    tui = Tui(path)
+    try:
+        figures = {"start": tui.until("no errors|✗ \\d|! \\d") - tui.started}
+        tui.quiet(1.5)
+        samples: dict[str, list[float]] = {
+            name: [] for name in ("step", "undo", "redo", "move", "scroll", "search")
+        }
+        for step in range(1, repeats + 1):
+            tui.child.send("n")
+            tui.quiet(0.5)
+            samples["step"].append(tui.latency("\r", f"step {step} of {step}"))
+            tui.quiet(1.0 if step == 1 else 0.3)
+            samples["undo"].append(tui.latency("u", f"step {step - 1} of {step}"))
+            samples["redo"].append(tui.latency("r", f"step {step} of {step}"))
+        for turn in range(repeats):
+            samples["move"].append(tui.latency("jk"[turn % 2], "▌"))
+        for turn in range(repeats):
+            samples["scroll"].append(tui.latency(("\x1b[6~", "\x1b[5~")[turn % 2], "▌"))
+        tui.latency("/", "esc returns")
+        typed = "tensor.emptyz"
+        for length in range(2, len(typed) + 1):
+            keys = typed[:2] if length == 2 else typed[length - 1]
+            samples["search"].append(tui.latency(keys, "▌" if length < len(typed) else "z"))
+        medians = {name: statistics.median(times) for name, times in samples.items()}
+        return figures | medians | {"memory": tui.megabytes()}
+    finally:
+        tui.child.close(force=True)
