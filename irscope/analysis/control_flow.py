@@ -1,8 +1,10 @@
 """The blocks of one region as a graph: what is reachable, what dominates what, and by which path."""
 
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from irscope.analysis.explanation import shortened
 from irscope.model.ir import NONE, Block, Op
 from irscope.model.program import Program
 
@@ -20,13 +22,13 @@ class ControlFlow:
 
     @cached_property
     def graph(self) -> "networkx.DiGraph[int]":
-        import networkx
-
-        return networkx.DiGraph(self.successors)
+        return digraph(self.successors)
 
     @cached_property
     def immediate_dominators(self) -> dict[int, int]:
         """For each reachable block but the entry."""
+        if len(self.blocks) == 1:
+            return {}
         import networkx
 
         found = networkx.immediate_dominators(self.graph, self.entry)
@@ -70,6 +72,13 @@ class ControlFlow:
         return tuple(networkx.shortest_path(without, self.entry, target))
 
 
+def digraph(successors: Mapping[int, Iterable[int]]) -> "networkx.DiGraph[int]":
+    import networkx
+
+    graph: networkx.DiGraph[int] = networkx.from_dict_of_lists(dict(successors), networkx.DiGraph)  # type: ignore[assignment]
+    return graph
+
+
 def region_of(program: Program, block: int) -> tuple[Block, ...]:
     regions = program.ops[program.block_owner[block]].regions
     if len(regions) == 1:
@@ -84,6 +93,10 @@ def region_around(program: Program, op: Op) -> tuple[Block, ...]:
         region_of(program, inner.block) for inner in (op, *program.ancestors(op)) if inner.block != NONE
     )
     return next((region for region in regions if len(region) > 1), (*regions, program.root.regions[0])[0])
+
+
+def path_text(program: Program, path: tuple[int, ...], arrow: str = "->") -> str:
+    return f" {arrow} ".join(shortened([block_name(program, block) for block in path]))
 
 
 def block_name(program: Program, block: int) -> str:

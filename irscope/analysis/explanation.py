@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from irscope.analysis.shapes import Extents
 from irscope.model.types import Extent, Shaped, shaped, spell
 
+_LONGEST_CHAIN = 12
+
 
 @dataclass
 class Explanation:
@@ -28,7 +30,8 @@ class Explanation:
             self.say(f"The source holds {source.element}, but {name} holds {other.element}.")
 
     def result_should_be(self, expected: Shaped) -> "Explanation":
-        if self.lines:
+        # The strides of an affine_map layout are not worked out, so no type can be promised.
+        if self.lines and expected.strides_and_offset():
             self.result_type = expected
             self.say(f"The result type should be {expected}.")
         return self
@@ -40,6 +43,13 @@ def counted(count: int, noun: str) -> str:
 
 def listed(extents: Iterable[Extent]) -> str:
     return f"[{', '.join(map(spell, extents))}]"
+
+
+def shortened(names: list[str]) -> list[str]:
+    if len(names) <= _LONGEST_CHAIN:
+        return names
+    half = _LONGEST_CHAIN // 2
+    return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]
 
 
 def worked(terms: Extents, sign: str, outcome: Extent) -> str:

@@ -12,7 +12,9 @@ def affected(program: Program, change: Change) -> dict[int, Op]:
     found: list[Op] = []
     symbols: set[str | None] = set()
     rewired: set[int] = set()
-    for op_id in change.marks():
+    # A constant that only moved counts as cosmetic, yet it may have moved below a use.
+    moved = (op.id for op in change.after if op.id in change.cosmetic and _place(op) != _place(before[op.id]))
+    for op_id in (*change.marks(), *moved):
         old, new = before.get(op_id), program.ops.get(op_id)
         for record in filter(None, (old, new)):
             found += _neighbours(program, record)

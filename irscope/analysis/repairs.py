@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from irscope.analysis.control_flow import digraph
 from irscope.analysis.dominance import Dominance, Fault
 from irscope.analysis.errors import would_verify
 from irscope.analysis.retyping import retyped
@@ -58,7 +59,7 @@ def move_up(program: Program, op: Op, operand: int) -> Move | None:
         return None
     import networkx
 
-    reads = networkx.DiGraph(needed_first(dominance, program.ops[value.op], anchor))
+    reads = digraph(needed_first(dominance, program.ops[value.op], anchor))
     stays = {anchor.id, program.ops_in(anchor.block)[-1].id}
     if any(op_id in stays or program.ops[op_id].block != anchor.block for op_id in reads):
         return None

@@ -39,5 +39,5 @@ def retyped(op: Op, operand_types: Sequence[str], result_types: Sequence[str]) -
 
 def _spans(text: str, type_text: str) -> list[tuple[int, int]]:
     """Where the type stands by itself, however it is spaced."""
-    loose = r"\s*".join(map(re.escape, re.findall(r"[\w?]+|\S", type_text)))
+    loose = r"\s*".join(map(re.escape, type_text.replace(" ", "")))
     return [match.span() for match in re.finditer(rf"(?<![\w<?!.#%@^$]){loose}(?![\w<.>])", masked(text))]

@@ -44,6 +44,7 @@ def ordinal(index: int) -> str:
 def branch_operands(op: Op) -> list[range]:
     """For each successor, the indices of the operands that it is passed. Empty if they are not known."""
     sizes = op.integers("operandSegmentSizes")
+    counts: tuple[int, ...]
     match op.name.removeprefix("cf.").removeprefix("llvm."):
         case "br":
             start, counts = 0, (len(op.operands),)

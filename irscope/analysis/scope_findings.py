@@ -1,13 +1,12 @@
 """Says why a value does not dominate a use, and what would mend it."""
 
-from irscope.analysis.control_flow import block_name
+from irscope.analysis.control_flow import block_name, digraph, path_text
 from irscope.analysis.dominance import Dominance, Fault
+from irscope.analysis.explanation import shortened
 from irscope.analysis.roles import operand_role
 from irscope.model.finding import Finding
 from irscope.model.ir import Op, Value
 from irscope.model.program import Program
-
-_LONGEST_CHAIN = 12
 
 
 def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Finding:
@@ -84,8 +83,8 @@ def _cycle(dominance: Dominance, value: Value, anchor: Op) -> list[str]:
         return []
     import networkx
 
-    chain = networkx.shortest_path(networkx.DiGraph(reads), definition.id, anchor.id)
-    names = _shortened([program.ops[link].label for link in (anchor.id, *chain)])
+    chain = networkx.shortest_path(digraph(reads), definition.id, anchor.id)
+    names = shortened([program.ops[link].label for link in (anchor.id, *chain)])
     return [
         f"{value.label} is defined {_where(program, value)}, and itself depends on {anchor.label}.",
         f"{' needs '.join(names)}.",
@@ -108,7 +107,7 @@ def _dangling(value: Value, role: str) -> tuple[str, list[str]]:
 def _some_paths(dominance: Dominance, value: Value, path: tuple[int, ...]) -> list[str]:
     program, home = dominance.program, dominance.home(value)
     defining, using = block_name(program, home), block_name(program, path[-1])
-    steps = " -> ".join(_shortened([block_name(program, block) for block in path]))
+    steps = path_text(program, path)
     unreachable = "" if dominance.flow(home).is_reachable(home) else ", which no path reaches"
     verb = "is defined in" if value.kind == "result" else "is an argument of"
     line = _line(program, program.ops[value.op]) if value.kind == "result" else ""
@@ -161,10 +160,3 @@ def _line(program: Program, op: Op) -> str:
 def _described(program: Program, op: Op) -> str:
     line = _line(program, op)
     return f"@{op.symbol}" if op.symbol else f"the {op.name}{line and ' at ' + line}"
-
-
-def _shortened(names: list[str]) -> list[str]:
-    if len(names) <= _LONGEST_CHAIN:
-        return names
-    half = _LONGEST_CHAIN // 2
-    return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]

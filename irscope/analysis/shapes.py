@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from irscope.model.attributes import DYNAMIC, integer_groups
 from irscope.model.ir import Op
 from irscope.model.types import Extent, Shaped
@@ -12,6 +14,9 @@ Shape = tuple[Extent, ...]
 Extents = Sequence[Extent]
 Groups = Sequence[Sequence[int]]
 Item = TypeVar("Item")
+
+# As a map, the second is (d0) -> (d0), and MLIR reshapes it as it does the first.
+_IDENTITY_LAYOUTS = ("", "strided<[1]>")
 
 
 def extents(op: Op, attribute: str) -> Shape:
@@ -93,8 +98,8 @@ def collapsed_type(source: Shaped, groups: Groups) -> Shaped:
     """For a memref this assumes that the groups are contiguous: see `seams`."""
     result = source.with_shape(collapsed_shape(source.shape, groups))
     layout = source.strides_and_offset()
-    if not source.layout or layout is None:
-        return result
+    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+        return _laid_out_anew(result)
     strides, offset = layout
     return result.with_strides((_group_stride(source.shape, strides, group) for group in groups), offset)
 
@@ -102,8 +107,8 @@ def collapsed_type(source: Shaped, groups: Groups) -> Shaped:
 def expanded_type(source: Shaped, groups: Groups, shape: Extents) -> Shaped:
     result = source.with_shape(shape)
     layout = source.strides_and_offset()
-    if not source.layout or layout is None:
-        return result
+    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+        return _laid_out_anew(result)
     strides: list[Extent] = [1] * len(shape)
     for group, stride in zip(groups, layout[0]):
         for dim in reversed(group):
@@ -123,7 +128,7 @@ class Seam(NamedTuple):
 def seams(source: Shaped, groups: Groups) -> Iterator[Seam]:
     """A memref collapse is sound if `needed` equals `found` at every seam. Unit dims have none."""
     layout = source.strides_and_offset()
-    if not source.layout or layout is None:
+    if source.layout in _IDENTITY_LAYOUTS or layout is None:
         return
     strides = layout[0]
     for group in groups:
@@ -155,6 +160,10 @@ def dropped_dims(sizes: Extents, reduced: Extents) -> tuple[int, ...] | None:
         else:
             return None
     return tuple(dropped) if kept == len(reduced) else None
+
+
+def _laid_out_anew(result: Shaped) -> Shaped:
+    return replace(result, layout="") if result.layout in _IDENTITY_LAYOUTS else result
 
 
 def _group_stride(shape: Extents, strides: Extents, group: Sequence[int]) -> Extent:

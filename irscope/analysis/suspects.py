@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from irscope.analysis import shapes
+from irscope.analysis.constants import constant, resolved
 from irscope.analysis.roles import operand_role
 from irscope.model.finding import Finding
 from irscope.model.ir import Op
 from irscope.model.program import Program
-from irscope.model.types import Extent, Shaped, shaped, spell
+from irscope.model.types import Shaped, shaped, spell
 
 Doubts = Iterator[tuple[str, str]]
 """Messages with their explanations."""
@@ -20,24 +21,8 @@ def warnings(program: Program, op: Op) -> list[Finding]:
     return [Finding("type", "warning", op.id, message, explanation) for message, explanation in doubts]
 
 
-def _constant(program: Program, value: int) -> int | None:
-    producer = program.producer(value)
-    if producer and producer.name in ("arith.constant", "index.constant") and producer.result.type == "index":
-        return next(iter(producer.integers("value")), None)
-    return None
-
-
-def _resolved(program: Program, op: Op, first_operand: int, *attributes: str) -> list[list[Extent]]:
-    """Static arrays, with the operands that are constants filled in."""
-    supplied = (_constant(program, value) for value in op.operands[first_operand:])
-    return [
-        [next(supplied, None) if entry is None else entry for entry in shapes.extents(op, attribute)]
-        for attribute in attributes
-    ]
-
-
 def _pad(program: Program, op: Op, source: Shaped) -> Doubts:
-    low, high = _resolved(program, op, 1, "static_low", "static_high")
+    low, high = resolved(program, op, 1, "static_low", "static_high")
     for side, amounts in (("low", low), ("high", high)):
         for dim, amount in enumerate(amounts):
             if amount is not None and amount < 0:
@@ -76,9 +61,9 @@ def _collapse(program: Program, op: Op, source: Shaped) -> Doubts:
 def _expand(program: Program, op: Op, source: Shaped) -> Doubts:
     if len(op.operands) == 1:
         return
-    (sizes,) = _resolved(program, op, 1, "static_output_shape")
+    (sizes,) = resolved(program, op, 1, "static_output_shape")
     for index in range(1, len(op.operands)):
-        if (size := _constant(program, op.operands[index])) is not None and size < 0:
+        if (size := constant(program, op.operands[index])) is not None and size < 0:
             yield f"{operand_role(program, op, index)} is negative: {size}", "No dim can have such a size."
     result = shaped(op.result.type)
     for dim, (size, found) in enumerate(zip(sizes, result.shape if result else ())):
@@ -89,22 +74,7 @@ def _expand(program: Program, op: Op, source: Shaped) -> Doubts:
             )
 
 
-def _pack(program: Program, op: Op, source: Shaped) -> Doubts:
-    groups = op.operand_groups()
-    if len(groups) != 4 or groups[2] or not groups[3]:
-        return
-    (tiles,) = _resolved(program, op, 2, "static_inner_tiles")
-    for dim, tile in zip(op.integers("inner_dims_pos"), tiles):
-        size = source.shape[dim]
-        if size and tile and size % tile:
-            yield (
-                f"tiles of {tile} do not divide dim {dim}, and there is no padding_value",
-                f"{size} = {size // tile} x {tile} + {size % tile}, so the result is undefined.",
-            )
-
-
 SUSPECTS: dict[str, Callable[[Program, Op, Shaped], Doubts]] = {
-    "linalg.pack": _pack,
     "memref.collapse_shape": _collapse,
     "memref.expand_shape": _expand,
     "tensor.expand_shape": _expand,

@@ -1,6 +1,7 @@
 """Explains a pad, pack or unpack whose types do not add up."""
 
 from irscope.analysis import shapes
+from irscope.analysis.constants import resolved
 from irscope.analysis.explanation import Explanation, counted, differences, listed
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -40,7 +41,7 @@ def pad(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation
     return why
 
 
-def pack(op: Op, source: Shaped, destination: Shaped) -> Explanation:
+def pack(program: Program, op: Op, source: Shaped, destination: Shaped) -> Explanation:
     """For an unpack too: the same arithmetic relates its result to its source."""
     why = Explanation()
     packs = op.name == "linalg.pack"
@@ -55,7 +56,8 @@ def pack(op: Op, source: Shaped, destination: Shaped) -> Explanation:
             expected = packed.with_shape(shapes.packed_shape(plain.shape, dims, tiles, order))
             why.say(f"The packed type for {plain} is {expected}.", 1 if packs else 0)
         if packs and not padding:
-            _remainders(why, plain, dict(zip(dims, tiles)))
+            (known,) = resolved(program, op, 2, "static_inner_tiles")
+            _remainders(why, plain, dict(zip(dims, known)))
         if padding and padding[0] != source.element:
             why.say(f"The padding value is {padding[0]}, but the source holds {source.element}.", 2)
     why.same_elements(source, destination, "the destination")
@@ -123,7 +125,7 @@ def _remainders(why: Explanation, plain: Shaped, tiles: dict[int, Extent]) -> No
     said = len(why.lines)
     for dim, tile in tiles.items():
         size = plain.shape[dim]
-        if size is not None and tile is not None and size % tile:
+        if size is not None and tile and size % tile:
             whole, remainder = divmod(size, tile)
             why.say(
                 f"Dim {dim}: {size} = {whole} x {tile} + {remainder}; "

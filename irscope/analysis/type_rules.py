@@ -20,7 +20,9 @@ _ABOUT_TYPES = re.compile(
 _NOT_ABOUT_TYPES = re.compile(r"requires attribute|attribute '\w+' failed|dimension id|symbol")
 _OPERAND_NUMBER = re.compile(r"operand #(\d+)")
 
-_SOURCE_AND_RESULT: dict[str, Callable[[Program, Op, Shaped, Shaped], Explanation]] = {
+Rule = Callable[[Program, Op, Shaped, Shaped], Explanation]
+
+_SOURCE_AND_RESULT: dict[str, Rule] = {
     "memref.cast": view_rules.cast,
     "memref.collapse_shape": view_rules.collapse,
     "memref.expand_shape": view_rules.expand,
@@ -35,7 +37,7 @@ _SOURCE_AND_RESULT: dict[str, Callable[[Program, Op, Shaped, Shaped], Explanatio
     "tensor.reshape": view_rules.reshape,
     "vector.shape_cast": view_rules.reshape,
 }
-_SOURCE_AND_DESTINATION: dict[str, Callable[[Op, Shaped, Shaped], Explanation]] = {
+_SOURCE_AND_DESTINATION: dict[str, Rule] = {
     "linalg.pack": tiling_rules.pack,
     "linalg.unpack": tiling_rules.pack,
     "tensor.insert_slice": view_rules.insert,
@@ -64,7 +66,7 @@ def explain(program: Program, op: Op) -> Explanation:
     if op.name in _SOURCE_AND_RESULT and source and result:
         return _SOURCE_AND_RESULT[op.name](program, op, source, result)
     if op.name in _SOURCE_AND_DESTINATION and source and destination:
-        return _SOURCE_AND_DESTINATION[op.name](op, source, destination)
+        return _SOURCE_AND_DESTINATION[op.name](program, op, source, destination)
     why = _loop_sizes(program, op)
     return why if why.lines else passing(program, op)
 
@@ -121,8 +123,19 @@ def _loop_sizes(program: Program, op: Op) -> Explanation:
     """A structured op's operands must agree on the size of each loop."""
     why = Explanation()
     maps = elements(op.attribute("indexing_maps") or "[]")
-    if not op.name.startswith("linalg.") or not all(text.startswith("affine_map<") for text in maps):
+    if (
+        not op.name.startswith("linalg.")
+        or not op.regions
+        or not all(text.startswith("affine_map<") for text in maps)
+    ):
         return why
+    outs = len(op.operands) - len(op.results)
+    for index, result in enumerate(op.results if outs >= 0 else (), outs):
+        if result.type != (destination := op.operand_types[index]):
+            why.say(
+                f"{result.label} is {result.type}, but must have the type of its outs value, {destination}."
+            )
+            why.lines += differences(result.type, destination)
     sizes: dict[int, tuple[int, str]] = {}
     for index, (text, value) in enumerate(zip(maps, program.operands(op))):
         kind, results = shaped(op.operand_types[index]), affine_map(text).results

@@ -13,6 +13,7 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
     why, groups = Explanation(), shapes.reassociation(op)
     if not _covers(why, groups, source, "source"):
         return why
+    _group_sizes(why, groups, source, result, "source", "result")
     gaps = [seam for seam in shapes.seams(source, groups) if shapes.conflict(seam.needed, seam.found)]
     for seam in gaps:
         inner = (
@@ -23,7 +24,6 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
         return why.say(
             "No one stride steps through such dims: copy to a contiguous buffer, or keep them apart."
         )
-    _group_sizes(why, groups, source, result, "source", "result")
     expected = shapes.collapsed_type(source, groups)
     _same_storage(why, source, result, expected)
     return why.result_should_be(expected)
@@ -76,7 +76,7 @@ def extract(program: Program, op: Op, source: Shaped, result: Shaped) -> Explana
     return why
 
 
-def insert(op: Op, source: Shaped, destination: Shaped) -> Explanation:
+def insert(program: Program, op: Op, source: Shaped, destination: Shaped) -> Explanation:
     why = Explanation()
     if _within(why, op, destination, "destination"):
         _slice_sizes(why, _slice(op)[1], source, "source", 0)
@@ -112,7 +112,8 @@ def cast_obstacles(source: Shaped, result: Shaped) -> list[str]:
         for dim, (before, after) in enumerate(zip(source.shape, result.shape)):
             if shapes.conflict(before, after):
                 why.say(f"Dim {dim}: the source has {before}, but the result has {after}.")
-    _same_storage(why, source, result, source, exact=False)
+    sound = source.shape if why.lines and not result.layout else result.shape
+    _same_storage(why, source, result.with_shape(sound), source, exact=False)
     return why.lines
 
 

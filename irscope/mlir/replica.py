@@ -62,7 +62,8 @@ class Replica:
             return ir.WalkResult.ADVANCE
 
         self.module.walk(note, ir.WalkOrder.PRE_ORDER)
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for head, op_id in zip(_OP_HEAD.finditer(text), owners):
             if op_id in self._incomplete and op_id not in self.inert:
                 end = head.end()
@@ -154,7 +155,12 @@ class Replica:
 
     def _fill(self, op: Op, built: Any, location: Any) -> None:
         for region, built_region in zip(op.regions, built.regions):
-            blocks = [block for block in region if block is region[0] or block.id in self._needed_blocks]
+            # An empty block is an error that no op in it could ask about.
+            blocks = [
+                block
+                for block in region
+                if block is region[0] or block.id in self._needed_blocks or not self.program.ops_in(block.id)
+            ]
             for block in blocks:
                 arguments = [value for value in block.arguments if value.kind == "argument"]
                 types = [type_of(argument.type) for argument in arguments]
@@ -177,6 +183,9 @@ class Replica:
         record = self.program.values[value]
         if record.kind in ("outside", "dangling"):
             return self._fresh(op, op.operand_types[index])
+        if record.kind == "result" and self.program.ops[record.op].block == op.block:
+            # Legal only where order means nothing. It may close a cycle, which affine ops follow for ever.
+            return self._fresh(op, record.type)
         if value not in self._early:
             self._early[value] = self._fresh(op, record.type)
         return self._early[value]

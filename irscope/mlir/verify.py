@@ -108,6 +108,5 @@ def _follows_from_inert(replica: Replica, op: Op, message: str) -> bool:
 
 def _defines(op: Op, symbols: set[str]) -> bool:
     """Of an opaque op only the text is known."""
-    if op.opaque and op.text:
-        return any(f"@{symbol}" in op.text[0].text for symbol in symbols)
-    return op.symbol in symbols
+    head = op.text[0].text if op.opaque and op.text else ""
+    return op.symbol in symbols or any(f"@{symbol}" in head for symbol in symbols)
