@@ -146,12 +146,17 @@ class Replica:
             built = ir.Operation.create(
                 op.name, results, operands, attributes.values, successors, len(op.regions), location, False
             )
-        (self._top if is_loose and op.symbol and not op.results else self._blocks[op.block]).append(built)
+        self._block_for(op).append(built)
         self.built[op.id] = built
         for value, result in zip(op.results, built.results):
             self._values[value.id] = result
         if op.regions and is_chosen:
             self._fill(op, built, location)
+
+    def _block_for(self, op: Op) -> Any:
+        """A fragment's symbols stand beside the function around it, where they can be looked up."""
+        is_global = op.parent == ROOT and op.symbol and not op.results and traits(op).registered
+        return self._top if is_global else self._blocks[op.block]
 
     def _fill(self, op: Op, built: Any, location: Any) -> None:
         for region, built_region in zip(op.regions, built.regions):
@@ -195,7 +200,7 @@ class Replica:
         top = user
         while top.parent != ROOT and not traits(self.program.ops[top.parent]).isolated:
             top = self.program.ops[top.parent]
-        start = ir.InsertionPoint.at_block_begin(self._blocks[top.block])
+        start = ir.InsertionPoint.at_block_begin(self._block_for(top))
         return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(ROOT), ip=start).result
 
 

@@ -91,3 +91,9 @@ def test_roles_skip_the_static_entries():
     op = find_op(program, "%s")
     assert [short_role(program, op, index) for index in range(3)] == ["", "offset 1", "size 0"]
     assert operand_role(program, op, 2) == "the size of dim 0"
+
+
+def test_a_named_op_in_a_fragment_sees_the_fragments_inputs():
+    assert (
+        checked('"my.func"() ({\n%a = arith.addi %n, %n : index\n}) {sym_name = "g"} : () -> ()\n')[1] == ()
+    )
