@@ -93,7 +93,6 @@ def test_roles_skip_the_static_entries():
     assert operand_role(program, op, 2) == "the size of dim 0"
 
 
-def test_a_named_op_in_a_fragment_sees_the_fragments_inputs():
-    assert (
-        checked('"my.func"() ({\n%a = arith.addi %n, %n : index\n}) {sym_name = "g"} : () -> ()\n')[1] == ()
-    )
+def test_a_named_graph_region_in_a_fragment_is_sound():
+    graph = '"my.graph"() ({\n%a = arith.addi %a, %a : index\n}) {sym_name = "g"} : () -> ()'
+    assert checked(f"%x = arith.addi %n, %n : index\n{graph}\n")[1] == ()
