@@ -141,7 +141,7 @@ def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
     findings: tuple[Finding, ...] = ()
     if dump.failed:
         errors = "\n".join(_ERROR.findall(dump.preamble)[-3:])
-        findings = (Finding("crash", "error", NONE, f"{dump.pass_name} failed", errors),)
+        findings = (Finding("verifier", "error", NONE, f"{dump.pass_name} failed", errors),)
     detail = f"--{maker.flag}\n{detail}".strip() if maker.flag else detail
     return Step(
         line, "dump", detail=detail, findings=findings, unchanged=unchanged, source=partial(_text, part)
@@ -197,8 +197,7 @@ def _dump_file(path: Path) -> Iterator[Dump]:
 def _run_order(root: Path, path: Path) -> list[tuple[int, str]]:
     """A file's name starts with the number of the last dump of each op around it, then its own."""
     counts = _COUNTS.match(path.name)
-    # An op that has not been dumped yet counts as an unsigned -1.
-    numbers = [(int(count) + 1) % 2**32 for count in (counts[0] if counts else "").split("_")[:-1]]
+    numbers = [int(count) for count in (counts[0] if counts else "").split("_")[:-1]]
     folders = path.relative_to(root).parts[:-1]
     inner = folders[max(0, len(folders) - len(numbers) + 1) :]
     return list(zip(numbers, (*inner, *[""] * len(numbers))))

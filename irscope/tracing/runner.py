@@ -14,9 +14,10 @@ from typing import IO
 
 from msgspec import Struct
 
-from irscope.mlir.tool import TOOL_SECONDS, find_opt
+from irscope.mlir.tool import find_opt
 from irscope.model.errors import Cancelled, UserError
 
+RUN_SECONDS = 60
 OUTPUT_LIMIT = 300 * 2**20
 """A tool that prints this much more than it read is rewriting without end."""
 _POLL_SECONDS = 0.1
@@ -64,7 +65,7 @@ class Runner:
     def __init__(
         self,
         tool: str | None,
-        seconds: float = TOOL_SECONDS,
+        seconds: float = RUN_SECONDS,
         progress: Callable[[str], None] = lambda message: None,
     ) -> None:
         self.tool, self.seconds, self.progress = tool, seconds, progress
@@ -76,8 +77,11 @@ class Runner:
         self._counting = threading.Lock()
 
     def cancel(self) -> None:
-        """Stop every run, present and future. Any thread may call it."""
+        """Stop every run, and refuse more until `resume`. Any thread may call it."""
         self._cancelled.set()
+
+    def resume(self) -> None:
+        self._cancelled.clear()
 
     def begin(self, activity: str) -> None:
         """Name the work in hand for the progress line. Raises Cancelled."""

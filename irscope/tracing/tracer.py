@@ -13,6 +13,7 @@ from msgspec import Struct
 from irscope.model.errors import UserError
 from irscope.tracing import attempts
 from irscope.tracing.attempts import Attempt, Visit
+from irscope.tracing.dumps import ir_in
 from irscope.tracing.pipeline import pass_flags
 from irscope.tracing.plan import Plan
 from irscope.tracing.runner import Run, Runner
@@ -66,6 +67,7 @@ class Tracer:
         self._source = text.encode()
         self._states: dict[int, Future[State]] = {}
         self._submitting = threading.Lock()
+        self._visits: dict[int, Visit | None] = {}
         runner.begin("running the pipeline")
         whole = runner.run(self._observing("--profile-actions-to=-"), self._source)
         self.plan = Plan(whole.output)
@@ -84,6 +86,19 @@ class Tracer:
 
     def run_to(self, cut: int, *extra: str) -> Run:
         return self.runner.run([*self.flags, *self.plan.cuts[cut].flags(), *extra], self._source)
+
+    def custom_form(self, cut: int) -> str:
+        """Invalid IR as its ops' own printers give it, if they can. A tool does that only in a dump."""
+        flags = (
+            *PRINTING,
+            "--allow-unregistered-dialect",
+            "--mlir-very-unsafe-disable-verifier-on-parsing",
+            "--mlir-print-assume-verified",
+            "--mlir-print-ir-before-all",
+            "--cse",
+        )
+        dumped = self.runner.run(flags, self.state(cut).text.encode()).messages
+        return ir_in(dumped.partition("IR Dump Before")[2])
 
     def rewrites(self, start: int = 0) -> Iterator[Span]:
         """In order: each rewrite that changes the IR, and each pass that does not. Ends at a failure."""
@@ -111,15 +126,18 @@ class Tracer:
         return Span(low, high)
 
     def is_unchanged(self, span: Span) -> bool:
-        return not self._differ(span.start, span.end)
+        return not self._differ(span.start, span.end) and not self.state(span.end).failure
 
     def visit(self, cut: int, *, rerun: bool) -> Visit | None:
         """The op of the attempt that ends at a cut. In a large input, finding it takes three more runs."""
         number = self.plan.cuts[cut].attempt
         if 0 < number <= len(self._attempts):
             return attempts.visit_ending_at(self._attempts, number - 1)
-        if not number or not rerun or self._hung or self.state(cut).failure:
-            return None
+        if rerun and number and cut not in self._visits and not (self._hung or self.state(cut).failure):
+            self._visits[cut] = self._visit_from_filtered_log(cut, number)
+        return self._visits.get(cut)
+
+    def _visit_from_filtered_log(self, cut: int, number: int) -> Visit | None:
         located = (*PRINTING, "--mlir-print-debuginfo")
         before, after = _POOL.map(lambda each: self.run_to(each, *located).output, (cut - 1, cut))
         if not (origins := attempts.changed_origins(before, after)[:32]):
@@ -155,7 +173,8 @@ class Tracer:
 
     def _started(self, cut: int) -> Future[State]:
         with self._submitting:
-            if cut not in self._states:
+            known = self._states.get(cut)
+            if known is None or (known.done() and known.exception()):
                 self._states[cut] = _POOL.submit(lambda: State.of(self.run_to(cut, *PRINTING)))
             return self._states[cut]
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from irscope.analysis.diff import transition
+from irscope.model.change import Change
 from irscope.model.ir import NONE, ROOT, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.model.syntax import STRING, renamed
@@ -56,12 +57,28 @@ class _Rewording:
         self.names: dict[int, str] = {}
         self.labels: dict[int, str] = {}
         self.taken: dict[int, set[str]] = {}
+        self.heirs = self._heirs(change)
         self.kept = {op.id for op in self.new.ops.values() if self._keeps_its_text(op)}
         for op in self.new.walk():
             self._name(op)
 
     def text(self) -> str:
         return "".join(self._written(self.new.root, ""))
+
+    def _heirs(self, change: Change) -> dict[int, int]:
+        """For a value that now stands where a removed one was used, that one. Such a use reads as before."""
+        heirs: dict[int, int] = {}
+        for user in change.after:
+            before = self.old.ops.get(user.id)
+            if not before or len(before.operands) != len(user.operands):
+                continue
+            for gone, value in zip(self.old.operands(before), self.new.operands(user)):
+                is_free = gone.id not in self.new.values and gone.id not in heirs.values()
+                if is_free and value.op in self.marks and value.kind == "result" and value.type == gone.type:
+                    known = self.old.values.get(value.id)
+                    if not known or known.type != value.type:
+                        heirs.setdefault(value.id, gone.id)
+        return heirs
 
     def _keeps_its_text(self, op: Op) -> bool:
         if op.id == ROOT:
@@ -93,7 +110,7 @@ class _Rewording:
             self.labels[block.id] = (known and known.label) or (block.label and self._fresh(op, block.label))
 
     def _inherited(self, op: Op, value: Value) -> str:
-        old = self.old.values.get(value.id)
+        old = self.old.values.get(self.heirs.get(value.id, value.id))
         if not old or not old.name or ("#" in old.name and ("#" not in value.name or old.index)):
             return ""
         maker = self.old.ops[old.op]

@@ -1,0 +1,78 @@
+"""Tracing on a whole model: naming a faulty pattern, shrinking the input, and opening a long log.
+
+Usage: python benchmarks/trace.py MODEL.mlir [TOOL]
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from irscope.mlir.tool import bundled_opt
+from irscope.session.session import Options, Session
+from irscope.session.trace_search import Search
+from irscope.session.trace_shrink import shrink
+from irscope.session.tracing import Trace
+from irscope.tracing.logs import Log
+from irscope.tracing.runner import Runner
+
+FAULT = Path(__file__).parents[1] / "tests/cases/upstream-faults/b6_expand_pad_dominance.mlir"
+FLAGS = ["--linalg-fuse-elementwise-ops"]
+
+
+def with_fault_in_the_middle(model: str) -> str:
+    """The fault's ops go halfway down the model's function, which gains their inputs and their result."""
+    head, *body, _, _ = re.sub(r"%(?=\w)", "%bug_", FAULT.read_text()).splitlines()
+    signature = re.fullmatch(r"func.func @f\((.*)\) -> \((.*)\) \{", head)
+    assert signature
+    lines = model.splitlines()
+    start = next(index for index, line in enumerate(lines) if "func.func" in line)
+    indent = " " * (lines[start].index("func.func") + 2)
+    end = next(index for index in range(start, len(lines)) if lines[index].startswith(f"{indent}return"))
+    middle = next(index for index in range((start + end) // 2, end) if lines[index].startswith(f"{indent}%"))
+    lines[start] = re.sub(
+        r"\) -> \(?(.*?)\)? \{$",
+        lambda old: f", {signature[1]}) -> ({old[1]}, {signature[2]}) {{",
+        lines[start],
+    )
+    lines[end] = lines[end].replace(" : ", ", %bug_t2 : ") + f", {signature[2]}"
+    lines[middle:middle] = [indent + line.strip() for line in body]
+    return "\n".join(lines) + "\n"
+
+
+def find_and_shrink(model: Path, tool: str | None) -> None:
+    text, runner = with_fault_in_the_middle(model.read_text()), Runner(tool)
+    started = time.perf_counter()
+    with Session.open_text(text, model.name, Options(opt=tool)) as session:
+        search = Search(Trace.run(session, runner, FLAGS))
+        assert search.fault
+        found, runs = time.perf_counter(), runner.runs
+        print(f"named {search.fault.step.line} among {len(search.tracer.plan.patterns)} attempts")
+        print(f"  {found - started:.1f} s from opening the file, {runs} runs of {runner.name}")
+        ops = shrink(search).ops
+        print(f"shrank it to {ops} ops: {time.perf_counter() - found:.1f} s, {runner.runs - runs} runs")
+
+
+def open_logs(model: Path) -> None:
+    command = [bundled_opt(), model, "--cse", "--canonicalize", "--mlir-print-ir-after-all"]
+    two_dumps = subprocess.run(command, capture_output=True, check=True).stderr
+    with tempfile.TemporaryDirectory() as folder:
+        for copies in (1, 100_000_000 // len(two_dumps) + 1):
+            path = Path(folder, f"{copies}.log")
+            path.write_bytes(two_dumps * copies)
+            started = time.perf_counter()
+            log = Log(path, path.name)
+            log.history.text_of(log.history.root)
+            first = time.perf_counter()
+            dumps = len(log.index().steps)
+            print(
+                f"log of {path.stat().st_size / 1e6:.0f} MB: first dump's text in {first - started:.3f} s, "
+                f"all {dumps} indexed in {time.perf_counter() - first:.2f} s"
+            )
+
+
+if __name__ == "__main__":
+    find_and_shrink(Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else None)
+    open_logs(Path(sys.argv[1]))

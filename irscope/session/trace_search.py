@@ -1,0 +1,148 @@
+"""Finds the first step of a trace that breaks the IR, changes its values or crashes the tool."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace
+
+from irscope.analysis import report
+from irscope.engine.outcomes import Reported
+from irscope.history.tree import Step
+from irscope.model.addressing import find_op
+from irscope.model.errors import Cancelled, UserError
+from irscope.model.finding import Finding
+from irscope.session.tracing import Trace
+from irscope.tracing.tracer import Span
+
+Method = Literal["auto", "every", "bisect"]
+
+CHEAP_LINES = 1500
+"""In a longer input, reading the IR of every step takes too long."""
+CHEAP_WORK = 60_000
+"""The most lines, over all steps, to read one step at a time."""
+
+
+@dataclass
+class Checked:
+    step: Step
+    span: Span
+    pattern: str
+    findings: list[Reported] = field(default_factory=list)
+    """Those that the IR before it did not have."""
+    unread: str = ""
+    """Why its IR could not be checked, if it could not."""
+
+    @property
+    def errors(self) -> list[Reported]:
+        return [found for found in self.findings if found.severity == "error"]
+
+
+class Search:
+    """Making one does the search. It moves the trace's session about, and adds nothing to its history."""
+
+    def __init__(self, trace: Trace, method: Method = "auto", *, stop_at_fault: bool = False) -> None:
+        self.trace, self.tracer, self.session = trace, trace.tracer, trace.session
+        self.steps: list[Checked] = []
+        self.bisected_from: int | None = None
+        """The index of the first step that came from bisection. All before it are single rewrites."""
+        lines = len(self.tracer.lines)
+        cheap = CHEAP_WORK // max(lines, 200) if lines <= CHEAP_LINES else 0
+        budget = {"auto": cheap, "every": len(self.tracer.plan.cuts), "bisect": 0}[method]
+        if not (budget and self._check_each(budget, stop_at_fault)):
+            self._bisect()
+
+    @property
+    def fault(self) -> Checked | None:
+        return next((checked for checked in self.steps if checked.errors), None)
+
+    @property
+    def was_bisected(self) -> bool:
+        """Whether the answer rests on bisection, which can miss a fault that a later rewrite hides."""
+        first = self.bisected_from
+        return first is not None and not any(checked.errors for checked in self.steps[:first])
+
+    def _check_each(self, budget: int, stop_at_fault: bool) -> bool:
+        """False if the budget ran out."""
+        for step in self.trace.rewrites():
+            if budget == 0:
+                return False
+            self.tracer.runner.begin(f"checking step {len(self.steps) + 1}, {step.line}")
+            self.steps.append(self._checked(step))
+            budget -= not step.unchanged
+            if stop_at_fault and self.fault:
+                break
+        return True
+
+    def _bisect(self) -> None:
+        tracer, last = self.tracer, self.tracer.plan.last
+        self.bisected_from = len(self.steps)
+        base, low = (self.steps[-1].step, self.steps[-1].span.end) if self.steps else (self.trace.start, 0)
+        probes: dict[int, Checked] = {}
+
+        def up_to(cut: int) -> Checked:
+            if cut not in probes:
+                tracer.runner.begin(f"checking the IR after {tracer.plan.cuts[cut].attempts} attempts")
+                probes[cut] = self._checked(self.trace.step(Span(low, cut), base))
+            return probes[cut]
+
+        # The tool's own verdict needs no reading of IR, so it goes first.
+        culprit = None
+        if not self.fault and tracer.state(last).broken:
+            tracer.runner.begin("bisecting for the step that breaks the IR")
+            culprit = tracer.first_where(lambda cut: tracer.state(cut).broken, low, last)
+        sound_until = culprit.start if culprit else last
+        if not self.fault and sound_until > low and up_to(sound_until).errors:
+            culprit = tracer.first_where(lambda cut: bool(up_to(cut).errors), low, sound_until)
+        if culprit is None:
+            self.steps.append(up_to(last))
+            return
+        if not tracer.is_unchanged(Span(low, culprit.start)):
+            self.steps.append(up_to(culprit.start))
+        checked = self._checked(self.trace.step(culprit, self.steps[-1].step if self.steps else base))
+        if not checked.errors:
+            # Only the longer stretch could be run, and it first differs here.
+            checked.findings += up_to(culprit.end).errors
+        self.steps.append(checked)
+
+    def _checked(self, step: Step) -> Checked:
+        session, span = self.session, self.trace.spans[step]
+        assert step.parent
+        if self.tracer.is_unchanged(span):
+            return Checked(step, span, self.trace.maker(span))
+        try:
+            session.go_to(step)
+            session.value_check(step)
+        except Cancelled:
+            raise
+        except UserError as error:
+            if not self.tracer.state(span.start).invalid:
+                self.trace.add_tools_complaint(step)
+            findings = [self._reported(found) for found in step.findings]
+            return Checked(step, span, self.trace.maker(span), findings, str(error))
+        new = self._new_findings(step, step.parent)
+        return Checked(step, span, self.trace.maker(span), [self._reported(found) for found in new])
+
+    def _new_findings(self, step: Step, parent: Step) -> list[Finding]:
+        earlier = self.session.findings_at(parent) or ()
+        inherited = Counter(
+            (found.kind, found.message)
+            for found in earlier
+            if found not in parent.findings or found.kind == "verifier"
+        )
+        new = []
+        for found in self.session.findings:
+            inherited[found.kind, found.message] -= 1
+            if inherited[found.kind, found.message] < 0:
+                new.append(found)
+        return new
+
+    def _reported(self, found: Finding) -> Reported:
+        program, origin = self.session.program, self.session.origin
+        if found.kind == "crash" and (focus := self.session.step.focus):
+            # A name that several functions have does not say which op it was.
+            with suppress(UserError):
+                found = replace(found, op=find_op(program, focus).id)
+        text = report.formatted(program, found, origin.name, origin.given_text)
+        return Reported.of(found, report.place(program, found, origin.given_text), text)

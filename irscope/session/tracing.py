@@ -1,0 +1,167 @@
+"""Turns a tracer's spans into steps of a session. A step's text is worked out when first wanted."""
+
+import shlex
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from irscope.history.tree import Step
+from irscope.model.finding import Finding
+from irscope.model.ir import NONE
+from irscope.model.verdict import Verdict
+from irscope.reading.saving import full_text
+from irscope.session.session import Session
+from irscope.tracing.attempts import Visit
+from irscope.tracing.runner import Runner
+from irscope.tracing.tracer import Span, Tracer
+
+FOLDING = "folding and dead-code removal"
+_FOLDING_DETAIL = "No pattern made this: it is what the pass does with every pattern switched off."
+_PATTERN_DETAIL = "The diff includes any folding and dead-code removal that the rewrite set off."
+
+
+class Trace:
+    """A pipeline, run on the IR of one step."""
+
+    def __init__(self, session: Session, tracer: Tracer, start: Step) -> None:
+        self.session, self.tracer, self.start = session, tracer, start
+        self.spans: dict[Step, Span] = {}
+        self._texts: dict[bytes, bytes] = {}
+        """Compressed: the user's wording of each output of the tool."""
+        self._found_faulty: dict[bytes, bool] = {}
+
+    @staticmethod
+    def run(session: Session, runner: Runner, flags: Sequence[str], start: Step | None = None) -> "Trace":
+        """Runs the whole pipeline once, on `start` or the current step. Raises UserError."""
+        start = start or session.step
+        text = full_text(session.history.text_of(start), session.history.weights)
+        return Trace(session, Tracer(runner, text, flags, session.origin.name), start)
+
+    def rewrites(self) -> Iterator[Step]:
+        """Each step in turn, with the one before as its parent. The caller adds them to the history."""
+        parent = self.start
+        for span in self.tracer.rewrites():
+            parent = self.step(span, parent)
+            yield parent
+
+    def whole(self) -> Step:
+        """The whole pipeline as one step."""
+        step = self.step(Span(0, self.tracer.plan.last), self.start)
+        step.line, step.kind, step.group, step.detail = shlex.join(self.tracer.flags), "pass", "", ""
+        return step
+
+    def step(self, span: Span, parent: Step) -> Step:
+        step = Step("", "pass", parent=parent, depth=parent.depth + 1)
+        self.spans[step] = span
+        visit = self.tracer.visit(span.end, rerun=False) if self.is_pattern(span) else None
+        self._describe(step, visit)
+        if failure := self.tracer.state(span.end).failure:
+            evidence = failure.evidence()
+            if repeating := self.tracer.plan.repeating:
+                evidence.append(f"It was still trying {', '.join(name or 'unnamed' for name in repeating)}.")
+            evidence.append("The tool gave no IR, so this is the IR before the step.")
+            message = f"{self.tracer.runner.name} {failure.ending()}"
+            step.findings = (Finding("crash", "error", NONE, self._named(message), "\n".join(evidence)),)
+            step.verdict = Verdict("unknown", "the tool gave no IR")
+            label = visit.label(self.tracer.lines) if visit else ""
+            step.focus = label if label.startswith("%") else ""
+        elif self.tracer.is_unchanged(span):
+            step.unchanged = True
+        else:
+            step.source = partial(self._text, step)
+        return step
+
+    def is_pattern(self, span: Span) -> bool:
+        plan = self.tracer.plan
+        return span.end - span.start == 1 and plan.cuts[span.end].pattern is not None and self._is_split(span)
+
+    def maker(self, span: Span) -> str:
+        """The C++ pattern, or else what made the change."""
+        plan = self.tracer.plan
+        stretch = plan.stretch_of(span.end)
+        if self.is_pattern(span):
+            visit = self.tracer.visit(span.end, rerun=False)
+            return (
+                plan.cuts[span.end].pattern
+                or f"unnamed pattern{f' of {visit.attempt.op_name}' if visit else ''}"
+            )
+        if span.start < stretch.first - 1:
+            return f"{plan.stretch_of(span.start + 1).name} to {stretch.name}"
+        if self._is_split(span) and span.end == stretch.first:
+            return FOLDING
+        return stretch.name
+
+    def _is_split(self, span: Span) -> bool:
+        return not self.tracer.plan.stretch_of(span.end).whole and not self.tracer.is_unchanged(span)
+
+    def _describe(self, step: Step, visit: Visit | None) -> None:
+        span, plan = self.spans[step], self.tracer.plan
+        stretch = plan.stretch_of(span.end)
+        step.line, step.group = self.maker(span), stretch.name
+        if self.is_pattern(span):
+            lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
+            if visit:
+                step.line += f" {visit.label(self.tracer.lines)}"
+                lines.append(f"It rewrote {visit.attempt.op_name}.")
+                if visit.failed:
+                    lines.append(f"Tried on that op first, and failed: {', '.join(visit.failed)}.")
+            step.kind, step.detail = "rewrite", "\n".join((*lines, _PATTERN_DETAIL))
+        elif step.line == FOLDING:
+            step.kind, step.detail = "rewrite", _FOLDING_DETAIL
+        elif self.tracer.is_unchanged(span):
+            step.detail = "It changed nothing."
+        elif stretch.whole and span.start >= stretch.first - 1:
+            step.detail = stretch.whole
+        else:
+            attempts = plan.cuts[span.end].attempts - plan.cuts[span.start].attempts
+            step.line += f" ({attempts} attempts)"
+            step.detail = "Any number of rewrites, taken together."
+
+    def _text(self, step: Step) -> str:
+        span = self.spans[step]
+        state = self.tracer.state(span.end)
+        if state.packed not in self._texts:
+            # Far from the steps seen so far, the input's wording is the nearest known.
+            known = self._texts.get(self.tracer.state(span.start).packed)
+            before = zlib.decompress(known).decode() if known else self.session.history.text_of(self.start)
+            text, weights, self._found_faulty[state.packed] = self.session.engine.call(
+                "irscope.tracing.jobs:in_users_words",
+                before,
+                state.text,
+                self.tracer.custom_form(span.end) if state.invalid else "",
+                f"the output of {self.tracer.runner.name}",
+                self.session.options.opt,
+            )
+            self.session.history.weights.update(weights)
+            self._texts[state.packed] = zlib.compress(text.encode(), 1)
+        if step.kind == "rewrite":
+            self.identify_op(step)
+        if not self._found_faulty[state.packed]:
+            self.add_tools_complaint(step)
+        return zlib.decompress(self._texts[state.packed]).decode()
+
+    def identify_op(self, step: Step) -> Visit | None:
+        """Complete a step's description. In a large input that costs runs, so listing leaves it out."""
+        span = self.spans[step]
+        visit = self.tracer.visit(span.end, rerun=True) if self.is_pattern(span) else None
+        if visit:
+            self._describe(step, visit)
+        return visit
+
+    def add_tools_complaint(self, step: Step) -> None:
+        """The tool may know dialects, or rules of its LLVM version, that irscope does not."""
+        span = self.spans[step]
+        if self.tracer.state(span.end).invalid and not any(
+            found.kind == "verifier" for found in step.findings
+        ):
+            message = self.tracer.run_to(span.end).complaint().partition("error: ")
+            explanation = f"The verifier of {self.tracer.runner.name} rejects this IR."
+            step.findings += (Finding("verifier", "error", NONE, message[2] or message[0], explanation),)
+
+    def command(self, cut: int, file: str) -> str:
+        """Runs the pipeline up to a cut, without irscope."""
+        tool = self.tracer.runner.tool or self.tracer.runner.name
+        return shlex.join([tool, file, *self.tracer.flags, *self.tracer.plan.cuts[cut].flags()])
+
+    def _named(self, message: str) -> str:
+        return message.replace("<stdin>", self.session.origin.name)

@@ -1,0 +1,73 @@
+import shutil
+import sys
+
+import pytest
+
+from irscope.mlir.tool import bundled_opt
+from irscope.session.session import Options, Origin, Session, start_engine
+from irscope.session.trace_search import Search
+from irscope.session.tracing import Trace
+from irscope.session.values import ValueChecker
+from irscope.tracing.runner import Runner
+
+
+@pytest.fixture(params=[None, "mlir-opt-22"], ids=["iree-opt", "mlir-opt-22"])
+def tool(request):
+    if request.param and not shutil.which(request.param):
+        pytest.skip("mlir-opt-22 is not installed")
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def no_symbolizer(monkeypatch):
+    """Naming a crash's stack frames takes a second."""
+    monkeypatch.setenv("LLVM_DISABLE_SYMBOLIZATION", "1")
+
+
+@pytest.fixture(scope="package")
+def workers():
+    engine, values = start_engine(), ValueChecker()
+    yield engine, values
+    engine.close()
+    values.close()
+
+
+@pytest.fixture
+def opened(workers):
+    """Opens text on workers that the tests share, since starting them costs more than most tests."""
+
+    def open_text(text, tool=None):
+        session = Session(Origin("in.mlir", data=text.encode()), Options(opt=tool), None, workers[0])
+        session.values = workers[1]
+        return session
+
+    return open_text
+
+
+@pytest.fixture
+def search(opened):
+    def run(text, flags, tool=None, method="auto", seconds=60):
+        return Search(Trace.run(opened(text, tool), Runner(tool, seconds), flags), method)
+
+    return run
+
+
+@pytest.fixture
+def fault_case(cases):
+    return lambda name: next((cases / "upstream-faults").glob(f"{name}_*")).read_text()
+
+
+@pytest.fixture
+def wrapped_tool(tmp_path):
+    """A tool that runs some Python, which sees `flags`, and then becomes iree-opt."""
+
+    def make(code):
+        path = tmp_path / "my-opt"
+        path.write_text(
+            f"#!{sys.executable} -S\nimport os, sys, time\nflags = ' '.join(sys.argv[1:])\nreal = {bundled_opt()!r}\n"
+            f"{code}\nos.execv(real, [real, *sys.argv[1:]])\n"
+        )
+        path.chmod(0o755)
+        return str(path)
+
+    return make

@@ -1,0 +1,127 @@
+"""Upstream's real faults, each pinned to its rewrite."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from benchmarks.trace import with_fault_in_the_middle
+from irscope.mlir.tool import find_opt, run_opt
+from irscope.session import trace_report
+from irscope.session.trace_shrink import shrink
+from irscope.session.tracing import FOLDING
+from irscope.tracing.pipeline import offered_pipelines, transform_flags
+
+FUSE = ["--linalg-fuse-elementwise-ops"]
+SWAP = "FoldReshapeWithProducerPadOpByExpansion"
+SCRIPT = """
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    %func = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
+    transform.apply_patterns to %func { transform.apply_patterns.PATTERNS } : !transform.any_op
+    transform.yield
+  }
+}
+"""
+
+
+def flags_for(driver, folder):
+    if driver.startswith("--"):
+        return [driver]
+    (folder / "script.mlir").write_text(SCRIPT.replace("PATTERNS", driver))
+    return transform_flags(folder / "script.mlir")
+
+
+@pytest.mark.parametrize(
+    ("case", "driver", "line", "kind"),
+    [
+        ("b6", FUSE[0], f"{SWAP} %t2", "dominance"),
+        ("b1", "--canonicalize", "FoldInsertPadIntoFill %t4", "value"),
+        ("b2", "--canonicalize", FOLDING, "value"),
+        (
+            "b4",
+            "--expand-strided-metadata",
+            "ReshapeFolder<memref::CollapseShapeOp, &getCollapsedSize, &getCollapsedStride> %c",
+            "value",
+        ),
+        ("b5", "--canonicalize", "unnamed pattern of linalg.unpack %t4", "value"),
+        ("b7", "tensor.fold_into_pack_and_unpack", "linalg::FoldPadWithPackOp %t3", "type"),
+        ("b11", "linalg.decompose_pack_unpack", "linalg::DecomposeOuterUnitDimsPackOpPattern %t2", "crash"),
+    ],
+)
+def test_the_fault_is_pinned_to_its_step(search, fault_case, tool, tmp_path, case, driver, line, kind):
+    found = search(fault_case(case), flags_for(driver, tmp_path), tool)
+    assert (found.fault.step.line, found.fault.errors[0].kind) == (line, kind)
+    assert not found.was_bisected
+
+
+@pytest.mark.parametrize(
+    ("case", "flag", "pattern"), [("b6", FUSE[0], SWAP), ("b1", "--canonicalize", "FoldInsertPadIntoFill")]
+)
+def test_bisection_finds_the_same_step_and_says_so(search, fault_case, case, flag, pattern):
+    found = search(fault_case(case), ["--cse", flag, "--cse"], method="bisect")
+    assert found.fault.pattern == pattern
+    assert "was bisected" in "\n".join(trace_report.conclusion(found, None))
+
+
+def test_the_report_explains_and_its_command_reproduces(search, fault_case, tool, tmp_path):
+    (tmp_path / "in.mlir").write_text(fault_case("b6"))
+    lines = trace_report.conclusion(search(fault_case("b6"), FUSE, tool), "in.mlir")
+    report = "\n".join(lines)
+    assert "Tried on that op first, and failed: FoldReshapeWithGenericOpByExpansion." in report
+    assert "%q does not dominate" in report
+    assert "\n-  %t2 = tensor.expand_shape %t1 " in report
+    assert "\n+  %t2 = tensor.pad " in report
+    _, *words = shlex.split(lines[lines.index("To reproduce it:") + 1])
+    ran = subprocess.run([find_opt(tool), *words], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "operand #1 does not dominate this use" in ran.stderr
+
+
+def test_a_wrong_value_comes_with_its_counterexample(search, fault_case):
+    fault = search(fault_case("b1"), ["--canonicalize"]).fault
+    assert fault.step.verdict.verdict == "different"
+    assert "[2]" in fault.errors[0].text
+
+
+def test_a_fault_that_a_later_rewrite_hides_is_found(search):
+    text = (Path(__file__).parent / "hidden_fault.mlir").read_text()
+    assert run_opt(None, FUSE, text.encode()).returncode == 0
+    found = search(text, FUSE)
+    assert (found.fault.pattern, found.fault.errors[0].kind) == (SWAP, "dominance")
+    assert "A later rewrite hides this fault" in "\n".join(trace_report.conclusion(found, None))
+    assert search(text, FUSE, method="bisect").fault is None
+
+
+def test_a_fault_in_a_model_takes_few_runs_and_shrinks(search, shared):
+    found = search(with_fault_in_the_middle((shared / "models" / "bert-packed.mlir").read_text()), FUSE)
+    assert found.fault.step.line == f"{SWAP} %bug_t2"
+    assert found.tracer.runner.runs <= len(found.tracer.plan.patterns).bit_length() + 10
+    shrunk = shrink(found)
+    assert shrunk.ops <= 10
+    assert (
+        b"does not dominate" in run_opt(None, offered_pipelines(shrunk.test)[0], shrunk.test.encode()).stderr
+    )
+
+
+PADDING = (
+    " %x = arith.addi %n, %n : index\n %y = arith.muli %x, %m : index\n vector.print %y : index\n return"
+)
+
+
+def test_a_shrunk_crash_keeps_its_script_and_still_crashes(search, fault_case):
+    text = fault_case("b11").replace(" return", PADDING) + SCRIPT.replace(
+        "PATTERNS", "linalg.decompose_pack_unpack"
+    )
+    text = f"module attributes {{transform.with_named_sequence}} {{\n{text}}}\n"
+    test = shrink(search(text, ["--transform-interpreter"])).test
+    assert "arith.muli" not in test
+    assert run_opt(None, offered_pipelines(test)[0], test.encode()).returncode < 0
+
+
+def test_a_shrunk_wrong_value_checks_for_the_wrong_line(search, fault_case):
+    shrunk = shrink(search(fault_case("b1").replace(" return", PADDING), ["--canonicalize"]))
+    assert shrunk.ops == 6
+    forbidden = shrunk.test.partition("CHECK-NOT{LITERAL}: ")[2].partition("\n")[0]
+    assert "[2] [2] [2]" in forbidden
+    assert forbidden in run_opt(None, ["--canonicalize"], shrunk.test.encode()).stdout.decode()

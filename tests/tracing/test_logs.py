@@ -1,0 +1,132 @@
+import subprocess
+
+import pytest
+
+from irscope.mlir.tool import find_opt
+from irscope.model.errors import UserError
+from irscope.tracing import dumps
+from irscope.tracing.logs import Log, is_log
+
+TWO_FUNCTIONS = """
+#id = affine_map<(d0) -> (d0 * 2)>
+func.func @f(%a: index) -> index {
+  %zero = arith.constant 0 : index
+  %sum = arith.addi %a, %zero : index
+  %twice = affine.apply #id(%sum)
+  return %twice : index
+}
+func.func @f2(%a: index) -> index {
+  %twice = affine.apply #id(%a)
+  return %twice : index
+}
+"""
+PIPELINE = "--pass-pipeline=builtin.module(cse,func.func(canonicalize,cse),symbol-dce)"
+
+
+def run(tool, *flags, text=TWO_FUNCTIONS):
+    command = [find_opt(tool), "--mlir-disable-threading", *flags]
+    return subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+
+
+def summary(history):
+    return [
+        (step.detail.partition("\n")[0], step.line.partition(" @")[2], step.unchanged)
+        for step in history.steps
+    ]
+
+
+AFTER_ALL = [
+    ("--cse", "", False),
+    ("--canonicalize", "f", False),
+    ("--cse", "f", True),
+    ("--canonicalize", "f2", False),
+    ("--cse", "f2", True),
+    ("--symbol-dce", "", True),
+]
+
+
+def test_function_dumps_are_spliced_into_the_module(tool):
+    history = Log(run(tool, PIPELINE, "--mlir-print-ir-after-all").stderr, "log").index()
+    assert summary(history) == AFTER_ALL
+    whole = Log(
+        run(tool, PIPELINE, "--mlir-print-ir-after-all", "--mlir-print-ir-module-scope").stderr, "log"
+    ).index()
+    for spliced, printed in zip(history.steps, whole.steps, strict=True):
+        assert dumps.without_aliases(spliced.source()) == dumps.without_aliases(printed.source())
+
+
+def test_a_tree_folder_is_read_in_the_order_of_the_run(tool, tmp_path):
+    run(tool, PIPELINE, "--mlir-print-ir-after-all", f"--mlir-print-ir-tree-dir={tmp_path}")
+    assert is_log(tmp_path)
+    assert summary(Log(tmp_path, "folder").index()) == AFTER_ALL
+
+
+def test_a_before_dump_shows_the_work_of_the_pass_before_it(tool):
+    history = Log(
+        run(tool, "--canonicalize", "--cse", "--symbol-dce", "--mlir-print-ir-before-all").stderr, "log"
+    ).index()
+    assert history.root.line.startswith("before Canonicalizer")
+    assert summary(history)[1:] == [("--canonicalize", "", False), ("--cse", "", True)]
+
+
+def test_before_dumps_that_repeat_after_dumps_are_left_out(tool):
+    log = run(
+        tool, "--canonicalize", "--cse", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all"
+    ).stderr
+    assert summary(Log(log, "log").index())[1:] == [("--canonicalize", "", False), ("--cse", "", True)]
+
+
+def test_a_failed_pass_keeps_its_error_and_its_broken_ir(tool, fault_case, opened):
+    log = run(
+        tool, "--cse", "--linalg-fuse-elementwise-ops", "--mlir-print-ir-after-all", text=fault_case("b6")
+    ).stderr
+    failed = Log(log, "log").index().steps[-1]
+    assert failed.line == "LinalgElementwiseOpFusionPass"
+    assert "does not dominate" in failed.findings[0].explanation
+    assert [found.kind for found in opened(failed.source()).findings] == ["dominance"]
+
+
+def test_noise_and_the_tools_own_output_are_left_out():
+    ran = run(None, "--canonicalize", "--cse", "--mlir-print-ir-after-all")
+    clean = Log(ran.stderr, "log").index()
+    noisy = b"$ my-opt in.mlir\n" + ran.stderr.replace(b"\n\n", b"\n\nin.mlir:1:1: remark: hi\n  foo.bar {\n")
+    noisy = noisy.replace(b"  func.func @f2", b"[12/40] Building\n  func.func @f2") + ran.stdout
+    read = Log(noisy.replace(b"\n", b"\r\n"), "log").index()
+    assert [step.source() for step in read.steps] == [step.source() for step in clean.steps]
+
+
+def test_a_nested_module_replaces_its_namesake():
+    text = (
+        "module {\nmodule {\n"
+        + TWO_FUNCTIONS.partition(">\n")[2].replace("#id", "affine_map<(d0) -> (d0)>")
+        + "}\nfunc.func private @outer()\n}"
+    )
+    flags = (
+        "--pass-pipeline=builtin.module(cse,builtin.module(canonicalize),cse)",
+        "--mlir-print-ir-after-all",
+    )
+    _, inner, last = Log(run(None, *flags, text=text).stderr, "log").index().steps
+    assert "@outer" in inner.source()
+    assert "arith.addi" not in inner.source()
+    assert last.unchanged
+
+
+def test_only_the_first_dump_is_read_at_first(tmp_path):
+    path = tmp_path / "long.log"
+    path.write_bytes(run(None, "--canonicalize", "--cse", "--mlir-print-ir-after-all").stderr * 100)
+    log = Log(path, "long.log")
+    assert len(log.history.steps) == 1
+    assert len(log.index().steps) == 200
+
+
+def test_what_is_no_log(cases, tmp_path):
+    (tmp_path / "empty").touch()
+    assert not is_log(cases / "broken" / "pasted_from_a_terminal.txt")
+    assert not is_log(tmp_path / "empty")
+    assert not is_log(tmp_path)
+    assert not is_log(b"// CHECK: // -----// IR Dump After CSE (cse) //----- //\nmodule {\n}\n" * 2)
+
+
+def test_banners_without_ir_are_refused():
+    with pytest.raises(UserError, match="none of its dumps holds any IR"):
+        Log(b"// -----// IR Dump After CSE (cse) //----- //\nkilled\n" * 2, "log")

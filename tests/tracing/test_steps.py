@@ -1,0 +1,205 @@
+"""What a trace's steps look like, and what it does when the tool misbehaves."""
+
+import json
+import threading
+
+import pytest
+
+from irscope.cli.main import main
+from irscope.history.walkthrough import read_walkthrough
+from irscope.mlir.tool import run_opt
+from irscope.model.errors import Cancelled, UserError
+from irscope.session import trace_report
+from irscope.session.tracing import FOLDING
+from irscope.tracing.plan import CONVERSION, Plan
+from irscope.tracing.runner import Runner
+from irscope.tracing.tracer import Tracer
+
+CLEAN = """\
+// Two pads, and an op that nothing uses.
+func.func @f(%x: tensor<5xf32>, %fill: f32) -> (tensor<9xf32>, f32) {
+  %unused = arith.mulf %fill, %fill : f32
+  %a = tensor.pad %x low[1] high[0] {
+  ^bb0(%i: index):
+    tensor.yield %fill : f32
+  } : tensor<5xf32> to tensor<6xf32>
+  %b = tensor.pad %a low[0] high[3] {
+  ^bb0(%i: index):
+    tensor.yield %fill : f32
+  } : tensor<6xf32> to tensor<9xf32>
+  // Mine.
+  %twice   = arith.addf %fill, %fill : f32
+  return %b, %twice : tensor<9xf32>, f32
+}
+"""
+BRANCHING = """\
+func.func @f(%flag: i1, %n: index) -> (index, index) {
+  %one = arith.constant 1 : index
+  %pair:2 = scf.if %flag -> (index, index) {
+    %two = arith.addi %one, %one : index
+    scf.yield %two, %n : index, index
+  } else {
+    %two = arith.muli %n, %n : index
+    scf.yield %two, %n : index, index
+  }
+  %small = arith.cmpi slt, %n, %one : index
+  cf.cond_br %small, ^side, ^next(%pair#0 : index)
+^side:
+  vector.print %n : index
+  cf.br ^next(%one : index)
+^next(%given: index):
+  return %given, %pair#1 : index, index
+}
+"""
+
+
+def printed(tool, text, *flags):
+    return run_opt(tool, flags, text.encode()).stdout
+
+
+def test_a_clean_pipeline_is_clean_and_ends_in_the_tools_output(search, tool):
+    found = search(CLEAN, ["--canonicalize", "--cse"], tool)
+    assert [checked.step.line for checked in found.steps[:2]] == [
+        FOLDING,
+        "FoldConsecutiveConstantPadding %b",
+    ]
+    assert found.steps[2].step.unchanged
+    assert trace_report.conclusion(found, None)[0] == "Clean: no fault found."
+    last = found.session.history.text_of(found.steps[-1].step)
+    assert printed(tool, last) == printed(tool, CLEAN, "--canonicalize", "--cse")
+
+
+def test_a_step_keeps_the_users_names_comments_and_spacing(search):
+    found = search(CLEAN, ["--canonicalize"])
+    folded, merged = (found.session.history.text_of(checked.step) for checked in found.steps)
+    assert folded == CLEAN.replace("  %unused = arith.mulf %fill, %fill : f32\n", "")
+    assert "  %b = tensor.pad %x low[1] high[3] {\n" in merged
+    assert merged.startswith(CLEAN[: CLEAN.index("  %unused")])
+    assert merged.endswith(CLEAN[CLEAN.index("  // Mine.") :])
+
+
+def test_names_and_labels_last_through_regions_and_branches(search):
+    flags = ["--canonicalize", "--convert-scf-to-cf"]
+    found = search(BRANCHING, flags)
+    texts = [found.session.history.text_of(checked.step) for checked in found.steps]
+    assert all("%flag: i1" in text and "%one" in text for text in texts)
+    assert "^next(%given: index)" in texts[-2]
+    assert printed(None, texts[-1]) == printed(None, BRANCHING, *flags)
+
+
+def test_a_conversion_is_one_step_and_says_so(search, tool):
+    (only,) = search(BRANCHING, ["--convert-scf-to-cf"], tool).steps
+    assert (only.step.kind, only.step.detail) == ("pass", CONVERSION)
+
+
+def test_function_passes_are_traced_for_each_function(search):
+    text = CLEAN + CLEAN.replace("@f", "@g")
+    found = search(text, ["--pass-pipeline=builtin.module(func.func(canonicalize))"])
+    assert [checked.pattern for checked in found.steps] == [FOLDING, "FoldConsecutiveConstantPadding"] * 2
+
+
+def test_listing_costs_a_few_runs_for_each_rewrite():
+    filler = "".join(
+        f"func.func @g{n}(%a: i32) -> i32 {{\n%b = arith.addi %a, %a : i32\nreturn %b : i32\n}}\n"
+        for n in range(40)
+    )
+    tracer = Tracer(Runner(None), filler + CLEAN + filler.replace("@g", "@h"), ["--canonicalize"])
+    assert len(list(tracer.rewrites())) == 2
+    assert len(tracer.plan.patterns) > 500
+    assert tracer.runner.runs <= 2 * len(tracer.plan.patterns).bit_length()
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "message"),
+    [
+        ("no-such-opt", ["--cse"], "cannot run no-such-opt: no such program"),
+        (None, ["--no-such-pass"], "Unknown command line argument '--no-such-pass'"),
+        (None, ["--allow-unregistered-dialect"], "ran no pass"),
+    ],
+)
+def test_a_tool_that_starts_no_pass_gets_one_message(name, flags, message):
+    with pytest.raises(UserError, match=message):
+        Tracer(Runner(name), CLEAN, flags)
+
+
+def test_a_hang_is_a_crash_finding_and_earlier_steps_are_kept(search, wrapped_tool):
+    stall_in_the_second_pass = """
+if "profile" in flags:
+    import subprocess
+    events = subprocess.run([real, *sys.argv[1:]], capture_output=True, text=True).stdout.splitlines()
+    print("\\n".join(events[:-1]), flush=True)
+    time.sleep(60)
+"""
+    found = search(CLEAN, ["--canonicalize", "--cse"], wrapped_tool(stall_in_the_second_pass), seconds=3)
+    assert [checked.pattern for checked in found.steps] == [
+        FOLDING,
+        "FoldConsecutiveConstantPadding",
+        "CSEPass",
+    ]
+    assert found.fault.errors[0].kind == "crash"
+    assert "did not finish" in found.fault.errors[0].message
+
+
+def test_endless_rewriting_names_the_patterns():
+    def event(tag, phase, description=""):
+        return json.dumps(
+            {
+                "name": tag,
+                "cat": "PERF",
+                "ph": phase,
+                **({"args": {"desc": description}} if description else {}),
+            }
+        )
+
+    both = "".join(
+        f"{event('apply-pattern', 'B', f'pattern: {name}')}\n{event('apply-pattern', 'E')}\n"
+        for name in ("Up", "Down")
+    )
+    plan = Plan(
+        event("pass-execution", "B", "running `Mine` on Operation `builtin.module`") + "\n" + both * 50_001
+    )
+    plan.shorten_runaway()
+    assert (plan.repeating, plan.last) == (["Up", "Down"], 201)
+
+
+def test_a_pass_that_fails_when_cut_short_is_one_step(search, wrapped_tool):
+    needs_its_patterns = 'if "execution-count=1" in flags and flags.split("pattern-count=")[1].startswith("0"): sys.exit("error: no")'
+    (only,) = search(CLEAN, ["--canonicalize"], wrapped_tool(needs_its_patterns)).steps
+    assert "cut short" in only.step.detail
+    assert not only.findings
+
+
+def test_output_that_cannot_be_read_is_not_called_clean(search, wrapped_tool):
+    tool = wrapped_tool('if "execution-count=2" in flags: print("}} (((( \\0"); sys.exit()')
+    found = search(CLEAN, ["--canonicalize", "--cse"], tool)
+    assert [bool(checked.unread) for checked in found.steps] == [False, False, True]
+    assert trace_report.conclusion(found, None)[0] == "No fault found in what could be read."
+
+
+def test_cancelling_stops_a_running_tool(wrapped_tool):
+    runner = Runner(wrapped_tool("time.sleep(600)"))
+    threading.Timer(0.1, runner.cancel).start()
+    with pytest.raises(Cancelled):
+        Tracer(runner, CLEAN, ["--cse"])
+
+
+def test_the_command_prints_json_and_saves_the_steps_and_a_test(cases, tmp_path, capsys):
+    file = cases / "upstream-faults" / "b6_expand_pad_dominance.mlir"
+    outputs = ["--save", str(tmp_path / "w.toml"), "--shrink", str(tmp_path / "t.mlir")]
+    assert main(["trace", str(file), "--json", *outputs, "--", "--linalg-fuse-elementwise-ops"]) == 1
+    result = json.loads(capsys.readouterr().out)
+    step = result["steps"][result["first_fault"]]
+    assert (step["pattern"], step["findings"][0]["kind"]) == (
+        "FoldReshapeWithProducerPadOpByExpansion",
+        "dominance",
+    )
+    history = read_walkthrough((tmp_path / "w.toml").read_bytes(), "w.toml")
+    assert history.current.line == "FoldReshapeWithProducerPadOpByExpansion %t2"
+    assert (tmp_path / "t.mlir").read_text().startswith("// RUN: iree-opt %s --linalg-fuse-elementwise-ops\n")
+
+
+def test_the_command_offers_the_run_line_but_does_not_run_it(tmp_path, capsys):
+    (tmp_path / "in.mlir").write_text(f"// RUN: other-opt %s --canonicalize | FileCheck %s\n{CLEAN}")
+    assert main(["trace", str(tmp_path / "in.mlir"), "--report"]) == 2
+    assert "the file's RUN line has -- --canonicalize" in capsys.readouterr().err
+    assert main(["trace", str(tmp_path / "in.mlir"), "--report", "--", "--canonicalize"]) == 0
