@@ -22,6 +22,7 @@ from irscope.evaluation.elements import Chain, Trail
 from irscope.evaluation.elements_sizes import spelled
 
 _MOST_CELLS = 24
+_LONG_TITLE, _SHORT_TITLE = 30, 16
 _ARROW = " → "
 _EDGES = ("tile", "block")
 
@@ -37,6 +38,7 @@ class Painter:
     addressed: bool = True
     roomy: bool = True
     """With coordinates and ruled lines. Without, an underline ends each tile."""
+    longest_title: int = _LONG_TITLE
 
     def side_by_side(self, move: int, width: int, height: int) -> list[Text]:
         """Both sides of a move and the neighbours that fit, in at most `height` lines if possible."""
@@ -44,6 +46,12 @@ class Painter:
         self.addressed = self._has_room(move, width)
         self.labelled = self._has_room(move, width)
         stages = [move, move + 1]
+        self.longest_title = _LONG_TITLE
+        if (
+            not self.roomy
+            and sum(self._width(self._grid(n, 1, _MOST_CELLS)) for n in stages) + len(_ARROW) > width
+        ):
+            self.longest_title = _SHORT_TITLE
         for stage in sorted(range(len(self.chain.stages)), key=lambda stage: abs(stage - move - 0.5))[2:]:
             more = sorted([*stages, stage])
             if sum(min(self._width(self._grid(n, 1, _MOST_CELLS)), 40) + len(_ARROW) for n in more) > width:
@@ -108,9 +116,7 @@ class Painter:
     def _width(self, grid: Grid) -> int:
         size = self._cell_width(grid.stage)
         cells = sum(size if slot.kind == "cell" else 1 for slot in grid.columns.slots)
-        return max(
-            cells + sum(self._tick_widths(grid.rows)), min(len(self._title(grid)), 30 if self.roomy else 16)
-        )
+        return max(cells + sum(self._tick_widths(grid.rows)), min(len(self._title(grid)), self.longest_title))
 
     def _height(self, grid: Grid) -> int:
         if self.roomy:

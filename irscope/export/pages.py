@@ -1,6 +1,7 @@
 """Visits each step of a session and gathers what an export shows of it."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from irscope.drawing.elements import elements_svg
 from irscope.drawing.svg import graph_svg, step_svg
@@ -159,6 +160,7 @@ def _source(session: Session, subjects: list[Op]) -> list[Line]:
     earlier = values_of(program, session.change.before)
     for line in lines:
         line.is_faulty = line.index in faulty_rows
+        line.in_focus = line.index is not None and any(rows[line.index].op == op.id for op in subjects[:1])
         line.values = (
             earlier if line.index is None else values_of(program, [program.ops[rows[line.index].op]])
         )
@@ -167,12 +169,16 @@ def _source(session: Session, subjects: list[Op]) -> list[Line]:
 
 def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> None:
     program = session.program
-    at = None
-    if len(program.ops) > _WHOLE_GRAPH_OPS:
+    at, depth = None, _NEIGHBOURHOOD
+    owners = {program.function_of(op) for op in subjects}
+    function = owners.pop() if len(owners) == 1 and len(program.functions()) > 1 else None
+    if function and len(list(islice(program.walk(function), _WHOLE_GRAPH_OPS + 1))) <= _WHOLE_GRAPH_OPS:
+        # The other functions would shrink the picture, and the step is not about them.
+        at, depth = subjects[0], _WHOLE_GRAPH_OPS
+        page.facts.append(f"the graph shows what is connected to {at.label}")
+    elif len(program.ops) > _WHOLE_GRAPH_OPS:
         at = next(iter(subjects), None) or next((op for op in program.walk() if op.operands), None)
-    if at:
-        page.facts.append(f"the graph shows what is near {at.label}")
-    depth = _NEIGHBOURHOOD if at else None
+        page.facts += [f"the graph shows what is near {at.label}"] if at else []
     page.graph = graph_svg(
         program, theme, at=at, depth=depth, change=session.change, findings=session.findings
     )

@@ -22,6 +22,7 @@ class Line:
     index: int | None = None
     """Its place in the step's text, unless it was removed."""
     is_faulty: bool = False
+    in_focus: bool = False
     values: dict[str, int] | None = None
 
     def parts(self) -> Iterator[tuple[str, int | None]]:

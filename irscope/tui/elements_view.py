@@ -1,5 +1,6 @@
 """The Elements pane: where the selected op puts each element."""
 
+import textwrap
 from typing import ClassVar
 
 from rich.text import Text
@@ -136,12 +137,21 @@ class ElementsView(Widget, can_focus=True):
         lines = head + painter.side_by_side(move, width, height - 1 - kept)
         spare = height - len(lines) - len(knobs)
         whole = [line for block in explained for line in block]
-        blank = [Text()] if spare > len(whole) else []
-        lines += blank + (whole if len(whole) <= spare else explained[move][: max(spare, 0)]) + knobs
+        # A cut line loses its result, so wrapping this move's lines comes before showing the others'.
+        wordings = (self._wrapped(whole, width), self._wrapped(explained[move], width))
+        shown = next((each for each in wordings if len(each) <= spare), explained[move][: max(spare, 0)])
+        lines += [Text()] * (spare > len(shown)) + shown + knobs
         for extra in self._extras(painter, move, width):
             if len(lines) + len(extra) <= height:
                 lines += extra
         return lines
+
+    def _wrapped(self, lines: list[Text], width: int) -> list[Text]:
+        return [
+            Text(part, line.style)
+            for line in lines
+            for part in textwrap.wrap(line.plain, max(width, 8), subsequent_indent="    ")
+        ]
 
     def _extras(self, painter: Painter, move: int, width: int) -> list[list[Text]]:
         """What is added, part by part, while there is room."""

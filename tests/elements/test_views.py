@@ -4,6 +4,7 @@ import pytest
 from textual.app import App
 
 from irscope.drawing.elements import elements_svg
+from irscope.reading.load import load_text
 from irscope.tui.elements_view import ElementsView
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -88,3 +89,16 @@ async def test_every_kind_fits_its_pane_with_the_cursor_in_sight(moves, theme, s
         program, op = moves("pack")
         view.show(program, program.function_of(op), theme)
         assert view.render().plain.startswith("func.func has no element map")
+
+
+async def test_a_narrow_pane_cuts_no_title_or_sum_that_it_has_room_for(theme):
+    program = load_text(
+        "%a_long_name = tensor.empty() : tensor<1x1x2xf32>\n"
+        "%r = tensor.extract_slice %a_long_name[0, 0, 1] [1, 1, 1] [1, 1, 2] : tensor<1x1x2xf32> to tensor<1xf32>"
+    ).program
+    async with Host().run_test(size=(34, 16)) as pilot:
+        view = pilot.app.query_one(ElementsView)
+        view.show(program, program.ops[program.values_named("%r")[0].op], theme)
+        shown = " ".join(view.render().plain.split())
+        assert "%a_long_name 1x1x2 → %r 1" in shown
+        assert "offset 1 + 0 × stride 2 = 1" in shown

@@ -112,6 +112,8 @@ onload = async () => {
   seen.nodes = all("svg [data-op].lit").map((node) => node.textContent).join();
   await moved(() => press("ArrowRight"));
   await moved(() => all('nav a[href="#step-3"]')[0].click());
+  await moved(() => press("Backspace"));
+  await moved(() => press(" "));
   await moved(() => press("Home"));
   const cell = all('#step-0 [data-element="%x[0, 4]"]')[0];
   hover(cell);
@@ -139,7 +141,7 @@ def test_the_page_in_chromium(session, tmp_path):
     ]
     dumped = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(unescape(re.search(r'<pre id="seen">(.*?)</pre>', dumped)[1]))
-    assert seen["steps"] == ["step-1", "step-2", "step-3", "step-0"]
+    assert seen["steps"] == ["step-1", "step-2", "step-3", "step-2", "step-3", "step-0"]
     assert seen["names"] == ["%split", "%split"] and "expand_shape" in seen["nodes"]
     assert seen["cells"] == ["4"] * 4
     assert seen["fills"] == [

@@ -16,7 +16,7 @@ function show() {
   links[shown].scrollIntoView({ block: "nearest", inline: "nearest" });
   scrollTo(0, 0);
   const source = steps[shown].querySelector(".source");
-  const change = source?.querySelector(".added, .removed");
+  const change = source?.querySelector(".focus") ?? source?.querySelector(".added, .removed");
   if (change) source.scrollTop = change.offsetTop - source.clientHeight / 3;
 }
 
@@ -31,8 +31,8 @@ function switchMode() {
 const next = () => go(shown + 1);
 const previous = () => go(shown - 1);
 const keys = {
-  ArrowRight: next, l: next, j: next,
-  ArrowLeft: previous, h: previous, k: previous,
+  ArrowRight: next, l: next, j: next, " ": next,
+  ArrowLeft: previous, h: previous, k: previous, Backspace: previous,
   Home: () => go(0),
   End: () => go(steps.length - 1),
   t: switchMode,
@@ -51,6 +51,7 @@ function light(target) {
 
 addEventListener("keydown", (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
+  if (event.key === " " && event.target.matches("button")) return;
   event.preventDefault();
   keys[event.key]();
 });
