@@ -1,0 +1,71 @@
+"""Takes each lesson's steps again, and records the diffs, verdicts and findings that they give now.
+
+    python scripts/refresh_lessons.py [LESSON.toml]...
+
+Titles, notes, focuses and views are kept.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from irscope.folders import bundled
+from irscope.history.tree import History, Step
+from irscope.history.walkthrough import read_walkthrough, write_walkthrough
+from irscope.model.hunks import aligned, patch
+from irscope.session.lessons import lessons
+from irscope.session.session import Options, Session
+from irscope.session.tracing import Trace
+from irscope.tracing.pipeline import offered_pipelines
+from irscope.tracing.runner import Runner
+
+OPTIONS = Options(patterns=bundled("samples") / "drafts.py")
+
+
+def replay(recorded: History, session: Session) -> None:
+    """`session` is open on the lesson's input, and ends on its last step."""
+    traced = _traced_steps(session)
+    session.history.title = recorded.title
+    for old in recorded.steps:
+        if old.kind == "pattern":
+            session.apply(old.line)
+        elif old.kind == "edit":
+            text = _edited(recorded, old, session.history.text_of(session.step))
+            session.add_text_step(Step(old.line, "edit", source=text.__str__))
+        elif old.kind != "input":
+            session.add_text_step(next(traced))
+        new = session.step
+        new.note, new.focus, new.view = old.note, old.focus, old.view
+        if not new.unchanged:
+            session.value_check(new)
+
+
+def _traced_steps(session: Session) -> Iterator[Step]:
+    """Those of the pipeline in the input's RUN line."""
+    [flags] = offered_pipelines(session.history.text_of(session.history.root), bundled("samples"))
+    yield from Trace.run(session, Runner(None), flags).rewrites()
+
+
+def _edited(recorded: History, edit: Step, text: str) -> str:
+    """An earlier step may write more or fewer lines than it did, which moves those of the edit."""
+    assert edit.parent
+    lines = text.split("\n")
+    moved = dict(aligned(recorded.text_of(edit.parent).split("\n"), lines))
+    patch(lines, [replace(hunk, start=moved[hunk.start]) for hunk in edit.hunks])
+    return "\n".join(lines)
+
+
+def refresh(path: Path) -> None:
+    recorded = read_walkthrough(path.read_bytes(), path.name)
+    with Session.open_text(recorded.text_of(recorded.root), recorded.root.line, OPTIONS) as session:
+        replay(recorded, session)
+        session.history.current = session.history.root
+        write_walkthrough(session.history, path)
+
+
+if __name__ == "__main__":
+    for lesson in [Path(name) for name in sys.argv[1:]] or [path for _, path in lessons()]:
+        refresh(lesson)
+        print(lesson)
