@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from irscope.mlir.bindings import context, ir
 from irscope.mlir.tool import run_opt
+from irscope.model.errors import UserError
 
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
 _GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
@@ -32,7 +33,7 @@ class Rejected(Exception):
 def verified_generic_form(text: str, tool: str | None = None) -> str:
     """Through the user's tool or the bindings. Raises Rejected for a parser or verifier error."""
     if tool:
-        return tool_output(text.encode(), tool, _GENERIC_FLAGS)
+        return _generic_by_tool(text, tool, ())
     # A context renames a resource that it has met before, so text that names one gets its own.
     module = _parsed(text, context.__wrapped__() if "dense_resource<" in text else context())
     form: str = module.operation.get_asm(
@@ -86,7 +87,14 @@ def is_registered(op_name: str) -> bool:
 
 def unverified_generic_form(text: str, tool: str | None = None) -> str:
     """Through a tool, whose verifier can be switched off. Raises Rejected for a parser error."""
-    return tool_output(text.encode(), tool, (*_GENERIC_FLAGS, *NO_VERIFIER))
+    return _generic_by_tool(text, tool, NO_VERIFIER)
+
+
+def _generic_by_tool(text: str, tool: str | None, flags: Sequence[str]) -> str:
+    form = tool_output(text.encode(), tool, (*_GENERIC_FLAGS, *flags))
+    if '"builtin.module"(' not in form:
+        raise UserError(f"{tool} printed no IR in generic form: is it an MLIR *-opt tool?")
+    return form
 
 
 def tool_output(source: bytes, tool: str | None, flags: Sequence[str]) -> str:

@@ -105,6 +105,7 @@ class _Assembler:
                 frame.indent = self.text[site.line_start : site.start]
             elif site.top_level:
                 frame.indent = ""
+        operands = tuple([self.value_id(operand) for operand in raw.operands])
         successors = tuple([self.block_ids[label] for label in raw.successors])
         regions = tuple([self.add_region(region, site, frame) for region in raw.regions])
         if site:
@@ -121,7 +122,7 @@ class _Assembler:
             Op(
                 op_id,
                 raw.name,
-                tuple([self.value_id(operand) for operand in raw.operands]),
+                operands,
                 tail.operand_types,
                 tuple(results),
                 tail.properties,

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from irscope.model.syntax import masked
 from irscope.reading.outline import ALIAS, LABEL, STATEMENT
 
 IR_LINE = re.compile(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
 
-_SEPARATOR = re.compile(r"// -----+[ \t]*$\n?", re.MULTILINE)
+_SEPARATOR = re.compile(r"// -{5,7}[ \t]*$\n?", re.MULTILINE)
 _CODE_LINE = re.compile(r"^[ \t]*(?!//)\S.*", re.MULTILINE)
 _SYMBOL = re.compile(r"^(?![ \t]*//).*?(@[\w$.-]+)", re.MULTILINE)
 _CERTAINLY_IR = re.compile(r'%[\w$.-]+(?::\d+)? = |\bfunc(?:\.func)? (?:\w+ )?@|"\w+\.\w+"\(')
@@ -21,16 +22,22 @@ class Span(NamedTuple):
 
 
 def spans_of(text: str) -> list[Span]:
-    """Numbered as `--split-input-file` numbers them."""
+    """A long rule of dashes, or one that is indented inside an op, is only a comment."""
     spans = []
     for start, end, margin in _fences(text) or [Span(0, len(text))]:
         for separator in _SEPARATOR.finditer(text, start, end):
             line_start = text.rfind("\n", 0, separator.start()) + 1
-            if text[line_start : separator.start()].strip() == margin.strip():
+            before = text[line_start : separator.start()]
+            if before == margin or (before.strip() == margin.strip() and _is_closed(text[start:line_start])):
                 spans.append(Span(start, line_start, margin))
                 start = separator.end()
         spans.append(Span(start, end, margin))
     return spans
+
+
+def _is_closed(text: str) -> bool:
+    code = masked(text)
+    return code.count("{") <= code.count("}")
 
 
 def holds_code(text: str, span: Span) -> bool:

@@ -75,3 +75,11 @@ class Draft:
             offset = self.offset_in(original, offset)
         line = bisect_right(original.line_starts, offset)
         return line, offset - original.line_starts[line - 1] + 1
+
+
+class Unparsable(Exception):
+    """Text that cannot be read, and where in the file as given."""
+
+    def __init__(self, draft: Draft, offset: int, message: str) -> None:
+        super().__init__(message)
+        self.place = draft.place(offset)

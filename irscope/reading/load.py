@@ -16,14 +16,14 @@ from irscope.reading import chunks
 from irscope.reading.assemble import assemble
 from irscope.reading.decoding import BYTECODE_MAGIC, check_file_size, check_limits, decoded
 from irscope.reading.dissolve import dissolved
-from irscope.reading.draft import Draft, Edit
+from irscope.reading.draft import Draft, Edit, Unparsable
 from irscope.reading.generic import read_generic
 from irscope.reading.loaded import Chunk, Loaded
 from irscope.reading.outline import Outline
 from irscope.reading.paste import without_noise
 from irscope.reading.patches import location_blanks
 from irscope.reading.printing import printed_by_tool
-from irscope.reading.repair import Repair, Unparsable
+from irscope.reading.repair import Repair
 from irscope.reading.upgrading.upgrade import defused, upgraded
 from irscope.reading.weights import used_in, without_weights
 
@@ -112,27 +112,32 @@ def _verified(kept: Draft, opt: str | None) -> Loaded | None:
 
 
 def _repaired(refused: Draft, opt: str | None) -> Loaded:
-    kept, notices = without_noise(refused)
-    loaded = None
-    if opt:
-        # The user's tool may be older than the table of upgrades, so it gets the text as it is first.
-        with suppress(Unparsable):
-            loaded = _patched(kept, Outline(kept.text), opt, changed=kept is not refused, allow_opaque=False)
-    if not loaded:
-        kept, outline, upgrades = upgraded(kept)
-        notices += upgrades
-        loaded = _patched(kept, outline, opt, changed=kept is not refused, allow_opaque=True)
-    loaded.notices = (*notices, *loaded.notices)
-    return loaded
+    clean, notices = without_noise(refused)
+    kept, outline, upgrades = upgraded(clean)
 
-
-def _patched(kept: Draft, outline: Outline, opt: str | None, *, changed: bool, allow_opaque: bool) -> Loaded:
-    if changed and (loaded := _verified(kept, opt)):
+    def attempt(draft: Draft, allow_opaque: bool) -> Loaded:
+        loaded = _verified(draft, opt) if draft is not refused else None
+        if not loaded:
+            lines = outline if draft is kept else Outline(draft.text)
+            loaded = _patched(Repair(draft, lines, opt, allow_opaque=allow_opaque))
+        loaded.notices = (*notices, *(upgrades if draft is kept else ()), *loaded.notices)
         return loaded
-    repair = Repair(kept, outline, opt, allow_opaque=allow_opaque)
-    parsed, wrapped = repair.run(), repair.patches.wrapped
-    ops = assemble(read_generic(unverified_generic_form(parsed.text, opt)), parsed, kept, wrapped=wrapped)
-    program = Program(dissolved(ops, wrapped=wrapped) if repair.patches else ops)
+
+    if not opt or kept is clean:
+        return attempt(kept, allow_opaque=True)
+    # The user's tool may be older than the table of upgrades, and then reads only the text as it is.
+    with suppress(Unparsable):
+        return attempt(clean, allow_opaque=False)
+    with suppress(Unparsable):
+        return attempt(kept, allow_opaque=True)
+    return attempt(clean, allow_opaque=True)
+
+
+def _patched(repair: Repair) -> Loaded:
+    parsed, patches = repair.run(), repair.patches
+    top = read_generic(unverified_generic_form(parsed.text, repair.tool))
+    ops = assemble(top, parsed, patches.kept, wrapped=patches.wrapped)
+    program = Program(dissolved(ops, wrapped=patches.wrapped) if patches else ops)
     return Loaded(program, verified=False, notices=tuple(_notices(program, repair)))
 
 

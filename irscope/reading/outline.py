@@ -21,8 +21,8 @@ _BARE = (
     r"(?![\w.])"
 )
 STATEMENT = (
-    rf"(?:{RESULTS}(?P<named>{_QUOTED}|(?!affine_map|max |min )[A-Za-z_][\w$.]*)"
-    rf"|(?P<unnamed>{_QUOTED}|{_DOTTED}|{_BARE})(?!\s*[=,<]))"
+    rf"(?:(?<!, ){RESULTS}(?P<named>{_QUOTED}|(?!affine_map|max |min )[A-Za-z_][\w$.]*)"
+    rf"|(?P<unnamed>{_QUOTED}|{_DOTTED}|{_BARE})(?!<|\s*[=,]))"
 )
 ALIAS = r"[#!][\w$.-]+(?=\s*=)"
 LABEL = r"\^[\w$.-]+\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"

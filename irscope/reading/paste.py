@@ -5,23 +5,24 @@ from typing import NamedTuple
 
 from irscope.model.syntax import masked
 from irscope.reading.chunks import IR_LINE
-from irscope.reading.draft import Draft, Edit
+from irscope.reading.draft import Draft, Edit, Unparsable
 
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _ODD_SPACE = re.compile("[\u00a0\u2007\u202f\u200b\ufeff\f\v\x1a]")
-_DIAGNOSTIC = r"(?:\S[^\n%{}]*?: )?(?:fatal )?(?:error|warning|note|remark): "
+_DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?(?:error|warning|note|remark): "
 _PROMPT = (
-    r"(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[^\n$%#]*|PS [^\n>]*|[\w~/.:\\-]*)(?:[$>❯➜]|(?<![\w])%|(?<=\S)#|^\+) "
+    r"(?:\([\w.-]+\) )?(?:\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#)(?: |$)"
+    r"|(?:[%>+]|>>>) [\w./~]"
 )
 _CRASH = (
-    r"PLEASE submit|Stack dump|LLVM ERROR|Segmentation fault|Aborted|Traceback \(|.*: Assertion .* failed"
+    r"PLEASE submit|Stack dump|LLVM ERROR|Segmentation fault|Aborted|Traceback \(|\S+: .*Assertion .* failed"
 )
-_BANNER = r"(?:// *)?(?:-----// |\*\*\* )IR Dump "
-_NOISE = re.compile(rf"^(?:{_DIAGNOSTIC}|{_PROMPT}|{_CRASH}|{_BANNER})", re.MULTILINE)
+_NOISE = re.compile(rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{_CRASH}|\*\*\* IR Dump )", re.MULTILINE)
+_BANNER = re.compile(r"[ \t]*// *(?:-----//|\*\*\*) IR Dump ")
 _CURRENT_OPERATION = re.compile(r"^(?![ \t]*//).*?see current operation: *", re.MULTILINE)
 _CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
 _CONTINUATION = re.compile(r"[ \t]|\{|\}|:|->|//|$")
-_PATH = re.compile(r"\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
+_PATH = re.compile(r"(?!%)\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
 
 
 class _Stretch(NamedTuple):
@@ -41,7 +42,7 @@ def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
         return draft, []
     stretches = _stretches(text)
     if not stretches:
-        return draft, []
+        raise Unparsable(draft, 0, "no IR to read: this is terminal output with no op printed in it")
     best = max(stretches, key=lambda stretch: (not stretch.is_note, stretch.end - stretch.start))
     first, last = draft.place(best.start)[0], draft.place(best.end - 1)[0]
     notice = f"Read lines {first} to {last} as IR, and left out the terminal output around them"
@@ -61,7 +62,8 @@ def _stretches(text: str) -> list[_Stretch]:
     for found in re.finditer(r"[^\n]+\n?", text):
         line, at = found[0], found.start()
         note = _CURRENT_OPERATION.match(line) if "see current" in line else None
-        is_noise = bool(note or _NOISE.match(line) or _CARET.match(line) or _CARET.match(text, found.end()))
+        is_echo = _CARET.match(line) or _CARET.match(text, found.end())
+        is_noise = bool(note or is_echo or _NOISE.match(line) or _BANNER.match(line))
         opens = not is_noise and bool(IR_LINE.match(line)) and not _PATH.match(line.lstrip())
         goes_on = start is not None and not is_noise and (depth > 0 or opens or _CONTINUATION.match(line))
         if start is not None and not goes_on:

@@ -15,7 +15,7 @@ UNREAD = "irscope_unread_"
 """Put before a dialect's name, it makes MLIR take an attribute or type as it is."""
 
 _LOCATION = re.compile(r"loc\((?:([^()]*)\))?")
-_MISSING = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
+MISSING_VALUE = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
 _NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
 _NULL_STAND_INS = {"TYPE": "!irscope.null_type", "ATTRIBUTE": "#irscope.null_attribute"}
 
@@ -68,7 +68,7 @@ class Patches:
         top = self.outline.top
         self.wrapped = bool(top.labels) or any(s.name in ("return", "call") for s in top.statements)
         """Only a function's body can hold this text."""
-        for missing in _MISSING.finditer(code):
+        for missing in MISSING_VALUE.finditer(code):
             if statement := self.outline.at(missing.start()):
                 self.detached[missing.start()] = self.placeholder(missing[0], UNKNOWN_TYPE, statement)
 

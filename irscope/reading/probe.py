@@ -8,10 +8,9 @@ from irscope.mlir.parse import parser_errors
 from irscope.model.syntax import VALUE_USE
 from irscope.reading.opaque import UNKNOWN_TYPE
 from irscope.reading.outline import Statement
-from irscope.reading.patches import Patches
+from irscope.reading.patches import MISSING_VALUE, Patches
 
-_MISSING = r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>"
-_OPERAND = re.compile(f"{VALUE_USE}|{_MISSING}")
+_OPERAND = re.compile(f"{VALUE_USE}|{MISSING_VALUE.pattern}")
 _ALIAS_USE = re.compile(r"[#!][\w$.-]+")
 _SPELLED = re.compile(
     r"use of value '%p(\d+)' expects different type than prior uses: '(.*)' vs '", re.DOTALL

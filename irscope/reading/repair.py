@@ -4,7 +4,7 @@ import re
 
 from irscope.mlir.parse import Diagnostic, is_registered, parser_errors
 from irscope.model.syntax import VALUE_USE, bracket_end
-from irscope.reading.draft import Draft
+from irscope.reading.draft import Draft, Unparsable
 from irscope.reading.opaque import UNKNOWN_TYPE
 from irscope.reading.outline import Outline, Statement
 from irscope.reading.patches import Patches
@@ -29,12 +29,6 @@ _BYTES_BEFORE_BULK = 4_000_000
 """How much text to parse again, fault by fault, before taking on every use at once."""
 
 
-class Unparsable(Exception):
-    def __init__(self, draft: Draft, offset: int, message: str) -> None:
-        super().__init__(message)
-        self.place = draft.place(offset)
-
-
 class Repair:
     def __init__(self, kept: Draft, outline: Outline, tool: str | None, *, allow_opaque: bool) -> None:
         self.patches = Patches(kept, outline)
@@ -49,6 +43,10 @@ class Repair:
     def run(self) -> Draft:
         """The patched text. Raises Unparsable."""
         self.prober.type_missing_values()
+        for statement in () if self.tool else self.outline.statements:
+            # MLIR parses a retired op in generic form, and then faults its terminator for having no parent.
+            if statement.quoted and statement.regions and _is_retired(statement.name):
+                self.patches.make_opaque(statement)
         spent, in_bulk = 0, False
         while True:
             self.parsed = self.patches.draft()
@@ -70,7 +68,7 @@ class Repair:
     def first_cause(self) -> str:
         """Why the first op was made opaque, as a sentence and a space."""
         for statement, message in self.causes.items():
-            return f"MLIR says of line {self.patches.kept.place(statement.start)[0]}: {message.strip()}. "
+            return f"MLIR says of line {self.patches.kept.place(statement.start)[0]}: {_one_line(message)}. "
         return ""
 
     def _offset_in_parsed(self, error: Diagnostic) -> int:
@@ -208,9 +206,19 @@ class Repair:
         return False
 
     def _unparsable(self, error: Diagnostic) -> Unparsable:
-        message, kept = error.message.strip(), self.patches.kept
+        message, kept = _one_line(error.message), self.patches.kept
         if (bracket := self.outline.unclosed) is not None:
             message += f" (the '{kept.text[bracket]}' at line {kept.place(bracket)[0]} is never closed)"
         elif error.notes and error.notes[0].message.startswith("previously"):
             message += f" ({error.notes[0].message}: line {kept.place(self._offset(error.notes[0]))[0]})"
         return Unparsable(kept, min(self._offset(error), len(kept.text.rstrip())), message)
+
+
+def _is_retired(op_name: str) -> bool:
+    return op_name.partition(".")[0] in CORE_DIALECTS and not is_registered(op_name)
+
+
+def _one_line(message: str) -> str:
+    """MLIR quotes tokens and attributes whole, however long they are."""
+    message = " ".join(message.split())
+    return message if len(message) <= 400 else f"{message[:200]} ... {message[-150:]}"

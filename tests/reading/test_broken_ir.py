@@ -51,6 +51,17 @@ def test_an_undefined_name_is_not_another_functions_value(other):
     assert program.root.attributes != FRAGMENT
 
 
+def test_an_op_may_use_a_value_of_its_own_region():
+    program = load_text('"x.y"(%inner) ({\n  %inner = arith.constant 1 : i8\n}) : (i8) -> ()\n').program
+    assert op_at(program, 1).operands == (op_at(program, 2).result.id,)
+
+
+def test_comments_and_continued_lines_are_not_taken_for_a_terminal():
+    text = "// CHECK: error: x\n// -----// IR Dump After A (a) //----- //\nfunc.func @f()\n-> i8 {\n  return %gone : i8\n}\n"
+    loaded = load_text(text)
+    assert (loaded.program.text(), loaded.notices) == (text, ())
+
+
 def test_a_result_number_that_does_not_exist_dangles():
     program = load_text(
         'func.func @f() {\n  %p:2 = "x.y"() : () -> (i8, i8)\n  "x.z"(%p#1, %p#2) : (i8, i8) -> ()\n  return\n}'

@@ -113,6 +113,12 @@ def test_chunks_are_listed_chosen_and_spliced():
     assert spliced(data, 4, CLEAN) is None and spliced(printed("--emit-bytecode"), 1, CLEAN) is None
 
 
+def test_a_rule_of_dashes_is_no_separator():
+    text = "// --------------------\nfunc.func @f() {\n  // -----\n  return\n}\n"
+    loaded = load(text.encode())
+    assert (loaded.program.text(), loaded.chunks) == (text, ())
+
+
 def test_splicing_keeps_the_markdown_around_a_fence():
     page = "- Try:\n  ```mlir\n  func.func private @g()\n  ```\n"
     assert spliced(page.encode(), 1, "module {\n}\n") == "- Try:\n  ```mlir\n  module {\n  }\n  ```\n"
@@ -162,6 +168,7 @@ def test_generic_form_is_printed_as_custom_form():
         (b"import os\nos.system(command)\n", "a.mlir:1:1: custom op 'import' is unknown"),
         (b"see.you later\nthanks and bye\n", "a.mlir:1:1: Dialect `see' not found"),
         (b"func.func @f(%a: i8) {\n  %b = arith.addi %a, : i8\n  return\n}", "a.mlir:2:22: expected SSA operand"),
+        (b"k.mlir:3:8: error: bad\n  %a = x.y %b\n       ^\n", "a.mlir:1:1: no IR to read: this is terminal output"),
         (b"func.func @f() {\n  return\n", "(the '{' at line 1 is never closed)"),
         (b"func.func @f() {\n  cf.br ^gone\n}", "a.mlir:2:9: reference to an undefined block"),
         (b"%a = index.constant 1\n%a = index.constant 2", "a.mlir:2:1: redefinition of SSA value '%a' (previously defined here: line 1)"),

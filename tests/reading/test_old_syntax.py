@@ -82,6 +82,7 @@ UPGRADES = [
     (f'"linalg.generic"(%m) ({{ ^bb0(%o: f32): "linalg.yield"(%o) : (f32) -> () }}) {{indexing_maps = [{MAP}], iterator_types = ["parallel"], operand_segment_sizes = array<i32: 0, 1>}} : ({M4}) -> ()', "[#linalg.iterator_type<parallel>]"),
     (f"linalg.generic {{indexing_maps = [{MAP}], iterator_types = [#linalg.iterator_type<parallel>]}} outs(%m : {M4}) {{\n^bb0(%o: f32):\n linalg.yield %o : f32\n}}", '["parallel"]'),
     ('linalg.generic #enums outs(%m : memref<4xf32>) {\n^bb0(%o: f32):\n linalg.yield %o : f32\n}', 'iterator_types = ["parallel"]'),
+    (f'"linalg.negf"(%m, %m) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{ ^bb0(%x: f32, %o: f32): "linalg.yield"(%x) : (f32) -> () }}) : ({M4}, {M4}) -> ()', f'"linalg.generic"(%m, %m) <{{indexing_maps = [{MAP}, {MAP}], '),
 ]  # fmt: skip
 
 

@@ -91,6 +91,18 @@ def test_the_users_tool_reads_its_own_syntax_unchanged(operand, verified):
     assert not named(loaded.program, "linalg.exp").opaque
 
 
+def test_a_retired_op_in_generic_form_is_opaque_with_its_terminator():
+    program = load_text(
+        '"linalg.retired"() ({\n  "linalg.yield"() : () -> ()\n}) {at = @f} : () -> ()\n'
+    ).program
+    assert [op.name for op in program.walk() if op.opaque] == ["linalg.retired", "linalg.yield"]
+
+
+def test_a_program_that_is_no_opt_tool_is_named():
+    with pytest.raises(UserError, match="true printed no IR"):
+        load_text("module {}", opt="true")
+
+
 def test_a_missing_tool_is_named():
     with pytest.raises(UserError, match="cannot run no-such-opt"):
         load_text("module {}", opt="no-such-opt")

@@ -5,6 +5,7 @@ import re
 from irscope.model.affine import AffineMap
 from irscope.model.attributes import entries
 from irscope.model.syntax import split_top_level
+from irscope.model.types import Shaped, function_signature
 from irscope.reading.draft import Edit
 from irscope.reading.upgrading.rule import Site, values_and_types
 
@@ -58,7 +59,7 @@ def elementwise(site: Site, kind: str, attributes: str, ins: str, outs: str, tai
         body.append(f"{operands[0]} = arith.constant 1.0 : {element}")
     result = site.fresh(kind)
     body += (f"{result} = {op} {', '.join(operands)} : {element}", f"linalg.yield {result} : {element}")
-    maps = ", ".join(str(AffineMap.selecting(rank, range(rank if s and s.rank else 0))) for s in shapes)
+    maps = _elementwise_maps(shapes, rank)
     iterators = ", ".join(['"parallel"'] * rank)
     traits = f"{{indexing_maps = [{maps}], iterator_types = [{iterators}]}}"
     extra = f" attrs = {{{', '.join(others.values())}}}" if others else ""
@@ -69,6 +70,21 @@ def elementwise(site: Site, kind: str, attributes: str, ins: str, outs: str, tai
         "}" + tail,
     ]
     return f"\n{site.indent}".join(lines)
+
+
+def quoted_elementwise(site: Site, operands: str) -> str | None:
+    """Generic form spells out the body already."""
+    signature = site.outline.code[slice(*site.statement.own_spans()[-1])].rpartition(" : ")[2]
+    shapes = [site.shaped(type_text) for type_text in function_signature(signature)[0]]
+    if not shapes or not shapes[-1]:
+        return None
+    iterators = ", ".join(["#linalg.iterator_type<parallel>"] * shapes[-1].rank)
+    maps = _elementwise_maps(shapes, shapes[-1].rank)
+    return f'"linalg.generic"{operands}indexing_maps = [{maps}], iterator_types = [{iterators}], '
+
+
+def _elementwise_maps(shapes: list[Shaped | None], rank: int) -> str:
+    return ", ".join(str(AffineMap.selecting(rank, range(rank if s and s.rank else 0))) for s in shapes)
 
 
 def fill(site: Site, first: str, second: str, attributes: str, signature: str) -> str | None:

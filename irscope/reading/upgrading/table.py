@@ -209,6 +209,12 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         "static_",
     ),
     Rewrite(
+        "an elementwise named op is now a linalg.generic",
+        rf"linalg\.({'|'.join(linalg.SCALAR_OPS)})",
+        r'^" *"(\([^)]*\)\s*<\{)',
+        linalg.quoted_elementwise,
+    ),
+    Rewrite(
         "iterator types are enums in generic form",
         r"linalg\.generic",
         r'\b(iterator_types\s*=\s*)(\[\s*"[^\]]*\])',
