@@ -10,6 +10,7 @@ from irscope.mlir.bindings import context, ir
 from irscope.mlir.tool import run_opt
 from irscope.model.errors import UserError
 
+UNDECLARED = "use of undeclared SSA value name"
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
 _GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
 _TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
@@ -68,7 +69,9 @@ def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
             # One more undefined name makes the parser fail at its very end, so the verifier never runs.
             _parsed(f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}', context())
     except Rejected as rejected:
-        return rejected.diagnostics if tool else [_line_up(d) for d in rejected.diagnostics if d.line != 1]
+        if tool:
+            return rejected.diagnostics
+        return [_line_up(d) for d in rejected.diagnostics if d.line != 1 or d.message != UNDECLARED]
     return []
 
 

@@ -10,15 +10,13 @@ from irscope.reading.draft import Draft, Edit, Unparsable
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _ODD_SPACE = re.compile("[\u00a0\u2007\u202f\u200b\ufeff\f\v\x1a]")
 _DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?(?:error|warning|note|remark): "
-_PROMPT = (
-    r"(?:\([\w.-]+\) )?(?:\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#)(?: |$)"
-    r"|(?:[%>+]|>>>) [\w./~]"
-)
+_PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
+_PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]"
 _CRASH = (
     r"PLEASE submit|Stack dump|LLVM ERROR|Segmentation fault|Aborted|Traceback \(|\S+: .*Assertion .* failed"
 )
 _NOISE = re.compile(rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{_CRASH}|\*\*\* IR Dump )", re.MULTILINE)
-_BANNER = re.compile(r"[ \t]*// *(?:-----//|\*\*\*) IR Dump ")
+_BANNER = re.compile(r"[ \t]*//\s*(?:-----//|\*\*\*)\sIR\sDump\s")
 _CURRENT_OPERATION = re.compile(r"^(?![ \t]*//).*?see current operation: *", re.MULTILINE)
 _CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
 _CONTINUATION = re.compile(r"[ \t]|\{|\}|:|->|//|$")

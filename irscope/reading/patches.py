@@ -16,6 +16,7 @@ UNREAD = "irscope_unread_"
 
 _LOCATION = re.compile(r"loc\((?:([^()]*)\))?")
 MISSING_VALUE = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
+_BODY_ONLY = re.compile(r"call|(?:\w+\.)?(?:return|yield)")
 _NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
 _NULL_STAND_INS = {"TYPE": "!irscope.null_type", "ATTRIBUTE": "#irscope.null_attribute"}
 
@@ -66,7 +67,7 @@ class Patches:
         self.nulls = [Edit(*null.span(), _NULL_STAND_INS[null[1]]) for null in _NULL.finditer(code)]
         self.fixed = [*location_blanks(kept.text), *self.nulls]
         top = self.outline.top
-        self.wrapped = bool(top.labels) or any(s.name in ("return", "call") for s in top.statements)
+        self.wrapped = bool(top.labels) or any(_BODY_ONLY.fullmatch(s.name) for s in top.statements)
         """Only a function's body can hold this text."""
         for missing in MISSING_VALUE.finditer(code):
             if statement := self.outline.at(missing.start()):

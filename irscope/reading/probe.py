@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
-from irscope.mlir.parse import parser_errors
+from irscope.mlir.parse import UNDECLARED, parser_errors
 from irscope.model.syntax import VALUE_USE
 from irscope.reading.opaque import UNKNOWN_TYPE
 from irscope.reading.outline import Statement
@@ -113,7 +113,7 @@ def _operand_types(aliases: str, statement: str) -> dict[int, str] | None:
     lines = text.encode().split(b"\n")
     types: dict[int, str] = {}
     for error in parser_errors(text):
-        if error.message != "use of undeclared SSA value name":
+        if error.message != UNDECLARED:
             return None
         name = _PROBE_NAME.match(lines[error.line - 1][error.column - 1 :].decode())
         wrong = f'%p{name[1]} = "irscope.probe"() : () -> {UNKNOWN_TYPE}\n' if name else ""

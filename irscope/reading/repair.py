@@ -2,7 +2,7 @@
 
 import re
 
-from irscope.mlir.parse import Diagnostic, is_registered, parser_errors
+from irscope.mlir.parse import UNDECLARED, Diagnostic, is_registered, parser_errors
 from irscope.model.syntax import VALUE_USE, bracket_end
 from irscope.reading.draft import Draft, Unparsable
 from irscope.reading.opaque import UNKNOWN_TYPE
@@ -17,13 +17,14 @@ _OTHER_TYPE = re.compile(
     r"use of value '(.*?)' expects different type than prior uses: '(.*)' vs '", re.DOTALL
 )
 _EARLIER_TYPE = re.compile(r"previously used here with type '(.*)'", re.DOTALL)
-_UNDEFINED = ("use of undeclared SSA value name", "reference to invalid result number")
+_UNDEFINED = (UNDECLARED, "reference to invalid result number")
 _NAMED_OP = re.compile(r"custom op '(.*?)'")
+_UNKNOWN_OP = re.compile("not found for custom op|is unknown")
 _VALUE = re.compile(VALUE_USE)
 _DIALECT_ITEM = re.compile(r"[#!](\w+)(?:\.[\w$.]+|(?=<))")
 _NOT_A_MISTAKE = re.compile("undefined symbol alias|inherent attribute")
 _BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
-_SIGN_OF_IR = re.compile(r"%[\w$.-]|@\w.*[({:]|\bmodule\b")
+_SIGN_OF_IR = re.compile(r"%[\w$.-]|\s@[\w$.-]+\s*[({:=]|\bmodule\b")
 """Without one, `os.system(x)` or `see.you later` would pass for an op of some dialect."""
 _BYTES_BEFORE_BULK = 4_000_000
 """How much text to parse again, fault by fault, before taking on every use at once."""
@@ -34,7 +35,8 @@ class Repair:
         self.patches = Patches(kept, outline)
         self.outline = outline
         self.prober = Prober(self.patches)
-        self.tool, self.allow_opaque = tool, allow_opaque
+        self.tool = tool
+        self.allow_opaque = allow_opaque and bool(_SIGN_OF_IR.search(outline.code))
         self.causes: dict[Statement, str] = {}
         self.parsed = kept
         self._swept_names: set[str] = set()
@@ -72,7 +74,9 @@ class Repair:
         return ""
 
     def _offset_in_parsed(self, error: Diagnostic) -> int:
-        return self.parsed.offset_at(error.line, error.column) if error.line else 0
+        if error.line:
+            return self.parsed.offset_at(error.line, error.column)
+        return len(self.outline.code) - len(self.outline.code.lstrip())
 
     def _offset(self, error: Diagnostic) -> int:
         return self.parsed.offset_in(self.patches.kept, self._offset_in_parsed(error))
@@ -145,8 +149,6 @@ class Repair:
     def _may_be_opaque(self, statement: Statement, message: str) -> bool:
         if statement in self.patches.opaque or _NOT_A_MISTAKE.search(message):
             return True
-        if not _SIGN_OF_IR.search(self.outline.code):
-            return False
         if statement.quoted:
             return (
                 _BAD_ATTRIBUTE.search(message) is not None
@@ -180,12 +182,13 @@ class Repair:
         if failed.name in self._swept_ops:
             return
         self._swept_ops.add(failed.name)
+        cause = self.causes[failed]
         for statement in self.outline.statements:
             if statement in self.patches.opaque or statement.quoted:
                 continue
             if statement.name == failed.name:
-                fails = not self.tool and self.prober.fails(statement)
-                fails = fails and self._may_be_opaque(statement, self.causes[failed])
+                fails = bool(_UNKNOWN_OP.search(cause)) if self.tool else self.prober.fails(statement)
+                fails = fails and self._may_be_opaque(statement, cause)
             else:
                 fails = not self.tool and "." in statement.name and not statement.is_alias
                 fails = fails and not is_registered(statement.name)

@@ -88,6 +88,10 @@ def test_a_fragment_gets_typed_inputs():
     assert (program.root.attributes, program.text()) == (FRAGMENT, text)
 
 
+def test_a_terminator_at_the_top_level_makes_a_fragment():
+    assert load_text("%c = arith.constant 1 : i8\nscf.yield %c : i8\n").program.root.attributes == FRAGMENT
+
+
 def test_a_fragment_may_have_blocks():
     text = "^bb1(%a: i32):\n  cf.br ^bb2\n^bb2:\n  return %a : i32\n"
     program = load_text(text).program

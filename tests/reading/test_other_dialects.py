@@ -92,9 +92,7 @@ def test_the_users_tool_reads_its_own_syntax_unchanged(operand, verified):
 
 
 def test_a_retired_op_in_generic_form_is_opaque_with_its_terminator():
-    program = load_text(
-        '"linalg.retired"() ({\n  "linalg.yield"() : () -> ()\n}) {at = @f} : () -> ()\n'
-    ).program
+    program = load_text('"linalg.retired"() ({\n  "linalg.yield"() : () -> ()\n}) : () -> ()\n').program
     assert [op.name for op in program.walk() if op.opaque] == ["linalg.retired", "linalg.yield"]
 
 
