@@ -157,9 +157,7 @@ class _Checker:
             }
             for side in (self.before, self.after)
         )
-        sides = ((self.before, old - new), (self.after, new - old))
-        elided = (not with_data(text, side.program, self.weights) for side, own in sides for text in own)
-        return bool(new - old) and any(elided)
+        return bool(new - old) and any(not with_data(text, self.weights) for text in old ^ new)
 
     def _same(self) -> Verdict:
         headline = f"same on {_counted(len(self.agreed), 'run')}"

@@ -6,13 +6,15 @@ from itertools import islice
 
 from msgspec import Struct
 
-from irscope.evaluation.parts import Cutter, Part, is_pure
-from irscope.evaluation.versions import Version, resource_section
+from irscope.evaluation.context import is_pure
+from irscope.evaluation.parts import Cutter, Part
+from irscope.evaluation.versions import Version
 from irscope.model.change import Change
-from irscope.model.ir import NONE, ROOT, Op
+from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
 
 SMALL_FUNCTION = 400
+"""Up to this many ops, and more for a larger step, a difference is confirmed on the whole function."""
 _NEIGHBOURS = 8
 
 
@@ -38,7 +40,7 @@ class Excerpt(Struct, frozen=True):
         parts = [part for question in self.questions for part in (*question.near, *question.around)]
         held = {op.properties for part in parts for side in (part.before, part.after) for op in side.ops}
         text = " ".join(properties for properties in held if "dense_resource<" in properties)
-        return {key: literal for key, literal in weights.items() if key.partition(":")[0] in text}
+        return {key: literal for key, literal in weights.items() if key in text}
 
 
 def excerpt(program: Program, change: Change) -> Excerpt:
@@ -77,8 +79,6 @@ def _is_scope(op: Op) -> bool:
 def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
     """Whether something that other ops may rely on was altered or taken away."""
     old, new = versions
-    if scope.id == ROOT:
-        return resource_section(old.op(ROOT)) != resource_section(new.op(ROOT))
     if not old.has(scope.id) or scope.name.startswith("transform."):
         return False
     if not new.has(scope.id):
@@ -107,7 +107,8 @@ def _in_full(program: Program, change: Change) -> Excerpt:
 def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
     label = scope.label if _is_function(scope) else ""
     old, new = cutter.versions
-    is_small = _is_function(scope) and not any(islice(cutter.program.walk(scope), SMALL_FUNCTION, None))
+    affordable = SMALL_FUNCTION + len(chains) * SMALL_FUNCTION // 100
+    is_small = _is_function(scope) and not any(islice(cutter.program.walk(scope), affordable, None))
     # A constant that one side lacks is brought in by its users, wherever it stands.
     chains = [
         chain for chain in chains if not chain or not _is_passing_constant(chain[0], old, new)
@@ -123,12 +124,11 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
         return Question(label, (cutter.whole(scope.id),))
     if not is_isolated:
         orders = [op.order for _, op in units if op.block == host]
-        between = (op for op in new.ops_in(host) if min(orders) < op.order < max(orders))
-        chosen |= {op.id for op in between if not is_pure(new, op)}
-    near = (cutter.part(host, chosen, rewired, reach=0), *_one_iteration(cutter, chains))
+        low, high = min(orders), max(orders)
+        chosen |= {op.id for op in new.ops_in(host) if low < op.order < high and not is_pure(new, op)}
+    near = (cutter.part(host, chosen, rewired), *_one_iteration(cutter, chains))
     around = [cutter.whole(scope.id)] if is_small else []
-    if not is_small or not all(is_pure(new, op) for op in new.ops_in(host)[:-1]):
-        around.append(cutter.part(host, _with_users(cutter, host, chosen, rewired), rewired, _NEIGHBOURS))
+    around.append(cutter.part(host, _with_users(cutter, host, chosen, rewired), rewired, _NEIGHBOURS))
     return Question(label, near, tuple(around))
 
 
@@ -148,7 +148,11 @@ def _sorted_out(cutter: Cutter, units: list[tuple[Op, bool]]) -> tuple[set[int],
     for key in touched - chosen:
         first, second = old.op(key), new.op(key)
         replaced = [one for one, other in zip(first.operands, second.operands) if one != other]
-        is_replacement = _ends_block(first) or all(not new.has_value(value) for value in replaced)
+        is_replacement = (
+            _ends_block(first)
+            or not is_pure(new, second)
+            or all(not new.has_value(value) for value in replaced)
+        )
         if not (replaced and is_replacement and _but_for_operands(first) == _but_for_operands(second)):
             chosen.add(key)
     return chosen, touched - chosen
@@ -175,7 +179,7 @@ def _one_iteration(cutter: Cutter, chains: list[list[Op]]) -> list[Part]:
         ]
         in_loop = cutter.program.ops[outer.parent].name.startswith(("scf.", "affine."))
         if in_loop and all(is_pure(version, op) and not _ends_block(op) for version, op in ops):
-            return [cutter.part(outer.block, chosen, rewired, reach=0)]
+            return [cutter.part(outer.block, chosen, rewired)]
     return []
 
 

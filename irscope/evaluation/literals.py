@@ -10,26 +10,21 @@ import numpy as np
 from irscope.evaluation.data import Shape, reserve
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.numbers import Array, Element
-from irscope.evaluation.versions import resource_section
-from irscope.model.program import Program
 
 _NUMBER = re.compile(r"[^\s,\[\]]+")
 _LITERAL = re.compile(r"(\w+)<([^>]*)>.*", re.DOTALL)
 _ALIGNMENT_DIGITS = 8
 
 
-def with_data(attribute: str, program: Program, weights: Mapping[str, str]) -> str | None:
-    """The attribute as a literal, from `weights` or the file's resources. None if its data is elided."""
+def with_data(attribute: str, weights: Mapping[str, str]) -> str | None:
+    """The attribute as a literal. None if its data is elided."""
     if not attribute.startswith("dense_resource<"):
         return attribute
-    if stored := weights.get(_placeholder(attribute)):
-        return stored
-    name = re.escape(_placeholder(attribute).removeprefix("dense_resource<")[:-1])
-    blob = re.search(rf'(?<![\w$.-]){name}\s*:\s*"0x\w*"', resource_section(program.root))
-    if blob is None:
-        return None
-    digits = weights.get(blob[0], blob[0]).rpartition('"0x')[2][_ALIGNMENT_DIGITS:-1]
-    return f'dense<"0x{digits}">' if digits else None
+    stored = weights.get(_placeholder(attribute))
+    if stored and stored.startswith('"0x'):
+        # A resource's blob begins with its alignment.
+        return f'dense<"0x{stored[3 + _ALIGNMENT_DIGITS :]}>'
+    return stored
 
 
 def literal(attribute: str, element: Element, shape: Shape) -> Array:

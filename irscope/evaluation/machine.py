@@ -80,7 +80,7 @@ class Machine:
 
     def constant(self, attribute: str, type_text: str) -> Data:
         element, shape = element_of(type_text), self.static_shape(shaped(type_text))
-        if stored := with_data(attribute, self.program, self.settings.weights):
+        if stored := with_data(attribute, self.settings.weights):
             values = literal(stored, element, shape)
         else:
             self.invented.add(attribute)

@@ -18,7 +18,7 @@ Handler = Callable[["Machine", Op, Operands], Any]
 
 _DIALECTS = (
     *("affine", "arith", "bufferization", "cf", "func", "linalg"),
-    *("math", "memref", "packing", "scf", "tensor", "vector"),
+    *("math", "memref", "packing", "scf", "tensor", "tm_tensor", "vector"),
 )
 _handlers: dict[str, Handler] = {}
 

@@ -41,9 +41,10 @@ def repaired(
         chosen = random.choice(broken)
         weights[chosen] += 1
         target = constraints[chosen]
+        far = weights[chosen] > 2
         options = []
         for place in sorted(target.variables):
-            if (candidates := _satisfying(variables[place], place, target, numbers)).size:
+            if (candidates := _satisfying(variables[place], place, target, numbers, far)).size:
                 trial: list[Any] = [*numbers[:place], candidates, *numbers[place + 1 :]]
                 cost = np.zeros(candidates.size)
                 for other, item in enumerate(constraints):
@@ -61,7 +62,7 @@ def repaired(
     return numbers, all(item.holds(numbers) for item in constraints)
 
 
-def _satisfying(variable: Variable, place: int, target: Constraint, numbers: list[int]) -> Array:
+def _satisfying(variable: Variable, place: int, target: Constraint, numbers: list[int], far: bool) -> Array:
     """The values of one variable that meet the constraint, the others staying as they are."""
 
     def fitting(candidates: Array) -> Array:
@@ -69,7 +70,7 @@ def _satisfying(variable: Variable, place: int, target: Constraint, numbers: lis
 
     if variable.kind in ("flag", "vscale"):
         return fitting(_VSCALES if variable.kind == "vscale" else np.arange(2))
-    for limit in _RANGES:
+    for limit in _RANGES[far:]:
         if (found := fitting(np.arange(variable.lowest, limit))).size:
             return found
     left, right, now = int(target.left.at(numbers)), int(target.right.at(numbers)), numbers[place]

@@ -24,7 +24,7 @@ Signs = Literal["mixed", "negative", "positive"]
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
 _LONGEST_SHAPE = 8
 _MOST_TILINGS = 6
-_GOAL_MOVES = 6
+_GOAL_MOVES = 10
 
 
 class Trial(NamedTuple):

@@ -11,11 +11,6 @@ from irscope.model.program import Program, defined_by
 _REFERENCES = {"func.call": "callee", "util.call": "callee", "memref.get_global": "name"}
 
 
-def resource_section(root: Op) -> str:
-    """The `{-# ... #-}` at the end of a file, which holds the data of `dense_resource` constants."""
-    return "".join(root.text[-1].text.partition("{-#")[1:]) if root.text else ""
-
-
 class Version:
     def __init__(self, program: Program, undone: Change) -> None:
         """The program without `undone`, which has been applied to it."""

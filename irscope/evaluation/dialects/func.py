@@ -26,7 +26,7 @@ def symbol(program: Program, user: Op, name: str) -> Op:
 
 
 @runs("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
-@runs("linalg.yield", "tensor.yield", "memref.alloca_scope.return")
+@runs("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return")
 def leave(machine: Machine, op: Op, operands: Operands) -> Exit:
     return Exit(operands)
 

@@ -59,8 +59,7 @@ def pack(machine: Machine, op: Op, operands: Operands) -> Data | None:
             raise UndefinedBehaviour(
                 f"{spell_shape(source.shape)} leaves a partial tile and no padding value"
             )
-        padding = operands[2].reshaped(()).broadcast(tiling.padded)
-        source = padding.with_part(tuple(map(slice, source.shape)), source)
+        source = source.padded(operands[2], (0,) * len(source.shape), tiling.padded)
     return _delivered(
         source.moved(lambda array: array.reshape(tiling.split).transpose(tiling.order)), operands[1]
     )

@@ -99,9 +99,9 @@ def insert(machine: Machine, op: Op, operands: Operands) -> Any:
 
 
 @runs("tensor.from_elements", "vector.from_elements")
-def from_elements(machine: Machine, op: Op, operands: Operands) -> Data:
+def from_elements(machine: Machine, op: Op, operands: Operands) -> Any:
     if not operands:
-        return empty(machine, op, operands)  # type: ignore[no-any-return]
+        return empty(machine, op, operands)
     return stacked(operands).reshaped(machine.static_shape(ranked(op.result.type)))
 
 
@@ -159,19 +159,17 @@ def insert_slice(machine: Machine, op: Op, operands: Operands) -> Any:
 
 @runs("tensor.pad")
 def pad(machine: Machine, op: Op, operands: Operands) -> Data:
-    source, body = operands[0], op.blocks[0]
+    source: Data = operands[0]
+    body = op.blocks[0]
     low, high = mixed(op, ["static_low", "static_high"], numbers(operands[1:]))
     if min(low + high, default=0) < 0:
         raise UndefinedBehaviour(f"it pads by a negative amount: low {list(low)}, high {list(high)}")
     shape = reserve([sum(parts) for parts in zip(low, source.shape, high, strict=True)])
     if shape == source.shape:
-        return source  # type: ignore[no-any-return]
-    inside = tuple(slice(start, start + size) for start, size in zip(low, source.shape))
+        return source
     if not any(machine.program.use_count(argument.id) for argument in body.arguments):
-        return tabulated(machine, body, ()).reshaped(()).broadcast(shape).with_part(inside, source)
+        return source.padded(tabulated(machine, body, ()), low, shape)
     # The body may be undefined at the source's own positions, so it runs only on the border.
-    border = np.ones(shape, bool)
-    border[inside] = False
-    where = np.nonzero(border)
-    result = Data.empty(shape, source.values.dtype).with_part(inside, source)
+    where = np.nonzero(np.pad(np.zeros(source.shape, bool), list(zip(low, high)), constant_values=True))
+    result = source.padded(Data.empty((), source.values.dtype), low, shape)
     return result.with_part(where, tabulated(machine, body, where))
