@@ -1,0 +1,94 @@
+"""What `@pattern` makes of a function: its roots, options, rule and code."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from irscope.model.errors import UserError
+from irscope.model.ir import Op
+from irscope.model.offers import PatternInfo
+from irscope.model.program import Program
+from irscope.patterns.rewriting import Rewrite
+from irscope.patterns.views import AnyOp
+
+
+class Pattern:
+    def __init__(self, name: str, upstream: str, function: Callable[..., Rewrite]) -> None:
+        if not re.fullmatch(r"[A-Za-z][\w.-]*", name):
+            raise ValueError(f"'{name}' cannot name a pattern: use letters, digits and dashes")
+        self.name, self.upstream, self.function = name, upstream, function
+        self.types = get_type_hints(function)
+        parameters = list(inspect.signature(function).parameters.values())
+        root = self.types.get(parameters[0].name) if parameters else None
+        self.roots: tuple[type[AnyOp], ...] = get_args(root) or (root,)  # type: ignore[assignment]
+        if not all(isinstance(kind, type) and issubclass(kind, AnyOp) for kind in self.roots):
+            raise TypeError(f"the first parameter of {name} must be annotated with a view, such as Pad")
+        self.options = {option.name.replace("_", "-"): option for option in parameters[1:]}
+        self.required = [key for key, option in self.options.items() if option.default is option.empty]
+
+    def __call__(self, root: AnyOp, **options: object) -> Rewrite:
+        """One pattern can build on another's match."""
+        return self.function(root, **options)
+
+    def fits(self, op: Op) -> bool:
+        return any(kind.fits(op) for kind in self.roots)
+
+    def match(self, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
+        """Raises Refused."""
+        view = next(kind for kind in self.roots if kind.fits(op))(program, op)
+        rewrite = self.function(view, **options)
+        if not callable(rewrite):
+            raise TypeError(f"{self.name} must return a function of the builder, not {rewrite!r}")
+        return rewrite
+
+    def read_options(self, given: Mapping[str, str]) -> dict[str, object]:
+        """The keyword arguments for a step's `name=value` words. Raises UserError."""
+        if unknown := [key for key in given if key not in self.options]:
+            known = f"its options are {', '.join(self.options)}" if self.options else "it takes none"
+            raise UserError(f"{self.name} has no option '{unknown[0]}': {known}")
+        if missing := [key for key in self.required if key not in given]:
+            raise UserError(f"{self.name} needs {needed(missing)}")
+        return {self.options[key].name: self._converted(key, text) for key, text in given.items()}
+
+    def _converted(self, key: str, text: str) -> Any:
+        wanted = self.types.get(self.options[key].name, str)
+        is_list = any(get_origin(kind) in (tuple, list) for kind in (wanted, *get_args(wanted)))
+        try:
+            return msgspec.convert(
+                (text.split(",") if text else []) if is_list else text, wanted, strict=False
+            )
+        except msgspec.ValidationError as error:
+            expected = str(error).partition(", got")[0].lower().replace("`", "")
+            raise UserError(f"{self.name} cannot use {key}={text}: {expected}") from None
+
+    @cached_property
+    def root_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for kind in self.roots for name in kind.names))
+
+    def info(self, group: str) -> PatternInfo:
+        options = tuple(
+            key if key in self.required else f"{key}={_spelled(option.default)}"
+            for key, option in self.options.items()
+        )
+        rule = " ".join((inspect.getdoc(self.function) or "").partition("\n\n")[0].split())
+        code = inspect.getsource(self.function)
+        return PatternInfo(self.name, rule, self.upstream, group, self.root_names, options, code)
+
+
+def pattern(name: str, *, upstream: str = "") -> Callable[[Callable[..., Rewrite]], Pattern]:
+    """Make a function a pattern. Its first parameter's annotation picks the ops that it is tried at."""
+    return lambda function: Pattern(name, upstream, function)
+
+
+def needed(options: list[str]) -> str:
+    return " and ".join(f"{option}=..." for option in options)
+
+
+def _spelled(default: object) -> str:
+    if isinstance(default, tuple | list):
+        return ",".join(map(str, default))
+    return "" if default is None else str(default).lower() if isinstance(default, bool) else str(default)

@@ -1,0 +1,1 @@
+"""Patterns whose root or producer is a tensor.pad."""

@@ -1,0 +1,26 @@
+"""How a pattern says no."""
+
+from typing import NoReturn, TypeVar
+
+Found = TypeVar("Found")
+
+
+class Refused(Exception):
+    """The pattern does not apply at this op. The message gives the reason."""
+
+
+def refuse(reason: str) -> NoReturn:
+    raise Refused(reason)
+
+
+def require(condition: object, reason: str) -> None:
+    """Refuse, with this reason, unless the condition holds."""
+    if not condition:
+        raise Refused(reason)
+
+
+def present(found: Found | None, reason: str) -> Found:
+    """`found`, or a refusal if it is None."""
+    if found is None:
+        raise Refused(reason)
+    return found

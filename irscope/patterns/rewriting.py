@@ -1,0 +1,146 @@
+"""Runs a rewrite and finishes it: casts back, replaces the root, removes the dead, passes attributes on."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from irscope.model.attributes import entries
+from irscope.model.change import Change
+from irscope.model.ir import NONE, Op
+from irscope.model.program import Program
+from irscope.model.syntax import split_top_level
+from irscope.model.types import shaped
+from irscope.patterns.builder import Builder
+from irscope.patterns.editor import Editor, edited
+from irscope.patterns.effects import is_pure
+from irscope.patterns.emitter import ATTRIBUTES, SLOT
+from irscope.patterns.placement import Point
+from irscope.patterns.values import Val
+
+Rewrite = Callable[[Builder], Val | Sequence[Val] | None]
+"""Gives what replaces the root's results, or None if it edited the program in place."""
+
+# MLIR keeps these among the discardable attributes, but they describe the op they are on.
+_BOOKKEEPING = ("operandSegmentSizes", "linalg.memoized_indexing_maps")
+
+
+def run_rewrite(program: Program, root: Op, rewrite: Rewrite) -> tuple[Change, int]:
+    """The change, and the op to select after it. The program is left as it was."""
+    editor = Editor(program, root)
+    try:
+        focus = _run(editor, rewrite)
+    finally:
+        change = editor.take_back()
+    return change, focus
+
+
+def _run(editor: Editor, rewrite: Rewrite) -> int:
+    program, root = editor.program, editor.root
+    builder = Builder(editor, Point.before(program, root))
+    following = Point.after(program, root).next_op
+    given = rewrite(builder)
+    kept: set[int] = set()
+    producers: list[int] = []
+    if given is not None:
+        values = [given] if isinstance(given, Val) else list(given)
+        producers = [value.record.op for value in values]
+        kept = _replace_root(builder, values)
+    removed = _remove_dead(editor, kept)
+    heir = _heir(editor, producers)
+    _pass_attributes(editor, heir, [root, *removed] if root.id not in program.ops else removed)
+    candidates = (root.id, heir, *producers, following, root.parent)
+    return next(op for op in candidates if op in program.ops and program.ops[op].text)
+
+
+def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
+    """Gives the ids of the values that now stand for the root's results."""
+    editor, program = builder.editor, builder.program
+    results = editor.root.results
+    if len(values) != len(results) or not all(isinstance(value, Val) for value in values):
+        raise TypeError(f"{editor.root.name} has {len(results)} results, but the rewrite gave {values}")
+    if editor.casts_back:
+        values = [builder.cast(value, result.type) for value, result in zip(values, results)]
+    root = program.ops[editor.root.id]
+    ops, first = program.ops_in(root.block), program.index_in_block(root)
+    while first and editor.is_new(ops[first - 1].id):
+        first -= 1
+    if ops[first].id != root.id:
+        editor.pass_lead(root, ops[first].id)
+    successions = {}
+    for value, result in zip(values, results):
+        fresh = editor.is_new(value.id) and value.op and value.id not in successions
+        if fresh and result.name and "#" not in result.name + value.name:
+            successions[value.id] = result
+        else:
+            editor.replace_uses(result, value.record)
+    editor.erase(program.ops[root.id])
+    for new, old in successions.items():
+        editor.take_over(program.values[new], old)
+    return {value.id for value in values} | {result.id for result in results}
+
+
+def _remove_dead(editor: Editor, kept: set[int]) -> list[Op]:
+    """Remove the pure ops that the step left without users. Gives those that were there before it."""
+    program, removed = editor.program, []
+    pending = [result.id for op in editor.created if op in program.ops for result in program.ops[op].results]
+    pending += editor.released
+    while pending:
+        value = pending.pop()
+        op = program.producer(value) if value in program.values else None
+        if op is None or not op.text:
+            continue
+        needed = (program.use_count(r.id) or r.id in kept or r.id in editor.spared for r in op.results)
+        if not any(needed) and is_pure(program, op):
+            pending += [operand for inner in program.walk(op) for operand in inner.operands]
+            editor.erase(op)
+            if not editor.is_new(op.id) and shaped(op.result.type):
+                removed.append(op)
+    return removed
+
+
+def _slots(editor: Editor) -> list[Op]:
+    ops = (editor.program.ops.get(op) for op in editor.created)
+    return [op for op in ops if op and SLOT in op.attributes]
+
+
+def _heir(editor: Editor, producers: list[int]) -> int:
+    """The op that takes the root's place: the pattern's choice, one of the same kind, or the last one."""
+    new = [op for op in editor.created if op in editor.program.ops]
+    alike = [op for op in reversed(new) if editor.program.ops[op].name == editor.root.name]
+    last = [op.id for op in reversed(_slots(editor)) if op.block == editor.root.block]
+    chosen = [] if editor.heir is None else [editor.heir]
+    if editor.root.name.endswith(".cast"):
+        alike = []
+    return next((op for op in (*chosen, *alike, *producers, *last) if op in new), NONE)
+
+
+def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
+    """Each removed op's attributes go to a new op of its kind, or else to the heir. The root's win a clash."""
+    slots = _slots(editor)
+    bequests: dict[int, dict[str, str]] = {op.id: {} for op in slots}
+    for old in reversed(removed) if editor.keeps_attributes else ():
+        alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != editor.root.id)
+        given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}
+        bequests.get(next(alike, heir), {}).update(given)
+    for op in slots:
+        editor.update(_with_attributes(op, bequests[op.id]))
+
+
+def _by_name(attributes: str) -> dict[str, str]:
+    return dict(zip(entries(attributes), split_top_level(attributes)))
+
+
+def _with_attributes(op: Op, given: dict[str, str]) -> Op:
+    own = {key: text for key, text in _by_name(op.attributes).items() if key != SLOT}
+    written = ", ".join(text for key, text in sorted(given.items()) if key not in own)
+
+    def filled(text: str) -> str:
+        if written:
+            return text.replace(SLOT, written)
+        for blank in (f" attrs = {ATTRIBUTES}", f" {ATTRIBUTES}", f", {SLOT}", f"{SLOT}, "):
+            text = text.replace(blank, "")
+        return text
+
+    return replace(
+        edited(op, filled), attributes=", ".join(text for _, text in sorted((given | own).items()))
+    )

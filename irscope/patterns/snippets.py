@@ -1,0 +1,91 @@
+"""Has MLIR read a single op, apart from its file. Values from outside it are called `%$0`, `%$1`, ..."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from irscope.mlir.bindings import context, ir
+from irscope.model.errors import UserError
+from irscope.model.ir import Op
+from irscope.model.program import Program, defined_by
+from irscope.reading.load import load_text
+
+
+def wrapped(text: str, outside_types: Sequence[str]) -> str:
+    arguments = ", ".join(f"%${index}: {spelled}" for index, spelled in enumerate(outside_types))
+    return f"func.func @snippet({arguments}) {{\n{text}\nreturn\n}}\n"
+
+
+@lru_cache(maxsize=2048)
+def parsed(module: str) -> Program:
+    """A wrapped op as records. It need not be valid."""
+    try:
+        return load_text(module, "snippet").program
+    except UserError as error:
+        raise ValueError(f"MLIR cannot read the op that the pattern wrote: {error}\n{module}") from None
+
+
+def in_custom_syntax(module: str) -> str:
+    """As MLIR prints it. An invalid op has no custom syntax, and stays as it is."""
+    try:
+        # The ops live only as long as their module is held.
+        held = ir.Module.parse(module, context())
+    except ir.MLIRError:
+        return module
+    return f"{held.body.operations[0].operation.get_asm(use_local_scope=True)}\n"
+
+
+def fault_of(program: Program, op: Op) -> str | None:
+    """What MLIR's verifier says of this op, taken alone."""
+    outside = outside_values(program, op)
+    text = generic_text(program, op, {value: f"%${index}" for index, value in enumerate(outside)})
+    # Symbols and resources cannot be looked up apart from the file.
+    if op.regions and ("= @" in text or "dense_resource<" in text):
+        return None
+    return _fault(wrapped(text, [program.values[value].type for value in outside]))
+
+
+@lru_cache(maxsize=8192)
+def _fault(module: str) -> str | None:
+    try:
+        ir.Module.parse(module, context())
+    except ir.MLIRError as error:
+        return str(error.error_diagnostics[0].message)
+    return None
+
+
+def outside_values(program: Program, op: Op) -> list[int]:
+    """An op's operands, then the values that its regions capture; each once."""
+    inner = list(program.walk(op))
+    defined = {value.id for holder in inner for value in defined_by(holder)} - {r.id for r in op.results}
+    return list(dict.fromkeys(value for user in inner for value in user.operands if value not in defined))
+
+
+def generic_text(program: Program, op: Op, names: dict[int, str], indent: str = "") -> str:
+    """An op in generic form, without result names. `names` spells the outside values and gains the rest."""
+
+    def define(value: int) -> str:
+        return names.setdefault(value, f"%$v{len(names)}")
+
+    regions = []
+    for region in op.regions:
+        lines = []
+        for place, block in enumerate(region):
+            arguments = ", ".join(f"{define(value.id)}: {value.type}" for value in block.arguments)
+            lines.append(f"{indent}^bb{place}({arguments}):\n")
+            for child in program.ops_in(block.id):
+                head = ", ".join(define(result.id) for result in child.results)
+                body = generic_text(program, child, names, indent + "  ")
+                lines.append(f"{indent}  {head}{' = ' if head else ''}{body}\n")
+        regions.append(f"{{\n{''.join(lines)}{indent}}}")
+    siblings = [block.id for block in program.ops[op.parent].blocks] if op.successors else []
+    successors = ", ".join(f"^bb{siblings.index(block)}" for block in op.successors)
+    return "".join(
+        (
+            f'"{op.name}"({", ".join(map(define, op.operands))})',
+            f"[{successors}]" if successors else "",
+            f" <{{{op.properties}}}>" if op.properties else "",
+            f" ({', '.join(regions)})" if regions else "",
+            f" {{{op.attributes}}}" if op.attributes else "",
+            f" : ({', '.join(op.operand_types)}) -> ({', '.join(result.type for result in op.results)})",
+        )
+    )

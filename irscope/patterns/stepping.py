@@ -1,0 +1,155 @@
+"""Lists the steps on offer, and takes one."""
+
+import re
+import traceback
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import dropwhile
+from pathlib import Path
+
+from irscope.model.addressing import address, find_ops
+from irscope.model.errors import StepRefused, UserError
+from irscope.model.ir import ROOT, Op
+from irscope.model.offers import Offer, Rewritten
+from irscope.model.program import Program
+from irscope.model.syntax import STRING
+from irscope.patterns.catalogue import Catalogue
+from irscope.patterns.definition import Pattern, needed
+from irscope.patterns.refusal import Refused
+from irscope.patterns.rewriting import Rewrite, run_rewrite
+
+_WORD = re.compile(rf"@{STRING}|\S+")
+_OPTION = re.compile(r"([A-Za-z][\w-]*)=(.*)")
+_MACHINERY = {str(Path(__file__).with_name(f"{name}.py")) for name in ("stepping", "definition", "rewriting")}
+
+
+def offers_at(catalogue: Catalogue, program: Program, op: Op) -> list[Offer]:
+    """Every pattern for this kind of op: those that apply, then those that need options, then the rest."""
+    op = program.written(op)
+    patterns = _tried_at(catalogue, op)
+    place = address(program, op) if patterns else ""
+    offers = []
+    for pattern in patterns:
+        reason = f"needs {needed(pattern.required)}" if pattern.required else _reason(pattern, program, op)
+        offers.append(Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, bool(pattern.required)))
+    return sorted(offers, key=lambda offer: (not offer.applies, not offer.needs_options))
+
+
+def matches(
+    catalogue: Catalogue, program: Program, start: Op | None = None, names: Collection[str] | None = None
+) -> Iterator[Offer]:
+    """The steps that apply with no options, in the order of the text, at the ops after `start`."""
+    for name in names or ():
+        catalogue.named(name)
+    ops = program.walk()
+    if start:
+        ops = dropwhile(lambda op: op.id != start.id, ops)
+        next(ops, None)
+    for op in ops:
+        if found := list(applying(catalogue, program, op, names)):
+            place = address(program, op)
+            yield from (Offer(pattern.name, op.id, f"{pattern.name} {place}") for pattern in found)
+
+
+def applying(
+    catalogue: Catalogue, program: Program, op: Op, names: Collection[str] | None
+) -> Iterator[Pattern]:
+    for pattern in _tried_at(catalogue, op):
+        if (
+            (names is None or pattern.name in names)
+            and not pattern.required
+            and not _reason(pattern, program, op)
+        ):
+            yield pattern
+
+
+def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
+    """Raises StepRefused, or UserError for a step that names no pattern, op or option."""
+    name, *words = _WORD.findall(line) or [""]
+    if not name:
+        raise UserError("a step starts with the name of a pattern")
+    pattern = catalogue.named(name)
+    given = {option[1]: option[2] for word in words if (option := _OPTION.fullmatch(word))}
+    place = " ".join(word for word in words if not _OPTION.fullmatch(word))
+    options = pattern.read_options(given)
+    refusals = []
+    for op in _named_roots(pattern, program, place):
+        try:
+            rewrite = _match(pattern, program, op, options)
+        except Refused as refusal:
+            refusals.append((op, refusal))
+        else:
+            return _rewritten(pattern, program, op, rewrite, given)
+    if not refusals:
+        raise StepRefused(f"{name} matches nothing: there is no {' or '.join(pattern.root_names)}")
+    op, reason = next((pair for pair in refusals if isinstance(pair[1], _Raised)), refusals[0])
+    scope = "does not apply at" if len(refusals) == 1 else f"matches none of {len(refusals)} ops. At"
+    raise StepRefused(f"{name} {scope} {address(program, op)}: {reason}")
+
+
+def step_at(pattern: Pattern, program: Program, op: Op) -> Rewritten:
+    """For a pattern that is known to apply. Raises StepRefused if its rewrite fails."""
+    return _rewritten(pattern, program, op, _match(pattern, program, op, {}), {})
+
+
+def _tried_at(catalogue: Catalogue, op: Op) -> list[Pattern]:
+    return catalogue.rooted_at(op) if op.text and op.id != ROOT else []
+
+
+def _named_roots(pattern: Pattern, program: Program, place: str) -> Iterator[Op]:
+    """A step with no op, or with only a function, means the first match there."""
+    named = find_ops(program, place) if place else [program.root]
+    searches = not place or (place.startswith("@") and len(_WORD.findall(place)) == 1 and "%" not in place)
+    if not searches and not any(op.id != ROOT and pattern.fits(op) for op in named):
+        kind = "a fragment's input" if named[0].id == ROOT else named[0].name
+        raise StepRefused(
+            f"{pattern.name} applies at {' or '.join(pattern.root_names)}, and {place} is {kind}"
+        )
+    ops = (op for outer in named for op in program.walk(outer)) if searches else named
+    return (op for op in ops if op.text and op.id != ROOT and pattern.fits(op))
+
+
+def _rewritten(
+    pattern: Pattern, program: Program, op: Op, rewrite: Rewrite, given: Mapping[str, str]
+) -> Rewritten:
+    place = address(program, op)
+    try:
+        with _guarded():
+            change, focus = run_rewrite(program, op, rewrite)
+    except Refused as refusal:
+        raise StepRefused(f"{pattern.name} failed at {place}: {refusal}") from None
+    line = " ".join([pattern.name, place, *(f"{key}={text}" for key, text in given.items())])
+    return Rewritten(line, change, focus)
+
+
+def _reason(pattern: Pattern, program: Program, op: Op) -> str | None:
+    try:
+        _match(pattern, program, op, {})
+    except Refused as refusal:
+        return str(refusal) or "it gave no reason"
+    return None
+
+
+def _match(pattern: Pattern, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
+    with _guarded():
+        return pattern.match(program, op, options)
+
+
+class _Raised(Refused):
+    """The pattern has a bug."""
+
+
+@contextmanager
+def _guarded() -> Iterator[None]:
+    """Turns a pattern's exception into a refusal that carries its traceback."""
+    try:
+        yield
+    except Refused:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename not in _MACHINERY
+        ]
+        summary = "".join(traceback.format_exception_only(error)).rstrip()
+        trace = "".join(traceback.format_list(frames)).rstrip()
+        raise _Raised(f"it raised {summary}\nTraceback (most recent call last):\n{trace}") from None

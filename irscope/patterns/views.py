@@ -1,0 +1,297 @@
+"""Typed views of ops. Making one refuses if the op is opaque or invalid, so a match can trust it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import ClassVar, TypeVar
+
+from irscope.analysis import shapes
+from irscope.model.affine import AffineMap, affine_map
+from irscope.model.attributes import elements
+from irscope.model.ir import Op
+from irscope.model.program import Program
+from irscope.patterns.refusal import Refused, present, refuse, require
+from irscope.patterns.sizes import Sizes
+from irscope.patterns.snippets import fault_of
+from irscope.patterns.values import Val, mixed
+
+
+class AnyOp:
+    """Any op, even a broken one. To view another kind, subclass `Valid` and set `names`."""
+
+    names: ClassVar[tuple[str, ...]] = ("*",)
+
+    def __init__(self, program: Program, op: Op) -> None:
+        self.program, self.op, self.name = program, op, op.name
+        self.operands = [Val(program, operand) for operand in op.operands]
+        self.results = [Val(program, result.id) for result in op.results]
+
+    @classmethod
+    def fits(cls, op: Op) -> bool:
+        return op.name in cls.names or "*" in cls.names
+
+    @property
+    def result(self) -> Val:
+        require(self.results, f"this {self.name} has no result")
+        return self.results[0]
+
+    @property
+    def body(self) -> list[AnyOp]:
+        """The ops of its first block, with the terminator."""
+        return [AnyOp(self.program, op) for op in self.program.ops_in(self.op.blocks[0].id)]
+
+    @property
+    def arguments(self) -> list[Val]:
+        """Those of its first block."""
+        return [Val(self.program, argument.id) for argument in self.op.blocks[0].arguments]
+
+    def attribute(self, name: str) -> str | None:
+        return self.op.attribute(name)
+
+    def holds(self, value: Val) -> bool:
+        """Whether a value is defined inside this op's regions."""
+        owner = self.program.ops[value.record.op]
+        if owner.id == self.op.id:
+            return value.record.kind == "argument"
+        return any(outer.id == self.op.id for outer in self.program.ancestors(owner))
+
+    def _mixed(self, attribute: str, segment: int) -> Sizes:
+        return mixed(self.program, self.op, attribute, self.op.operand_groups()[segment])
+
+    def __repr__(self) -> str:
+        return self.op.label
+
+
+class Valid(AnyOp):
+    """An op that passes MLIR's verifier."""
+
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        require(not op.opaque, f"the syntax of {self} could not be read")
+        for operand, spelled in zip(self.operands, op.operand_types):
+            require(operand.type == spelled, f"{self} uses {operand} as {spelled}, but it is {operand.type}")
+        if fault := fault_of(program, op):
+            refuse(f"{self} is invalid: {fault}")
+
+
+class _WithSource(Valid):
+    @property
+    def source(self) -> Val:
+        return self.operands[0]
+
+
+class Pad(_WithSource):
+    names = ("tensor.pad",)
+
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        self.low, self.high = self._mixed("static_low", 1), self._mixed("static_high", 2)
+        self.nofold = op.attribute("nofold") is not None
+        negative = any((amount or 0) < 0 for amount in (*self.low.shape, *self.high.shape))
+        require(not negative, f"{self} pads by a negative amount: low{self.low} high{self.high}")
+
+    @cached_property
+    def uniform(self) -> Val | None:
+        """The padding value, if it is a constant or comes from outside the region."""
+        yielded = self.body[-1].operands[0]
+        return yielded if yielded.constant or not self.holds(yielded) else None
+
+    @property
+    def value(self) -> Val:
+        """The padding value. Refuses if the region computes it."""
+        return present(self.uniform, f"{self} computes its padding value in its region")
+
+    @property
+    def padded_dims(self) -> list[int]:
+        """The dims whose amounts are not provably 0."""
+        return [dim for dim, amounts in enumerate(zip(self.low, self.high)) if amounts != (0, 0)]
+
+
+class Reshape(_WithSource):
+    """An expand or a collapse, of a tensor or a memref."""
+
+    names: ClassVar[tuple[str, ...]] = (
+        "tensor.expand_shape",
+        "tensor.collapse_shape",
+        "memref.expand_shape",
+        "memref.collapse_shape",
+    )
+
+    @property
+    def groups(self) -> shapes.Groups:
+        return shapes.reassociation(self.op)
+
+
+class Expand(Reshape):
+    names = ("tensor.expand_shape", "memref.expand_shape")
+
+    @property
+    def output_shape(self) -> Sizes:
+        return mixed(self.program, self.op, "static_output_shape", self.op.operands[1:])
+
+
+class Collapse(Reshape):
+    names = ("tensor.collapse_shape", "memref.collapse_shape")
+
+
+class _Slice(_WithSource):
+    first_list: ClassVar[int]
+
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        self.offsets, self.sizes, self.strides = (
+            self._mixed(f"static_{name}", self.first_list + place)
+            for place, name in enumerate(("offsets", "sizes", "strides"))
+        )
+
+    @property
+    def piece(self) -> Val:
+        """The smaller tensor: an extract's result, or an insert's source."""
+        return self.result if self.first_list == 1 else self.source
+
+    @property
+    def dropped(self) -> tuple[int, ...]:
+        """The unit dims that a rank-reducing slice leaves out."""
+        return shapes.dropped_dims(shapes.extents(self.op, "static_sizes"), self.piece.shape) or ()
+
+
+class ExtractSlice(_Slice):
+    names = ("tensor.extract_slice",)
+    first_list = 1
+
+
+class InsertSlice(_Slice):
+    names: ClassVar[tuple[str, ...]] = ("tensor.insert_slice",)
+    first_list = 2
+
+    @property
+    def dest(self) -> Val:
+        return self.operands[1]
+
+
+class _Tiling(_WithSource):
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        require(op.results, f"this {op.name} works on memrefs")
+        self.dest = self.operands[1]
+        self.inner_dims_pos = op.integers("inner_dims_pos")
+        dynamic = shapes.extents(op, "static_inner_tiles").count(None)
+        self.tiles = mixed(program, op, "static_inner_tiles", op.operands[len(op.operands) - dynamic :])
+        self.padding_value = self.operands[2] if len(op.operands) - dynamic == 3 else None
+        outer_rank = min(self.source.rank, self.dest.rank)
+        self.outer_dims_perm = op.integers("outer_dims_perm") or tuple(range(outer_rank))
+        """The identity if the op has none."""
+
+
+class Pack(_Tiling):
+    names = ("linalg.pack",)
+
+
+class Unpack(_Tiling):
+    names = ("linalg.unpack",)
+
+
+class Cast(_WithSource):
+    names = ("tensor.cast", "memref.cast")
+
+
+class Dim(_WithSource):
+    names = ("tensor.dim", "memref.dim")
+
+
+class Empty(Valid):
+    names = ("tensor.empty",)
+
+
+class Constant(AnyOp):
+    names = ("arith.constant",)
+
+
+class Structured(Valid):
+    """A linalg op with a body, named or generic."""
+
+    names: ClassVar[tuple[str, ...]] = ("linalg.*",)
+
+    @classmethod
+    def fits(cls, op: Op) -> bool:
+        if "linalg.*" in cls.names:
+            return op.name.startswith("linalg.") and bool(op.regions)
+        return op.name in cls.names
+
+    @property
+    def inits(self) -> list[Val]:
+        groups = self.op.operand_groups()
+        count = len(groups[1]) if groups else len(self.body[-1].operands)
+        return self.operands[len(self.operands) - count :]
+
+    @property
+    def inputs(self) -> list[Val]:
+        return self.operands[: len(self.operands) - len(self.inits)]
+
+
+class Generic(Structured):
+    names = ("linalg.generic",)
+
+    @property
+    def maps(self) -> list[AffineMap]:
+        return [affine_map(text) for text in elements(self.attribute("indexing_maps") or "[]")]
+
+    @property
+    def iterators(self) -> list[str]:
+        """`parallel` or `reduction` for each loop."""
+        return [text.partition("<")[2][:-1] for text in elements(self.attribute("iterator_types") or "[]")]
+
+
+class Fill(Structured):
+    names = ("linalg.fill",)
+
+    @property
+    def value(self) -> Val:
+        return self.operands[0]
+
+    @property
+    def dest(self) -> Val:
+        return self.operands[1]
+
+
+class Transpose(Structured, _WithSource):
+    names = ("linalg.transpose",)
+
+    @property
+    def dest(self) -> Val:
+        return self.operands[1]
+
+    @property
+    def permutation(self) -> tuple[int, ...]:
+        return self.op.integers("permutation")
+
+
+View = TypeVar("View", bound=AnyOp)
+
+
+def producer(value: Val, *kinds: type[View]) -> View:
+    """The op that yields a value, as the first of these views that fits. Refuses if none does."""
+    op = value.op
+    for kind in kinds:
+        if op and kind.fits(op):
+            return kind(value.program, op)
+    own_dialect = "memref." if value.type.startswith("memref") else "tensor."
+    wanted = [name for kind in kinds for name in kind.names]
+    wanted = [name for name in wanted if name.startswith((own_dialect, "linalg.", "arith."))] or wanted
+    found = f"comes from {op.name}" if op else "is an argument"
+    refuse(
+        f"{value} {found}, not from {' or '.join(wanted)}" if op else f"{value} {found}, not a {wanted[0]}"
+    )
+
+
+def maybe_producer(value: Val, *kinds: type[View]) -> View | None:
+    try:
+        return producer(value, *kinds)
+    except Refused:
+        return None
+
+
+def users(value: Val) -> list[AnyOp]:
+    """In the order of the text."""
+    program = value.program
+    return [AnyOp(program, op) for op in sorted(program.users(value.id), key=program.position)]
