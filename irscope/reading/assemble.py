@@ -167,7 +167,7 @@ class _Assembler:
         self.block_ids, self.defined = {raw.label: next(self.ids) for raw in region}, []
         sites = [self.sites(raw, site, frame) for raw in region]
         labels = self.labels(sites, frame.cursor) if len(region) > 1 else [""]
-        blocks = []
+        blocks: list[Block] = []
         for raw, label, block_sites in zip(region, labels, sites):
             block_id = self.block_ids[raw.label]
             arguments = [

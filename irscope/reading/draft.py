@@ -25,7 +25,8 @@ class Draft:
         ordered = sorted(edits, key=lambda edit: edit[:2])
         if not ordered:
             return self
-        parts, starts, copied, length = [], [], 0, 0
+        parts: list[str] = []
+        starts, copied, length = [], 0, 0
         for edit in ordered:
             parts += (self.text[copied : edit.start], edit.text)
             length += edit.start - copied

@@ -27,6 +27,8 @@ from irscope.reading.repair import Repair
 from irscope.reading.upgrading.upgrade import defused, upgraded
 from irscope.reading.weights import used_in, without_weights
 
+_LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
+
 
 def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: str | None = None) -> Loaded:
     """`name` is for messages; `opt` is the user's own *-opt tool. Raises UserError."""
@@ -135,8 +137,10 @@ def _repaired(refused: Draft, opt: str | None) -> Loaded:
 
 def _patched(repair: Repair) -> Loaded:
     parsed, patches = repair.run(), repair.patches
-    top = read_generic(unverified_generic_form(parsed.text, repair.tool))
-    ops = assemble(top, parsed, patches.kept, wrapped=patches.wrapped)
+    form = unverified_generic_form(parsed.text, repair.tool)
+    if "<<NULL" in form and (lost := _LOST_OPERAND.search(form)):
+        raise Unparsable(parsed, 0, f"MLIR lost an operand of {lost[1]}: it uses a value of its own region")
+    ops = assemble(read_generic(form), parsed, patches.kept, wrapped=patches.wrapped)
     program = Program(dissolved(ops, wrapped=patches.wrapped) if patches else ops)
     return Loaded(program, verified=False, notices=tuple(_notices(program, repair)))
 

@@ -33,6 +33,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _UNIT_ATTRIBUTE = re.compile(r"\s*[{}]")
+_PAIRS = ("()", "[]", "{}", "[)", "(]")
+"""The last two are half-open intervals."""
 _VALUE = re.compile(VALUE_USE)
 
 
@@ -83,6 +85,7 @@ class Outline:
         self.statements: list[Statement] = []
         self.unclosed: int | None = None
         """The innermost bracket that nothing closes."""
+        self.balanced = True
         self._scan()
         self._starts = [statement.start for statement in self.statements]
 
@@ -150,13 +153,16 @@ class Outline:
                 self.statements.append(current)
         self._end(current, len(code))
         self.unclosed = next((at for at in reversed(brackets) if code[at] != "<"), None)
+        self.balanced &= self.unclosed is None
 
     def _close(self, brackets: list[int], closer: str) -> None:
         # `<` and `>` are also comparisons, so neither may unbalance the other brackets.
         if closer != ">":
             while brackets and self.code[brackets[-1]] == "<":
                 brackets.pop()
-        if brackets and (closer != ">" or self.code[brackets[-1]] == "<"):
+            if not brackets or self.code[brackets.pop()] + closer not in _PAIRS:
+                self.balanced = False
+        elif brackets and self.code[brackets[-1]] == "<":
             brackets.pop()
 
     def _opens_region(self, bracket: int, first: re.Match[str]) -> bool:

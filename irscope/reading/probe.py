@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from irscope.mlir.parse import UNDECLARED, parser_errors
 from irscope.model.syntax import VALUE_USE
 from irscope.reading.opaque import UNKNOWN_TYPE
-from irscope.reading.outline import Statement
+from irscope.reading.outline import Region, Statement
 from irscope.reading.patches import MISSING_VALUE, Patches
 
 _OPERAND = re.compile(f"{VALUE_USE}|{MISSING_VALUE.pattern}")
@@ -38,6 +39,21 @@ class Prober:
             for tokens, type_text in self._operands(statement):
                 if value := self.patches.detached.get(tokens[0].start()):
                     value.type = type_text
+
+    def detach_uses_of_own_regions(self) -> None:
+        """MLIR's parser takes an op that uses a value of its own region, but loses that operand."""
+        code = self.outline.code
+        for statement in self.outline.statements:
+            # A function's head holds no uses, and its body is the whole model.
+            if statement.regions and not statement.name.endswith("func"):
+                named = {token[0] for token in self.outline.value_tokens(statement)}
+                spans = (span for region in statement.regions for span in _definitions(region))
+                inside = (
+                    {name for span in spans for name in _OPERAND.findall(code, *span)} if named else set()
+                )
+                for name in sorted(named):
+                    if name.partition("#")[0] in inside:
+                        self._detach(statement, name)
 
     def detach_name(self, name: str) -> None:
         """Give each use of a name a placeholder. That does a sound use no harm: it is joined up again."""
@@ -75,7 +91,7 @@ class Prober:
         text = self.outline.text
         numbers: dict[str | int, int] = {}
         uses: Uses = []
-        parts = []
+        parts: list[str] = []
         for at, end in statement.own_spans():
             for token in _OPERAND.finditer(self.outline.code, at, end):
                 number = numbers.setdefault(token[0] if token[0][0] == "%" else token.start(), len(uses))
@@ -100,6 +116,14 @@ class Prober:
                     needed[alias.start] = self.outline.text[alias.start : alias.end] + "\n"
                     pending.append(needed[alias.start])
         return "".join(needed[start] for start in sorted(needed))
+
+
+def _definitions(region: Region) -> Iterator[tuple[int, int]]:
+    yield from region.labels
+    for statement in region.statements:
+        yield statement.start, statement.name_start
+        for inner in statement.regions:
+            yield from _definitions(inner)
 
 
 @lru_cache(maxsize=8192)

@@ -45,6 +45,7 @@ class Repair:
     def run(self) -> Draft:
         """The patched text. Raises Unparsable."""
         self.prober.type_missing_values()
+        self.prober.detach_uses_of_own_regions()
         for statement in () if self.tool else self.outline.statements:
             # MLIR parses a retired op in generic form, and then faults its terminator for having no parent.
             if statement.quoted and statement.regions and _is_retired(statement.name):
@@ -118,7 +119,7 @@ class Repair:
         return True
 
     def _mend_syntax(self, error: Diagnostic) -> bool:
-        if not self.allow_opaque or not error.line or self.outline.unclosed is not None:
+        if not self.allow_opaque or not error.line or not self.outline.balanced:
             return False
         offset = self._offset(error)
         statement = self._culprit(offset, error.message)

@@ -56,6 +56,18 @@ def test_an_op_may_use_a_value_of_its_own_region():
     assert op_at(program, 1).operands == (op_at(program, 2).result.id,)
 
 
+def test_an_operand_that_is_resolved_before_the_region_that_defines_it_is_not_lost():
+    text = """\
+linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []} outs(%m : memref<f32>) {
+^bb0(%o: f32):
+  %m = memref.alloc() : memref<f32>
+  linalg.yield %o : f32
+}
+"""
+    program = load_text(text).program
+    assert program.operands(op_at(program, 1)) == [op_at(program, 3).result]
+
+
 def test_comments_and_continued_lines_are_not_taken_for_a_terminal():
     text = "// CHECK: error: x\n// -----// IR Dump After A (a) //----- //\nfunc.func @f()\n-> i8 {\n  return %gone : i8\n}\n"
     loaded = load_text(text)

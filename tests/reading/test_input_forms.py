@@ -170,6 +170,7 @@ def test_generic_form_is_printed_as_custom_form():
         (b"func.func @f(%a: i8) {\n  %b = arith.addi %a, : i8\n  return\n}", "a.mlir:2:22: expected SSA operand"),
         (b"k.mlir:3:8: error: bad\n  %a = x.y %b\n       ^\n", "a.mlir:1:1: no IR to read: this is terminal output"),
         (b'// data\n{"a": [1, 2]}', "a.mlir:2:1: expected operation name in quotes"),
+        (b"func.func @f(%a: i8) {\n  my.op %a {x = 1]}\n  return\n}", "a.mlir:2:3: Dialect `my' not found"),
         (b"func.func @f() {\n  return\n", "(the '{' at line 1 is never closed)"),
         (b"func.func @f() {\n  cf.br ^gone\n}", "a.mlir:2:9: reference to an undefined block"),
         (b"%a = index.constant 1\n%a = index.constant 2", "a.mlir:2:1: redefinition of SSA value '%a' (previously defined here: line 1)"),

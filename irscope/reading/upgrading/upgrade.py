@@ -52,9 +52,10 @@ def _replacements(text: str, old: str, new: str | Callable[..., str | None]) -> 
 
 def _survey_edits(outline: Outline, changes: Counter[str]) -> Iterator[Edit]:
     for rule in RULES:
-        for edit in rule.edits(outline) if isinstance(rule, Survey) else ():
-            changes[rule.notice] += 1
-            yield edit
+        if isinstance(rule, Survey):
+            edits = list(rule.edits(outline))
+            changes[rule.notice] += len(edits)
+            yield from edits
 
 
 @cache
