@@ -1,23 +1,29 @@
 """Finds the step in which an op first appears, reading as few steps as it can."""
 
-from collections.abc import Callable
+from itertools import islice
 
-from irscope.history.tree import Step
-from irscope.model.errors import Cancelled
+from irscope.model.ir import Op
 from irscope.session.session import Session
 
 
-def first_appearance(session: Session, op: int, cancelled: Callable[[], bool] = bool) -> Step:
-    """Bisects the way to the current step, and leaves the session at the answer."""
-    path = [step for step in session.history.path(session.step) if not (step.parent and step.unchanged)]
+def go_to_first_appearance(session: Session, op: Op) -> Op:
+    """Bisects the way to the current step. Returns the op as it is in the step that it finds.
+
+    Ids depend on the order in which steps were visited, so the op goes by its place in each text.
+    """
+    history = session.history
+    path = [step for step in history.path(session.step) if not (step.parent and step.unchanged)]
+    place = next(index for index, each in enumerate(session.program.walk()) if each.id == op.id)
     absent, present = -1, len(path) - 1
     while present - absent > 1:
-        if cancelled():
-            raise Cancelled("cancelled")
         middle = (absent + present) // 2
-        # An unread step takes its ids from the program in hand, which must therefore have the op.
-        session.go_to(path[present])
-        session.go_to(path[middle])
-        absent, present = (absent, middle) if op in session.program.ops else (middle, present)
+        texts = history.text_of(path[present]), history.text_of(path[middle])
+        found = session.engine.call(
+            "irscope.tracing.jobs:earlier_place", place, *texts, path[middle].line, session.options.opt
+        )
+        if found is None:
+            absent = middle
+        else:
+            present, place = middle, found
     session.go_to(path[present])
-    return path[present]
+    return next(islice(session.program.walk(), place, None))

@@ -1,14 +1,17 @@
 """What a search found, in words and as JSON."""
 
 from irscope.history.tree import Step
+from irscope.model.change import Change, Mark
+from irscope.model.ir import ROOT
+from irscope.model.program import Program
 from irscope.session.session import Session
 from irscope.session.trace_search import Checked, Search
 
 _LISTED_STEPS = 40
 _SHOWN_LINES = 30
 _SHOWN_FINDINGS = 5
-_CONTEXT = 4
-"""Unchanged lines between two changes are shown if there are no more than this."""
+_CONTEXT = 2
+"""Untouched ops between two changes are shown if there are no more than this."""
 
 
 def input_file(session: Session, start: Step) -> str | None:
@@ -86,7 +89,7 @@ def _coverage(search: Search) -> list[str]:
     if search.was_bisected:
         lines = [
             f"The run was bisected ({cost}).",
-            "Bisection can miss a fault that a later rewrite hides; `trace --check every` does not.",
+            "Bisection can miss a fault that a later rewrite hides; `trace --check every` checks each step.",
         ]
     else:
         lines = [f"Every step{' up to it' if fault else ''} was checked ({cost})."]
@@ -107,20 +110,32 @@ def _ops(search: Search, fault: Checked) -> list[str]:
         visit = search.trace.identify_op(fault.step)
         return ["", "The op:", f"  {visit.attempt.op.rpartition(' loc(')[0]}"] if visit else []
     assert fault.step.parent
-    history = search.session.history
-    old = history.text_of(fault.step.parent).split("\n")
-    before: list[str] = []
-    after: list[str] = []
-    end = None
-    for hunk in history.hunks_of(fault.step):
-        if end is not None:
-            between = old[end : hunk.start] if hunk.start - end <= _CONTEXT else ["  ..."]
-            before += [f"  {line}" for line in between]
-            after += [f"  {line}" for line in between]
-        before += [f"- {line}" for line in hunk.removed]
-        after += [f"+ {line}" for line in hunk.added]
-        end = hunk.start + len(hunk.removed)
-    return ["", "Before:", *_capped(before), "After:", *_capped(after)]
+    session, sides = search.session, []
+    marks = (session.change_at(fault.step) or Change()).marks()
+    for step, sign in ((fault.step.parent, "-"), (fault.step, "+")):
+        session.go_to(step)
+        sides.append(_capped(_touched(session.program, marks, sign)))
+    return ["", "Before:", *sides[0], "After:", *sides[1]]
+
+
+def _touched(program: Program, marks: dict[int, Mark], sign: str) -> list[str]:
+    """The text of the marked ops, with a few that stand between them."""
+    lines: list[str] = []
+    shown: set[int] = set()
+    previous = None
+    marked = (program.written(program.ops[op]) for op in marks if op in program.ops and op != ROOT)
+    for op in sorted(marked, key=program.position):
+        if op.id in shown:
+            continue
+        if previous:
+            start, end = program.index_in_block(previous) + 1, program.index_in_block(op)
+            is_near = previous.block == op.block and end - start <= _CONTEXT
+            between = "".join(map(program.text, program.ops_in(op.block)[start:end])) if is_near else "..."
+            lines += [f"  {line}" for line in between.splitlines()]
+        lines += [f"{sign} {line}" for line in program.text(op).splitlines()]
+        shown.update(inner.id for inner in program.walk(op))
+        previous = op
+    return lines
 
 
 def _capped(lines: list[str]) -> list[str]:

@@ -11,9 +11,11 @@ from irscope.analysis import report
 from irscope.engine.outcomes import Reported
 from irscope.history.tree import Step
 from irscope.model.addressing import find_op
-from irscope.model.errors import Cancelled, UserError
+from irscope.model.errors import Cancelled, UserError, WorkerLost
 from irscope.model.finding import Finding
+from irscope.model.verdict import Verdict
 from irscope.session.tracing import Trace
+from irscope.session.values import CHECK_SECONDS, last_touched
 from irscope.tracing.tracer import Span
 
 Method = Literal["auto", "every", "bisect"]
@@ -22,6 +24,10 @@ CHEAP_LINES = 1500
 """In a longer input, reading the IR of every step takes too long."""
 CHEAP_WORK = 60_000
 """The most lines, over all steps, to read one step at a time."""
+LOCAL_OPS = 200
+"""A step that touches no more ops than this has its values checked on those ops alone."""
+WHOLE_SECONDS = 5.0
+"""For comparing whole programs, which bisection may do many times."""
 
 
 @dataclass
@@ -103,7 +109,8 @@ class Search:
         checked = self._checked(self.trace.step(culprit, self.steps[-1].step if self.steps else base))
         if not checked.errors:
             # Only the longer stretch could be run, and it first differs here.
-            checked.findings += up_to(culprit.end).errors
+            faulty = [cut for cut, probe in probes.items() if probe.errors]
+            checked.findings += up_to(min(faulty, default=culprit.end)).errors
         self.steps.append(checked)
 
     def _checked(self, step: Step) -> Checked:
@@ -113,7 +120,7 @@ class Search:
             return Checked(step, span, self.trace.maker(span))
         try:
             session.go_to(step)
-            session.value_check(step)
+            self._check_values(step)
         except Cancelled:
             raise
         except UserError as error:
@@ -123,6 +130,38 @@ class Search:
             return Checked(step, span, self.trace.maker(span), findings, str(error))
         new = self._new_findings(step, step.parent)
         return Checked(step, span, self.trace.maker(span), [self._reported(found) for found in new])
+
+    def _check_values(self, step: Step) -> None:
+        session = self.session
+        assert step.parent
+        both_sides = (*session.findings, *(session.findings_at(step.parent) or ()))
+        runs = not any(found.is_error and found.kind != "value" for found in both_sides)
+        if runs and (
+            self.trace.is_several(self.trace.spans[step]) or len(session.change.marks()) > LOCAL_OPS
+        ):
+            self._compare_whole(step)
+        else:
+            session.value_check(step)
+
+    def _compare_whole(self, step: Step) -> None:
+        """A large diff may pair an op with its like in another layer, which holds other values."""
+        session = self.session
+        before = session.program.copy()
+        before.apply(session.change.inverse())
+        # With a sure fault to report, an earlier wrong value is not worth a long wait.
+        seconds = 1.0 if self.tracer.state(self.tracer.plan.last).broken else WHOLE_SECONDS
+        arguments = before, session.program, session.history.weights, seconds
+        try:
+            verdict = session.values.engine.call(
+                "irscope.evaluation.compare:compare_programs", *arguments, seconds=CHECK_SECONDS
+            )
+        except WorkerLost as error:
+            verdict = Verdict("unknown", str(error))
+        step.verdict = verdict
+        if verdict.verdict == "different":
+            message, _, explanation = verdict.explanation.partition("\n")
+            blamed = last_touched(session.program, session.change)
+            step.findings += (Finding("value", "error", blamed, message, explanation),)
 
     def _new_findings(self, step: Step, parent: Step) -> list[Finding]:
         earlier = self.session.findings_at(parent) or ()

@@ -48,6 +48,7 @@ class Trace:
         """The whole pipeline as one step."""
         step = self.step(Span(0, self.tracer.plan.last), self.start)
         step.line, step.kind, step.group, step.detail = shlex.join(self.tracer.flags), "pass", "", ""
+        step.verdict = None if step.source else step.verdict
         return step
 
     def step(self, span: Span, parent: Step) -> Step:
@@ -69,11 +70,18 @@ class Trace:
             step.unchanged = True
         else:
             step.source = partial(self._text, step)
+            if self.is_several(span):
+                step.verdict = Verdict("unknown", "several rewrites are taken together here")
         return step
 
     def is_pattern(self, span: Span) -> bool:
         plan = self.tracer.plan
         return span.end - span.start == 1 and plan.cuts[span.end].pattern is not None and self._is_split(span)
+
+    def is_several(self, span: Span) -> bool:
+        """Whether it could be split into smaller steps."""
+        stretch = self.tracer.plan.stretch_of(span.end)
+        return span.start < (stretch.first if stretch.whole else span.end) - 1
 
     def maker(self, span: Span) -> str:
         """The C++ pattern, or else what made the change."""
@@ -110,7 +118,7 @@ class Trace:
             step.kind, step.detail = "rewrite", _FOLDING_DETAIL
         elif self.tracer.is_unchanged(span):
             step.detail = "It changed nothing."
-        elif stretch.whole and span.start >= stretch.first - 1:
+        elif not self.is_several(span):
             step.detail = stretch.whole
         else:
             attempts = plan.cuts[span.end].attempts - plan.cuts[span.start].attempts

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import lru_cache
 
+from irscope.analysis.diff_matching import Matching
 from irscope.analysis.findings import all_findings
 from irscope.engine.collector import paused_collector
 from irscope.model.errors import UserError
@@ -34,6 +35,14 @@ def in_users_words(
                 text = merged
         faulty = not truth.verified and any(found.is_error for found in all_findings(truth.program, False))
     return text, truth.weights, faulty
+
+
+def earlier_place(place: int, text: str, earlier_text: str, name: str, opt: str | None) -> int | None:
+    """Where an op stands in the walk of an earlier text, if it is there."""
+    with paused_collector():
+        later, earlier = (_loaded(each, name, opt).program for each in (text, earlier_text))
+        twin = Matching(earlier, later).twins.get(list(later.walk())[place].id)
+        return [op.id for op in earlier.walk()].index(twin.id) if twin else None
 
 
 @lru_cache(maxsize=3)

@@ -138,7 +138,8 @@ class Tracer:
         return self._visits.get(cut)
 
     def _visit_from_filtered_log(self, cut: int, number: int) -> Visit | None:
-        located = (*PRINTING, "--mlir-print-debuginfo")
+        # Generic form on both sides, since invalid IR is printed no other way.
+        located = (*PRINTING, "--mlir-print-debuginfo", "--mlir-print-op-generic")
         before, after = _POOL.map(lambda each: self.run_to(each, *located).output, (cut - 1, cut))
         if not (origins := attempts.changed_origins(before, after)[:32]):
             return None
@@ -187,6 +188,9 @@ class Tracer:
             return
         if (middle := self._probe(low, high)) is None:
             yield Span(low, high)
+            self.runner.begin(
+                f"listing rewrites: attempt {self.plan.cuts[high].attempts} of {len(self.plan.patterns)}"
+            )
             return
         if self._differ(middle, high) and (later := self._middle(middle, high)) is not None:
             self._started(later)

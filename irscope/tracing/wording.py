@@ -31,7 +31,9 @@ def unwrapped(printed: str, old: Program) -> str:
 def meaning(program: Program) -> list[object]:
     """Equal for two programs that differ only in their spelling."""
     ops = list(program.walk())
-    ids = (each.id for op in ops for each in (*op.blocks, *defined_by(op)))
+    ids = [block.id for op in ops for block in op.blocks] + [
+        value.id for op in ops for value in defined_by(op)
+    ]
     number = {key: index for index, key in enumerate(ids)}
     return [
         (

@@ -15,9 +15,10 @@ from rich.text import Text
 from irscope.files import write_atomically
 from irscope.history.tree import Step
 from irscope.model.errors import Cancelled, UserError
+from irscope.model.ir import Op
 from irscope.session import trace_report
 from irscope.session.session import Origin, Session
-from irscope.session.trace_origin import first_appearance
+from irscope.session.trace_origin import go_to_first_appearance
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace
@@ -111,15 +112,15 @@ def shrink_fault(app: "IrscopeApp") -> None:
 def go_to_origin(app: "IrscopeApp") -> None:
     op = app.here.op
 
-    def arrived(step: Step) -> None:
-        app.select(app.session.program.ops[op.id])
+    def arrived(earliest: Op) -> None:
+        step = app.session.step
+        app.select(earliest)
         app.tell(f"{op.label} first appears in {f'step {step.depth}: ' if step.parent else ''}{step.line}")
 
-    app.runner.submit(
-        f"Finding where {op.label} first appears",
-        lambda: first_appearance(app.session, op.id, app.runner.cancelled.is_set),
-        arrived,
-    )
+    def work() -> Op:
+        return go_to_first_appearance(app.session, app.here.op)
+
+    app.runner.submit(f"Finding where {op.label} first appears", work, arrived)
 
 
 def _ask_for_flags(app: "IrscopeApp", heading: str, use: Callable[[list[str]], object]) -> None:

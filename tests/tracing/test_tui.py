@@ -1,0 +1,83 @@
+import asyncio
+
+import pytest
+
+from irscope.mlir.tool import run_opt
+from tests.tracing.test_faults import SCRIPT, SWAP
+from tests.tracing.test_steps import CLEAN
+from tests.tui.conftest import tui  # noqa: F401 - a fixture
+
+
+@pytest.fixture
+def open_tui(tui, tmp_path):  # noqa: F811
+    def start(text, **options):
+        (tmp_path / "in.mlir").write_text(text)
+        return tui(tmp_path / "in.mlir", **options)
+
+    return start
+
+
+async def test_the_run_line_is_offered_traced_and_its_fault_shrunk(open_tui, fault_case, tmp_path):
+    run_line = "// RUN: touch ran; evil-opt %s --cse --linalg-fuse-elementwise-ops | FileCheck %s\n"
+    async with open_tui(run_line + fault_case("b6")) as user:
+        await user.press("t")
+        assert "--cse --linalg-fuse-elementwise-ops" in user.screen
+        assert user.steps == []
+        await user.press("enter")
+        await user.until(lambda: "1 step traced" in user.told)
+        assert user.steps == ["CSEPass", f"{SWAP} %t2"]
+        await user.press("F")
+        assert "%q does not dominate" in user.screen
+        assert user.app.session.step.line == f"{SWAP} %t2"
+        await user.press("enter")
+        await user.answer("bug.mlir")
+    assert "@reduced" in (tmp_path / "bug.mlir").read_text()
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_passes_and_scripts_run_as_steps_and_patterns_go_on_from_there(open_tui, tmp_path):
+    (tmp_path / "script.mlir").write_text(SCRIPT.replace("PATTERNS", "canonicalization"))
+    async with open_tui(CLEAN) as user:
+        await user.press("R")
+        await user.answer("--no-such-pass")
+        assert "Unknown command line argument" in user.told
+        for flags in ("cse", "script.mlir"):
+            await user.press("R")
+            await user.answer(flags)
+        assert user.steps[0] == "--cse"
+        assert "%b = tensor.pad %x low[1] high[3]" in user.text
+        await user.press("colon")
+        await user.answer("lower-pad %b")
+        assert user.steps[2:] == ["lower-pad %b"]
+
+
+async def test_escape_stops_a_tool_that_hangs(open_tui, wrapped_tool):
+    tool = wrapped_tool('if "execution-count=2" in flags: time.sleep(600)')
+    async with open_tui(CLEAN, opt=tool) as user:
+        await user.press("t")
+        user.app.screen.query_one("Input").value = "canonicalize cse"
+        await user.pilot.press("enter")
+        async with asyncio.timeout(60):
+            while len(user.steps) < 2 or "runs of my-opt" not in user.screen:
+                await user.pilot.pause(0.05)
+        await user.press("escape")
+        await user.until(lambda: "steps so far are kept" in user.told)
+        await user.press("r", "r")
+        assert "low[1] high[3]" in user.text
+
+
+async def test_a_log_leads_back_to_the_pass_that_made_an_op(open_tui, fault_case):
+    flags = ["--cse", "--symbol-dce", "--convert-linalg-to-loops", "--cse", "--expand-strided-metadata"]
+    log = run_opt(
+        None, [*flags, "--cse", "--canonicalize", "--mlir-print-ir-after-all"], fault_case("b4").encode()
+    )
+    async with open_tui(log.stderr.decode()) as user:
+        await user.until(lambda: len(user.steps) == 6)
+        user.app.go_to(user.app.session.history.steps[-1])
+        await user.settle()
+        user.app.select(
+            next(op for op in user.app.here.program.walk() if op.name == "memref.reinterpret_cast")
+        )
+        await user.press("B")
+        assert user.app.session.step.line == "ExpandStridedMetadataPass"
+        assert user.app.here.op.name == "memref.reinterpret_cast"
