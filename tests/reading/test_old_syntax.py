@@ -1,5 +1,9 @@
+import random
+import re
+
 import pytest
 
+from irscope.model.errors import UserError
 from irscope.reading.load import load_text
 
 T4, T22, M4 = "tensor<4xf32>", "tensor<2x2xf32>", "memref<4xf32>"
@@ -144,3 +148,16 @@ def test_a_fault_elsewhere_upgrades_nothing_that_is_current():
     )
     loaded = load_text(text)
     assert (loaded.program.text(), loaded.notices) == (text, ())
+
+
+def test_damaged_old_syntax_opens_or_gets_a_message():
+    chance = random.Random(0)
+    outcomes = set()
+    for old in [old for old, _ in UPGRADES if "#linalg.iterator_type" not in old and "#enums" not in old] * 2:
+        cut = chance.randrange(len(old))
+        try:
+            outcomes.add(bool(load_text(in_function(old[:cut] + old[cut + chance.randrange(1, 6) :]))))
+        except UserError as error:
+            assert re.match(r"<input>:\d+:\d+: ", str(error))
+            outcomes.add(False)
+    assert outcomes == {True, False}

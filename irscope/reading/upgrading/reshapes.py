@@ -7,11 +7,10 @@ from math import prod
 from irscope.mlir.parse import strides_and_offset
 from irscope.model.attributes import DYNAMIC, integer_groups
 from irscope.model.syntax import bracket_end, split_top_level
-from irscope.model.types import shaped
 from irscope.reading.draft import Edit
 from irscope.reading.outline import Outline
 from irscope.reading.upgrading.ops import dense_array
-from irscope.reading.upgrading.rule import Site, without_aliases
+from irscope.reading.upgrading.rule import Site, without_aliases, written_type
 
 _TWO_TYPES = re.compile(r":\s*((?:tensor|memref)<.*|!.*?)\s+into\s+(.*)", re.DOTALL)
 _MAP = re.compile(r"affine_map<\((.*?)\)\s*->\s*\((.*)\)>", re.DOTALL)
@@ -97,12 +96,12 @@ def strided_results(outline: Outline) -> Iterator[Edit]:
 
 
 def _strided(type_text: str) -> str | None:
-    buffer = shaped(type_text)
+    buffer = written_type(type_text)
     layout = strides_and_offset(type_text) if buffer and buffer.layout.startswith("affine_map") else None
     if not buffer or not layout:
         return None
     *strides, offset = (None if number == DYNAMIC else number for number in (*layout[0], layout[1]))
-    is_plain = shaped(type_text.replace(f", {buffer.layout}", ""))
-    if is_plain and is_plain.strides_and_offset() == (tuple(strides), offset) and None not in strides:
-        return None if re.search(r"\((.*)\) -> \(\1\)", buffer.layout) else str(is_plain)
+    plain = written_type(type_text.replace(f", {buffer.layout}", ""))
+    if plain and plain.strides_and_offset() == (tuple(strides), offset) and None not in strides:
+        return None if re.search(r"\((.*)\) -> \(\1\)", buffer.layout) else str(plain)
     return str(buffer.with_strides(strides, offset))

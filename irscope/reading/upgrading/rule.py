@@ -34,7 +34,7 @@ class Site:
         return self.outline.code[self.statement.name_end : self.statement.end]
 
     def shaped(self, type_text: str) -> Shaped | None:
-        return shaped(_SPACED_X.sub("x", without_aliases(self.outline, type_text.strip())))
+        return written_type(without_aliases(self.outline, type_text))
 
     def fresh(self, hint: str) -> str:
         name, number = f"%{hint}", len(self._taken)
@@ -88,6 +88,14 @@ class Survey(NamedTuple):
 
     notice: str
     edits: Callable[[Outline], Iterable[Edit]]
+
+
+def written_type(text: str) -> Shaped | None:
+    """Reads a type as a person wrote it, and MLIR has not checked yet. None if it is malformed."""
+    try:
+        return shaped(_SPACED_X.sub("x", text.strip()))
+    except ValueError:
+        return None
 
 
 def without_aliases(outline: Outline, text: str, before: int | None = None) -> str:
