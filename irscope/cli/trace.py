@@ -50,7 +50,7 @@ def _no_flags(session: Session) -> list[str]:
 
 
 def _print(search: Search, *, as_json: bool) -> None:
-    file = trace_report.input_file(search.session, search.trace.start)
+    file = trace_report.input_file(search.trace)
     if as_json:
         text = json.dumps(trace_report.as_json(search, file), indent=2)
     else:

@@ -1,11 +1,10 @@
 """What a search found, in words and as JSON."""
 
-from irscope.history.tree import Step
 from irscope.model.change import Change, Mark
 from irscope.model.ir import ROOT
 from irscope.model.program import Program
-from irscope.session.session import Session
 from irscope.session.trace_search import Checked, Search
+from irscope.session.tracing import Trace
 
 _LISTED_STEPS = 40
 _SHOWN_LINES = 30
@@ -14,11 +13,11 @@ _CONTEXT = 2
 """Untouched ops between two changes are shown if there are no more than this."""
 
 
-def input_file(session: Session, start: Step) -> str | None:
+def input_file(trace: Trace) -> str | None:
     """The file that a tool can be given, if it holds just what was traced."""
-    loaded, origin = session.loaded, session.origin
-    as_given = origin.path and origin.data and start.parent is None and len(origin.chunks) <= 1
-    return origin.name if as_given and not loaded.notices else None
+    origin = trace.session.origin
+    same = origin.path and (origin.given_text or "").split() == trace.tracer.text.split()
+    return origin.name if same else None
 
 
 def as_json(search: Search, file: str | None) -> dict[str, object]:

@@ -80,7 +80,7 @@ def first_fault(app: "IrscopeApp") -> None:
 
     def work() -> tuple[list[str], bool]:
         with _searched(app, trace) as search:
-            lines = trace_report.conclusion(search, trace_report.input_file(trace.session, trace.start))
+            lines = trace_report.conclusion(search, trace_report.input_file(trace))
         if step := app.call_from_thread(_take_over, app, trace, search):
             trace.session.go_to(step)
         return lines, step is not None
