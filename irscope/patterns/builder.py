@@ -11,7 +11,8 @@ from irscope.analysis.shapes import Groups
 from irscope.model.affine import AffineMap
 from irscope.model.types import Extent, shaped
 from irscope.patterns.emitter import ATTRIBUTES, Emitter, commas
-from irscope.patterns.sizes import Sizes, product
+from irscope.patterns.grouping import fitted, groups_dropping
+from irscope.patterns.sizes import Sizes
 from irscope.patterns.values import Val
 from irscope.patterns.views import AnyOp, Pad
 
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
     from irscope.patterns.sizes import SizeLike
 
     SizeList = Iterable[SizeLike]
+
+IndexMap = Callable[[Sizes], Sizes]
+
+
+def unchanged(indices: Sizes) -> Sizes:
+    return indices
 
 
 class Builder(Emitter):
@@ -90,23 +97,21 @@ class Builder(Emitter):
         source: Val,
         low: SizeList,
         high: SizeList,
-        old_indices: Callable[[Sizes], SizeList] = lambda indices: indices,
+        old_indices: Callable[[Sizes], SizeList] = unchanged,
+        *,
+        type: object = None,
     ) -> Val:
         """A pad with the value and nofold of another. `old_indices` turns its indices into the other's."""
 
         def computed(inside: Builder, indices: Sizes) -> Val:
             return inside.inline(pad, list(old_indices(indices)))[0]
 
-        return self.pad(source, low, high, pad.uniform or computed, nofold=pad.nofold)
+        return self.pad(source, low, high, pad.uniform or computed, nofold=pad.nofold, type=type)
 
     def expand(self, source: Val, groups: Groups, sizes: SizeList, *, type: object = None) -> Val:
         sizes = Sizes(sizes)
         if type is None:
-            for group, extent in zip(groups, source.shape):
-                unknown = [dim for dim in group if not sizes[dim].is_static]
-                known = product(sizes[dim] for dim in group if dim not in unknown).number
-                if extent is not None and len(unknown) == 1 and known:
-                    sizes = sizes.replaced(unknown[0], extent // known)
+            sizes = fitted(sizes, groups, source.shape)
             # The verifier wants a dim to be dynamic exactly when its group is.
             source = self.cast_to_shape(source, shapes.collapsed_shape(sizes.shape, groups))
             type = shapes.expanded_type(source.shaped, groups, sizes.shape)
@@ -119,6 +124,10 @@ class Builder(Emitter):
         type = type or shapes.collapsed_type(source.shaped, groups)
         head = f"{source.shaped.kind}.collapse_shape {source} {_grouped(groups)}"
         return self.text(f"{head} {ATTRIBUTES} : {source.type} into {type}", "collapsed")
+
+    def drop_dims(self, source: Val, unit_dims: Sequence[int]) -> Val:
+        """A collapse that removes these unit dims; the source itself if there are none."""
+        return self.collapse(source, groups_dropping(source.rank, unit_dims)) if unit_dims else source
 
     def extract_slice(
         self,
@@ -145,19 +154,15 @@ class Builder(Emitter):
         offsets: SizeList,
         sizes: SizeList | None = None,
         strides: SizeList | None = None,
-        *,
-        parallel: bool = False,
     ) -> Val:
-        """The sizes default to the source's. With `parallel`, it is a parallel_insert_slice and gives `dest`."""
+        """The sizes default to the source's."""
         sizes = source.sizes if sizes is None else Sizes(sizes)
         if len(sizes) == source.rank:
             sizes = Sizes(size if extent is None else extent for size, extent in zip(sizes, source.shape))
         kept = _kept_dims(sizes, source.shape)
         source = self.cast_to_shape(source, sizes.pick(kept).shape)
         tail = f"{source} into {dest}{self._window(offsets, sizes, strides)} {ATTRIBUTES}"
-        name = "parallel_insert_slice" if parallel else "insert_slice"
-        op = self.emit(f"tensor.{name} {tail} : {source.type} into {dest.type}", ["inserted"])
-        return dest if parallel else op.result
+        return self.text(f"tensor.insert_slice {tail} : {source.type} into {dest.type}", "inserted")
 
     def pack(
         self,
@@ -204,7 +209,7 @@ class Builder(Emitter):
         body: Callable[[Builder, list[Val]], Sequence[Val]],
         name: str = "computed",
     ) -> list[Val]:
-        """`body` gets a builder inside the region and one element of each operand, and gives what to yield."""
+        """`body` gets a builder in the region and an element of each operand, and gives what to yield."""
         elements = [own.element if (own := shaped(value.type)) else value.type for value in (*inputs, *inits)]
         names = [
             f"%${stem}_{at}" if at else f"%${stem}"

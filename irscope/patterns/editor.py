@@ -51,7 +51,7 @@ class Editor:
         return change
 
     def copy(self, source: Program, op: Op, point: Point, values: dict[int, Value]) -> Op:
-        """Copy an op of any program to a point, with fresh names. `values` maps operands, and gains results."""
+        """Copy an op of any program here, with fresh names. `values` maps operands, and gains results."""
         family = list(source.walk(op))
         ids = {member.id: self.program.fresh_id() for member in family}
         ids.update((block.id, self.program.fresh_id()) for member in family for block in member.blocks)

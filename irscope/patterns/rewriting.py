@@ -67,6 +67,7 @@ def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
     if ops[first].id != root.id:
         editor.pass_lead(root, ops[first].id)
     successions = {}
+    used = [bool(program.use_count(result.id)) for result in results]
     for value, result in zip(values, results):
         fresh = editor.is_new(value.id) and value.op and value.id not in successions
         if fresh and result.name and "#" not in result.name + value.name:
@@ -76,7 +77,8 @@ def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
     editor.erase(program.ops[root.id])
     for new, old in successions.items():
         editor.take_over(program.values[new], old)
-    return {value.id for value in values} | {result.id for result in results}
+    wanted = [pair for pair, is_used in zip(zip(values, results), used) if is_used or not any(used)]
+    return {standing.id for pair in wanted for standing in pair}
 
 
 def _remove_dead(editor: Editor, kept: set[int]) -> list[Op]:
@@ -115,7 +117,7 @@ def _heir(editor: Editor, producers: list[int]) -> int:
 
 
 def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
-    """Each removed op's attributes go to a new op of its kind, or else to the heir. The root's win a clash."""
+    """A removed op's attributes go to a new op of its kind, or else the heir. The root's win a clash."""
     slots = _slots(editor)
     bequests: dict[int, dict[str, str]] = {op.id: {} for op in slots}
     for old in reversed(removed) if editor.keeps_attributes else ():

@@ -123,7 +123,7 @@ class Reshape(_WithSource):
 
 
 class Expand(Reshape):
-    names = ("tensor.expand_shape", "memref.expand_shape")
+    names: ClassVar[tuple[str, ...]] = ("tensor.expand_shape", "memref.expand_shape")
 
     @property
     def output_shape(self) -> Sizes:
@@ -131,7 +131,7 @@ class Expand(Reshape):
 
 
 class Collapse(Reshape):
-    names = ("tensor.collapse_shape", "memref.collapse_shape")
+    names: ClassVar[tuple[str, ...]] = ("tensor.collapse_shape", "memref.collapse_shape")
 
 
 class _Slice(_WithSource):
@@ -148,6 +148,15 @@ class _Slice(_WithSource):
     def piece(self) -> Val:
         """The smaller tensor: an extract's result, or an insert's source."""
         return self.result if self.first_list == 1 else self.source
+
+    @property
+    def spelled(self) -> str:
+        """`[offsets] [sizes] [strides]`, with operands and literals where the op has them."""
+        lists = (self.offsets, self.sizes, self.strides)
+        return " ".join(str([size.value or size for size in sizes]) for sizes in lists)
+
+    def is_whole(self, tensor: Val) -> bool:
+        return self.offsets.all_equal(0) and self.strides.all_equal(1) and self.sizes == tensor.sizes
 
     @property
     def dropped(self) -> tuple[int, ...]:
@@ -279,9 +288,7 @@ def producer(value: Val, *kinds: type[View]) -> View:
     wanted = [name for kind in kinds for name in kind.names]
     wanted = [name for name in wanted if name.startswith((own_dialect, "linalg.", "arith."))] or wanted
     found = f"comes from {op.name}" if op else "is an argument"
-    refuse(
-        f"{value} {found}, not from {' or '.join(wanted)}" if op else f"{value} {found}, not a {wanted[0]}"
-    )
+    raise Refused(f"{value} {found}, not {'from' if op else 'the result of'} {' or '.join(wanted)}")
 
 
 def maybe_producer(value: Val, *kinds: type[View]) -> View | None:

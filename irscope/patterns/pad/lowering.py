@@ -1,6 +1,7 @@
 """Writes a pad with simpler ops."""
 
-from irscope.patterns.api import Builder, Pad, Rewrite, Val, pattern
+from irscope.patterns.api import Builder, Pad, Rewrite, Sizes, Val, pattern
+from irscope.patterns.builder import IndexMap, unchanged
 
 
 @pattern("lower-pad", upstream="DecomposePadOpPattern, rewriteInDestinationPassingStyle")
@@ -8,11 +9,15 @@ def lower_pad(pad: Pad) -> Rewrite:
     """pad(x) -> insert_slice(x, fill(empty)); a generic does the fill if the value depends on the index."""
 
     def rewrite(b: Builder) -> Val:
-        empty = b.empty(pad.result.sizes, pad.result)
-        if pad.uniform:
-            background = b.fill(pad.uniform, empty)
-        else:
-            background = b.tabulate(empty, lambda inside, indices: inside.inline(pad, indices)[0])
-        return b.insert_slice(pad.source, b.heir(background), pad.low)
+        background = b.heir(only_padding(b, pad, pad.result.sizes))
+        return b.insert_slice(pad.source, background, pad.low)
 
     return rewrite
+
+
+def only_padding(b: Builder, pad: Pad, sizes: Sizes, old_indices: IndexMap = unchanged) -> Val:
+    """A tensor that holds the pad's value everywhere."""
+    empty = b.empty(sizes, pad.result)
+    if pad.uniform:
+        return b.fill(pad.uniform, empty)
+    return b.tabulate(empty, lambda inside, indices: inside.inline(pad, old_indices(indices))[0])

@@ -1,0 +1,74 @@
+"""The arithmetic of a reshape's groups. The wide side has a dim for each member, the flat side one a group."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from irscope.analysis.shapes import Groups
+from irscope.model.types import Extent
+from irscope.patterns.sizes import Size, Sizes, product
+
+
+def flat_sizes(wide: Sizes, groups: Groups) -> Sizes:
+    return Sizes(product(wide.pick(group)) for group in groups)
+
+
+def flat_indices(indices: Sizes, wide: Sizes, groups: Groups) -> Sizes:
+    """Where an element of the wide side lies on the flat side."""
+    return Sizes(sum(indices[dim] * inner_size(wide, group, dim) for dim in group) for group in groups)
+
+
+def wide_indices(indices: Sizes, wide: Sizes, groups: Groups) -> Sizes:
+    """Where an element of the flat side lies on the wide side."""
+    found = [Size.of(0)] * len(wide)
+    for index, group in zip(indices, groups):
+        outermost = first_non_unit(wide, group)
+        for dim in group:
+            if dim >= outermost:
+                whole = index // inner_size(wide, group, dim)
+                found[dim] = whole if dim == outermost else whole % wide[dim]
+    return Sizes(found)
+
+
+def inner_size(wide: Sizes, group: Sequence[int], dim: int) -> Size:
+    """How many flat elements one step along `dim` spans."""
+    return product(wide[later] for later in group if later > dim)
+
+
+def first_non_unit(sizes: Sizes, group: Sequence[int]) -> int:
+    """A group's outermost dim that is not provably 1, or else its last."""
+    return next((dim for dim in group if sizes[dim] != 1), group[-1])
+
+
+def groups_dropping(rank: int, dropped: Sequence[int]) -> Groups:
+    """The groups that join each dropped unit dim to a neighbour."""
+    starts = [dim for dim in range(rank) if dim not in dropped]
+    return [range(start, end) for start, end in pairwise([0, *starts[1:], rank])] if starts else []
+
+
+def groups_between(wide: Sizes, flat: Sizes) -> Groups | None:
+    """The groups that provably collapse one shape to the other."""
+    groups, start = [], 0
+    for place, size in enumerate(flat):
+        ends = [len(wide)] if place == len(flat) - 1 else range(start + 1, len(wide))
+        end = next((end for end in ends if end > start and product(wide[start:end]) == size), None)
+        if end is None:
+            return None
+        groups.append(range(start, end))
+        start = end
+    return groups if flat or wide.all_equal(1) else None
+
+
+def solved(sizes: Sizes, group: Sequence[int], total: Size) -> Sizes:
+    """The sizes with a group's only dynamic one worked out from the group's product, where that can be done."""
+    unknown = [dim for dim in group if not sizes[dim].is_static]
+    known = product(sizes[dim] for dim in group if dim not in unknown)
+    quotient = total.exact_quotient(known) if len(unknown) == 1 and known != 0 else None
+    return sizes if quotient is None else sizes.replaced(unknown[0], quotient)
+
+
+def fitted(sizes: Sizes, groups: Groups, flat: Sequence[Extent]) -> Sizes:
+    """An expand's output sizes, as static as the shape of its source makes them."""
+    for group, extent in zip(groups, flat):
+        if extent is not None:
+            sizes = solved(sizes, group, Size.of(extent))
+    return sizes

@@ -1,0 +1,1 @@
+"""Patterns on the strides of reshaped memrefs."""

@@ -1,0 +1,109 @@
+"""Moves a pad across a reshape.
+
+Padding a group's dims is the same as padding the one dim that they flatten to exactly when the
+data stays in one unbroken run. That covers unpadded groups, groups whose only non-unit dim is
+padded, and whole rows.
+"""
+
+from irscope.analysis.shapes import Groups
+from irscope.patterns.api import (
+    Collapse,
+    Expand,
+    Pad,
+    Reshape,
+    Rewrite,
+    Size,
+    Sizes,
+    pattern,
+    present,
+    producer,
+    require,
+)
+from irscope.patterns.grouping import first_non_unit, flat_indices, inner_size, wide_indices
+
+
+@pattern("swap-pad-of-collapse", upstream="FoldPadWithProducerReshapeOpByExpansion")
+def swap_pad_of_collapse(pad: Pad) -> Rewrite:
+    """pad(collapse(x)) -> collapse(pad(x)), when each amount is a whole number of rows."""
+    collapse = producer(pad.source, Collapse)
+    groups, wide = _groups(collapse), collapse.source.sizes
+    low, high = _wide_amounts(pad, wide, groups)
+    return lambda b: b.collapse(
+        b.pad_like(pad, collapse.source, low, high, lambda at: flat_indices(at, wide + low + high, groups)),
+        groups,
+    )
+
+
+@pattern("swap-expand-of-pad", upstream="FoldReshapeWithProducerPadOpByExpansion")
+def swap_expand_of_pad(expand: Expand) -> Rewrite:
+    """expand(pad(x)) -> pad(expand(x)), when each amount is a whole number of rows."""
+    pad = producer(expand.source, Pad)
+    groups, padded = _groups(expand), expand.result.sizes
+    low, high = _wide_amounts(pad, padded, groups)
+    wide = padded - low - high
+    for size, group in zip(pad.source.sizes, groups):
+        if len(group) == 1:
+            wide = wide.replaced(group[0], size)
+    return lambda b: b.pad_like(
+        pad, b.expand(pad.source, groups, wide), low, high, lambda at: flat_indices(at, padded, groups)
+    )
+
+
+@pattern("swap-pad-of-expand", upstream="FoldPadWithProducerReshapeOpByCollapsing")
+def swap_pad_of_expand(pad: Pad) -> Rewrite:
+    """pad(expand(x)) -> expand(pad(x)), when no padding falls between the elements of a group."""
+    expand = producer(pad.source, Expand)
+    groups, padded = _groups(expand), pad.result.sizes
+    low, high = _flat_amounts(pad, groups)
+    return lambda b: b.expand(
+        b.pad_like(pad, expand.source, low, high, lambda at: wide_indices(at, padded, groups)), groups, padded
+    )
+
+
+@pattern("swap-collapse-of-pad", upstream="FoldReshapeWithProducerPadOpByCollapsing")
+def swap_collapse_of_pad(collapse: Collapse) -> Rewrite:
+    """collapse(pad(x)) -> pad(collapse(x)), when no padding falls between the elements of a group."""
+    pad = producer(collapse.source, Pad)
+    groups = _groups(collapse)
+    low, high = _flat_amounts(pad, groups)
+    return lambda b: b.pad_like(
+        pad, b.collapse(pad.source, groups), low, high, lambda at: wide_indices(at, pad.result.sizes, groups)
+    )
+
+
+def _groups(reshape: Reshape) -> Groups:
+    require(reshape.groups, f"one side of {reshape} has rank 0, so it has no dim to pad")
+    return reshape.groups
+
+
+def _wide_amounts(pad: Pad, wide: Sizes, groups: Groups) -> tuple[Sizes, Sizes]:
+    """A flat pad's amounts, counted in rows of each group's outermost non-unit dim."""
+
+    def in_rows(amounts: Sizes, side: str) -> Sizes:
+        rows = [Size.of(0)] * len(wide)
+        for flat_dim, (amount, group) in enumerate(zip(amounts, groups)):
+            dim = first_non_unit(wide, group)
+            row = inner_size(wide, group, dim)
+            rows[dim] = present(
+                amount.exact_quotient(row),
+                f"{pad} pads dim {flat_dim} {side} by {amount}, which is not known to be whole rows: "
+                f"that dim is {wide.pick(group)} on the other side, with rows of {row}",
+            )
+        return Sizes(rows)
+
+    return in_rows(pad.low, "low"), in_rows(pad.high, "high")
+
+
+def _flat_amounts(pad: Pad, groups: Groups) -> tuple[Sizes, Sizes]:
+    """A wide pad's amounts: how many elements come before the data, and after it, in each group."""
+    wide = pad.source.sizes
+    for group in groups:
+        outer = first_non_unit(wide, group)
+        for dim in group:
+            require(
+                dim <= outer or dim not in pad.padded_dims,
+                f"{pad} pads dim {dim} by {pad.low[dim]} and {pad.high[dim]} inside dim {outer}, of size "
+                f"{wide[outer]}: in the group {list(group)} padding would fall between the elements",
+            )
+    padded = wide + pad.low + pad.high
+    return flat_indices(pad.low, padded, groups), flat_indices(pad.high, padded, groups)
