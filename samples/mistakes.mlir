@@ -1,5 +1,5 @@
 // Valid IR, with one function for each draft in drafts.py to get wrong.
-!matrix = memref<?x?xf32, strided<[4, 1], offset: ?>>
+!matrix = memref<3x?xf32, strided<[2, 1], offset: ?>>
 !flat = memref<?xf32, strided<[?], offset: ?>>
 
 // Try draft-lower-pad.

@@ -1,0 +1,32 @@
+"""The lessons as a reader meets them: from the record, with no drafts loaded."""
+
+import re
+
+from irscope.drawing.theme import load_theme
+from irscope.export.pages import collect_pages
+from irscope.session.lessons import lessons
+from irscope.session.opening import open_document
+from irscope.session.session import Options
+from tests.tui.conftest import tui  # noqa: F401
+
+EVERY_VIEW = 7
+
+
+async def test_space_walks_through_a_lesson_at_80x24(tui, lesson):  # noqa: F811
+    async with tui(lessons()[EVERY_VIEW - 1][1], size=(80, 24)) as user:
+        for scene in lesson(EVERY_VIEW):
+            assert (user.selected, user.app.panes.views.active) == (scene.op().label, scene.step.view)
+            assert re.findall(r"\w+", scene.step.note)[-1] in user.pane(user.app.panes.details.view)
+            assert sorted(found.kind for found in user.app.session.findings) == sorted(
+                kind for kind, _ in scene.faults
+            )
+            await user.press("space")
+        assert "last step" in user.told
+
+
+def test_a_page_marks_the_op_in_focus_and_draws_only_its_function():
+    with open_document(str(lessons()[2][1]), Options()) as session:
+        page = collect_pages(session, load_theme("light"))[3]
+    [marked] = [line.text for line in page.lines if line.in_focus]
+    assert "linalg.fill {my.tile" in marked
+    assert "@second" in page.graph and "@first" not in page.graph
