@@ -44,6 +44,8 @@ def _tensor_chain(w: Writer):
             break
         if w.chance(0.08):
             w.keep(value)
+        if w.chance(0.01):
+            _link(w, TENSOR_LINKS)(w, value)
         if value.sequels and w.chance(0.35):
             value = w.random.choice(value.sequels)(value)
         else:

@@ -30,3 +30,26 @@ def test_every_pattern_fires():
         if not waiting:
             break
     assert waiting == set()
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "result"),
+    [
+        ("b.pad(pad.source, pad.high, pad.low, value)", "different"),
+        ("b.without_cast_back().pad(pad.source, pad.low, pad.low, value)", "invalid"),
+        ("b.without_attributes().pad(pad.source, pad.low, pad.high, value)", "attribute lost"),
+    ],
+)
+def test_a_faulty_pattern_is_caught(tmp_path, rewrite, result):
+    file = tmp_path / "faulty.py"
+    file.write_text(
+        "from irscope.patterns.api import Pad, pattern\n"
+        "@pattern('faulty')\n"
+        "def faulty(pad: Pad):\n"
+        "    value = pad.value\n"
+        f"    return lambda b: {rewrite}\n"
+    )
+    catalogue = Catalogue(file)
+    assert result in (
+        outcome.result for seed in range(100) for _, outcome in walk(catalogue, seed, ["faulty"])
+    )

@@ -1,6 +1,8 @@
 """Writes one function whose every run is defined: each dynamic size has a run-time value known here."""
 
 import random
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -130,5 +132,8 @@ class Writer:
 
     def text(self):
         types = commas(self.returned.values())
-        body = "".join(f"  {line}\n" for line in [*self.lines, f"return {commas(self.returned)} : {types}"])
+        # Removing spare constants would otherwise be the commonest step.
+        mentions = Counter(re.findall(r"%\w+", " ".join([*self.lines, *self.returned])))
+        lines = [line for line in self.lines if "arith.constant" not in line or mentions[line.split()[0]] > 1]
+        body = "".join(f"  {line}\n" for line in [*lines, f"return {commas(self.returned)} : {types}"])
         return f"func.func @chain({commas(self.arguments)}) -> ({types}) {{\n{body}}}\n"
