@@ -1,7 +1,7 @@
 """Which untouched ops belong with the touched ones: their producers, and the users that read them."""
 
 from bisect import insort
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from irscope.evaluation.versions import Version
 from irscope.model.ir import Op, Value
@@ -46,22 +46,23 @@ class Producers:
     ) -> None:
         self._versions, self._tops, self._place = versions, tops, place
         self._needs: dict[int, set[int]] = {}
+        self._depths: dict[int, int] = {}
         self._queue: list[tuple[Position, int]] = []
         self.inputs: dict[int, Value] = {}
         self.one_sided: tuple[list[Value], list[Value]] = ([], [])
         """The inputs that only that side uses."""
 
-    def pull(self, outputs: list[tuple[int, ...]], reach: int) -> None:
-        """`reach` is how many costly producers to take beyond those that are needed."""
+    def pull(self, outputs: list[tuple[int, ...]], users: Collection[int], depth: int) -> None:
+        """Takes costly producers too, `depth` levels up; half that above mere `users`, and more for sizes."""
         for side, version in enumerate(self._versions):
-            self._need(side, outputs[side])
+            self._need(side, outputs[side], depth)
             for op in self._tops[side].values():
-                self._need(side, version.free_values(op))
+                self._need(side, version.free_values(op), depth // 2 if op.id in users else depth)
         size = len(self._tops[1])
         budgets = {
             "cheap": _MOST_CHEAP + 4 * size,
-            "one-sided": _MOST_ONE_SIDED + size + reach,
-            "other": reach,
+            "one-sided": _MOST_ONE_SIDED + size + depth,
+            "other": depth * size,
         }
         while self._queue:
             key = self._queue.pop()[1]
@@ -72,11 +73,12 @@ class Producers:
             value = version.value(key)
             if value.kind == "result" and is_pure(version, producer := version.op(value.op)):
                 budget = _budget(producer, value, len(sides) == 1)
-                if budgets[budget] > 0 or not producer.operands:
+                left = self._depths[key] - (budget == "other" and "?" not in value.type)
+                if (budgets[budget] > 0 and left >= 0) or not producer.operands:
                     budgets[budget] -= bool(producer.operands)
                     for side in sides:
                         self._tops[side][producer.id] = own = self._versions[side].op(producer.id)
-                        self._need(side, self._versions[side].free_values(own))
+                        self._need(side, self._versions[side].free_values(own), left)
                     continue
             self.inputs[key] = value
             if len(sides) == 1:
@@ -86,7 +88,7 @@ class Producers:
         value = self._versions[side].value(key)
         return value.kind == "result" and value.op in self._tops[side]
 
-    def _need(self, side: int, keys: Iterable[int]) -> None:
+    def _need(self, side: int, keys: Iterable[int], depth: int) -> None:
         version = self._versions[side]
         for key in keys:
             if not self._is_present(side, key):
@@ -97,6 +99,7 @@ class Producers:
                         (self._place(version.op(value.op)) if value.kind == "result" else (), key),
                     )
                 self._needs.setdefault(key, set()).add(side)
+                self._depths[key] = max(depth, self._depths.get(key, 0))
 
 
 def _budget(producer: Op, value: Value, is_one_sided: bool) -> str:

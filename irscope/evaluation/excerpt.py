@@ -16,6 +16,7 @@ from irscope.model.program import Program
 SMALL_FUNCTION = 400
 """Up to this many ops, and more for a larger step, a difference is confirmed on the whole function."""
 _NEIGHBOURS = 8
+_PRODUCER_DEPTH = 4
 
 
 class Question(Struct, frozen=True):
@@ -128,7 +129,7 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
         chosen |= {op.id for op in new.ops_in(host) if low < op.order < high and not is_pure(new, op)}
     near = (cutter.part(host, chosen, rewired), *_one_iteration(cutter, chains))
     around = [cutter.whole(scope.id)] if is_small else []
-    around.append(cutter.part(host, _with_users(cutter, host, chosen, rewired), rewired, _NEIGHBOURS))
+    around.append(cutter.part(host, chosen, rewired, _users(cutter, host, chosen, rewired), _PRODUCER_DEPTH))
     return Question(label, near, tuple(around))
 
 
@@ -183,8 +184,8 @@ def _one_iteration(cutter: Cutter, chains: list[list[Op]]) -> list[Part]:
     return []
 
 
-def _with_users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) -> set[int]:
-    """Adds the nearest users, which may hide a difference: a slice that drops the padding, for one."""
+def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) -> set[int]:
+    """The nearest users, which may hide a difference: a slice that drops the padding, for one."""
     program, new = cutter.program, cutter.versions[1]
 
     def can_join(op: Op) -> bool:
@@ -200,4 +201,4 @@ def _with_users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) 
                 if len(grown) < limit and unit and unit.id not in grown and can_join(unit):
                     grown.add(unit.id)
                     pending.append(unit)
-    return grown
+    return grown - chosen

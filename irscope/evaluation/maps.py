@@ -68,7 +68,7 @@ def maps_from_name(op: Op) -> list[AffineMap]:
         steps = Binary("*", loops[letter], stride), Binary("*", loops[letter.upper()], dilation)
         image[first.index(letter)] = Binary("+", *steps)
     others = [second, *[""] * (len(op.operands) - 3), output]
-    results = [image, *([loops[letter] for letter in letters] for letters in others)]
+    results: list[Sequence[Expr]] = [image, *([loops[letter] for letter in letters] for letters in others)]
     return [AffineMap(len(loops), 0, tuple(items)) for items in results]
 
 

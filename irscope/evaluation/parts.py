@@ -1,6 +1,6 @@
 """Cuts matching parts out of the two versions of a program. Pure data, with no NumPy."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -50,13 +50,19 @@ class Cutter:
         )
         return Part(before, after, function)
 
-    def part(self, host: int, chosen: set[int], rewired: set[int], reach: int = 0) -> Part:
-        """Runs the chosen ops of block `host`, with up to `reach` producers beyond those that they need.
+    def part(
+        self, host: int, chosen: set[int], rewired: set[int], users: Collection[int] = (), depth: int = 0
+    ) -> Part:
+        """Runs the chosen ops of block `host`, with the given users and `depth` levels of costly producers.
 
         A rewired op is not run: its old and new operands are compared.
         """
         tops = [
-            {key: version.op(key) for key in chosen if version.has(key) and version.op(key).block == host}
+            {
+                key: version.op(key)
+                for key in chosen.union(users)
+                if version.has(key) and version.op(key).block == host
+            }
             for version in self.versions
         ]
         pairs = list(dict.fromkeys(self._outputs(host, tops, rewired)))
@@ -66,7 +72,7 @@ class Cutter:
             is_pure(version, op) for version, top in zip(self.versions, tops) for op in top.values()
         )
         producers = Producers(self.versions, tops, place)
-        producers.pull(outputs, reach)
+        producers.pull(outputs, set(users) - rewired, depth)
         inputs = [value for _, value in sorted(producers.inputs.items())]
         before, after = (
             _side(version, sorted(top.values(), key=place), inputs, output)

@@ -149,3 +149,14 @@ func.func @control(%x: tensor<4xi32>) -> tensor<3xi32> {
   %r = tensor.from_elements %sum, %w#1, %picked : tensor<3xi32>
   return %r : tensor<3xi32>
 }
+
+func.func @transfers(%x: tensor<3x4xf32>, %y: tensor<4x5xf32>) -> tensor<4x5xf32> {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %padding = arith.constant -9.0 : f32
+  %v = vector.transfer_read %x[%c1, %c2], %padding {permutation_map = affine_map<(i, j) -> (j, i)>} : tensor<3x4xf32>, vector<3x2xf32>
+  %t = vector.transpose %v, [1, 0] : vector<3x2xf32> to vector<2x3xf32>
+  %s = vector.shape_cast %t : vector<2x3xf32> to vector<3x2xf32>
+  %r = vector.transfer_write %s, %y[%c2, %c1] : vector<3x2xf32>, tensor<4x5xf32>
+  return %r : tensor<4x5xf32>
+}

@@ -256,3 +256,29 @@ def test_resources_and_large_literals_are_read(size):
         digits = "0000803F" * (size - 1) + last
         assert compared(constant("dense_resource<w>", size, digits), ones).verdict == expected
         assert compared(constant(f'dense<"0x{digits}">', size), ones).verdict == expected
+
+
+def test_a_body_with_effects_runs_once_for_each_element():
+    text = """func.func @f(%x: tensor<3xf32>) {
+      %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<3xf32>) {
+      ^bb0(%v: f32):
+        vector.print %v : f32
+        linalg.yield %v : f32
+      } -> tensor<3xf32>
+      return
+    }"""
+    assert (
+        compared(text, optimised(text, "--one-shot-bufferize", "--convert-linalg-to-loops")).verdict == "same"
+    )
+
+
+def test_what_an_iree_test_checks_is_compared():
+    text = """func.func @f() {
+      %c = flow.tensor.dynamic_constant dense<[1, 2]> : tensor<2xi32> -> tensor<?xi32>
+      %b = util.optimization_barrier %c : tensor<?xi32>
+      %s = tensor.cast %b : tensor<?xi32> to tensor<2xi32>
+      check.expect_eq_const(%s, dense<7> : tensor<2xi32>) : tensor<2xi32>
+      return
+    }"""
+    assert compared(text, optimised(text, "--canonicalize")).verdict == "same"
+    assert "differs at [1]: expected 2, got 3" in compared(text, edited(text, "[1, 2]", "[1, 3]")).explanation

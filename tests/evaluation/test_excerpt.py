@@ -63,6 +63,12 @@ def test_a_difference_counts_only_if_the_producers_allow_it(length):
     assert judged(text, f"%y = math.absf %b : {T}", f"%y = arith.maximumf %b, %b : {T}").verdict == "same"
 
 
+def test_the_other_operands_of_users_do_not_crowd_out_the_producers(length):
+    others = "\n".join(f"%o{n + 1} = math.sin %o{n} : {T}" for n in range(20))
+    body = f"%a = math.absf %x : {T}\n%b = math.absf %a : {T}\n%o0 = math.sin %t0 : {T}\n{others}\n%y = arith.addf %b, %o20 : {T}"
+    assert judged(function(body, length), "math.absf %a", "arith.maximumf %a, %a").verdict == "same"
+
+
 def test_a_replaced_value_is_compared_with_its_replacement(length):
     body = f'%a = arith.negf %x : {T}\n%b = arith.negf %a : {T}\n%y = "my.op"(%b) : ({T}) -> {T}'
     text = function(body, length)

@@ -17,8 +17,9 @@ from irscope.reading.load import load_text
 
 HERE = Path(__file__).parent
 LOWERING = """--convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries
---convert-linalg-to-loops --scf-forall-to-for --expand-strided-metadata --affine-expand-index-ops --lower-affine
---arith-expand --convert-scf-to-cf --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts"""
+--convert-vector-to-scf=full-unroll --convert-linalg-to-loops
+--scf-forall-to-for --expand-strided-metadata --affine-expand-index-ops --lower-affine
+--arith-expand --convert-scf-to-cf --convert-math-to-libm --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts"""
 
 
 def inputs_of(function):

@@ -19,7 +19,6 @@ from irscope.evaluation.reduction import recognised, reduced
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import AffineMap, Dim, dims_in
 from irscope.model.ir import Op
-from irscope.model.types import shaped
 
 
 @runs("linalg.index")
@@ -43,11 +42,7 @@ def structured(machine: Machine, op: Op, operands: Operands) -> list[Data]:
     if not op.regions:
         raise Unsupported("this op is not supported")
     maps = indexing_maps(op)
-    # Inside another body, a scalar operand has that body's rank.
-    data = [
-        contents(item) if shaped(text) else item.reshaped(())
-        for item, text in zip(operands, op.operand_types)
-    ]
+    data = [contents(operand) for operand in operands]
     loops = loop_sizes(maps, [item.shape for item in data])
     first_output = len(operands) - len(machine.program.ops_in(op.blocks[0].id)[-1].operands)
     results = data[first_output:]
@@ -135,9 +130,12 @@ class _Nest:
             for loop, size in enumerate(self.loops)
         ]
         for point in self.machine.paced(product(*spans), count):
-            self.machine.loop_indices = [_at(Data(index), point).values for index in self.indices]
             targets = [_at(item, point) for item in windows]
             arguments = [_at(item, point) for item in self.inputs] + [item.moved(np.copy) for item in targets]
+            indices = [_at(Data(index), point) for index in self.indices]
+            if not self.lanewise:
+                arguments, indices = ([item.reshaped(()) for item in side] for side in (arguments, indices))
+            self.machine.loop_indices = [index.values for index in indices]
             yielded = self.machine.run_region((self.body,), arguments)
             for result, target, value in zip(results, targets, yielded):
                 target.values[...] = value.values
