@@ -116,7 +116,9 @@ def _subjects(session: Session) -> list[Op]:
         focus = [find_op(program, session.step.focus)] if session.step.focus else []
     except UserError:
         focus = []
-    faulty = [program.ops[found.op] for found in session.findings[:_MOST_FINDINGS] if found.op in program.ops]
+    # A standing warning may be anywhere in the file, and says nothing about this step.
+    faults = [found for found in session.findings if found.is_error or found in session.step.findings]
+    faulty = [program.ops[found.op] for found in faults[:_MOST_FINDINGS] if found.op in program.ops]
     touched = [op for op in session.change.after if op.id in marks and op.text and op.id != ROOT]
     return [*focus, *faulty, *sorted(touched, key=lambda op: marks[op.id] != "added")]
 

@@ -9,6 +9,8 @@ from irscope.evaluation.compare import compare_programs
 from irscope.evaluation.data import Data, View
 from irscope.evaluation.elements import element_chain
 from irscope.folders import bundled
+from irscope.session.tracing import Trace
+from irscope.tracing.runner import Runner
 
 SAMPLES = bundled("samples")
 PAD = np.float32(-1)
@@ -78,10 +80,11 @@ def test_deleting_the_line_mends_the_draft(lesson, open_session, tmp_path):
     assert session.apply("draft-lower-pad").findings == () and "my.tile" in session.program.text()
 
 
-def test_pad_and_reshape(lesson, open_session):
+def test_pad_and_reshape(lesson):
     _, rows, ragged, indexed, rebuilt, late, draft, mended = lesson(4)
     assert rows.says("Pad 2x3 to 3x3").op("@rows %padded").result.type == "tensor<3x3xf32>"
-    assert not ragged.says("the pattern refuses").offers["swap-pad-of-collapse"].applies
+    ragged.says("not a whole row", "the pattern refuses")
+    assert "whole rows" in ragged.offers["swap-pad-of-collapse"].reason
     for scene in (indexed.says("6, 7 and 8"), rebuilt.says("6, 7 and 8 again")):
         assert scene.run("@indexed", -numbered(2, 3, dtype=np.int64))[6:].tolist() == [6, 7, 8]
     assert late.says("the swap is legal").offers["swap-expand-of-pad"].applies
@@ -149,6 +152,15 @@ def test_the_memref_collapse(lesson):
     assert "arith.select" in built_in.names_in("@third") and len(built_in.op("@third").blocks) == 1
     assert built_in.run("@third", first_column).tolist() == [0, 2, 4]
     assert_sound(built_in)
+
+
+def test_llvm_has_the_drafts_stride_bug(lesson, open_session):
+    lesson(7)[-1].says("LLVM 24's `--expand-strided-metadata` has it")
+    session = open_session(lesson(7)[0].program.text(), "collapse.mlir")
+    step = Trace.run(session, Runner(None), ["--expand-strided-metadata"]).whole()
+    session.add_text_step(step)
+    assert session.value_check(step).verdict == "different"
+    assert "%m is 3x1" in step.verdict.explanation
 
 
 def test_the_stale_type(lesson):

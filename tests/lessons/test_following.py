@@ -25,8 +25,8 @@ async def test_space_walks_through_a_lesson_at_80x24(tui, lesson):  # noqa: F811
 
 
 def test_a_page_marks_the_op_in_focus_and_draws_only_its_function():
-    with open_document(str(lessons()[2][1]), Options()) as session:
-        page = collect_pages(session, load_theme("light"))[3]
-    [marked] = [line.text for line in page.lines if line.in_focus]
-    assert "linalg.fill {my.tile" in marked
+    with open_document(str(lessons()[EVERY_VIEW - 1][1]), Options()) as session:
+        page = collect_pages(session, load_theme("light"))[4]
+    first, last = [line.text for line in page.lines if line.in_focus]
+    assert "%flat = memref.reinterpret_cast" in first and "strides: [%inner]" in last
     assert "@second" in page.graph and "@first" not in page.graph
