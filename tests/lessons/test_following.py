@@ -12,11 +12,15 @@ from tests.tui.conftest import tui  # noqa: F401
 EVERY_VIEW = 7
 
 
+def words(text):
+    return " ".join(re.findall(r"\w+", text))
+
+
 async def test_space_walks_through_a_lesson_at_80x24(tui, lesson):  # noqa: F811
     async with tui(lessons()[EVERY_VIEW - 1][1], size=(80, 24)) as user:
         for scene in lesson(EVERY_VIEW):
             assert (user.selected, user.app.panes.views.active) == (scene.op().label, scene.step.view)
-            assert re.findall(r"\w+", scene.step.note)[-1] in user.pane(user.app.panes.details.view)
+            assert words(scene.step.note) in words(user.pane(user.app.panes.details.view))
             assert sorted(found.kind for found in user.app.session.findings) == sorted(
                 kind for kind, _ in scene.faults
             )
