@@ -268,7 +268,9 @@ def _without(shape: Sequence[Extent], dropped: Sequence[int]) -> list[Extent]:
 
 def _kept_dims(sizes: Sizes, shape: Sequence[Extent]) -> Sequence[int]:
     """The dims of a slice that remain in a piece of this shape, once some unit dims are dropped."""
-    for kept in combinations(range(len(sizes)), len(shape)):
+    choices = combinations(range(len(sizes)), len(shape))
+    # An exact fit comes first: a `?` is compatible with a unit dim that it does not stand for.
+    for kept in sorted(choices, key=lambda kept: sizes.pick(kept).shape != tuple(shape)):
         only_units_go = all(size == 1 for dim, size in enumerate(sizes) if dim not in kept)
         if only_units_go and shapes.compatible(sizes.pick(kept).shape, shape):
             return kept

@@ -19,6 +19,7 @@ RESULTS = [
     ("lower-unpack", S("6x2x4").unpack("7x6", [0], [4], [1, 0]), "transpose 2x4x6, collapse 8x6, extract_slice 7x6, copy 7x6"),
     ("lower-unpack", S("?x6x?").unpack("?x6", [0], "[%n]"), "transpose ?x?x6, collapse ?x6, extract_slice ?x6, copy ?x6"),
     ("decompose-pack", S("3x2").pack("1x1x2x4", [1, 0], [2, 4], value="%v"), "pad 4x2, transpose 2x4, insert_slice 1x1x2x4"),
+    ("decompose-pack", S("?x1").pack("1x1x?x1", [0, 1], "[%n, 1]"), "insert_slice 1x1x?x1"),
     ("decompose-unpack", S("1x1x2x4").unpack("3x2", [1, 0], [2, 4]), "extract_slice 2x4, transpose 4x2, extract_slice 3x2, insert_slice 3x2"),
     ("pack-to-expand", S("8x3").pack("2x1x4x3", [0, 1], [4, 3]), "expand 2x1x4x3"),
     ("pack-to-expand", S("4x1").pack("1x1x4", [0], [4]), "collapse 4, expand 1x1x4"),
