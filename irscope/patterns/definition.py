@@ -24,7 +24,7 @@ class Pattern:
         self.types = get_type_hints(function)
         parameters = list(inspect.signature(function).parameters.values())
         root = self.types.get(parameters[0].name) if parameters else None
-        self.roots: tuple[type[AnyOp], ...] = get_args(root) or (root,)  # type: ignore[assignment]
+        self.roots: tuple[type[AnyOp], ...] = get_args(root) or (root,)
         if not all(isinstance(kind, type) and issubclass(kind, AnyOp) for kind in self.roots):
             raise TypeError(f"the first parameter of {name} must be annotated with a view, such as Pad")
         self.options = {option.name.replace("_", "-"): option for option in parameters[1:]}

@@ -82,7 +82,8 @@ def _drive(
 def _endless(chain: tuple[_Link, ...], pattern: str, shape: int) -> str | None:
     for start, link in enumerate(chain):
         if (link.pattern, link.root) == (pattern, shape):
-            return f"a cycle: {_names(each.pattern for each in chain[start:])} brought back an op that was already rewritten"
+            culprits = _names(each.pattern for each in chain[start:])
+            return f"a cycle: {culprits} brought back an op that was already rewritten"
     if sum(not link.shrank for link in chain) >= LONGEST_CHAIN:
         recent = _names(link.pattern for link in chain[len(chain) // 2 :])
         return f"endless growth: {recent} still matched after {len(chain)} steps on each other's output"

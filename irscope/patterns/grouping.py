@@ -1,4 +1,4 @@
-"""The arithmetic of a reshape's groups. The wide side has a dim for each member, the flat side one a group."""
+"""The arithmetic of a reshape's groups. Its wide side is the expanded one, its flat side the collapsed."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -59,7 +59,7 @@ def groups_between(wide: Sizes, flat: Sizes) -> Groups | None:
 
 
 def solved(sizes: Sizes, group: Sequence[int], total: Size) -> Sizes:
-    """The sizes with a group's only dynamic one worked out from the group's product, where that can be done."""
+    """The sizes, with a group's only dynamic one worked out from its product if that can be done."""
     unknown = [dim for dim in group if not sizes[dim].is_static]
     known = product(sizes[dim] for dim in group if dim not in unknown)
     quotient = total.exact_quotient(known) if len(unknown) == 1 and known != 0 else None

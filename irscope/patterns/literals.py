@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from math import prod
 
-from irscope.patterns.refusal import present
+from irscope.patterns.refusal import present, require
 from irscope.patterns.values import Val
+from irscope.reading.weights import LARGE
 
 _DENSE = re.compile(r"dense<(.*?)> : tensor<.*", re.DOTALL)
 _ELEMENT = re.compile(r"\([^)]*\)|[^\s,\[\]]+")
@@ -22,7 +23,22 @@ def listed_elements(body: str) -> list[str]:
     return _ELEMENT.findall(body)
 
 
+def require_room(characters: int) -> None:
+    """A longer literal would be set aside like a model's weights, which a step cannot add to."""
+    require(
+        characters < LARGE, f"the constant would take {characters} characters, and the limit is {LARGE - 1}"
+    )
+
+
+def dense(body: str) -> str:
+    literal = f"dense<{body}>"
+    require_room(len(literal))
+    return literal
+
+
 def nested(elements: Sequence[str], shape: Sequence[int]) -> str:
+    if not elements:
+        return ""
     if not shape:
         return elements[0]
     span = prod(shape[1:])

@@ -69,7 +69,8 @@ class Point:
     @cached_property
     def _depths(self) -> dict[int, int]:
         """The blocks of each region around this point, with how far out they are."""
-        depths, block = {}, self.block
+        depths: dict[int, int] = {}
+        block = self.block
         while block != NONE:
             owner = self.program.ops[self.program.block_owner[block]]
             region = next(region for region in owner.regions if any(member.id == block for member in region))

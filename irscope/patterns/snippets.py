@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from irscope.mlir.bindings import context, ir
 from irscope.model.errors import UserError
-from irscope.model.ir import Op
+from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.reading.load import load_text
+from irscope.reading.weights import LARGE
 
 
 def wrapped(text: str, outside_types: Sequence[str]) -> str:
@@ -19,9 +22,20 @@ def wrapped(text: str, outside_types: Sequence[str]) -> str:
 def parsed(module: str) -> Program:
     """A wrapped op as records. It need not be valid."""
     try:
-        return load_text(module, "snippet").program
+        loaded = load_text(module, "snippet")
     except UserError as error:
-        raise ValueError(f"MLIR cannot read the op that the pattern wrote: {error}\n{module}") from None
+        raise _unreadable(module, str(error)) from None
+    if unknown := loaded.program.root.blocks[0].arguments:
+        raise _unreadable(module, f"there is no value {unknown[0].name}")
+    if loaded.program.opaque_count:
+        raise _unreadable(module, _fault(module))
+    if loaded.weights:
+        raise ValueError(f"a step cannot write a literal of {LARGE} characters or more")
+    return loaded.program
+
+
+def _unreadable(module: str, cause: str | None) -> ValueError:
+    return ValueError(f"MLIR cannot read the op that the pattern wrote: {cause}\n{module}")
 
 
 def in_custom_syntax(module: str) -> str:
@@ -36,6 +50,11 @@ def in_custom_syntax(module: str) -> str:
 
 def fault_of(program: Program, op: Op) -> str | None:
     """What MLIR's verifier says of this op, taken alone."""
+    if op.name == "tensor.parallel_insert_slice":
+        # It cannot stand alone, and obeys the rules of the op that can.
+        op = replace(
+            op, name="tensor.insert_slice", results=(Value(NONE, "", op.operand_types[1], op.id, 0),)
+        )
     outside = outside_values(program, op)
     text = generic_text(program, op, {value: f"%${index}" for index, value in enumerate(outside)})
     # Symbols and resources cannot be looked up apart from the file.

@@ -174,8 +174,9 @@ def _computed_dim(value: Val, op: Op, dim: int, depth: int) -> Size | None:
     match op.name:
         case "tensor.cast" | "memref.cast":
             return size_of(op.operands[0])
-        case "tensor.empty" | "tensor.generate":
-            return _index(Val(program, op.operands[value.shape[:dim].count(None)]), depth)
+        case "tensor.empty" | "tensor.generate" | "tensor.splat":
+            # The dynamic sizes are the last operands.
+            return _index(Val(program, op.operands[-value.shape[dim:].count(None)]), depth)
         case "tensor.pad":
             _, low, high = op.operand_groups()
             return size_of(op.operands[0]) + entry("static_low", low) + entry("static_high", high)

@@ -69,6 +69,7 @@ class Valid(AnyOp):
         super().__init__(program, op)
         require(not op.opaque, f"the syntax of {self} could not be read")
         for operand, spelled in zip(self.operands, op.operand_types):
+            require(operand.record.kind != "dangling", f"{self} uses {operand}, which is defined nowhere")
             require(operand.type == spelled, f"{self} uses {operand} as {spelled}, but it is {operand.type}")
         if fault := fault_of(program, op):
             refuse(f"{self} is invalid: {fault}")
@@ -104,7 +105,9 @@ class Pad(_WithSource):
     @property
     def padded_dims(self) -> list[int]:
         """The dims whose amounts are not provably 0."""
-        return [dim for dim, amounts in enumerate(zip(self.low, self.high)) if amounts != (0, 0)]
+        return [
+            dim for dim, amounts in enumerate(zip(self.low, self.high)) if not Sizes(amounts).all_equal(0)
+        ]
 
 
 class Reshape(_WithSource):

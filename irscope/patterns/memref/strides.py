@@ -44,7 +44,7 @@ class _Descriptor(NamedTuple):
 
 @pattern("lower-memref-collapse", upstream="ReshapeFolder, ReassociatingReshapeOpConversion")
 def lower_memref_collapse(collapse: MemrefCollapse) -> Rewrite:
-    """collapse(m) -> reinterpret_cast; a group's stride is that of its innermost dim that is not 1 at run time."""
+    """collapse(m) -> reinterpret_cast; each group takes the stride of its last dim not 1 at run time."""
     return _as_reinterpret_cast(collapse)
 
 
@@ -75,7 +75,8 @@ def _as_reinterpret_cast(reshape: Reshape) -> Rewrite:
 
     def rewrite(b: Builder) -> Val:
         def as_typed(sizes: Sequence[Size], extents: Sequence[Extent]) -> str:
-            return f"[{commas(b.index(size) if extent is None else extent for size, extent in zip(sizes, extents))}]"
+            entries = (b.index(size) if extent is None else extent for size, extent in zip(sizes, extents))
+            return f"[{commas(entries)}]"
 
         base, offset, sizes, strides = describe(b)
         return b.text(

@@ -20,10 +20,8 @@ from irscope.patterns.api import (
 )
 from irscope.patterns.casts import before_hiding_cast, require_no_less_static
 from irscope.patterns.grouping import groups_dropping
-from irscope.patterns.literals import dense_body, listed_elements, nested
+from irscope.patterns.literals import dense, dense_body, listed_elements, nested, require_room
 from irscope.patterns.sizes import Sizes
-
-_LARGEST_CONSTANT = 4096
 
 
 @pattern("drop-zero-pad", upstream="PadOp::fold, FoldStaticZeroPadding")
@@ -94,23 +92,14 @@ def fold_pad_of_constant(pad: Pad) -> Rewrite:
         [present(extent, dynamic) for extent in known.shape]
         for known in (pad.low, pad.source.sizes, pad.source.sizes + pad.low + pad.high)
     )
-    require(
-        prod(shape) <= _LARGEST_CONSTANT,
-        f"the constant would have {prod(shape)} elements, and at most {_LARGEST_CONSTANT} are written out",
-    )
-
-    def rewrite(b: Builder) -> Val:
-        given = iter(listed_elements(body) if body.startswith("[") else [body] * prod(sizes))
-        elements = [
-            next(given)
-            if all(0 <= at - start < size for at, start, size in zip(index, low, sizes))
-            else padding
-            for index in all_indices(*map(range, shape))
-        ]
-        literal = nested(elements, shape) if elements else ""
-        return b.constant(f"dense<{literal}>", pad.result.shaped.with_shape(shape))
-
-    return rewrite
+    require_room(prod(shape) * len(padding))
+    given = iter(listed_elements(body) if body.startswith("[") else [body] * prod(sizes))
+    elements = [
+        next(given) if all(0 <= at - start < size for at, start, size in zip(index, low, sizes)) else padding
+        for index in all_indices(*map(range, shape))
+    ]
+    literal = dense(nested(elements, shape))
+    return lambda b: b.constant(literal, pad.result.shaped.with_shape(shape))
 
 
 @pattern("drop-pad-unit-dims", upstream="DropPadUnitDims")

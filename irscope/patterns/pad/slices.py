@@ -68,7 +68,7 @@ def _cut(window: ExtractSlice, pad: Pad, dim: int) -> _Cut:
 
 @pattern("merge-orthogonal-pads", upstream="FoldOrthogonalPaddings")
 def merge_orthogonal_pads(outer: Pad) -> Rewrite:
-    """pad(slice(pad(slice(x)))) -> pad(slice(x)), when the second slice cuts no dim that the first pad pads."""
+    """pad(slice(pad(slice(x)))) -> pad(slice(x)), when the later slice cuts no padded dim."""
     second = producer(outer.source, ExtractSlice)
     inner = producer(second.source, Pad)
     first = producer(inner.source, ExtractSlice)

@@ -19,7 +19,7 @@ from irscope.patterns.api import (
 )
 from irscope.patterns.emitter import commas
 from irscope.patterns.grouping import flat_indices, wide_indices
-from irscope.patterns.literals import dense_body, listed_elements, nested
+from irscope.patterns.literals import dense, dense_body, listed_elements, nested
 
 
 class TensorReshape(Reshape):
@@ -44,10 +44,8 @@ def fold_reshape_of_constant(reshape: TensorReshape) -> Rewrite:
     body = dense_body(producer(reshape.source, Constant).result)
     shape = _static_shape(reshape)
     # One element for all, and hex, read the same in any shape.
-    literal = nested(listed_elements(body), shape) if body.startswith("[") or not body else body
-    return lambda b: b.constant(
-        f"dense<{literal if 0 not in shape else ''}>", reshape.result.shaped.with_shape(shape)
-    )
+    literal = dense(nested(listed_elements(body), shape) if body.startswith("[") else body)
+    return lambda b: b.constant(literal, reshape.result.shaped.with_shape(shape))
 
 
 @pattern("fold-reshape-of-splat", upstream="FoldReshapeWithSplat")

@@ -13,7 +13,7 @@ def fold_cast_into_collapse(collapse: Collapse) -> Rewrite:
     for seam in shapes.seams(source.shaped, collapse.groups):
         require(
             not shapes.conflict(seam.needed, seam.found),
-            f"{source} is not contiguous: dim {seam.dim} has stride {seam.found}, and a collapse needs {seam.needed}",
+            f"{source} is not contiguous: dim {seam.dim} has stride {seam.found}, not {seam.needed}",
         )
     require_castable(shapes.collapsed_type(source.shaped, collapse.groups), collapse.result.shaped)
     return lambda b: b.collapse(source, collapse.groups)

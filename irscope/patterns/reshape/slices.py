@@ -10,6 +10,7 @@ from irscope.patterns.api import (
     Expand,
     ExtractSlice,
     InsertSlice,
+    Refused,
     Reshape,
     Rewrite,
     Size,
@@ -17,7 +18,6 @@ from irscope.patterns.api import (
     Val,
     pattern,
     producer,
-    refuse,
     require,
 )
 from irscope.patterns.grouping import first_non_unit, flat_indices, flat_sizes, inner_size, wide_indices
@@ -84,7 +84,7 @@ def swap_slice_of_expand(window: ExtractSlice) -> Rewrite:
         strides.append(window.strides[outer])
         require(
             strides[-1] == 1 or inner_size(wide, group, outer) == 1,
-            f"{window} has stride {strides[-1]} in dim {outer}, which skips whole rows of the group {list(group)}",
+            f"{window} has stride {strides[-1]} in dim {outer}, so it skips rows of the group {list(group)}",
         )
 
     def rewrite(b: Builder) -> Val:
@@ -129,7 +129,7 @@ def _box(wide: Sizes, offset: Size, size: Size, stride: Size) -> Sequence[tuple[
         ):
             outer = [(start, one, one) for start in starts[:dim]]
             return [*outer, (starts[dim], count, stride), *((zero, whole, one) for whole in wide[dim + 1 :])]
-    refuse(f"{size} elements from {offset}, with stride {stride}, are not known to be a box of {wide}")
+    raise Refused(f"{size} elements from {offset}, with stride {stride}, are not known to be a box of {wide}")
 
 
 def _require_only_unit_dims(reshape: Reshape) -> None:
@@ -137,7 +137,7 @@ def _require_only_unit_dims(reshape: Reshape) -> None:
     for group in reshape.groups:
         require(
             sum(wide[dim] != 1 for dim in group) <= 1,
-            f"{reshape} does more than add or remove unit dims: {reshape.source.type} to {reshape.result.type}",
+            f"{reshape} changes more than unit dims: {reshape.source.type} to {reshape.result.type}",
         )
 
 
