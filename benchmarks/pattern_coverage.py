@@ -160,11 +160,13 @@ def reach(paths: list[Path]) -> int:
     catalogue, totals = Catalogue(), Counter[str]()
     with tempfile.TemporaryDirectory() as folder:
         flags = drivers(Path(folder))
+        by_driver = Counter(dict.fromkeys(flags, 0))
         for name, program in cases(paths, totals):
             upstream: dict[str | None, list[str]] = {}
             for driver in flags:
                 for symbol in rewritten_functions(program, flags[driver]):
                     upstream.setdefault(symbol, []).append(driver)
+                    by_driver[driver] += 1
             ours = patterns_by_function(catalogue, program)
             for symbol, rewriters in upstream.items():
                 # Nearly any pad or pack can be lowered, so a lowering answers only a lowering here.
@@ -178,6 +180,7 @@ def reach(paths: list[Path]) -> int:
                 if not alike:
                     offered = ", ".join(sorted(ours[symbol])) or "nothing"
                     print(f"{name} @{symbol}: upstream: {', '.join(rewriters)}; here: {offered}", flush=True)
+    print("functions by driver:", ", ".join(f"{driver} {number}" for driver, number in by_driver.items()))
     print("\n".join(f"{number} {what}" for what, number in totals.items()))
     return 0
 

@@ -1,7 +1,5 @@
 """A tensor whose elements are all alike needs no laying out."""
 
-import re
-
 from irscope.patterns.api import (
     Constant,
     Empty,
@@ -10,13 +8,11 @@ from irscope.patterns.api import (
     Rewrite,
     Unpack,
     pattern,
-    present,
     producer,
     require,
 )
+from irscope.patterns.literals import dense_body
 from irscope.patterns.pack.layout import partial_dims, require_padding_value, require_whole_tiles
-
-_SPLAT = re.compile(r'dense<([^\["][^>]*)> : .*')
 
 
 @pattern("fold-pack-of-fill", upstream="FoldFillWithPack")
@@ -68,6 +64,7 @@ def fold_unpack_of_empty(unpack: Unpack) -> Rewrite:
 
 def _splat_element(op: Pack | Unpack) -> str:
     constant = producer(op.source, Constant)
-    splat = present(_SPLAT.fullmatch(op.source.constant or ""), f"{constant} is not a splat")
+    element = dense_body(op.source)
+    require(not element.startswith(("[", '"')), f"{constant} is not a splat")
     require(op.result.shaped.is_static, f"a constant cannot have the dynamic type {op.result.type}")
-    return splat[1]
+    return element

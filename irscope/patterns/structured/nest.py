@@ -148,12 +148,15 @@ class Feeder(Nest):
                     f"{user} also uses {value}, and does not come after {root}",
                 )
 
-    def serve_other_users(self, b: Builder, restored: Sequence[Val]) -> None:
-        """Give the other users of each result its value from the new op."""
-        for old, new in zip(self.op.results, restored):
+    def hand_over(
+        self, b: Builder, results: list[Val], restored: Callable[[Builder, list[Val]], list[Val]]
+    ) -> Val:
+        """The new result for the root. Other users get theirs too, `restored` to the old layout."""
+        for old, new in zip(self.op.results, restored(b, results)):
             for user in filter(self._follows_root, users(old)):
                 for index in (index for index, operand in enumerate(user.operands) if operand == old):
                     b.set_operand(user, index, new := b.cast(new, old.type))
+        return results[self.result]
 
     def _follows_root(self, user: AnyOp) -> bool:
         root = self.root.op

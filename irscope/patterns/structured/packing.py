@@ -38,13 +38,7 @@ def swap_pack_of_generic(pack: Pack) -> Rewrite:
     nest = Feeder(pack)
     require_whole_tiles(pack)
     tiling = _tiling_like(pack, nest, nest.init)
-
-    def rewrite(b: Builder) -> Val:
-        results = tiling.build(b)
-        nest.serve_other_users(b, tiling.restored(b, results))
-        return results[nest.result]
-
-    return rewrite
+    return lambda b: nest.hand_over(b, tiling.build(b), tiling.restored)
 
 
 @pattern("swap-generic-of-unpack", upstream="PushDownUnPackOpThroughGenericOp")

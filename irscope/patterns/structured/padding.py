@@ -72,9 +72,8 @@ def fuse_pad_into_generic(pad: Pad) -> Rewrite:
         background = b.fill(value, b.empty(pad.result.sizes, pad.result))
         operands = list(nest.operands)
         operands[nest.init] = b.extract_slice(background, pad.low, pad.source.sizes)
-        results = _shifted(b, nest, operands, {})
-        nest.serve_other_users(b, results)
-        return b.insert_slice(results[nest.result], b.heir(background), pad.low)
+        inside = nest.hand_over(b, _shifted(b, nest, operands, {}), lambda _, results: results)
+        return b.insert_slice(inside, b.heir(background), pad.low)
 
     return rewrite
 

@@ -19,9 +19,9 @@ from irscope.patterns.api import (
     Val,
     maybe_producer,
     pattern,
-    product,
     require,
 )
+from irscope.patterns.grouping import flat_indices, flat_sizes, wide_indices
 from irscope.patterns.pack.building import consecutive_groups
 from irscope.patterns.structured.nest import Feeder, Index, Nest, renumbered
 
@@ -43,13 +43,7 @@ def swap_expand_of_generic(expand: Expand) -> Rewrite:
     """expand(generic(x)) -> generic(expand(x)), with a loop for each dim of the result."""
     nest = Feeder(expand)
     splitting = _Splitting(nest, nest.init, expand, expand.result.sizes)
-
-    def rewrite(b: Builder) -> Val:
-        results = splitting.build(b)
-        nest.serve_other_users(b, splitting.restored(b, results))
-        return results[nest.result]
-
-    return rewrite
+    return lambda b: nest.hand_over(b, splitting.build(b), splitting.restored)
 
 
 @pattern("swap-generic-of-expand", upstream="FoldWithProducerReshapeOpByCollapsing")
@@ -72,11 +66,10 @@ def swap_collapse_of_generic(collapse: Collapse) -> Rewrite:
 
     def rewrite(b: Builder) -> Val:
         results = merging.build(b)
-        restored = merging.restored(b, results)
-        nest.serve_other_users(b, restored)
-        if results[nest.result].rank == collapse.result.rank:
-            return results[nest.result]
-        return b.collapse(restored[nest.result], collapse.groups)
+        merged = nest.hand_over(b, results, merging.restored)
+        if merged.rank == collapse.result.rank:
+            return merged
+        return b.collapse(merging.restored(b, results)[nest.result], collapse.groups)
 
     return rewrite
 
@@ -118,8 +111,7 @@ class _Splitting:
 
         def old_index(new_index: Index, loop: int) -> Size:
             sizes = self.parts.get(loop, Sizes([1]))
-            terms = (new_index(new) * product(sizes[at + 1 :]) for at, new in enumerate(self.loops[loop]))
-            return sum(terms, Size.of(0))
+            return flat_indices(Sizes(map(new_index, self.loops[loop])), sizes, [range(len(sizes))])[0]
 
         return nest.build(b, operands, indices, iterators, old_index)
 
@@ -173,8 +165,8 @@ class _Merging:
 
         def old_index(new_index: Index, loop: int) -> Size:
             run = self.runs[self.new_loop[loop]]
-            index = new_index(self.new_loop[loop]) // product(nest.sizes.pick(run[run.index(loop) + 1 :]))
-            return index if loop == run[0] else index % nest.sizes[loop]
+            flat = Sizes([new_index(self.new_loop[loop])])
+            return wide_indices(flat, nest.sizes.pick(run), [range(len(run))])[run.index(loop)]
 
         return nest.build(b, operands, indices, [nest.iterators[run[0]] for run in self.runs], old_index)
 
@@ -197,7 +189,7 @@ class _Merging:
         if (expand := maybe_producer(value, Expand)) and _alike(expand.groups, groups):
             return expand.source
         if maybe_producer(value, Empty):
-            return b.empty([product(value.sizes.pick(group)) for group in groups], value)
+            return b.empty(flat_sizes(value.sizes, groups), value)
         return b.collapse(value, groups)
 
 
