@@ -13,7 +13,7 @@ from irscope.model.ir import Op
 from irscope.model.offers import PatternInfo
 from irscope.model.program import Program
 from irscope.patterns.rewriting import Rewrite
-from irscope.patterns.views import AnyOp
+from irscope.patterns.views import AnyOp, view_of
 
 
 class Pattern:
@@ -39,7 +39,7 @@ class Pattern:
 
     def match(self, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
         """Raises Refused."""
-        view = next(kind for kind in self.roots if kind.fits(op))(program, op)
+        view = view_of(next(kind for kind in self.roots if kind.fits(op)), program, op)
         rewrite = self.function(view, **options)
         if not callable(rewrite):
             raise TypeError(f"{self.name} must return a function of the builder, not {rewrite!r}")

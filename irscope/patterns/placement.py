@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -101,8 +102,16 @@ class Point:
         stem = wanted.lstrip("%$") or "v"
         stem = "v" if stem[0].isdigit() else stem
         base = re.sub(r"_\d+$", "", stem)
-        names = (f"%{base}_{number}" if number else f"%{stem}" for number in count())
-        return next(name for name in names if name not in taken and self._is_free(name, nested))
+
+        def name(number: int) -> str:
+            return f"%{base}_{number}" if number else f"%{stem}"
+
+        def is_free(number: int) -> bool:
+            return name(number) not in taken and self._is_free(name(number), nested)
+
+        # Thousands of steps may have used this stem, so search for the end of the run instead of walking it.
+        bound = next(number for power in count() if is_free(number := 2**power - 1))
+        return name(bisect_left(range(bound), True, key=is_free))
 
     def _is_free(self, name: str, nested: bool) -> bool:
         named = self.program.values_named(name)

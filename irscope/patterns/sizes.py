@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import mul
 from typing import TYPE_CHECKING, overload
 
@@ -62,7 +62,7 @@ class Size:
     def of(size: SizeLike) -> Size:
         if isinstance(size, Size):
             return size
-        return Size([((), size)]) if isinstance(size, int) else size.as_size()
+        return _number(size) if isinstance(size, int) else size.as_size()
 
     @property
     def number(self) -> int | None:
@@ -144,8 +144,11 @@ class Size:
 
     def _split(self, divisor: Size) -> tuple[Size, Size]:
         """`whole` and `rest`, where self = whole * divisor + rest, and `whole` takes what it can."""
-        if not divisor.terms:
+        top, bottom = self.number, divisor.number
+        if bottom == 0 or (top is not None and bottom is not None and top % bottom):
             return Size(()), self
+        if top is not None and bottom is not None:
+            return Size.of(top // bottom), Size(())
         atoms, factor = max(divisor.terms, key=lambda term: len(term[0]))
         whole = Size(
             (tuple(sorted((Counter(monomial) - Counter(atoms)).elements())), multiple // factor)
@@ -167,7 +170,9 @@ class Size:
         raise TypeError("a Size has no truth value: compare it with 0")
 
     def __repr__(self) -> str:
-        if self.value is not None and not self.is_static:
+        if self.is_static:
+            return str(self.number)
+        if self.value is not None:
             return str(self.value)
         return spelled_sum([(" * ".join(map(str, atoms)), factor) for atoms, factor in self.terms])
 
@@ -183,6 +188,11 @@ def spelled_sum(terms: Iterable[tuple[str, int]]) -> str:
         term = str(abs(factor)) if not name else name if abs(factor) == 1 else f"{name} * {abs(factor)}"
         text += (" - " if factor < 0 else " + ") + term if text else ("-" if factor < 0 else "") + term
     return text or "0"
+
+
+@lru_cache(maxsize=1024)
+def _number(number: int) -> Size:
+    return Size([((), number)])
 
 
 def of_atom(atom: Atom) -> Size:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, TypeVar
 
 from irscope.analysis import shapes
@@ -281,12 +281,24 @@ class Transpose(Structured, _WithSource):
 View = TypeVar("View", bound=AnyOp)
 
 
+def view_of(kind: type[View], program: Program, op: Op) -> View:
+    """Every pattern at an op views it and its producers, so the latest views are kept."""
+    view = _view(kind, program, program.revision, op.id)  # type: ignore[arg-type]
+    assert isinstance(view, kind)
+    return view
+
+
+@lru_cache(maxsize=128)
+def _view(kind: type[AnyOp], program: Program, _revision: int, op: int) -> AnyOp:
+    return kind(program, program.ops[op])
+
+
 def producer(value: Val, *kinds: type[View]) -> View:
     """The op that yields a value, as the first of these views that fits. Refuses if none does."""
     op = value.op
     for kind in kinds:
         if op and kind.fits(op):
-            return kind(value.program, op)
+            return view_of(kind, value.program, op)
     own_dialect = "memref." if value.type.startswith("memref") else "tensor."
     wanted = [name for kind in kinds for name in kind.names]
     wanted = [name for name in wanted if name.startswith((own_dialect, "linalg.", "arith."))] or wanted
