@@ -1,5 +1,6 @@
 """Removes the casts, dims and idle ops that other steps leave behind."""
 
+from irscope.model.ir import FRAGMENT, ROOT
 from irscope.model.types import shaped
 from irscope.patterns.api import (
     AnyOp,
@@ -83,5 +84,7 @@ def drop_identity_transpose(transpose: Transpose) -> Rewrite:
 def remove_dead_op(op: AnyOp) -> Rewrite:
     """An op with no users and no effects is removed, with all that only it used."""
     require(not any(result.use_count for result in op.results), f"{op} is used")
+    cut_out = op.op.parent == ROOT and op.program.root.attribute(FRAGMENT)
+    require(not cut_out, f"this is a fragment, and the rest of its function may use {op}")
     require(is_pure(op.program, op.op), f"{op.name} may do more than yield its results")
     return lambda b: b.without_attributes().erase(op)

@@ -15,6 +15,7 @@ from irscope.patterns.editor import Editor, edited
 from irscope.patterns.effects import is_pure
 from irscope.patterns.emitter import ATTRIBUTES, SLOT
 from irscope.patterns.placement import Point
+from irscope.patterns.refusal import require
 from irscope.patterns.values import Val
 
 Rewrite = Callable[[Builder], Val | Sequence[Val] | None]
@@ -46,6 +47,7 @@ def _run(editor: Editor, rewrite: Rewrite) -> int:
         producers = [value.record.op for value in values]
         kept = _replace_root(builder, values)
     removed = _remove_dead(editor, kept)
+    require(program.children(program.root), "it would leave no op at all")
     heir = _heir(editor, producers)
     _pass_attributes(editor, heir, [root, *removed] if root.id not in program.ops else removed)
     candidates = (root.id, heir, *producers, following, root.parent)

@@ -133,6 +133,14 @@ def test_patterns_refuse_broken_ops_and_never_raise(cases):
     assert not any("Traceback" in reason for reason in reasons)
 
 
+def test_a_fragment_is_not_stepped_away():
+    fragment = "%a = tensor.cast %x : tensor<4xf32> to tensor<4xf32>\n"
+    with pytest.raises(StepRefused, match="the rest of its function may use %a"):
+        after(fragment, "remove-dead-op")
+    with pytest.raises(StepRefused, match="no op at all"):
+        after(fragment, "drop-identity-cast")
+
+
 def test_an_operand_of_a_transpose_keeps_its_plain_address():
     program = Sketch("2x3").cast("?x3").transpose("3x?", [1, 0]).program()
     assert find_op(program, "%t1").name == "tensor.cast"
