@@ -7,6 +7,7 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widget import Widget
 
+from irscope.drawing.theme import Theme
 from irscope.tui.bars import KeyBar, StatusBar
 from irscope.tui.findings_view import FindingsView
 from irscope.tui.history_view import HistoryView
@@ -34,10 +35,10 @@ def _elements() -> Widget:
     return ElementsView()
 
 
-def _control_flow() -> Widget:
+def _control_flow(theme: Theme) -> Widget:
     from irscope.tui.control_flow_view import ControlFlowView
 
-    return ControlFlowView()
+    return ControlFlowView(theme)
 
 
 class Panes(Screen[None]):
@@ -55,7 +56,7 @@ class Panes(Screen[None]):
         views = {
             "graph": ("Def-use", _graph),
             "elements": ("Elements", _elements),
-            "control-flow": ("Flow", _control_flow),
+            "control-flow": ("Flow", lambda: _control_flow(theme)),
         }
         self.views = Tabs(views, id="views")
         self.details = Tabs(
