@@ -7,12 +7,14 @@ IRSCOPE_SHARED names a folder with models/ and corpus/. Without it, only the gen
 
 import argparse
 import os
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -84,11 +86,13 @@ def against(seconds: float, peer: float | None) -> str:
 
 
 def next_steps(session: Session, count: int) -> Iterable[str]:
-    """Steps spread over the file, each of which applies after those before it."""
-    for _ in range(count):
-        if not (offer := session.next_match(session.focus)):
-            return
-        yield offer.step
+    """Steps at pads, packs and reshapes all over the file, picked at random from those on offer."""
+    rng = random.Random(0)
+    roots = [op.id for op in session.program.walk() if op.name.endswith((".pad", "pack", "_shape"))]
+    rng.shuffle(roots)
+    offered = (session.offers_at(op) for op in roots if op in session.program.ops)
+    applying = ([offer.step for offer in offers if offer.applies] for offers in offered)
+    return islice((rng.choice(steps) for steps in applying if steps), count)
 
 
 def cli_row(path: Path, repeats: int) -> Row:
@@ -97,13 +101,13 @@ def cli_row(path: Path, repeats: int) -> Row:
         steps = [session.apply(line).line for line in next_steps(session, FURTHER_STEPS + 1)]
     flags = [word for line in steps for word in ("-s", line)]
     first = command([*IRSCOPE, "apply", path, *flags[:2]], repeats)
-    further = (command([*IRSCOPE, "apply", path, *flags], repeats) - first) / (len(steps) - 1)
+    further = (command([*IRSCOPE, "apply", path, *flags], repeats) - first) / max(len(steps) - 1, 1)
     return {
         "peer": ms(peer),
         "check": against(command([*IRSCOPE, "check", path], repeats), peer),
         "patterns": against(command([*IRSCOPE, "patterns", path], 1), peer),
         "apply, one step": against(first, peer),
-        "each further step": against(further, peer),
+        "each further step": against(further, peer) if len(steps) > 20 else "-",
     }
 
 

@@ -1,5 +1,6 @@
 """Reading and writing the user's files, with failures as messages."""
 
+import io
 import os
 import shutil
 import sys
@@ -16,6 +17,11 @@ def read_input(name: str) -> bytes:
         return sys.stdin.buffer.read() if name == STANDARD_INPUT else Path(name).read_bytes()
     except OSError as error:
         raise UserError(f"cannot read {name}: {error.strerror}") from None
+
+
+def as_text(data: bytes) -> str:
+    """With any kind of line ending made a newline."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -70,6 +70,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("file", metavar="FILE", nargs="?" if command in ("view", "patterns") else None, help=file_help)
     if command == "view":
         add("--version", action="store_true", help="print the version")
+        add("--copy-samples", action="store_true", help="write the lessons and sample files to ./samples")
     if command in ("patterns", "graph"):
         add("--at", metavar="OP", help=OP_HELP)
     if command == "apply":

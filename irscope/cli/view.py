@@ -1,6 +1,7 @@
 """`irscope [FILE]`: the TUI."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from irscope.engine.client import Engine
 
@@ -10,6 +11,11 @@ def run(args: Namespace, engine: Engine) -> int:
         from importlib.metadata import version
 
         print(f"irscope {version('irscope')}")
+        return 0
+    if args.copy_samples:
+        from irscope.session.lessons import copy_samples
+
+        copy_samples(Path("samples"))
         return 0
     from irscope.tui.launch import run_tui
 

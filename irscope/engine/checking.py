@@ -5,6 +5,7 @@ import re
 from irscope.analysis.report import formatted, place
 from irscope.engine.jobs import read
 from irscope.engine.outcomes import Reported
+from irscope.files import as_text
 from irscope.model.errors import UserError
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.reading.decoding import BYTECODE_MAGIC
@@ -31,7 +32,7 @@ def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[l
 def _chunks_with_code(data: bytes) -> list[Chunk]:
     if data.startswith(BYTECODE_MAGIC) or b"\0" in data:
         return []
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = as_text(data)
     spans = [(number, span) for number, span in enumerate(spans_of(text), 1) if holds_code(text, span)]
     return [Chunk(number, text.count("\n", 0, span.start) + 1, "") for number, span in spans]
 
@@ -40,7 +41,7 @@ def _check_chunk(
     data: bytes, name: str, chunk: int | None, opt: str | None
 ) -> tuple[list[Reported], list[str]]:
     loaded = read(data, name, chunk, opt)
-    program, given = loaded.program, data.decode("utf-8-sig", errors="replace")
+    program, given = loaded.program, as_text(data) if loaded.findings else None
     reported = [
         Reported.of(finding, place(program, finding, given), formatted(program, finding, name, given))
         for finding in loaded.findings

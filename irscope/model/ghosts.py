@@ -21,7 +21,20 @@ def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
             if piece.text not in kept
         ]
     keyed.sort(key=lambda item: item[0])
-    return [(index, row) for key, rows in keyed for index in [listing.index_at(key)] for row in rows]
+    ghosts: list[tuple[int, Row]] = []
+    place = reached = 0
+    for key, rows in keyed:
+        index = top = listing.index_at(key)
+        # As in any diff, what was removed stands above what was added in its place.
+        while (
+            top > reached
+            and marks.get(listing.rows[top - 1].op) == "added"
+            and listing.rows[top - 1].piece != LEAD
+        ):
+            top -= 1
+        place, reached = place if top == reached else top, index
+        ghosts += [(place, row) for row in rows]
+    return ghosts
 
 
 def diff_lines(listing: Listing, change: Change) -> list[str]:

@@ -1,9 +1,11 @@
 """The lessons and sample files that come with irscope."""
 
+import shutil
 from pathlib import Path
 
 from irscope.folders import bundled
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
+from irscope.model.errors import UserError
 
 
 def lessons() -> list[tuple[str, Path]]:
@@ -14,6 +16,13 @@ def lessons() -> list[tuple[str, Path]]:
 
 def sample_files() -> list[Path]:
     return sorted(bundled("samples").glob("*.mlir"))
+
+
+def copy_samples(folder: Path) -> None:
+    try:
+        shutil.copytree(bundled("samples"), folder, ignore=shutil.ignore_patterns("__pycache__"))
+    except OSError as error:
+        raise UserError(f"cannot write {folder}: {error.strerror}") from None
 
 
 def walkthroughs_in(folder: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from irscope.files import STANDARD_INPUT, read_input
 from irscope.history.tree import History
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.model.errors import UserError
+from irscope.reading.decoding import check_file_size
 from irscope.session.session import Options, Origin, Session
 from irscope.tracing import logs
 
@@ -35,6 +36,8 @@ def _read(name: str) -> tuple[Origin, History | None]:
     origin = Origin(name if path else "<stdin>", path)
     if path and (path.is_dir() or path.is_file()) and logs.is_log(path):
         return _log(origin, path)
+    if path and path.is_file():
+        check_file_size(path.stat().st_size, name)
     data = read_input(name)
     if is_walkthrough(path, data):
         return origin, read_walkthrough(data, origin.name)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from irscope.engine.client import Engine, start_engine
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
+from irscope.files import as_text
 from irscope.history.tree import History, Step
 from irscope.model.addressing import address
 from irscope.model.change import Change, compose
@@ -63,7 +64,7 @@ class Origin:
     @property
     def given_text(self) -> str | None:
         """What lines and columns count in."""
-        return self.data.decode("utf-8-sig", errors="replace") if self.data else None
+        return as_text(self.data) if self.data else None
 
 
 class Session:

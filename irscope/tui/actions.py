@@ -48,9 +48,11 @@ GROUPS: dict[str, list[Action]] = {
     "Real passes": [
         Action("t", "Trace a pass pipeline, rewrite by rewrite", "trace_actions:trace_pipeline"),
         Action("R", "Run passes or a transform script as one step", "trace_actions:run_pass"),
-        Action("F", "Find the pipeline's first fault", "trace_actions:first_fault"),
+        Action("F", "Find the pipeline's first fault", "trace_actions:first_fault", "first fault"),
         Action("S", "Shrink that fault, and save it as a lit test", "trace_actions:shrink_fault"),
-        Action("B", "Go back to the step where the op first appears", "trace_actions:go_to_origin"),
+        Action(
+            "B", "Go back to the step where the op first appears", "trace_actions:go_to_origin", "op's origin"
+        ),
     ],
     "Move": [
         Action("d", "Go to the selected value's definition", "navigation:definition", "definition"),

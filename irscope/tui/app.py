@@ -70,6 +70,7 @@ class IrscopeApp(App[str]):
         self.checker = Runner(self.call_from_thread, self.failed)
         self._start = start
         self._progress_frame = 0
+        self._told_at: Step | None = None
         self.use_theme(theme)
         self.panes = Panes(self)
 
@@ -107,7 +108,6 @@ class IrscopeApp(App[str]):
         self.theme = theme.name
         if self.selection:
             self.annotations_changed()
-            self.show_keys()
 
     def attach(self, session: Session, op: Op, autosave: "Autosave") -> None:
         self.detach()
@@ -144,6 +144,8 @@ class IrscopeApp(App[str]):
 
         earlier, session = self.here, self.session
         self.panes.source.painter.dominated = None
+        if self._told_at is not session.step:
+            self.clear_notifications()
         op = presenting.follow_step(self) or surviving_op(earlier)
         if session.step.kind != "input" and not self.presented and self.panes.details.active != "note":
             fresh = set(session.findings) - set(earlier.annotations.findings)
@@ -160,6 +162,8 @@ class IrscopeApp(App[str]):
         same = here.annotations.findings == here.session.findings
         self._show(here.annotations if same else Annotations(here.session), here.op, here.value_id)
         self.panes.history.show(here.session, self.palette, follow=False)
+        if not self._progress_frame:
+            self.show_keys()
 
     def note_change(self, step: Step | None = None) -> None:
         if self.autosave and (failure := self.autosave.note_change(step)):
@@ -171,7 +175,7 @@ class IrscopeApp(App[str]):
         value = value or next(iter(values_at(session.program, op, limit=1)), None)
         self.selection = Selection(session, annotations, self.palette, op, value)
         self.panes.show(self.selection)
-        self.panes.status.show(self.selection, off_path=self.presented not in (None, session.step))
+        self.panes.status.show(self.selection, self.presented_path if self.presented else None)
         if self.panes.patterns.about != (session.step, op.id):
             self.ask_for_offers()
 
@@ -232,7 +236,9 @@ class IrscopeApp(App[str]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "present":
-            return bool(self.presented) and self.screen is self.panes and not self.panes.find.has_focus
+            panes = self.panes
+            has_own_use = panes.find.has_focus or (panes.views.has_focus_within and parameters == (1,))
+            return bool(self.presented) and self.screen is panes and not has_own_use
         return action != "perform" or bool(self.selection) or parameters[0] in _WITHOUT_A_FILE
 
     def action_perform(self, name: str) -> None:
@@ -253,6 +259,7 @@ class IrscopeApp(App[str]):
 
     def tell(self, message: str, *, error: bool = False) -> None:
         self.clear_notifications()
+        self._told_at = self.session.step if self.selection else None
         severity = "error" if error else "information"
         self.notify(printable(message), severity=severity, timeout=12 if error else 4, markup=False)  # type: ignore[arg-type]
 
@@ -268,7 +275,10 @@ class IrscopeApp(App[str]):
             self.tell(str(error), error=not isinstance(error, Cancelled))
 
     def show_keys(self) -> None:
-        names = (*_HINTS, *_MORE_HINTS) if self.selection else _MORE_HINTS[-2:]
+        names: tuple[str, ...] = (*_HINTS, *_MORE_HINTS) if self.selection else _MORE_HINTS[-2:]
+        if self.selection and self.session.history.steps[-1].kind in ("pass", "rewrite", "dump"):
+            leading = ("redo", "undo", "go_to_origin" if self.session.origin.log else "first_fault")
+            names = tuple(dict.fromkeys((*leading, *names)))
         keys = [(ACTIONS[name].shown_keys[0], ACTIONS[name].hint, name) for name in names]
         if self.presented:
             own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]

@@ -9,6 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from irscope.drawing.theme import Theme
+from irscope.history.tree import Step
 from irscope.tui import glyphs
 from irscope.tui.selection import Selection
 from irscope.tui.text import as_strip, fitted, plain
@@ -35,7 +36,7 @@ class Bar(Widget):
 class StatusBar(Bar):
     _tally: tuple[object, Text] = (None, Text())
 
-    def show(self, selection: Selection, off_path: bool) -> None:
+    def show(self, selection: Selection, presented_path: Sequence[Step] | None) -> None:
         session, theme = selection.session, selection.theme
         step, history = session.step, session.history
         left = Text.assemble(
@@ -47,10 +48,11 @@ class StatusBar(Bar):
             left.append_text(plain(f"  {function.label}", theme.attribute))
         if self._tally[0] != (selection.annotations, theme):
             self._tally = (selection.annotations, theme), self._health(selection)
-        last = history.line_end(step).depth
+        last = len(presented_path) - 1 if presented_path else history.line_end(step).depth
+        off_path = presented_path is not None and step not in presented_path
         where = "off the path" if off_path else f"step {step.depth} of {last}" if last else ""
         right = Text.assemble(f"  {where}  ", self._tally[1], " ")
-        if step.parent and not (step.verdict and step.verdict.verdict == "different"):
+        if step.parent and not step.unchanged and not (step.verdict and step.verdict.verdict == "different"):
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme) if step.verdict else ("…", theme.muted)
             right.append(f" {glyph} values {step.verdict.verdict if step.verdict else 'unchecked'} ", colour)
         self.put(left, right)

@@ -56,15 +56,16 @@ def open_in(
 
 def _attach(app: "IrscopeApp", session: Session, resumed: Resumable | None) -> None:
     app.panes.remove_class("presenting", "zoomed")
-    app.panes.details.open("findings" if session.findings else "patterns")
+    errors = [finding for finding in session.findings if finding.is_error]
+    app.panes.details.open("findings" if errors else "patterns")
     app.panes.patterns.infos = {}
     app.attach(
         session,
         first_op(session.program),
         Autosave(session.history, session.origin.name, session.origin.path, resumed),
     )
-    if session.findings:
-        select_finding(app, session.findings[0])
+    if errors:
+        select_finding(app, errors[0])
     app.show_keys()
     if session.history.root.note and not resumed:
         app.action_perform("toggle_presenting")
@@ -93,7 +94,7 @@ def _index_log(app: "IrscopeApp", session: Session, log: Log) -> None:
 def _go_to_first_match(app: "IrscopeApp", session: Session) -> None:
     """So that a newcomer's first Enter does something. It gives way if the user has moved meanwhile."""
     start = app.here.op.id
-    if session.findings or not session.origin.data or app.presented:
+    if any(finding.is_error for finding in session.findings) or not session.origin.data or app.presented:
         return
     offer = session.next_match(None)
 
@@ -153,7 +154,9 @@ def pick(app: "IrscopeApp") -> None:
     )
     files = [(f"Lesson {number}", title, path) for number, (title, path) in enumerate(lessons(), 1)]
     files += [("Sample", path.name, path) for path in sample_files()]
-    files += [("File", str(path), path) for path in (*own, *walkthroughs_in(Path()))]
+    listed = {path.resolve() for _, _, path in files}
+    own += walkthroughs_in(Path())
+    files += [("File", str(path), path) for path in own if path.resolve() not in listed]
     choices = [(f"{kind:<9} {title}", "") for kind, title, _ in files] + [
         ("Resume", each.description) for each in unsaved
     ]

@@ -23,7 +23,11 @@ class FindingsView(Menu):
         self.findings = selection.annotations.findings
         session = selection.session
         self._remarks = [] if self.findings else [f"{glyphs.FINE} No errors and no warnings."]
-        if session.step.verdict and session.step.verdict.verdict != "different":
+        if (
+            session.step.verdict
+            and not session.step.unchanged
+            and session.step.verdict.verdict != "different"
+        ):
             verdict = session.step.verdict
             self._remarks.append(
                 f"{glyphs.VERDICTS[verdict.verdict]} Values {verdict.verdict}: {verdict.explanation}"

@@ -85,7 +85,9 @@ class HistoryView(Menu):
             status.append(*glyphs.finding_glyph(glyphs.worst(findings or step.findings), theme))
         else:
             status.append(*(("·", theme.muted) if findings is None else (glyphs.FINE, theme.ok)))
-        status.append(*(glyphs.verdict_glyph(step.verdict, theme) if step.verdict else (" ",)))
+        status.append(
+            *(glyphs.verdict_glyph(step.verdict, theme) if step.verdict and not step.unchanged else (" ",))
+        )
         return status
 
     def moved(self) -> None:

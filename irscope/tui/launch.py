@@ -42,7 +42,7 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
             if not opening:
                 documents.pick(app)
                 return
-            then = (lambda: _trace(app, args.flags)) if args.flags else None
+            then = (lambda: _trace(app, args)) if args.flags else None
             documents.open_in(app, args.file, opening.result, then=then, fatal=True)
 
         app = IrscopeApp(start, theme, options)
@@ -54,10 +54,10 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
         reader.shutdown(wait=False)
 
 
-def _trace(app: "IrscopeApp", flags: list[str]) -> None:
+def _trace(app: "IrscopeApp", args: Namespace) -> None:
     from irscope.tui.trace_actions import start_trace
 
-    start_trace(app, flags)
+    start_trace(app, args.flags, args.timeout)
 
 
 def _take_terminal() -> None:

@@ -23,7 +23,7 @@ class NoteView(Page):
         if not step.note:
             paragraphs.append(plain(f"{step.line}  {selection.session.change.summary()}", "bold"))
         paragraphs += [plain(line, theme.muted) for line in step.detail.splitlines()]
-        if step.verdict:
+        if step.verdict and not step.unchanged:
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme)
             paragraphs.append(
                 plain(f"{glyph} Values {step.verdict.verdict}: {step.verdict.explanation}", colour)

@@ -40,7 +40,7 @@ class Page(Scroller):
         if (index, width) not in self._laid_out:
             paragraph, console = self.paragraphs[index], self.app.console
             if isinstance(paragraph, Text):
-                lines = wrapped(paragraph, width, indent=4)
+                lines = wrapped(paragraph, width, indent=2)
             else:
                 options = console.options.update(width=width, height=None)
                 lines = [Strip(line) for line in console.render_lines(paragraph, options, pad=False)]

@@ -19,6 +19,9 @@ def follow_step(app: "IrscopeApp") -> Op | None:
     if presented:
         app.presented = step
         app.panes.details.open("note")
+        if not app.panes.has_class("zoomed"):
+            # A note's keys mean the same for every reader, wherever the last step left the focus.
+            app.panes.set_focus(app.panes.source)
         if step.view in app.panes.views.views:
             app.panes.views.open(step.view)
     elif app.presented and app.panes.details.active == "note":

@@ -103,7 +103,7 @@ class RowPainter:
         code, indent = self._code(row, width, marked, is_ghost)
         if self.wrap_all or selected:
             parts = wrapped(code, room, indent + 2)
-            most = len(parts) if self.wrap_all else max(2, height // 4)
+            most = len(parts) if self.wrap_all else max(4, height // 4)
             if len(parts) > most:
                 parts[most - 1 :] = [Strip([*parts[most - 1].crop(0, room - 1), Segment("…")])]
         else:

@@ -172,7 +172,8 @@ def compare_orders(app: "IrscopeApp") -> None:
         lines = [plain(report.explanation)]
         for number, steps in enumerate(report.ends, 1):
             lines += [
-                Text(f"\nEnd {number}", "bold"),
+                Text(),
+                Text(f"End {number}", "bold"),
                 *(plain(f"  {line}", app.palette.accent) for line in steps),
             ]
         action = "adds each end to the history" if any(report.ends) else ""

@@ -150,3 +150,18 @@ def test_help_imports_neither_mlir_nor_textual():
 def test_python_files_in_the_working_folder_are_not_imported(irscope, conv, tmp_path):
     (tmp_path / "msgspec.py").write_text("raise SystemExit('imported')")
     assert irscope("check", conv).status == 0
+
+
+def test_the_samples_are_copied_but_never_over_the_users_own(irscope, tmp_path):
+    assert irscope("--copy-samples").status == 0
+    assert irscope("patterns", "samples/mistakes.mlir", "--patterns", "samples/drafts.py").status == 0
+    (tmp_path / "samples/drafts.py").write_text("mine")
+    assert irscope("--copy-samples").status == 2
+    assert (tmp_path / "samples/drafts.py").read_text() == "mine"
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_endings_do_not_move_a_finding(irscope, cases, tmp_path, ending):
+    clean = cases / "broken/four_faults.mlir"
+    (tmp_path / "a.mlir").write_bytes(clean.read_text().replace("\n", ending).encode("utf-8-sig"))
+    assert irscope("check", "a.mlir", "--json").json == irscope("check", clean, "--json").json
