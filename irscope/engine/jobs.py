@@ -56,7 +56,18 @@ class Workspace:
         # Why a mend does not apply is noise at an op that has nothing to mend.
         is_sound = not any(finding.op == op for finding in self.findings)
         mends = {info.name for info in _infos(self.patterns_file) if info.group == "mends" and is_sound}
-        return [offer for offer in offers if offer.applies or offer.pattern not in mends]
+        shown = [offer for offer in offers if offer.applies or offer.pattern not in mends]
+        leading = {info.name for info in _infos(self.patterns_file) if info.group in ("user", "mends")}
+
+        def rank(offer: Offer) -> tuple[bool, ...]:
+            """Enter applies the first: the user's own or a mend, else the lowering that explains the op."""
+            return (
+                not offer.applies,
+                offer.pattern not in leading,
+                not (offer.applies and offer.pattern.startswith("lower-")),
+            )
+
+        return sorted(shown, key=rank)
 
     def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
         return {op: self._has_match(self.program.ops[op]) for op in ops if op in self.program.ops}

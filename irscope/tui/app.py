@@ -100,7 +100,7 @@ class IrscopeApp(App[str]):
     def is_working(self) -> bool:
         """Whether background work is still to reach the screen."""
         is_drawing = any(not worker.is_finished for worker in self.workers)
-        return is_drawing or not (self.runner.idle and self.checker.idle)
+        return is_drawing or self._progress_frame > 0 or not (self.runner.idle and self.checker.idle)
 
     def use_theme(self, theme: Theme) -> None:
         self.palette = theme

@@ -23,5 +23,7 @@ SCREENS = {
 async def test_screen(tui, cases, snapshot, name):
     case, size, keys = SCREENS[name]
     async with tui(cases / f"broken/{case}.mlir", size) if case else tui(size=size) as user:
-        await user.press(*keys)
+        for key in (*keys, None):
+            await user.until(lambda: not user.app.panes.source.unmatched_ops())
+            await user.press(*filter(None, [key]))
         assert user.screen + "\n" == snapshot(extension_class=ScreenText)
