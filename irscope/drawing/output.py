@@ -10,6 +10,7 @@ from irscope.drawing.cells import as_text
 from irscope.drawing.picture import Picture
 from irscope.drawing.svg import graph_svg
 from irscope.drawing.theme import Theme
+from irscope.files import write_atomically
 from irscope.model.change import Change
 from irscope.model.errors import UserError
 from irscope.model.finding import Finding
@@ -48,10 +49,7 @@ def write_graph(
         data = svg.encode() if suffix == ".svg" else rasterised(svg)
     else:
         raise UserError(f"{path}: a graph is written as .svg, .png or .dot")
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    write_atomically(path, data)
 
 
 def rasterised(svg: str) -> bytes:

@@ -14,7 +14,7 @@ NONE = -1
 ROOT = 0
 """The id of the op that stands for the file. Its one block holds the top-level ops."""
 FRAGMENT = "irscope.fragment"
-"""ROOT's attribute when its ops were cut from a function: they obey dominance and may end in any terminator."""
+"""ROOT's attribute for ops cut from a function: they obey dominance and may end in any terminator."""
 
 Order = tuple[int, ...]
 """Sorts the ops of one block. There is always room for another between two."""

@@ -199,7 +199,8 @@ class IrscopeApp(App[str]):
             "Trying the patterns", work, lambda found: self.panes.patterns.show(*found), "offers"
         )
 
-    def on_source_view_scrolled(self) -> None:
+    def ask_for_matches(self) -> None:
+        """Find which of the ops on screen have a pattern that applies."""
         source = self.panes.source
 
         def work() -> dict[int, bool]:

@@ -49,7 +49,7 @@ class Panes(Screen[None]):
         super().__init__()
         theme = app.palette
         self.status, self.keys = StatusBar(), KeyBar()
-        self.source = SourceView(theme, app.on_op_chosen)
+        self.source = SourceView(theme, app.on_op_chosen, app.ask_for_matches)
         self.patterns = PatternsView(theme, lambda: app.action_perform("apply_chosen"))
         self.history = HistoryView(theme, app.go_to)
         self.find = FindField(app)

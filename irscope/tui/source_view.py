@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.message import Message
 from textual.strip import Strip
 
 from irscope.drawing.theme import Theme
@@ -33,15 +32,14 @@ class SourceView(Scroller):
         Binding("space", "wrap", show=False),
     ]
 
-    class Scrolled(Message):
-        """Ops have come into view whose matches are not known."""
-
-    def __init__(self, theme: Theme, choose: Callable[[OpChosen], None]) -> None:
+    def __init__(
+        self, theme: Theme, choose: Callable[[OpChosen], None], find_matches: Callable[[], None]
+    ) -> None:
         """`choose` is called rather than posted to, so that the next key already sees the new selection."""
         super().__init__(theme, id="source")
         self.selection: Selection | None = None
         self.painter = RowPainter()
-        self._choose = choose
+        self._choose, self._find_matches = choose, find_matches
         self._ghosts: list[tuple[int, Row]] = []
         self._ghost_items: list[int] = []
         self._announced: list[int] = []
@@ -111,7 +109,7 @@ class SourceView(Scroller):
     def render_line(self, y: int) -> Strip:
         if y == 0 and (unknown := self.unmatched_ops()) and unknown != self._announced:
             self._announced = unknown
-            self.post_message(self.Scrolled())
+            self._find_matches()
         return super().render_line(y)
 
     def _op_from(self, start: int, direction: int) -> Op | None:
