@@ -16,6 +16,7 @@ SECONDS = 60.0
 STEP_SECONDS = 20.0
 _NO_WEIGHTS: Mapping[str, str] = MappingProxyType({})
 _EVIDENCE = "This is evidence, not proof."
+_GUESS = "the step changes several places, where old and new values differ but may be wrongly paired"
 
 
 def compare_programs(
@@ -37,7 +38,7 @@ def compare_excerpt(
     if excerpt.programs:
         return compare_programs(*excerpt.programs, weights, seconds)
     if not excerpt.questions:
-        return Verdict("same", "same: the step changes no op that runs")
+        return Verdict("same", "the step changes no op that runs")
     questions = zip(excerpt.questions, _deadlines(len(excerpt.questions), seconds))
     return _together(
         [_labelled(item.label, _answer(item, weights, deadline)) for item, deadline in questions]
@@ -72,7 +73,8 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
 def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> Verdict:
     """Agreement on free inputs settles it. A difference must hold in all the context that can be run."""
     parts = (*question.near, *question.around)
-    reasons, suspect = [], None
+    reasons: list[tuple[bool, Verdict]] = []
+    suspect, whole = None, "it is too large to run for one step; `irscope compare` runs whole functions"
     for place, (part, share) in enumerate(zip(parts, _deadlines(len(parts), deadline - time.monotonic()))):
         is_near = place < len(question.near)
         if is_near and suspect:
@@ -80,13 +82,23 @@ def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> 
         verdict = check(_entry(part.before, part), _entry(part.after, part), weights, share)
         if verdict.verdict == "same":
             return verdict
+        is_guess = _rests_on_pairing(part) and (is_near or _rests_on_pairing(parts[0]))
         if verdict.verdict == "unknown":
-            reasons.append(verdict)
+            reasons.append((is_guess, verdict))
+            whole = whole if part.function == NONE else verdict.explanation
             continue
-        suspect = _qualified(verdict, part)
+        suspect = is_guess, _qualified(verdict, part)
         if not is_near:
             break
-    return suspect or reasons[0]
+    if suspect is None:
+        return min(reasons, key=lambda reason: reason[0])[1]
+    is_guess, verdict = suspect
+    return Verdict("unknown", f"{_GUESS}\nThe whole gave no verdict: {whole}") if is_guess else verdict
+
+
+def _rests_on_pairing(part: Part) -> bool:
+    """Whether a value may only have been compared with the wrong one, such as its like in another layer."""
+    return bool(part.passed_on) and not part.is_one_place
 
 
 def _qualified(verdict: Verdict, part: Part) -> Verdict:
@@ -95,10 +107,12 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
             f"the touched ops differ for values of {_listed(part.doubtful)} that the program may never have"
         )
         return Verdict("unknown", f"{doubt}\n{verdict.explanation}")
+    lines = [verdict.explanation]
     if part.cut:
-        note = f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}."
-        return Verdict("different", f"{verdict.explanation}\n{note}")
-    return verdict
+        lines.append(f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}.")
+    if part.passed_on:
+        lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
+    return Verdict("different", "\n".join(lines))
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Cuts matching parts out of the two versions of a program. Pure data, with no NumPy."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
@@ -31,6 +32,10 @@ class Part(Struct, frozen=True):
     """The inputs that the real program computes."""
     doubtful: tuple[str, ...] = ()
     """What the part leaves free though the program may not: sizes, indices, memory."""
+    passed_on: tuple[str, ...] = ()
+    """The compared values that the function goes on to compute with."""
+    is_one_place: bool = True
+    """All that is compared comes from one op, so no change elsewhere can make up for a difference."""
 
 
 class Cutter:
@@ -65,7 +70,10 @@ class Cutter:
             }
             for version in self.versions
         ]
-        pairs = list(dict.fromkeys(self._outputs(host, tops, rewired)))
+        readers: defaultdict[tuple[int, int], list[Op]] = defaultdict(list)
+        for pair, seen_by in self._outputs(host, tops, rewired):
+            readers[pair] += seen_by
+        pairs = list(readers)
         outputs = [tuple(pair[side] for pair in pairs) for side in (0, 1)]
         place = partial(self._place, host)
         uses_memory = not all(
@@ -83,13 +91,23 @@ class Cutter:
         rivals = [value for own in producers.one_sided for value in own] if all(producers.one_sided) else []
         doubtful = [value.label for value in cut if value in rivals or not _is_plain_data(value.type)]
         doubtful += ["memory"] if uses_memory else []
-        return Part(before, after, NONE, tuple(value.label for value in cut), tuple(doubtful))
+        old, new = self.versions
+        passed_on = [new.value(pair[1]).label for pair in pairs if not all(map(self._returns, readers[pair]))]
+        places = {(old.value(one).op, new.value(other).op) for one, other in pairs}
+        labels = tuple(value.label for value in cut), tuple(doubtful), tuple(passed_on)
+        return Part(before, after, NONE, *labels, is_one_place=len(places) <= 1)
 
     def unit(self, op: Op, host: int) -> Op | None:
         """The op of the later version's block `host` that is or holds `op`."""
         return next((outer for outer in self.versions[1].chain(op) if outer.block == host), None)
 
-    def _outputs(self, host: int, tops: list[dict[int, Op]], rewired: set[int]) -> Iterable[tuple[int, int]]:
+    def _returns(self, op: Op) -> bool:
+        return op.name.endswith(".return") and self.program.ops[op.parent].symbol is not None
+
+    def _outputs(
+        self, host: int, tops: list[dict[int, Op]], rewired: set[int]
+    ) -> Iterable[tuple[tuple[int, int], list[Op]]]:
+        """Each old and new value to compare, with the ops outside the part that read it."""
         old, new = self.versions
 
         def sees(user: Op, value: Value) -> bool:
@@ -104,12 +122,13 @@ class Cutter:
             for value in (result for result in op.results if result.id in earlier):
                 users = self.program.users(value.id)
                 is_unused = not users and not old.is_used(value.id)
-                if (is_unused and in_fragment) or any(sees(user, value) for user in users):
-                    yield value.id, value.id
+                readers = [user for user in users if sees(user, value)]
+                if readers or (is_unused and in_fragment):
+                    yield (value.id, value.id), readers
         for user in map(new.op, sorted(rewired - tops[1].keys())):
             for one, other in zip(old.op(user.id).operands, user.operands):
                 if one != other and reads(self.program, user, new.value(other)):
-                    yield one, other
+                    yield (one, other), [user]
 
     def _place(self, host: int, op: Op) -> Position:
         if op.results and not op.operands and not op.regions and op.name.startswith(PURE):

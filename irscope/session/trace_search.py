@@ -24,8 +24,6 @@ CHEAP_LINES = 1500
 """In a longer input, reading the IR of every step takes too long."""
 CHEAP_WORK = 60_000
 """The most lines, over all steps, to read one step at a time."""
-LOCAL_OPS = 200
-"""A step that touches no more ops than this has its values checked on those ops alone."""
 WHOLE_SECONDS = 5.0
 """For comparing whole programs, which bisection may do many times."""
 
@@ -136,15 +134,13 @@ class Search:
         assert step.parent
         both_sides = (*session.findings, *(session.findings_at(step.parent) or ()))
         runs = not any(found.is_error and found.kind != "value" for found in both_sides)
-        if runs and (
-            self.trace.is_several(self.trace.spans[step]) or len(session.change.marks()) > LOCAL_OPS
-        ):
+        if runs and self.trace.is_several(self.trace.spans[step]):
             self._compare_whole(step)
         else:
             session.value_check(step)
 
     def _compare_whole(self, step: Step) -> None:
-        """A large diff may pair an op with its like in another layer, which holds other values."""
+        """Bisection asks of each stretch whether the results changed, and cannot wait long for it."""
         session = self.session
         before = session.program.copy()
         before.apply(session.change.inverse())

@@ -1,7 +1,7 @@
 import pickle
 import subprocess
 import sys
-from itertools import islice
+from itertools import islice, pairwise
 
 import pytest
 
@@ -97,6 +97,42 @@ def test_a_changed_constant_reaches_its_untouched_users(length):
     assert judged(text, "constant 0.0", "constant 5.0").verdict == "different"
 
 
+def sines(source, name, count=30):
+    names = [source, *(f"%{name}{n}" for n in range(1, count)), f"%{name}"]
+    return "\n".join(f"{result} = math.sin {operand} : {T}" for operand, result in pairwise(names))
+
+
+@pytest.mark.parametrize("last", ["{} : " + T, '"my.op"({}) : ' + f"({T}) -> {T}"], ids=["runs", "cannot"])
+def test_changes_that_make_up_for_each_other_are_not_different(length, last):
+    def text(first, second):
+        end = last.format("%z" if "my.op" in last else "math.cos %z")
+        body = f"%a = {first} : {T}\n{sines('%a', 'b')}\n%z = {second} : {T}\n%y = {end}"
+        return function(body, length)
+
+    # The sine is odd, so the negation may stand at either end.
+    before, after = (
+        text("arith.negf %x", "arith.maximumf %b, %b"),
+        text("arith.minimumf %x, %x", "arith.negf %b"),
+    )
+    verdict = compare_excerpt(cut(before, after))
+    assert verdict.verdict == ("same" if length == 1 and "my.op" not in last else "unknown")
+    assert verdict.verdict == "same" or "wrongly paired" in verdict.explanation
+
+
+def test_a_difference_says_so_if_ops_that_were_not_run_may_hide_it(length):
+    text = function(f"%a = arith.negf %x : {T}\n{sines('%a', 'b')}\n%y = math.absf %b : {T}", length)
+    verdict = judged(text, "arith.negf %x", "arith.maximumf %x, %x")
+    assert verdict.verdict == "same" if length == 1 else "may hide the difference" in verdict.explanation
+
+
+def test_a_pass_over_a_whole_model_is_not_different(shared):
+    text = (shared / "models" / "bert-packed.mlir").read_text()
+    part = cut(text, optimised(text, "--linalg-fuse-elementwise-ops"))
+    [question] = part.questions
+    assert question.near[0].passed_on and not question.near[0].is_one_place
+    assert compare_excerpt(part, seconds=1).verdict != "different"
+
+
 def loop(trips):
     return f"""%c0 = arith.constant 0 : index
       %c1 = arith.constant 1 : index
@@ -164,6 +200,7 @@ def test_the_result_of_a_fragment_is_what_nothing_uses():
 def test_renaming_runs_nothing():
     text = function(f"%y = arith.negf %x : {T}", 1)
     assert cut(text, edited(text, "%x", "%renamed")).questions == ()
+    assert judged(text, "%x", "%renamed").explanation == "the step changes no op that runs"
 
 
 def test_the_excerpt_does_not_grow_with_the_function():
