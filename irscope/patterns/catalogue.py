@@ -95,4 +95,6 @@ def _user_patterns(path: Path) -> list[Pattern]:
         raise UserError(f'{path} defines no pattern: mark a function with @pattern("its-name")')
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"{path} defines two patterns called {twice[0]}")
+    for each in found:
+        each.is_watched = True
     return found

@@ -1,6 +1,7 @@
 """Removes the casts, dims and idle ops that other steps leave behind."""
 
-from irscope.model.ir import FRAGMENT, ROOT
+from irscope.model.ir import FRAGMENT, ROOT, Op
+from irscope.model.program import Program
 from irscope.model.types import shaped
 from irscope.patterns.api import (
     AnyOp,
@@ -80,10 +81,14 @@ def drop_identity_transpose(transpose: Transpose) -> Rewrite:
     return lambda b: transpose.source
 
 
-@pattern("remove-dead-op", upstream="isOpTriviallyDead")
+def _is_unused(program: Program, op: Op) -> bool:
+    return not any(program.use_count(result.id) for result in op.results)
+
+
+@pattern("remove-dead-op", upstream="isOpTriviallyDead", only_if=_is_unused)
 def remove_dead_op(op: AnyOp) -> Rewrite:
     """An op with no users and no effects is removed, with all that only it used."""
-    require(not any(result.use_count for result in op.results), f"{op} is used")
+    require(_is_unused(op.program, op.op), f"{op} is used")
     cut_out = op.op.parent == ROOT and op.program.root.attribute(FRAGMENT)
     require(not cut_out, f"this is a fragment, and the rest of its function may use {op}")
     require(is_pure(op.program, op.op), f"{op.name} may do more than yield its results")

@@ -12,15 +12,26 @@ from irscope.model.errors import UserError
 from irscope.model.ir import Op
 from irscope.model.offers import PatternInfo
 from irscope.model.program import Program
+from irscope.patterns.guard import Hung, raised, watched
+from irscope.patterns.refusal import Refused
 from irscope.patterns.rewriting import Rewrite
 from irscope.patterns.views import AnyOp, view_of
 
+Filter = Callable[[Program, Op], object]
+
 
 class Pattern:
-    def __init__(self, name: str, upstream: str, function: Callable[..., Rewrite]) -> None:
+    def __init__(
+        self, name: str, upstream: str, function: Callable[..., Rewrite], only_if: Filter | None
+    ) -> None:
         if not re.fullmatch(r"[A-Za-z][\w.-]*", name):
             raise ValueError(f"'{name}' cannot name a pattern: use letters, digits and dashes")
         self.name, self.upstream, self.function = name, upstream, function
+        self.only_if = only_if
+        self.is_watched = False
+        """Whether it runs under a time limit, as the user's patterns do."""
+        self.hang: str | None = None
+        """Where its match hung. It is not tried again until its file is reloaded."""
         self.types = get_type_hints(function)
         parameters = list(inspect.signature(function).parameters.values())
         root = self.types.get(parameters[0].name) if parameters else None
@@ -37,10 +48,32 @@ class Pattern:
     def fits(self, op: Op) -> bool:
         return any(kind.fits(op) for kind in self.roots)
 
+    def is_worth_trying(self, program: Program, op: Op) -> bool:
+        # A user's filter would run unguarded, and skipping it changes no result.
+        return self.is_watched or not self.only_if or bool(self.only_if(program, op))
+
     def match(self, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
-        """Raises Refused."""
-        view = view_of(next(kind for kind in self.roots if kind.fits(op)), program, op)
-        rewrite = self.function(view, **options)
+        """Raises Refused, even for a bug in the pattern."""
+        try:
+            return (self._watched if self.is_watched else self._matched)(program, op, options)
+        except Refused:
+            raise
+        except (Exception, SystemExit) as error:
+            raise raised(error) from None
+
+    def _watched(self, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
+        if self.hang:
+            raise Hung(self.hang)
+        try:
+            rewrite = watched(self.name, lambda: self._matched(program, op, options))
+        except Hung as hang:
+            self.hang = f"its match hung at {op.label}, so it is off until its file is loaded again: {hang}"
+            raise Hung(self.hang) from None
+        return lambda b: watched(self.name, lambda: rewrite(b))
+
+    def _matched(self, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
+        kind = next(kind for kind in self.roots if kind.fits(op)) if self.roots[1:] else self.roots[0]
+        rewrite = self.function(view_of(kind, program, op), **options)
         if not callable(rewrite):
             raise TypeError(f"{self.name} must return a function of the builder, not {rewrite!r}")
         return rewrite
@@ -79,9 +112,19 @@ class Pattern:
         return PatternInfo(self.name, rule, self.upstream, group, self.root_names, options, code)
 
 
-def pattern(name: str, *, upstream: str = "") -> Callable[[Callable[..., Rewrite]], Pattern]:
-    """Make a function a pattern. Its first parameter's annotation picks the ops that it is tried at."""
-    return lambda function: Pattern(name, upstream, function)
+def pattern(
+    name: str, *, upstream: str = "", only_if: Filter | None = None
+) -> Callable[[Callable[..., Rewrite]], Pattern]:
+    """Make a function a pattern. Its first parameter's annotation picks the ops that it is tried at.
+
+    `only_if` is a quick test that holds wherever the match does. It lets a search skip most ops.
+    """
+    return lambda function: Pattern(name, upstream, function, only_if)
+
+
+def fed_by(kind: type[AnyOp]) -> Filter:
+    """For `only_if`: some operand comes from an op of this kind."""
+    return lambda program, op: any(found and kind.fits(found) for found in map(program.producer, op.operands))
 
 
 def needed(options: list[str]) -> str:

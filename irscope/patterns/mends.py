@@ -1,7 +1,11 @@
 """Steps that repair broken IR where the repair is mechanical."""
 
 from irscope.analysis import repairs
+from irscope.analysis.passing_rules import passing
 from irscope.analysis.type_rules import INFERS_ITS_RESULT, misspelled_operands
+from irscope.model.ir import Op
+from irscope.model.program import Program
+from irscope.model.types import shaped
 from irscope.patterns.api import AnyOp, Builder, Rewrite, pattern, present, require
 
 
@@ -11,7 +15,24 @@ class Derived(AnyOp):
     names = INFERS_ITS_RESULT
 
 
-@pattern(repairs.MOVE_DEFINITION_UP)
+def _may_use_too_early(program: Program, op: Op) -> bool:
+    for value in program.operands(op):
+        definition = program.ops[value.op]
+        if value.kind == "result" and (definition.block != op.block or definition.order >= op.order):
+            return True
+    return False
+
+
+def _has_stale_type(program: Program, op: Op) -> bool:
+    return op.operand_types != tuple(program.values[operand].type for operand in op.operands)
+
+
+def _may_need_a_cast(program: Program, op: Op) -> object:
+    is_castable = any(map(shaped, op.operand_types))
+    return is_castable and (_has_stale_type(program, op) or passing(program, op).operand_types)
+
+
+@pattern(repairs.MOVE_DEFINITION_UP, only_if=_may_use_too_early)
 def move_definition_up(user: AnyOp) -> Rewrite:
     """use(x); x = ... -> x = ...; use(x), with all that x needs."""
     program, operands = user.program, range(len(user.operands))
@@ -36,7 +57,7 @@ def correct_result_type(derived: Derived) -> Rewrite:
     return lambda b: b.editor.update(record)
 
 
-@pattern(repairs.CORRECT_USE_TYPE)
+@pattern(repairs.CORRECT_USE_TYPE, only_if=_has_stale_type)
 def correct_use_type(user: AnyOp) -> Rewrite:
     """use(x : stale) -> use(x : the type that x has)."""
     require(misspelled_operands(user.program, user.op), "every operand is spelled with its own type")
@@ -45,7 +66,7 @@ def correct_use_type(user: AnyOp) -> Rewrite:
     return lambda b: b.editor.update(record)
 
 
-@pattern(repairs.INSERT_CAST)
+@pattern(repairs.INSERT_CAST, only_if=_may_need_a_cast)
 def insert_cast(user: AnyOp) -> Rewrite:
     """use(x) -> use(cast(x)), where the use expects another type that a cast can give."""
     needed = repairs.needed_casts(user.program, user.op)

@@ -9,6 +9,10 @@ class Refused(Exception):
     """The pattern does not apply at this op. The message gives the reason."""
 
 
+class Unrelated(Refused):
+    """The ops here are not even of the kinds that the pattern is about."""
+
+
 def refuse(reason: str) -> NoReturn:
     raise Refused(reason)
 

@@ -1,16 +1,19 @@
 """Has MLIR read a single op, apart from its file. Values from outside it are called `%$0`, `%$1`, ..."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from irscope.mlir.bindings import context, ir
 from irscope.model.errors import UserError
-from irscope.model.ir import NONE, Op, Value
+from irscope.model.ir import NONE, Block, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.reading.load import load_text
 from irscope.reading.weights import LARGE
+
+_KEPT = 8192
+_faults: dict[Hashable, str | None] = {}
 
 
 def wrapped(text: str, outside_types: Sequence[str]) -> str:
@@ -55,6 +58,41 @@ def fault_of(program: Program, op: Op) -> str | None:
         op = replace(
             op, name="tensor.insert_slice", results=(Value(NONE, "", op.operand_types[1], op.id, 0),)
         )
+    # A model repeats its layers, and spelling an op out costs more than the verifier's cached answer.
+    key = _content(program, op, {})
+    if key not in _faults:
+        if len(_faults) >= _KEPT:
+            _faults.clear()
+        _faults[key] = _fault_alone(program, op)
+    return _faults[key]
+
+
+def _content(program: Program, op: Op, numbers: dict[int, int]) -> Hashable:
+    """Equal for two ops only if the verifier is shown the same text for both."""
+
+    def numbered(values: Iterable[int]) -> Hashable:
+        return tuple([(numbers.setdefault(v, len(numbers)), program.values[v].type) for v in values])
+
+    def of_block(block: Block) -> Hashable:
+        children = program.ops_in(block.id)
+        return (
+            numbered([value.id for value in block.arguments]),
+            *[
+                (numbered([r.id for r in child.results]), _content(program, child, numbers))
+                for child in children
+            ],
+        )
+
+    siblings = [block.id for block in program.ops[op.parent].blocks] if op.successors else []
+    return (
+        (op.name, op.properties, op.attributes, op.operand_types, numbered(op.operands)),
+        tuple([result.type for result in op.results]),
+        tuple(map(siblings.index, op.successors)),
+        *[tuple(map(of_block, region)) for region in op.regions],
+    )
+
+
+def _fault_alone(program: Program, op: Op) -> str | None:
     outside = outside_values(program, op)
     text = generic_text(program, op, {value: f"%${index}" for index, value in enumerate(outside)})
     # Symbols and resources cannot be looked up apart from the file.
@@ -63,7 +101,6 @@ def fault_of(program: Program, op: Op) -> str | None:
     return _fault(wrapped(text, [program.values[value].type for value in outside]))
 
 
-@lru_cache(maxsize=8192)
 def _fault(module: str) -> str | None:
     try:
         ir.Module.parse(module, context())

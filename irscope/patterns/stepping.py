@@ -1,11 +1,9 @@
 """Lists the steps on offer, and takes one."""
 
 import re
-import traceback
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import dropwhile
-from pathlib import Path
+from operator import itemgetter
 
 from irscope.model.addressing import address, find_ops
 from irscope.model.errors import StepRefused, UserError
@@ -15,24 +13,31 @@ from irscope.model.program import Program
 from irscope.model.syntax import STRING
 from irscope.patterns.catalogue import Catalogue
 from irscope.patterns.definition import Pattern, needed
-from irscope.patterns.refusal import Refused
+from irscope.patterns.guard import Faulty, raised
+from irscope.patterns.refusal import Refused, Unrelated
 from irscope.patterns.rewriting import Rewrite, run_rewrite
 
 _WORD = re.compile(rf"@{STRING}|\S+")
 _OPTION = re.compile(r"([A-Za-z][\w-]*)=(.*)")
-_MACHINERY = {str(Path(__file__).with_name(f"{name}.py")) for name in ("stepping", "definition", "rewriting")}
 
 
 def offers_at(catalogue: Catalogue, program: Program, op: Op) -> list[Offer]:
-    """Every pattern for this kind of op: those that apply, then those that need options, then the rest."""
+    """Every pattern for this kind of op: those that apply, need options, nearly apply, and the rest."""
     op = program.written(op)
     patterns = _tried_at(catalogue, op)
     place = address(program, op) if patterns else ""
-    offers = []
-    for pattern in patterns:
-        reason = f"needs {needed(pattern.required)}" if pattern.required else _reason(pattern, program, op)
-        offers.append(Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, bool(pattern.required)))
-    return sorted(offers, key=lambda offer: (not offer.applies, not offer.needs_options))
+
+    def ranked(pattern: Pattern) -> tuple[tuple[bool, ...], Offer]:
+        needs_options = bool(pattern.required)
+        refusal = (
+            Refused(f"needs {needed(pattern.required)}") if needs_options else _refusal(pattern, program, op)
+        )
+        reason = (str(refusal) or "it gave no reason") if refusal else None
+        is_far = isinstance(refusal, Unrelated) or not pattern.is_worth_trying(program, op)
+        offer = Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)
+        return (not offer.applies, not needs_options, is_far), offer
+
+    return [offer for _, offer in sorted(map(ranked, patterns), key=itemgetter(0))]
 
 
 def matches(
@@ -58,7 +63,8 @@ def applying(
         if (
             (names is None or pattern.name in names)
             and not pattern.required
-            and not _reason(pattern, program, op)
+            and pattern.is_worth_trying(program, op)
+            and not _refusal(pattern, program, op)
         ):
             yield pattern
 
@@ -75,21 +81,21 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
     refusals = []
     for op in _named_roots(pattern, program, place):
         try:
-            rewrite = _match(pattern, program, op, options)
+            rewrite = pattern.match(program, op, options)
         except Refused as refusal:
             refusals.append((op, refusal))
         else:
             return _rewritten(pattern, program, op, rewrite, given)
     if not refusals:
         raise StepRefused(f"{name} matches nothing: there is no {' or '.join(pattern.root_names)}")
-    op, reason = next((pair for pair in refusals if isinstance(pair[1], _Raised)), refusals[0])
+    op, reason = next((pair for pair in refusals if isinstance(pair[1], Faulty)), refusals[0])
     scope = "does not apply at" if len(refusals) == 1 else f"matches none of {len(refusals)} ops. At"
     raise StepRefused(f"{name} {scope} {address(program, op)}: {reason}")
 
 
 def step_at(pattern: Pattern, program: Program, op: Op) -> Rewritten:
     """For a pattern that is known to apply. Raises StepRefused if its rewrite fails."""
-    return _rewritten(pattern, program, op, _match(pattern, program, op, {}), {})
+    return _rewritten(pattern, program, op, pattern.match(program, op, {}), {})
 
 
 def _tried_at(catalogue: Catalogue, op: Op) -> list[Pattern]:
@@ -114,42 +120,17 @@ def _rewritten(
 ) -> Rewritten:
     place = address(program, op)
     try:
-        with _guarded():
-            change, focus = run_rewrite(program, op, rewrite)
-    except Refused as refusal:
+        change, focus = run_rewrite(program, op, rewrite)
+    except (Exception, SystemExit) as error:
+        refusal = error if isinstance(error, Refused) else raised(error)
         raise StepRefused(f"{pattern.name} failed at {place}: {refusal}") from None
     line = " ".join([pattern.name, place, *(f"{key}={text}" for key, text in given.items())])
     return Rewritten(line, change, focus)
 
 
-def _reason(pattern: Pattern, program: Program, op: Op) -> str | None:
+def _refusal(pattern: Pattern, program: Program, op: Op) -> Refused | None:
     try:
-        _match(pattern, program, op, {})
+        pattern.match(program, op, {})
     except Refused as refusal:
-        return str(refusal) or "it gave no reason"
+        return refusal
     return None
-
-
-def _match(pattern: Pattern, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
-    with _guarded():
-        return pattern.match(program, op, options)
-
-
-class _Raised(Refused):
-    """The pattern has a bug."""
-
-
-@contextmanager
-def _guarded() -> Iterator[None]:
-    """Turns a pattern's exception into a refusal that carries its traceback."""
-    try:
-        yield
-    except Refused:
-        raise
-    except (Exception, SystemExit) as error:
-        frames = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename not in _MACHINERY
-        ]
-        summary = "".join(traceback.format_exception_only(error)).rstrip()
-        trace = "".join(traceback.format_list(frames)).rstrip()
-        raise _Raised(f"it raised {summary}\nTraceback (most recent call last):\n{trace}") from None

@@ -12,7 +12,7 @@ from irscope.model.attributes import integers
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.types import Extent, Shaped, shaped
-from irscope.patterns.refusal import present
+from irscope.patterns.refusal import refuse
 from irscope.patterns.sizes import Atom, Size, Sizes, of_atom, product
 
 # How many producers to look through. The bound keeps a match cheap, and ends cycles in broken IR.
@@ -41,7 +41,7 @@ class Val:
     @property
     def shaped(self) -> Shaped:
         """Its type, taken apart. Refuses for a scalar or an unranked type."""
-        return present(shaped(self.type), f"{self} is {self.type}, which has no ranked shape")
+        return shaped(self.type) or refuse(f"{self} is {self.type}, which has no ranked shape")
 
     @property
     def shape(self) -> tuple[Extent, ...]:
@@ -59,7 +59,7 @@ class Val:
     @cached_property
     def sizes(self) -> Sizes:
         """Its size in each dim, in terms of what it was made from."""
-        return Sizes(_dim(self, dim, _DEPTH) for dim in range(self.rank))
+        return Sizes(_dim(self, dim, _DEPTH) if size is None else size for dim, size in enumerate(self.shape))
 
     @property
     def op(self) -> Op | None:

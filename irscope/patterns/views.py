@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
-from typing import ClassVar, TypeVar
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache, wraps
+from typing import ClassVar, TypeVar, cast
 
 from irscope.analysis import shapes
 from irscope.model.affine import AffineMap, affine_map
 from irscope.model.attributes import elements
 from irscope.model.ir import Op
 from irscope.model.program import Program
-from irscope.patterns.refusal import Refused, present, refuse, require
+from irscope.patterns.refusal import Refused, Unrelated, present, refuse, require
 from irscope.patterns.sizes import Sizes
 from irscope.patterns.snippets import fault_of
 from irscope.patterns.values import Val, mixed
@@ -25,6 +27,7 @@ class AnyOp:
         self.program, self.op, self.name = program, op, op.name
         self.operands = [Val(program, operand) for operand in op.operands]
         self.results = [Val(program, result.id) for result in op.results]
+        self.facts: dict[object, object] = {}
 
     @classmethod
     def fits(cls, op: Op) -> bool:
@@ -32,7 +35,8 @@ class AnyOp:
 
     @property
     def result(self) -> Val:
-        require(self.results, f"this {self.name} has no result")
+        if not self.results:
+            refuse(f"this {self.name} has no result")
         return self.results[0]
 
     @property
@@ -67,10 +71,13 @@ class Valid(AnyOp):
 
     def __init__(self, program: Program, op: Op) -> None:
         super().__init__(program, op)
-        require(not op.opaque, f"the syntax of {self} could not be read")
+        if op.opaque:
+            refuse(f"the syntax of {self} could not be read")
         for operand, spelled in zip(self.operands, op.operand_types):
-            require(operand.record.kind != "dangling", f"{self} uses {operand}, which is defined nowhere")
-            require(operand.type == spelled, f"{self} uses {operand} as {spelled}, but it is {operand.type}")
+            if operand.record.kind == "dangling":
+                refuse(f"{self} uses {operand}, which is defined nowhere")
+            if operand.type != spelled:
+                refuse(f"{self} uses {operand} as {spelled}, but it is {operand.type}")
         if fault := fault_of(program, op):
             refuse(f"{self} is invalid: {fault}")
 
@@ -241,17 +248,26 @@ class Structured(Valid):
         return self.operands[: len(self.operands) - len(self.inits)]
 
 
+@lru_cache(maxsize=1024)
+def listed_maps(attribute: str) -> tuple[AffineMap, ...]:
+    return tuple(map(affine_map, elements(attribute)))
+
+
+def iterators_of(generic: Op) -> list[str]:
+    return re.findall(r"<(\w+)>", generic.attribute("iterator_types") or "")
+
+
 class Generic(Structured):
     names = ("linalg.generic",)
 
     @property
     def maps(self) -> list[AffineMap]:
-        return [affine_map(text) for text in elements(self.attribute("indexing_maps") or "[]")]
+        return list(listed_maps(self.attribute("indexing_maps") or "[]"))
 
     @property
     def iterators(self) -> list[str]:
         """`parallel` or `reduction` for each loop."""
-        return [text.partition("<")[2][:-1] for text in elements(self.attribute("iterator_types") or "[]")]
+        return iterators_of(self.op)
 
 
 class Fill(Structured):
@@ -279,6 +295,7 @@ class Transpose(Structured, _WithSource):
 
 
 View = TypeVar("View", bound=AnyOp)
+Fact = TypeVar("Fact")
 
 
 def view_of(kind: type[View], program: Program, op: Op) -> View:
@@ -293,17 +310,33 @@ def _view(kind: type[AnyOp], program: Program, _revision: int, op: int) -> AnyOp
     return kind(program, program.ops[op])
 
 
+def once_per_view(fact: Callable[[View], Fact]) -> Callable[[View], Fact]:
+    """Keep a function's result on the view, where the other patterns at that op find it."""
+
+    @wraps(fact)
+    def kept(view: View) -> Fact:
+        if fact not in view.facts:
+            view.facts[fact] = fact(view)
+        return cast(Fact, view.facts[fact])
+
+    return kept
+
+
 def producer(value: Val, *kinds: type[View]) -> View:
     """The op that yields a value, as the first of these views that fits. Refuses if none does."""
     op = value.op
     for kind in kinds:
         if op and kind.fits(op):
             return view_of(kind, value.program, op)
-    own_dialect = "memref." if value.type.startswith("memref") else "tensor."
+    found = f"comes from {op.name}, not from" if op else "is an argument, not the result of"
+    raise Unrelated(f"{value} {found} {_spelled_kinds(kinds, value.type.startswith('memref'))}")
+
+
+@lru_cache(maxsize=256)
+def _spelled_kinds(kinds: tuple[type[AnyOp], ...], on_memrefs: bool) -> str:
     wanted = [name for kind in kinds for name in kind.names]
-    wanted = [name for name in wanted if name.startswith((own_dialect, "linalg.", "arith."))] or wanted
-    found = f"comes from {op.name}" if op else "is an argument"
-    raise Refused(f"{value} {found}, not {'from' if op else 'the result of'} {' or '.join(wanted)}")
+    dialects = ("memref." if on_memrefs else "tensor.", "linalg.", "arith.")
+    return " or ".join([name for name in wanted if name.startswith(dialects)] or wanted)
 
 
 def maybe_producer(value: Val, *kinds: type[View]) -> View | None:

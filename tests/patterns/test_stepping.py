@@ -8,9 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from irscope.analysis.findings import all_findings
-from irscope.model.addressing import address, find_op, is_implied
+from irscope.model.addressing import address, find_op
 from irscope.model.errors import StepRefused, UserError
 from irscope.model.program import Program, defined_by
+from irscope.patterns import guard
 from irscope.patterns.catalogue import Catalogue
 from irscope.patterns.driving import order_matters, to_fixed_point
 from irscope.patterns.manual import page
@@ -66,7 +67,7 @@ def without_ids(program: Program):
                 text=(),
             ),
             [places[value] for value in op.operands],
-            [(is_implied(program, value) or value.name, value.type) for value in defined_by(op)],
+            [(value.name, value.type) for value in defined_by(op)],
             [piece.text for piece in op.text],
         )
         for op in ops
@@ -225,6 +226,54 @@ def test_a_pattern_that_raises_costs_only_its_step(own, body, message):
     with pytest.raises(StepRefused, match=f'(?s){message}.*mine.py", line 4'):
         take_step(own(body), program, "mine")
     assert without_ids(program) == without_ids(load_text(PADS).program)
+
+
+def test_a_match_that_hangs_is_tried_once_and_the_other_offers_stay(own, monkeypatch):
+    monkeypatch.setattr(guard, "SECONDS", 0.05)
+    catalogue, program = own("while True: pad.source.shape"), load_text(PADS).program
+    for name in ("%a", "%b"):
+        offers = {offer.pattern: offer for offer in offers_at(catalogue, program, find_op(program, name))}
+        assert offers["lower-pad"].applies
+        assert re.search('(?s)hung at %a.*mine.py", line 4', offers["mine"].reason)
+    assert "mine %a" in [offer.step for offer in matches(own("return lambda b: None"), program)]
+
+
+@pytest.mark.parametrize(
+    "turn", ["n", "b.empty([n], 'f32')", "b.empty([1], 'f32')", "__import__('time').sleep(9)"]
+)
+def test_a_rewrite_that_hangs_leaves_the_program_as_it_was(own, monkeypatch, turn):
+    monkeypatch.setattr(guard, "SECONDS", 0.1)
+    program = load_text(PADS).program
+    with pytest.raises(StepRefused, match=r'(?s)stopped after 0.1 s.*mine.py", line 4'):
+        take_step(own(f"return lambda b: all({turn} is not b for n in range(10**12))"), program, "mine")
+    assert without_ids(program) == without_ids(load_text(PADS).program)
+    assert program.ops.keys() == load_text(PADS).program.ops.keys()
+
+
+def test_the_last_line_of_standard_error_names_a_running_pattern(own, capfd):
+    catalogue = own("__import__('os').write(2, b'<crash>'); refuse('no')")
+    list(matches(catalogue, load_text(PADS).program))
+    log = capfd.readouterr().err
+    assert log.partition("<crash>")[0].endswith("running the pattern mine\n")
+    assert log.endswith("not running a pattern of yours\n")
+
+
+def test_near_misses_come_before_unrelated_patterns():
+    program = load_text(PADS.replace("low[1] high[3]", "nofold low[1] high[3]")).program
+    names = [offer.pattern for offer in offers_at(Catalogue(), program, find_op(program, "%b"))]
+    far = ("swap-pad-of-collapse", "swap-pad-of-expand", "remove-dead-op", "insert-cast")
+    assert names.index("merge-pads") < min(map(names.index, far))
+
+
+def test_a_search_skips_no_op_where_a_pattern_applies(cases):
+    texts = [
+        *(chain(seed).encode() for seed in range(25)),
+        *map(Path.read_bytes, (cases / "broken").iterdir()),
+    ]
+    for program in (load(text).program for text in texts):
+        written = [op for op in program.walk() if op.text]
+        offers = [offer for op in written for offer in offers_at(Catalogue(), program, op) if offer.applies]
+        assert list(matches(Catalogue(), program)) == offers
 
 
 @pytest.mark.parametrize(

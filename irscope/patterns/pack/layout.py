@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from irscope.analysis.shapes import compatible, inverse_permutation, packed_shape
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
+from irscope.patterns.views import once_per_view
 
 
 @dataclass(frozen=True)
@@ -16,17 +17,16 @@ class Layout:
     tiles: Sizes
 
     @staticmethod
+    @once_per_view
     def of(op: Pack | Unpack) -> "Layout":
         """Refuses if the op is sure to be undefined when it runs: a rewrite would make that an error."""
         plain, packed = (side.sizes for side in plain_and_packed(op))
         tiles = known_tiles(op)
-        require(all(tile is None or tile > 0 for tile in tiles.shape), f"{op} has the tiles {tiles}")
-        require(
-            compatible(
-                packed_shape(plain.shape, op.inner_dims_pos, tiles.shape, op.outer_dims_perm), packed.shape
-            ),
-            f"{op} is undefined: {plain} in tiles of {tiles} is not {packed}",
-        )
+        if any(tile is not None and tile <= 0 for tile in tiles.shape):
+            refuse(f"{op} has the tiles {tiles}")
+        derived = packed_shape(plain.shape, op.inner_dims_pos, tiles.shape, op.outer_dims_perm)
+        if not compatible(derived, packed.shape):
+            refuse(f"{op} is undefined: {plain} in tiles of {tiles} is not {packed}")
         if isinstance(op, Pack) and op.padding_value is None:
             for size, tile in zip(plain.pick(op.inner_dims_pos), tiles):
                 if size.number and tile.number and size.number % tile.number:
@@ -95,6 +95,7 @@ def known_tiles(op: Pack | Unpack) -> Sizes:
     )
 
 
+@once_per_view
 def packed_sizes(op: Pack | Unpack) -> Sizes:
     """The sizes of the packed side, with every number that either side gives."""
     plain, packed = plain_and_packed(op)
@@ -103,11 +104,13 @@ def packed_sizes(op: Pack | Unpack) -> Sizes:
     return Sizes([*outer, *op.tiles])
 
 
+@once_per_view
 def tile_counts(op: Pack | Unpack) -> Sizes:
     """The outer sizes, in the order of the plain dims."""
     return packed_sizes(op).pick(inverse_permutation(op.outer_dims_perm))
 
 
+@once_per_view
 def partial_dims(op: Pack | Unpack) -> list[int]:
     """The dims whose last tile may be partial. A pack without a padding value promises that none is."""
     if isinstance(op, Pack) and op.padding_value is None:

@@ -2,11 +2,14 @@
 
 from irscope.analysis.shapes import inverse_permutation, is_permutation
 from irscope.patterns.api import Builder, Pack, Rewrite, Structured, Unpack, Val, pattern, producer, require
+from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.layout import Layout
 from irscope.patterns.structured.nest import Nest
 
 
-@pattern("fold-transpose-of-pack", upstream="FoldProducerPackWithConsumerLinalgTransposeOp")
+@pattern(
+    "fold-transpose-of-pack", upstream="FoldProducerPackWithConsumerLinalgTransposeOp", only_if=fed_by(Pack)
+)
 def fold_transpose_of_pack(transpose: Structured) -> Rewrite:
     """transpose(pack(x)) -> pack(x) with its outer dims and its tiles in the new order."""
     source, permutation, init = _as_transpose(transpose)
@@ -23,7 +26,11 @@ def fold_pack_of_transpose(pack: Pack) -> Rewrite:
     return lambda b: layout.pack(b, source, pack.padding_value, pack.dest)
 
 
-@pattern("fold-transpose-of-unpack", upstream="FoldProducerUnPackWithConsumerLinalgTransposeOp")
+@pattern(
+    "fold-transpose-of-unpack",
+    upstream="FoldProducerUnPackWithConsumerLinalgTransposeOp",
+    only_if=fed_by(Unpack),
+)
 def fold_transpose_of_unpack(transpose: Structured) -> Rewrite:
     """transpose(unpack(x)) -> unpack(x) with its dims renumbered."""
     source, permutation, init = _as_transpose(transpose)

@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from irscope.analysis.shapes import inverse_permutation
 from irscope.model import affine
-from irscope.model.affine import Binary, Expr, affine_map, dims_in
-from irscope.model.attributes import elements
+from irscope.model.affine import Binary, Expr, dims_in
 from irscope.model.types import shaped
 from irscope.patterns.api import (
     AffineMap,
@@ -29,6 +28,8 @@ from irscope.patterns.api import (
     users,
 )
 from irscope.patterns.effects import is_pure
+from irscope.patterns.refusal import Unrelated
+from irscope.patterns.views import iterators_of, listed_maps
 
 View = TypeVar("View", bound=AnyOp)
 Index = Callable[[int], Size]
@@ -48,7 +49,7 @@ class Nest:
         ]
         """The loops along which an element of some result is written more than once."""
         if Generic.fits(op.op):
-            self.iterators = Generic(op.program, op.op).iterators
+            self.iterators = iterators_of(op.op)
         else:
             self.iterators = ["reduction" if loop in self.reductions else "parallel" for loop in loops]
 
@@ -126,7 +127,7 @@ class Nest:
                     return match(index, producer(value, kind))
                 except Refused as refused:
                     refusal = refusal or refused
-        raise refusal or Refused(f"no input of {self.op} comes from {kind.names[0]}")
+        raise refusal or Unrelated(f"no input of {self.op} comes from {kind.names[0]}")
 
 
 class Feeder(Nest):
@@ -172,7 +173,7 @@ def renumbered(expr: Expr, new_loop: Callable[[int], int]) -> Expr:
 
 def _indexing_maps(op: Structured) -> list[AffineMap]:
     if listed := op.attribute("indexing_maps") or op.attribute("linalg.memoized_indexing_maps"):
-        return [affine_map(text) for text in elements(listed)]
+        return list(listed_maps(listed))
     ranks = [own.rank if (own := shaped(value.type)) else 0 for value in op.operands]
     loops = range(max(ranks))
     fewer = [loop for loop in loops if loop not in op.op.integers("dimensions")]

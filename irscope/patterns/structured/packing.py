@@ -17,6 +17,7 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
+from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.layout import Layout, partial_dims, require_whole_tiles
 from irscope.patterns.structured.nest import Feeder, Index, Nest
 from irscope.patterns.structured.neutral import Padding, combiner
@@ -41,7 +42,7 @@ def swap_pack_of_generic(pack: Pack) -> Rewrite:
     return lambda b: nest.hand_over(b, tiling.build(b), tiling.restored)
 
 
-@pattern("swap-generic-of-unpack", upstream="PushDownUnPackOpThroughGenericOp")
+@pattern("swap-generic-of-unpack", upstream="PushDownUnPackOpThroughGenericOp", only_if=fed_by(Unpack))
 def swap_generic_of_unpack(op: Structured) -> Rewrite:
     """generic(unpack(x)) -> unpack(generic(x)), with the other operands packed alike."""
     nest = Nest(op)

@@ -17,6 +17,7 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
+from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.building import pad_high, trim_high
 from irscope.patterns.structured.nest import Feeder, Nest
 from irscope.patterns.structured.neutral import Padding
@@ -78,7 +79,9 @@ def fuse_pad_into_generic(pad: Pad) -> Rewrite:
     return rewrite
 
 
-@pattern("swap-generic-of-slice", upstream="PushDownExtractSliceOpThroughGenericOp")
+@pattern(
+    "swap-generic-of-slice", upstream="PushDownExtractSliceOpThroughGenericOp", only_if=fed_by(ExtractSlice)
+)
 def swap_generic_of_slice(op: Structured) -> Rewrite:
     """generic(slice(x)) -> slice(generic(x)), with the other operands padded to match x."""
     nest = Nest(op)

@@ -21,12 +21,15 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
+from irscope.patterns.definition import fed_by
 from irscope.patterns.grouping import flat_indices, flat_sizes, wide_indices
 from irscope.patterns.pack.building import consecutive_groups
 from irscope.patterns.structured.nest import Feeder, Index, Nest, renumbered
 
 
-@pattern("swap-generic-of-collapse", upstream="FoldWithProducerReshapeOpByExpansion")
+@pattern(
+    "swap-generic-of-collapse", upstream="FoldWithProducerReshapeOpByExpansion", only_if=fed_by(Collapse)
+)
 def swap_generic_of_collapse(op: Structured) -> Rewrite:
     """generic(collapse(x)) -> collapse(generic(x)), with a loop for each dim of x."""
     nest = Nest(op)
@@ -46,7 +49,7 @@ def swap_expand_of_generic(expand: Expand) -> Rewrite:
     return lambda b: nest.hand_over(b, splitting.build(b), splitting.restored)
 
 
-@pattern("swap-generic-of-expand", upstream="FoldWithProducerReshapeOpByCollapsing")
+@pattern("swap-generic-of-expand", upstream="FoldWithProducerReshapeOpByCollapsing", only_if=fed_by(Expand))
 def swap_generic_of_expand(op: Structured) -> Rewrite:
     """generic(expand(x)) -> expand(generic(x)), with one loop for each group that can be merged."""
     nest = Nest(op)
