@@ -9,6 +9,8 @@ from irscope.model.change import Change
 from irscope.model.ir import NONE, Block, Op, Order, Piece, Value, order_between
 from irscope.model.program import Program
 
+_FREE_TO_MOVE = (".constant", ".empty", ".poison")
+
 
 def transition(old: Program, new: Program) -> Change:
     """Applied to `old`, it gives the text of `new`. Ops that both have keep their ids and places."""
@@ -59,12 +61,28 @@ def transition(old: Program, new: Program) -> Change:
             after.append(record)
             if twin:
                 before.append(twin)
-                # Constants are hoisted and sorted freely, so their moving is not news.
-                if _meaning(record) == _meaning(twin) and not (op.id in matching.moved and op.operands):
+                if _meaning(record) == _meaning(twin) and not _move_matters(matching, op):
                     cosmetic.add(twin.id)
     kept = {twin.id for twin in matching.twins.values()}
     before += [op for op in old.ops.values() if op.id not in kept]
     return Change(tuple(before), tuple(after), frozenset(cosmetic))
+
+
+def _move_matters(matching: Matching, op: Op) -> bool:
+    """Constants are hoisted and sorted freely, which is no news unless it breaks or mends something."""
+    if op.id not in matching.moved or op.symbol:
+        return False
+    twin = matching.twins[op.id]
+    if op.operands or not op.name.endswith(_FREE_TO_MOVE) or matching.ids[op.block] != twin.block:
+        return True
+    return _standing(matching.old, twin) != _standing(matching.new, op)
+
+
+def _standing(program: Program, op: Op) -> tuple[int, bool]:
+    """How many of its users are above it, and whether it ends its block."""
+    place = program.position(op)
+    users = (user for value in op.results for user in program.users(value.id))
+    return sum(program.position(user) < place for user in users), program.ops_in(op.block)[-1].id == op.id
 
 
 Seat = tuple[Order, int, int]

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from irscope.model.hunks import aligned
-from irscope.model.ir import Op, Value
+from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program
 
 Likeness = Callable[["_Side", Op], Hashable]
+Gaps = list[tuple[list[Op], list[Op]]]
+"""Runs of old and of new ops that stand in the same place and have no twin yet."""
 
 
 class _Side:
@@ -26,11 +28,15 @@ class _Side:
         sources = [(v.index, self.deep[v.op] if v.kind == "result" else 0) for v in self.program.operands(op)]
         return self.deep[op.id], tuple(sources)
 
+    def typed(self, op: Op) -> Hashable:
+        return op.name, tuple([value.type for value in op.results]), op.symbol
+
     def kind(self, op: Op) -> Hashable:
         return op.name, len(op.results), op.symbol
 
 
-_FROM_STRICT_TO_LOOSE: tuple[Likeness, ...] = (_Side.in_context, _Side.shallow, _Side.kind)
+def _ops_in(program: Program, block: int) -> list[Op]:
+    return [] if block == NONE else program.ops_in(block)
 
 
 class Matching:
@@ -41,12 +47,12 @@ class Matching:
         self.ids: dict[int, int] = {}
         """The old id for a new op, block or value."""
         self.moved: set[int] = set()
-        """New ops whose twin stood elsewhere in the block."""
+        """New ops whose twin stood elsewhere in the region."""
         self._sides = _Side(old), _Side(new)
-        self._pending: list[tuple[int, int]] = []
+        self._pending: list[list[tuple[int, int]]] = []
         self._pair(old.root, new.root)
         while self._pending:
-            self._match_block(*self._pending.pop())
+            self._match_region(self._pending.pop())
         self._pair_replacements()
 
     def _pair(self, old: Op, new: Op) -> None:
@@ -65,7 +71,12 @@ class Matching:
             for old_block, new_block in pairs:
                 self.ids[new_block.id] = old_block.id
                 self._pair_values(old_block.arguments, new_block.arguments)
-                self._pending.append((old_block.id, new_block.id))
+            old_ids = {new_block.id: old_block.id for old_block, new_block in pairs}
+            kept = set(old_ids.values())
+            self._pending.append(
+                [(old_ids.get(block.id, NONE), block.id) for block in new_region]
+                + [(block.id, NONE) for block in old_region if block.id not in kept]
+            )
 
     @staticmethod
     def _block_likeness(side: _Side, block: int) -> Hashable:
@@ -82,16 +93,31 @@ class Matching:
             pairs = list(zip(old, new))
         self.ids.update((right.id, left.id) for left, right in pairs)
 
-    def _match_block(self, old_block: int, new_block: int) -> None:
-        old, new = self.old.ops_in(old_block), self.new.ops_in(new_block)
-        gaps = self._align([(old, new)], _Side.in_context)
-        gaps = self._pair_moved(gaps)
-        for likeness in _FROM_STRICT_TO_LOOSE[1:]:
-            gaps = self._align(gaps, likeness)
+    def _match_region(self, blocks: list[tuple[int, int]]) -> None:
+        """`blocks` holds the old and new id of each; NONE where one side lacks it."""
+        gaps = [(_ops_in(self.old, old), _ops_in(self.new, new)) for old, new in blocks]
+        gaps = self._pair_moved(self._align(gaps, _Side.in_context))
+        if len(blocks) > 1:
+            gaps = self._pair_across_blocks(gaps, _Side.in_context)
+        gaps = self._align(gaps, _Side.shallow)
+        if len(blocks) > 1:
+            gaps = self._pair_across_blocks(gaps, _Side.shallow)
+        self._align(self._align(gaps, _Side.typed), _Side.kind)
 
-    def _align(
-        self, gaps: list[tuple[list[Op], list[Op]]], likeness: Likeness
-    ) -> list[tuple[list[Op], list[Op]]]:
+    def _pair_across_blocks(self, gaps: Gaps, likeness: Likeness) -> Gaps:
+        old, new = ([op for gap in gaps for op in gap[side]] for side in (0, 1))
+        self._align([(old, new)], likeness)
+        self.moved.update(op.id for op in new if op.id in self.twins)
+        return self._unpaired(gaps)
+
+    def _unpaired(self, gaps: Gaps) -> Gaps:
+        taken = {self.twins[op.id].id for _, new in gaps for op in new if op.id in self.twins}
+        return [
+            ([op for op in old if op.id not in taken], [op for op in new if op.id not in self.twins])
+            for old, new in gaps
+        ]
+
+    def _align(self, gaps: Gaps, likeness: Likeness) -> Gaps:
         """Pair the ops that are alike and in the same order, and return the runs between them."""
         remaining = []
         for old, new in gaps:
@@ -107,23 +133,18 @@ class Matching:
                 old_next, new_next = old_index + 1, new_index + 1
         return remaining
 
-    def _pair_moved(self, gaps: list[tuple[list[Op], list[Op]]]) -> list[tuple[list[Op], list[Op]]]:
+    def _pair_moved(self, gaps: Gaps) -> Gaps:
         """Pair ops that are the same, with the same operands, but out of order."""
         waiting: defaultdict[Hashable, list[Op]] = defaultdict(list)
         for old, _ in reversed(gaps):
             for op in reversed(old):
                 waiting[self._sides[0].deep[op.id], op.operands].append(op)
-        taken = set()
         for _, new in gaps:
             for op in new:
                 if same := waiting.get((self._sides[1].deep[op.id], tuple(map(self.ids.get, op.operands)))):
-                    taken.add(same[-1].id)
                     self.moved.add(op.id)
                     self._pair(same.pop(), op)
-        return [
-            ([op for op in old if op.id not in taken], [op for op in new if op.id not in self.moved])
-            for old, new in gaps
-        ]
+        return self._unpaired(gaps)
 
     def _pair_replacements(self) -> None:
         """A new result that stands wherever a removed one did takes its id, so their users are unchanged."""

@@ -67,6 +67,53 @@ def test_kept_ops_keep_their_line_in_the_file_as_given():
     assert [op.line for op in old.walk() if op.name == "arith.negf"] == [7]
 
 
+def marked(before, after):
+    old = program(before)
+    change = transition(old, program(after))
+    ops = {op.id: op for op in (*change.before, *change.after)}
+    return {ops[key].label: mark for key, mark in change.marks().items()}
+
+
+def test_a_merged_op_is_paired_with_the_one_that_has_its_type():
+    def pad(name, source, size, high):
+        return f"""{name} = tensor.pad {source} low[0] high[{high}] {{
+          ^bb0(%i: index):
+            tensor.yield %zero : f32
+          }} : tensor<{size}xf32> to tensor<{size + high}xf32>
+        """
+
+    marks = marked(pad("%inner", "%x", 2, 1) + pad("%outer", "%inner", 3, 1), pad("%outer", "%x", 2, 2))
+    assert (marks["%inner"], marks["%outer"]) == ("removed", "changed")
+
+
+ONE = "  %one = arith.constant 1.0 : f32\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "matters"),
+    [("  %b =", False), ("  %r =", True), ("  return", True)],
+    ids=["still above its use", "just below it", "far below it"],
+)
+def test_moving_a_constant_shows_if_it_passes_a_use(above, matters):
+    moved = CHAIN.replace(ONE, "").replace(above, ONE + above)
+    for texts in ((CHAIN, moved), (moved, CHAIN)):
+        marks = marked(*texts)
+        assert "%one" in marks if matters else "%one" not in marks
+
+
+def test_moving_a_call_with_no_operands_shows():
+    first, second = "func.call @a() : () -> ()\n", "func.call @b() : () -> ()\n"
+    assert marked(first + second, second + first) == {"func.call": "changed"}
+
+
+def test_ops_that_move_to_another_block_are_kept():
+    split = CHAIN.replace("  %b =", "  cf.br ^next\n^next:\n  %b =")
+    kept = dict.fromkeys(["@f", "%b", "%r", "func.return"], "changed")
+    assert marked(CHAIN, split) == kept | {"cf.br": "added"}
+    assert marked(split, CHAIN) == kept | {"cf.br": "removed"}
+    assert diff(CHAIN, split)
+
+
 def random_text(rng):
     def block(names, depth, indent):
         lines = []
