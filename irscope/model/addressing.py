@@ -7,7 +7,7 @@ import re
 
 from irscope.model.attributes import unquoted
 from irscope.model.errors import UserError
-from irscope.model.ir import ROOT, Op, Value
+from irscope.model.ir import ROOT, Op
 from irscope.model.program import Program
 from irscope.model.syntax import STRING, VALUE_USE
 
@@ -59,12 +59,6 @@ def address(program: Program, op: Op) -> str:
     return target if len(rivals) <= 1 else f"{target}~{[rival.id for rival in rivals].index(op.id) + 1}"
 
 
-def is_implied(program: Program, value: Value) -> bool:
-    """Whether it is an argument of a named linalg op's unwritten body, which may borrow an operand's name."""
-    owner = program.ops[value.op]
-    return value.kind == "argument" and owner.name.startswith("linalg.") and len(owner.text) == 1
-
-
 def _spelled(symbol: str) -> str:
     if _BARE_SYMBOL.fullmatch(symbol):
         return symbol
@@ -75,7 +69,7 @@ def _candidates(program: Program, symbol: str | None, target: str | None) -> lis
     if target is None:
         found = [op for op in program.ops.values() if op.regions and op.symbol == symbol]
     elif target.startswith("%"):
-        owners = {value.op for value in program.values_named(target) if not is_implied(program, value)}
+        owners = {value.op for value in program.values_named(target)}
         found = _within(program, [program.ops[owner] for owner in owners], symbol)
     else:
         found = _within(program, _on_line(program, int(target)), symbol)

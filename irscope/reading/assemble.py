@@ -107,7 +107,7 @@ class _Assembler:
                 frame.indent = ""
         operands = tuple([self.value_id(operand) for operand in raw.operands])
         successors = tuple([self.block_ids[label] for label in raw.successors])
-        regions = tuple([self.add_region(region, site, frame) for region in raw.regions])
+        regions = tuple([self.add_region(raw.name, region, site, frame) for region in raw.regions])
         if site:
             self.add_piece(frame, self.end_of(site, frame), NONE)
             outer.cursor = frame.cursor
@@ -162,7 +162,9 @@ class _Assembler:
         )
         return True
 
-    def add_region(self, region: list[RawBlock], site: _Site | None, frame: _Frame) -> tuple[Block, ...]:
+    def add_region(
+        self, owner: str, region: list[RawBlock], site: _Site | None, frame: _Frame
+    ) -> tuple[Block, ...]:
         outer_blocks, outer_defined = self.block_ids, self.defined
         self.block_ids, self.defined = {raw.label: next(self.ids) for raw in region}, []
         sites = [self.sites(raw, site, frame) for raw in region]
@@ -170,10 +172,12 @@ class _Assembler:
         blocks: list[Block] = []
         for raw, label, block_sites in zip(region, labels, sites):
             block_id = self.block_ids[raw.label]
+            # A named op's unwritten body takes its arguments' locations from the operands.
+            is_implied = not site or (owner.startswith("linalg.") and raw.ops and not any(block_sites))
             arguments = [
                 Value(
                     self.define(argument.name),
-                    self.argument_name(argument.line, argument.column) if site else "",
+                    "" if is_implied else self.argument_name(argument.line, argument.column),
                     argument.type,
                     frame.op,
                     index,

@@ -199,3 +199,16 @@ def test_size_limits_and_missing_chunks_are_refused(monkeypatch):
     monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 10)
     with pytest.raises(UserError, match="the file is 0 MB; the limit is"):
         load(CLEAN.encode())
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        "linalg.transpose ins(%x : tensor<2xf32>) outs(%d : tensor<2xf32>) permutation = [0]",
+        "linalg.broadcast ins(%x : tensor<2xf32>) outs(%d : tensor<2xf32>) dimensions = []",
+        "linalg.map { math.absf } ins(%x : tensor<2xf32>) outs(%d : tensor<2xf32>)",
+    ],
+)
+def test_an_unwritten_body_does_not_borrow_the_names_of_the_operands(op):
+    text = f"func.func @f(%x: tensor<2xf32>, %d: tensor<2xf32>) {{\n  %y = {op}\n  return\n}}\n"
+    assert sorted(v.name for v in load_text(text).program.values.values() if v.name) == ["%d", "%x", "%y"]
