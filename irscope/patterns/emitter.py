@@ -15,6 +15,7 @@ from irscope.model.types import shaped
 from irscope.patterns import snippets
 from irscope.patterns.editor import Editor
 from irscope.patterns.effects import is_pure
+from irscope.patterns.grouping import as_linear
 from irscope.patterns.placement import Point, indent_of
 from irscope.patterns.sizes import Atom, Monomial, Size, Sizes, spelled_sum
 from irscope.patterns.values import Val
@@ -144,7 +145,16 @@ class Emitter:
                     self.editor.replace_uses(
                         stale.result, self.index(loop_index(stale.integers("dim")[0])).record
                     )
+            if loop_index and inner.name == "affine.apply":
+                values[inner.result.id] = self._composed(Val(self.program, values[inner.result.id].id)).record
         return twins(terminator)
+
+    def _composed(self, applied: Val) -> Val:
+        """Folds an affine.apply of others, which would pile up as loops are split and merged again."""
+        sources = map(self.program.producer, self._record(applied).operands)
+        is_chain = any(op and op.name in ("affine.apply", "arith.constant") for op in sources)
+        linear = as_linear(applied.as_size()) if is_chain else None
+        return applied if linear is None else self.index(linear)
 
     def loop_index(self, dim: int) -> Size:
         """linalg.index, inside the body of a generic."""
@@ -210,7 +220,7 @@ class Emitter:
         def term(atoms: Monomial) -> str:
             if not atoms:
                 return ""
-            if len(atoms) == 1 and _is_affine(atoms[0]):
+            if len(atoms) == 1 and atoms[0].is_affine:
                 top, bottom = atoms[0].operands
                 return f"(({self._affine(top, inputs)}) {atoms[0].kind} {bottom})"
             value = reduce(
@@ -223,7 +233,7 @@ class Emitter:
     def _atom(self, atom: Atom) -> Val:
         if atom.value is not None:
             return self.dim(atom.value, atom.dim) if atom.kind == "dim" else atom.value
-        if _is_affine(atom):
+        if atom.is_affine:
             return self.index(Size([((atom,), 1)]))
         left, right = map(self.index, atom.operands)
         return self.text(f"arith.{_ARITH_OPS.get(atom.kind, 'remsi')} {left}, {right} : index", "n")
@@ -276,10 +286,6 @@ class Emitter:
             yield from (*ops[:_NEARBY], *ops[max(index - _NEARBY, 0) : index])
         if op.name == "arith.constant" and (named := self.point.lookup(op.result.name.replace("$", ""))):
             yield self.program.ops[named.op]
-
-
-def _is_affine(atom: Atom) -> bool:
-    return atom.kind in ("floordiv", "ceildiv", "mod") and (atom.operands[1].number or 0) > 0
 
 
 def commas(items: Iterable[object]) -> str:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from irscope.analysis.shapes import Groups
 from irscope.model.types import Extent
-from irscope.patterns.sizes import Size, Sizes, product
+from irscope.patterns.sizes import Atom, Size, Sizes, of_atom, product
 
 
 def flat_sizes(wide: Sizes, groups: Groups) -> Sizes:
@@ -27,6 +27,29 @@ def wide_indices(indices: Sizes, wide: Sizes, groups: Groups) -> Sizes:
                 whole = index // inner_size(wide, group, dim)
                 found[dim] = whole if dim == outermost else whole % wide[dim]
     return Sizes(found)
+
+
+def as_linear(index: Size) -> Size | None:
+    """An index as a sum of multiples of SSA values, if it is one: `i // 8 * 8 + i % 8` is `i`."""
+    plain = _by_quotients(index)
+    is_linear = all([atom.kind for atom in atoms] in ([], ["value"]) for atoms, _ in plain.terms)
+    return Size(plain.terms) if is_linear else None
+
+
+def _by_quotients(size: Size) -> Size:
+    """With `a % n` as `a - a // n * n`, and `a // m // n` as `a // (m * n)`."""
+
+    def spelled(atom: Atom) -> Size:
+        if not atom.is_affine or atom.kind == "ceildiv":
+            return of_atom(atom)
+        top, bottom = _by_quotients(atom.operands[0]), atom.operands[1]
+        quotient = top // bottom
+        for inner in (inner for atoms, _ in top.terms for inner in atoms):
+            if top == of_atom(inner) and inner.is_affine and inner.kind == "floordiv":
+                quotient = inner.operands[0] // (inner.operands[1] * bottom)
+        return quotient if atom.kind == "floordiv" else top - quotient * bottom
+
+    return sum((product(map(spelled, atoms)) * factor for atoms, factor in size.terms), Size.of(0))
 
 
 def inner_size(wide: Sizes, group: Sequence[int], dim: int) -> Size:

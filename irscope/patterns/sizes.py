@@ -34,6 +34,11 @@ class Atom:
         return f"dim({self.value}, {self.dim})" if self.kind == "dim" else str(self.value)
 
     @property
+    def is_affine(self) -> bool:
+        """Whether it divides by a positive number."""
+        return self.kind in ("floordiv", "ceildiv", "mod") and (self.operands[1].number or 0) > 0
+
+    @property
     def never_negative(self) -> bool:
         if self.kind == "max":
             return any(operand.at_least(0) for operand in self.operands)

@@ -33,9 +33,9 @@ def offers_at(catalogue: Catalogue, program: Program, op: Op) -> list[Offer]:
             Refused(f"needs {needed(pattern.required)}") if needs_options else _refusal(pattern, program, op)
         )
         reason = (str(refusal) or "it gave no reason") if refusal else None
-        is_far = isinstance(refusal, Unrelated) or not pattern.is_worth_trying(program, op)
+        distance = not pattern.is_worth_trying(program, op), isinstance(refusal, Unrelated)
         offer = Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)
-        return (not offer.applies, not needs_options, is_far), offer
+        return (not offer.applies, not needs_options, *distance), offer
 
     return [offer for _, offer in sorted(map(ranked, patterns), key=itemgetter(0))]
 

@@ -329,7 +329,8 @@ def producer(value: Val, *kinds: type[View]) -> View:
         if op and kind.fits(op):
             return view_of(kind, value.program, op)
     found = f"comes from {op.name}, not from" if op else "is an argument, not the result of"
-    raise Unrelated(f"{value} {found} {_spelled_kinds(kinds, value.type.startswith('memref'))}")
+    wanted = _spelled_kinds(kinds, value.type.startswith("memref"))  # type: ignore[arg-type]
+    raise Unrelated(f"{value} {found} {wanted}")
 
 
 @lru_cache(maxsize=256)

@@ -37,6 +37,11 @@ def two_slices(shape="4x2", offsets=(0, 1), sizes=(4, 2), strides=None, value="%
     return second.pad(f"{sizes[0]}x{sizes[1] + 2}", [0, 0], [0, 2], value)
 
 
+def slice_at_multiple(wide, factor, size, stride=1):
+    sketch = S(wide).line(f"%at = affine.apply affine_map<(d0) -> (d0 * {factor})>(%n)")
+    return sketch.collapse("60", [[0, 1, 2]]).slice(str(size), "[%at]", [size], [stride])
+
+
 def dim(sketch, index="%two"):
     sketch.line(TWO).line(f"%dim = tensor.dim {sketch.value}, {index} : {sketch.tensor(sketch.shape)}")
     sketch.returned["%dim"] = "index"
@@ -94,6 +99,8 @@ RESULTS = [
     ("fold-slice-of-expand", S("3").expand("1x3", PAIR).slice("3", [0, 0], [1, 3]), ""),
     ("swap-slice-of-expand", S("12").expand("4x3", PAIR).slice("2x3", [1, 0], [2, 3]), "extract_slice 6, expand 2x3"),
     ("swap-slice-of-collapse", S("3x4").collapse("12", PAIR).slice("2", [6], [2]), "extract_slice 1x2, collapse 2"),
+    ("swap-slice-of-collapse", slice_at_multiple("2x3x10", 5, 5), "extract_slice 1x1x5, collapse 5"),
+    ("swap-slice-of-collapse", slice_at_multiple("5x4x3", 6, 6), "extract_slice 1x2x3, collapse 6"),
     ("drop-identity-cast", S("4").cast("4"), ""),
     ("merge-casts", S("4x?").cast("?x?").cast("?x3"), "cast ?x3"),
     ("fold-cast-of-empty", S("").then("tensor.empty(%n) : OUT", "?").cast("3"), ""),
@@ -163,6 +170,9 @@ REFUSALS = [
     ("swap-slice-of-expand", S("12").expand("4x3", PAIR).slice("2x2", [0, 0], [2, 2]), "takes 2 of dim 0 but not all 3 of dim 1"),
     ("swap-slice-of-expand", S("12").expand("4x3", PAIR).slice("2x3", [0, 0], [2, 3], [2, 1]), "stride 2 in dim 0"),
     ("swap-slice-of-expand", S("").expand("1", []).slice("1", [0], [1]), "rank 0"),
+    ("swap-slice-of-collapse", slice_at_multiple("2x3x10", 4, 4), "4 elements from %at, with stride 1, are not known to be a box"),
+    ("swap-slice-of-collapse", slice_at_multiple("2x3x10", 3, 5), "5 elements from %at, with stride 1, are not known to be a box"),
+    ("swap-slice-of-collapse", slice_at_multiple("2x3x10", 5, 5, 2), "5 elements from %at, with stride 2, are not known to be a box"),
     ("swap-slice-of-collapse", S("3x4").collapse("12", PAIR).slice("3", [2], [3]), "3 elements from 2, with stride 1, are not known to be a box of [3, 4]"),
     ("drop-identity-cast", S("4").cast("?"), "turns tensor<4xf32> into tensor<?xf32>"),
     ("merge-casts", S("4").cast("?").cast("5"), "no cast turns tensor<4xf32> into tensor<5xf32>"),

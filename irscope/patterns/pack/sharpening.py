@@ -19,6 +19,7 @@ from irscope.patterns.api import (
     require,
 )
 from irscope.patterns.pack.layout import Layout, known_tiles, plain_and_packed, require_whole_tiles
+from irscope.patterns.refusal import Unrelated
 
 
 @pattern("infer-pack-shape", upstream="PackOp::canonicalize (inferStaticShape)")
@@ -93,10 +94,8 @@ def _inferred_shapes(op: Pack | Unpack) -> tuple[Shape, Shape]:
 def _without_casts(op: Pack | Unpack) -> tuple[Layout, Val, Val]:
     """The layout, the plain side and the packed side."""
     plain, packed = map(_uncast, plain_and_packed(op))
-    require(
-        (plain, packed) != plain_and_packed(op),
-        f"neither {op.source} nor {op.dest} comes from a cast that only hides sizes",
-    )
+    if (plain, packed) == plain_and_packed(op):
+        raise Unrelated(f"neither {op.source} nor {op.dest} comes from a cast that only hides sizes")
     return replace(Layout.of(op), tiles=known_tiles(op)), plain, packed
 
 

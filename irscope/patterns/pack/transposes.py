@@ -4,6 +4,7 @@ from irscope.analysis.shapes import inverse_permutation, is_permutation
 from irscope.patterns.api import Builder, Pack, Rewrite, Structured, Unpack, Val, pattern, producer, require
 from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.layout import Layout
+from irscope.patterns.refusal import Unrelated
 from irscope.patterns.structured.nest import Nest
 
 
@@ -63,12 +64,9 @@ def transpose_pack(pack: Pack, order: tuple[int, ...]) -> Rewrite:
 
 def _as_transpose(op: Structured) -> tuple[Val, list[int], Val]:
     """The source, permutation and init of a linalg op that only moves its input's elements."""
-    require(
-        len(op.inputs) == len(op.inits) == 1
-        and op.body[0].operands == op.arguments[:1]
-        and len(op.body) == 1,
-        f"{op} is no transpose: its body does not just yield its one input",
-    )
+    body = op.body
+    if not (len(body) == len(op.inits) == len(op.inputs) == 1 and body[0].operands == op.arguments[:1]):
+        raise Unrelated(f"{op} is no transpose: its body does not just yield its one input")
     nest = Nest(op)
     read, written = (indexing.projection() or () for indexing in nest.maps)
     require(

@@ -125,11 +125,17 @@ def _box(wide: Sizes, offset: Size, size: Size, stride: Size) -> Sequence[tuple[
         if (
             dim == outermost
             or count == 1
+            or (stride == 1 and _is_aligned(first, count, wide[dim]))
             or (stride.at_least(1) and wide[dim].at_least(starts[dim] + (count - 1) * stride + 1))
         ):
             outer = [(start, one, one) for start in starts[:dim]]
             return [*outer, (starts[dim], count, stride), *((zero, whole, one) for whole in wide[dim + 1 :])]
     raise Refused(f"{size} elements from {offset}, with stride {stride}, are not known to be a box of {wide}")
+
+
+def _is_aligned(first: Size, count: Size, row: Size) -> bool:
+    """A run cannot cross the end of a row if its length divides both its start and the row."""
+    return (count.number or 0) > 0 and all(size.exact_quotient(count) is not None for size in (first, row))
 
 
 def _require_only_unit_dims(reshape: Reshape) -> None:

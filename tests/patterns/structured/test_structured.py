@@ -4,7 +4,7 @@ import pytest
 
 from irscope.reading.load import load_text
 from tests.patterns.pack.sketch import Sketch as S
-from tests.patterns.pack.sketch import outline, refusal
+from tests.patterns.pack.sketch import outline, refusal, stepped
 
 INDEXED = """%i = linalg.index 0 : index
 %whole = arith.index_cast %i : index to i32
@@ -142,3 +142,25 @@ def test_operands_that_cannot_be_padded(text, reason):
         f"func.func @f(%m: memref<7xf32>, %c: tensor<7xcomplex<f32>>) {{\n{text}\nreturn\n}}"
     ).program
     assert refusal(program, "pad-operands multiples=4") == reason
+
+
+@pytest.mark.parametrize("wide", ["1x24", "4x6", "2x3x4", "2x1x12"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_splitting_and_merging_loops_in_turn_does_not_grow_the_body(wide, first):
+    loops = ", ".join("ijk"[: wide.count("x") + 1])
+    groups = [list(range(wide.count("x") + 1))]
+    sketch = (
+        S(wide).generic(wide, f"{loops} -> {loops}", INDEXED)
+        if first
+        else S("24").generic("24", "i -> i", INDEXED)
+    )
+    steps = [
+        ("swap-expand-of-generic", "swap-collapse-of-generic")[turn % 2] for turn in range(first, first + 6)
+    ]
+    for step in steps:
+        sketch.collapse("24", groups) if "collapse" in step else sketch.expand(wide, groups)
+    program, lengths = sketch.program(), []
+    for step in steps:
+        program = stepped(program, step)
+        lengths += [len(program.children(op)) for op in program.walk() if op.name == "linalg.generic"]
+    assert lengths[4:] == lengths[2:4]
