@@ -51,6 +51,8 @@ _PLACE = re.compile(r'"(?:-|<stdin>)":(\d+):(\d+)\)')
 _ARGUMENT = re.compile(rf"(%[^\s:]+): (.+?) loc\((?:{_PLACE.pattern}|.*?\))(?=, %|\):)")
 _ENDS_WITH_LOCATION = re.compile(r' loc\((?:unknown|"|fused|callsite).*\)$')
 _NO_TAIL = Tail("", "", (), ())
+_ENTRY = "^bb0"
+"""The printer leaves this label out, even if broken IR branches to it."""
 
 
 def read_generic(form: str) -> RawOp:
@@ -83,7 +85,7 @@ def read_generic(form: str) -> RawOp:
             if rest.endswith("({"):
                 op.regions.append([])
                 open_ops.append((op, block, rest[:-2]))
-                block = RawBlock("", [], [])
+                block = RawBlock(_ENTRY, [], [])
             else:
                 op.tail = _tail(rest)
                 op.line, op.column = place
@@ -92,7 +94,7 @@ def read_generic(form: str) -> RawOp:
             open_ops[-1][0].regions[-1].append(block)
         elif line == "}, {":
             open_ops[-1][0].regions.append([])
-            block = RawBlock("", [], [])
+            block = RawBlock(_ENTRY, [], [])
         elif first == "}":
             op, block, properties = open_ops.pop()
             rest, (op.line, op.column) = _whole(line[3:], lines)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from irscope.mlir.parse import Rejected, unverified_generic_form, verified_generic_form
 from irscope.model.errors import UserError
 from irscope.model.program import Program
+from irscope.model.syntax import VALUE_NAME
 from irscope.reading import chunks
 from irscope.reading.assemble import assemble
 from irscope.reading.decoding import BYTECODE_MAGIC, check_file_size, check_limits, decoded
@@ -28,6 +29,7 @@ from irscope.reading.upgrading.upgrade import defused, upgraded
 from irscope.reading.weights import used_in, without_weights
 
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
+_INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
 
 
 def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: str | None = None) -> Loaded:
@@ -105,12 +107,27 @@ def _read(kept: Draft, weights: dict[str, str], name: str, opt: str | None) -> L
 
 def _verified(kept: Draft, opt: str | None) -> Loaded | None:
     """All that valid IR in today's syntax needs."""
+    if _may_hold_affine_cycle(kept.text):
+        return None
     parsed = kept.edited(location_blanks(kept.text))
     try:
         form = verified_generic_form(parsed.text, opt)
     except Rejected:
         return None
     return Loaded(Program(assemble(read_generic(form), parsed, kept)), verified=True)
+
+
+def _may_hold_affine_cycle(text: str) -> bool:
+    """Whether an index is used before it is computed. MLIR's verifier follows a cycle until it crashes."""
+    for function in text.split("func.func") if "affine." in text else ():
+        used: set[str] = set()
+        defined: set[str] = set()
+        for name, rest in _INDEX_COMPUTATION.findall(function):
+            used.update(re.findall(VALUE_NAME, rest))
+            if name in used and name not in defined:
+                return True
+            defined.add(name)
+    return False
 
 
 def _repaired(refused: Draft, opt: str | None) -> Loaded:

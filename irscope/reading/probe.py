@@ -16,6 +16,7 @@ _ALIAS_USE = re.compile(r"[#!][\w$.-]+")
 _SPELLED = re.compile(
     r"use of value '%p(\d+)' expects different type than prior uses: '(.*)' vs '", re.DOTALL
 )
+_LABEL = re.compile(r"\^[\w$.-]+")
 _PROBE_NAME = re.compile(r"%p(\d+)")
 
 Uses = list[list[re.Match[str]]]
@@ -133,7 +134,9 @@ def _operand_types(aliases: str, statement: str) -> dict[int, str] | None:
     The parser lists the names that lack a definition, and tells a name's type when given a wrong one.
     """
     opening = f"{aliases}func.func @probe() {{\n"
-    text = f"{opening}{statement}\n}}"
+    # A branch parses only if its targets exist.
+    closing = "".join(f"\n{label}:" for label in dict.fromkeys(_LABEL.findall(statement))) + "\n}"
+    text = f"{opening}{statement}{closing}"
     lines = text.encode().split(b"\n")
     types: dict[int, str] = {}
     for error in parser_errors(text):
@@ -141,7 +144,7 @@ def _operand_types(aliases: str, statement: str) -> dict[int, str] | None:
             return None
         name = _PROBE_NAME.match(lines[error.line - 1][error.column - 1 :].decode())
         wrong = f'%p{name[1]} = "irscope.probe"() : () -> {UNKNOWN_TYPE}\n' if name else ""
-        for answer in parser_errors(f"{opening}{wrong}{statement}\n}}"):
+        for answer in parser_errors(f"{opening}{wrong}{statement}{closing}"):
             if spelled := _SPELLED.search(answer.message):
                 types[int(spelled[1])] = spelled[2]
     return types

@@ -14,7 +14,7 @@ from irscope.analysis.report import place
 from irscope.model.errors import UserError
 from irscope.reading.load import load, load_text
 from tests.analysis.breaking import broken, mlir_errors
-from tests.analysis.support import checked
+from tests.analysis.support import checked, function, only
 
 VALID = (Path(__file__).parent / "valid.mlir").read_text()
 # The parser blames these on a later line than the first wrong use, and names the value.
@@ -40,7 +40,7 @@ def test_the_sample_is_valid(thin):
 
 def test_mlir_and_irscope_agree():
     verdicts = []
-    for seed in range(200, 300):
+    for seed in range(300):
         text = mutant(seed)
         expected = mlir_errors(text)
         program, findings = checked(text)
@@ -56,7 +56,7 @@ def test_mlir_and_irscope_agree():
             assert any(
                 f.kind == "dominance" if is_scope else message.startswith(f.message[:25]) for f in there
             ), seed
-    assert 5 < verdicts.count(False) < 50
+    assert 5 < verdicts.count(False) < 150
 
 
 def test_a_step_gives_what_a_fresh_check_gives(thin, monkeypatch):
@@ -96,9 +96,6 @@ def test_what_mlir_accepts_in_the_corpus_has_no_error(shared):
     assert accepted > 20
 
 
-@pytest.mark.xfail(
-    strict=True, raises=(KeyError, UserError), reason="the reader cannot yet make records of it"
-)
 @pytest.mark.parametrize(
     "text",
     [
@@ -114,3 +111,17 @@ def test_what_mlir_accepts_in_the_corpus_has_no_error(shared):
 )
 def test_mlir_and_irscope_agree_on_a_knot(text):
     assert len(checked(text)[1]) == len(mlir_errors(text)[:1]) == 1
+
+
+@pytest.mark.parametrize(
+    "cycle",
+    [
+        "%j = affine.apply affine_map<(d)[s] -> (d + s)>(%i)[%j]",
+        "%k = arith.addi %j, %n : index\n%j = affine.apply affine_map<()[s] -> (s + 1)>()[%k]",
+    ],
+)
+def test_an_affine_index_that_depends_on_itself_is_a_finding(cycle):
+    loop = f"affine.for %i = 0 to 4 {{\n{cycle}\n%v = affine.load %m[%j] : memref<8xf32>\n}}"
+    finding = only(function("%n: index, %m: memref<8xf32>", loop))
+    assert finding.kind == "dominance"
+    assert "cycle" in finding.explanation
