@@ -15,6 +15,9 @@ from irscope.session.session import Session
 
 def run(args: Namespace, engine: Engine) -> int:
     with ThreadPoolExecutor(1) as checker, open_session(args, args.file, engine) as session:
+        _check_outputs(session, args)
+        if args.patterns:
+            session.pattern_infos()
         start = len(session.history.steps)
         checks = []
         session.on_value_check = lambda _, check: checks.append(checker.submit(check))
@@ -27,11 +30,22 @@ def run(args: Namespace, engine: Engine) -> int:
             remark(f"irscope: {stopped}")
         if args.save:
             write_walkthrough(session.history, args.save)
-        if args.output:
+        if args.output and str(args.output) != "-":
             save_ir(session, args.output)
         else:
             sys.stdout.buffer.write(whole_text(session).encode())
     return 1 if failed or stopped else 0
+
+
+def _check_outputs(session: Session, args: Namespace) -> None:
+    """Refuse, before any work, to replace one kind of file with another."""
+    source, output, save = (path and path.resolve() for path in (session.origin.path, args.output, args.save))
+    if output and output == save:
+        raise UserError(f"-o and --save both name {args.output}")
+    if output and output == source and not session.origin.data:
+        raise UserError(f"-o would replace the history in {args.output} with bare IR; --save keeps it")
+    if save and save == source and (session.origin.data or session.origin.log):
+        raise UserError(f"--save would replace the input {args.save} with a walkthrough")
 
 
 def _take_steps(session: Session, args: Namespace) -> str | None:

@@ -1,6 +1,7 @@
 """`irscope compare`: the op-level diff of two files, and whether they compute the same."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
 from irscope.cli.common import remark, say, say_json
 from irscope.engine.client import Engine
@@ -11,6 +12,7 @@ from irscope.model.verdict import Verdict
 from irscope.session.opening import identify
 
 _STATUS = {"same": 0, "different": 1, "unknown": 3}
+_WORST_FIRST = ("different", "unknown", "same")
 
 
 def run(args: Namespace, engine: Engine) -> int:
@@ -19,21 +21,55 @@ def run(args: Namespace, engine: Engine) -> int:
     if args.output and args.output.suffix.lower() != ".svg":
         raise UserError(f"cannot draw the diff as {args.output}: name an .svg file")
     sides = _side(args.before), _side(args.after)
-    comparison: Comparison = engine.call("irscope.engine.comparing:read_both", *sides, args.chunk, args.opt)
-    for notice in comparison.notices:
-        remark(notice)
-    if args.output:
-        write_atomically(args.output, engine.call("irscope.engine.comparing:drawn", args.theme))
+    chunks = _chunks(engine, sides, args.chunk)
+    diff: list[str] = []
+    verdicts: list[Verdict] = []
+    for chunk in chunks:
+        comparison: Comparison = engine.call("irscope.engine.comparing:read_both", *sides, chunk, args.opt)
+        label = f"chunk {chunk}: " if len(chunks) > 1 else ""
+        for notice in comparison.notices:
+            remark(label + notice)
+        # One picture: of the first chunk that differs, or else of the last.
+        if args.output and not diff and (comparison.diff or chunk == chunks[-1]):
+            write_atomically(args.output, engine.call("irscope.engine.comparing:drawn", args.theme))
+        diff += comparison.diff
+        found = _verdict(engine)
+        verdicts.append(Verdict(found.verdict, label + found.explanation))
+    verdict = next(name for name in _WORST_FIRST if any(each.verdict == name for each in verdicts))
+    explanation = "\n".join(each.explanation for each in verdicts if each.verdict == verdict)
+    if args.json:
+        say_json({"verdict": verdict, "explanation": explanation, "diff": diff})
+    else:
+        say("\n".join(diff) if diff else "No op differs.")
+        say(f"\n{verdict}: {explanation}")
+    return _STATUS[verdict]
+
+
+def _chunks(
+    engine: Engine, sides: Sequence[tuple[bytes | str, str]], chosen: int | None
+) -> Sequence[int | None]:
+    """Every chunk is compared, unless one is chosen."""
+    if chosen:
+        return [chosen]
+    listed = "irscope.engine.checking:chunks_with_code"
+    before, after = (
+        [chunk.number for chunk in engine.call(listed, data)] if isinstance(data, bytes) else []
+        for data, _ in sides
+    )
+    if len(before) < 2 and len(after) < 2:
+        return [None]
+    if before != after:
+        counts = f"{max(len(before), 1)} and {max(len(after), 1)}"
+        raise UserError(f"the files' chunks do not pair up (they have {counts}): pick one with --chunk N")
+    return before
+
+
+def _verdict(engine: Engine) -> Verdict:
     try:
         verdict: Verdict = engine.call("irscope.engine.comparing:verdict")
     except UserError as error:
-        verdict = Verdict("unknown", str(error))
-    if args.json:
-        say_json({"verdict": verdict.verdict, "explanation": verdict.explanation, "diff": comparison.diff})
-    else:
-        say("\n".join(comparison.diff) if comparison.diff else "No op differs.")
-        say(f"\n{verdict.verdict}: {verdict.explanation}")
-    return _STATUS[verdict.verdict]
+        return Verdict("unknown", str(error))
+    return verdict
 
 
 def _side(name: str) -> tuple[bytes | str, str]:

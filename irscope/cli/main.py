@@ -113,6 +113,11 @@ def parse(words: list[str]) -> argparse.Namespace:
     flags: list[str] = []
     if command == "trace" and "--" in rest:
         rest, flags = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
+    if command == "view" and len(rest) > 1 and not Path(rest[0]).exists():
+        from difflib import get_close_matches
+
+        if close := get_close_matches(rest[0], COMMANDS, n=1):
+            raise UserError(f"there is no command or file '{rest[0]}': did you mean {close[0]}?")
     args = _parser(command).parse_args(rest)
     args.flags = flags
     return args
@@ -121,6 +126,14 @@ def parse(words: list[str]) -> argparse.Namespace:
 def _run(args: argparse.Namespace) -> int:
     from irscope.engine.client import start_engine
 
+    if args.opt:
+        from irscope.mlir.tool import find_opt
+
+        find_opt(args.opt)
+    if args.patterns:
+        from irscope.files import read_input
+
+        read_input(str(args.patterns.absolute()))
     if args.command in ("trace", "export"):
         return int(import_module(f"irscope.cli.{args.command}").run(args))
     # The worker starts up while the command is imported.

@@ -14,7 +14,7 @@ from irscope.reading.loaded import Chunk
 
 def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
     """The findings and notices of one chunk, or of all. Among several, an unreadable one is a finding."""
-    chunks = [] if chunk else _chunks_with_code(data)
+    chunks = [] if chunk else chunks_with_code(data)
     if len(chunks) < 2:
         return _check_chunk(data, name, chunk, opt)
     findings: list[Reported] = []
@@ -29,7 +29,7 @@ def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[l
     return findings, notices
 
 
-def _chunks_with_code(data: bytes) -> list[Chunk]:
+def chunks_with_code(data: bytes) -> list[Chunk]:
     if data.startswith(BYTECODE_MAGIC) or b"\0" in data:
         return []
     text = as_text(data)

@@ -1,10 +1,14 @@
 """The worker's side of `irscope compare`. Reading comes first, so a lost evaluation still leaves the diff."""
 
+from msgspec.structs import replace
+
 from irscope.analysis.diff import transition
+from irscope.engine.checking import chunks_with_code
 from irscope.engine.jobs import read
 from irscope.engine.outcomes import Comparison
 from irscope.model.change import Change
 from irscope.model.ghosts import diff_lines
+from irscope.model.ir import ROOT
 from irscope.model.listing import Listing
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
@@ -22,18 +26,34 @@ class _Pair:
 
 
 def read_both(before: Side, after: Side, chunk: int | None, opt: str | None) -> Comparison:
-    old, new = read(*before, chunk, opt), read(*after, chunk, opt)
+    old, new = _read_side(before, chunk, opt), _read_side(after, chunk, opt)
     _Pair.sides = {f"BEFORE ({before[1]})": old, f"AFTER ({after[1]})": new}
-    _Pair.merged = old.program.copy()
-    _Pair.change = transition(_Pair.merged, new.program)
+    _Pair.merged = _unwrapped(old.program)
+    _Pair.change = transition(_Pair.merged, _unwrapped(new.program))
     _Pair.merged.apply(_Pair.change)
-    notices = []
-    for name, side in ((before[1], old), (after[1], new)):
-        partial = (
-            [f"using chunk {side.chunk} of {len(side.chunks)}"] if len(side.chunks) > 1 and not chunk else []
-        )
-        notices += [f"{name}: note: {notice}" for notice in (*side.notices, *partial)]
+    notices = [
+        f"{name}: note: {notice}"
+        for name, side in ((before[1], old), (after[1], new))
+        for notice in side.notices
+    ]
     return Comparison(diff_lines(Listing(_Pair.merged), _Pair.change), notices)
+
+
+def _read_side(side: Side, chunk: int | None, opt: str | None) -> Loaded:
+    """One chunk of a split file may be compared with a file that has only that case."""
+    source, name = side
+    is_split = chunk and isinstance(source, bytes) and len(chunks_with_code(source)) > 1
+    return read(source, name, chunk if is_split else None, opt)
+
+
+def _unwrapped(program: Program) -> Program:
+    """A copy without the plain `module { }` that MLIR's tools print around what they were given."""
+    copy, top = program.copy(), program.children(program.root)
+    if len(top) == 1 and top[0].name == "builtin.module" and not (top[0].properties or top[0].attributes):
+        inner = program.children(top[0])
+        lifted = (replace(op, parent=ROOT, block=top[0].block) for op in inner)
+        copy.apply(Change((top[0], *inner), tuple(lifted)))
+    return copy
 
 
 def drawn(theme: str | None) -> str:

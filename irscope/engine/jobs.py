@@ -1,9 +1,9 @@
 """The work that a session asks of its worker, on the worker's own copy of the program."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,16 +84,14 @@ class Workspace:
 
     def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
         """The first match at another op, going round the end of the file."""
-        from irscope.patterns.stepping import matches
-
-        if backwards and after is not None:
-            ops = list(self.program.walk())
-            here = [op.id for op in ops].index(after)
-            earlier = chain(reversed(ops[:here]), reversed(ops[here:]))
-            return next((self.offers_at(op.id)[0] for op in earlier if self._has_match(op)), None)
-        start = None if after is None else self.program.ops[after]
-        later = (offer for offer in matches(self.catalogue, self.program, start) if offer.op != after)
-        return next(chain(later, matches(self.catalogue, self.program)), None)
+        program = self.program
+        start = program.root if after is None else program.ops[after]
+        ops: Iterable[Op] = chain(
+            program.following(start), takewhile(lambda op: op is not start, program.walk())
+        )
+        if backwards:
+            ops = reversed(list(ops))
+        return next((self.offers_at(op.id)[0] for op in chain(ops, [start]) if self._has_match(op)), None)
 
     def pattern_step(self, line: str) -> Outcome:
         from irscope.patterns.stepping import take_step

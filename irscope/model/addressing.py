@@ -4,6 +4,7 @@ Where even that fits several ops, `%x~2` or `12~2` is the second of them in the 
 """
 
 import re
+from itertools import islice
 
 from irscope.model.attributes import unquoted
 from irscope.model.errors import UserError
@@ -53,9 +54,10 @@ def address(program: Program, op: Op) -> str:
     if function and function.id == op.id and _candidates(program, symbol, None) == [op]:
         return prefix.strip()
     target = op.label if op.label.startswith("%") else str(op.line)
-    rivals = _candidates(program, None, target)
-    if len(rivals) > 1 and symbol and target.startswith("%"):
-        rivals, target = _within(program, rivals, symbol), prefix + target
+    if symbol and target.startswith("%") and any(value.op != op.id for value in program.values_named(target)):
+        rivals, target = _candidates(program, symbol, target), prefix + target
+    else:
+        rivals = _candidates(program, None, target)
     return target if len(rivals) <= 1 else f"{target}~{[rival.id for rival in rivals].index(op.id) + 1}"
 
 
@@ -67,10 +69,17 @@ def _spelled(symbol: str) -> str:
 
 def _candidates(program: Program, symbol: str | None, target: str | None) -> list[Op]:
     if target is None:
-        found = [op for op in program.ops.values() if op.regions and op.symbol == symbol]
+        found = program.with_symbol(symbol or "")
     elif target.startswith("%"):
         owners = {value.op for value in program.values_named(target)}
-        found = _within(program, [program.ops[owner] for owner in owners], symbol)
+        # Thousands of small functions use the same names: then the function is the shorter list.
+        inside = (op for function in program.with_symbol(symbol or "") for op in program.walk(function))
+        few = list(islice(inside, len(owners)))
+        is_shorter = symbol and len(few) < len(owners)
+        ops = (
+            [op for op in few if op.id in owners] if is_shorter else [program.ops[owner] for owner in owners]
+        )
+        found = _within(program, list({op.id: op for op in ops}.values()), symbol)
     else:
         found = _within(program, _on_line(program, int(target)), symbol)
     return sorted(found, key=program.position) if len(found) > 1 else found

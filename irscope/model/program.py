@@ -3,6 +3,7 @@
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
 from msgspec import msgpack
 
@@ -22,6 +23,7 @@ class Program:
         self._members: defaultdict[int, list[Op]] = defaultdict(list)
         self._users: defaultdict[int, list[int]] = defaultdict(list)
         self._named: defaultdict[str, list[int]] = defaultdict(list)
+        self._symbols: defaultdict[str, list[int]] = defaultdict(list)
         self.opaque_count = 0
         for op in ops:
             self._index(op)
@@ -63,7 +65,7 @@ class Program:
         self.ops[op.id] = op
         self.opaque_count += op.opaque
         for operand in op.operands:
-            self._users[operand].append(op.id)
+            insort(self._users[operand], op.id)
         for region in op.regions:
             for block in region:
                 self.blocks[block.id] = block
@@ -71,19 +73,23 @@ class Program:
         for value in defined_by(op):
             self.values[value.id] = value
             if value.name:
-                self._named[value.name].append(value.id)
+                insort(self._named[value.name], value.id)
+        if _is_symbol(op):
+            insort(self._symbols[op.symbol or ""], op.id)
 
     def _unindex(self, op: Op) -> None:
         del self.ops[op.id]
         self.opaque_count -= op.opaque
         for operand in op.operands:
-            self._users[operand].remove(op.id)
+            _discard(self._users[operand], op.id)
         for block in op.blocks:
             del self.blocks[block.id], self.block_owner[block.id]
         for value in defined_by(op):
             del self.values[value.id]
             if value.name:
-                self._named[value.name].remove(value.id)
+                _discard(self._named[value.name], value.id)
+        if _is_symbol(op):
+            _discard(self._symbols[op.symbol or ""], op.id)
 
     @property
     def root(self) -> Op:
@@ -107,6 +113,23 @@ class Program:
                     break
             else:
                 pending.pop()
+
+    def following(self, op: Op) -> Iterator[Op]:
+        """All that `walk` gives after an op, without walking up to it."""
+        yield from islice(self.walk(op), 1, None)
+        for parent in self.ancestors(op):
+            blocks = [block.id for block in parent.blocks]
+            start = self.index_in_block(op) + 1
+            for block in blocks[blocks.index(op.block) :]:
+                members = self.ops_in(block)
+                for index in range(start, len(members)):
+                    yield from self.walk(members[index])
+                start = 0
+            op = parent
+
+    def with_symbol(self, symbol: str) -> list[Op]:
+        """The ops with a region that have this symbol name; nested modules can each have one."""
+        return [self.ops[op] for op in self._symbols.get(symbol, ())]
 
     def ancestors(self, op: Op) -> Iterator[Op]:
         """From the parent out to the root."""
@@ -194,6 +217,15 @@ def block_place(owner: Op, block: int) -> int:
         if piece.block == block:
             return index
     return len(owner.text) + [candidate.id for candidate in owner.blocks].index(block)
+
+
+def _is_symbol(op: Op) -> bool:
+    return bool(op.regions) and ("sym_name" in op.properties or "sym_name" in op.attributes)
+
+
+def _discard(ids: list[int], unwanted: int) -> None:
+    """The lists of ids are sorted, since a constant can have more users than a step has time to scan."""
+    del ids[bisect_left(ids, unwanted)]
 
 
 def _order(op: Op) -> Order:

@@ -24,6 +24,7 @@ def save_ir(session: Session, path: Path) -> None:
         if whole is None and len(origin.chunks) > 1:
             raise UserError(f"cannot put chunk {session.chunk} back into {path}: save it under another name")
         text = whole or text
+        origin.saved = text.encode()
     write_atomically(path, text)
 
 

@@ -52,6 +52,8 @@ class Origin:
     path: Path | None = None
     data: bytes = field(default=b"", repr=False)
     """The IR file as given; empty for a walkthrough or a log."""
+    saved: bytes | None = field(default=None, repr=False)
+    """What was last saved over it."""
     chunks: tuple[Chunk, ...] = ()
     chunk_histories: dict[int, History] = field(default_factory=dict)
     """The work on chunks that are not open now."""

@@ -1,6 +1,6 @@
 """Small modal screens: ask for a line, pick from a list, read a page, write a note."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from rich.console import RenderableType
@@ -144,11 +144,16 @@ class Chooser(Dialog[list[int]]):
 class NoteEditor(Dialog[str]):
     """Escape keeps the text too: a note is never lost to a reflex."""
 
-    def __init__(self, heading: str, note: str) -> None:
+    def __init__(self, heading: str, note: str, keep: Callable[[str], None]) -> None:
         from textual.widgets import TextArea
 
+        self._keep = keep
         self.editor = TextArea(note, compact=True)
         super().__init__(heading, "Markdown · esc or ctrl+s keeps it", self.editor)
+
+    def on_mount(self) -> None:
+        # So that the autosave has it if the terminal closes.
+        self.set_interval(1, lambda: self._keep(self.editor.text))
 
     def on_key(self, event: events.Key) -> None:
         if event.key in ("escape", "ctrl+s"):

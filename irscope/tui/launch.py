@@ -3,7 +3,9 @@
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from irscope.drawing.theme import load_theme
@@ -36,7 +38,6 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
         is_piped = args.file == STANDARD_INPUT
         if opening and wait([opening], None if is_piped or not sys.stdout.isatty() else _PATIENCE).done:
             opening.result()
-        _take_terminal()
 
         def start(app: "IrscopeApp") -> None:
             if not opening:
@@ -46,9 +47,11 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
             documents.open_in(app, args.file, opening.result, then=then, fatal=True)
 
         app = IrscopeApp(start, theme, options)
-        if failure := app.run():
+        with _terminal():
+            failure = app.run()
+        if failure:
             raise UserError(failure)
-        return app.return_code or 0
+        return app.return_code or int(args.command == "trace" and app.found_a_fault)
     finally:
         engine.close()
         reader.shutdown(wait=False)
@@ -60,9 +63,16 @@ def _trace(app: "IrscopeApp", args: Namespace) -> None:
     start_trace(app, args.flags, args.timeout)
 
 
-def _take_terminal() -> None:
-    """After a pipe has been read, the keys must come from the terminal itself."""
+@contextmanager
+def _terminal() -> Iterator[None]:
+    """Textual reads standard input and draws on standard error, and either may have been redirected."""
     if not sys.stdout.isatty():
         raise UserError("the TUI needs a terminal; `irscope --help` lists the commands that do not")
     if not sys.stdin.isatty():
         os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDONLY), 0)
+    errors = os.dup(2)
+    os.dup2(1, 2)
+    try:
+        yield
+    finally:
+        os.dup2(errors, 2)

@@ -86,7 +86,7 @@ def write_note(app: "IrscopeApp") -> None:
             app.annotations_changed()
             app.note_change(step)
 
-    app.push_screen(NoteEditor(f"Note for step {step.depth}: {step.line}", step.note), keep)
+    app.push_screen(NoteEditor(f"Note for step {step.depth}: {step.line}", step.note, keep), keep)
 
 
 def set_title(app: "IrscopeApp") -> None:

@@ -87,6 +87,7 @@ def first_fault(app: "IrscopeApp") -> None:
 
     def show(result: tuple[list[str], bool]) -> None:
         lines, faulty = result
+        app.found_a_fault |= faulty
         reader = Reader(
             "First fault" if faulty else "No fault",
             [_coloured(app, line) for line in lines],

@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from irscope.mlir.tool import run_opt
+
 VALID = "func.func @f(%x: f32) -> f32 {\n  %y = arith.negf %x : f32\n  return %y : f32\n}\n"
 
 
@@ -165,3 +167,40 @@ def test_line_endings_do_not_move_a_finding(irscope, cases, tmp_path, ending):
     clean = cases / "broken/four_faults.mlir"
     (tmp_path / "a.mlir").write_bytes(clean.read_text().replace("\n", ending).encode("utf-8-sig"))
     assert irscope("check", "a.mlir", "--json").json == irscope("check", clean, "--json").json
+
+
+def test_compare_goes_through_every_chunk(irscope, tmp_path):
+    (tmp_path / "a.mlir").write_text(f"{VALID}// -----\n{VALID}")
+    (tmp_path / "b.mlir").write_text(f"{VALID}// -----\n{VALID.replace('arith.negf', 'math.absf')}")
+    (tmp_path / "c.mlir").write_text(VALID)
+    run = irscope("compare", "a.mlir", "b.mlir", "--json")
+    assert (run.status, run.json["explanation"][:8]) == (1, "chunk 2:")
+    assert irscope("compare", "b.mlir", "c.mlir").status == 2
+    assert irscope("compare", "b.mlir", "c.mlir", "--chunk", 2).status == 1
+
+
+def test_what_a_tool_prints_back_has_no_diff(irscope, conv, tmp_path):
+    (tmp_path / "printed.mlir").write_bytes(run_opt(None, [], conv.read_bytes()).stdout)
+    assert irscope("compare", conv, "printed.mlir", "--json").json["diff"] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["a.mlir", "-o", "x", "--save", "x"],
+        ["a.mlir", "--save", "a.mlir"],
+        ["w.toml", "-o", "w.toml"],
+        ["a.mlir", "--patterns", "absent.py", "-o", "x"],
+        ["a.mlir", "--opt", "absent", "-o", "x"],
+    ],
+)
+def test_apply_refuses_before_it_writes_anything(irscope, conv, tmp_path, words):
+    (tmp_path / "a.mlir").write_text(conv.read_text())
+    irscope("apply", "a.mlir", "--save", "w.toml")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert irscope("apply", *words).status == 2
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_mistyped_command_is_named(irscope):
+    assert "did you mean check?" in irscope("chekc", "a.mlir").err

@@ -185,3 +185,9 @@ def test_there_is_always_room_between_two_orders():
 def test_a_resource_keeps_its_name_however_often_it_is_read():
     text = "%w = arith.constant dense_resource<weights> : tensor<4xf32>\n"
     assert diff(text, text) == []
+
+
+def test_following_an_op_is_the_rest_of_the_walk():
+    whole = program(random_text(random.Random(3)))
+    ops = list(whole.walk())
+    assert all(list(whole.following(op)) == ops[index + 1 :] for index, op in enumerate(ops))

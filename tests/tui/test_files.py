@@ -87,3 +87,21 @@ async def test_with_no_file_a_picker_offers_lessons_and_files(tui, tmp_path):
         assert "Lesson 1" in user.screen
         await user.answer("mine")
         assert user.selected == "%padded"
+
+
+async def test_a_file_that_changed_meanwhile_is_called_so(tui, tmp_path):
+    path = Path(shutil.copy(CONV, tmp_path))
+    async with tui(path) as user:
+        path.write_text("// theirs")
+        await user.press("w")
+        await user.answer("conv.mlir")
+        assert "has changed since you opened it" in user.screen
+
+
+async def test_a_note_being_written_survives_a_closed_terminal(tui):
+    async with tui() as user:
+        await user.press("m", *"Half")
+        await user.until(lambda: user.app.session.step.note == "Half")
+    async with tui() as user:
+        await user.press("enter")
+        assert user.app.session.step.note == "Half"

@@ -9,7 +9,7 @@ LEAVE_ALTERNATE_SCREEN = b"\x1b[?1049l"
 
 
 def test_piped_ir_is_stepped_and_the_terminal_is_given_back():
-    with Terminal(f"cat {CONV} | {IRSCOPE} -") as terminal:
+    with Terminal(f"cat {CONV} | {IRSCOPE} - 2>/dev/null") as terminal:
         terminal.wait_for("✓ lower-pad")
         terminal.child.send("\r")
         terminal.wait_for("+ %padded = tensor.insert_slice")
