@@ -96,13 +96,19 @@ class Matching:
     def _match_region(self, blocks: list[tuple[int, int]]) -> None:
         """`blocks` holds the old and new id of each; NONE where one side lacks it."""
         gaps = [(_ops_in(self.old, old), _ops_in(self.new, new)) for old, new in blocks]
-        gaps = self._pair_moved(self._align(gaps, _Side.in_context))
+        gaps = self._pair_moved(self._align(self._align(gaps, _Side.in_context), self._wired))
         if len(blocks) > 1:
             gaps = self._pair_across_blocks(gaps, _Side.in_context)
         gaps = self._align(gaps, _Side.shallow)
         if len(blocks) > 1:
             gaps = self._pair_across_blocks(gaps, _Side.shallow)
         self._align(self._align(gaps, _Side.typed), _Side.kind)
+
+    def _wired(self, side: _Side, op: Op) -> Hashable:
+        """The op with its operands, by their old ids."""
+        return side.deep[op.id], op.operands if side is self._sides[0] else tuple(
+            map(self.ids.get, op.operands)
+        )
 
     def _pair_across_blocks(self, gaps: Gaps, likeness: Likeness) -> Gaps:
         old, new = ([op for gap in gaps for op in gap[side]] for side in (0, 1))
@@ -138,10 +144,10 @@ class Matching:
         waiting: defaultdict[Hashable, list[Op]] = defaultdict(list)
         for old, _ in reversed(gaps):
             for op in reversed(old):
-                waiting[self._sides[0].deep[op.id], op.operands].append(op)
+                waiting[self._wired(self._sides[0], op)].append(op)
         for _, new in gaps:
             for op in new:
-                if same := waiting.get((self._sides[1].deep[op.id], tuple(map(self.ids.get, op.operands)))):
+                if same := waiting.get(self._wired(self._sides[1], op)):
                     self.moved.add(op.id)
                     self._pair(same.pop(), op)
         return self._unpaired(gaps)

@@ -121,7 +121,12 @@ def _hunks(removed: list[int], old: list[str], added: list[int], new: list[str])
             places.setdefault(index - count, ([], []))[side].append(text)
     hunks, removed_above = [], 0
     for kept_above, (gone, come) in sorted(places.items()):
-        if gone != come:
-            hunks.append(Hunk(kept_above + removed_above, tuple(gone), tuple(come)))
+        start = kept_above + removed_above
+        if set(gone).isdisjoint(come):
+            hunks.append(Hunk(start, tuple(gone), tuple(come)))
+        elif gone != come:
+            hunks += [
+                Hunk(start + part.start, part.removed, part.added) for part in hunks_between(gone, come)
+            ]
         removed_above += len(gone)
     return tuple(hunks)

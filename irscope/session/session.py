@@ -7,7 +7,7 @@ sets `on_main`, through which every change to the program and the history is mad
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -35,6 +35,7 @@ from irscope.tracing.logs import Log
 
 PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""
+_STEPS_AT_ONCE = 25
 
 
 @dataclass(frozen=True)
@@ -237,8 +238,8 @@ class Session:
         return outcome
 
     def _take(self, steps: Sequence[tuple[Step, Outcome]]) -> None:
-        def commit() -> None:
-            for step, outcome in steps:
+        def commit(batch: Sequence[tuple[Step, Outcome]]) -> None:
+            for step, outcome in batch:
                 step.line = outcome.line or step.line
                 step.findings += outcome.step_findings
                 step.hunks = self._move(
@@ -253,7 +254,9 @@ class Session:
                     step.focus = address(self.program, self.program.ops[outcome.focus])
             self.on_step()
 
-        self.on_main(commit)
+        # A run of thousands of steps must leave the interface time to draw.
+        for start in range(0, len(steps), _STEPS_AT_ONCE):
+            self.on_main(partial(commit, steps[start : start + _STEPS_AT_ONCE]))
 
     # Moving through the history.
 

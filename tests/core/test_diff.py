@@ -191,3 +191,12 @@ def test_following_an_op_is_the_rest_of_the_walk():
     whole = program(random_text(random.Random(3)))
     ops = list(whole.walk())
     assert all(list(whole.following(op)) == ops[index + 1 :] for index, op in enumerate(ops))
+
+
+def test_a_changed_constant_marks_none_of_its_users():
+    nested = CHAIN.replace("negf %b", "negf %one")
+    assert diff(nested, nested.replace("constant 1.0", "constant 2.0")) == [
+        "@@ @f",
+        "- %one = arith.constant 1.0 : f32",
+        "~ %one = arith.constant 2.0 : f32",
+    ]

@@ -31,6 +31,7 @@ async def test_the_run_line_is_offered_traced_and_its_fault_shrunk(open_tui, fau
         assert user.app.session.step.line == f"{SWAP} %t2"
         await user.press("enter")
         await user.answer("bug.mlir")
+        await user.until((tmp_path / "bug.mlir").exists)
     assert "@reduced" in (tmp_path / "bug.mlir").read_text()
     assert not (tmp_path / "ran").exists()
 

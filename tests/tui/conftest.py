@@ -22,7 +22,7 @@ class User:
     async def settle(self):
         quiet = 0
         async with asyncio.timeout(120):
-            while quiet < 2:
+            while quiet < 3:
                 await self.pilot.pause(0.005)
                 quiet = 0 if self.app.is_working else quiet + 1
 

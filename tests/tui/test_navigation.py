@@ -1,3 +1,5 @@
+from textual.events import Key
+
 TWO_CHUNKS = """\
 func.func @one(%x: f32) -> f32 {
   %a = arith.negf %x : f32
@@ -106,3 +108,17 @@ async def test_the_palette_runs_any_action(tui):
         await user.press("enter")
         await user.until(lambda: user.selected != "%padded")
         assert user.app.panes.patterns.offer.applies
+
+
+async def test_no_key_is_dropped_while_one_is_held(tui, tmp_path):
+    path = tmp_path / "long.mlir"
+    path.write_text("".join(f"%v{n + 1} = arith.negf %v{n} : f32\n" for n in range(300)))
+    async with tui(path) as user:
+        for pane in (user.app.panes.source, user.app.panes.views.view):
+            pane.focus()
+            await user.settle()
+            start = user.app.here.op.line
+            for _ in range(100):
+                user.app.post_message(Key("down", None))
+            await user.until(lambda start=start: user.app.here.op.line >= start + 100)
+            assert user.app.here.op.line == start + 100
