@@ -1,5 +1,6 @@
 """Runs a pair of entries on the same inputs until they differ or the evidence is enough."""
 
+import time
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -14,6 +15,7 @@ from irscope.evaluation.literals import with_data
 from irscope.evaluation.machine import Settings
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.observation import add_globals, observe
+from irscope.evaluation.spreads import spread_trials
 from irscope.evaluation.trials import Space, Trial
 from irscope.model.types import shaped
 from irscope.model.verdict import Verdict
@@ -22,6 +24,7 @@ _ENOUGH_WORK = 10**8
 _ENOUGH_CHOICES = 3
 _FURTHER_TRIALS = 40
 _SHRINKING_RUNS = 16
+_SPREAD_SECONDS = 2.0
 _MOST_INPUTS_SHOWN = 8
 
 
@@ -56,9 +59,12 @@ class _Checker:
         self.agreed: list[Trial] = []
         self.skipped: list[Stopped] = []
         self.work = 0
+        self.spread_failure: Stopped | None = None
+        self.has_exact_result = False
         self.rounded = self.observable = self.invented = self.small_integers = False
 
     def verdict(self) -> Verdict:
+        start = time.monotonic()
         for trial in self._trials():
             try:
                 trial, difference = self._attempt(trial)
@@ -70,7 +76,30 @@ class _Checker:
             if difference:
                 return self._different(*self._shrunk(trial, difference))
             self.agreed.append(trial)
-        return self._same() if self.agreed else self._unknown()
+        if not self.agreed:
+            return self._unknown()
+        # A large integer may be a loop's bound, and must not use up the time of other checks.
+        now = time.monotonic()
+        self.deadline = min(self.deadline, now + _SPREAD_SECONDS + 2 * (now - start))
+        return self._spread_difference() or self._same()
+
+    def _spread_difference(self) -> Verdict | None:
+        """These runs can only find a difference: one that cannot be made leaves the verdict as it is."""
+        largest = max(self.agreed, key=lambda trial: self.space.bulk(trial.numbers))
+        for trial in spread_trials(self.space, self.before, self.after, largest):
+            if trial.spread == "extreme" and not self.has_exact_result:
+                break
+            try:
+                trial, difference = self._attempt(trial)
+            except Stopped as stopped:
+                self.spread_failure = stopped
+                if isinstance(stopped, TooLarge):
+                    break
+                continue
+            if difference:
+                return self._different(*self._shrunk(trial, difference))
+            self.agreed.append(trial)
+        return None
 
     def _trials(self) -> Iterator[Trial]:
         for trial in self.space.planned():
@@ -112,16 +141,22 @@ class _Checker:
         self.work += actual.machine.work
         self.invented |= bool(actual.machine.invented)
         add_globals(expected, actual)
-        difference = first_difference(expected, actual)
+        difference = first_difference(expected, actual, coarse=bool(trial.spread))
+        if difference and difference.may_be_rounding and trial.spread == "extreme":
+            raise Unsupported("float arithmetic on such values differs, which may be rounding")
         if difference and difference.may_be_rounding and not wide:
             try:
-                return self._run(trial, wide=True) and difference
+                with np.errstate(over="raise" if trial.spread else "ignore"):
+                    return self._run(trial, wide=True) and difference
+            except FloatingPointError:
+                raise Unsupported("float arithmetic on such values overflows") from None
             except Stopped as stopped:
                 doubt = f"{difference.headline}, which may be rounding; a run in f64 failed"
                 raise Unsupported(f"{doubt}: {stopped.describe()}") from None
         for seen, _ in compared(expected, actual):
             if isinstance(data := seen.value, Data):
                 self.rounded |= data.rounding > 0
+                self.has_exact_result |= not data.rounding
                 self.observable |= data.undefined is None or not data.undefined.all()
         return difference
 
@@ -174,6 +209,8 @@ class _Checker:
             notes.append(
                 (True, f"Skipped {_counted(undefined, 'run')} on which the earlier IR is undefined.")
             )
+        if self.spread_failure:
+            notes.append((True, f"A run with large values was left out: {self.spread_failure.describe()}."))
         notes += [
             (True, f"Stopped early: {item.describe()}.")
             for item in self.skipped

@@ -11,6 +11,7 @@ from irscope.evaluation.numbers import Array, element_of, spell_shape
 from irscope.evaluation.observation import Observation, Seen
 
 _ROUNDINGS_ALLOWED = 4
+_COARSE_TOLERANCE = 1e-3
 
 
 class Difference(NamedTuple):
@@ -25,10 +26,11 @@ def compared(before: Observation, after: Observation) -> Iterator[tuple[Seen, Se
     yield from ((seen, after.memory[key]) for key, seen in before.memory.items() if key in after.memory)
 
 
-def first_difference(before: Observation, after: Observation) -> Difference | None:
+def first_difference(before: Observation, after: Observation, coarse: bool = False) -> Difference | None:
+    """With `coarse`, what float arithmetic fed differs only by a gap that is large for the whole tensor."""
     if len(before.results) != len(after.results):
         raise Unsupported(f"they return {len(before.results)} and {len(after.results)} values")
-    found = [item for pair in compared(before, after) if (item := _difference(*pair))]
+    found = [item for pair in compared(before, after) if (item := _difference(*pair, coarse))]
     if len(before.printed) != len(after.printed):
         found.append(Difference(f"expected {len(before.printed)} prints, got {len(after.printed)}"))
     return min(found, key=lambda item: item.may_be_rounding, default=None)
@@ -43,7 +45,7 @@ def is_all_nan(observation: Observation) -> bool:
     )
 
 
-def _difference(before: Seen, after: Seen) -> Difference | None:
+def _difference(before: Seen, after: Seen, coarse: bool) -> Difference | None:
     label, expected, actual = before.label, before.value, after.value
     if isinstance(expected, str) or isinstance(actual, str):
         texts = [side.value if isinstance(side.value, str) else side.type for side in (before, after)]
@@ -56,7 +58,9 @@ def _difference(before: Seen, after: Seen) -> Difference | None:
         return Difference(f"{label} has another shape: {shapes}")
     rounding = max(expected.rounding, actual.rounding)
     wrong = np.asarray(expected.values != actual.values)
-    if element.is_float and wrong.any():
+    if coarse and rounding and wrong.any():
+        wrong = wrong & _far_apart(expected, actual, rounding, 0 if element.is_float else 1)
+    elif element.is_float and wrong.any():
         wrong = wrong & ~_close(expected, actual, rounding)
     if actual.undefined is not None:
         wrong = wrong | actual.undefined
@@ -84,6 +88,15 @@ def _close(expected: Data, actual: Data, rounding: float) -> Array:
         allowed = _tolerance(rounding) * (size + typical)
         close = close | (finite & (np.abs(wanted - actual.values.astype(np.float64)) <= allowed))
     return np.asarray(close)
+
+
+def _far_apart(expected: Data, actual: Data, rounding: float, least: int) -> Array:
+    """Terms of many magnitudes leave the error of the largest in any element, or overflow in one order."""
+    wanted, got = (side.values.astype(np.float64) for side in (expected, actual))
+    finite = np.isfinite(wanted) & np.isfinite(got) & ~expected.mask()
+    largest = np.abs(wanted[finite]).max(initial=1.0)
+    allowed = least + max(_tolerance(rounding), _COARSE_TOLERANCE) * largest
+    return np.asarray(finite & (np.abs(wanted - got) > allowed))
 
 
 def _tolerance(rounding: float) -> float:

@@ -1,4 +1,4 @@
-"""The data of one run: no two elements of its inputs have the same magnitude."""
+"""The data of one run: small numbers of distinct magnitudes, unless the trial spreads them out."""
 
 from math import prod
 
@@ -7,6 +7,7 @@ import numpy as np
 from irscope.evaluation.data import Data, reserve
 from irscope.evaluation.layouts import allocated
 from irscope.evaluation.numbers import Array, Element, element_of, spell_shape
+from irscope.evaluation.spreads import is_spread, spread_values
 from irscope.evaluation.trials import Signs, Space, Trial
 from irscope.model.types import shaped
 
@@ -31,6 +32,8 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
         element, share, pool = element_of(slot.value.type), pool[: prod(shape)], pool[prod(shape) :]
         if slot.contents:
             share = np.array([term.at(trial.numbers) for term in slot.contents])
+        elif is_spread(element, trial):
+            share = np.resize(spread_values(element, min(share.size, _ROW), trial, random), share.size)
         elif element.is_float:
             share = np.multiply(share, scale, dtype=np.float32)
         elif trial.small_integers or element.bits == 1:
@@ -57,12 +60,14 @@ def described(space: Space, trial: Trial) -> list[str]:
     for slot, data in zip(space.slots, input_data(space, trial)):
         if data is None:
             continue
-        name, shape = slot.value.label, shaped(slot.value.type)
+        name, shape, element = slot.value.label, shaped(slot.value.type), element_of(slot.value.type)
         phrase = f"{name} is {spell_shape(data.shape)}" if data.shape else name
         if data.values.size <= _MOST_SHOWN:
-            phrase += f"{':' if data.shape else ' ='} {_spelled(data.values, element_of(slot.value.type))}"
+            phrase += f"{':' if data.shape else ' ='} {_spelled(data.values, element)}"
         elif trial.signs != "mixed" and not trial.small_integers:
             phrase += f", all {trial.signs}"
+        if data.values.size > _MOST_SHOWN and is_spread(element, trial):
+            phrase += f", from {element.spell(data.values.min())} to {element.spell(data.values.max())}"
         if shape and shape.layout:
             view = allocated(data, shape, trial.gap)
             phrase += f", with strides {list(view.strides)}, offset {view.offset} and {GAP_FILLER} in any gap"

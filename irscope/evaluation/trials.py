@@ -21,6 +21,7 @@ from irscope.model.ir import Value
 from irscope.model.types import shaped
 
 Signs = Literal["mixed", "negative", "positive"]
+Spread = Literal["moderate", "extreme"]
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
 _LONGEST_SHAPE = 8
 _MOST_TILINGS = 6
@@ -32,6 +33,9 @@ class Trial(NamedTuple):
     signs: Signs
     seed: int
     small_integers: bool = False
+    spread: Spread | None = None
+    """How far the magnitudes range, if the data is not the usual small numbers."""
+    spread_integers: bool = True
 
     @property
     def gap(self) -> int:

@@ -1,0 +1,68 @@
+"""Runs on data of many magnitudes, which show a clamp or a narrowing that small data passes through."""
+
+import re
+from collections.abc import Iterator
+from math import prod
+
+import ml_dtypes
+import numpy as np
+
+from irscope.evaluation.entries import Entry
+from irscope.evaluation.numbers import Array, Element, element_of
+from irscope.evaluation.trials import Signs, Space, Spread, Trial
+from irscope.model.ir import Op
+
+_FLOAT_BINADES = {"moderate": (-6, 8), "extreme": (-30, 40)}
+# The affine ops take it that nothing overflows, so an i64 stops short of its limit.
+_INTEGER_BITS = {"moderate": 10, "extreme": 48}
+_FEW_ELEMENTS = 64
+_PROMISE = re.compile(r"\b(?:nsw|nuw|nneg|nonNeg|isExact)\b")
+_NEVER_SPREAD = ("index", "i1")
+
+
+def spread_trials(space: Space, before: Entry, after: Entry, agreed: Trial) -> Iterator[Trial]:
+    """With the sizes of a run that agreed. None where data is only moved, since any values show that."""
+    sizes = [
+        prod(space.shape(slot, agreed.numbers))
+        for slot in space.slots
+        if slot.is_used and not slot.contents and element_of(slot.value.type).name not in _NEVER_SPREAD
+    ]
+    if not sizes or not any(_computes(op) for side in (before, after) for op in side.program.ops.values()):
+        return
+    # The evaluator does not know every way to break such a promise, and the later IR may rely on it.
+    promises = any(
+        op.name.startswith("arith.") and op.operands and _PROMISE.search(op.properties)
+        for op in before.program.ops.values()
+    )
+    signs: tuple[Signs, ...] = ("positive", "negative") if max(sizes) < _FEW_ELEMENTS else ("mixed",)
+    spreads: tuple[Spread, ...] = ("moderate", "extreme")
+    for spread in spreads:
+        for sign in signs:
+            yield agreed._replace(signs=sign, spread=spread, spread_integers=not promises)
+
+
+def _computes(op: Op) -> bool:
+    is_arithmetic = op.name.startswith(("arith.", "math.", "linalg.softmax"))
+    return is_arithmetic and any(text not in _NEVER_SPREAD for text in op.operand_types)
+
+
+def is_spread(element: Element, trial: Trial) -> bool:
+    if not trial.spread or element.name in _NEVER_SPREAD:
+        return False
+    return element.is_float or (trial.spread_integers and not trial.small_integers)
+
+
+def spread_values(element: Element, count: int, trial: Trial, random: np.random.Generator) -> Array:
+    """Evenly over the binades, the highest always among them, in random order."""
+    assert trial.spread
+    if element.is_float:
+        limits = ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
+        low, high = _FLOAT_BINADES[trial.spread]
+        low, high = max(low, limits.minexp), min(high, limits.maxexp - 1)
+    else:
+        low, high = 0, min(_INTEGER_BITS[trial.spread], element.bits - 1)
+    binades = random.permutation(np.linspace(high - 1, low, count).round())
+    values: Array = 2.0**binades * random.uniform(1, 2, count)
+    if trial.signs != "positive":
+        values *= random.choice((-1, 1), count) if trial.signs == "mixed" else -1
+    return element.cast(values if element.is_float else values.astype(np.int64))
