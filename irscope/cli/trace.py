@@ -4,17 +4,24 @@ import argparse
 import json
 import shlex
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
-from irscope.cli.common import counted, open_session, remark, say
+from irscope.cli.common import counted, options_of, remark, say
+from irscope.engine.client import start_engine
 from irscope.files import write_atomically
 from irscope.history.walkthrough import write_walkthrough
 from irscope.model.errors import UserError
+from irscope.reading.chunks import holds_code, spans_of
 from irscope.session import trace_report
-from irscope.session.session import Session
+from irscope.session.opening import identify
+from irscope.session.session import Origin, Session
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace
+from irscope.session.values import ValueChecker
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.runner import Runner
 
@@ -25,17 +32,65 @@ def run(args: argparse.Namespace) -> int:
         from irscope.tui.launch import run_tui
 
         return run_tui(args)
-    with open_session(args, args.file) as session:
-        try:
-            search = Search(Trace.run(session, runner, args.flags or _no_flags(session)), args.check)
-            _print(search, as_json=args.json)
-            if args.save:
-                _save(search, args.save)
-            if args.shrink:
-                _shrink(search, args.shrink)
-        finally:
-            runner.cancel()
-            _show_progress("")
+    try:
+        origin, history = identify(args.file, at_end=True)
+        numbers = _chunks_with_ir(origin) if args.chunk is None else []
+        if len(numbers) > 1:
+            return _trace_chunks(args, runner, origin, numbers)
+        with Session(origin, options_of(args), history, None) as session:
+            return _report(args, _search(args, runner, session))
+    finally:
+        runner.cancel()
+        _show_progress("")
+
+
+def _chunks_with_ir(origin: Origin) -> list[int]:
+    text = (origin.given_text or "").replace("\r\n", "\n").replace("\r", "\n")
+    return [number for number, span in enumerate(spans_of(text), 1) if holds_code(text, span)]
+
+
+def _trace_chunks(args: argparse.Namespace, runner: Runner, origin: Origin, numbers: list[int]) -> int:
+    """Reports the first chunk that has a fault. One that cannot be traced must not hide a later fault."""
+    untraced: list[int] = []
+    earlier: list[str] = []
+    with ExitStack() as stack:
+        engine, values = stack.enter_context(closing(start_engine())), ValueChecker()
+        stack.callback(values.close)
+        for number in numbers:
+            try:
+                session = Session(origin, replace(options_of(args), chunk=number), None, engine)
+                session.values = values
+                search = _search(args, runner, session)
+            except UserError as error:
+                if not args.flags:
+                    raise
+                _show_progress("")
+                remark(f"chunk {number} was not traced: {error}")
+                untraced.append(number)
+                # A session that fails to open closes its engine.
+                engine.close()
+                engine = stack.enter_context(closing(start_engine()))
+                continue
+            if search.fault or (number == numbers[-1] and not untraced):
+                return _report(args, search, earlier)
+            earlier += [f"{_heading(session)}:", *_text(search), ""]
+    if earlier and not args.json:
+        say("\n".join(earlier).rstrip())
+    raise UserError(f"{len(untraced)} of {len(numbers)} chunks could not be traced")
+
+
+def _search(args: argparse.Namespace, runner: Runner, session: Session) -> Search:
+    for notice in session.loaded.notices:
+        remark(f"{session.origin.name}: note: {notice}")
+    return Search(Trace.run(session, runner, args.flags or _no_flags(session)), args.check)
+
+
+def _report(args: argparse.Namespace, search: Search, earlier: Sequence[str] = ()) -> int:
+    _print(search, earlier, as_json=args.json)
+    if args.save:
+        _save(search, args.save)
+    if args.shrink:
+        _shrink(search, args.shrink)
     return 1 if search.fault else 0
 
 
@@ -49,12 +104,28 @@ def _no_flags(session: Session) -> list[str]:
     raise UserError(f"give the pass flags after --{example}")
 
 
-def _print(search: Search, *, as_json: bool) -> None:
-    file = trace_report.input_file(search.trace)
+def _heading(session: Session) -> str:
+    chunks = session.origin.chunks
+    chunk = chunks[session.chunk - 1]
+    return f"Chunk {chunk.number} of {len(chunks)} ({chunk.title}, line {chunk.line})"
+
+
+def _text(search: Search) -> list[str]:
+    steps = trace_report.listing(search)
+    conclusion = trace_report.conclusion(search, trace_report.input_file(search.trace))
+    return [*steps, "", *conclusion] if steps else conclusion
+
+
+def _print(search: Search, earlier: Sequence[str], *, as_json: bool) -> None:
+    """`earlier` holds the reports on chunks with no fault, which would only bury one."""
+    session = search.session
+    is_chunk = len(session.origin.chunks) > 1
     if as_json:
-        text = json.dumps(trace_report.as_json(search, file), indent=2)
+        result = trace_report.as_json(search, trace_report.input_file(search.trace))
+        text = json.dumps({"chunk": session.chunk, **result} if is_chunk else result, indent=2)
     else:
-        text = "\n".join((*trace_report.listing(search), "", *trace_report.conclusion(search, file))).lstrip()
+        heading = [f"{_heading(session)}:"] if is_chunk else []
+        text = "\n".join((*(() if search.fault else earlier), *heading, *_text(search)))
     _show_progress("")
     say(text)
     sys.stdout.flush()
