@@ -15,6 +15,7 @@ from irscope.history.tree import History, Step
 from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.ir import NONE
+from irscope.model.verdict import Verdict
 from irscope.tracing import dumps
 from irscope.tracing.dumps import Owner
 
@@ -99,11 +100,15 @@ class _Indexer:
                 continue
             previous, owner = self.last, dumps.owner_of(text)
             whole = owner.is_module and not dumps.part_of(self.module, owner)
+            is_first = not (whole or owner in self.since or dumps.part_of(self.module, owner))
             unchanged = self._record(dumps.without_aliases(text), owner, whole)
             self.last = part = _Part(dump, owner, None if whole else previous, whole)
             follows_its_result = previous and not previous.dump.before
             if not (dump.before and unchanged and follows_its_result):
-                yield _step(part, previous, unchanged)
+                step = _step(part, previous, unchanged)
+                if previous and is_first:
+                    _mark_first(step, owner.symbol or owner.op)
+                yield step
 
     def _record(self, text: str, owner: Owner, whole: bool) -> bool:
         """Take a dump in, and say whether it shows nothing new."""
@@ -146,6 +151,13 @@ def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
     return Step(
         line, "dump", detail=detail, findings=findings, unchanged=unchanged, source=partial(_text, part)
     )
+
+
+def _mark_first(step: Step, name: str) -> None:
+    """The op looks new, but only because the log did not show it before."""
+    step.line += " (first dump)"
+    step.detail = f"{step.detail}\nThe first dump of {name}: the log does not show it any earlier.".strip()
+    step.verdict = Verdict("unknown", f"this is the first dump of {name}, with nothing earlier to compare")
 
 
 def _text(part: _Part) -> str:

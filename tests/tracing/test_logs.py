@@ -130,3 +130,11 @@ def test_what_is_no_log(cases, tmp_path):
 def test_banners_without_ir_are_refused():
     with pytest.raises(UserError, match="none of its dumps holds any IR"):
         Log(b"// -----// IR Dump After CSE (cse) //----- //\nkilled\n" * 2, "log")
+
+
+def test_the_first_dump_of_a_function_has_nothing_to_be_compared_with():
+    pipeline = "--pass-pipeline=builtin.module(func.func(canonicalize,cse))"
+    steps = Log(run(None, pipeline, "--mlir-print-ir-after-all").stderr, "log").index().steps
+    assert [step.verdict and step.verdict.verdict for step in steps] == [None, None, "unknown", None]
+    assert steps[2].line.endswith("@f2 (first dump)")
+    assert "first dump of @f2" in steps[2].verdict.explanation
