@@ -23,7 +23,8 @@ import terminal
 
 from irscope.mlir.tool import bundled_opt
 from irscope.session.opening import open_document
-from irscope.session.session import Options, Session
+from irscope.session.origin import Options
+from irscope.session.session import Session
 
 IRSCOPE = [sys.executable, "-m", "irscope"]
 ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"

@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 
 from irscope.mlir.tool import bundled_opt
-from irscope.session.session import Options, Session
+from irscope.session.origin import Options
+from irscope.session.session import Session
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace

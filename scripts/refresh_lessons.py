@@ -16,7 +16,8 @@ from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.model.hunks import aligned, patch
 from irscope.session.lessons import lessons
-from irscope.session.session import Options, Session
+from irscope.session.origin import Options
+from irscope.session.session import Session
 from irscope.session.tracing import Trace
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.runner import Runner

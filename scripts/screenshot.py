@@ -12,7 +12,7 @@ from pathlib import Path
 from irscope.drawing.output import rasterised
 from irscope.drawing.theme import load_theme
 from irscope.session.opening import open_document
-from irscope.session.session import Options
+from irscope.session.origin import Options
 from irscope.tui import documents
 from irscope.tui.app import IrscopeApp
 

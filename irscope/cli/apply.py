@@ -16,6 +16,8 @@ from irscope.session.session import Session
 def run(args: Namespace, engine: Engine) -> int:
     with ThreadPoolExecutor(1) as checker, open_session(args, args.file, engine) as session:
         _check_outputs(session, args)
+        if args.steps or args.all:
+            session.values.warm_up()
         if args.patterns:
             session.pattern_infos()
         start = len(session.history.steps)

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from irscope.engine.client import Engine
 from irscope.engine.outcomes import Reported
 from irscope.model.finding import Finding
-from irscope.session.session import Options, Session
+from irscope.session.origin import Options
+from irscope.session.session import Session
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

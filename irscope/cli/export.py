@@ -6,7 +6,8 @@ from irscope.drawing.theme import load_theme
 from irscope.export.document import check_format, export_walkthrough
 from irscope.files import read_input
 from irscope.history.walkthrough import read_walkthrough
-from irscope.session.session import Options, Session
+from irscope.session.origin import Options
+from irscope.session.session import Session
 
 
 def run(args: Namespace) -> int:

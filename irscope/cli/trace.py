@@ -17,7 +17,8 @@ from irscope.model.errors import UserError
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.session import trace_report
 from irscope.session.opening import identify
-from irscope.session.session import Origin, Session
+from irscope.session.origin import Origin
+from irscope.session.session import Session
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace

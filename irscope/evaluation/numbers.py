@@ -2,9 +2,9 @@
 
 import re
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from irscope.evaluation.faults import Unsupported
@@ -12,17 +12,17 @@ from irscope.model.types import shaped
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
-_FLOATS: dict[str, Any] = {
-    "f16": np.float16,
-    "f32": np.float32,
-    "f64": np.float64,
-    "bf16": ml_dtypes.bfloat16,
-    "f8E4M3": ml_dtypes.float8_e4m3,
-    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
-    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
-    "f8E5M2": ml_dtypes.float8_e5m2,
-    "f8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
-    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
+_FLOATS = {
+    "f16": "float16",
+    "f32": "float32",
+    "f64": "float64",
+    "bf16": "bfloat16",
+    "f8E4M3": "float8_e4m3",
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E4M3FNUZ": "float8_e4m3fnuz",
+    "f8E5M2": "float8_e5m2",
+    "f8E5M2FNUZ": "float8_e5m2fnuz",
+    "f4E2M1FN": "float4_e2m1fn",
 }
 _UNRANKED = re.compile(r"(?:tensor|memref)<\*x(\w+).*")
 
@@ -35,9 +35,12 @@ class Element:
         self.epsilon = 0.0
         integer = re.fullmatch(r"[su]?i(\d+)", "i64" if name == "index" else name)
         if self.is_float:
-            self.dtype = np.dtype(_FLOATS[name])
+            # ml_dtypes takes longer to import than most checks take to run, so only its own types pay.
+            library = import_module("numpy" if name in ("f16", "f32", "f64") else "ml_dtypes")
+            self.dtype = np.dtype(getattr(library, _FLOATS[name]))
+            self.limits = library.finfo(self.dtype)
             self.bits = self.dtype.itemsize * 8
-            self.epsilon = float(ml_dtypes.finfo(self.dtype).eps)  # type: ignore[no-untyped-call]
+            self.epsilon = float(self.limits.eps)
         elif integer and 0 < int(integer[1]) <= 64:
             self.bits = int(integer[1])
             self.dtype = np.dtype(f"int{max(8, 1 << (self.bits - 1).bit_length())}")

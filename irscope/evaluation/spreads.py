@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from math import prod
 
-import ml_dtypes
 import numpy as np
 
 from irscope.evaluation.entries import Entry
@@ -56,7 +55,7 @@ def spread_values(element: Element, count: int, trial: Trial, random: np.random.
     """Evenly over the binades, the highest always among them, in random order."""
     assert trial.spread
     if element.is_float:
-        limits = ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
+        limits = element.limits
         low, high = _FLOAT_BINADES[trial.spread]
         low, high = max(low, limits.minexp), min(high, limits.maxexp - 1)
     else:

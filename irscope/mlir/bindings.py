@@ -1,9 +1,16 @@
 """The one module that names the package which supplies MLIR's Python bindings."""
 
+import sys
 from functools import cache
 from typing import Any
 
-from iree.compiler import ir
+# The bindings import NumPy if they can, for helpers that irscope does not use. That is half their start-up.
+_hides_numpy = sys.modules.setdefault("numpy", None) is None  # type: ignore[arg-type]
+try:
+    from iree.compiler import ir
+finally:
+    if _hides_numpy:
+        del sys.modules["numpy"]
 
 __all__ = ["context", "ir"]
 

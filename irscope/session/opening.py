@@ -8,7 +8,8 @@ from irscope.history.tree import History
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.model.errors import UserError
 from irscope.reading.decoding import check_file_size
-from irscope.session.session import Options, Origin, Session
+from irscope.session.origin import Options, Origin
+from irscope.session.session import Session
 from irscope.tracing import logs
 
 

@@ -6,16 +6,13 @@ sets `on_main`, through which every change to the program and the history is mad
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from irscope.engine.client import Engine, start_engine
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
-from irscope.files import as_text
 from irscope.history.tree import History, Step
 from irscope.model.addressing import address
 from irscope.model.change import Change, compose
@@ -27,47 +24,15 @@ from irscope.model.listing import Listing
 from irscope.model.offers import Offer, OrderReport, PatternInfo
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
-from irscope.reading.loaded import Chunk, Loaded
+from irscope.reading.loaded import Loaded
+from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
 from irscope.session.states import State, route
 from irscope.session.values import ValueChecker, last_touched
-from irscope.tracing.logs import Log
 
 PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""
 _STEPS_AT_ONCE = 25
-
-
-@dataclass(frozen=True)
-class Options:
-    chunk: int | None = None
-    opt: str | None = None
-    patterns: Path | None = None
-
-
-@dataclass
-class Origin:
-    """Where a document came from."""
-
-    name: str
-    path: Path | None = None
-    data: bytes = field(default=b"", repr=False)
-    """The IR file as given; empty for a walkthrough or a log."""
-    saved: bytes | None = field(default=None, repr=False)
-    """What was last saved over it."""
-    chunks: tuple[Chunk, ...] = ()
-    chunk_histories: dict[int, History] = field(default_factory=dict)
-    """The work on chunks that are not open now."""
-    log: Log | None = None
-
-    @property
-    def short_name(self) -> str:
-        return self.path.name if self.path else self.name
-
-    @property
-    def given_text(self) -> str | None:
-        """What lines and columns count in."""
-        return as_text(self.data) if self.data else None
 
 
 class Session:

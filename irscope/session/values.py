@@ -20,6 +20,10 @@ class ValueChecker:
     def engine(self) -> Engine:
         return Engine(preload="irscope.evaluation.compare")
 
+    def warm_up(self) -> Engine:
+        """Start the worker ahead of the first check."""
+        return self.engine
+
     def close(self) -> None:
         if "engine" in vars(self):
             self.engine.close()

@@ -13,7 +13,8 @@ from irscope.model.errors import Cancelled, UserError
 from irscope.model.ir import ROOT, Op
 from irscope.model.offers import Offer
 from irscope.model.verdict import Verdict
-from irscope.session.session import Options, Session
+from irscope.session.origin import Options
+from irscope.session.session import Session
 from irscope.tui.actions import ACTIONS
 from irscope.tui.messages import OpChosen
 from irscope.tui.panes import Panes

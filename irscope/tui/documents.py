@@ -13,7 +13,8 @@ from irscope.model.errors import UserError
 from irscope.model.offers import PatternInfo
 from irscope.session.lessons import lessons, sample_files, walkthroughs_in
 from irscope.session.opening import open_document
-from irscope.session.session import Origin, Session
+from irscope.session.origin import Origin
+from irscope.session.session import Session
 from irscope.tracing.logs import Log
 from irscope.tui.navigation import select_finding
 from irscope.tui.selection import first_op

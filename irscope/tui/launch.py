@@ -14,7 +14,7 @@ from irscope.engine.collector import paused_collector
 from irscope.files import STANDARD_INPUT
 from irscope.model.errors import UserError
 from irscope.session.opening import open_document
-from irscope.session.session import Options
+from irscope.session.origin import Options
 
 if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp

@@ -17,7 +17,8 @@ from irscope.history.tree import Step
 from irscope.model.errors import Cancelled, UserError
 from irscope.model.ir import Op
 from irscope.session import trace_report
-from irscope.session.session import Origin, Session
+from irscope.session.origin import Origin
+from irscope.session.session import Session
 from irscope.session.trace_origin import go_to_first_appearance
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink

@@ -13,7 +13,8 @@ from irscope.history.walkthrough import read_walkthrough
 from irscope.model.addressing import find_op
 from irscope.model.program import Program
 from irscope.session.lessons import lessons
-from irscope.session.session import Origin, Session
+from irscope.session.origin import Origin
+from irscope.session.session import Session
 from irscope.session.values import ValueChecker
 from scripts.refresh_lessons import OPTIONS, replay
 

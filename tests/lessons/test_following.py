@@ -6,7 +6,7 @@ from irscope.drawing.theme import load_theme
 from irscope.export.pages import collect_pages
 from irscope.session.lessons import lessons
 from irscope.session.opening import open_document
-from irscope.session.session import Options
+from irscope.session.origin import Options
 from tests.tui.conftest import tui  # noqa: F401
 
 EVERY_VIEW = 7

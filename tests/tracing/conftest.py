@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from irscope.mlir.tool import bundled_opt
-from irscope.session.session import Options, Origin, Session, start_engine
+from irscope.session.origin import Options, Origin
+from irscope.session.session import Session, start_engine
 from irscope.session.trace_search import Search
 from irscope.session.tracing import Trace
 from irscope.session.values import ValueChecker

@@ -6,7 +6,7 @@ import pytest
 
 from irscope.drawing.theme import load_theme
 from irscope.session.opening import open_document
-from irscope.session.session import Options
+from irscope.session.origin import Options
 from irscope.tui import documents
 from irscope.tui.app import IrscopeApp
 

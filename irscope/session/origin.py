@@ -1,0 +1,41 @@
+"""Where a document came from, and the options that it is read with."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from irscope.files import as_text
+from irscope.history.tree import History
+from irscope.reading.loaded import Chunk
+from irscope.tracing.logs import Log
+
+
+@dataclass(frozen=True)
+class Options:
+    chunk: int | None = None
+    opt: str | None = None
+    patterns: Path | None = None
+
+
+@dataclass
+class Origin:
+    """Where a document came from."""
+
+    name: str
+    path: Path | None = None
+    data: bytes = field(default=b"", repr=False)
+    """The IR file as given; empty for a walkthrough or a log."""
+    saved: bytes | None = field(default=None, repr=False)
+    """What was last saved over it."""
+    chunks: tuple[Chunk, ...] = ()
+    chunk_histories: dict[int, History] = field(default_factory=dict)
+    """The work on chunks that are not open now."""
+    log: Log | None = None
+
+    @property
+    def short_name(self) -> str:
+        return self.path.name if self.path else self.name
+
+    @property
+    def given_text(self) -> str | None:
+        """What lines and columns count in."""
+        return as_text(self.data) if self.data else None
