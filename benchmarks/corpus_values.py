@@ -25,7 +25,7 @@ SUBJECT = re.compile(r"tensor\.pad|linalg\.(un)?pack|\.(expand_shape|collapse_sh
 def valid_cases(folder: Path, everything: bool) -> Iterator[tuple[str, str]]:
     for path in sorted(folder.rglob("*.mlir")):
         for number, text in enumerate(re.split(r"(?m)^// -----.*\n", path.read_text()), 1):
-            if everything or SUBJECT.search(masked(text)):
+            if masked(text).strip() and (everything or SUBJECT.search(masked(text))):
                 try:
                     verified_generic_form(text)
                 except Rejected:

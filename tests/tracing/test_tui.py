@@ -27,7 +27,9 @@ async def test_the_run_line_is_offered_traced_and_its_fault_shrunk(open_tui, fau
         await user.until(lambda: "1 step traced" in user.told)
         assert user.steps == ["CSEPass", f"{SWAP} %t2"]
         await user.press("F")
-        assert "%q does not dominate" in user.screen
+        assert any(
+            "%q does not dominate" in line.plain for line in user.app.screen.query_one("Page").paragraphs
+        )
         assert user.app.session.step.line == f"{SWAP} %t2"
         await user.press("enter")
         await user.answer("bug.mlir")

@@ -23,7 +23,7 @@ class User:
         quiet = 0
         async with asyncio.timeout(120):
             while quiet < 3:
-                await self.pilot.pause(0.005)
+                await self.pilot.pause(0.01)
                 quiet = 0 if self.app.is_working else quiet + 1
 
     async def press(self, *keys):
