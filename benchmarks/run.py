@@ -8,13 +8,14 @@ IRSCOPE_SHARED names a folder with models/ and corpus/. Without it, only the gen
 import argparse
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 
 import psutil
@@ -39,6 +40,12 @@ def inputs(scratch: Path, only: list[str]) -> dict[str, Path]:
     if shared := os.environ.get("IRSCOPE_SHARED"):
         files |= {path.stem: path for path in sorted(Path(shared, "models").glob("*.mlir"))}
         files |= {f"nelli-{path.stem}": path for path in sorted(Path(shared, "corpus/nelli").glob("*.mlir"))}
+        # One reshape reads a value that is defined further down.
+        llama = files["llama-packed"].read_text()
+        uses = list(re.finditer(r"tensor\.collapse_shape (%\w+) .*: (tensor<\S+>) into", llama))
+        early, late = next((a, b) for a, b in combinations(uses, 2) if a[2] == b[2] and a[1] != b[1])
+        files["llama-broken"] = scratch / "llama-broken.mlir"
+        files["llama-broken"].write_text(llama[: early.start(1)] + late[1] + llama[early.end(1) :])
     for name in shapes.NAMES:
         if not only or name in only:
             files[name] = scratch / f"{name}.mlir"
@@ -67,7 +74,9 @@ def command(words: Iterable[object], repeats: int, statuses: tuple[int, ...] = (
 
 def peer_run(path: Path, repeats: int) -> float | None:
     """The peer stops early at a file that it cannot read, so its sound twin is timed, if it has one."""
-    if path.stem in ("broken-22k", "old-syntax-22k"):
+    if path.stem == "llama-broken":
+        path = Path(os.environ["IRSCOPE_SHARED"], "models/llama-packed.mlir")
+    elif path.stem in ("broken-22k", "old-syntax-22k"):
         path = path.with_name("twin.mlir")
         path.write_text(shapes.generated("chain-22k"))
     try:

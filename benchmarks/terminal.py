@@ -30,7 +30,7 @@ class Tui:
         """The moment at which matching text was written."""
         seen = b""
         while not re.search(wanted.encode(), _ESCAPES.sub(b"", seen)):
-            seen = seen[-50_000:] + self.child.read_nonblocking(1 << 20, 120)
+            seen = seen[-50_000:] + self.child.read_nonblocking(1 << 20, 60)
         return time.perf_counter()
 
     def quiet(self, seconds: float = 0.3) -> float:

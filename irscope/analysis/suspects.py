@@ -1,5 +1,6 @@
 """Warnings: IR that MLIR accepts, but that is likely not to do what its author meant."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from irscope.analysis import shapes
@@ -12,6 +13,14 @@ from irscope.model.types import Shaped, shaped, spell
 
 Doubts = Iterator[tuple[str, str]]
 """Messages with their explanations."""
+_SUSPECT_TEXT = re.compile(
+    r'memref\.collapse_shape|\.(?:pad|expand_shape)"|(?:low|high|output_shape)\s*(?://|\[[^\]]*[%/])'
+)
+
+
+def may_warn(text: str) -> bool:
+    """False only if valid IR in this text can have no warning. Its literals have been verified already."""
+    return bool(_SUSPECT_TEXT.search(text))
 
 
 def warnings(program: Program, op: Op) -> list[Finding]:

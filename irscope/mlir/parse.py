@@ -31,6 +31,14 @@ class Rejected(Exception):
         self.diagnostics = diagnostics
 
 
+def is_valid(text: str) -> bool:
+    try:
+        _parsed(text, context())
+    except Rejected:
+        return False
+    return True
+
+
 def verified_generic_form(text: str, tool: str | None = None) -> str:
     """Through the user's tool or the bindings. Raises Rejected for a parser or verifier error."""
     if tool:

@@ -9,7 +9,7 @@ from itertools import islice
 from irscope.model.attributes import unquoted
 from irscope.model.errors import UserError
 from irscope.model.ir import ROOT, Op
-from irscope.model.program import Program
+from irscope.model.program import Program, defined_by
 from irscope.model.syntax import STRING, VALUE_USE
 
 _ADDRESS = re.compile(rf"(?:@({STRING}|[^\s\"%]+))?\s*(?:({VALUE_USE}|\d{{1,12}})(?:~([1-9]\d{{0,8}}))?)?")
@@ -54,7 +54,7 @@ def address(program: Program, op: Op) -> str:
     if function and function.id == op.id and _candidates(program, symbol, None) == [op]:
         return prefix.strip()
     target = op.label if op.label.startswith("%") else str(op.line)
-    if symbol and target.startswith("%") and any(value.op != op.id for value in program.values_named(target)):
+    if symbol and target.startswith("%") and program.count_named(target) > 1:
         rivals, target = _candidates(program, symbol, target), prefix + target
     else:
         rivals = _candidates(program, None, target)
@@ -71,18 +71,21 @@ def _candidates(program: Program, symbol: str | None, target: str | None) -> lis
     if target is None:
         found = program.with_symbol(symbol or "")
     elif target.startswith("%"):
-        owners = {value.op for value in program.values_named(target)}
-        # Thousands of small functions use the same names: then the function is the shorter list.
-        inside = (op for function in program.with_symbol(symbol or "") for op in program.walk(function))
-        few = list(islice(inside, len(owners)))
-        is_shorter = symbol and len(few) < len(owners)
-        ops = (
-            [op for op in few if op.id in owners] if is_shorter else [program.ops[owner] for owner in owners]
-        )
-        found = _within(program, list({op.id: op for op in ops}.values()), symbol)
+        found = _within(program, _definers(program, symbol, target), symbol)
     else:
         found = _within(program, _on_line(program, int(target)), symbol)
     return sorted(found, key=program.position) if len(found) > 1 else found
+
+
+def _definers(program: Program, symbol: str | None, name: str) -> list[Op]:
+    """Thousands of small functions use the same names: then the function is the shorter list to search."""
+    namesakes = program.count_named(name)
+    inside = (op for function in program.with_symbol(symbol or "") for op in program.walk(function))
+    if symbol and len(few := list(islice(inside, namesakes))) < namesakes:
+        values = [value for op in few for value in defined_by(op) if value.name in (name, f"{name}#0")]
+    else:
+        values = program.values_named(name)
+    return [program.ops[owner] for owner in {value.op for value in values}]
 
 
 def _within(program: Program, ops: list[Op], symbol: str | None) -> list[Op]:

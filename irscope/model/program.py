@@ -170,6 +170,9 @@ class Program:
         """The values called `name`, or whose group is."""
         return [self.values[value] for key in (name, f"{name}#0") for value in self._named.get(key, ())]
 
+    def count_named(self, name: str) -> int:
+        return sum(len(self._named.get(key, ())) for key in (name, f"{name}#0"))
+
     def index_in_block(self, op: Op) -> int:
         return bisect_left(self.ops_in(op.block), op.order, key=_order)
 

@@ -204,3 +204,19 @@ def test_apply_refuses_before_it_writes_anything(irscope, conv, tmp_path, words)
 
 def test_a_mistyped_command_is_named(irscope):
     assert "did you mean check?" in irscope("chekc", "a.mlir").err
+
+
+@pytest.mark.parametrize("amount", ["low[%n] high[0]", "low [0] high [ // of rows\n %n]"])
+def test_check_warns_about_valid_ir_too(irscope, tmp_path, amount):
+    (tmp_path / "a.mlir").write_text(f"""
+func.func @f(%x: tensor<4xf32>, %v: f32) -> tensor<?xf32> {{
+  %n = arith.constant -1 : index
+  %p = tensor.pad %x {amount} {{
+  ^bb0(%i: index):
+    tensor.yield %v : f32
+  }} : tensor<4xf32> to tensor<?xf32>
+  return %p : tensor<?xf32>
+}}
+""")
+    run = irscope("check", "a.mlir", "--json")
+    assert (run.status, [finding["severity"] for finding in run.json["findings"]]) == (0, ["warning"])
