@@ -30,7 +30,7 @@ from irscope.session.session import Session
 IRSCOPE = [sys.executable, "-m", "irscope"]
 ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"
 PEER_LAYOUT = "import pygraphviz, sys; pygraphviz.AGraph(sys.argv[1]).draw(sys.argv[2], prog='dot')"
-PEER_PATIENCE = 60
+PEER_PATIENCE = 20
 FURTHER_STEPS = 40
 Row = dict[str, str]
 

@@ -12,6 +12,8 @@ import pexpect
 import psutil
 
 COLUMNS, ROWS = 200, 60
+_MOST_STEPS = 4
+"""All that the smallest input offers."""
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
@@ -62,7 +64,7 @@ def measure(path: Path, repeats: int) -> dict[str, float]:
         samples: dict[str, list[float]] = {
             name: [] for name in ("step", "undo", "redo", "move", "scroll", "search")
         }
-        for step in range(1, repeats + 1):
+        for step in range(1, min(repeats, _MOST_STEPS) + 1):
             tui.child.send("n")
             tui.quiet(0.5)
             samples["step"].append(tui.latency("\r", f"step {step} of {step}"))
