@@ -14,6 +14,7 @@ ARGUMENTS = (
 
 # fmt: off
 REFUSALS = [
+    ("lower-pack", "%d = memref.alloc() : memref<2x4xf32>\nlinalg.pack %m inner_dims_pos = [0] inner_tiles = [4] into %d : memref<8xf32> -> memref<2x4xf32>", "this linalg.pack works on memrefs"),
     ("drop-identity-transpose", "linalg.transpose ins(%m : memref<8xf32>) outs(%m : memref<8xf32>) permutation = [0]", "this transpose works on memrefs"),
     ("fold-dim", "%c0 = arith.constant 0 : index\n%r = tensor.dim %any, %c0 : tensor<*xf32>", "%any is tensor<*xf32>, which has no ranked shape"),
     ("drop-identity-cast", "%r = tensor.cast %t : tensor<?xf32> to tensor<?xf32>", "%r uses %t as tensor<?xf32>, but it is tensor<8xf32>"),
