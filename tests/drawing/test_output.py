@@ -127,6 +127,6 @@ def test_a_large_program_is_cut_into_parts_that_lose_nothing(shape, theme):
     assert_complete(program_of(shape(300)), theme)
 
 
-@pytest.mark.parametrize("model", ["resnet50", "bert-packed"])
+@pytest.mark.parametrize("model", ["resnet50", "bert-packed", "llama-packed"])
 def test_a_whole_model_has_every_op_and_use(shared, model, theme):
     assert_complete(program_of((shared / "models" / f"{model}.mlir").read_text()), theme)
