@@ -37,10 +37,6 @@ class Explanation:
         return self
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def listed(extents: Iterable[Extent]) -> str:
     return f"[{', '.join(map(spell, extents))}]"
 

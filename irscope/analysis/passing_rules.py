@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from irscope.analysis.explanation import Explanation, counted, differences
+from irscope.analysis.explanation import Explanation, differences
 from irscope.analysis.roles import branch_operands, operand_role, ordinal
 from irscope.model.attributes import unquoted
 from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program
 from irscope.model.types import function_signature, shaped
+from irscope.model.wording import counted
 
 _YIELDS_ITS_RESULTS = frozenset(
     {"scf.for", "scf.if", "scf.execute_region", "scf.index_switch", "affine.for", "affine.if"}

@@ -79,17 +79,6 @@ def packed_shape(
     return (*permuted(outer, outer_dims_perm), *tiles)
 
 
-def unpacked_shape(
-    packed: Extents, inner_dims_pos: Sequence[int], outer_dims_perm: Sequence[int] = ()
-) -> Shape:
-    """All that a packed shape holds, padding included."""
-    rank = len(packed) - len(inner_dims_pos)
-    sizes = list(permuted(packed[:rank], inverse_permutation(outer_dims_perm)))
-    for dim, tile in zip(inner_dims_pos, packed[rank:]):
-        sizes[dim] = product((sizes[dim], tile))
-    return tuple(sizes)
-
-
 def collapsed_shape(source: Extents, groups: Groups) -> Shape:
     return tuple(product(source[dim] for dim in group) for group in groups)
 

@@ -2,10 +2,11 @@
 
 from irscope.analysis import shapes
 from irscope.analysis.constants import resolved
-from irscope.analysis.explanation import Explanation, counted, differences, listed
+from irscope.analysis.explanation import Explanation, differences, listed
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.types import Extent, Shaped, spell
+from irscope.model.wording import counted
 
 
 def pad(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:

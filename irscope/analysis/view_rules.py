@@ -3,10 +3,11 @@
 from msgspec.structs import replace
 
 from irscope.analysis import shapes
-from irscope.analysis.explanation import Explanation, counted, listed, worked
+from irscope.analysis.explanation import Explanation, listed, worked
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.types import Shaped, spell
+from irscope.model.wording import counted
 
 
 def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:

@@ -3,11 +3,13 @@
 from argparse import Namespace
 from contextlib import closing
 
-from irscope.cli.common import counted, options_of, remark, reported, say, say_json
+from irscope.cli.common import remark, reported, say, say_json
 from irscope.engine.client import Engine
 from irscope.engine.outcomes import Reported
 from irscope.model.errors import UserError, WorkerLost
+from irscope.model.wording import counted
 from irscope.session.opening import identify
+from irscope.session.origin import Options
 from irscope.session.session import Session
 
 
@@ -28,7 +30,7 @@ def run(args: Namespace, engine: Engine) -> int:
 def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str], str]:
     origin, history = identify(args.file, at_end=True)
     if history:
-        with closing(Session(origin, options_of(args), history, engine)) as session:
+        with closing(Session(origin, Options.of(args), history, engine)) as session:
             return reported(session, session.findings), ["this is its last step"], origin.name
     try:
         findings, notices = engine.call(

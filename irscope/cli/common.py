@@ -15,15 +15,11 @@ from irscope.session.session import Session
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def options_of(args: Namespace) -> Options:
-    return Options(args.chunk, args.opt, args.patterns and args.patterns.absolute())
-
-
 def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Session:
     """At its last step, with what the reader changed or left out told on standard error."""
     from irscope.session.opening import open_document
 
-    session = open_document(name, options_of(args), engine, at_end=True)
+    session = open_document(name, Options.of(args), engine, at_end=True)
     notices = list(session.loaded.notices)
     if (count := len(session.origin.chunks)) > 1 and args.chunk is None:
         notices.append(f"using chunk {session.chunk} of {count}; --chunk N picks another")
@@ -33,13 +29,8 @@ def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Se
 
 
 def reported(session: Session, findings: Iterable[Finding]) -> list[Reported]:
-    from irscope.analysis.report import formatted, place
-
     program, name, given = session.program, session.origin.name, session.origin.given_text
-    return [
-        Reported.of(each, place(program, each, given), formatted(program, each, name, given))
-        for each in findings
-    ]
+    return [Reported.of(program, each, name, given) for each in findings]
 
 
 def say(text: str) -> None:
@@ -53,7 +44,3 @@ def remark(text: str) -> None:
 
 def say_json(result: dict[str, object]) -> None:
     print(json.dumps(result, indent=2))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

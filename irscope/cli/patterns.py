@@ -3,11 +3,12 @@
 from argparse import Namespace
 from itertools import groupby
 
-from irscope.cli.common import open_session, options_of, remark, say, say_json
+from irscope.cli.common import open_session, remark, say, say_json
 from irscope.engine.client import Engine
 from irscope.model.addressing import find_op
 from irscope.model.errors import UserError
 from irscope.model.offers import PatternInfo
+from irscope.session.origin import Options
 from irscope.session.remote import Remote
 
 
@@ -15,7 +16,7 @@ def run(args: Namespace, engine: Engine) -> int:
     if args.file is None:
         if args.at:
             raise UserError("--at needs a FILE")
-        _print_catalogue(Remote(engine, options_of(args).patterns).ask("pattern_infos"), args.json)
+        _print_catalogue(Remote(engine, Options.of(args).patterns).ask("pattern_infos"), args.json)
         return 0
     with open_session(args, args.file, engine) as session:
         offers = session.offers_at(find_op(session.program, args.at).id) if args.at else session.all_matches()

@@ -9,15 +9,16 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from irscope.cli.common import counted, options_of, remark, say
+from irscope.cli.common import remark, say
 from irscope.engine.client import start_engine
 from irscope.files import write_atomically
 from irscope.history.walkthrough import write_walkthrough
 from irscope.model.errors import UserError
+from irscope.model.wording import counted
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.session import trace_report
 from irscope.session.opening import identify
-from irscope.session.origin import Origin
+from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         numbers = _chunks_with_ir(origin) if args.chunk is None else []
         if len(numbers) > 1:
             return _trace_chunks(args, runner, origin, numbers)
-        with Session(origin, options_of(args), history, None) as session:
+        with Session(origin, Options.of(args), history, None) as session:
             return _report(args, _search(args, runner, session))
     finally:
         runner.cancel()
@@ -59,7 +60,7 @@ def _trace_chunks(args: argparse.Namespace, runner: Runner, origin: Origin, numb
         stack.callback(values.close)
         for number in numbers:
             try:
-                session = Session(origin, replace(options_of(args), chunk=number), None, engine)
+                session = Session(origin, replace(Options.of(args), chunk=number), None, engine)
                 session.values = values
                 search = _search(args, runner, session)
             except UserError as error:

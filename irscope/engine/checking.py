@@ -2,21 +2,21 @@
 
 import re
 
-from irscope.analysis.report import formatted, place
 from irscope.analysis.suspects import may_warn
 from irscope.engine.jobs import read
 from irscope.engine.outcomes import Reported
 from irscope.files import as_text
+from irscope.mlir.parse import is_valid
 from irscope.model.errors import UserError
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.load import valid_text
+from irscope.reading.load import plain_text
 from irscope.reading.loaded import Chunk
 
 
 def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
     """The findings and notices of one chunk, or of all. Among several, an unreadable one is a finding."""
-    if not (chunk or opt) and (text := valid_text(data, name)) and not may_warn(text):
+    if not (chunk or opt) and (text := plain_text(data, name)) and not may_warn(text) and is_valid(text):
         return [], []
     chunks = [] if chunk else chunks_with_code(data)
     if len(chunks) < 2:
@@ -46,10 +46,7 @@ def _check_chunk(
 ) -> tuple[list[Reported], list[str]]:
     loaded = read(data, name, chunk, opt)
     program, given = loaded.program, as_text(data) if loaded.findings else None
-    reported = [
-        Reported.of(finding, place(program, finding, given), formatted(program, finding, name, given))
-        for finding in loaded.findings
-    ]
+    reported = [Reported.of(program, finding, name, given) for finding in loaded.findings]
     return reported, list(loaded.notices)
 
 

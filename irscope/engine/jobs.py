@@ -46,8 +46,7 @@ class Workspace:
     def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
         if reload:
             _catalogue.cache_clear()
-            _infos.cache_clear()
-        return _infos(self.patterns_file)
+        return self.catalogue.infos()
 
     def offers_at(self, op: int) -> list[Offer]:
         from irscope.patterns.stepping import offers_at
@@ -55,15 +54,16 @@ class Workspace:
         offers = offers_at(self.catalogue, self.program, self.program.ops[op])
         # Why a mend does not apply is noise at an op that has nothing to mend.
         is_sound = not any(finding.op == op for finding in self.findings)
-        mends = {info.name for info in _infos(self.patterns_file) if info.group == "mends" and is_sound}
-        shown = [offer for offer in offers if offer.applies or offer.pattern not in mends]
-        leading = {info.name for info in _infos(self.patterns_file) if info.group in ("user", "mends")}
+        groups = self.catalogue.groups
+        shown = [
+            offer for offer in offers if offer.applies or not (is_sound and groups[offer.pattern] == "mends")
+        ]
 
         def rank(offer: Offer) -> tuple[bool, ...]:
             """Enter applies the first: the user's own or a mend, else the lowering that explains the op."""
             return (
                 not offer.applies,
-                offer.pattern not in leading,
+                groups[offer.pattern] not in ("user", "mends"),
                 not (offer.applies and offer.pattern.startswith("lower-")),
             )
 
@@ -192,11 +192,6 @@ def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None) 
         if isinstance(source, str)
         else load(source, name, chunk=chunk, opt=opt)
     )
-
-
-@cache
-def _infos(patterns_file: Path | None) -> list[PatternInfo]:
-    return _catalogue(patterns_file).infos()
 
 
 @cache

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from irscope.model.change import Change
 from irscope.model.finding import Finding
+from irscope.model.program import Program
 
 
 class Outcome(Struct, frozen=True):
@@ -32,8 +33,14 @@ class Reported(Struct, frozen=True):
     """All of it, laid out for a terminal."""
 
     @staticmethod
-    def of(finding: Finding, place: tuple[int, int], text: str) -> "Reported":
-        return Reported(finding.kind, finding.severity, *place, finding.message, finding.explanation, text)
+    def of(program: Program, finding: Finding, name: str, given_text: str | None) -> "Reported":
+        from irscope.analysis.report import formatted, place
+
+        line, column = place(program, finding, given_text)
+        text = formatted(program, finding, name, given_text)
+        return Reported(
+            finding.kind, finding.severity, line, column, finding.message, finding.explanation, text
+        )
 
     def as_json(self) -> dict[str, object]:
         return {key: getattr(self, key) for key in self.__struct_fields__ if key != "text"}

@@ -19,6 +19,7 @@ from irscope.evaluation.spreads import spread_trials
 from irscope.evaluation.trials import Space, Trial
 from irscope.model.types import shaped
 from irscope.model.verdict import Verdict
+from irscope.model.wording import counted
 
 _ENOUGH_WORK = 10**8
 _ENOUGH_CHOICES = 3
@@ -26,10 +27,6 @@ _FURTHER_TRIALS = 40
 _SHRINKING_RUNS = 16
 _SPREAD_SECONDS = 2.0
 _MOST_INPUTS_SHOWN = 8
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> Verdict:
@@ -195,9 +192,9 @@ class _Checker:
         return bool(new - old) and any(not with_data(text, self.weights) for text in old ^ new)
 
     def _same(self) -> Verdict:
-        headline = f"same on {_counted(len(self.agreed), 'run')}"
+        headline = f"same on {counted(len(self.agreed), 'run')}"
         if self.space.is_open:
-            headline += f", with {_counted(len(self._choices()), 'choice')} of sizes and indices"
+            headline += f", with {counted(len(self._choices()), 'choice')} of sizes and indices"
         vscales = sorted({self.space.vscale(trial) for trial in self.agreed})
         notes = [
             (vscales != [1], f"vscale was {', '.join(map(str, vscales))}."),
@@ -206,9 +203,7 @@ class _Checker:
             (not self.observable, "The earlier IR returns, prints and writes no defined value."),
         ]
         if undefined := sum(isinstance(item, UndefinedBehaviour) for item in self.skipped):
-            notes.append(
-                (True, f"Skipped {_counted(undefined, 'run')} on which the earlier IR is undefined.")
-            )
+            notes.append((True, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."))
         if self.spread_failure:
             notes.append((True, f"A run with large values was left out: {self.spread_failure.describe()}."))
         notes += [
@@ -221,7 +216,7 @@ class _Checker:
     def _unknown(self) -> Verdict:
         if isinstance(self.skipped[-1], TooLarge):
             return Verdict("unknown", f"too large to run: {self.skipped[-1].describe()}")
-        tried = _counted(len(self.skipped), "run")
+        tried = counted(len(self.skipped), "run")
         return Verdict(
             "unknown", f"the earlier IR is undefined on all {tried} tried: {self.skipped[0].describe()}"
         )

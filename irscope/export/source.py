@@ -9,6 +9,7 @@ from irscope.model.hunks import Hunk
 from irscope.model.ir import Op
 from irscope.model.program import Program, defined_by
 from irscope.model.syntax import value_tokens
+from irscope.model.wording import counted
 
 CONTEXT = 4
 MOST_LINES = 400
@@ -72,7 +73,7 @@ def shown_lines(
 
 
 def _gap(count: int) -> Line:
-    return Line("gap", f"{count} line{'s' * (count != 1)} not shown")
+    return Line("gap", f"{counted(count, 'line')} not shown")
 
 
 def _cut(text: str) -> str:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from irscope.mlir.parse import Rejected, is_valid, unverified_generic_form, verified_generic_form
+from irscope.mlir.parse import Rejected, unverified_generic_form, verified_generic_form
 from irscope.model.errors import UserError
 from irscope.model.program import Program
 from irscope.model.syntax import VALUE_NAME
@@ -65,8 +65,8 @@ def load_text(text: str, name: str = "<input>", *, opt: str | None = None) -> Lo
     return _read(*without_weights(_given(text)), name, opt)
 
 
-def valid_text(data: bytes, name: str) -> str | None:
-    """The file's text, if it is one chunk that MLIR accepts as it stands. Builds no program."""
+def plain_text(data: bytes, name: str) -> str | None:
+    """The file's text, if it is one chunk that MLIR can safely be given as it stands."""
     if data.startswith(BYTECODE_MAGIC):
         return None
     kept, _ = without_weights(_given(decoded(data, name)))
@@ -75,7 +75,7 @@ def valid_text(data: bytes, name: str) -> str | None:
         return None
     check_limits(kept, name)
     is_safe = defused(kept)[0] is kept and not _may_hold_affine_cycle(kept.text)
-    return kept.text if is_safe and is_valid(kept.text) else None
+    return kept.text if is_safe else None
 
 
 def _given(text: str) -> Draft:

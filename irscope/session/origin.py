@@ -1,5 +1,6 @@
 """Where a document came from, and the options that it is read with."""
 
+from argparse import Namespace
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,10 @@ class Options:
     chunk: int | None = None
     opt: str | None = None
     patterns: Path | None = None
+
+    @staticmethod
+    def of(args: Namespace) -> "Options":
+        return Options(args.chunk, args.opt, args.patterns and args.patterns.absolute())
 
 
 @dataclass

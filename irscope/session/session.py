@@ -6,7 +6,7 @@ sets `on_main`, through which every change to the program and the history is mad
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.history.tree import History, Step
 from irscope.model.addressing import address
-from irscope.model.change import Change, compose
+from irscope.model.change import Change
 from irscope.model.errors import UserError, WorkerLost
 from irscope.model.finding import Finding
 from irscope.model.hunks import Hunk
@@ -86,13 +86,11 @@ class Session:
     def _input_text(self) -> Callable[[], str]:
         """Joins the text only when it is wanted: opening a large file should not pay for that."""
         records = list(self.program.ops.values())
-        texts: list[str] = []
 
+        @cache
         def text() -> str:
-            if not texts:
-                with paused_collector():
-                    texts.append(Program(records).text())
-            return texts[0]
+            with paused_collector():
+                return Program(records).text()
 
         return text
 
@@ -207,9 +205,7 @@ class Session:
             for step, outcome in batch:
                 step.line = outcome.line or step.line
                 step.findings += outcome.step_findings
-                step.hunks = self._move(
-                    [outcome.change], self._state.derived(outcome.change, outcome.findings)
-                )
+                step.hunks = self._move(self._state.derived(outcome.change, outcome.findings))
                 self.history.weights.update(outcome.weights)
                 self.history.add(self.step, step)
                 self._states[step] = self._state
@@ -257,14 +253,14 @@ class Session:
         def commit() -> None:
             target = self._states[step]
             if target is not self._state:
-                self._move(route(self._state, target), target)
+                self._move(target)
             self._arrive(step)
             self.on_step()
 
         self.on_main(commit)
 
-    def _move(self, changes: list[Change], state: State) -> tuple[Hunk, ...]:
-        change = changes[0] if len(changes) == 1 else compose(changes)
+    def _move(self, state: State) -> tuple[Hunk, ...]:
+        change = route(self._state, state)
         hunks = self.listing.apply(change)
         self._state = state
         self.remote.moved(change, state.findings)
@@ -274,8 +270,7 @@ class Session:
         self.history.move_to(step)
         self.focus = None
         if step not in self._shown and step.parent in self._states:
-            changes = route(self._states[step.parent], self._state)
-            self._shown[step] = changes[0] if len(changes) == 1 else compose(changes)
+            self._shown[step] = route(self._states[step.parent], self._state)
             step.unchanged = not self._shown[step].marks()
             # A stored finding has no op, since ids are given afresh whenever IR is read.
             blamed = last_touched(self.program, self._shown[step])

@@ -6,7 +6,7 @@ from wherever the user was, so that the dumps in between need not be read. Hence
 
 from dataclasses import dataclass
 
-from irscope.model.change import Change
+from irscope.model.change import Change, compose
 from irscope.model.finding import Finding
 
 
@@ -21,8 +21,8 @@ class State:
         return State(findings, self, change, self.depth + 1)
 
 
-def route(start: State, end: State) -> list[Change]:
-    """The changes that turn one state's program into another's."""
+def route(start: State, end: State) -> Change:
+    """The change that turns one state's program into another's."""
     up: list[Change] = []
     down: list[Change] = []
     while start is not end:
@@ -34,4 +34,5 @@ def route(start: State, end: State) -> list[Change]:
             assert end.base
             down.append(end.change)
             end = end.base
-    return up + down[::-1]
+    changes = up + down[::-1]
+    return changes[0] if len(changes) == 1 else compose(changes)

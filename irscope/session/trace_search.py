@@ -7,7 +7,6 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from irscope.analysis import report
 from irscope.engine.outcomes import Reported
 from irscope.history.tree import Step
 from irscope.model.addressing import find_op
@@ -179,5 +178,4 @@ class Search:
             # A name that several functions have does not say which op it was.
             with suppress(UserError):
                 found = replace(found, op=find_op(program, focus).id)
-        text = report.formatted(program, found, origin.name, origin.given_text)
-        return Reported.of(found, report.place(program, found, origin.given_text), text)
+        return Reported.of(program, found, origin.name, origin.given_text)

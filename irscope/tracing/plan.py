@@ -67,7 +67,6 @@ class Plan:
                 self._begin(event[1], event[3] or "")
             else:
                 self._end(event[1])
-        self.died_in_attempt = bool(self._atoms)
         while self._atoms:
             self._end(PATTERN)
 

@@ -26,7 +26,7 @@ _PATIENCE = 0.3
 def run_tui(args: Namespace, engine: Engine | None = None) -> int:
     """`args.flags`, if any, is a pass pipeline to trace."""
     engine = engine or start_engine()
-    options = Options(args.chunk, args.opt, args.patterns and args.patterns.absolute())
+    options = Options.of(args)
     theme = load_theme(args.theme)
     reader = ThreadPoolExecutor(1)
     opening = args.file and reader.submit(open_document, args.file, options, engine)

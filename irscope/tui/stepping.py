@@ -12,6 +12,7 @@ from irscope.model.change import Change
 from irscope.model.errors import StepRefused
 from irscope.model.ghosts import diff_lines
 from irscope.model.offers import Offer, OrderReport
+from irscope.model.wording import counted
 from irscope.session.session import Session
 from irscope.tui import glyphs
 from irscope.tui.dialogs import Chooser, Prompt, Reader
@@ -152,7 +153,7 @@ def fixed_point(app: "IrscopeApp") -> None:
 
     def report(result: tuple[int, str | None]) -> None:
         count, stopped = result
-        app.tell(stopped or f"A fixed point after {count} step{'s' * (count != 1)}.", error=bool(stopped))
+        app.tell(stopped or f"A fixed point after {counted(count, 'step')}.", error=bool(stopped))
 
     def run(chosen: list[int] | None) -> None:
         if chosen:

@@ -16,6 +16,7 @@ from irscope.files import write_atomically
 from irscope.history.tree import Step
 from irscope.model.errors import Cancelled, UserError
 from irscope.model.ir import Op
+from irscope.model.wording import counted
 from irscope.session import trace_report
 from irscope.session.origin import Origin
 from irscope.session.session import Session
@@ -193,7 +194,7 @@ def _list(
                 return
             app.call_from_thread(add, step)
             count += not step.unchanged
-        message = f"{count} step{'s' * (count != 1)} traced. r goes forward; F finds the first fault."
+        message = f"{counted(count, 'step')} traced. r goes forward; F finds the first fault."
         app.call_from_thread(then or partial(app.tell, message if count else "The pipeline changed nothing."))
     except UserError as error:
         if not session.closed.is_set():
