@@ -1,7 +1,6 @@
 """What the commands share: opening a file and writing results."""
 
 import json
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
@@ -9,10 +8,9 @@ from collections.abc import Iterable
 from irscope.engine.client import Engine
 from irscope.engine.outcomes import Reported
 from irscope.model.finding import Finding
+from irscope.model.wording import without_controls
 from irscope.session.origin import Options
 from irscope.session.session import Session
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Session:
@@ -35,11 +33,11 @@ def reported(session: Session, findings: Iterable[Finding]) -> list[Reported]:
 
 def say(text: str) -> None:
     """A result. Control characters from the user's file are kept from driving the terminal."""
-    print(_CONTROL.sub("\ufffd", text))
+    print(without_controls(text))
 
 
 def remark(text: str) -> None:
-    print(_CONTROL.sub("\ufffd", text), file=sys.stderr)
+    print(without_controls(text), file=sys.stderr)
 
 
 def say_json(result: dict[str, object]) -> None:

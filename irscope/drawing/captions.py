@@ -9,6 +9,7 @@ from irscope.drawing.scene import GLYPHS, Line, Span, State, tone_of
 from irscope.model.finding import Finding
 from irscope.model.ir import ROOT, Op, Value
 from irscope.model.program import Program
+from irscope.model.wording import counted
 
 _ONE_ROW = 30
 _WIDEST = 34
@@ -26,10 +27,6 @@ def clipped(text: str, width: int = _WIDEST) -> str:
 
 def _takes_one_cell(letter: str) -> bool:
     return letter.isprintable() and not combining(letter) and east_asian_width(letter) not in "WF"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def plain(text: str, tone: str = "muted") -> Line:

@@ -6,6 +6,7 @@ from irscope.drawing.picture import Picture
 from irscope.drawing.scene import fill_of, tone_of
 from irscope.drawing.theme import Theme
 from irscope.model.ir import NONE
+from irscope.model.wording import without_controls
 
 
 def graph_dot(picture: Picture, theme: Theme, title: str = "") -> str:
@@ -46,5 +47,5 @@ def graph_dot(picture: Picture, theme: Theme, title: str = "") -> str:
 
 def _literal(text: str, line_end: str = "\\l") -> str:
     """Graphviz reads backslashes, entities and outer angle brackets in a label; here they are text."""
-    escaped = graphviz.escape(text.replace("&", "&amp;").replace("\0", "\ufffd"))
+    escaped = graphviz.escape(without_controls(text).replace("&", "&amp;"))
     return graphviz.nohtml(escaped.replace("\n", line_end))  # type: ignore[no-any-return]

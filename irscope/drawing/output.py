@@ -43,7 +43,7 @@ def write_graph(
     if suffix == ".dot":
         from irscope.drawing.dot import graph_dot
 
-        data = graph_dot(Picture.of(program, **view), theme, title).encode(errors="replace")
+        data = graph_dot(Picture.of(program, **view), theme, title).encode()
     elif suffix in (".svg", ".png"):
         svg = graph_svg(program, theme, title=title, **view)
         data = svg.encode() if suffix == ".svg" else rasterised(svg)

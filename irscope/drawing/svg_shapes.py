@@ -1,6 +1,5 @@
 """One layout as SVG elements. Colours come from the classes that `stylesheet` defines."""
 
-import re
 from collections.abc import Iterator
 from html import escape
 
@@ -9,17 +8,17 @@ from irscope.drawing.picture import Picture
 from irscope.drawing.scene import STATES, Line, fill_of, tone_of
 from irscope.drawing.theme import Theme
 from irscope.model.ir import NONE
+from irscope.model.wording import without_controls
 
 COLUMN, ROW = 8, 16
 """A cell, in pixels."""
 MONOSPACE = "'DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono','JetBrains Mono',monospace"
 _BEND = 6
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TONES = "text muted accent added removed changed error warning value op type attribute number"
 
 
 def xml_text(text: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", text), quote=False)
+    return escape(without_controls(text), quote=False)
 
 
 def stylesheet(theme: Theme, scope: str) -> str:

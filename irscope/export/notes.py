@@ -6,10 +6,11 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from irscope.model.wording import without_controls
+
 _SCHEME = re.compile(r"(?!https?:|mailto:)[^/?#]*:", re.IGNORECASE)
 _CODE_OR_ACTIVE = re.compile(r"(\\.|(`+).*?(?<!`)\2(?!`))|<|(?<=!)\[|\](?=[(:] *(?!https?:|mailto:)\w+:)")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#$!]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _END = "end of the note"
 
 
@@ -69,7 +70,7 @@ def _is_inert(note: str) -> bool:
 
 def plain(text: str) -> str:
     """One line of Markdown that reads as the text does."""
-    return _SPECIAL.sub(r"\\\g<0>", " ".join(_CONTROL.sub(" ", text).split()))
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(without_controls(text, " ").split()))
 
 
 def fenced(text: str, language: str) -> str:

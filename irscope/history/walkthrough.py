@@ -12,11 +12,11 @@ from irscope.files import write_atomically
 from irscope.history.records import Damaged, StepRecord, described, encodable, history_from, text_fields
 from irscope.history.tree import History
 from irscope.model.errors import UserError
+from irscope.model.wording import CONTROL
 
 VERSION = 1
 _VERSION_KEY = "irscope_walkthrough"
 _VERSION_LINE = re.compile(rf"^(?:\ufeff)?{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 class _Document(msgspec.Struct, forbid_unknown_fields=True):
@@ -85,7 +85,7 @@ def _string(text: str) -> str:
     """As it is wherever TOML allows. Libraries escape each quote of the IR, and turn CRLF into LF."""
     if "\n" not in text and '"' not in text:
         return _quoted(text)
-    if "'''" not in text and not text.endswith("'") and not _CONTROL.search(text):
+    if "'''" not in text and not text.endswith("'") and not CONTROL.search(text):
         return f"'''\n{text}'''"
     return '"""\n' + "\n".join(_quoted(line)[1:-1] for line in text.split("\n")) + '"""'
 

@@ -10,9 +10,8 @@ from textual.strip import Strip
 
 from irscope.drawing.theme import Theme
 from irscope.model.syntax import COMMENT, STRING, VALUE_USE
+from irscope.model.wording import without_controls
 
-# An escape character in a comment or a note would otherwise drive the terminal.
-_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != 10} | {9: "  ", 13: ""}
 _CONSOLE = Console(color_system="truecolor")
 _TOKENS = re.compile(
     rf"(?P<comment>{COMMENT})"
@@ -27,7 +26,7 @@ LONGEST_LINE = 4000
 
 
 def printable(text: str) -> str:
-    return text.translate(_CONTROLS)
+    return without_controls(text.replace("\t", "  ").replace("\r", ""))
 
 
 def plain(text: str, style: str = "") -> Text:

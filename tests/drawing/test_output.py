@@ -58,10 +58,11 @@ def test_a_step_is_drawn_before_and_after_and_the_program_is_left_alone(theme):
 
 def test_markup_in_the_users_text_stays_text(theme, tmp_path):
     program = program_of(AWKWARD_IR)
-    svg = graph_svg(program, theme, title=AWKWARD + "\x07")
+    svg = graph_svg(program, theme, title=AWKWARD + "\x9b")
     root = ElementTree.fromstring(svg)
     assert not [element for element in root.iter() if element.tag in (f"{SVG}b", f"{SVG}script")]
     assert AWKWARD + "\ufffd" in texts(svg)
+    assert "\ufffd" * 3 in texts(graph_svg(program, theme, title="\x07\udc80\uffff"))
     assert any("</title><script>" in title.text for title in root.iter(f"{SVG}title"))
     assert "\x1b" not in graph_text(program)
     write_graph(tmp_path / "g.dot", program, theme, title=AWKWARD)
