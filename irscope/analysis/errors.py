@@ -8,6 +8,7 @@ from irscope.analysis import type_rules
 from irscope.analysis.dominance import Dominance
 from irscope.analysis.scope_findings import scope_finding
 from irscope.analysis.skeleton import skeleton
+from irscope.analysis.twins import twin_sets
 from irscope.mlir.rebuilding import traits
 from irscope.mlir.verify import Complaint, complaints
 from irscope.model.finding import Finding, Kind
@@ -16,6 +17,19 @@ from irscope.model.program import Program
 
 BATCH_OPS = 400
 """An error costs MLIR time in proportion to the function around it, so it is shown a part at a time."""
+
+
+def all_errors(program: Program) -> list[Finding]:
+    """One op stands for its twins, unless it is broken."""
+    dominance = Dominance(program, traits)
+    single, sets = twin_sets(program, lambda op: any(_bad_operands(dominance, op)))
+    shown = {op.id for op in single} | {op.id for first, *_ in sets for op in program.walk(first)}
+    errors = errors_of(program, [op for op in program.walk() if op.id in shown])
+    faulty = {error.op for error in errors}
+    suspects = (rest for first, *rest in sets if any(op.id in faulty for op in program.walk(first)))
+    return errors + errors_of(
+        program, [op for twins in suspects for twin in twins for op in program.walk(twin)]
+    )
 
 
 def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
@@ -46,13 +60,14 @@ def would_verify(program: Program, trial: Op) -> bool:
 
 def _stand_ins(dominance: Dominance, ops: Iterable[Op]) -> dict[tuple[int, int], str]:
     """A sound value of the spelled type for each bad operand, so that its op can still be verified."""
+    return {(op.id, index): spelled for op in ops for index, spelled in _bad_operands(dominance, op)}
+
+
+def _bad_operands(dominance: Dominance, op: Op) -> Iterator[tuple[int, str]]:
     values = dominance.program.values
-    return {
-        (op.id, index): spelled
-        for op in ops
-        for index, (operand, spelled) in enumerate(zip(op.operands, op.operand_types))
-        if values[operand].type != spelled or dominance.fault(values[operand], op)
-    }
+    for index, (operand, spelled) in enumerate(zip(op.operands, op.operand_types)):
+        if values[operand].type != spelled or dominance.fault(values[operand], op):
+            yield index, spelled
 
 
 def _operand_errors(dominance: Dominance, op: Op) -> Iterator[Finding]:

@@ -1,7 +1,12 @@
 """The ops whose findings a change can alter."""
 
+from collections.abc import Sequence, Set
+
+from msgspec.structs import replace
+
 from irscope.analysis.skeleton import is_traced, symbols_named
 from irscope.model.change import Change
+from irscope.model.finding import Finding
 from irscope.model.ir import NONE, Op
 from irscope.model.program import Program, defined_by
 
@@ -39,6 +44,18 @@ def affected(program: Program, change: Change) -> dict[int, Op]:
             reached[op.id] = op
             op = program.ops[op.parent] if op.parent != NONE else op
     return reached
+
+
+def reworded(program: Program, change: Change, reached: Set[int], findings: Sequence[Finding]) -> set[int]:
+    """The other ops whose findings quote a line, a name or a chain of ops that the change may have altered."""
+    before = {op.id: op for op in change.before}
+    altered = [
+        op for op in change.after if op.id in before and replace(op, lead=before[op.id].lead) != before[op.id]
+    ]
+    if any(op.id in change.cosmetic for op in altered):
+        return {finding.op for finding in findings}
+    inside = {inner.id for op in altered for inner in program.walk(op)} if findings else set()
+    return {f.op for f in findings if f.op in inside or not f.basis.isdisjoint(reached)}
 
 
 def _neighbours(program: Program, op: Op) -> list[Op]:

@@ -1,5 +1,7 @@
 """Says where a finding is in the user's file, and prints it as a compiler would."""
 
+from functools import lru_cache
+
 from irscope.model.addressing import address
 from irscope.model.finding import Finding
 from irscope.model.ir import Op
@@ -33,6 +35,12 @@ def formatted(program: Program, finding: Finding, file_name: str, given_text: st
     return "\n  ".join((f"{where}: {finding.severity}: {finding.message}", *lines))
 
 
+@lru_cache(maxsize=1)
+def _lines(text: str) -> list[str]:
+    """Split once for all of a file's findings."""
+    return text.split("\n")
+
+
 def _operand_place(program: Program, op: Op, operand: int, given_text: str | None) -> tuple[int, int] | None:
     piece = op.text[0]
     first, text = piece.line, piece.text
@@ -40,7 +48,7 @@ def _operand_place(program: Program, op: Op, operand: int, given_text: str | Non
         # The kept text may have been upgraded or cleaned, so columns come from the file itself.
         first = op.line
         count = max(piece.line + text.count("\n") - first, 1)
-        text = "\n".join(given_text.split("\n", first - 1 + count)[first - 1 : first - 1 + count])
+        text = "\n".join(_lines(given_text)[first - 1 : first - 1 + count])
     start = sum(len(line) + 1 for line in text.split("\n")[: op.line - first]) + op.column - 1
     value = program.values[op.operands[operand]]
     spellings = (value.name, value.name.removesuffix("#0"), f"{value.name}#0")

@@ -15,6 +15,8 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
     role = f"({operand_role(program, op, index)} of {op.name})"
     message = f"{value.label} does not dominate this use {role}"
     anchor = dominance.anchor(value, op)
+    definition = program.producer(value.id)
+    reads = needed_first(dominance, definition, anchor) if definition and anchor else {}
     path: tuple[int, ...] = ()
     if fault is Fault.DANGLING:
         message, lines = _dangling(value, role)
@@ -27,7 +29,7 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
             f"{barrier.name} is isolated from above: its body cannot capture a value.",
             "Pass it in as an argument, or define it again inside.",
         ]
-    elif cycle := _cycle(dominance, value, anchor):
+    elif cycle := _cycle(program, value, anchor, reads):
         lines = cycle
     elif fault is Fault.LATER:
         user = "this use" if anchor is op else f"{_described(program, anchor)}, which holds this use"
@@ -39,7 +41,11 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
         home = dominance.home(value)
         path = dominance.flow(home).path_avoiding(home, anchor.block)
         lines = _some_paths(dominance, value, path)
-    return Finding("dominance", "error", op.id, message, "\n".join(lines), index, path)
+    around_definition = {
+        outer.id for outer in (program.ops[value.op], *program.ancestors(program.ops[value.op]))
+    }
+    basis = frozenset(reads.keys() | around_definition) - {outer.id for outer in program.ancestors(op)}
+    return Finding("dominance", "error", op.id, message, "\n".join(lines), index, path, basis=basis)
 
 
 def needed_first(dominance: Dominance, definition: Op, anchor: Op) -> dict[int, list[int]]:
@@ -67,8 +73,7 @@ def needed_first(dominance: Dominance, definition: Op, anchor: Op) -> dict[int, 
     return reads
 
 
-def _cycle(dominance: Dominance, value: Value, anchor: Op) -> list[str]:
-    program = dominance.program
+def _cycle(program: Program, value: Value, anchor: Op, reads: dict[int, list[int]]) -> list[str]:
     definition = program.producer(value.id)
     if definition is None:
         return []
@@ -78,7 +83,6 @@ def _cycle(dominance: Dominance, value: Value, anchor: Op) -> list[str]:
             f"{value.label} is a result of {owner}, {_described(program, anchor)}, and exists only after it."
         )
         return [first, "That is a cycle, which no reordering mends: use the value that it is computed from."]
-    reads = needed_first(dominance, definition, anchor)
     if anchor.id not in reads:
         return []
     import networkx

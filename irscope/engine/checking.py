@@ -2,22 +2,20 @@
 
 import re
 
+from irscope.analysis.findings import all_findings
 from irscope.analysis.suspects import may_warn
-from irscope.engine.jobs import read
+from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Reported
 from irscope.files import as_text
-from irscope.mlir.parse import is_valid
 from irscope.model.errors import UserError
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.load import plain_text
+from irscope.reading.load import load
 from irscope.reading.loaded import Chunk
 
 
 def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
     """The findings and notices of one chunk, or of all. Among several, an unreadable one is a finding."""
-    if not (chunk or opt) and (text := plain_text(data, name)) and not may_warn(text) and is_valid(text):
-        return [], []
     chunks = [] if chunk else chunks_with_code(data)
     if len(chunks) < 2:
         return _check_chunk(data, name, chunk, opt)
@@ -44,10 +42,11 @@ def chunks_with_code(data: bytes) -> list[Chunk]:
 def _check_chunk(
     data: bytes, name: str, chunk: int | None, opt: str | None
 ) -> tuple[list[Reported], list[str]]:
-    loaded = read(data, name, chunk, opt)
-    program, given = loaded.program, as_text(data) if loaded.findings else None
-    reported = [Reported.of(program, finding, name, given) for finding in loaded.findings]
-    return reported, list(loaded.notices)
+    with paused_collector():
+        loaded = load(data, name, chunk=chunk, opt=opt, wanted=may_warn)
+        findings = all_findings(loaded.program, loaded.verified)
+    given = as_text(data) if findings else None
+    return [Reported.of(loaded.program, each, name, given) for each in findings], list(loaded.notices)
 
 
 def _unreadable(chunk: Chunk, name: str, error: UserError) -> Reported:

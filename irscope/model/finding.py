@@ -24,6 +24,8 @@ class Finding(Struct, frozen=True):
     """The blocks of a path that reaches the use and avoids the definition."""
     mends: tuple[str, ...] = ()
     """Names of patterns that repair it when applied at `op`."""
+    basis: frozenset[int] = frozenset()
+    """The distant ops that its explanation and mends rest on."""
 
     @property
     def is_error(self) -> bool:

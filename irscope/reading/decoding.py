@@ -3,7 +3,6 @@
 import re
 
 from irscope.model.errors import UserError
-from irscope.model.syntax import masked
 from irscope.reading.draft import Draft
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -45,7 +44,7 @@ def check_limits(draft: Draft, name: str) -> None:
     if _nesting_bound(text) <= MAX_NESTING:
         return
     depth = 0
-    for token in _BRACKET.finditer(masked(text)):
+    for token in _BRACKET.finditer(draft.code):
         depth = max(depth + bool(token[1]) - bool(token[2]), 0)
         if depth > MAX_NESTING:
             line, column = draft.place(token.start())

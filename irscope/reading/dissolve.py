@@ -1,10 +1,12 @@
 """Takes the placeholders and stand-ins out of the records, so that they say what the user's text says."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from irscope.model.attributes import entries, unquoted
+from irscope.model.change import Change
 from irscope.model.ir import FRAGMENT, ROOT, Block, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.reading.opaque import OPAQUE_OP, UNKNOWN_TYPE
@@ -13,27 +15,35 @@ from irscope.reading.patches import PLACEHOLDER_OP, UNREAD
 _SYMBOL_FACTS = ("function_type", "sym_name")
 
 
-def dissolved(ops: list[Op], *, wrapped: bool) -> list[Op]:
+def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
+    """Only the ops at a patch are visited, so that one fault in a whole model costs little."""
     placeholders = {op.result.id: op for op in ops if op.name == PLACEHOLDER_OP}
     wanted = {op.id: _fact(op, "operands").split() for op in ops if op.name == OPAQUE_OP}
-    program = Program(_as_written(op) for op in ops if op.name != PLACEHOLDER_OP)
+    program = Program(
+        _as_written(op) if has_unread or op.id in wanted else op for op in ops if op.name != PLACEHOLDER_OP
+    )
     names = _Names(program)
+    patched = {user.id for value in placeholders for user in program.users(value)} | wanted.keys()
     joined = []
-    for op in program.ops.values():
+    for op in (op for op in program.ops.values() if op.id in patched):
         if op.id in wanted:
-            op = replace(op, operands=tuple(names.find(name, UNKNOWN_TYPE, op) for name in wanted[op.id]))
-        elif not placeholders.keys().isdisjoint(op.operands):
-            operands = (
+            operands = [names.find(name, UNKNOWN_TYPE, op) for name in wanted[op.id]]
+        else:
+            operands = [
                 names.find(_fact(placeholders[operand], "name"), spelled, op)
                 if operand in placeholders
                 else operand
                 for operand, spelled in zip(op.operands, op.operand_types)
-            )
-            op = replace(op, operands=tuple(operands))
-        if _ends_opaque_region(program, op):
-            op = replace(op, opaque=True)
-        joined.append(names.with_inputs(op, wrapped) if op.id == ROOT else op)
-    return _with_learned_types(joined, set(wanted))
+            ]
+        joined.append(replace(op, operands=tuple(operands)))
+    _update(program, [*joined, names.with_inputs(program.root, wrapped)])
+    _update(program, [replace(op, opaque=True) for op in _ends_of_opaque_regions(program)])
+    _update(program, _with_learned_types(program, [program.ops[op] for op in wanted]))
+    return program
+
+
+def _update(program: Program, ops: list[Op]) -> None:
+    program.apply(Change(tuple(program.ops[op.id] for op in ops), tuple(ops)))
 
 
 def _fact(op: Op, name: str) -> str:
@@ -59,11 +69,11 @@ def _with_names(block: Block, names: list[str]) -> Block:
     return replace(block, arguments=tuple(replace(v, name=name) for v, name in zip(block.arguments, names)))
 
 
-def _ends_opaque_region(program: Program, op: Op) -> bool:
+def _ends_of_opaque_regions(program: Program) -> list[Op]:
     """What a terminator must yield, and where it may stand, is up to its parent."""
-    if op.id == ROOT or op.results or op.regions or not program.ops[op.parent].opaque:
-        return False
-    return program.ops_in(op.block)[-1].id == op.id
+    blocks = (block for op in program.ops.values() if op.opaque for block in op.blocks)
+    lasts = (last for block in blocks for last in program.ops_in(block.id)[-1:])
+    return [last for last in lasts if not (last.results or last.regions)]
 
 
 class _Names:
@@ -72,17 +82,23 @@ class _Names:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.inputs: dict[object, Value] = {}
-        self.by_owner: defaultdict[tuple[str, int], list[Value]] = defaultdict(list)
-        for op in program.ops.values():
-            for value in defined_by(op):
-                owner = op.parent if value.kind == "result" else op.id
-                self.by_owner[value.name.removesuffix("#0"), owner].append(value)
+        self._by_owner: dict[str, defaultdict[int, list[Value]]] = {}
+
+    def _owners(self, name: str) -> defaultdict[int, list[Value]]:
+        """The values of one name, by the op in whose regions they are defined."""
+        if name not in self._by_owner:
+            owners = self._by_owner[name] = defaultdict(list)
+            for value in self.program.values_named(name):
+                owners[self.program.ops[value.op].parent if value.kind == "result" else value.op].append(
+                    value
+                )
+        return self._by_owner[name]
 
     def find(self, name: str, spelled: str, user: Op) -> int:
         program, key = self.program, name.removesuffix("#0")
         inner = user
         for owner in program.ancestors(user):
-            for value in self.by_owner.get((key, owner.id), ()):
+            for value in self._owners(key).get(owner.id, ()):
                 home = program.ops[value.op].block if value.kind == "result" else value.block
                 if home == inner.block or any(
                     {home, inner.block} <= {b.id for b in r} for r in owner.regions
@@ -124,35 +140,31 @@ class _Names:
         return self.inputs[key].id
 
     def with_inputs(self, root: Op, wrapped: bool) -> Op:
-        """The root comes last among the records, so every input has been met by now."""
+        """Call it once every name has been found."""
         entry, *others = root.blocks
         entry = replace(entry, arguments=(*entry.arguments, *self.inputs.values()))
         is_fragment = wrapped or any(value.kind == "outside" for value in entry.arguments)
         return replace(root, regions=((entry, *others),), attributes=FRAGMENT if is_fragment else "")
 
 
-def _with_learned_types(ops: list[Op], stand_ins: set[int]) -> list[Op]:
+def _with_learned_types(program: Program, stand_ins: list[Op]) -> list[Op]:
     """The type of an opaque op's value is a guess, until an op that MLIR did read spells it."""
-    types = {value.id: value.type for op in ops for value in defined_by(op)}
-    guessed = {v.id for op in ops for v in defined_by(op) if op.id in stand_ins or v.type == UNKNOWN_TYPE}
-    owners = set()
-    for op in ops if guessed else ():
-        for operand, spelled in zip(op.operands, op.operand_types):
-            if operand in guessed:
-                guessed.remove(operand)
-                types[operand] = spelled
-                owners.add(operand)
+    guessed = [value for op in stand_ins for value in defined_by(op)]
+    guessed += (value for value in defined_by(program.root) if value.type == UNKNOWN_TYPE)
+    learned: dict[int, str] = {}
+    for value in guessed:
+        if readers := [user for user in program.users(value.id) if user.operand_types]:
+            first = min(readers, key=program.position)
+            learned[value.id] = first.operand_types[first.operands.index(value.id)]
 
-    def retyped(values: tuple[Value, ...]) -> tuple[Value, ...]:
-        return tuple(
-            replace(value, type=types[value.id]) if value.id in owners else value for value in values
-        )
+    def retyped(values: Iterable[Value]) -> tuple[Value, ...]:
+        return tuple(replace(value, type=learned.get(value.id, value.type)) for value in values)
 
     def completed(op: Op) -> Op:
         regions = tuple(
             tuple(replace(b, arguments=retyped(b.arguments)) for b in region) for region in op.regions
         )
-        spelled = tuple(types[operand] for operand in op.operands) if op.id in stand_ins else op.operand_types
+        spelled = tuple(value.type for value in retyped(program.operands(op)))
         return replace(op, results=retyped(op.results), regions=regions, operand_types=spelled)
 
-    return [completed(op) if op.id in stand_ins or op.id == ROOT else op for op in ops]
+    return [completed(op) for op in (*stand_ins, program.root)]

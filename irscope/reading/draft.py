@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from irscope.model.syntax import masked
+
 
 class Edit(NamedTuple):
     start: int
@@ -56,6 +58,11 @@ class Draft:
         while draft.base is not None:
             draft = draft.base
         return draft
+
+    @cached_property
+    def code(self) -> str:
+        """The text with its comments and strings blanked."""
+        return masked(self.text)
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -6,10 +6,10 @@ what the user sees and saves. `parsed` is `kept` with patches that only MLIR see
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from irscope.mlir.parse import Rejected, unverified_generic_form, verified_generic_form
+from irscope.mlir.parse import Rejected, is_valid, unverified_generic_form, verified_generic_form
 from irscope.model.errors import UserError
 from irscope.model.program import Program
 from irscope.model.syntax import VALUE_NAME
@@ -32,8 +32,21 @@ _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
 
 
-def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: str | None = None) -> Loaded:
-    """`name` is for messages; `opt` is the user's own *-opt tool. Raises UserError."""
+Wanted = Callable[[str], bool] | None
+
+
+def load(
+    data: bytes,
+    name: str = "<input>",
+    *,
+    chunk: int | None = None,
+    opt: str | None = None,
+    wanted: Wanted = None,
+) -> Loaded:
+    """`name` is for messages; `opt` is the user's own *-opt tool. Raises UserError.
+
+    If the text is valid and `wanted` says no to it, its ops are not read and the program is empty.
+    """
     check_file_size(len(data), name)
     notices = []
     if data.startswith(BYTECODE_MAGIC):
@@ -49,7 +62,7 @@ def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: s
         chunk = next((n for n, span in enumerate(spans, 1) if chunks.holds_code(short.text, span)), 1)
     if not 1 <= chunk <= len(spans):
         raise UserError(f"{name} has no chunk {chunk}: it has {len(spans)}")
-    loaded = _read(_cut(short, spans[chunk - 1]), weights, name, opt)
+    loaded = _read(_cut(short, spans[chunk - 1]), weights, name, opt, wanted)
     loaded.notices = (*notices, *loaded.notices)
     if len(spans) > 1:
         loaded.chunk = chunk
@@ -62,20 +75,7 @@ def load(data: bytes, name: str = "<input>", *, chunk: int | None = None, opt: s
 
 def load_text(text: str, name: str = "<input>", *, opt: str | None = None) -> Loaded:
     """Reads IR that is one chunk, such as the text of a step."""
-    return _read(*without_weights(_given(text)), name, opt)
-
-
-def plain_text(data: bytes, name: str) -> str | None:
-    """The file's text, if it is one chunk that MLIR can safely be given as it stands."""
-    if data.startswith(BYTECODE_MAGIC):
-        return None
-    kept, _ = without_weights(_given(decoded(data, name)))
-    whole = chunks.Span(0, len(kept.text))
-    if chunks.spans_of(kept.text) != [whole] or not chunks.holds_code(kept.text, whole):
-        return None
-    check_limits(kept, name)
-    is_safe = defused(kept)[0] is kept and not _may_hold_affine_cycle(kept.text)
-    return kept.text if is_safe else None
+    return _read(*without_weights(_given(text)), name, opt, None)
 
 
 def _given(text: str) -> Draft:
@@ -99,14 +99,14 @@ def _cut(whole: Draft, span: chunks.Span) -> Draft:
     return whole.edited(edits)
 
 
-def _read(kept: Draft, weights: dict[str, str], name: str, opt: str | None) -> Loaded:
+def _read(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wanted: Wanted) -> Loaded:
     if not chunks.holds_code(kept.text, chunks.Span(0, len(kept.text))):
         cause = "it holds only comments" if kept.text.strip() else "it is empty"
         raise UserError(f"{name}:{kept.place(0)[0]}: no IR to read: {cause}")
     check_limits(kept, name)
     kept, notices = defused(kept)
     try:
-        loaded = _verified(kept, opt) or _repaired(kept, opt)
+        loaded = _verified(kept, opt, wanted) or _repaired(kept, opt, wanted)
     except Unparsable as error:
         raise UserError(f"{name}:{error.place[0]}:{error.place[1]}: {error}") from None
     except Rejected as rejected:
@@ -118,11 +118,13 @@ def _read(kept: Draft, weights: dict[str, str], name: str, opt: str | None) -> L
     return loaded
 
 
-def _verified(kept: Draft, opt: str | None) -> Loaded | None:
+def _verified(kept: Draft, opt: str | None, wanted: Wanted) -> Loaded | None:
     """All that valid IR in today's syntax needs."""
     if _may_hold_affine_cycle(kept.text):
         return None
-    parsed = kept.edited(location_blanks(kept.text))
+    if wanted and not opt and not wanted(kept.text):
+        return Loaded(Program(()), verified=True) if is_valid(kept.text) else None
+    parsed = kept.edited(location_blanks(kept))
     try:
         form = verified_generic_form(parsed.text, opt)
     except Rejected:
@@ -143,14 +145,14 @@ def _may_hold_affine_cycle(text: str) -> bool:
     return False
 
 
-def _repaired(refused: Draft, opt: str | None) -> Loaded:
+def _repaired(refused: Draft, opt: str | None, wanted: Wanted) -> Loaded:
     clean, notices = without_noise(refused)
     kept, outline, upgrades = upgraded(clean)
 
     def attempt(draft: Draft, allow_opaque: bool) -> Loaded:
-        loaded = _verified(draft, opt) if draft is not refused else None
+        loaded = _verified(draft, opt, wanted) if draft is not refused else None
         if not loaded:
-            lines = outline if draft is kept else Outline(draft.text)
+            lines = outline if draft is kept else Outline(draft)
             loaded = _patched(Repair(draft, lines, opt, allow_opaque=allow_opaque))
         loaded.notices = (*notices, *(upgrades if draft is kept else ()), *loaded.notices)
         return loaded
@@ -171,7 +173,9 @@ def _patched(repair: Repair) -> Loaded:
     if "<<NULL" in form and (lost := _LOST_OPERAND.search(form)):
         raise Unparsable(parsed, 0, f"MLIR lost an operand of {lost[1]}: it uses a value of its own region")
     ops = assemble(read_generic(form), parsed, patches.kept, wrapped=patches.wrapped)
-    program = Program(dissolved(ops, wrapped=patches.wrapped) if patches else ops)
+    program = (
+        dissolved(ops, wrapped=patches.wrapped, has_unread=bool(patches.unread)) if patches else Program(ops)
+    )
     return Loaded(program, verified=False, notices=tuple(_notices(program, repair)))
 
 

@@ -10,8 +10,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from irscope.model.syntax import VALUE_NAME, VALUE_USE, masked
+from irscope.model.syntax import VALUE_NAME, VALUE_USE
 from irscope.reading.cutting import RESULTS
+from irscope.reading.draft import Draft
 
 _DOTTED = r"[A-Za-z_][\w$]*+(?:\.[\w$]++)++"
 _QUOTED = r'"[^"\n]*"(?=\s*\()'
@@ -26,10 +27,16 @@ STATEMENT = (
 )
 ALIAS = r"[#!][\w$.-]+(?=\s*=)"
 LABEL = r"\^[\w$.-]+\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
+_START = rf"(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})"
+_UNNAMED_START = re.sub(r"\?P<\w+>", "?:", _START)
+# What opens or starts nothing is skipped inside the pattern, since Python would pay for each token.
+_SKIPPED = (
+    r"\([^(){}\n]*+\)|\[[^\[\]{}\n]*+\]|<[^<>{}\n]*+(?<!-)>|->|[<>]=|\s<\s|\s(?: *+(?!<))?+"
+    rf"|(?!{_UNNAMED_START})(?:[^\s()\[\]{{}}<>-]++|-)"
+)
 _TOKEN = re.compile(
-    r"\([^(){}\n]*\)|\[[^\[\]{}\n]*\]|<[^<>{}\n]*(?<!-)>|->|[<>]=|\s<\s"
-    r"|(?P<open>[(\[<]|\{(?!-#))|(?P<close>[)\]>}])|(?P<resources>\{-#.*?#-\})"
-    rf"|(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})",
+    rf"(?P<skipped>(?:{_SKIPPED})*+)"
+    rf"(?:(?P<open>[(\[<]|\{{(?!-#))|(?P<close>[)\]>}}])|(?P<resources>\{{-#.*?#-\}})|{_START}|.|\Z)",
     re.DOTALL,
 )
 _UNIT_ATTRIBUTE = re.compile(r"\s*[{}]")
@@ -78,10 +85,9 @@ class Statement(Struct, eq=False):
 
 
 class Outline:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.code = masked(text)
-        self.top = Region(-1, len(text), [], [])
+    def __init__(self, draft: Draft) -> None:
+        self.text, self.code = draft.text, draft.code
+        self.top = Region(-1, len(self.text), [], [])
         self.statements: list[Statement] = []
         self.unclosed: int | None = None
         """The innermost bracket that nothing closes."""
@@ -114,15 +120,15 @@ class Outline:
         current: Statement | None = None
         owners: list[Statement] = []
         for token in _TOKEN.finditer(code):
-            kind, start = token.lastgroup, token.start()
-            if kind is None:
+            kind, start = token.lastgroup, token.end("skipped")
+            if kind is None or kind == "skipped":
                 continue
             if kind == "open":
                 brackets.append(start)
                 continue
             region, depth = regions[-1]
             if kind == "close":
-                self._close(brackets, token[0])
+                self._close(brackets, token["close"])
                 if len(brackets) < depth:
                     self._end(current, start)
                     region.close, current = start, owners.pop()
@@ -141,7 +147,7 @@ class Outline:
                 self._end(current, start)
             current = None
             if kind == "label":
-                region.labels.append(token.span())
+                region.labels.append(token.span(kind))
             elif kind != "resources":
                 name = self.text[token.start(kind) : token.end()].strip('"')
                 parent = owners[-1] if owners else None
@@ -168,10 +174,10 @@ class Outline:
     def _opens_region(self, bracket: int, first: re.Match[str]) -> bool:
         if self.code[bracket] != "{" or first.lastgroup == "alias":
             return False
-        between = self.code[bracket + 1 : first.start()]
+        between = self.code[bracket + 1 : first.end("skipped")]
         if between.strip():
             return False
-        could_be_attribute = first.lastgroup == "unnamed" and "." in first[0] and "\n" not in between
+        could_be_attribute = first.lastgroup == "unnamed" and "." in first["unnamed"] and "\n" not in between
         return not (could_be_attribute and _UNIT_ATTRIBUTE.match(self.code, first.end()))
 
     def _end(self, statement: Statement | None, limit: int) -> None:

@@ -33,7 +33,7 @@ def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     """The IR alone. Text that shows no sign of a terminal is left as it is, for MLIR to judge."""
     draft = draft.edited(Edit(*found.span(), "") for found in _ESCAPE.finditer(draft.text))
     if _ODD_SPACE.search(draft.text):
-        spaces = _ODD_SPACE.finditer(masked(draft.text))
+        spaces = _ODD_SPACE.finditer(draft.code)
         draft = draft.edited(Edit(*found.span(), " ") for found in spaces)
     text = draft.text
     if not _NOISE.search(text) and not ("see current operation" in text and _CURRENT_OPERATION.search(text)):

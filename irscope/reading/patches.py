@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from irscope.model.syntax import bracket_end, masked
+from irscope.model.syntax import bracket_end
 from irscope.reading.draft import Draft, Edit
 from irscope.reading.opaque import UNKNOWN_TYPE, StandIns
 from irscope.reading.outline import Outline, Statement
@@ -34,11 +34,11 @@ class Placeholder(Struct, eq=False):
         return f"%irscope_{self.number}"
 
 
-def location_blanks(text: str) -> list[Edit]:
+def location_blanks(draft: Draft) -> list[Edit]:
     """Removes `loc(...)` annotations, so that MLIR reports each op's place in the text itself."""
-    if not re.search(r"loc\((?<!\wloc\()", text):
+    if not re.search(r"loc\((?<!\wloc\()", draft.text):
         return []
-    code = masked(text)
+    code = draft.code
     edits: list[Edit] = []
     for found in _LOCATION.finditer(code):
         start = found.start()
@@ -65,7 +65,7 @@ class Patches:
         self._stand_ins = StandIns(self.outline)
         code = self.outline.code
         self.nulls = [Edit(*null.span(), _NULL_STAND_INS[null[1]]) for null in _NULL.finditer(code)]
-        self.fixed = [*location_blanks(kept.text), *self.nulls]
+        self.fixed = [*location_blanks(kept), *self.nulls]
         top = self.outline.top
         self.wrapped = bool(top.labels) or any(_BODY_ONLY.fullmatch(s.name) for s in top.statements)
         """Only a function's body can hold this text."""

@@ -15,7 +15,7 @@ def custom_form(text: str, opt: str | None = None) -> str:
     MLIR has no custom form for IR that does not verify, and prints that in generic form.
     """
     draft = defused(Draft(text))[0]
-    has_module = any(op.name.endswith("module") for op in Outline(draft.text).top.statements)
+    has_module = any(op.name.endswith("module") for op in Outline(draft).top.statements)
     try:
         printed = printed_by_tool(draft.text.encode(), opt)
     except Rejected as rejected:
@@ -30,7 +30,7 @@ def printed_by_tool(source: bytes, opt: str | None) -> str:
 
 
 def _without_module(printed: str) -> str:
-    module = next(op for op in Outline(printed).top.statements if not op.is_alias)
+    module = next(op for op in Outline(Draft(printed)).top.statements if not op.is_alias)
     if not module.regions:
         return printed
     body = printed[module.regions[0].open + 1 : module.regions[0].close].strip("\n")

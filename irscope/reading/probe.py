@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from irscope.mlir.parse import UNDECLARED, parser_errors
-from irscope.model.syntax import VALUE_USE
+from irscope.model.syntax import VALUE_NAME, VALUE_USE
 from irscope.reading.opaque import UNKNOWN_TYPE
 from irscope.reading.outline import Region, Statement
 from irscope.reading.patches import MISSING_VALUE, Patches
@@ -18,6 +18,11 @@ _SPELLED = re.compile(
 )
 _LABEL = re.compile(r"\^[\w$.-]+")
 _PROBE_NAME = re.compile(r"%p(\d+)")
+_SINGLE_RESULT = re.compile(rf"({VALUE_NAME})\s*=\s*")
+_SCALAR = re.compile(rf"({VALUE_NAME}): (\w+)[,)]")
+_DEFINED = re.compile(
+    r"use of value '%result' expects different type than prior uses: '.*?' vs '(.*)'", re.DOTALL
+)
 
 Uses = list[list[re.Match[str]]]
 """A statement's value tokens, grouped by the value they name."""
@@ -61,9 +66,23 @@ class Prober:
         for statement in self._statements_by_name[name]:
             self._detach(statement, name)
 
-    def detach_all(self) -> None:
+    def detach_doubtful(self) -> None:
+        """Give a placeholder to each use that is not known to spell the type of the last definition."""
+        code = self.outline.code
+        types: dict[str, str | None] = {}
         for statement in self.outline.statements:
-            self._detach(statement, None)
+            if statement.is_alias or statement in self.patches.opaque:
+                continue
+            aliases, text, uses = self._alone(statement)
+            for index, type_text in (_operand_types(aliases, text) or {}).items():
+                if types.get(uses[index][0][0]) != type_text:
+                    self._detach_use(uses[index], type_text, statement)
+            if single := _SINGLE_RESULT.fullmatch(code, statement.start, statement.name_start):
+                types[single[1]] = _result_type(aliases, text)
+            for region in statement.regions:
+                types.update(
+                    argument for label in region.labels for argument in _SCALAR.findall(code, *label)
+                )
 
     @cached_property
     def _statements_by_name(self) -> defaultdict[str, list[Statement]]:
@@ -73,11 +92,15 @@ class Prober:
                 found[name].append(statement)
         return found
 
-    def _detach(self, statement: Statement, name: str | None) -> None:
+    def _detach(self, statement: Statement, name: str) -> None:
         for tokens, type_text in self._operands(statement):
-            if name in (None, tokens[0][0]) and tokens[0].start() not in self.patches.detached:
-                value = self.patches.placeholder(tokens[0][0], type_text, statement)
-                self.patches.detached.update((token.start(), value) for token in tokens)
+            if name == tokens[0][0]:
+                self._detach_use(tokens, type_text, statement)
+
+    def _detach_use(self, tokens: list[re.Match[str]], type_text: str, statement: Statement) -> None:
+        if tokens[0].start() not in self.patches.detached:
+            value = self.patches.placeholder(tokens[0][0], type_text, statement)
+            self.patches.detached.update((token.start(), value) for token in tokens)
 
     def _operands(self, statement: Statement) -> list[tuple[list[re.Match[str]], str]]:
         """Each value that the statement itself uses: its tokens, and the type it is given."""
@@ -148,3 +171,11 @@ def _operand_types(aliases: str, statement: str) -> dict[int, str] | None:
             if spelled := _SPELLED.search(answer.message):
                 types[int(spelled[1])] = spelled[2]
     return types
+
+
+@lru_cache(maxsize=8192)
+def _result_type(aliases: str, statement: str) -> str | None:
+    """The parser tells it when a use spells a wrong one."""
+    use = f'"irscope.probe"(%result) : ({UNKNOWN_TYPE}) -> ()'
+    errors = parser_errors(f"{aliases}func.func @probe() {{\n%result = {statement}\n{use}\n}}")
+    return next((found[1] for error in errors if (found := _DEFINED.search(error.message))), None)

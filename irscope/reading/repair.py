@@ -26,8 +26,8 @@ _NOT_A_MISTAKE = re.compile("undefined symbol alias|inherent attribute")
 _BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
 _SIGN_OF_IR = re.compile(r"%[\w$.-]|\s@[\w$.-]+\s*[({:=]|\bmodule\b")
 """Without one, `os.system(x)` or `see.you later` would pass for an op of some dialect."""
-_BYTES_BEFORE_BULK = 4_000_000
-"""How much text to parse again, fault by fault, before taking on every use at once."""
+_BYTES_BEFORE_BULK = 3_000_000
+"""How much text to parse again, fault by fault, before asking about every use at once."""
 
 
 class Repair:
@@ -63,9 +63,9 @@ class Repair:
             if not any(mended) and not self._mend_syntax(faults[0]):
                 raise self._unparsable(faults[0])
             if len(self.patches.placeholders) > before:
-                spent += self._offset_in_parsed(faults[0])
+                spent += len(self.parsed.text)
             if spent > _BYTES_BEFORE_BULK and not in_bulk:
-                self.prober.detach_all()
+                self.prober.detach_doubtful()
                 in_bulk = True
 
     def first_cause(self) -> str:

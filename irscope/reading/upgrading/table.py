@@ -38,11 +38,13 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r"\boffset\s*:\s*([-\w?]+)\s*,\s*strides\s*:\s*(\[[^\]]*\])",
         "strided<{1}, offset: {0}>",
     ),
-    Respell(f"an elided constant is {_ELIDED}", "opaque<", r'(?<![\w.#!])opaque<" *",\s*" *">', _ELIDED),
+    Respell(
+        f"an elided constant is {_ELIDED}", "opaque<", r'opaque<(?<![\w.#!]opaque<)" *",\s*" *">', _ELIDED
+    ),
     Respell(
         f"an elided constant is {_ELIDED}",
         "dense<",
-        r"(?<![\w.#!])dense<(?:[^<>]*?(?:\.\.\.|…)[^<>]*|_*elided_*)>",
+        r"dense<(?<![\w.#!]dense<)(?:[^<>]*?(?:\.\.\.|…)[^<>]*|_*elided_*)>",
         _ELIDED,
     ),
     Respell(
@@ -219,6 +221,7 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r"linalg\.generic",
         r'\b(iterator_types\s*=\s*)(\[\s*"[^\]]*\])',
         linalg.iterator_enums,
+        '"linalg.generic"',
     ),
     Rewrite(
         "a function's `type` is now `function_type`",

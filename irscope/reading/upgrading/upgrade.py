@@ -18,11 +18,11 @@ def upgraded(draft: Draft) -> tuple[Draft, Outline, list[str]]:
     for rule in RULES:
         if isinstance(rule, Respell):
             draft = _respelled(draft, rule, changes)
-    outline = Outline(draft.text)
+    outline = Outline(draft)
     for stage in (_op_edits, _survey_edits):
         if edits := list(stage(outline, changes)):
             draft = draft.edited(edits)
-            outline = Outline(draft.text)
+            outline = Outline(draft)
     return draft, outline, _notices(changes)
 
 
@@ -37,13 +37,19 @@ def _notices(changes: Counter[str]) -> list[str]:
 
 
 def _respelled(draft: Draft, rule: Respell, changes: Counter[str]) -> Draft:
-    edits = list(_replacements(draft.text, rule.old, rule.new)) if rule.clue in draft.text else []
+    edits = list(_replacements(draft, rule.old, rule.new)) if rule.clue in draft.text else []
     changes[rule.notice] += len(edits)
     return draft.edited(edits)
 
 
-def _replacements(text: str, old: str, new: str | Callable[..., str | None]) -> Iterator[Edit]:
-    for found in re.finditer(old, masked(text), re.DOTALL):
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.DOTALL)
+
+
+def _replacements(draft: Draft, old: str, new: str | Callable[..., str | None]) -> Iterator[Edit]:
+    text = draft.text
+    for found in _compiled(old).finditer(draft.code):
         groups = [text[slice(*found.span(index + 1))] for index in range(found.re.groups)]
         written = new.format(*groups) if isinstance(new, str) else new(*groups)
         if written is not None and written != text[found.start() : found.end()]:
@@ -93,14 +99,18 @@ def _rename(site: Site) -> None:
 
 def _rewritten(site: Site, start: int, end: int, changes: Counter[str]) -> Iterator[Edit]:
     old = new = site.outline.text[start:end]
-    if start == site.statement.name_start:
+    code = site.outline.code[start:end]
+    if start == site.statement.name_start and site.name != site.statement.name:
         new = new.replace(site.statement.name, site.name, 1)
+        code = masked(new)
     for rule in _rules_for(site.name)[1]:
-        if rule.clue in new:
+        if rule.clue in new and _compiled(rule.old).search(code):
             write = rule.new if isinstance(rule.new, str) else partial(rule.new, site)
-            if edits := list(_replacements(new, rule.old, write)):
+            draft = Draft(new)
+            if edits := list(_replacements(draft, rule.old, write)):
                 changes[rule.notice] += 1
-                new = Draft(new).edited(edits).text
+                draft = draft.edited(edits)
+                new, code = draft.text, draft.code
     if new != old:
         # Names in the unchanged end, such as a function's arguments, keep their places.
         same = next(
