@@ -7,6 +7,7 @@ from importlib import import_module
 from irscope.cli.common import open_session, say
 from irscope.drawing.theme import load_theme
 from irscope.engine.client import Engine
+from irscope.engine.collector import paused_collector
 from irscope.model.addressing import find_op
 from irscope.session.saving import save_graph
 
@@ -17,7 +18,7 @@ def run(args: Namespace, engine: Engine) -> int:
         # The drawing code is imported while the worker reads the file.
         drawing = background.submit(import_module, "irscope.drawing.output")
         session = open_session(args, args.file, engine)
-    with session:
+    with session, paused_collector():
         program = session.program
         at = find_op(program, args.at) if args.at else None
         if args.output:

@@ -18,6 +18,8 @@ from irscope.model.ir import Op
 from irscope.model.program import Program
 
 _MOST_PIXELS, _LONGEST_SIDE = 60e6, 30_000
+_SMALLEST_ZOOM = 0.75
+"""Types and roles are then 9 pixels high."""
 
 
 class View(TypedDict, total=False):
@@ -59,6 +61,11 @@ def rasterised(svg: str) -> bytes:
 
     width, height = map(int, re.findall(r"\d+", svg[svg.index("viewBox") :][:40])[2:4])
     zoom = min(2, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
+    if zoom < _SMALLEST_ZOOM:
+        raise UserError(
+            f"at {width:,} x {height:,} pixels, this graph is too large for a readable PNG: "
+            "write it as .svg, or draw less of it with --at OP and a small --depth"
+        )
     # The packaged font serves a machine that has none. It lacks three of our signs.
     svg = svg.replace("✗", "×").replace("◦", "•").replace("↻ ", "")
     fonts = [str(fontpkg_jetbrains_mono.ROOT)]

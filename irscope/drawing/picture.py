@@ -1,8 +1,7 @@
 """What every graph output starts from: a scene, and the full text of the ops in it."""
 
 from collections.abc import Iterable, Iterator
-
-from msgspec import Struct
+from functools import cached_property
 
 from irscope.drawing.geometry import Layout
 from irscope.drawing.layout import laid_out
@@ -19,10 +18,9 @@ _MOST_NODES = 1000
 _TOOLTIP_LINES, _TOOLTIP_COLUMNS = 40, 600
 
 
-class Picture(Struct):
-    program: Program
-    overlay: Overlay
-    scene: Scene
+class Picture:
+    def __init__(self, program: Program, overlay: Overlay, scene: Scene) -> None:
+        self.program, self.overlay, self.scene = program, overlay, scene
 
     @staticmethod
     def of(
@@ -54,8 +52,12 @@ class Picture(Struct):
             for finding in self.overlay.findings[op]
         ]
 
-    def layouts(self) -> list[Layout]:
-        return [laid_out(part) for part in split(self.scene, self.program)]
+    @cached_property
+    def parts(self) -> list[Scene]:
+        return split(self.scene, self.program)
+
+    def layouts(self) -> Iterator[Layout]:
+        return map(laid_out, self.parts)
 
     def tooltip(self, node: Node) -> str:
         """The op as the user wrote it, then what is wrong with it."""
@@ -76,7 +78,7 @@ class Picture(Struct):
             if len(lines) > _TOOLTIP_LINES:
                 lines[_TOOLTIP_LINES:] = [lines[0][: _indent(lines[0])] + "…"]
                 break
-        margin = min(map(_indent, filter(str.strip, lines)), default=0)
+        margin = min([_indent(line) for line in lines if line.strip()], default=0)
         lines = [line[margin:_TOOLTIP_COLUMNS] + "…" * (len(line) > _TOOLTIP_COLUMNS) for line in lines]
         return "\n".join(lines) or op.name
 

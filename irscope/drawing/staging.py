@@ -40,6 +40,7 @@ class _Stage:
         self._block_numbers: dict[int, tuple[int, int]] = {}
         self._block_places: dict[int, _Place] = {NONE: ()}
         self._frames: dict[int, int] = {NONE: NONE}
+        self._roles: dict[tuple[object, ...], str] = {}
         self._spare_keys = count(NONE - 1, -1)
         self.keys = dict.fromkeys(sorted(keys, key=self._place))
 
@@ -160,7 +161,8 @@ class _Stage:
         left_out = set()
         for use in self.folding.uses(op):
             source = self.folding.source(use.value)
-            self.drawn_users[use.value].add(use.user.id)
+            if self.crowded is not None:
+                self.drawn_users[use.value].add(use.user.id)
             if self.folding.is_inline(source):
                 if use.value not in lines:
                     role = self._role(use) if use.user is op else ""
@@ -168,24 +170,29 @@ class _Stage:
             elif source == op.id:
                 name = self.program.values[use.value].label
                 lines[use.value] = captions.plain(
-                    f"↻ {name} own result", self._edge(op, use).state or "warning"
+                    f"↻ {name} own result", self._edge(source, op, use).state or "warning"
                 )
             elif source not in self.keys:
                 left_out.add(use.value)
             elif use.user is op:
-                self.edges.append(self._edge(op, use))
-            elif (edge := self._edge(op, use)).state == "error" or use.value not in captured:
+                self.edges.append(self._edge(source, op, use))
+            elif (edge := self._edge(source, op, use)).state == "error" or use.value not in captured:
                 captured[use.value] = edge
         self.edges += captured.values()
         return list(lines.values()), len(left_out)
 
     def _role(self, use: Use) -> str:
-        return (
-            "" if use.user.opaque else captions.clipped(short_role(self.program, use.user, use.operand), 14)
-        )
+        op = use.user
+        if op.opaque:
+            return ""
+        # A model has thousands of ops that differ only in their values.
+        key = (op.name, op.properties, op.attributes, op.successors, len(op.operands), use.operand)
+        if key not in self._roles:
+            self._roles[key] = captions.clipped(short_role(self.program, op, use.operand), 14)
+        return self._roles[key]
 
-    def _edge(self, op: Op, use: Use) -> Edge:
-        source, value = self.folding.source(use.value), self.program.values[use.value]
+    def _edge(self, source: int, op: Op, use: Use) -> Edge:
+        value = self.program.values[use.value]
         role = self._role(use) if use.user is op else "captured"
         state: State = ""
         old = self.overlay.before.get(use.user.id)

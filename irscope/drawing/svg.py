@@ -14,7 +14,7 @@ from irscope.drawing.svg_shapes import COLUMN, ROW, shapes, stylesheet, xml_text
 from irscope.drawing.theme import Theme
 from irscope.model.change import Change
 from irscope.model.finding import Finding
-from irscope.model.ir import Op
+from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
 
 _MARGIN, _GAP, _NARROWEST = 24, 48, 420
@@ -23,7 +23,8 @@ _MOST_NOTES = 8
 
 
 class _Panel(NamedTuple):
-    markup: str
+    markup: list[str]
+    """Joined once, at the end: a whole model's is tens of megabytes."""
     width: int
     height: int
 
@@ -43,9 +44,8 @@ def graph_svg(
     A node has `data-op` and `data-values`, and an edge `data-value`, with the program's ids.
     """
     picture = Picture.of(program, at, depth, change, findings)
-    layouts = picture.layouts()
-    anchor = "node-" if len(layouts) > 1 else ""
-    panels = [_panel(layout, picture, layout.scene.caption, anchor) for layout in layouts]
+    anchor = "node-" if len(picture.parts) > 1 else ""
+    panels = [_panel(layout, picture, layout.scene.caption, anchor) for layout in picture.layouts()]
     return _document(_shelved(panels), [picture], theme, title)
 
 
@@ -64,28 +64,27 @@ def step_svg(
     middle = left.width + _GAP // 2
     height = max(left.height, right.height)
     divider = f'<path class="g-wire g-dashed" opacity=".5" d="M{middle} 0V{height}"/>'
-    markup = left.markup + divider + _moved(right.markup, left.width + _GAP, 0)
+    markup = [*left.markup, divider, *_moved(right.markup, left.width + _GAP, 0)]
     return _document(_Panel(markup, left.width + _GAP + right.width, height), [before, after], theme, title)
 
 
 def _side_panel(picture: Picture, side: str) -> _Panel:
-    layouts = picture.layouts()
     return _shelved(
-        [_panel(part, picture, f"{side} · {part.scene.caption}".rstrip(" ·")) for part in layouts]
+        [_panel(part, picture, f"{side} · {part.scene.caption}".rstrip(" ·")) for part in picture.layouts()]
     )
 
 
 def _panel(layout: Layout, picture: Picture, caption: str, anchor: str = "") -> _Panel:
-    markup = "\n".join(shapes(layout, picture, anchor))
+    markup = ["\n".join(shapes(layout, picture, anchor))]
     if not caption:
         return _Panel(markup, layout.width * COLUMN, layout.height * ROW)
     heading = f'<text class="g-caption g-text" x="4" y="13">{xml_text(caption)}</text>'
     width = max(layout.width, len(caption) + 1) * COLUMN
-    return _Panel(heading + _moved(markup, 0, 2 * ROW), width, (layout.height + 2) * ROW)
+    return _Panel([heading, *_moved(markup, 0, 2 * ROW)], width, (layout.height + 2) * ROW)
 
 
-def _moved(markup: str, x: int, y: int) -> str:
-    return f'<g transform="translate({x} {y})">\n{markup}\n</g>'
+def _moved(markup: list[str], x: int, y: int) -> list[str]:
+    return [f'<g transform="translate({x} {y})">', *markup, "</g>"]
 
 
 def _shelved(panels: Sequence[_Panel]) -> _Panel:
@@ -96,10 +95,10 @@ def _shelved(panels: Sequence[_Panel]) -> _Panel:
     for panel in panels:
         if x and x + panel.width > limit:
             x, y = 0, height + _GAP
-        placed.append(_moved(panel.markup, x, y))
+        placed += _moved(panel.markup, x, y)
         width, height = max(width, x + panel.width), max(height, y + panel.height)
         x += panel.width + _GAP
-    return _Panel("\n".join(placed), width, height)
+    return _Panel(placed, width, height)
 
 
 def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -> str:
@@ -108,23 +107,24 @@ def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -
     for line in wrap(title, min(inner // 10, 120)):
         parts.append(f'<text class="g-title g-text" x="{_MARGIN}" y="{y + 14}">{xml_text(line)}</text>')
         y += _LINE + 6
-    legend = _legend(pictures, inner, is_cut="g-connector" in body.markup)
+    legend = _legend(pictures, inner)
     graph = _Panel(_moved(body.markup, (inner - body.width) // 2, 0), inner, body.height)
     notes = _notes(pictures[-1], inner)
     # Nobody would find a legend at the foot of a whole model.
     for panel in (legend, notes, graph) if body.height > 2000 else (graph, notes, legend):
         if panel.height:
-            parts.append(_moved(panel.markup, _MARGIN, y))
+            parts += _moved(panel.markup, _MARGIN, y)
             y += panel.height + 12
     width, height = inner + 2 * _MARGIN, y + _MARGIN - 12
     scope = f"irscope-{crc32(repr(theme).encode()):08x}"
-    return (
+    head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" role="img" width="{width}" '
         f'height="{height}" viewBox="0 0 {width} {height}" xml:space="preserve">\n'
         f"<desc>{xml_text(title or 'Def-use graph')}</desc>\n"
         f"<style>{stylesheet(theme, scope)}</style>\n"
-        f'<rect class="g-ground" width="{width}" height="{height}"/>\n' + "\n".join(parts) + "\n</svg>\n"
+        f'<rect class="g-ground" width="{width}" height="{height}"/>'
     )
+    return "\n".join([head, *parts, "</svg>\n"])
 
 
 def _notes(picture: Picture, width: int) -> _Panel:
@@ -137,16 +137,17 @@ def _notes(picture: Picture, width: int) -> _Panel:
     ]
     if len(notes) > _MOST_NOTES:
         rows.append((f"and {len(notes) - _MOST_NOTES:,} more findings", "muted"))
-    markup = "".join(
+    markup = [
         f'<text class="g-note g-{tone}" y="{index * ROW + 12}">{xml_text(row)}</text>'
         for index, (row, tone) in enumerate(rows)
-    )
+    ]
     return _Panel(markup, width, len(rows) * ROW)
 
 
-def _legend(pictures: list[Picture], width: int, is_cut: bool) -> _Panel:
+def _legend(pictures: list[Picture], width: int) -> _Panel:
     """Only what the picture uses."""
     nodes = [node for picture in pictures for node in picture.scene.nodes]
+    is_cut = any(node.op == NONE for picture in pictures for part in picture.parts for node in part.nodes)
     edges = [edge for picture in pictures for edge in picture.scene.edges]
     glyphs = {line.spans[0][0][:1] for node in nodes for line in node.lines}
     kinds, states = {edge.kind for edge in edges}, {node.state for node in nodes}
@@ -175,6 +176,6 @@ def _legend(pictures: list[Picture], width: int, is_cut: bool) -> _Panel:
         size = 28 + round(len(name) * 7.3)
         if is_used:
             x, y = (0, y + _LINE) if x + size > width else (x, y)
-            parts.append(_moved(f'{swatch}<text class="g-note g-muted" x="28" y="13">{name}</text>', x, y))
+            parts += _moved([swatch, f'<text class="g-note g-muted" x="28" y="13">{name}</text>'], x, y)
             x += size + 16
-    return _Panel(f'<g class="legend">{"".join(parts)}</g>', width, y + _LINE)
+    return _Panel(['<g class="legend">', *parts, "</g>"], width, y + _LINE)

@@ -1,11 +1,12 @@
 """One layout as SVG elements. Colours come from the classes that `stylesheet` defines."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from html import escape
 
 from irscope.drawing.geometry import Box, Frame, Label, Layout, Wire
 from irscope.drawing.picture import Picture
-from irscope.drawing.scene import STATES, Line, fill_of, tone_of
+from irscope.drawing.scene import STATES, Line, Span, fill_of, tone_of
 from irscope.drawing.theme import Theme
 from irscope.model.ir import NONE
 from irscope.model.wording import without_controls
@@ -135,9 +136,13 @@ def _badge(text: str, right: int, y: int) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
+def _span(span: Span) -> str:
+    return f'<tspan class="g-{span[1]}">{xml_text(span[0])}</tspan>'
+
+
 def _line(line: Line, x: int, y: int, picture: Picture) -> str:
-    spans = "".join([f'<tspan class="g-{tone}">{xml_text(text)}</tspan>' for text, tone in line.spans])
-    text = f'<text x="{x}" y="{y}">{spans}</text>'
+    text = f'<text x="{x}" y="{y}">{"".join(map(_span, line.spans))}</text>'
     if not line.ops:
         return text if line.value == NONE else f'<g data-value="{line.value}">{text}</g>'
     title = xml_text("\n".join(map(picture.op_text, reversed(line.ops))))

@@ -59,11 +59,11 @@ def test_deep_nesting_keeps_every_op():
     program = program_of(
         function(['"toy.nest"(%x) ({'] * depth + ['"toy.end"() : () -> ()'] + ["}) : (f32) -> ()"] * depth)
     )
-    layouts = Picture.of(program).layouts()
+    layouts = list(Picture.of(program).layouts())
     for layout in layouts:
         assert_clean(layout)
     assert sum(box.node.lines[0].text == "toy.nest" for layout in layouts for box in layout.boxes) == depth
 
 
 def test_an_empty_module_still_has_a_box():
-    assert "builtin.module" in as_text(Picture.of(program_of("module {\n}\n")).layouts()[0])
+    assert "builtin.module" in as_text(next(Picture.of(program_of("module {\n}\n")).layouts()))

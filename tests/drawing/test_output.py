@@ -78,6 +78,15 @@ def test_a_png_is_the_svg_at_twice_its_size(theme, tmp_path):
     assert size == (2 * int(root.get("width")), 2 * int(root.get("height")))
 
 
+def test_a_png_too_large_to_read_is_refused_but_a_part_of_it_is_drawn(theme, tmp_path):
+    program, path = program_of(chain(4000)), tmp_path / "g.png"
+    with pytest.raises(UserError, match=r"too large for a readable PNG: write it as \.svg, or .* --at"):
+        write_graph(path, program, theme)
+    assert not path.exists()
+    write_graph(path, program, theme, at=op_named(program, "%v2000"))
+    assert path.read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(
     ("name", "message"), [("g.pdf", r"\.svg, \.png or \.dot"), ("no/g.svg", "cannot write")]
 )
@@ -98,7 +107,7 @@ def test_drawing_prints_nothing(tmp_path):
 
 def assert_complete(program, theme):
     """Every op of the function has an element, and each of its operands an edge or a row in its box."""
-    layouts = Picture.of(program).layouts()
+    layouts = list(Picture.of(program).layouts())
     shown = set()
     for layout in layouts:
         assert len(layout.boxes) < 120
