@@ -52,7 +52,7 @@ def _merged(
         return program.position(program.ops[finding.op])
 
     findings = list(kept)
-    for finding in reversed(sorted(fresh, key=position)):
+    for finding in sorted(fresh, key=position)[::-1]:
         findings.insert(bisect_left(kept, position(finding), key=position), finding)
     first, tried = _first_errors(findings), tried.difference(fresh)
     for index, finding in enumerate(findings):

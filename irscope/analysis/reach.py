@@ -47,7 +47,7 @@ def affected(program: Program, change: Change) -> dict[int, Op]:
 
 
 def reworded(program: Program, change: Change, reached: Set[int], findings: Sequence[Finding]) -> set[int]:
-    """The other ops whose findings quote a line, a name or a chain of ops that the change may have altered."""
+    """The ops whose findings quote a line, a name or a chain of ops that may have been altered."""
     before = {op.id: op for op in change.before}
     altered = [
         op for op in change.after if op.id in before and replace(op, lead=before[op.id].lead) != before[op.id]

@@ -11,7 +11,7 @@ _LOCAL_DIALECTS = (*_SCALAR_DIALECTS, "linalg.", "tensor.")
 
 
 def twin_sets(program: Program, has_bad_operand: Callable[[Op], bool]) -> tuple[list[Op], list[list[Op]]]:
-    """The ops that are like no other, each without its body; and sets of ops that are alike, bodies and all."""
+    """The ops that stand alone, each without its body; and sets of ops that are alike, bodies and all."""
 
     def likeness(op: Op) -> object:
         reads_a_size = "index" in op.operand_types and not op.name.startswith(_SCALAR_DIALECTS)

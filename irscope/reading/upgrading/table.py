@@ -221,7 +221,6 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r"linalg\.generic",
         r'\b(iterator_types\s*=\s*)(\[\s*"[^\]]*\])',
         linalg.iterator_enums,
-        '"linalg.generic"',
     ),
     Rewrite(
         "a function's `type` is now `function_type`",
