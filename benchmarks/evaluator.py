@@ -18,7 +18,8 @@ from irscope.evaluation.compare import compare_excerpt
 from irscope.evaluation.excerpt import excerpt
 from irscope.evaluation.run import run_function
 from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import matches, take_step
+from irscope.patterns.searching import matches
+from irscope.patterns.stepping import take_step
 from irscope.reading.load import load, load_text
 
 STEPS_A_PATTERN = 3

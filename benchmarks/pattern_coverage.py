@@ -25,7 +25,8 @@ from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
 from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import matches, take_step
+from irscope.patterns.searching import matches
+from irscope.patterns.stepping import take_step
 from irscope.reading.load import load_text
 from tests.patterns.fuzz.checking import checked, steps_on_offer
 

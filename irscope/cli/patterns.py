@@ -6,10 +6,13 @@ from itertools import groupby
 from irscope.cli.common import open_session, remark, say, say_json
 from irscope.engine.client import Engine
 from irscope.model.addressing import find_op
-from irscope.model.errors import UserError
-from irscope.model.offers import PatternInfo
+from irscope.model.errors import UserError, WorkerLost
+from irscope.model.offers import Offer, PatternInfo
+from irscope.reading.loaded import Loaded
+from irscope.session.opening import identify
 from irscope.session.origin import Options
 from irscope.session.remote import Remote
+from irscope.session.session import Session
 
 
 def run(args: Namespace, engine: Engine) -> int:
@@ -18,8 +21,11 @@ def run(args: Namespace, engine: Engine) -> int:
             raise UserError("--at needs a FILE")
         _print_catalogue(Remote(engine, Options.of(args).patterns).ask("pattern_infos"), args.json)
         return 0
-    with open_session(args, args.file, engine) as session:
-        offers = session.offers_at(find_op(session.program, args.at).id) if args.at else session.all_matches()
+    if args.at:
+        with open_session(args, args.file, engine) as session:
+            offers = session.offers_at(find_op(session.program, args.at).id)
+    else:
+        offers = _all_matches(args, engine)
     matches = [offer for offer in offers if offer.applies]
     refusals = [offer for offer in offers if not offer.applies]
     if args.json:
@@ -39,6 +45,31 @@ def run(args: Namespace, engine: Engine) -> int:
             "no pattern starts at that kind of op" if args.at else "no pattern applies; --at OP tells why not"
         )
     return 0
+
+
+def _all_matches(args: Namespace, engine: Engine) -> list[Offer]:
+    """A file of IR needs no session, and so no copy of the program here."""
+    options, (origin, history) = Options.of(args), identify(args.file, at_end=True)
+    if history:
+        with Session(origin, options, history, engine) as session:
+            _tell_notices(args, origin.name, session.loaded)
+            return session.all_matches()
+    remote = Remote(engine, options.patterns)
+    try:
+        loaded = remote.ask("open_here", origin.data, origin.name, options.chunk, options.opt)
+    except WorkerLost as error:
+        raise UserError(f"{origin.name}: MLIR could not read it: {error}") from None
+    _tell_notices(args, origin.name, loaded)
+    offers: list[Offer] = remote.ask("all_matches")
+    return offers
+
+
+def _tell_notices(args: Namespace, name: str, loaded: Loaded) -> None:
+    notices = list(loaded.notices)
+    if (count := len(loaded.chunks)) > 1 and args.chunk is None:
+        notices.append(f"using chunk {loaded.chunk} of {count}; --chunk N picks another")
+    for notice in notices:
+        remark(f"{name}: note: {notice}")
 
 
 def _print_catalogue(infos: list[PatternInfo], as_json: bool) -> None:

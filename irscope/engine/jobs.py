@@ -1,11 +1,12 @@
 """The work that a session asks of its worker, on the worker's own copy of the program."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import chain, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from irscope.analysis.attributes import lost_attributes
 from irscope.analysis.findings import all_findings, updated_findings
@@ -13,7 +14,6 @@ from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.model.change import Change
 from irscope.model.finding import Finding
-from irscope.model.ir import Op
 from irscope.model.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
 from irscope.model.program import Program
 from irscope.reading.load import load, load_text
@@ -43,55 +43,36 @@ class Workspace:
         self.program, self.findings = loaded.program, loaded.findings
         return loaded
 
+    def open_here(self, source: bytes, name: str, chunk: int | None, opt: str | None) -> Loaded:
+        """For a client that only asks questions: the program and its weights stay in the worker."""
+        return replace(self.open(source, name, chunk, opt), program=Program(()), weights={})
+
     def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
         if reload:
             _catalogue.cache_clear()
         return self.catalogue.infos()
 
     def offers_at(self, op: int) -> list[Offer]:
-        from irscope.patterns.stepping import offers_at
+        from irscope.patterns.searching import offers_at
 
-        offers = offers_at(self.catalogue, self.program, self.program.ops[op])
-        # Why a mend does not apply is noise at an op that has nothing to mend.
-        is_sound = not any(finding.op == op for finding in self.findings)
-        groups = self.catalogue.groups
-        shown = [
-            offer for offer in offers if offer.applies or not (is_sound and groups[offer.pattern] == "mends")
-        ]
-
-        def rank(offer: Offer) -> tuple[bool, ...]:
-            """Enter applies the first: the user's own or a mend, else the lowering that explains the op."""
-            return (
-                not offer.applies,
-                groups[offer.pattern] not in ("user", "mends"),
-                not (offer.applies and offer.pattern.startswith("lower-")),
-            )
-
-        return sorted(shown, key=rank)
+        return offers_at(self.catalogue, self.program, self.program.ops[op], self.findings)
 
     def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
-        return {op: self._has_match(self.program.ops[op]) for op in ops if op in self.program.ops}
+        from irscope.patterns.searching import applying
 
-    def _has_match(self, op: Op) -> bool:
-        from irscope.patterns.stepping import applying
-
-        return any(applying(self.catalogue, self.program, op, None))
+        present = (self.program.ops[op] for op in ops if op in self.program.ops)
+        return {op.id: any(applying(self.catalogue, self.program, op)) for op in present}
 
     def all_matches(self) -> list[Offer]:
-        from irscope.patterns.stepping import matches
+        from irscope.patterns.searching import matches
 
-        return list(matches(self.catalogue, self.program))
+        return list(matches(self.catalogue, self.program, findings=self.findings))
 
     def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
-        """The first match at another op, going round the end of the file."""
-        program = self.program
-        start = program.root if after is None else program.ops[after]
-        ops: Iterable[Op] = chain(
-            program.following(start), takewhile(lambda op: op is not start, program.walk())
-        )
-        if backwards:
-            ops = reversed(list(ops))
-        return next((self.offers_at(op.id)[0] for op in chain(ops, [start]) if self._has_match(op)), None)
+        from irscope.patterns.searching import next_match
+
+        start = self.program.root if after is None else self.program.ops[after]
+        return next_match(self.catalogue, self.program, start, backwards, self.findings)
 
     def pattern_step(self, line: str) -> Outcome:
         from irscope.patterns.stepping import take_step

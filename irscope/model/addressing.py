@@ -4,11 +4,12 @@ Where even that fits several ops, `%x~2` or `12~2` is the second of them in the 
 """
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from irscope.model.attributes import unquoted
 from irscope.model.errors import UserError
-from irscope.model.ir import ROOT, Op
+from irscope.model.ir import ROOT, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.model.syntax import STRING, VALUE_USE
 
@@ -78,14 +79,20 @@ def _candidates(program: Program, symbol: str | None, target: str | None) -> lis
 
 
 def _definers(program: Program, symbol: str | None, name: str) -> list[Op]:
-    """Thousands of small functions use the same names: then the function is the shorter list to search."""
-    namesakes = program.count_named(name)
     inside = (op for function in program.with_symbol(symbol or "") for op in program.walk(function))
-    if symbol and len(few := list(islice(inside, namesakes))) < namesakes:
-        values = [value for op in few for value in defined_by(op) if value.name in (name, f"{name}#0")]
-    else:
-        values = program.values_named(name)
+    values = namesakes(program, name, inside) if symbol else program.values_named(name)
     return [program.ops[owner] for owner in {value.op for value in values}]
+
+
+def namesakes(program: Program, name: str, ops: Iterable[Op]) -> list[Value]:
+    """The values called `name` that these ops define, and perhaps others so called.
+
+    Thousands of small functions use the same names: then the ops are the shorter list to search.
+    """
+    count, spellings = program.count_named(name), (name, f"{name}#0")
+    if len(few := list(islice(ops, count))) < count:
+        return [value for op in few for value in defined_by(op) if value.name in spellings]
+    return program.values_named(name)
 
 
 def _within(program: Program, ops: list[Op], symbol: str | None) -> list[Op]:

@@ -12,11 +12,13 @@ from types import ModuleType
 
 import irscope.patterns
 from irscope.model.errors import UserError
-from irscope.model.ir import Op
+from irscope.model.ir import ROOT, Op
 from irscope.model.offers import PatternInfo
 from irscope.patterns.definition import Pattern
 
 USER_GROUP = "user"
+MENDS_GROUP = "mends"
+CLEANUP_GROUP = "cleanup"
 _USER_MODULE = "irscope_user_patterns"
 
 
@@ -26,7 +28,7 @@ class Catalogue:
     def __init__(self, user_file: Path | None = None) -> None:
         self.patterns: dict[str, Pattern] = {}
         self.groups: dict[str, str] = {}
-        self._by_root: dict[tuple[str, bool], list[Pattern]] = {}
+        self._by_root: dict[tuple[str, bool], tuple[Pattern, ...]] = {}
         own = [(USER_GROUP, found) for found in _user_patterns(user_file)] if user_file else []
         for group, found in (*own, *_built_in()):
             self.patterns.setdefault(found.name, found)
@@ -47,11 +49,13 @@ class Catalogue:
             raise UserError(f"there is no pattern '{name}': {hint}")
         return self.patterns[name]
 
-    def rooted_at(self, op: Op) -> list[Pattern]:
-        """The patterns that are tried at an op of this kind."""
+    def rooted_at(self, op: Op) -> tuple[Pattern, ...]:
+        """The patterns that are tried at an op of this kind; none at one that has no text to rewrite."""
+        if not op.text or op.id == ROOT:
+            return ()
         key = (op.name, bool(op.regions))
         if key not in self._by_root:
-            self._by_root[key] = [found for found in self.patterns.values() if found.fits(op)]
+            self._by_root[key] = tuple(found for found in self.patterns.values() if found.fits(op))
         return self._by_root[key]
 
 

@@ -85,7 +85,11 @@ def _is_unused(program: Program, op: Op) -> bool:
     return not any(program.use_count(result.id) for result in op.results)
 
 
-@pattern("remove-dead-op", upstream="isOpTriviallyDead", only_if=_is_unused)
+@pattern(
+    "remove-dead-op",
+    upstream="isOpTriviallyDead",
+    only_if=lambda program, op: op.results and _is_unused(program, op),
+)
 def remove_dead_op(op: AnyOp) -> Rewrite:
     """An op with no users and no effects is removed, with all that only it used."""
     require(_is_unused(op.program, op.op), f"{op} is used")

@@ -52,6 +52,17 @@ class Pattern:
         # A user's filter would run unguarded, and skipping it changes no result.
         return self.is_watched or not self.only_if or bool(self.only_if(program, op))
 
+    def applies(self, program: Program, op: Op) -> bool:
+        """With no options."""
+        return not self.required and self.is_worth_trying(program, op) and not self.refusal(program, op)
+
+    def refusal(self, program: Program, op: Op) -> Refused | None:
+        try:
+            self.match(program, op, {})
+        except Refused as refusal:
+            return refusal
+        return None
+
     def match(self, program: Program, op: Op, options: Mapping[str, object]) -> Rewrite:
         """Raises Refused, even for a bug in the pattern."""
         try:

@@ -10,7 +10,8 @@ from irscope.model.offers import FixedPoint, OrderReport, Rewritten
 from irscope.model.program import Program
 from irscope.model.types import shaped
 from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import applying, step_at
+from irscope.patterns.searching import applying
+from irscope.patterns.stepping import step_at
 from irscope.patterns.structure import Structure
 
 LONGEST_CHAIN = 100
@@ -105,7 +106,7 @@ def order_matters(catalogue: Catalogue, program: Program, op: Op) -> OrderReport
     users = [user for result in op.results for user in program.users(result.id)]
     around = {near.id: near for near in (*filter(None, sources), op, *users)}
     names = list(
-        dict.fromkeys(p.name for near in around.values() for p in applying(catalogue, program, near, None))
+        dict.fromkeys(p.name for near in around.values() for p in applying(catalogue, program, near))
     )
     if not names:
         return OrderReport([], f"No pattern matches at {op.label} or beside it.")

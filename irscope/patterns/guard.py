@@ -18,7 +18,8 @@ Result = TypeVar("Result")
 
 _AGAIN_SECONDS = 0.01
 _MACHINERY = {
-    str(Path(__file__).with_name(f"{name}.py")) for name in ("guard", "stepping", "definition", "rewriting")
+    str(Path(__file__).with_name(f"{name}.py"))
+    for name in ("guard", "searching", "stepping", "definition", "rewriting")
 }
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+from irscope.model.addressing import namesakes
 from irscope.model.ir import NONE, Op, Order, Value, order_between
 from irscope.model.program import Program
 
@@ -87,11 +89,28 @@ class Point:
 
     def lookup(self, name: str) -> Value | None:
         """The value that a name means here; failing that, one of this function that is out of scope."""
-        named = self.program.values_named(name)
+        named = self._namesakes(name)
         if seen := [value for value in named if self.in_scope(value)]:
             return min(seen, key=lambda value: self._depths[self._block_of(value)])
-        function = self.program.function_of(self.owner) or self.program.root
-        return next((value for value in named if self._inside(value, function.id)), None)
+        return next((value for value in named if self._inside(value, self._function)), None)
+
+    def _namesakes(self, name: str) -> list[Value]:
+        """Those in this function or around it, at least."""
+
+        def nearby() -> Iterator[Op]:
+            yield from self.program.walk(self.program.ops[self._function])
+            yield from self._outer_definers
+
+        return namesakes(self.program, name, nearby())
+
+    @cached_property
+    def _function(self) -> int:
+        return (self.program.function_of(self.owner) or self.program.root).id
+
+    @cached_property
+    def _outer_definers(self) -> list[Op]:
+        holders = list(self.program.ancestors(self.program.ops[self._function]))
+        return holders + [op for holder in holders for op in self.program.children(holder) if op.results]
 
     def _inside(self, value: Value, op: int) -> bool:
         owner = self.program.ops[value.op]
@@ -114,7 +133,7 @@ class Point:
         return name(bisect_left(range(bound), True, key=is_free))
 
     def _is_free(self, name: str, nested: bool) -> bool:
-        named = self.program.values_named(name)
+        named = self._namesakes(name)
         if nested or not named:
             return not any(map(self.in_scope, named))
         owner = self.owner.id

@@ -154,14 +154,18 @@ class Size:
             return Size(()), self
         if top is not None and bottom is not None:
             return Size.of(top // bottom), Size(())
-        atoms, factor = max(divisor.terms, key=lambda term: len(term[0]))
-        whole = Size(
-            (tuple(sorted((Counter(monomial) - Counter(atoms)).elements())), multiple // factor)
-            for monomial, multiple in self.terms
-            if multiple % factor == 0 and Counter(atoms) <= Counter(monomial)
-        )
-        rest = self - whole * divisor
-        return (whole, rest) if len(divisor.terms) == 1 or rest == 0 else (Size(()), self)
+        # Every leading term is tried, so that a proof does not depend on how the values are named.
+        degree = max(len(atoms) for atoms, _ in divisor.terms)
+        for atoms, factor in (term for term in divisor.terms if len(term[0]) == degree):
+            whole = Size(
+                (tuple(sorted((Counter(monomial) - Counter(atoms)).elements())), multiple // factor)
+                for monomial, multiple in self.terms
+                if multiple % factor == 0 and Counter(atoms) <= Counter(monomial)
+            )
+            rest = self - whole * divisor
+            if len(divisor.terms) == 1 or rest == 0:
+                return whole, rest
+        return Size(()), self
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Size):

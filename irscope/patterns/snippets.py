@@ -1,13 +1,13 @@
 """Has MLIR read a single op, apart from its file. Values from outside it are called `%$0`, `%$1`, ..."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from irscope.mlir.bindings import context, ir
 from irscope.model.errors import UserError
-from irscope.model.ir import NONE, Block, Op, Value
+from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.reading.load import load_text
 from irscope.reading.weights import LARGE
@@ -59,7 +59,7 @@ def fault_of(program: Program, op: Op) -> str | None:
             op, name="tensor.insert_slice", results=(Value(NONE, "", op.operand_types[1], op.id, 0),)
         )
     # A model repeats its layers, and spelling an op out costs more than the verifier's cached answer.
-    key = _content(program, op, {})
+    key = content(program, op, {})
     if key not in _faults:
         if len(_faults) >= _KEPT:
             _faults.clear()
@@ -67,29 +67,23 @@ def fault_of(program: Program, op: Op) -> str | None:
     return _faults[key]
 
 
-def _content(program: Program, op: Op, numbers: dict[int, int]) -> Hashable:
-    """Equal for two ops only if the verifier is shown the same text for both."""
-
-    def numbered(values: Iterable[int]) -> Hashable:
-        return tuple([(numbers.setdefault(v, len(numbers)), program.values[v].type) for v in values])
-
-    def of_block(block: Block) -> Hashable:
-        children = program.ops_in(block.id)
-        return (
-            numbered([value.id for value in block.arguments]),
-            *[
-                (numbered([r.id for r in child.results]), _content(program, child, numbers))
-                for child in children
-            ],
-        )
-
-    siblings = [block.id for block in program.ops[op.parent].blocks] if op.successors else []
-    return (
-        (op.name, op.properties, op.attributes, op.operand_types, numbered(op.operands)),
-        tuple([result.type for result in op.results]),
-        tuple(map(siblings.index, op.successors)),
-        *[tuple(map(of_block, region)) for region in op.regions],
-    )
+def content(program: Program, op: Op, numbers: dict[int, int]) -> Hashable:
+    """Equal for two ops only if the verifier is shown the same text for both. `numbers` gains its values."""
+    parts: list[Hashable] = [op.name, op.opaque, op.properties, op.attributes, op.operand_types]
+    for value in op.operands:
+        parts += numbers.setdefault(value, len(numbers)), program.values[value].type
+    for result in op.results:
+        parts += result.type, numbers.setdefault(result.id, len(numbers))
+    if op.successors:
+        siblings = [block.id for block in program.ops[op.parent].blocks]
+        parts.append(tuple(map(siblings.index, op.successors)))
+    for region in op.regions:
+        parts.append(None)
+        for block in region:
+            arguments = [(numbers.setdefault(each.id, len(numbers)), each.type) for each in block.arguments]
+            children = [content(program, child, numbers) for child in program.ops_in(block.id)]
+            parts.append((tuple(arguments), tuple(children)))
+    return tuple(parts)
 
 
 def _fault_alone(program: Program, op: Op) -> str | None:

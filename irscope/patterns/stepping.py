@@ -1,72 +1,22 @@
-"""Lists the steps on offer, and takes one."""
+"""Takes one step."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from itertools import dropwhile
-from operator import itemgetter
+from collections.abc import Iterator, Mapping
 
 from irscope.model.addressing import address, find_ops
 from irscope.model.errors import StepRefused, UserError
 from irscope.model.ir import ROOT, Op
-from irscope.model.offers import Offer, Rewritten
+from irscope.model.offers import Rewritten
 from irscope.model.program import Program
 from irscope.model.syntax import STRING
 from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.definition import Pattern, needed
+from irscope.patterns.definition import Pattern
 from irscope.patterns.guard import Faulty, raised
-from irscope.patterns.refusal import Refused, Unrelated
+from irscope.patterns.refusal import Refused
 from irscope.patterns.rewriting import Rewrite, run_rewrite
 
 _WORD = re.compile(rf"@{STRING}|\S+")
 _OPTION = re.compile(r"([A-Za-z][\w-]*)=(.*)")
-
-
-def offers_at(catalogue: Catalogue, program: Program, op: Op) -> list[Offer]:
-    """Every pattern for this kind of op: those that apply, need options, nearly apply, and the rest."""
-    op = program.written(op)
-    patterns = _tried_at(catalogue, op)
-    place = address(program, op) if patterns else ""
-
-    def ranked(pattern: Pattern) -> tuple[tuple[bool, ...], Offer]:
-        needs_options = bool(pattern.required)
-        refusal = (
-            Refused(f"needs {needed(pattern.required)}") if needs_options else _refusal(pattern, program, op)
-        )
-        reason = (str(refusal) or "it gave no reason") if refusal else None
-        distance = not pattern.is_worth_trying(program, op), isinstance(refusal, Unrelated)
-        offer = Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)
-        return (not offer.applies, not needs_options, *distance), offer
-
-    return [offer for _, offer in sorted(map(ranked, patterns), key=itemgetter(0))]
-
-
-def matches(
-    catalogue: Catalogue, program: Program, start: Op | None = None, names: Collection[str] | None = None
-) -> Iterator[Offer]:
-    """The steps that apply with no options, in the order of the text, at the ops after `start`."""
-    for name in names or ():
-        catalogue.named(name)
-    ops = program.walk()
-    if start:
-        ops = dropwhile(lambda op: op.id != start.id, ops)
-        next(ops, None)
-    for op in ops:
-        if found := list(applying(catalogue, program, op, names)):
-            place = address(program, op)
-            yield from (Offer(pattern.name, op.id, f"{pattern.name} {place}") for pattern in found)
-
-
-def applying(
-    catalogue: Catalogue, program: Program, op: Op, names: Collection[str] | None
-) -> Iterator[Pattern]:
-    for pattern in _tried_at(catalogue, op):
-        if (
-            (names is None or pattern.name in names)
-            and not pattern.required
-            and pattern.is_worth_trying(program, op)
-            and not _refusal(pattern, program, op)
-        ):
-            yield pattern
 
 
 def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
@@ -98,10 +48,6 @@ def step_at(pattern: Pattern, program: Program, op: Op) -> Rewritten:
     return _rewritten(pattern, program, op, pattern.match(program, op, {}), {})
 
 
-def _tried_at(catalogue: Catalogue, op: Op) -> list[Pattern]:
-    return catalogue.rooted_at(op) if op.text and op.id != ROOT else []
-
-
 def _named_roots(pattern: Pattern, program: Program, place: str) -> Iterator[Op]:
     """A step with no op, or with only a function, means the first match there."""
     named = find_ops(program, place) if place else [program.root]
@@ -126,11 +72,3 @@ def _rewritten(
         raise StepRefused(f"{pattern.name} failed at {place}: {refusal}") from None
     line = " ".join([pattern.name, place, *(f"{key}={text}" for key, text in given.items())])
     return Rewritten(line, change, focus)
-
-
-def _refusal(pattern: Pattern, program: Program, op: Op) -> Refused | None:
-    try:
-        pattern.match(program, op, {})
-    except Refused as refusal:
-        return refusal
-    return None

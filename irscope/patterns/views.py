@@ -54,10 +54,9 @@ class AnyOp:
 
     def holds(self, value: Val) -> bool:
         """Whether a value is defined inside this op's regions."""
-        owner = self.program.ops[value.record.op]
-        if owner.id == self.op.id:
+        if value.record.op == self.op.id:
             return value.record.kind == "argument"
-        return any(outer.id == self.op.id for outer in self.program.ancestors(owner))
+        return any(inner.id == value.record.op for inner in self.program.walk(self.op))
 
     def _mixed(self, attribute: str, segment: int) -> Sizes:
         return mixed(self.program, self.op, attribute, self.op.operand_groups()[segment])
@@ -300,14 +299,15 @@ Fact = TypeVar("Fact")
 
 def view_of(kind: type[View], program: Program, op: Op) -> View:
     """Every pattern at an op views it and its producers, so the latest views are kept."""
-    view = _view(kind, program, program.revision, op.id)  # type: ignore[arg-type]
-    assert isinstance(view, kind)
-    return view
+    views = _views(program, program.revision, op.id)
+    if kind not in views:
+        views[kind] = kind(program, op)
+    return cast(View, views[kind])
 
 
 @lru_cache(maxsize=128)
-def _view(kind: type[AnyOp], program: Program, _revision: int, op: int) -> AnyOp:
-    return kind(program, program.ops[op])
+def _views(_program: Program, _revision: int, _op: int) -> dict[type[AnyOp], AnyOp]:
+    return {}
 
 
 def once_per_view(fact: Callable[[View], Fact]) -> Callable[[View], Fact]:
@@ -349,5 +349,5 @@ def maybe_producer(value: Val, *kinds: type[View]) -> View | None:
 
 def users(value: Val) -> list[AnyOp]:
     """In the order of the text."""
-    program = value.program
-    return [AnyOp(program, op) for op in sorted(program.users(value.id), key=program.position)]
+    program, found = value.program, value.program.users(value.id)
+    return [AnyOp(program, op) for op in (sorted(found, key=program.position) if found[1:] else found)]

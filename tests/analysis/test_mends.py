@@ -5,7 +5,8 @@ from irscope.analysis.diff import transition
 from irscope.analysis.findings import updated_findings
 from irscope.model.addressing import address
 from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import matches, take_step
+from irscope.patterns.searching import matches
+from irscope.patterns.stepping import take_step
 from irscope.reading.load import load_text
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked, function, only

@@ -9,7 +9,8 @@ from irscope.analysis.diff import transition
 from irscope.evaluation.compare import compare_excerpt
 from irscope.evaluation.excerpt import SMALL_FUNCTION, excerpt
 from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import matches, take_step
+from irscope.patterns.searching import matches
+from irscope.patterns.stepping import take_step
 from irscope.reading.load import load, load_text
 from tests.evaluation.support import edited, matmul, optimised
 
@@ -151,6 +152,41 @@ def test_a_step_inside_a_loop(length):
 
 def test_one_iteration_stands_for_a_loop_too_long_to_run():
     assert judged(function(loop(10**9), 1), "addf %s, %x", "addf %x, %s", seconds=0.6).verdict == "same"
+
+
+def nest(depth, innermost):
+    """Conditionals, each with ten ops of its own."""
+    opens = "".join(
+        "".join(f"%f{level}_{n} = math.sin %x : {T}\n" for n in range(10))
+        + f"%r{level} = scf.if %c -> {T} {{\n"
+        for level in range(depth)
+    )
+    closes = "".join(
+        f"scf.yield %r{level + 1} : {T}\n}} else {{\nscf.yield %x : {T}\n}}\n"
+        for level in reversed(range(depth))
+    )
+    inner = innermost.replace("%y", f"%r{depth}")
+    return function(f"{opens}{inner}\n{closes}%y = math.cos %r0 : {T}", 1, ", %c: i1")
+
+
+def test_the_excerpt_does_not_grow_with_the_ops_around_the_step():
+    texts = [nest(depth, loop(3)) for depth in (40, 80)]
+    excerpts = [cut(text, edited(text, "addf %s, %x", "addf %x, %s")) for text in texts]
+    shallow, deep = (
+        [[op.name for op in part.after.ops] for part in (*item.near, *item.around)]
+        for each in excerpts
+        for item in each.questions
+    )
+    assert shallow == deep
+    assert "scf.for" in deep[0]
+    assert "scf.if" not in deep[0]
+    assert compare_excerpt(excerpts[1]).verdict == "same"
+
+
+def test_a_difference_names_the_conditional_that_was_not_run():
+    verdict = judged(nest(40, loop(3)), "addf %s, %x", "subf %s, %x")
+    assert verdict.verdict == "different"
+    assert "The scf.if around them was not run" in verdict.explanation
 
 
 def test_a_difference_at_sizes_that_the_program_may_never_have_is_unknown():

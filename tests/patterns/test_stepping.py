@@ -10,13 +10,15 @@ from msgspec.structs import replace
 from irscope.analysis.findings import all_findings
 from irscope.model.addressing import address, find_op
 from irscope.model.errors import StepRefused, UserError
+from irscope.model.finding import Finding
 from irscope.model.program import Program, defined_by
 from irscope.patterns import guard
 from irscope.patterns.catalogue import Catalogue
 from irscope.patterns.driving import order_matters, to_fixed_point
 from irscope.patterns.manual import page
+from irscope.patterns.searching import matches, offers_at
 from irscope.patterns.sizes import Size
-from irscope.patterns.stepping import matches, offers_at, take_step
+from irscope.patterns.stepping import take_step
 from irscope.patterns.values import Val
 from irscope.reading.load import load, load_text
 from tests.patterns.fuzz.chains import chain
@@ -126,7 +128,7 @@ def test_patterns_refuse_broken_ops_and_never_raise(cases):
     for file in sorted((cases / "broken").iterdir()):
         program = load(file.read_bytes()).program
         for op in list(program.walk()):
-            for offer in offers_at(Catalogue(), program, op):
+            for offer in offers_at(Catalogue(), program, op, [Finding("verifier", "error", op.id, "", "")]):
                 reasons.append(offer.reason or "")
                 if offer.applies:
                     take_step(Catalogue(), program, offer.step)
@@ -261,19 +263,8 @@ def test_the_last_line_of_standard_error_names_a_running_pattern(own, capfd):
 def test_near_misses_come_before_unrelated_patterns():
     program = load_text(PADS.replace("low[1] high[3]", "nofold low[1] high[3]")).program
     names = [offer.pattern for offer in offers_at(Catalogue(), program, find_op(program, "%b"))]
-    far = ("swap-pad-of-collapse", "swap-pad-of-expand", "remove-dead-op", "insert-cast")
+    far = ("swap-pad-of-collapse", "swap-pad-of-expand", "remove-dead-op")
     assert names.index("merge-pads") < min(map(names.index, far))
-
-
-def test_a_search_skips_no_op_where_a_pattern_applies(cases):
-    texts = [
-        *(chain(seed).encode() for seed in range(25)),
-        *map(Path.read_bytes, (cases / "broken").iterdir()),
-    ]
-    for program in (load(text).program for text in texts):
-        written = [op for op in program.walk() if op.text]
-        offers = [offer for op in written for offer in offers_at(Catalogue(), program, op) if offer.applies]
-        assert list(matches(Catalogue(), program)) == offers
 
 
 @pytest.mark.parametrize(

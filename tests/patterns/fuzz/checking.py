@@ -13,7 +13,8 @@ from irscope.model.change import Change
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.patterns.api import Pack, Refused, Structured
-from irscope.patterns.stepping import matches, take_step
+from irscope.patterns.searching import matches
+from irscope.patterns.stepping import take_step
 from irscope.patterns.structured.nest import Nest
 from irscope.reading.load import load_text
 from tests.patterns.fuzz.chains import chain
