@@ -110,6 +110,8 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
     lines = [verdict.explanation]
     if part.cut:
         lines.append(f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}.")
+    if part.inside:
+        lines.append(f"The {part.inside} around them was not run, and may never reach them with such values.")
     if part.passed_on:
         lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
     return Verdict("different", "\n".join(lines))

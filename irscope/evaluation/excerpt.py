@@ -1,13 +1,14 @@
 """What must be run to check one step. Its size follows the ops that the step touched."""
 
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Mapping
-from itertools import islice
+from itertools import islice, takewhile
 
 from msgspec import Struct
 
 from irscope.evaluation.context import is_pure
-from irscope.evaluation.parts import Cutter, Part
+from irscope.evaluation.parts import CONTROL_FLOW, Cutter, Part
 from irscope.evaluation.versions import Version
 from irscope.model.change import Change
 from irscope.model.ir import NONE, Op
@@ -17,6 +18,7 @@ SMALL_FUNCTION = 400
 """Up to this many ops, and more for a larger step, a difference is confirmed on the whole function."""
 _NEIGHBOURS = 8
 _PRODUCER_DEPTH = 4
+_RUN_ONCE = ("scf.if", "scf.index_switch", "scf.execute_region", "affine.if")
 
 
 class Question(Struct, frozen=True):
@@ -109,7 +111,7 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
     label = scope.label if _is_function(scope) else ""
     old, new = cutter.versions
     affordable = SMALL_FUNCTION + len(chains) * SMALL_FUNCTION // 100
-    is_small = _is_function(scope) and not any(islice(cutter.program.walk(scope), affordable, None))
+    is_small = _is_function(scope) and _has_at_most(cutter.program, scope, affordable)
     # A constant that one side lacks is brought in by its users, wherever it stands.
     chains = [
         chain for chain in chains if not chain or not _is_passing_constant(chain[0], old, new)
@@ -118,6 +120,9 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
     host = blocks.pop()
     if blocks or host not in cutter.program.blocks:
         return Question(label, (cutter.whole(scope.id),))
+    if label and (depth := _levels_to_enter(cutter, chains, affordable)):
+        chains = [chain[:-depth] for chain in chains]
+        host = chains[0][-1].block
     chosen, rewired = _sorted_out(cutter, [(chain[-1], len(chain) > 1) for chain in chains])
     units = [(version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)]
     is_isolated = all(is_pure(version, op) for version, op in units)
@@ -125,12 +130,40 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
         return Question(label, (cutter.whole(scope.id),))
     if not is_isolated:
         orders = [op.order for _, op in units if op.block == host]
-        low, high = min(orders), max(orders)
-        chosen |= {op.id for op in new.ops_in(host) if low < op.order < high and not is_pure(new, op)}
+        ops = new.ops_in(host)
+        low, high = (bisect_left(ops, order, key=lambda op: op.order) for order in (min(orders), max(orders)))
+        chosen |= {op.id for op in ops[low:high] if not is_pure(new, op)}
     near = (cutter.part(host, chosen, rewired), *_one_iteration(cutter, chains))
     around = [cutter.whole(scope.id)] if is_small else []
     around.append(cutter.part(host, chosen, rewired, _users(cutter, host, chosen, rewired), _PRODUCER_DEPTH))
     return Question(label, near, tuple(around))
+
+
+def _has_at_most(program: Program, op: Op, count: int) -> bool:
+    return not any(islice(program.walk(op), count, None))
+
+
+def _levels_to_enter(cutter: Cutter, chains: list[list[Op]], affordable: int) -> int:
+    """How many of the ops around the step to leave out, from the outside, if the outermost is too large.
+
+    The largest affordable loop stays, since it gives its indices their values.
+    """
+    program, holders = cutter.program, []
+    for level in zip(*map(reversed, chains)):
+        blocks = {op.block for op in level}
+        if len(blocks) > 1 or (block := blocks.pop()) not in program.blocks:
+            break
+        holder = program.ops[program.block_owner[block]]
+        if holders and not (holder.name.startswith(CONTROL_FLOW) and cutter.versions[0].has(holder.id)):
+            break
+        holders.append(holder)
+    # The first is the function.
+    del holders[0]
+    if not holders or _has_at_most(program, holders[0], affordable):
+        return 0
+    loops = (depth for depth in reversed(range(len(holders))) if holders[depth].name not in _RUN_ONCE)
+    kept = takewhile(lambda depth: _has_at_most(program, holders[depth], affordable), loops)
+    return min(kept, default=len(holders))
 
 
 def _is_passing_constant(op: Op, old: Version, new: Version) -> bool:
@@ -178,7 +211,7 @@ def _one_iteration(cutter: Cutter, chains: list[list[Op]]) -> list[Part]:
         ops = [
             (version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)
         ]
-        in_loop = cutter.program.ops[outer.parent].name.startswith(("scf.", "affine."))
+        in_loop = cutter.program.ops[outer.parent].name.startswith(CONTROL_FLOW)
         if in_loop and all(is_pure(version, op) and not _ends_block(op) for version, op in ops):
             return [cutter.part(outer.block, chosen, rewired)]
     return []
@@ -197,8 +230,9 @@ def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) -> se
     while pending:
         for result in pending.popleft().results:
             for user in program.users(result.id):
-                unit = cutter.unit(user, host)
-                if len(grown) < limit and unit and unit.id not in grown and can_join(unit):
+                if len(grown) >= limit:
+                    return grown - chosen
+                if (unit := cutter.unit(user, host)) and unit.id not in grown and can_join(unit):
                     grown.add(unit.id)
                     pending.append(unit)
     return grown - chosen

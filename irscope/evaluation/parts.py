@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from irscope.model.ir import NONE, ROOT, Block, Op, Value
 from irscope.model.program import Position, Program, block_place
 from irscope.model.types import shaped
 
+CONTROL_FLOW = ("scf.", "affine.")
 _BLOCK = -3
 
 
@@ -36,6 +38,8 @@ class Part(Struct, frozen=True):
     """The compared values that the function goes on to compute with."""
     is_one_place: bool = True
     """All that is compared comes from one op, so no change elsewhere can make up for a difference."""
+    inside: str = ""
+    """The name of the loop or conditional that holds the part, and is not run."""
 
 
 class Cutter:
@@ -70,10 +74,10 @@ class Cutter:
             }
             for version in self.versions
         ]
-        readers: defaultdict[tuple[int, int], list[Op]] = defaultdict(list)
-        for pair, seen_by in self._outputs(host, tops, rewired):
-            readers[pair] += seen_by
-        pairs = list(readers)
+        is_passed_on: defaultdict[tuple[int, int], bool] = defaultdict(bool)
+        for pair, readers in self._outputs(host, tops, rewired):
+            is_passed_on[pair] |= not all(map(self._returns, readers))
+        pairs = list(is_passed_on)
         outputs = [tuple(pair[side] for pair in pairs) for side in (0, 1)]
         place = partial(self._place, host)
         uses_memory = not all(
@@ -92,10 +96,12 @@ class Cutter:
         doubtful = [value.label for value in cut if value in rivals or not _is_plain_data(value.type)]
         doubtful += ["memory"] if uses_memory else []
         old, new = self.versions
-        passed_on = [new.value(pair[1]).label for pair in pairs if not all(map(self._returns, readers[pair]))]
+        passed_on = [new.value(pair[1]).label for pair in pairs if is_passed_on[pair]]
         places = {(old.value(one).op, new.value(other).op) for one, other in pairs}
         labels = tuple(value.label for value in cut), tuple(doubtful), tuple(passed_on)
-        return Part(before, after, NONE, *labels, is_one_place=len(places) <= 1)
+        holder = self.program.ops[self.program.block_owner[host]]
+        inside = holder.name if holder.name.startswith(CONTROL_FLOW) else ""
+        return Part(before, after, NONE, *labels, is_one_place=len(places) <= 1, inside=inside)
 
     def unit(self, op: Op, host: int) -> Op | None:
         """The op of the later version's block `host` that is or holds `op`."""
@@ -106,11 +112,11 @@ class Cutter:
 
     def _outputs(
         self, host: int, tops: list[dict[int, Op]], rewired: set[int]
-    ) -> Iterable[tuple[tuple[int, int], list[Op]]]:
+    ) -> Iterable[tuple[tuple[int, int], Iterable[Op]]]:
         """Each old and new value to compare, with the ops outside the part that read it."""
         old, new = self.versions
 
-        def sees(user: Op, value: Value) -> bool:
+        def sees(value: Value, user: Op) -> bool:
             if (self.unit(user, host) or user).id in tops[1] or not reads(self.program, user, value):
                 return False
             return user.id not in rewired or value.id in old.op(user.id).operands
@@ -122,9 +128,12 @@ class Cutter:
             for value in (result for result in op.results if result.id in earlier):
                 users = self.program.users(value.id)
                 is_unused = not users and not old.is_used(value.id)
-                readers = [user for user in users if sees(user, value)]
-                if readers or (is_unused and in_fragment):
-                    yield (value.id, value.id), readers
+                # A value can have thousands of users, and the first few tell all that is asked.
+                readers = filter(partial(sees, value), users)
+                if first := next(readers, None):
+                    yield (value.id, value.id), chain([first], readers)
+                elif is_unused and in_fragment:
+                    yield (value.id, value.id), ()
         for user in map(new.op, sorted(rewired - tops[1].keys())):
             for one, other in zip(old.op(user.id).operands, user.operands):
                 if one != other and reads(self.program, user, new.value(other)):
