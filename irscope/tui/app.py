@@ -67,6 +67,8 @@ class IrscopeApp(App[str]):
         """While presenting, the last step shown that is on the presented path."""
         self.presented_path: list[Step] = []
         self.autosave: Autosave | None = None
+        self.answers: dict[str, list[str]] = {}
+        """What was typed or ticked in each dialog, oldest first."""
         self.found_a_fault = False
         """A search of a traced pipeline has found one, which decides the exit status of `trace`."""
         self.runner = Runner(self.call_from_thread, self.failed)

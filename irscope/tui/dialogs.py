@@ -1,7 +1,7 @@
 """Small modal screens: ask for a line, pick from a list, read a page, write a note."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.suggester import SuggestFromList
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
@@ -18,6 +19,9 @@ from irscope.drawing.theme import Theme
 from irscope.tui.page import Page
 from irscope.tui.scroller import Menu
 from irscope.tui.text import plain, printable
+
+if TYPE_CHECKING:
+    from irscope.tui.app import IrscopeApp
 
 Answer = TypeVar("Answer")
 
@@ -38,14 +42,42 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
 
 
 class Prompt(Dialog[str]):
-    def __init__(self, heading: str, initial: str = "", explanation: str = "") -> None:
+    """Up and down bring back what was typed under the same heading."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "recall(1)", show=False),
+        Binding("down", "recall(-1)", show=False),
+        Binding("tab", "complete", show=False, priority=True),
+    ]
+    app: "IrscopeApp"
+
+    def __init__(
+        self, heading: str, initial: str = "", explanation: str = "", completions: Sequence[str] = ()
+    ) -> None:
         words = [Static(Content(printable(explanation)))] if explanation else []
-        field = Input(initial, select_on_focus=False, compact=True)
-        super().__init__(heading, "enter accepts · esc cancels", *words, field, classes="small")
+        suggester = SuggestFromList(completions) if completions else None
+        self.field = Input(initial, select_on_focus=False, compact=True, suggester=suggester)
+        self._earlier = self.app.answers.setdefault(heading, [])
+        self._lines, self._recalled = [initial, *(line for line in self._earlier[::-1] if line != initial)], 0
+        hints = ["tab completes"] * bool(completions) + ["↑ earlier"] * (len(self._lines) > 1)
+        hint = " · ".join([*hints, "enter accepts", "esc cancels"])
+        super().__init__(heading, hint, *words, self.field, classes="small")
+
+    def action_recall(self, by: int) -> None:
+        self._lines[self._recalled] = self.field.value
+        self._recalled = max(0, min(self._recalled + by, len(self._lines) - 1))
+        self.field.value = self._lines[self._recalled]
+        self.field.action_end()
+
+    def action_complete(self) -> None:
+        self.field.action_end()
+        self.field.action_cursor_right()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        self.dismiss(event.value.strip() or None)
+        if line := event.value.strip():
+            self._earlier[:] = [*(other for other in self._earlier if other != line), line]
+        self.dismiss(line or None)
 
 
 class Reader(Dialog[bool]):
@@ -94,6 +126,7 @@ class Chooser(Dialog[list[int]]):
         Binding("pageup", "move(-10)", show=False),
         Binding("pagedown", "move(10)", show=False),
         Binding("tab", "tick", show=False, priority=True),
+        Binding("ctrl+a", "tick_all", show=False, priority=True),
         Binding("enter", "accept", show=False, priority=True),
     ]
 
@@ -107,7 +140,9 @@ class Chooser(Dialog[list[int]]):
     ) -> None:
         self.menu = _Choices(theme, choices, ticked)
         self.menu.place_cursor(start)
-        hint = ("" if ticked is None else "tab ticks · ") + "enter accepts · esc cancels"
+        hint = (
+            "" if ticked is None else "tab ticks · ctrl+a ticks all shown · "
+        ) + "enter accepts · esc cancels"
         super().__init__(heading, hint, Input(placeholder="type to narrow", compact=True), self.menu)
         self.frame.styles.height = len(choices) + 3
 
@@ -129,13 +164,30 @@ class Chooser(Dialog[list[int]]):
             self.menu.ticked ^= {self.menu.shown[self.menu.cursor]}
             self.menu.action_move(1)
 
-    def action_accept(self) -> None:
-        # Keys typed ahead may not have narrowed the list yet.
-        field = self.query_one(Input)
-        field.call_later(self.call_later, self._accept, field)
+    def action_tick_all(self) -> None:
+        self._once_narrowed(self._tick_all)
 
-    def _accept(self, field: Input) -> None:
-        self.on_input_changed(Input.Changed(field, field.value))
+    def action_accept(self) -> None:
+        self._once_narrowed(self._accept)
+
+    def _once_narrowed(self, action: Callable[[], None]) -> None:
+        """Keys typed ahead may not have narrowed the list yet."""
+        field = self.query_one(Input)
+
+        def narrow_and_act() -> None:
+            self.on_input_changed(Input.Changed(field, field.value))
+            action()
+
+        field.call_later(self.call_later, narrow_and_act)
+
+    def _tick_all(self) -> None:
+        """Or untick them, if they all are ticked."""
+        if (ticked := self.menu.ticked) is not None:
+            shown = set(self.menu.shown)
+            self.menu.ticked = ticked - shown if shown <= ticked else ticked | shown
+            self.menu.redraw()
+
+    def _accept(self) -> None:
         under_cursor = self.menu.shown[self.menu.cursor : self.menu.cursor + 1]
         if self.is_current and (chosen := sorted(self.menu.ticked or under_cursor)):
             self.dismiss(chosen)

@@ -129,7 +129,9 @@ class Scroller(Widget, can_focus=True):
         ] >= self._height(last)
 
     def on_resize(self) -> None:
-        self.redraw()
+        # A pane that has grown may have room for what was scrolled away.
+        self.top = min(self.top, (max(self.count - 1, 0), self.top[1]))
+        self.scroll_lines(0)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()

@@ -9,7 +9,7 @@ from irscope.drawing.theme import Theme
 from irscope.engine.outcomes import Outcome
 from irscope.model.addressing import address
 from irscope.model.change import Change
-from irscope.model.errors import StepRefused
+from irscope.model.errors import Cancelled, StepRefused, UserError, WorkerLost
 from irscope.model.ghosts import diff_lines
 from irscope.model.offers import Offer, OrderReport
 from irscope.model.wording import counted
@@ -59,7 +59,7 @@ def apply_chosen(app: "IrscopeApp") -> None:
     def work() -> None:
         offer = choose()
         if offer.needs_options:
-            app.call_from_thread(_ask_for_step, app, offer)
+            app.call_from_thread(_ask_for_options, app, offer)
         else:
             app.session.apply(_step_of(offer))
 
@@ -72,15 +72,36 @@ def apply_line(app: "IrscopeApp", line: str | None) -> None:
 
 
 def type_step(app: "IrscopeApp") -> None:
-    _ask_for_step(app, _offer_on_screen(app))
+    _ask_for_step(app, "", "PATTERN [OP] [OPTION=VALUE]..., as in: pack-operands %mm tiles=8,4,16")
 
 
-def _ask_for_step(app: "IrscopeApp", offer: Offer | None) -> None:
-    initial, explanation = "", "PATTERN [OP] [OPTION=VALUE]..., as in: pack-operands %mm tiles=8,4,16"
-    if offer and offer.needs_options and (info := app.panes.patterns.infos.get(offer.pattern)):
-        wanted = next((option for option in info.options if "=" not in option), "")
-        initial, explanation = f"{offer.step} {wanted}=", f"{info.rule}\n{offer.reason}"
-    app.push_screen(Prompt("Step", initial, explanation), lambda line: apply_line(app, line))
+def _ask_for_options(app: "IrscopeApp", offer: Offer) -> None:
+    info = app.panes.patterns.infos[offer.pattern]
+    wanted = next((option for option in info.options if "=" not in option), "")
+    _ask_for_step(app, f"{offer.step} {wanted}=", f"{info.rule}\n{offer.reason}")
+
+
+def _ask_for_step(app: "IrscopeApp", initial: str, explanation: str) -> None:
+    """A step that is refused comes back to be corrected, under the reason."""
+
+    def attempt(line: str) -> None:
+        try:
+            app.session.apply(line)
+        except UserError as error:
+            if isinstance(error, Cancelled | WorkerLost) or "\n" in str(error):
+                raise
+            app.call_from_thread(_ask_for_step, app, line, f"{glyphs.ERROR} {error}")
+
+    def answered(line: str | None) -> None:
+        if line:
+            app.runner.submit(f"Applying {line}", lambda: attempt(line))
+
+    patterns = app.panes.patterns
+    completions = [
+        *(offer.step for offer in patterns.offers if offer.applies or offer.needs_options),
+        *patterns.infos,
+    ]
+    app.push_screen(Prompt("Step", initial, explanation, completions), answered)
 
 
 def preview(app: "IrscopeApp") -> None:
@@ -151,21 +172,26 @@ def fixed_point(app: "IrscopeApp") -> None:
         (i for i, info in enumerate(infos) if highlighted_offer and info.name == highlighted_offer.pattern), 0
     )
 
+    names = app.answers.setdefault("fixed point", [])
+    where = f" in {function.label}" if function else ""
+
     def report(result: tuple[int, str | None]) -> None:
         count, stopped = result
-        app.tell(stopped or f"A fixed point after {counted(count, 'step')}.", error=bool(stopped))
+        tried = ", ".join(names) if len(names) <= 3 else f"these {len(names)} patterns"
+        outcome = f"A fixed point of {tried} after {counted(count, 'step')}."
+        app.tell(stopped or (outcome if count else f"No match{where} for {tried}."), error=bool(stopped))
 
     def run(chosen: list[int] | None) -> None:
         if chosen:
-            names, scope = [infos[index].name for index in chosen], function.id if function else None
+            names[:], scope = [infos[index].name for index in chosen], function.id if function else None
             app.runner.submit(
                 "Applying to a fixed point", lambda: app.session.apply_to_fixed_point(names, scope), report
             )
 
-    heading = f"Apply to a fixed point{f' in {function.label}' if function else ''}"
-    app.push_screen(
-        Chooser(heading, [(info.name, info.rule) for info in infos], app.palette, start, set()), run
-    )
+    # One name was taken from under the cursor, and ticking it would keep Enter from taking the next.
+    ticked = {index for index, info in enumerate(infos) if len(names) > 1 and info.name in names}
+    choices = [(info.name, info.rule) for info in infos]
+    app.push_screen(Chooser(f"Apply to a fixed point{where}", choices, app.palette, start, ticked), run)
 
 
 def compare_orders(app: "IrscopeApp") -> None:

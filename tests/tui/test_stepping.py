@@ -2,6 +2,8 @@ import sys
 
 import pytest
 
+from tests.tui.conftest import SAMPLES
+
 USER_PATTERNS = '''\
 import ctypes
 from irscope.patterns.api import Pad, pattern
@@ -177,3 +179,51 @@ async def test_saving_the_patterns_file_reloads_it(tui, tmp_path):
         patterns.write_text(USER_PATTERNS.format(name="other-draft", body="pass"))
         await user.until(lambda: "other-draft" in user.screen)
         assert "first-draft" not in user.screen
+
+
+async def test_a_refused_step_comes_back_to_be_corrected(tui):
+    async with tui(SAMPLES / "matmul.mlir") as user:
+        await user.press("colon")
+        await user.answer("pack-operands tiles=2,2")
+        assert "3 loops" in user.screen
+        await user.press("comma", "2", "enter")
+        assert [line.split()[-1] for line in user.steps] == ["tiles=2,2,2"]
+        await user.press("u", "colon", "up", "up")
+        assert user.app.screen.field.value == "pack-operands tiles=2,2"
+
+
+async def test_tab_completes_a_step_at_the_selected_op(tui):
+    async with tui() as user:
+        await user.press("colon", *"lower", "tab", "enter")
+        assert user.steps == ["lower-pad %padded"]
+
+
+async def test_all_the_patterns_shown_can_be_ticked_and_stay_ticked(tui):
+    async with tui() as user:
+        await user.press("a", *"lower-pa", "ctrl+a", "enter")
+        assert {line.split()[0] for line in user.steps} == {"lower-pack", "lower-pad"}
+        await user.press("a", "enter")
+        assert "No match in @conv for lower-pa" in user.told
+
+
+@pytest.mark.parametrize(("mended", "verdict"), [("%zero", "same"), ("%one", "different")])
+async def test_mended_ir_is_compared_with_the_last_sound_step(tui, monkeypatch, tmp_path, mended, verdict):
+    text = (SAMPLES / "conv.mlir").read_text()
+    (tmp_path / "in.mlir").write_text(
+        text.replace("  %zero =", "  %one = arith.constant 1.0 : f32\n  %zero =")
+    )
+    async with tui(tmp_path / "in.mlir") as user:
+        for old, new in (("yield %zero", "yield %gone"), ("%gone", mended)):
+            edit_with(monkeypatch, tmp_path, old, new)
+            await user.press("E")
+        assert user.app.session.step.verdict.verdict == verdict
+        assert "against step 0" in user.app.session.step.verdict.explanation
+
+
+async def test_a_pane_that_grows_shows_what_was_scrolled_away(tui):
+    async with tui(size=(80, 24)) as user:
+        await user.press("end")
+        assert user.app.panes.source.top > (0, 0)
+        await user.pilot.resize_terminal(200, 60)
+        await user.settle()
+        assert user.app.panes.source.top == (0, 0)
