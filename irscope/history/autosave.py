@@ -66,11 +66,10 @@ class Autosave:
         resumed: "Resumable | None" = None,
     ) -> None:
         """Writes nothing until there is work to lose. It takes over from the journal of `resumed`."""
-        self._history = history
+        self._history, self.source = history, source
         path = quote_from_bytes(bytes(source.resolve())) if source else ""
         self._opened = _Opened(encodable(source_name), path, _modified(source))
-        self._journal = _folder() / f"{_key(source)}-{os.urandom(8).hex()}.jsonl"
-        self._lock = _lock_of(self._journal)
+        self._name_journal(resumed.journal.stem.split("-")[:-1] if resumed else [_key(source)])
         self._writer = ThreadPoolExecutor(1, "autosave")
         self._failure: str | None = None
         self._reported = self._closed = False
@@ -80,6 +79,17 @@ class Autosave:
             self._has_work = True
             self.note_change()
             self._writer.submit(lambda: None if self._failure else resumed.discard())
+
+    def _name_journal(self, keys: list[str]) -> None:
+        """The keys are those of the files that offer it: the source, then a walkthrough saved from it."""
+        self._keys = keys
+        self._journal = _folder() / f"{'-'.join(keys)}-{os.urandom(8).hex()}.jsonl"
+        self._lock = _lock_of(self._journal)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the journal holds something that is saved nowhere else."""
+        return self._has_work and not self._failure
 
     def _start_afresh(self) -> None:
         self._has_work = False
@@ -102,9 +112,11 @@ class Autosave:
             return self._failure
         return None
 
-    def mark_saved(self) -> None:
-        """The user has saved all there is so far."""
+    def mark_saved(self, walkthrough: Path | None = None) -> None:
+        """The user has saved all there is so far. Opening that walkthrough will offer later work too."""
         self._writer.submit(self._remove)
+        if walkthrough:
+            self._writer.submit(self._name_journal, [self._keys[0], _key(walkthrough)])
         self._start_afresh()
 
     def flush(self) -> None:
@@ -216,7 +228,7 @@ class Resumable:
 def resumable(source: Path | None) -> list[Resumable]:
     """The unsaved work on a file, or on anything if it is None, newest first."""
     offers = []
-    for journal in _folder().glob(f"{_key(source) if source else '*'}-*.jsonl"):
+    for journal in _folder().glob(f"*{_key(source) if source else ''}-*.jsonl"):
         # A running irscope holds the lock, and the timeout is an OSError.
         with suppress(OSError), _lock_of(journal):
             written = journal.stat().st_mtime

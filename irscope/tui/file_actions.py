@@ -56,7 +56,7 @@ def save_walkthrough(app: "IrscopeApp") -> None:
     def write(path: Path) -> None:
         write_walkthrough(app.session.history, path)
         if app.autosave:
-            app.call_from_thread(app.autosave.mark_saved)
+            app.call_from_thread(app.autosave.mark_saved, path)
 
     ask_and_write(app, "Save the walkthrough as", ".toml", write)
 

@@ -1,11 +1,13 @@
 """Starts the TUI. The file is read by the worker while Textual is still being imported."""
 
 import os
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irscope.drawing.theme import load_theme
@@ -13,6 +15,7 @@ from irscope.engine.client import Engine, start_engine
 from irscope.engine.collector import paused_collector
 from irscope.files import STANDARD_INPUT
 from irscope.model.errors import UserError
+from irscope.model.wording import without_controls
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
 
@@ -51,10 +54,18 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
             failure = app.run()
         if failure:
             raise UserError(failure)
+        if app.autosave and app.autosave.has_work:
+            print(
+                f"Your unsaved work is kept. To resume it: {_reopening(app.autosave.source)}", file=sys.stderr
+            )
         return app.return_code or int(args.command == "trace" and app.found_a_fault)
     finally:
         engine.close()
         reader.shutdown(wait=False)
+
+
+def _reopening(source: Path | None) -> str:
+    return without_controls(shlex.join(["irscope", str(source)])) if source else "irscope"
 
 
 def _trace(app: "IrscopeApp", args: Namespace) -> None:

@@ -105,3 +105,15 @@ async def test_a_note_being_written_survives_a_closed_terminal(tui):
     async with tui() as user:
         await user.press("enter")
         assert user.app.session.step.note == "Half"
+
+
+async def test_work_after_a_save_is_offered_by_the_walkthrough_too(tui, tmp_path):
+    async with tui() as user:
+        await user.press("enter", "W", "enter", "n", "enter")
+        steps = user.steps
+    for _ in range(2):
+        async with tui(tmp_path / "conv.toml") as user:
+            assert "unsaved work" in user.screen
+            await user.press("enter")
+            assert len(user.steps) == 2
+            assert user.steps == steps

@@ -12,7 +12,7 @@ def test_piped_ir_is_stepped_and_the_terminal_is_given_back():
     with Terminal(f"cat {CONV} | {IRSCOPE} - 2>/dev/null") as terminal:
         terminal.wait_for("✓ lower-pad")
         terminal.child.send("\r")
-        terminal.wait_for("+ %padded = tensor.insert_slice")
+        terminal.wait_for("%padded = tensor.insert_slice")
         terminal.child.send("u")
         terminal.wait_for("step 0 of 1")
         terminal.child.send("q")
@@ -48,3 +48,13 @@ def test_a_whole_model_is_stepped_undone_and_exported(shared, tmp_path):
             terminal.child.send(key)
             terminal.wait_for(next_screen)
         assert "%pack_211" in (tmp_path / "bert-packed.step0.svg").read_text()
+
+
+def test_quitting_says_how_to_get_unsaved_steps_back():
+    with Terminal(f"{IRSCOPE} {CONV}") as terminal:
+        terminal.wait_for("✓ lower-pad")
+        terminal.child.send("\r")
+        terminal.wait_for("step 1 of 1")
+        terminal.child.send("q")
+        assert terminal.finish() == 0
+        assert f"To resume it: irscope {CONV}".encode() in terminal.raw
