@@ -14,8 +14,11 @@ _FREE_TO_MOVE = (".constant", ".empty", ".poison")
 
 def transition(old: Program, new: Program) -> Change:
     """Applied to `old`, it gives the text of `new`. Ops that both have keep their ids and places."""
-    matching = Matching(old, new)
-    ids = matching.ids
+    return change_of(Matching(old, new))
+
+
+def change_of(matching: Matching) -> Change:
+    old, new, ids = matching.old, matching.new, matching.ids
 
     def own(new_id: int) -> int:
         if new_id not in ids and new_id != NONE:

@@ -2,24 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from functools import cached_property
 
 from irscope.model.hunks import aligned
 from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program
 
-Likeness = Callable[["_Side", Op], Hashable]
+Likeness = Callable[["Side", Op], Hashable]
 Gaps = list[tuple[list[Op], list[Op]]]
 """Runs of old and of new ops that stand in the same place and have no twin yet."""
 
 
-class _Side:
+class Side:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.deep: dict[int, int] = {}
+
+    @cached_property
+    def deep(self) -> dict[int, int]:
         """A hash of each op with all that it holds."""
-        for op in reversed(list(program.walk())):
-            inner = tuple([self.deep[child.id] for child in program.children(op)]) if op.regions else ()
-            self.deep[op.id] = hash((self.shallow(op), inner))
+        deep: dict[int, int] = {}
+        for op in reversed(list(self.program.walk())):
+            inner = tuple([deep[child.id] for child in self.program.children(op)]) if op.regions else ()
+            deep[op.id] = hash((self.shallow(op), inner))
+        return deep
 
     def shallow(self, op: Op) -> Hashable:
         return op.name, op.properties, op.attributes, op.operand_types, tuple([v.type for v in op.results])
@@ -48,12 +54,24 @@ class Matching:
         """The old id for a new op, block or value."""
         self.moved: set[int] = set()
         """New ops whose twin stood elsewhere in the region."""
-        self._sides = _Side(old), _Side(new)
+        self._sides = Side(old), Side(new)
         self._pending: list[list[tuple[int, int]]] = []
         self._pair(old.root, new.root)
+        self._match_pending()
+        self._pair_leftovers()
+
+    def flipped(self) -> "Matching":
+        """The same pairs, with the new program as the old."""
+        other = copy(self)
+        other.old, other.new = self.new, self.old
+        other.twins = {twin.id: self.new.ops[op] for op, twin in self.twins.items()}
+        other.ids = {old: new for new, old in self.ids.items()}
+        other.moved = {self.twins[op].id for op in self.moved}
+        return other
+
+    def _match_pending(self) -> None:
         while self._pending:
             self._match_region(self._pending.pop())
-        self._pair_replacements()
 
     def _pair(self, old: Op, new: Op) -> None:
         self.twins[new.id] = old
@@ -79,7 +97,7 @@ class Matching:
             )
 
     @staticmethod
-    def _block_likeness(side: _Side, block: int) -> Hashable:
+    def _block_likeness(side: Side, block: int) -> Hashable:
         return tuple(op.name for op in side.program.ops_in(block)[:2])
 
     def _pair_values(self, old: Sequence[Value], new: Sequence[Value]) -> None:
@@ -93,18 +111,20 @@ class Matching:
             pairs = list(zip(old, new))
         self.ids.update((right.id, left.id) for left, right in pairs)
 
-    def _match_region(self, blocks: list[tuple[int, int]]) -> None:
+    def _gaps(self, blocks: list[tuple[int, int]]) -> Gaps:
         """`blocks` holds the old and new id of each; NONE where one side lacks it."""
-        gaps = [(_ops_in(self.old, old), _ops_in(self.new, new)) for old, new in blocks]
-        gaps = self._pair_moved(self._align(self._align(gaps, _Side.in_context), self._wired))
-        if len(blocks) > 1:
-            gaps = self._pair_across_blocks(gaps, _Side.in_context)
-        gaps = self._align(gaps, _Side.shallow)
-        if len(blocks) > 1:
-            gaps = self._pair_across_blocks(gaps, _Side.shallow)
-        self._align(self._align(gaps, _Side.typed), _Side.kind)
+        return [(_ops_in(self.old, old), _ops_in(self.new, new)) for old, new in blocks]
 
-    def _wired(self, side: _Side, op: Op) -> Hashable:
+    def _match_region(self, blocks: list[tuple[int, int]]) -> None:
+        gaps = self._pair_moved(self._align(self._align(self._gaps(blocks), Side.in_context), self._wired))
+        if len(blocks) > 1:
+            gaps = self._pair_across_blocks(gaps, Side.in_context)
+        gaps = self._align(gaps, Side.shallow)
+        if len(blocks) > 1:
+            gaps = self._pair_across_blocks(gaps, Side.shallow)
+        self._align(self._align(gaps, Side.typed), Side.kind)
+
+    def _wired(self, side: Side, op: Op) -> Hashable:
         """The op with its operands, by their old ids."""
         return side.deep[op.id], op.operands if side is self._sides[0] else tuple(
             map(self.ids.get, op.operands)
@@ -152,7 +172,7 @@ class Matching:
                     self._pair(same.pop(), op)
         return self._unpaired(gaps)
 
-    def _pair_replacements(self) -> None:
+    def _pair_leftovers(self) -> None:
         """A new result that stands wherever a removed one did takes its id, so their users are unchanged."""
         kept = set(self.ids.values())
         replacements: defaultdict[int, set[int]] = defaultdict(set)

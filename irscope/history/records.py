@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from irscope.analysis.diff_lines import inverted
 from irscope.history.tree import History, Step, StepKind
 from irscope.model.finding import Finding, Kind, Severity
 from irscope.model.hunks import Hunk, patch
@@ -144,12 +145,10 @@ def _replay(root: Step, lines: list[str]) -> None:
         if not isinstance(step, Step):
             patch(lines, step)
             continue
-        undo, end, shift = [], 0, 0
+        end = 0
         for hunk in step.hunks:
             overlaps, end = hunk.start < end, hunk.start + len(hunk.removed)
             if overlaps or end > len(lines) or tuple(lines[hunk.start : end]) != hunk.removed:
                 raise Damaged(f"step {step.number}'s diff does not fit the IR at line {hunk.start + 1}")
-            undo.append(Hunk(hunk.start + shift, hunk.added, hunk.removed))
-            shift += len(hunk.added) - len(hunk.removed)
         patch(lines, step.hunks)
-        pending += [undo, *step.children]
+        pending += [inverted(step.hunks), *step.children]

@@ -1,0 +1,42 @@
+"""The change that turns a program into a text, from reading as little of that text as will do."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from irscope.analysis.diff import change_of
+from irscope.analysis.diff_lines import Relation
+from irscope.analysis.diff_matching import Matching
+from irscope.analysis.diff_names import NameMatching
+from irscope.analysis.diff_part import part_for
+from irscope.model.change import Change
+from irscope.model.errors import UserError
+from irscope.model.program import Program
+from irscope.reading.loaded import Loaded
+
+
+def read_change(
+    program: Program,
+    source: bytes | str,
+    relation: Relation,
+    read: Callable[[bytes | str], Loaded],
+    *,
+    in_part: bool,
+) -> tuple[Change, Loaded | None]:
+    """With what was read, if that was the whole text. A user's own tool must judge all of it."""
+    if in_part and relation.edit and (part := part_for(program, relation.edit)):
+        text = part.edited_text
+        # Whatever the reader has to say, it says of the whole text, with the true line numbers.
+        with suppress(UserError):
+            loaded = read(text if isinstance(source, str) else text.encode(errors="surrogateescape"))
+            if not (loaded.notices or loaded.chunks) and loaded.program.text() == text:
+                change = _aligned(part.program, loaded.program, relation)
+                if part.holds(change):
+                    return change, None
+    loaded = read(source)
+    return _aligned(program, loaded.program, relation), loaded
+
+
+def _aligned(program: Program, read: Program, relation: Relation) -> Change:
+    if relation.pattern and relation.edit:
+        return change_of(NameMatching(program, read, relation.pattern, relation.edit.rewritten))
+    return change_of(Matching(read, program).flipped() if relation.backwards else Matching(program, read))

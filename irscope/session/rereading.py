@@ -1,0 +1,36 @@
+"""What a step that is known by its text needs, to look as it did when it was taken."""
+
+from msgspec.structs import replace
+
+from irscope.analysis.diff_lines import Relation, inverted, line_edit
+from irscope.history.tree import Step
+from irscope.model.finding import Finding
+from irscope.model.listing import Listing
+
+
+def relation_to(listing: Listing, source: bytes | str, here: Step, there: Step | None = None) -> Relation:
+    """How a text differs from the rows, which are those of `here`. It is that of `there`, or a new one."""
+    text = source if isinstance(source, str) else source.decode(errors="surrogateescape")
+    backwards = there is not None and here.parent is there
+    between = here if backwards else there if there and there.parent is here else None
+    if between is None or between.kind != "pattern":
+        return Relation(line_edit(listing, text), backwards=backwards)
+    hunks = inverted(between.hunks) if backwards else between.hunks
+    return Relation(line_edit(listing, text, hunks), between.line, backwards)
+
+
+def place_lost_attributes(step: Step, found: tuple[Finding, ...]) -> None:
+    """A stored finding has no op, since ids are given afresh whenever IR is read."""
+    if any(stored.kind == "attribute" for stored in step.findings):
+        unplaced = list(found)
+        step.findings = tuple(_placed(stored, unplaced) for stored in step.findings)
+    else:
+        step.findings += found
+
+
+def _placed(stored: Finding, unplaced: list[Finding]) -> Finding:
+    for found in unplaced:
+        if found.message == stored.message:
+            unplaced.remove(found)
+            return replace(stored, op=found.op)
+    return stored
