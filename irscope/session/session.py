@@ -27,6 +27,7 @@ from irscope.model.verdict import Verdict
 from irscope.reading.loaded import Loaded
 from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
+from irscope.session.rereading import place_lost_attributes, relation_to
 from irscope.session.states import State, route
 from irscope.session.values import ValueChecker, last_touched
 
@@ -50,9 +51,8 @@ class Session:
         self.on_value_check: Callable[[Step, Callable[[], Verdict]], object] | None = None
         """If set, is handed the slow part of each step's value check, when the step is first reached."""
         self._handed_over: set[Step] = set()
-        source = history.text_of(history.root) if history else origin.data
         try:
-            self.loaded: Loaded = self.remote.open(source, origin.name, options.chunk, options.opt)
+            self.loaded = self._opened(history)
         except UserError as error:
             self.close()
             if isinstance(error, WorkerLost):
@@ -74,6 +74,17 @@ class Session:
         except UserError:
             self.close()
             raise
+
+    def _opened(self, history: History | None) -> Loaded:
+        """A history opens on the file that it started from, if that is at hand, to keep its line numbers."""
+        origin, options = self.origin, self.options
+        start = history.text_of(history.root) if history else None
+        if origin.data or start is None:
+            loaded = self.remote.open(origin.data, origin.name, options.chunk, options.opt)
+            if start is None or loaded.program.text() == start:
+                return loaded
+            origin.data = b""
+        return self.remote.open(start, origin.name, options.chunk, options.opt)
 
     @staticmethod
     def open_text(text: str, name: str = "<input>", options: Options | None = None) -> "Session":
@@ -192,9 +203,10 @@ class Session:
 
     def add_text_step(self, step: Step, data: bytes | None = None) -> Outcome:
         """Go on to the text that `step.source` gives, or to `data`, read as a user's file is."""
-        assert step.source or data is not None
         source = step.source() if data is None and step.source else data
-        outcome: Outcome = self.remote.ask("text_step", source, step.line, self.options.opt)
+        assert source is not None
+        relation = relation_to(self.listing, source, self.step)
+        outcome: Outcome = self.remote.ask("text_step", source, step.line, self.options.opt, relation)
         if data is None or outcome.change.before or outcome.change.after:
             step.source = None
             self._take([(step, outcome)])
@@ -241,13 +253,30 @@ class Session:
         self._visit(step)
 
     def _read(self, step: Step) -> None:
-        outcome: Outcome = self.remote.ask(
-            "text_step", self.history.text_of(step), step.line, self.options.opt
-        )
-        self._states[step] = self._state.derived(outcome.change, outcome.findings)
-        self.history.weights.update(outcome.weights)
-        if step.parent is self.step and not any(found.kind == "attribute" for found in step.findings):
-            step.findings += outcome.step_findings
+        """From a neighbour that has been read, if any: what a step changed must not depend on the way to it."""
+
+        def read(there: Step) -> Outcome:
+            text = self.history.text_of(there)
+            relation = relation_to(self.listing, text, self.step, there)
+            outcome: Outcome = self.remote.ask("text_step", text, there.line, self.options.opt, relation)
+            self._states.setdefault(there, self._state.derived(outcome.change, outcome.findings))
+            self.history.weights.update(outcome.weights)
+            return outcome
+
+        has_parent = step.parent in self._states
+        if later := [child for child in step.children if child in self._states]:
+            for known in (*later, step) if has_parent else later:
+                assert known.parent
+                self._visit(known)
+                outcome = read(known.parent)
+                self._shown[known] = outcome.change.inverse()
+                place_lost_attributes(known, outcome.step_findings)
+        elif step.parent and has_parent:
+            if step.parent is not self.step:
+                self._visit(step.parent)
+            place_lost_attributes(step, read(step).step_findings)
+        else:
+            read(step)
 
     def _visit(self, step: Step) -> None:
         def commit() -> None:
@@ -271,12 +300,13 @@ class Session:
         self.focus = None
         if step not in self._shown and step.parent in self._states:
             self._shown[step] = route(self._states[step.parent], self._state)
+        if step.parent and step in self._shown:
             step.unchanged = not self._shown[step].marks()
-            # A stored finding has no op, since ids are given afresh whenever IR is read.
-            blamed = last_touched(self.program, self._shown[step])
-            step.findings = tuple(
-                found if found.has_op else replace(found, op=blamed) for found in step.findings
-            )
+            if not all(found.has_op for found in step.findings):
+                blamed = last_touched(self.program, self._shown[step])
+                step.findings = tuple(
+                    found if found.has_op else replace(found, op=blamed) for found in step.findings
+                )
         self.request_value_check()
 
     # Values.
@@ -295,10 +325,7 @@ class Session:
         step = self.step
         if step.parent is None or step.verdict or step not in self._shown:
             return None
-        before = self._states[step.parent].findings
-        return self.values.prepare(
-            step, self.program, self.change, before, self._state.findings, self.history.weights
-        )
+        return self.values.prepare(step, self.program, self._states, self.change, self.history.weights)
 
     def value_check(self, step: Step) -> Verdict | None:
         """Check a step now. None for the input, which has nothing to be compared with."""

@@ -1,7 +1,9 @@
 """Checks that steps keep the values, in a worker of its own so that stepping never waits for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from irscope.engine.client import Engine
 from irscope.history.tree import Step
@@ -11,6 +13,7 @@ from irscope.model.finding import Finding
 from irscope.model.ir import NONE
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
+from irscope.session.states import State, route
 
 CHECK_SECONDS = 60
 
@@ -32,20 +35,18 @@ class ValueChecker:
         self,
         step: Step,
         program: Program,
-        change: Change,
-        before: Sequence[Finding],
-        after: Sequence[Finding],
+        states: Mapping[Step, State],
+        shown: Change,
         weights: dict[str, str],
     ) -> Callable[[], Verdict]:
         """A call that gives the step its verdict, and a finding if that is "different"."""
         from irscope.evaluation.excerpt import excerpt
 
-        marks = change.marks()
-        known = {(found.op, found.message) for found in before if found.is_error}
-        errors = {(found.op, found.message) for found in after if found.is_error}
-        if errors - known or any(op in marks for op, _ in known | errors):
-            return lambda: _record(step, Verdict("unknown", "IR that has errors cannot be run"), NONE)
-        blamed = last_touched(program, change)
+        baseline = _baseline(step, states, shown)
+        if isinstance(baseline, str):
+            return lambda: _record(step, Verdict("unknown", baseline), NONE)
+        earlier, change = baseline
+        blamed = last_touched(program, shown)
         part = excerpt(program, change)
         used = part.literals(weights)
         engine = self.engine
@@ -59,9 +60,36 @@ class ValueChecker:
                 raise
             except UserError as error:
                 verdict = Verdict("unknown", str(error))
+            if earlier is not step.parent:
+                against = f"This is against step {earlier.depth}, since the steps in between have errors."
+                verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
             return _record(step, verdict, blamed)
 
         return check
+
+
+def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[Step, Change] | str:
+    """The step to compare with and the change since, or why there is none. A mend looks past the fault."""
+
+    def errors_at(each: Step) -> set[tuple[int, str]]:
+        return {(found.op, found.message) for found in states[each].findings if found.is_error}
+
+    def touches(change: Change, errors: set[tuple[int, str]]) -> bool:
+        return bool(errors) and not change.marks().keys().isdisjoint(op for op, _ in errors)
+
+    assert step.parent
+    errors, known = errors_at(step), errors_at(step.parent)
+    if errors - known or touches(shown, errors):
+        return "IR that has errors cannot be run"
+    if not touches(shown, known):
+        return step.parent, shown
+    earlier = step.parent.parent
+    while earlier and earlier in states:
+        if errors_at(earlier) == errors:
+            change = route(states[earlier], states[step])
+            return "IR that has errors cannot be run" if touches(change, errors) else (earlier, change)
+        earlier = earlier.parent
+    return "the IR before this step has errors, so there is nothing to compare it with"
 
 
 def last_touched(program: Program, change: Change) -> int:
