@@ -34,6 +34,8 @@ class _Opened(Struct, tag=True):
     path: str
     """Percent-encoded, since a path is bytes."""
     modified: int
+    chunk: int = 0
+    """Which of the file's chunks it is; 0 if the history did not start from IR in a file."""
 
 
 class _Added(Struct, tag=True):
@@ -64,11 +66,12 @@ class Autosave:
         source_name: str,
         source: Path | None = None,
         resumed: "Resumable | None" = None,
+        chunk: int = 0,
     ) -> None:
         """Writes nothing until there is work to lose. It takes over from the journal of `resumed`."""
         self._history, self.source = history, source
         path = quote_from_bytes(bytes(source.resolve())) if source else ""
-        self._opened = _Opened(encodable(source_name), path, _modified(source))
+        self._opened = _Opened(encodable(source_name), path, _modified(source), chunk)
         self._name_journal(resumed.journal.stem.split("-")[:-1] if resumed else [_key(source)])
         self._writer = ThreadPoolExecutor(1, "autosave")
         self._failure: str | None = None
@@ -198,6 +201,8 @@ class Resumable:
     name: str
     source: Path | None
     description: str
+    chunk: int
+    """The chunk of `source` that the work started from; 0 if the file no longer holds it."""
 
     def load(self) -> History:
         records: list[StepRecord] = []
@@ -250,7 +255,13 @@ def _offer(journal: Path, written: float) -> Resumable | None:
     steps = f"{len(lines) - 1} step{'s' * (len(lines) != 2)}, the last {lines[-1]}" if lines[1:] else "notes"
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(written))
     changed = "; the file has changed since" if _modified(source) != opened.modified else ""
-    return Resumable(journal, opened.name, source, f"{opened.name}, {when}: {steps}{changed}")
+    return Resumable(
+        journal,
+        opened.name,
+        source,
+        f"{opened.name}, {when}: {steps}{changed}",
+        0 if changed else opened.chunk,
+    )
 
 
 def _entries(journal: Path) -> Iterator[_Entry]:

@@ -44,6 +44,10 @@ class Step:
     followed: "Step | None" = field(default=None, repr=False)
     """The child that redo goes to."""
 
+    @property
+    def title(self) -> str:
+        return self.line.partition("\n")[0]
+
 
 class History:
     def __init__(self, root: Step, title: str = "", weights: dict[str, str] | None = None) -> None:

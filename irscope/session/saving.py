@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from irscope.drawing.theme import Theme
-from irscope.files import read_input, write_atomically
+from irscope.files import as_text, read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.model.ir import Op
+from irscope.reading.chunks import spans_of
 from irscope.reading.saving import full_text, spliced
 from irscope.session.session import Session
 
@@ -25,6 +26,8 @@ def save_ir(session: Session, path: Path) -> None:
             raise UserError(f"cannot put chunk {session.chunk} back into {path}: save it under another name")
         text = whole or text
         origin.saved = text.encode()
+    elif is_own_file and not origin.log and len(spans_of(as_text(read_input(str(path))))) > 1:
+        raise UserError(f"{path} has changed and holds several chunks: save this one under another name")
     write_atomically(path, text)
 
 

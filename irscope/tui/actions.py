@@ -27,6 +27,7 @@ _KEY_GLYPHS = {
     "exclamation_mark": "!",
     "colon": ":",
     "semicolon": ";",
+    "comma": ",",
     "escape": "esc",
 }
 
@@ -61,6 +62,8 @@ GROUPS: dict[str, list[Action]] = {
         Action("exclamation_mark", "Next finding", "navigation:next_finding", "finding"),
         Action("slash", "Find a name, an op or a type", "search:find", "find"),
         Action("semicolon", "Find it again", "search:find_again"),
+        Action("comma", "Find it backwards", "search:find_previous"),
+        Action("G", "Go to a step by its name; so does / in the history", "navigation:pick_step"),
         Action("o", "Pick a function or a chunk", "navigation:outline"),
     ],
     "Look": [

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from irscope.files import read_input
 from irscope.history.autosave import Autosave, Resumable, resumable
 from irscope.history.tree import History
 from irscope.model.errors import UserError
@@ -60,11 +61,10 @@ def _attach(app: "IrscopeApp", session: Session, resumed: Resumable | None) -> N
     errors = [finding for finding in session.findings if finding.is_error]
     app.panes.details.open("findings" if errors else "patterns")
     app.panes.patterns.infos = {}
-    app.attach(
-        session,
-        first_op(session.program),
-        Autosave(session.history, session.origin.name, session.origin.path, resumed),
-    )
+    origin = session.origin
+    chunk = session.chunk if origin.data and origin.path else 0
+    autosave = Autosave(session.history, origin.name, origin.path, resumed, chunk)
+    app.attach(session, first_op(session.program), autosave)
     if errors:
         select_finding(app, errors[0])
     app.show_keys()
@@ -124,7 +124,8 @@ def _offer_to_resume(app: "IrscopeApp", offers: list[Resumable]) -> None:
 
 def _resume(app: "IrscopeApp", offer: Resumable) -> None:
     def opener() -> Session:
-        return Session(Origin(offer.name, offer.source), app.options, offer.load(), None)
+        origin = Origin(offer.name, offer.source, read_input(str(offer.source)) if offer.chunk else b"")
+        return Session(origin, replace(app.options, chunk=offer.chunk or None), offer.load(), None)
 
     open_in(app, offer.name, opener, resumed=offer)
 

@@ -69,9 +69,7 @@ class HistoryView(Menu):
         forks = step.parent is not None and step.parent.children[0] is not step
         branch = "│" * min(indent - forks, 6) + "├" * forks
         style = theme.muted if step.unchanged and step.parent else ""
-        name = Text.assemble(
-            (f"{branch}{step.depth} ", theme.muted), plain(step.line.partition("\n")[0], style)
-        )
+        name = Text.assemble((f"{branch}{step.depth} ", theme.muted), plain(step.title, style))
         name.truncate(max(self._width - as_strip(status).cell_length, 4), overflow="ellipsis", pad=True)
         return name + status
 

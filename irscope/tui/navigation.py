@@ -106,3 +106,16 @@ def outline(app: "IrscopeApp") -> None:
         app.push_screen(Chooser("Functions and chunks", choices, app.palette, start), go)
     else:
         app.tell("This file has no functions.")
+
+
+def pick_step(app: "IrscopeApp") -> None:
+    from irscope.tui.dialogs import Chooser
+
+    steps = list(app.panes.history.listed)
+    choices = [
+        (f"{step.depth} {step.title}", step.group if step.group != step.line else "") for step in steps
+    ]
+    app.push_screen(
+        Chooser("Go to a step", choices, app.palette, steps.index(app.session.step)),
+        lambda chosen: app.go_to(steps[chosen[0]]) if chosen else None,
+    )

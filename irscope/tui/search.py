@@ -1,37 +1,56 @@
 """Search as you type, in a field that takes the key bar's place."""
 
-from itertools import chain
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.widgets import Input
 
 from irscope.model.ir import ROOT, Op
-from irscope.model.listing import LEAD
+from irscope.model.listing import LEAD, Row
 from irscope.session.session import Session
+from irscope.tui.text import printable
 
 if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
 
 
+def _finder(session: Session, needle: str) -> re.Pattern[str]:
+    """A value's whole name does not find longer ones. Capitals make it case-sensitive."""
+    ending = r"(?![\w$.-])" if session.program.count_named(needle) else ""
+    return re.compile(re.escape(needle) + ending, re.IGNORECASE if needle.islower() else 0)
+
+
+def _holders(session: Session, needle: str, rows: Callable[[], Iterable[Row]]) -> Iterator[int]:
+    """The op of each row that holds `needle`."""
+    finds, is_written = _finder(session, needle).search, False
+    for row in rows():
+        if finds(row.text) and row.piece != LEAD and row.op != ROOT:
+            is_written = True
+            yield row.op
+    # The text may spell an op or a type through an alias: `return`, `!tile`.
+    for row in () if is_written else rows():
+        op = session.program.ops[row.op]
+        if op.id != ROOT and (needle in op.name or (op.results and needle in op.results[0].type)):
+            yield op.id
+
+
 def found_op(session: Session, needle: str, start: Op, direction: int, skip_start: bool) -> Op | None:
-    """The nearest op whose text holds `needle`, going round the end. Capitals make it case-sensitive."""
-    program, listing = session.program, session.listing
-    rows, here = listing.rows, listing.first_row(start)
+    """The nearest op whose text holds `needle`, going round the end."""
+    rows, here = session.listing.rows, session.listing.first_row(start)
     if needle.isdigit() and not skip_start and (numbered := _at_line(session, needle)):
         return numbered
-    around = (rows[here:], rows[:here]) if direction > 0 else (rows[here::-1], rows[:here:-1])
-    folds, skipped = needle.islower(), (ROOT, start.id if skip_start else ROOT)
-    for row in chain(*around):
-        holds_it = needle in (row.text.lower() if folds else row.text)
-        if holds_it and row.piece != LEAD and row.op not in skipped:
-            return program.ops[row.op]
-    # The text may spell an op or a type through an alias: `return`, `!tile`.
-    for row in chain(*around):
-        op = program.ops[row.op]
-        if row.op not in skipped and (needle in op.name or (op.results and needle in op.results[0].type)):
-            return op
-    return None
+    ahead = range(here, here + direction * len(rows), direction)
+    holders = _holders(session, needle, lambda: (rows[index % len(rows)] for index in ahead))
+    return next((session.program.ops[op] for op in holders if not (skip_start and op == start.id)), None)
+
+
+def tally(session: Session, needle: str, op: Op) -> str:
+    """`3 of 96`, or nothing if the op does not hold the needle."""
+    holders = list(dict.fromkeys(_holders(session, needle, lambda: session.listing.rows)))
+    return f"{holders.index(op.id) + 1:,} of {len(holders):,}" if op.id in holders else ""
 
 
 def _at_line(session: Session, number: str) -> Op | None:
@@ -101,6 +120,7 @@ class FindField(Input):
         event.stop()
         if self.value and not self._found:
             self.irscope.tell(f"{self.value} is not in this text.")
+        self._count()
         self.screen.set_focus(self.irscope.panes.source)
 
     def on_blur(self) -> None:
@@ -109,6 +129,13 @@ class FindField(Input):
     def action_again(self, direction: int) -> None:
         if self.needle and not self._look(self.irscope.here.op, direction, skip_start=True):
             self.irscope.tell(f"{self.needle} is nowhere else.")
+        self._count()
+
+    def _count(self) -> None:
+        """Not while typing, since it reads the whole text."""
+        app = self.irscope
+        count = tally(app.session, self.needle, app.here.op) if self.needle else ""
+        app.panes.source.border_subtitle = Content(printable(f"{self.needle}: {count}")) if count else ""
 
     def action_leave(self) -> None:
         self.irscope.panes.source.painter.needle = ""
@@ -117,8 +144,15 @@ class FindField(Input):
 
 
 def find(app: "IrscopeApp") -> None:
-    app.panes.find.begin()
+    if app.panes.history.has_focus:
+        app.action_perform("pick_step")
+    else:
+        app.panes.find.begin()
 
 
 def find_again(app: "IrscopeApp") -> None:
     app.panes.find.action_again(1)
+
+
+def find_previous(app: "IrscopeApp") -> None:
+    app.panes.find.action_again(-1)

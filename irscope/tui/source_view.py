@@ -57,6 +57,8 @@ class SourceView(Scroller):
             self._frame_the_diff(here)
         if stepped or not earlier or earlier.op.id != selection.op.id:
             self.reveal(here, margin=2)
+            if self.border_subtitle:
+                self.border_subtitle = ""
         self.redraw()
 
     def _frame_the_diff(self, here: int) -> None:

@@ -83,6 +83,7 @@ async def test_a_chunk_keeps_its_history_while_another_is_open(tui, tmp_path):
     path = tmp_path / "two.mlir"
     path.write_text(TWO_CHUNKS)
     async with tui(path, chunk=2) as user:
+        line = user.app.here.op.line
         await user.press("enter", "o")
         await user.answer("chunk 1")
         assert "@one" in user.text
@@ -90,6 +91,51 @@ async def test_a_chunk_keeps_its_history_while_another_is_open(tui, tmp_path):
         await user.answer("chunk 2")
         assert user.steps == ["lower-pad %p"]
         assert "insert_slice" in user.text
+        await user.press("u")
+        assert user.app.here.program.producer(user.app.here.program.values_named("%p")[0].id).line == line
+
+
+async def test_resumed_work_on_a_chunk_keeps_its_lines_and_its_place_in_the_file(tui, tmp_path):
+    path = tmp_path / "two.mlir"
+    path.write_text(TWO_CHUNKS)
+    async with tui(path, chunk=2) as user:
+        line = user.app.here.program.functions()[0].line
+        await user.press("enter")
+    async with tui(path) as user:
+        await user.press("enter", "w")
+        assert user.app.here.program.functions()[0].line == line
+        await user.answer(str(path))
+        await user.press("down", "enter")
+    assert "@one" in path.read_text()
+    assert "insert_slice" in path.read_text()
+
+
+async def test_a_name_is_found_whole_both_ways_and_counted(tui, tmp_path):
+    path = tmp_path / "names.mlir"
+    ops = [
+        "%v10 = arith.negf %x",
+        "%v1 = arith.negf %v10",
+        "%v11 = arith.negf %v10",
+        "%last = arith.negf %v1",
+    ]
+    path.write_text("func.func @f(%x: f32) {\n" + "".join(f"{op} : f32\n" for op in ops) + "return\n}\n")
+    async with tui(path) as user:
+        await user.press("slash")
+        await user.answer("%v1")
+        assert "%v1: 1 of 2" in user.screen
+        await user.press("semicolon")
+        assert (user.selected, "%v1: 2 of 2" in user.screen) == ("%last", True)
+        await user.press("comma")
+        assert user.selected == "%v1"
+        await user.press("j")
+        assert "of 2" not in user.screen
+
+
+async def test_a_step_is_found_by_its_name(tui):
+    async with tui() as user:
+        await user.press("enter", "n", "enter", "G")
+        await user.answer("lower-pad")
+        assert user.app.session.step.line == "lower-pad %padded"
 
 
 async def test_markup_and_escape_codes_in_the_file_stay_text(tui, tmp_path):
