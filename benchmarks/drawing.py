@@ -10,12 +10,17 @@ from statistics import median
 from time import process_time
 
 from irscope.drawing.cells import painted
-from irscope.drawing.layout import laid_out
+from irscope.drawing.fitting import fitted
+from irscope.drawing.network import untangled
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.scenes import folding_around, neighbourhood
 from irscope.drawing.svg import graph_svg
 from irscope.drawing.theme import load_theme
+from irscope.model.ir import NONE
 from irscope.reading.load import load_text
+
+SMALLEST_PANE = (34, 12)
+"""On a screen of 80 by 24, where fitting takes the most layouts."""
 
 
 def function(lines, name="f"):
@@ -33,6 +38,9 @@ def shapes():
     yield "20 ops", function(tangle(18))
     yield "2,000 tangled ops", function(tangle(2000))
     yield "5,000 users", function(f"%u{i} = math.exp %x : f32" for i in range(5000))
+    producers = [f"%u{i} = math.exp %x : f32" for i in range(1000)]
+    operands = ", ".join(f"%u{i}" for i in range(1000))
+    yield "1,000 operands", function([*producers, f"tensor.from_elements {operands} : tensor<1000xf32>"])
     yield "2,000 functions", "".join(function(tangle(3), f"f{i}") for i in range(2000))
     blocks = (f"cf.cond_br %c, ^b{i}, ^b{min(i + 3, 1999)}\n^b{i}:" for i in range(2000))
     yield "2,000 blocks", function(blocks)
@@ -45,8 +53,9 @@ def milliseconds(work, *arguments):
     return 1000 * (process_time() - start)
 
 
-def move_to(program, op):
-    painted(laid_out(neighbourhood(folding_around(program, Overlay(program), op))))
+def move_to(program, overlay, op):
+    scene = untangled(neighbourhood(folding_around(program, overlay, op)))
+    painted(fitted(scene, SMALLEST_PANE, origin=NONE, keep_all=False))
 
 
 def main():
@@ -56,7 +65,8 @@ def main():
     for name, text in [*shapes(), *((Path(path).stem, Path(path).read_text()) for path in sys.argv[1:])]:
         program = load_text(text).program
         ops = [op for op in program.walk() if op.text]
-        moves = [milliseconds(move_to, program, op) for op in ops[:3] + random.Random(0).choices(ops, k=40)]
+        overlay, visited = Overlay(program), ops[:3] + random.Random(0).choices(ops, k=40)
+        moves = [milliseconds(move_to, program, overlay, op) for op in visited]
         whole = milliseconds(graph_svg, program, theme)
         print(f"{name:24}{len(ops):8,}{whole:12.0f}{median(moves):14.1f}{max(moves):13.1f}", flush=True)
 

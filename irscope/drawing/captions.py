@@ -57,7 +57,7 @@ def heading(op: Op, states: list[State]) -> list[Line]:
     names = list(dict.fromkeys(value.name.partition("#")[0] for value in op.results if value.name))
     if names:
         name = clipped(", ".join(names), _ONE_ROW)
-        if len(name) + len(kind[0]) + 3 <= _ONE_ROW:
+        if 2 * len(states) + len(name) + len(kind[0]) + 3 <= _ONE_ROW:
             return [Line((*_glyphs(states), (name, "value"), (" = ", "muted"), kind))]
         return [Line((*_glyphs(states), (name, "value"), (" =", "muted"))), Line((kind,))]
     symbol = ((" " + clipped(op.label), "attribute"),) if op.symbol else ()
@@ -116,7 +116,7 @@ def inline_operand(program: Program, op: Op, role: str) -> Line:
         text = literal(op) if is_constant(op) else "empty"
     spans: tuple[Span, ...] = (("◦ ", "muted"), (clipped(op.result.label, 18), "value"), (" = ", "muted"))
     spans += ((text, "number"), (f" ({role})", "muted")) if role else ((text, "number"),)
-    return Line(spans, (op.id, *(value.op for value in operands)), op.result.id)
+    return Line(spans, (op.id, *(value.op for value in operands)), op.result.id, stands_for=1)
 
 
 def fault_role(finding: Finding, value: Value, spelled: str) -> str:

@@ -48,6 +48,21 @@ def painted(layout: Layout, value: int = NONE) -> list[list[Run]]:
     ]
 
 
+def cropped(row: list[Run], left: int, width: int) -> list[Run]:
+    """Exactly `width` cells. A word that either end cuts is marked, so that `f32` never reads as `f3`."""
+    runs, x = [(" " * min(max(-left, 0), width), Ink())], -left
+    for text, ink in row:
+        start, end = max(-x, 0), max(width - x, 0)
+        if shown := text[start:end]:
+            if text[end : end + 1].isalnum():
+                shown = shown[:-1] + "…"
+            if text[:start][-1:].isalnum():
+                shown = "…" + shown[1:]
+            runs.append((shown, ink))
+        x += len(text)
+    return [*runs, (" " * (width - max(x, 0)), Ink())]
+
+
 def as_text(layout: Layout) -> str:
     return "".join("".join(text for text, _ in row).rstrip() + "\n" for row in painted(layout))
 

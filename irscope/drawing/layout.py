@@ -180,7 +180,10 @@ class _Builder:
                 (nx - self._output_room(n) // 2 for nx, n, s in ports[index + 1 :] if s is not slot),
                 default=1 << 60,
             )
-            if taken.isdisjoint(range(x + 1, x + size + 3)) and (
+            if box.node.is_chip and len(slot.outputs) == 1 < len(ports):
+                # Chips are for narrow panes, where a label beside the last of them would be cut.
+                left = x - size // 2
+            elif taken.isdisjoint(range(x + 1, x + size + 3)) and (
                 x + size + 1 < limit or len(slot.outputs) > 1
             ):
                 left = x + 2

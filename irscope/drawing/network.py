@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from irscope.drawing.scene import Edge, Node
+from irscope.drawing.scene import Edge, Node, Scene
 
 if TYPE_CHECKING:
     import networkx
@@ -21,11 +21,12 @@ def as_networkx(nodes: Iterable[Node], edges: Iterable[Edge]) -> "networkx.Multi
     return graph
 
 
-def untangled(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[Edge, ...]:
+def untangled(scene: Scene) -> Scene:
     """Turns upward each edge that closes a loop, and says `cycle` where a value depends on itself."""
+    nodes, edges = scene.nodes, scene.edges
     place = {node.key: index for index, node in enumerate(nodes)}
     if all(place[edge.source] < place[edge.target] for edge in edges):
-        return tuple(edges)
+        return scene
     loop_of = _components(nodes, edges)
     cycle_of = _components(nodes, (e for e in edges if e.state != "removed" and e.kind != "branch"))
 
@@ -39,7 +40,7 @@ def untangled(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[Edge, ...]:
         )
         return replace(edge, upward=True, role=f"{edge.role} ↻ cycle".strip() if is_cycle else edge.role)
 
-    return tuple(map(turned, edges))
+    return replace(scene, edges=tuple(map(turned, edges)))
 
 
 def _components(nodes: Sequence[Node], edges: Iterable[Edge]) -> dict[int, int]:

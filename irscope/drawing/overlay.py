@@ -5,10 +5,14 @@ from collections.abc import Iterable
 
 from irscope.model.change import Change, Mark
 from irscope.model.finding import Finding
-from irscope.model.ir import NONE, Op, Value
+from irscope.model.ir import NONE, Op, Order, Value
 from irscope.model.program import Program, defined_by
 
 _MOST_INHERITED = 10
+
+
+def text_order(op: Op) -> tuple[int, Order]:
+    return op.line, op.order
 
 
 class Overlay:
@@ -17,6 +21,8 @@ class Overlay:
     def __init__(
         self, program: Program, change: Change | None = None, findings: Iterable[Finding] = ()
     ) -> None:
+        self._program = program
+        self._users: dict[int, list[Op]] = {}
         self.marks: dict[int, Mark] = {}
         self.before: dict[int, Op] = {}
         self.ghosts: dict[int, Op] = {}
@@ -108,6 +114,12 @@ class Overlay:
         self.marks = {op: "removed" if mark == "added" else mark for op, mark in self.marks.items()}
         self.fresh_edges = "removed"
         return self
+
+    def users(self, value: int) -> list[Op]:
+        """In text order. Sorted once, since each move among thousands of users asks again."""
+        if value not in self._users:
+            self._users[value] = sorted(self._program.users(value), key=text_order)
+        return self._users[value]
 
     def findings_within(self, op: int) -> list[Finding]:
         found: list[Finding] = []

@@ -10,7 +10,7 @@ from itertools import accumulate, count, groupby
 from msgspec.structs import replace
 
 from irscope.drawing.captions import clipped, plain
-from irscope.drawing.scene import Cluster, Edge, Line, Node, Scene
+from irscope.drawing.scene import Cluster, Edge, Line, Node, Scene, frames_for
 from irscope.model.ir import NONE
 from irscope.model.program import Program
 
@@ -105,7 +105,7 @@ def _joined(
         edges[part_of[key]].append(Edge(key, connector.key, value, kind="branch" if value == NONE else "use"))
     return [
         Scene(
-            tuple(run), tuple(edges[number]), _frames_for(run, clusters), scene.selected, f"part {number + 1}"
+            tuple(run), tuple(edges[number]), frames_for(run, clusters), scene.selected, f"part {number + 1}"
         )
         for number, run in enumerate(runs)
     ]
@@ -115,14 +115,3 @@ def _destinations(parts: list[int]) -> str:
     if len(parts) > 3:
         return f"to {len(parts)} parts, {parts[0] + 1} to {parts[-1] + 1}"
     return f"to part {', '.join(str(part + 1) for part in parts)}"
-
-
-def _frames_for(nodes: list[Node], clusters: dict[int, Cluster]) -> tuple[Cluster, ...]:
-    needed: dict[int, Cluster] = {}
-    for node in nodes:
-        chain, key = [], node.cluster
-        while key != NONE and key not in needed:
-            chain.append(clusters[key])
-            key = chain[-1].parent
-        needed.update((cluster.key, cluster) for cluster in reversed(chain))
-    return tuple(needed.values())

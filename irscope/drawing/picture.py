@@ -5,6 +5,7 @@ from functools import cached_property
 
 from irscope.drawing.geometry import Layout
 from irscope.drawing.layout import laid_out
+from irscope.drawing.network import untangled
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.parts import split
 from irscope.drawing.scene import GLYPHS, Node, Scene, Span
@@ -20,7 +21,7 @@ _TOOLTIP_LINES, _TOOLTIP_COLUMNS = 40, 600
 
 class Picture:
     def __init__(self, program: Program, overlay: Overlay, scene: Scene) -> None:
-        self.program, self.overlay, self.scene = program, overlay, scene
+        self.program, self.overlay, self.scene = program, overlay, untangled(scene)
 
     @staticmethod
     def of(

@@ -1,8 +1,10 @@
 """What a def-use picture shows, with no positions yet. It holds no reference to the program."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from irscope.model.ir import NONE
 
@@ -32,6 +34,8 @@ class Line(Struct, frozen=True):
     spans: tuple[Span, ...]
     ops: tuple[int, ...] = ()
     value: int = NONE
+    stands_for: int = 0
+    """How many inline operands."""
 
     @property
     def text(self) -> str:
@@ -54,6 +58,8 @@ class Node(Struct, frozen=True):
     """The node at a connector's far end."""
     is_chip: bool = False
     """Drawn as its one line, with no border above or below."""
+    stands_for: int = 1
+    """How many users: more than one for "+n more"."""
 
 
 class Edge(Struct, frozen=True):
@@ -94,3 +100,35 @@ class Scene(Struct, frozen=True):
     """Outer before inner."""
     selected: int = NONE
     caption: str = ""
+
+    def neighbours(self, *, removed: bool = False) -> set[int]:
+        """The selection and the nodes joined to it, by edges that a step removed or else by the others."""
+        edges = (edge for edge in self.edges if (edge.state == "removed") == removed)
+        joined = {key for edge in edges if self.selected in edge.ends for key in edge.ends}
+        return {self.selected, *(node.key for node in self.nodes if node.key in joined and node.op != NONE)}
+
+
+def frames_for(nodes: Iterable[Node], clusters: dict[int, Cluster]) -> tuple[Cluster, ...]:
+    needed: dict[int, Cluster] = {}
+    for node in nodes:
+        chain, key = [], node.cluster
+        while key != NONE and key not in needed:
+            chain.append(clusters[key])
+            key = chain[-1].parent
+        needed.update((cluster.key, cluster) for cluster in reversed(chain))
+    return tuple(needed.values())
+
+
+def without_outer_frames(scene: Scene) -> Scene:
+    """A frame round the whole picture would take room and separate nothing: it becomes the caption."""
+    clusters, nodes = list(scene.clusters), scene.nodes
+    titles = [scene.caption] * bool(scene.caption)
+    while clusters and all(node.cluster != NONE for node in nodes):
+        outermost, *others = [cluster for cluster in clusters if cluster.parent == NONE]
+        if others:
+            break
+        titles.append(outermost.title)
+        clusters.remove(outermost)
+        clusters = [replace(c, parent=NONE) if c.parent == outermost.key else c for c in clusters]
+        nodes = tuple(replace(n, cluster=NONE) if n.cluster == outermost.key else n for n in nodes)
+    return replace(scene, nodes=nodes, clusters=tuple(clusters), caption=" › ".join(titles))

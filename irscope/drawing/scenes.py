@@ -1,14 +1,12 @@
 """Chooses what a picture shows: a whole program, or the neighbourhood of one op."""
 
 from collections.abc import Iterator, Mapping
-from heapq import heappop, heappush, nsmallest
+from heapq import heappop, heappush
 from itertools import count, islice
 
-from msgspec.structs import replace
-
 from irscope.drawing.folding import Folding, is_container
-from irscope.drawing.overlay import Overlay
-from irscope.drawing.scene import Scene
+from irscope.drawing.overlay import Overlay, text_order
+from irscope.drawing.scene import Scene, without_outer_frames
 from irscope.drawing.staging import FAN_OUT, staged
 from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
@@ -19,10 +17,6 @@ _SMALL_BODY = 40
 _SMALL_CHANGE = 30
 _SEARCH_LIMIT = 400
 _UP, _DOWN, _EITHER = -1, 1, 0
-
-
-def text_order(op: Op) -> tuple[int, tuple[int, ...]]:
-    return op.line, op.order
 
 
 def whole_scene(program: Program, overlay: Overlay) -> Scene:
@@ -94,7 +88,7 @@ def neighbourhood(folding: Folding, depth: int = DEFAULT_DEPTH, most: int = 120,
     if len(marks) <= _SMALL_CHANGE and not search.found.isdisjoint(marks):
         for op in filter(None, map(folding.op, marks)):
             search.spread(folding.holder(op).id, max(0, depth - 1))
-    return _without_outer_frames(staged(folding, search.found, crowded=search.crowded))
+    return without_outer_frames(staged(folding, search.found, crowded=search.crowded))
 
 
 def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
@@ -109,7 +103,7 @@ def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
             search.spread(folding.source(value), 0)
     if not search.found:
         return whole_scene(program, overlay) if len(program.ops) <= most else Scene((), ())
-    return _without_outer_frames(staged(folding, search.found, crowded=search.crowded))
+    return without_outer_frames(staged(folding, search.found, crowded=search.crowded))
 
 
 class _Search:
@@ -160,13 +154,14 @@ class _Search:
     def _below(self, key: int, most: int) -> Iterator[int]:
         folding, overlay = self.folding, self.folding.overlay
         for value in folding.defined(key):
-            users = self.program.users(value.id)
+            users = overlay.users(value.id)
             if len(users) > most:
                 self.crowded.add(value.id)
-                notable = [user for user in users if user.id in overlay.findings or user.id in overlay.marks]
-                users = (notable + nsmallest(most, users, key=text_order))[:most]
-            users += filter(None, map(folding.op, overlay.lost_users.get(value.id, ())[:most]))
-            for user in users:
+                marked = map(self.program.ops.get, overlay.findings.keys() | overlay.marks.keys())
+                notable = sorted((op for op in marked if op and value.id in op.operands), key=text_order)
+                users = (notable + users[:most])[:most]
+            lost = filter(None, map(folding.op, overlay.lost_users.get(value.id, ())[:most]))
+            for user in (*users, *lost):
                 holder = folding.holder(user)
                 if folding.is_inline(holder.id):
                     folding.draw_as_node(holder.id)
@@ -178,17 +173,3 @@ class _Search:
             yield from folding.entrances(block)[:most]
         if op and (parent := folding.yields_to(op)):
             yield parent.id
-
-
-def _without_outer_frames(scene: Scene) -> Scene:
-    """A frame round the whole picture would take room and separate nothing: it becomes the caption."""
-    clusters, nodes, titles = list(scene.clusters), scene.nodes, []
-    while clusters and all(node.cluster != NONE for node in nodes):
-        outermost, *others = [cluster for cluster in clusters if cluster.parent == NONE]
-        if others:
-            break
-        titles.append(outermost.title)
-        clusters.remove(outermost)
-        clusters = [replace(c, parent=NONE) if c.parent == outermost.key else c for c in clusters]
-        nodes = tuple(replace(n, cluster=NONE) if n.cluster == outermost.key else n for n in nodes)
-    return replace(scene, nodes=nodes, clusters=tuple(clusters), caption=" › ".join(titles))

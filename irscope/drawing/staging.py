@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from irscope.analysis.roles import short_role
 from irscope.drawing import captions
 from irscope.drawing.folding import Folding, Use, is_container, is_foldable
-from irscope.drawing.network import untangled
 from irscope.drawing.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State
 from irscope.model.ir import NONE, ROOT, Op, Value
 
@@ -51,8 +50,7 @@ class _Stage:
         ]
         if self.crowded is not None:
             nodes = [shown for node in nodes for shown in self._with_other_users(node, self.crowded)]
-        edges = untangled(nodes, self.edges)
-        return Scene(tuple(nodes), edges, tuple(self.clusters.values()), self.folding.selected)
+        return Scene(tuple(nodes), tuple(self.edges), tuple(self.clusters.values()), self.folding.selected)
 
     def _block_of(self, op: Op) -> int:
         """A ghost's block may have gone with it."""
@@ -128,7 +126,8 @@ class _Stage:
             elif is_ghost and self.folding.is_inline(source):
                 operand_lines.append(captions.inline_operand(self.program, self.program.ops[source], ""))
         if self.crowded is not None and len(operand_lines) > FAN_OUT:
-            operand_lines[FAN_OUT - 1 :] = [captions.plain(f"◦ +{len(operand_lines) - FAN_OUT + 1:,} more")]
+            others = len(operand_lines) - FAN_OUT + 1
+            operand_lines[-others:] = [replace(captions.plain(f"◦ +{others:,} more"), stands_for=others)]
         block = self._block_of(op)
         if not is_ghost:
             self._connect_control(op, is_open)
@@ -217,11 +216,12 @@ class _Stage:
         """A node that counts its users that are not drawn, and a "+n more" for each crowd of them."""
         extras, left_out = [], 0
         for value, _ in node.outputs if node.key not in self.overlay.ghosts else ():
-            others = len(self.program.users(value)) - len(self.drawn_users[value])
+            others = len(self.overlay.users(value)) - len(self.drawn_users[value])
             if others and value in crowded:
                 lines = (captions.plain(f"+{others:,} more"),)
-                extras.append(Node(next(self._spare_keys), "more", NONE, lines, node.cluster, link=node.key))
-                self.edges.append(Edge(node.key, extras[-1].key, value))
+                key = next(self._spare_keys)
+                extras.append(Node(key, "more", NONE, lines, node.cluster, link=node.key, stands_for=others))
+                self.edges.append(Edge(node.key, key, value))
             else:
                 left_out += others
         return [replace(node, users_left_out=left_out), *extras]

@@ -1,8 +1,13 @@
 """Which part of a layout a pane shows, and what lies under a cell of it."""
 
+from collections.abc import Iterable, Sequence
+
 from irscope.drawing.geometry import Box, Layout, Point
 from irscope.drawing.walking import Spot
 from irscope.model.ir import NONE
+
+_Area = tuple[int, int, int, int]
+"""Left, top, and one past the right and the bottom."""
 
 
 def selected_box(layout: Layout) -> Box | None:
@@ -23,6 +28,43 @@ def centred(layout: Layout, box: Box, size: Point) -> Point:
         return max(0, min(start + (length - room) // 2, start, whole - room))
 
     return along(box.x, box.width, layout.width, size[0]), along(box.y, box.height, layout.height, size[1])
+
+
+def fits(boxes: Sequence[Box], size: Point) -> bool:
+    return not boxes or _is_within(_bounds([_area(box) for box in boxes]), size)
+
+
+def revealing(layout: Layout, box: Box, corner: Point, size: Point) -> Point:
+    """The nearest corner that shows the box, then as many of its neighbours and their labels as fit."""
+    near = layout.scene.neighbours()
+    others = [other for other in layout.boxes if other.node.key in near]
+    others.sort(key=lambda other: abs(other.centre - box.centre) + 2 * abs(other.y - box.y))
+    area = _grown(_area(box), map(_area, others), size)
+    left, top, right, bottom = area
+    labels = [(label.x, label.y, label.x + len(label.text), label.y + 1) for label in layout.labels]
+    touching = (a for a in labels if top <= a[1] <= bottom and a[0] <= right and a[2] >= left)
+    left, top, right, bottom = _grown(area, touching, size)
+    return min(max(corner[0], right - size[0]), left), min(max(corner[1], bottom - size[1]), top)
+
+
+def _area(box: Box) -> _Area:
+    return box.x, box.y, box.x + box.width, box.y + box.height
+
+
+def _bounds(areas: Sequence[_Area]) -> _Area:
+    lefts, tops, rights, bottoms = zip(*areas)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _grown(area: _Area, others: Iterable[_Area], size: Point) -> _Area:
+    for other in others:
+        if _is_within(larger := _bounds((area, other)), size):
+            area = larger
+    return area
+
+
+def _is_within(area: _Area, size: Point) -> bool:
+    return area[2] - area[0] <= size[0] and area[3] - area[1] <= size[1]
 
 
 def pinned(box: Box, place: Point) -> Point:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from irscope.drawing.folding import Folding, is_container
-from irscope.drawing.scenes import text_order
 from irscope.model.ir import NONE, ROOT
 
 
@@ -33,7 +32,7 @@ def users(folding: Folding, key: int) -> list[Spot]:
     program, op = folding.program, folding.program.ops.get(key)
     spots: dict[int, int] = {}
     for value in folding.defined(key):
-        for user in sorted(program.users(value.id), key=text_order):
+        for user in folding.overlay.users(value.id):
             spots.setdefault(program.written(folding.holder(user)).id, value.id)
     spots.pop(key, None)
     if spots or op is None:

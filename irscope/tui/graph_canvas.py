@@ -9,7 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from irscope.drawing import viewport
-from irscope.drawing.cells import Ink, Run
+from irscope.drawing.cells import Ink, Run, cropped
 from irscope.drawing.geometry import Layout, Point
 from irscope.drawing.theme import Theme
 
@@ -47,21 +47,23 @@ class GraphCanvas(Widget):
         """`is_final` is false if another layout is on its way."""
         old = self.layout_shown
         is_same_picture = old is not None and old.scene == layout.scene
+        shown = (self._rows, self.corner)
         self.layout_shown, self._rows = layout, rows
         if self._kept_place and (box := viewport.selected_box(layout)):
-            self.corner = viewport.pinned(box, self._kept_place)
+            self.corner = viewport.revealing(layout, box, viewport.pinned(box, self._kept_place), self.size)
         elif not is_same_picture:
             self.action_centre()
         if is_final:
             self._kept_place = None
-        self.refresh()
+        if shown != (rows, self.corner):
+            self.refresh()
 
     def on_resize(self) -> None:
         self.action_centre()
 
     def action_centre(self) -> None:
-        if self.layout_shown and (box := viewport.selected_box(self.layout_shown)):
-            self.corner = viewport.centred(self.layout_shown, box, self.size)
+        if (layout := self.layout_shown) and (box := viewport.selected_box(layout)):
+            self.corner = viewport.revealing(layout, box, viewport.centred(layout, box, self.size), self.size)
             self.refresh()
 
     def action_pan(self, right: int, down: int) -> None:
@@ -114,9 +116,8 @@ class GraphCanvas(Widget):
         left, row = self.corner[0], y + self.corner[1]
         if not 0 <= row < len(self._rows):
             return Strip.blank(width, blank)
-        indent = Segment(" " * max(0, -left), blank)
-        strip = Strip([indent, *(Segment(text, _style(theme, ink)) for text, ink in self._rows[row])])
-        return strip.crop_extend(max(0, left), max(0, left) + width, blank)
+        runs = cropped(self._rows[row], left, width)
+        return Strip([Segment(text, _style(theme, ink)) for text, ink in runs], width)
 
 
 @lru_cache(maxsize=512)

@@ -1,18 +1,19 @@
 """The def-use graph around the selection."""
 
-from asyncio import to_thread
+from asyncio import sleep, to_thread
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
+from time import monotonic
 from typing import ClassVar
 
 from textual import events, work
 from textual.binding import Binding, BindingType
 
 from irscope.drawing.cells import Run, painted
-from irscope.drawing.condensing import condensed
 from irscope.drawing.folding import Folding, is_foldable
-from irscope.drawing.geometry import Layout
+from irscope.drawing.geometry import Layout, Point
+from irscope.drawing.network import untangled
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.scene import Scene
 from irscope.drawing.scenes import DEFAULT_DEPTH, folding_around, neighbourhood
@@ -27,6 +28,7 @@ from irscope.tui.graph_canvas import GraphCanvas
 from irscope.tui.messages import OpChosen
 
 _DEEPEST = 8
+_LONGEST_REST = 0.1
 
 
 class GraphView(GraphCanvas, can_focus=True):
@@ -120,10 +122,14 @@ class GraphView(GraphCanvas, can_focus=True):
     async def _draw(self) -> None:
         try:
             while self._is_stale and (folding := self._folding()):
-                self._is_stale = False
+                self._is_stale, start = False, monotonic()
                 scene = neighbourhood(folding, self._depth, 20 + 15 * self._depth, self._walk.origin)
-                scene = condensed(scene, self.size.height)
-                self.present(*await to_thread(_drawn, scene, self._value), is_final=not self._is_stale)
+                keep_all = self._depth > DEFAULT_DEPTH or self._folds.get(folding.selected, False)
+                drawn = await to_thread(_drawn, scene, self._value, self.size, self._walk.origin, keep_all)
+                self.present(*drawn, is_final=not self._is_stale)
+                if self._is_stale:
+                    # The layout thread shares the interpreter: under a held key it gets at most half.
+                    await sleep(min(monotonic() - start, _LONGEST_REST))
         finally:
             self._is_drawing = False
 
@@ -182,9 +188,11 @@ class GraphView(GraphCanvas, can_focus=True):
 
 
 @lru_cache(maxsize=64)
-def _drawn(scene: Scene, value: int) -> tuple[Layout, list[list[Run]]]:
-    # Graphviz loads here, in the layout thread, and not before the first frame.
-    from irscope.drawing.layout import laid_out
+def _drawn(
+    scene: Scene, value: int, size: Point, origin: int, keep_all: bool
+) -> tuple[Layout, list[list[Run]]]:
+    # Graphviz loads here, in the layout thread, and not before the first frame. So does networkx, for a loop.
+    from irscope.drawing.fitting import fitted
 
-    layout = laid_out(scene)
+    layout = fitted(untangled(scene), size, origin=origin, keep_all=keep_all)
     return layout, painted(layout, value)

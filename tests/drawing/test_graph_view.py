@@ -165,3 +165,14 @@ async def test_sideways_keys_reach_users_that_are_not_drawn():
     async with host.run_test(size=(160, 40)) as pilot:
         assert "+40 more" in await settled(pilot)
         assert "┃ %u49 = " in await settled(pilot, "down", "left")
+
+
+async def test_a_step_that_widens_the_selection_keeps_all_of_it_in_the_pane():
+    host = Host(PADDED, "%p")
+    async with host.run_test(size=(34, 12)) as pilot:
+        await settled(pilot, "greater_than_sign")
+        host.change = lower(host.program)
+        host.op = op_named(host.program, "%p")
+        host.show()
+        screen = await settled(pilot)
+        assert all(text in screen for text in ("┏", "┓", "┗", "┛", "insert_slice", "%a", "%f", "%r"))

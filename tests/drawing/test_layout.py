@@ -5,9 +5,9 @@ import pytest
 from irscope.analysis.diff import transition
 from irscope.analysis.findings import all_findings
 from irscope.drawing.cells import as_text
-from irscope.drawing.condensing import condensed
-from irscope.drawing.layout import laid_out
+from irscope.drawing.fitting import fitted
 from irscope.drawing.picture import Picture
+from irscope.model.ir import NONE
 from tests.drawing.helpers import assert_clean, function, program_of
 
 
@@ -48,7 +48,9 @@ def test_random_programs_and_changes_lay_out_cleanly(seed):
         findings = all_findings(program, False)
         for at in (None, *rng.choices(list(program.ops.values()), k=3)):
             picture = Picture.of(program, at, rng.randint(1, 4), change, findings)
-            for layout in (*picture.layouts(), laid_out(condensed(picture.scene, rng.choice([8, 12])))):
+            size = (34, rng.choice([8, 12]))
+            panes = [fitted(picture.scene, size, origin=NONE, keep_all=rng.random() < 0.3)] if at else []
+            for layout in (*picture.layouts(), *panes):
                 assert_clean(layout)
                 text = as_text(layout)
                 assert all(line.text in text for node in layout.scene.nodes for line in node.lines)
