@@ -15,7 +15,7 @@ One selection, an op and one of its values, drives every pane.
 | Source | Your text, with the current step's diff and each finding in line. The numbers are the lines of the input; text that a step wrote has none |
 | Def-use, Elements, Flow | The [graph](graphs.md) around the selection; [where each element goes](elements.md); the blocks and their [dominator tree](findings.md) |
 | Patterns, Findings, Op, Note | What applies at the op and why the rest does not; each finding explained; the op in full, with the step that made it; the step's note and value check |
-| History | The tree of steps. Moving the cursor goes to that step, and a new step from there starts a branch |
+| History | The tree of steps. Moving the cursor goes to that step, and a new step from there starts a branch. `u` and `r` skip a pass that changed nothing |
 
 `?` lists the keys below, and `ctrl+p` finds any action by name. Pressing `g`, `e` or `C` again moves the
 focus into that view and back.

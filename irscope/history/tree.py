@@ -45,6 +45,12 @@ class Step:
     """The child that redo goes to."""
 
     @property
+    def is_idle(self) -> bool:
+        """A pass that is known to have done nothing. Undo and redo go past it."""
+        is_a_pass = self.kind in ("pass", "dump") and self.parent is not None
+        return is_a_pass and bool(self.unchanged) and not (self.findings or self.note)
+
+    @property
     def title(self) -> str:
         return self.line.partition("\n")[0]
 

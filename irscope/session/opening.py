@@ -39,7 +39,11 @@ def _read(name: str) -> tuple[Origin, History | None]:
         return _log(origin, path)
     if path and path.is_file():
         check_file_size(path.stat().st_size, name)
-    data = read_input(name)
+    return _identified(origin, read_input(name))
+
+
+def _identified(origin: Origin, data: bytes) -> tuple[Origin, History | None]:
+    path = origin.path
     if is_walkthrough(path, data):
         return origin, read_walkthrough(data, origin.name)
     if not (path and path.is_file()) and logs.is_log(data):
@@ -58,3 +62,8 @@ def open_document(
         engine.close()
         raise
     return Session(origin, options, history, engine)
+
+
+def open_pasted(data: bytes, options: Options) -> Session:
+    origin, history = _identified(Origin("<paste>"), data)
+    return Session(origin, options, history, None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from irscope.files import as_text
 from irscope.history.tree import History
 from irscope.reading.loaded import Chunk
+from irscope.session.on_disk import OnDisk
 from irscope.tracing.logs import Log
 
 
@@ -29,8 +30,8 @@ class Origin:
     path: Path | None = None
     data: bytes = field(default=b"", repr=False)
     """The IR file as given; empty for a walkthrough or a log."""
-    saved: bytes | None = field(default=None, repr=False)
-    """What was last saved over it."""
+    on_disk: dict[int, OnDisk] = field(default_factory=dict, repr=False)
+    """What was last seen of each chunk that has been open."""
     chunks: tuple[Chunk, ...] = ()
     chunk_histories: dict[int, History] = field(default_factory=dict)
     """The work on chunks that are not open now."""

@@ -18,15 +18,21 @@ def whole_text(session: Session) -> str:
 
 def save_ir(session: Session, path: Path) -> None:
     """Saving over the input replaces only the open chunk, and keeps the prose around a code fence."""
-    text, origin = whole_text(session), session.origin
-    is_own_file = origin.path and origin.path.is_file() and path.is_file() and path.samefile(origin.path)
-    if is_own_file and origin.data:
-        whole = spliced(read_input(str(path)), session.chunk, text)
+    text, origin, on_disk = whole_text(session), session.origin, session.on_disk
+    if on_disk and on_disk.is_at(path):
+        data = on_disk.read()
+        try:
+            number = on_disk.number_in(data)
+        except UserError as error:
+            raise UserError(f"{error}: save it under another name") from None
+        whole = spliced(data, number, text)
         if whole is None and len(origin.chunks) > 1:
-            raise UserError(f"cannot put chunk {session.chunk} back into {path}: save it under another name")
-        text = whole or text
-        origin.saved = text.encode()
-    elif is_own_file and not origin.log and len(spans_of(as_text(read_input(str(path))))) > 1:
+            raise UserError(f"cannot put chunk {number} back into {path}: save it under another name")
+        write_atomically(path, whole or text)
+        on_disk.note((whole or text).encode(), number)
+        return
+    is_own_file = origin.path and origin.path.is_file() and path.is_file() and path.samefile(origin.path)
+    if is_own_file and not origin.log and len(spans_of(as_text(read_input(str(path))))) > 1:
         raise UserError(f"{path} has changed and holds several chunks: save this one under another name")
     write_atomically(path, text)
 

@@ -25,6 +25,7 @@ from irscope.model.offers import Offer, OrderReport, PatternInfo
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
 from irscope.reading.loaded import Loaded
+from irscope.session.on_disk import OnDisk
 from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
 from irscope.session.rereading import place_lost_attributes, relation_to
@@ -61,6 +62,11 @@ class Session:
         self.program = self.loaded.program
         origin.chunks = origin.chunks or self.loaded.chunks
         self.chunk = options.chunk or self.loaded.chunk
+        self.on_disk = (
+            origin.on_disk.setdefault(self.chunk, OnDisk(origin.path, origin.data, self.chunk))
+            if origin.path and origin.data and origin.path.is_file()
+            else None
+        )
         self.history = history or History(Step(origin.short_name, "input", source=self._input_text()))
         self.history.weights.update(self.loaded.weights)
         self._state = State(self.loaded.findings)
@@ -234,12 +240,16 @@ class Session:
     # Moving through the history.
 
     def undo(self) -> None:
-        if self.step.parent:
-            self.go_to(self.step.parent)
+        if step := self.step.parent:
+            while step.is_idle and step.parent:
+                step = step.parent
+            self.go_to(step)
 
     def redo(self) -> None:
-        if self.step.followed:
-            self.go_to(self.step.followed)
+        if step := self.step.followed:
+            while step.is_idle and step.followed:
+                step = step.followed
+            self.go_to(step)
 
     def go_to(self, step: Step) -> None:
         """A step known only by its text is read now, and so is its parent, to show what it changed."""

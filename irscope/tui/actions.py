@@ -44,6 +44,7 @@ GROUPS: dict[str, list[Action]] = {
         Action("a", "Apply a set of patterns to a fixed point", "stepping:fixed_point"),
         Action("O", "Does the order of the patterns here matter?", "stepping:compare_orders"),
         Action("E", "Edit the IR in $EDITOR, as a step", "editing:edit"),
+        Action("I", "Read the file again, as a step", "outside:reread"),
         Action("", "Reformat the IR as MLIR prints it, as a step", "editing:reformat"),
     ],
     "Real passes": [
@@ -100,6 +101,7 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
         ("tab, shift+tab", "Next and previous pane"),
         ("↑ ↓, k j", "Move"),
         ("ctrl+p", "Command palette"),
+        ("paste", "Open the pasted IR, or make it the next step"),
         ("click, wheel", "Select, scroll; a double click applies a pattern"),
     ],
     "Source": [

@@ -1,11 +1,13 @@
 """The application: one session, one selection, and the plumbing between actions and panes."""
 
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.events import Paste
 
 from irscope.drawing.theme import Theme
 from irscope.history.tree import Step
@@ -67,6 +69,8 @@ class IrscopeApp(App[str]):
         """While presenting, the last step shown that is on the presented path."""
         self.presented_path: list[Step] = []
         self.autosave: Autosave | None = None
+        self.unread_edit: tuple[Step, Path] | None = None
+        """An edit that could not be read, and the step that it started from."""
         self.answers: dict[str, list[str]] = {}
         """What was typed or ticked in each dialog, oldest first."""
         self.found_a_fault = False
@@ -84,6 +88,7 @@ class IrscopeApp(App[str]):
 
     def on_mount(self) -> None:
         self.set_interval(0.1, self._show_progress)
+        self.set_interval(1, self._watch_file)
         self.show_keys()
         self.panes.call_later(self._start, self)
 
@@ -263,11 +268,11 @@ class IrscopeApp(App[str]):
         if self.selection:
             self.panes.show(self.selection)
 
-    def tell(self, message: str, *, error: bool = False) -> None:
+    def tell(self, message: str, *, error: bool = False, seconds: int = 4) -> None:
         self.clear_notifications()
         self._told_at = self.session.step if self.selection else None
         severity = "error" if error else "information"
-        self.notify(printable(message), severity=severity, timeout=12 if error else 4, markup=False)  # type: ignore[arg-type]
+        self.notify(printable(message), severity=severity, timeout=12 if error else seconds, markup=False)  # type: ignore[arg-type]
 
     def failed(self, error: Exception) -> None:
         if not isinstance(error, UserError):
@@ -298,6 +303,17 @@ class IrscopeApp(App[str]):
         elif self._progress_frame:
             self._progress_frame = 0
             self.show_keys()
+
+    def _watch_file(self) -> None:
+        if self.selection and self.runner.idle and (on_disk := self.session.on_disk) and on_disk.has_news():
+            self.tell(f"{on_disk.path.name} has changed. I reads it again, as a step.", seconds=12)
+
+    def on_paste(self, event: Paste) -> None:
+        """A dialog's field takes a paste before it gets here."""
+        if self.selection and self.screen is self.panes and event.text.strip():
+            from irscope.tui.outside import offer_paste
+
+            offer_paste(self, event.text)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.show_keys)

@@ -92,7 +92,18 @@ class Reader(Dialog[bool]):
         self, heading: str, paragraphs: Sequence[RenderableType], theme: Theme, action: str = ""
     ) -> None:
         hint = f"enter {action} · esc closes" if action else "↑↓ scroll · esc closes"
-        super().__init__(heading, hint, Page(theme, paragraphs))
+        self.page = Page(theme, paragraphs)
+        super().__init__(heading, hint, self.page)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        """A short text leaves the panes around it in view."""
+        page = self.page
+        if page.count < self.size.height:
+            lines = sum(len(page.item_lines(index, page.text_width)) for index in range(page.count))
+            self.frame.styles.height = lines + self.frame.gutter.height
 
 
 class _Choices(Menu, can_focus=False):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from irscope.engine.outcomes import Outcome
 from irscope.history.tree import Step
 from irscope.model.errors import UserError
-from irscope.tui.dialogs import Reader
+from irscope.tui.dialogs import Chooser, Reader
 from irscope.tui.text import plain
 
 if TYPE_CHECKING:
@@ -21,6 +21,23 @@ _TAKES_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "
 
 
 def edit(app: "IrscopeApp") -> None:
+    if not (app.unread_edit and app.unread_edit[0] is app.session.step and app.unread_edit[1].exists()):
+        _edit_afresh(app)
+        return
+    draft = app.unread_edit[1]
+
+    def answered(chosen: list[int] | None) -> None:
+        if chosen == [0]:
+            _edit_file(app, draft)
+        elif chosen:
+            draft.unlink()
+            _edit_afresh(app)
+
+    choices = [("Go on with it", ""), ("Discard it", "and start from this step's text")]
+    app.push_screen(Chooser("Your last edit could not be read", choices, app.palette), answered)
+
+
+def _edit_afresh(app: "IrscopeApp") -> None:
     handle, name = tempfile.mkstemp(".mlir", "irscope-")
     with os.fdopen(handle, "w", encoding="utf-8") as stream:
         stream.write(app.here.program.text())
@@ -44,17 +61,26 @@ def _edit_file(app: "IrscopeApp", path: Path, line: int | None = None) -> None:
 
     def finish(result: Outcome | UserError) -> None:
         if isinstance(result, UserError):
-            lines = [plain(str(result)), plain(f"\nYour text is kept in {path}", app.palette.muted)]
+            app.unread_edit = app.session.step, path
+            kept = f"\nYour text is kept in {path}, and E offers it again."
+            lines = [plain(str(result)), plain(kept, app.palette.muted)]
             reader = Reader("The edit cannot be read", lines, app.palette, action="edits it again")
             app.push_screen(reader, lambda again: _edit_file(app, path) if again else None)
             return
         path.unlink()
-        if failure or not (result.change.before or result.change.after):
-            app.tell(failure or "Nothing was changed.", error=bool(failure))
-        elif result.notices:
-            app.tell(" ".join(result.notices))
+        if failure:
+            app.tell(failure, error=True)
+        else:
+            tell_outcome(app, result)
 
     app.runner.submit("Reading the edit", work, finish)
+
+
+def tell_outcome(app: "IrscopeApp", outcome: Outcome) -> None:
+    if not (outcome.change.before or outcome.change.after):
+        app.tell("Nothing was changed.")
+    elif outcome.notices:
+        app.tell(" ".join(outcome.notices))
 
 
 def _run_in_terminal(app: "IrscopeApp", command: list[str]) -> str | None:

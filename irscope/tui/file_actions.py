@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irscope.files import read_input, write_atomically
+from irscope.files import write_atomically
 from irscope.model.errors import UserError
 from irscope.session import saving
 from irscope.tui.dialogs import Chooser, Prompt
@@ -31,12 +31,9 @@ def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[
         if not os.path.lexists(path):
             start(path)
             return
-        is_input = origin.path and origin.data and path.is_file() and path.resolve() == origin.path.resolve()
-        state = (
-            "has changed since you opened it"
-            if is_input and read_input(str(path)) != (origin.saved or origin.data)
-            else "exists"
-        )
+        on_disk = app.session.on_disk
+        has_changed = on_disk and on_disk.is_at(path) and on_disk.read() != on_disk.data
+        state = "has changed since you opened it" if has_changed else "exists"
         choices = [("Keep it", "and write nothing"), ("Replace it", "")]
         app.push_screen(
             Chooser(f"{path} {state}", choices, app.palette),

@@ -67,7 +67,8 @@ class HistoryView(Menu):
         status = self._status(step)
         indent = self._indents[step]
         forks = step.parent is not None and step.parent.children[0] is not step
-        branch = "│" * min(indent - forks, 6) + "├" * forks
+        is_grouped = step.group not in ("", step.line)
+        branch = "│" * min(indent - forks, 6) + "├" * forks + "  " * is_grouped
         style = theme.muted if step.unchanged and step.parent else ""
         name = Text.assemble((f"{branch}{step.depth} ", theme.muted), plain(step.title, style))
         name.truncate(max(self._width - as_strip(status).cell_length, 4), overflow="ellipsis", pad=True)

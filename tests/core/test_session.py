@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -66,3 +67,18 @@ def test_a_jump_into_a_long_history_reads_only_the_step_and_its_parent():
         assert session.findings_at(history.steps[20]) is None
         session.undo()
         assert (session.change.summary(), session.program.text()) == ("+1", source(39))
+
+
+def test_undo_and_redo_skip_passes_that_changed_nothing():
+    texts = [f"%a = arith.constant {n} : i32\n" for n in (0, 0, 0, 1, 1, 2)]
+    history = History(Step("input", "input", source=lambda: texts[0]))
+    for earlier, text in pairwise(texts):
+        history.add(
+            history.steps[-1], Step("a pass", "dump", unchanged=text == earlier, source=lambda t=text: t)
+        )
+    with Session.open_history(history, "log") as session:
+        visited = []
+        for move in (session.redo, session.redo, session.undo, session.undo):
+            move()
+            visited.append(session.step.depth)
+    assert visited == [3, 5, 3, 0]

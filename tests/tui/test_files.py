@@ -1,6 +1,9 @@
 import shutil
 from pathlib import Path
 
+import pytest
+from textual.events import Paste
+
 from irscope.drawing.theme import load_theme
 
 CONV = Path(__file__).parents[2] / "samples/conv.mlir"
@@ -117,3 +120,50 @@ async def test_work_after_a_save_is_offered_by_the_walkthrough_too(tui, tmp_path
             await user.press("enter")
             assert len(user.steps) == 2
             assert user.steps == steps
+
+
+def case(name):
+    return f"func.func @{name}(%x: f32) -> f32 {{\n  %dead = arith.negf %x : f32\n  return %x : f32\n}}\n"
+
+
+async def save_over(user, path):
+    await user.press("w")
+    await user.answer(str(path))
+    await user.press("down", "enter")
+
+
+async def test_a_chunk_is_saved_where_it_now_stands(tui, tmp_path):
+    path = tmp_path / "cases.mlir"
+    path.write_text("// -----\n".join([case("a"), case("b")]))
+    async with tui(path, chunk=2) as user:
+        await user.press("enter")
+        path.write_text("// -----\n".join([case("new"), case("a"), case("b")]))
+        await save_over(user, path)
+        assert path.read_text() == "// -----\n".join([case("new"), case("a"), user.text])
+        assert "%dead" not in user.text
+        await user.press("u")
+        await save_over(user, path)
+        assert path.read_text() == "// -----\n".join([case("new"), case("a"), case("b")])
+
+
+async def test_a_chunk_that_was_edited_elsewhere_is_not_overwritten_but_can_be_read(tui, tmp_path):
+    path = tmp_path / "cases.mlir"
+    path.write_text("// -----\n".join([case("a"), case("b")]))
+    async with tui(path, chunk=2) as user:
+        edited = "// -----\n".join([case("new"), case("a"), case("b").replace("arith.negf", "math.absf")])
+        path.write_text(edited)
+        await user.until(lambda: "has changed" in user.told)
+        await save_over(user, path)
+        assert (path.read_text(), "another name" in user.told) == (edited, True)
+        await user.press("I")
+        assert user.steps == ["read cases.mlir"]
+        assert "@b" in user.text and "math.absf" in user.text
+
+
+@pytest.mark.parametrize(("keys", "steps"), [(["enter"], []), (["down", "enter"], ["paste"])])
+async def test_pasted_ir_is_opened_or_becomes_a_step(tui, keys, steps):
+    async with tui() as user:
+        user.app.post_message(Paste(case("pasted")))
+        await user.settle()
+        await user.press(*keys)
+        assert (user.text, user.steps) == (case("pasted"), steps)

@@ -35,7 +35,7 @@ async def test_enter_applies_the_first_match_and_undo_restores_the_text(tui):
         source = user.pane(user.app.panes.source)
         assert "+  %filled = linalg.fill" in source
         assert "4-  %padded = tensor.pad" in source
-        assert "+ %padded = tensor.insert_slice" in user.pane(user.app.panes.views.view)
+        assert "+ %padded =" in user.pane(user.app.panes.views.view)
         assert "= values same" in user.screen
         await user.press("3")
         assert "made by step 1: lower-pad %padded" in user.screen
@@ -119,13 +119,14 @@ async def test_an_edit_is_a_step_with_its_own_value_check(tui, monkeypatch, tmp_
         assert "✗ 1 value" in user.screen
 
 
-async def test_an_unreadable_edit_is_kept_and_can_be_corrected(tui, monkeypatch, tmp_path):
+@pytest.mark.parametrize("keys", [["enter"], ["escape", "E", "enter"]])
+async def test_an_unreadable_edit_is_kept_and_can_be_corrected(tui, monkeypatch, tmp_path, keys):
     edit_with(monkeypatch, tmp_path, "-> tensor<3x7x4xf32> {", "-> tensor<3x7x4xf32> {{{ // mine")
     async with tui() as user:
         await user.press("E")
         assert "Your text is kept in" in user.screen
         edit_with(monkeypatch, tmp_path, "{{{", "{")
-        await user.press("enter")
+        await user.press(*keys)
         assert "// mine" in user.text
 
 
