@@ -32,7 +32,7 @@ def part_for(whole: Program, edit: LineEdit) -> "Part | None":
     near.update((op.id, op) for each in touched for op in _neighbours(whole, each))
     altered = (value for op in edit.rewritten for value in whole.ops[op].results)
     users = [user for value in altered for user in whole.users(value.id)]
-    shown = skeleton(whole, [*near.values(), *users])
+    shown = skeleton(whole, [whole.root, *near.values(), *users])
     stubs = {op.id: op for op in _needed(whole, edit, near.values(), shown) if op.id not in shown}
     if not all(op.text and op.parent in shown for op in stubs.values()):
         return None
@@ -76,6 +76,18 @@ class Part:
         return any(outer.id == owner for op in hidden for outer in whole.ancestors(op))
 
 
+def is_in_scope(program: Program) -> bool:
+    """Whether every use is. The reader ties any other to the nearest namesake, which a part may lack."""
+    for op in program.ops.values():
+        around = {each.block for each in (op, *program.ancestors(op))}
+        for value in program.operands(op):
+            home = _home(program.ops[value.op], value)
+            regions = () if home in around else program.ops[program.block_owner[home]].regions
+            if any(around.isdisjoint(ids) for region in regions if home in (ids := {b.id for b in region})):
+                return False
+    return True
+
+
 def _neighbours(program: Program, op: Op) -> list[Op]:
     index = program.index_in_block(op)
     return program.ops_in(op.block)[max(index - 1, 0) : index + 2]
@@ -111,8 +123,8 @@ def _frame(op: Op) -> object:
 
 def _bindings(ops: Iterable[Op]) -> dict[int, tuple[str, str, int]]:
     """The name, type and block of each value that they define."""
+    return {value.id: (value.name, value.type, _home(op, value)) for op in ops for value in defined_by(op)}
 
-    def home(op: Op, value: Value) -> int:
-        return op.block if value.block == NONE else value.block
 
-    return {value.id: (value.name, value.type, home(op, value)) for op in ops for value in defined_by(op)}
+def _home(op: Op, value: Value) -> int:
+    return op.block if value.block == NONE else value.block

@@ -7,7 +7,7 @@ from irscope.analysis.diff import change_of
 from irscope.analysis.diff_lines import Relation
 from irscope.analysis.diff_matching import Matching
 from irscope.analysis.diff_names import NameMatching
-from irscope.analysis.diff_part import part_for
+from irscope.analysis.diff_part import is_in_scope, part_for
 from irscope.model.change import Change
 from irscope.model.errors import UserError
 from irscope.model.program import Program
@@ -28,7 +28,8 @@ def read_change(
         # Whatever the reader has to say, it says of the whole text, with the true line numbers.
         with suppress(UserError):
             loaded = read(text if isinstance(source, str) else text.encode(errors="surrogateescape"))
-            if not (loaded.notices or loaded.chunks) and loaded.program.text() == text:
+            is_plain = not (loaded.notices or loaded.chunks) and loaded.program.text() == text
+            if is_plain and (loaded.verified or is_in_scope(loaded.program)):
                 change = _aligned(part.program, loaded.program, relation)
                 if part.holds(change):
                     return change, None

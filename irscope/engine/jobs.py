@@ -20,6 +20,7 @@ from irscope.reading.load import load, load_text
 from irscope.reading.loaded import Loaded
 
 if TYPE_CHECKING:
+    from irscope.analysis.diff_lines import Relation
     from irscope.patterns.catalogue import Catalogue
 
 
@@ -91,17 +92,21 @@ class Workspace:
 
         return order_matters(self.catalogue, self.program, self.program.ops[op])
 
-    def text_step(self, source: bytes | str, name: str, opt: str | None) -> Outcome:
-        """The step from the program to another text."""
-        from irscope.analysis.diff import transition
+    def text_step(self, source: bytes | str, name: str, opt: str | None, relation: "Relation") -> Outcome:
+        """The step from the program to another text. Going backwards, its findings are the later step's."""
+        from irscope.analysis.diff_reading import read_change
 
         with paused_collector():
-            loaded = _loaded(source, name, None, opt)
-            change = transition(self.program, loaded.program)
+            change, whole = read_change(
+                self.program, source, relation, lambda text: _loaded(text, name, None, opt), in_part=not opt
+            )
+            lost = lost_attributes(self.program, change.inverse()) if relation.backwards else ()
             with self._applied([change]):
-                findings = all_findings(self.program, loaded.verified)
-                lost = lost_attributes(self.program, change)
-        return Outcome(change, findings, lost, weights=loaded.weights, notices=loaded.notices)
+                lost = lost if relation.backwards else lost_attributes(self.program, change)
+                if whole is None:
+                    return Outcome(change, updated_findings(self.program, change, self.findings), lost)
+                findings = all_findings(self.program, whole.verified)
+        return Outcome(change, findings, lost, weights=whole.weights, notices=whole.notices)
 
     def _outcomes(self, steps: Sequence[Rewritten]) -> list[Outcome]:
         outcomes, findings = [], self.findings
