@@ -1,5 +1,6 @@
 """Times the TUI from outside, through a pseudo-terminal of 200x60."""
 
+import io
 import os
 import re
 import statistics
@@ -14,6 +15,9 @@ import psutil
 COLUMNS, ROWS = 200, 60
 _MOST_STEPS = 4
 """All that the smallest input offers."""
+_HOME = "\x1b[H"
+_HELD_KEYS, _REPEAT_SECONDS = 90, 1 / 30
+_SELECTED_LINE = re.compile("┃▌ *(\\d+)".encode())
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
@@ -27,6 +31,7 @@ class Tui:
             env=os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
         )
         self.child.delaybeforesend = self.child.delayafterread = None
+        self.output = self.child.logfile_read = io.BytesIO()
 
     def until(self, wanted: str) -> float:
         """The moment at which matching text was written."""
@@ -50,6 +55,36 @@ class Tui:
         self.child.send(keys)
         return self.until(wanted) - start
 
+    def settled(self, keys: str) -> float:
+        """Until the last frame that a key causes, which holds the graph."""
+        self.quiet()
+        start = time.perf_counter()
+        self.child.send(keys)
+        return self.quiet() - start
+
+    def selected_line(self) -> int:
+        return int(_SELECTED_LINE.findall(_ESCAPES.sub(b"", self.output.getvalue()[-500_000:]))[-1])
+
+    def held(self) -> float:
+        """How long the screen runs on after a held key is let go. It must end where single presses do."""
+        self.settled(_HOME)
+        for _ in range(_HELD_KEYS):
+            self.child.send("j")
+            self.quiet(0.05)
+        self.quiet()
+        wanted = self.selected_line()
+        self.settled(_HOME)
+        start = time.perf_counter()
+        for press in range(1, _HELD_KEYS + 1):
+            while (wait := start + press * _REPEAT_SECONDS - time.perf_counter()) > 0:
+                with suppress(pexpect.TIMEOUT):
+                    self.child.read_nonblocking(1 << 20, wait)
+            self.child.send("j")
+        released = time.perf_counter()
+        lag = self.quiet() - released
+        assert self.selected_line() == wanted, "a key was dropped"
+        return lag
+
     def megabytes(self) -> float:
         main = psutil.Process(self.child.pid)
         return sum(each.memory_info().rss for each in (main, *main.children(recursive=True))) / 1e6
@@ -61,8 +96,9 @@ def measure(path: Path, repeats: int) -> dict[str, float]:
     try:
         figures = {"start": tui.until("no errors|✗ \\d|! \\d") - tui.started}
         tui.quiet(1.5)
+        held = tui.held()
         samples: dict[str, list[float]] = {
-            name: [] for name in ("step", "undo", "redo", "move", "scroll", "search")
+            name: [] for name in ("step", "undo", "redo", "move", "graph", "scroll", "search")
         }
         for step in range(1, min(repeats, _MOST_STEPS) + 1):
             tui.child.send("n")
@@ -74,6 +110,8 @@ def measure(path: Path, repeats: int) -> dict[str, float]:
         for turn in range(repeats):
             samples["move"].append(tui.latency("jk"[turn % 2], "▌"))
         for turn in range(repeats):
+            samples["graph"].append(tui.settled("jjjjk"[turn % 5]))
+        for turn in range(repeats):
             samples["scroll"].append(tui.latency(("\x1b[6~", "\x1b[5~")[turn % 2], "▌"))
         tui.latency("/", "esc returns")
         typed = "tensor.emptyz"
@@ -81,6 +119,6 @@ def measure(path: Path, repeats: int) -> dict[str, float]:
             keys = typed[:2] if length == 2 else typed[length - 1]
             samples["search"].append(tui.latency(keys, "▌" if length < len(typed) else "z"))
         medians = {name: statistics.median(times) for name, times in samples.items()}
-        return figures | medians | {"memory": tui.megabytes()}
+        return figures | medians | {"held": held, "memory": tui.megabytes()}
     finally:
         tui.child.close(force=True)
