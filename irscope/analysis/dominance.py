@@ -59,12 +59,22 @@ class Dominance:
 
     def anchor(self, value: Value, user: Op) -> Op | None:
         """The op at or around `user` in the region that defines the value."""
-        blocks = self.flow(self.home(value)).successors
-        while user.block not in blocks:
-            if user.parent == NONE:
+        return self.holder(user, self.home(value))
+
+    def holder(self, op: Op, block: int) -> Op | None:
+        """The op at or around `op` in the region that holds the block."""
+        blocks = self.flow(block).successors
+        while op.block not in blocks:
+            if op.parent == NONE:
                 return None
-            user = self.program.ops[user.parent]
-        return user
+            op = self.program.ops[op.parent]
+        return op
+
+    def precedes(self, op: Op, other: Op) -> bool:
+        """Whether every path to `other` passes `op` first. Both are in one region."""
+        if op.block == other.block:
+            return op.order < other.order
+        return self.flow(op.block).dominates(op.block, other.block)
 
     def barrier(self, value: Value, user: Op) -> Op | None:
         """The op isolated from above that holds the use and not the definition."""

@@ -1,5 +1,6 @@
 """The errors of some ops: bad operands by MLIR's rules, and all else by MLIR's verifier."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -14,9 +15,11 @@ from irscope.mlir.verify import Complaint, complaints
 from irscope.model.finding import Finding, Kind
 from irscope.model.ir import Op
 from irscope.model.program import Program
+from irscope.reading.patches import NULL_TYPE
 
 BATCH_OPS = 400
 """An error costs MLIR time in proportion to the function around it, so it is shown a part at a time."""
+_NOT_AFFINE = re.compile("cannot be used as a (dimension id|symbol)|valid dimension or symbol")
 
 
 def all_errors(program: Program) -> list[Finding]:
@@ -44,7 +47,7 @@ def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
         for op in batch:
             if op.id in with_bad_operands:
                 errors += _operand_errors(dominance, op)
-            if op.id in rejected and not _only_misspelled(program, op):
+            if op.id in rejected and not _only_misspelled(program, op) and not _has_null_operand(program, op):
                 errors.append(_verifier_error(program, op, rejected[op.id]))
     return errors
 
@@ -90,9 +93,32 @@ def _only_misspelled(program: Program, op: Op) -> bool:
     return would_verify(program, replace(op, operand_types=real_types))
 
 
+def _has_null_operand(program: Program, op: Op) -> bool:
+    """A null value has no type either, which is no second fault."""
+    return any(value.kind == "dangling" and value.type == NULL_TYPE for value in program.operands(op))
+
+
+def _non_affine_operand(program: Program, op: Op) -> int | None:
+    """The first index that MLIR still refuses when the others are replaced by valid symbols."""
+    chosen = skeleton(program, [op])
+    stand_ins = _stand_ins(Dominance(program, traits), chosen.values())
+    indices = [index for index, kind in enumerate(op.operand_types) if kind == "index"]
+    for index in indices:
+        others = {(op.id, other): "index" for other in indices if other != index}
+        if op.id in complaints(program, chosen, stand_ins | others):
+            return index
+    return None
+
+
 def _verifier_error(program: Program, op: Op, complaint: Complaint) -> Finding:
     message = complaint.message
-    if not type_rules.is_malformed(message) and (why := type_rules.explain(program, op)).lines:
+    if _NOT_AFFINE.search(message) and (index := _non_affine_operand(program, op)) is not None:
+        explanation = type_rules.not_affine(program, op, index)
+        return Finding("verifier", "error", op.id, message, explanation, index)
+    if (
+        not type_rules.is_malformed(message)
+        and (why := type_rules.explain(program, op, complaint.implied_maps)).lines
+    ):
         return Finding("type", "error", op.id, message, "\n".join(why.lines), why.operand)
     kind: Kind = "type" if type_rules.is_about_types(message) else "verifier"
     lines = [*complaint.notes, *([type_rules.signature(program, op)] if kind == "type" else [])]

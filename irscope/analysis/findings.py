@@ -39,7 +39,7 @@ def updated_findings(program: Program, change: Change, previous: Sequence[Findin
 def _with_warnings(program: Program, errors: list[Finding], ops: Iterable[Op]) -> list[Finding]:
     """Adds the warnings of those ops that have no error."""
     broken = {error.op for error in errors}
-    suspects = (op for op in ops if op.name in SUSPECTS and op.id not in broken)
+    suspects = (op for op in ops if (op.name in SUSPECTS or op.opaque) and op.id not in broken)
     return [*errors, *(doubt for op in suspects for doubt in warnings(program, op))]
 
 

@@ -11,7 +11,7 @@ from irscope.model.program import Program
 from irscope.model.types import function_signature, shaped
 from irscope.model.wording import counted
 
-_YIELDS_ITS_RESULTS = frozenset(
+YIELDS_ITS_RESULTS = frozenset(
     {"scf.for", "scf.if", "scf.execute_region", "scf.index_switch", "affine.for", "affine.if"}
 )
 
@@ -80,7 +80,7 @@ def _handovers(program: Program, op: Op) -> Iterator[Handover]:
         yield Handover(op, everything, signature[0], f"{op.attribute('callee')} takes")
     elif op.name.endswith(".return") and own_type.startswith("("):
         yield Handover(op, everything, function_signature(own_type)[1], f"{parent.label} returns")
-    elif op.name.endswith(".yield") and parent.name in _YIELDS_ITS_RESULTS:
+    elif op.name.endswith(".yield") and parent.name in YIELDS_ITS_RESULTS:
         yield Handover(op, everything, _types(parent.results), f"the {parent.name} gives")
     elif op.name == "scf.yield" and parent.name == "scf.while":
         yield Handover(op, everything, parent.operand_types, "the scf.while carries")

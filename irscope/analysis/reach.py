@@ -5,6 +5,7 @@ from collections.abc import Sequence, Set
 from msgspec.structs import replace
 
 from irscope.analysis.skeleton import is_traced, symbols_named
+from irscope.analysis.spelling import names_like
 from irscope.model.change import Change
 from irscope.model.finding import Finding
 from irscope.model.ir import NONE, Op
@@ -34,7 +35,11 @@ def affected(program: Program, change: Change) -> dict[int, Op]:
     # A block that gains or loses its last op gains or loses that op's edges.
     rewired.update(op.parent for op in found if op.successors and op.id != program.ops_in(op.block)[-1].id)
     for op_id in rewired & program.ops.keys():
-        found += program.walk(program.ops[op_id])
+        inside = list(program.walk(program.ops[op_id]))
+        # A use that is out of scope lies outside, and depends on where this op stands.
+        found += inside
+        if program.ops[op_id].symbol is None:
+            found += (user for op in inside for value in defined_by(op) for user in program.users(value.id))
     symbols.discard(None)
     if symbols:
         found += (op for op in program.ops.values() if op.symbol in symbols or symbols & symbols_named(op))
@@ -55,7 +60,21 @@ def reworded(program: Program, change: Change, reached: Set[int], findings: Sequ
     if any(op.id in change.cosmetic for op in altered):
         return {finding.op for finding in findings}
     inside = {inner.id for op in altered for inner in program.walk(op)} if findings else set()
-    return {f.op for f in findings if f.op in inside or not f.basis.isdisjoint(reached)}
+    names = {v.name.partition("#")[0] for op in (*change.before, *change.after) for v in defined_by(op)}
+    return {
+        f.op
+        for f in findings
+        if f.op in inside or not f.basis.isdisjoint(reached) or _may_suggest(program, f, names)
+    }
+
+
+def _may_suggest(program: Program, finding: Finding, names: Set[str]) -> bool:
+    """Whether it is about an undefined name that is like one of these."""
+    operands = program.ops[finding.op].operands
+    if finding.operand is None or finding.operand >= len(operands):
+        return False
+    value = program.values[operands[finding.operand]]
+    return value.kind == "dangling" and not names.isdisjoint(names_like(value.name))
 
 
 def _neighbours(program: Program, op: Op) -> list[Op]:

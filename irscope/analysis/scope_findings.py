@@ -3,10 +3,13 @@
 from irscope.analysis.control_flow import block_name, digraph, path_text
 from irscope.analysis.dominance import Dominance, Fault
 from irscope.analysis.explanation import shortened
+from irscope.analysis.passing_rules import YIELDS_ITS_RESULTS
 from irscope.analysis.roles import operand_role
+from irscope.analysis.spelling import values_like
 from irscope.model.finding import Finding
 from irscope.model.ir import Op, Value
 from irscope.model.program import Program
+from irscope.model.wording import counted
 
 
 def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Finding:
@@ -19,7 +22,7 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
     reads = needed_first(dominance, definition, anchor) if definition and anchor else {}
     path: tuple[int, ...] = ()
     if fault is Fault.DANGLING:
-        message, lines = _dangling(value, role)
+        message, lines = _dangling(dominance, value, op, role)
     elif anchor is None:
         lines = _out_of_scope(dominance, value, op)
     elif barrier := dominance.barrier(value, op):
@@ -37,6 +40,11 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
             f"{value.label} is defined later in the same block, {_where(program, value)}.",
             f"Move its definition above {user}.",
         ]
+        moved = (inner for link in sorted(reads) for inner in program.walk(program.ops[link]))
+        if accesses := sorted({inner.name for inner in moved if _accesses_memory(inner)}):
+            lines.append(
+                f"That moves {', '.join(accesses)}: mind the reads and writes of memory that it passes."
+            )
     else:
         home = dominance.home(value)
         path = dominance.flow(home).path_avoiding(home, anchor.block)
@@ -51,7 +59,8 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
 def needed_first(dominance: Dominance, definition: Op, anchor: Op) -> dict[int, list[int]]:
     """The ops that `definition` depends on and that do not stand above `anchor`, each with those it reads.
 
-    Both ops are in one region. `anchor` is among the keys if the two form a cycle.
+    Both ops are in one region. `anchor` is among the keys if the two form a cycle. To read a value that is
+    out of scope is to depend on the op that holds it.
     """
     program = dominance.program
     reads: dict[int, list[int]] = {}
@@ -65,11 +74,11 @@ def needed_first(dominance: Dominance, definition: Op, anchor: Op) -> dict[int, 
             continue
         for inner in program.walk(current):
             for value in program.operands(inner):
-                producer = program.producer(value.id)
-                in_region = producer and producer.block in dominance.flow(anchor.block).successors
-                if producer and in_region and dominance.fault(value, anchor):
-                    reads[current.id].append(producer.id)
-                    pending.append(producer)
+                source = dominance.holder(program.ops[value.op], anchor.block)
+                is_internal = source is current and value not in current.results
+                if source and not is_internal and not dominance.precedes(source, anchor):
+                    reads[current.id].append(source.id)
+                    pending.append(source)
     return reads
 
 
@@ -96,11 +105,27 @@ def _cycle(program: Program, value: Value, anchor: Op, reads: dict[int, list[int
     ]
 
 
-def _dangling(value: Value, role: str) -> tuple[str, list[str]]:
+def _accesses_memory(op: Op) -> bool:
+    """An op that makes a view of a buffer, or asks for its size, does not."""
+    takes_buffer = any(kind.startswith("memref<") for kind in op.operand_types)
+    is_view = any(value.type.startswith("memref<") for value in op.results) and not op.name.endswith("call")
+    return takes_buffer and not is_view and op.name != "memref.dim"
+
+
+def _dangling(dominance: Dominance, value: Value, user: Op, role: str) -> tuple[str, list[str]]:
     if value.name.startswith("%"):
+        alike = values_like(dominance, value.name, user)
+        mend = "Define it above this use, or correct the name."
+        if alike and "#" in value.name:
+            group = alike[0].name.partition("#")[0]
+            results = dominance.program.ops[alike[0].op].results
+            count = sum(result.name.partition("#")[0] == group for result in results) or 1
+            mend = f"{group} names only {counted(count, 'value')}, and the first is #0."
+        elif alike:
+            mend = f"Did you mean {' or '.join(other.name for other in alike)}?"
         return f"use of undeclared SSA value name {value.name} {role}", [
             f"The operand is dangling: nothing defines {value.name}.",
-            "Define it above this use, or correct the name.",
+            mend,
         ]
     return f"{value.name or 'this operand'} is a dangling operand {role}", [
         "No definition stands behind it: its op was erased or never inserted, or it was never set.",
@@ -134,17 +159,30 @@ def _out_of_scope(dominance: Dominance, value: Value, user: Op) -> list[str]:
         return [
             inside,
             f"It is out of scope here: this use is in a sibling region of that {owner.name}.",
-            f"Define it above the {owner.name}, where all its regions see it.",
+            _between_regions(dominance, value, owner),
         ]
     relation = "child" if outermost.block == user.block else "sibling"
-    isolated = dominance.traits(outermost).isolated
-    return [
-        inside,
-        f"It is out of scope here: a value of a {relation} region ends with that region.",
-        "Pass it as an argument or a result, or define it again here."
-        if isolated
-        else f"Yield it as a result of the {outermost.name}, or define it outside.",
-    ]
+    mend = f"Yield it as a result of the {outermost.name}, or define it outside."
+    if dominance.traits(outermost).isolated:
+        mend = "Pass it as an argument or a result, or define it again here."
+    elif (result := _yielded_as(dominance, value, owner)) and not dominance.fault(result, user):
+        mend = f"The {owner.name} already yields it: use its result, {result.label}."
+    return [inside, f"It is out of scope here: a value of a {relation} region ends with that region.", mend]
+
+
+def _between_regions(dominance: Dominance, value: Value, owner: Op) -> str:
+    if owner.name != "scf.while":
+        return f"Define it above the {owner.name}, where all its regions see it."
+    is_before = any(block.id == dominance.home(value) for block in owner.regions[0])
+    terminator = "scf.condition" if is_before else "scf.yield"
+    return f"Pass it on through the {terminator}, and use the argument that receives it in this region."
+
+
+def _yielded_as(dominance: Dominance, value: Value, owner: Op) -> Value | None:
+    ops = dominance.program.ops_in(dominance.home(value))
+    if owner.name not in YIELDS_ITS_RESULTS or not ops or not ops[-1].name.endswith(".yield"):
+        return None
+    return next((result for given, result in zip(ops[-1].operands, owner.results) if given == value.id), None)
 
 
 def _where(program: Program, value: Value) -> str:

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable
 
-from irscope.analysis import tiling_rules, view_rules
+from irscope.analysis import structured_rules, tiling_rules, view_rules
 from irscope.analysis.explanation import Explanation, differences
 from irscope.analysis.passing_rules import passing
 from irscope.analysis.roles import operand_role
-from irscope.model.affine import Dim, affine_map
-from irscope.model.attributes import elements
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.types import Shaped, shaped
@@ -31,6 +29,7 @@ _SOURCE_AND_RESULT: dict[str, Rule] = {
     "memref.subview": view_rules.extract,
     "tensor.cast": view_rules.cast,
     "tensor.collapse_shape": view_rules.collapse,
+    "tensor.concat": structured_rules.concat,
     "tensor.expand_shape": view_rules.expand,
     "tensor.extract_slice": view_rules.extract,
     "tensor.pad": tiling_rules.pad,
@@ -39,6 +38,7 @@ _SOURCE_AND_RESULT: dict[str, Rule] = {
 }
 _SOURCE_AND_DESTINATION: dict[str, Rule] = {
     "linalg.pack": tiling_rules.pack,
+    "linalg.transpose": structured_rules.transpose,
     "linalg.unpack": tiling_rules.pack,
     "tensor.insert_slice": view_rules.insert,
     "tensor.parallel_insert_slice": view_rules.insert,
@@ -57,7 +57,7 @@ INFERS_ITS_RESULT = (
 )
 
 
-def explain(program: Program, op: Op) -> Explanation:
+def explain(program: Program, op: Op, implied_maps: str = "") -> Explanation:
     """It has no lines if no rule sees a disagreement of types."""
     source, destination = (*map(shaped, op.operand_types[:2]), None, None)[:2]
     result = shaped(op.result.type) if op.results else None
@@ -65,9 +65,9 @@ def explain(program: Program, op: Op) -> Explanation:
         return Explanation()
     if op.name in _SOURCE_AND_RESULT and source and result:
         return _SOURCE_AND_RESULT[op.name](program, op, source, result)
-    if op.name in _SOURCE_AND_DESTINATION and source and destination:
-        return _SOURCE_AND_DESTINATION[op.name](program, op, source, destination)
-    why = _loop_sizes(program, op)
+    rule = _SOURCE_AND_DESTINATION.get(op.name)
+    why = rule(program, op, source, destination) if rule and source and destination else Explanation()
+    why = why if why.lines else structured_rules.loop_sizes(program, op, implied_maps)
     return why if why.lines else passing(program, op)
 
 
@@ -95,6 +95,17 @@ def signature(program: Program, op: Op) -> str:
     return f"It takes {operands or 'nothing'}, and gives {results or 'nothing'}."
 
 
+def not_affine(program: Program, op: Op, index: int) -> str:
+    value = program.values[op.operands[index]]
+    relation = "a result" if value.kind == "result" else "an argument"
+    return (
+        f"{value.label} is {relation} of {program.ops[value.op].name}, which affine ops cannot see through.\n"
+        "A symbol is a constant or is defined at the top level of the function; "
+        "a dim may also be an affine loop's variable, or an affine.apply of such values.\n"
+        "Compute it with affine.apply, or use the memref or scf op in place of this one."
+    )
+
+
 def misspelled_operands(program: Program, op: Op) -> list[int]:
     """The first use of each value under each wrong type. Types next to an opaque op are only guesses."""
     first: dict[tuple[int, str], int] = {}
@@ -117,37 +128,3 @@ def misspelled_use(program: Program, op: Op, index: int) -> tuple[str, list[str]
     first = f"{value.label}, {role}, is spelled {spelled} here, but {origin} as {value.type}."
     mend = f"Spell it {value.type} here, or convert it to {spelled} first."
     return message, [first, *differences(spelled, value.type), mend]
-
-
-def _loop_sizes(program: Program, op: Op) -> Explanation:
-    """A structured op's operands must agree on the size of each loop."""
-    why = Explanation()
-    maps = elements(op.attribute("indexing_maps") or "[]")
-    if (
-        not op.name.startswith("linalg.")
-        or not op.regions
-        or not all(text.startswith("affine_map<") for text in maps)
-    ):
-        return why
-    outs = len(op.operands) - len(op.results)
-    for index, result in enumerate(op.results if outs >= 0 else (), outs):
-        if result.type != (destination := op.operand_types[index]):
-            why.say(
-                f"{result.label} is {result.type}, but must have the type of its outs value, {destination}."
-            )
-            why.lines += differences(result.type, destination)
-    sizes: dict[int, tuple[int, str]] = {}
-    for index, (text, value) in enumerate(zip(maps, program.operands(op))):
-        kind, results = shaped(op.operand_types[index]), affine_map(text).results
-        if kind and kind.rank != len(results):
-            why.say(
-                f"{value.label} has rank {kind.rank}, but its indexing map has {len(results)} results.", index
-            )
-            continue
-        for dim, (expr, size) in enumerate(zip(results, kind.shape if kind else ())):
-            if isinstance(expr, Dim) and size is not None:
-                here = f"dim {dim} of {value.label}"
-                known, origin = sizes.setdefault(expr.position, (size, here))
-                if known != size:
-                    why.say(f"Loop {expr} runs {known} times by {origin}, but {size} times by {here}.", index)
-    return why

@@ -1,6 +1,8 @@
 """`irscope check`: every finding, explained."""
 
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 
 from irscope.cli.common import remark, reported, say, say_json
@@ -12,6 +14,9 @@ from irscope.session.opening import identify
 from irscope.session.origin import Options
 from irscope.session.session import Session
 
+_MOST_REPEATS = 5
+_LINES_NAMED = 12
+
 
 def run(args: Namespace, engine: Engine) -> int:
     findings, notices, name = _findings(args, engine)
@@ -21,10 +26,25 @@ def run(args: Namespace, engine: Engine) -> int:
     if args.json:
         say_json({"findings": [finding.as_json() for finding in findings], "notices": notices})
     else:
-        for finding in findings:
-            say(finding.text)
+        for text in _without_repeats(findings):
+            say(text)
         remark(f"{name}: {counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}")
     return 1 if errors else 0
+
+
+def _without_repeats(findings: list[Reported]) -> Iterator[str]:
+    alike: defaultdict[str, list[Reported]] = defaultdict(list)
+    for finding in findings:
+        alike[finding.message].append(finding)
+    for finding in findings:
+        group = alike[finding.message]
+        if len(group) <= _MOST_REPEATS:
+            yield finding.text
+        elif finding is group[0]:
+            lines = [str(other.line) for other in group[1:]]
+            shown = ", ".join(lines[:_LINES_NAMED]) + (", ..." if lines[_LINES_NAMED:] else "")
+            yield finding.text
+            yield f"  The same at {len(lines):,} more places, on lines {shown} (--json lists each)."
 
 
 def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str], str]:

@@ -1,6 +1,7 @@
 """The worker's side of `irscope check`: only the findings cross to the client, not the program."""
 
 import re
+from collections.abc import Sequence
 
 from irscope.analysis.findings import all_findings
 from irscope.analysis.suspects import may_warn
@@ -8,10 +9,14 @@ from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Reported
 from irscope.files import as_text
 from irscope.model.errors import UserError
+from irscope.model.finding import Finding
+from irscope.model.ir import ROOT
+from irscope.model.program import Program
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.reading.decoding import BYTECODE_MAGIC
 from irscope.reading.load import load
 from irscope.reading.loaded import Chunk
+from irscope.reading.repair import CORE_DIALECTS
 
 
 def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
@@ -46,7 +51,20 @@ def _check_chunk(
         loaded = load(data, name, chunk=chunk, opt=opt, wanted=may_warn)
         findings = all_findings(loaded.program, loaded.verified)
     given = as_text(data) if findings else None
-    return [Reported.of(loaded.program, each, name, given) for each in findings], list(loaded.notices)
+    notices = [*loaded.notices, *([] if opt else _version_notice(loaded.program, findings))]
+    return [Reported.of(loaded.program, each, name, given) for each in findings], notices
+
+
+def _version_notice(program: Program, findings: Sequence[Finding]) -> list[str]:
+    """Outside the core dialects, the table of upgrades knows few of the changes between versions."""
+    faulted = (program.ops[f.op] for f in findings if f.is_error and f.kind != "dominance" and f.op != ROOT)
+    dialects = sorted({op.name.partition(".")[0] for op in faulted} - CORE_DIALECTS)
+    if not dialects:
+        return []
+    return [
+        f"The rules of {', '.join(dialects)} are those of the bundled MLIR. "
+        "If another version printed this file, check it with that one: --opt TOOL."
+    ]
 
 
 def _unreadable(chunk: Chunk, name: str, error: UserError) -> Reported:

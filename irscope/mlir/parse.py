@@ -88,12 +88,17 @@ def _line_up(found: Diagnostic) -> Diagnostic:
 
 
 @cache
-def is_registered(op_name: str) -> bool:
+def has_dialect(name: str) -> bool:
     try:
-        context().dialects[op_name.partition(".")[0]]
+        context().dialects[name]
     except IndexError:
         return False
-    return bool(context().is_registered_operation(op_name))
+    return True
+
+
+@cache
+def is_registered(op_name: str) -> bool:
+    return has_dialect(op_name.partition(".")[0]) and bool(context().is_registered_operation(op_name))
 
 
 def unverified_generic_form(text: str, tool: str | None = None) -> str:

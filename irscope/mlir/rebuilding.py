@@ -53,6 +53,11 @@ def attributes_of(name: str, properties: str, discardable: str) -> Attributes | 
     return Attributes(values, all(key in values and not _is_native(name, key) for key in entries(properties)))
 
 
+def is_inherent(name: str, key: str) -> bool:
+    """Whether the op defines an attribute of this name."""
+    return _traits(name)[0].registered and not _is_native(name, key)
+
+
 @cache
 def _is_native(name: str, key: str) -> bool:
     """A property that is not stored as an attribute: set as one, it lands among the discardable ones."""

@@ -143,8 +143,9 @@ class Replica:
             successors = [self._blocks[block] for block in op.successors]
             if not attributes.complete:
                 self._incomplete.add(op.id)
+            regions = len(op.regions) if traits(op).registered else _inert_regions(op)
             built = ir.Operation.create(
-                op.name, results, operands, attributes.values, successors, len(op.regions), location, False
+                op.name, results, operands, attributes.values, successors, regions, location, False
             )
         self._block_for(op).append(built)
         self.built[op.id] = built

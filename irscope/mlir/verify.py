@@ -1,7 +1,8 @@
 """Gets every op's own error from a verifier that stops at the first."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from irscope.analysis.skeleton import symbols_named
@@ -12,19 +13,28 @@ from irscope.model.ir import ROOT, Op
 from irscope.model.program import Program
 
 _ABOUT_ANCESTORS = re.compile(
-    r"parent|enclos|ancestor|nested|within|inside|must appear|dimension id|as a symbol|symbol identifier"
-    r"|valid (affine )?(dim|symbol)"
+    r"parent|enclos|surround|ancestor|nested|within|inside|must appear|dimension id|as a symbol"
+    r"|symbol identifier|valid (affine )?(dim|symbol)"
 )
 _ABOUT_CHILDREN = re.compile(
     r"^(?!.*argument).*(?:terminat|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b)"
 )
 _ABOUT_SYMBOLS = re.compile(r"reference|symbol|undefined|not found|resolve")
-_ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of")
+_ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of|compile.time|be (a )?constant")
+_ABOUT_ITSELF = re.compile(
+    r"(operand|result)( group starting at)? #\d+ must be|failed to satisfy constraint|requires attribute"
+    r"|requires the same|operands, but found|broadcast-compatible|incompatible with return type"
+)
+_SELF_CONTAINED = ("arith.", "math.", "tensor.", "linalg.", "memref.", "vector.", "scf.", "cf.", "func.")
+"""What these verifiers say of a neighbour is known by its words. Any other's may be worded anyhow."""
+_IMPLIED_MAPS = "linalg.memoized_indexing_maps"
 
 
 class Complaint(NamedTuple):
     message: str
     notes: tuple[str, ...]
+    implied_maps: str
+    """The indexing maps that the verifier worked out for a named linalg op, if it got so far."""
 
 
 def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> dict[int, Complaint]:
@@ -64,7 +74,9 @@ def _first_complaint(replica: Replica) -> tuple[Op, Complaint] | None:
                 "block with no terminator",
                 ["This op is the last of its block, and is no terminator."],
             )
-        return replica.program.ops[op], Complaint(message, tuple(notes))
+        attributes = replica.built[op].attributes
+        maps = str(attributes[_IMPLIED_MAPS]) if _IMPLIED_MAPS in attributes else ""
+        return replica.program.ops[op], Complaint(message, tuple(notes), maps)
     return None
 
 
@@ -91,8 +103,14 @@ def _follows_from_inert(replica: Replica, op: Op, message: str) -> bool:
     """Whether the complaint is only that a neighbour is no longer the op that it was."""
     program = replica.program
     inert = replica.inert & replica.chosen.keys()
+    is_stood_in = any((op.id, index) in replica.stand_ins for index in range(len(op.operands)))
+    if is_stood_in and _ABOUT_PRODUCERS.search(message):
+        return True
     if not inert:
         return False
+    may_be_about_others = not op.name.startswith(_SELF_CONTAINED) and not _ABOUT_ITSELF.search(message)
+    if may_be_about_others and any(other.opaque for other in _neighbours(program, op)):
+        return True
     neighbours = (
         (_ABOUT_ANCESTORS, (outer.id for outer in program.ancestors(op))),
         (_ABOUT_CHILDREN, (child.id for child in program.children(op))),
@@ -103,7 +121,15 @@ def _follows_from_inert(replica: Replica, op: Op, message: str) -> bool:
     named = symbols_named(op)
     # A fragment's symbols are defined in the part of the file that was left out.
     unresolved = ROOT in inert and bool(_ABOUT_SYMBOLS.search(message))
-    return bool(named) and (unresolved or any(_defines(program.ops[other], named) for other in inert))
+    # An inert op is no symbol table, so what it holds cannot be looked up either.
+    tables = (outer for outer in program.ancestors(op) if outer.id in inert and outer.id != ROOT)
+    hidden = chain(map(program.ops.__getitem__, inert), chain.from_iterable(map(program.children, tables)))
+    return bool(named) and (unresolved or any(_defines(other, named) for other in hidden))
+
+
+def _neighbours(program: Program, op: Op) -> Iterator[Op]:
+    yield from filter(None, map(program.producer, op.operands))
+    yield from program.children(op)
 
 
 def _defines(op: Op, symbols: set[str]) -> bool:

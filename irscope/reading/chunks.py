@@ -1,12 +1,12 @@
-"""Finds the cases in a file: those between `// -----` lines, and those in Markdown fences."""
+"""Finds the cases in a file: between `// -----` lines, in Markdown fences, or in a paste of errors."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from irscope.model.syntax import masked
-from irscope.reading.outline import ALIAS, LABEL, STATEMENT
-
-IR_LINE = re.compile(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
+from irscope.reading.outline import IR_LINE
+from irscope.reading.paste import later_reports
 
 _SEPARATOR = re.compile(r"// -{5,7}[ \t]*$\n?", re.MULTILINE)
 _CODE_LINE = re.compile(r"^[ \t]*(?!//)\S.*", re.MULTILINE)
@@ -32,6 +32,9 @@ def spans_of(text: str) -> list[Span]:
                 spans.append(Span(start, line_start, margin))
                 start = separator.end()
         spans.append(Span(start, end, margin))
+    if len(spans) == 1 and not spans[0].margin:
+        start, end, _ = spans[0]
+        return [Span(*bounds) for bounds in pairwise((start, *later_reports(text, start, end), end))]
     return spans
 
 

@@ -29,6 +29,8 @@ from irscope.reading.upgrading.upgrade import defused, upgraded
 from irscope.reading.weights import used_in, without_weights
 
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
+_PRODUCER = re.compile(rb".([ -~]{1,80})\0", re.DOTALL)
+"""In bytecode's header, after the byte that holds its version."""
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
 
 
@@ -86,7 +88,13 @@ def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:
     try:
         return printed_by_tool(data, opt)
     except Rejected as rejected:
-        raise UserError(f"{name}: unreadable bytecode: {rejected}") from None
+        message = f"{name}: unreadable bytecode: {rejected}"
+        if producer := _PRODUCER.match(data, len(BYTECODE_MAGIC)):
+            message += (
+                f". It was written by {producer[1].decode()}, and encodings change between versions:"
+                " pass that version's tool with --opt"
+            )
+        raise UserError(message) from None
 
 
 def _cut(whole: Draft, span: chunks.Span) -> Draft:

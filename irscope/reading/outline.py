@@ -27,6 +27,7 @@ STATEMENT = (
 )
 ALIAS = r"[#!][\w$.-]+(?=\s*=)"
 LABEL = r"\^[\w$.-]+\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
+IR_LINE = re.compile(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
 _START = rf"(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})"
 _UNNAMED_START = re.sub(r"\?P<\w+>", "?:", _START)
 # What opens or starts nothing is skipped inside the pattern, since Python would pay for each token.

@@ -1,11 +1,14 @@
 """Finds the IR in what a terminal showed: among prompts, diagnostics, banners and stack traces."""
 
 import re
+from bisect import bisect
+from textwrap import shorten
 from typing import NamedTuple
 
 from irscope.model.syntax import masked
-from irscope.reading.chunks import IR_LINE
+from irscope.model.wording import counted
 from irscope.reading.draft import Draft, Edit, Unparsable
+from irscope.reading.outline import IR_LINE
 
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _ODD_SPACE = re.compile("[\u00a0\u2007\u202f\u200b\ufeff\f\v\x1a]")
@@ -18,6 +21,8 @@ _CRASH = (
 _NOISE = re.compile(rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{_CRASH}|\*\*\* IR Dump )", re.MULTILINE)
 _BANNER = re.compile(r"[ \t]*//\s*(?:-----//|\*\*\*)\sIR\sDump\s")
 _CURRENT_OPERATION = re.compile(r"^(?![ \t]*//).*?see current operation: *", re.MULTILINE)
+_ERROR = re.compile(r"^(?!//)(?:\S[^\n%{}]{0,400}?: )?error: (.*)", re.MULTILINE)
+_QUOTED_OP = re.compile(r': (?:%\S+ = )?"[\w.]+"\(.*')
 _CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
 _CONTINUATION = re.compile(r"[ \t]|\{|\}|:|->|//|$")
 _PATH = re.compile(r"(?!%)\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
@@ -31,7 +36,7 @@ class _Stretch(NamedTuple):
 
 def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     """The IR alone. Text that shows no sign of a terminal is left as it is, for MLIR to judge."""
-    draft = draft.edited(Edit(*found.span(), "") for found in _ESCAPE.finditer(draft.text))
+    draft = _without_escapes(draft)
     if _ODD_SPACE.search(draft.text):
         spaces = _ODD_SPACE.finditer(draft.code)
         draft = draft.edited(Edit(*found.span(), " ") for found in spaces)
@@ -47,7 +52,41 @@ def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     others = [str(draft.place(other.start)[0]) for other in stretches if other != best and not other.is_note]
     if others:
         notice += f", with the other IR at line {', '.join(others[:5])}"
-    return draft.edited([Edit(0, best.start, ""), Edit(best.end, len(text), "")]), [notice + "."]
+    kept = draft.edited([Edit(0, best.start, ""), Edit(best.end, len(text), "")])
+    return kept, [notice + ".", *_reported(text, best.is_note)]
+
+
+def later_reports(text: str, start: int, end: int) -> list[int]:
+    """In a paste whose only IR is in its errors' notes, where each such error but the first starts."""
+    if text.count("see current operation", start, end) < 2:
+        return []
+    paste = Draft(text[start:end])
+    plain = _without_escapes(paste)
+    stretches = _stretches(plain.text)
+    if not all(stretch.is_note for stretch in stretches):
+        return []
+    errors = [error.start() for error in _ERROR.finditer(plain.text)]
+    noted = sorted({errors[at - 1] for stretch in stretches if (at := bisect(errors, stretch.start))})
+    return [start + paste.text.rfind("\n", 0, plain.offset_in(paste, at)) + 1 for at in noted[1:]]
+
+
+def _without_escapes(draft: Draft) -> Draft:
+    return draft.edited(Edit(*found.span(), "") for found in _ESCAPE.finditer(draft.text))
+
+
+def _reported(text: str, is_note: bool) -> list[str]:
+    """The IR that was pasted may well be sound, which must not read as if the tool had not failed."""
+    messages = list(dict.fromkeys(_QUOTED_OP.sub("", message) for message in _ERROR.findall(text)))
+    if not messages:
+        return []
+    more = f" (and {counted(len(messages) - 1, 'other error')})" if messages[1:] else ""
+    notice = f"The paste reports: {shorten(messages[0], 200, placeholder=' ...')}{more}."
+    if is_note:
+        notice += (
+            " An op alone shows only its own faults: for the others, open the tool's input,"
+            " or rerun it with --mlir-print-ir-after-failure."
+        )
+    return [notice]
 
 
 def _stretches(text: str) -> list[_Stretch]:

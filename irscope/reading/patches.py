@@ -18,7 +18,8 @@ _LOCATION = re.compile(r"loc\((?:([^()]*)\))?")
 MISSING_VALUE = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
 _BODY_ONLY = re.compile(r"call|(?:\w+\.)?(?:return|yield)")
 _NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
-_NULL_STAND_INS = {"TYPE": "!irscope.null_type", "ATTRIBUTE": "#irscope.null_attribute"}
+NULL_TYPE = "!irscope.null_type"
+_NULL_STAND_INS = {"TYPE": NULL_TYPE, "ATTRIBUTE": "#irscope.null_attribute"}
 
 
 class Placeholder(Struct, eq=False):
@@ -66,6 +67,8 @@ class Patches:
         code = self.outline.code
         self.nulls = [Edit(*null.span(), _NULL_STAND_INS[null[1]]) for null in _NULL.finditer(code)]
         self.fixed = [*location_blanks(kept), *self.nulls]
+        # The bindings have the index dialect. iree-opt gains it only by loading the transform dialect.
+        self._preamble = [Edit(0, 0, "!irscope_load = !transform.any_op\n")] if "index." in code else []
         top = self.outline.top
         self.wrapped = bool(top.labels) or any(_BODY_ONLY.fullmatch(s.name) for s in top.statements)
         """Only a function's body can hold this text."""
@@ -90,7 +93,7 @@ class Patches:
         return True
 
     def draft(self) -> Draft:
-        edits = [*self._wrapper(), *self._placeholder_edits(), *self.fixed]
+        edits = [*self._preamble, *self._wrapper(), *self._placeholder_edits(), *self.fixed]
         edits += [edit for stand_in in self.opaque.values() for edit in stand_in]
         edits += [Edit(offset, offset + 1, self.kept.text[offset] + UNREAD) for offset in self.unread]
         # Insertions go first; an edit inside a longer one gives way to it.

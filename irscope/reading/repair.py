@@ -26,6 +26,7 @@ _NOT_A_MISTAKE = re.compile("undefined symbol alias|inherent attribute")
 _BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
 _SIGN_OF_IR = re.compile(r"%[\w$.-]|\s@[\w$.-]+\s*[({:=]|\bmodule\b")
 """Without one, `os.system(x)` or `see.you later` would pass for an op of some dialect."""
+_PRETTY_LOCATION = re.compile(r"^(?:#loc\d* =|\s*\}) (?:\S+:\d+:\d+|\[unknown\])$", re.MULTILINE)
 _BYTES_BEFORE_BULK = 3_000_000
 """How much text to parse again, fault by fault, before asking about every use at once."""
 
@@ -211,7 +212,9 @@ class Repair:
 
     def _unparsable(self, error: Diagnostic) -> Unparsable:
         message, kept = _one_line(error.message), self.patches.kept
-        if (bracket := self.outline.unclosed) is not None:
+        if _PRETTY_LOCATION.search(self.outline.code):
+            message += " (MLIR cannot read what --mlir-pretty-debuginfo prints: leave that flag out)"
+        elif (bracket := self.outline.unclosed) is not None:
             message += f" (the '{kept.text[bracket]}' at line {kept.place(bracket)[0]} is never closed)"
         elif error.notes and error.notes[0].message.startswith("previously"):
             message += f" ({error.notes[0].message}: line {kept.place(self._offset(error.notes[0]))[0]})"

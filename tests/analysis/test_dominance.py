@@ -18,6 +18,7 @@ ARGUMENTS = "%c: i1, %n: index"
     [
         (LATE, "defined later in the same block, at line 3"),
         ("%a = arith.addi %b, %n : index\n%b = arith.addi %a, %n : index", "%a needs %b needs %a"),
+        ("%a = index.add %b, %n\n%b = index.constant 1", "defined later"),
         ("%a = arith.addi %a, %n : index", "a result of this very op"),
         ("scf.if %c {\n%a = arith.addi %n, %n : index\n} else {\n%b = arith.addi %a, %n : index\n}", "sibling region of that scf.if"),
         ("scf.if %c {\n%a = arith.addi %n, %n : index\n}\nscf.if %c {\n%b = arith.addi %a, %n : index\n}", "a value of a sibling region"),

@@ -37,6 +37,12 @@ def pad(amounts, result, value="%z : f32"):
         ("func.call @f(%z) : (f32) -> ()", "func.call passes 1 value, but @f takes 6"),
         ("return %z : f32\n^dead:", "passes 1 value, but @f returns 0"),
         ("%r = linalg.matmul ins(%t, %t : tensor<4x6xf32>, tensor<4x6xf32>) outs(%t : tensor<4x6xf32>) -> tensor<4x6xf32>", "Loop d2 runs 6 times by dim 1 of %t, but 4 times by dim 0 of %t"),
+        ("%r = linalg.conv_2d ins(%t, %t : tensor<4x6xf32>, tensor<4x6xf32>) outs(%t : tensor<4x6xf32>) -> tensor<4x6xf32>", "It reaches 3 + 3 = 6, so that dim needs size 7, but has 4: pad it by 3"),
+        ("%r = linalg.transpose ins(%t : tensor<4x6xf32>) outs(%t : tensor<4x6xf32>) permutation = [1, 0]", "turns [4, 6] into [6, 4], but the outs value has [4, 6]"),
+        ("%e = tensor.empty() : tensor<2x2x3x2xf32>\n%r = linalg.transpose ins(%p : tensor<2x3x2x2xf32>) outs(%e : tensor<2x2x3x2xf32>) permutation = [1, 2, 0, 3]", "Its inverse, [2, 0, 1, 3], gives that"),
+        ("%r = tensor.concat dim(0) %t, %t : (tensor<4x6xf32>, tensor<4x6xf32>) -> tensor<9x6xf32>", "Dim 0: the inputs make 4 + 4 = 8, but the result has 9"),
+        ("%r = tensor.concat dim(0) %t, %t : (tensor<4x6xf32>, tensor<4x6xf32>) -> tensor<8x5xf32>", "the inputs have [6, 6], and the result has 5"),
+        ("%r = tensor.extract_slice %t[1] [2] [1] : tensor<4x6xf32> to tensor<2x6xf32>", "The source has rank 2, but the slice has 1 offset"),
         ('%r = "arith.addf"(%z, %i) : (f32, i32) -> f32', "It takes %z: f32, %i: i32, and gives f32"),
     ],
 )  # fmt: skip

@@ -88,6 +88,17 @@ def test_a_note_alone_is_read_as_a_fragment():
     assert [value.kind for value in program.operands(add)] == ["outside"] * 2
 
 
+@pytest.mark.parametrize("colour", ["", "\x1b[1m"])
+def test_each_error_of_a_paste_is_a_chunk_that_repeats_it(colour):
+    report = f"{colour}a.mlir:4:12: error: WORDS\n{colour}a.mlir:4:12: note: see current operation: {NOTE}"
+    paste = "$ opt a.mlir\n" + report.replace("WORDS", "first") + report.replace("WORDS", "second")
+    for chunk, words in enumerate(("first", "second"), 1):
+        loaded = load(paste.encode(), chunk=chunk)
+        assert (loaded.program.text(), [each.line for each in loaded.chunks]) == (NOTE, [1, 4])
+        assert loaded.notices[1].startswith(f"The paste reports: {words}. An op alone")
+    assert load((paste + "// -----// IR Dump After P (p) //----- //\n" + CLEAN).encode()).chunks == ()
+
+
 def test_a_note_may_span_lines():
     op = '"func.func"() <{function_type = () -> (), sym_name = "f"}> ({\n  "func.return"() : () -> ()\n}) : () -> ()\n'
     assert load(f"a.mlir:1:1: note: see current operation: \n{op}".encode()).program.text() == op
@@ -164,6 +175,7 @@ def test_generic_form_is_printed_as_custom_form():
         (b"\x89PNG\n\x1a\n\0\0", "a.mlir:3: binary data"),
         (b"\xff\xd8\xff\xe1\x9c\x01\x02", "a.mlir:1: binary data"),
         (b"ML\xefR\x0dcut short", "a.mlir: unreadable bytecode: "),
+        (b"module {\n} a.mlir:0:0\n#loc = a.mlir:0:0\n", "--mlir-pretty-debuginfo"),
         (b"\nDear all,\nsee below.\n", "a.mlir:2:1: custom op 'Dear' is unknown"),
         (b"import os\nos.system(command)\n", "a.mlir:1:1: custom op 'import' is unknown"),
         (b"see.you later\nthanks and bye\n", "a.mlir:1:1: Dialect `see' not found"),

@@ -50,7 +50,9 @@ UPGRADES = [
     (f"%r = tensor.expand_shape %t [[0, 1]] : {T4} into !square", "output_shape [2, 2]"),
     ("%r = tensor.expand_shape %d [[0, 1]] : tensor<?xf32> into tensor<?x2xf32>", "arith.divui %size, %by2 : index\n  %r = tensor.expand_shape %d [[0, 1]] output_shape [%quotient, 2]"),
     (f"%r = subtensor %t[1] [2] [1] : {T4} to tensor<2xf32>", "tensor.extract_slice %t[1] [2] [1]"),
-    (f"%r = tensor.extract_slice %u[1] [1] [1] : {T22} to tensor<1x2xf32>", "%u[1, 0] [1, 2] [1, 1]"),
+    (f"%r = subtensor %u[1] [1] [1] : {T22} to tensor<1x2xf32>", "%u[1, 0] [1, 2] [1, 1]"),
+    (f'%r = tosa.maximum %t, %t {{nan_mode = "IGNORE"}} : ({T4}, {T4}) -> {T4}', '"tosa.maximum"(%t, %t) {nan_mode = #tosa.nan_mode<IGNORE>}'),
+    ("%r = llvm.mlir.constant(1 : index) : i32", "(1 : i32) : i32"),
     (f"%r = subtensor_insert %u into %u[0] [2] [1] : {T22} into {T22}", "tensor.insert_slice %u into %u[0, 0] [2, 2] [1, 1]"),
     (f"%r = linalg.fill(%t, %v) : {T4}, f32 -> {T4}", f"linalg.fill ins(%v : f32) outs(%t : {T4}) -> {T4}"),
     (f"%r = linalg.fill(%v, %t) : f32, {T4} -> {T4}", f"linalg.fill ins(%v : f32) outs(%t : {T4}) -> {T4}"),
@@ -113,6 +115,10 @@ def test_an_old_op_becomes_valid_and_is_reported(old, new):
     ("old", "new"),
     [
         ("builtin.func @f() {\n  std.return\n}\n", "func.func @f() {\n  func.return\n}\n"),
+        (
+            f"func @f(%u: {T22}) {{\n  %r = tensor.extract_slice %u[1] [1] [1] : {T22} to tensor<1x2xf32>\n  return\n}}\n",
+            f"func.func @f(%u: {T22}) {{\n  %r = tensor.extract_slice %u[1, 0] [1, 2] [1, 1] : {T22} to tensor<1x2xf32>\n  return\n}}\n",
+        ),
         (f"!t = type {T4}\nfunc private @f(!t)\n", f"!t = {T4}\nfunc.func private @f(!t)\n"),
         (
             '"builtin.func"() ({\n  "std.return"() : () -> ()\n}) {sym_name = "f", type = () -> ()} : () -> ()\n',

@@ -67,7 +67,10 @@ def static_output_shape(site: Site, head: str, rest: str, result_type: str) -> s
 def whole_slice(
     site: Site, value: str, gap: str, offsets: str, sizes: str, strides: str, tail: str
 ) -> str | None:
-    """Trailing dims could once be left out, and were then taken whole."""
+    """Trailing dims could once be left out, and were then taken whole. Since `func.func` it is a mistake."""
+    names = {statement.name for statement in site.statement.lineage()}
+    if site.name == site.statement.name and names.isdisjoint(("func", "builtin.func")):
+        return None
     types = re.search(r":\s*((?:tensor|memref)<.*?|!\S+)\s+(?:to|into)\s+(.*)", tail, re.DOTALL)
     type_text = types[2 if site.name == "tensor.insert_slice" else 1] if types else ""
     whole = site.shaped(type_text)

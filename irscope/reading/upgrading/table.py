@@ -1,6 +1,6 @@
 """Every change of syntax that irscope undoes. A rule matches only text that today's MLIR refuses."""
 
-from irscope.reading.upgrading import linalg, ops, reshapes
+from irscope.reading.upgrading import linalg, ops, reshapes, targets
 from irscope.reading.upgrading.rule import Rename, Respell, Rewrite, Survey
 
 _RESHAPE = r"(tensor|memref)\.(expand|collapse)_shape"
@@ -54,6 +54,7 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         ops.segment_sizes,
     ),
     Respell("[:i64 ...] is now array<i64: ...>", "[:", r"\[:(\w+)\s*([^\]]*)\]", ops.dense_array),
+    Respell("#gpu<dim x> is now #gpu.dim<x>", "#gpu<dim", r"#gpu<dim (\w)>", "#gpu.dim<{0}>"),
     # Names
     Rename(r"(?:builtin\.|std\.)?func", "func.func"),
     Rename(r"std\.(\w+)", ops.standard_op),
@@ -202,7 +203,40 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         ops.inherent_attributes,
         "{",
     ),
+    Rewrite(
+        "a tosa op with its attributes in braces is written in generic form",
+        r"tosa\.\w+",
+        r"^tosa\.\w+([^{:]*)\{(.*)\}(?=\s*:\s*\()",
+        targets.tosa_in_generic_form,
+        "{",
+    ),
+    Rewrite(
+        "a tosa mode is an enum",
+        r"tosa\.\w+",
+        r'^(".*[{ ,])(nan_mode|rounding_mode|mode)\s*=\s*([A-Z_]+\b|" *")',
+        targets.tosa_enum,
+        "mode",
+    ),
+    Rewrite(
+        "an llvm.mlir.constant's value has the result's type, not index",
+        r"llvm\.mlir\.constant",
+        r"(:\s*(?:vector<[\d\[\]x]+)?)index\b(.*)",
+        targets.constant_of_its_result_type,
+        "index",
+    ),
+    Rewrite(
+        "a masked llvm access has its operands in parentheses",
+        r"llvm\.intr\.masked\.(load|store|gather|scatter)",
+        r"^(llvm\S+)\s+(%[^{]*?)\s*\{alignment = (\d+) : i32\}",
+        "{0}({1}), alignment({2})",
+    ),
     # Generic form
+    Rewrite(
+        "a masked llvm access has an i64 alignment",
+        r"llvm\.intr\.masked\.(load|store|gather|scatter)",
+        r'^(".*\balignment = \d+ : )i32',
+        "{0}i64",
+    ),
     Rewrite(
         "static sizes are an array<i64>",
         r"(tensor|memref|linalg)\.\w+",
