@@ -5,11 +5,13 @@ operands' roles, the boxes, the values' types, and the bottoms of frames.
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import pairwise
 
 from irscope.drawing.captions import clipped
 from irscope.drawing.geometry import Box, Frame, Label, Layout, Point, Wire
 from irscope.drawing.layering import Hop, Net, Slot, layered
+from irscope.drawing.outlines import filled_in, outline_of
 from irscope.drawing.placement import FRAME_MARGIN, place
 from irscope.drawing.routing import assign_tracks, choose_ports, port_room, role_of, start_of
 from irscope.drawing.scene import Cluster, Node, Scene, Span, tone_of
@@ -20,7 +22,12 @@ _LAYERS = ("removed", "", "added", "warning", "error")
 
 
 def laid_out(scene: Scene) -> Layout:
-    return _Builder(scene).layout()
+    return filled_in(_built(outline_of(scene)), scene)
+
+
+@lru_cache(maxsize=256)
+def _built(outline: Scene) -> Layout:
+    return _Builder(outline).layout()
 
 
 class _Extent:

@@ -26,7 +26,7 @@ def place(layers: Layers, clusters: tuple[Cluster, ...]) -> None:
 
 @lru_cache(maxsize=512)
 def _rows_and_centres(dot: str) -> list[tuple[int, float]]:
-    """By slot. The DOT holds no name or id, so the layers that a model repeats share one answer."""
+    """By slot. The DOT holds only sizes, so parts whose types differ can still share an answer."""
     plain = pygraphviz.AGraph(string=dot).draw(format="plain", prog="dot").decode()
     records = (line.split(maxsplit=4) for line in plain.splitlines() if line.startswith("node "))
     points = sorted((int(name), float(x), float(y)) for _, name, x, y, _ in records)

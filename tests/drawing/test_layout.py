@@ -6,6 +6,8 @@ from irscope.analysis.diff import transition
 from irscope.analysis.findings import all_findings
 from irscope.drawing.cells import as_text
 from irscope.drawing.fitting import fitted
+from irscope.drawing.layout import _Builder, laid_out
+from irscope.drawing.outlines import outline_of
 from irscope.drawing.picture import Picture
 from irscope.model.ir import NONE
 from tests.drawing.helpers import assert_clean, function, program_of
@@ -54,6 +56,21 @@ def test_random_programs_and_changes_lay_out_cleanly(seed):
                 assert_clean(layout)
                 text = as_text(layout)
                 assert all(line.text in text for node in layout.scene.nodes for line in node.lines)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_shared_layout_equals_one_made_for_the_scene_itself(seed):
+    scene = Picture.of(random_program(random.Random(seed), 30)).scene
+    assert laid_out(scene) == _Builder(scene).layout()
+
+
+def test_layers_that_differ_only_in_names_share_an_outline_and_keep_their_names():
+    layer = "func.func @{0}(%{0}x: f32) {{\n%{0}y = math.exp %{0}x : f32\nreturn\n}}\n"
+    first, second = Picture.of(program_of("".join(layer.format(f"f{i}") for i in range(40)))).parts[1:3]
+    assert outline_of(first) == outline_of(second)
+    assert (
+        as_text(laid_out(second)) == as_text(laid_out(first)).replace("f1", "f2") != as_text(laid_out(first))
+    )
 
 
 def test_deep_nesting_keeps_every_op():
