@@ -1,4 +1,4 @@
-"""The text of one IR dump: found among noise, and spliced into the module that it is part of."""
+"""The text of one IR dump: finding it among noise, and the op that it shows."""
 
 import re
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _MODULE = "builtin.module"
 
 
 class Owner(NamedTuple):
-    """The op that a dump shows. A module with no name goes by the first symbol inside it."""
+    """The op that a dump shows."""
 
     op: str
     symbol: str
@@ -23,6 +23,10 @@ class Owner(NamedTuple):
     @property
     def is_module(self) -> bool:
         return self.op == _MODULE
+
+    @property
+    def is_function(self) -> bool:
+        return self.op.endswith("func")
 
 
 def ir_in(body: str) -> str:
@@ -54,37 +58,14 @@ def ir_in(body: str) -> str:
 
 
 def owner_of(text: str) -> Owner:
-    """Of a dump's IR."""
+    """Of a dump's IR, or of one op in it."""
     start = 0
     while alias := _ALIAS.match(text, start):
         start = alias.end()
-    return _owner_at(text, start)
-
-
-def part_of(module: str, owner: Owner) -> tuple[int, int, str] | None:
-    """Where a module's text holds an op: the start and end of its lines, and their indent."""
-    if not owner.symbol:
-        return None
-    for mention in re.finditer(re.escape(owner.symbol[1:].strip('"')), module):
-        line = module.rfind("\n", 0, mention.start()) + 1
-        for start in (line, module.rfind("\n", 0, max(line - 1, 0)) + 1):
-            head = module[start : module.find("\n", start)]
-            indent = head[: len(head) - len(head.lstrip())]
-            if indent and _owner_at(module, start) == owner:
-                end = start + len(head)
-                closing = re.compile(rf"\n{indent}\}}.*(?<!\{{)$", re.MULTILINE)
-                close = closing.search(module, end) if head.endswith("{") else None
-                return start, (close.end() if close else end) + 1, indent
-    return None
-
-
-def spliced(module: str, owner: Owner, text: str) -> str:
-    """The module with an op replaced by its dump, or with that op added at its end."""
-    if not (place := part_of(module, owner)):
-        end = module.rfind("\n}") + 1
-        place = end, end, "  "
-    start, end, indent = place
-    return module[:start] + indented(without_aliases(text), indent) + module[end:]
+    head = text[start : text.find("\n", start)].lstrip()
+    op, named = _OP.match(head), _NAMED.search(head)
+    name = (op[1] or op[2]) if op else ""
+    return Owner(_MODULE if name == "module" else name, (named[2] or f"@{named[1]}") if named else "")
 
 
 def indented(text: str, indent: str) -> str:
@@ -104,15 +85,3 @@ def without_aliases(text: str) -> str:
         if not value.startswith("loc("):
             aliases[name] = expanded(value)
     return expanded(_ALIAS.sub(lambda line: "" if line[1] in aliases else line[0], text))
-
-
-def _owner_at(text: str, start: int) -> Owner:
-    end = text.find("\n", start)
-    head = text[start:end].lstrip()
-    op = _OP.match(head)
-    name = (op[1] or op[2]) if op else ""
-    name = _MODULE if name == "module" else name
-    named = _NAMED.search(head)
-    if not named and name == _MODULE:
-        named = _NAMED.search(text[end + 1 : text.find("\n", end + 1)])
-    return Owner(name, (named[2] or f"@{named[1]}") if named else "")

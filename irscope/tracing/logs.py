@@ -18,6 +18,8 @@ from irscope.model.ir import NONE
 from irscope.model.verdict import Verdict
 from irscope.tracing import dumps
 from irscope.tracing.dumps import Owner
+from irscope.tracing.nesting import Module, Place, Printed
+from irscope.tracing.plan import short_name
 
 Data = bytes | mmap.mmap
 
@@ -30,6 +32,8 @@ _FAILED = re.compile(r" Failed\b")
 _ERROR = re.compile(r"^.*error: .*", re.MULTILINE)
 _COUNTS = re.compile(r"(?:\d+_)+")
 _BATCH = 200
+_NO_MODULE = "module {\n}\n"
+"""Holds the ops dumped before any whole module is, so that the first whole dump is a small change."""
 
 
 class Dump(Struct, frozen=True):
@@ -49,7 +53,10 @@ class _Part(Struct, frozen=True):
     dump: Dump
     owner: Owner
     earlier: "_Part | None"
-    whole: bool
+    place: Place
+    """Empty for a whole module."""
+    is_first: bool
+    """No earlier dump shows its op."""
 
 
 def is_log(source: Path | bytes) -> bool:
@@ -63,7 +70,7 @@ class Log:
     """`history` holds the first dump at once, and the others as `index` reaches them."""
 
     def __init__(self, source: Path | bytes, name: str) -> None:
-        self._steps = _Indexer().steps(_dumps(source))
+        self._steps = _steps(_dumps(source))
         if (root := next(self._steps, None)) is None:
             raise UserError(f"{name}: none of its dumps holds any IR")
         self.history = History(root, title=name)
@@ -86,45 +93,27 @@ class Log:
             self._last = self.history.add(self._last, step)
 
 
-class _Indexer:
-    def __init__(self) -> None:
-        self.last: _Part | None = None
-        self.module = ""
-        """The last whole module, with its aliases expanded."""
-        self.since: dict[Owner, int] = {}
-        """A hash of each part that has been dumped since."""
-
-    def steps(self, found: Iterator[Dump]) -> Iterator[Step]:
-        for dump in found:
-            if not (text := dumps.ir_in(dump.read())):
-                continue
-            previous, owner = self.last, dumps.owner_of(text)
-            whole = owner.is_module and not dumps.part_of(self.module, owner)
-            is_first = not (whole or owner in self.since or dumps.part_of(self.module, owner))
-            unchanged = self._record(dumps.without_aliases(text), owner, whole)
-            self.last = part = _Part(dump, owner, None if whole else previous, whole)
-            follows_its_result = previous and not previous.dump.before
-            if not (dump.before and unchanged and follows_its_result):
-                step = _step(part, previous, unchanged)
-                if previous and is_first:
-                    _mark_first(step, owner.symbol or owner.op)
-                yield step
-
-    def _record(self, text: str, owner: Owner, whole: bool) -> bool:
-        """Take a dump in, and say whether it shows nothing new."""
-        if whole:
-            known = dumps.without_aliases(_text(self.last)) if self.since and self.last else self.module
-            self.module, self.since = text, {}
-            return text == known
-        if owner in self.since:
-            unchanged = self.since[owner] == hash(text)
+def _steps(found: Iterator[Dump]) -> Iterator[Step]:
+    module, part = Module(_NO_MODULE), None
+    for dump in found:
+        if not (text := dumps.without_aliases(dumps.ir_in(dump.read()))):
+            continue
+        previous, printed = part, Printed(text)
+        known = module.place_of(printed)
+        if known is None:
+            place, unchanged = module.append(text), False
+        elif place := known:
+            unchanged = module.spelled(place, text) == module.at(place).text
+            module.replace(place, text)
         else:
-            place = dumps.part_of(self.module, owner)
-            unchanged = place is not None and self.module[place[0] : place[1]] == dumps.indented(
-                text, place[2]
-            )
-        self.since[owner] = hash(text)
-        return unchanged
+            unchanged, module = previous is not None and text == module.root.text, Module(text)
+        part = _Part(dump, printed.owner, previous if place else None, place, known is None)
+        follows_its_result = previous and not previous.dump.before
+        if not (dump.before and unchanged and follows_its_result):
+            step = _step(part, previous, unchanged)
+            if previous and part.is_first:
+                _mark_first(step, part.owner.symbol or part.owner.op)
+            yield step
 
 
 def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
@@ -132,17 +121,13 @@ def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
     line, detail = dump.pass_name, ""
     if not previous:
         line = f"{'before' if dump.before else 'after'} {line}"
-    elif (
-        dump.before
-        and previous.dump.before
-        and (previous.owner == part.owner or (part.whole and previous.whole))
-    ):
+    elif dump.before and previous.dump.before and previous.place == part.place:
         maker = previous.dump
         line, detail = maker.pass_name, f"Dumped before {line}, so it includes any pass that was not dumped."
     elif dump.before:
         line = f"before {line}"
-    if not part.whole:
-        line = f"{line} {part.owner.symbol}".rstrip()
+    if part.place:
+        line = f"{line} {part.owner.symbol or part.owner.op}"
     findings: tuple[Finding, ...] = ()
     if dump.failed:
         errors = "\n".join(_ERROR.findall(dump.preamble)[-3:])
@@ -162,20 +147,25 @@ def _mark_first(step: Step, name: str) -> None:
 
 def _text(part: _Part) -> str:
     """The whole program as of one dump: the latest dump of each op, in the last whole module."""
-    latest: dict[Owner, Dump] = {}
-    first_seen: list[Owner] = []
+    needed: list[_Part] = []
+    redone: set[Place] = set()
     current: _Part | None = part
-    while current and not current.whole:
-        latest.setdefault(current.owner, current.dump)
-        first_seen.append(current.owner)
+    while current and current.place:
+        place = current.place
+        if current.is_first or not any(place[:depth] in redone for depth in range(1, len(place) + 1)):
+            needed.append(current)
+        redone.add(place)
         current = current.earlier
-    if current is None and len(latest) == 1 and not part.owner.symbol:
+    if current is None and len(redone) == 1 and not part.owner.symbol:
         return _ir(part.dump.read)
-    # An explicit module from the start, so that the first whole dump is a small change.
-    text = _ir(current.dump.read) if current else "module {\n}\n"
-    for owner in reversed(latest) if current else dict.fromkeys(reversed(first_seen)):
-        text = dumps.spliced(text, owner, _ir(latest[owner].read))
-    return text
+    module = Module(_ir(current.dump.read) if current else _NO_MODULE)
+    for each in reversed(needed):
+        text = dumps.without_aliases(_ir(each.dump.read))
+        if each.is_first:
+            module.append(text)
+        else:
+            module.replace(each.place, text)
+    return module.root.text
 
 
 @lru_cache(maxsize=8)
@@ -241,5 +231,5 @@ def _decoded(data: Data, start: int, end: int) -> str:
 def _dump(banner: re.Match[str], read: Callable[[], str], preamble: str) -> Dump:
     title = _TITLE.fullmatch(banner[2])
     assert title
-    failed = bool(_FAILED.search(banner[2]))
-    return Dump(banner[1] == "Before", title[1], title[2] or title[3] or "", failed, read, preamble)
+    flag, failed = title[2] or title[3] or "", bool(_FAILED.search(banner[2]))
+    return Dump(banner[1] == "Before", short_name(title[1]), flag, failed, read, preamble)

@@ -16,6 +16,8 @@ _EVENT = re.compile(
     r'\{"name": "([^"]*)", "cat": "PERF", "ph": "([BE])"[^{}]*(?:\{"desc": "(.*)"\})?\}',
 )
 _RUNNING = re.compile(r"running `(.*)` on Operation `(.*)`")
+_ADAPTORS = ("OpToOpPassAdaptor", "OpPipelineAdaptorPass")
+"""Passes that only start others."""
 _NAMESPACE = re.compile(r"\(anonymous namespace\)::|\{anonymous\}::|\bmlir::(?:iree_compiler::)?")
 
 
@@ -93,7 +95,7 @@ class Plan:
             self._open_passes.append((short_name(name), anchor))
             if not self._atoms:
                 self._working = None
-                if not name.endswith("OpToOpPassAdaptor"):
+                if not name.endswith(_ADAPTORS):
                     self._stretch()
         elif not self._open_passes:
             return

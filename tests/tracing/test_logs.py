@@ -138,3 +138,38 @@ def test_the_first_dump_of_a_function_has_nothing_to_be_compared_with():
     assert [step.verdict and step.verdict.verdict for step in steps] == [None, None, "unknown", None]
     assert steps[2].line.endswith("@f2 (first dump)")
     assert "first dump of @f2" in steps[2].verdict.explanation
+
+
+def executable(name, constant):
+    return f"""hal.executable private @{name} {{
+  hal.executable.variant public @cpu target(<"llvm-cpu", "x">) {{
+    builtin.module {{
+      func.func @{name}_body() -> index {{
+        %0 = arith.constant {constant} : index
+        %1 = arith.addi %0, %0 : index
+        return %1 : index
+      }}
+    }}
+  }}
+}}
+util.global private mutable @{name}_size : index
+util.initializer {{
+  %0 = arith.constant {constant} : index
+  %1 = arith.muli %0, %0 : index
+  util.global.store %1, @{name}_size : index
+  util.return
+}}
+"""
+
+
+def test_ops_with_one_name_or_none_each_find_their_own_place():
+    inner = "hal.executable.variant(cse,builtin.module(cse,func.func(canonicalize),cse),cse)"
+    pipeline = f"builtin.module(cse,hal.executable({inner},cse),util.initializer(canonicalize,cse),cse)"
+    flags = f"--pass-pipeline={pipeline}", "--mlir-print-ir-after-all", "--mlir-print-local-scope"
+    text = executable("first", 2) + executable("second", 3)
+    spliced = Log(run(None, *flags, text=text).stderr, "log").index().steps
+    whole = Log(run(None, *flags, "--mlir-print-ir-module-scope", text=text).stderr, "log").index().steps
+    assert len(whole) == 18
+    assert [(step.source(), step.unchanged) for step in spliced] == [
+        (step.source(), step.unchanged) for step in whole
+    ]
