@@ -36,8 +36,11 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
         lines = cycle
     elif fault is Fault.LATER:
         user = "this use" if anchor is op else f"{_described(program, anchor)}, which holds this use"
+        where = _where(program, value)
+        if _line(program, program.ops[value.op]) and program.ops[value.op].line < anchor.line:
+            where = f"though it was at {_line(program, program.ops[value.op])} in the file as given"
         lines = [
-            f"{value.label} is defined later in the same block, {_where(program, value)}.",
+            f"{value.label} is defined later in the same block, {where}.",
             f"Move its definition above {user}.",
         ]
         moved = (inner for link in sorted(reads) for inner in program.walk(program.ops[link]))

@@ -5,7 +5,7 @@ from functools import lru_cache
 from string import ascii_lowercase
 
 from irscope.analysis.dominance import Dominance
-from irscope.mlir.parse import has_dialect, is_registered
+from irscope.mlir.parse import is_missing_from_its_dialect, is_registered
 from irscope.model.ir import Op, Value
 
 _SHORTEST_NAME = 3
@@ -24,7 +24,7 @@ def slips(word: str) -> set[str]:
 def ops_like(name: str) -> list[str]:
     """For a name that is no op of a dialect that MLIR has."""
     dialect, _, rest = name.partition(".")
-    if not rest or not has_dialect(dialect) or is_registered(name):
+    if not rest or not is_missing_from_its_dialect(name):
         return []
     return sorted(filter(is_registered, (f"{dialect}.{slip}" for slip in slips(rest))))
 

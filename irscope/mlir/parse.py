@@ -101,6 +101,11 @@ def is_registered(op_name: str) -> bool:
     return has_dialect(op_name.partition(".")[0]) and bool(context().is_registered_operation(op_name))
 
 
+def is_missing_from_its_dialect(op_name: str) -> bool:
+    """It is misspelled, or belongs to another version of MLIR."""
+    return has_dialect(op_name.partition(".")[0]) and not is_registered(op_name)
+
+
 def unverified_generic_form(text: str, tool: str | None = None) -> str:
     """Through a tool, whose verifier can be switched off. Raises Rejected for a parser error."""
     return _generic_by_tool(text, tool, NO_VERIFIER)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from irscope.mlir.bindings import context, ir
+from irscope.mlir.parse import is_missing_from_its_dialect
 from irscope.mlir.rebuilding import attributes_of, leaves_region, traits, type_of, unreadable_type
 from irscope.model.ir import FRAGMENT, ROOT, Op
 from irscope.model.program import Program
@@ -127,7 +128,8 @@ class Replica:
         results = [type_of(value.type) for value in op.results]
         is_chosen = op.id in self.chosen
         is_loose = op.parent == ROOT and ROOT in self.inert
-        is_known = is_chosen and not op.opaque and not (is_loose and leaves_region(op))
+        is_retired = bool(op.regions) and not traits(op).registered and is_missing_from_its_dialect(op.name)
+        is_known = is_chosen and not op.opaque and not is_retired and not (is_loose and leaves_region(op))
         attributes = attributes_of(op.name, op.properties, op.attributes) if is_known else None
         operands = [self._operand(op, index) for index in range(len(op.operands))] if is_chosen else []
         if (

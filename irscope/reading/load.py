@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from irscope.mlir.parse import Rejected, is_valid, unverified_generic_form, verified_generic_form
 from irscope.model.errors import UserError
+from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.syntax import VALUE_NAME
 from irscope.reading import chunks
@@ -25,6 +26,7 @@ from irscope.reading.paste import without_noise
 from irscope.reading.patches import location_blanks
 from irscope.reading.printing import printed_by_tool
 from irscope.reading.repair import Repair
+from irscope.reading.upgrading.records import with_current_properties
 from irscope.reading.upgrading.upgrade import defused, upgraded
 from irscope.reading.weights import used_in, without_weights
 
@@ -137,7 +139,11 @@ def _verified(kept: Draft, opt: str | None, wanted: Wanted) -> Loaded | None:
         form = verified_generic_form(parsed.text, opt)
     except Rejected:
         return None
-    return Loaded(Program(assemble(read_generic(form), parsed, kept)), verified=True)
+    return Loaded(Program(_current(assemble(read_generic(form), parsed, kept), opt)), verified=True)
+
+
+def _current(ops: list[Op], opt: str | None) -> list[Op]:
+    return [with_current_properties(op) for op in ops] if opt else ops
 
 
 def _may_hold_affine_cycle(text: str) -> bool:
@@ -180,7 +186,7 @@ def _patched(repair: Repair) -> Loaded:
     form = unverified_generic_form(parsed.text, repair.tool)
     if "<<NULL" in form and (lost := _LOST_OPERAND.search(form)):
         raise Unparsable(parsed, 0, f"MLIR lost an operand of {lost[1]}: it uses a value of its own region")
-    ops = assemble(read_generic(form), parsed, patches.kept, wrapped=patches.wrapped)
+    ops = _current(assemble(read_generic(form), parsed, patches.kept, wrapped=patches.wrapped), repair.tool)
     program = (
         dissolved(ops, wrapped=patches.wrapped, has_unread=bool(patches.unread)) if patches else Program(ops)
     )

@@ -2,7 +2,13 @@
 
 import re
 
-from irscope.mlir.parse import UNDECLARED, Diagnostic, is_registered, parser_errors
+from irscope.mlir.parse import (
+    UNDECLARED,
+    Diagnostic,
+    is_missing_from_its_dialect,
+    is_registered,
+    parser_errors,
+)
 from irscope.model.syntax import VALUE_USE, bracket_end
 from irscope.reading.draft import Draft, Unparsable
 from irscope.reading.opaque import UNKNOWN_TYPE
@@ -48,8 +54,7 @@ class Repair:
         self.prober.type_missing_values()
         self.prober.detach_uses_of_own_regions()
         for statement in () if self.tool else self.outline.statements:
-            # MLIR parses a retired op in generic form, and then faults its terminator for having no parent.
-            if statement.quoted and statement.regions and _is_retired(statement.name):
+            if statement.quoted and _is_of_another_version(statement):
                 self.patches.make_opaque(statement)
         spent, in_bulk = 0, False
         while True:
@@ -221,8 +226,10 @@ class Repair:
         return Unparsable(kept, min(self._offset(error), len(kept.text.rstrip())), message)
 
 
-def _is_retired(op_name: str) -> bool:
-    return op_name.partition(".")[0] in CORE_DIALECTS and not is_registered(op_name)
+def _is_of_another_version(statement: Statement) -> bool:
+    """MLIR parses such an op in generic form, and then faults it, or its terminator for having no parent."""
+    may_be = statement.regions or statement.name.partition(".")[0] not in CORE_DIALECTS
+    return bool(may_be) and is_missing_from_its_dialect(statement.name)
 
 
 def _one_line(message: str) -> str:

@@ -63,6 +63,16 @@ def test_a_distant_step_rewords_the_advice(bodies):
         assert findings == all_findings(program, verified=False) != earlier
 
 
+def test_a_definition_that_an_edit_moved_down_is_not_said_to_be_later_on_an_earlier_line():
+    definition = "%b = arith.muli %n, %n : index\n"
+    program, _ = checked(function(ARGUMENTS, definition + USE))
+    change = transition(program, load_text(function(ARGUMENTS, USE + definition)).program)
+    program.apply(change)
+    [finding] = updated_findings(program, change, ())
+    assert "later in the same block, at line 2" not in finding.explanation
+    assert "later in the same block" in finding.explanation
+
+
 NEGATIVE = "%n = arith.constant -1 : index\n"
 PAD = "{\n^bb0(%i: index):\ntensor.yield %z : f32\n} : tensor<?xf32> to tensor<?xf32>"
 DOUBTFUL = {

@@ -18,8 +18,9 @@ SHAPE = "%s = tosa.const_shape values(dense<6> : tensor<1xindex>) : () -> !tosa.
         "my.module @m {\nfunc.func private @g()\n" + function("", "func.call @g() : () -> ()") + "}",
         function("", '"my.execute"() ({\nfunc.call @f() : () -> ()\n"my.end"() : () -> ()\n}) : () -> ()'),
         function(ARGUMENTS, "%r = tosa.avg_pool2d %t {kernel = array<i64: 1, 1>} : (tensor<2x3xf32>) -> tensor<2x3xf32>"),
+        function("", '"gpu.of_another_version"() : () -> ()'),
     ],
-    ids=["opaque producer", "fragment", "opaque index", "opaque module", "unregistered parent", "older tosa"],
+    ids=["opaque producer", "fragment", "opaque index", "opaque module", "unregistered parent", "older tosa", "unknown op"],
 )  # fmt: skip
 def test_what_may_be_sound_has_no_finding(text):
     assert checked(text)[1] == ()

@@ -7,6 +7,7 @@ import pytest
 
 from irscope.analysis.findings import all_findings
 from irscope.engine.checking import check
+from irscope.model.addressing import find_op
 from irscope.model.errors import UserError
 from irscope.reading.load import load, load_text
 
@@ -63,6 +64,18 @@ def test_each_stage_is_read_whole_and_verifies(source, stages):
 
 def test_upgraded_tosa_means_the_same_to_the_tool_that_printed_it():
     assert printed(load_text(MODEL).program.text().encode()) == printed(MODEL.encode())
+
+
+@pytest.mark.parametrize("fault", ["", "%y = math.exp %nowhere : f32\n"])
+def test_what_the_users_tool_accepts_is_not_faulted_by_todays_rules(fault):
+    text = (
+        "func.func @f(%t: tensor<4xf32>) {\n%one = llvm.mlir.constant(1 : index) : i64\n"
+        f"%e = linalg.exp ins(%t : tensor<4xf32>) outs(%t : tensor<4xf32>) -> tensor<4xf32>\n{fault}return\n}}\n"
+    )
+    program = load_text(text, opt="mlir-opt-22").program
+    assert [finding.kind for finding in all_findings(program, verified=False)] == ["dominance"] * bool(fault)
+    assert program.text() == text
+    assert find_op(program, "%e").attribute("indexing_maps").count("(d0) -> (d0)") == 2
 
 
 def test_a_real_fault_in_tosa_is_found_and_the_version_is_mentioned():

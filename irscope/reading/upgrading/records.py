@@ -1,0 +1,27 @@
+"""Upgrades the properties of an op that the user's tool has read. Its name and its text stay as they are."""
+
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from irscope.mlir.parse import is_missing_from_its_dialect
+from irscope.model.ir import Op
+from irscope.model.syntax import bracket_end
+from irscope.reading.draft import Draft
+from irscope.reading.upgrading.upgrade import upgraded
+
+
+def with_current_properties(op: Op) -> Op:
+    """Steps are verified and evaluated by today's rules, whichever tool read the file."""
+    is_retired = op.name.startswith("linalg.") and is_missing_from_its_dialect(op.name)
+    if not op.properties or not (is_retired or op.name.startswith("llvm.")):
+        return op
+    signature = f"({', '.join(op.operand_types)}) -> ({', '.join(value.type for value in op.results)})"
+    return replace(op, properties=_properties(f'"{op.name}"() <{{{op.properties}}}> : {signature}'))
+
+
+@lru_cache(maxsize=8192)
+def _properties(statement: str) -> str:
+    text = upgraded(Draft(statement))[0].text
+    start = text.index("<{") + 1
+    return text[start + 1 : bracket_end(text, start) - 1]
