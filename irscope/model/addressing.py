@@ -90,7 +90,7 @@ def namesakes(program: Program, name: str, ops: Iterable[Op]) -> list[Value]:
     Thousands of small functions use the same names: then the ops are the shorter list to search.
     """
     count, spellings = program.count_named(name), (name, f"{name}#0")
-    if len(few := list(islice(ops, count))) < count:
+    if count > 1 and len(few := list(islice(ops, count))) < count:
         return [value for op in few for value in defined_by(op) if value.name in spellings]
     return program.values_named(name)
 

@@ -1,7 +1,6 @@
 """Finds the steps on offer: at one op, in a whole file, or next."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain, takewhile
 from operator import itemgetter
 
@@ -66,7 +65,7 @@ def matches(
     for name in names or ():
         catalogue.named(name)
     wanted = _of_use(catalogue, findings) if names is None else names
-    for op, patterns in _matched(catalogue, program, program.walk(), wanted):
+    for op, patterns in matched(catalogue, program, program.walk(), wanted):
         place = address(program, op)
         for pattern in patterns:
             yield Offer(pattern.name, op.id, f"{pattern.name} {place}")
@@ -82,13 +81,13 @@ def next_match(
     ops = _backwards_from(program, start) if backwards else chain(program.following(start), program.walk())
     others = takewhile(lambda op: op.id != start.id, ops)
     found = None
-    for op, patterns in _matched(catalogue, program, chain(others, [start]), _of_use(catalogue, findings)):
+    for op, patterns in matched(catalogue, program, chain(others, [start]), _of_use(catalogue, findings)):
         is_from_a_step = op.text[0].line == 0
         if is_from_a_step or any(catalogue.groups[pattern.name] != CLEANUP_GROUP for pattern in patterns):
             found = op
             break
         found = found or op
-    return found and offers_at(catalogue, program, found, findings or ())[0]
+    return offers_at(catalogue, program, found, findings or ())[0] if found else None
 
 
 def _backwards_from(program: Program, op: Op) -> Iterator[Op]:
@@ -117,20 +116,22 @@ def _of_use(catalogue: Catalogue, findings: Findings) -> set[str]:
     return {name for name, group in catalogue.groups.items() if may_be_broken or group != MENDS_GROUP}
 
 
-def _matched(
+def matched(
     catalogue: Catalogue, program: Program, ops: Iterable[Op], names: Collection[str]
 ) -> Iterator[tuple[Op, list[Pattern]]]:
     """Each op at which some of the named patterns apply, with those."""
     precedents = Precedents(program)
-
-    @cache
-    def named(rooted: tuple[Pattern, ...]) -> tuple[list[Pattern], bool]:
-        patterns = [pattern for pattern in rooted if pattern.name in names]
-        # The patterns for any op turn most away for less than it costs to look for a precedent.
-        return patterns, any(pattern.root_names != ("*",) for pattern in patterns)
-
+    by_kind: dict[tuple[str, bool], tuple[list[Pattern], bool]] = {}
     for op in ops:
-        patterns, is_costly = named(catalogue.rooted_at(op))
+        if not op.text or op.id == ROOT:
+            continue
+        if (kind := (op.name, not op.regions)) not in by_kind:
+            patterns = [pattern for pattern in catalogue.rooted_at(op) if pattern.name in names]
+            # The patterns for any op turn most away for less than it costs to look for a precedent.
+            by_kind[kind] = patterns, any(pattern.root_names != ("*",) for pattern in patterns)
+        patterns, is_costly = by_kind[kind]
+        if not patterns:
+            continue
         if is_costly:
             found = precedents.applying(patterns, op)
         else:

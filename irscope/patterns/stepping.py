@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from irscope.model.addressing import address, find_ops
 from irscope.model.errors import StepRefused, UserError
@@ -14,6 +15,7 @@ from irscope.patterns.definition import Pattern
 from irscope.patterns.guard import Faulty, raised
 from irscope.patterns.refusal import Refused
 from irscope.patterns.rewriting import Rewrite, run_rewrite
+from irscope.patterns.searching import matched
 
 _WORD = re.compile(rf"@{STRING}|\S+")
 _OPTION = re.compile(r"([A-Za-z][\w-]*)=(.*)")
@@ -28,8 +30,15 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
     given = {option[1]: option[2] for word in words if (option := _OPTION.fullmatch(word))}
     place = " ".join(word for word in words if not _OPTION.fullmatch(word))
     options = pattern.read_options(given)
+    ops = _named_ops(pattern, program, place)
+    if not given and _is_a_search(place):
+        # Only if a search finds nothing is each op asked for its reason.
+        first = next(matched(catalogue, program, ops, [name]), None)
+        ops = iter(first[:1]) if first else _named_ops(pattern, program, place)
     refusals = []
-    for op in _named_roots(pattern, program, place):
+    for op in ops:
+        if pattern not in catalogue.rooted_at(op):
+            continue
         try:
             rewrite = pattern.match(program, op, options)
         except Refused as refusal:
@@ -48,17 +57,19 @@ def step_at(pattern: Pattern, program: Program, op: Op) -> Rewritten:
     return _rewritten(pattern, program, op, pattern.match(program, op, {}), {})
 
 
-def _named_roots(pattern: Pattern, program: Program, place: str) -> Iterator[Op]:
+def _is_a_search(place: str) -> bool:
     """A step with no op, or with only a function, means the first match there."""
-    named = find_ops(program, place) if place else [program.root]
-    searches = not place or (place.startswith("@") and len(_WORD.findall(place)) == 1 and "%" not in place)
+    return not place or (place.startswith("@") and len(_WORD.findall(place)) == 1 and "%" not in place)
+
+
+def _named_ops(pattern: Pattern, program: Program, place: str) -> Iterator[Op]:
+    named, searches = find_ops(program, place) if place else [program.root], _is_a_search(place)
     if not searches and not any(op.id != ROOT and pattern.fits(op) for op in named):
         kind = "a fragment's input" if named[0].id == ROOT else named[0].name
         raise StepRefused(
             f"{pattern.name} applies at {' or '.join(pattern.root_names)}, and {place} is {kind}"
         )
-    ops = (op for outer in named for op in program.walk(outer)) if searches else named
-    return (op for op in ops if op.text and op.id != ROOT and pattern.fits(op))
+    return chain.from_iterable(map(program.walk, named)) if searches else iter(named)
 
 
 def _rewritten(

@@ -403,3 +403,11 @@ def test_the_catalogue_page_is_current():
     assert (DOCS / "patterns.md").read_text() == page(infos), (
         "run: python -m irscope.patterns.manual > docs/patterns.md"
     )
+
+
+@pytest.mark.parametrize("siblings", [0, 40])
+def test_new_names_avoid_outer_values_but_not_those_of_other_functions(siblings):
+    lowered = after(PADS, "lower-pad %a").text()
+    others = "".join(lowered.replace("@f", f"@g{number}") for number in range(siblings))
+    program = after(f"{PADS}{others}%filled = arith.constant 0 : index\n", "lower-pad @f %a")
+    assert program.text(find_op(program, "@f")) == lowered.replace("%filled", "%filled_1")
