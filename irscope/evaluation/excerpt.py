@@ -148,7 +148,8 @@ def _levels_to_enter(cutter: Cutter, chains: list[list[Op]], affordable: int) ->
 
     The largest affordable loop stays, since it gives its indices their values.
     """
-    program, holders = cutter.program, []
+    program = cutter.program
+    holders: list[Op] = []
     for level in zip(*map(reversed, chains)):
         blocks = {op.block for op in level}
         if len(blocks) > 1 or (block := blocks.pop()) not in program.blocks:

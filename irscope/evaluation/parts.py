@@ -79,7 +79,8 @@ class Cutter:
             is_passed_on[pair] |= not all(map(self._returns, readers))
         pairs = list(is_passed_on)
         outputs = [tuple(pair[side] for pair in pairs) for side in (0, 1)]
-        place = partial(self._place, host)
+        holder = self.program.ops[self.program.block_owner[host]]
+        place = partial(self._place, host, self.program.position(holder), block_place(holder, host))
         uses_memory = not all(
             is_pure(version, op) for version, top in zip(self.versions, tops) for op in top.values()
         )
@@ -99,7 +100,6 @@ class Cutter:
         passed_on = [new.value(pair[1]).label for pair in pairs if is_passed_on[pair]]
         places = {(old.value(one).op, new.value(other).op) for one, other in pairs}
         labels = tuple(value.label for value in cut), tuple(doubtful), tuple(passed_on)
-        holder = self.program.ops[self.program.block_owner[host]]
         inside = holder.name if holder.name.startswith(CONTROL_FLOW) else ""
         return Part(before, after, NONE, *labels, is_one_place=len(places) <= 1, inside=inside)
 
@@ -139,13 +139,12 @@ class Cutter:
                 if one != other and reads(self.program, user, new.value(other)):
                     yield (one, other), [user]
 
-    def _place(self, host: int, op: Op) -> Position:
+    def _place(self, host: int, around: Position, host_place: int, op: Op) -> Position:
         if op.results and not op.operands and not op.regions and op.name.startswith(PURE):
             return ()
         if op.block != host:
             return self.program.position(self.program.ops[op.id])
-        owner = self.program.ops[self.program.block_owner[host]]
-        return (*self.program.position(owner), (block_place(owner, host), op.order))
+        return (*around, (host_place, op.order))
 
     def _is_argument(self, value: Value) -> bool:
         if value.kind != "argument":

@@ -20,6 +20,7 @@ class Version:
         self._ops = {op.id: op for op in undone.before}
         self._values = {value.id: value for op in undone.before for value in defined_by(op)}
         self._members: defaultdict[int, list[Op]] = defaultdict(list)
+        self._altered_blocks = {op.block for op in (*undone.before, *undone.after)}
         self._used = {operand for op in undone.before for operand in op.operands}
         for op in undone.before:
             self._members[op.block].append(op)
@@ -41,7 +42,7 @@ class Version:
 
     def ops_in(self, block: int) -> list[Op]:
         ops = self._program.ops_in(block)
-        if not self._hidden and not self._ops:
+        if block not in self._altered_blocks:
             return ops
         kept = [op for op in ops if op.id not in self._hidden]
         return sorted(kept + self._members.get(block, []), key=lambda op: op.order)
@@ -50,8 +51,9 @@ class Version:
         pending = [op]
         while pending:
             yield (op := pending.pop())
-            for block in op.blocks:
-                pending += self.ops_in(block.id)
+            for region in op.regions:
+                for block in region:
+                    pending += self.ops_in(block.id)
 
     def chain(self, op: Op) -> list[Op]:
         """The op, then each op around it."""
