@@ -25,12 +25,12 @@ _STORED = Role("the stored value", "value")
 
 def operand_role(program: Program, op: Op, index: int) -> str:
     """Prose such as "the high pad of dim 0"."""
-    return _role(program, op, index).prose
+    return _checked_roles(program, op)[index].prose
 
 
-def short_role(program: Program, op: Op, index: int) -> str:
-    """A label for an edge, such as "high 0"; empty where it would not help."""
-    return _role(program, op, index).short
+def short_roles(program: Program, op: Op) -> list[str]:
+    """A label for each operand's edge, such as "high 0"; empty where it would not help."""
+    return [role.short for role in _checked_roles(program, op)]
 
 
 def ordinal(index: int) -> str:
@@ -61,12 +61,10 @@ def branch_operands(op: Op) -> list[range]:
     return ranges if start == len(op.operands) and len(ranges) == len(op.successors) else []
 
 
-def _role(program: Program, op: Op, index: int) -> Role:
+def _checked_roles(program: Program, op: Op) -> Roles:
     roles = _roles(program, op)
     # Broken IR can have more or fewer operands than its attributes promise.
-    if len(roles) != len(op.operands):
-        roles = _numbered("operand", len(op.operands))
-    return roles[index]
+    return roles if len(roles) == len(op.operands) else _numbered("operand", len(op.operands))
 
 
 def _roles(program: Program, op: Op) -> Roles:
@@ -159,7 +157,7 @@ def _branch(program: Program, op: Op) -> Roles:
 _BY_NAME: dict[str, Callable[[Op], Roles]] = {
     "arith.select": lambda op: [_CONDITION, Role("the true value", "then"), Role("the false value", "else")],
     "linalg.broadcast": lambda op: _ins_and_outs(op, 1),
-    "linalg.fill": lambda op: [Role("the fill value", "value"), _DESTINATION],
+    "linalg.fill": lambda op: [Role("the fill value", "value"), _DESTINATION._replace(short="outs")],
     "linalg.map": lambda op: _ins_and_outs(op, 1),
     "linalg.pack": _pack,
     "linalg.reduce": lambda op: _ins_and_outs(op, len(op.operands) // 2),

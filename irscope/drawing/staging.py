@@ -7,7 +7,7 @@ from math import inf
 
 from msgspec.structs import replace
 
-from irscope.analysis.roles import short_role
+from irscope.analysis.roles import short_roles
 from irscope.drawing import captions
 from irscope.drawing.folding import Folding, Use, is_container, is_foldable
 from irscope.drawing.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State
@@ -39,7 +39,7 @@ class _Stage:
         self._block_numbers: dict[int, tuple[int, int]] = {}
         self._block_places: dict[int, _Place] = {NONE: ()}
         self._frames: dict[int, int] = {NONE: NONE}
-        self._roles: dict[tuple[object, ...], str] = {}
+        self._roles: dict[tuple[object, ...], list[str]] = {}
         self._spare_keys = count(NONE - 1, -1)
         self.keys = dict.fromkeys(sorted(keys, key=self._place))
 
@@ -185,10 +185,10 @@ class _Stage:
         if op.opaque:
             return ""
         # A model has thousands of ops that differ only in their values.
-        key = (op.name, op.properties, op.attributes, op.successors, len(op.operands), use.operand)
+        key = (op.name, op.properties, op.attributes, op.successors, len(op.operands))
         if key not in self._roles:
-            self._roles[key] = captions.clipped(short_role(self.program, op, use.operand), 14)
-        return self._roles[key]
+            self._roles[key] = [captions.clipped(role, 14) for role in short_roles(self.program, op)]
+        return self._roles[key][use.operand]
 
     def _edge(self, source: int, op: Op, use: Use) -> Edge:
         value = self.program.values[use.value]

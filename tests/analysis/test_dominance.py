@@ -4,7 +4,7 @@ import pytest
 
 from irscope.analysis.control_flow import ControlFlow
 from irscope.analysis.dominance import dominated_by
-from irscope.analysis.roles import operand_role, short_role
+from irscope.analysis.roles import operand_role, short_roles
 from irscope.model.addressing import find_op
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import chain_of_diamonds, checked, function, only
@@ -90,7 +90,7 @@ def test_dominance_is_the_absence_of_an_avoiding_path():
 def test_roles_skip_the_static_entries():
     program, _ = checked(function("%t: tensor<8x8xf32>, %n: index", "%s = tensor.extract_slice %t[0, %n] [%n, 1] [1, 1] : tensor<8x8xf32> to tensor<?x1xf32>"))  # fmt: skip
     op = find_op(program, "%s")
-    assert [short_role(program, op, index) for index in range(3)] == ["", "offset 1", "size 0"]
+    assert short_roles(program, op) == ["", "offset 1", "size 0"]
     assert operand_role(program, op, 2) == "the size of dim 0"
 
 
