@@ -1,11 +1,14 @@
 """Runs a pair of entries on the same inputs until they differ or the evidence is enough."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
+from irscope.evaluation.aims import at_edges, reaching
+from irscope.evaluation.coverage import Coverage, Gap
 from irscope.evaluation.data import Data
 from irscope.evaluation.difference import Difference, compared, first_difference, is_all_nan
 from irscope.evaluation.entries import Entry
@@ -16,7 +19,9 @@ from irscope.evaluation.machine import Settings
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.observation import add_globals, observe
 from irscope.evaluation.spreads import spread_trials
+from irscope.evaluation.ties import tie_trials
 from irscope.evaluation.trials import Space, Trial
+from irscope.evaluation.wrappers import unwrapped
 from irscope.model.types import shaped
 from irscope.model.verdict import Verdict
 from irscope.model.wording import counted
@@ -25,11 +30,14 @@ _ENOUGH_WORK = 10**8
 _ENOUGH_CHOICES = 3
 _FURTHER_TRIALS = 40
 _SHRINKING_RUNS = 16
-_SPREAD_SECONDS = 2.0
+_MOST_GAPS = 64
+_BLIND_TRIALS = 8
+_FURTHER_SECONDS = 2.0
 _MOST_INPUTS_SHOWN = 8
 
 
 def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> Verdict:
+    before, after = unwrapped(before), unwrapped(after)
     try:
         _require_same_inputs(before, after)
         with np.errstate(all="ignore"):
@@ -56,7 +64,11 @@ class _Checker:
         self.agreed: list[Trial] = []
         self.skipped: list[Stopped] = []
         self.work = 0
-        self.spread_failure: Stopped | None = None
+        self.coverage = Coverage(before, after)
+        self.blocks_run: dict[Trial, int] = {}
+        self.left_out: dict[str, Stopped] = {}
+        """Why a further run could not be made, by what it was to have."""
+        self.too_costly = 0
         self.has_exact_result = False
         self.rounded = self.observable = self.invented = self.small_integers = False
 
@@ -64,43 +76,59 @@ class _Checker:
         start = time.monotonic()
         for trial in self._trials():
             try:
-                trial, difference = self._attempt(trial)
+                if verdict := self._try(trial):
+                    return verdict
             except (UndefinedBehaviour, TooLarge) as stopped:
                 self.skipped.append(stopped)
                 if isinstance(stopped, TooLarge):
                     break
-                continue
-            if difference:
-                return self._different(*self._shrunk(trial, difference))
-            self.agreed.append(trial)
         if not self.agreed:
             return self._unknown()
+        if verdict := self._further("inputs that reach more of the code", self._reaching()):
+            return verdict
         # A large integer may be a loop's bound, and must not use up the time of other checks.
         now = time.monotonic()
-        self.deadline = min(self.deadline, now + _SPREAD_SECONDS + 2 * (now - start))
-        return self._spread_difference() or self._same()
+        self.deadline = min(self.deadline, now + _FURTHER_SECONDS + 2 * (now - start))
+        fullest = max(
+            (trial for trial in self.agreed if not trial.pinned),
+            key=lambda trial: (self.blocks_run[trial], self.space.bulk(trial.numbers)),
+        )
+        sides = self.space, self.before, self.after, fullest
+        spreads = (
+            item for item in spread_trials(*sides) if item.spread != "extreme" or self.has_exact_result
+        )
+        return (
+            self._further("sizes or indices at an edge", at_edges(self.space, self.agreed))
+            or self._further("ties", tie_trials(*sides))
+            or self._further("large values", spreads)
+            or self._unreached()
+            or self._same()
+        )
 
-    def _spread_difference(self) -> Verdict | None:
-        """These runs can only find a difference: one that cannot be made leaves the verdict as it is."""
-        largest = max(self.agreed, key=lambda trial: self.space.bulk(trial.numbers))
-        for trial in spread_trials(self.space, self.before, self.after, largest):
-            if trial.spread == "extreme" and not self.has_exact_result:
-                break
+    def _try(self, trial: Trial) -> Verdict | None:
+        trial, difference = self._attempt(trial)
+        if difference:
+            return self._different(*self._shrunk(trial, difference))
+        self.agreed.append(trial)
+        return None
+
+    def _further(self, what: str, trials: Iterable[Trial]) -> Verdict | None:
+        """A run of these that cannot be made is reported, and does not decide the verdict."""
+        for trial in trials:
             try:
-                trial, difference = self._attempt(trial)
+                if verdict := self._try(trial):
+                    return verdict
             except Stopped as stopped:
-                self.spread_failure = stopped
-                if isinstance(stopped, TooLarge):
+                self.left_out[what] = stopped
+                if time.monotonic() > self.deadline:
                     break
-                continue
-            if difference:
-                return self._different(*self._shrunk(trial, difference))
-            self.agreed.append(trial)
         return None
 
     def _trials(self) -> Iterator[Trial]:
-        for trial in self.space.planned():
+        planned = self.space.planned()
+        for done, trial in enumerate(planned):
             if len(self.agreed) >= 2 and self.work > _ENOUGH_WORK:
+                self.too_costly = len(planned) - done
                 return
             yield trial
         for trial in islice(self.space.further(), _FURTHER_TRIALS if self.space.is_open else 0):
@@ -108,6 +136,29 @@ class _Checker:
                 return
             if trial.numbers not in self._choices():
                 yield trial
+
+    def _reaching(self) -> Iterator[Trial]:
+        """Aimed at each gap in turn, then at random for those whose conditions are not understood."""
+        entered, tried = self.coverage.entered, set(self.agreed)
+        unreached = (gap for gap in self._gaps() if gap.block not in entered[gap.side])
+        for gap in islice(unreached, _MOST_GAPS):
+            for trial in reaching(self.space, gap.side, gap.block):
+                if trial not in tried and gap.block not in entered[gap.side]:
+                    tried.add(trial)
+                    yield trial
+        blind = islice(self.space.further(), _BLIND_TRIALS)
+        while self.work <= _ENOUGH_WORK and self._gaps() and (guess := next(blind, None)):
+            yield guess
+
+    def _gaps(self) -> list[Gap]:
+        has_inputs = self.space.variables or any(slot.is_used for slot in self.space.slots)
+        return self.coverage.gaps() if has_inputs or self.invented else []
+
+    def _unreached(self) -> Verdict | None:
+        if not (gaps := self._gaps()):
+            return None
+        lines = [f"no run reached the {gaps[0].describe()}, which the change affects"]
+        return Verdict("unknown", "\n".join([*lines, f"The rest was the {self._same().explanation}"]))
 
     def _choices(self) -> set[tuple[int, ...]]:
         return {trial.numbers for trial in self.agreed}
@@ -124,7 +175,8 @@ class _Checker:
 
     def _run(self, trial: Trial, wide: bool = False) -> Difference | None:
         """Raises UndefinedBehaviour if the earlier IR gives this trial no meaning."""
-        settings = Settings(self.weights, self.space.vscale(trial), wide, trial.small_integers, self.deadline)
+        vscale, is_tied = self.space.vscale(trial), trial.spread == "ties"
+        settings = Settings(self.weights, vscale, wide, trial.small_integers, self.deadline, wide and is_tied)
         inputs, gap = input_data(self.space, trial), trial.gap
         expected = observe(self.before, inputs, settings, gap)
         self.work += expected.machine.work
@@ -138,18 +190,22 @@ class _Checker:
         self.work += actual.machine.work
         self.invented |= bool(actual.machine.invented)
         add_globals(expected, actual)
-        difference = first_difference(expected, actual, coarse=bool(trial.spread))
+        difference = first_difference(expected, actual, trial.spread)
         if difference and difference.may_be_rounding and trial.spread == "extreme":
             raise Unsupported("float arithmetic on such values differs, which may be rounding")
-        if difference and difference.may_be_rounding and not wide:
+        if difference and (difference.may_be_rounding or is_tied) and not wide:
+            on_zero: Literal["raise", "ignore"] = "raise" if is_tied else "ignore"
             try:
-                with np.errstate(over="raise" if trial.spread else "ignore"):
+                with np.errstate(over="raise" if trial.spread else "ignore", divide=on_zero, invalid=on_zero):
                     return self._run(trial, wide=True) and difference
             except FloatingPointError:
-                raise Unsupported("float arithmetic on such values overflows") from None
+                raise Unsupported("float arithmetic on such values has no finite result") from None
             except Stopped as stopped:
                 doubt = f"{difference.headline}, which may be rounding; a run in f64 failed"
                 raise Unsupported(f"{doubt}: {stopped.describe()}") from None
+        if not difference:
+            self.coverage.add(expected.machine.entered, actual.machine.entered)
+            self.blocks_run[trial] = len(expected.machine.entered) + len(actual.machine.entered)
         for seen, _ in compared(expected, actual):
             if isinstance(data := seen.value, Data):
                 self.rounded |= data.rounding > 0
@@ -204,8 +260,13 @@ class _Checker:
         ]
         if undefined := sum(isinstance(item, UndefinedBehaviour) for item in self.skipped):
             notes.append((True, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."))
-        if self.spread_failure:
-            notes.append((True, f"A run with large values was left out: {self.spread_failure.describe()}."))
+        notes.append(
+            (self.too_costly > 0, f"Left out {counted(self.too_costly, 'planned run')} as too costly.")
+        )
+        notes += [
+            (True, f"A run with {what} was left out: {why.describe()}.")
+            for what, why in self.left_out.items()
+        ]
         notes += [
             (True, f"Stopped early: {item.describe()}.")
             for item in self.skipped

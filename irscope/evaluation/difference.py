@@ -7,10 +7,10 @@ import numpy as np
 
 from irscope.evaluation.data import Data
 from irscope.evaluation.faults import Unsupported
-from irscope.evaluation.numbers import Array, element_of, spell_shape
+from irscope.evaluation.numbers import Array, element_of, spell_shape, tolerance
 from irscope.evaluation.observation import Observation, Seen
+from irscope.evaluation.trials import Spread
 
-_ROUNDINGS_ALLOWED = 4
 _COARSE_TOLERANCE = 1e-3
 
 
@@ -26,11 +26,11 @@ def compared(before: Observation, after: Observation) -> Iterator[tuple[Seen, Se
     yield from ((seen, after.memory[key]) for key, seen in before.memory.items() if key in after.memory)
 
 
-def first_difference(before: Observation, after: Observation, coarse: bool = False) -> Difference | None:
-    """With `coarse`, what float arithmetic fed differs only by a gap that is large for the whole tensor."""
+def first_difference(before: Observation, after: Observation, spread: Spread | None) -> Difference | None:
+    """With a spread, what float arithmetic fed differs only by a gap that is large for the whole tensor."""
     if len(before.results) != len(after.results):
         raise Unsupported(f"they return {len(before.results)} and {len(after.results)} values")
-    found = [item for pair in compared(before, after) if (item := _difference(*pair, coarse))]
+    found = [item for pair in compared(before, after) if (item := _difference(*pair, spread))]
     if len(before.printed) != len(after.printed):
         found.append(Difference(f"expected {len(before.printed)} prints, got {len(after.printed)}"))
     return min(found, key=lambda item: item.may_be_rounding, default=None)
@@ -45,7 +45,7 @@ def is_all_nan(observation: Observation) -> bool:
     )
 
 
-def _difference(before: Seen, after: Seen, coarse: bool) -> Difference | None:
+def _difference(before: Seen, after: Seen, spread: Spread | None) -> Difference | None:
     label, expected, actual = before.label, before.value, after.value
     if isinstance(expected, str) or isinstance(actual, str):
         texts = [side.value if isinstance(side.value, str) else side.type for side in (before, after)]
@@ -58,7 +58,7 @@ def _difference(before: Seen, after: Seen, coarse: bool) -> Difference | None:
         return Difference(f"{label} has another shape: {shapes}")
     rounding = max(expected.rounding, actual.rounding)
     wrong = np.asarray(expected.values != actual.values)
-    if coarse and rounding and wrong.any():
+    if spread and rounding and wrong.any() and (element.is_float or spread != "ties"):
         wrong = wrong & _far_apart(expected, actual, rounding, 0 if element.is_float else 1)
     elif element.is_float and wrong.any():
         wrong = wrong & ~_close(expected, actual, rounding)
@@ -85,7 +85,7 @@ def _close(expected: Data, actual: Data, rounding: float) -> Array:
         size, finite = np.abs(wanted), np.isfinite(wanted) & ~expected.mask()
         # An element that cancels to nearly 0 carries the error of its terms, which are of typical size.
         typical = np.median(size[finite][:: 1 + size.size // 4096]) if finite.any() else 0.0
-        allowed = _tolerance(rounding) * (size + typical)
+        allowed = tolerance(rounding) * (size + typical)
         close = close | (finite & (np.abs(wanted - actual.values.astype(np.float64)) <= allowed))
     return np.asarray(close)
 
@@ -95,10 +95,5 @@ def _far_apart(expected: Data, actual: Data, rounding: float, least: int) -> Arr
     wanted, got = (side.values.astype(np.float64) for side in (expected, actual))
     finite = np.isfinite(wanted) & np.isfinite(got) & ~expected.mask()
     largest = np.abs(wanted[finite]).max(initial=1.0)
-    allowed = least + max(_tolerance(rounding), _COARSE_TOLERANCE) * largest
+    allowed = least + max(tolerance(rounding), _COARSE_TOLERANCE) * largest
     return np.asarray(finite & (np.abs(wanted - got) > allowed))
-
-
-def _tolerance(rounding: float) -> float:
-    # Reordered f64 cannot be run again in a wider type, so it gets more room.
-    return max(_ROUNDINGS_ALLOWED * rounding, 1e-11)

@@ -1,19 +1,35 @@
 """What to run on each side: functions paired by name, or top-level fragments."""
 
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+from irscope.evaluation.operands import callee_of
 from irscope.model.ir import Block, Op, Value
 from irscope.model.program import Program
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
     program: Program
     label: str
     region: tuple[Block, ...]
     inputs: tuple[Value, ...]
     outputs: tuple[int, ...] = ()
     """Values to compare besides what the region returns."""
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        """All that it holds or calls, each after the op around it."""
+        tops = [op for block in self.region for op in self.program.ops_in(block.id)]
+        found: dict[int, Op] = {}
+        for top in tops:
+            for op in () if top.id in found else self.program.walk(top):
+                found[op.id] = op
+                if callee := callee_of(self.program, op):
+                    tops.append(callee)
+        return list(found.values())
 
 
 class Pairing(NamedTuple):
@@ -28,7 +44,10 @@ def paired(before: Program, after: Program) -> Pairing:
     if len(old) == len(new) == 1:
         new = dict(zip(old, new.values()))
     called = {op.attribute("callee") for op in before.ops.values() if op.name.endswith(".call")}
+    is_dispatching = any(op.name == "flow.dispatch" for op in before.ops.values())
     for name, function in old.items():
+        if is_dispatching and any(outer.name == "flow.executable" for outer in before.ancestors(function)):
+            continue
         is_private = function.attribute("sym_visibility") == '"private"'
         # A pass may inline or specialise a private callee; its callers show whether that was right.
         if is_private and function.label in called and len(old) > 1:

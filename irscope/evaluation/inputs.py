@@ -30,8 +30,8 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
             inputs.append(None)
             continue
         element, share, pool = element_of(slot.value.type), pool[: prod(shape)], pool[prod(shape) :]
-        if slot.contents:
-            share = np.array([term.at(trial.numbers) for term in slot.contents])
+        if terms := slot.contents or (slot.pins if trial.pinned else ()):
+            share = np.array([term.at(trial.numbers) for term in terms])
         elif is_spread(element, trial):
             share = np.resize(spread_values(element, min(share.size, _ROW), trial, random), share.size)
         elif element.is_float:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from irscope.evaluation.close_calls import refuse_close_call
 from irscope.evaluation.data import Data, Runtime, Shape, View
 from irscope.evaluation.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
 from irscope.evaluation.layouts import held_to
@@ -45,6 +46,8 @@ class Settings:
     small_integers: bool = False
     """Invented integer data is 0 or 1, and so fit to index with."""
     deadline: float = inf
+    wary: bool = False
+    """Stop at an op whose result a rounding error could tip."""
 
 
 class Machine:
@@ -59,6 +62,8 @@ class Machine:
         """The type and value of each thing printed."""
         self.invented: set[str] = set()
         """The constants whose data was elided."""
+        self.entered: set[int] = set()
+        """The blocks that have run."""
         self.loop_indices: Sequence[Array] = ()
         self.work = 0
         """Roughly the elements computed: unlike time, the same on every run."""
@@ -104,6 +109,13 @@ class Machine:
             ending = self.run_block(self.program.blocks[ending.block], ending.values)
         return ending.values
 
+    def call(self, body: Sequence[Block], arguments: Sequence[Runtime]) -> list[Any]:
+        """Runs a region that sees none of the caller's values."""
+        caller_values, self.values = self.values, {}
+        results = self.run_region(body, arguments)
+        self.values = caller_values
+        return list(results)
+
     def run_block(self, block: Block, arguments: Sequence[Runtime]) -> Exit:
         self.bind(block, arguments)
         ops = self.program.ops_in(block.id)
@@ -117,6 +129,7 @@ class Machine:
         return Exit(())
 
     def bind(self, block: Block, arguments: Iterable[Runtime]) -> None:
+        self.entered.add(block.id)
         for value, argument in zip(block.arguments, arguments):
             self.values[value.id] = argument
 
@@ -125,7 +138,10 @@ class Machine:
             self.spend(300)
             if op.opaque:
                 raise Unsupported("its syntax is not known")
-            outcome = handler_of(op.name)(self, op, [self.read(operand) for operand in op.operands])
+            handler, operands = handler_of(op.name), [self.read(operand) for operand in op.operands]
+            if self.settings.wary:
+                refuse_close_call(op, operands)
+            outcome = handler(self, op, operands)
             if outcome is None or isinstance(outcome, Exit):
                 return outcome
             results = (outcome,) if isinstance(outcome, Data | View) else outcome

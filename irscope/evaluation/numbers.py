@@ -24,6 +24,7 @@ _FLOATS = {
     "f8E5M2FNUZ": "float8_e5m2fnuz",
     "f4E2M1FN": "float4_e2m1fn",
 }
+_ROUNDINGS_ALLOWED = 4
 _UNRANKED = re.compile(r"(?:tensor|memref)<\*x(\w+).*")
 
 
@@ -69,6 +70,12 @@ def element_of(type_text: str) -> Element:
         return Element(shape.element)
     unranked = _UNRANKED.fullmatch(type_text)
     return Element(unranked[1] if unranked else type_text)
+
+
+def tolerance(rounding: float) -> float:
+    """The relative error allowed after arithmetic with this epsilon."""
+    # Reordered f64 cannot be run again in a wider type, so it gets more room.
+    return max(_ROUNDINGS_ALLOWED * rounding, 1e-11)
 
 
 def spell_shape(shape: tuple[int, ...]) -> str:

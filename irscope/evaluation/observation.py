@@ -13,6 +13,7 @@ from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine, Settings, fits
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.operands import attribute
+from irscope.evaluation.wrappers import held_type
 from irscope.model.types import shaped
 
 
@@ -47,7 +48,8 @@ def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, gap
             view.buffer.undefined[:] = False
     returned = machine.run_region(entry.region)
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
-    types = next((op.operand_types for op in ends if not op.successors), ())
+    ending = next((program.operands(op) for op in ends if not op.successors), [])
+    types = [held_type(program, value) for value in ending]
     results = [
         Seen("the result" if len(returned) == 1 else f"result {place}", text, contents(value))
         for place, (text, value) in enumerate(zip(types, returned))

@@ -1,14 +1,17 @@
 """Reads an op's operands and attributes, for running it and for reasoning about its sizes."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from irscope.evaluation.faults import Unsupported
-from irscope.model.attributes import DYNAMIC
+from irscope.model.attributes import DYNAMIC, elements, unquoted
 from irscope.model.ir import Op
+from irscope.model.program import Program
 from irscope.model.types import Shaped, shaped
 
 T = TypeVar("T")
+CALLS = ("func.call", "util.call")
 
 
 def grouped(op: Op, operands: Sequence[T], attribute: str = "operandSegmentSizes") -> list[Sequence[T]]:
@@ -45,6 +48,36 @@ def attribute(op: Op, name: str) -> str:
     if found := op.attribute(name):
         return found
     raise Unsupported(f"it has no attribute {name}")
+
+
+def symbol(program: Program, user: Op, name: str) -> Op:
+    """The op that one of the user's attributes refers to."""
+    return _named(program, user, attribute(user, name))
+
+
+def _named(program: Program, user: Op, reference: str) -> Op:
+    wanted = unquoted(reference.removeprefix("@"))
+    for scope in program.ancestors(user):
+        if not scope.operands and not scope.attribute("function_type"):
+            for candidate in program.children(scope):
+                if candidate.symbol == wanted:
+                    return candidate
+    raise Unsupported(f"{reference} is not defined")
+
+
+def callee_of(program: Program, op: Op) -> Op | None:
+    """None for an op that is no call, or whose callee is not defined."""
+    with suppress(Unsupported):
+        if op.name in CALLS:
+            return symbol(program, op, "callee")
+        if op.name == "flow.dispatch" and len(targets := elements(attribute(op, "entry_points"))) == 1:
+            outer, _, inner = targets[0].partition("::")
+            held = list(program.walk(_named(program, op, outer)))
+            names = [item.attribute("function_ref") for item in held if item.label == inner]
+            return next(
+                (item for item in held if item.attribute("function_type") and item.label in names), None
+            )
+    return None
 
 
 SLICE = ("static_offsets", "static_sizes", "static_strides")

@@ -16,7 +16,7 @@ from irscope.model.program import Program
 
 MOST_PRODUCTS = 1 << 34
 _WORTH_BLAS = 1 << 14
-_COMBINERS: dict[str, Any] = {
+COMBINERS: dict[str, Any] = {
     name: function
     for name, function in {**ROUNDED, **EXACT, **SIGNED}.items()
     if name.startswith(tuple(f"arith.{stem}" for stem in ("add", "mul", "max", "min", "and", "or", "xor")))
@@ -34,7 +34,7 @@ class Reduction(NamedTuple):
 def recognised(program: Program, accumulator: Value, yielded: int) -> Reduction | None:
     """Matches `yield combine(accumulator, x)`, where nothing else sees the running value."""
     combiner = program.producer(yielded)
-    if combiner is None or combiner.name not in _COMBINERS or accumulator.id not in combiner.operands:
+    if combiner is None or combiner.name not in COMBINERS or accumulator.id not in combiner.operands:
         return None
     if program.use_count(accumulator.id) > 1 or program.use_count(yielded) > 1:
         return None
@@ -49,7 +49,7 @@ def recognised(program: Program, accumulator: Value, yielded: int) -> Reduction 
 def reduced(machine: Machine, reduction: Reduction, start: Data, loops: Shape) -> Data:
     """Combines the factors into `start`, along the loops where it has size 1."""
     element = element_of(reduction.combiner.result.type)
-    combine = _COMBINERS[reduction.combiner.name]
+    combine = COMBINERS[reduction.combiner.name]
     axes = tuple(loop for loop, size in enumerate(loops) if start.shape[loop] != size)
     factors = [machine.read(factor) for factor in reduction.factors]
     factors = [item if item.values.ndim else item.reshaped((1,) * len(loops)) for item in factors]

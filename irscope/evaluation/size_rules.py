@@ -1,10 +1,12 @@
 """What each op requires of sizes, and the sizes that it gives."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from irscope.evaluation.constraints import Facts, Rule, Sizes
-from irscope.evaluation.dialects.func import symbol
+from irscope.evaluation.branch_rules import note_comparison, note_logic
+from irscope.evaluation.constraints import Facts, Rule, Sizes, rule
+from irscope.evaluation.dialects.iree import PASSING, assumptions
 from irscope.evaluation.dialects.tensor import reassociation
 from irscope.evaluation.expressions import Operators, results_of, value_of
 from irscope.evaluation.maps import indexing_maps
@@ -17,15 +19,15 @@ from irscope.evaluation.operands import (
     kept_dims,
     mixed,
     ranked,
+    symbol,
     tile_operands,
 )
-from irscope.evaluation.terms import SYMBOLIC, Size, formula, product, total
+from irscope.evaluation.terms import SYMBOLIC, Size, constraint, formula, product, total
 from irscope.model.affine import Dim, affine_map
 from irscope.model.attributes import integers
 from irscope.model.ir import Block, Op
 from irscope.model.types import shaped
 
-RULES: dict[str, Rule] = {}
 _DIVISIONS = ("mod", "floordiv", "ceildiv")
 _ARITHMETIC = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.floordivsi": "floordiv"} | {
     f"arith.{stem}{sign}i": name
@@ -34,53 +36,57 @@ _ARITHMETIC = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.f
 }
 
 
-def _rule(*names: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        RULES.update(dict.fromkeys(names, rule))
-        return rule
-
-    return register
-
-
 def _on_both(*names: str) -> Callable[[Rule], Rule]:
-    return _rule(*(f"{dialect}.{name}" for name in names for dialect in ("tensor", "memref")))
+    return rule(*(f"{dialect}.{name}" for name in names for dialect in ("tensor", "memref")))
 
 
 def _operators(facts: Facts) -> Operators:
-    return SYMBOLIC | {name: partial(facts.tiled, name) for name in _DIVISIONS}
+    def pick(name: str, left: Size, right: Size) -> Size:
+        facts.edge(left, (operator.lt, operator.gt), right)
+        return formula(name, left, right)
+
+    divisions = {name: partial(facts.tiled, name) for name in _DIVISIONS}
+    return SYMBOLIC | divisions | {name: partial(pick, name) for name in ("min", "max")}
 
 
-@_rule("arith.constant")
+@rule("arith.constant")
 def _constant(facts: Facts, op: Op) -> None:
     value, shape = attribute(op, "value"), shaped(op.result.type)
-    if op.result.type[0] == "i":
+    if op.result.type == "i1":
+        facts.numbers[op.result.id] = int(value == "true")
+    elif op.result.type[0] == "i":
         (facts.numbers[op.result.id],) = integers(value)
     elif shape and shape.rank == 1 and shape.element[0] == "i" and len(value) < 200:
         facts.contents[op.result.id] = integers(value)
 
 
-@_rule("vector.vscale")
+@rule("vector.vscale")
 def _vscale(facts: Facts, op: Op) -> None:
     facts.numbers[op.result.id] = facts.vscale
 
 
-@_rule("arith.*", "math.*")
+@rule("arith.*", "math.*")
 def _arithmetic(facts: Facts, op: Op) -> Sizes | None:
     if shaped(op.result.type):
         facts.equal(facts.shape(op.operands[0]), facts.shape(op.operands[-1]))
         facts.equal(facts.shape(op.operands[len(op.operands) // 2]), facts.shape(op.operands[-1]))
         return facts.shape(op.operands[-1])
-    if op.name in _ARITHMETIC:
+    if op.name == "arith.cmpi":
+        note_comparison(facts, op)
+    elif op.name in ("arith.andi", "arith.ori", "arith.xori") and op.result.type == "i1":
+        note_logic(facts, op)
+    elif op.name in _ARITHMETIC:
         facts.numbers[op.result.id] = _operators(facts)[_ARITHMETIC[op.name]](*facts.each(op.operands))
     elif op.name.startswith(("arith.index_cast", "arith.extsi", "arith.trunci")):
         facts.alias(op.result.id, op.operands[0])
     return None
 
 
-@_rule("affine.apply", "affine.min", "affine.max")
+@rule("affine.apply", "affine.min", "affine.max")
 def _affine(facts: Facts, op: Op) -> None:
     results = results_of(affine_map(attribute(op, "map")), facts.each(op.operands), _operators(facts))
-    facts.numbers[op.result.id] = reduce(SYMBOLIC["min" if op.name == "affine.min" else "max"], results)
+    pick = _operators(facts)["min" if op.name == "affine.min" else "max"]
+    facts.numbers[op.result.id] = reduce(pick, results)
 
 
 @_on_both("dim")
@@ -90,27 +96,27 @@ def _dim(facts: Facts, op: Op) -> None:
     facts.numbers[op.result.id] = shape[index] if isinstance(index, int) else None
 
 
-@_rule("tensor.empty", "tensor.generate", "memref.alloc", "memref.alloca", "bufferization.alloc_tensor")
-@_rule("tensor.splat")
+@rule("tensor.empty", "tensor.generate", "memref.alloc", "memref.alloca", "bufferization.alloc_tensor")
+@rule("tensor.splat", "flow.tensor.splat", "flow.tensor.empty")
 def _allocate(facts: Facts, op: Op) -> Sizes:
-    shape = filled(ranked(op.result.type), facts.each(op.operands[op.name == "tensor.splat" :]))
+    shape = filled(ranked(op.result.type), facts.each(op.operands[op.name.endswith(".splat") :]))
     facts.at_least(1, *shape)
     return shape
 
 
 @_on_both("cast")
-@_rule("tensor.bitcast", "bufferization.to_tensor", "bufferization.to_buffer", "bufferization.clone")
+@rule("tensor.bitcast", "bufferization.to_tensor", "bufferization.to_buffer", "bufferization.clone")
 def _same_shape(facts: Facts, op: Op) -> Sizes:
     return facts.shape(op.operands[0])
 
 
-@_rule("memref.copy", "linalg.softmax", "bufferization.materialize_in_destination")
+@rule("memref.copy", "linalg.softmax", "bufferization.materialize_in_destination")
 def _copy(facts: Facts, op: Op) -> Sizes:
     facts.equal(*map(facts.shape, op.operands))
     return facts.shape(op.operands[1])
 
 
-@_rule("tensor.extract", "memref.load", "affine.load", "tensor.insert", "memref.store", "affine.store")
+@rule("tensor.extract", "memref.load", "affine.load", "tensor.insert", "memref.store", "affine.store")
 def _access(facts: Facts, op: Op) -> Sizes | None:
     writes = op.name.endswith(("insert", "store"))
     source, *rest = op.operands[writes:]
@@ -123,7 +129,7 @@ def _access(facts: Facts, op: Op) -> Sizes | None:
     return facts.shape(source) if writes else None
 
 
-@_rule("tensor.from_elements")
+@rule("tensor.from_elements")
 def _from_elements(facts: Facts, op: Op) -> None:
     facts.contents[op.result.id] = facts.each(op.operands)
 
@@ -156,7 +162,7 @@ def _expand(facts: Facts, op: Op) -> Sizes:
     return shape
 
 
-@_rule("tensor.concat")
+@rule("tensor.concat")
 def _concat(facts: Facts, op: Op) -> Sizes:
     (axis,), shapes = op.integers("dim"), [facts.shape(operand) for operand in op.operands]
     before, after = shapes[0][:axis], shapes[0][axis + 1 :]
@@ -165,10 +171,13 @@ def _concat(facts: Facts, op: Op) -> Sizes:
     return (*before, total(shape[axis] for shape in shapes), *after)
 
 
-@_rule("tensor.pad")
+@rule("tensor.pad")
 def _pad(facts: Facts, op: Op) -> Sizes:
     low, high = mixed(op, ["static_low", "static_high"], facts.each(op.operands[1:]))
     facts.at_least(0, *low, *high)
+    facts.routes[op.blocks[0].id] += [
+        facts.route(constraint(size, operator.gt, 0)) for size in low + high if not isinstance(size, int)
+    ]
     return tuple(total(parts) for parts in zip(low, facts.shape(op.operands[0]), high))
 
 
@@ -181,18 +190,18 @@ def _slice(facts: Facts, op: Op, whole: int, small_type: str) -> Sizes:
     return tuple(sizes[dim] for dim in kept_dims(op, ranked(small_type)))
 
 
-@_rule("tensor.extract_slice", "memref.subview")
+@rule("tensor.extract_slice", "memref.subview")
 def _extract_slice(facts: Facts, op: Op) -> Sizes:
     return _slice(facts, op, 0, op.result.type)
 
 
-@_rule("tensor.insert_slice", "tensor.parallel_insert_slice")
+@rule("tensor.insert_slice", "tensor.parallel_insert_slice")
 def _insert_slice(facts: Facts, op: Op) -> Sizes:
     facts.equal(_slice(facts, op, 1, op.operand_types[0]), facts.shape(op.operands[0]))
     return facts.shape(op.operands[1])
 
 
-@_rule("linalg.pack", "linalg.unpack")
+@rule("linalg.pack", "linalg.unpack")
 def _pack(facts: Facts, op: Op) -> Sizes:
     source, dest = map(facts.shape, op.operands[:2])
     plain, packed = (source, dest) if op.name == "linalg.pack" else (dest, source)
@@ -207,7 +216,7 @@ def _pack(facts: Facts, op: Op) -> Sizes:
     return dest
 
 
-@_rule("linalg.*")
+@rule("linalg.*")
 def _structured(facts: Facts, op: Op) -> None:
     maps = indexing_maps(op)
     uses = [
@@ -231,30 +240,34 @@ def _structured(facts: Facts, op: Op) -> None:
     facts.follow(op.blocks[0])
 
 
-_rule("linalg.index", "linalg.yield")(lambda facts, op: None)
+rule("linalg.index", "linalg.yield")(lambda facts, op: None)
 
 
 def _loop(facts: Facts, op: Op, bounds: Sequence[Sequence[Size]], carried: Sequence[int]) -> None:
     body: Block = op.blocks[0]
     facts.has_loops = True
+    first, guards = len(facts.constraints), []
     for counter, lower, upper, step in zip(body.arguments, *bounds):
         length = formula("-", upper, lower)
         facts.at_least(1, length)
+        guards += constraint(length, operator.ge, 1)
+        facts.edge(length, (operator.le,), 0)
         last = formula("*", formula("-", facts.tiled("ceildiv", length, step), 1), step)
         facts.numbers[counter.id] = formula("+", lower, last) if facts.last_iteration else lower
     for argument, result, initial in zip(body.arguments[len(bounds[0]) :], op.results, carried):
         if shaped(result.type):
             facts.alias(argument.id, initial)
             facts.alias(result.id, initial)
-    facts.follow(body)
+    facts.follow(body, guards)
+    facts.in_loops.update(facts.constraints[first:])
 
 
-@_rule("scf.for")
+@rule("scf.for")
 def _for(facts: Facts, op: Op) -> None:
     _loop(facts, op, [[bound] for bound in facts.each(op.operands[:3])], op.operands[3:])
 
 
-@_rule("affine.for")
+@rule("affine.for")
 def _affine_for(facts: Facts, op: Op) -> None:
     *groups, carried = grouped(op, op.operands)
     bounds = [
@@ -264,27 +277,63 @@ def _affine_for(facts: Facts, op: Op) -> None:
     _loop(facts, op, [*bounds, op.integers("step")], carried)
 
 
-@_rule("scf.forall")
+@rule("scf.forall")
 def _forall(facts: Facts, op: Op) -> None:
     bounds = mixed(op, ["staticLowerBound", "staticUpperBound", "staticStep"], facts.each(op.operands))
     _loop(facts, op, bounds, grouped(op, op.operands)[3])
 
 
-@_rule("scf.parallel")
+@rule("scf.parallel")
 def _parallel(facts: Facts, op: Op) -> None:
     _loop(facts, op, [facts.each(group) for group in grouped(op, op.operands)[:3]], ())
 
 
-@_rule("scf.forall.in_parallel")
+@rule("scf.forall.in_parallel")
 def _in_parallel(facts: Facts, op: Op) -> None:
     facts.follow(op.blocks[0])
 
 
-@_rule("func.call", "util.call")
+@rule("func.call", "util.call")
 def _call(facts: Facts, op: Op) -> None:
     body = symbol(facts.program, op, "callee").blocks[0]
     for argument, operand in zip(body.arguments, op.operands):
         facts.alias(argument.id, operand)
+    _returned_from(facts, op, body)
+
+
+def _returned_from(facts: Facts, op: Op, body: Block) -> None:
     facts.follow(body)
     for result, returned in zip(op.results, facts.program.ops_in(body.id)[-1].operands):
         facts.alias(result.id, returned)
+
+
+@rule(*PASSING, "hal.tensor.import", "hal.tensor.export", "hal.tensor.barrier", "util.optimization_barrier")
+def _passed_on(facts: Facts, op: Op) -> None:
+    for result, operand in zip(op.results, op.operands):
+        facts.alias(result.id, operand)
+
+
+@rule("hal.buffer_view.dim")
+def _buffer_dim(facts: Facts, op: Op) -> None:
+    facts.numbers[op.result.id] = facts.shape(op.operands[0])[op.integers("index")[0]]
+
+
+@rule("util.assume.int")
+def _assume(facts: Facts, op: Op) -> None:
+    _passed_on(facts, op)
+    for number, (case, *_) in zip(facts.each(op.operands), assumptions(op)):
+        facts.at_least(case.get("umin"), number)
+        facts.at_least(number, case.get("umax"))
+        facts.equal([formula("mod", number, case.get("udiv"))], [0])
+
+
+@rule("flow.tensor.reshape")
+def _flow_reshape(facts: Facts, op: Op) -> Sizes:
+    shape = filled(ranked(op.result.type), facts.each(grouped(op, op.operands)[2]))
+    facts.equal([product(shape)], [product(facts.shape(op.operands[0]))])
+    return shape
+
+
+@rule("flow.dispatch.region")
+def _dispatch_region(facts: Facts, op: Op) -> None:
+    _returned_from(facts, op, op.blocks[0])

@@ -8,20 +8,20 @@ from math import prod
 from random import Random
 from typing import Literal, NamedTuple
 
+from irscope.evaluation import size_rules  # noqa: F401 (importing it registers the rules)
 from irscope.evaluation.constraints import Facts
 from irscope.evaluation.data import Shape
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.layouts import stated_layout
 from irscope.evaluation.numbers import element_of
-from irscope.evaluation.size_rules import RULES
 from irscope.evaluation.solver import Kind, Variable, repaired
 from irscope.evaluation.terms import Constraint, Size, Term, as_term, constraint, formula, variable
 from irscope.model.ir import Value
 from irscope.model.types import shaped
 
 Signs = Literal["mixed", "negative", "positive"]
-Spread = Literal["moderate", "extreme"]
+Spread = Literal["moderate", "extreme", "ties"]
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
 _LONGEST_SHAPE = 8
 _MOST_TILINGS = 6
@@ -36,6 +36,10 @@ class Trial(NamedTuple):
     spread: Spread | None = None
     """How far the magnitudes range, if the data is not the usual small numbers."""
     spread_integers: bool = True
+    levels: tuple[float, ...] = ()
+    """The numbers that tied data is drawn from."""
+    pinned: bool = False
+    """Integer inputs that are otherwise data take their variables' values."""
 
     @property
     def gap(self) -> int:
@@ -51,6 +55,8 @@ class Slot(NamedTuple):
     contents: tuple[Term, ...]
     """Its elements, if they may serve as sizes or indices; otherwise it gets seeded data."""
     is_used: bool = True
+    pins: tuple[Term, ...] = ()
+    """Its elements in a pinned trial."""
 
 
 class Space:
@@ -60,9 +66,11 @@ class Space:
         self.variables: list[Variable] = []
         self.constraints: list[Constraint] = []
         self.tilings: list[tuple[Size, Size]] = []
-        scalable = any(
-            op.name == "vector.vscale" for side in (before, after) for op in side.program.ops.values()
-        )
+        self.facts: list[Facts] = []
+        """Of the earlier and the later IR, if there is anything to choose."""
+        self.loose: set[int] = set()
+        """The variables that only a pinned trial obeys."""
+        scalable = any(op.name == "vector.vscale" for side in (before, after) for op in side.ops)
         self._vscale = self._new("vscale") if scalable else 1
         self.slots = [
             self._slot(old)
@@ -72,9 +80,9 @@ class Space:
         ]
         if not self.variables:
             return
-        facts = self._facts(before)
-        self.constraints += facts.constraints
-        tilings = facts.tilings + self._facts(after).tilings
+        self.facts = [self._facts(before), self._facts(after)]
+        self.constraints += self.facts[0].constraints
+        tilings = self.facts[0].tilings + self.facts[1].tilings
         self.tilings += [
             (size, tile) for size, tile in tilings if isinstance(size, Term) and tile not in (1, None)
         ]
@@ -82,7 +90,8 @@ class Space:
         for place, slot in enumerate(self.slots):
             is_data = slot.value.type not in ("index", "i1")
             if is_data and not any(term.variables & used for term in slot.contents):
-                self.slots[place] = slot._replace(contents=())
+                self.slots[place] = slot._replace(contents=(), pins=slot.contents)
+                self.loose.update(*(term.variables for term in slot.contents))
 
     def _new(self, kind: Kind) -> Term:
         self.variables.append(Variable(kind))
@@ -116,7 +125,7 @@ class Space:
                 self.tilings += [(size, room)] if isinstance(size, Term) else []
 
     def _facts(self, entry: Entry) -> Facts:
-        facts = Facts(entry.program, self._vscale, RULES)
+        facts = Facts(entry.program, self._vscale)
         for value, slot in zip(entry.inputs, self.slots):
             facts.shapes[value.id] = slot.shape
             if slot.contents and slot.shape:
@@ -139,6 +148,12 @@ class Space:
     def is_open(self) -> bool:
         sized = any(isinstance(size, Term) for slot in self.slots for size in slot.shape)
         return sized or self._vscale != 1 or any(slot.contents for slot in self.slots)
+
+    @cached_property
+    def small(self) -> tuple[int, ...]:
+        """A valid choice to start from."""
+        random = Random(0)
+        return self._choice(self._wish(random, 1), random)
 
     def planned(self) -> list[Trial]:
         """Smallest first: all 1, small, whole tiles, partial tiles, and each variable alone at its lowest."""

@@ -8,7 +8,12 @@ from irscope.model.change import Change
 from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
 
-_REFERENCES = {"func.call": "callee", "util.call": "callee", "memref.get_global": "name"}
+_REFERENCES = {
+    "func.call": "callee",
+    "util.call": "callee",
+    "memref.get_global": "name",
+    "util.global.load": "global",
+}
 
 
 class Version:

@@ -1,5 +1,6 @@
 """The affine dialect."""
 
+import operator
 import re
 from collections.abc import Callable
 from functools import reduce
@@ -13,9 +14,9 @@ from irscope.evaluation.dialects.scf import branched, looped, steps
 from irscope.evaluation.expressions import OPERATORS, results_of
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.machine import Machine
-from irscope.evaluation.operands import attribute, grouped, mixed
+from irscope.evaluation.operands import attribute, grouped, mixed, numbers
 from irscope.evaluation.registry import Operands, runs
-from irscope.model.affine import affine_map
+from irscope.model.affine import AffineMap, affine_map
 from irscope.model.attributes import DYNAMIC
 from irscope.model.ir import Op
 
@@ -97,10 +98,18 @@ def for_loop(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     return looped(machine, op, steps(start, stop, op.integers("step")[0]), carried)
 
 
-@runs("affine.if")
-def if_else(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:
+    """The condition of an `affine.if`: how each result of a map must compare with 0, and the map."""
     condition = attribute(op, "condition")
     as_map = re.sub(r" [>=]= 0", "", condition).replace("affine_set", "affine_map").replace(" : ", " -> ")
-    sides = zip(re.findall("[>=]=", condition), (side.integer() for side in _applied(as_map, operands)))
-    holds = all(side == 0 if relation == "==" else side >= 0 for relation, side in sides)
-    return branched(machine, op, 0 if holds else 1)
+    relations = [operator.eq if text == "==" else operator.ge for text in re.findall("[>=]=", condition)]
+    return relations, affine_map(as_map)
+
+
+@runs("affine.if")
+def if_else(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+    relations, mapping = integer_set(op)
+    sides = results_of(mapping, numbers(operands), _CHECKED)
+    return branched(
+        machine, op, 0 if all(relation(side, 0) for relation, side in zip(relations, sides)) else 1
+    )

@@ -57,7 +57,7 @@ _UNSIGNED: dict[str, Function] = {
 }
 _OVERFLOWING = ("arith.addi", "arith.subi", "arith.muli")
 _ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
-_INTEGER_PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
+INTEGER_PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
 _FLOAT_PREDICATES = (operator.eq, operator.gt, operator.ge, operator.lt, operator.le, operator.ne)
 
 
@@ -116,7 +116,7 @@ def compare_integers(machine: Machine, op: Op, operands: Operands) -> Data:
     sides = arrays_of(op, operands)
     if predicate >= 6:
         sides = [element_of(op.operand_types[0]).unsigned(side) for side in sides]
-    return computed(element_of("i1").cast(_INTEGER_PREDICATES[predicate](*sides)), operands)
+    return computed(element_of("i1").cast(INTEGER_PREDICATES[predicate](*sides)), operands)
 
 
 @runs("arith.cmpf")

@@ -3,11 +3,12 @@
 from typing import Any
 
 from irscope.evaluation.data import Data, View, contents
-from irscope.evaluation.dialects.memref import copy_into
+from irscope.evaluation.dialects.memref import copy_into, dealloc
 from irscope.evaluation.dialects.tensor import empty
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine
+from irscope.evaluation.numbers import element_of
 from irscope.evaluation.operands import grouped, ranked
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
@@ -27,6 +28,16 @@ def to_tensor(machine: Machine, op: Op, operands: Operands) -> Data:
 @runs("bufferization.to_buffer", "bufferization.clone")
 def to_buffer(machine: Machine, op: Op, operands: Operands) -> View:
     return allocated(contents(operands[0]), ranked(op.result.type))
+
+
+@runs("bufferization.dealloc")
+def dealloc_unless_retained(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+    """Says for each retained memref whether it has taken over a buffer that was to be freed."""
+    views, conditions, retained = grouped(op, operands)
+    owned = {view.buffer: view for view, condition in zip(views, conditions) if condition.integer()}
+    for buffer in owned.keys() - {view.buffer for view in retained}:
+        dealloc(machine, op, [owned[buffer]])
+    return [Data(element_of("i1").cast(view.buffer in owned)) for view in retained]
 
 
 @runs("bufferization.materialize_in_destination")

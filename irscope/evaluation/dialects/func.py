@@ -6,27 +6,13 @@ from typing import Any
 from irscope.evaluation.data import contents
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.machine import Exit, Machine
-from irscope.evaluation.operands import attribute
+from irscope.evaluation.operands import symbol
 from irscope.evaluation.registry import Operands, runs
-from irscope.model.attributes import unquoted
 from irscope.model.ir import Op
-from irscope.model.program import Program
-
-
-def symbol(program: Program, user: Op, name: str) -> Op:
-    """The op that one of the user's attributes refers to."""
-    reference = attribute(user, name)
-    wanted = unquoted(reference.removeprefix("@"))
-    for scope in program.ancestors(user):
-        if not scope.operands and not scope.attribute("function_type"):
-            for candidate in program.children(scope):
-                if candidate.symbol == wanted:
-                    return candidate
-    raise Unsupported(f"{reference} is not defined")
 
 
 @runs("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
-@runs("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return")
+@runs("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return", "flow.return")
 def leave(machine: Machine, op: Op, operands: Operands) -> Exit:
     return Exit(operands)
 
@@ -40,12 +26,9 @@ def call(machine: Machine, op: Op, operands: Operands) -> Sequence[Any]:
         # MLIR's runner library: printMemrefF32, printI64 and the like.
         machine.printed += [(text, contents(value)) for text, value in zip(op.operand_types, operands)]
         return []
-    caller_values, machine.values = machine.values, {}
-    results = machine.run_region(callee.regions[0], operands)
-    machine.values = caller_values
-    return list(results)
+    return machine.call(callee.regions[0], operands)
 
 
-@runs("func.func", "util.func", "memref.global", "builtin.module")
+@runs("func.func", "util.func", "memref.global", "util.global", "flow.executable", "builtin.module")
 def declare(machine: Machine, op: Op, operands: Operands) -> None:
     """A fragment's ops may stand among declarations, which do nothing until they are used."""

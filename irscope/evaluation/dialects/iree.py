@@ -1,17 +1,36 @@
-"""The ops with which IREE's tests hide constants from the compiler and check results."""
+"""IREE's wrappers around tensor code, and the ops with which its tests hide constants and check results."""
 
+import re
 from typing import Any
 
+import numpy as np
+
 from irscope.evaluation.data import Data
+from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.evaluation.machine import Machine
-from irscope.evaluation.operands import attribute, filled, numbers, ranked
+from irscope.evaluation.operands import attribute, numbers, symbol
 from irscope.evaluation.registry import Operands, runs
+from irscope.model.attributes import elements
 from irscope.model.ir import Op
 
+PASSING = (
+    *("iree_tensor_ext.compute_barrier.start", "iree_tensor_ext.compute_barrier.end"),
+    *("iree_tensor_ext.dispatch.workload.ordinal", "flow.dispatch.workload.ordinal"),
+    *("flow.dispatch.tie_shape", "flow.tensor.tie_shape", "flow.tensor.clone", "flow.tensor.transfer"),
+    *(
+        "flow.tensor.barrier",
+        "flow.tensor.encode",
+        "iree_encoding.set_encoding",
+        "iree_encoding.unset_encoding",
+    ),
+)
+"""The ops whose result is their first operand."""
+_BOUND = re.compile(r"(umin|umax|udiv) = (\d+)")
 
-@runs("util.optimization_barrier")
+
+@runs("util.optimization_barrier", "hal.tensor.barrier")
 def barrier(machine: Machine, op: Op, operands: Operands) -> list[Any]:
-    return list(operands)
+    return list(operands[: len(op.results)])
 
 
 @runs("util.unfoldable_constant", "flow.tensor.constant", "flow.tensor.dynamic_constant")
@@ -20,10 +39,61 @@ def hidden_constant(machine: Machine, op: Op, operands: Operands) -> Data:
     return machine.constant(value, value.rpartition(" : ")[2] if " : " in value else op.result.type)
 
 
-@runs("flow.tensor.reshape")
-def reshape(machine: Machine, op: Op, operands: Operands) -> Any:
-    sizes = operands[1 + ranked(op.operand_types[0]).shape.count(None) :]
-    return operands[0].reshaped(filled(ranked(op.result.type), numbers(sizes)))
+@runs(*PASSING)
+def unchanged(machine: Machine, op: Op, operands: Operands) -> Any:
+    return operands[0]
+
+
+@runs("hal.tensor.import", "hal.tensor.export")
+def cross(machine: Machine, op: Op, operands: Operands) -> Any:
+    """A buffer view is held as the tensor itself."""
+    is_import = op.name == "hal.tensor.import"
+    tensor = op.result.type if is_import else op.operand_types[0]
+    if attribute(op, "target_encoding" if is_import else "source_encoding") != tensor:
+        raise Unsupported("it reinterprets the buffer")
+    if (op.operand_types[0] if is_import else op.result.type) != "!hal.buffer_view":
+        raise Unsupported("a buffer with no shape is not supported")
+    return operands[0]
+
+
+@runs("hal.buffer_view.dim")
+def buffer_dim(machine: Machine, op: Op, operands: Operands) -> Data:
+    return Data.index(operands[0].shape[op.integers("index")[0]])
+
+
+@runs("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.await")
+def handle(machine: Machine, op: Op, operands: Operands) -> Data:
+    """All work is done at once, so devices and fences mean nothing and a wait succeeds."""
+    return Data(np.zeros((), np.int32))
+
+
+def assumptions(op: Op) -> list[list[dict[str, int]]]:
+    """For each operand of a `util.assume.int`, the bounds of each case that it allows."""
+    return [
+        [{name: int(number) for name, number in _BOUND.findall(case)} for case in elements(cases)]
+        for cases in elements(attribute(op, "assumptions"))
+    ]
+
+
+@runs("util.assume.int")
+def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+    for number, cases in zip(numbers(operands), assumptions(op)):
+        if not any(
+            case.get("umin", 0) <= number <= case.get("umax", number)
+            and number % (case.get("udiv") or 1) == 0
+            for case in cases
+        ):
+            raise UndefinedBehaviour(f"{number} is not among the values that it assumes")
+    return list(operands)
+
+
+@runs("util.global.load")
+def load_global(machine: Machine, op: Op, operands: Operands) -> Data:
+    declaration = symbol(machine.program, op, "global")
+    initial = declaration.attribute("initial_value") or ""
+    if declaration.attribute("is_mutable") or not initial or initial.startswith("#"):
+        raise Unsupported(f"{declaration.label} is not a constant whose value is given")
+    return machine.constant(initial, op.result.type)
 
 
 @runs("check.*")

@@ -4,13 +4,12 @@ from math import prod
 from typing import Any
 
 from irscope.evaluation.data import Data, Shape, View, contents, row_major
-from irscope.evaluation.dialects.func import symbol
 from irscope.evaluation.dialects.tensor import collapsed, expanded, in_bounds, reassociation, slice_of
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import element_of, spell_shape
-from irscope.evaluation.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked
+from irscope.evaluation.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked, symbol
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import affine_map
 from irscope.model.ir import Op
@@ -72,9 +71,12 @@ def copy(machine: Machine, op: Op, operands: Operands) -> None:
 
 @runs("memref.subview")
 def subview(machine: Machine, op: Op, operands: Operands) -> View:
-    source = operands[0]
-    offsets, sizes, steps = slice_of(op, source.shape, operands[1:])
-    kept = kept_dims(op, ranked(op.result.type))
+    return sliced(op, operands[0], operands[1:], op.result.type)
+
+
+def sliced(op: Op, source: View, dynamic: Operands, small_type: str) -> View:
+    offsets, sizes, steps = slice_of(op, source.shape, dynamic)
+    kept = kept_dims(op, ranked(small_type))
     offset = source.offset + sum(start * stride for start, stride in zip(offsets, source.strides))
     strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
     return View(source.buffer, offset, tuple(sizes[dim] for dim in kept), strides)

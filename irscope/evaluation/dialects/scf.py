@@ -84,6 +84,7 @@ def forall(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     shared = op.blocks[0].arguments[len(bounds[0]) :]
     results = {argument.id: value for argument, value in zip(shared, operands[first:])}
     for terminator in _iterations(machine, op, bounds, operands[first:]):
+        machine.bind(terminator.blocks[0], ())
         for insert in machine.program.children(terminator):
             if insert.name != "tensor.parallel_insert_slice":
                 raise Unsupported(f"{insert.name} is not supported")
