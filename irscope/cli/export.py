@@ -1,11 +1,11 @@
-"""irscope export: a walkthrough for somebody who has not installed irscope."""
+"""irscope export: a walkthrough or a dump log, for somebody who has not installed irscope."""
 
 from argparse import Namespace
 
 from irscope.drawing.theme import load_theme
 from irscope.export.document import check_format, export_walkthrough
-from irscope.files import read_input
 from irscope.history.walkthrough import read_walkthrough
+from irscope.session.opening import identify
 from irscope.session.origin import Options
 from irscope.session.session import Session
 
@@ -13,7 +13,10 @@ from irscope.session.session import Session
 def run(args: Namespace) -> int:
     check_format(args.output)
     theme = load_theme(args.theme) if args.theme else None
-    history = read_walkthrough(read_input(args.file), args.file)
+    origin, history = identify(args.file)
+    if origin.log:
+        origin.log.index()
+    history = history or read_walkthrough(origin.data, args.file)
     with Session.open_history(history, args.file, Options(opt=args.opt)) as session:
         export_walkthrough(session, args.output, theme)
     return 0

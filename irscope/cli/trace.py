@@ -20,7 +20,8 @@ from irscope.session import trace_report
 from irscope.session.opening import identify
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
-from irscope.session.trace_search import Search
+from irscope.session.trace_log import LogSearch
+from irscope.session.trace_search import Checks, Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace
 from irscope.session.values import ValueChecker
@@ -36,6 +37,12 @@ def run(args: argparse.Namespace) -> int:
         return run_tui(args)
     try:
         origin, history = identify(args.file, at_end=True)
+        if origin.log and history and not args.flags:
+            if args.shrink:
+                raise UserError("--shrink needs a pipeline to run: give its flags after --")
+            history.move_to(history.root)
+            with Session(origin, Options.of(args), history, None) as session:
+                return _report(args, LogSearch(session, _show_progress))
         numbers = _chunks_with_ir(origin) if args.chunk is None else []
         if len(numbers) > 1:
             return _trace_chunks(args, runner, origin, numbers)
@@ -87,12 +94,18 @@ def _search(args: argparse.Namespace, runner: Runner, session: Session) -> Searc
     return Search(Trace.run(session, runner, args.flags or _no_flags(session)), args.check)
 
 
-def _report(args: argparse.Namespace, search: Search, earlier: Sequence[str] = ()) -> int:
-    _print(search, earlier, as_json=args.json)
-    if args.save:
-        _save(search, args.save)
-    if args.shrink:
-        _shrink(search, args.shrink)
+def _report(args: argparse.Namespace, search: Checks, earlier: Sequence[str] = ()) -> int:
+    report = _formatted(search, earlier, as_json=args.json)
+    try:
+        _show_progress("")
+        say(report)
+        sys.stdout.flush()
+    finally:
+        # The files are wanted even if the report's reader has gone, as with `| head`.
+        if args.save:
+            _save(search, args.save)
+        if args.shrink and isinstance(search, Search):
+            _shrink(search, args.shrink)
     return 1 if search.fault else 0
 
 
@@ -112,28 +125,34 @@ def _heading(session: Session) -> str:
     return f"Chunk {chunk.number} of {len(chunks)} ({chunk.title}, line {chunk.line})"
 
 
-def _text(search: Search) -> list[str]:
+def _text(search: Checks) -> list[str]:
     steps = trace_report.listing(search)
-    conclusion = trace_report.conclusion(search, trace_report.input_file(search.trace))
+    conclusion = trace_report.conclusion(search, trace_report.input_file(search))
     return [*steps, "", *conclusion] if steps else conclusion
 
 
-def _print(search: Search, earlier: Sequence[str], *, as_json: bool) -> None:
+def _formatted(search: Checks, earlier: Sequence[str], *, as_json: bool) -> str:
     """`earlier` holds the reports on chunks with no fault, which would only bury one."""
     session = search.session
     is_chunk = len(session.origin.chunks) > 1
     if as_json:
-        result = trace_report.as_json(search, trace_report.input_file(search.trace))
-        text = json.dumps({"chunk": session.chunk, **result} if is_chunk else result, indent=2)
-    else:
-        heading = [f"{_heading(session)}:"] if is_chunk else []
-        text = "\n".join((*(() if search.fault else earlier), *heading, *_text(search)))
-    _show_progress("")
-    say(text)
-    sys.stdout.flush()
+        result = trace_report.as_json(search, trace_report.input_file(search))
+        return json.dumps({"chunk": session.chunk, **result} if is_chunk else result, indent=2)
+    heading = [f"{_heading(session)}:"] if is_chunk else []
+    return "\n".join((*(() if search.fault else earlier), *heading, *_text(search)))
 
 
-def _save(search: Search, path: Path) -> None:
+def _save(search: Checks, path: Path) -> None:
+    history = search.session.history
+    if isinstance(search, Search):
+        _add_steps(search)
+    last = search.fault or next(reversed(search.steps), None)
+    shown, history.current = history.current, last.step if last else history.current
+    write_walkthrough(history, path)
+    history.current = shown
+
+
+def _add_steps(search: Search) -> None:
     history, parent = search.session.history, search.trace.start
     for checked in search.steps:
         if checked.unread:
@@ -143,10 +162,10 @@ def _save(search: Search, path: Path) -> None:
             )
         parent.followed = checked.step
         parent = history.add(parent, checked.step)
+    if tool := search.tracer.runner.tool:
+        how = f"Traced with {Path(tool).name}. Give it as --opt to have it read and judge the IR."
+        search.trace.start.detail = f"{search.trace.start.detail}\n{how}".strip()
     history.title = history.title or shlex.join(search.tracer.flags)
-    shown, history.current = history.current, search.fault.step if search.fault else parent
-    write_walkthrough(history, path)
-    history.current = shown
 
 
 def _shrink(search: Search, path: Path) -> None:

@@ -25,6 +25,9 @@ _TEMPLATES = Environment(
     trim_blocks=True,
 )
 _SHADES = 8
+_SMALLEST_SCALE = 0.65
+_NARROWEST_PANE = 448
+_WIDTH = re.compile(r'<svg[^<>]* width="(\d+)')
 _TAG = re.compile(r"<[^<>]*>")
 _STYLE = re.compile(r"<style>[^<]*")
 _STAND_IN = re.compile(r"#0000[0-9a-f]{2}")
@@ -64,10 +67,17 @@ def _html(session: Session, title: str, theme: Theme | None) -> str:
         stand_ins=stand_ins,
         colours=_colours,
         note_html=note_html,
+        legible_width=_legible_width,
         inlined=lambda svg: _inlined(svg, next(pictures), stand_ins),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
+
+
+def _legible_width(svg: str) -> int:
+    """A picture that needs more than there is beside the source goes below it."""
+    width = _WIDTH.search(svg)
+    return max(int(_SMALLEST_SCALE * int(width[1])) if width else 0, _NARROWEST_PANE)
 
 
 def _colours(theme: Theme) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Visits each step of a session and gathers what an export shows of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -11,16 +12,22 @@ from irscope.history.tree import History, Step
 from irscope.model.addressing import find_op
 from irscope.model.errors import Cancelled, UserError
 from irscope.model.finding import Finding
+from irscope.model.hunks import aligned
 from irscope.model.ir import ROOT, Op
 from irscope.session.session import Session
 
 _WHOLE_SOURCE_LINES = 120
 _WHOLE_SOURCE_STEPS = 60
 _WHOLE_GRAPH_OPS = 60
+_UNFOLDED_OPS = 16
 _NEIGHBOURHOOD = 2
 _PICTURED_STEPS = 100
 _MOST_FINDINGS = 20
 _MOST_GRIDS_TRIED = 20
+_REWORDED = (
+    "The graph and the findings are of the text as irscope upgraded or tidied it.\n"
+    "With --opt, the tool that printed it reads it as it is."
+)
 _VERDICTS = {"same": "✓ Same values", "different": "✗ Different values", "unknown": "? Values unknown"}
 
 
@@ -102,7 +109,7 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
         page.facts.append(f"ops {session.change.summary()}" if session.change.summary() else "no op changed")
     subjects = _subjects(session)
     page.remarks = _remarks(step, session.findings)
-    page.lines = _source(session, subjects)
+    _fill_source(page, session, subjects)
     if theme is None:
         page.facts.append("pictures left out of so long a history")
     elif not step.unchanged or step.note:
@@ -146,36 +153,48 @@ def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
     return remarks
 
 
-def _source(session: Session, subjects: list[Op]) -> list[Line]:
-    program, listing, rows = session.program, session.listing, session.listing.rows
-    faulty = [
-        program.ops[found.op] for found in session.findings if found.is_error and found.op in program.ops
-    ]
-    faulty_rows = {listing.first_row(op) for op in faulty[:_MOST_FINDINGS]}
-    hunks = session.history.hunks_of(session.step)
-    is_whole = len(rows) <= _WHOLE_SOURCE_LINES and len(session.history.steps) <= _WHOLE_SOURCE_STEPS
-    landmarks = [*(listing.first_row(op) for op in subjects[:1]), *faulty_rows]
-    if not hunks and (is_whole or not session.step.parent):
+def _fill_source(page: Page, session: Session, subjects: list[Op]) -> None:
+    program, listing, step = session.program, session.listing, session.step
+    stored = session.history.text_of(step).removesuffix("\n").split("\n")
+    read = [row.text for row in listing.rows]
+    row_at: Mapping[int, int] | range = range(len(read))
+    place_of = row_at
+    if stored != read:
+        # The text stays the author's, and the stored diff counts its lines.
+        page.remarks.append(Remark("unknown", "Upgraded for reading", _REWORDED))
+        pairs = aligned(stored, read)
+        row_at, place_of = dict(pairs), {row: place for place, row in pairs}
+
+    def places(ops: list[Op]) -> list[int]:
+        return [place_of[row] for row in map(listing.first_row, ops) if row in place_of]
+
+    errors = (found for found in session.findings if found.is_error and found.op in program.ops)
+    faulty = places([program.ops[found.op] for found in islice(errors, _MOST_FINDINGS)])
+    hunks = session.history.hunks_of(step)
+    is_whole = len(stored) <= _WHOLE_SOURCE_LINES and len(session.history.steps) <= _WHOLE_SOURCE_STEPS
+    landmarks = [*places(subjects[:1]), *faulty]
+    if not hunks and (is_whole or not step.parent):
         landmarks.append(0)
-    context = _WHOLE_SOURCE_LINES if is_whole or not session.step.parent else CONTEXT
-    lines = shown_lines(lambda index: rows[index].text, len(rows), hunks, landmarks, context)
+    context = _WHOLE_SOURCE_LINES if is_whole or not step.parent else CONTEXT
+    page.lines = shown_lines(stored.__getitem__, len(stored), hunks, landmarks, context)
     earlier = values_of(program, session.change.before)
-    for line in lines:
-        line.is_faulty = line.index in faulty_rows
-        line.in_focus = line.index is not None and any(rows[line.index].op == op.id for op in subjects[:1])
-        line.values = (
-            earlier if line.index is None else values_of(program, [program.ops[rows[line.index].op]])
-        )
-    return lines
+    for line in page.lines:
+        if line.index is None:
+            line.values = earlier
+        elif line.index in row_at:
+            op = program.ops[listing.rows[row_at[line.index]].op]
+            line.is_faulty, line.in_focus = line.index in faulty, any(op.id == s.id for s in subjects[:1])
+            line.values = values_of(program, [op])
 
 
 def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> None:
     program = session.program
     at, depth = None, _NEIGHBOURHOOD
     owners = {program.function_of(op) for op in subjects}
-    function = owners.pop() if len(owners) == 1 and len(program.functions()) > 1 else None
+    is_crowded = len(program.ops) > _UNFOLDED_OPS or len(program.functions()) > 1
+    function = owners.pop() if len(owners) == 1 and is_crowded else None
     if function and len(list(islice(program.walk(function), _WHOLE_GRAPH_OPS + 1))) <= _WHOLE_GRAPH_OPS:
-        # The other functions would shrink the picture, and the step is not about them.
+        # Other functions and other ops' bodies would shrink the picture, and the step is not about them.
         at, depth = subjects[0], _WHOLE_GRAPH_OPS
         page.facts.append(f"the graph shows what is connected to {at.label}")
     elif len(program.ops) > _WHOLE_GRAPH_OPS:

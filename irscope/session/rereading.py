@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from irscope.analysis.diff_lines import Relation, inverted, line_edit
-from irscope.history.tree import Step
+from irscope.history.tree import History, Step
 from irscope.model.finding import Finding
+from irscope.model.hunks import patch
 from irscope.model.listing import Listing
 
 
@@ -17,6 +18,16 @@ def relation_to(listing: Listing, source: bytes | str, here: Step, there: Step |
         return Relation(line_edit(listing, text), backwards=backwards)
     hunks = inverted(between.hunks) if backwards else between.hunks
     return Relation(line_edit(listing, text, hunks), between.line, backwards)
+
+
+def pin_text(history: History, step: Step, listing: Listing) -> None:
+    """A new step's hunks count in its parent's rows, and a dump or a stored step may have been upgraded."""
+    assert step.parent
+    lines = [row.text for row in listing.rows]
+    patch(lines, inverted(step.hunks))
+    if "\n".join((*lines, "")) != history.text_of(step.parent):
+        text = listing.program.text()
+        step.source = lambda: text
 
 
 def place_lost_attributes(step: Step, found: tuple[Finding, ...]) -> None:

@@ -28,7 +28,7 @@ from irscope.reading.loaded import Loaded
 from irscope.session.on_disk import OnDisk
 from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
-from irscope.session.rereading import place_lost_attributes, relation_to
+from irscope.session.rereading import pin_text, place_lost_attributes, relation_to
 from irscope.session.states import State, route
 from irscope.session.values import ValueChecker, last_touched
 
@@ -310,6 +310,8 @@ class Session:
         self.focus = None
         if step not in self._shown and step.parent in self._states:
             self._shown[step] = route(self._states[step.parent], self._state)
+            if step.unchanged is None and not (step.source or step.children or self.origin.data):
+                pin_text(self.history, step, self.listing)
         if step.parent and step in self._shown:
             step.unchanged = not self._shown[step].marks()
             if not all(found.has_op for found in step.findings):

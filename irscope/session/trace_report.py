@@ -3,8 +3,9 @@
 from irscope.model.change import Change, Mark
 from irscope.model.ir import ROOT
 from irscope.model.program import Program
-from irscope.session.trace_search import Checked, Search
-from irscope.session.tracing import Trace
+from irscope.model.wording import counted
+from irscope.session.trace_log import LogSearch
+from irscope.session.trace_search import Checked, Checks, Search
 
 _LISTED_STEPS = 40
 _SHOWN_LINES = 30
@@ -13,19 +14,23 @@ _CONTEXT = 2
 """Untouched ops between two changes are shown if there are no more than this."""
 
 
-def input_file(trace: Trace) -> str | None:
+def input_file(search: Checks) -> str | None:
     """The file that a tool can be given, if it holds just what was traced."""
-    origin = trace.session.origin
-    same = origin.path and (origin.given_text or "").split() == trace.tracer.text.split()
-    return origin.name if same else None
+    origin = search.session.origin
+    traced = search.tracer.text.split() if isinstance(search, Search) else None
+    return origin.name if origin.path and (origin.given_text or "").split() == traced else None
 
 
-def as_json(search: Search, file: str | None) -> dict[str, object]:
+def as_json(search: Checks, file: str | None) -> dict[str, object]:
     steps = [checked for checked in search.steps if _did_something(checked)]
     fault = search.fault
-    return {
+    result: dict[str, object] = {
         "steps": [_step_json(checked) for checked in steps],
         "first_fault": steps.index(fault) if fault else None,
+    }
+    if not isinstance(search, Search):
+        return result | {"checked": "every step", "reproducer": None, "attempts": 0, "runs": 0}
+    return result | {
         "checked": "bisected" if search.was_bisected else "every step",
         "reproducer": search.trace.command(fault.span.end, file or "input.mlir") if fault else None,
         "attempts": len(search.tracer.plan.patterns),
@@ -46,74 +51,102 @@ def _step_json(checked: Checked) -> dict[str, object]:
     }
 
 
-def listing(search: Search) -> list[str]:
-    """The steps under their passes. In a long run, only those that have findings."""
-    lines, group = [], None
-    shown = [(number, checked) for number, checked in enumerate(search.steps, 1)]
+def listing(search: Checks) -> list[str]:
+    """The steps under their passes. A long run leaves out the idle ones, and if need be the sound ones."""
+    lines, group = [], ""
+    shown = list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
+    if len(shown) > _LISTED_STEPS:
+        shown = [(number, checked) for number, checked in shown if _did_something(checked)]
+        lines = [f"{len(search.steps)} steps, of which {len(shown)} changed the IR:"]
     if len(shown) > _LISTED_STEPS:
         shown = [(number, checked) for number, checked in shown if checked.findings][:_LISTED_STEPS]
-        lines.append(f"{len(search.steps)} steps, of which these have findings:" if shown else "")
+        lines[0] = lines[0][:-1] + (". These have findings:" if shown else ". --json lists them.")
     for number, checked in shown:
         if checked.step.group != group:
             lines.append(group := checked.step.group)
         lines.append(f"{number:>4} {_glyph(checked)} {checked.step.line}{_remark(checked)}")
-    return [line for line in lines if line]
+    return lines
 
 
-def conclusion(search: Search, file: str | None) -> list[str]:
+def conclusion(search: Checks, file: str | None) -> list[str]:
     if not (fault := search.fault):
-        unread = any(checked.unread for checked in search.steps)
-        verdict = "No fault found in what could be read." if unread else "Clean: no fault found."
         warnings = [found.text for checked in search.steps for found in checked.findings][:_SHOWN_FINDINGS]
-        return [*warnings, verdict, *_coverage(search)]
-    step, tracer = fault.step, search.tracer
-    within = f", in {step.group}" if step.kind == "rewrite" else ""
+        return [*warnings, _all_clear(search.steps), *_coverage(search)]
+    step = fault.step
+    within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
     lines = [f"First fault: {step.line}{within}", *_indented(step.detail.splitlines()), ""]
     for found in fault.errors[:_SHOWN_FINDINGS]:
         lines += found.text.splitlines()
     if len(fault.errors) > _SHOWN_FINDINGS:
         lines.append(f"and {len(fault.errors) - _SHOWN_FINDINGS} more errors")
     lines += _ops(search, fault)
-    if tracer.state(fault.span.end).invalid and not tracer.state(tracer.plan.last).broken:
-        lines += ["", "A later rewrite hides this fault: the pipeline's own output passes the verifier."]
-    how = "To reproduce it:" if file else "To reproduce it, with the traced IR saved as input.mlir:"
-    lines += ["", how, f"  {search.trace.command(fault.span.end, file or 'input.mlir')}"]
+    if isinstance(search, Search):
+        lines += _reproducing(search, fault, file)
     return [*lines, "", *_coverage(search)]
 
 
-def _coverage(search: Search) -> list[str]:
-    fault, tracer = search.fault, search.tracer
+def _all_clear(steps: list[Checked]) -> str:
+    if any(checked.unread for checked in steps):
+        return "No fault found in what could be read."
+    if any(checked.is_unchecked and not checked.bridged for checked in steps):
+        return "No fault found, but not all values could be compared."
+    return "Clean: no fault found."
+
+
+def _reproducing(search: Search, fault: Checked, file: str | None) -> list[str]:
+    lines, tracer = [], search.tracer
+    if tracer.state(fault.span.end).invalid and not tracer.state(tracer.plan.last).broken:
+        lines += ["", "A later rewrite hides this fault: the pipeline's own output passes the verifier."]
+    how = "To reproduce it:" if file else "To reproduce it, with the traced IR saved as input.mlir:"
+    return [*lines, "", how, f"  {search.trace.command(fault.span.end, file or 'input.mlir')}"]
+
+
+def _coverage(search: Checks) -> list[str]:
+    fault = search.fault
     before = search.steps[: search.steps.index(fault)] if fault else search.steps
-    cost = f"{len(tracer.plan.patterns)} pattern attempts, {tracer.runner.runs} runs of {tracer.runner.name}"
-    if search.was_bisected:
-        lines = [
-            f"The run was bisected ({cost}).",
-            "Bisection can miss a fault that a later rewrite hides; `trace --check every` checks each step.",
-        ]
-    else:
-        lines = [f"Every step{' up to it' if fault else ''} was checked ({cost})."]
-    if unread := [checked for checked in before if checked.unread]:
-        lines[0] = lines[0].replace("was checked", "went through the tool's verifier")
+    unread = [checked for checked in before if checked.unread]
+    lines = _method(search, " up to it" if fault else "", is_all_read=not unread)
+    if unread:
         lines.append(f"irscope could not read {len(unread)} of the steps: {unread[0].unread}")
-    unknown = [c.step.verdict for c in before if c.step.verdict and c.step.verdict.verdict == "unknown"]
-    if unknown:
+    if bridged := sum(checked.bridged for checked in before):
+        lines.append(
+            f"{counted(bridged, 'step')} could not be run alone; taken together they keep the values."
+        )
+    if unknown := [c.step.verdict for c in before if c.is_unchecked and c.step.verdict and not c.bridged]:
         reason = unknown[0].explanation.partition("\n")[0]
         lines.append(f"Values are unchecked in {len(unknown)} of the steps: {reason}")
     return lines
 
 
-def _ops(search: Search, fault: Checked) -> list[str]:
+def _method(search: Checks, how_far: str, *, is_all_read: bool) -> list[str]:
+    if not isinstance(search, Search):
+        return [f"Every dump{how_far}{'' if is_all_read else ' that could be read'} was verified."]
+    runner = search.tracer.runner
+    cost = f"{len(search.tracer.plan.patterns)} pattern attempts, {runner.runs} runs of {runner.name}"
+    if search.was_bisected:
+        return [
+            f"The run was bisected ({cost}).",
+            "Bisection can miss a fault that a later rewrite hides; `trace --check every` checks each step.",
+        ]
+    how = "was verified" if is_all_read else "went through the tool's verifier"
+    return [f"Every step{how_far} {how} ({cost})."]
+
+
+def _ops(search: Checks, fault: Checked) -> list[str]:
     if fault.unread:
         return ["", f"Its IR could not be read: {fault.unread}"]
-    if not fault.step.source:
+    if isinstance(search, Search) and not fault.step.source:
         visit = search.trace.identify_op(fault.step)
         return ["", "The op:", f"  {visit.attempt.op.rpartition(' loc(')[0]}"] if visit else []
-    assert fault.step.parent
     session, sides = search.session, []
     marks = (session.change_at(fault.step) or Change()).marks()
-    for step, sign in ((fault.step.parent, "-"), (fault.step, "+")):
-        session.go_to(step)
-        sides.append(_capped(_touched(session.program, marks, sign)))
+    if not (marks and fault.step.parent):
+        return []
+    session.go_to(fault.step)
+    for change, sign in ((session.change.inverse(), "-"), (Change(), "+")):
+        program = session.program.copy()
+        program.apply(change)
+        sides.append(_capped(_touched(program, marks, sign)))
     return ["", "Before:", *sides[0], "After:", *sides[1]]
 
 
@@ -147,7 +180,10 @@ def _indented(lines: list[str]) -> list[str]:
 
 
 def _did_something(checked: Checked) -> bool:
-    return bool(checked.step.source or checked.findings)
+    step = checked.step
+    return bool(
+        checked.findings or (step.source and step.parent and not (step.kind == "dump" and step.unchanged))
+    )
 
 
 def _glyph(checked: Checked) -> str:
@@ -161,7 +197,9 @@ def _remark(checked: Checked) -> str:
     if checked.findings:
         return f": {', '.join(dict.fromkeys(found.kind for found in checked.findings))}"
     if not _did_something(checked):
-        return ": no change"
+        return ": no change" if checked.step.parent else ""
     if checked.unread:
         return ": not read"
+    if checked.bridged:
+        return ": values checked with the steps around it"
     return ": values unchecked" if _glyph(checked) == "?" else ""

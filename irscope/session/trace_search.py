@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import groupby, takewhile
 from typing import Literal
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from irscope.model.addressing import find_op
 from irscope.model.errors import Cancelled, UserError, WorkerLost
 from irscope.model.finding import Finding
 from irscope.model.verdict import Verdict
+from irscope.session.session import Session
 from irscope.session.tracing import Trace
 from irscope.session.values import CHECK_SECONDS, last_touched
 from irscope.tracing.tracer import Span
@@ -27,7 +29,7 @@ WHOLE_SECONDS = 5.0
 """For comparing whole programs, which bisection may do many times."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Checked:
     step: Step
     span: Span
@@ -36,18 +38,52 @@ class Checked:
     """Those that the IR before it did not have."""
     unread: str = ""
     """Why its IR could not be checked, if it could not."""
+    bridged: bool = False
+    """Its values are unknown, but those before and after the stretch that it is in are the same."""
+
+    @property
+    def is_unchecked(self) -> bool:
+        verdict = self.step.verdict
+        return verdict is not None and verdict.verdict == "unknown" and not self.step.unchanged
 
     @property
     def errors(self) -> list[Reported]:
         return [found for found in self.findings if found.severity == "error"]
 
 
-class Search:
+class Checks:
+    """The steps that a search has looked at, in order."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.steps: list[Checked] = []
+
+    @property
+    def fault(self) -> Checked | None:
+        return next((checked for checked in self.steps if checked.errors), None)
+
+    def new_findings(self, step: Step) -> list[Finding]:
+        """Those of the current step that the IR before it did not have."""
+        parent = step.parent
+        earlier = (parent and self.session.findings_at(parent)) or ()
+        own = parent.findings if parent else ()
+        inherited = Counter(
+            (found.kind, found.message) for found in earlier if found not in own or found.kind == "verifier"
+        )
+        new = []
+        for found in self.session.findings:
+            inherited[found.kind, found.message] -= 1
+            if inherited[found.kind, found.message] < 0:
+                new.append(found)
+        return new
+
+
+class Search(Checks):
     """Making one does the search. It moves the trace's session about, and adds nothing to its history."""
 
     def __init__(self, trace: Trace, method: Method = "auto", *, stop_at_fault: bool = False) -> None:
-        self.trace, self.tracer, self.session = trace, trace.tracer, trace.session
-        self.steps: list[Checked] = []
+        super().__init__(trace.session)
+        self.trace, self.tracer = trace, trace.tracer
         self.bisected_from: int | None = None
         """The index of the first step that came from bisection. All before it are single rewrites."""
         lines = len(self.tracer.lines)
@@ -55,10 +91,7 @@ class Search:
         budget = {"auto": cheap, "every": len(self.tracer.plan.cuts), "bisect": 0}[method]
         if not (budget and self._check_each(budget, stop_at_fault)):
             self._bisect()
-
-    @property
-    def fault(self) -> Checked | None:
-        return next((checked for checked in self.steps if checked.errors), None)
+        self._bridge()
 
     @property
     def was_bisected(self) -> bool:
@@ -110,6 +143,27 @@ class Search:
             checked.findings += up_to(min(faulty, default=culprit.end)).errors
         self.steps.append(checked)
 
+    def _bridge(self) -> None:
+        """IR that cannot be run may stand between two that can: compare the ends of each such stretch."""
+        sound = takewhile(lambda checked: not checked.errors, self.steps[: self.bisected_from])
+        changing = [checked for checked in sound if not checked.step.unchanged]
+        runs = groupby(changing, lambda checked: checked.is_unchecked)
+        stretches = [list(run) for is_unchecked, run in runs if is_unchecked]
+        # A step in the midst of such IR has a verdict if its own ops can be run.
+        together = [[checked for stretch in stretches for checked in stretch]] if stretches[1:] else []
+        for stretch in (*together, *stretches):
+            first = stretch[0]
+            if len(stretch) > 1 and first.step.parent and not first.bridged:
+                self.tracer.runner.begin(f"comparing the IR before and after {len(stretch)} steps")
+                span = Span(first.span.start, stretch[-1].span.end)
+                whole = self._checked(self.trace.step(span, first.step.parent))
+                if whole.errors:
+                    self.steps[self.steps.index(first) :] = [whole]
+                    self.bisected_from = None
+                    return
+                for checked in stretch:
+                    checked.bridged = not (whole.is_unchecked or whole.unread)
+
     def _checked(self, step: Step) -> Checked:
         session, span = self.session, self.trace.spans[step]
         assert step.parent
@@ -125,7 +179,7 @@ class Search:
                 self.trace.add_tools_complaint(step)
             findings = [self._reported(found) for found in step.findings]
             return Checked(step, span, self.trace.maker(span), findings, str(error))
-        new = self._new_findings(step, step.parent)
+        new = self.new_findings(step)
         return Checked(step, span, self.trace.maker(span), [self._reported(found) for found in new])
 
     def _check_values(self, step: Step) -> None:
@@ -157,20 +211,6 @@ class Search:
             message, _, explanation = verdict.explanation.partition("\n")
             blamed = last_touched(session.program, session.change)
             step.findings += (Finding("value", "error", blamed, message, explanation),)
-
-    def _new_findings(self, step: Step, parent: Step) -> list[Finding]:
-        earlier = self.session.findings_at(parent) or ()
-        inherited = Counter(
-            (found.kind, found.message)
-            for found in earlier
-            if found not in parent.findings or found.kind == "verifier"
-        )
-        new = []
-        for found in self.session.findings:
-            inherited[found.kind, found.message] -= 1
-            if inherited[found.kind, found.message] < 0:
-                new.append(found)
-        return new
 
     def _reported(self, found: Finding) -> Reported:
         program, origin = self.session.program, self.session.origin

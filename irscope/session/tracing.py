@@ -3,15 +3,19 @@
 import shlex
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from irscope.history.tree import Step
 from irscope.model.finding import Finding
 from irscope.model.ir import NONE
+from irscope.model.listing import LEAD, Listing
 from irscope.model.verdict import Verdict
 from irscope.reading.saving import full_text
+from irscope.reading.weights import with_weights
 from irscope.session.session import Session
+from irscope.tracing import printout
 from irscope.tracing.attempts import Visit
+from irscope.tracing.pipeline import name_of
 from irscope.tracing.runner import Runner
 from irscope.tracing.tracer import Span, Tracer
 
@@ -33,9 +37,10 @@ class Trace:
     @staticmethod
     def run(session: Session, runner: Runner, flags: Sequence[str], start: Step | None = None) -> "Trace":
         """Runs the whole pipeline once, on `start` or the current step. Raises UserError."""
-        start = start or session.step
-        text = full_text(session.history.text_of(start), session.history.weights)
-        return Trace(session, Tracer(runner, text, flags, session.origin.name), start)
+        text = session.history.text_of(start) if start else session.program.text()
+        lines = () if start else _lines_in_file(session.listing)
+        tracer = Tracer(runner, full_text(text, session.history.weights), flags, session.origin.name, lines)
+        return Trace(session, tracer, start or session.step)
 
     def rewrites(self) -> Iterator[Step]:
         """Each step in turn, with the one before as its parent. The caller adds them to the history."""
@@ -47,7 +52,9 @@ class Trace:
     def whole(self) -> Step:
         """The whole pipeline as one step."""
         step = self.step(Span(0, self.tracer.plan.last), self.start)
-        step.line, step.kind, step.group, step.detail = shlex.join(self.tracer.flags), "pass", "", ""
+        flags = shlex.join(self.tracer.flags)
+        step.line, step.kind, step.group = name_of(self.tracer.flags), "pass", ""
+        step.detail = "" if step.line == flags else flags
         step.verdict = None if step.source else step.verdict
         return step
 
@@ -62,10 +69,11 @@ class Trace:
                 evidence.append(f"It was still trying {', '.join(name or 'unnamed' for name in repeating)}.")
             evidence.append("The tool gave no IR, so this is the IR before the step.")
             message = f"{self.tracer.runner.name} {failure.ending()}"
-            step.findings = (Finding("crash", "error", NONE, self._named(message), "\n".join(evidence)),)
+            message, explanation = map(self.tracer.in_file, (message, "\n".join(evidence)))
+            step.findings = (Finding("crash", "error", NONE, message, explanation),)
             step.verdict = Verdict("unknown", "the tool gave no IR")
             label = visit.label(self.tracer.lines) if visit else ""
-            step.focus = label if label.startswith("%") else ""
+            step.focus = label if label.startswith("%") else self.tracer.line_blamed(failure)
         elif self.tracer.is_unchanged(span):
             step.unchanged = True
         else:
@@ -109,7 +117,8 @@ class Trace:
         if self.is_pattern(span):
             lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
             if visit:
-                step.line += f" {visit.label(self.tracer.lines)}"
+                label = visit.label(self.tracer.lines)
+                step.line += "" if step.line.endswith(f" {label}") else f" {label}"
                 lines.append(f"It rewrote {visit.attempt.op_name}.")
                 if visit.failed:
                     lines.append(f"Tried on that op first, and failed: {', '.join(visit.failed)}.")
@@ -132,11 +141,13 @@ class Trace:
             # Far from the steps seen so far, the input's wording is the nearest known.
             known = self._texts.get(self.tracer.state(span.start).packed)
             before = zlib.decompress(known).decode() if known else self.session.history.text_of(self.start)
+            custom_form = self.tracer.custom_form(span.end) if state.invalid else ""
+            real_names = self._real_names
             text, weights, self._found_faulty[state.packed] = self.session.engine.call(
                 "irscope.tracing.jobs:in_users_words",
                 before,
-                state.text,
-                self.tracer.custom_form(span.end) if state.invalid else "",
+                printout.with_placeholders(self.tracer.located(span.end), real_names),
+                printout.with_placeholders(custom_form, real_names),
                 f"the output of {self.tracer.runner.name}",
                 self.session.options.opt,
             )
@@ -147,6 +158,12 @@ class Trace:
         if not self._found_faulty[state.packed]:
             self.add_tools_complaint(step)
         return zlib.decompress(self._texts[state.packed]).decode()
+
+    @cached_property
+    def _real_names(self) -> dict[str, str]:
+        history = self.session.history
+        uses = printout.resources_in(history.text_of(self.start))
+        return {use: with_weights(use, history.weights) for use in uses}
 
     def identify_op(self, step: Step) -> Visit | None:
         """Complete a step's description. In a large input that costs runs, so listing leaves it out."""
@@ -171,5 +188,9 @@ class Trace:
         tool = self.tracer.runner.tool or self.tracer.runner.name
         return shlex.join([tool, file, *self.tracer.flags, *self.tracer.plan.cuts[cut].flags()])
 
-    def _named(self, message: str) -> str:
-        return message.replace("<stdin>", self.session.origin.name)
+
+def _lines_in_file(listing: Listing) -> list[int]:
+    """A row that a step wrote goes by the line of the op that it replaced."""
+    ops, rows = listing.program.ops, listing.rows
+    starts = (row.piece != LEAD and ops[row.op].text[row.piece].line for row in rows)
+    return [start + row.offset if start else ops[row.op].line for start, row in zip(starts, rows)]

@@ -9,6 +9,7 @@ from irscope.engine.collector import paused_collector
 from irscope.model.errors import UserError
 from irscope.reading.load import load_text
 from irscope.reading.loaded import Loaded
+from irscope.tracing.printout import resource_section
 from irscope.tracing.wording import meaning, reworded, unwrapped
 
 
@@ -21,12 +22,12 @@ def in_users_words(
     Whatever is returned has been read back and means the same as `printed`.
     """
     with paused_collector():
-        old = _loaded(before, name, opt).program
-        truth = best = load_text(unwrapped(printed, old), name, opt=opt)
+        old, resources = _loaded(before, name, opt).program, resource_section(before)
+        truth = best = load_text(unwrapped(printed, old) + resources, name, opt=opt)
         wanted = meaning(truth.program)
         if custom_form:
             with suppress(UserError):
-                custom = load_text(unwrapped(custom_form, old), name, opt=opt)
+                custom = load_text(unwrapped(custom_form, old) + resources, name, opt=opt)
                 best = custom if meaning(custom.program) == wanted else truth
         text = best.program.text()
         with suppress(UserError):

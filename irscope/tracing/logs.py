@@ -74,23 +74,32 @@ class Log:
         if (root := next(self._steps, None)) is None:
             raise UserError(f"{name}: none of its dumps holds any IR")
         self.history = History(root, title=name)
-        self._last = root
+        self._dumps = [root]
         self._stopped = threading.Event()
+        self._indexed = threading.Event()
 
     def index(self, on_main: Callable[[Callable[[], None]], object] = lambda action: action()) -> History:
         """Add the other dumps, in batches that `on_main` runs. Blocks: an interface gives it a thread."""
         size = 1
-        while not self._stopped.is_set() and (batch := list(islice(self._steps, size))):
-            on_main(partial(self._add, batch))
-            size = min(2 * size, _BATCH)
+        try:
+            while not self._stopped.is_set() and (batch := list(islice(self._steps, size))):
+                on_main(partial(self._add, batch))
+                size = min(2 * size, _BATCH)
+        finally:
+            self._indexed.set()
         return self.history
+
+    def all_dumps(self) -> list[Step]:
+        """Waits for `index` to end."""
+        self._indexed.wait()
+        return self._dumps
 
     def stop(self) -> None:
         self._stopped.set()
 
     def _add(self, batch: list[Step]) -> None:
         for step in batch:
-            self._last = self.history.add(self._last, step)
+            self._dumps.append(self.history.add(self._dumps[-1], step))
 
 
 def _steps(found: Iterator[Dump]) -> Iterator[Step]:

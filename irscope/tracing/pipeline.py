@@ -16,6 +16,8 @@ _RESERVED = re.compile(
 )
 # A file is not trusted to name code to load or files to write.
 _NOT_FROM_A_FILE = re.compile(r"--?(?:load[\w-]*|[\w-]*(?:reproducer|dump|output-file)[\w-]*)(?:=.*)?")
+_PRELOAD, _INTERPRET = "--transform-preload-library=transform-library-paths=", "--transform-interpreter"
+_PRELOADED = re.compile(rf"{_PRELOAD}\{{(.*)\}}")
 _RUN = re.compile(r"^[ \t]*//[ \t]*RUN:(.*)", re.MULTILINE)
 
 
@@ -42,7 +44,13 @@ def transform_flags(script: Path) -> list[str]:
     """The flags that run a file's `@__transform_main` on the input."""
     if not script.is_file():
         raise UserError(f"cannot read {script}: no such file")
-    return [f"--transform-preload-library=transform-library-paths={{{script}}}", "--transform-interpreter"]
+    return [f"{_PRELOAD}{{{script}}}", _INTERPRET]
+
+
+def name_of(flags: Sequence[str]) -> str:
+    """What a run is called: its flags, or the transform script that is all they run."""
+    script = len(flags) == 2 and flags[1] == _INTERPRET and _PRELOADED.fullmatch(flags[0])
+    return Path(script[1]).name if script else shlex.join(flags)
 
 
 def offered_pipelines(text: str, folder: Path = Path()) -> list[list[str]]:

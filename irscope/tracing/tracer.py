@@ -1,6 +1,7 @@
 """Stops a pipeline at any cut, and bisects for the cuts at which the IR changes or breaks."""
 
 import os
+import re
 import threading
 import zlib
 from bisect import bisect_left, bisect_right
@@ -16,12 +17,14 @@ from irscope.tracing.attempts import Attempt, Visit
 from irscope.tracing.dumps import ir_in
 from irscope.tracing.pipeline import pass_flags
 from irscope.tracing.plan import Plan
+from irscope.tracing.printout import has_locations, with_given_locations
 from irscope.tracing.runner import Run, Runner
 
 CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
 WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
+_PLACE = re.compile(r"<stdin>:(\d+)")
 _WORKERS = min(8, os.cpu_count() or 1)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="tracing")
 
@@ -61,7 +64,16 @@ class Span(Struct, frozen=True):
 class Tracer:
     """Making one runs the whole pipeline once. Raises UserError if the tool starts no pass."""
 
-    def __init__(self, runner: Runner, text: str, flags: Sequence[str], name: str = "<input>") -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        text: str,
+        flags: Sequence[str],
+        name: str = "<input>",
+        in_file: Sequence[int] = (),
+    ) -> None:
+        """`in_file` has the number of each line of the text in the file called `name`."""
+        self._file_lines = in_file
         self.runner, self.text, self.flags, self.name = runner, text, pass_flags(flags), name
         self.lines = text.split("\n")
         self._source = text.encode()
@@ -73,7 +85,7 @@ class Tracer:
         self.plan = Plan(whole.output)
         self._hung, self._died = whole.status is None, whole.died
         if not self.plan.last:
-            cause = whole.ending().replace("<stdin>", name) if whole.status != 0 else "ran no pass"
+            cause = self.in_file(whole.ending()) if whole.status != 0 else "ran no pass"
             raise UserError(f"{runner.name} {cause}")
         if self._hung:
             self.plan.shorten_runaway()
@@ -81,11 +93,31 @@ class Tracer:
             self._states[self.plan.last] = Future()
             self._states[self.plan.last].set_result(State.of(whole))
 
+    def in_file(self, message: str) -> str:
+        """A message of the tool's, with the places of the user's file."""
+        return _PLACE.sub(lambda place: f"{self.name}:{self._file_line(place)}", message)
+
+    def line_blamed(self, failure: Run) -> str:
+        """The line of the user's file that a run's error is at; empty if it gives none."""
+        place = _PLACE.match(failure.complaint())
+        return str(self._file_line(place)) if place else ""
+
+    def _file_line(self, place: re.Match[str]) -> int:
+        line = int(place[1])
+        return self._file_lines[line - 1] if 0 < line <= len(self._file_lines) else line
+
     def state(self, cut: int) -> State:
         return self._started(cut).result()
 
     def run_to(self, cut: int, *extra: str) -> Run:
         return self.runner.run([*self.flags, *self.plan.cuts[cut].flags(), *extra], self._source)
+
+    def located(self, cut: int) -> str:
+        """The IR at a cut, with the input's own locations. States lack them, so that they are no change."""
+        if not has_locations(self.text):
+            return self.state(cut).text
+        run = self.run_to(cut, *PRINTING, "--mlir-print-debuginfo")
+        return with_given_locations(run.output) if run.status == 0 else self.state(cut).text
 
     def custom_form(self, cut: int) -> str:
         """Invalid IR as its ops' own printers give it, if they can. A tool does that only in a dump."""

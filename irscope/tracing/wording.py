@@ -5,7 +5,7 @@ Ops that the tool left alone keep their text. The others take the tool's, with t
 
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 
 from irscope.analysis.diff import transition
 from irscope.model.change import Change
@@ -14,6 +14,7 @@ from irscope.model.program import Program, defined_by
 from irscope.model.syntax import STRING, renamed
 
 _LABEL = re.compile(rf"{STRING}|\^[\w$.-]+")
+_ALIASES = re.compile(r"(?m)^\s*[#!]")
 _WRAPPED = re.compile(
     r'(?:module \{|"builtin\.module"\(\) \(\{)\n(  (?!module|"builtin\.module").*\n)\}[^\n{]*\n*', re.DOTALL
 )
@@ -60,6 +61,7 @@ class _Rewording:
         self.labels: dict[int, str] = {}
         self.taken: dict[int, set[str]] = {}
         self.heirs = self._heirs(change)
+        self.comments = self._orphaned_comments(change)
         self.kept = {op.id for op in self.new.ops.values() if self._keeps_its_text(op)}
         for op in self.new.walk():
             self._name(op)
@@ -81,6 +83,22 @@ class _Rewording:
                     if not known or known.type != value.type:
                         heirs.setdefault(value.id, gone.id)
         return heirs
+
+    def _orphaned_comments(self, change: Change) -> dict[int, str]:
+        """Those above a removed op go above the op that has its name now, or else the next in its block."""
+        successors = {gone: value for value, gone in self.heirs.items()}
+        comments: dict[int, str] = {}
+        removed = (op for op in change.before if op.id not in self.new.ops and "//" in op.lead)
+        for op in sorted(removed, key=self.old.position):
+            if op.parent == ROOT and _ALIASES.search(op.lead):
+                continue
+            values = (self.new.values.get(successors.get(value.id, value.id)) for value in op.results)
+            heirs = (self.new.ops[value.op] for value in values if value)
+            following = (each for each in self.new.ops_in(op.block) if each.order > op.order)
+            fitting = (each for each in chain(heirs, following) if each.text and each.block == op.block)
+            if heir := next(fitting, None):
+                comments[heir.id] = comments.get(heir.id, "") + op.lead
+        return comments
 
     def _keeps_its_text(self, op: Op) -> bool:
         if op.id == ROOT:
@@ -170,10 +188,10 @@ class _Rewording:
 
     def _lead(self, op: Op) -> str:
         """The comments above an op. The file's first op also has the aliases, which must stay."""
-        lead = self.old.ops[op.id].lead if op.id in self.old.ops else ""
+        lead = self.comments.get(op.id, "") + (self.old.ops[op.id].lead if op.id in self.old.ops else "")
         if op.parent == ROOT and op is self.new.ops_in(op.block)[0]:
             gone = [each for each in self.old.ops_in(op.block) if each.id not in self.new.ops]
-            return "".join(each.lead for each in gone if re.search(r"(?m)^\s*[#!]", each.lead)) + lead
+            return "".join(each.lead for each in gone if _ALIASES.search(each.lead)) + lead
         return lead
 
     def _relabelled(self, text: str, op: Op) -> str:

@@ -20,6 +20,7 @@ from irscope.model.wording import counted
 from irscope.session import trace_report
 from irscope.session.origin import Origin
 from irscope.session.session import Session
+from irscope.session.trace_log import LogSearch
 from irscope.session.trace_origin import go_to_first_appearance
 from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
@@ -72,33 +73,52 @@ def run_pass(app: "IrscopeApp") -> None:
 
 
 def first_fault(app: "IrscopeApp") -> None:
-    if not (trace := _trace_here(app)):
+    if trace := _trace_here(app):
+        app.runner.submit("Finding the first fault", partial(_search_trace, app, trace), partial(_show, app))
+    elif app.session.origin.log and app.session.step.kind == "dump":
+        app.runner.submit("Finding the first fault", partial(_search_log, app), partial(_show, app))
+    else:
         _ask_for_flags(
             app,
             "Find the first fault in",
             lambda flags: start_trace(app, flags, then=lambda: first_fault(app)),
         )
-        return
 
-    def work() -> tuple[list[str], bool]:
-        with _searched(app, trace) as search:
-            lines = trace_report.conclusion(search, trace_report.input_file(trace))
-        if step := app.call_from_thread(_take_over, app, trace, search):
-            trace.session.go_to(step)
-        return lines, step is not None
 
-    def show(result: tuple[list[str], bool]) -> None:
-        lines, faulty = result
-        app.found_a_fault |= faulty
-        reader = Reader(
-            "First fault" if faulty else "No fault",
-            [_coloured(app, line) for line in lines],
-            app.palette,
-            "shrinks it to a lit test" if faulty else "",
-        )
-        app.push_screen(reader, lambda accepted: shrink_fault(app) if accepted and faulty else None)
+def _search_trace(app: "IrscopeApp", trace: Trace) -> tuple[list[str], bool]:
+    with _searched(app, trace) as search:
+        lines = trace_report.conclusion(search, trace_report.input_file(search))
+    if step := app.call_from_thread(_take_over, app, trace, search):
+        trace.session.go_to(step)
+    return lines, step is not None
 
-    app.runner.submit("Finding the first fault", work, show)
+
+def _search_log(app: "IrscopeApp") -> tuple[list[str], bool]:
+    """In the open session, so that the history keeps what each dump's check has found."""
+
+    def progress(message: str) -> None:
+        if app.runner.cancelled.is_set():
+            raise Cancelled("The search was cancelled. The dumps so far are checked.")
+        app.runner.label = message[:1].upper() + message[1:]
+
+    session, start = app.session, app.session.step
+    search = LogSearch(session, progress)
+    if not search.fault:
+        session.go_to(start)
+    return trace_report.conclusion(search, None), search.fault is not None
+
+
+def _show(app: "IrscopeApp", result: tuple[list[str], bool]) -> None:
+    lines, faulty = result
+    app.found_a_fault |= faulty
+    shrinks = faulty and _trace_here(app) is not None
+    reader = Reader(
+        "First fault" if faulty else "No fault",
+        [_coloured(app, line) for line in lines],
+        app.palette,
+        "shrinks it to a lit test" if shrinks else "",
+    )
+    app.push_screen(reader, lambda accepted: shrink_fault(app) if accepted and shrinks else None)
 
 
 def shrink_fault(app: "IrscopeApp") -> None:
@@ -185,6 +205,8 @@ def _list(
     def add(step: Step) -> None:
         assert step.parent
         session.history.add(step.parent, step)
+        if step.parent is session.step:
+            step.parent.followed = step
         app.annotations_changed()
 
     count = 0
@@ -218,12 +240,10 @@ def _watch(app: "IrscopeApp", runner: Runner, listed: threading.Event) -> None:
 
 
 def _trace_here(app: "IrscopeApp") -> Trace | None:
-    """The latest trace that the current step is part of, starts, or branched from."""
-    traces = _traces.get(app, [])[::-1]
-    path = app.session.history.path(app.session.step)[::-1]
-    return next(
-        (trace for step in path for trace in traces if step in trace.spans or step is trace.start), None
-    )
+    """The latest trace that the current step is part of, or starts. One says nothing of a branch from it."""
+    step = app.session.step
+    traces = reversed(_traces.get(app, []))
+    return next((trace for trace in traces if step in trace.spans or step is trace.start), None)
 
 
 @contextmanager

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -38,3 +40,18 @@ def test_clean_takes_every_chunk(trace):
 
 def test_a_chosen_chunk_is_traced_alone(trace, fault_case):
     assert trace([CLEAN, fault_case("b1")], "--report", "--chunk", "1")[0] == 0
+
+
+def test_the_tools_errors_name_the_files_lines(tmp_path, capfd):
+    refused = "func.func @f(%x: i32) {\n  // Here.\n  %y = arith.addf %x, %x : i32\n  return\n}\n"
+    (file := tmp_path / "in.mlir").write_text(f"{CLEAN}// -----\n{refused}")
+    assert main(["trace", str(file), "--chunk=2", "--report", "--", "--cse"]) == 2
+    assert f"{file}:7:" in capfd.readouterr().err
+
+
+def test_files_are_saved_though_the_reports_reader_has_gone(tmp_path):
+    (tmp_path / "in.mlir").write_text(CLEAN)
+    command = [sys.executable, "-m", "irscope", "trace", "in.mlir", "--save", "out.toml", "--", "--cse"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert "CSE" in (tmp_path / "out.toml").read_text()

@@ -1,9 +1,13 @@
+import json
 import subprocess
 
 import pytest
 
+from irscope.cli.main import main
+from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.mlir.tool import find_opt
 from irscope.model.errors import UserError
+from irscope.session.session import Session
 from irscope.tracing import dumps
 from irscope.tracing.logs import Log, is_log
 
@@ -173,3 +177,65 @@ def test_ops_with_one_name_or_none_each_find_their_own_place():
     assert [(step.source(), step.unchanged) for step in spliced] == [
         (step.source(), step.unchanged) for step in whole
     ]
+
+
+def log_of(*bodies):
+    """A dump of one function after each of the passes A, B, ..."""
+    return "".join(
+        f"// -----// IR Dump After {name} (flag) //----- //\n"
+        f"func.func @f(%a: f32) -> f32 {{\n  %0 = {body} : f32\n  return %0 : f32\n}}\n\n"
+        for name, body in zip("ABCDEFG", bodies)
+    )
+
+
+SUM, BROKEN = "arith.addf %a, %a", "arith.addf %a, %0"
+
+
+@pytest.mark.parametrize(("body", "kind"), [(BROKEN, "dominance"), ("arith.mulf %a, %a", "value")])
+def test_the_first_faulty_dump_is_named_though_a_later_one_hides_it(tmp_path, capfd, body, kind):
+    (log := tmp_path / "run.log").write_text(log_of(SUM, SUM, body, SUM))
+    assert main(["trace", str(log), "--json", "--save", str(tmp_path / "w.toml")]) == 1
+    result = json.loads(capfd.readouterr().out)
+    fault = result["steps"][result["first_fault"]]
+    assert (fault["step"], [(f["kind"], f["line"]) for f in fault["findings"]]) == ("C @f", [(kind, 3)])
+    assert read_walkthrough((tmp_path / "w.toml").read_bytes(), "w").current.line == "C @f"
+
+
+def test_a_sound_log_is_clean_and_can_be_exported(tmp_path, capfd):
+    (log := tmp_path / "run.log").write_text(log_of(SUM, SUM, f"{SUM} fastmath<nnan>"))
+    assert main(["trace", str(log), "--report"]) == 0
+    assert "Clean" in capfd.readouterr().out
+    assert main(["export", str(log), "-o", str(tmp_path / "page.html")]) == 0
+    assert (tmp_path / "page.html").read_text().count('class="idle"') == 1
+
+
+def test_a_dump_looks_the_same_from_either_direction():
+    bodies = [SUM, f"{SUM} {{tag}}", SUM, "arith.negf %a", f"{SUM} {{tag}}", "arith.negf %a", SUM]
+    seen = []
+    for order in (range(7), range(6, -1, -1), (4, 1, 6, 2, 5, 0, 3)):
+        history = Log(log_of(*bodies).encode(), "log").index()
+        with Session.open_history(history, "log") as session:
+            for number in order:
+                session.go_to(history.steps[number])
+            findings = [[found.kind for found in session.findings_at(step)] for step in history.steps]
+            seen.append(
+                [(session.change_at(step).summary(), kinds) for step, kinds in zip(history.steps, findings)]
+            )
+    assert seen[0][2] == ("~1", ["attribute"])
+    assert seen[0] == seen[1] == seen[2]
+
+
+def test_a_step_on_a_dump_in_old_syntax_can_be_saved(tmp_path):
+    dump = """// -----// IR Dump After A (flag) //----- //
+func.func @f(%a: tensor<6xf32>) -> tensor<6xf32> {
+  %0 = tensor.expand_shape %a [[0, 1]] : tensor<6xf32> into tensor<2x3xf32>
+  %1 = tensor.collapse_shape %0 [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
+  return %1 : tensor<6xf32>
+}
+"""
+    with Session.open_history(Log(2 * dump.encode(), "log").index(), "log") as session:
+        session.redo()
+        session.apply(session.all_matches()[0].step)
+        write_walkthrough(session.history, tmp_path / "w.toml")
+        saved = read_walkthrough((tmp_path / "w.toml").read_bytes(), "w")
+        assert saved.text_of(saved.current) == session.program.text()

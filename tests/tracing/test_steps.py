@@ -203,3 +203,70 @@ def test_the_command_offers_the_run_line_but_does_not_run_it(tmp_path, capsys):
     assert main(["trace", str(tmp_path / "in.mlir"), "--report"]) == 2
     assert "the file's RUN line has -- --canonicalize" in capsys.readouterr().err
     assert main(["trace", str(tmp_path / "in.mlir"), "--report", "--", "--canonicalize"]) == 0
+
+
+def test_comments_and_locations_of_replaced_ops_are_kept(search):
+    text = """\
+func.func @f(%x: tensor<4xf32>, %y: f32) -> tensor<4xf32> {
+  // Doubled.
+  %sum = arith.addf %x, %x : tensor<4xf32> loc("model.py":3:1)
+  // Negated.
+  %minus = arith.negf %sum : tensor<4xf32>
+  return %minus : tensor<4xf32>
+}
+"""
+    [checked] = search(text, ["--convert-elementwise-to-linalg"]).steps
+    after = checked.step.source()
+    assert "{\n  // Doubled.\n  %0 = linalg.generic" in after
+    assert "  // Negated.\n  %minus = linalg.generic" in after
+    assert '} -> tensor<4xf32> loc("model.py":3:1)\n  // Negated.' in after
+    assert "stdin" not in after
+
+
+def test_a_resource_keeps_its_data_through_the_tool(search):
+    text = """\
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %w = arith.constant dense_resource<weights> : tensor<2xf32>
+  %sum = arith.addf %x, %w : tensor<2xf32>
+  return %sum : tensor<2xf32>
+}
+{-#
+  dialect_resources: { builtin: { weights: "0x040000000000803F00000040" } }
+#-}
+"""
+    found = search(text, ["--convert-elementwise-to-linalg"])
+    assert found.steps[0].step.verdict.verdict == "same"
+    assert not any(
+        "%w =" in line
+        for hunk in found.session.history.hunks_of(found.steps[0].step)
+        for line in hunk.removed
+    )
+
+
+DEALLOCATING = ["--one-shot-bufferize=bufferize-function-boundaries", "--ownership-based-buffer-deallocation"]
+TEMPORARY = """\
+func.func @f(%x: tensor<4xf32>, %i: index) -> f32 {
+  %empty = tensor.empty() : tensor<4xf32>
+  %copy = linalg.copy ins(%x : tensor<4xf32>) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
+  %one = tensor.extract %copy[%i] : tensor<4xf32>
+  return %one : f32
+}
+"""
+
+
+def test_steps_that_cannot_be_run_are_checked_together(search):
+    found = search(TEMPORARY, [*DEALLOCATING, "--canonicalize", "--bufferization-lower-deallocations"])
+    unchecked = [checked for checked in found.steps if checked.is_unchecked]
+    assert unchecked
+    assert all(checked.bridged for checked in unchecked)
+    assert trace_report.conclusion(found, None)[0] == "Clean: no fault found."
+
+
+def test_unchecked_values_are_not_called_clean(search):
+    found = search(TEMPORARY, DEALLOCATING)
+    assert trace_report.conclusion(found, None)[0] == "No fault found, but not all values could be compared."
+
+
+def test_a_long_run_lists_the_steps_that_changed_something(search):
+    lines = trace_report.listing(search(CLEAN, ["--cse"] * 45))
+    assert (lines[0], len(lines)) == ("45 steps, of which 1 changed the IR:", 3)

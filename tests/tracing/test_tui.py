@@ -4,6 +4,7 @@ import pytest
 
 from irscope.mlir.tool import run_opt
 from tests.tracing.test_faults import SCRIPT, SWAP
+from tests.tracing.test_logs import BROKEN, SUM, log_of
 from tests.tracing.test_steps import CLEAN
 from tests.tui.conftest import tui  # noqa: F401 - a fixture
 
@@ -47,7 +48,7 @@ async def test_passes_and_scripts_run_as_steps_and_patterns_go_on_from_there(ope
         for flags in ("cse", "script.mlir"):
             await user.press("R")
             await user.answer(flags)
-        assert user.steps[0] == "--cse"
+        assert user.steps == ["--cse", "script.mlir"]
         assert "%b = tensor.pad %x low[1] high[3]" in user.text
         await user.press("colon")
         await user.answer("lower-pad %b")
@@ -84,3 +85,25 @@ async def test_a_log_leads_back_to_the_pass_that_made_an_op(open_tui, fault_case
         await user.press("B")
         assert user.app.session.step.line == "ExpandStridedMetadataPass"
         assert user.app.here.op.name == "memref.reinterpret_cast"
+
+
+async def test_the_first_fault_of_a_log_is_a_dump(open_tui):
+    async with open_tui(log_of(SUM, SUM, BROKEN, SUM)) as user:
+        await user.press("F")
+        await user.until(lambda: "First fault: C @f" in user.screen)
+        assert user.app.session.step.line == "C @f"
+
+
+async def test_redo_follows_a_new_trace_and_a_branch_is_traced_afresh(open_tui):
+    async with open_tui(CLEAN) as user:
+        await user.press("colon")
+        await user.answer("lower-pad %b")
+        await user.press("u", "t")
+        await user.answer("cse")
+        await user.until(lambda: "1 step traced" in user.told)
+        await user.press("r")
+        assert user.app.session.step.line == "CSEPass"
+        await user.press("colon")
+        await user.answer("lower-pad %a")
+        await user.press("F")
+        assert "Find the first fault in" in user.screen
