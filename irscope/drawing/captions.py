@@ -14,7 +14,9 @@ from irscope.model.wording import counted
 _ONE_ROW = 30
 _WIDEST = 34
 _LITERAL = re.compile(r"(dense\w*)<(.*)", re.DOTALL)
+_INNER_TENSOR = re.compile(r"\btensor<([\d?][^<>]*)>")
 _ARGUMENTS = {"argument": "argument", "outside": "outside value", "dangling": "defined nowhere"}
+_REGION_NAMES = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf.while": ("before", "after")}
 
 
 def clipped(text: str, width: int = _WIDEST) -> str:
@@ -23,6 +25,20 @@ def clipped(text: str, width: int = _WIDEST) -> str:
     if not (text.isascii() and text.isprintable()):
         text = "".join(letter if _takes_one_cell(letter) else ascii(letter)[1:-1] for letter in text)
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def abridged(name: str, width: int = _WIDEST) -> str:
+    """Cut in the middle, since the names that a compiler makes differ at their ends."""
+    if len(name) > width:
+        name = f"{name[: (width - 1) // 2]}…{name[len(name) - width // 2 :]}"
+    return clipped(name, width)
+
+
+def _unprefixed(name: str, width: int = _WIDEST) -> str:
+    """A dotted name gives up its dialect first: `…dispatch.tensor.load`."""
+    while len(name) > width and "." in name:
+        name = "…" + name.partition(".")[2]
+    return abridged(name, width)
 
 
 def _takes_one_cell(letter: str) -> bool:
@@ -35,16 +51,21 @@ def plain(text: str, tone: str = "muted") -> Line:
 
 @lru_cache(maxsize=4096)
 def short_type(type_text: str) -> str:
-    """A tensor is known by its shape alone; other types keep their name."""
+    """A tensor is known by its shape alone. Other types keep as much of their name as leaves room for it."""
     if type_text.startswith("tensor<") and type_text[7:8] in "0123456789?*":
         type_text = type_text[7:-1]
+    elif len(type_text) > _WIDEST and type_text[0] == "!":
+        name, bracket, parameters = type_text[1:].partition("<")
+        parameters = bracket + _INNER_TENSOR.sub(r"\1", parameters)
+        room = max(_WIDEST - 1 - len(parameters), min(len(name.rpartition(".")[2]) + 1, _WIDEST // 2))
+        type_text = f"!{_unprefixed(name, room)}{parameters}"
     return clipped(type_text)
 
 
 def output_labels(values: tuple[Value, ...]) -> tuple[tuple[int, str], ...]:
     if len(values) == 1:
         return ((values[0].id, short_type(values[0].type)),)
-    return tuple((value.id, f"{clipped(value.label, 16)}: {short_type(value.type)}") for value in values)
+    return tuple((value.id, f"{abridged(value.label, 16)}: {short_type(value.type)}") for value in values)
 
 
 def _glyphs(states: list[State]) -> tuple[Span, ...]:
@@ -53,19 +74,19 @@ def _glyphs(states: list[State]) -> tuple[Span, ...]:
 
 def heading(op: Op, states: list[State]) -> list[Line]:
     """`%x = dialect.op`, on two rows if it is long."""
-    kind: Span = ("file" if op.id == ROOT else clipped(op.name), "op")
+    kind: Span = ("file" if op.id == ROOT else _unprefixed(op.name), "op")
     names = list(dict.fromkeys(value.name.partition("#")[0] for value in op.results if value.name))
     if names:
-        name = clipped(", ".join(names), _ONE_ROW)
+        name = abridged(", ".join(names), _ONE_ROW)
         if 2 * len(states) + len(name) + len(kind[0]) + 3 <= _ONE_ROW:
             return [Line((*_glyphs(states), (name, "value"), (" = ", "muted"), kind))]
         return [Line((*_glyphs(states), (name, "value"), (" =", "muted"))), Line((kind,))]
-    symbol = ((" " + clipped(op.label), "attribute"),) if op.symbol else ()
+    symbol = ((" " + abridged(op.label), "attribute"),) if op.symbol else ()
     return [Line((*_glyphs(states), kind, *symbol))]
 
 
 def argument_heading(value: Value, states: list[State]) -> Line:
-    return Line((*_glyphs(states), (clipped(value.label), "value"), (" " + _ARGUMENTS[value.kind], "muted")))
+    return Line((*_glyphs(states), (abridged(value.label), "value"), (" " + _ARGUMENTS[value.kind], "muted")))
 
 
 def literal(op: Op) -> str:
@@ -86,7 +107,7 @@ def details(program: Program, op: Op) -> list[Line]:
     if is_constant(op):
         lines.append(plain(literal(op), "number"))
     if op.name.endswith("call") and (callee := op.attribute("callee")):
-        lines.append(plain(callee, "attribute"))
+        lines.append(plain(abridged(callee), "attribute"))
     if op.successors:
         blocks = (program.blocks.get(block) for block in op.successors)
         lines.append(plain("→ " + ", ".join(block.label for block in blocks if block)))
@@ -111,10 +132,10 @@ def inline_operand(program: Program, op: Op, role: str) -> Line:
     """`◦ %zero = 0.0 (padding)`: an operand that is drawn inside its user."""
     operands = program.operands(op)
     if operands:
-        text = f"fill({', '.join(clipped(value.label, 12) for value in operands)})"
+        text = f"fill({', '.join(abridged(value.label, 12) for value in operands)})"
     else:
         text = literal(op) if is_constant(op) else "empty"
-    spans: tuple[Span, ...] = (("◦ ", "muted"), (clipped(op.result.label, 18), "value"), (" = ", "muted"))
+    spans: tuple[Span, ...] = (("◦ ", "muted"), (abridged(op.result.label, 18), "value"), (" = ", "muted"))
     spans += ((text, "number"), (f" ({role})", "muted")) if role else ((text, "number"),)
     return Line(spans, (op.id, *(value.op for value in operands)), op.result.id, stands_for=1)
 
@@ -129,10 +150,11 @@ def fault_role(finding: Finding, value: Value, spelled: str) -> str:
 
 
 def region_title(owner: Op, region: int) -> str:
-    """`%r else` or `func.func @f`."""
-    name = owner.name if owner.label == owner.name else f"{owner.name} {owner.label}"
+    """`scf.if %r else` or `func.func @f`."""
+    words = [_unprefixed(owner.name)]
+    if owner.label != owner.name:
+        words.append(abridged(owner.label))
     if len(owner.regions) > 1:
-        known = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf.while": ("before", "after")}
-        part = known[owner.name][region] if owner.name in known else f"region {region}"
-        name = f"{owner.label} {part}"
-    return clipped(name, 44)
+        names = _REGION_NAMES.get(owner.name, ())
+        words.append(names[region] if region < len(names) else f"region {region}")
+    return " ".join(words)

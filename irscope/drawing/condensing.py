@@ -95,7 +95,7 @@ def _chip(node: Node) -> Node:
     spans = (*first, *node.lines[1].spans) if first[-1][0] == " =" else first
     short = tuple(
         (text.partition(".")[2] or text, tone)
-        if tone == "op"
+        if tone == "op" and text[0] != "…"
         else (" " if text.strip() == "=" else text, tone)
         for text, tone in spans
     )

@@ -98,7 +98,15 @@ def around_edges(sizes: Shape, landmarks: list[Index], most: int) -> list[Index]
     if len(sizes) == 2:
         blocks = min(sizes[0], max(most // sizes[1], 3 if sizes[0] == 3 else 2))
         counts = [blocks, most // blocks]
-    return list(product(*map(_window, sizes, zip(*landmarks), counts)))
+    windows = list(map(_window, sizes, zip(*landmarks), counts))
+    if windows:
+        windows[-1] = _without_lone_gaps(windows[-1], sizes[-1])
+    return list(product(*windows))
+
+
+def _without_lone_gaps(window: list[int], size: int) -> list[int]:
+    """An ellipsis for a single cell would save next to no room."""
+    return sorted(window + [low + 1 for low, high in pairwise([-1, *window, size]) if high - low == 2])
 
 
 def _window(size: int, landmarks: Index, count: int) -> list[int]:

@@ -147,15 +147,33 @@ class Folding:
         return not op.operands and (op.name in _BLANKS or is_constant(op))
 
     def last_ops(self, op: Op) -> list[Op]:
-        """The last written op of each block that leaves an op's regions."""
-        ends = (self._last_written(block.id) for block in op.blocks)
-        return [end for end in ends if end and not end.successors]
+        """The last written op of each block that leaves an op's regions.
+
+        An open container, such as `scf.forall.in_parallel`, is a frame and ends where its body does.
+        """
+        found, pending = [], op.blocks
+        for block in pending:
+            end = self._last_written(block.id)
+            if end and is_container(end) and not end.symbol and self.is_open(end) and self._has_body(end):
+                pending += end.blocks
+            elif end and not end.successors:
+                found.append(end)
+        return found
+
+    def _has_body(self, op: Op) -> bool:
+        return any(self._last_written(block.id) for block in op.blocks)
 
     def yields_to(self, op: Op) -> Op | None:
-        """The op around this one, if this one ends its region and it is more than a container."""
-        parent = self.program.ops.get(op.parent)
-        ends_region = self._last_written(op.block) is op and not op.successors
-        return parent if parent and ends_region and not is_container(parent) else None
+        """The nearest op around this one that is more than a container, if this one ends its region."""
+        for parent in self.program.ancestors(op):
+            if self._last_written(op.block) is not op or op.successors:
+                break
+            if not is_container(parent):
+                return parent
+            if parent.symbol:
+                break
+            op = parent
+        return None
 
     def _last_written(self, block: int) -> Op | None:
         return next((op for op in reversed(self.program.ops_in(block)) if op.text), None)

@@ -50,8 +50,14 @@ class Layers(Struct):
 def layered(scene: Scene) -> Layers:
     slots = {node.key: Slot(node, node.cluster) for node in scene.nodes}
     ties = _ties(scene)
-    rows = _rows(scene, [edge.ends for edge in scene.edges] + ties + _block_order(scene))
     parents = {cluster.key: cluster.parent for cluster in scene.clusters}
+    bodies = _bodies(scene, parents)
+    links = [edge.ends for edge in scene.edges] + ties
+    place = {node.key: index for index, node in enumerate(scene.nodes)}
+    # Where data flows against the text, an order taken from the text could close a loop.
+    if all(place[edge.ends[0]] < place[edge.ends[1]] for edge in scene.edges):
+        links += _block_order(scene, place) + _body_order(scene, place, bodies)
+    rows = _rows(scene, links, {key for body in bodies.values() for key in body})
     passing: dict[tuple[Net, int, int], Slot] = {}
     routes = []
     for edge in scene.edges:
@@ -89,14 +95,10 @@ def _ties(scene: Scene) -> list[tuple[int, int]]:
     return ties
 
 
-def _block_order(scene: Scene) -> list[tuple[int, int]]:
-    """Keeps a block wholly below those that branch forward to it, unless data flows the other way."""
-    place = {node.key: index for index, node in enumerate(scene.nodes)}
-    branches = [edge.ends for edge in scene.edges if edge.kind == "branch"]
-    if not branches or any(place[edge.ends[0]] > place[edge.ends[1]] for edge in scene.edges):
-        return []
+def _block_order(scene: Scene, place: dict[int, int]) -> list[tuple[int, int]]:
+    """Keeps a block wholly below those that branch forward to it."""
     links = []
-    for top, bottom in branches:
+    for top, bottom in (edge.ends for edge in scene.edges if edge.kind == "branch"):
         upper, lower = scene.nodes[place[top]], scene.nodes[place[bottom]]
         if upper.kind == "op" and upper.cluster != lower.cluster:
             links += [(node.key, top) for node in scene.nodes[: place[top]] if node.cluster == upper.cluster]
@@ -106,8 +108,40 @@ def _block_order(scene: Scene) -> list[tuple[int, int]]:
     return links
 
 
-def _rows(scene: Scene, links: list[tuple[int, int]]) -> dict[int, int]:
-    """Each node just above its first user, or just below its last producer. Full rows spill downward."""
+def _bodies(scene: Scene, parents: dict[int, int]) -> dict[int, list[int]]:
+    """The nodes in the frames that yield to each op."""
+    cluster_of = {node.key: node.cluster for node in scene.nodes}
+    owners = {}
+    for edge in scene.edges:
+        frame = cluster_of[edge.source] if edge.kind == "region" else NONE
+        while frame != NONE and parents[frame] != cluster_of[edge.target]:
+            frame = parents[frame]
+        owners[frame] = edge.target
+    bodies = defaultdict(list)
+    for key, frame in cluster_of.items():
+        while frame != NONE:
+            if frame in owners:
+                bodies[owners[frame]].append(key)
+            frame = parents[frame]
+    return bodies
+
+
+def _body_order(scene: Scene, place: dict[int, int], bodies: dict[int, list[int]]) -> list[tuple[int, int]]:
+    """Keeps a body between its op and that op's operands. A selection's neighbours must stay near instead."""
+    if scene.selected != NONE:
+        return []
+    order = [(key, op) for op, body in bodies.items() for key in body]
+    for edge in scene.edges:
+        if edge.kind != "region":
+            order += [(edge.source, key) for key in bodies.get(edge.target, ())]
+    return [(top, bottom) for top, bottom in order if place[top] < place[bottom]]
+
+
+def _rows(scene: Scene, links: list[tuple[int, int]], sinking: set[int]) -> dict[int, int]:
+    """Each node just above its first user, or just below its last producer. Full rows spill downward.
+
+    The nodes in `sinking` always do the former, so that a frame ends at its op and is no taller than need be.
+    """
     above: dict[int, list[int]] = {node.key: [] for node in scene.nodes}
     below = defaultdict(list)
     for top, bottom in links:
@@ -123,7 +157,7 @@ def _rows(scene: Scene, links: list[tuple[int, int]]) -> dict[int, int]:
         rows[key] = row
         filled[row] += 1
     for key in reversed(order):
-        if below[key] and len(set(below[key])) >= len(set(above[key])):
+        if below[key] and (key in sinking or len(set(below[key])) >= len(set(above[key]))):
             row = min(rows[bottom] for bottom in below[key]) - 1
             while row > rows[key] and filled[row] >= _ROW_CAPACITY + 1:
                 row -= 1

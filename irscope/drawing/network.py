@@ -28,16 +28,12 @@ def untangled(scene: Scene) -> Scene:
     if all(place[edge.source] < place[edge.target] for edge in edges):
         return scene
     loop_of = _components(nodes, edges)
-    cycle_of = _components(nodes, (e for e in edges if e.state != "removed" and e.kind != "branch"))
+    cycle_of = _components(nodes, (e for e in edges if e.is_dependence))
 
     def turned(edge: Edge) -> Edge:
         if place[edge.source] < place[edge.target] or loop_of[edge.source] != loop_of[edge.target]:
             return edge
-        is_cycle = (
-            edge.state != "removed"
-            and edge.kind != "branch"
-            and cycle_of[edge.source] == cycle_of[edge.target]
-        )
+        is_cycle = edge.is_dependence and cycle_of[edge.source] == cycle_of[edge.target]
         return replace(edge, upward=True, role=f"{edge.role} ↻ cycle".strip() if is_cycle else edge.role)
 
     return replace(scene, edges=tuple(map(turned, edges)))

@@ -28,7 +28,7 @@ def outline_of(scene: Scene) -> Scene:
     ]
     edges = [replace(e, source=ids[e.source], target=ids[e.target], value=ids[e.value]) for e in scene.edges]
     clusters = [Cluster(ids[c.key], ids[c.parent], NONE, " " * len(c.title)) for c in scene.clusters]
-    return Scene(tuple(nodes), tuple(edges), tuple(clusters))
+    return Scene(tuple(nodes), tuple(edges), tuple(clusters), ids[scene.selected])
 
 
 def _blank(width: int, height: int) -> tuple[Line, ...]:

@@ -1,18 +1,20 @@
 """A change and the findings, indexed so that a picture pays only for the ops it shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from irscope.model.change import Change, Mark
 from irscope.model.finding import Finding
-from irscope.model.ir import NONE, Op, Order, Value
+from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
 
 _MOST_INHERITED = 10
 
 
-def text_order(op: Op) -> tuple[int, Order]:
-    return op.line, op.order
+text_order = attrgetter("line", "order")
+_line = attrgetter("line")
 
 
 class Overlay:
@@ -115,10 +117,18 @@ class Overlay:
         self.fresh_edges = "removed"
         return self
 
-    def users(self, value: int) -> list[Op]:
-        """In text order. Sorted once, since each move among thousands of users asks again."""
+    def users(self, value: int) -> Iterator[Op]:
+        """In text order, which is settled only as far as the caller reads."""
+        for _, together in groupby(self._users_by_line(value), key=_line):
+            yield from sorted(together, key=text_order)
+
+    def user_count(self, value: int) -> int:
+        return len(self._users_by_line(value))
+
+    def _users_by_line(self, value: int) -> list[Op]:
+        """Sorted once, since each move among thousands of users asks again."""
         if value not in self._users:
-            self._users[value] = sorted(self._program.users(value), key=text_order)
+            self._users[value] = sorted(self._program.users(value), key=_line)
         return self._users[value]
 
     def findings_within(self, op: int) -> list[Finding]:

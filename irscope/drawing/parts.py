@@ -9,7 +9,7 @@ from itertools import accumulate, count, groupby
 
 from msgspec.structs import replace
 
-from irscope.drawing.captions import clipped, plain
+from irscope.drawing.captions import abridged, plain
 from irscope.drawing.scene import Cluster, Edge, Line, Node, Scene, frames_for
 from irscope.model.ir import NONE
 from irscope.model.program import Program
@@ -67,7 +67,8 @@ def _joined(
 ) -> list[Scene]:
     part_of = {node.key: number for number, run in enumerate(runs) for node in run}
     nodes = {node.key: node for node in scene.nodes}
-    far = [edge for edge in scene.edges if part_of[edge.source] != part_of[edge.target]]
+    # The parts' numbers already give the order of their effects.
+    far = [e for e in scene.edges if part_of[e.source] != part_of[e.target] and e.kind != "order"]
     edges: list[list[Edge]] = [[] for _ in runs]
     for edge in scene.edges:
         if part_of[edge.source] == part_of[edge.target]:
@@ -81,7 +82,7 @@ def _joined(
         source, part = nodes[edge.source], part_of[edge.target]
         departures[edge.source, edge.value].setdefault(part, edge.target)
         named = program.values.get(edge.value) or program.ops.get(source.op)
-        name = clipped(named.label, 20) if named else "removed"
+        name = abridged(named.label, 20) if named else "removed"
         line = Line(((name, "value"), (f" from part {part_of[edge.source] + 1}", "muted")), value=edge.value)
         if far_operands[edge.target] > _MOST_CONNECTORS and not edge.state:
             listed[edge.target].append(line)

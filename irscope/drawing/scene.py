@@ -67,8 +67,8 @@ class Edge(Struct, frozen=True):
     target: int
     value: int = NONE
     role: str = ""
-    kind: Literal["use", "capture", "region", "branch"] = "use"
-    """`region` joins a region to its op, and `branch` a terminator to the start of a successor."""
+    kind: Literal["use", "capture", "region", "branch", "order"] = "use"
+    """`region` joins a region to its op, `branch` a terminator to a successor, and `order` two effects."""
     state: State = ""
     upward: bool = False
     """It closes a cycle, so its target is drawn above its source."""
@@ -77,6 +77,11 @@ class Edge(Struct, frozen=True):
     def ends(self) -> tuple[int, int]:
         """The upper node and the lower."""
         return (self.target, self.source) if self.upward else (self.source, self.target)
+
+    @property
+    def is_dependence(self) -> bool:
+        """A loop of such edges is a value that depends on itself."""
+        return self.state != "removed" and self.kind not in ("branch", "order")
 
     @property
     def is_dashed(self) -> bool:

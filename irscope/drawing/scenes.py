@@ -53,7 +53,7 @@ def whole_scene(program: Program, overlay: Overlay) -> Scene:
 
 def _contents(program: Program, op: Op) -> list[int]:
     arguments = [value.id for block in op.blocks for value in block.arguments]
-    return arguments + [inner.id for inner in program.children(op) if inner.text or inner.regions]
+    return arguments + [inner.id for inner in program.children(op) if inner.text or program.children(inner)]
 
 
 def folding_around(
@@ -141,7 +141,7 @@ class _Search:
         for block in op.blocks[:_SMALL_BODY]:
             keys += [value.id for value in block.arguments]
             keys += [inner.id for inner in self.program.ops_in(block.id)[-_SMALL_BODY:] if inner.text]
-        return keys[-_SMALL_BODY:]
+        return keys[-_SMALL_BODY:] + [end.id for end in self.folding.last_ops(op)[:_SMALL_BODY]]
 
     def _above(self, key: int, most: int) -> list[int]:
         folding, op = self.folding, self.program.ops.get(key)
@@ -154,12 +154,12 @@ class _Search:
     def _below(self, key: int, most: int) -> Iterator[int]:
         folding, overlay = self.folding, self.folding.overlay
         for value in folding.defined(key):
-            users = overlay.users(value.id)
-            if len(users) > most:
+            users = list(islice(overlay.users(value.id), most))
+            if overlay.user_count(value.id) > most:
                 self.crowded.add(value.id)
                 marked = map(self.program.ops.get, overlay.findings.keys() | overlay.marks.keys())
                 notable = sorted((op for op in marked if op and value.id in op.operands), key=text_order)
-                users = (notable + users[:most])[:most]
+                users = (notable + users)[:most]
             lost = filter(None, map(folding.op, overlay.lost_users.get(value.id, ())[:most]))
             for user in (*users, *lost):
                 holder = folding.holder(user)

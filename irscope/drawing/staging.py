@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from irscope.analysis.roles import short_roles
 from irscope.drawing import captions
+from irscope.drawing.effects import effect_order
 from irscope.drawing.folding import Folding, Use, is_container, is_foldable
 from irscope.drawing.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State
 from irscope.model.ir import NONE, ROOT, Op, Value
@@ -48,7 +49,9 @@ class _Stage:
             self._op_node(op) if (op := self.folding.op(key)) else self._argument(self.program.values[key])
             for key in self.keys
         ]
-        if self.crowded is not None:
+        if self.crowded is None:
+            self._connect_effects()
+        else:
             nodes = [shown for node in nodes for shown in self._with_other_users(node, self.crowded)]
         return Scene(tuple(nodes), tuple(self.edges), tuple(self.clusters.values()), self.folding.selected)
 
@@ -212,11 +215,16 @@ class _Stage:
             edges += [Edge(end.id, op.id, kind="region") for end in self.folding.last_ops(op)]
         self.edges += [edge for edge in edges if edge.source in self.keys and edge.target in self.keys]
 
+    def _connect_effects(self) -> None:
+        for earlier, later in effect_order(self.folding, filter(None, map(self.program.ops.get, self.keys))):
+            if not any(value.id in later.operands for value in earlier.results):
+                self.edges.append(Edge(earlier.id, later.id, role="next", kind="order"))
+
     def _with_other_users(self, node: Node, crowded: Collection[int]) -> list[Node]:
         """A node that counts its users that are not drawn, and a "+n more" for each crowd of them."""
         extras, left_out = [], 0
         for value, _ in node.outputs if node.key not in self.overlay.ghosts else ():
-            others = len(self.overlay.users(value)) - len(self.drawn_users[value])
+            others = self.overlay.user_count(value) - len(self.drawn_users[value])
             if others and value in crowded:
                 lines = (captions.plain(f"+{others:,} more"),)
                 key = next(self._spare_keys)

@@ -1,5 +1,6 @@
 """Where the arrow keys lead. It reads the program alone, so a key never waits for a layout."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from irscope.drawing.folding import Folding, is_container
@@ -27,21 +28,23 @@ def producers(folding: Folding, key: int) -> list[Spot]:
     return found or [Spot(op.parent)] * (op.parent not in (NONE, ROOT))
 
 
-def users(folding: Folding, key: int) -> list[Spot]:
+def users(folding: Folding, key: int) -> Iterator[Spot]:
     """In text order. Below a region's last op is the op it yields to; below a branch, its targets."""
     program, op = folding.program, folding.program.ops.get(key)
-    spots: dict[int, int] = {}
+    seen = {key}
     for value in folding.defined(key):
         for user in folding.overlay.users(value.id):
-            spots.setdefault(program.written(folding.holder(user)).id, value.id)
-    spots.pop(key, None)
-    if spots or op is None:
-        return [Spot(*entry) for entry in spots.items()]
+            if (node := program.written(folding.holder(user)).id) not in seen:
+                seen.add(node)
+                yield Spot(node, value.id)
+    if len(seen) > 1 or op is None:
+        return
     if folding.is_open(op) and is_container(op):
-        return [Spot(opener) for opener in folding.openers(op, 1000)]
-    if parent := folding.yields_to(op):
-        return [Spot(parent.id)]
-    return [Spot(start) for block in op.successors for start in folding.entrances(block)[:1]]
+        yield from map(Spot, folding.openers(op, 1000))
+    elif parent := folding.yields_to(op):
+        yield Spot(parent.id)
+    else:
+        yield from (Spot(start) for block in op.successors for start in folding.entrances(block)[:1])
 
 
 def neighbour_in_text(folding: Folding, key: int, offset: int) -> Spot | None:
@@ -61,21 +64,33 @@ class Walk:
     def __init__(self) -> None:
         self.origin = NONE
         self._went_up = False
+        self._spot = Spot(NONE)
         self._choices: list[Spot] = []
-        self._index = 0
+        self._unread: Iterator[Spot] = iter(())
+        """The choices after those, since a value can have tens of thousands of users."""
+        self._places: dict[int, int] = {}
 
     def vertically(self, folding: Folding, up: bool) -> Spot | None:
-        choices = (producers if up else users)(folding, folding.selected)
-        if not choices:
+        unread = iter(producers(folding, folding.selected)) if up else users(folding, folding.selected)
+        first = next(unread, None)
+        if first is None:
             return None
-        keys = [spot.key for spot in choices]
-        self._index = keys.index(self.origin) if up != self._went_up and self.origin in keys else 0
-        self.origin, self._went_up, self._choices = folding.selected, up, choices
-        return choices[self._index]
+        is_return = up != self._went_up and self.origin != NONE
+        self._spot = Spot(self.origin, self._spot.value) if is_return else first
+        self.origin, self._went_up = folding.selected, up
+        self._choices, self._places, self._unread = [first], {first.key: 0}, unread
+        return self._spot
 
     def sideways(self, folding: Folding, offset: int) -> Spot | None:
+        while not self._has_read(offset) and (spot := next(self._unread, None)):
+            self._places[spot.key] = len(self._choices)
+            self._choices.append(spot)
         if len(self._choices) > 1:
-            self._index = (self._index + offset) % len(self._choices)
-            return self._choices[self._index]
+            self._spot = self._choices[(self._places.get(self._spot.key, 0) + offset) % len(self._choices)]
+            return self._spot
         self.origin, self._choices = NONE, []
         return neighbour_in_text(folding, folding.selected, offset)
+
+    def _has_read(self, offset: int) -> bool:
+        place = self._places.get(self._spot.key)
+        return place is not None and 0 <= place + offset < len(self._choices)

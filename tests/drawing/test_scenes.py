@@ -170,6 +170,13 @@ def test_a_frames_title_is_whole_even_where_edges_cross_it(cases):
     assert all(title in tops for title in ("func.func @flatten", "entry", "^outer", "^inner", "^join"))
 
 
+def test_the_documented_networkx_example_runs(request, monkeypatch, capsys):
+    monkeypatch.chdir(request.config.rootpath)
+    page = (request.config.rootpath / "docs/graphs.md").read_text()
+    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    assert capsys.readouterr().out.split()[1:] == ["%product", "func.return"]
+
+
 def test_a_scene_is_a_networkx_graph():
     program = program_of(chain(3))
     scene = Picture.of(program).scene

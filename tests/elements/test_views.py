@@ -1,9 +1,11 @@
+from itertools import pairwise, product
 from xml.etree import ElementTree
 
 import pytest
 from textual.app import App
 
 from irscope.drawing.elements import elements_svg
+from irscope.drawing.elements_grid import around_edges
 from irscope.reading.load import load_text
 from irscope.tui.elements_view import ElementsView
 
@@ -102,3 +104,10 @@ async def test_a_narrow_pane_cuts_no_title_or_sum_that_it_has_room_for(theme):
         shown = " ".join(view.render().plain.split())
         assert "%a_long_name 1x1x2 → %r 1" in shown
         assert "offset 1 + 0 × stride 2 = 1" in shown
+
+
+@pytest.mark.parametrize("sizes", [(13,), (14,), (9, 5), (4, 6), (3, 7)])
+def test_an_ellipsis_never_stands_for_one_cell(sizes):
+    for cursor in product(*map(range, sizes)):
+        shown = sorted({at[-1] for at in around_edges(sizes, [cursor, (0,) * len(sizes)], 12)})
+        assert all(high - low != 2 for low, high in pairwise([-1, *shown, sizes[-1]]))
