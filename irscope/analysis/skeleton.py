@@ -74,11 +74,7 @@ def symbols_named(op: Op) -> set[str]:
 
 
 def _definitions(program: Program, symbols: set[str]) -> list[Op]:
-    found, tables = [], [program.root]
-    while tables:
-        for op in program.children(tables.pop()):
-            if op.symbol in symbols:
-                found.append(op)
-            if op.regions and op.attribute("function_type") is None:
-                tables.append(op)
-    return found
+    defined = (op for symbol in sorted(symbols) for op in program.definitions_of(symbol))
+    return [
+        op for op in defined if not any(outer.attribute("function_type") for outer in program.ancestors(op))
+    ]

@@ -129,6 +129,10 @@ class Program:
 
     def with_symbol(self, symbol: str) -> list[Op]:
         """The ops with a region that have this symbol name; nested modules can each have one."""
+        return [op for op in self.definitions_of(symbol) if op.regions]
+
+    def definitions_of(self, symbol: str) -> list[Op]:
+        """With or without a region."""
         return [self.ops[op] for op in self._symbols.get(symbol, ())]
 
     def ancestors(self, op: Op) -> Iterator[Op]:
@@ -223,7 +227,7 @@ def block_place(owner: Op, block: int) -> int:
 
 
 def _is_symbol(op: Op) -> bool:
-    return bool(op.regions) and ("sym_name" in op.properties or "sym_name" in op.attributes)
+    return "sym_name" in op.properties or "sym_name" in op.attributes
 
 
 def _discard(ids: list[int], unwanted: int) -> None:
