@@ -117,10 +117,20 @@ class Autosave:
 
     def mark_saved(self, walkthrough: Path | None = None) -> None:
         """The user has saved all there is so far. Opening that walkthrough will offer later work too."""
-        self._writer.submit(self._remove)
+        self._writer.submit(lambda: _remove(self._journal, self._lock))
         if walkthrough:
             self._writer.submit(self._name_journal, [self._keys[0], _key(walkthrough)])
         self._start_afresh()
+
+    def rewrite(self) -> None:
+        """Call after steps were deleted. The old journal stays until a new one is whole."""
+        self.flush()
+        journal, lock = self._journal, self._lock
+        self._name_journal(self._keys)
+        self._start_afresh()
+        self._has_work = len(self._history.steps) > 1 or bool(self._history.root.note or self._history.title)
+        self.note_change()
+        self._writer.submit(lambda: None if self._failure else _remove(journal, lock))
 
     def flush(self) -> None:
         """Wait until all that was noted is on disk."""
@@ -140,6 +150,7 @@ class Autosave:
 
     def _record(self, watched: list[Step]) -> None:
         history = self._history
+        watched = [step for step in watched if history.holds(step)]
         self._has_work = self._has_work or self._finds_work(watched)
         if not self._has_work or self._failure or self._closed:
             return
@@ -187,10 +198,6 @@ class Autosave:
                 os.fsync(stream.fileno())
         except (OSError, UserError, UnicodeError) as error:
             self._failure = f"autosave has stopped: {error}"
-
-    def _remove(self) -> None:
-        self._lock.release()
-        _delete(self._journal)
 
 
 @dataclass(frozen=True)
@@ -288,6 +295,11 @@ def _modified(source: Path | None) -> int:
 
 def _lock_of(journal: Path) -> FileLock:
     return FileLock(journal.with_suffix(".lock"), timeout=0, mode=0o600, thread_local=False)
+
+
+def _remove(journal: Path, lock: FileLock) -> None:
+    lock.release()
+    _delete(journal)
 
 
 def _delete(journal: Path) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.hunks import Hunk, hunks_between, patch
 from irscope.model.verdict import Verdict
@@ -64,11 +65,34 @@ class History:
         self.weights = weights or {}
 
     def add(self, parent: Step, step: Step) -> Step:
+        if not self.holds(parent):
+            raise UserError(f"step {parent.depth} has been deleted")
         step.parent, step.depth, step.number = parent, parent.depth + 1, len(self.steps)
         parent.children.append(step)
         parent.followed = parent.followed or step
         self.steps.append(step)
         return step
+
+    def holds(self, step: Step) -> bool:
+        return step.number < len(self.steps) and self.steps[step.number] is step
+
+    def family(self, step: Step) -> list[Step]:
+        """A step and all that follow from it."""
+        steps = [step]
+        for each in steps:
+            steps += each.children
+        return steps
+
+    def remove(self, step: Step) -> None:
+        """With all that follow from it, of which none may be current."""
+        assert step.parent
+        step.parent.children.remove(step)
+        if step.parent.followed is step:
+            step.parent.followed = next(reversed(step.parent.children), None)
+        removed = set(self.family(step))
+        self.steps = [each for each in self.steps if each not in removed]
+        for number, each in enumerate(self.steps):
+            each.number = number
 
     def move_to(self, step: Step) -> None:
         """Make a step current, and the way to it the one that redo follows."""

@@ -14,6 +14,10 @@ def lessons() -> list[tuple[str, Path]]:
     return [(read_walkthrough(path.read_bytes(), path.name).title, path) for path in paths]
 
 
+def is_lesson(path: Path) -> bool:
+    return path.resolve().parent == bundled("samples").resolve()
+
+
 def sample_files() -> list[Path]:
     return sorted(bundled("samples").glob("*.mlir"))
 

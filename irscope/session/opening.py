@@ -45,6 +45,7 @@ def _read(name: str) -> tuple[Origin, History | None]:
 def _identified(origin: Origin, data: bytes) -> tuple[Origin, History | None]:
     path = origin.path
     if is_walkthrough(path, data):
+        origin.walkthrough = (path, data) if path and path.is_file() else None
         return origin, read_walkthrough(data, origin.name)
     if not (path and path.is_file()) and logs.is_log(data):
         return _log(origin, data)

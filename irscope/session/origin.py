@@ -32,6 +32,8 @@ class Origin:
     """The IR file as given; empty for a walkthrough or a log."""
     on_disk: dict[int, OnDisk] = field(default_factory=dict, repr=False)
     """What was last seen of each chunk that has been open."""
+    walkthrough: tuple[Path, bytes] | None = field(default=None, repr=False)
+    """The walkthrough file that was last opened or saved, and what it held."""
     chunks: tuple[Chunk, ...] = ()
     chunk_histories: dict[int, History] = field(default_factory=dict)
     """The work on chunks that are not open now."""

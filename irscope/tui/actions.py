@@ -40,6 +40,7 @@ GROUPS: dict[str, list[Action]] = {
         Action("N", "Previous op with a match", "navigation:previous_match"),
         Action("u", "Undo", "stepping:undo", "undo"),
         Action("r,ctrl+r", "Redo", "stepping:redo", "redo"),
+        Action("X", "Delete this step and those after it", "stepping:delete_step"),
         Action("colon", "Type a step, with options", "stepping:type_step"),
         Action("a", "Apply a set of patterns to a fixed point", "stepping:fixed_point"),
         Action("O", "Does the order of the patterns here matter?", "stepping:compare_orders"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.events import Paste
+from textual.events import Event, Key, Paste
 
 from irscope.drawing.theme import Theme
 from irscope.history.tree import Step
@@ -18,6 +18,7 @@ from irscope.model.verdict import Verdict
 from irscope.session.origin import Options
 from irscope.session.session import Session
 from irscope.tui.actions import ACTIONS
+from irscope.tui.keyboard import Keyboard
 from irscope.tui.messages import OpChosen
 from irscope.tui.panes import Panes
 from irscope.tui.runner import Runner
@@ -77,6 +78,7 @@ class IrscopeApp(App[str]):
         """A search of a traced pipeline has found one, which decides the exit status of `trace`."""
         self.runner = Runner(self.call_from_thread, self.failed)
         self.checker = Runner(self.call_from_thread, self.failed)
+        self._keyboard = Keyboard(self, super().on_event)
         self._start = start
         self._progress_frame = 0
         self._told_at: Step | None = None
@@ -90,7 +92,14 @@ class IrscopeApp(App[str]):
         self.set_interval(0.1, self._show_progress)
         self.set_interval(1, self._watch_file)
         self.show_keys()
+        self.run_worker(self._keyboard.serve(), group="keyboard")
         self.panes.call_later(self._start, self)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key) and not event.is_forwarded:
+            self._keyboard.waiting.put_nowait(event)
+        else:
+            await super().on_event(event)
 
     def on_unmount(self) -> None:
         self.runner.close()
@@ -109,8 +118,9 @@ class IrscopeApp(App[str]):
     @property
     def is_working(self) -> bool:
         """Whether background work is still to reach the screen."""
-        is_drawing = any(not worker.is_finished for worker in self.workers)
-        return is_drawing or self._progress_frame > 0 or not (self.runner.idle and self.checker.idle)
+        is_drawing = any(not worker.is_finished and worker.group != "keyboard" for worker in self.workers)
+        is_idle = self.runner.idle and self.checker.idle and self._keyboard.waiting.empty()
+        return is_drawing or self._progress_frame > 0 or not is_idle
 
     def use_theme(self, theme: Theme) -> None:
         self.palette = theme

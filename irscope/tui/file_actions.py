@@ -1,13 +1,14 @@
-"""Actions that write files. None replaces a file without asking."""
+"""Actions that write files. None replaces a file without asking, but for a walkthrough as it was left."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irscope.files import write_atomically
+from irscope.files import read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.session import saving
+from irscope.session.lessons import is_lesson
 from irscope.tui.dialogs import Chooser, Prompt
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[
     stem = origin.path.stem if origin.path else "irscope"
     is_walkthrough = suffix in (".toml", ".html", ".md")
     suggestion = f"{stem}{suffix}" if is_walkthrough else f"{stem}.step{step.depth}{suffix}"
+    if suffix == ".toml" and origin.walkthrough and not is_lesson(origin.walkthrough[0]):
+        suggestion = str(origin.walkthrough[0])
 
     def start(path: Path) -> None:
         app.runner.submit(f"Writing {path}", lambda: write(path), lambda _: app.tell(f"Wrote {path}"))
@@ -33,6 +36,11 @@ def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[
             return
         on_disk = app.session.on_disk
         has_changed = on_disk and on_disk.is_at(path) and on_disk.read() != on_disk.data
+        if suffix == ".toml" and origin.walkthrough and origin.walkthrough[0].resolve() == path.resolve():
+            has_changed = read_input(str(path)) != origin.walkthrough[1]
+            if not has_changed:
+                start(path)
+                return
         state = "has changed since you opened it" if has_changed else "exists"
         choices = [("Keep it", "and write nothing"), ("Replace it", "")]
         app.push_screen(
@@ -52,6 +60,7 @@ def save_walkthrough(app: "IrscopeApp") -> None:
 
     def write(path: Path) -> None:
         write_walkthrough(app.session.history, path)
+        app.session.origin.walkthrough = (path, read_input(str(path))) if path.is_file() else None
         if app.autosave:
             app.call_from_thread(app.autosave.mark_saved, path)
 

@@ -11,6 +11,7 @@ from irscope.model.addressing import address
 from irscope.model.change import Change
 from irscope.model.errors import Cancelled, StepRefused, UserError, WorkerLost
 from irscope.model.ghosts import diff_lines
+from irscope.model.ir import Op
 from irscope.model.offers import Offer, OrderReport
 from irscope.model.wording import counted
 from irscope.session.session import Session
@@ -33,12 +34,29 @@ def _offer_on_screen(app: "IrscopeApp") -> Offer | None:
     return patterns.offer if patterns.about == (here.session.step, here.op.id) else None
 
 
+def _require_a_visible_choice(app: "IrscopeApp") -> None:
+    """A pattern is never applied from a hidden tab, except where a presented note asks for it."""
+    details, view = app.panes.details, app.panes.details.view
+    finding = view.finding if isinstance(view, FindingsView) else None
+    if details.active == "patterns" or app.presented or (finding and finding.mends):
+        return
+    if finding:
+        raise StepRefused("No step mends this finding. E edits the IR, and 1 shows the patterns.")
+    app.action_open_tab("patterns")
+    raise Cancelled("These are the patterns here. Enter applies the highlighted one.")
+
+
 def _chooser_of_offer(app: "IrscopeApp") -> Callable[[], Offer]:
     """Keys can run ahead of the screen. What they act on is settled when their turn comes, if not by now."""
-    settled = None if app.runner.will_move else (_offer_on_screen(app), app.here.op)
+
+    def on_screen() -> tuple[Offer | None, Op]:
+        _require_a_visible_choice(app)
+        return _offer_on_screen(app), app.here.op
+
+    settled = None if app.runner.will_move else on_screen()
 
     def offer() -> Offer:
-        shown, op = settled or app.call_from_thread(lambda: (_offer_on_screen(app), app.here.op))
+        shown, op = settled or app.call_from_thread(on_screen)
         offers = [shown] if shown else app.session.offers_at(op.id)
         if not offers:
             raise StepRefused(f"No pattern starts at {op.name}. n goes to an op where one applies.")
@@ -160,6 +178,33 @@ def undo(app: "IrscopeApp") -> None:
 
 def redo(app: "IrscopeApp") -> None:
     app.runner.submit("Redoing", app.session.redo)
+
+
+def delete_step(app: "IrscopeApp") -> None:
+    session, step = app.session, app.session.step
+    if step.kind in ("input", "dump"):
+        raise UserError("This is the input. Go to a step of your own to delete it.")
+
+    def delete() -> None:
+        from irscope.tui.trace_actions import forget_traces
+
+        session.history.remove(step)
+        forget_traces(app)
+        if app.presented and step in app.presented_path:
+            app.action_perform("toggle_presenting")
+        app.panes.history.listed = []
+        if app.autosave:
+            app.autosave.rewrite()
+        app.panes.history.show(session, app.palette)
+        app.annotations_changed()
+
+    def answered(chosen: list[int] | None) -> None:
+        if chosen == [1] and (parent := step.parent):
+            app.runner.submit("Deleting", lambda: session.go_to(parent), lambda _: delete())
+
+    later = len(session.history.family(step)) - 1
+    choices = [("Keep it", ""), ("Delete it", f"and the {counted(later, 'step')} after it" if later else "")]
+    app.push_screen(Chooser(f"Step {step.depth}: {step.title}", choices, app.palette), answered)
 
 
 def fixed_point(app: "IrscopeApp") -> None:

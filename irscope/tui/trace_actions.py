@@ -37,6 +37,10 @@ if TYPE_CHECKING:
 _traces: "WeakKeyDictionary[IrscopeApp, list[Trace]]" = WeakKeyDictionary()
 
 
+def forget_traces(app: "IrscopeApp") -> None:
+    _traces.pop(app, None)
+
+
 def trace_pipeline(app: "IrscopeApp") -> None:
     _ask_for_flags(app, "Trace a pipeline", partial(start_trace, app))
 

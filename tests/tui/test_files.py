@@ -167,3 +167,32 @@ async def test_pasted_ir_is_opened_or_becomes_a_step(tui, keys, steps):
         await user.settle()
         await user.press(*keys)
         assert (user.text, user.steps) == (case("pasted"), steps)
+
+
+async def test_a_walkthrough_is_saved_again_unasked_unless_it_was_edited_elsewhere(tui, tmp_path):
+    path = tmp_path / "conv.toml"
+    async with tui() as user:
+        await user.press("W", "enter", "enter", "W", "enter")
+        assert "lower-pad" in path.read_text()
+    async with tui(path) as user:
+        path.write_text(path.read_text() + "# mine\n")
+        await user.press("W", "enter")
+        assert "has changed since" in user.screen
+        assert "# mine" in path.read_text()
+
+
+async def test_a_deleted_branch_is_gone_from_the_autosave_too(tui):
+    async with tui() as user:
+        await user.press("enter", "n", "enter", "u", "u", "colon")
+        await user.answer("lower-pack")
+        await user.press("G")
+        await user.answer("1 lower-pad")
+        await user.press("X")
+        assert "and the 1 step after it" in user.screen
+        await user.press("down", "enter", "r")
+        assert user.steps == ["lower-pack %tiles"]
+        text = user.text
+    async with tui() as user:
+        assert user.screen.count("Resume") == 1
+        await user.press("enter")
+        assert (user.steps, user.text) == (["lower-pack %tiles"], text)

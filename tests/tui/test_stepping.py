@@ -228,3 +228,13 @@ async def test_a_pane_that_grows_shows_what_was_scrolled_away(tui):
         await user.pilot.resize_terminal(200, 60)
         await user.settle()
         assert user.app.panes.source.top == (0, 0)
+
+
+async def test_enter_applies_nothing_from_a_hidden_tab(tui, monkeypatch, tmp_path):
+    async with tui() as user:
+        await user.press("3", "enter")
+        assert (user.steps, user.app.panes.details.active) == ([], "patterns")
+        edit_with(monkeypatch, tmp_path, "yield %zero", "yield %gone")
+        await user.press("E", "enter")
+        assert user.steps == ["edit"]
+        assert "No step mends" in user.told

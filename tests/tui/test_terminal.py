@@ -58,3 +58,13 @@ def test_quitting_says_how_to_get_unsaved_steps_back():
         terminal.child.send("q")
         assert terminal.finish() == 0
         assert f"To resume it: irscope {CONV}".encode() in terminal.raw
+
+
+def test_keys_that_arrive_together_reach_the_field_that_the_first_opens():
+    with Terminal(f"{IRSCOPE} {CONV}") as terminal:
+        terminal.wait_for("✓ lower-pad")
+        terminal.child.send("/linalg.pack\r:lower-pack\r")
+        terminal.wait_for("1 lower-pack %tiles")
+        terminal.child.send("mquite a note\x13")
+        terminal.wait_for("Note ✎")
+        terminal.wait_for("quite a note")
