@@ -82,15 +82,25 @@ def _operand_errors(dominance: Dominance, op: Op) -> Iterator[Finding]:
             yield scope_finding(dominance, op, index, fault)
     for index in type_rules.misspelled_operands(program, op):
         message, lines = type_rules.misspelled_use(program, op, index)
+        lines += _after_respelling(program, op)
         yield Finding("type", "error", op.id, message, "\n".join(lines), index)
+
+
+def _with_real_types(program: Program, op: Op) -> Op:
+    return replace(op, operand_types=tuple(value.type for value in program.operands(op)))
+
+
+def _after_respelling(program: Program, op: Op) -> list[str]:
+    trial = _with_real_types(program, op)
+    lines = type_rules.explain(program, trial).lines
+    return ["Respelling alone is not enough:", *lines] if lines and not would_verify(program, trial) else []
 
 
 def _only_misspelled(program: Program, op: Op) -> bool:
     """Whether MLIR's complaint goes away once the operands are given their real types."""
     if not type_rules.misspelled_operands(program, op):
         return False
-    real_types = tuple(value.type for value in program.operands(op))
-    return would_verify(program, replace(op, operand_types=real_types))
+    return would_verify(program, _with_real_types(program, op))
 
 
 def _has_null_operand(program: Program, op: Op) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from irscope.analysis.control_flow import digraph
 from irscope.analysis.dominance import Dominance, Fault
 from irscope.analysis.errors import would_verify
@@ -79,14 +81,16 @@ def with_inferred_result_type(program: Program, op: Op) -> Op | None:
 
 
 def with_real_operand_types(program: Program, op: Op) -> Op | None:
-    """A result whose type is tied to an operand's, as in an elementwise op, changes with it."""
+    """A result whose type is tied to an operand's, or is inferred from it, changes with it."""
     if not misspelled_operands(program, op):
         return None
     real = [value.type for value in program.operands(op)]
     results = [value.type for value in op.results]
     corrections = dict(zip(op.operand_types, real))
     tied = [corrections.get(kind, kind) for kind in results]
-    return _verified(program, retyped(op, real, results)) or _verified(program, retyped(op, real, tied))
+    inferred = explain(program, replace(op, operand_types=tuple(real))).result_type
+    choices = [results, tied, *([[str(inferred)]] if inferred else [])]
+    return next(filter(None, (_verified(program, retyped(op, real, choice)) for choice in choices)), None)
 
 
 def needed_casts(program: Program, op: Op) -> Casts | None:

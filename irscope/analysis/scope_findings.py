@@ -36,11 +36,8 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
         lines = cycle
     elif fault is Fault.LATER:
         user = "this use" if anchor is op else f"{_described(program, anchor)}, which holds this use"
-        where = _where(program, value)
-        if _line(program, program.ops[value.op]) and program.ops[value.op].line < anchor.line:
-            where = f"though it was at {_line(program, program.ops[value.op])} in the file as given"
         lines = [
-            f"{value.label} is defined later in the same block, {where}.",
+            f"{value.label} is defined later in the same block, {_where_below(program, value, anchor)}.",
             f"Move its definition above {user}.",
         ]
         moved = (inner for link in sorted(reads) for inner in program.walk(program.ops[link]))
@@ -194,6 +191,17 @@ def _where(program: Program, value: Value) -> str:
         return f"as an argument of {_described(program, op)}"
     line = _line(program, op)
     return f"at {line}" if line else f"by a new {op.name}"
+
+
+def _where_below(program: Program, value: Value, anchor: Op) -> str:
+    """Lines are those of the file as given, which after a step may be in another order."""
+    definition = program.ops[value.op]
+    line = _line(program, definition)
+    if line and not _line(program, anchor):
+        return f"at {line}, and a step has put {anchor.label} above it"
+    if line and definition.line < anchor.line:
+        return f"though it was at {line} in the file as given"
+    return _where(program, value)
 
 
 def _line(program: Program, op: Op) -> str:

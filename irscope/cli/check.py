@@ -51,7 +51,13 @@ def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str
     origin, history = identify(args.file, at_end=True)
     if history:
         with closing(Session(origin, Options.of(args), history, engine)) as session:
-            return reported(session, session.findings), ["this is its last step"], origin.name
+            notice = "this is its last step"
+            if origin.log:
+                notice += (
+                    f", {session.step.line}, and the only one of {counted(len(history.steps), 'dump')}"
+                    f" that is checked: `irscope trace {origin.name} --report` finds the first fault"
+                )
+            return reported(session, session.findings), [notice], origin.name
     try:
         findings, notices = engine.call(
             "irscope.engine.checking:check", origin.data, origin.name, args.chunk, args.opt

@@ -10,7 +10,8 @@ from irscope.model.wording import counted
 from irscope.reading.draft import Draft, Edit, Unparsable
 from irscope.reading.outline import IR_LINE
 
-_ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_TIMESTAMP = r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"
+_DECORATION = re.compile(rf"\x1b\[[\d;?]*[A-Za-z]|{_TIMESTAMP}", re.MULTILINE)
 _ODD_SPACE = re.compile("[\u00a0\u2007\u202f\u200b\ufeff\f\v\x1a]")
 _DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?(?:error|warning|note|remark): "
 _PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
@@ -36,7 +37,7 @@ class _Stretch(NamedTuple):
 
 def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     """The IR alone. Text that shows no sign of a terminal is left as it is, for MLIR to judge."""
-    draft = _without_escapes(draft)
+    draft = _undecorated(draft)
     if _ODD_SPACE.search(draft.text):
         spaces = _ODD_SPACE.finditer(draft.code)
         draft = draft.edited(Edit(*found.span(), " ") for found in spaces)
@@ -61,7 +62,7 @@ def later_reports(text: str, start: int, end: int) -> list[int]:
     if text.count("see current operation", start, end) < 2:
         return []
     paste = Draft(text[start:end])
-    plain = _without_escapes(paste)
+    plain = _undecorated(paste)
     stretches = _stretches(plain.text)
     if not all(stretch.is_note for stretch in stretches):
         return []
@@ -70,8 +71,8 @@ def later_reports(text: str, start: int, end: int) -> list[int]:
     return [start + paste.text.rfind("\n", 0, plain.offset_in(paste, at)) + 1 for at in noted[1:]]
 
 
-def _without_escapes(draft: Draft) -> Draft:
-    return draft.edited(Edit(*found.span(), "") for found in _ESCAPE.finditer(draft.text))
+def _undecorated(draft: Draft) -> Draft:
+    return draft.edited(Edit(*found.span(), "") for found in _DECORATION.finditer(draft.text))
 
 
 def _reported(text: str, is_note: bool) -> list[str]:

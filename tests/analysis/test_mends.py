@@ -24,6 +24,7 @@ MENDS = ("move-definition-up", "correct-result-type", "correct-use-type", "inser
         ("correct-result-type", function("%m: memref<4x6xf32>", "%r = memref.subview %m[1, 0] [4, 6] [0, 1] : memref<4x6xf32> to memref<4x6xf32>"), "memref<4x6xf32> to memref<4x6xf32, strided<[0, 1], offset: 6>>"),
         ("correct-use-type", function("%t: tensor<6xf32>", "%r = arith.addf %t, %t : tensor<5xf32>"), "arith.addf %t, %t : tensor<6xf32>"),
         ("correct-use-type", "func.func @f(%a: f32, %b: i32) -> (f32, i32) {\n  return %a, %b : f32, f32\n}\n", "return %a, %b : f32, i32"),
+        ("correct-use-type", function("%t: tensor<2x5xf32>", "%r = tensor.collapse_shape %t [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>"), "tensor<2x5xf32> into tensor<10xf32>"),
         ("insert-cast", function("%t: tensor<6xf32>", "%r = math.absf %t : tensor<?xf32>"), "math.absf %cast : tensor<?xf32>"),
         ("insert-cast", "func.func @f(%m: memref<6xf32>) -> memref<?xf32> {\n  return %m : memref<6xf32>\n}\n", "return %cast : memref<?xf32>"),
     ],

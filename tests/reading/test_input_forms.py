@@ -47,6 +47,7 @@ def line_of(program, name):
         (f"(env) me@box:~/work$ mlir-opt a.mlir\n{CLEAN}(env) me@box:~/work$\n", 1),
         (f"me@box work % mlir-opt a.mlir\n{CLEAN}", 1),
         (f"```console\n$ mlir-opt a.mlir\n{CLEAN}```\n", 2),
+        ("".join(f"2026-01-02T03:04:05.678Z {line}" for line in f"$ opt a\n{CLEAN}".splitlines(True)), 1),
         (f"// -----// IR Dump After CSE (cse) //----- //\n{CLEAN}\nSegmentation fault (core dumped)\n", 1),
         (
             "\x1b[1ma.mlir:4:12: \x1b[0m\x1b[31merror: \x1b[0mbad op\n  %twice = arith.addf %x, %x : f32\n           ^\n"
