@@ -22,7 +22,7 @@ _REGION_NAMES = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf
 def clipped(text: str, width: int = _WIDEST) -> str:
     """At most `width` characters that each take exactly one cell."""
     text = text[: width + 1]
-    if not (text.isascii() and text.isprintable()):
+    if not (text.replace("…", "").isascii() and text.isprintable()):
         text = "".join(letter if _takes_one_cell(letter) else ascii(letter)[1:-1] for letter in text)
     return text if len(text) <= width else text[: width - 1] + "…"
 
