@@ -13,6 +13,7 @@ from irscope.analysis.findings import all_findings, updated_findings
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.model.change import Change
+from irscope.model.errors import WorkerLost
 from irscope.model.finding import Finding
 from irscope.model.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
 from irscope.model.program import Program
@@ -34,6 +35,7 @@ class Workspace:
         self.program = Program(())
         self.findings: tuple[Finding, ...] = ()
         self.patterns_file: Path | None = None
+        self._batches: Iterator[FixedPoint] | None = None
 
     @property
     def catalogue(self) -> "Catalogue":
@@ -80,12 +82,18 @@ class Workspace:
 
         return self._outcomes([take_step(self.catalogue, self.program, line)])[0]
 
-    def fixed_point(self, names: Sequence[str], within: int | None) -> tuple[list[Outcome], str | None]:
+    def begin_fixed_point(self, names: Sequence[str], within: int | None) -> None:
         from irscope.patterns.driving import to_fixed_point
 
         scope = None if within is None else self.program.ops[within]
-        run: FixedPoint = to_fixed_point(self.catalogue, self.program, names, scope)
-        return self._outcomes(run.steps), run.stopped
+        self._batches = to_fixed_point(self.catalogue, self.program, names, scope)
+
+    def next_batch(self) -> tuple[list[Outcome], str | None] | None:
+        """The next steps of the run, and why it was stopped, if it was. None at the fixed point."""
+        if self._batches is None:
+            raise WorkerLost("the MLIR worker was replaced before the fixed point")
+        batch = next(self._batches, None)
+        return batch and (self._outcomes(batch.steps), batch.stopped)
 
     def order_report(self, op: int) -> OrderReport:
         from irscope.patterns.driving import order_matters

@@ -16,6 +16,8 @@ from irscope.patterns.structure import Structure
 
 LONGEST_CHAIN = 100
 """Steps in a row that may work on each other's output, use up no original op, and not shrink the IR."""
+BATCH_STEPS = 100
+"""How many steps are worked out before the user sees any."""
 MOST_STATES = 300
 MOST_STEPS_IN_AN_ORDER = 12
 
@@ -31,31 +33,40 @@ class _Link(NamedTuple):
 
 def to_fixed_point(
     catalogue: Catalogue, program: Program, names: Collection[str], within: Op | None = None
-) -> FixedPoint:
-    """Apply the named patterns until none matches inside `within`. At one op, the first name wins."""
-    steps: list[Rewritten] = []
-    try:
-        stopped = _drive(catalogue, program, list(names), within or program.root, steps)
-    except StepRefused as failure:
-        stopped = str(failure)
-    finally:
-        program.apply(compose(step.change for step in steps).inverse())
-    return FixedPoint(steps, stopped)
+) -> Iterator[FixedPoint]:
+    """Apply the named patterns until none matches inside `within`. At one op, the first name wins.
+
+    The caller applies each batch of steps to the program before it asks for the next.
+    """
+    drive = _drive(catalogue, program, list(names), within or program.root)
+    while True:
+        steps: list[Rewritten] = []
+        stopped = None
+        try:
+            # One at a time, so that the steps before a refusal are kept.
+            while len(steps) < BATCH_STEPS and (step := next(drive, None)):
+                steps.append(step)
+        except StepRefused as failure:
+            stopped = str(failure)
+        finally:
+            program.apply(compose(step.change for step in steps).inverse())
+        yield FixedPoint(steps, stopped)
+        if len(steps) < BATCH_STEPS:
+            return
 
 
-def _drive(
-    catalogue: Catalogue, program: Program, names: list[str], within: Op, steps: list[Rewritten]
-) -> str | None:
+def _drive(catalogue: Catalogue, program: Program, names: list[str], within: Op) -> Iterator[Rewritten]:
+    """Each step is applied when it is given. Raises StepRefused if there is no end."""
     for name in names:
         catalogue.named(name)
     first_new = program.next_id
     scope = {op.id for op in program.walk(within)}
     structure = Structure(program, lambda op: op.id >= first_new)
     chains: dict[int, tuple[_Link, ...]] = {}
-    settled = -1
+    took_a_step = True
     # The worklist finds nearly all; a sweep that takes no step proves the fixed point.
-    while settled < len(steps):
-        settled = len(steps)
+    while took_a_step:
+        took_a_step = False
         pending = [op.id for op in program.walk() if op.id in scope or op.id >= first_new][::-1]
         while pending:
             op = program.ops.get(pending.pop())
@@ -65,10 +76,10 @@ def _drive(
             pattern = min(found, key=lambda each: names.index(each.name))
             chain, shape = chains.get(op.id, ()), structure.of_op(op)
             if reason := _endless(chain, pattern.name, shape):
-                return reason
+                raise StepRefused(reason)
             step = step_at(pattern, program, op)
             program.apply(step.change)
-            steps.append(step)
+            took_a_step = True
             marks = step.change.marks()
             uses_original = any(mark == "removed" and old < first_new for old, mark in marks.items())
             link = _Link(pattern.name, shape, len(step.change.after) < len(step.change.before))
@@ -77,7 +88,7 @@ def _drive(
             structure.forget(touched)
             nearby = dict.fromkeys((*touched, *_affected(program, step.change)))
             pending += [near for near in reversed(nearby) if near in scope or near >= first_new]
-    return None
+            yield step
 
 
 def _endless(chain: tuple[_Link, ...], pattern: str, shape: int) -> str | None:

@@ -201,11 +201,21 @@ class Session:
         self._take([(Step(line), self.preview(line))])
         return self.step
 
-    def apply_to_fixed_point(self, names: Sequence[str], within: int | None = None) -> tuple[int, str | None]:
+    def apply_to_fixed_point(
+        self,
+        names: Sequence[str],
+        within: int | None = None,
+        progress: Callable[[int], object] = lambda _: None,
+    ) -> tuple[int, str | None]:
         """The number of steps taken, and why they were stopped short, if they were."""
-        outcomes, stopped = self.remote.ask("fixed_point", names, within)
-        self._take([(Step(outcome.line), outcome) for outcome in outcomes])
-        return len(outcomes), stopped
+        self.remote.ask("begin_fixed_point", names, within)
+        count, stopped = 0, None
+        while not stopped and (batch := self.remote.ask("next_batch")):
+            outcomes, stopped = batch
+            self._take([(Step(outcome.line), outcome) for outcome in outcomes])
+            count += len(outcomes)
+            progress(count)
+        return count, stopped
 
     def add_text_step(self, step: Step, data: bytes | None = None) -> Outcome:
         """Go on to the text that `step.source` gives, or to `data`, read as a user's file is."""

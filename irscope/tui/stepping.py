@@ -226,12 +226,21 @@ def fixed_point(app: "IrscopeApp") -> None:
         outcome = f"A fixed point of {tried} after {counted(count, 'step')}."
         app.tell(stopped or (outcome if count else f"No match{where} for {tried}."), error=bool(stopped))
 
+    def progress(count: int) -> None:
+        app.runner.label = f"Applying to a fixed point: {counted(count, 'step')}"
+        if app.runner.cancelled.is_set():
+            raise Cancelled
+
+    def work(scope: int | None) -> tuple[int, str | None]:
+        try:
+            return app.session.apply_to_fixed_point(names, scope, progress)
+        except Cancelled:
+            raise Cancelled("Cancelled. The steps so far are kept.") from None
+
     def run(chosen: list[int] | None) -> None:
         if chosen:
             names[:], scope = [infos[index].name for index in chosen], function.id if function else None
-            app.runner.submit(
-                "Applying to a fixed point", lambda: app.session.apply_to_fixed_point(names, scope), report
-            )
+            app.runner.submit("Applying to a fixed point", lambda: work(scope), report)
 
     # One name was taken from under the cursor, and ticking it would keep Enter from taking the next.
     ticked = {index for index, info in enumerate(infos) if len(names) > 1 and info.name in names}

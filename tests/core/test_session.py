@@ -7,6 +7,7 @@ import pytest
 from irscope.analysis.diff import transition
 from irscope.engine.jobs import read
 from irscope.history.tree import History, Step
+from irscope.model.errors import Cancelled
 from irscope.model.listing import Listing
 from irscope.session.session import Session
 
@@ -82,3 +83,19 @@ def test_undo_and_redo_skip_passes_that_changed_nothing():
             move()
             visited.append(session.step.depth)
     assert visited == [3, 5, 3, 0]
+
+
+def test_a_long_run_to_a_fixed_point_keeps_its_steps_when_it_is_cancelled():
+    dead = "".join(f"  %v{n} = arith.negf %x : f32\n" for n in range(250))
+
+    def cancel(count):
+        raise Cancelled(count)
+
+    with Session.open_text(f"func.func @f(%x: f32) {{\n{dead}  return\n}}\n") as session:
+        with pytest.raises(Cancelled):
+            session.apply_to_fixed_point(["remove-dead-op"], progress=cancel)
+        assert session.step.depth == 100
+        counts = []
+        assert session.apply_to_fixed_point(["remove-dead-op"], progress=counts.append) == (150, None)
+        assert counts == [100, 150]
+        assert "negf" not in session.program.text()

@@ -343,7 +343,7 @@ def test_sizes_agree_with_integers():
 
 def test_a_fixed_point_is_a_list_of_steps_that_replay():
     program = load_text(PADS).program
-    run = to_fixed_point(Catalogue(), program, ["lower-pad", "remove-dead-op"])
+    [run] = to_fixed_point(Catalogue(), program, ["lower-pad", "remove-dead-op"])
     lines = [step.line for step in run.steps]
     assert (lines, run.stopped, program.text()) == (
         ["remove-dead-op %unused", "lower-pad %a", "lower-pad %b"],
@@ -357,20 +357,29 @@ def test_a_fixed_point_is_a_list_of_steps_that_replay():
 
 def test_a_fixed_point_stays_within_its_function():
     program = load_text(PADS + PADS.replace("@f", "@g")).program
-    run = to_fixed_point(Catalogue(), program, ["merge-pads"], find_op(program, "@g"))
+    [run] = to_fixed_point(Catalogue(), program, ["merge-pads"], find_op(program, "@g"))
     assert [step.line for step in run.steps] == ["merge-pads @g %b"]
 
 
 def test_a_cycle_is_stopped_and_named():
     program = Sketch("2x3").collapse("6", [[0, 1]]).pad("9", [3], [0]).program()
-    run = to_fixed_point(Catalogue(), program, ["swap-pad-of-collapse", "swap-collapse-of-pad", "merge-pads"])
+    [run] = to_fixed_point(
+        Catalogue(), program, ["swap-pad-of-collapse", "swap-collapse-of-pad", "merge-pads"]
+    )
     assert run.stopped.startswith("a cycle: swap-collapse-of-pad and swap-pad-of-collapse brought")
     assert len(run.steps) < 6
 
 
+def batches(catalogue, program, names):
+    for batch in to_fixed_point(catalogue, program, names):
+        for step in batch.steps:
+            program.apply(step.change)
+        yield batch
+
+
 def test_endless_growth_is_stopped_and_named(own):
     catalogue = own("return lambda b: b.pad(b.copy(pad.source, pad.source), pad.low, pad.high, pad.value)")
-    run = to_fixed_point(catalogue, load_text(PADS).program, ["mine"])
+    *_, run = batches(catalogue, load_text(PADS).program, ["mine"])
     assert run.stopped.startswith("endless growth: mine still matched")
 
 
@@ -378,8 +387,8 @@ def test_a_long_chain_that_ends_is_not_taken_for_growth():
     sketch = Sketch("2x3").collapse("6", [[0, 1]])
     for _ in range(120):
         sketch.pad("6", [0], [0])
-    run = to_fixed_point(Catalogue(), sketch.program(), ["swap-pad-of-collapse"])
-    assert (len(run.steps), run.stopped) == (120, None)
+    runs = batches(Catalogue(), sketch.program(), ["swap-pad-of-collapse"])
+    assert [(len(run.steps), run.stopped) for run in runs] == [(100, None), (20, None)]
 
 
 def test_order_matters_when_one_step_hides_another_match():
