@@ -16,6 +16,7 @@ _BRANCHES = ("scf.if", "scf.index_switch", "cf.cond_br", "cf.switch")
 class Certainty:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self._followed: set[tuple[int, str]] = set()
 
     def always_goes_one_way(self, op: Op) -> bool:
         """Whether all that decides it is computed from constants and static sizes."""
@@ -28,6 +29,7 @@ class Certainty:
         if (pending := _deciding(op)) is None:
             return False
         seen = set(pending)
+        self._followed.clear()
         while pending:
             value, shape_only = pending.pop()
             record = self._program.values[value]
@@ -41,7 +43,10 @@ class Certainty:
     def _sources(self, value: Value, user: Op) -> list[_Need] | None:
         op = self._program.ops[value.op]
         if value.kind != "result":
-            return self._counter_sources(value, op, user)
+            is_jumped_to = op.symbol and user.parent == op.id and value.block != op.blocks[0].id
+            return (
+                self._jump_sources(op, value.type) if is_jumped_to else self._counter_sources(value, op, user)
+            )
         if op.name in ("tensor.dim", "memref.dim"):
             index, shape = self._program.producer(op.operands[1]), shaped(op.operand_types[0])
             dims = index.integers("value") if index and index.name == "arith.constant" else ()
@@ -50,6 +55,18 @@ class Certainty:
         if op.regions or not op.name.startswith(_COMPUTES) or "dense_resource<" in op.properties:
             return None
         return _whole(op.operands)
+
+    def _jump_sources(self, function: Op, type_text: str) -> list[_Need]:
+        """For an argument of a later block: every branch's condition, and all of its type that is passed."""
+        if (function.id, type_text) in self._followed:
+            return []
+        self._followed.add((function.id, type_text))
+        return [
+            (operand, False)
+            for op in self._program.children(function)
+            for place, (operand, text) in enumerate(zip(op.operands, op.operand_types))
+            if op.successors and (text == type_text or (place == 0 and op.name != "cf.br"))
+        ]
 
     def _counter_sources(self, value: Value, loop: Op, user: Op) -> list[_Need] | None:
         """The user has met every value of a loop's counter if no input decides anything on the way to it."""

@@ -26,6 +26,7 @@ from irscope.model.types import shaped
 from irscope.model.verdict import Verdict
 from irscope.model.wording import counted
 
+UNREACHED = "no run reached"
 _ENOUGH_WORK = 10**8
 _ENOUGH_CHOICES = 3
 _FURTHER_TRIALS = 40
@@ -157,7 +158,7 @@ class _Checker:
     def _unreached(self) -> Verdict | None:
         if not (gaps := self._gaps()):
             return None
-        lines = [f"no run reached the {gaps[0].describe()}, which the change affects"]
+        lines = [f"{UNREACHED} the {gaps[0].describe()}, which the change affects"]
         return Verdict("unknown", "\n".join([*lines, f"The rest was the {self._same().explanation}"]))
 
     def _choices(self) -> set[tuple[int, ...]]:

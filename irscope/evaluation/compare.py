@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 
-from irscope.evaluation.check import check
+from irscope.evaluation.check import UNREACHED, check
 from irscope.evaluation.entries import Entry, paired
 from irscope.evaluation.excerpt import Excerpt, Question
 from irscope.evaluation.parts import Part, Side
@@ -75,6 +75,7 @@ def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> 
     parts = (*question.near, *question.around)
     reasons: list[tuple[bool, Verdict]] = []
     suspect, whole = None, "it is too large to run for one step; `irscope compare` runs whole functions"
+    is_inside = False
     for place, (part, share) in enumerate(zip(parts, _deadlines(len(parts), deadline - time.monotonic()))):
         is_near = place < len(question.near)
         if is_near and suspect:
@@ -87,12 +88,17 @@ def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> 
             reasons.append((is_guess, verdict))
             whole = whole if part.function == NONE else verdict.explanation
             continue
-        suspect = is_guess, _qualified(verdict, part)
+        suspect, is_inside = (is_guess, _qualified(verdict, part)), bool(part.inside)
         if not is_near:
             break
     if suspect is None:
         return min(reasons, key=lambda reason: reason[0])[1]
     is_guess, verdict = suspect
+    if is_inside and (unreached := [item for _, item in reasons if item.explanation.startswith(UNREACHED)]):
+        headline = unreached[0].explanation.partition("\n")[0]
+        return Verdict(
+            "unknown", f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
+        )
     return Verdict("unknown", f"{_GUESS}\nThe whole gave no verdict: {whole}") if is_guess else verdict
 
 

@@ -140,3 +140,19 @@ def test_every_setting_of_four_flags_is_tried():
 
 def test_a_run_that_is_too_costly_is_reported():
     assert "Left out 1 planned run as too costly." in compared(*[matmul(800, 800, 800)] * 2).explanation
+
+
+@pytest.mark.parametrize("flags", [(), ("--lower-affine", "--convert-scf-to-cf")], ids=["regions", "blocks"])
+@pytest.mark.parametrize(("bound", "expected"), [("8", "same"), ("%n", "unknown")])
+def test_a_branch_on_a_counter_is_dead_only_if_the_loop_is_fixed(flags, bound, expected):
+    text = f"""func.func @f(%n: index, %a: f32, %m: memref<f32>) {{
+      affine.for %i = 0 to {bound} {{
+        affine.if affine_set<(d) : (d - 1000000000 == 0)>(%i) {{
+          %x = math.exp %a : f32
+          memref.store %x, %m[] : memref<f32>
+        }}
+      }}
+      return
+    }}"""
+    before = optimised(text, *flags)
+    assert compared(before, edited(before, "math.exp", "math.sin"), seconds=2).verdict == expected

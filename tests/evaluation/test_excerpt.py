@@ -13,6 +13,7 @@ from irscope.patterns.searching import matches
 from irscope.patterns.stepping import take_step
 from irscope.reading.load import load, load_text
 from tests.evaluation.support import edited, matmul, optimised
+from tests.evaluation.test_coverage import UNREACHED
 
 T = "tensor<4xf32>"
 
@@ -287,3 +288,11 @@ def test_steps_on_a_model_get_a_verdict(shared, model):
         program.apply(change)
         assert compare_excerpt(excerpt(program, change)).verdict == "same", offer.step
         program.apply(change.inverse())
+
+
+def test_a_step_in_a_branch_that_no_run_takes():
+    verdict = judged(UNREACHED, "%x = math.exp", "%x = math.sin")
+    assert verdict.verdict == "unknown"
+    assert verdict.explanation.startswith("@f: no run reached the math.exp on line 8")
+    twice_negated = "%n = arith.negf %a : f32\n%m = arith.negf %n : f32\n%x = math.exp %m"
+    assert judged(UNREACHED, "%x = math.exp %a", twice_negated).verdict == "same"
