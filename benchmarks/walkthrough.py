@@ -1,10 +1,15 @@
-"""Times the Elements view, saving, autosaving and exporting: python benchmarks/walkthrough.py MODEL.mlir"""
+"""Times the Elements view, edits, saving, reopening and exporting.
+
+Usage: python benchmarks/walkthrough.py MODEL.mlir
+"""
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -14,11 +19,13 @@ from irscope.drawing.theme import load_theme
 from irscope.evaluation.elements import element_chain
 from irscope.export.document import export_walkthrough
 from irscope.history.autosave import Autosave
+from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.reading.load import load_text
 from irscope.session.session import Session
 
-STEPS = 10
+STEPS = 50
+RUNS = 7
 
 
 def milliseconds(action: Callable[[], object], runs: int = 1) -> float:
@@ -32,6 +39,10 @@ def milliseconds(action: Callable[[], object], runs: int = 1) -> float:
 
 def report(name: str, action: Callable[[], object], runs: int = 1) -> None:
     print(f"{name:30}{milliseconds(action, runs):8.1f} ms")
+
+
+def irscope(*words: object) -> None:
+    subprocess.run([sys.executable, "-m", "irscope", *map(str, words)], capture_output=True, check=True)
 
 
 def time_elements() -> None:
@@ -51,8 +62,10 @@ def time_history(model: Path, folder: Path) -> None:
     saved, page = folder / "saved.toml", folder / "page.html"
     with Session.open_text(model.read_text(), model.name) as session:
         autosave, noting = Autosave(session.history, model.name), []
-        for _ in range(STEPS):
-            offer = session.next_match(None)
+        for turn in range(STEPS):
+            # Spread over the file, so that no step finds the ops of the one before.
+            ops = list(session.program.walk())
+            offer = session.next_match(ops[turn * len(ops) // STEPS].id)
             assert offer, "the model has too few matches"
             session.apply(offer.step)
             noting.append(milliseconds(autosave.note_change))
@@ -60,9 +73,16 @@ def time_history(model: Path, folder: Path) -> None:
         print(f"autosave, a step              {median(noting):8.2f} ms (most {max(noting):.2f})")
         report(f"save {STEPS} steps", lambda: write_walkthrough(session.history, saved))
         report("export, in the session", lambda: export_walkthrough(session, page))
+        edits = (session.program.text().replace("arith.addf", "arith.subf", 1).encode() for _ in range(RUNS))
+        times = [milliseconds(partial(session.add_text_step, Step("edit", "edit"), text)) for text in edits]
+        print(f"{'an edit of one line':30}{median(times):8.1f} ms")
     report("read the file", lambda: read_walkthrough(saved.read_bytes(), ""))
     with Session.open_history(read_walkthrough(saved.read_bytes(), ""), "") as session:
-        report("export, from the file", lambda: export_walkthrough(session, page))
+        report("undo, to a stored step", session.undo, RUNS)
+        session.go_to(session.history.root)
+        report("redo, to a stored step", session.redo, RUNS)
+    report("irscope export", lambda: irscope("export", saved, "-o", page))
+    report("irscope apply", lambda: irscope("apply", saved))
     print(f"file {saved.stat().st_size:,} bytes, page {page.stat().st_size:,} bytes")
 
 

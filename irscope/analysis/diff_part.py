@@ -6,6 +6,7 @@ others were left out, is a stub. Whether the edit stayed within it is known once
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -99,7 +100,10 @@ def _needed(whole: Program, edit: LineEdit, near: Iterable[Op], shown: dict[int,
         yield from _neighbours(whole, op)
     for op in shown.values():
         yield from (whole.ops[value.op] for value in whole.operands(op))
-        yield from (last for block in op.blocks for last in whole.ops_in(block.id)[-1:])
+        for members in (whole.ops_in(block.id) for block in op.blocks):
+            yield from members[-1:]
+            # A stub is like no other op, so the op around it cannot be taken for another.
+            yield from islice((member for member in members if member.id not in shown), 1)
     yield from (op for op in whole.children(whole.root) if "#" in op.lead or "!" in op.lead)
     lines = (line for lines in edit.rows.values() for line in lines)
     for name in {token[0].partition("#")[0] for line in lines for token in value_tokens(line)}:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from irscope.analysis.diff import change_of
 from irscope.analysis.diff_lines import Relation
 from irscope.analysis.diff_matching import Matching
@@ -30,9 +32,10 @@ def read_change(
             loaded = read(text if isinstance(source, str) else text.encode(errors="surrogateescape"))
             is_plain = not (loaded.notices or loaded.chunks) and loaded.program.text() == text
             if is_plain and (loaded.verified or is_in_scope(loaded.program)):
-                change = _aligned(part.program, loaded.program, relation)
-                if part.holds(change):
-                    return change, None
+                # Of two ops alike, the wrong one may be paired, and its users with it. Names then decide.
+                for each in (relation, replace(relation, pattern=relation.pattern or "edit")):
+                    if part.holds(change := _aligned(part.program, loaded.program, each)):
+                        return change, None
     loaded = read(source)
     return _aligned(program, loaded.program, relation), loaded
 

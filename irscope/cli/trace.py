@@ -4,6 +4,7 @@ import argparse
 import json
 import shlex
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -28,8 +29,17 @@ from irscope.session.values import ValueChecker
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.runner import Runner
 
+_QUIET_SECONDS = 30
+
+
+class _Quiet:
+    """Where standard error is no terminal, progress is a line now and then."""
+
+    until = 0.0
+
 
 def run(args: argparse.Namespace) -> int:
+    _Quiet.until = time.monotonic() + _QUIET_SECONDS
     runner = Runner(args.opt, args.timeout, _show_progress)
     if not (args.report or args.json or args.save or args.shrink):
         from irscope.tui.launch import run_tui
@@ -182,3 +192,6 @@ def _shrink(search: Search, path: Path) -> None:
 def _show_progress(message: str) -> None:
     if sys.stderr.isatty():
         print(f"\r\x1b[K{message[:79]}", end="", file=sys.stderr, flush=True)
+    elif message and time.monotonic() >= _Quiet.until:
+        _Quiet.until = time.monotonic() + _QUIET_SECONDS
+        remark(f"irscope: {message}")

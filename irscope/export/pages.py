@@ -1,5 +1,6 @@
 """Visits each step of a session and gathers what an export shows of it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -49,6 +50,8 @@ class Page:
     lines: list[Line] = field(default_factory=list)
     graph: str | None = None
     elements: str | None = None
+    inherits_errors: bool = False
+    """All of its errors were there before it."""
 
     @property
     def has_error(self) -> bool:
@@ -109,11 +112,21 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
         page.facts.append(f"ops {session.change.summary()}" if session.change.summary() else "no op changed")
     subjects = _subjects(session)
     page.remarks = _remarks(step, session.findings)
+    page.inherits_errors = _inherits_errors(session)
     _fill_source(page, session, subjects)
     if theme is None:
         page.facts.append("pictures left out of so long a history")
     elif not step.unchanged or step.note:
         _draw(page, session, theme, subjects)
+
+
+def _inherits_errors(session: Session) -> bool:
+    step = session.step
+    earlier = (step.parent and session.findings_at(step.parent)) or ()
+    now, before = (
+        Counter(f.message for f in findings if f.is_error) for findings in (session.findings, earlier)
+    )
+    return bool(now) and now <= before and not any(found.is_error for found in step.findings)
 
 
 def _subjects(session: Session) -> list[Op]:

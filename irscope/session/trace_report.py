@@ -54,7 +54,7 @@ def _step_json(checked: Checked) -> dict[str, object]:
 def listing(search: Checks) -> list[str]:
     """The steps under their passes. A long run leaves out the idle ones, and if need be the sound ones."""
     lines, group = [], ""
-    shown = list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
+    shown = _numbered(search)
     if len(shown) > _LISTED_STEPS:
         shown = [(number, checked) for number, checked in shown if _did_something(checked)]
         lines = [f"{len(search.steps)} steps, of which {len(shown)} changed the IR:"]
@@ -70,8 +70,14 @@ def listing(search: Checks) -> list[str]:
 
 def conclusion(search: Checks, file: str | None) -> list[str]:
     if not (fault := search.fault):
-        warnings = [found.text for checked in search.steps for found in checked.findings][:_SHOWN_FINDINGS]
-        return [*warnings, _all_clear(search.steps), *_coverage(search)]
+        warnings = [
+            f"{'Dump' if isinstance(search, LogSearch) else 'Step'} {number}, {checked.step.line}: "
+            f"{found.severity}: {found.message}"
+            for number, checked in _numbered(search)
+            for found in checked.findings
+        ]
+        more = [f"and {len(rest)} more warnings"] if (rest := warnings[_SHOWN_FINDINGS:]) else []
+        return [_all_clear(search.steps), *_coverage(search), *warnings[:_SHOWN_FINDINGS], *more]
     step = fault.step
     within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
     lines = [f"First fault: {step.line}{within}", *_indented(step.detail.splitlines()), ""]
@@ -83,6 +89,10 @@ def conclusion(search: Checks, file: str | None) -> list[str]:
     if isinstance(search, Search):
         lines += _reproducing(search, fault, file)
     return [*lines, "", *_coverage(search)]
+
+
+def _numbered(search: Checks) -> list[tuple[int, Checked]]:
+    return list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
 
 
 def _all_clear(steps: list[Checked]) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from irscope.history.tree import Step
+from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.ir import NONE
 from irscope.model.listing import LEAD, Listing
+from irscope.model.program import defined_by
 from irscope.model.verdict import Verdict
 from irscope.reading.saving import full_text
 from irscope.reading.weights import with_weights
@@ -37,6 +39,9 @@ class Trace:
     @staticmethod
     def run(session: Session, runner: Runner, flags: Sequence[str], start: Step | None = None) -> "Trace":
         """Runs the whole pipeline once, on `start` or the current step. Raises UserError."""
+        outside = [value.name for value in defined_by(session.program.root) if value.kind == "outside"]
+        if outside and not start:
+            raise UserError(f"a fragment cannot be traced: put it in a function that defines {outside[0]}")
         text = session.history.text_of(start) if start else session.program.text()
         lines = () if start else _lines_in_file(session.listing)
         tracer = Tracer(runner, full_text(text, session.history.weights), flags, session.origin.name, lines)

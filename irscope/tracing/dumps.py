@@ -11,6 +11,8 @@ _OP = re.compile(r'(?:%\S+ = )?(?:"([\w.]+)"\(|(module|\w+\.[\w.]+)(?= |$))')
 _ALIAS = re.compile(r"^([#!][\w$.-]+) = (.*)\n?", re.MULTILINE)
 _ALIAS_USE = re.compile(r"[#!][\w$.-]+")
 _NAMED = re.compile(rf'sym_name = "([^"]*)"|^[^({{]*?({_SYMBOL})')
+_TIMESTAMP = re.compile(r"\n\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?")
+"""What a CI service puts before each line."""
 _MODULE = "builtin.module"
 
 
@@ -32,6 +34,7 @@ class Owner(NamedTuple):
 def ir_in(body: str) -> str:
     """The first op in what follows a banner, with its aliases. Empty if there is none."""
     body = "\n" + body.replace("\r\n", "\n")
+    body = _TIMESTAMP.sub("\n", body) if _TIMESTAMP.match(body) else body
     parts: list[str] = []
     start, closed = None, False
     # A printed op's inner lines are indented, so only the others need looking at.

@@ -103,7 +103,8 @@ class Log:
 
 
 def _steps(found: Iterator[Dump]) -> Iterator[Step]:
-    module, part = Module(_NO_MODULE), None
+    module = Module(_NO_MODULE)
+    part: _Part | None = None
     for dump in found:
         if not (text := dumps.without_aliases(dumps.ir_in(dump.read()))):
             continue

@@ -22,7 +22,7 @@ from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.session.trace_log import LogSearch
 from irscope.session.trace_origin import go_to_first_appearance
-from irscope.session.trace_search import Search
+from irscope.session.trace_search import CHEAP_LINES, Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace
 from irscope.tracing.pipeline import offered_pipelines, transform_flags, typed_flags
@@ -54,7 +54,7 @@ def start_trace(
     """The steps join the history as they are found, while the user goes on working."""
 
     def started(trace: Trace) -> None:
-        _traces[app] = [*(each for each in _traces.get(app, []) if each.session is trace.session), trace]
+        _remember(app, trace)
         listed = threading.Event()
         threading.Thread(target=_list, args=(app, trace, listed, then), name="tracing", daemon=True).start()
         _watch(app, trace.tracer.runner, listed)
@@ -82,11 +82,20 @@ def first_fault(app: "IrscopeApp") -> None:
     elif app.session.origin.log and app.session.step.kind == "dump":
         app.runner.submit("Finding the first fault", partial(_search_log, app), partial(_show, app))
     else:
-        _ask_for_flags(
-            app,
-            "Find the first fault in",
-            lambda flags: start_trace(app, flags, then=lambda: first_fault(app)),
-        )
+        _ask_for_flags(app, "Find the first fault in", partial(_trace_for_fault, app))
+
+
+def _trace_for_fault(app: "IrscopeApp", flags: list[str]) -> None:
+    if len(app.session.listing.rows) <= CHEAP_LINES:
+        start_trace(app, flags, then=lambda: first_fault(app))
+        return
+
+    # Listing a model's rewrites takes minutes, and bisection needs no list.
+    def started(trace: Trace) -> None:
+        _remember(app, trace)
+        first_fault(app)
+
+    app.runner.submit("Running the pipeline", lambda: _run(app, flags), started)
 
 
 def _search_trace(app: "IrscopeApp", trace: Trace) -> tuple[list[str], bool]:
@@ -241,6 +250,10 @@ def _watch(app: "IrscopeApp", runner: Runner, listed: threading.Event) -> None:
                     return
 
     app.runner.submit("Listing the rewrites", work, replaces=f"listing {id(listed)}")
+
+
+def _remember(app: "IrscopeApp", trace: Trace) -> None:
+    _traces[app] = [*(each for each in _traces.get(app, []) if each.session is trace.session), trace]
 
 
 def _trace_here(app: "IrscopeApp") -> Trace | None:

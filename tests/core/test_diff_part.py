@@ -82,6 +82,8 @@ def test_any_edit_gives_the_program_that_its_text_gives(monkeypatch):
         ("  %v501 =", "  // halfway\n  %twice = arith.addi %v3, %v3 : i32\n  %v501 ="),
         ("  return", "  %last = arith.addi %v3, %v3 : i32\n  return"),
         ("%v501", "%renamed"),
+        ("  %v501 =", "  %twin = arith.addi %v500, %v500 : i32\n  %v501 ="),
+        ("  %v502 =", "  %twin = arith.addi %v500, %v500 : i32\n  %v502 ="),
     ],
 )
 def test_a_small_edit_of_a_long_function_reads_a_few_lines(old, new):

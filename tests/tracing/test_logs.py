@@ -239,3 +239,20 @@ func.func @f(%a: tensor<6xf32>) -> tensor<6xf32> {
         write_walkthrough(session.history, tmp_path / "w.toml")
         saved = read_walkthrough((tmp_path / "w.toml").read_bytes(), "w")
         assert saved.text_of(saved.current) == session.program.text()
+
+
+def test_timestamps_before_each_line_are_left_out():
+    plain = log_of(SUM, BROKEN)
+    stamped = "".join(f"2025-03-04T10:11:12.1234567Z {line}\n" for line in plain.splitlines())
+    texts = ([step.source() for step in Log(log.encode(), "log").index().steps] for log in (plain, stamped))
+    assert next(texts) == next(texts)
+
+
+def test_a_warning_names_its_dump_and_only_the_culprit_is_marked(tmp_path, capfd):
+    (log := tmp_path / "run.log").write_text(log_of(f"{SUM} {{tag}}", SUM))
+    main(["trace", str(log), "--report"])
+    assert capfd.readouterr().out.splitlines()[-1].startswith("Dump 1, B @f: warning: the step lost tag")
+    log.write_text(log_of(SUM, BROKEN, f"{BROKEN} {{tag}}"))
+    main(["export", str(log), "-o", str(tmp_path / "page.html")])
+    page = (tmp_path / "page.html").read_text()
+    assert (page.count('title="has errors"'), page.count('title="still has errors"')) == (1, 1)

@@ -9,7 +9,9 @@ from irscope.cli.main import main
 from irscope.history.walkthrough import read_walkthrough
 from irscope.mlir.tool import run_opt
 from irscope.model.errors import Cancelled, UserError
+from irscope.model.verdict import Verdict
 from irscope.session import trace_report
+from irscope.session.session import Session
 from irscope.session.tracing import FOLDING
 from irscope.tracing.plan import CONVERSION, Plan
 from irscope.tracing.runner import Runner
@@ -243,30 +245,36 @@ func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
     )
 
 
-DEALLOCATING = ["--one-shot-bufferize=bufferize-function-boundaries", "--ownership-based-buffer-deallocation"]
-TEMPORARY = """\
-func.func @f(%x: tensor<4xf32>, %i: index) -> f32 {
-  %empty = tensor.empty() : tensor<4xf32>
-  %copy = linalg.copy ins(%x : tensor<4xf32>) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
-  %one = tensor.extract %copy[%i] : tensor<4xf32>
-  return %one : f32
-}
-"""
+@pytest.fixture
+def no_step_runs_alone(monkeypatch):
+    def give_up(_, step):
+        step.verdict = Verdict("unknown", "this op is not supported")
+
+    monkeypatch.setattr(Session, "value_check", give_up)
 
 
-def test_steps_that_cannot_be_run_are_checked_together(search):
-    found = search(TEMPORARY, [*DEALLOCATING, "--canonicalize", "--bufferization-lower-deallocations"])
-    unchecked = [checked for checked in found.steps if checked.is_unchecked]
-    assert unchecked
-    assert all(checked.bridged for checked in unchecked)
+def test_steps_that_cannot_be_run_are_checked_together(search, no_step_runs_alone):
+    found = search(CLEAN, ["--canonicalize"])
+    assert [checked.bridged for checked in found.steps] == [True, True]
     assert trace_report.conclusion(found, None)[0] == "Clean: no fault found."
 
 
-def test_unchecked_values_are_not_called_clean(search):
-    found = search(TEMPORARY, DEALLOCATING)
-    assert trace_report.conclusion(found, None)[0] == "No fault found, but not all values could be compared."
+def test_a_stretch_that_changes_the_values_is_the_fault(search, fault_case, no_step_runs_alone):
+    found = search(fault_case("b1"), ["--canonicalize", "--linalg-generalize-named-ops"])
+    assert found.fault.pattern == "CanonicalizerPass to LinalgGeneralizeNamedOpsPass"
+    assert [error.kind for error in found.fault.errors] == ["value"]
+
+
+def test_unchecked_values_are_not_called_clean(search, no_step_runs_alone):
+    lines = trace_report.conclusion(search(CLEAN, ["--cse"]), None)
+    assert lines[0] == "No fault found, but not all values could be compared."
 
 
 def test_a_long_run_lists_the_steps_that_changed_something(search):
     lines = trace_report.listing(search(CLEAN, ["--cse"] * 45))
     assert (lines[0], len(lines)) == ("45 steps, of which 1 changed the IR:", 3)
+
+
+def test_a_fragment_is_refused(search):
+    with pytest.raises(UserError, match=r"a fragment cannot be traced: .* %x"):
+        search("%y = arith.negf %x : f32\n", ["--cse"])

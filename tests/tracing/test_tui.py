@@ -107,3 +107,11 @@ async def test_redo_follows_a_new_trace_and_a_branch_is_traced_afresh(open_tui):
         await user.answer("lower-pad %a")
         await user.press("F")
         assert "Find the first fault in" in user.screen
+
+
+async def test_a_long_input_is_bisected_without_being_listed(open_tui, fault_case):
+    async with open_tui("// A long file.\n" * 1500 + fault_case("b6")) as user:
+        await user.press("F")
+        await user.answer("cse linalg-fuse-elementwise-ops cse")
+        await user.until(lambda: "First fault" in user.screen)
+        assert user.steps == [f"{SWAP} %t2"]
