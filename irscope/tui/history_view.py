@@ -46,6 +46,10 @@ class HistoryView(Menu):
             self.place_cursor(self.listed.index(session.step))
         self.redraw()
 
+    def redraw_step(self, step: Step) -> None:
+        if step in self.listed[self.top[0] : self.top[0] + self.size.height]:
+            self.redraw()
+
     @property
     def count(self) -> int:
         return len(self.listed)

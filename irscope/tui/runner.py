@@ -42,12 +42,13 @@ class Runner:
         work: Callable[[], Result],
         then: Callable[[Result], object] | None = None,
         replaces: str = "",
+        first: bool = False,
     ) -> None:
         """`then` runs on the interface's thread. A waiting job with the same `replaces` is dropped."""
         with self._changed:
             if replaces:
                 self._jobs = deque(job for job in self._jobs if job.replaces != replaces)
-            self._jobs.append(Job(label, work, then, replaces))
+            self._jobs.insert(0 if first else len(self._jobs), Job(label, work, then, replaces))
             self._changed.notify()
 
     @property
