@@ -71,7 +71,7 @@ def _report(session: Session, taken: list[Step]) -> bool:
         verdict = step.verdict
         reason = "" if verdict.verdict == "different" else f" ({verdict.explanation.splitlines()[0]})"
         change = session.change_at(step)
-        size = change.summary() if change else ""
+        size = (change and change.summary()) or "no change"
         remark(f"step {step.depth}: {step.line}: {size}, values {verdict.verdict}{reason}")
         if fresh:
             session.go_to(step)

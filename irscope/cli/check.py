@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from irscope.cli.common import remark, reported, say, say_json
-from irscope.engine.client import Engine
+from irscope.engine.client import Engine, blaming_the_file
 from irscope.engine.outcomes import Reported
-from irscope.model.errors import UserError, WorkerLost
 from irscope.model.wording import counted
 from irscope.session.opening import identify
 from irscope.session.origin import Options
@@ -58,10 +57,8 @@ def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str
                     f" that is checked: `irscope trace {origin.name} --report` finds the first fault"
                 )
             return reported(session, session.findings), [notice], origin.name
-    try:
+    with blaming_the_file(origin.name):
         findings, notices = engine.call(
             "irscope.engine.checking:check", origin.data, origin.name, args.chunk, args.opt
         )
-    except WorkerLost as error:
-        raise UserError(f"{origin.name}: MLIR could not read it: {error}") from None
     return findings, notices, origin.name

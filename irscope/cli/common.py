@@ -4,11 +4,14 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from dataclasses import replace
 
 from irscope.engine.client import Engine
 from irscope.engine.outcomes import Reported
+from irscope.model.addressing import line_in
 from irscope.model.finding import Finding
 from irscope.model.wording import without_controls
+from irscope.reading.loaded import Loaded
 from irscope.session.origin import Options
 from irscope.session.session import Session
 
@@ -18,12 +21,21 @@ def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Se
     from irscope.session.opening import open_document
 
     session = open_document(name, Options.of(args), engine, at_end=True)
-    notices = list(session.loaded.notices)
-    if (count := len(session.origin.chunks)) > 1 and args.chunk is None:
-        notices.append(f"using chunk {session.chunk} of {count}; --chunk N picks another")
-    for notice in notices:
-        remark(f"{session.origin.name}: note: {notice}")
+    if args.chunk is None and (line := line_in(getattr(args, "at", None) or "")):
+        chunk = max((each.number for each in session.loaded.chunks if each.line <= line), default=None)
+        if chunk and chunk != session.chunk:
+            # The first session has only been read from, and the second takes over its worker.
+            session = Session(session.origin, replace(session.options, chunk=chunk), None, session.engine)
+    tell_notices(args, session.origin.name, session.loaded)
     return session
+
+
+def tell_notices(args: Namespace, name: str, loaded: Loaded) -> None:
+    notices = list(loaded.notices)
+    if (count := len(loaded.chunks)) > 1 and args.chunk is None:
+        notices.append(f"using chunk {loaded.chunk} of {count}; --chunk N picks another")
+    for notice in notices:
+        remark(f"{name}: note: {notice}")
 
 
 def reported(session: Session, findings: Iterable[Finding]) -> list[Reported]:

@@ -3,12 +3,11 @@
 from argparse import Namespace
 from itertools import groupby
 
-from irscope.cli.common import open_session, remark, say, say_json
-from irscope.engine.client import Engine
+from irscope.cli.common import open_session, remark, say, say_json, tell_notices
+from irscope.engine.client import Engine, blaming_the_file
 from irscope.model.addressing import find_op
-from irscope.model.errors import UserError, WorkerLost
+from irscope.model.errors import UserError
 from irscope.model.offers import Offer, PatternInfo
-from irscope.reading.loaded import Loaded
 from irscope.session.opening import identify
 from irscope.session.origin import Options
 from irscope.session.remote import Remote
@@ -52,24 +51,14 @@ def _all_matches(args: Namespace, engine: Engine) -> list[Offer]:
     options, (origin, history) = Options.of(args), identify(args.file, at_end=True)
     if history:
         with Session(origin, options, history, engine) as session:
-            _tell_notices(args, origin.name, session.loaded)
+            tell_notices(args, origin.name, session.loaded)
             return session.all_matches()
-    remote = Remote(engine, options.patterns)
-    try:
+    remote = Remote(engine, options.patterns, options.opt)
+    with blaming_the_file(origin.name):
         loaded = remote.ask("open_here", origin.data, origin.name, options.chunk, options.opt)
-    except WorkerLost as error:
-        raise UserError(f"{origin.name}: MLIR could not read it: {error}") from None
-    _tell_notices(args, origin.name, loaded)
+    tell_notices(args, origin.name, loaded)
     offers: list[Offer] = remote.ask("all_matches")
     return offers
-
-
-def _tell_notices(args: Namespace, name: str, loaded: Loaded) -> None:
-    notices = list(loaded.notices)
-    if (count := len(loaded.chunks)) > 1 and args.chunk is None:
-        notices.append(f"using chunk {loaded.chunk} of {count}; --chunk N picks another")
-    for notice in notices:
-        remark(f"{name}: note: {notice}")
 
 
 def _print_catalogue(infos: list[PatternInfo], as_json: bool) -> None:

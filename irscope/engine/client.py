@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from irscope.engine.collector import paused_collector
 from irscope.model.errors import Cancelled, UserError, WorkerLost
+from irscope.model.wording import without_controls
 
 DEFAULT_SECONDS = 300
 
@@ -24,6 +26,8 @@ class Engine:
         self._closed = False
         self.generation = 0
         """Rises whenever a worker, and all that it held, is replaced."""
+        self.on_print: Callable[[str], object] = lambda text: print(without_controls(text), file=sys.stderr)
+        """Is given what a call printed, such as a user's pattern, before the call returns."""
         self._start()
 
     def _start(self) -> None:
@@ -63,13 +67,15 @@ class Engine:
             try:
                 pickle.dump((function, arguments), self.process.stdin, pickle.HIGHEST_PROTOCOL)
                 self.process.stdin.flush()
-                self.process.stdout.peek(1)  # type: ignore[attr-defined]
+                printed = pickle.load(self.process.stdout)
                 with paused_collector():
                     succeeded, result = pickle.load(self.process.stdout)
             except (EOFError, OSError, pickle.UnpicklingError):
                 raise self._cause_of_death() from None
             finally:
                 deadline.cancel()
+        if printed:
+            self.on_print(printed.removesuffix("\n"))
         if not succeeded:
             raise result
         return result
@@ -103,6 +109,15 @@ class Engine:
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         return WorkerLost(f"the MLIR worker {how}" + (f": {last_words[:300]}" if last_words else ""))
+
+
+@contextlib.contextmanager
+def blaming_the_file(name: str) -> Iterator[None]:
+    """Around a call that reads a file: if the worker is lost there, the file is the cause."""
+    try:
+        yield
+    except WorkerLost as error:
+        raise UserError(f"{name}: MLIR could not read it: {error}") from None
 
 
 def start_engine() -> Engine:

@@ -1,8 +1,10 @@
 """The work that a session asks of its worker, on the worker's own copy of the program."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from functools import cache
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,11 +37,12 @@ class Workspace:
         self.program = Program(())
         self.findings: tuple[Finding, ...] = ()
         self.patterns_file: Path | None = None
+        self.opt: str | None = None
         self._batches: Iterator[FixedPoint] | None = None
 
     @property
     def catalogue(self) -> "Catalogue":
-        return _catalogue(self.patterns_file)
+        return _catalogue(self.patterns_file, self.opt)
 
     def open(self, source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
         loaded = read(source, name, chunk, opt)
@@ -61,10 +64,16 @@ class Workspace:
         return offers_at(self.catalogue, self.program, self.program.ops[op], self.findings)
 
     def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
-        from irscope.patterns.searching import applying
+        from irscope.patterns.searching import matched
 
-        present = (self.program.ops[op] for op in ops if op in self.program.ops)
-        return {op.id: any(applying(self.catalogue, self.program, op)) for op in present}
+        catalogue, present = self.catalogue, [self.program.ops[op] for op in ops if op in self.program.ops]
+        # The user did not ask about these ops, so what a pattern prints at them is noise.
+        with redirect_stdout(unheard := StringIO()), redirect_stderr(unheard):
+            found = {
+                op.id
+                for op, _ in matched(catalogue, self.program, present, catalogue.patterns, self.findings)
+            }
+        return {op.id: op.id in found for op in present}
 
     def all_matches(self) -> list[Offer]:
         from irscope.patterns.searching import matches
@@ -124,20 +133,8 @@ class Workspace:
                 applied.append(step.change)
                 findings = updated_findings(self.program, step.change, findings)
                 lost = lost_attributes(self.program, step.change)
-                outcomes.append(Outcome(step.change, findings, lost, step.line, self._focus_after(step)))
+                outcomes.append(Outcome(step.change, findings, lost, step.line, step.focus))
         return outcomes
-
-    def _focus_after(self, step: Rewritten) -> int:
-        """The op that now defines a replaced value, so that the selected value stays selected."""
-        program = self.program
-        removed = (op for op in step.change.before if op.id not in program.ops)
-        heirs = [
-            program.values[value.id].op
-            for op in removed
-            for value in op.results
-            if value.id in program.values
-        ]
-        return heirs[-1] if heirs else step.focus
 
     @contextmanager
     def _applied(self, changes: list[Change]) -> Iterator[list[Change]]:
@@ -157,6 +154,7 @@ def run(
     updates: Sequence[Program | Change],
     findings: tuple[Finding, ...] | None,
     patterns_file: Path | None,
+    opt: str | None,
     job: str,
     *arguments: object,
 ) -> Any:
@@ -168,8 +166,9 @@ def run(
             _workspace.program.apply(update)
     if findings is not None:
         _workspace.findings = findings
-    _workspace.patterns_file = patterns_file
-    return getattr(_workspace, job)(*arguments)
+    _workspace.patterns_file, _workspace.opt = patterns_file, opt
+    with redirect_stderr(sys.stdout) if patterns_file else nullcontext():
+        return getattr(_workspace, job)(*arguments)
 
 
 def read(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
@@ -189,8 +188,8 @@ def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None) 
 
 
 @cache
-def _catalogue(patterns_file: Path | None) -> "Catalogue":
+def _catalogue(patterns_file: Path | None, opt: str | None) -> "Catalogue":
     from irscope.patterns.catalogue import Catalogue
 
     with paused_collector():
-        return Catalogue(patterns_file)
+        return Catalogue(patterns_file, opt)

@@ -1,5 +1,6 @@
 """The worker process: reads calls from standard input and writes their outcomes."""
 
+import io
 import os
 import pickle
 import queue
@@ -16,12 +17,16 @@ from irscope.model.errors import UserError
 
 Call = tuple[str, tuple[Any, ...]]
 
+MOST_PRINTED = 1_000_000
+"""Characters for one call: a pattern may print in an endless loop."""
+
 
 def serve(preload: str) -> None:
     # Whatever MLIR or a user's pattern prints or reads must stay out of the pipes.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout = printed = io.StringIO()
     sys.setrecursionlimit(20_000)
     if preload:
         with paused_collector():
@@ -29,8 +34,17 @@ def serve(preload: str) -> None:
     calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
     while True:
-        replies.write(_outcome(*calls.get()))
+        outcome = _outcome(*calls.get())
+        replies.writelines((pickle.dumps(_emptied(printed)), outcome))
         replies.flush()
+
+
+def _emptied(printed: io.StringIO) -> str:
+    text = printed.getvalue()
+    printed.seek(0)
+    printed.truncate()
+    excess = len(text) - MOST_PRINTED
+    return f"{text[:MOST_PRINTED]}\n... and {excess:,} more characters" if excess > 0 else text
 
 
 def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Call]) -> None:

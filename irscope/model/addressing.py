@@ -46,6 +46,12 @@ def find_ops(program: Program, text: str) -> list[Op]:
     return found
 
 
+def line_in(text: str) -> int | None:
+    """The line number, if `text` names an op by one."""
+    match = _ADDRESS.fullmatch(text.strip())
+    return int(match[2]) if match and match[2] and match[2].isdigit() else None
+
+
 def address(program: Program, op: Op) -> str:
     """The shortest text that `find_op` reads as this op."""
     op = program.written(op)

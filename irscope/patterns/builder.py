@@ -206,7 +206,7 @@ class Builder(Emitter):
         inits: Sequence[Val],
         maps: Sequence[AffineMap],
         iterators: Sequence[str],
-        body: Callable[[Builder, list[Val]], Sequence[Val]],
+        body: Callable[[Builder, list[Val]], Val | Sequence[Val]],
         name: str = "computed",
     ) -> list[Val]:
         """`body` gets a builder in the region and an element of each operand, and gives what to yield."""
@@ -240,9 +240,10 @@ class Builder(Emitter):
         identity = AffineMap.selecting(dest.rank, loops)
         return self.generic([], [dest], [identity], ["parallel"] * dest.rank, body, "filled")[0]
 
-    def _fill_body(self, op: AnyOp, build: Callable[[Builder], Sequence[Val]]) -> None:
+    def _fill_body(self, op: AnyOp, build: Callable[[Builder], Val | Sequence[Val]]) -> None:
         terminator = op.body[-1]
-        for index, value in enumerate(build(self.before(terminator))):
+        yielded = build(self.before(terminator))
+        for index, value in enumerate([yielded] if isinstance(yielded, Val) else yielded):
             self.set_operand(terminator, index, value)
 
     def _window(self, offsets: SizeList, sizes: Sizes, strides: SizeList | None) -> str:

@@ -1,6 +1,7 @@
 """Finds the built-in patterns, and loads the user's."""
 
 import linecache
+import re
 import sys
 import traceback
 from difflib import get_close_matches
@@ -25,7 +26,9 @@ _USER_MODULE = "irscope_user_patterns"
 class Catalogue:
     """The user's patterns come first, and one of them hides a built-in pattern of the same name."""
 
-    def __init__(self, user_file: Path | None = None) -> None:
+    def __init__(self, user_file: Path | None = None, tool: str | None = None) -> None:
+        self.tool = tool
+        """The user's own *-opt, in whose syntax steps are written."""
         self.patterns: dict[str, Pattern] = {}
         self.groups: dict[str, str] = {}
         self._by_root: dict[tuple[str, bool], tuple[Pattern, ...]] = {}
@@ -44,8 +47,10 @@ class Catalogue:
 
     def named(self, name: str) -> Pattern:
         if name not in self.patterns:
-            close = get_close_matches(name, self.patterns, n=1)
-            hint = f"did you mean {close[0]}?" if close else "`irscope patterns` lists them"
+            upstream = re.compile(rf"(?<![\w.]){re.escape(name)}(?![\w.])")
+            close = [own for own, found in self.patterns.items() if upstream.search(found.upstream)]
+            close = close or get_close_matches(name, self.patterns, n=1)
+            hint = f"did you mean {' or '.join(close)}?" if close else "`irscope patterns` lists them"
             raise UserError(f"there is no pattern '{name}': {hint}")
         return self.patterns[name]
 

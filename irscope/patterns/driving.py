@@ -10,6 +10,7 @@ from irscope.model.offers import FixedPoint, OrderReport, Rewritten
 from irscope.model.program import Program
 from irscope.model.types import shaped
 from irscope.patterns.catalogue import Catalogue
+from irscope.patterns.definition import Pattern
 from irscope.patterns.searching import applying
 from irscope.patterns.stepping import step_at
 from irscope.patterns.structure import Structure
@@ -58,7 +59,7 @@ def to_fixed_point(
 def _drive(catalogue: Catalogue, program: Program, names: list[str], within: Op) -> Iterator[Rewritten]:
     """Each step is applied when it is given. Raises StepRefused if there is no end."""
     for name in names:
-        catalogue.named(name)
+        catalogue.named(name).has_told_of_a_fault = False
     first_new = program.next_id
     scope = {op.id for op in program.walk(within)}
     structure = Structure(program, lambda op: op.id >= first_new)
@@ -73,11 +74,13 @@ def _drive(catalogue: Catalogue, program: Program, names: list[str], within: Op)
             found = list(applying(catalogue, program, op, names)) if op else []
             if not op or not found:
                 continue
-            pattern = min(found, key=lambda each: names.index(each.name))
+            found.sort(key=lambda each: names.index(each.name))
+            pattern, step = next(_steps(catalogue, program, [(each, op) for each in found]), (None, None))
+            if not pattern or not step:
+                continue
             chain, shape = chains.get(op.id, ()), structure.of_op(op)
             if reason := _endless(chain, pattern.name, shape):
                 raise StepRefused(reason)
-            step = step_at(pattern, program, op)
             program.apply(step.change)
             took_a_step = True
             marks = step.change.marks()
@@ -89,6 +92,12 @@ def _drive(catalogue: Catalogue, program: Program, names: list[str], within: Op)
             nearby = dict.fromkeys((*touched, *_affected(program, step.change)))
             pending += [near for near in reversed(nearby) if near in scope or near >= first_new]
             yield step
+
+
+def _steps(
+    catalogue: Catalogue, program: Program, choices: Iterable[tuple[Pattern, Op]]
+) -> Iterator[tuple[Pattern, Rewritten]]:
+    return ((found, step) for found, op in choices if (step := step_at(catalogue, found, program, op)))
 
 
 def _endless(chain: tuple[_Link, ...], pattern: str, shape: int) -> str | None:
@@ -158,20 +167,21 @@ class _OrderSearch:
             return
         self.seen.add(state)
         choices = [(found, op) for op in ops for found in applying(self.catalogue, program, op, self.names)]
-        if not choices:
-            self.ends.append(lines)
-        for pattern, op in choices:
+        is_an_end = True
+        for _, step in _steps(self.catalogue, program, choices):
+            is_an_end = False
             if len(lines) >= MOST_STEPS_IN_AN_ORDER or len(self.seen) >= MOST_STATES:
                 limits = f"{MOST_STEPS_IN_AN_ORDER} steps deep and {MOST_STATES} programs wide"
                 self.doubts[f"Not every order was tried: the search is at most {limits}."] = None
                 return
-            step = step_at(pattern, program, op)
             program.apply(step.change)
             try:
                 made = {new.id for new in step.change.after if new.id >= self.first_new}
                 self.explore([*lines, step.line], local | made, path | {state})
             finally:
                 program.apply(step.change.inverse())
+        if is_an_end:
+            self.ends.append(lines)
 
     def _state(self, ops: list[Op]) -> object:
         """What the rest of the program sees of these ops."""

@@ -10,11 +10,16 @@ from irscope.model.ir import NONE, Block, Op, Piece, Value
 from irscope.model.program import Program, defined_by
 from irscope.model.syntax import map_values, renamed
 from irscope.patterns.placement import Point, indent_of
+from irscope.patterns.provenance import comments_in
 
 
 class Editor:
-    def __init__(self, program: Program, root: Op) -> None:
+    def __init__(self, program: Program, root: Op, tool: str | None) -> None:
         self.program, self.root = program, root
+        self.tool = tool
+        """The user's own *-opt, which must be able to read what the step writes."""
+        self.snippets: list[str] = []
+        """The new ops that the tool has not seen, each in a function of its own."""
         self.changes: list[Change] = []
         self.first_new_id = program.next_id
         self.created: list[int] = []
@@ -112,25 +117,36 @@ class Editor:
         )
 
     def erase(self, op: Op) -> None:
-        """Remove an op with all that it holds. The comments above it stay in the text."""
+        """Remove an op with all that it holds. The comments above it and on its lines stay in the text."""
         self.pass_lead(op, Point.after(self.program, op).next_op)
         self.apply(list(self.program.walk(self.program.ops[op.id])), [])
 
     def pass_lead(self, op: Op, heir_id: int) -> None:
-        """Hand the comments above an op to another, or to the text that closes its block."""
-        if not op.lead:
+        """Hand an op's comments to another, or to the text that closes its block."""
+        lead = op.lead + "".join(f"{indent_of(op)}{comment}\n" for comment in self._uncopied_comments(op))
+        if not lead:
             return
         heir = self.program.ops.get(heir_id)
         if heir and heir.text:
-            heir = replace(heir, lead=heir.lead if heir.lead and op.lead.isspace() else op.lead + heir.lead)
+            heir = replace(heir, lead=heir.lead if heir.lead and lead.isspace() else lead + heir.lead)
         else:
             parent = self.program.ops[op.parent]
             place = [piece.block for piece in parent.text].index(op.block) + 1
             closing = parent.text[place]
-            closing = Piece(op.lead + closing.text, max(closing.line - op.lead.count("\n"), 0), closing.block)
+            closing = Piece(lead + closing.text, max(closing.line - lead.count("\n"), 0), closing.block)
             heir = replace(parent, text=(*parent.text[:place], closing, *parent.text[place + 1 :]))
         self.update(heir, cosmetic=True)
         self.update(replace(op, lead=""), cosmetic=True)
+
+    def _uncopied_comments(self, op: Op) -> list[str]:
+        """Those on an op's lines and in its regions, but for any that a new op has already."""
+        program = self.program
+        if not (comments := comments_in([program.text(op)])):
+            return []
+        others = (set(self.created) & program.ops.keys()) - {member.id for member in program.walk(op)}
+        new = [program.ops[other] for other in others]
+        copied = comments_in(text for each in new for text in (each.lead, *(p.text for p in each.text)))
+        return [comment for comment in comments if comment not in copied]
 
     def set_operand(self, op: Op, index: int, new: Value) -> None:
         """The op goes on spelling the type that it did."""

@@ -88,7 +88,11 @@ class Emitter:
             return outside.setdefault(value, f"%${len(outside)}") if value else name
 
         module = snippets.wrapped(map_values(text, canonical), [value.type for value in outside])
-        snippet = snippets.parsed(snippets.in_custom_syntax(module) if reprint else module)
+        if reprint:
+            snippet = snippets.parsed(snippets.in_custom_syntax(module, self.editor.tool), self.editor.tool)
+        else:
+            snippet = snippets.parsed(module)
+            self.editor.snippets.append(module)
         return self._graft(snippet, list(outside), names)
 
     def op(

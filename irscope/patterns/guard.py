@@ -37,7 +37,7 @@ class _Overdue(BaseException):
 
 def raised(error: BaseException) -> Faulty:
     summary = "".join(traceback.format_exception_only(error)).rstrip()
-    return Faulty(f"it raised {summary}\n{_trace(error)}")
+    return Faulty(f"it raised {summary}{_trace(error)}")
 
 
 def watched(name: str, half: Callable[[], Result]) -> Result:
@@ -49,7 +49,7 @@ def watched(name: str, half: Callable[[], Result]) -> Result:
     try:
         return half()
     except _Overdue as overdue:
-        raise Hung(f"it was stopped after {SECONDS:g} s\n{_trace(overdue)}") from None
+        raise Hung(f"it was stopped after {SECONDS:g} s{_trace(overdue)}") from None
     finally:
         signal.setitimer(signal.ITIMER_REAL, *timer)
         signal.signal(signal.SIGALRM, handler)
@@ -70,4 +70,4 @@ def _interrupt(_signal: int, frame: FrameType | None) -> None:
 def _trace(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = traceback.format_list([frame for frame in frames if frame.filename not in _MACHINERY])
-    return f"Traceback (most recent call last):\n{''.join(own).rstrip()}"
+    return f"\nTraceback (most recent call last):\n{''.join(own).rstrip()}" if own else ""

@@ -13,6 +13,10 @@ class Unrelated(Refused):
     """The ops here are not even of the kinds that the pattern is about."""
 
 
+class Stranding(Refused):
+    """The step would erase a value that an op still uses. Only its rewrite can show that."""
+
+
 def refuse(reason: str) -> NoReturn:
     raise Refused(reason)
 

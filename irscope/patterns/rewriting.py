@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from irscope.model.attributes import entries
 from irscope.model.change import Change
-from irscope.model.ir import NONE, Op
-from irscope.model.program import Program
+from irscope.model.ir import NONE, Op, Value
+from irscope.model.program import Program, defined_by
 from irscope.model.syntax import split_top_level
 from irscope.model.types import shaped
 from irscope.patterns.builder import Builder
@@ -15,23 +15,29 @@ from irscope.patterns.editor import Editor, edited
 from irscope.patterns.effects import is_pure
 from irscope.patterns.emitter import ATTRIBUTES, SLOT
 from irscope.patterns.placement import Point
-from irscope.patterns.refusal import require
+from irscope.patterns.provenance import located, location_of
+from irscope.patterns.refusal import Stranding, require
+from irscope.patterns.snippets import fault_of, require_readable
 from irscope.patterns.values import Val
+from irscope.patterns.views import Pack, Pad, Reshape, Unpack
 
 Rewrite = Callable[[Builder], Val | Sequence[Val] | None]
 """Gives what replaces the root's results, or None if it edited the program in place."""
 
 # MLIR keeps these among the discardable attributes, but they describe the op they are on.
 _BOOKKEEPING = ("operandSegmentSizes", "linalg.memoized_indexing_maps")
+_PUSHED_ALONG = (*Pad.names, *Pack.names, *Unpack.names, *Reshape.names)
 
 
-def run_rewrite(program: Program, root: Op, rewrite: Rewrite) -> tuple[Change, int]:
+def run_rewrite(program: Program, root: Op, rewrite: Rewrite, tool: str | None) -> tuple[Change, int]:
     """The change, and the op to select after it. The program is left as it was."""
-    editor = Editor(program, root)
+    editor = Editor(program, root, tool)
     try:
         focus = _run(editor, rewrite)
     finally:
         change = editor.take_back()
+    require(change.before or change.after, "it changed nothing: did the rewrite return its value?")
+    require_readable(tuple(dict.fromkeys(editor.snippets)), tool)
     return change, focus
 
 
@@ -39,6 +45,8 @@ def _run(editor: Editor, rewrite: Rewrite) -> int:
     program, root = editor.program, editor.root
     builder = Builder(editor, Point.before(program, root))
     following = Point.after(program, root).next_op
+    # In broken IR an op can use the result of the one around it, which may then die with it.
+    around = [outer.id for outer in program.ancestors(root)]
     given = rewrite(builder)
     kept: set[int] = set()
     producers: list[int] = []
@@ -47,11 +55,40 @@ def _run(editor: Editor, rewrite: Rewrite) -> int:
         producers = [value.record.op for value in values]
         kept = _replace_root(builder, values)
     removed = _remove_dead(editor, kept)
+    _require_no_stranded_use(editor)
     require(program.children(program.root), "it would leave no op at all")
     heir = _heir(editor, producers)
     _pass_attributes(editor, heir, [root, *removed] if root.id not in program.ops else removed)
-    candidates = (root.id, heir, *producers, following, root.parent)
+    _pass_location(editor)
+    candidates = (root.id, *_successors(editor), heir, *producers, following, *around)
     return next(op for op in candidates if op in program.ops and program.ops[op].text)
+
+
+def _successors(editor: Editor) -> list[int]:
+    """A pad, pack or reshape in its new place, so that it can be pushed on; then the root's values."""
+    program, root = editor.program, editor.root
+    new = (program.ops[op] for op in editor.created if op in program.ops)
+    moved = [op.id for op in new if op.name == root.name and op.name in _PUSHED_ALONG]
+    return moved + [program.values[result.id].op for result in root.results if result.id in program.values]
+
+
+def _require_no_stranded_use(editor: Editor) -> None:
+    """Broken IR can use a value outside the region that defines it, and a pattern can erase too much."""
+    program = editor.program
+    for op in (op for change in editor.changes for op in change.before):
+        for value in defined_by(op):
+            if value.id not in program.values and (users := program.users(value.id)):
+                user = program.written(min(users, key=lambda each: each.id))
+                inside = "" if value.kind == "result" else f" with {op.label}"
+                raise Stranding(f"it would erase {value.label}{inside}, but {user.label} still uses it")
+
+
+def _pass_location(editor: Editor) -> None:
+    """As in MLIR, new ops come from where the root did, and a copy from where its original did."""
+    if location := location_of(editor.root):
+        for op in filter(None, map(editor.program.ops.get, editor.created)):
+            if op.text and not location_of(op):
+                editor.update(located(op, location))
 
 
 def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
@@ -61,7 +98,7 @@ def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
     if len(values) != len(results) or not all(isinstance(value, Val) for value in values):
         raise TypeError(f"{editor.root.name} has {len(results)} results, but the rewrite gave {values}")
     if editor.casts_back:
-        values = [builder.cast(value, result.type) for value, result in zip(values, results)]
+        values = [_cast_back(builder, value, result) for value, result in zip(values, results)]
     root = program.ops[editor.root.id]
     ops, first = program.ops_in(root.block), program.index_in_block(root)
     while first and editor.is_new(ops[first - 1].id):
@@ -81,6 +118,16 @@ def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
         editor.take_over(program.values[new], old)
     wanted = [pair for pair, is_used in zip(zip(values, results), used) if is_used or not any(used)]
     return {standing.id for pair in wanted for standing in pair}
+
+
+def _cast_back(builder: Builder, value: Val, result: Value) -> Val:
+    cast = builder.cast(value, result.type)
+    if cast != value and cast.op and fault_of(builder.program, cast.op):
+        # The finding will be about a cast that the pattern did not write.
+        print(
+            f"The rewrite gave {value.type} for {result.label}, and the step casts it back to {result.type}."
+        )
+    return cast
 
 
 def _remove_dead(editor: Editor, kept: set[int]) -> list[Op]:

@@ -10,7 +10,8 @@ from irscope.model.ir import ROOT, Block, Op
 from irscope.model.offers import Offer
 from irscope.model.program import Program
 from irscope.patterns.catalogue import CLEANUP_GROUP, MENDS_GROUP, USER_GROUP, Catalogue
-from irscope.patterns.definition import Pattern, needed
+from irscope.patterns.definition import Pattern
+from irscope.patterns.leaks import Leaks
 from irscope.patterns.precedents import Precedents
 from irscope.patterns.refusal import Refused, Unrelated
 
@@ -29,12 +30,13 @@ def offers_at(
     op = program.written(op)
     patterns = catalogue.rooted_at(op)
     place = address(program, op) if patterns else ""
-    ranked = []
+    leaks, ranked = Leaks(program, findings), []
     for pattern in patterns:
-        group, needs_options = catalogue.groups[pattern.name], bool(pattern.required)
-        refusal = (
-            Refused(f"needs {needed(pattern.required)}") if needs_options else pattern.refusal(program, op)
-        )
+        group = catalogue.groups[pattern.name]
+        if pattern.required:
+            refusal, needs_options = _wanting_options(pattern, program, op)
+        else:
+            refusal, needs_options = pattern.refusal(program, op) or leaks.refusal(pattern, op), False
         # Why a mend does not apply is noise at an op that has nothing to mend.
         if refusal and group == MENDS_GROUP and not is_faulty:
             continue
@@ -46,9 +48,19 @@ def offers_at(
             not needs_options,
             not pattern.is_worth_trying(program, op),
             isinstance(refusal, Unrelated),
+            # Its producer is the right one, so this is the refusal that a user looks for.
+            not (refusal and pattern.spans_two_ops),
         )
         ranked.append((rank, Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)))
     return [offer for _, offer in sorted(ranked, key=itemgetter(0))]
+
+
+def _wanting_options(pattern: Pattern, program: Program, op: Op) -> tuple[Refused | None, bool]:
+    """Why it does not apply as it stands, and whether options could change that."""
+    try:
+        return Refused(pattern.wanted_options(program, op)), True
+    except Refused as refusal:
+        return refusal, False
 
 
 def applying(
@@ -65,7 +77,7 @@ def matches(
     for name in names or ():
         catalogue.named(name)
     wanted = _of_use(catalogue, findings) if names is None else names
-    for op, patterns in matched(catalogue, program, program.walk(), wanted):
+    for op, patterns in matched(catalogue, program, program.walk(), wanted, findings or ()):
         place = address(program, op)
         for pattern in patterns:
             yield Offer(pattern.name, op.id, f"{pattern.name} {place}")
@@ -81,7 +93,8 @@ def next_match(
     ops = _backwards_from(program, start) if backwards else chain(program.following(start), program.walk())
     others = takewhile(lambda op: op.id != start.id, ops)
     found = None
-    for op, patterns in matched(catalogue, program, chain(others, [start]), _of_use(catalogue, findings)):
+    wanted = _of_use(catalogue, findings)
+    for op, patterns in matched(catalogue, program, chain(others, [start]), wanted, findings or ()):
         is_from_a_step = op.text[0].line == 0
         if is_from_a_step or any(catalogue.groups[pattern.name] != CLEANUP_GROUP for pattern in patterns):
             found = op
@@ -117,10 +130,14 @@ def _of_use(catalogue: Catalogue, findings: Findings) -> set[str]:
 
 
 def matched(
-    catalogue: Catalogue, program: Program, ops: Iterable[Op], names: Collection[str]
+    catalogue: Catalogue,
+    program: Program,
+    ops: Iterable[Op],
+    names: Collection[str],
+    findings: Sequence[Finding] = (),
 ) -> Iterator[tuple[Op, list[Pattern]]]:
     """Each op at which some of the named patterns apply, with those."""
-    precedents = Precedents(program)
+    precedents, leaks = Precedents(program), Leaks(program, findings)
     by_kind: dict[tuple[str, bool], tuple[list[Pattern], bool]] = {}
     for op in ops:
         if not op.text or op.id == ROOT:
@@ -136,5 +153,5 @@ def matched(
             found = precedents.applying(patterns, op)
         else:
             found = [pattern for pattern in patterns if pattern.applies(program, op)]
-        if found:
+        if found := [pattern for pattern in found if not leaks.refusal(pattern, op)]:
             yield op, found

@@ -6,9 +6,11 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from irscope.mlir.bindings import context, ir
+from irscope.mlir.parse import Rejected, is_missing_from_its_dialect, parser_errors, tool_output
 from irscope.model.errors import UserError
 from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
+from irscope.patterns.refusal import refuse
 from irscope.reading.load import load_text
 from irscope.reading.weights import LARGE
 
@@ -22,15 +24,16 @@ def wrapped(text: str, outside_types: Sequence[str]) -> str:
 
 
 @lru_cache(maxsize=2048)
-def parsed(module: str) -> Program:
+def parsed(module: str, tool: str | None = None) -> Program:
     """A wrapped op as records. It need not be valid."""
     try:
-        loaded = load_text(module, "snippet")
+        loaded = load_text(module, "snippet", opt=tool)
     except UserError as error:
         raise _unreadable(module, str(error)) from None
     if unknown := loaded.program.root.blocks[0].arguments:
         raise _unreadable(module, f"there is no value {unknown[0].name}")
     if loaded.program.opaque_count:
+        require_readable((module,), tool)
         raise _unreadable(module, _fault(module))
     if loaded.weights:
         raise ValueError(f"a step cannot write a literal of {LARGE} characters or more")
@@ -41,12 +44,24 @@ def _unreadable(module: str, cause: str | None) -> ValueError:
     return ValueError(f"MLIR cannot read the op that the pattern wrote: {cause}\n{module}")
 
 
-def in_custom_syntax(module: str) -> str:
-    """As MLIR prints it. An invalid op has no custom syntax, and stays as it is."""
+@lru_cache(maxsize=2048)
+def require_readable(modules: tuple[str, ...], tool: str | None) -> None:
+    """Refuse unless the user's tool can parse these wrapped ops. It may be of another version."""
+    if tool and modules:
+        text = "".join(f"module {{\n{module}}}\n" for module in modules)
+        for error in parser_errors(text, tool):
+            refuse(f"{tool} cannot read an op that it writes: {error.message}")
+
+
+@lru_cache(maxsize=2048)
+def in_custom_syntax(module: str, tool: str | None) -> str:
+    """As the user's tool or MLIR prints it. An invalid op has no custom syntax, and stays as it is."""
     try:
+        if tool:
+            return tool_output(module.encode(), tool, ["--mlir-print-local-scope"])
         # The ops live only as long as their module is held.
         held = ir.Module.parse(module, context())
-    except ir.MLIRError:
+    except (ir.MLIRError, Rejected):
         return module
     return f"{held.body.operations[0].operation.get_asm(use_local_scope=True)}\n"
 
@@ -58,6 +73,9 @@ def fault_of(program: Program, op: Op) -> str | None:
         op = replace(
             op, name="tensor.insert_slice", results=(Value(NONE, "", op.operand_types[1], op.id, 0),)
         )
+    if op.regions and op.name.startswith("linalg.") and is_missing_from_its_dialect(op.name):
+        # Only the user's older tool knows this op, so today's verifier has nothing to say of it.
+        return None
     # A model repeats its layers, and spelling an op out costs more than the verifier's cached answer.
     key = content(program, op, {})
     if key not in _faults:

@@ -13,17 +13,18 @@ from irscope.model.syntax import STRING
 from irscope.patterns.catalogue import Catalogue
 from irscope.patterns.definition import Pattern
 from irscope.patterns.guard import Faulty, raised
-from irscope.patterns.refusal import Refused
+from irscope.patterns.refusal import Refused, Stranding
 from irscope.patterns.rewriting import Rewrite, run_rewrite
 from irscope.patterns.searching import matched
 
 _WORD = re.compile(rf"@{STRING}|\S+")
 _OPTION = re.compile(r"([A-Za-z][\w-]*)=(.*)")
+_SPACED_LIST = re.compile(r"(?<==)(?:\[[^]]*\]|-?[\d.]+(?:,\s*-?[\d.]+)+)")
 
 
 def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
     """Raises StepRefused, or UserError for a step that names no pattern, op or option."""
-    name, *words = _WORD.findall(line) or [""]
+    name, *words = _WORD.findall(_SPACED_LIST.sub(_without_spaces, line)) or [""]
     if not name:
         raise UserError("a step starts with the name of a pattern")
     pattern = catalogue.named(name)
@@ -33,18 +34,18 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
     ops = _named_ops(pattern, program, place)
     if not given and _is_a_search(place):
         # Only if a search finds nothing is each op asked for its reason.
-        first = next(matched(catalogue, program, ops, [name]), None)
-        ops = iter(first[:1]) if first else _named_ops(pattern, program, place)
+        for op, _ in matched(catalogue, program, ops, [name]):
+            if step := step_at(catalogue, pattern, program, op):
+                return step
+        ops = _named_ops(pattern, program, place)
     refusals = []
     for op in ops:
         if pattern not in catalogue.rooted_at(op):
             continue
         try:
-            rewrite = pattern.match(program, op, options)
+            return _rewritten(catalogue, pattern, program, op, pattern.match(program, op, options), given)
         except Refused as refusal:
             refusals.append((op, refusal))
-        else:
-            return _rewritten(pattern, program, op, rewrite, given)
     if not refusals:
         raise StepRefused(f"{name} matches nothing: there is no {' or '.join(pattern.root_names)}")
     op, reason = next((pair for pair in refusals if isinstance(pair[1], Faulty)), refusals[0])
@@ -52,9 +53,16 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
     raise StepRefused(f"{name} {scope} {address(program, op)}: {reason}")
 
 
-def step_at(pattern: Pattern, program: Program, op: Op) -> Rewritten:
-    """For a pattern that is known to apply. Raises StepRefused if its rewrite fails."""
-    return _rewritten(pattern, program, op, pattern.match(program, op, {}), {})
+def step_at(catalogue: Catalogue, pattern: Pattern, program: Program, op: Op) -> Rewritten | None:
+    """For a pattern that matches. None if it would strand a use. Raises StepRefused if its rewrite fails."""
+    try:
+        return _rewritten(catalogue, pattern, program, op, pattern.match(program, op, {}), {})
+    except Stranding:
+        return None
+
+
+def _without_spaces(found: re.Match[str]) -> str:
+    return re.sub(r"\s*([][,])\s*", r"\1", found[0])
 
 
 def _is_a_search(place: str) -> bool:
@@ -73,11 +81,18 @@ def _named_ops(pattern: Pattern, program: Program, place: str) -> Iterator[Op]:
 
 
 def _rewritten(
-    pattern: Pattern, program: Program, op: Op, rewrite: Rewrite, given: Mapping[str, str]
+    catalogue: Catalogue,
+    pattern: Pattern,
+    program: Program,
+    op: Op,
+    rewrite: Rewrite,
+    given: Mapping[str, str],
 ) -> Rewritten:
     place = address(program, op)
     try:
-        change, focus = run_rewrite(program, op, rewrite)
+        change, focus = run_rewrite(program, op, rewrite, catalogue.tool)
+    except Stranding:
+        raise
     except (Exception, SystemExit) as error:
         refusal = error if isinstance(error, Refused) else raised(error)
         raise StepRefused(f"{pattern.name} failed at {place}: {refusal}") from None

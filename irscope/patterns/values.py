@@ -96,6 +96,14 @@ def same(first: Val | None, second: Val | None) -> bool:
     return first == second or (first.constant is not None and first.constant == second.constant)
 
 
+def with_its_number(value: Val | None) -> str:
+    """For a reason: `%z (-0.0)`, since two constants' names do not show how they differ."""
+    number = ((value and value.constant) or "").partition(" : ")[0]
+    if "e" in number and number.lstrip("-")[0].isdigit() and "x" not in number:
+        number = repr(float(number))
+    return f"{value} ({number})" if number else str(value)
+
+
 def mixed(program: Program, op: Op, attribute: str, operands: Sequence[int], depth: int = _DEPTH) -> Sizes:
     """A list that is part literal and part operands, such as a pad's `static_low`."""
     dynamic = (_index(Val(program, operand), depth) for operand in operands)

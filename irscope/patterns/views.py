@@ -52,6 +52,10 @@ class AnyOp:
     def attribute(self, name: str) -> str | None:
         return self.op.attribute(name)
 
+    def integers(self, name: str) -> tuple[int, ...]:
+        """The numbers in an integer or array attribute; none if it is absent."""
+        return self.op.integers(name)
+
     def holds(self, value: Val) -> bool:
         """Whether a value is defined inside this op's regions."""
         if value.record.op == self.op.id:

@@ -11,9 +11,9 @@ from irscope.reading.loaded import Loaded
 
 
 class Remote:
-    def __init__(self, engine: Engine, patterns_file: Path | None) -> None:
+    def __init__(self, engine: Engine, patterns_file: Path | None, opt: str | None = None) -> None:
         self.engine = engine
-        self.patterns_file = patterns_file
+        self.patterns_file, self.opt = patterns_file, opt
         self.program = Program(())
         self._findings: tuple[Finding, ...] = ()
         self._unsent: list[Change] = []
@@ -34,6 +34,5 @@ class Remote:
         updates = self._unsent if self._generation == self.engine.generation else [self.program]
         self._unsent, self._generation = [], self.engine.generation
         findings = self._findings if updates else None
-        return self.engine.call(
-            "irscope.engine.jobs:run", updates, findings, self.patterns_file, job, *arguments, seconds=seconds
-        )
+        state = updates, findings, self.patterns_file, self.opt
+        return self.engine.call("irscope.engine.jobs:run", *state, job, *arguments, seconds=seconds)

@@ -10,13 +10,13 @@ from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
-from irscope.engine.client import Engine, start_engine
+from irscope.engine.client import Engine, blaming_the_file, start_engine
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.history.tree import History, Step
 from irscope.model.addressing import address
 from irscope.model.change import Change
-from irscope.model.errors import UserError, WorkerLost
+from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.hunks import Hunk
 from irscope.model.ir import Op
@@ -34,7 +34,7 @@ from irscope.session.values import ValueChecker, last_touched
 
 PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""
-_STEPS_AT_ONCE = 25
+_STEPS_AT_ONCE = 50
 
 
 class Session:
@@ -43,7 +43,7 @@ class Session:
     ) -> None:
         self.origin, self.options = origin, options
         self.engine = engine or start_engine()
-        self.remote = Remote(self.engine, options.patterns)
+        self.remote = Remote(self.engine, options.patterns, options.opt)
         self.values = ValueChecker()
         self.closed = threading.Event()
         self.on_main: Callable[[Callable[[], None]], object] = lambda action: action()
@@ -53,11 +53,10 @@ class Session:
         """If set, is handed the slow part of each step's value check, when the step is first reached."""
         self._handed_over: set[Step] = set()
         try:
-            self.loaded = self._opened(history)
-        except UserError as error:
+            with blaming_the_file(origin.name):
+                self.loaded = self._opened(history)
+        except UserError:
             self.close()
-            if isinstance(error, WorkerLost):
-                raise UserError(f"{origin.name}: MLIR could not read it: {error}") from None
             raise
         self.program = self.loaded.program
         origin.chunks = origin.chunks or self.loaded.chunks

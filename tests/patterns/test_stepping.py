@@ -108,7 +108,8 @@ def test_a_lowered_pad_leaves_its_attributes_on_the_fill_and_its_users_untouched
     step = take_step(Catalogue(), program, "lower-pad")
     assert (step.line, step.change.summary(), program.text()) == ("lower-pad %a", "+3 -2", PADS)
     program.apply(step.change)
-    assert (program.ops[step.focus].name, program.ops[step.focus].attributes) == ("linalg.fill", "inner")
+    assert [op.name for op in program.walk() if op.attributes == "inner"] == ["linalg.fill"]
+    assert program.ops[step.focus].label == "%a"
 
 
 @pytest.mark.parametrize("seed", range(25))

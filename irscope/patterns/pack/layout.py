@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from irscope.analysis.shapes import compatible, inverse_permutation, packed_shape
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
+from irscope.patterns.values import with_its_number
 from irscope.patterns.views import once_per_view
 
 
@@ -135,7 +136,7 @@ def require_padding_value(pack: Pack, value: Val) -> None:
     """Refuse if the pack writes any padding other than `value`."""
     require(
         not partial_dims(pack) or same(pack.padding_value, value),
-        f"{pack} pads with {pack.padding_value}, not with {value}",
+        f"{pack} pads with {with_its_number(pack.padding_value)}, not with {with_its_number(value)}",
     )
 
 

@@ -48,7 +48,12 @@ def fold_unpack_of_transpose(unpack: Unpack) -> Rewrite:
     return lambda b: layout.unpack(b, source, unpack.dest)
 
 
-@pattern("transpose-pack", upstream="transform.structured.pack_transpose")
+def _packed_dims(pack: Pack) -> str:
+    dims = (f"{dim}={'?' if size is None else size}" for dim, size in enumerate(pack.result.shape))
+    return f"the dims of {pack} are {', '.join(dims)}, with tiles from dim {pack.source.rank} on"
+
+
+@pattern("transpose-pack", upstream="transform.structured.pack_transpose", hint=_packed_dims)
 def transpose_pack(pack: Pack, order: tuple[int, ...]) -> Rewrite:
     """pack(x) -> transpose(pack(x)), where the new pack has the packed dims in the given order."""
     rank = pack.result.rank

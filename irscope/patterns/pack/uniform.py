@@ -13,6 +13,7 @@ from irscope.patterns.api import (
 )
 from irscope.patterns.literals import dense_body
 from irscope.patterns.pack.layout import partial_dims, require_padding_value, require_whole_tiles
+from irscope.patterns.values import with_its_number
 
 
 @pattern("fold-pack-of-fill", upstream="FoldFillWithPack")
@@ -36,7 +37,10 @@ def fold_pack_of_constant(pack: Pack) -> Rewrite:
     element = _splat_element(pack)
     if pack.padding_value and partial_dims(pack):
         padding = (pack.padding_value.constant or "").partition(" : ")[0]
-        require(padding == element, f"{pack} pads with {pack.padding_value}, not with the constant {element}")
+        require(
+            padding == element,
+            f"{pack} pads with {with_its_number(pack.padding_value)}, not with the constant {element}",
+        )
     return lambda b: b.constant(f"dense<{element}>", pack.result.type)
 
 

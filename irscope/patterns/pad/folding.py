@@ -22,6 +22,7 @@ from irscope.patterns.casts import before_hiding_cast, require_no_less_static
 from irscope.patterns.grouping import groups_dropping
 from irscope.patterns.literals import dense, dense_body, listed_elements, nested, require_room
 from irscope.patterns.sizes import Sizes
+from irscope.patterns.values import with_its_number
 
 
 @pattern("drop-zero-pad", upstream="PadOp::fold, FoldStaticZeroPadding")
@@ -129,7 +130,10 @@ def require_foldable(*pads: Pad) -> None:
 
 
 def require_value(pad: Pad, value: Val) -> None:
-    require(same(pad.value, value), f"{pad} pads with {pad.value}, which is not known to equal {value}")
+    require(
+        same(pad.value, value),
+        f"{pad} pads with {with_its_number(pad.value)}, which is not known to equal {with_its_number(value)}",
+    )
 
 
 def _padding_instead(pad: Pad, source: Val, result: Val) -> Rewrite:

@@ -165,6 +165,16 @@ class Feeder(Nest):
         return any(op.block == root.block and op.order > root.order for op in around)
 
 
+def its_loops(op: Structured) -> str:
+    """The hint for an option that is about loops."""
+    nest = Nest(op)
+    loops = (
+        f"d{at}={'?' if size.number is None else size} {kind}"
+        for at, (size, kind) in enumerate(zip(nest.sizes, nest.iterators))
+    )
+    return f"the loops of {op} are {', '.join(loops) or 'none'}"
+
+
 def renumbered(expr: Expr, new_loop: Callable[[int], int]) -> Expr:
     if isinstance(expr, Binary):
         return Binary(expr.operator, renumbered(expr.left, new_loop), renumbered(expr.right, new_loop))

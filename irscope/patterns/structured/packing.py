@@ -19,11 +19,11 @@ from irscope.patterns.api import (
 )
 from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.layout import Layout, partial_dims, require_whole_tiles
-from irscope.patterns.structured.nest import Feeder, Index, Nest
+from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops
 from irscope.patterns.structured.neutral import Padding, combiner
 
 
-@pattern("pack-operands", upstream="transform.structured.pack")
+@pattern("pack-operands", upstream="transform.structured.pack", hint=its_loops)
 def pack_operands(op: Structured, tiles: tuple[int, ...]) -> Rewrite:
     """op(x) -> unpack(generic(pack(x))), with a tile for each loop, or 0 to leave it whole."""
     nest = Nest(op)

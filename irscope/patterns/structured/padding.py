@@ -19,12 +19,12 @@ from irscope.patterns.api import (
 )
 from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.building import pad_high, trim_high
-from irscope.patterns.structured.nest import Feeder, Nest
+from irscope.patterns.structured.nest import Feeder, Nest, its_loops
 from irscope.patterns.structured.neutral import Padding
 from irscope.patterns.values import evaluated
 
 
-@pattern("pad-operands", upstream="transform.structured.pad")
+@pattern("pad-operands", upstream="transform.structured.pad", hint=its_loops)
 def pad_operands(op: Structured, multiples: tuple[int, ...]) -> Rewrite:
     """op(x) -> slice(op(pad(x))), with each loop rounded up to its multiple, or 0 to leave it."""
     nest = Nest(op)

@@ -24,7 +24,7 @@ from irscope.patterns.api import (
 from irscope.patterns.definition import fed_by
 from irscope.patterns.grouping import flat_indices, flat_sizes, wide_indices
 from irscope.patterns.pack.building import consecutive_groups
-from irscope.patterns.structured.nest import Feeder, Index, Nest, renumbered
+from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops, renumbered
 
 
 @pattern(
@@ -77,7 +77,7 @@ def swap_collapse_of_generic(collapse: Collapse) -> Rewrite:
     return rewrite
 
 
-@pattern("collapse-loops", upstream="CollapseLinalgDimensions")
+@pattern("collapse-loops", upstream="CollapseLinalgDimensions", hint=its_loops)
 def collapse_loops(op: Structured, loops: tuple[int, ...]) -> Rewrite:
     """generic(x) -> expand(generic(collapse(x))), with the given loops merged into one."""
     nest = Nest(op)

@@ -1,0 +1,105 @@
+"""The short cuts that large broken files rely on give what the long way gives."""
+
+import os
+import random
+
+import pytest
+
+from irscope.analysis import errors, findings
+from irscope.analysis.findings import all_findings
+from irscope.engine.jobs import Workspace
+from irscope.reading import repair
+from irscope.reading.load import load_text
+from tests.analysis.breaking import broken
+
+LAYER = """\
+  %dest{n} = tensor.empty() : tensor<2x2x4x4xf32>
+  %pack{n} = linalg.pack %v{n} padding_value(%zero : f32) inner_dims_pos = [0, 1] inner_tiles = [4, 4] \
+into %dest{n} : tensor<6x8xf32> -> tensor<2x2x4x4xf32>
+  %flat{n} = tensor.empty() : tensor<6x8xf32>
+  %back{n} = linalg.unpack %pack{n} inner_dims_pos = [0, 1] inner_tiles = [4, 4] into %flat{n} \
+: tensor<2x2x4x4xf32> -> tensor<6x8xf32>
+  %pad{n} = tensor.pad %back{n} low[1, 0] high[1, 0] {{
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f32
+  }} : tensor<6x8xf32> to tensor<8x8xf32>
+  %v{m} = tensor.extract_slice %pad{n}[0, 0] [6, 8] [1, 1] : tensor<8x8xf32> to tensor<6x8xf32>
+"""
+SEEDS = range(int(os.environ.get("IRSCOPE_SEEDS", "6")))
+
+
+def model(layers):
+    body = "".join(LAYER.format(n=n, m=n + 1) for n in range(layers))
+    head = "func.func @f(%v0: tensor<6x8xf32>) -> tensor<6x8xf32> {\n  %zero = arith.constant 0.0 : f32\n"
+    return f"{head}{body}  return %v{layers} : tensor<6x8xf32>\n}}\n"
+
+
+def shown_to_mlir(monkeypatch):
+    counts, real = [], errors.complaints
+    monkeypatch.setattr(errors, "complaints", lambda *given: counts.append(len(given[1])) or real(*given))
+    return counts
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_op_standing_for_its_twins_hides_no_error(seed):
+    program = load_text(broken(random.Random(seed), model(12), 8)).program
+    one_by_one = errors.errors_of(program, list(program.walk()))
+    assert one_by_one
+    assert set(errors.all_errors(program)) == set(one_by_one)
+
+
+def test_every_twin_of_a_broken_op_is_reported():
+    program = load_text(model(5).replace("low[1, 0]", "low[2, 0]")).program
+    assert [program.ops[error.op].label for error in errors.all_errors(program)] == [
+        f"%pad{n}" for n in range(5)
+    ]
+
+
+def test_equal_layers_are_shown_to_mlir_once(monkeypatch):
+    program = load_text(model(100).replace("linalg.pack %v50", "linalg.pack %v52")).program
+    counts = shown_to_mlir(monkeypatch)
+    assert len(errors.all_errors(program)) == 1
+    assert sum(counts) < 20
+
+
+def test_of_many_faults_only_the_doubtful_uses_get_placeholders(monkeypatch):
+    text = model(100)
+    for n in range(0, 100, 10):
+        text = text.replace(f"extract_slice %pad{n}[", f"extract_slice %back{n}[")
+    monkeypatch.setattr(repair, "_BYTES_BEFORE_BULK", 0)
+    parsed = []
+    monkeypatch.setattr(
+        repair, "parser_errors", lambda *a, real=repair.parser_errors: parsed.append(a[0]) or real(*a)
+    )
+    assert len(all_findings(load_text(text).program, verified=False)) == 10
+    assert len(parsed) == 2
+    assert parsed[-1].count("irscope.placeholder") < 15
+
+
+def take(workspace, line):
+    outcome = workspace.pattern_step(line)
+    workspace.program.apply(outcome.change)
+    workspace.findings = outcome.findings
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_steps_among_errors_give_what_a_fresh_check_gives(seed, monkeypatch):
+    monkeypatch.setattr(findings, "MENDS_TRIED", 3)
+    rng = random.Random(seed)
+    workspace = Workspace()
+    workspace.open(broken(rng, model(8), 10), "broken", None, None)
+    assert workspace.findings
+    for _ in range(20):
+        offers = (offer for op in list(workspace.program.ops) for offer in workspace.offers_at(op))
+        if steps := [offer.step for offer in offers if offer.applies]:
+            take(workspace, rng.choice(steps))
+            assert workspace.findings == all_findings(workspace.program, verified=False)
+
+
+def test_a_step_does_not_explain_distant_errors_again(monkeypatch):
+    workspace = Workspace()
+    workspace.open(model(60).replace("low[1, 0]", "low[2, 0]"), "broken", None, None)
+    counts = shown_to_mlir(monkeypatch)
+    take(workspace, "lower-pack %pack40")
+    assert len(workspace.findings) == 60
+    assert sum(counts) < 30
