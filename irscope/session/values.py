@@ -81,7 +81,7 @@ def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[
     errors, known = errors_at(step), errors_at(step.parent)
     if errors - known or touches(shown, errors):
         return "IR that has errors cannot be run"
-    if not touches(shown, known):
+    if errors == known:
         return step.parent, shown
     earlier = step.parent.parent
     while earlier and earlier in states:
@@ -89,6 +89,8 @@ def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[
             change = route(states[earlier], states[step])
             return "IR that has errors cannot be run" if touches(change, errors) else (earlier, change)
         earlier = earlier.parent
+    if not touches(shown, known):
+        return step.parent, shown
     return "the IR before this step has errors, so there is nothing to compare it with"
 
 
