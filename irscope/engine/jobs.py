@@ -102,7 +102,7 @@ class Workspace:
         if self._batches is None:
             raise WorkerLost("the MLIR worker was replaced before the fixed point")
         batch = next(self._batches, None)
-        return batch and (self._outcomes(batch.steps), batch.stopped)
+        return (self._outcomes(batch.steps), batch.stopped) if batch else None
 
     def order_report(self, op: int) -> OrderReport:
         from irscope.patterns.driving import order_matters

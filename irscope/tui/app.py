@@ -21,6 +21,7 @@ from irscope.tui.actions import ACTIONS
 from irscope.tui.keyboard import Keyboard
 from irscope.tui.messages import OpChosen
 from irscope.tui.panes import Panes
+from irscope.tui.printed import Printed
 from irscope.tui.runner import Runner
 from irscope.tui.selection import Annotations, Selection, surviving_op, values_at
 from irscope.tui.text import printable
@@ -79,6 +80,7 @@ class IrscopeApp(App[str]):
         self.runner = Runner(self.call_from_thread, self.failed)
         self.checker = Runner(self.call_from_thread, self.failed)
         self._keyboard = Keyboard(self, super().on_event)
+        self._printed = Printed(self)
         self._start = start
         self._progress_frame = 0
         self._told_at: Step | None = None
@@ -90,6 +92,7 @@ class IrscopeApp(App[str]):
 
     def on_mount(self) -> None:
         self.set_interval(0.1, self._show_progress)
+        self.set_interval(0.1, self._printed.show)
         self.set_interval(1, self._watch_file)
         self.show_keys()
         self.run_worker(self._keyboard.serve(), group="keyboard")
@@ -120,7 +123,7 @@ class IrscopeApp(App[str]):
         """Whether background work is still to reach the screen."""
         is_drawing = any(not worker.is_finished and worker.group != "keyboard" for worker in self.workers)
         is_idle = self.runner.idle and self.checker.idle and self._keyboard.waiting.empty()
-        return is_drawing or self._progress_frame > 0 or not is_idle
+        return is_drawing or self._progress_frame > 0 or self._printed.is_waiting or not is_idle
 
     def use_theme(self, theme: Theme) -> None:
         self.palette = theme
@@ -133,7 +136,7 @@ class IrscopeApp(App[str]):
         self.detach()
         self.autosave = autosave
         session.on_main, session.on_step = self.call_from_thread, self.stepped
-        session.on_value_check = self._check_values
+        session.on_value_check, session.engine.on_print = self._check_values, self._printed.add
         self.selection = Selection(session, Annotations(session), self.palette, op, None)
         self.trail, self.presented = [], None
         self.stepped()
@@ -246,12 +249,16 @@ class IrscopeApp(App[str]):
 
         def arrived(verdict: Verdict) -> None:
             if self.selection and self.session is session:
-                if verdict.verdict == "different" and step is session.step and not self.presented:
-                    self.panes.details.open("findings")
-                self.annotations_changed()
+                if step is not session.step:
+                    self.panes.history.redraw_step(step)
+                else:
+                    if verdict.verdict == "different" and not self.presented:
+                        self.panes.details.open("findings")
+                    self.annotations_changed()
                 self.note_change(step)
 
-        self.checker.submit("Checking values", check, arrived)
+        # The newest step is the one on screen.
+        self.checker.submit("Checking values", check, arrived, first=True)
 
     # Actions and messages.
 
@@ -280,6 +287,7 @@ class IrscopeApp(App[str]):
 
     def tell(self, message: str, *, error: bool = False, seconds: int = 4) -> None:
         self.clear_notifications()
+        self._printed.is_the_last_message = False
         self._told_at = self.session.step if self.selection else None
         severity = "error" if error else "information"
         self.notify(printable(message), severity=severity, timeout=12 if error else seconds, markup=False)  # type: ignore[arg-type]
