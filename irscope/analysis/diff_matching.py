@@ -103,9 +103,9 @@ class Matching:
     def _pair_values(self, old: Sequence[Value], new: Sequence[Value]) -> None:
         if new and new[0].kind in ("outside", "dangling"):
             # These are listed in the order of their first use, so only the name tells them apart.
-            by_name = {(value.name, value.kind): value for value in old}
+            by_name = {_undefined(self.old, value): value for value in old}
             pairs = [
-                (by_name.pop(key), value) for value in new if (key := (value.name, value.kind)) in by_name
+                (by_name.pop(key), value) for value in new if (key := _undefined(self.new, value)) in by_name
             ]
         else:
             pairs = list(zip(old, new))
@@ -184,3 +184,13 @@ class Matching:
             old, new = self.old.values[old_id], self.new.values[new_id]
             if not others and new_id not in self.ids and (old.type, old.kind) == (new.type, new.kind):
                 self.ids[new_id] = old_id
+
+
+def _undefined(program: Program, value: Value) -> Hashable:
+    """Each function has its own dangling values, so two may share a name."""
+    functions = (program.function_of(user) for user in program.users(value.id)[:1])
+    return (
+        value.name,
+        value.kind,
+        *(function.symbol for function in functions if function and value.kind == "dangling"),
+    )

@@ -36,6 +36,13 @@ class Excerpt(Struct, frozen=True):
     programs: tuple[Program, Program] | None = None
     """Both versions in full, for a step that changes a signature or a global."""
 
+    def holds_any(self, ops: set[int]) -> bool:
+        """Whether one of these ops would be run."""
+        if self.programs:
+            return bool(ops)
+        near = (part for question in self.questions for part in question.near)
+        return bool(ops) and any(op.id in ops for part in near for op in part.after.ops)
+
     def literals(self, weights: Mapping[str, str]) -> dict[str, str]:
         """The entries of `weights` that checking it may read."""
         if self.programs or not weights:

@@ -14,7 +14,11 @@ def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
             continue
         now = program.ops.get(op.id)
         position = program.position(op, old)
-        kept = {piece.text for piece in now.text} if now and now.order == op.order else set()
+        kept = (
+            {piece.text for piece in now.text}
+            if now and (now.block, now.order) == (op.block, op.order)
+            else set()
+        )
         keyed += [
             (piece_key(position, number), piece_rows(op, number))
             for number, piece in enumerate(op.text)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from irscope.model.ir import NONE, ROOT, Block, Op, Piece, Value
 from irscope.model.syntax import VALUE_NAME
 from irscope.reading import cutting
-from irscope.reading.draft import Draft
+from irscope.reading.draft import Draft, Unparsable
 from irscope.reading.generic import RawBlock, RawOp, Tail
 
 FILE_OP = "irscope.file"
@@ -59,6 +59,11 @@ def assemble(top: RawOp, parsed: Draft, kept: Draft, *, wrapped: bool = False) -
     root = RawOp(FILE_OP, "", [], [], [blocks], Tail("", "", (), ()), 0, 0)
     assembler = _Assembler(parsed, kept)
     assembler.add(root, assembler.whole_file(), _Frame(NONE, (1, 1), "", 0, []), NONE, 0)
+    # The parser binds a use to a later definition anywhere, and the printer's name for it is out of scope.
+    if unbound := set(assembler.value_ids.values()):
+        user = next(op for op in assembler.ops if not unbound.isdisjoint(op.operands))
+        message = f"{user.name} uses a value from inside another op: check the braces"
+        raise Unparsable(kept.original, kept.original.offset_at(user.line, 1), message)
     return assembler.ops
 
 

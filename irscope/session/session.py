@@ -59,6 +59,7 @@ class Session:
             self.close()
             raise
         self.program = self.loaded.program
+        self._first_new_id = self.program.next_id
         origin.chunks = origin.chunks or self.loaded.chunks
         self.chunk = options.chunk or self.loaded.chunk
         self.on_disk = (
@@ -156,7 +157,8 @@ class Session:
             change = self._shown.get(step)
             if change is None or change.marks().get(op.id) == "added":
                 return step, change is not None
-        return self.history.root, True
+        # Steps that were read apart need not give one op the same id.
+        return (self.history.root, True) if op.id < self._first_new_id else (self.step, False)
 
     # Questions for the patterns.
 
@@ -272,7 +274,7 @@ class Session:
         self._visit(step)
 
     def _read(self, step: Step) -> None:
-        """From a neighbour that has been read, if any: what a step changed must not depend on the way to it."""
+        """From a neighbour that has been read, if any: a step's change must not depend on the way to it."""
 
         def read(there: Step) -> Outcome:
             text = self.history.text_of(there)

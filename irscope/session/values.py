@@ -16,6 +16,7 @@ from irscope.model.verdict import Verdict
 from irscope.session.states import State, route
 
 CHECK_SECONDS = 60
+_BROKEN = "IR that has errors cannot be run"
 
 
 class ValueChecker:
@@ -48,6 +49,8 @@ class ValueChecker:
         earlier, change = baseline
         blamed = last_touched(program, shown)
         part = excerpt(program, change)
+        if part.holds_any({found.op for found in states[step].findings if found.is_error}):
+            return lambda: _record(step, Verdict("unknown", _BROKEN), NONE)
         used = part.literals(weights)
         engine = self.engine
 
@@ -80,14 +83,14 @@ def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[
     assert step.parent
     errors, known = errors_at(step), errors_at(step.parent)
     if errors - known or touches(shown, errors):
-        return "IR that has errors cannot be run"
+        return _BROKEN
     if errors == known:
         return step.parent, shown
     earlier = step.parent.parent
     while earlier and earlier in states:
         if errors_at(earlier) == errors:
             change = route(states[earlier], states[step])
-            return "IR that has errors cannot be run" if touches(change, errors) else (earlier, change)
+            return _BROKEN if touches(change, errors) else (earlier, change)
         earlier = earlier.parent
     if not touches(shown, known):
         return step.parent, shown

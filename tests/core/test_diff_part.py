@@ -71,7 +71,7 @@ def check_edit(seed):
 
 def test_any_edit_gives_the_program_that_its_text_gives(monkeypatch):
     monkeypatch.setattr(skeleton, "WHOLE_OPS", 4)
-    assert sum(map(check_edit, (*range(120), 909))) > 30
+    assert sum(map(check_edit, (*range(120), 909, 1891))) > 30
 
 
 @pytest.mark.parametrize(
