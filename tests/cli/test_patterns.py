@@ -122,8 +122,8 @@ def test_refusals_give_what_there_is_to_choose_from_and_the_nearest_miss_first(i
     at_copy, at_pack = (
         irscope("patterns", "in.mlir", "--at", at, "--json").json["refusals"] for at in ("%g", "%k")
     )
-    assert at_copy[0]["reason"].endswith("the loops of %g are d0=2 parallel, d1=3 parallel, d2=4 parallel")
-    assert at_pack[0]["reason"].endswith("the dims of %k are 0=2, 1=2, 2=4, 3=2, with tiles from dim 2 on")
+    assert at_copy[0]["reason"].endswith("needs tiles=...; loops: d0=2, d1=3, d2=4")
+    assert at_pack[0]["reason"].endswith("dims: 0=2, 1=2, 2=4, 3=2; tiles from 2 on")
     assert at_pack[1] == {
         "pattern": "fold-pad-into-pack",
         "reason": "%k pads with %minus (-0.0), not with %zero (0.0)",

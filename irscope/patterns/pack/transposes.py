@@ -50,7 +50,7 @@ def fold_unpack_of_transpose(unpack: Unpack) -> Rewrite:
 
 def _packed_dims(pack: Pack) -> str:
     dims = (f"{dim}={'?' if size is None else size}" for dim, size in enumerate(pack.result.shape))
-    return f"the dims of {pack} are {', '.join(dims)}, with tiles from dim {pack.source.rank} on"
+    return f"dims: {', '.join(dims)}; tiles from {pack.source.rank} on"
 
 
 @pattern("transpose-pack", upstream="transform.structured.pack_transpose", hint=_packed_dims)

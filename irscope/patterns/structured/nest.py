@@ -169,10 +169,10 @@ def its_loops(op: Structured) -> str:
     """The hint for an option that is about loops."""
     nest = Nest(op)
     loops = (
-        f"d{at}={'?' if size.number is None else size} {kind}"
+        f"d{at}={size if size.is_static else '?'}{' (reduction)' * (kind == 'reduction')}"
         for at, (size, kind) in enumerate(zip(nest.sizes, nest.iterators))
     )
-    return f"the loops of {op} are {', '.join(loops) or 'none'}"
+    return f"loops: {', '.join(loops) or 'none'}"
 
 
 def renumbered(expr: Expr, new_loop: Callable[[int], int]) -> Expr:
