@@ -118,7 +118,11 @@ def parse(words: list[str]) -> argparse.Namespace:
 
         if close := get_close_matches(rest[0], COMMANDS, n=1):
             raise UserError(f"there is no command or file '{rest[0]}': did you mean {close[0]}?")
-    args = _parser(command).parse_args(rest)
+    parser = _parser(command)
+    args, unknown = parser.parse_known_args(rest)
+    if unknown:
+        advice = "; pass flags go after --" if command == "trace" else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     args.flags = flags
     return args
 

@@ -1,4 +1,4 @@
-"""Actions that take steps, or show what one would do."""
+"""Actions that take a step, or show what one would do."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -12,11 +12,10 @@ from irscope.model.change import Change
 from irscope.model.errors import Cancelled, StepRefused, UserError, WorkerLost
 from irscope.model.ghosts import diff_lines
 from irscope.model.ir import Op
-from irscope.model.offers import Offer, OrderReport
-from irscope.model.wording import counted
+from irscope.model.offers import Offer
 from irscope.session.session import Session
 from irscope.tui import glyphs
-from irscope.tui.dialogs import Chooser, Prompt, Reader
+from irscope.tui.dialogs import Prompt, Reader
 from irscope.tui.findings_view import FindingsView
 from irscope.tui.text import highlighted, plain, printable
 
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
 
 
-def _offer_on_screen(app: "IrscopeApp") -> Offer | None:
+def offer_on_screen(app: "IrscopeApp") -> Offer | None:
     """The highlighted mend or pattern, unless the pane still shows those of another op."""
     here, view = app.here, app.panes.details.view
     if isinstance(view, FindingsView) and view.finding and view.finding.mends:
@@ -51,7 +50,7 @@ def _chooser_of_offer(app: "IrscopeApp") -> Callable[[], Offer]:
 
     def on_screen() -> tuple[Offer | None, Op]:
         _require_a_visible_choice(app)
-        return _offer_on_screen(app), app.here.op
+        return offer_on_screen(app), app.here.op
 
     settled = None if app.runner.will_move else on_screen()
 
@@ -157,7 +156,7 @@ def coloured_diff(lines: list[str], theme: Theme) -> list[Text]:
 
 
 def show_code(app: "IrscopeApp") -> None:
-    offer = _offer_on_screen(app)
+    offer = offer_on_screen(app)
     info = offer and app.panes.patterns.infos.get(offer.pattern)
     if not info:
         app.tell("Highlight a pattern first.")
@@ -178,99 +177,3 @@ def undo(app: "IrscopeApp") -> None:
 
 def redo(app: "IrscopeApp") -> None:
     app.runner.submit("Redoing", app.session.redo)
-
-
-def delete_step(app: "IrscopeApp") -> None:
-    session, step = app.session, app.session.step
-    if step.kind in ("input", "dump"):
-        raise UserError("This is the input. Go to a step of your own to delete it.")
-
-    def delete() -> None:
-        from irscope.tui.trace_actions import forget_traces
-
-        session.history.remove(step)
-        forget_traces(app)
-        if app.presented and step in app.presented_path:
-            app.action_perform("toggle_presenting")
-        app.panes.history.listed = []
-        if app.autosave:
-            app.autosave.rewrite()
-        app.panes.history.show(session, app.palette)
-        app.annotations_changed()
-
-    def answered(chosen: list[int] | None) -> None:
-        if chosen == [1] and (parent := step.parent):
-            app.runner.submit("Deleting", lambda: session.go_to(parent), lambda _: delete())
-
-    later = len(session.history.family(step)) - 1
-    choices = [("Keep it", ""), ("Delete it", f"and the {counted(later, 'step')} after it" if later else "")]
-    app.push_screen(Chooser(f"Step {step.depth}: {step.title}", choices, app.palette), answered)
-
-
-def fixed_point(app: "IrscopeApp") -> None:
-    infos = [
-        info for info in app.panes.patterns.infos.values() if all("=" in option for option in info.options)
-    ]
-    function = app.here.program.function_of(app.here.op)
-    highlighted_offer = _offer_on_screen(app)
-    start = next(
-        (i for i, info in enumerate(infos) if highlighted_offer and info.name == highlighted_offer.pattern), 0
-    )
-
-    names = app.answers.setdefault("fixed point", [])
-    where = f" in {function.label}" if function else ""
-
-    def report(result: tuple[int, str | None]) -> None:
-        count, stopped = result
-        tried = ", ".join(names) if len(names) <= 3 else f"these {len(names)} patterns"
-        outcome = f"A fixed point of {tried} after {counted(count, 'step')}."
-        app.tell(stopped or (outcome if count else f"No match{where} for {tried}."), error=bool(stopped))
-
-    def progress(count: int) -> None:
-        app.runner.label = f"Applying to a fixed point: {counted(count, 'step')}"
-        if app.runner.cancelled.is_set():
-            raise Cancelled
-
-    def work(scope: int | None) -> tuple[int, str | None]:
-        try:
-            return app.session.apply_to_fixed_point(names, scope, progress)
-        except Cancelled:
-            raise Cancelled("Cancelled. The steps so far are kept.") from None
-
-    def run(chosen: list[int] | None) -> None:
-        if chosen:
-            names[:], scope = [infos[index].name for index in chosen], function.id if function else None
-            app.runner.submit("Applying to a fixed point", lambda: work(scope), report)
-
-    # One name was taken from under the cursor, and ticking it would keep Enter from taking the next.
-    ticked = {index for index, info in enumerate(infos) if len(names) > 1 and info.name in names}
-    choices = [(info.name, info.rule) for info in infos]
-    app.push_screen(Chooser(f"Apply to a fixed point{where}", choices, app.palette, start, ticked), run)
-
-
-def compare_orders(app: "IrscopeApp") -> None:
-    def show(report: OrderReport) -> None:
-        lines = [plain(report.explanation)]
-        for number, steps in enumerate(report.ends, 1):
-            lines += [
-                Text(),
-                Text(f"End {number}", "bold"),
-                *(plain(f"  {line}", app.palette.accent) for line in steps),
-            ]
-        action = "adds each end to the history" if any(report.ends) else ""
-        app.push_screen(
-            Reader("Does order matter?", lines, app.palette, action),
-            lambda taken: branch(report) if taken else None,
-        )
-
-    def branch(report: OrderReport) -> None:
-        def work() -> None:
-            start = app.session.step
-            for steps in report.ends:
-                app.session.go_to(start)
-                for line in steps:
-                    app.session.apply(line)
-
-        app.runner.submit("Applying each order", work)
-
-    app.runner.submit("Trying every order", lambda: app.session.order_report(app.here.op.id), show)

@@ -220,3 +220,8 @@ func.func @f(%x: tensor<4xf32>, %v: f32) -> tensor<?xf32> {{
 """)
     run = irscope("check", "a.mlir", "--json")
     assert (run.status, [finding["severity"] for finding in run.json["findings"]]) == (0, ["warning"])
+
+
+def test_pass_flags_without_the_dashes_are_pointed_out(irscope):
+    run = irscope("trace", "a.mlir", "--report", "--canonicalize")
+    assert (run.status, "pass flags go after --" in run.err) == (2, True)

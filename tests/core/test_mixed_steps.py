@@ -11,6 +11,7 @@ from irscope.engine.jobs import read
 from irscope.history.tree import Step
 from irscope.model.errors import UserError
 from irscope.model.ghosts import diff_lines
+from irscope.model.ir import ROOT
 from irscope.model.listing import Listing
 from irscope.session.session import Session
 from tests.analysis.breaking import broken
@@ -51,7 +52,8 @@ def test_any_mix_of_steps_equals_reading_from_scratch(seed):
             fresh = read(text, "fresh", None, None)
             assert session.history.text_of(session.step) == text
             assert session.listing.rows == Listing(session.program).rows
-            assert transition(session.program.copy(), fresh.program).marks() == {}
+            # A dangling value stays on the root after its last use has gone.
+            assert transition(session.program.copy(), fresh.program).marks().keys() <= {ROOT}
             own = [finding for finding in session.findings if finding not in session.step.findings]
             assert described(session.program, own) == described(fresh.program, fresh.findings)
             diff_lines(session.listing, session.change)

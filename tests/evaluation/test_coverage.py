@@ -73,7 +73,9 @@ UNREACHED = guarded(
 def test_a_change_in_a_rare_branch_is_reached(text, flags):
     before = optimised(text, *flags)
     assert compared(before, edited(before, "math.exp", "math.sin")).verdict == "different"
-    assert compared(before, optimised(text, "--lower-affine", "--convert-scf-to-cf", "--cse")).verdict == "same"
+    assert (
+        compared(before, optimised(text, "--lower-affine", "--convert-scf-to-cf", "--cse")).verdict == "same"
+    )
 
 
 def test_a_changed_op_that_never_ran_is_named():
@@ -94,7 +96,10 @@ def test_an_unreached_branch_that_the_change_leaves_alone_does_not_matter():
 
 @pytest.mark.parametrize(
     "condition",
-    ["%go = arith.constant false", "%d = tensor.dim %t, %c0 : tensor<8x?xf32>\n%go = arith.cmpi sgt, %d, %c64 : index"],
+    [
+        "%go = arith.constant false",
+        "%d = tensor.dim %t, %c0 : tensor<8x?xf32>\n%go = arith.cmpi sgt, %d, %c64 : index",
+    ],
 )
 def test_a_branch_that_cannot_run_may_be_removed(condition):
     text = guarded("%t: tensor<8x?xf32>", condition)
@@ -110,7 +115,9 @@ def test_each_part_of_a_peeled_matmul_is_reached():
     parts = list(re.finditer(r"linalg.matmul .* outs\((\S+) : (\S+)\) -> \S+", peeled))
     assert len(parts) == 8
     for part in parts:
-        dropped = f"{peeled[: part.start()]}tensor.cast {part[1]} : {part[2]} to {part[2]}{peeled[part.end() :]}"
+        dropped = (
+            f"{peeled[: part.start()]}tensor.cast {part[1]} : {part[2]} to {part[2]}{peeled[part.end() :]}"
+        )
         assert compared(text, dropped).verdict == "different"
 
 
@@ -135,7 +142,10 @@ def test_every_setting_of_four_flags_is_tried():
       %r = arith.select %d, %no, %q : i1
       return %r : i1
     }"""
-    assert "%a = 1; %b = 1; %c = 0; %d = 0" in compared(text, edited(text, "return %r", "return %no")).explanation
+    assert (
+        "%a = 1; %b = 1; %c = 0; %d = 0"
+        in compared(text, edited(text, "return %r", "return %no")).explanation
+    )
 
 
 def test_a_run_that_is_too_costly_is_reported():

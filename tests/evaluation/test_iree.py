@@ -44,7 +44,9 @@ def test_a_dispatch_region_and_flow_slices_are_their_tensor_ops():
       return %r : tensor<4x6xf32>
     }"""
     assert compared(plain, flow).verdict == "same"
-    region = "%d = flow.dispatch.region -> (tensor<4x6xf32>) {\nflow.return %r : tensor<4x6xf32>\n}\nreturn %d"
+    region = (
+        "%d = flow.dispatch.region -> (tensor<4x6xf32>) {\nflow.return %r : tensor<4x6xf32>\n}\nreturn %d"
+    )
     assert compared(plain, edited(plain, "return %r", region)).verdict == "same"
     assert compared(plain, edited(plain, "return %r", region.replace("%r", "%x"))).verdict == "different"
 

@@ -32,11 +32,15 @@ def test_a_masked_reduction_is_the_generic_that_it_came_from(element, combiner):
     vectorized = optimised(text + VECTORIZE, "--transform-interpreter")
     assert "vector.create_mask" in vectorized
     assert compared(text, vectorized).verdict == "same"
-    lowered = optimised(text + edited(VECTORIZE, "transform.yield", LOWER_MASKS), "--transform-interpreter", "--canonicalize")
+    lowered = optimised(
+        text + edited(VECTORIZE, "transform.yield", LOWER_MASKS), "--transform-interpreter", "--canonicalize"
+    )
     assert "vector.constant_mask" in lowered
     assert "{ vector.transfer" not in lowered
     assert compared(text, lowered).verdict == "same"
-    assert compared(text, edited(vectorized, "constant 5 : index", "constant 4 : index")).verdict == "different"
+    assert (
+        compared(text, edited(vectorized, "constant 5 : index", "constant 4 : index")).verdict == "different"
+    )
 
 
 def test_a_dealloc_frees_what_is_not_retained():

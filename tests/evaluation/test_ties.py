@@ -5,7 +5,9 @@ from tests.evaluation.support import compared, edited
 
 def comparison(type_text, body):
     flags = type_text.replace("f32", "i1").replace("f64", "i1").replace("i32", "i1")
-    return f"func.func @f(%x: T, %y: T) -> {flags} {{\n{body}\nreturn %r : {flags}\n}}".replace("T", type_text)
+    return f"func.func @f(%x: T, %y: T) -> {flags} {{\n{body}\nreturn %r : {flags}\n}}".replace(
+        "T", type_text
+    )
 
 
 @pytest.mark.parametrize("shape", ["tensor<{}>", "tensor<8x{}>", "tensor<100x{}>", "tensor<?x{}>"])
@@ -41,7 +43,10 @@ def test_a_tie_after_exact_float_arithmetic_counts():
 def test_a_tie_that_rounding_or_a_zero_divisor_breaks_does_not_count(element, detour):
     type_text = f"tensor<100x{element}>"
     direct = comparison(type_text, "%r = arith.cmpf oge, %x, %y : T")
-    assert compared(comparison(type_text, f"{detour}\n%r = arith.cmpf oge, %s, %y : T"), direct).verdict == "same"
+    assert (
+        compared(comparison(type_text, f"{detour}\n%r = arith.cmpf oge, %s, %y : T"), direct).verdict
+        == "same"
+    )
 
 
 def test_ties_are_still_tried_where_zero_is_undefined():
