@@ -4,7 +4,7 @@ from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
-from irscope.cli.common import open_session, say
+from irscope.cli.common import open_session, remark, say
 from irscope.drawing.theme import load_theme
 from irscope.engine.client import Engine
 from irscope.engine.collector import paused_collector
@@ -22,7 +22,8 @@ def run(args: Namespace, engine: Engine) -> int:
         program = session.program
         at = find_op(program, args.at) if args.at else None
         if args.output:
-            save_graph(session, args.output, theme, at, args.depth)
+            if notice := save_graph(session, args.output, theme, at, args.depth):
+                remark(f"{args.output}: note: {notice}")
         else:
             text = drawing.result().graph_text
             say(

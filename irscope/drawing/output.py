@@ -38,9 +38,9 @@ def write_graph(
     *,
     title: str = "",
     **view: Unpack[View],
-) -> None:
-    """The suffix chooses the format."""
-    path = Path(path)
+) -> str:
+    """The suffix chooses the format. Returns what the user should know of the result, if anything."""
+    path, notice = Path(path), ""
     suffix = path.suffix.lower()
     if suffix == ".dot":
         from irscope.drawing.dot import graph_dot
@@ -49,9 +49,17 @@ def write_graph(
     elif suffix in (".svg", ".png"):
         svg = graph_svg(program, theme, title=title, **view)
         data = svg.encode() if suffix == ".svg" else rasterised(svg)
+        if suffix == ".png" and (zoom := _png_zoom(svg)) < _SMALLEST_ZOOM:
+            notice = f"At {zoom:.0%} of its size, it is an overview. To read it, write .svg or draw a part."
     else:
         raise UserError(f"{path}: a graph is written as .svg, .png or .dot")
     write_atomically(path, data)
+    return notice
+
+
+def _png_zoom(svg: str) -> float:
+    width, height = map(int, re.findall(r"\d+", svg[svg.index("viewBox") :][:40])[2:4])
+    return min(2, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
 
 
 def rasterised(svg: str) -> bytes:
@@ -59,13 +67,7 @@ def rasterised(svg: str) -> bytes:
     import fontpkg_jetbrains_mono
     import resvg_py
 
-    width, height = map(int, re.findall(r"\d+", svg[svg.index("viewBox") :][:40])[2:4])
-    zoom = min(2, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
-    if zoom < _SMALLEST_ZOOM:
-        raise UserError(
-            f"at {width:,} x {height:,} pixels, this graph is too large for a readable PNG: "
-            "write it as .svg, or draw less of it with --at OP and a small --depth"
-        )
+    zoom = _png_zoom(svg)
     # The packaged font serves a machine that has none. It lacks three of our signs.
     svg = svg.replace("✗", "×").replace("◦", "•").replace("↻ ", "")
     fonts = [str(fontpkg_jetbrains_mono.ROOT)]

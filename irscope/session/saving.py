@@ -37,11 +37,11 @@ def save_ir(session: Session, path: Path) -> None:
     write_atomically(path, text)
 
 
-def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> None:
+def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> str:
     from irscope.drawing.output import write_graph
 
     change, findings = session.change, session.findings
-    write_graph(
+    return write_graph(
         path,
         session.program,
         theme,

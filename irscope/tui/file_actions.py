@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
 
 
-def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[[Path], object]) -> None:
-    """Ask for a path, and call `write` with it on the session's thread."""
+def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[[Path], str | None]) -> None:
+    """Ask for a path, and call `write` with it on the session's thread. It may return a remark."""
     origin, step = app.session.origin, app.session.step
     stem = origin.path.stem if origin.path else "irscope"
     is_walkthrough = suffix in (".toml", ".html", ".md")
@@ -25,7 +25,11 @@ def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[
         suggestion = str(origin.walkthrough[0])
 
     def start(path: Path) -> None:
-        app.runner.submit(f"Writing {path}", lambda: write(path), lambda _: app.tell(f"Wrote {path}"))
+        app.runner.submit(
+            f"Writing {path}",
+            lambda: write(path),
+            lambda remark: app.tell(f"Wrote {path}" + (f". {remark}" if remark else "")),
+        )
 
     def named(answer: str | None) -> None:
         if not answer:
@@ -92,7 +96,7 @@ def export(app: "IrscopeApp") -> None:
 
         export_walkthrough(session, path, theme)
 
-    kinds: list[tuple[str, str, str, Callable[[Path], None]]] = [
+    kinds: list[tuple[str, str, str, Callable[[Path], str | None]]] = [
         (
             "Graph around the selection",
             "SVG, PNG or DOT",

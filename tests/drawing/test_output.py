@@ -78,13 +78,12 @@ def test_a_png_is_the_svg_at_twice_its_size(theme, tmp_path):
     assert size == (2 * int(root.get("width")), 2 * int(root.get("height")))
 
 
-def test_a_png_too_large_to_read_is_refused_but_a_part_of_it_is_drawn(theme, tmp_path):
-    program, path = program_of(chain(4000)), tmp_path / "g.png"
-    with pytest.raises(UserError, match=r"too large for a readable PNG: write it as \.svg, or .* --at"):
-        write_graph(path, program, theme)
-    assert not path.exists()
-    write_graph(path, program, theme, at=op_named(program, "%v2000"))
+def test_a_png_too_large_to_read_is_called_an_overview(theme, tmp_path, monkeypatch):
+    monkeypatch.setattr("irscope.drawing.output._MOST_PIXELS", 1e6)
+    program, path = program_of(chain(400)), tmp_path / "g.png"
+    assert "it is an overview" in write_graph(path, program, theme)
     assert path.read_bytes().startswith(b"\x89PNG")
+    assert write_graph(path, program, theme, at=op_named(program, "%v200")) == ""
 
 
 @pytest.mark.parametrize(
