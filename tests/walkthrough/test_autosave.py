@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -152,3 +153,13 @@ def test_an_unwritable_folder_is_reported_once(source):
     messages += [take(history, autosave, line) for line in ("two", "three")]
     autosave.close(saved=False)
     assert [message[:20] for message in messages if message] == ["autosave has stopped"]
+
+
+def test_a_journal_of_the_first_release_opens_whole():
+    folder = user_folder("state") / "autosave"
+    folder.mkdir(parents=True)
+    (folder / "unnamed-0.jsonl").write_bytes(Path(__file__).with_name("journal-1.jsonl").read_bytes())
+    (offer,) = resumable(None)
+    history = offer.load()
+    assert (history.current.line, history.current.note) == ("remove-dead-op %dead", "Nothing used it.")
+    assert history.text_of(history.current) == "func.func @f(%x: f32) {\n  return\n}\n"
