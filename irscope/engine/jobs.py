@@ -58,6 +58,9 @@ class Workspace:
             _catalogue.cache_clear()
         return self.catalogue.infos()
 
+    def pattern_code(self, name: str) -> str:
+        return self.catalogue.code_of(name)
+
     def offers_at(self, op: int) -> list[Offer]:
         from irscope.patterns.searching import offers_at
 

@@ -90,8 +90,9 @@ def _line_up(found: Diagnostic) -> Diagnostic:
 @cache
 def has_dialect(name: str) -> bool:
     try:
-        context().dialects[name]
-    except IndexError:
+        # Unlike `dialects[name]`, this does not import the dialect's Python module, which is slow.
+        context().get_dialect_descriptor(name)
+    except ValueError:
         return False
     return True
 

@@ -17,7 +17,6 @@ class PatternInfo(Struct, frozen=True):
     """The names of the ops it is applied at. `linalg.*` is any structured op, and `*` any op."""
     options: tuple[str, ...]
     """`tiles` for an option that a step must give, `value=0` for one with a default."""
-    code: str
 
 
 class Offer(Struct, frozen=True):

@@ -7,6 +7,7 @@ import traceback
 from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
+from inspect import getsource
 from pathlib import Path
 from pkgutil import walk_packages
 from types import ModuleType
@@ -37,13 +38,13 @@ class Catalogue:
             self.patterns.setdefault(found.name, found)
             self.groups.setdefault(found.name, group)
         # The code is read now, while the file is as it was loaded.
-        self._own_infos = {found.name: found.info(group) for group, found in own}
+        self._own_code = {found.name: getsource(found.function) for _, found in own}
 
     def infos(self) -> list[PatternInfo]:
-        return [
-            self._own_infos.get(name) or found.info(self.groups[name])
-            for name, found in self.patterns.items()
-        ]
+        return [found.info(self.groups[name]) for name, found in self.patterns.items()]
+
+    def code_of(self, name: str) -> str:
+        return self._own_code.get(name) or getsource(self.named(name).function)
 
     def named(self, name: str) -> Pattern:
         if name not in self.patterns:

@@ -156,8 +156,7 @@ class Pattern:
             key if key in self.required else f"{key}={_spelled(option.default)}"
             for key, option in self.options.items()
         )
-        code = inspect.getsource(self.function)
-        return PatternInfo(self.name, self.rule, self.upstream, group, self.root_names, options, code)
+        return PatternInfo(self.name, self.rule, self.upstream, group, self.root_names, options)
 
 
 def pattern(

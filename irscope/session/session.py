@@ -166,6 +166,10 @@ class Session:
         infos: list[PatternInfo] = self.remote.ask("pattern_infos", reload, seconds=PATTERN_SECONDS)
         return infos
 
+    def pattern_code(self, name: str) -> str:
+        code: str = self.remote.ask("pattern_code", name, seconds=PATTERN_SECONDS)
+        return code
+
     def offers_at(self, op: int) -> list[Offer]:
         offers: list[Offer] = self.remote.ask("offers_at", op, seconds=PATTERN_SECONDS)
         return offers

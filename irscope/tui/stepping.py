@@ -161,14 +161,19 @@ def show_code(app: "IrscopeApp") -> None:
     if not info:
         app.tell("Highlight a pattern first.")
         return
-    from rich.syntax import Syntax
 
-    style = "github-dark" if app.palette.dark else "default"
-    code = Syntax(
-        printable(info.code), "python", theme=style, word_wrap=True, background_color=app.palette.background
-    )
-    upstream = [plain(f"Upstream: {info.upstream}\n", app.palette.muted)] if info.upstream else []
-    app.push_screen(Reader(info.name, [*upstream, code], app.palette))
+    def show(source: str) -> None:
+        from rich.syntax import Syntax
+
+        theme = app.palette
+        style = "github-dark" if theme.dark else "default"
+        code = Syntax(
+            printable(source), "python", theme=style, word_wrap=True, background_color=theme.background
+        )
+        upstream = [plain(f"Upstream: {info.upstream}\n", theme.muted)] if info.upstream else []
+        app.push_screen(Reader(info.name, [*upstream, code], theme))
+
+    app.runner.submit("Reading its code", lambda: app.session.pattern_code(info.name), show)
 
 
 def undo(app: "IrscopeApp") -> None:

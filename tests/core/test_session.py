@@ -99,3 +99,12 @@ def test_a_long_run_to_a_fixed_point_keeps_its_steps_when_it_is_cancelled():
         assert session.apply_to_fixed_point(["remove-dead-op"], progress=counts.append) == (150, None)
         assert counts == [100, 150]
         assert "negf" not in session.program.text()
+
+
+def test_stepping_keeps_slow_imports_out_of_the_worker():
+    with Session.open_text(INPUTS[0].read_text()) as session:
+        session.apply("lower-pack")
+        assert session.all_matches()
+        loaded = session.engine.call("builtins:eval", "list(__import__('sys').modules)")
+    assert "irscope.patterns.catalogue" in loaded
+    assert not {"numpy", "networkx", "iree.compiler.dialects.linalg"} & set(loaded)
