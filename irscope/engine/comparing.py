@@ -17,6 +17,11 @@ from irscope.reading.loaded import Loaded
 Side = tuple[bytes | str, str]
 """A file's content and its name."""
 
+_SMALL_PROGRAM = 400
+"""Ops. Running all of one is quick."""
+_RARE_CHANGE = 20
+"""With fewer than one op in this many changed, running only those is worth a try."""
+
 
 class _Pair:
     sides: dict[str, Loaded]
@@ -64,10 +69,19 @@ def drawn(theme: str | None) -> str:
 
 
 def verdict() -> Verdict:
-    from irscope.evaluation.compare import compare_programs
+    from irscope.evaluation.compare import compare_excerpt, compare_programs
+    from irscope.evaluation.excerpt import excerpt
 
     for name, side in _Pair.sides.items():
         if errors := [finding for finding in side.findings if finding.is_error]:
             return Verdict("unknown", f"{name} has an error and cannot be run: {errors[0].message}")
     old, new = _Pair.sides.values()
-    return compare_programs(old.program, new.program, old.weights | new.weights)
+    weights, differing = old.weights | new.weights, len(_Pair.change.marks())
+    if len(_Pair.merged.ops) > max(_SMALL_PROGRAM, differing * _RARE_CHANGE):
+        part = excerpt(_Pair.merged, _Pair.change)
+        if not (part.programs or part.questions):
+            return Verdict("same", "no op that runs differs")
+        # A difference between the parts may be hidden in the whole, but agreement settles it.
+        if not part.programs and (found := compare_excerpt(part, weights)).verdict == "same":
+            return Verdict("same", f"{found.explanation}\nOnly the ops that differ needed to be run.")
+    return compare_programs(old.program, new.program, weights)

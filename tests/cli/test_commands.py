@@ -225,3 +225,13 @@ func.func @f(%x: tensor<4xf32>, %v: f32) -> tensor<?xf32> {{
 def test_pass_flags_without_the_dashes_are_pointed_out(irscope):
     run = irscope("trace", "a.mlir", "--report", "--canonicalize")
     assert (run.status, "pass flags go after --" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(("new", "status"), [("addi %x, %v500", 0), ("subi %v500, %x", 1)])
+def test_compare_runs_a_large_file_whole_only_if_the_changed_ops_disagree(irscope, tmp_path, new, status):
+    chain = "".join(f"  %v{n + 1} = arith.addi %v{n}, %x : i32\n" for n in range(1000))
+    text = f"func.func @f(%v0: i32, %x: i32) -> i32 {{\n{chain}  return %v1000 : i32\n}}\n"
+    (tmp_path / "a.mlir").write_text(text)
+    (tmp_path / "b.mlir").write_text(text.replace("addi %v500, %x", new))
+    run = irscope("compare", tmp_path / "a.mlir", tmp_path / "b.mlir")
+    assert (run.status, "Only the ops that differ" in run.out) == (status, status == 0)
