@@ -110,14 +110,17 @@ def cli_row(path: Path, repeats: int) -> Row:
     with open_document(str(path), Options()) as session:
         steps = [session.apply(line).line for line in next_steps(session, FURTHER_STEPS + 1)]
     flags = [word for line in steps for word in ("-s", line)]
-    first = command([*IRSCOPE, "apply", path, *flags[:2]], repeats)
-    further = (command([*IRSCOPE, "apply", path, *flags], repeats) - first) / max(len(steps) - 1, 1)
+    further = command([*IRSCOPE, "apply", path, *flags, "-o", "stepped.mlir"], repeats)
+    first = command([*IRSCOPE, "apply", path, *flags[:2], "-o", "stepped.mlir"], repeats)
+    compare = command([*IRSCOPE, "compare", path, "stepped.mlir"], 1, statuses=(0, 3))
+    further = (further - first) / max(len(steps) - 1, 1)
     return {
         "peer": ms(peer),
         "check": against(command([*IRSCOPE, "check", path], repeats), peer),
         "patterns": against(command([*IRSCOPE, "patterns", path], 1), peer),
         "apply, one step": against(first, peer),
         "each further step": against(further, peer) if len(steps) > 20 else "-",
+        "compare": against(compare, peer),
     }
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irscope.files import read_input
-from irscope.history.autosave import Autosave, Resumable, resumable
+from irscope.history.autosave import Autosave
+from irscope.history.resuming import Resumable, resumable
 from irscope.history.tree import History
 from irscope.model.errors import UserError
 from irscope.model.offers import PatternInfo
