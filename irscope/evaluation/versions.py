@@ -13,6 +13,7 @@ _REFERENCES = {
     "util.call": "callee",
     "memref.get_global": "name",
     "util.global.load": "global",
+    "flow.dispatch": "entry_points",
 }
 
 
@@ -86,7 +87,9 @@ class Version:
         return found
 
     def _target(self, user: Op) -> Op | None:
-        name = unquoted((user.attribute(_REFERENCES[user.name]) or "").removeprefix("@"))
+        # Of `[@outer::@inner]`, the outer op is taken whole.
+        reference = (user.attribute(_REFERENCES[user.name]) or "").strip("[]").partition("::@")[0]
+        name = unquoted(reference.removeprefix("@"))
         scopes = (op for op in self.chain(user) if op.symbol or op.parent == NONE or op is user)
         tables = (op.block for op in scopes if op.block != NONE)
         return next((op for table in tables for op in self.ops_in(table) if op.symbol == name), None)

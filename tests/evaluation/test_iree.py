@@ -1,7 +1,9 @@
 import pytest
 from iree.compiler.tools import compile_str
 
+from irscope.evaluation.compare import compare_excerpt
 from tests.evaluation.support import compared, edited
+from tests.evaluation.test_excerpt import cut
 
 MODEL = """func.func @main(%x: tensor<Nx6xf32>, %w: tensor<6x5xf32>, %o: tensor<Nx5xf32>) -> tensor<?xf32> {
   %half = arith.constant 0.5 : f32
@@ -71,3 +73,13 @@ def test_a_constant_global_is_read():
     }"""
     assert "expected 2, got 3" in compared(text, edited(text, "[1, 2]", "[1, 3]")).explanation
     assert compared(text, edited(text, "private", "private mutable")).verdict == "unknown"
+
+
+def test_a_step_that_outlines_a_dispatch_is_checked_with_its_executable():
+    def stage(name):
+        options = [f"--compile-to={name}"]
+        return compile_str(MODEL.replace("N", "3"), target_backends=["vmvx"], extra_args=options).decode()
+
+    before, after = stage("dispatch-creation"), stage("flow")
+    assert compare_excerpt(cut(before, after)).verdict == "same"
+    assert compare_excerpt(cut(before, edited(after, "math.exp", "math.sin"))).verdict == "different"
