@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote_from_bytes
 
+from filelock import FileLock
 from msgspec import json
 from msgspec.structs import replace
 
@@ -101,13 +102,17 @@ class Autosave:
 
     def rewrite(self) -> None:
         """Call after steps were deleted. The old journal stays until a new one is whole."""
-        self.flush()
-        journal, lock = self._journal, self._lock
-        self._name_journal(self._keys)
+
+        def begin() -> tuple[Path, FileLock]:
+            old = self._journal, self._lock
+            self._name_journal(self._keys)
+            return old
+
+        old = self._writer.submit(begin)
         self._start_afresh()
         self._has_work = len(self._history.steps) > 1 or bool(self._history.root.note or self._history.title)
         self.note_change()
-        self._writer.submit(lambda: None if self._failure else release_and_delete(journal, lock))
+        self._writer.submit(lambda: None if self._failure else release_and_delete(*old.result()))
 
     def flush(self) -> None:
         """Wait until all that was noted is on disk."""

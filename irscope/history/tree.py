@@ -66,7 +66,7 @@ class History:
 
     def add(self, parent: Step, step: Step) -> Step:
         if not self.holds(parent):
-            raise UserError(f"step {parent.depth} has been deleted")
+            raise UserError("Stopped, since the steps that led here have been deleted.")
         step.parent, step.depth, step.number = parent, parent.depth + 1, len(self.steps)
         parent.children.append(step)
         parent.followed = parent.followed or step

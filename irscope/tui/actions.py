@@ -11,6 +11,8 @@ class Action(NamedTuple):
     """`module:function` under irscope.tui. It takes the app, and is imported on first use."""
     hint: str = ""
     """Its word in the key bar."""
+    waits: bool = False
+    """It is about the current step, so it lets the steps that are under way arrive first."""
 
     @property
     def name(self) -> str:
@@ -40,11 +42,11 @@ GROUPS: dict[str, list[Action]] = {
         Action("N", "Previous op with a match", "navigation:previous_match"),
         Action("u", "Undo", "stepping:undo", "undo"),
         Action("r,ctrl+r", "Redo", "stepping:redo", "redo"),
-        Action("X", "Delete this step and those after it", "branching:delete_step"),
+        Action("X", "Delete this step and those after it", "branching:delete_step", waits=True),
         Action("colon", "Type a step, with options", "stepping:type_step"),
-        Action("a", "Apply a set of patterns to a fixed point", "branching:fixed_point"),
+        Action("a", "Apply a set of patterns to a fixed point", "branching:fixed_point", waits=True),
         Action("O", "Does the order of the patterns here matter?", "branching:compare_orders"),
-        Action("E", "Edit the IR in $EDITOR, as a step", "editing:edit"),
+        Action("E", "Edit the IR in $EDITOR, as a step", "editing:edit", waits=True),
         Action("I", "Read the file again, as a step", "outside:reread"),
         Action("", "Reformat the IR as MLIR prints it, as a step", "editing:reformat"),
     ],
@@ -81,10 +83,10 @@ GROUPS: dict[str, list[Action]] = {
         Action("T", "Choose a theme", "looking:choose_theme"),
     ],
     "Keep and share": [
-        Action("w", "Save the IR", "file_actions:save_ir"),
+        Action("w", "Save the IR", "file_actions:save_ir", waits=True),
         Action("W", "Save the walkthrough", "file_actions:save_walkthrough"),
-        Action("x", "Export a graph, a step or a page", "file_actions:export", "export"),
-        Action("m", "Write this step's note", "presenting:write_note"),
+        Action("x", "Export a graph, a step or a page", "file_actions:export", "export", waits=True),
+        Action("m", "Write this step's note", "presenting:write_note", waits=True),
         Action("", "Set the walkthrough's title", "presenting:set_title"),
         Action("P", "Present: space goes on, backspace goes back", "presenting:toggle_presenting"),
         Action("L", "Open a lesson or another file", "documents:pick"),

@@ -22,7 +22,7 @@ from irscope.tui.keyboard import Keyboard
 from irscope.tui.messages import OpChosen
 from irscope.tui.panes import Panes
 from irscope.tui.printed import Printed
-from irscope.tui.runner import Runner
+from irscope.tui.runner import GO_TO, Runner
 from irscope.tui.selection import Annotations, Selection, surviving_op, values_at
 from irscope.tui.text import printable
 from irscope.tui.theming import textual_theme
@@ -100,7 +100,7 @@ class IrscopeApp(App[str]):
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and not event.is_forwarded:
-            self._keyboard.waiting.put_nowait(event)
+            self._keyboard.press(event)
         else:
             await super().on_event(event)
 
@@ -122,7 +122,7 @@ class IrscopeApp(App[str]):
     def is_working(self) -> bool:
         """Whether background work is still to reach the screen."""
         is_drawing = any(not worker.is_finished and worker.group != "keyboard" for worker in self.workers)
-        is_idle = self.runner.idle and self.checker.idle and self._keyboard.waiting.empty()
+        is_idle = self.runner.idle and self.checker.idle and self._keyboard.is_idle
         return is_drawing or self._progress_frame > 0 or self._printed.is_waiting or not is_idle
 
     def use_theme(self, theme: Theme) -> None:
@@ -242,7 +242,7 @@ class IrscopeApp(App[str]):
         self.runner.submit("Trying the patterns", work, mark, "marks")
 
     def go_to(self, step: Step) -> None:
-        self.runner.submit(f"Reading step {step.depth}", lambda: self.session.go_to(step), replaces="go to")
+        self.runner.submit(f"Reading step {step.depth}", lambda: self.session.go_to(step), replaces=GO_TO)
 
     def _check_values(self, step: Step, check: Callable[[], Verdict]) -> None:
         session = self.session
@@ -270,10 +270,19 @@ class IrscopeApp(App[str]):
         return action != "perform" or bool(self.selection) or parameters[0] in _WITHOUT_A_FILE
 
     def action_perform(self, name: str) -> None:
+        if ACTIONS[name].waits and self.runner.will_move:
+            self._keyboard.hold()
+            self.runner.submit("Waiting", lambda: None, lambda _: self._perform(name))
+        else:
+            self._perform(name)
+
+    def _perform(self, name: str) -> None:
         try:
             resolve_name(f"irscope.tui.{ACTIONS[name].function}")(self)
         except UserError as error:
             self.failed(error)
+        finally:
+            self._keyboard.release()
 
     def action_present(self, direction: int) -> None:
         from irscope.tui import presenting

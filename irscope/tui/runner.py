@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+GO_TO = "go to"
+"""Of the jobs that replace their like, the one that moves."""
 
 
 @dataclass
@@ -64,7 +66,7 @@ class Runner:
     def will_move(self) -> bool:
         """Whether a job that may change the step or the selection is still to finish."""
         with self._changed:
-            return any(job and not job.replaces for job in (self._running, *self._jobs))
+            return any(job and job.replaces in ("", GO_TO) for job in (self._running, *self._jobs))
 
     @property
     def busy_for(self) -> float:

@@ -1,4 +1,5 @@
 import sys
+import threading
 
 import pytest
 
@@ -238,3 +239,16 @@ async def test_enter_applies_nothing_from_a_hidden_tab(tui, monkeypatch, tmp_pat
         await user.press("E", "enter")
         assert user.steps == ["edit"]
         assert "No step mends" in user.told
+
+
+async def test_an_edit_asked_for_during_a_step_starts_from_its_result(tui, monkeypatch, tmp_path):
+    edit_with(monkeypatch, tmp_path, "  return", "  // mine\n  return")
+    async with tui() as user:
+        gate = threading.Event()
+        user.app.runner.submit("Slow", lambda: gate.wait() and user.app.session.apply("lower-pad"))
+        await user.pilot.press("E")
+        await user.pilot.pause(0.05)
+        gate.set()
+        await user.settle()
+        assert user.steps == ["lower-pad %padded", "edit"]
+        assert "// mine" in user.text and "tensor.pad" not in user.text

@@ -68,3 +68,11 @@ def test_keys_that_arrive_together_reach_the_field_that_the_first_opens():
         terminal.child.send("mquite a note\x13")
         terminal.wait_for("Note ✎")
         terminal.wait_for("quite a note")
+
+
+def test_a_note_typed_behind_a_step_is_about_that_step():
+    with Terminal(f"{IRSCOPE} {CONV}") as terminal:
+        terminal.wait_for("✓ lower-pad")
+        terminal.child.send(":lower-pad\rmquite a note")
+        terminal.wait_for("Note for step 1")
+        terminal.wait_for("quite a note")
