@@ -15,7 +15,7 @@ from irscope.analysis.findings import all_findings, updated_findings
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Outcome
 from irscope.model.change import Change
-from irscope.model.errors import WorkerLost
+from irscope.model.errors import UserError, WorkerLost
 from irscope.model.finding import Finding
 from irscope.model.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
 from irscope.model.program import Program
@@ -120,6 +120,11 @@ class Workspace:
             change, whole = read_change(
                 self.program, source, relation, lambda text: _loaded(text, name, None, opt), in_part=not opt
             )
+            if whole and whole.chunks:
+                raise UserError(
+                    f"{name}:{whole.chunks[1].line}: a second chunk starts here, and a step holds one: "
+                    "add other cases to the file itself"
+                )
             lost = lost_attributes(self.program, change.inverse()) if relation.backwards else ()
             with self._applied([change]):
                 lost = lost if relation.backwards else lost_attributes(self.program, change)

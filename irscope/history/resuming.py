@@ -90,11 +90,12 @@ def _offer(journal: Path, written: float) -> Resumable | None:
     source = Path(os.fsdecode(unquote_to_bytes(opened.path))) if opened.path else None
     steps = f"{len(lines) - 1} step{'s' * (len(lines) != 2)}, the last {lines[-1]}" if lines[1:] else "notes"
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(written))
+    chunk = f", chunk {opened.chunk}" if opened.chunk > 1 else ""
     changed = "; the file has changed since" if modified_at(source) != opened.modified else ""
     return Resumable(
         journal,
         opened.name,
         source,
-        f"{opened.name}, {when}: {steps}{changed}",
+        f"{opened.name}{chunk}, {when}: {steps}{changed}",
         0 if changed else opened.chunk,
     )

@@ -56,6 +56,17 @@ def chunk_bytes(data: bytes, number: int) -> bytes:
     return data if len(chunks) == 1 else chunks[number - 1][0].encode()
 
 
+def chunk_holding(data: bytes, text: str) -> int:
+    """The number of the one chunk that has this text, or 0."""
+    numbers = [number for number, (own, _) in enumerate(_chunks(data), 1) if own == text]
+    return numbers[0] if len(numbers) == 1 else 0
+
+
+def holds_more_than_ir(data: bytes) -> bool:
+    """Other chunks, or prose around a fence."""
+    return [text for text, _ in _chunks(data)] != [as_text(data)] and not data.startswith(BYTECODE_MAGIC)
+
+
 def _chunks(data: bytes) -> list[tuple[str, str]]:
     """Each one's text and title."""
     text = "" if data.startswith(BYTECODE_MAGIC) else as_text(data)

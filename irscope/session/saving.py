@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from irscope.drawing.theme import Theme
-from irscope.files import as_text, read_input, write_atomically
+from irscope.files import read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.model.ir import Op
-from irscope.reading.chunks import spans_of
 from irscope.reading.saving import full_text, spliced
+from irscope.session.on_disk import holds_more_than_ir
 from irscope.session.session import Session
 
 
@@ -32,8 +32,8 @@ def save_ir(session: Session, path: Path) -> None:
         on_disk.note((whole or text).encode(), number)
         return
     is_own_file = origin.path and origin.path.is_file() and path.is_file() and path.samefile(origin.path)
-    if is_own_file and not origin.log and len(spans_of(as_text(read_input(str(path))))) > 1:
-        raise UserError(f"{path} has changed and holds several chunks: save this one under another name")
+    if is_own_file and not origin.log and holds_more_than_ir(read_input(str(path))):
+        raise UserError(f"{path} has changed, and holds more than this IR: save it under another name")
     write_atomically(path, text)
 
 

@@ -264,9 +264,7 @@ class IrscopeApp(App[str]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "present":
-            panes = self.panes
-            has_own_use = panes.find.has_focus or (panes.views.has_focus_within and parameters == (1,))
-            return bool(self.presented) and self.screen is panes and not has_own_use
+            return bool(self.presented) and self.screen is self.panes and not self.panes.find.has_focus
         return action != "perform" or bool(self.selection) or parameters[0] in _WITHOUT_A_FILE
 
     def action_perform(self, name: str) -> None:

@@ -14,6 +14,7 @@ from irscope.history.tree import History
 from irscope.model.errors import UserError
 from irscope.model.offers import PatternInfo
 from irscope.session.lessons import lessons, sample_files, walkthroughs_in
+from irscope.session.on_disk import chunk_holding
 from irscope.session.opening import open_document
 from irscope.session.origin import Origin
 from irscope.session.session import Session
@@ -125,8 +126,13 @@ def _offer_to_resume(app: "IrscopeApp", offers: list[Resumable]) -> None:
 
 def _resume(app: "IrscopeApp", offer: Resumable) -> None:
     def opener() -> Session:
-        origin = Origin(offer.name, offer.source, read_input(str(offer.source)) if offer.chunk else b"")
-        return Session(origin, replace(app.options, chunk=offer.chunk or None), offer.load(), None)
+        history, source = offer.load(), offer.source
+        data = (
+            read_input(str(source)) if source and source.is_file() and history.root.kind == "input" else b""
+        )
+        chunk = offer.chunk or (data and chunk_holding(data, history.text_of(history.root))) or None
+        origin = Origin(offer.name, source, data if chunk else b"")
+        return Session(origin, replace(app.options, chunk=chunk), history, None)
 
     open_in(app, offer.name, opener, resumed=offer)
 

@@ -34,3 +34,11 @@ def test_a_page_marks_the_op_in_focus_and_draws_only_its_function():
     first, last = [line.text for line in page.lines if line.in_focus]
     assert "%flat = memref.reinterpret_cast" in first and "strides: [%inner]" in last
     assert "@second" in page.graph and "@first" not in page.graph
+
+
+async def test_space_goes_on_from_any_pane(tui):  # noqa: F811
+    async with tui(lessons()[EVERY_VIEW - 1][1]) as user:
+        await user.press("tab")
+        assert user.app.panes.views.has_focus_within
+        await user.press("space")
+        assert user.app.session.step.depth == 1

@@ -196,3 +196,19 @@ async def test_a_deleted_branch_is_gone_from_the_autosave_too(tui):
         assert user.screen.count("Resume") == 1
         await user.press("enter")
         assert (user.steps, user.text) == (["lower-pack %tiles"], text)
+
+
+@pytest.mark.parametrize(("added", "is_saved"), [("More prose.\n", True), (None, False)])
+async def test_resumed_work_never_replaces_the_prose_around_it(tui, tmp_path, added, is_saved):
+    path = tmp_path / "notes.md"
+    page = f"# Title\n\n```mlir\n{case('a')}```\n"
+    path.write_text(page)
+    async with tui(path) as user:
+        await user.press("enter")
+    page = page + added if added else page.replace("negf", "absf").replace("arith", "math")
+    path.write_text(page)
+    async with tui(path) as user:
+        await user.press("enter")
+        await save_over(user, path)
+        assert path.read_text() == (page.replace(case("a"), user.text) if is_saved else page)
+        assert ("%dead" in user.text, "another name" in user.told) == (False, not is_saved)

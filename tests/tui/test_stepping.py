@@ -252,3 +252,14 @@ async def test_an_edit_asked_for_during_a_step_starts_from_its_result(tui, monke
         await user.settle()
         assert user.steps == ["lower-pad %padded", "edit"]
         assert "// mine" in user.text and "tensor.pad" not in user.text
+
+
+@pytest.mark.parametrize("old", ["func.func @conv", "  return %tiles : tensor<3x7x4xf32>\n}\n"])
+async def test_an_edit_that_adds_a_chunk_is_refused_and_kept(tui, monkeypatch, tmp_path, old):
+    other = "func.func @other() {\n  return\n}\n"
+    new = f"{other}// -----\n{old}" if old.startswith("func") else f"{old}// -----\n{other}"
+    edit_with(monkeypatch, tmp_path, old, new)
+    async with tui() as user:
+        await user.press("E")
+        assert (user.steps, "a second chunk" in user.screen) == ([], True)
+        assert "@other" in user.app.unread_edit[1].read_text()
