@@ -48,7 +48,7 @@ class Engine:
 
     def _revive(self) -> None:
         if self._closed:
-            raise Cancelled("irscope is closing")
+            raise Cancelled("cancelled")
         if self.process.poll() is not None:
             self._release()
             self._start()
@@ -87,7 +87,7 @@ class Engine:
 
     def close(self) -> None:
         self._closed = True
-        self._stop(Cancelled("irscope is closing"))
+        self._stop(Cancelled("cancelled"))
         with self._calling:
             self._release()
 

@@ -20,8 +20,12 @@ _BROKEN = "IR that has errors cannot be run"
 
 
 class ValueChecker:
+    _is_closed = False
+
     @cached_property
     def engine(self) -> Engine:
+        if self._is_closed:
+            raise Cancelled("cancelled")
         return Engine(preload="irscope.evaluation.compare")
 
     def warm_up(self) -> Engine:
@@ -29,6 +33,7 @@ class ValueChecker:
         return self.engine
 
     def close(self) -> None:
+        self._is_closed = True
         if "engine" in vars(self):
             self.engine.close()
 

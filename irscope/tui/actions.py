@@ -68,7 +68,7 @@ GROUPS: dict[str, list[Action]] = {
         Action("semicolon", "Find it again", "search:find_again"),
         Action("comma", "Find it backwards", "search:find_previous"),
         Action("G", "Go to a step by its name; so does / in the history", "navigation:pick_step"),
-        Action("o", "Pick a function or a chunk", "navigation:outline"),
+        Action("o", "Pick a function or a chunk", "navigation:outline", waits=True),
     ],
     "Look": [
         Action("g", "Def-use graph", "looking:show_graph"),
@@ -89,7 +89,7 @@ GROUPS: dict[str, list[Action]] = {
         Action("m", "Write this step's note", "presenting:write_note", waits=True),
         Action("", "Set the walkthrough's title", "presenting:set_title"),
         Action("P", "Present: space goes on, backspace goes back", "presenting:toggle_presenting"),
-        Action("L", "Open a lesson or another file", "documents:pick"),
+        Action("L", "Open a lesson or another file", "documents:pick", waits=True),
     ],
     "irscope": [
         Action("escape", "Cancel slow work, or leave a zoom or a search", "looking:cancel"),

@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from irscope.history.tree import Step
+from irscope.history.walkthrough import is_walkthrough
 from irscope.model.errors import UserError
 from irscope.session.on_disk import chunk_bytes
 from irscope.session.opening import open_pasted
+from irscope.tracing.logs import is_log
 from irscope.tui.dialogs import Chooser
 from irscope.tui.documents import open_in
 from irscope.tui.editing import tell_outcome
@@ -43,5 +45,7 @@ def offer_paste(app: "IrscopeApp", text: str) -> None:
                 lambda outcome: tell_outcome(app, outcome),
             )
 
-    choices = [("Open it", "by itself"), ("Make it the next step", "to see how it differs from this one")]
+    choices = [("Open it", "by itself")]
+    if not (is_log(data) or is_walkthrough(None, data)):
+        choices.append(("Make it the next step", "to see how it differs from this one"))
     app.push_screen(Chooser("Pasted text", choices, app.palette), answered)

@@ -201,6 +201,8 @@ def _in_the_foreground(app: "IrscopeApp", runner: Runner, *also_stop: Callable[[
             action()
 
     app.runner.on_cancel = stop
+    if app.runner.cancelled.is_set():
+        stop()
     runner.progress = lambda message: setattr(app.runner, "label", message[:1].upper() + message[1:])
     try:
         yield

@@ -108,3 +108,10 @@ def test_stepping_keeps_slow_imports_out_of_the_worker():
         loaded = session.engine.call("builtins:eval", "list(__import__('sys').modules)")
     assert "irscope.patterns.catalogue" in loaded
     assert not {"numpy", "networkx", "iree.compiler.dialects.linalg"} & set(loaded)
+
+
+def test_a_closed_session_starts_no_value_check():
+    with Session.open_text(INPUTS[0].read_text()) as session:
+        session.apply("lower-pad")
+    with pytest.raises(Cancelled):
+        session.prepare_value_check()

@@ -212,3 +212,13 @@ async def test_resumed_work_never_replaces_the_prose_around_it(tui, tmp_path, ad
         await save_over(user, path)
         assert path.read_text() == (page.replace(case("a"), user.text) if is_saved else page)
         assert ("%dead" in user.text, "another name" in user.told) == (False, not is_saved)
+
+
+async def test_a_pasted_log_opens_as_its_dumps_and_not_as_one_step(tui):
+    dump = "// -----// IR Dump After {} (x) //----- //\nmodule {{\n{}}}\n"
+    async with tui() as user:
+        user.app.post_message(Paste(dump.format("One", case("f")) + dump.format("Two", case("g"))))
+        await user.settle()
+        assert "next step" not in user.screen
+        await user.press("enter")
+        await user.until(lambda: len(user.steps) == 1)
