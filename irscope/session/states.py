@@ -18,7 +18,9 @@ class State:
     depth: int = 0
 
     def derived(self, change: Change, findings: tuple[Finding, ...]) -> "State":
-        return State(findings, self, change, self.depth + 1)
+        # Those that the step left alone are shared, since each arrives from the worker as a copy.
+        known = {finding: finding for finding in self.findings}
+        return State(tuple(known.get(finding, finding) for finding in findings), self, change, self.depth + 1)
 
 
 def route(start: State, end: State) -> Change:
