@@ -31,7 +31,7 @@ IRSCOPE = [sys.executable, "-m", "irscope"]
 ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"
 PEER_LAYOUT = "import pygraphviz, sys; pygraphviz.AGraph(sys.argv[1]).draw(sys.argv[2], prog='dot')"
 PEER_PATIENCE = 20
-FURTHER_STEPS = 40
+FURTHER_STEPS = 300
 Row = dict[str, str]
 
 
@@ -119,7 +119,7 @@ def cli_row(path: Path, repeats: int) -> Row:
         "check": against(command([*IRSCOPE, "check", path], repeats), peer),
         "patterns": against(command([*IRSCOPE, "patterns", path], 1), peer),
         "apply, one step": against(first, peer),
-        "each further step": against(further, peer) if len(steps) > 20 else "-",
+        "each further step": against(further, peer) if len(steps) > 60 else "-",
         "compare": against(compare, peer),
     }
 
@@ -179,7 +179,7 @@ def svg_row(path: Path, repeats: int) -> Row:
         return {
             "irscope": ms(own),
             "peer": f"over {ms(PEER_PATIENCE)}",
-            "times faster": f"over {PEER_PATIENCE / own:.1f}",
+            "times faster": f"over {PEER_PATIENCE / own:.1f}" if own < PEER_PATIENCE else "-",
         }
     except subprocess.CalledProcessError:
         return {"irscope": ms(own), "peer": "fails", "times faster": "-"}
