@@ -17,8 +17,6 @@ from irscope.reading.loaded import Loaded
 Side = tuple[bytes | str, str]
 """A file's content and its name."""
 
-_SMALL_PROGRAM = 400
-"""Ops. Running all of one is quick."""
 _RARE_CHANGE = 20
 """With fewer than one op in this many changed, running only those is worth a try."""
 
@@ -70,14 +68,16 @@ def drawn(theme: str | None) -> str:
 
 def verdict() -> Verdict:
     from irscope.evaluation.compare import compare_excerpt, compare_programs
-    from irscope.evaluation.excerpt import excerpt
+    from irscope.evaluation.excerpt import SMALL_FUNCTION, excerpt
 
     for name, side in _Pair.sides.items():
         if errors := [finding for finding in side.findings if finding.is_error]:
             return Verdict("unknown", f"{name} has an error and cannot be run: {errors[0].message}")
     old, new = _Pair.sides.values()
     weights, differing = old.weights | new.weights, len(_Pair.change.marks())
-    if len(_Pair.merged.ops) > max(_SMALL_PROGRAM, differing * _RARE_CHANGE):
+    # An opaque op can keep its text and change its meaning, through an alias.
+    is_diff_complete = not (old.program.opaque_count or new.program.opaque_count)
+    if is_diff_complete and len(_Pair.merged.ops) > max(SMALL_FUNCTION, differing * _RARE_CHANGE):
         part = excerpt(_Pair.merged, _Pair.change)
         if not (part.programs or part.questions):
             return Verdict("same", "no op that runs differs")

@@ -235,3 +235,11 @@ def test_compare_runs_a_large_file_whole_only_if_the_changed_ops_disagree(irscop
     (tmp_path / "b.mlir").write_text(text.replace("addi %v500, %x", new))
     run = irscope("compare", tmp_path / "a.mlir", tmp_path / "b.mlir")
     assert (run.status, "Only the ops that differ" in run.out) == (status, status == 0)
+
+
+def test_compare_does_not_vouch_for_an_opaque_op_in_a_large_file(irscope, tmp_path):
+    chain = "".join(f"  %v{n + 1} = arith.addi %v{n}, %v{n} : i32\n" for n in range(1000))
+    body = f"{chain}  %r = my.scale %v1000 by #k : i32\n  return %r : i32\n"
+    for name, factor in (("a.mlir", 1), ("b.mlir", 2)):
+        (tmp_path / name).write_text(f"#k = {factor} : i32\nfunc.func @f(%v0: i32) -> i32 {{\n{body}}}\n")
+    assert irscope("compare", tmp_path / "a.mlir", tmp_path / "b.mlir").status == 3
