@@ -19,6 +19,11 @@ def read_input(name: str) -> bytes:
         raise UserError(f"cannot read {name}: {error.strerror}") from None
 
 
+def is_same_file(path: Path, other: Path) -> bool:
+    """False if either is missing, or is no regular file."""
+    return path.is_file() and other.is_file() and path.samefile(other)
+
+
 def as_text(data: bytes) -> str:
     """With any kind of line ending made a newline."""
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()

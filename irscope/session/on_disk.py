@@ -30,9 +30,6 @@ class OnDisk:
             return earlier != self._modified and self.read() != self.data
         return False
 
-    def is_at(self, path: Path) -> bool:
-        return self.path.is_file() and path.is_file() and path.samefile(self.path)
-
     def number_in(self, data: bytes, *, edited: bool = False) -> int:
         """Which chunk of the file's present bytes it is. With `edited`, an equal title will do."""
         if data == self.data:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from irscope.drawing.theme import Theme
-from irscope.files import read_input, write_atomically
+from irscope.files import is_same_file, read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.model.ir import Op
 from irscope.reading.saving import full_text, spliced
@@ -19,7 +19,7 @@ def whole_text(session: Session) -> str:
 def save_ir(session: Session, path: Path) -> None:
     """Saving over the input replaces only the open chunk, and keeps the prose around a code fence."""
     text, origin, on_disk = whole_text(session), session.origin, session.on_disk
-    if on_disk and on_disk.is_at(path):
+    if on_disk and is_same_file(path, on_disk.path):
         data = on_disk.read()
         try:
             number = on_disk.number_in(data)
@@ -31,7 +31,7 @@ def save_ir(session: Session, path: Path) -> None:
         write_atomically(path, whole or text)
         on_disk.note((whole or text).encode(), number)
         return
-    is_own_file = origin.path and origin.path.is_file() and path.is_file() and path.samefile(origin.path)
+    is_own_file = origin.path and is_same_file(path, origin.path)
     if is_own_file and not origin.log and holds_more_than_ir(read_input(str(path))):
         raise UserError(f"{path} has changed, and holds more than this IR: save it under another name")
     write_atomically(path, text)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irscope.files import read_input, write_atomically
+from irscope.files import is_same_file, read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.session import saving
 from irscope.session.lessons import is_lesson
@@ -39,7 +39,7 @@ def ask_and_write(app: "IrscopeApp", heading: str, suffix: str, write: Callable[
             start(path)
             return
         on_disk = app.session.on_disk
-        has_changed = on_disk and on_disk.is_at(path) and on_disk.read() != on_disk.data
+        has_changed = on_disk and is_same_file(path, on_disk.path) and on_disk.read() != on_disk.data
         if suffix == ".toml" and origin.walkthrough and origin.walkthrough[0].resolve() == path.resolve():
             has_changed = read_input(str(path)) != origin.walkthrough[1]
             if not has_changed:
