@@ -7,7 +7,8 @@ from msgspec import Struct
 from irscope.model.ir import NONE
 
 Kind = Literal["dominance", "type", "verifier", "value", "attribute", "crash"]
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "unchecked"]
+"""`unchecked` marks an op that could not be verified; the message says why."""
 
 
 class Finding(Struct, frozen=True):
