@@ -1,10 +1,10 @@
 """`irscope apply`: steps in order, each checked."""
 
-import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 
 from irscope.cli.common import open_session, remark, reported
+from irscope.cli.streams import write
 from irscope.engine.client import Engine
 from irscope.history.tree import Step
 from irscope.history.walkthrough import write_walkthrough
@@ -35,7 +35,7 @@ def run(args: Namespace, engine: Engine) -> int:
         if args.output and str(args.output) != "-":
             save_ir(session, args.output)
         else:
-            sys.stdout.buffer.write(whole_text(session).encode())
+            write("stdout", whole_text(session).encode())
     return 1 if failed or stopped else 0
 
 

@@ -47,7 +47,7 @@ def _without_repeats(findings: list[Reported]) -> Iterator[str]:
 
 
 def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str], str]:
-    origin, history = identify(args.file, at_end=True)
+    origin, history = identify(args.files[0], at_end=True)
     if history:
         with closing(Session(origin, Options.of(args), history, engine)) as session:
             notice = "this is its last step"

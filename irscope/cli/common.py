@@ -1,11 +1,11 @@
 """What the commands share: opening a file and writing results."""
 
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 
+from irscope.cli.streams import write
 from irscope.engine.client import Engine
 from irscope.engine.outcomes import Reported
 from irscope.model.addressing import line_in
@@ -45,12 +45,12 @@ def reported(session: Session, findings: Iterable[Finding]) -> list[Reported]:
 
 def say(text: str) -> None:
     """A result. Control characters from the user's file are kept from driving the terminal."""
-    print(without_controls(text))
+    write("stdout", without_controls(text) + "\n")
 
 
 def remark(text: str) -> None:
-    print(without_controls(text), file=sys.stderr)
+    write("stderr", without_controls(text) + "\n")
 
 
 def say_json(result: dict[str, object]) -> None:
-    print(json.dumps(result, indent=2))
+    write("stdout", json.dumps(result, indent=2) + "\n")

@@ -1,16 +1,17 @@
 """Parses the command line. Each command's module is imported only when it runs."""
 
 import argparse
-import os
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from irscope.model.errors import StepRefused, UserError
+from irscope.cli.streams import write
+from irscope.model.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
+from irscope.model.wording import without_controls
 
 OP_HELP = "a value's name or a line number, with @function before it where that is ambiguous"
 COMMANDS = {
@@ -27,6 +28,9 @@ COMMANDS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message} (see {self.prog} --help)")
+
+    def print_help(self, file: object = None) -> None:
+        write("stdout", self.format_help())
 
 
 def _counting(least: int) -> Callable[[str], int]:
@@ -56,6 +60,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("before", metavar="BEFORE")
         add("after", metavar="AFTER")
         add("-o", "--output", type=Path, metavar="OUT", help="also draw the diff, as .svg")
+    elif command == "check":
+        add("files", metavar="FILE", nargs="+", help=f"{file_help}; or a folder of .mlir files")
     elif command == "export":
         add("file", metavar="WALKTHROUGH")
         add(
@@ -145,18 +151,33 @@ def _run(args: argparse.Namespace) -> int:
         return int(import_module(f"irscope.cli.{args.command}").run(args, engine))
 
 
+def _end(number: int, _frame: object) -> None:
+    raise Ended(number)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """So that workers and tools are stopped. A signal that is ignored, as under nohup, stays so."""
+    caught = [number for number in ENDING_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    for number in caught:
+        signal.signal(number, _end)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(words: list[str] | None = None) -> int:
     try:
-        args = parse(sys.argv[1:] if words is None else words)
-        status = _run(args)
-        sys.stdout.flush()
-    except UserError as error:
-        print(f"irscope: {error}", file=sys.stderr)
-        return 1 if isinstance(error, StepRefused) else 2
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        with _unwinding_on_signals():
+            return _run(parse(sys.argv[1:] if words is None else words))
+    except KeyboardInterrupt as interrupt:
+        return 128 + (interrupt.signal if isinstance(interrupt, Ended) else signal.SIGINT)
     except BrokenPipeError:
-        # The reader has what it wanted, as with `| head`. Python would complain at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return status
+        return 128 + signal.SIGPIPE
+    except (UserError, OSError, MemoryError) as error:
+        cause = "out of memory" if isinstance(error, MemoryError) else without_controls(str(error))
+        with suppress(UserError, OSError):
+            write("stderr", f"irscope: {cause}\n")
+        return 1 if isinstance(error, StepRefused) else 2

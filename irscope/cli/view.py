@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from irscope.cli.streams import write
 from irscope.engine.client import Engine
 
 
@@ -10,7 +11,7 @@ def run(args: Namespace, engine: Engine) -> int:
     if args.version:
         from importlib.metadata import version
 
-        print(f"irscope {version('irscope')}")
+        write("stdout", f"irscope {version('irscope')}\n")
         return 0
     if args.copy_samples:
         from irscope.session.lessons import copy_samples

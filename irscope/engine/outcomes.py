@@ -31,6 +31,8 @@ class Reported(Struct, frozen=True):
     explanation: str
     text: str
     """All of it, laid out for a terminal."""
+    op: str = ""
+    """The name of the op, such as `tensor.pad`."""
 
     @staticmethod
     def of(program: Program, finding: Finding, name: str, given_text: str | None) -> "Reported":
@@ -38,12 +40,13 @@ class Reported(Struct, frozen=True):
 
         line, column = place(program, finding, given_text)
         text = formatted(program, finding, name, given_text)
+        op = program.ops[finding.op].name if finding.op in program.ops else ""
         return Reported(
-            finding.kind, finding.severity, line, column, finding.message, finding.explanation, text
+            finding.kind, finding.severity, line, column, finding.message, finding.explanation, text, op
         )
 
     def as_json(self) -> dict[str, object]:
-        return {key: getattr(self, key) for key in self.__struct_fields__ if key != "text"}
+        return {key: getattr(self, key) for key in self.__struct_fields__ if key not in ("text", "op")}
 
 
 class Comparison(Struct, frozen=True):

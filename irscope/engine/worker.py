@@ -48,13 +48,14 @@ def _emptied(printed: io.StringIO) -> str:
 
 
 def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Call]) -> None:
-    """Ends the process when the client goes, even in the middle of an endless pattern."""
+    """Ends the process and its tools when the client goes, even in the middle of an endless pattern."""
     try:
         while True:
             calls.put(pickle.load(requests))
     except Exception:
         traceback.print_exc()
-        os.kill(os.getpid(), signal.SIGTERM)
+    finally:
+        os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def _outcome(function: str, arguments: tuple[Any, ...]) -> bytes:
@@ -62,6 +63,8 @@ def _outcome(function: str, arguments: tuple[Any, ...]) -> bytes:
         return pickle.dumps((True, resolve_name(function)(*arguments)), pickle.HIGHEST_PROTOCOL)
     except UserError as error:
         return pickle.dumps((False, error))
+    except MemoryError:
+        return pickle.dumps((False, UserError("out of memory")))
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{os.path.basename(frame.filename)}:{frame.lineno}"  # noqa: PTH119

@@ -1,5 +1,9 @@
 """Failures that reach the user as one message, with no traceback."""
 
+from signal import SIGHUP, SIGTERM
+
+ENDING_SIGNALS = (SIGTERM, SIGHUP)
+
 
 class UserError(Exception):
     """Bad usage or unreadable input. The message names the cause."""
@@ -12,6 +16,16 @@ class StepRefused(UserError):
 class WorkerLost(UserError):
     """The worker process crashed, was killed or ran out of time."""
 
+    log = ""
+    """The end of what it wrote to standard error, where MLIR reports an error before it crashes."""
+
 
 class Cancelled(UserError):
     """The user stopped slow work."""
+
+
+class Ended(KeyboardInterrupt):
+    """One of ENDING_SIGNALS arrived. It unwinds as Ctrl-C does."""
+
+    def __init__(self, signal: int) -> None:
+        self.signal = signal

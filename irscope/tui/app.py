@@ -1,5 +1,7 @@
 """The application: one session, one selection, and the plumbing between actions and panes."""
 
+import asyncio
+import signal
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,7 +13,7 @@ from textual.events import Event, Key, Paste
 
 from irscope.drawing.theme import Theme
 from irscope.history.tree import Step
-from irscope.model.errors import Cancelled, UserError
+from irscope.model.errors import ENDING_SIGNALS, Cancelled, UserError
 from irscope.model.ir import ROOT, Op
 from irscope.model.offers import Offer
 from irscope.model.verdict import Verdict
@@ -97,6 +99,10 @@ class IrscopeApp(App[str]):
         self.show_keys()
         self.run_worker(self._keyboard.serve(), group="keyboard")
         self.panes.call_later(self._start, self)
+        for number in ENDING_SIGNALS if not self.is_headless else ():
+            if signal.getsignal(number) != signal.SIG_IGN:
+                # Leaving in the ordinary way gives the terminal back, and flushes the autosave.
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and not event.is_forwarded:
