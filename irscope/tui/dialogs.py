@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
@@ -39,6 +40,10 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
 
     def compose(self) -> ComposeResult:
         yield self.frame
+
+    def dismiss(self, result: Answer | None = None) -> AwaitComplete:
+        """Textual pops whichever screen is on top, and a key can arrive after its dialog has gone."""
+        return super().dismiss(result) if self.is_active else AwaitComplete()
 
 
 class Prompt(Dialog[str]):
@@ -200,7 +205,7 @@ class Chooser(Dialog[list[int]]):
 
     def _accept(self) -> None:
         under_cursor = self.menu.shown[self.menu.cursor : self.menu.cursor + 1]
-        if self.is_current and (chosen := sorted(self.menu.ticked or under_cursor)):
+        if chosen := sorted(self.menu.ticked or under_cursor):
             self.dismiss(chosen)
 
 
