@@ -8,7 +8,7 @@ from irscope.drawing.layout import laid_out
 from irscope.drawing.network import untangled
 from irscope.drawing.overlay import Overlay
 from irscope.drawing.parts import split
-from irscope.drawing.scene import GLYPHS, Node, Scene, Span
+from irscope.drawing.scene import GLYPHS, Node, Scene, Span, tone_of
 from irscope.drawing.scenes import DEFAULT_DEPTH, folding_around, neighbourhood, step_scene, whole_scene
 from irscope.model.change import Change
 from irscope.model.finding import Finding
@@ -48,7 +48,10 @@ class Picture:
         """A line for each finding on a node that is drawn."""
         ops = [node.op for node in self.scene.nodes if node.kind == "op" and node.op in self.overlay.findings]
         return [
-            (f"{GLYPHS[finding.severity]} {self.program.ops[op].label}: {finding.message}", finding.severity)
+            (
+                f"{GLYPHS[finding.severity]} {self.program.ops[op].label}: {finding.message}",
+                tone_of(finding.severity, "text"),
+            )
             for op in ops
             for finding in self.overlay.findings[op]
         ]

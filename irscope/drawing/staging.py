@@ -12,6 +12,7 @@ from irscope.drawing import captions
 from irscope.drawing.effects import effect_order
 from irscope.drawing.folding import Folding, Use, is_container, is_foldable
 from irscope.drawing.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State
+from irscope.model.finding import gravest
 from irscope.model.ir import NONE, ROOT, Op, Value
 
 FAN_OUT = 10
@@ -149,12 +150,12 @@ class _Stage:
         findings = overlay.findings_within(op.id) if hides else overlay.findings.get(op.id)
         states: list[State] = []
         if findings:
-            states.append("error" if any(finding.is_error for finding in findings) else "warning")
+            states.append(gravest(findings).severity)
         if op.id in overlay.marks:
             states.append(overlay.marks[op.id])
         elif hides and not findings and not overlay.marks.keys().isdisjoint(overlay.inside[op.id]):
             states.append("changed")
-        return [*states, "unchecked"] if op.opaque else states
+        return states
 
     def _connect_operands(self, op: Op) -> tuple[list[Line], int]:
         """Adds the edges into an op. Gives its inline operands, and how many others are not drawn."""

@@ -14,8 +14,8 @@ from irscope.drawing.theme import Theme, load_theme
 from irscope.export.notes import fenced, note_html, note_markdown, plain
 from irscope.export.pages import Page, collect_pages, step_picture
 from irscope.files import write_atomically
-from irscope.history.records import encodable
 from irscope.model.errors import UserError
+from irscope.model.wording import without_controls
 from irscope.session.session import Session
 
 _TEMPLATES = Environment(
@@ -50,7 +50,7 @@ def export_walkthrough(session: Session, out: Path, theme: Theme | None = None) 
         text = _markdown(session, title, theme or load_theme("light"), out)
     else:
         text = step_picture(session, theme or load_theme("light"))
-    write_atomically(out, encodable(text))
+    write_atomically(out, without_controls(text))
 
 
 def _html(session: Session, title: str, theme: Theme | None) -> str:
@@ -108,7 +108,7 @@ def _markdown(session: Session, title: str, theme: Theme, out: Path) -> str:
         for kind, svg in (("graph", page.graph), ("elements", page.elements)):
             if svg:
                 name = pictures[page.step.number][kind] = f"{out.stem}-{page.step.number}-{kind}.svg"
-                write_atomically(out.with_name(name), encodable(svg))
+                write_atomically(out.with_name(name), without_controls(svg))
     return _TEMPLATES.get_template("page.md").render(
         title=title,
         pages=pages,

@@ -12,7 +12,7 @@ from irscope.export.source import CONTEXT, Line, shown_lines, values_of
 from irscope.history.tree import History, Step
 from irscope.model.addressing import find_op
 from irscope.model.errors import Cancelled, UserError
-from irscope.model.finding import Finding
+from irscope.model.finding import SIGNS, Finding
 from irscope.model.hunks import aligned
 from irscope.model.ir import ROOT, Op
 from irscope.session.session import Session
@@ -148,7 +148,7 @@ def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
     remarks = [
         Remark(
             found.severity,
-            f"{'✗' if found.is_error else '!'} {found.kind}: {found.message}",
+            f"{SIGNS[found.severity]} {found.heading}: {found.message}",
             found.explanation,
         )
         for found in ranked[:_MOST_FINDINGS]

@@ -1,5 +1,6 @@
 """A fault or a doubt, and where it is."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,8 @@ from irscope.model.ir import NONE
 Kind = Literal["dominance", "type", "verifier", "value", "attribute", "crash"]
 Severity = Literal["error", "warning", "unchecked"]
 """`unchecked` marks an op that could not be verified; the message says why."""
+SIGNS: dict[Severity, str] = {"error": "✗", "unchecked": "?", "warning": "!"}
+"""The gravest first."""
 
 
 class Finding(Struct, frozen=True):
@@ -33,5 +36,17 @@ class Finding(Struct, frozen=True):
         return self.severity == "error"
 
     @property
+    def is_unchecked(self) -> bool:
+        return self.severity == "unchecked"
+
+    @property
+    def heading(self) -> str:
+        return "unchecked" if self.is_unchecked else self.kind
+
+    @property
     def has_op(self) -> bool:
         return self.op != NONE
+
+
+def gravest(findings: Iterable[Finding]) -> Finding:
+    return min(findings, key=lambda finding: list(SIGNS).index(finding.severity))

@@ -60,10 +60,7 @@ class StatusBar(Bar):
     @staticmethod
     def _health(selection: Selection) -> Text:
         theme, findings = selection.theme, selection.annotations.findings
-        health = glyphs.tally(findings, theme) if findings else Text(f"{glyphs.FINE} no errors", theme.ok)
-        if opaque := selection.program.opaque_count:
-            health.append(f"  {glyphs.UNCHECKED} {opaque} unchecked", theme.warning)
-        return health
+        return glyphs.tally(findings, theme) if findings else Text(f"{glyphs.FINE} no errors", theme.ok)
 
 
 class KeyBar(Bar):

@@ -58,7 +58,9 @@ class FindingsView(Menu):
         op = self.selection.program.ops.get(finding.op)
         glyph, colour = glyphs.finding_glyph(finding, theme)
         place = f" line {op.line}" if op and op.text and op.text[0].line else ""
-        text = Text.assemble((f"{glyph} {finding.kind}{place}: ", f"bold {colour}"), plain(finding.message))
+        text = Text.assemble(
+            (f"{glyph} {finding.heading}{place}: ", f"bold {colour}"), plain(finding.message)
+        )
         if index == self.cursor:
             text.append_text(plain(f"\n{finding.explanation}".rstrip(), theme.muted))
             if finding.mends:

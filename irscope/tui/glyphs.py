@@ -6,27 +6,25 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from irscope.drawing.theme import Theme
-from irscope.model.finding import Finding
+from irscope.model.finding import SIGNS, Finding
 from irscope.model.verdict import Verdict
 
 MARKS = {"added": "+", "removed": "-", "changed": "~"}
-ERROR, WARNING, FINE, UNCHECKED, MATCH = "✗", "!", "✓", "?", "◆"
+ERROR, FINE, MATCH = SIGNS["error"], "✓", "◆"
 VERDICTS = {"same": "=", "different": "≠", "unknown": "?"}
 
 
 def finding_glyph(finding: Finding, theme: Theme) -> tuple[str, str]:
-    return (ERROR, theme.error) if finding.is_error else (WARNING, theme.warning)
-
-
-def worst(findings: Sequence[Finding]) -> Finding:
-    return next((finding for finding in findings if finding.is_error), findings[0])
+    return SIGNS[finding.severity], theme.error if finding.is_error else theme.warning
 
 
 def tally(findings: Sequence[Finding], theme: Theme) -> Text:
-    """`✗ 1 dominance, 2 type  ! 1 attribute`."""
+    """`✗ 1 dominance, 2 type  ? 3 unchecked  ! 1 attribute`."""
     parts = []
-    for severity, glyph, colour in (("error", ERROR, theme.error), ("warning", WARNING, theme.warning)):
-        if kinds := Counter(finding.kind for finding in findings if finding.severity == severity):
+    for severity in SIGNS:
+        if alike := [finding for finding in findings if finding.severity == severity]:
+            glyph, colour = finding_glyph(alike[0], theme)
+            kinds = Counter(finding.heading for finding in alike)
             parts.append(Text(f"{glyph} " + ", ".join(f"{n} {kind}" for kind, n in kinds.items()), colour))
     return Text("  ").join(parts)
 

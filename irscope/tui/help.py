@@ -15,10 +15,9 @@ if TYPE_CHECKING:
 GLYPHS = [
     ("+  -  ~", "The step added, removed or changed this op"),
     ("◆", "A pattern applies here"),
-    ("✗  !", "An error; a warning"),
+    ("✗  ?  !", "An error; an op that could not be checked; a warning"),
     ("✓  ·", "No findings; not read yet"),
     ("=  ≠  ?", "Values are the same, different, or unknown"),
-    ("?", "In the source: an op whose syntax is unknown, and so unchecked"),
 ]
 
 

@@ -8,6 +8,7 @@ from textual.strip import Strip
 
 from irscope.drawing.theme import Theme
 from irscope.history.tree import History, Step
+from irscope.model.finding import gravest
 from irscope.session.session import Session
 from irscope.tui import glyphs
 from irscope.tui.scroller import Menu
@@ -85,7 +86,7 @@ class HistoryView(Menu):
         size = "no change" if step.unchanged and step.parent else change.summary() if change else ""
         status = Text(f" {'✎ ' * bool(step.note)}{size if self._width > 36 else ''} ", theme.muted)
         if findings or step.findings:
-            status.append(*glyphs.finding_glyph(glyphs.worst(findings or step.findings), theme))
+            status.append(*glyphs.finding_glyph(gravest((*(findings or ()), *step.findings)), theme))
         else:
             status.append(*(("·", theme.muted) if findings is None else (glyphs.FINE, theme.ok)))
         status.append(

@@ -22,10 +22,9 @@ class OpView(Page):
             return Text.assemble(highlighted(code, theme), plain(f"  {remark}", theme.muted))
 
         lines = [entry(op.name, _origin(selection))]
-        if op.opaque:
-            lines.append(
-                plain("? Unchecked: its syntax is unknown here. --opt TOOL reads it.", theme.warning)
-            )
+        for finding in selection.annotations.findings_by_op.get(op.id, ()):
+            if finding.is_unchecked:
+                lines.append(plain(f"? Unchecked: {finding.message}", theme.warning))
         for value in op.results[:_MOST_LISTED]:
             lines.append(entry(f"→ {value.label} : {value.type}", _uses(program, value)))
         for index, value in enumerate(program.operands(op)[:_MOST_LISTED]):

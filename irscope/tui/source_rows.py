@@ -7,6 +7,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
+from irscope.model.finding import gravest
 from irscope.model.ir import ROOT, Op
 from irscope.model.listing import LEAD, Row
 from irscope.model.syntax import value_tokens
@@ -83,12 +84,10 @@ class RowPainter:
         if mark:
             glyph, colour = glyphs.MARKS[mark], getattr(theme, mark)
             background = getattr(theme, f"{mark}_background")
-        elif op.opaque and is_own:
-            glyph, colour = glyphs.UNCHECKED, theme.warning
         elif shaded:
             glyph, colour, background = "░", theme.accent, theme.surface
         if findings and row.piece == 0:
-            worst = glyphs.worst(findings)
+            worst = gravest(findings)
             background = theme.error_background if worst.is_error else background
             if not mark:
                 glyph, colour = glyphs.finding_glyph(worst, theme)
