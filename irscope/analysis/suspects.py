@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from irscope.analysis import shapes
 from irscope.analysis.constants import constant, resolved
 from irscope.analysis.roles import operand_role
-from irscope.analysis.spelling import ops_like
 from irscope.model.finding import Finding
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -25,20 +24,14 @@ def may_warn(text: str) -> bool:
 
 
 def warnings(program: Program, op: Op) -> list[Finding]:
-    """For an opaque op, or one that verifies and whose name is in `SUSPECTS`."""
+    """For an op that is opaque or has an objection, or one that verifies and whose name is in `SUSPECTS`."""
+    if said := op.objection:
+        return [Finding("verifier", said.severity, op.id, said.message, said.explanation)]
     if op.opaque:
-        return _misspelled(op)
+        return [Finding("verifier", "unchecked", op.id, f"MLIR cannot parse this {op.name}")]
     source = shaped(op.operand_types[0]) if op.operands else None
     doubts = SUSPECTS[op.name](program, op, source) if source else ()
     return [Finding("type", "warning", op.id, message, explanation) for message, explanation in doubts]
-
-
-def _misspelled(op: Op) -> list[Finding]:
-    """It is no error, since another version of MLIR may have such an op."""
-    if not (alike := ops_like(op.name)):
-        return []
-    message = f"custom op '{op.name}' is unknown, and so is unchecked"
-    return [Finding("verifier", "warning", op.id, message, f"Did you mean {' or '.join(alike)}?")]
 
 
 def _pad(program: Program, op: Op, source: Shaped) -> Doubts:

@@ -32,10 +32,15 @@ class Rejected(Exception):
 
 
 def is_valid(text: str) -> bool:
+    """Whether MLIR accepts the text, and knows every op, attribute and type in it."""
+    shared = context()
+    shared.allow_unregistered_dialects = False
     try:
-        _parsed(text, context())
+        _parsed(text, shared)
     except Rejected:
         return False
+    finally:
+        shared.allow_unregistered_dialects = True
     return True
 
 
@@ -70,15 +75,14 @@ def strides_and_offset(memref_type: str) -> tuple[list[int], int] | None:
 
 def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
     """What the parser alone refuses. It stops at the first fault, but lists all undefined names."""
+    # One more undefined name makes the parser fail at its very end, so the verifier never runs.
+    stopped = f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}'
     try:
         if tool:
-            unverified_generic_form(text, tool)
+            tool_output(stopped.encode(), tool, ())
         else:
-            # One more undefined name makes the parser fail at its very end, so the verifier never runs.
-            _parsed(f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}', context())
+            _parsed(stopped, context())
     except Rejected as rejected:
-        if tool:
-            return rejected.diagnostics
         return [_line_up(d) for d in rejected.diagnostics if d.line != 1 or d.message != UNDECLARED]
     return []
 
@@ -95,6 +99,19 @@ def has_dialect(name: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+@cache
+def dialects_of(tool: str) -> frozenset[str]:
+    """Empty if the tool does not say."""
+    listing = run_opt(tool, ("--show-dialects",), b"").stdout.decode(errors="replace")
+    return frozenset(re.findall(r"\w+", listing.partition("Available Dialects:")[2]))
+
+
+@cache
+def can_skip_verifier(tool: str | None) -> bool:
+    """LLVM 19 cannot."""
+    return not tool or run_opt(tool, NO_VERIFIER, b"").returncode == 0
 
 
 @cache

@@ -56,6 +56,18 @@ class Piece(Struct, frozen=True, array_like=True, gc=False):
     block: int = NONE
 
 
+class Objection(Struct, frozen=True, array_like=True, gc=False):
+    """What reading found wrong with an op, or why it could not check it."""
+
+    severity: Literal["error", "unchecked"]
+    message: str
+    explanation: str = ""
+    lines_below: int = 0
+    """From the op's name, so that the place stays right when the op moves."""
+    column: int = 0
+    """0 if it concerns the whole op."""
+
+
 class Op(Struct, frozen=True, array_like=True, gc=False):
     id: int
     name: str
@@ -81,6 +93,7 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
     """Where its name stands in the file as given. A step's ops take the place of the op they replace."""
     opaque: bool = False
     """Its syntax could not be parsed: only its text, operands and results are known."""
+    objection: Objection | None = None
 
     @property
     def result(self) -> Value:

@@ -5,7 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from irscope.mlir.parse import Rejected, is_valid, unverified_generic_form, verified_generic_form
+from irscope.mlir.parse import (
+    Rejected,
+    can_skip_verifier,
+    is_valid,
+    unverified_generic_form,
+    verified_generic_form,
+)
 from irscope.model.errors import UserError
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -17,6 +23,7 @@ from irscope.reading.dissolve import dissolved
 from irscope.reading.draft import Draft, Unparsable
 from irscope.reading.generic import read_generic
 from irscope.reading.loaded import Loaded
+from irscope.reading.objections import mark_unknown_dialects
 from irscope.reading.outline import Outline
 from irscope.reading.paste import without_noise
 from irscope.reading.patches import location_blanks
@@ -38,11 +45,14 @@ def parse_chunk(kept: Draft, weights: dict[str, str], name: str, opt: str | None
     check_limits(kept, name)
     kept, notices = defused(kept)
     try:
-        loaded = _verified(kept, opt, wanted) or _repaired(kept, opt, wanted)
+        loaded = _verified(kept, opt, wanted) or _repaired(
+            kept, opt if can_skip_verifier(opt) else None, wanted
+        )
     except Unparsable as error:
         raise UserError(f"{name}:{error.place[0]}:{error.place[1]}: {error}") from None
     except Rejected as rejected:
         raise UserError(f"{name}: {rejected}") from None
+    mark_unknown_dialects(loaded.program, kept.text, opt)
     loaded.weights = used_in(kept.text, weights)
     if loaded.weights:
         notices.append("Large constants are shown as dense_resource<irscope_...>, and are saved whole.")
@@ -54,8 +64,8 @@ def _verified(kept: Draft, opt: str | None, wanted: Wanted) -> Loaded | None:
     """All that valid IR in today's syntax needs."""
     if _may_hold_affine_cycle(kept.text):
         return None
-    if wanted and not opt and not wanted(kept.text):
-        return Loaded(Program(()), verified=True) if is_valid(kept.text) else None
+    if wanted and not opt and not wanted(kept.text) and is_valid(kept.text):
+        return Loaded(Program(()), verified=True)
     parsed = kept.edited(location_blanks(kept))
     try:
         form = verified_generic_form(parsed.text, opt)

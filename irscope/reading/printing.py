@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from irscope.mlir.parse import NO_VERIFIER, Rejected, tool_output
+from irscope.mlir.parse import NO_VERIFIER, Rejected, can_skip_verifier, tool_output
 from irscope.model.errors import UserError
 from irscope.reading.draft import Draft
 from irscope.reading.outline import Outline
@@ -26,7 +26,7 @@ def custom_form(text: str, opt: str | None = None) -> str:
 
 def printed_by_tool(source: bytes, opt: str | None) -> str:
     """From text or bytecode. Raises Rejected."""
-    return tool_output(source, opt, NO_VERIFIER).rstrip("\n") + "\n"
+    return tool_output(source, opt, NO_VERIFIER if can_skip_verifier(opt) else ()).rstrip("\n") + "\n"
 
 
 def _without_module(printed: str) -> str:
