@@ -1,48 +1,61 @@
 """The lexical facts of MLIR text that hold in every dialect."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 COMMENT = r"//[^\n]*"
 VALUE_NAME = r"%(?:\d+|[A-Za-z$._-][\w$.-]*)"
 VALUE_USE = VALUE_NAME + r"(?:#\d+)?"
 
+GAP = rf"(?:\s|{COMMENT})*+"
+"""What may stand between two tokens."""
+SPACED_USE = rf"{VALUE_NAME}(?:{GAP}#\d+)?"
+"""A use as MLIR reads it: `%x #1` is two tokens. `use_name` gives its name."""
+
 _VALUE_TOKEN = re.compile(f"{STRING}|{COMMENT}|({VALUE_USE})")
+_USE_PARTS = re.compile(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")
+_NAME_CHARACTER = re.compile(r"[\w$.-]")
 _STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}")
-# `->`, `>=` and `<=` hold angle brackets that open or close nothing.
-_NESTING = re.compile(STRING + r"|->|>=|<=|[<>()\[\]{},]")
+# The `>` of an arrow closes nothing.
+_NESTING = re.compile(STRING + r"|->|[<>]=?|[()\[\]{},]")
 _OPENERS = frozenset("<([{")
 _CLOSERS = frozenset(">)]}")
 
 
+def _marks(text: str, start: int) -> Iterator[tuple[int, str, int]]:
+    """Each comma and closing bracket: its offset, itself, and how many brackets are open after it."""
+    opened: list[str] = []
+    for token in _NESTING.finditer(text, start):
+        mark = token[0]
+        # These compare only inside other brackets, such as the parentheses of an affine_set.
+        if mark in ("<=", ">=") and opened[-1:] == ["<"]:
+            mark = mark[0]
+        if mark in _OPENERS:
+            opened.append(mark)
+        elif mark in _CLOSERS:
+            del opened[-1:]
+            yield token.start(), mark, len(opened)
+        elif mark == ",":
+            yield token.start(), mark, len(opened)
+
+
 def split_top_level(text: str) -> list[str]:
     """Split at the commas that stand outside all brackets and strings."""
-    parts, start, depth = [], 0, 0
-    for token in _NESTING.finditer(text):
-        mark = token[0]
-        if mark in _OPENERS:
-            depth += 1
-        elif mark in _CLOSERS:
-            depth -= 1
-        elif mark == "," and depth == 0:
-            parts.append(text[start : token.start()].strip())
-            start = token.end()
+    parts, start = [], 0
+    for offset, mark, depth in _marks(text, 0):
+        if mark == "," and not depth:
+            parts.append(text[start:offset].strip())
+            start = offset + 1
     last = text[start:].strip()
     return [*parts, last] if last else parts
 
 
 def bracket_end(text: str, opener: int) -> int:
     """The offset just past the bracket that closes the one at `opener`, or the text's end."""
-    depth = 0
-    for token in _NESTING.finditer(text, opener):
-        mark = token[0]
-        if mark in _OPENERS:
-            depth += 1
-        elif mark in _CLOSERS:
-            depth -= 1
-            if depth == 0:
-                return token.end()
+    for offset, mark, depth in _marks(text, opener):
+        if not depth and mark != ",":
+            return offset + 1
     return len(text)
 
 
@@ -61,9 +74,23 @@ def value_tokens(text: str, start: int = 0) -> list[re.Match[str]]:
     return [token for token in _VALUE_TOKEN.finditer(text, start) if token[1]]
 
 
+def use_name(use: str) -> str:
+    """`%x#1` for any spelling of it, such as `%x #01`."""
+    parts = _USE_PARTS.fullmatch(use) if "#" in use else None
+    return f"{parts[1]}#{parts[3]}" if parts else use
+
+
 def map_values(text: str, new_name: Callable[[str], str]) -> str:
-    """The text with each value token passed through `new_name`."""
-    return _VALUE_TOKEN.sub(lambda token: new_name(token[1]) if token[1] else token[0], text)
+    """The text with the name of each value passed through `new_name`."""
+
+    def respelled(use: re.Match[str]) -> str:
+        if not use[1] or (new := new_name(name := use_name(use[0]))) == name:
+            return use[0]
+        # The lines and comments inside a use stay. `%0into` is two tokens, and `%xinto` is one.
+        gap = use[2] if "\n" in (use[2] or "") else ""
+        return new + (gap or " " * bool(_NAME_CHARACTER.match(text, use.end())))
+
+    return _USE_PARTS.sub(respelled, text)
 
 
 def renamed(text: str, names: Mapping[str, str]) -> str:

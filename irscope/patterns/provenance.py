@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from irscope.model.ir import Op
 from irscope.model.syntax import COMMENT, STRING, bracket_end, masked
 
-_LOCATION = re.compile(r"(?<![\w.@%#!$])loc\(")
+_LOCATION = re.compile(r"(?<![\w.@%#!$])loc\s*\(")
 _STRING_OR_COMMENT = re.compile(f"{STRING}|({COMMENT})")
 
 
 def location_of(op: Op) -> str:
     """The `loc(...)` that ends its text; empty if there is none."""
     text = op.text[-1].text if op.text else ""
-    code = masked(text).rstrip() if "loc(" in text else ""
+    code = masked(text).rstrip() if "loc" in text else ""
     ends = (found for found in _LOCATION.finditer(code) if bracket_end(code, found.end() - 1) == len(code))
     found = next(ends, None)
     return text[found.start() : len(code)] if found and code.endswith(")") else ""

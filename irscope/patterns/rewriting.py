@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from irscope.mlir.rebuilding import is_inherent
 from irscope.model.attributes import entries
 from irscope.model.change import Change
 from irscope.model.ir import NONE, Op, Value
@@ -174,7 +175,9 @@ def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
         given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}
         bequests.get(next(alike, heir), {}).update(given)
     for op in slots:
-        editor.update(_with_attributes(op, bequests[op.id]))
+        # On an op that defines an attribute of the same name, it would change what the op does.
+        given = {key: text for key, text in bequests[op.id].items() if not is_inherent(op.name, key)}
+        editor.update(_with_attributes(op, given))
 
 
 def _by_name(attributes: str) -> dict[str, str]:

@@ -11,6 +11,8 @@ from irscope.model.errors import UserError
 from irscope.model.ir import NONE, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.patterns.refusal import refuse
+from irscope.reading.distinct import number_tags, with_own_numbers
+from irscope.reading.draft import Draft
 from irscope.reading.load import load_text
 from irscope.reading.weights import LARGE
 
@@ -56,14 +58,16 @@ def require_readable(modules: tuple[str, ...], tool: str | None) -> None:
 @lru_cache(maxsize=2048)
 def in_custom_syntax(module: str, tool: str | None) -> str:
     """As the user's tool or MLIR prints it. An invalid op has no custom syntax, and stays as it is."""
+    draft = Draft(module)
+    tagged = draft.edited(number_tags(draft)).text
     try:
         if tool:
-            return tool_output(module.encode(), tool, ["--mlir-print-local-scope"])
-        # The ops live only as long as their module is held.
-        held = ir.Module.parse(module, context())
+            return with_own_numbers(tool_output(tagged.encode(), tool, ["--mlir-print-local-scope"]))
+        # The ops live only as long as their module is held. A context renames a resource that it has met.
+        held = ir.Module.parse(tagged, context.__wrapped__() if "dense_resource<" in module else context())
     except (ir.MLIRError, Rejected):
         return module
-    return f"{held.body.operations[0].operation.get_asm(use_local_scope=True)}\n"
+    return with_own_numbers(f"{held.body.operations[0].operation.get_asm(use_local_scope=True)}\n")
 
 
 def fault_of(program: Program, op: Op) -> str | None:
