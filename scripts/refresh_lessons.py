@@ -38,7 +38,7 @@ def replay(recorded: History, session: Session) -> None:
         elif old.kind != "input":
             session.add_text_step(next(traced))
         new = session.step
-        new.note, new.focus, new.view = old.note, old.focus, old.view
+        new.note, new.focus, new.view, new.comments = old.note, old.focus, old.view, old.comments
         if not new.unchanged:
             session.value_check(new)
 

@@ -94,11 +94,11 @@ def _remembered() -> str:
 
 
 def _is_theme_file(path: Path) -> bool:
-    return path.suffix == ".toml" and path.is_file()
+    return path.suffix.lower() == ".toml" and path.is_file()
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return {path.stem: path for path in sorted(folder.glob("*.[tT][oO][mM][lL]"))}
 
 
 def _theme_files() -> dict[str, Path]:

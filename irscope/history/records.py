@@ -45,6 +45,8 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     diff: str | None = None
     verdict: Verdict | None = None
     finding: tuple[FindingRecord, ...] = ()
+    comments: dict[str, str] = {}
+    """A field of the journal. A walkthrough holds them as comments."""
 
 
 def described(step: Step) -> StepRecord:
@@ -63,6 +65,7 @@ def described(step: Step) -> StepRecord:
         note=step.note,
         verdict=step.verdict,
         finding=tuple(FindingRecord(f.kind, f.severity, f.message, f.explanation) for f in step.findings),
+        comments=step.comments,
     )
 
 
@@ -117,7 +120,7 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
 
 def _step(record: StepRecord) -> Step:
     findings = tuple(Finding(f.kind, f.severity, NONE, f.message, f.explanation) for f in record.finding)
-    shared = ("line", "kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged")
+    shared = ("line", "kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged", "comments")
     return Step(findings=findings, **{name: getattr(record, name) for name in shared})
 
 

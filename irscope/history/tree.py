@@ -23,6 +23,8 @@ class Step:
     """Plain text about how it was made, such as the patterns that were tried first."""
     note: str = ""
     """The author's Markdown."""
+    comments: dict[str, str] = field(default_factory=dict)
+    """The TOML comments that its walkthrough had."""
     focus: str = ""
     """The address of the op to select."""
     view: str = ""

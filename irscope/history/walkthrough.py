@@ -7,16 +7,24 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from irscope.files import write_atomically
+from irscope.history.comments import END, STEP_HEADER, comments_by_step, with_comments
 from irscope.history.records import Damaged, StepRecord, described, encodable, history_from, text_fields
-from irscope.history.tree import History
+from irscope.history.tree import History, Step
 from irscope.model.errors import UserError
 from irscope.model.wording import CONTROL
 
 VERSION = 1
 _VERSION_KEY = "irscope_walkthrough"
 _VERSION_LINE = re.compile(rf"^(?:\ufeff)?{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
+_NEAR_VERSION_LINE = re.compile(
+    r"^\ufeff?[ \t]*[\w\"' -]*(?:scope|walk|version)[\w\"' -]*[=:].*", re.I | re.M
+)
+_STEP_LINE = re.compile(r"^\[\[step\]\]", re.MULTILINE)
+_FIRST_LINE = "# Open with `irscope FILE`, or share with `irscope export FILE -o page.html`."
+_FILE_KEYS = (_VERSION_KEY, "title", "current", "[weights]", END)
 
 
 class _Document(msgspec.Struct, forbid_unknown_fields=True):
@@ -29,15 +37,21 @@ class _Document(msgspec.Struct, forbid_unknown_fields=True):
 
 def is_walkthrough(path: Path | str | None, head: bytes) -> bool:
     """By its name or its first bytes, so that a pipe counts and a damaged file gets the right message."""
-    return str(path).lower().endswith(".toml") or bool(
-        _VERSION_LINE.search(head[:4096].decode(errors="replace"))
-    )
+    text = head[:4096].decode(errors="replace")
+    return str(path).lower().endswith(".toml") or bool(_VERSION_LINE.search(text) or _STEP_LINE.search(text))
 
 
 def read_walkthrough(data: bytes, name: str) -> History:
     # The version is read first: a later format need not parse as this one.
-    version = _VERSION_LINE.search(data[:65536].decode(errors="replace"))
-    if not version:
+    head = data[:65536].decode(errors="replace")
+    if not (version := _VERSION_LINE.search(head)):
+        first = _STEP_LINE.search(head)
+        if first and (near := _NEAR_VERSION_LINE.search(head, 0, first.start())):
+            line = head.count("\n", 0, near.start()) + 1
+            raise UserError(
+                f"{name}:{line}: the walkthrough's version line is misspelt: "
+                f"`{near[0].strip()[:80]}` should be `{_VERSION_KEY} = {VERSION}`"
+            )
         raise UserError(f"{name} is not an irscope walkthrough: it has no line `{_VERSION_KEY} = {VERSION}`")
     if int(version[1]) > VERSION:
         raise UserError(
@@ -45,8 +59,11 @@ def read_walkthrough(data: bytes, name: str) -> History:
             "upgrade irscope"
         )
     try:
-        document = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), _Document)
-        return history_from(document.step, document.title, document.weights, document.current)
+        text = data.decode("utf-8-sig")
+        document = msgspec.convert(tomllib.loads(text), _Document)
+        comments = comments_by_step(text, _FILE_KEYS, _FIRST_LINE)
+        steps = [replace(step, comments=comments.get(n, {})) for n, step in enumerate(document.step)]
+        return history_from(steps, document.title, document.weights, document.current)
     except (ValueError, RecursionError, msgspec.ValidationError, Damaged) as error:
         raise UserError(f"{name} is a damaged walkthrough: {error}") from None
 
@@ -56,27 +73,36 @@ def write_walkthrough(history: History, path: Path) -> None:
 
 
 def _lines(history: History) -> Iterator[str]:
-    yield "# Open with `irscope FILE`, or share with `irscope export FILE -o page.html`."
-    yield from _pairs(
-        {_VERSION_KEY: VERSION, "title": encodable(history.title), "current": history.current.number}
-    )
+    of_file = {key: text for key, text in history.root.comments.items() if key.rstrip("#") in _FILE_KEYS}
+    yield _FIRST_LINE
+    head = {_VERSION_KEY: VERSION, "title": encodable(history.title), "current": history.current.number}
+    yield from with_comments(_pairs(head), of_file)
     for step in history.steps:
-        fields = msgspec.to_builtins(described(step))
-        verdict, findings = fields.pop("verdict", None), fields.pop("finding", ())
-        yield f"\n[[step]]  # {step.number}"
-        yield from _pairs(fields | text_fields(history, step))
-        if verdict:
-            yield "[step.verdict]"
-            yield from _pairs(verdict)
-        for finding in findings:
-            yield "[[step.finding]]"
-            yield from _pairs(finding)
+        own = {key: text for key, text in step.comments.items() if key.rstrip("#") not in _FILE_KEYS}
+        yield ""
+        yield from with_comments(_step_lines(history, step), own)
+        # The keys that these stood by are no longer written.
+        yield from own.values()
     if history.weights:
-        yield "\n[weights]"
-        yield from _pairs({_quoted(key): literal for key, literal in history.weights.items()})
+        literals = {_quoted(key): literal for key, literal in history.weights.items()}
+        yield from with_comments(["", "[weights]", *_pairs(literals)], of_file)
+    yield from of_file.values()
 
 
-def _pairs(table: Mapping[str, str | int]) -> Iterator[str]:
+def _step_lines(history: History, step: Step) -> Iterator[str]:
+    fields = msgspec.to_builtins(replace(described(step), comments={}))
+    verdict, findings = fields.pop("verdict", None), fields.pop("finding", ())
+    yield f"{STEP_HEADER}  # {step.number}"
+    yield from _pairs(fields | text_fields(history, step))
+    if verdict:
+        yield "[step.verdict]"
+        yield from _pairs(verdict)
+    for finding in findings:
+        yield "[[step.finding]]"
+        yield from _pairs(finding)
+
+
+def _pairs(table: Mapping[str, object]) -> Iterator[str]:
     for key, value in table.items():
         yield f"{key} = {_string(value) if isinstance(value, str) else json.dumps(value)}"
 

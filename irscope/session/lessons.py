@@ -31,7 +31,7 @@ def copy_samples(folder: Path) -> None:
 
 def walkthroughs_in(folder: Path) -> list[Path]:
     """Its TOML files that are walkthroughs, and not a project's settings."""
-    return [path for path in sorted(folder.glob("*.toml")) if is_walkthrough(None, _head(path))]
+    return [path for path in sorted(folder.glob("*.[tT][oO][mM][lL]")) if is_walkthrough(None, _head(path))]
 
 
 def _head(path: Path) -> bytes:

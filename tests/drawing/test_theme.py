@@ -85,3 +85,8 @@ def test_a_wrong_theme_names_the_file_and_the_fault(tmp_path, text, message):
 def test_an_unknown_name_lists_the_themes():
     with pytest.raises(UserError, match=r"no theme 'sepia'.*dark, high-contrast"):
         load_theme("sepia")
+
+
+def test_a_suffix_may_be_in_capitals(tmp_path):
+    (tmp_path / "PLUM.TOML").write_text('accent = "#aa00aa"')
+    assert load_theme(str(tmp_path / "PLUM.TOML")).accent == "#aa00aa"

@@ -148,3 +148,16 @@ def test_the_page_in_chromium(session, tmp_path):
         f"rgb{tuple(bytes.fromhex(load_theme(name).palette[0][1:]))}" for name in ("dark", "light")
     ]
     assert (seen["title"], seen["injected"]) == (MARKUP, 0)
+
+
+@pytest.mark.parametrize("name", ["page.md", "page.html"])
+def test_terminal_escapes_stay_text(name, tmp_path):
+    escape = "\x1b]0;title\x07\x9b2J"
+    history = read_walkthrough(VERSION_1.read_bytes(), "w.toml")
+    history.title = escape
+    hunk = Hunk(0, (), (f"// {escape}",))
+    history.add(history.root, Step(escape, "edit", escape, escape, f"{escape} `{escape}`", hunks=(hunk,)))
+    with Session.open_history(history, "w.toml") as opened:
+        export_walkthrough(opened, tmp_path / name)
+    assert "\ufffd]0;title" in (tmp_path / name).read_text()
+    assert not any(re.search("[\x1b\x07\x9b]", path.read_text()) for path in tmp_path.iterdir())

@@ -107,3 +107,65 @@ def test_a_cut_file_is_refused_or_holds_only_whole_steps():
         except UserError:
             continue
         assert all(cut.text_of(ours) == whole.text_of(theirs) for ours, theirs in zip(cut.steps, whole.steps))
+
+
+COMMENTED = """\
+# For the Tuesday class.
+irscope_walkthrough = 1  # the format
+title = "a # in a title"
+
+# Start here.
+[[step]]  # 0
+line = "zero.mlir"
+# Keep this short.
+note = \"\"\"
+# A heading, and not a comment \\"\"\"
+\"\"\"  # reviewed
+ir = '''
+#map = affine_map<(d0) -> (d0)>
+'''
+
+[[step]]  # the trap
+line = "edit"
+kind = "pattern"  # the default, so it is not written
+diff = ""
+[step.verdict]  # by hand
+verdict = "same"
+explanation = ""
+# The end.
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_save_keeps_each_comment_once_and_in_its_place(tmp_path, newline):
+    path = tmp_path / "w.toml"
+    history = read_walkthrough(COMMENTED.replace("\n", newline).encode(), "w.toml")
+    history.add(history.steps[1], Step("another"))
+    write_walkthrough(history, path)
+    saved = path.read_text()
+    for placed in (
+        "# For the Tuesday class.\nirscope_walkthrough = 1  # the format\n",
+        "# Start here.\n[[step]]  # 0\n",
+        "# Keep this short.\nnote = ",
+        "'''  # reviewed\n",
+        "[[step]]  # 1  # the trap\n",
+        "[step.verdict]  # by hand\n",
+        "# the default, so it is not written\n\n[[step]]  # 2\n",
+        "# A heading",
+        "#map",
+    ):
+        assert saved.count(placed) == 1
+    assert saved.endswith("# The end.\n")
+    write_walkthrough(read_walkthrough(saved.encode(), "w.toml"), path)
+    assert sorted(path.read_text().split()) == sorted(saved.split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["irscope_walkthough = 1", "irscope-walkthrough = 1", 'irscope_walkthrough = "1"', "version = 1", "irscope_walkthrough: 1"],
+)  # fmt: skip
+def test_a_misspelt_version_line_is_named(line):
+    data = VERSION_1.replace(b"irscope_walkthrough = 1", line.encode())
+    assert is_walkthrough("-", data)
+    with pytest.raises(UserError, match=rf"w.toml:\d: .* misspelt: `{line}` should be"):
+        read_walkthrough(data, "w.toml")
