@@ -1,5 +1,8 @@
+import signal
 import sys
 from pathlib import Path
+
+import pytest
 
 from tests.terminal import Terminal
 
@@ -76,3 +79,15 @@ def test_a_note_typed_behind_a_step_is_about_that_step():
         terminal.child.send(":lower-pad\rmquite a note")
         terminal.wait_for("Note for step 1")
         terminal.wait_for("quite a note")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_gives_the_terminal_back_and_keeps_the_work(number):
+    with Terminal(f"exec {IRSCOPE} {CONV}") as terminal:
+        terminal.wait_for("✓ lower-pad")
+        terminal.child.send("\r")
+        terminal.wait_for("step 1 of 1")
+        terminal.child.kill(number)
+        assert terminal.finish() == 128 + number
+        assert b"To resume it" in terminal.raw.rpartition(LEAVE_ALTERNATE_SCREEN)[2]
+        assert LEAVE_ALTERNATE_SCREEN in terminal.raw
