@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from unicodedata import combining, east_asian_width
 
+from irscope.analysis.roles import ordinal
 from irscope.drawing.folding import is_constant
 from irscope.drawing.scene import GLYPHS, Line, Span, State, tone_of
 from irscope.model.finding import Finding
@@ -11,6 +12,8 @@ from irscope.model.ir import ROOT, Op, Value
 from irscope.model.program import Program
 from irscope.model.wording import counted
 
+SIDES = ("lhs", "rhs")
+_COMMUTATIVE = re.compile(r"arith\.(?:(?:add|mul)[fi]|(?:and|x?or)i|(?:max|min)\w+)")
 _ONE_ROW = 30
 _WIDEST = 34
 _LITERAL = re.compile(r"(dense\w*)<(.*)", re.DOTALL)
@@ -138,6 +141,14 @@ def inline_operand(program: Program, op: Op, role: str) -> Line:
     spans: tuple[Span, ...] = (("◦ ", "muted"), (abridged(op.result.label, 18), "value"), (" = ", "muted"))
     spans += ((text, "number"), (f" ({role})", "muted")) if role else ((text, "number"),)
     return Line(spans, (op.id, *(value.op for value in operands)), op.result.id, stands_for=1)
+
+
+def operand_labels(op: Op, roles: list[str]) -> list[str]:
+    """Edges arrive in any order, so operands that no role tells apart are labelled by their place."""
+    if roles.count("") > 1 and not _COMMUTATIVE.fullmatch(op.name):
+        places = SIDES if len(roles) == 2 and op.results else [ordinal(i) for i in range(len(roles))]
+        roles = [role or place for role, place in zip(roles, places)]
+    return [clipped(role, 14) for role in roles]
 
 
 def fault_role(finding: Finding, value: Value, spelled: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 
 from msgspec.structs import replace
 
+from irscope.drawing.captions import SIDES
 from irscope.drawing.scene import Edge, Line, Node, Scene, frames_for, without_outer_frames
 from irscope.model.ir import NONE
 
@@ -103,4 +104,5 @@ def _chip(node: Node) -> Node:
 
 
 def _without_role(edge: Edge) -> Edge:
-    return edge if edge.state in ("error", "warning") or edge.upward else replace(edge, role="")
+    is_needed = edge.state in ("error", "warning") or edge.upward or edge.role in SIDES
+    return edge if is_needed else replace(edge, role="")

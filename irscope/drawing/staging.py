@@ -155,7 +155,7 @@ class _Stage:
             states.append(overlay.marks[op.id])
         elif hides and not findings and not overlay.marks.keys().isdisjoint(overlay.inside[op.id]):
             states.append("changed")
-        return states
+        return [*states, "unchecked"] if op.opaque and not findings else states
 
     def _connect_operands(self, op: Op) -> tuple[list[Line], int]:
         """Adds the edges into an op. Gives its inline operands, and how many others are not drawn."""
@@ -186,12 +186,10 @@ class _Stage:
 
     def _role(self, use: Use) -> str:
         op = use.user
-        if op.opaque:
-            return ""
         # A model has thousands of ops that differ only in their values.
-        key = (op.name, op.properties, op.attributes, op.successors, len(op.operands))
+        key = (op.name, op.properties, op.attributes, op.successors, len(op.operands), len(op.results))
         if key not in self._roles:
-            self._roles[key] = [captions.clipped(role, 14) for role in short_roles(self.program, op)]
+            self._roles[key] = captions.operand_labels(op, short_roles(self.program, op))
         return self._roles[key][use.operand]
 
     def _edge(self, source: int, op: Op, use: Use) -> Edge:

@@ -25,7 +25,7 @@ from irscope.tui.messages import OpChosen
 from irscope.tui.panes import Panes
 from irscope.tui.printed import Printed
 from irscope.tui.runner import GO_TO, Runner
-from irscope.tui.selection import Annotations, Selection, surviving_op, values_at
+from irscope.tui.selection import Annotations, Selection, first_value, surviving_op
 from irscope.tui.text import printable
 from irscope.tui.theming import textual_theme
 
@@ -201,7 +201,7 @@ class IrscopeApp(App[str]):
     def _show(self, annotations: Annotations, op: Op, value_id: int | None) -> None:
         session = self.session
         value = session.program.values.get(value_id) if value_id is not None else None
-        value = value or next(iter(values_at(session.program, op, limit=1)), None)
+        value = value or first_value(session.program, op)
         self.selection = Selection(session, annotations, self.palette, op, value)
         self.panes.show(self.selection)
         self.panes.status.show(self.selection, self.presented_path if self.presented else None)

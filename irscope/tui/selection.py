@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 
 from irscope.drawing.theme import Theme
 from irscope.model.change import Mark
@@ -52,12 +52,18 @@ class Selection:
         return self.session.program
 
 
-def values_at(program: Program, op: Op, limit: int | None = None) -> list[Value]:
+def values_at(program: Program, op: Op) -> list[Value]:
     """What the selection cycles through at an op: what it defines, then what it uses."""
     named = (
         value for value in chain(defined_by(op), map(program.values.__getitem__, op.operands)) if value.name
     )
-    return list(dict.fromkeys(islice(named, limit)))
+    return list(dict.fromkeys(named))
+
+
+def first_value(program: Program, op: Op) -> Value | None:
+    """Never an argument of the op's own region: the graph would centre on that, and not on the op."""
+    values = chain(op.results, map(program.values.__getitem__, op.operands))
+    return next((value for value in values if value.name), None)
 
 
 def surviving_op(earlier: Selection) -> Op:
