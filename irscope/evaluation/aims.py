@@ -61,12 +61,14 @@ def _aimed(space: Space, side: int, route: Route) -> Trial | None:
     random = Random(3)
     # What the later IR needs is not granted to it: that would hide undefined behaviour which it adds.
     needs = [item for group in route.needs for item in group] if side == 0 else []
-    # The usual constraints have every loop of the earlier IR run, which the route may rule out.
-    outside_loops = [item for item in space.constraints if item not in space.facts[0].in_loops]
-    usual = space.constraints + needs
-    for constraints in (usual, outside_loops) if len(outside_loops) < len(usual) else (usual,):
+    # The usual constraints have every loop of the earlier IR run and no shape empty, which the route may rule out.
+    for variables, constraints in (
+        (space.variables, space.constraints + needs),
+        (space.from_zero, space.required),
+    ):
         moves = _MOVES + 2 * len(route.guards)
-        numbers, valid = repaired(space.variables, [*constraints, *route.guards], space.small, random, moves)
+        numbers, valid = repaired(variables, [*constraints, *route.guards], space.small, random, moves)
         if valid:
-            return Trial(tuple(numbers), "mixed", sum(numbers), pinned=_needs_pinning(space, route.guards))
+            pinned = _needs_pinning(space, route.guards)
+            return Trial(tuple(numbers), "mixed", sum(map(abs, numbers)), pinned=pinned)
     return None

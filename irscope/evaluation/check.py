@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from irscope.evaluation.aims import at_edges, reaching
+from irscope.evaluation.corners import at_corners
 from irscope.evaluation.coverage import Coverage, Gap
 from irscope.evaluation.data import Data
 from irscope.evaluation.difference import Difference, compared, first_difference, is_all_nan
@@ -100,6 +101,7 @@ class _Checker:
         )
         return (
             self._further("sizes or indices at an edge", at_edges(self.space, self.agreed))
+            or self._further("", at_corners(self.space, self.agreed))
             or self._further("ties", tie_trials(*sides))
             or self._further("large values", spreads)
             or self._unreached()
@@ -120,7 +122,8 @@ class _Checker:
                 if verdict := self._try(trial):
                     return verdict
             except Stopped as stopped:
-                self.left_out[what] = stopped
+                if what:
+                    self.left_out[what] = stopped
                 if time.monotonic() > self.deadline:
                     break
         return None
@@ -178,14 +181,14 @@ class _Checker:
         """Raises UndefinedBehaviour if the earlier IR gives this trial no meaning."""
         vscale, is_tied = self.space.vscale(trial), trial.spread == "ties"
         settings = Settings(self.weights, vscale, wide, trial.small_integers, self.deadline, wide and is_tied)
-        inputs, gap = input_data(self.space, trial), trial.gap
-        expected = observe(self.before, inputs, settings, gap)
+        inputs, layout = input_data(self.space, trial), trial.layout
+        expected = observe(self.before, inputs, settings, layout)
         self.work += expected.machine.work
         if is_all_nan(expected):
             raise UndefinedBehaviour("every result is NaN")
         self.invented |= bool(expected.machine.invented)
         try:
-            actual = observe(self.after, inputs, settings, gap)
+            actual = observe(self.after, inputs, settings, layout)
         except UndefinedBehaviour as fault:
             return Difference(f"the later IR has undefined behaviour: {fault.describe()}")
         self.work += actual.machine.work

@@ -5,8 +5,8 @@ This only guides the choice of inputs. Whether a choice is valid is decided by r
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from irscope.evaluation.faults import Stopped
@@ -56,8 +56,8 @@ class Facts:
         """To each block."""
         self.edges: list[Route] = []
         """To each side of a comparison, a min or a max, and to each loop with nothing to do."""
-        self.in_loops: set[Constraint] = set()
-        """The constraints that hold only if some loop runs."""
+        self.usual: set[Constraint] = set()
+        """The constraints that only keep a shape from being empty, or hold only if some loop runs."""
         self.jumped_to: set[int] = set()
         self._here = Route([])
         self.last_iteration = False
@@ -130,6 +130,17 @@ class Facts:
     def at_least(self, bound: Size, *sizes: Size) -> None:
         for size in sizes:
             self.constraints += constraint(size, operator.ge, bound)
+
+    def nonempty(self, *sizes: Size) -> None:
+        self.at_least(0, *sizes)
+        with self.usually():
+            self.at_least(1, *sizes)
+
+    @contextmanager
+    def usually(self) -> Iterator[None]:
+        first = len(self.constraints)
+        yield
+        self.usual.update(self.constraints[first:])
 
     def within(self, indices: Sequence[Size], shape: Sequence[Size]) -> None:
         for index, size in zip(indices, shape):

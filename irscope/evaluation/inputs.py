@@ -69,7 +69,7 @@ def described(space: Space, trial: Trial) -> list[str]:
         if data.values.size > _MOST_SHOWN and is_spread(element, trial):
             phrase += f", from {element.spell(data.values.min())} to {element.spell(data.values.max())}"
         if shape and shape.layout:
-            view = allocated(data, shape, trial.gap)
+            view = allocated(data, shape, trial.layout)
             phrase += f", with strides {list(view.strides)}, offset {view.offset} and {GAP_FILLER} in any gap"
         phrases.append(phrase)
     return phrases

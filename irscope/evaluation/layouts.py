@@ -1,12 +1,16 @@
 """How a memref's type places its elements in a buffer."""
 
 from functools import lru_cache
+from typing import Literal
 
 from irscope.evaluation.data import Data, View, row_major
 from irscope.evaluation.expressions import is_linear, value_of
 from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.model.affine import affine_map
 from irscope.model.types import Extent, Shaped
+
+Layout = Literal["dense", "gaps", "stepped", "transposed"]
+"""`stepped` is contiguous over every second element, and a unit dim's stride is out of line with the rest."""
 
 
 @lru_cache(maxsize=1024)
@@ -27,18 +31,29 @@ def stated_layout(shape: Shaped) -> tuple[tuple[Extent, ...], Extent]:
     return tuple(strides), offset
 
 
-def allocated(data: Data, shape: Shaped, gap: int = 0) -> View:
-    """A buffer with the type's layout. What the type leaves open is dense, or spread out by `gap`."""
+def has_free_strides(shape: Shaped | None) -> bool:
+    if not shape or not shape.layout:
+        return False
+    strides, offset = stated_layout(shape)
+    return None in (*strides, offset)
+
+
+def allocated(data: Data, shape: Shaped, layout: Layout = "dense") -> View:
+    """A buffer with the type's layout. `layout` settles what the type leaves open."""
     if not shape.layout:
         return View.holding(data)
     stated, offset = stated_layout(shape)
     strides = [stride or 0 for stride in stated]
     span = 1 + sum(abs(stride) * max(size - 1, 0) for stride, size in zip(strides, data.shape))
-    for dim in reversed(range(shape.rank)):
-        if stated[dim] is None:
-            strides[dim] = span + gap
-            span = (span + gap) * data.shape[dim]
-    return View.holding(data, tuple(strides), 3 * gap if offset is None else offset)
+    if layout == "stepped" and not any(stated):
+        span = 2
+    for dim in range(shape.rank) if layout == "transposed" else reversed(range(shape.rank)):
+        if stated[dim] is None and layout == "stepped" and data.shape[dim] == 1:
+            strides[dim] = 1
+        elif stated[dim] is None:
+            strides[dim] = span + (layout == "gaps")
+            span = strides[dim] * max(data.shape[dim], 1)
+    return View.holding(data, tuple(strides), 3 * (layout != "dense") if offset is None else offset)
 
 
 def held_to(view: View, shape: Shaped) -> View:

@@ -9,7 +9,7 @@ from irscope.evaluation.dialects.memref import global_view
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.inputs import GAP_FILLER
-from irscope.evaluation.layouts import allocated
+from irscope.evaluation.layouts import Layout, allocated
 from irscope.evaluation.machine import Machine, Settings, fits
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.operands import attribute
@@ -31,8 +31,8 @@ class Observation(NamedTuple):
     machine: Machine
 
 
-def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, gap: int) -> Observation:
-    """`gap` spreads out the memref arguments whose types leave their strides open."""
+def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, layout: Layout) -> Observation:
+    """`layout` is for the memref arguments whose types leave their strides open."""
     program, machine = entry.program, Machine(entry.program, settings, kept=entry.outputs)
     views: dict[int, View] = {}
     for place, (value, data) in enumerate(zip(entry.inputs, inputs)):
@@ -43,7 +43,7 @@ def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, gap
             raise Unsupported(f"{value.label} has become {value.type}, which does not take the same inputs")
         machine.values[value.id] = data = Data(machine.widened(data.values, element_of(value.type)))
         if shape and shape.kind == "memref":
-            machine.values[value.id] = views[place] = view = allocated(data, shape, gap)
+            machine.values[value.id] = views[place] = view = allocated(data, shape, layout)
             view.buffer.values[view.buffer.undefined] = GAP_FILLER
             view.buffer.undefined[:] = False
     returned = machine.run_region(entry.region)

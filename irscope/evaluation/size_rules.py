@@ -10,6 +10,7 @@ from irscope.evaluation.dialects.iree import PASSING, assumptions
 from irscope.evaluation.dialects.tensor import reassociation
 from irscope.evaluation.expressions import Operators, results_of, value_of
 from irscope.evaluation.maps import indexing_maps
+from irscope.evaluation.numbers import element_of
 from irscope.evaluation.operands import (
     SLICE,
     attribute,
@@ -28,6 +29,7 @@ from irscope.model.attributes import integers
 from irscope.model.ir import Block, Op
 from irscope.model.types import shaped
 
+_WIDEST_OVERFLOWED = 24
 _DIVISIONS = ("mod", "floordiv", "ceildiv")
 _ARITHMETIC = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.floordivsi": "floordiv"} | {
     f"arith.{stem}{sign}i": name
@@ -79,6 +81,10 @@ def _arithmetic(facts: Facts, op: Op) -> Sizes | None:
         facts.numbers[op.result.id] = _operators(facts)[_ARITHMETIC[op.name]](*facts.each(op.operands))
     elif op.name.startswith(("arith.index_cast", "arith.extsi", "arith.trunci")):
         facts.alias(op.result.id, op.operands[0])
+        if (bits := element_of(op.result.type).bits) < element_of(op.operand_types[0]).bits:
+            # Too large as a signed number, and as an unsigned one.
+            for limit in (1 << (bits - 1), 1 << bits) if bits <= _WIDEST_OVERFLOWED else ():
+                facts.edge(facts.numbers[op.result.id], (operator.gt,), limit)
     return None
 
 
@@ -100,7 +106,7 @@ def _dim(facts: Facts, op: Op) -> None:
 @rule("tensor.splat", "flow.tensor.splat", "flow.tensor.empty")
 def _allocate(facts: Facts, op: Op) -> Sizes:
     shape = filled(ranked(op.result.type), facts.each(op.operands[op.name.endswith(".splat") :]))
-    facts.at_least(1, *shape)
+    facts.nonempty(*shape)
     return shape
 
 
@@ -137,7 +143,7 @@ def _from_elements(facts: Facts, op: Op) -> None:
 @_on_both("reshape")
 def _reshape(facts: Facts, op: Op) -> Sizes:
     shape = facts.contents[op.operands[1]]
-    facts.at_least(1, *shape)
+    facts.nonempty(*shape)
     facts.equal([product(shape)], [product(facts.shape(op.operands[0]))])
     return shape
 
@@ -157,7 +163,7 @@ def _collapse(facts: Facts, op: Op) -> Sizes:
 @_on_both("expand_shape")
 def _expand(facts: Facts, op: Op) -> Sizes:
     (shape,) = mixed(op, ["static_output_shape"], facts.each(op.operands[1:]))
-    facts.at_least(1, *shape)
+    facts.nonempty(*shape)
     facts.equal(_collapsed(op, shape), facts.shape(op.operands[0]))
     return shape
 
@@ -183,10 +189,12 @@ def _pad(facts: Facts, op: Op) -> Sizes:
 
 def _slice(facts: Facts, op: Op, whole: int, small_type: str) -> Sizes:
     offsets, sizes, strides = mixed(op, SLICE, facts.each(op.operands[whole + 1 :]))
-    facts.at_least(1, *sizes, *strides)
+    facts.nonempty(*sizes)
+    facts.at_least(1, *strides)
     spans = [formula("*", formula("-", size, 1), stride) for size, stride in zip(sizes, strides)]
     facts.at_least(0, *offsets)
-    facts.within([total(parts) for parts in zip(offsets, spans)], facts.shape(op.operands[whole]))
+    for offset, span, size in zip(offsets, spans, facts.shape(op.operands[whole])):
+        facts.at_least(total((offset, span, 1)), size)
     return tuple(sizes[dim] for dim in kept_dims(op, ranked(small_type)))
 
 
@@ -231,13 +239,15 @@ def _structured(facts: Facts, op: Op) -> None:
     last = [formula("-", size, 1) for size in loops]
     for result, size in uses:
         if not isinstance(result, Dim):
-            facts.within([value_of(result, last, by=SYMBOLIC)], [size])
+            with facts.usually():
+                facts.within([value_of(result, last, by=SYMBOLIC)], [size])
     for value, output in zip(reversed(op.results), reversed(op.operands)):
         facts.alias(value.id, output)
     for inner in facts.program.children(op):
         if inner.name == "linalg.index":
             facts.numbers[inner.result.id] = last[inner.integers("dim")[0]]
-    facts.follow(op.blocks[0])
+    with facts.usually():
+        facts.follow(op.blocks[0])
 
 
 rule("linalg.index", "linalg.yield")(lambda facts, op: None)
@@ -259,7 +269,7 @@ def _loop(facts: Facts, op: Op, bounds: Sequence[Sequence[Size]], carried: Seque
             facts.alias(argument.id, initial)
             facts.alias(result.id, initial)
     facts.follow(body, guards)
-    facts.in_loops.update(facts.constraints[first:])
+    facts.usual.update(facts.constraints[first:])
 
 
 @rule("scf.for")

@@ -17,10 +17,7 @@ _LARGEST = 1 << 26
 
 class Variable(NamedTuple):
     kind: Kind
-
-    @property
-    def lowest(self) -> int:
-        return 1 if self.kind in ("size", "vscale") else 0
+    lowest: int
 
 
 def repaired(

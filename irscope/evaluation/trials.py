@@ -1,7 +1,7 @@
 """Chooses the sizes, index arguments and signs of each run."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from math import prod
@@ -13,7 +13,7 @@ from irscope.evaluation.constraints import Facts
 from irscope.evaluation.data import Shape
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
-from irscope.evaluation.layouts import stated_layout
+from irscope.evaluation.layouts import Layout, stated_layout
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.solver import Kind, Variable, repaired
 from irscope.evaluation.terms import Constraint, Size, Term, as_term, constraint, formula, variable
@@ -23,6 +23,7 @@ from irscope.model.types import shaped
 Signs = Literal["mixed", "negative", "positive"]
 Spread = Literal["moderate", "extreme", "ties"]
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
+_USUAL_LAYOUTS: tuple[Layout, ...] = ("dense", "gaps")
 _LONGEST_SHAPE = 8
 _MOST_TILINGS = 6
 _GOAL_MOVES = 10
@@ -40,11 +41,7 @@ class Trial(NamedTuple):
     """The numbers that tied data is drawn from."""
     pinned: bool = False
     """Integer inputs that are otherwise data take their variables' values."""
-
-    @property
-    def gap(self) -> int:
-        """Room between the rows of a memref whose type leaves its strides open."""
-        return self.seed % 2
+    layout: Layout = "dense"
 
 
 class Slot(NamedTuple):
@@ -57,6 +54,10 @@ class Slot(NamedTuple):
     is_used: bool = True
     pins: tuple[Term, ...] = ()
     """Its elements in a pinned trial."""
+
+
+def _alternating(trials: Iterable[Trial]) -> list[Trial]:
+    return [trial._replace(layout=_USUAL_LAYOUTS[trial.seed % 2]) for trial in trials]
 
 
 class Space:
@@ -94,7 +95,7 @@ class Space:
                 self.loose.update(*(term.variables for term in slot.contents))
 
     def _new(self, kind: Kind) -> Term:
-        self.variables.append(Variable(kind))
+        self.variables.append(Variable(kind, int(kind in ("size", "vscale"))))
         return variable(len(self.variables) - 1)
 
     def _slot(self, value: Value) -> Slot:
@@ -142,12 +143,21 @@ class Space:
         return tuple(size if isinstance(size, int) else int(size.at(numbers)) for size in slot.shape)
 
     def bulk(self, numbers: Sequence[int]) -> int:
-        return sum(prod(self.shape(slot, numbers)) for slot in self.slots) + sum(numbers)
+        return sum(prod(self.shape(slot, numbers)) for slot in self.slots) + sum(map(abs, numbers))
 
     @cached_property
     def is_open(self) -> bool:
         sized = any(isinstance(size, Term) for slot in self.slots for size in slot.shape)
         return sized or self._vscale != 1 or any(slot.contents for slot in self.slots)
+
+    @cached_property
+    def required(self) -> list[Constraint]:
+        """The constraints that still bind where a shape is empty or a loop does not run."""
+        return [item for item in self.constraints if item not in self.facts[0].usual]
+
+    @cached_property
+    def from_zero(self) -> list[Variable]:
+        return [item._replace(lowest=0) if item.kind == "size" else item for item in self.variables]
 
     @cached_property
     def small(self) -> tuple[int, ...]:
@@ -158,7 +168,8 @@ class Space:
     def planned(self) -> list[Trial]:
         """Smallest first: all 1, small, whole tiles, partial tiles, and each variable alone at its lowest."""
         if not self.is_open:
-            return [Trial((1,) * len(self.variables), signs, seed) for seed, signs in enumerate(_SIGNS)]
+            ones = (1,) * len(self.variables)
+            return _alternating(Trial(ones, signs, seed) for seed, signs in enumerate(_SIGNS))
         random = Random(0)
         partial = self._choice(self._wish(random, 2), random, whole=False)
         choices = [
@@ -175,7 +186,7 @@ class Space:
         trials = [Trial(numbers, "mixed", seed) for seed, numbers in enumerate(dict.fromkeys(choices))]
         # Wrong padding in a max or min shows only when the data all lies to one side of it.
         trials += [Trial(partial, signs, len(trials)) for signs in _SIGNS[1:]]
-        return sorted(trials, key=lambda trial: self.bulk(trial.numbers))
+        return sorted(_alternating(trials), key=lambda trial: self.bulk(trial.numbers))
 
     def further(self) -> Iterator[Trial]:
         """More choices, for IR whose conditions the constraints do not capture."""
@@ -183,7 +194,8 @@ class Space:
         for seed in count(100):
             pool = random.choice(((0, 1, 2), (1, 2, 3, 4), (2, 4, 8, 16), (random.randint(2, 8),)))
             wish = [self._legal(item, random.choice(pool)) for item in self.variables]
-            yield Trial(self._choice(wish, random, random.choice((None, True))), "mixed", seed)
+            numbers = self._choice(wish, random, random.choice((None, True)))
+            yield Trial(numbers, "mixed", seed, layout=_USUAL_LAYOUTS[seed % 2])
 
     def smaller(self, trial: Trial) -> Iterator[Trial]:
         random = Random(2)
