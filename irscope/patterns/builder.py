@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -239,6 +240,21 @@ class Builder(Emitter):
 
         identity = AffineMap.selecting(dest.rank, loops)
         return self.generic([], [dest], [identity], ["parallel"] * dest.rank, body, "filled")[0]
+
+    def only_if(self, condition: Val, then: Callable[[Builder], Val], otherwise: Val) -> Val:
+        """An scf.if, for ops that must not run unless the condition holds."""
+        region = f"{{\n  scf.yield {otherwise} : {otherwise.type}\n}}"
+        branch = self.emit(f"scf.if {condition} -> ({otherwise.type}) {region} else {region}", ["chosen"])
+        self._fill_body(branch, then)
+        return branch.result
+
+    def all_within(self, ranges: Iterable[tuple[SizeLike, SizeLike]]) -> Val:
+        """Whether 0 <= index < size, for each of one or more pairs."""
+        tests = (
+            self.text(f"arith.cmpi ult, {self.index(at)}, {self.index(size)} : index", "within")
+            for at, size in ranges
+        )
+        return reduce(lambda first, second: self.text(f"arith.andi {first}, {second} : i1", "within"), tests)
 
     def _fill_body(self, op: AnyOp, build: Callable[[Builder], Val | Sequence[Val]]) -> None:
         terminator = op.body[-1]

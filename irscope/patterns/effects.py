@@ -1,5 +1,7 @@
 """Which ops can be removed or moved without changing what a program does."""
 
+import re
+
 from irscope.model.ir import Op
 from irscope.model.program import Program
 
@@ -12,6 +14,30 @@ _PURE_OPS = frozenset(
         *("scf.if", "scf.yield", "ub.poison", "vector.vscale"),
     )
 )
+_SCALAR_OPS = (
+    "arith.",
+    "math.",
+    "complex.",
+    "index.",
+    "linalg.index",
+    "affine.apply",
+    "affine.min",
+    "affine.max",
+)
+_DIVISION = re.compile(
+    r"arith\.(?:ceil|floor)?(?:div|rem)[su]i|index\.(?:ceil|floor)?(?:div|rem)[su]|math\.ipowi"
+)
+_AFFINE_DIVISION = re.compile(r"(?:div|mod) (?![1-9])")
+
+
+def first_unspeculatable(program: Program, holder: Op) -> Op | None:
+    """The first op in a body that may do worse than yield poison, if it is run on values not meant for it."""
+    for top in program.children(holder)[:-1]:
+        for op in program.walk(top):
+            divides = _DIVISION.fullmatch(op.name) or _AFFINE_DIVISION.search(op.attribute("map") or "")
+            if op.opaque or divides or not op.name.startswith(_SCALAR_OPS):
+                return op
+    return None
 
 
 def is_pure(program: Program, op: Op) -> bool:

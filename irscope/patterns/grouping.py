@@ -18,7 +18,7 @@ def flat_indices(indices: Sizes, wide: Sizes, groups: Groups) -> Sizes:
 
 
 def wide_indices(indices: Sizes, wide: Sizes, groups: Groups) -> Sizes:
-    """Where an element of the flat side lies on the wide side."""
+    """Where an element of the flat side lies on the wide side. It divides by sizes, so none may be 0."""
     found = [Size.of(0)] * len(wide)
     for index, group in zip(indices, groups):
         outermost = first_non_unit(wide, group)
@@ -55,6 +55,11 @@ def _by_quotients(size: Size) -> Size:
 def inner_size(wide: Sizes, group: Sequence[int], dim: int) -> Size:
     """How many flat elements one step along `dim` spans."""
     return product(wide[later] for later in group if later > dim)
+
+
+def one_unless_empty(size: Size) -> Size:
+    """1, or 0 where the size is 0. Any number of empty rows is empty, so a count of rows is scaled by it."""
+    return size.min(1)
 
 
 def first_non_unit(sizes: Sizes, group: Sequence[int]) -> int:

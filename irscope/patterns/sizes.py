@@ -86,7 +86,7 @@ class Size:
         return all(factor > 0 and all(atom.never_negative for atom in atoms) for atoms, factor in terms)
 
     def exact_quotient(self, divisor: SizeLike) -> Size | None:
-        """None unless the divisor provably divides it."""
+        """None unless the divisor provably divides it. Where the divisor is 0, this may be any number."""
         whole, rest = self._split(Size.of(divisor))
         return whole if rest == 0 else None
 

@@ -60,10 +60,13 @@ def lower_memref_expand(expand: MemrefExpand) -> Rewrite:
 )
 def fold_metadata_of_reshape(metadata: Metadata) -> Rewrite:
     """extract_strided_metadata(reshape(m)) -> the same numbers, computed from m's."""
-    describe = _described(producer(metadata.operands[0], MemrefCollapse, MemrefExpand))
+    reshape = producer(metadata.operands[0], MemrefCollapse, MemrefExpand)
+    describe, (static_strides, _) = _described(reshape), _layout(reshape.result)
 
     def rewrite(b: Builder) -> list[Val]:
         base, offset, sizes, strides = describe(b)
+        # Any stride would do for a dim of size 1, but the type has chosen one.
+        strides = Sizes(own if typed is None else typed for own, typed in zip(strides, static_strides))
         return [base, *map(b.index, (offset, *sizes, *strides))]
 
     return rewrite

@@ -17,6 +17,7 @@ from irscope.patterns.api import (
     producer,
     require,
 )
+from irscope.patterns.grouping import one_unless_empty
 from irscope.patterns.pad.folding import require_foldable, require_value
 from irscope.patterns.pad.lowering import only_padding
 
@@ -107,7 +108,11 @@ def fold_pad_into_insert(insert: InsertSlice) -> Rewrite:
     offsets, sizes = insert.offsets, insert.sizes
     kept = [dim for dim in range(len(sizes)) if dim not in insert.dropped]
     for dim, low, size in zip(kept, pad.low, pad.source.sizes):
-        offsets = offsets.replaced(dim, offsets[dim] + low * insert.strides[dim])
+        stride = insert.strides[dim]
+        # With no element to insert, a longer stride past the low padding could leave the dest.
+        offsets = offsets.replaced(
+            dim, offsets[dim] + low * stride * (1 if stride == 1 else one_unless_empty(size))
+        )
         sizes = sizes.replaced(dim, size)
     if 0 in sizes:
         return lambda b: insert.dest

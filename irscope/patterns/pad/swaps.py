@@ -12,14 +12,13 @@ from irscope.patterns.api import (
     Pad,
     Reshape,
     Rewrite,
-    Size,
     Sizes,
     pattern,
     present,
     producer,
     require,
 )
-from irscope.patterns.grouping import first_non_unit, flat_indices, inner_size, wide_indices
+from irscope.patterns.grouping import first_non_unit, flat_indices, inner_size, one_unless_empty, wide_indices
 
 
 @pattern("swap-pad-of-collapse", upstream="FoldPadWithProducerReshapeOpByExpansion")
@@ -27,7 +26,7 @@ def swap_pad_of_collapse(pad: Pad) -> Rewrite:
     """pad(collapse(x)) -> collapse(pad(x)), when each amount is a whole number of rows."""
     collapse = producer(pad.source, Collapse)
     groups, wide = _groups(collapse), collapse.source.sizes
-    low, high = _wide_amounts(pad, wide, groups)
+    low, high = _wide_amounts(pad, wide, groups, is_padded=False)
     return lambda b: b.collapse(
         b.pad_like(pad, collapse.source, low, high, lambda at: flat_indices(at, wide + low + high, groups)),
         groups,
@@ -39,7 +38,7 @@ def swap_expand_of_pad(expand: Expand) -> Rewrite:
     """expand(pad(x)) -> pad(expand(x)), when each amount is a whole number of rows."""
     pad = producer(expand.source, Pad)
     groups, padded = _groups(expand), expand.result.sizes
-    low, high = _wide_amounts(pad, padded, groups)
+    low, high = _wide_amounts(pad, padded, groups, is_padded=True)
     wide = padded - low - high
     for size, group in zip(pad.source.sizes, groups):
         if len(group) == 1:
@@ -76,22 +75,27 @@ def _groups(reshape: Reshape) -> Groups:
     return reshape.groups
 
 
-def _wide_amounts(pad: Pad, wide: Sizes, groups: Groups) -> tuple[Sizes, Sizes]:
-    """A flat pad's amounts, counted in rows of each group's outermost non-unit dim."""
+def _wide_amounts(pad: Pad, wide: Sizes, groups: Groups, *, is_padded: bool) -> tuple[Sizes, Sizes]:
+    """A flat pad's amounts, counted in rows of each group's outermost non-unit dim.
 
-    def in_rows(amounts: Sizes, side: str) -> Sizes:
-        rows = [Size.of(0)] * len(wide)
-        for flat_dim, (amount, group) in enumerate(zip(amounts, groups)):
-            dim = first_non_unit(wide, group)
-            row = inner_size(wide, group, dim)
-            rows[dim] = present(
+    `wide` includes the padding if `is_padded`.
+    """
+    lows = highs = Sizes([0] * len(wide))
+    for flat_dim, group in enumerate(groups):
+        dim = first_non_unit(wide, group)
+        row = inner_size(wide, group, dim)
+        low, high = (
+            present(
                 amount.exact_quotient(row),
                 f"{pad} pads dim {flat_dim} {side} by {amount}, which is not known to be whole rows: "
                 f"that dim is {wide.pick(group)} on the other side, with rows of {row}",
             )
-        return Sizes(rows)
-
-    return in_rows(pad.low, "low"), in_rows(pad.high, "high")
+            for side, amount in (("low", pad.low[flat_dim]), ("high", pad.high[flat_dim]))
+        )
+        fits = low.at_least(0) and high.at_least(0) and (not is_padded or wide[dim].at_least(low + high))
+        scale = 1 if fits else one_unless_empty(row)
+        lows, highs = lows.replaced(dim, low * scale), highs.replaced(dim, high * scale)
+    return lows, highs
 
 
 def _flat_amounts(pad: Pad, groups: Groups) -> tuple[Sizes, Sizes]:

@@ -92,6 +92,16 @@ def _require_plain_layout(source: Val) -> None:
     require(not source.shaped.layout, f"{source} has the layout {source.shaped.layout}, not the identity")
 
 
+def _require_known_strides(source: Val, result: Val) -> None:
+    """Reshaping forgets the stride of a dim of size 1, so a cast to the result's stride could fail."""
+    before, after = source.shaped.strides_and_offset(), result.shaped.strides_and_offset()
+    for dim, (had, claimed) in enumerate(zip(before[0], after[0]) if before and after else ()):
+        require(
+            not source.shaped.layout or had is not None or claimed is None or source.sizes[dim].at_least(2),
+            f"dim {dim} of {source} may have size 1, and then need not have the stride {claimed} of {result}",
+        )
+
+
 def _composed(coarse: Groups, fine: Groups) -> Groups:
     return [[dim for member in group for dim in fine[member]] for group in coarse]
 
@@ -108,6 +118,7 @@ def _ends(collapse: Reshape, expand: Reshape) -> tuple[Sizes, Sizes]:
 def _one_reshape(source: Val, before: Sizes, last: Reshape, after: Sizes) -> Rewrite:
     if before == after:
         require_castable(source.shaped, last.result.shaped)
+        _require_known_strides(source, last.result)
         return lambda b: source
     _require_plain_layout(source)
     wide, flat = (before, after) if len(before) > len(after) else (after, before)

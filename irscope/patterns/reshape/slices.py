@@ -20,7 +20,14 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.grouping import first_non_unit, flat_indices, flat_sizes, inner_size, wide_indices
+from irscope.patterns.grouping import (
+    first_non_unit,
+    flat_indices,
+    flat_sizes,
+    inner_size,
+    one_unless_empty,
+    wide_indices,
+)
 from irscope.patterns.reshape.producers import TensorReshape
 
 
@@ -128,8 +135,16 @@ def _box(wide: Sizes, offset: Size, size: Size, stride: Size) -> Sequence[tuple[
             or (stride == 1 and _is_aligned(first, count, wide[dim]))
             or (stride.at_least(1) and wide[dim].at_least(starts[dim] + (count - 1) * stride + 1))
         ):
-            outer = [(start, one, one) for start in starts[:dim]]
-            return [*outer, (starts[dim], count, stride), *((zero, whole, one) for whole in wide[dim + 1 :])]
+            fits = row.at_least(1) or (
+                first.at_least(0) and count.at_least(0) and wide[dim].at_least(first + count)
+            )
+            # An empty range says nothing of the sizes, which may be 0, so its box is put at the origin.
+            scale = one if dim == outermost and fits else one_unless_empty(size)
+            divisors = wide if scale == 1 else Sizes(extent.max(1) for extent in wide)
+            starts = wide_indices(Sizes([first * scale]), divisors[: dim + 1], [group[: dim + 1]])
+            outer = [(starts[at], one if wide[at] == 1 else scale, one) for at in group[:dim]]
+            inner = [(zero, whole, one) for whole in wide[dim + 1 :]]
+            return [*outer, (starts[dim], count * scale, stride), *inner]
     raise Refused(f"{size} elements from {offset}, with stride {stride}, are not known to be a box of {wide}")
 
 

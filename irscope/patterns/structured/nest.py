@@ -107,11 +107,21 @@ class Nest:
         indices: Sequence[Sequence[Expr]],
         iterators: Sequence[str],
         old_index: Callable[[Index, int], Size],
+        masked: Sequence[int] = (),
     ) -> list[Val]:
-        """A generic with this op's body. `old_index(new_index, loop)` gives an old loop's index."""
+        """A generic with this op's body. `old_index(new_index, loop)` gives an old loop's index.
+
+        Past the old end of a `masked` loop, the one result stays as it is.
+        """
+        ends = [b.index(self.sizes[loop]) for loop in masked]
 
         def body(inside: Builder, arguments: list[Val]) -> list[Val]:
-            return inside.inline(self.op, arguments, lambda loop: old_index(inside.loop_index, loop))
+            yielded = inside.inline(self.op, arguments, lambda loop: old_index(inside.loop_index, loop))
+            if not masked:
+                return yielded
+            within = inside.all_within(zip([old_index(inside.loop_index, loop) for loop in masked], ends))
+            new, old = yielded[0], arguments[-1]
+            return [inside.text(f"arith.select {within}, {new}, {old} : {old.type}", "masked")]
 
         maps = [AffineMap(len(iterators), 0, tuple(exprs)) for exprs in indices]
         results = b.generic(operands[: self.first_init], operands[self.first_init :], maps, iterators, body)

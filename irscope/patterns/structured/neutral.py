@@ -4,23 +4,18 @@ import re
 from collections.abc import Callable, Sequence
 
 from irscope.model.affine import Dim
+from irscope.model.ir import Op
 from irscope.patterns.api import Builder, Val, present, refuse, require
+from irscope.patterns.effects import first_unspeculatable
 from irscope.patterns.structured.nest import Nest
 
-_SAFE_DIALECTS = ("arith.", "math.", "complex.", "linalg.index", "linalg.yield", "affine.apply")
-_INTEGER_DIVISION = re.compile(r"arith\.(?:ceil|floor)?(?:div|rem)[su]i")
 _CONVERSIONS = {
     f"arith.{name}" for name in ("extf", "truncf", "extsi", "extui", "trunci", "sitofp", "uitofp")
 }
 
 _INFINITY = {"f16": (16, 0x7C00), "bf16": (16, 0x7F80), "f32": (32, 0x7F80_0000), "f64": (64, 0x7FF << 52)}
 """Each type's width, and its infinity's bits. MLIR spells such values in hexadecimal."""
-_FLOAT_NEUTRALS: dict[str, Callable[[int, int], int]] = {
-    "arith.maximumf": lambda width, infinity: infinity | 1 << width - 1,
-    "arith.minimumf": lambda width, infinity: infinity,
-    # These two prefer any number to a NaN.
-    **dict.fromkeys(("arith.maxnumf", "arith.minnumf"), lambda width, infinity: infinity | infinity >> 1),
-}
+_FLOAT_EXTREMES = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")
 _INTEGER_NEUTRALS: dict[str, Callable[[int], int]] = {
     "arith.maxsi": lambda width: -(1 << width - 1),
     "arith.minsi": lambda width: (1 << width - 1) - 1,
@@ -37,11 +32,17 @@ class Padding:
     def __init__(self, nest: Nest, loops: Sequence[int]) -> None:
         self.nest = nest
         self.literals: dict[int, str] = {}
-        if loops:
-            _require_safe_body(nest)
+        self.masked: list[int] = []
+        """The reduction loops whose added iterations must be skipped, as no padding stays neutral."""
+        if loops and (unsafe := first_unspeculatable(nest.op.program, nest.op.op)):
+            refuse(f"{unsafe.name} in the body of {nest.op} is not safe to run on padding")
         for loop in loops:
             if loop in nest.reductions:
-                self.literals |= _neutral_inputs(nest, loop)
+                neutral = _neutral_inputs(nest, loop)
+                if _stays_neutral(nest):
+                    self.literals |= neutral
+                else:
+                    self.masked.append(loop)
         for operand, indexing in enumerate(nest.maps):
             if any(Dim(loop) in indexing.results for loop in loops):
                 self._literal(operand)
@@ -53,12 +54,12 @@ class Padding:
         return self.literals.get(operand) or _number(0, self.nest.operands[operand].element)
 
 
-def combiner(nest: Nest) -> tuple[str, Val]:
+def combiner(nest: Nest) -> tuple[Op, Val]:
     """The commutative op that folds each term into the one result, and that term."""
     op = nest.op
     last = op.body[-1].operands[0].op
     accumulator = op.arguments[-1]
-    known = last and last.name in (*_SUMS, *_PRODUCTS, *_FLOAT_NEUTRALS, *_INTEGER_NEUTRALS)
+    known = last and last.name in (*_SUMS, *_PRODUCTS, *_FLOAT_EXTREMES, *_INTEGER_NEUTRALS)
     if not (
         last
         and known
@@ -67,48 +68,92 @@ def combiner(nest: Nest) -> tuple[str, Val]:
         and accumulator.use_count == 1
     ):
         refuse(f"{op} does not reduce by a single sum, product, minimum, maximum or bitwise op")
-    return last.name, Val(op.program, next(term for term in last.operands if term != accumulator.id))
+    return last, Val(op.program, next(term for term in last.operands if term != accumulator.id))
 
 
-def _require_safe_body(nest: Nest) -> None:
-    for top in nest.op.body:
-        for op in top.program.walk(top.op):
-            require(
-                op.name.startswith(_SAFE_DIALECTS) and not _INTEGER_DIVISION.fullmatch(op.name),
-                f"{op.name} in the body of {nest.op} is not safe to run on padding",
-            )
+def order_bound_flags(last: Op) -> list[str]:
+    """The attributes of a combiner that promise something of its partial results in their present order."""
+    if last.name not in (*_SUMS, *_PRODUCTS):
+        return []
+    fast = _flags(last, "fastmath")
+    broken = {
+        "overflowFlags": _flags(last, "overflowFlags") - {"none"},
+        "fastmath": "reassoc" not in fast and fast & {"nnan", "ninf"},
+    }
+    return [name for name, flags in broken.items() if flags]
+
+
+def _flags(op: Op, attribute: str) -> set[str]:
+    flags = set(re.findall(r"\w+", (op.attribute(attribute) or "").partition("<")[2]))
+    return {"reassoc", "nnan", "ninf"} if "fast" in flags else flags
+
+
+def _factors(last: Op, term: Val) -> list[Val]:
+    """Those of a product that is summed, or else the term itself."""
+    if last.name in _SUMS and term.op and term.op.name in (*_PRODUCTS, "arith.andi"):
+        return [Val(term.program, factor) for factor in term.op.operands]
+    return [term]
+
+
+def _conversions(last: Op, value: Val) -> list[Val]:
+    """A value, then each that it was converted from. A conversion keeps 0 and 1, but no type's extremes."""
+    chain = [value]
+    while last.name in (*_SUMS, *_PRODUCTS) and (op := chain[-1].op) and op.name in _CONVERSIONS:
+        chain.append(Val(value.program, op.operands[0]))
+    return chain
 
 
 def _neutral_inputs(nest: Nest, loop: int) -> dict[int, str]:
     """The inputs whose padding makes the term neutral along a reduction loop, and their literals."""
-    name, term = combiner(nest)
+    last, term = combiner(nest)
 
-    def padded_input(value: Val) -> int | None:
-        # A conversion keeps 0 and 1, but not the extremes of a type.
-        while name in (*_SUMS, *_PRODUCTS) and value.op and value.op.name in _CONVERSIONS:
-            value = Val(value.program, value.op.operands[0])
+    def padded_input(factor: Val) -> int | None:
+        value = _conversions(last, factor)[-1]
         operand = value.record.index
         return operand if value in nest.op.arguments and Dim(loop) in nest.maps[operand].results else None
 
-    inputs = [padded_input(term)]
-    if name in _SUMS and term.op and term.op.name in (*_PRODUCTS, "arith.andi"):
-        inputs = [padded_input(Val(term.program, factor)) for factor in term.op.operands]
-        # Zero times an infinity is not zero, so a product of floats needs both factors padded.
-        if term.op.name != "arith.mulf" and inputs != [None, None]:
-            inputs = [operand for operand in inputs if operand is not None]
-    reason = f"no padding of the inputs is neutral for the {name} that reduces loop d{loop}"
+    inputs = list(map(padded_input, _factors(last, term)))
+    # Zero times an infinity is not zero, so a product of floats needs both factors padded.
+    if not (term.op and term.op.name == "arith.mulf") and set(inputs) != {None}:
+        inputs = [operand for operand in inputs if operand is not None]
+    reason = f"no padding of the inputs is neutral for the {last.name} that reduces loop d{loop}"
     found = [present(operand, reason) for operand in inputs]
-    return {operand: _neutral(name, nest.operands[operand].element) for operand in found}
+    return {operand: _neutral(last, nest.operands[operand].element) for operand in found}
 
 
-def _neutral(name: str, element: str) -> str:
-    if name in _FLOAT_NEUTRALS:
-        bits = _FLOAT_NEUTRALS[name](*present(_INFINITY.get(element), f"no infinity of {element} is known"))
-        return f"0x{bits:X}"
-    if name in _INTEGER_NEUTRALS:
+def _stays_neutral(nest: Nest) -> bool:
+    """Whether the padding reaches the combiner as it is, and no poison comes with it."""
+    last, term = combiner(nest)
+    for factor in _factors(last, term):
+        chain = _conversions(last, factor)
+        types = {value.type for value in chain}
+        # Read as signed, a bit that is set is -1. This float type has no zero.
+        if (last.name in _PRODUCTS and "i1" in types) or (last.name in _SUMS and "f8E8M0FNU" in types):
+            return False
+        # What the body computes from padding may be poison, and so is zero times that.
+        if chain[-1].op and not chain[-1].constant and nest.op.holds(chain[-1]):
+            return False
+    return True
+
+
+def _neutral(last: Op, element: str) -> str:
+    if last.name in _FLOAT_EXTREMES:
+        return f"0x{_extreme_bits(last, element):X}"
+    if last.name in _INTEGER_NEUTRALS:
         width = present(re.fullmatch(r"i(\d+)", element), f"the width of {element} is not known")
-        return str(_INTEGER_NEUTRALS[name](int(width[1])))
-    return _number(int(name in _PRODUCTS), element)
+        return str(_INTEGER_NEUTRALS[last.name](int(width[1])))
+    return _number(int(last.name in _PRODUCTS), element)
+
+
+def _extreme_bits(last: Op, element: str) -> int:
+    """The float that loses to every other, among those that the op's fast-math flags do not make poison."""
+    width, infinity = present(_INFINITY.get(element), f"no infinity of {element} is known")
+    flags = _flags(last, "fastmath")
+    if last.name.endswith("numf") and "nnan" not in flags:
+        # These prefer any number to a NaN.
+        return infinity | infinity >> 1
+    largest = infinity - 1 if "ninf" in flags else infinity
+    return largest | 1 << width - 1 if last.name.startswith("arith.max") else largest
 
 
 def _number(number: int, element: str) -> str:

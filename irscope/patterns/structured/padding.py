@@ -54,8 +54,11 @@ def pad_operands(op: Structured, multiples: tuple[int, ...]) -> Rewrite:
 
     def rewrite(b: Builder) -> list[Val]:
         operands = [padded(b, operand) for operand in range(len(nest.operands))]
-        larger = b.rebuild(op, operands, [init.type for init in operands[nest.first_init :]])
-        return [trim_high(b, result, init.sizes) for result, init in zip(larger.results, op.inits)]
+        if padding.masked:
+            larger = _shifted(b, nest, operands, {}, padding.masked)
+        else:
+            larger = b.rebuild(op, operands, [init.type for init in operands[nest.first_init :]]).results
+        return [trim_high(b, result, init.sizes) for result, init in zip(larger, op.inits)]
 
     return rewrite
 
@@ -67,6 +70,12 @@ def fuse_pad_into_generic(pad: Pad) -> Rewrite:
     require(not nest.reductions, f"{nest.op} is a reduction, so it needs its own init")
     require(
         not nest.op.arguments[nest.init].use_count, f"{nest.op} reads its init {nest.operands[nest.init]}"
+    )
+    written = nest.maps[nest.init]
+    require(
+        written.projection() is not None,
+        f"{nest.op} writes only the elements ({', '.join(map(str, written.results))}), "
+        f"and the others come from its init {nest.operands[nest.init]}",
     )
 
     def rewrite(b: Builder) -> Val:
@@ -125,10 +134,14 @@ def _sink(nest: Nest, sliced: int, cut: ExtractSlice) -> Rewrite:
     return rewrite
 
 
-def _shifted(b: Builder, nest: Nest, operands: Sequence[Val], starts: dict[int, Size]) -> list[Val]:
+def _shifted(
+    b: Builder, nest: Nest, operands: Sequence[Val], starts: dict[int, Size], masked: Sequence[int] = ()
+) -> list[Val]:
     """The nest on other operands, in which its old iterations begin at `starts`."""
     indices = [indexing.results for indexing in nest.maps]
-    return nest.build(b, operands, indices, nest.iterators, lambda new, loop: new(loop) - starts.get(loop, 0))
+    return nest.build(
+        b, operands, indices, nest.iterators, lambda new, loop: new(loop) - starts.get(loop, 0), masked
+    )
 
 
 def _is_window(expr: Expr) -> bool:
