@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
-from operator import mul
+from operator import mul, or_
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,14 @@ from irscope.evaluation.numbers import Array, spell_shape
 
 MOST_ELEMENTS = 1 << 26
 Shape = tuple[int, ...]
+
+# The bits of `Data.marks`.
+ANY_NAN = 1
+"""A float op fed it, so its NaNs may have any sign and payload."""
+ANY_ZERO = 2
+"""Its zeros may have either sign, as after `nsz` or a `maxnumf` of both zeros."""
+DIRECTED = 4
+"""An op with a rounding mode fed it. Unless other arithmetic did too, its last digit is meant."""
 
 
 def reserve(shape: Sequence[int]) -> Shape:
@@ -34,6 +43,7 @@ class Data:
     """True for poison and for what `tensor.empty` holds. None when all is defined."""
     rounding: float = 0.0
     """The epsilon of the coarsest float arithmetic that went into it; 0 if it was only moved."""
+    marks: int = 0
 
     @staticmethod
     def index(number: Any) -> "Data":
@@ -61,7 +71,7 @@ class Data:
 
     def moved(self, move: Callable[[Array], Any]) -> "Data":
         undefined = None if self.undefined is None else np.asarray(move(self.undefined))
-        return Data(np.asarray(move(self.values)), undefined, self.rounding)
+        return Data(np.asarray(move(self.values)), undefined, self.rounding, self.marks)
 
     def reshaped(self, shape: Shape) -> "Data":
         if shape == self.values.shape:
@@ -103,17 +113,28 @@ def merged(move: Callable[..., Any], *sources: Data) -> Data:
         mask = np.asarray(move(*(source.mask() for source in sources)))
         undefined = mask if mask.any() else None
     values = np.asarray(move(*(source.values for source in sources)))
-    return Data(values, undefined, max(source.rounding for source in sources))
+    marks = reduce(or_, (source.marks for source in sources))
+    return Data(values, undefined, max(source.rounding for source in sources), marks)
 
 
-def computed(values: Any, sources: Sequence[Data], rounding: float = 0.0, poison: Any = None) -> Data:
+def either(first: Any, second: Any) -> Any:
+    """The union of two masks, where None is an empty one."""
+    return first if second is None else second if first is None else first | second
+
+
+def computed(
+    values: Any, sources: Sequence[Data], rounding: float = 0.0, poison: Any = None, marks: int = 0
+) -> Data:
     """The result of elementwise arithmetic: undefined wherever a source is."""
     values = np.asarray(values)
+    if poison is not None and not poison.any():
+        poison = None
     for source in sources:
+        marks |= source.marks
         rounding = max(rounding, source.rounding)
         if source.undefined is not None:
-            poison = source.undefined if poison is None else poison | source.undefined
-    return Data(values, None if poison is None else np.broadcast_to(poison, values.shape), rounding)
+            poison = either(poison, source.undefined)
+    return Data(values, None if poison is None else np.broadcast_to(poison, values.shape), rounding, marks)
 
 
 @dataclass(slots=True, eq=False)
@@ -122,6 +143,7 @@ class Buffer:
     undefined: Array
     rounding: float = 0.0
     freed: bool = False
+    marks: int = 0
 
 
 @dataclass(slots=True, eq=False)
@@ -148,13 +170,14 @@ class View:
         """All of it, or the elements at indices that are in bounds."""
         arrays, where = self._access(indices)
         values, undefined = (np.array(array[where]) for array in arrays)
-        return Data(values, undefined if undefined.any() else None, self.buffer.rounding)
+        return Data(values, undefined if undefined.any() else None, self.buffer.rounding, self.buffer.marks)
 
     def write(self, data: Data, indices: Sequence[Array] | None = None) -> None:
         (values, undefined), where = self._access(indices)
         values[where] = data.values
         undefined[where] = False if data.undefined is None else data.undefined
         self.buffer.rounding = max(self.buffer.rounding, data.rounding)
+        self.buffer.marks |= data.marks
 
     def _access(self, indices: Sequence[Array] | None) -> tuple[Sequence[Array], Any]:
         if self.buffer.freed:

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from irscope.evaluation.data import Shape, reserve
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.numbers import Array, Element
+from irscope.evaluation.rounding import narrowed
 
 _NUMBER = re.compile(r"[^\s,\[\]]+")
 _LITERAL = re.compile(r"(\w+)<([^>]*)>.*", re.DOTALL)
@@ -30,13 +31,13 @@ def with_data(attribute: str, weights: Mapping[str, str]) -> str | None:
 def literal(attribute: str, element: Element, shape: Shape) -> Array:
     match = _LITERAL.fullmatch(attribute)
     if not match:
-        return element.cast(_number(attribute.partition(" : ")[0], element))
+        return _numbers([attribute.partition(" : ")[0]], element).reshape(())
     if match[1] != "dense":
         raise Unsupported(f"{match[1]} constants are not supported")
     body = match[2].strip()
     if body.startswith('"'):
         return _from_bytes(bytes.fromhex(body[3:-1]), element, shape)
-    return _shaped(element.cast([_number(token, element) for token in _NUMBER.findall(body)]), shape)
+    return _shaped(_numbers(_NUMBER.findall(body), element), shape)
 
 
 def invented(attribute: str, element: Element, shape: Shape, small_integers: bool) -> Array:
@@ -56,21 +57,28 @@ def _placeholder(attribute: str) -> str:
     return attribute[: attribute.index(">") + 1]
 
 
-def _number(token: str, element: Element) -> float | int:
-    if token in ("true", "false"):
-        return int(token == "true")
+def _numbers(tokens: Sequence[str], element: Element) -> Array:
     if not element.is_float:
-        return (int(token, 16 if "x" in token else 10) + 2**63) % 2**64 - 2**63
-    if token.startswith("0x"):
-        return float(np.array(int(token, 16), f"u{element.dtype.itemsize}").view(element.dtype))
-    return float(token)
+        return element.from_bits(np.array([_integer(token) % 2**64 for token in tokens], np.uint64))
+    values = narrowed(np.array([0.0 if "x" in token else float(token) for token in tokens]), element)
+    # A float in hex gives its bits, which a conversion would change if they are a signalling NaN.
+    in_hex = [place for place, token in enumerate(tokens) if "x" in token]
+    values[in_hex] = element.from_bits(np.array([int(tokens[place], 16) for place in in_hex], np.uint64))
+    return values
+
+
+def _integer(token: str) -> int:
+    return int(token == "true") if token in ("true", "false") else int(token, 16 if "x" in token else 10)
 
 
 def _from_bytes(raw: bytes, element: Element, shape: Shape) -> Array:
+    octets = np.frombuffer(raw, np.uint8)
     if element.bits == 1 and len(raw) not in (1, prod(shape)):
-        bits = np.unpackbits(np.frombuffer(raw, np.uint8), count=prod(shape), bitorder="little")
-        return _shaped(element.cast(bits), shape)
-    return _shaped(element.cast(np.frombuffer(raw, element.dtype)), shape)
+        octets = np.unpackbits(octets, count=prod(shape), bitorder="little")
+    width, size = -(-element.bits // 8), element.dtype.itemsize
+    if width < size:
+        octets = np.pad(octets.reshape(-1, width), [(0, 0), (0, size - width)]).ravel()
+    return _shaped(element.from_bits(octets.view(f"<u{size}")), shape)
 
 
 def _shaped(values: Array, shape: Shape) -> Array:

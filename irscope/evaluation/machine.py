@@ -48,6 +48,9 @@ class Settings:
     deadline: float = inf
     wary: bool = False
     """Stop at an op whose result a rounding error could tip."""
+    is_reference: bool = False
+    """This is the earlier IR. Where MLIR allows several results it yields an undefined value, and the
+    later IR picks one of them, so that no legal choice is blamed."""
 
 
 class Machine:

@@ -22,6 +22,11 @@ _FLOATS = {
     "f8E4M3FNUZ": "float8_e4m3fnuz",
     "f8E5M2": "float8_e5m2",
     "f8E5M2FNUZ": "float8_e5m2fnuz",
+    "f8E4M3B11FNUZ": "float8_e4m3b11fnuz",
+    "f8E3M4": "float8_e3m4",
+    "f8E8M0FNU": "float8_e8m0fnu",
+    "f6E2M3FN": "float6_e2m3fn",
+    "f6E3M2FN": "float6_e3m2fn",
     "f4E2M1FN": "float4_e2m1fn",
 }
 _ROUNDINGS_ALLOWED = 4
@@ -34,14 +39,17 @@ class Element:
         self.is_float = name in _FLOATS
         self.dtype: np.dtype[Any]
         self.epsilon = 0.0
+        self.has_nan = self.has_infinity = False
         integer = re.fullmatch(r"[su]?i(\d+)", "i64" if name == "index" else name)
         if self.is_float:
             # ml_dtypes takes longer to import than most checks take to run, so only its own types pay.
             library = import_module("numpy" if name in ("f16", "f32", "f64") else "ml_dtypes")
             self.dtype = np.dtype(getattr(library, _FLOATS[name]))
             self.limits = library.finfo(self.dtype)
-            self.bits = self.dtype.itemsize * 8
+            self.bits = int(self.limits.bits)
             self.epsilon = float(self.limits.eps)
+            self.has_nan = self.bits >= 8
+            self.has_infinity = "FN" not in name
         elif integer and 0 < int(integer[1]) <= 64:
             self.bits = int(integer[1])
             self.dtype = np.dtype(f"int{max(8, 1 << (self.bits - 1).bit_length())}")
@@ -51,8 +59,14 @@ class Element:
     def cast(self, values: Any) -> Array:
         """Rounds a float, or wraps an integer, to this type."""
         array = np.asarray(values).astype(self.dtype, copy=False)
-        spare = self.dtype.itemsize * 8 - self.bits
+        spare = 0 if self.is_float else self.dtype.itemsize * 8 - self.bits
         return np.asarray((array << spare) >> spare) if spare else array
+
+    def from_bits(self, bits: Any) -> Array:
+        raw = np.asarray(bits).astype(f"u{self.dtype.itemsize}", copy=False)
+        if self.is_float and self.bits < 8:
+            raw = np.asarray(raw & np.uint8((1 << self.bits) - 1))
+        return self.cast(raw.view(self.dtype))
 
     def unsigned(self, values: Array) -> Array:
         return np.asarray(values.astype(np.uint64) & np.uint64((1 << self.bits) - 1))

@@ -17,7 +17,8 @@ Handler = Callable[["Machine", Op, Operands], Any]
 """Returns the one result, a list of results, or None. A terminator returns an Exit."""
 
 _DIALECTS = (
-    *("affine", "arith", "bufferization", "cf", "flow", "func", "iree", "linalg"),
+    *("affine", "arith", "arith_casts", "arith_floats", "arith_integers", "bufferization"),
+    *("cf", "flow", "func", "iree", "linalg"),
     *("math", "memref", "packing", "scf", "tensor", "tm_tensor", "vector"),
 )
 _handlers: dict[str, Handler] = {}

@@ -11,6 +11,8 @@ DYNAMIC = -(2**63)
 
 _ENTRY = re.compile(rf"({STRING}|[^\s=]+)(?:\s*=\s*(.*))?", re.DOTALL)
 _INTEGER = re.compile(r"(?<![\w.])-?\d+")
+_HEX_INTEGERS = re.compile(r'dense<"0x(\w*)"> : \w+<[\dx]*(?:index|[su]?i(\d+))>')
+"""How MLIR prints more than 100 of them."""
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
@@ -42,8 +44,13 @@ def elements(array: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def integers(attribute: str) -> tuple[int, ...]:
     """The numbers in `array<i64: 1, 2>`, `[1, 2]`, `dense<[1, 2]> : ...` or `3 : index`."""
+    if packed := _HEX_INTEGERS.fullmatch(attribute):
+        raw, bits = bytes.fromhex(packed[1]), int(packed[2] or 64)
+        width, half = -(-bits // 8), 1 << (bits - 1)
+        stored = (int.from_bytes(raw[at : at + width], "little") for at in range(0, len(raw), width))
+        return tuple(number & 1 if bits == 1 else (number + half) % (2 * half) - half for number in stored)
     if attribute.startswith("dense<"):
-        attribute = attribute[: attribute.index(">")]
+        attribute = attribute[: attribute.index(">")].replace("true", "1").replace("false", "0")
     return tuple(int(number) for number in _INTEGER.findall(attribute))
 
 

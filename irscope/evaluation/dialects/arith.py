@@ -1,4 +1,4 @@
-"""The arith dialect, and `ub.poison`."""
+"""The arith dialect's constants, comparisons and select, and `ub.poison`."""
 
 import operator
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from irscope.evaluation.data import Data, computed, reserve
+from irscope.evaluation.data import Data, Runtime, View, computed, reserve
 from irscope.evaluation.faults import UndefinedBehaviour
+from irscope.evaluation.flags import flags_of, ruled_out
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import Array, element_of, spell_shape
 from irscope.evaluation.operands import attribute
@@ -17,45 +18,6 @@ from irscope.model.types import shaped
 
 Function = Callable[..., Any]
 
-ROUNDED: dict[str, Function] = {
-    "arith.addf": np.add,
-    "arith.subf": np.subtract,
-    "arith.mulf": np.multiply,
-    "arith.divf": np.divide,
-    "arith.remf": np.fmod,
-}
-EXACT: dict[str, Function] = {
-    "arith.negf": np.negative,
-    "arith.maximumf": np.maximum,
-    "arith.minimumf": np.minimum,
-    "arith.maxnumf": np.fmax,
-    "arith.minnumf": np.fmin,
-}
-SIGNED: dict[str, Function] = {
-    "arith.addi": np.add,
-    "arith.subi": np.subtract,
-    "arith.muli": np.multiply,
-    "arith.andi": np.bitwise_and,
-    "arith.ori": np.bitwise_or,
-    "arith.xori": np.bitwise_xor,
-    "arith.maxsi": np.maximum,
-    "arith.minsi": np.minimum,
-    "arith.divsi": lambda left, right: (left - np.fmod(left, right)) // right,
-    "arith.remsi": np.fmod,
-    "arith.floordivsi": np.floor_divide,
-    "arith.ceildivsi": lambda left, right: left // right + (left % right != 0),
-    "arith.shli": np.left_shift,
-    "arith.shrsi": np.right_shift,
-}
-_UNSIGNED: dict[str, Function] = {
-    "arith.maxui": np.maximum,
-    "arith.minui": np.minimum,
-    "arith.divui": np.floor_divide,
-    "arith.remui": np.remainder,
-    "arith.ceildivui": SIGNED["arith.ceildivsi"],
-    "arith.shrui": np.right_shift,
-}
-_OVERFLOWING = ("arith.addi", "arith.subi", "arith.muli")
 _ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
 INTEGER_PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
 _FLOAT_PREDICATES = (operator.eq, operator.gt, operator.ge, operator.lt, operator.le, operator.ne)
@@ -71,12 +33,6 @@ def arrays_of(op: Op, operands: Operands) -> list[Array]:
     return [operand.values for operand in operands]
 
 
-def float_result(machine: Machine, op: Op, operands: Operands, function: Function, exact: bool) -> Data:
-    element = element_of(op.result.type)
-    values = machine.widened(np.asarray(function(*arrays_of(op, operands))), element)
-    return computed(values, operands, 0.0 if exact else element.epsilon)
-
-
 @runs("arith.constant")
 def constant(machine: Machine, op: Op, operands: Operands) -> Data:
     return machine.constant(attribute(op, "value"), op.result.type)
@@ -86,28 +42,6 @@ def constant(machine: Machine, op: Op, operands: Operands) -> Data:
 def poison(machine: Machine, op: Op, operands: Operands) -> Data:
     shape = machine.static_shape(shaped(op.result.type))
     return Data.empty(shape, machine.dtype(element_of(op.result.type)))
-
-
-@runs(*ROUNDED, *EXACT)
-def float_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
-    return float_result(machine, op, operands, ROUNDED.get(op.name) or EXACT[op.name], op.name in EXACT)
-
-
-@runs(*SIGNED, *_UNSIGNED)
-def integer_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
-    element = element_of(op.result.type)
-    left, right = arrays_of(op, operands)
-    if ("div" in op.name or "rem" in op.name) and not operands[1].defined().all():
-        raise UndefinedBehaviour("it divides by zero")
-    poisoned = element.unsigned(right) >= element.bits if op.name.startswith("arith.sh") else None
-    if op.name in _UNSIGNED:
-        values = _UNSIGNED[op.name](element.unsigned(left), element.unsigned(right))
-    else:
-        values = SIGNED[op.name](left, right)
-    values = element.cast(values)
-    if "nsw" in op.properties and element.bits < 64 and op.name in _OVERFLOWING:
-        poisoned = SIGNED[op.name](left.astype(np.int64), right.astype(np.int64)) != values
-    return computed(values, operands, poison=poisoned)
 
 
 @runs("arith.cmpi")
@@ -131,45 +65,24 @@ def compare_floats(machine: Machine, op: Op, operands: Operands) -> Data:
         truth = unordered == (predicate == 14)
     else:
         truth = np.where(unordered, predicate > 7, _FLOAT_PREDICATES[(predicate - 1) % 7](left, right))
-    return computed(element_of("i1").cast(truth), operands)
+    return computed(element_of("i1").cast(truth), operands, poison=ruled_out(flags_of(op), (left, right)))
 
 
 @runs("arith.select")
-def select(machine: Machine, op: Op, operands: Operands) -> Data:
+def select(machine: Machine, op: Op, operands: Operands) -> Runtime:
     condition, yes, no = operands
-    if shaped(op.result.type) and not shaped(op.operand_types[0]):
-        chosen: Data = yes if condition.integer() else no
-        return chosen
+    if isinstance(yes, View) or (shaped(op.result.type) and not shaped(op.operand_types[0])):
+        chosen: Runtime = yes if condition.values else no
+        return _under(condition, chosen)
     values = np.where(*arrays_of(op, operands))
     poisoned = None
     if yes.undefined is not None or no.undefined is not None:
         poisoned = np.where(condition.values, yes.mask(), no.mask())
-    return computed(values, [condition], max(yes.rounding, no.rounding), poisoned)
+    return computed(values, [condition], max(yes.rounding, no.rounding), poisoned, yes.marks | no.marks)
 
 
-@runs("arith.extsi", "arith.trunci", "arith.index_cast", "arith.extf", "arith.truncf", "arith.sitofp")
-@runs("arith.extui", "arith.index_castui", "arith.uitofp")
-def convert(machine: Machine, op: Op, operands: Operands) -> Data:
-    source, target = element_of(op.operand_types[0]), element_of(op.result.type)
-    values = source.unsigned(operands[0].values) if "ui" in op.name else operands[0].values
-    # Rounding a value that was only moved is repeatable; it only magnifies an earlier error.
-    rounding = target.epsilon if operands[0].rounding else 0.0
-    if op.name != "arith.extf":
-        values = target.cast(values)
-    return computed(machine.widened(values, target), operands, rounding)
-
-
-@runs("arith.fptosi", "arith.fptoui")
-def float_to_integer(machine: Machine, op: Op, operands: Operands) -> Data:
-    target = element_of(op.result.type)
-    whole = np.trunc(operands[0].values.astype(np.float64))
-    low = 0.0 if op.name == "arith.fptoui" else -(2.0 ** (target.bits - 1))
-    fits = (whole >= low) & (whole < low + 2.0**target.bits)
-    values = whole.astype(np.int64 if low else np.uint64)
-    return computed(target.cast(values), operands, poison=~fits)
-
-
-@runs("arith.bitcast", "tensor.bitcast")
-def bitcast(machine: Machine, op: Op, operands: Operands) -> Data:
-    source, target = element_of(op.operand_types[0]), element_of(op.result.type)
-    return computed(machine.widened(source.cast(operands[0].values).view(target.dtype), target), operands)
+def _under(condition: Data, chosen: Runtime) -> Runtime:
+    if isinstance(chosen, View):
+        condition.defined()  # A memref cannot be poison here, and any access through one would be undefined.
+        return chosen
+    return computed(chosen.values, [chosen, condition.reshaped(())])

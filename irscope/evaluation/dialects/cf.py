@@ -1,5 +1,6 @@
 """The cf dialect."""
 
+from irscope.evaluation.data import Data
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.machine import Exit, Machine
 from irscope.evaluation.operands import attribute, grouped
@@ -21,7 +22,9 @@ def conditional_branch(machine: Machine, op: Op, operands: Operands) -> Exit:
 @runs("cf.switch")
 def switch(machine: Machine, op: Op, operands: Operands) -> Exit:
     _, default, rest = grouped(op, operands)
-    cases = zip(op.integers("case_values"), grouped(op, rest, "case_operand_segments"), op.successors[1:])
+    listed = op.attribute("case_values")
+    values = machine.constant(listed, listed.rpartition(" : ")[2]) if listed else Data.index(())
+    cases = zip(values.values.tolist(), grouped(op, rest, "case_operand_segments"), op.successors[1:])
     flag = operands[0].integer()
     exits = (Exit(arguments, block) for value, arguments, block in cases if value == flag)
     return next(exits, Exit(default, op.successors[0]))

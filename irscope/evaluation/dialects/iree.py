@@ -8,7 +8,8 @@ import numpy as np
 from irscope.evaluation.data import Data
 from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.evaluation.machine import Machine
-from irscope.evaluation.operands import attribute, numbers, symbol
+from irscope.evaluation.numbers import element_of
+from irscope.evaluation.operands import attribute, symbol
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.attributes import elements
 from irscope.model.ir import Op
@@ -75,15 +76,22 @@ def assumptions(op: Op) -> list[list[dict[str, int]]]:
     ]
 
 
+def _allows(case: dict[str, int], number: int) -> bool:
+    return case.get("umin", 0) <= number <= case.get("umax", number) and number % (case.get("udiv") or 1) == 0
+
+
 @runs("util.assume.int")
 def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
-    for number, cases in zip(numbers(operands), assumptions(op)):
-        if not any(
-            case.get("umin", 0) <= number <= case.get("umax", number)
-            and number % (case.get("udiv") or 1) == 0
-            for case in cases
-        ):
-            raise UndefinedBehaviour(f"{number} is not among the values that it assumes")
+    """The bounds are unsigned. The nth cases of all operands go together, and a lone case goes with each."""
+    given = [
+        (int(element_of(text).unsigned(operand.values).item()), cases)
+        for operand, text, cases in zip(operands, op.operand_types, assumptions(op))
+        if cases and not operand.mask().any()
+    ]
+    rows = range(max((len(cases) for _, cases in given), default=1))
+    if not any(all(_allows(cases[row % len(cases)], number) for number, cases in given) for row in rows):
+        spelled = ", ".join(str(number) for number, _ in given)
+        raise UndefinedBehaviour(f"{spelled} is not among the values that it assumes")
     return list(operands)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from irscope.evaluation.data import Data, Shape, View, computed, contents, reserve
+from irscope.evaluation.data import ANY_NAN, Data, Shape, View, computed, contents, reserve
 from irscope.evaluation.expressions import is_linear
 from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.evaluation.iteration import loop_sizes, window
@@ -32,9 +32,10 @@ def softmax(machine: Machine, op: Op, operands: Operands) -> Data:
     if source.shape != operands[1].shape:
         raise UndefinedBehaviour(f"its output is not {spell_shape(source.shape)}")
     element = element_of(op.result.type)
-    powers = np.exp(source.values.astype(np.float64) - source.values.max(axis, keepdims=True))
+    wide = source.values.astype(np.float64)
+    powers = np.exp(wide - wide.max(axis, keepdims=True, initial=-np.inf))
     values = machine.widened(powers / powers.sum(axis, keepdims=True), element)
-    return computed(values, [source], element.epsilon, source.mask().any(axis, keepdims=True))
+    return computed(values, [source], element.epsilon, source.mask().any(axis, keepdims=True), ANY_NAN)
 
 
 @runs("linalg.*")
@@ -122,7 +123,9 @@ class _Nest:
         if not all(is_linear(result) for mapping in self.maps for result in mapping.results):
             raise Unsupported("an output's indexing map is not linear")
         serial = {loop for loop in range(len(self.loops)) if not self._is_parallel(loop)}
-        results = [Data(item.values.copy(), item.mask().copy(), item.rounding) for item in self.outputs]
+        results = [
+            Data(item.values.copy(), item.mask().copy(), item.rounding, item.marks) for item in self.outputs
+        ]
         windows = [window(item, mapping, self.loops) for item, mapping in zip(results, self.maps)]
         count = prod(reserve([size for loop, size in enumerate(self.loops) if loop in serial]))
         spans = [
@@ -131,6 +134,8 @@ class _Nest:
         ]
         for point in self.machine.paced(product(*spans), count):
             targets = [_at(item, point) for item in windows]
+            for target, result in zip(targets, results):
+                target.rounding, target.marks = result.rounding, result.marks
             arguments = [_at(item, point) for item in self.inputs] + [item.moved(np.copy) for item in targets]
             indices = [_at(Data(index), point) for index in self.indices]
             if not self.lanewise:
@@ -141,6 +146,7 @@ class _Nest:
                 target.values[...] = value.values
                 target.mask()[...] = value.mask()
                 result.rounding = max(result.rounding, value.rounding)
+                result.marks |= value.marks
         return results
 
     def _is_parallel(self, loop: int) -> bool:

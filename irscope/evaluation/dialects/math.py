@@ -5,10 +5,13 @@ import math
 import numpy as np
 
 from irscope.evaluation.data import Data, computed
-from irscope.evaluation.dialects.arith import Function, float_result
+from irscope.evaluation.dialects.arith import Function, arrays_of
+from irscope.evaluation.dialects.arith_floats import float_result, maximum, minimum
+from irscope.evaluation.flags import flags_of, ruled_out
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import Array, element_of
 from irscope.evaluation.registry import Operands, runs
+from irscope.evaluation.rounding import half_away
 from irscope.model.ir import Op
 
 _ERF_LIMIT, _ERF_STEPS = 6, 1024
@@ -23,7 +26,24 @@ def _erf(values: Array) -> Array:
     knot = _KNOTS[nearest]
     step = clipped - knot
     series = step * (1 - knot * step + (2 * knot * knot - 1) * step * step / 3)
-    return np.asarray(_ERF_AT_KNOTS[nearest] + 2 / math.sqrt(math.pi) * np.exp(-knot * knot) * series)
+    total = _ERF_AT_KNOTS[nearest] + 2 / math.sqrt(math.pi) * np.exp(-knot * knot) * series
+    return np.asarray(np.copysign(total, clipped))
+
+
+def _power(base: Array, exponent: Array) -> Array:
+    # NumPy takes a root for a lone exponent of 0.5, which differs at -0 and -inf.
+    is_special = (exponent == 0.5) & ((base == 0) | np.isinf(base))
+    return np.asarray(np.power(np.where(is_special, np.abs(base), base), exponent))
+
+
+def _integer_power(base: Array, exponent: Array) -> Array:
+    """A large exponent would lose its parity as a float."""
+    size = np.power(np.abs(base.astype(np.float64)), exponent.astype(np.float64))
+    return np.where(np.signbit(base) & (exponent % 2 != 0), -size, size)
+
+
+def _fused(left: Array, right: Array, addend: Array) -> Array:
+    return np.asarray(left.astype(np.longdouble if left.itemsize == 8 else np.float64) * right + addend)
 
 
 _SAME_NAME = (
@@ -33,9 +53,8 @@ _SAME_NAME = (
 _ROUNDED: dict[str, Function] = {
     **{f"math.{name}": getattr(np, name) for name in _SAME_NAME},
     "math.rsqrt": lambda values: 1 / np.sqrt(values),
-    "math.powf": np.power,
-    "math.fpowi": np.power,
-    "math.fma": lambda left, right, addend: left.astype(np.float64) * right + addend,
+    "math.powf": _power,
+    "math.fpowi": _integer_power,
     "math.erf": _erf,
 }
 _EXACT: dict[str, Function] = {
@@ -44,16 +63,10 @@ _EXACT: dict[str, Function] = {
     "math.floor": np.floor,
     "math.trunc": np.trunc,
     "math.roundeven": np.rint,
-    "math.round": lambda values: np.trunc(values) + np.trunc(2 * (values - np.trunc(values))),
+    "math.round": half_away,
     "math.copysign": np.copysign,
-    "math.clampf": np.clip,
 }
-_TO_INTEGER: dict[str, Function] = {
-    "math.absi": np.abs,
-    "math.isnan": np.isnan,
-    "math.isinf": np.isinf,
-    "math.isfinite": np.isfinite,
-}
+_CLASSES: dict[str, Function] = {"math.isnan": np.isnan, "math.isinf": np.isinf, "math.isfinite": np.isfinite}
 
 
 @runs(*_ROUNDED, *_EXACT)
@@ -61,6 +74,23 @@ def float_function(machine: Machine, op: Op, operands: Operands) -> Data:
     return float_result(machine, op, operands, _ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)
 
 
-@runs(*_TO_INTEGER)
-def integer_function(machine: Machine, op: Op, operands: Operands) -> Data:
-    return computed(element_of(op.result.type).cast(_TO_INTEGER[op.name](operands[0].values)), operands)
+@runs("math.fma", "vector.fma")
+def fused_multiply_add(machine: Machine, op: Op, operands: Operands) -> Data:
+    return float_result(machine, op, operands, _fused, exact=False)
+
+
+@runs("math.clampf")
+def clamp(machine: Machine, op: Op, operands: Operands) -> Data:
+    result = float_result(machine, op, operands, lambda x, low, high: maximum(minimum(x, high), low), True)
+    return computed(result.values, [result], poison=operands[1].values > operands[2].values)
+
+
+@runs(*_CLASSES)
+def classify(machine: Machine, op: Op, operands: Operands) -> Data:
+    values = element_of("i1").cast(_CLASSES[op.name](operands[0].values))
+    return computed(values, operands, poison=ruled_out(flags_of(op), arrays_of(op, operands)))
+
+
+@runs("math.absi")
+def absolute(machine: Machine, op: Op, operands: Operands) -> Data:
+    return computed(element_of(op.result.type).cast(np.abs(operands[0].values)), operands)

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from irscope.evaluation.data import Data, Shape, View, computed, merged, reserve
+from irscope.evaluation.data import Data, Shape, View, merged, reserve
 from irscope.evaluation.dialects.tensor import in_bounds
 from irscope.evaluation.faults import Unsupported
+from irscope.evaluation.flags import flags_of
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import Array, element_of
 from irscope.evaluation.operands import attribute, grouped, numbers, ranked
-from irscope.evaluation.reduction import COMBINERS
+from irscope.evaluation.reduction import COMBINERS, Combiner, combined
 from irscope.evaluation.registry import Operands, handler_of, runs
 from irscope.model.affine import Dim, affine_map
 from irscope.model.attributes import elements
@@ -77,19 +78,15 @@ def multi_reduction(machine: Machine, op: Op, operands: Operands) -> Data:
     name = f"arith.{kind}" + ("f" if element.is_float else "i") * (kind in ("add", "mul", "and", "or", "xor"))
     if name not in COMBINERS:
         raise Unsupported(f"a reduction by {kind} is not supported")
+    start = start.moved(lambda array: np.expand_dims(array, axes))
     if masks:
         # A min, max, and or or may take in its start any number of times.
         neutral = {"add": 0, "xor": 0, "mul": 1}.get(kind)
-        idle = start if neutral is None else Data(np.full(start.shape, neutral, source.values.dtype))
-        idle, lanes = idle.moved(lambda array: np.expand_dims(array, axes)), masks[0].defined()
+        idle = start if neutral is None else Data(np.asarray(neutral, source.values.dtype))
+        lanes = masks[0].defined()
         source = merged(lambda kept, other: np.where(lanes, kept, other), source, idle)
-    total = COMBINERS[name].reduce(source.values, axes, np.float64 if element.is_float else None)
-    values = COMBINERS[name](start.values, total)
-    values = machine.widened(values, element) if element.is_float else element.cast(values)
-    rounding = max(source.rounding, element.epsilon if kind in ("add", "mul") else 0.0)
-    return computed(
-        values, [start], rounding, None if source.undefined is None else source.undefined.any(axes)
-    )
+    total = combined(machine, Combiner(name, flags_of(op), element), start, source, axes)
+    return total.moved(lambda array: array.squeeze(axes))
 
 
 def _transferred(op: Op, vector: Shape, whole: Shape, operands: Operands) -> tuple[Array, tuple[Array, ...]]:
