@@ -1,15 +1,36 @@
-"""Finds and runs an *-opt tool. No shell is involved."""
+"""Finds and runs an *-opt tool, within limits of time and output. Its flags pass through no shell."""
 
+import os
 import shutil
+import signal
 import subprocess
-from collections.abc import Sequence
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
 
 from irscope.model.errors import UserError
 
 TOOL_SECONDS = 300
+OUTPUT_BYTES = 200_000_000
+"""What one run may write, to both streams and its files together, besides ten times its input."""
+_POLL_SECONDS = 0.05
+
+
+class Finished(Struct, frozen=True):
+    returncode: int
+    """Negative for a signal."""
+    stdout: bytes
+    stderr: bytes
+    stopped: str = ""
+    """The limit that it passed, in words that follow the tool's name. Its streams are then not read."""
 
 
 @cache
@@ -31,13 +52,81 @@ def find_opt(tool: str | None) -> str:
     raise UserError(f"cannot run {tool}: no such program")
 
 
-def run_opt(
-    tool: str | None, flags: Sequence[str], source: bytes, seconds: float = TOOL_SECONDS
-) -> subprocess.CompletedProcess[bytes]:
+def run_opt(tool: str | None, flags: Sequence[str], source: bytes, seconds: float = TOOL_SECONDS) -> Finished:
+    """Raises UserError if the tool passes a limit."""
     path = find_opt(tool)
+    run = execute([path, *flags], source, seconds)
+    if run.stopped:
+        raise UserError(f"{Path(path).name} {run.stopped}")
+    return run
+
+
+def execute(
+    command: Sequence[str],
+    source: bytes,
+    seconds: float,
+    result: Path | None = None,
+    poll: Callable[[], None] = lambda: None,
+) -> Finished:
+    """`result` is a file that the command writes. `poll` is called while it runs, and may raise."""
+    deadline, limit = time.monotonic() + seconds, OUTPUT_BYTES + 10 * len(source)
     try:
-        return subprocess.run([path, *flags], input=source, capture_output=True, timeout=seconds, check=False)
-    except subprocess.TimeoutExpired:
-        raise UserError(f"{Path(path).name} did not finish in {seconds:g} s") from None
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
+            given.write(source)
+            given.seek(0)
+            stopped = ""
+            with _process_group() as group:
+                process = subprocess.Popen(command, stdin=given, stdout=out, stderr=err, process_group=group)
+                # Unlike wait(timeout), which sleeps between polls, a join returns the moment the tool ends.
+                waiting = threading.Thread(target=process.wait, daemon=True)
+                waiting.start()
+                running = True
+                while running and not stopped:
+                    waiting.join(_POLL_SECONDS)
+                    running = waiting.is_alive()
+                    poll()
+                    if _written(out, err, result) > limit:
+                        stopped = f"wrote more than the limit of {limit / 1e6:,.0f} MB, and was stopped"
+                    elif running and time.monotonic() > deadline:
+                        stopped = f"did not finish, and was stopped after {seconds:g} s"
+            if stopped:
+                return Finished(-signal.SIGKILL, b"", b"", stopped)
+            return Finished(process.returncode, _contents(out), _contents(err))
     except OSError as error:
-        raise UserError(f"cannot run {path}: {error.strerror}") from None
+        raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+@contextmanager
+def _process_group() -> Iterator[int]:
+    """A group whose members are killed when the block ends, or when this process does, however it dies.
+
+    A tool may be a script that starts the real one. The group's leader waits on a pipe that only this
+    process holds open.
+    """
+    leader = ["/bin/sh", "-c", "read line; kill -s KILL 0"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        leader, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+    ) as guard:
+        try:
+            yield guard.pid
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(guard.pid, signal.SIGKILL)
+
+
+def _written(out: IO[bytes], err: IO[bytes], result: Path | None) -> int:
+    size = os.fstat(out.fileno()).st_size + os.fstat(err.fileno()).st_size
+    # A tool that fails removes its output file.
+    with suppress(FileNotFoundError):
+        size += result.stat().st_size if result else 0
+    return size
+
+
+def _contents(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()

@@ -2,25 +2,25 @@
 
 import os
 import re
+import shutil
 import signal
-import subprocess
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
 
 from msgspec import Struct
 
-from irscope.mlir.tool import find_opt
+from irscope.mlir.tool import execute, find_opt
 from irscope.model.errors import Cancelled, UserError
+from irscope.model.wording import without_controls
 
 RUN_SECONDS = 60
-OUTPUT_LIMIT = 300 * 2**20
-"""A tool that prints this much more than it read is rewriting without end."""
-_POLL_SECONDS = 0.1
+_RUNAWAY_BYTES = 64_000_000
+"""How much is read of what a tool wrote before it had to be stopped."""
+_MESSAGE_BYTES = 1_000_000
+"""How much is kept of each end of a tool's standard error."""
 _NOISE = "ExecutionContext registered on the context"
 _FRAME = re.compile(r"^ *#?\d+ +(?:\S+ +)?0x[0-9a-f]+ (\S.*)", re.MULTILINE)
 _SIGNAL_FRAME = re.compile(r"llvm::sys::|SignalHandler|^\(")
@@ -31,8 +31,10 @@ class Run(Struct, frozen=True):
     status: int | None
     """The exit status, negative for a signal. None if the tool had to be stopped."""
     output: str
+    """What it wrote to the file that it was given."""
     messages: str
-    seconds: float
+    """Its standard error, without control characters."""
+    stopped: str = ""
 
     @property
     def died(self) -> bool:
@@ -42,7 +44,7 @@ class Run(Struct, frozen=True):
     def ending(self) -> str:
         """How a run that did not succeed ended, to follow the tool's name."""
         if self.status is None:
-            return f"did not finish, and was stopped after {self.seconds:.0f} s"
+            return self.stopped
         if self.died:
             number = abs(self.status) % 128
             names = {member.value: member.name for member in signal.Signals}
@@ -67,13 +69,16 @@ class Runner:
         tool: str | None,
         seconds: float = RUN_SECONDS,
         progress: Callable[[str], None] = lambda message: None,
+        closed: threading.Event | None = None,
     ) -> None:
+        """Once `closed` is set, every run stops for good."""
         self.tool, self.seconds, self.progress = tool, seconds, progress
         self.path = find_opt(tool)
         self.name = Path(self.path).name
         self.activity = "running"
         self.runs = 0
         self._cancelled = threading.Event()
+        self._closed = closed or threading.Event()
         self._counting = threading.Lock()
 
     def cancel(self) -> None:
@@ -89,71 +94,57 @@ class Runner:
         self.activity = activity
         self.progress(f"{activity} ({self.runs} runs of {self.name})")
 
-    def run(self, flags: Sequence[str], source: bytes) -> Run:
-        with tempfile.TemporaryFile() as output:
-            return self._run(flags, source, output.fileno(), lambda: _contents(output))
+    def run(self, flags: Sequence[str], source: bytes, into: str = "-o", *, unbuffered: bool = False) -> Run:
+        """The output is what the tool writes to the file that the option `into` names.
 
-    def run_unbuffered(self, flags: Sequence[str], source: bytes) -> Run:
-        """Keeps what the tool printed up to a crash: LLVM buffers all output but a terminal's."""
-        reader, writer = os.openpty()
-        chunks: list[bytes] = []
-
-        def drain() -> None:
-            # Linux reports a terminal's closing as an error.
-            with suppress(OSError):
-                while chunk := os.read(reader, 2**16):
-                    chunks.append(chunk)
-            os.close(reader)
-
-        draining = threading.Thread(target=drain, daemon=True)
-        draining.start()
-        try:
-            run = self._run(flags, source, writer, lambda: "")
-        finally:
-            os.close(writer)
-        draining.join(self.seconds)
-        output = b"".join(chunks).decode(errors="replace").replace("\r\n", "\n")
-        return Run(run.status, output, run.messages, run.seconds)
-
-    def _run(self, flags: Sequence[str], source: bytes, output: int, printed: Callable[[], str]) -> Run:
+        Neither stream will do for that, since a pass may print anything to them.
+        `unbuffered` keeps what was written up to a crash.
+        """
         with self._counting:
             self.runs += 1
         self.begin(self.activity)
-        started = time.monotonic()
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as messages:
-            given.write(source)
-            given.seek(0)
-            try:
-                process = subprocess.Popen(
-                    [self.path, *flags], stdin=given, stdout=output, stderr=messages, start_new_session=True
-                )
-            except OSError as error:
-                raise UserError(f"cannot run {self.path}: {error.strerror}") from None
-            # Unlike wait(timeout), which sleeps between polls, a join returns the moment the tool ends.
-            waiting = threading.Thread(target=process.wait, daemon=True)
-            waiting.start()
-            try:
-                while waiting.is_alive() and time.monotonic() - started < self.seconds:
-                    waiting.join(_POLL_SECONDS)
-                    self._stop_if_cancelled()
-                    size = os.fstat(output).st_size + os.fstat(messages.fileno()).st_size
-                    if size > OUTPUT_LIMIT + 10 * len(source):
-                        break
-            finally:
-                status = process.returncode
-                if status is None:
-                    # The whole group, since the tool may be a script that started the real one.
-                    with suppress(ProcessLookupError):
-                        os.killpg(process.pid, signal.SIGKILL)
-                    waiting.join()
-            said = _contents(messages).replace(_NOISE, "")
-        return Run(status, printed(), said, time.monotonic() - started)
+        with _scratch_file() as file:
+            with _terminal_into(file) if unbuffered else nullcontext(file) as target:
+                command = [self.path, *flags, f"{into}={target}"]
+                ran = execute(command, source, self.seconds, file, self._stop_if_cancelled)
+            output = ""
+            if file.exists() and not (ran.stopped and into == "-o"):
+                with file.open(encoding="utf-8", errors="replace") as written:
+                    output = written.read(_RUNAWAY_BYTES if ran.stopped else -1)
+        said = ran.stderr
+        if len(said) > 2 * _MESSAGE_BYTES:
+            said = said[:_MESSAGE_BYTES] + b"\n" + said[-_MESSAGE_BYTES:]
+        messages = without_controls(said.decode(errors="replace").replace(_NOISE, ""))
+        return Run(None if ran.stopped else ran.returncode, output, messages, ran.stopped)
 
     def _stop_if_cancelled(self) -> None:
-        if self._cancelled.is_set():
+        if self._cancelled.is_set() or self._closed.is_set():
             raise Cancelled("tracing was cancelled")
 
 
-def _contents(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read().decode(errors="replace")
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="irscope-") as folder:
+            yield Path(folder, "output")
+    except OSError as error:
+        raise UserError(f"cannot keep the tool's output: {error.strerror}") from None
+
+
+@contextmanager
+def _terminal_into(file: Path) -> Iterator[Path]:
+    """A terminal whose output goes to a file: LLVM buffers all output but a terminal's."""
+    reader, writer = os.openpty()
+
+    def drain() -> None:
+        # Linux reports a terminal's closing as an error.
+        with suppress(OSError), open(reader, "rb", 0) as terminal, file.open("wb", 0) as copy:
+            shutil.copyfileobj(terminal, copy)
+
+    draining = threading.Thread(target=drain, daemon=True)
+    draining.start()
+    try:
+        yield Path(os.ttyname(writer))
+    finally:
+        os.close(writer)
+        draining.join(RUN_SECONDS)

@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from irscope.model.errors import UserError
 from irscope.tracing import attempts
@@ -41,7 +42,7 @@ class State(Struct, frozen=True):
     @staticmethod
     def of(run: Run) -> "State":
         if run.status != 0:
-            return State(failure=Run(run.status, "", run.messages, run.seconds))
+            return State(failure=replace(run, output=""))
         # MLIR's printer verifies, and turns to generic form if that fails.
         return State(zlib.compress(run.output.encode(), 1), invalid=run.output.startswith('"'))
 
@@ -81,7 +82,7 @@ class Tracer:
         self._submitting = threading.Lock()
         self._visits: dict[int, Visit | None] = {}
         runner.begin("running the pipeline")
-        whole = runner.run(self._observing("--profile-actions-to=-"), self._source)
+        whole = runner.run(self._observing(), self._source, "--profile-actions-to")
         self.plan = Plan(whole.output)
         self._hung, self._died = whole.status is None, whole.died
         if not self.plan.last:
@@ -120,7 +121,7 @@ class Tracer:
         return with_given_locations(run.output) if run.status == 0 else self.state(cut).text
 
     def custom_form(self, cut: int) -> str:
-        """Invalid IR as its ops' own printers give it, if they can. A tool does that only in a dump."""
+        """Invalid IR as its ops' own printers give it, if they can. Newer tools do that only in a dump."""
         flags = (
             *PRINTING,
             "--allow-unregistered-dialect",
@@ -130,7 +131,11 @@ class Tracer:
             "--cse",
         )
         dumped = self.runner.run(flags, self.state(cut).text.encode()).messages
-        return ir_in(dumped.partition("IR Dump Before")[2])
+        # LLVM 19 cannot read invalid IR, but prints it as a result.
+        return (
+            ir_in(dumped.partition("IR Dump Before")[2])
+            or self.run_to(cut, *PRINTING, "--mlir-print-assume-verified").output
+        )
 
     def rewrites(self, start: int = 0) -> Iterator[Span]:
         """In order: each rewrite that changes the IR, and each pass that does not. Ends at a failure."""
@@ -197,9 +202,9 @@ class Tracer:
         ]
 
     def _logged(self, *extra: str) -> list[Attempt]:
-        flags = self._observing("--log-actions-to=-", "--mlir-print-debuginfo", *extra)
-        run = self.runner.run_unbuffered if self._died else self.runner.run
-        return attempts.read_attempts(run(flags, self._source).output)
+        flags = self._observing("--mlir-print-debuginfo", *extra)
+        run = self.runner.run(flags, self._source, "--log-actions-to", unbuffered=self._died)
+        return attempts.read_attempts(run.output)
 
     def _observing(self, *flags: str) -> list[str]:
         return [*self.flags, "--mlir-disable-threading", *flags, "-o", os.devnull]
@@ -208,8 +213,14 @@ class Tracer:
         with self._submitting:
             known = self._states.get(cut)
             if known is None or (known.done() and known.exception()):
-                self._states[cut] = _POOL.submit(lambda: State.of(self.run_to(cut, *PRINTING)))
+                self._states[cut] = _POOL.submit(self._state_at, cut)
             return self._states[cut]
+
+    def _state_at(self, cut: int) -> State:
+        run = self.run_to(cut, *PRINTING)
+        if run.status == 0 and not run.output.strip():
+            raise UserError(f"{self.runner.name} wrote no IR to the file that -o names")
+        return State.of(run)
 
     def _differ(self, one: int, other: int) -> bool:
         self._started(other)

@@ -60,12 +60,13 @@ def fault_case(cases):
 
 @pytest.fixture
 def wrapped_tool(tmp_path):
-    """A tool that runs some Python, which sees `flags`, and then becomes iree-opt."""
+    """A tool that runs some Python, which sees `flags` and the `result` file, and then becomes iree-opt."""
 
     def make(code):
         path = tmp_path / "my-opt"
         path.write_text(
             f"#!{sys.executable} -S\nimport os, sys, time\nflags = ' '.join(sys.argv[1:])\nreal = {bundled_opt()!r}\n"
+            "import pathlib\nresult = pathlib.Path(sys.argv[-1].partition('=')[2])\n"
             f"{code}\nos.execv(real, [real, *sys.argv[1:]])\n"
         )
         path.chmod(0o755)

@@ -128,8 +128,8 @@ def test_a_hang_is_a_crash_finding_and_earlier_steps_are_kept(search, wrapped_to
     stall_in_the_second_pass = """
 if "profile" in flags:
     import subprocess
-    events = subprocess.run([real, *sys.argv[1:]], capture_output=True, text=True).stdout.splitlines()
-    print("\\n".join(events[:-1]), flush=True)
+    subprocess.run([real, *sys.argv[1:]])
+    result.write_text(result.read_text().rpartition("\\n")[0])
     time.sleep(60)
 """
     found = search(CLEAN, ["--canonicalize", "--cse"], wrapped_tool(stall_in_the_second_pass), seconds=3)
@@ -172,7 +172,7 @@ def test_a_pass_that_fails_when_cut_short_is_one_step(search, wrapped_tool):
 
 
 def test_output_that_cannot_be_read_is_not_called_clean(search, wrapped_tool):
-    tool = wrapped_tool('if "execution-count=2" in flags: print("}} (((( \\0"); sys.exit()')
+    tool = wrapped_tool('if "execution-count=2" in flags: result.write_text("}} (((( \\0"); sys.exit()')
     found = search(CLEAN, ["--canonicalize", "--cse"], tool)
     assert [bool(checked.unread) for checked in found.steps] == [False, False, True]
     assert trace_report.conclusion(found, None)[0] == "No fault found in what could be read."
