@@ -185,11 +185,11 @@ def test_cancelling_stops_a_running_tool(wrapped_tool):
         Tracer(runner, CLEAN, ["--cse"])
 
 
-def test_the_command_prints_json_and_saves_the_steps_and_a_test(cases, tmp_path, capsys):
+def test_the_command_prints_json_and_saves_the_steps_and_a_test(cases, tmp_path, capfd):
     file = cases / "upstream-faults" / "b6_expand_pad_dominance.mlir"
     outputs = ["--save", str(tmp_path / "w.toml"), "--shrink", str(tmp_path / "t.mlir")]
     assert main(["trace", str(file), "--json", *outputs, "--", "--linalg-fuse-elementwise-ops"]) == 1
-    result = json.loads(capsys.readouterr().out)
+    result = json.loads(capfd.readouterr().out)
     step = result["steps"][result["first_fault"]]
     assert (step["pattern"], step["findings"][0]["kind"]) == (
         "FoldReshapeWithProducerPadOpByExpansion",
@@ -200,10 +200,10 @@ def test_the_command_prints_json_and_saves_the_steps_and_a_test(cases, tmp_path,
     assert (tmp_path / "t.mlir").read_text().startswith("// RUN: iree-opt %s --linalg-fuse-elementwise-ops\n")
 
 
-def test_the_command_offers_the_run_line_but_does_not_run_it(tmp_path, capsys):
+def test_the_command_offers_the_run_line_but_does_not_run_it(tmp_path, capfd):
     (tmp_path / "in.mlir").write_text(f"// RUN: other-opt %s --canonicalize | FileCheck %s\n{CLEAN}")
     assert main(["trace", str(tmp_path / "in.mlir"), "--report"]) == 2
-    assert "the file's RUN line has -- --canonicalize" in capsys.readouterr().err
+    assert "the file's RUN line has -- --canonicalize" in capfd.readouterr().err
     assert main(["trace", str(tmp_path / "in.mlir"), "--report", "--", "--canonicalize"]) == 0
 
 
