@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from itertools import combinations
+from itertools import chain, combinations, repeat
 from typing import TYPE_CHECKING
 
 from irscope.analysis import shapes
@@ -143,7 +143,7 @@ class Builder(Emitter):
         """`dropped` lists the unit dims that the result leaves out."""
         sizes = Sizes(sizes)
         type = type or source.shaped.with_shape(_without(sizes.shape, dropped))
-        window = self._window(offsets, sizes, strides)
+        window = self._window(source, offsets, sizes, strides)
         return self.text(
             f"tensor.extract_slice {source}{window} {ATTRIBUTES} : {source.type} to {type}", "slice"
         )
@@ -162,7 +162,7 @@ class Builder(Emitter):
             sizes = Sizes(size if extent is None else extent for size, extent in zip(sizes, source.shape))
         kept = _kept_dims(sizes, source.shape)
         source = self.cast_to_shape(source, sizes.pick(kept).shape)
-        tail = f"{source} into {dest}{self._window(offsets, sizes, strides)} {ATTRIBUTES}"
+        tail = f"{source} into {dest}{self._window(dest, offsets, sizes, strides)} {ATTRIBUTES}"
         return self.text(f"tensor.insert_slice {tail} : {source.type} into {dest.type}", "inserted")
 
     def pack(
@@ -262,8 +262,15 @@ class Builder(Emitter):
         for index, value in enumerate([yielded] if isinstance(yielded, Val) else yielded):
             self.set_operand(terminator, index, value)
 
-    def _window(self, offsets: SizeList, sizes: Sizes, strides: SizeList | None) -> str:
-        return " ".join(map(self.listed, (offsets, sizes, [1] * len(sizes) if strides is None else strides)))
+    def _window(self, whole: Val, offsets: SizeList, sizes: Sizes, strides: SizeList | None) -> str:
+        # An empty slice may start at the end of a dim, but the verifier refuses that offset as a literal.
+        starts = commas(
+            self.index(at) if at.number in (None, extent) else at.number
+            for at, extent in zip(Sizes(offsets), chain(whole.shape, repeat(None)))
+        )
+        return (
+            f"[{starts}] {self.listed(sizes)} {self.listed([1] * len(sizes) if strides is None else strides)}"
+        )
 
     def _layout(self, inner_dims_pos: Sequence[int], tiles: Sizes, outer_dims_perm: Sequence[int]) -> str:
         order = list(outer_dims_perm)
