@@ -76,6 +76,8 @@ class Valid(AnyOp):
         super().__init__(program, op)
         if op.opaque:
             refuse(f"the syntax of {self} could not be read")
+        if op.objection and op.objection.severity == "error":
+            refuse(f"{self} is invalid: {op.objection.message}")
         for operand, spelled in zip(self.operands, op.operand_types):
             if operand.record.kind == "dangling":
                 refuse(f"{self} uses {operand}, which is defined nowhere")
