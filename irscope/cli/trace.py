@@ -1,31 +1,35 @@
 """`irscope trace`: a real pass pipeline, one rewrite at a time."""
 
 import argparse
-import json
 import shlex
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from irscope.cli.common import remark, say
+from msgspec.structs import asdict
+
+from irscope.cli.common import remark, say, say_json
+from irscope.cli.streams import write
 from irscope.engine.client import start_engine
 from irscope.files import write_atomically
 from irscope.history.walkthrough import write_walkthrough
-from irscope.model.errors import UserError
-from irscope.model.wording import counted
+from irscope.model.errors import Cancelled, UserError
+from irscope.model.wording import counted, without_controls
 from irscope.reading.chunks import holds_code, spans_of
 from irscope.session import trace_report
 from irscope.session.opening import identify
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
+from irscope.session.trace_checks import CLEAN, UNCHECKED, Checks, Unchecked
 from irscope.session.trace_log import LogSearch
-from irscope.session.trace_search import Checks, Search
+from irscope.session.trace_search import Search
 from irscope.session.trace_shrink import shrink
 from irscope.session.tracing import Trace
 from irscope.session.values import ValueChecker
+from irscope.tracing.logs import Log, has_dumps
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.runner import Runner
 
@@ -38,6 +42,18 @@ class _Quiet:
     until = 0.0
 
 
+@dataclass
+class _OtherChunks:
+    """What was found in a file's chunks, besides the one that is reported in full."""
+
+    reports: list[str] = field(default_factory=list)
+    unchecked: list[dict[str, object]] = field(default_factory=list)
+
+    def add(self, search: Checks) -> None:
+        self.reports += [f"{_heading(search.session)}:", *_text(search, of_a_chunk=True), ""]
+        self.unchecked += _unchecked_json(search)
+
+
 def run(args: argparse.Namespace) -> int:
     _Quiet.until = time.monotonic() + _QUIET_SECONDS
     runner = Runner(args.opt, args.timeout, _show_progress)
@@ -47,6 +63,9 @@ def run(args: argparse.Namespace) -> int:
         return run_tui(args)
     try:
         origin, history = identify(args.file, at_end=True)
+        if not (args.flags or history) and has_dumps(origin.data):
+            origin.log, origin.data = Log(origin.data, origin.short_name), b""
+            history = origin.log.index()
         if origin.log and history and not args.flags:
             if args.shrink:
                 raise UserError("--shrink needs a pipeline to run: give its flags after --")
@@ -70,32 +89,46 @@ def _chunks_with_ir(origin: Origin) -> list[int]:
 
 def _trace_chunks(args: argparse.Namespace, runner: Runner, origin: Origin, numbers: list[int]) -> int:
     """Reports the first chunk that has a fault. One that cannot be traced must not hide a later fault."""
-    untraced: list[int] = []
-    earlier: list[str] = []
+    others = _OtherChunks()
+    last: Search | None = None
     with ExitStack() as stack:
         engine, values = stack.enter_context(closing(start_engine())), ValueChecker()
         stack.callback(values.close)
         for number in numbers:
+            session = None
             try:
                 session = Session(origin, replace(Options.of(args), chunk=number), None, engine)
                 session.values = values
                 search = _search(args, runner, session)
             except UserError as error:
-                if not args.flags:
+                if not args.flags or isinstance(error, Cancelled):
                     raise
                 _show_progress("")
-                remark(f"chunk {number} was not traced: {error}")
-                untraced.append(number)
-                # A session that fails to open closes its engine.
-                engine.close()
-                engine = stack.enter_context(closing(start_engine()))
+                remark(reason := f"chunk {number} was not traced: {error}")
+                entry = {"file": origin.name, "chunk": number, **asdict(Unchecked(None, reason))}
+                others.unchecked.append(entry)
+                if session is None:
+                    # A session that fails to open closes its engine.
+                    engine.close()
+                    engine = stack.enter_context(closing(start_engine()))
                 continue
-            if search.fault or (number == numbers[-1] and not untraced):
-                return _report(args, search, earlier)
-            earlier += [f"{_heading(session)}:", *_text(search), ""]
-    if earlier and not args.json:
-        say("\n".join(earlier).rstrip())
-    raise UserError(f"{len(untraced)} of {len(numbers)} chunks could not be traced")
+            if search.fault:
+                return _report(args, search, others.unchecked)
+            others.add(last := search)
+        if last is None:
+            raise UserError(f"none of the {len(numbers)} chunks could be traced")
+        doubtful = len({each["chunk"] for each in others.unchecked})
+        summary = (
+            f"No fault found, but {doubtful} of {len(numbers)} chunks were not wholly checked."
+            if doubtful
+            else f"Clean: no fault found in {len(numbers)} chunks."
+        )
+        with _saving(args, last):
+            if args.json:
+                say_json(_json(last) | {"unchecked": others.unchecked})
+            else:
+                say("\n".join((*others.reports, summary)))
+        return UNCHECKED if doubtful else CLEAN
 
 
 def _search(args: argparse.Namespace, runner: Runner, session: Session) -> Search:
@@ -104,19 +137,35 @@ def _search(args: argparse.Namespace, runner: Runner, session: Session) -> Searc
     return Search(Trace.run(session, runner, args.flags or _no_flags(session)), args.check)
 
 
-def _report(args: argparse.Namespace, search: Checks, earlier: Sequence[str] = ()) -> int:
-    report = _formatted(search, earlier, as_json=args.json)
+def _report(args: argparse.Namespace, search: Checks, earlier: Sequence[dict[str, object]] = ()) -> int:
+    """`earlier` is what went unchecked in the chunks before this one."""
+    session = search.session
+    with _saving(args, search):
+        if args.json:
+            say_json(_json(search) | {"unchecked": [*earlier, *_unchecked_json(search)]})
+        else:
+            heading = [f"{_heading(session)}:"] if len(session.origin.chunks) > 1 else []
+            say("\n".join((*heading, *_text(search))))
+    return search.status
+
+
+@contextmanager
+def _saving(args: argparse.Namespace, search: Checks) -> Iterator[None]:
+    """Around a report. The files are wanted even if its reader has gone, as with `| head`."""
     try:
         _show_progress("")
-        say(report)
-        sys.stdout.flush()
-    finally:
-        # The files are wanted even if the report's reader has gone, as with `| head`.
-        if args.save:
-            _save(search, args.save)
-        if args.shrink and isinstance(search, Search):
-            _shrink(search, args.shrink)
-    return 1 if search.fault else 0
+        yield
+    except (BrokenPipeError, UserError):
+        _write_files(args, search)
+        raise
+    _write_files(args, search)
+
+
+def _write_files(args: argparse.Namespace, search: Checks) -> None:
+    if args.save:
+        _save(search, args.save)
+    if args.shrink and isinstance(search, Search):
+        _shrink(search, args.shrink)
 
 
 def _no_flags(session: Session) -> list[str]:
@@ -135,21 +184,25 @@ def _heading(session: Session) -> str:
     return f"Chunk {chunk.number} of {len(chunks)} ({chunk.title}, line {chunk.line})"
 
 
-def _text(search: Checks) -> list[str]:
+def _text(search: Checks, *, of_a_chunk: bool = False) -> list[str]:
     steps = trace_report.listing(search)
     conclusion = trace_report.conclusion(search, trace_report.input_file(search))
+    if of_a_chunk and search.status == CLEAN:
+        # Only the last line speaks for the file.
+        conclusion[0] = "No fault in this chunk."
     return [*steps, "", *conclusion] if steps else conclusion
 
 
-def _formatted(search: Checks, earlier: Sequence[str], *, as_json: bool) -> str:
-    """`earlier` holds the reports on chunks with no fault, which would only bury one."""
-    session = search.session
-    is_chunk = len(session.origin.chunks) > 1
-    if as_json:
-        result = trace_report.as_json(search, trace_report.input_file(search))
-        return json.dumps({"chunk": session.chunk, **result} if is_chunk else result, indent=2)
-    heading = [f"{_heading(session)}:"] if is_chunk else []
-    return "\n".join((*(() if search.fault else earlier), *heading, *_text(search)))
+def _chunk_json(session: Session) -> dict[str, object]:
+    return {"chunk": session.chunk} if len(session.origin.chunks) > 1 else {}
+
+
+def _json(search: Checks) -> dict[str, object]:
+    return _chunk_json(search.session) | trace_report.as_json(search, trace_report.input_file(search))
+
+
+def _unchecked_json(search: Checks) -> list[dict[str, object]]:
+    return [_chunk_json(search.session) | each for each in trace_report.unchecked_json(search)]
 
 
 def _save(search: Checks, path: Path) -> None:
@@ -190,8 +243,8 @@ def _shrink(search: Search, path: Path) -> None:
 
 
 def _show_progress(message: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{message[:79]}", end="", file=sys.stderr, flush=True)
+    if sys.stderr and sys.stderr.isatty():
+        write("stderr", f"\r\x1b[K{without_controls(message[:79])}")
     elif message and time.monotonic() >= _Quiet.until:
         _Quiet.until = time.monotonic() + _QUIET_SECONDS
         remark(f"irscope: {message}")

@@ -10,7 +10,7 @@ from irscope.model.errors import Cancelled, UserError
 from irscope.model.finding import Finding
 from irscope.model.ir import NONE
 from irscope.session.session import Session
-from irscope.session.trace_search import Checked, Checks
+from irscope.session.trace_checks import Checked, Checks, Unchecked
 from irscope.tracing.tracer import Span
 
 
@@ -29,6 +29,8 @@ class LogSearch(Checks):
                 self._check(checked)
             if checked.errors:
                 break
+        if len(self.dumps) == 1:
+            self.unchecked_input = [Unchecked(None, "the log has one dump, so no values could be compared")]
 
     def _check(self, checked: Checked) -> None:
         session, step = self.session, checked.step
@@ -41,11 +43,11 @@ class LogSearch(Checks):
         except UserError as error:
             checked.unread = str(error)
         found = step.findings if checked.unread else self.new_findings(step)
-        checked.findings = [self._reported(step, each) for each in found]
+        checked.record(self._reported(step, each) for each in found)
 
     def _reported(self, step: Step, found: Finding) -> Reported:
         """The lines of a log mean nothing to the IR, so it is placed in the dump as irscope shows it."""
         session = self.session
         op = session.program.ops.get(found.op) if session.step is step else None
         reported = Reported.of(session.program, replace(found, op=NONE, mends=()), f"dump {step.depth}", None)
-        return replace(reported, line=session.listing.first_row(op) + 1) if op else reported
+        return replace(reported, line=session.listing.first_row(op) + 1, op=op.name) if op else reported

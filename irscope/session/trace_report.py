@@ -1,11 +1,14 @@
 """What a search found, in words and as JSON."""
 
+from msgspec.structs import asdict
+
 from irscope.model.change import Change, Mark
 from irscope.model.ir import ROOT
 from irscope.model.program import Program
 from irscope.model.wording import counted
+from irscope.session.trace_checks import Checked, Checks
 from irscope.session.trace_log import LogSearch
-from irscope.session.trace_search import Checked, Checks, Search
+from irscope.session.trace_search import Search
 
 _LISTED_STEPS = 40
 _SHOWN_LINES = 30
@@ -27,6 +30,7 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
     result: dict[str, object] = {
         "steps": [_step_json(checked) for checked in steps],
         "first_fault": steps.index(fault) if fault else None,
+        "unchecked": unchecked_json(search),
     }
     if not isinstance(search, Search):
         return result | {"checked": "every step", "reproducer": None, "attempts": 0, "runs": 0}
@@ -38,15 +42,23 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
     }
 
 
+def unchecked_json(search: Checks) -> list[dict[str, object]]:
+    return [{"file": search.session.origin.name, **asdict(each)} for each in search.unchecked]
+
+
 def _step_json(checked: Checked) -> dict[str, object]:
     step = checked.step
+    values = step.verdict.verdict if step.verdict else "unknown"
+    first = "" if step.parent else "it is the first dump, with nothing earlier to compare"
+    reason = step.verdict.explanation if step.verdict else checked.why_unknown or first
     return {
         "pattern": checked.pattern,
         "pass": step.group,
         "step": step.line,
         "detail": step.detail,
         "findings": [found.as_json() for found in checked.findings],
-        "values": step.verdict.verdict if step.verdict else "unknown",
+        "values": values,
+        **({"reason": checked.unread or reason or "it left the IR as it was"} if values == "unknown" else {}),
         "unread": checked.unread or None,
     }
 
@@ -77,7 +89,7 @@ def conclusion(search: Checks, file: str | None) -> list[str]:
             for found in checked.findings
         ]
         more = [f"and {len(rest)} more warnings"] if (rest := warnings[_SHOWN_FINDINGS:]) else []
-        return [_all_clear(search.steps), *_coverage(search), *warnings[:_SHOWN_FINDINGS], *more]
+        return [summary(search), *_coverage(search), *warnings[:_SHOWN_FINDINGS], *more]
     step = fault.step
     within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
     lines = [f"First fault: {step.line}{within}", *_indented(step.detail.splitlines()), ""]
@@ -95,12 +107,15 @@ def _numbered(search: Checks) -> list[tuple[int, Checked]]:
     return list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
 
 
-def _all_clear(steps: list[Checked]) -> str:
-    if any(checked.unread for checked in steps):
+def summary(search: Checks) -> str:
+    """Of a search that found no fault."""
+    if not search.unchecked:
+        return "Clean: no fault found."
+    if any(checked.unread for checked in search.steps):
         return "No fault found in what could be read."
-    if any(checked.is_unchecked and not checked.bridged for checked in steps):
+    if any(checked.why_unknown and not checked.bridged for checked in search.steps):
         return "No fault found, but not all values could be compared."
-    return "Clean: no fault found."
+    return "No fault found, but not everything was checked."
 
 
 def _reproducing(search: Search, fault: Checked, file: str | None) -> list[str]:
@@ -112,34 +127,34 @@ def _reproducing(search: Search, fault: Checked, file: str | None) -> list[str]:
 
 
 def _coverage(search: Checks) -> list[str]:
-    fault = search.fault
-    before = search.steps[: search.steps.index(fault)] if fault else search.steps
-    unread = [checked for checked in before if checked.unread]
-    lines = _method(search, " up to it" if fault else "", is_all_read=not unread)
-    if unread:
-        lines.append(f"irscope could not read {len(unread)} of the steps: {unread[0].unread}")
-    if bridged := sum(checked.bridged for checked in before):
+    lines = [_method(search)]
+    if bridged := sum(checked.bridged for checked in search.sound_steps):
         lines.append(
             f"{counted(bridged, 'step')} could not be run alone; taken together they keep the values."
         )
-    if unknown := [c.step.verdict for c in before if c.is_unchecked and c.step.verdict and not c.bridged]:
-        reason = unknown[0].explanation.partition("\n")[0]
-        lines.append(f"Values are unchecked in {len(unknown)} of the steps: {reason}")
+    by_reason: dict[str, list[str]] = {}
+    for each in search.unchecked:
+        by_reason.setdefault(each.reason, []).append(each.op or each.step or "")
+    for reason, places in list(by_reason.items())[:_SHOWN_FINDINGS]:
+        more = f" and {len(places) - 1} more" if places[1:] else ""
+        lines.append(f"Unchecked{places[0] and ', '}{places[0]}{more}: {reason}")
+    if len(by_reason) > _SHOWN_FINDINGS:
+        lines.append(f"and {counted(len(by_reason) - _SHOWN_FINDINGS, 'more reason')}, which --json lists")
     return lines
 
 
-def _method(search: Checks, how_far: str, *, is_all_read: bool) -> list[str]:
+def _method(search: Checks) -> str:
+    how_far, steps = " up to it" if search.fault else "", search.sound_steps
+    is_partial = any(checked.unread or checked.unverified or checked.skipped for checked in steps)
     if not isinstance(search, Search):
-        return [f"Every dump{how_far}{'' if is_all_read else ' that could be read'} was verified."]
+        verified = f"Every dump{how_far} was verified{', as far as it could be' * is_partial}."
+        return f"{verified} The first is taken as given, and each includes any pass that was not dumped."
     runner = search.tracer.runner
     cost = f"{len(search.tracer.plan.patterns)} pattern attempts, {runner.runs} runs of {runner.name}"
     if search.was_bisected:
-        return [
-            f"The run was bisected ({cost}).",
-            "Bisection can miss a fault that a later rewrite hides; `trace --check every` checks each step.",
-        ]
-    how = "was verified" if is_all_read else "went through the tool's verifier"
-    return [f"Every step{how_far} {how} ({cost})."]
+        return f"The run was bisected ({cost})."
+    how = "went through the tool's verifier" if is_partial or search.unchecked_input else "was verified"
+    return f"Every step{how_far} {how} ({cost})."
 
 
 def _ops(search: Checks, fault: Checked) -> list[str]:
@@ -192,24 +207,34 @@ def _indented(lines: list[str]) -> list[str]:
 def _did_something(checked: Checked) -> bool:
     step = checked.step
     return bool(
-        checked.findings or (step.source and step.parent and not (step.kind == "dump" and step.unchanged))
+        checked.findings
+        or checked.unverified
+        or (step.source and step.parent and not (step.kind == "dump" and step.unchanged))
     )
 
 
 def _glyph(checked: Checked) -> str:
-    verdict = checked.step.verdict
-    if checked.findings:
-        return "✗" if checked.errors else "!"
-    return "·" if not _did_something(checked) else "✓" if verdict and verdict.verdict == "same" else "?"
+    if checked.errors:
+        return "✗"
+    if checked.why_unknown or checked.unverified or checked.skipped:
+        return "?"
+    return "!" if checked.findings else "✓" if _did_something(checked) else "·"
 
 
 def _remark(checked: Checked) -> str:
-    if checked.findings:
-        return f": {', '.join(dict.fromkeys(found.kind for found in checked.findings))}"
-    if not _did_something(checked):
-        return ": no change" if checked.step.parent else ""
+    remarks = list(dict.fromkeys(found.kind for found in checked.findings))
+    if checked.errors:
+        return f": {', '.join(remarks)}"
     if checked.unread:
-        return ": not read"
-    if checked.bridged:
-        return ": values checked with the steps around it"
-    return ": values unchecked" if _glyph(checked) == "?" else ""
+        remarks.append("not read")
+    elif checked.unverified:
+        remarks.append("not all verified")
+    elif checked.bridged:
+        remarks.append("values checked with the steps around it")
+    elif checked.why_unknown:
+        remarks.append("values unchecked")
+    elif checked.skipped:
+        remarks.append("checked only at its end")
+    elif not _did_something(checked) and checked.step.parent:
+        remarks.append("no change")
+    return f": {', '.join(remarks)}" if remarks else ""

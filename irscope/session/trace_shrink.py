@@ -8,7 +8,9 @@ from irscope.history.tree import Step
 from irscope.model.errors import Cancelled, UserError
 from irscope.model.ir import Op
 from irscope.model.program import Program
-from irscope.session.trace_search import Checked, Search
+from irscope.model.wording import without_controls
+from irscope.session.trace_checks import Checked
+from irscope.session.trace_search import Search
 from irscope.session.tracing import Trace
 from irscope.tracing.slicing import minimal, slices_around, standalone
 from irscope.tracing.tracer import Span
@@ -112,10 +114,12 @@ def _lit_test(search: Search) -> str:
     account = [f"{fault.pattern}, in {fault.step.group}:", error.message]
     account += error.explanation.splitlines() if error.kind == "value" else []
     lines = [f"// RUN: {run}{' --mlir-print-local-scope | FileCheck %s' if wrong_line else ''}", ""]
-    lines += ["// " + _LIT_WORD.sub(lambda word: word[0].lower(), line) for line in account]
+    lines += [
+        "// " + _LIT_WORD.sub(lambda word: word[0].lower(), line) for line in "\n".join(account).splitlines()
+    ]
     if wrong_line:
         lines += ["", f"// CHECK-NOT{{LITERAL}}: {wrong_line}"]
-    return "\n".join(lines) + "\n\n" + _DIRECTIVE.sub("", tracer.text).lstrip("\n")
+    return without_controls("\n".join(lines)) + "\n\n" + _DIRECTIVE.sub("", tracer.text).lstrip("\n")
 
 
 def _telling_line(search: Search, span: Span) -> str:

@@ -3,7 +3,7 @@
 import shlex
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from irscope.history.tree import Step
 from irscope.model.errors import UserError
@@ -19,11 +19,16 @@ from irscope.tracing import printout
 from irscope.tracing.attempts import Visit
 from irscope.tracing.pipeline import name_of
 from irscope.tracing.runner import Runner
-from irscope.tracing.tracer import Span, Tracer
+from irscope.tracing.tracer import Span, State, Tracer
 
 FOLDING = "folding and dead-code removal"
 _FOLDING_DETAIL = "No pattern made this: it is what the pass does with every pattern switched off."
 _PATTERN_DETAIL = "The diff includes any folding and dead-code removal that the rewrite set off."
+_CAUSE_DETAIL = {
+    "pattern": "The fault is in the pattern's own rewrite, and not in a fold that it set off.",
+    "fold": "The pattern's own rewrite is sound: the fault is in a fold that it set off.",
+    "either": "The fault is in the pattern or in a fold that it set off: the tool cannot stop between them.",
+}
 
 
 class Trace:
@@ -47,10 +52,10 @@ class Trace:
         tracer = Tracer(runner, full_text(text, session.history.weights), flags, session.origin.name, lines)
         return Trace(session, tracer, start or session.step)
 
-    def rewrites(self) -> Iterator[Step]:
+    def rewrites(self, after: Step | None = None) -> Iterator[Step]:
         """Each step in turn, with the one before as its parent. The caller adds them to the history."""
-        parent = self.start
-        for span in self.tracer.rewrites():
+        parent = after or self.start
+        for span in self.tracer.rewrites(self.spans[after].end if after else 0):
             parent = self.step(span, parent)
             yield parent
 
@@ -91,6 +96,10 @@ class Trace:
         plan = self.tracer.plan
         return span.end - span.start == 1 and plan.cuts[span.end].pattern is not None and self._is_split(span)
 
+    def is_folding(self, span: Span) -> bool:
+        first = self.tracer.plan.stretch_of(span.end).first
+        return span == Span(first - 1, first) and self._is_split(span)
+
     def is_several(self, span: Span) -> bool:
         """Whether it could be split into smaller steps."""
         stretch = self.tracer.plan.stretch_of(span.end)
@@ -98,6 +107,9 @@ class Trace:
 
     def maker(self, span: Span) -> str:
         """The C++ pattern, or else what made the change."""
+        return FOLDING if self.tracer.causes.get(span) == "fold" else self._name(span)
+
+    def _name(self, span: Span) -> str:
         plan = self.tracer.plan
         stretch = plan.stretch_of(span.end)
         if self.is_pattern(span):
@@ -108,9 +120,7 @@ class Trace:
             )
         if span.start < stretch.first - 1:
             return f"{plan.stretch_of(span.start + 1).name} to {stretch.name}"
-        if self._is_split(span) and span.end == stretch.first:
-            return FOLDING
-        return stretch.name
+        return FOLDING if self.is_folding(span) else stretch.name
 
     def _is_split(self, span: Span) -> bool:
         return not self.tracer.plan.stretch_of(span.end).whole and not self.tracer.is_unchanged(span)
@@ -118,7 +128,7 @@ class Trace:
     def _describe(self, step: Step, visit: Visit | None) -> None:
         span, plan = self.spans[step], self.tracer.plan
         stretch = plan.stretch_of(span.end)
-        step.line, step.group = self.maker(span), stretch.name
+        step.line, step.group = self._name(span), stretch.name
         if self.is_pattern(span):
             lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
             if visit:
@@ -127,8 +137,11 @@ class Trace:
                 lines.append(f"It rewrote {visit.attempt.op_name}.")
                 if visit.failed:
                     lines.append(f"Tried on that op first, and failed: {', '.join(visit.failed)}.")
-            step.kind, step.detail = "rewrite", "\n".join((*lines, _PATTERN_DETAIL))
-        elif step.line == FOLDING:
+            cause = self.tracer.causes.get(span)
+            lines.append(_CAUSE_DETAIL[cause] if cause else _PATTERN_DETAIL)
+            step.line = f"folding after {step.line}" if cause == "fold" else step.line
+            step.kind, step.detail = "rewrite", "\n".join(lines)
+        elif self.is_folding(span):
             step.kind, step.detail = "rewrite", _FOLDING_DETAIL
         elif self.tracer.is_unchanged(span):
             step.detail = "It changed nothing."
@@ -143,20 +156,10 @@ class Trace:
         span = self.spans[step]
         state = self.tracer.state(span.end)
         if state.packed not in self._texts:
-            # Far from the steps seen so far, the input's wording is the nearest known.
-            known = self._texts.get(self.tracer.state(span.start).packed)
-            before = zlib.decompress(known).decode() if known else self.session.history.text_of(self.start)
             custom_form = self.tracer.custom_form(span.end) if state.invalid else ""
-            real_names = self._real_names
-            text, weights, self._found_faulty[state.packed] = self.session.engine.call(
-                "irscope.tracing.jobs:in_users_words",
-                before,
-                printout.with_placeholders(self.tracer.located(span.end), real_names),
-                printout.with_placeholders(custom_form, real_names),
-                f"the output of {self.tracer.runner.name}",
-                self.session.options.opt,
+            text, self._found_faulty[state.packed] = self._worded(
+                span, self.tracer.located(span.end), custom_form
             )
-            self.session.history.weights.update(weights)
             self._texts[state.packed] = zlib.compress(text.encode(), 1)
         if step.kind == "rewrite":
             self.identify_op(step)
@@ -164,17 +167,36 @@ class Trace:
             self.add_tools_complaint(step)
         return zlib.decompress(self._texts[state.packed]).decode()
 
-    @cached_property
-    def _real_names(self) -> dict[str, str]:
+    def unfolded(self, step: Step, state: State) -> Step:
+        """A pattern's step as far as `state`, which is before the folds that it set off."""
+        text, _ = self._worded(self.spans[step], state.text, "")
+        return Step(step.line, "rewrite", source=lambda: text, parent=step.parent, depth=step.depth)
+
+    def _worded(self, span: Span, printed: str, custom_form: str) -> tuple[str, bool]:
+        """What the tool printed in the user's words, and whether irscope finds an error in it."""
         history = self.session.history
-        uses = printout.resources_in(history.text_of(self.start))
-        return {use: with_weights(use, history.weights) for use in uses}
+        # Far from the steps seen so far, the input's wording is the nearest known.
+        known = self._texts.get(self.tracer.state(span.start).packed)
+        before = zlib.decompress(known).decode() if known else history.text_of(self.start)
+        real_names = {use: with_weights(use, history.weights) for use in printout.resources_in(before)}
+        created = printout.resources_in(printed) - set(real_names.values())
+        text, weights, is_faulty = self.session.engine.call(
+            "irscope.tracing.jobs:in_users_words",
+            before,
+            printout.with_placeholders(printed, real_names),
+            printout.with_placeholders(custom_form, real_names),
+            printout.section_of(created, self.tracer.resources(span.end)) if created else "",
+            f"the output of {self.tracer.runner.name}",
+            self.session.options.opt,
+        )
+        history.weights.update(weights)
+        return text, is_faulty
 
     def identify_op(self, step: Step) -> Visit | None:
         """Complete a step's description. In a large input that costs runs, so listing leaves it out."""
         span = self.spans[step]
         visit = self.tracer.visit(span.end, rerun=True) if self.is_pattern(span) else None
-        if visit:
+        if self.is_pattern(span):
             self._describe(step, visit)
         return visit
 

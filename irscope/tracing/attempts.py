@@ -14,6 +14,7 @@ _OP_NAME = re.compile(r'(?:%[^=]* = )?"?([\w.$]+)')
 _ORIGIN = re.compile(r'"<stdin>":(\d+):(\d+)')
 _DEFINED = re.compile(rf"({VALUE_NAME})(?::\d+)?(?:\s*,\s*{VALUE_NAME})*\s*=\s*$")
 _VALUE = re.compile(VALUE_USE)
+_TAIL = re.compile(r"\{\.\.\.\}| loc\(|\)`$")
 
 
 class Attempt(Struct, frozen=True, gc=False):
@@ -25,6 +26,16 @@ class Attempt(Struct, frozen=True, gc=False):
     def op_name(self) -> str:
         name = _OP_NAME.match(self.op)
         return name[1] if name else "op"
+
+    @property
+    def is_generic(self) -> bool:
+        name = _OP_NAME.match(self.op)
+        return name is not None and '"' in name[0]
+
+    @property
+    def head(self) -> str:
+        """What a printout that holds the op has too, once its values are `nameless`."""
+        return nameless(_TAIL.split(self.op, 1)[0].partition(".")[2])
 
     @property
     def origin(self) -> tuple[int, int] | None:
@@ -48,6 +59,10 @@ class Visit(Struct, frozen=True):
             if defined and line[column:].lstrip(b'"').startswith(kind.encode()):
                 return defined[1]
         return kind
+
+
+def nameless(text: str) -> str:
+    return _VALUE.sub("%", text)
 
 
 def read_attempts(log: str) -> list[Attempt]:
@@ -84,6 +99,6 @@ def matching_visit(some: Sequence[Attempt], patterns: Sequence[str], number: int
 
 def changed_origins(before: str, after: str) -> list[str]:
     """The locations, as the log's filter spells them, of the ops that differ between two prints."""
-    old, new = (Counter(_VALUE.sub("%", text).splitlines()) for text in (before, after))
+    old, new = (Counter(nameless(text).splitlines()) for text in (before, after))
     places = {place for line in (old - new) + (new - old) for place in _ORIGIN.findall(line)}
     return [f"<stdin>:{line}:{column}" for line, column in sorted(places)]

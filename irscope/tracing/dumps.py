@@ -13,6 +13,10 @@ _ALIAS_USE = re.compile(r"[#!][\w$.-]+")
 _NAMED = re.compile(rf'sym_name = "([^"]*)"|^[^({{]*?({_SYMBOL})')
 _TIMESTAMP = re.compile(r"\n\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?")
 """What a CI service puts before each line."""
+_ELISION = re.compile(
+    r"\W*(?:\.\.\.|…)\W*$|.{0,80}\b(?:truncated|omitted|elided|skipped|snip)\b", re.IGNORECASE
+)
+"""What a CI service or a person puts in place of the lines that they leave out."""
 _MODULE = "builtin.module"
 
 
@@ -32,7 +36,7 @@ class Owner(NamedTuple):
 
 
 def ir_in(body: str) -> str:
-    """The first op in what follows a banner, with its aliases. Empty if there is none."""
+    """The first op in what follows a banner, with its aliases. Empty if there is none, or only part of it."""
     body = "\n" + body.replace("\r\n", "\n")
     body = _TIMESTAMP.sub("\n", body) if _TIMESTAMP.match(body) else body
     parts: list[str] = []
@@ -51,13 +55,13 @@ def ir_in(body: str) -> str:
                 parts.append(line[0])
                 start, closed = (line.end(), False) if text.endswith("{") else (None, True)
             continue
+        if text[0] not in "^}" and _ELISION.match(text):
+            return ""
         parts.append(body[start : line.end() if text[0] in "^}" else line.start()])
         start = line.end()
         if text[0] == "}" and not text.endswith("{"):
             start, closed = None, True
-    if start is not None:
-        parts.append(body[start:].rstrip())
-    return "".join(parts)[1:] + "\n" if closed or start is not None else ""
+    return "".join(parts)[1:] + "\n" if closed else ""
 
 
 def owner_of(text: str) -> Owner:

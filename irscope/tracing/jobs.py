@@ -9,20 +9,21 @@ from irscope.engine.collector import paused_collector
 from irscope.model.errors import UserError
 from irscope.reading.load import load_text
 from irscope.reading.loaded import Loaded
-from irscope.tracing.printout import resource_section
+from irscope.tracing.printout import resource_section, with_resources_of
 from irscope.tracing.wording import meaning, reworded, unwrapped
 
 
 def in_users_words(
-    before: str, printed: str, custom_form: str, name: str, opt: str | None
+    before: str, printed: str, custom_form: str, created: str, name: str, opt: str | None
 ) -> tuple[str, dict[str, str], bool]:
     """The text for a tool's output, its large literals, and whether irscope too finds an error in it.
 
     Invalid IR is `printed` in generic form. Its `custom_form` reads better, but may hide the fault.
+    `created` is a section with the resources that the step made.
     Whatever is returned has been read back and means the same as `printed`.
     """
     with paused_collector():
-        old, resources = _loaded(before, name, opt).program, resource_section(before)
+        old, resources = _loaded(before, name, opt).program, resource_section(before) + created
         truth = best = load_text(unwrapped(printed, old) + resources, name, opt=opt)
         wanted = meaning(truth.program)
         if custom_form:
@@ -32,6 +33,7 @@ def in_users_words(
         text = best.program.text()
         with suppress(UserError):
             merged = reworded(old, best.program)
+            merged = with_resources_of(text, merged) if created else merged
             if meaning(_loaded(merged, name, opt).program) == wanted:
                 text = merged
         faulty = not truth.verified and any(found.is_error for found in all_findings(truth.program, False))

@@ -16,6 +16,7 @@ from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.ir import NONE
 from irscope.model.verdict import Verdict
+from irscope.model.wording import without_controls
 from irscope.tracing import dumps
 from irscope.tracing.dumps import Owner
 from irscope.tracing.nesting import Module, Place, Printed
@@ -30,6 +31,7 @@ _BANNER = re.compile(
 _TITLE = re.compile(r"(.*?)(?: Failed)?(?:: ([\w-]+).*| \(([\w-]*)\).*| \('.*)?", re.DOTALL)
 _FAILED = re.compile(r" Failed\b")
 _ERROR = re.compile(r"^.*error: .*", re.MULTILINE)
+_CRASH_MARKS = ("Stack dump", "LLVM ERROR: ", ": Assertion `")
 _COUNTS = re.compile(r"(?:\d+_)+")
 _BATCH = 200
 _NO_MODULE = "module {\n}\n"
@@ -59,10 +61,14 @@ class _Part(Struct, frozen=True):
     """No earlier dump shows its op."""
 
 
+def has_dumps(source: Path | bytes) -> bool:
+    return next(_dumps(source), None) is not None
+
+
 def is_log(source: Path | bytes) -> bool:
     """Whether it holds at least two dumps. One alone is just IR with noise around it."""
     if isinstance(source, Path) and source.is_dir():
-        return next(_dumps(source), None) is not None
+        return has_dumps(source)
     return len(list(islice(_dumps(source), 2))) == 2
 
 
@@ -72,7 +78,7 @@ class Log:
     def __init__(self, source: Path | bytes, name: str) -> None:
         self._steps = _steps(_dumps(source))
         if (root := next(self._steps, None)) is None:
-            raise UserError(f"{name}: none of its dumps holds any IR")
+            raise UserError(f"{name}: none of its dumps holds any IR that is whole")
         self.history = History(root, title=name)
         self._dumps = [root]
         self._stopped = threading.Event()
@@ -105,8 +111,12 @@ class Log:
 def _steps(found: Iterator[Dump]) -> Iterator[Step]:
     module = Module(_NO_MODULE)
     part: _Part | None = None
-    for dump in found:
-        if not (text := dumps.without_aliases(dumps.ir_in(dump.read()))):
+    missing: list[Dump] = []
+    for dump, text, crash in _read(found):
+        if not text:
+            missing += [] if crash else [dump]
+            if part:
+                yield _without_ir(dump, part, crash)
             continue
         previous, printed = part, Printed(text)
         known = module.place_of(printed)
@@ -123,7 +133,47 @@ def _steps(found: Iterator[Dump]) -> Iterator[Step]:
             step = _step(part, previous, unchanged)
             if previous and part.is_first:
                 _mark_first(step, part.owner.symbol or part.owner.op)
+            if previous is None:
+                step.findings += tuple(map(_lost, missing))
+            elif missing:
+                lost = ", ".join(dict.fromkeys(each.pass_name for each in missing))
+                step.detail = f"{step.detail}\nIt may be the work of {lost}, whose dump is not whole.".strip()
+            missing = []
             yield step
+
+
+def _read(found: Iterator[Dump]) -> Iterator[tuple[Dump, str, str]]:
+    """Each dump with its IR. One that a crash follows comes again, with the crash's words for its IR."""
+    for dump in found:
+        body = dump.read()
+        yield dump, dumps.without_aliases(dumps.ir_in(body)), ""
+        marks = (at for mark in _CRASH_MARKS if (at := body.find(mark)) >= 0)
+        lines = (body[body.rfind("\n", 0, at) + 1 : at + 300].partition("\n")[0] for at in sorted(marks))
+        # An indented line is IR.
+        if crash := next((line for line in lines if not line.startswith(" ")), ""):
+            yield dump, "", without_controls(crash.strip())
+
+
+def _without_ir(dump: Dump, last: _Part, crash: str) -> Step:
+    """It shows the IR before it."""
+    line, findings = dump.pass_name, (*_failure(dump), _lost(dump))
+    if crash:
+        line = line if dump.before else f"a pass after {line}"
+        findings = (Finding("crash", "error", NONE, "the tool crashed", crash),)
+    elif dump.before:
+        line = f"before {line}"
+    detail = "The log has no whole IR for it, so this is the IR before it."
+    return Step(line, "dump", detail=detail, findings=findings, unchanged=True, source=partial(_text, last))
+
+
+def _lost(dump: Dump) -> Finding:
+    message = f"the dump {'before' if dump.before else 'after'} {dump.pass_name} is missing or cut short"
+    return Finding("verifier", "unchecked", NONE, message)
+
+
+def _failure(dump: Dump) -> tuple[Finding, ...]:
+    errors = without_controls("\n".join(_ERROR.findall(dump.preamble)[-3:]).replace("\r", ""))
+    return (Finding("verifier", "error", NONE, f"{dump.pass_name} failed", errors),) if dump.failed else ()
 
 
 def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
@@ -138,13 +188,9 @@ def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
         line = f"before {line}"
     if part.place:
         line = f"{line} {part.owner.symbol or part.owner.op}"
-    findings: tuple[Finding, ...] = ()
-    if dump.failed:
-        errors = "\n".join(_ERROR.findall(dump.preamble)[-3:])
-        findings = (Finding("verifier", "error", NONE, f"{dump.pass_name} failed", errors),)
     detail = f"--{maker.flag}\n{detail}".strip() if maker.flag else detail
     return Step(
-        line, "dump", detail=detail, findings=findings, unchanged=unchanged, source=partial(_text, part)
+        line, "dump", detail=detail, findings=_failure(dump), unchanged=unchanged, source=partial(_text, part)
     )
 
 

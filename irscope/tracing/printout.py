@@ -1,12 +1,13 @@
 """Makes a tool's printout say of resources and locations what the user's text said."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from irscope.model.syntax import STRING, bracket_end
 
 _RESOURCE = re.compile(r"dense_resource<[^<>\n]*>")
 _LOCATION = re.compile(rf"{STRING}| loc\(")
+_ENTRY = re.compile(r'^ +(\S+|"[^"\n]*"): "0x\w*"', re.MULTILINE)
 _SECTION = re.compile(r"^\{-#.*?#-\}\n", re.MULTILINE | re.DOTALL)
 
 
@@ -22,6 +23,18 @@ def resources_in(text: str) -> set[str]:
 
 def resource_section(text: str) -> str:
     return "".join(_SECTION.findall(text)) if "{-#" in text else ""
+
+
+def with_resources_of(other: str, text: str) -> str:
+    """With those of another text's sections that it lacks."""
+    return text + "".join(f"\n{section}" for section in _SECTION.findall(other) if section not in text)
+
+
+def section_of(uses: Set[str], printed: str) -> str:
+    """A section with the data of just these resources, from a printout that has it."""
+    entries = _ENTRY.finditer(printed, max(printed.rfind("\n{-#"), 0))
+    kept = ",\n".join(entry[0] for entry in entries if f"dense_resource<{entry[1]}>" in uses)
+    return kept and f"\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{kept}\n    }}\n  }}\n#-}}\n"
 
 
 def has_locations(text: str) -> bool:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import IO
 
 from msgspec import Struct
 
@@ -103,14 +104,12 @@ class Runner:
         with self._counting:
             self.runs += 1
         self.begin(self.activity)
-        with _scratch_file() as file:
+        with _scratch_file() as (file, written):
             with _terminal_into(file) if unbuffered else nullcontext(file) as target:
                 command = [self.path, *flags, f"{into}={target}"]
                 ran = execute(command, source, self.seconds, file, self._stop_if_cancelled)
-            output = ""
-            if file.exists() and not (ran.stopped and into == "-o"):
-                with file.open(encoding="utf-8", errors="replace") as written:
-                    output = written.read(_RUNAWAY_BYTES if ran.stopped else -1)
+            # The start of an endless profile tells why. The start of endless IR is of no use.
+            output = written.read(-1 if not ran.stopped else 0 if into == "-o" else _RUNAWAY_BYTES)
         said = ran.stderr
         if len(said) > 2 * _MESSAGE_BYTES:
             said = said[:_MESSAGE_BYTES] + b"\n" + said[-_MESSAGE_BYTES:]
@@ -123,10 +122,13 @@ class Runner:
 
 
 @contextmanager
-def _scratch_file() -> Iterator[Path]:
+def _scratch_file() -> Iterator[tuple[Path, IO[str]]]:
+    """It is opened beforehand, since a tool that crashes removes its files."""
     try:
         with tempfile.TemporaryDirectory(prefix="irscope-") as folder:
-            yield Path(folder, "output")
+            file = Path(folder, "output")
+            with file.open("w+", encoding="utf-8", errors="replace") as opened:
+                yield file, opened
     except OSError as error:
         raise UserError(f"cannot keep the tool's output: {error.strerror}") from None
 
@@ -138,7 +140,7 @@ def _terminal_into(file: Path) -> Iterator[Path]:
 
     def drain() -> None:
         # Linux reports a terminal's closing as an error.
-        with suppress(OSError), open(reader, "rb", 0) as terminal, file.open("wb", 0) as copy:
+        with suppress(OSError), os.fdopen(reader, "rb", 0) as terminal, file.open("wb", 0) as copy:
             shutil.copyfileobj(terminal, copy)
 
     draining = threading.Thread(target=drain, daemon=True)

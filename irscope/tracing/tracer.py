@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from irscope.tracing import attempts
 from irscope.tracing.attempts import Attempt, Visit
 from irscope.tracing.dumps import ir_in
 from irscope.tracing.pipeline import pass_flags
-from irscope.tracing.plan import Plan
+from irscope.tracing.plan import Cut, Plan
 from irscope.tracing.printout import has_locations, with_given_locations
 from irscope.tracing.runner import Run, Runner
 
@@ -25,6 +26,9 @@ CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
 WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
+Cause = Literal["pattern", "fold", "either"]
+_ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"
+_DETOUR_PROBES = 8
 _PLACE = re.compile(r"<stdin>:(\d+)")
 _WORKERS = min(8, os.cpu_count() or 1)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="tracing")
@@ -81,6 +85,8 @@ class Tracer:
         self._states: dict[int, Future[State]] = {}
         self._submitting = threading.Lock()
         self._visits: dict[int, Visit | None] = {}
+        self.causes: dict[Span, Cause] = {}
+        """What a search has found to be at fault in a pattern's step."""
         runner.begin("running the pipeline")
         whole = runner.run(self._observing(), self._source, "--profile-actions-to")
         self.plan = Plan(whole.output)
@@ -137,6 +143,24 @@ class Tracer:
             or self.run_to(cut, *PRINTING, "--mlir-print-assume-verified").output
         )
 
+    def resources(self, cut: int) -> str:
+        """The IR at a cut with the data of its resources, which states leave out."""
+        return self.run_to(cut, "--verify-each=0").output
+
+    def before_folding(self, span: Span) -> State | None:
+        """The IR right after a pattern's rewrite. Only the canonicalizer can be stopped there."""
+        before, after = self.state(span.start), self.state(span.end)
+        if before.broken or not self.plan.stretch_of(span.end).name.startswith("Canonicalizer"):
+            return None
+        plugins = [flag for flag in self.flags if flag.startswith(("--load-", "-load-"))]
+        flags = [*plugins, "--allow-unregistered-dialect", *PRINTING]
+        alone = State.of(self.runner.run([*flags, _ONE_REWRITE], before.text.encode()))
+        if alone.broken or alone.packed == after.packed:
+            return alone if alone.packed == after.packed else None
+        # A fresh run may start with another rewrite. It is this one if folding leads to the same IR.
+        folded = self.runner.run([*flags, "--canonicalize", *Cut(1, 0, 0).flags()], alone.text.encode())
+        return alone if folded.output == after.text else None
+
     def rewrites(self, start: int = 0) -> Iterator[Span]:
         """In order: each rewrite that changes the IR, and each pass that does not. Ends at a failure."""
         stretches = [stretch for stretch in self.plan.stretches if stretch.last > start]
@@ -145,7 +169,7 @@ class Tracer:
             for ahead in stretches[index : index + _WORKERS]:
                 self._started(ahead.last)
             low = max(start, stretch.first - 1)
-            if self._differ(low, stretch.last):
+            if self._differ(low, stretch.last) or self._detour(low, stretch.last):
                 yield from self._changes(low, stretch.last)
             elif low < stretch.first:
                 yield Span(low, stretch.last)
@@ -228,6 +252,9 @@ class Tracer:
 
     def _changes(self, low: int, high: int) -> Iterator[Span]:
         if not self._differ(low, high):
+            if detour := self._detour(low, high):
+                yield from self._changes(low, detour)
+                yield from self._changes(detour, high)
             return
         if (middle := self._probe(low, high)) is None:
             yield Span(low, high)
@@ -239,6 +266,26 @@ class Tracer:
             self._started(later)
         yield from self._changes(low, middle)
         yield from self._changes(middle, high)
+
+    def _detour(self, low: int, high: int) -> int | None:
+        """A cut with other IR, between two with the same: rewrites may undo each other.
+
+        The one that undoes is tried on an op that neither end has, and the action log shows that.
+        """
+        stretch, cuts = self.plan.stretch_of(high), self.plan.cuts
+        if stretch.whole or high - low < 2 or self.state(low).broken or not self._attempts:
+            return None
+        known = [attempts.nameless(self.state(cut).text) for cut in {low, stretch.first - 1}]
+        heads = {
+            self._attempts[cuts[cut].attempt - 1].head: cut - 1
+            for cut in range(high, low + 1, -1)
+            if cuts[cut].attempt
+        }
+        strangers = sorted(cut for head, cut in heads.items() if not any(head in text for text in known))
+        for cut in strangers[:_DETOUR_PROBES]:
+            if self._differ(low, cut) and not (self.state(cut).failure or self.state(stretch.first).broken):
+                return cut
+        return None
 
     def _probe(self, low: int, high: int) -> int | None:
         """A cut between two others, whose state is not an artefact of stopping there."""

@@ -16,10 +16,12 @@ from irscope.files import write_atomically
 from irscope.history.tree import Step
 from irscope.model.errors import Cancelled, UserError
 from irscope.model.ir import Op
+from irscope.model.verdict import Verdict
 from irscope.model.wording import counted
 from irscope.session import trace_report
 from irscope.session.origin import Origin
 from irscope.session.session import Session
+from irscope.session.trace_checks import CLEAN, FAULT, UNCHECKED
 from irscope.session.trace_log import LogSearch
 from irscope.session.trace_origin import go_to_first_appearance
 from irscope.session.trace_search import CHEAP_LINES, Search
@@ -35,6 +37,13 @@ if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
 
 _traces: "WeakKeyDictionary[IrscopeApp, list[Trace]]" = WeakKeyDictionary()
+_statuses: "WeakKeyDictionary[IrscopeApp, set[int]]" = WeakKeyDictionary()
+_TITLES = {CLEAN: "No fault", FAULT: "First fault", UNCHECKED: "Not all checked"}
+
+
+def exit_status(app: "IrscopeApp") -> int:
+    """The gravest that a search has ended with."""
+    return next((status for status in (FAULT, UNCHECKED) if status in _statuses.get(app, ())), CLEAN)
 
 
 def forget_traces(app: "IrscopeApp") -> None:
@@ -98,15 +107,15 @@ def _trace_for_fault(app: "IrscopeApp", flags: list[str]) -> None:
     app.runner.submit("Running the pipeline", lambda: _run(app, flags), started)
 
 
-def _search_trace(app: "IrscopeApp", trace: Trace) -> tuple[list[str], bool]:
+def _search_trace(app: "IrscopeApp", trace: Trace) -> tuple[list[str], int]:
     with _searched(app, trace) as search:
         lines = trace_report.conclusion(search, trace_report.input_file(search))
     if step := app.call_from_thread(_take_over, app, trace, search):
         trace.session.go_to(step)
-    return lines, step is not None
+    return lines, search.status
 
 
-def _search_log(app: "IrscopeApp") -> tuple[list[str], bool]:
+def _search_log(app: "IrscopeApp") -> tuple[list[str], int]:
     """In the open session, so that the history keeps what each dump's check has found."""
 
     def progress(message: str) -> None:
@@ -118,15 +127,16 @@ def _search_log(app: "IrscopeApp") -> tuple[list[str], bool]:
     search = LogSearch(session, progress)
     if not search.fault:
         session.go_to(start)
-    return trace_report.conclusion(search, None), search.fault is not None
+    return trace_report.conclusion(search, None), search.status
 
 
-def _show(app: "IrscopeApp", result: tuple[list[str], bool]) -> None:
-    lines, faulty = result
-    app.found_a_fault |= faulty
-    shrinks = faulty and _trace_here(app) is not None
+def _show(app: "IrscopeApp", result: tuple[list[str], int]) -> None:
+    lines, status = result
+    _statuses.setdefault(app, set()).add(status)
+    app.found_a_fault |= status == FAULT
+    shrinks = status == FAULT and _trace_here(app) is not None
     reader = Reader(
-        "First fault" if faulty else "No fault",
+        _TITLES[status],
         [_coloured(app, line) for line in lines],
         app.palette,
         "shrinks it to a lit test" if shrinks else "",
@@ -187,7 +197,7 @@ def _ask_for_flags(app: "IrscopeApp", heading: str, use: Callable[[list[str]], o
 
 
 def _run(app: "IrscopeApp", flags: list[str], seconds: float = RUN_SECONDS) -> Trace:
-    runner = Runner(app.session.options.opt, seconds)
+    runner = Runner(app.session.options.opt, seconds, closed=app.session.closed)
     with _in_the_foreground(app, runner):
         return Trace.run(app.session, runner, flags)
 
@@ -288,6 +298,12 @@ def _take_over(app: "IrscopeApp", trace: Trace, search: Search) -> Step | None:
     for checked in search.steps:
         if checked.span in known and not checked.errors:
             known[checked.span].verdict = checked.step.verdict
+        elif checked.span in known:
+            known[checked.span].line, known[checked.span].detail = checked.step.line, checked.step.detail
+    for span in search.undone:
+        for step in (step for each, step in known.items() if span.start <= each.start < span.end):
+            step.verdict = Verdict("unknown", "the whole run may never make the IR around this step")
+            step.findings = tuple(found for found in step.findings if found.kind != "value")
     app.annotations_changed()
     return known[fault.span] if fault else None
 

@@ -34,8 +34,9 @@ def test_an_unreadable_chunk_hides_no_later_fault(trace, fault_case):
 
 def test_clean_takes_every_chunk(trace):
     status, out, _ = trace([CLEAN, CLEAN], "--report")
-    assert (status, out.count("Clean")) == (0, 2)
-    assert trace([CLEAN, "func.func @broken("], "--report")[0] == 2
+    assert (status, out.count("Clean")) == (0, 1)
+    assert trace([CLEAN, "func.func @broken("], "--report")[0] == 3
+    assert trace(["func.func @broken("] * 2, "--report")[0] == 2
 
 
 def test_a_chosen_chunk_is_traced_alone(trace, fault_case):
