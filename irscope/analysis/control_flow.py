@@ -66,10 +66,23 @@ class ControlFlow:
 
     def path_avoiding(self, avoided: int, target: int) -> tuple[int, ...]:
         """A shortest path from the entry to a block that `avoided` does not dominate."""
-        import networkx
+        return shortest_path({**self.successors, avoided: ()}, self.entry, target)
 
-        without = networkx.restricted_view(self.graph, [avoided], [])
-        return tuple(networkx.shortest_path(without, self.entry, target))
+
+def shortest_path(successors: Mapping[int, Iterable[int]], start: int, end: int) -> tuple[int, ...]:
+    """There must be one. To build a networkx graph for each finding costs many times the search."""
+    came_from, queue = {start: NONE}, [start]
+    for node in queue:
+        if node == end:
+            break
+        for following in successors.get(node, ()):
+            if following not in came_from:
+                came_from[following] = node
+                queue.append(following)
+    path = [end]
+    while path[-1] != start:
+        path.append(came_from[path[-1]])
+    return tuple(reversed(path))
 
 
 def digraph(successors: Mapping[int, Iterable[int]]) -> "networkx.DiGraph[int]":

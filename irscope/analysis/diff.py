@@ -133,4 +133,5 @@ def _meaning(op: Op) -> object:
         op.successors,
         shapes,
         unparsed,
+        op.objection and (op.objection.severity, op.objection.message),
     )

@@ -16,6 +16,7 @@ _IN_PLACE = (
     repairs.MOVE_DEFINITION_UP,
     repairs.CORRECT_RESULT_TYPE,
     repairs.CORRECT_USE_TYPE,
+    repairs.CORRECT_OUTPUT_SHAPE,
     repairs.INSERT_CAST,
 )
 

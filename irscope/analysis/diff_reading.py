@@ -30,7 +30,8 @@ def read_change(
         # Whatever the reader has to say, it says of the whole text, with the true line numbers.
         with suppress(UserError):
             loaded = read(text if isinstance(source, str) else text.encode(errors="surrogateescape"))
-            is_plain = not (loaded.notices or loaded.chunks) and loaded.program.text() == text
+            is_plain = not (loaded.notices or loaded.chunks or _has_syntax_error(loaded.program))
+            is_plain = is_plain and not _has_syntax_error(part.program) and loaded.program.text() == text
             if is_plain and (loaded.verified or is_in_scope(loaded.program)):
                 # Of two ops alike, the wrong one may be paired, and its users with it. Names then decide.
                 for each in (relation, replace(relation, pattern=relation.pattern or "edit")):
@@ -44,3 +45,7 @@ def _aligned(program: Program, read: Program, relation: Relation) -> Change:
     if relation.pattern and relation.edit:
         return change_of(NameMatching(program, read, relation.pattern, relation.edit.rewritten))
     return change_of(Matching(read, program).flipped() if relation.backwards else Matching(program, read))
+
+
+def _has_syntax_error(program: Program) -> bool:
+    return any(op.objection and op.objection.severity == "error" for op in program.ops.values())

@@ -1,6 +1,6 @@
 """Whether a value may be used at an op, by the rules of MLIR's parser and verifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,15 +8,12 @@ from irscope.analysis.control_flow import ControlFlow, region_of
 from irscope.model.ir import FRAGMENT, NONE, Op, Value
 from irscope.model.program import Program
 
-# The bindings cannot be asked for a region's kind.
-_GRAPH_REGION_OPS = frozenset(
-    {"irscope.file", "builtin.module", "gpu.module", "emitc.file", "ml_program.subgraph"}
-)
-
 
 class Traits(NamedTuple):
     registered: bool
     isolated: bool
+    graph_regions: frozenset[int] = frozenset()
+    """The indexes of the regions in which order means nothing."""
 
 
 class Fault(Enum):
@@ -29,8 +26,10 @@ class Fault(Enum):
 
 
 def usual_traits(op: Op) -> Traits:
-    """What can be told without MLIR: functions and modules are isolated from above."""
-    return Traits(True, op.name.endswith(".module") or op.attribute("function_type") is not None)
+    """What can be told without MLIR: functions and modules are isolated, and a module's body is a graph."""
+    is_module = op.name.endswith(".module")
+    is_isolated = is_module or op.attribute("function_type") is not None
+    return Traits(op.parent != NONE, is_isolated, frozenset({0} if is_module else ()))
 
 
 def dominated_by(program: Program, value: int) -> Callable[[Op], bool]:
@@ -102,6 +101,17 @@ class Dominance:
         fault = self._order_fault(value, anchor)
         return fault if fault and self._is_checked(user) else None
 
+    def bad_operands(self, op: Op) -> Iterator[tuple[int, str]]:
+        """The index and the spelled type of each that is undominated, dangling or of another type."""
+        values = self.program.values
+        for index, (operand, spelled) in enumerate(zip(op.operands, op.operand_types)):
+            if values[operand].type != spelled or self.fault(values[operand], op):
+                yield index, spelled
+
+    def stand_ins(self, ops: Iterable[Op]) -> dict[tuple[int, int], str]:
+        """The type of a sound value to put for each bad operand, so that its op can still be verified."""
+        return {(op.id, index): spelled for op in ops for index, spelled in self.bad_operands(op)}
+
     def _order_fault(self, value: Value, anchor: Op) -> Fault | None:
         home = self.home(value)
         if home != anchor.block:
@@ -115,8 +125,10 @@ class Dominance:
         owner = self.program.ops[member.parent]
         if owner.attributes == FRAGMENT:
             return False
-        unknown = owner.opaque or not self.traits(owner).registered
-        return len(self.flow(member.block).blocks) == 1 and (unknown or owner.name in _GRAPH_REGION_OPS)
+        region, traits = self.flow(member.block).blocks, self.traits(owner)
+        if len(region) > 1:
+            return False
+        return owner.opaque or not traits.registered or owner.regions.index(region) in traits.graph_regions
 
     def _is_checked(self, user: Op) -> bool:
         """The verifier skips the ops of an unreachable block, though not the regions that they hold."""

@@ -1,7 +1,8 @@
 """The errors of some ops: bad operands by MLIR's rules, and all else by MLIR's verifier."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -10,22 +11,26 @@ from irscope.analysis.dominance import Dominance
 from irscope.analysis.scope_findings import scope_finding
 from irscope.analysis.skeleton import skeleton
 from irscope.analysis.twins import twin_sets
+from irscope.analysis.versions import version_difference
+from irscope.mlir.neighbours import Unchecked
 from irscope.mlir.rebuilding import traits
 from irscope.mlir.verify import Complaint, complaints
 from irscope.model.finding import Finding, Kind
-from irscope.model.ir import Op
+from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
 from irscope.reading.patches import NULL_TYPE
 
 BATCH_OPS = 400
 """An error costs MLIR time in proportion to the function around it, so it is shown a part at a time."""
+_LARGE_SKELETON = 4
+"""In batches."""
 _NOT_AFFINE = re.compile("cannot be used as a (dimension id|symbol)|valid dimension or symbol")
 
 
 def all_errors(program: Program) -> list[Finding]:
     """One op stands for its twins, unless it is broken."""
-    dominance = Dominance(program, traits)
-    single, sets = twin_sets(program, lambda op: any(_bad_operands(dominance, op)))
+    dominance = dominance_in(program)
+    single, sets = twin_sets(program, lambda op: any(dominance.bad_operands(op)))
     shown = {op.id for op in single} | {op.id for first, *_ in sets for op in program.walk(first)}
     errors = errors_of(program, [op for op in program.walk() if op.id in shown])
     faulty = {error.op for error in errors}
@@ -36,41 +41,59 @@ def all_errors(program: Program) -> list[Finding]:
 
 
 def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
-    dominance = Dominance(program, traits)
+    """With a finding for each op that has no error and could not be verified."""
+    dominance = dominance_in(program)
     errors: list[Finding] = []
-    for start in range(0, len(ops), BATCH_OPS):
-        batch = ops[start : start + BATCH_OPS]
-        chosen = skeleton(program, batch)
-        stand_ins = _stand_ins(dominance, chosen.values())
-        rejected = complaints(program, chosen, stand_ins)
+    for batch, chosen in _batches(program, ops):
+        stand_ins = dominance.stand_ins(chosen.values())
+        rejected, unchecked = complaints(program, chosen, stand_ins)
         with_bad_operands = {op_id for op_id, _ in stand_ins}
         for op in batch:
-            if op.id in with_bad_operands:
-                errors += _operand_errors(dominance, op)
+            own = list(_operand_errors(dominance, op)) if op.id in with_bad_operands else []
             if op.id in rejected and not _only_misspelled(program, op) and not _has_null_operand(program, op):
-                errors.append(_verifier_error(program, op, rejected[op.id]))
+                own.append(verifier_finding(program, op, rejected[op.id]))
+            # An op with no text of its own is part of the one that implies it, which has the finding.
+            elif op.id in unchecked and not own and op.text and not (op.opaque or op.objection):
+                own.append(_unchecked(op, unchecked[op.id]))
+            errors += own
     return errors
+
+
+def dominance_in(program: Program) -> Dominance:
+    """Shared until the program changes, since each finding would otherwise rebuild a dominator tree."""
+    return _dominance_at(program, program.revision)
+
+
+@lru_cache(maxsize=1)
+def _dominance_at(program: Program, revision: int) -> Dominance:
+    return Dominance(program, traits)
+
+
+def _batches(program: Program, ops: list[Op]) -> Iterator[tuple[list[Op], dict[int, Op]]]:
+    """Each with its skeleton. A batch that needs a large body around it grows, so that few show that body."""
+    start = 0
+    while start < len(ops):
+        batch = ops[start : start + BATCH_OPS]
+        chosen = skeleton(program, batch)
+        if len(chosen) > _LARGE_SKELETON * BATCH_OPS and start + len(batch) < len(ops):
+            batch = ops[start : start + len(chosen)]
+            chosen = skeleton(program, batch)
+        yield batch, chosen
+        start += len(batch)
+
+
+def _unchecked(op: Op, why: Unchecked) -> Finding:
+    message = f"{op.name} is not verified: {why.reason}"
+    return Finding("verifier", "unchecked", op.id, message, basis=frozenset({why.cause} - {NONE}))
 
 
 def would_verify(program: Program, trial: Op) -> bool:
     """Whether MLIR would accept this record in place of the op with its id, given sound operands."""
     chosen = skeleton(program, [program.ops[trial.id]]) | {trial.id: trial}
-    rejected = complaints(program, chosen, _stand_ins(Dominance(program, traits), chosen.values()))
+    rejected = complaints(program, chosen, dominance_in(program).stand_ins(chosen.values())).rejected
     # MLIR blames some terminators' faults on the op around them.
     ends_block = program.ops_in(trial.block)[-1].id == trial.id
     return trial.id not in rejected and not (ends_block and trial.parent in rejected)
-
-
-def _stand_ins(dominance: Dominance, ops: Iterable[Op]) -> dict[tuple[int, int], str]:
-    """A sound value of the spelled type for each bad operand, so that its op can still be verified."""
-    return {(op.id, index): spelled for op in ops for index, spelled in _bad_operands(dominance, op)}
-
-
-def _bad_operands(dominance: Dominance, op: Op) -> Iterator[tuple[int, str]]:
-    values = dominance.program.values
-    for index, (operand, spelled) in enumerate(zip(op.operands, op.operand_types)):
-        if values[operand].type != spelled or dominance.fault(values[operand], op):
-            yield index, spelled
 
 
 def _operand_errors(dominance: Dominance, op: Op) -> Iterator[Finding]:
@@ -78,8 +101,8 @@ def _operand_errors(dominance: Dominance, op: Op) -> Iterator[Finding]:
     program = dominance.program
     for index, value in enumerate(program.operands(op)):
         first_use = op.operands.index(value.id) == index
-        if first_use and (fault := dominance.fault(value, op)):
-            yield scope_finding(dominance, op, index, fault)
+        if first_use and dominance.fault(value, op):
+            yield scope_finding(dominance, op, index, in_full=False)
     for index in type_rules.misspelled_operands(program, op):
         message, lines = type_rules.misspelled_use(program, op, index)
         lines += _after_respelling(program, op)
@@ -111,17 +134,20 @@ def _has_null_operand(program: Program, op: Op) -> bool:
 def _non_affine_operand(program: Program, op: Op) -> int | None:
     """The first index that MLIR still refuses when the others are replaced by valid symbols."""
     chosen = skeleton(program, [op])
-    stand_ins = _stand_ins(Dominance(program, traits), chosen.values())
+    stand_ins = dominance_in(program).stand_ins(chosen.values())
     indices = [index for index, kind in enumerate(op.operand_types) if kind == "index"]
     for index in indices:
         others = {(op.id, other): "index" for other in indices if other != index}
-        if op.id in complaints(program, chosen, stand_ins | others):
+        if op.id in complaints(program, chosen, stand_ins | others).rejected:
             return index
     return None
 
 
-def _verifier_error(program: Program, op: Op, complaint: Complaint) -> Finding:
+def verifier_finding(program: Program, op: Op, complaint: Complaint) -> Finding:
     message = complaint.message
+    if difference := version_difference(op, message):
+        advice = "To check it, name the tool that printed it: --opt TOOL."
+        return replace(_unchecked(op, Unchecked(difference)), explanation=advice)
     if _NOT_AFFINE.search(message) and (index := _non_affine_operand(program, op)) is not None:
         explanation = type_rules.not_affine(program, op, index)
         return Finding("verifier", "error", op.id, message, explanation, index)

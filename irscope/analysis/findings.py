@@ -6,23 +6,25 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from irscope.analysis.errors import all_errors, errors_of
+from irscope.analysis.errors import all_errors, dominance_in, errors_of
 from irscope.analysis.reach import affected, reworded
 from irscope.analysis.repairs import mends_for
+from irscope.analysis.scope_findings import scope_finding
 from irscope.analysis.suspects import SUSPECTS, warnings
+from irscope.analysis.whole_text import rejection
 from irscope.model.change import Change
 from irscope.model.finding import Finding
-from irscope.model.ir import Op
+from irscope.model.ir import ROOT, Op
 from irscope.model.program import Position, Program
 
 MENDS_TRIED = 25
-"""Each mend is tried on MLIR before it is named, so only the first errors name theirs."""
+"""To try a mend on MLIR, or to follow a long chain, takes time, so only the first errors get either."""
 
 
 def all_findings(program: Program, verified: bool) -> tuple[Finding, ...]:
-    """`verified` says that MLIR has accepted the program, which leaves only warnings to find."""
-    errors = [] if verified else all_errors(program)
-    return _merged(program, [], _with_warnings(program, errors, program.ops.values()), set())
+    """`verified` says that MLIR has accepted the program, which leaves no verifier error to find."""
+    found = _with_warnings(program, [] if verified else all_errors(program), program.ops.values())
+    return _merged(program, [], found, set(), is_in_doubt=not verified)
 
 
 def updated_findings(program: Program, change: Change, previous: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -33,35 +35,58 @@ def updated_findings(program: Program, change: Change, previous: Sequence[Findin
     ops.update((op, program.ops[op]) for op in stale)
     fresh = _with_warnings(program, errors_of(program, list(ops.values())), ops.values())
     kept = [finding for finding in remaining if finding.op not in ops]
-    return _merged(program, kept, fresh, {previous[index] for index in _first_errors(previous)})
+    tried = {previous[index] for index in _first_errors(previous)}
+    return _merged(program, kept, fresh, tried, is_in_doubt=any(ROOT in error.basis for error in tried))
 
 
 def _with_warnings(program: Program, errors: list[Finding], ops: Iterable[Op]) -> list[Finding]:
-    """Adds the warnings of those ops that have no error."""
+    """Adds what reading objected to, and the warnings of those ops that have no error."""
     broken = {error.op for error in errors}
-    suspects = (op for op in ops if (op.name in SUSPECTS or op.opaque) and op.id not in broken)
+    suspects = (
+        op for op in ops if op.objection or op.opaque or (op.name in SUSPECTS and op.id not in broken)
+    )
     return [*errors, *(doubt for op in suspects for doubt in warnings(program, op))]
 
 
 def _merged(
-    program: Program, kept: list[Finding], fresh: list[Finding], tried: set[Finding]
+    program: Program, kept: list[Finding], fresh: list[Finding], tried: set[Finding], *, is_in_doubt: bool
 ) -> tuple[Finding, ...]:
-    """In order, with the first errors' mends. `kept` is in order, and those in `tried` name theirs."""
+    """In order, with the first errors in full. `kept` is in order, and those in `tried` are in full.
+
+    IR that `is_in_doubt` is not left without an error while MLIR's verifier rejects its text.
+    """
 
     def position(finding: Finding) -> Position:
         return program.position(program.ops[finding.op])
 
-    findings = list(kept)
-    for finding in sorted(fresh, key=position)[::-1]:
-        findings.insert(bisect_left(kept, position(finding), key=position), finding)
-    first, tried = _first_errors(findings), tried.difference(fresh)
-    for index, finding in enumerate(findings):
-        if index in first and finding not in tried:
-            findings[index] = replace(finding, mends=mends_for(program, finding))
-        elif finding.mends and index not in first:
-            findings[index] = replace(finding, mends=())
+    is_clean = is_in_doubt and not any(finding.is_error for finding in (*fresh, *kept))
+    if is_clean and (last_word := rejection(program)):
+        fresh = [*(f for f in fresh if f.op != last_word.op or not f.is_unchecked), last_word]
+    findings: list[Finding] = []
+    done = 0
+    for finding in sorted(fresh, key=position):
+        at = bisect_left(kept, position(finding), done, key=position) if kept else 0
+        findings += (*kept[done:at], finding)
+        done = at
+    findings += kept[done:]
+    tried = tried.difference(fresh)
+    first = _first_errors(findings)
+    for index in first:
+        if findings[index] not in tried:
+            findings[index] = _explained(program, findings[index], in_full=True)
+    # Each fresh error can push one out of the first.
+    for index in _first_errors(findings, len(fresh))[len(first) :] if tried else ():
+        if findings[index] in tried:
+            findings[index] = _explained(program, findings[index], in_full=False)
     return tuple(findings)
 
 
-def _first_errors(findings: Sequence[Finding]) -> set[int]:
-    return set(islice((index for index, finding in enumerate(findings) if finding.is_error), MENDS_TRIED))
+def _explained(program: Program, error: Finding, *, in_full: bool) -> Finding:
+    if error.kind == "dominance" and error.operand is not None:
+        error = scope_finding(dominance_in(program), program.ops[error.op], error.operand, in_full=in_full)
+    return replace(error, mends=mends_for(program, error) if in_full else ())
+
+
+def _first_errors(findings: Sequence[Finding], more: int = 0) -> list[int]:
+    errors = (index for index, finding in enumerate(findings) if finding.severity == "error")
+    return list(islice(errors, MENDS_TRIED + more))

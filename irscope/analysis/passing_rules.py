@@ -41,6 +41,14 @@ def passing(program: Program, op: Op) -> Explanation:
     return why
 
 
+def expected_operands(program: Program, terminator: Op) -> Sequence[str] | None:
+    """The types that its receiver expects, if all its operands go to one that is known here."""
+    everything = range(len(terminator.operands))
+    return next(
+        (each.wanted for each in _handovers(program, terminator) if each.operands == everything), None
+    )
+
+
 def _compare(why: Explanation, program: Program, handover: Handover, is_own: bool) -> None:
     op, indices, wanted, receiver = handover
     if len(indices) != len(wanted):
@@ -100,9 +108,8 @@ def _callee_signature(program: Program, op: Op) -> tuple[tuple[str, ...], tuple[
         return None
     name = unquoted(callee.removeprefix("@"))
     tables = (outer for outer in program.ancestors(op) if outer.attribute("function_type") is None)
-    found = next(
-        (child for table in tables for child in program.children(table) if child.symbol == name), None
-    )
+    namesakes = program.definitions_of(name)
+    found = next((each for table in tables for each in namesakes if each.parent == table.id), None)
     signature = (found and found.attribute("function_type")) or ""
     return function_signature(signature) if signature.startswith("(") else None
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 
 from msgspec.structs import replace
 
-from irscope.analysis.skeleton import is_traced, symbols_named
+from irscope.analysis.skeleton import is_traced, reads_neighbours, symbols_named
 from irscope.analysis.spelling import names_like
 from irscope.model.change import Change
 from irscope.model.finding import Finding
@@ -24,6 +24,8 @@ def affected(program: Program, change: Change) -> dict[int, Op]:
         old, new = before.get(op_id), program.ops.get(op_id)
         for record in filter(None, (old, new)):
             found += _neighbours(program, record)
+            producers = (program.producer(value) for value in record.operands if value in program.values)
+            found += (producer for producer in producers if producer and reads_neighbours(producer))
             if _interface(old) != _interface(new):
                 symbols.add(record.symbol)
             if _edges(old) != _edges(new):
@@ -57,15 +59,15 @@ def reworded(program: Program, change: Change, reached: Set[int], findings: Sequ
     altered = [
         op for op in change.after if op.id in before and replace(op, lead=before[op.id].lead) != before[op.id]
     ]
+    # Only these quote names and lines, and there can be thousands of the others.
+    quoting = [finding for finding in findings if finding.severity != "unchecked"]
+    stale = {f.op for f in findings if f.basis and not f.basis.isdisjoint(reached)}
+    stale.update(op.id for op in altered if op.objection != before[op.id].objection)
     if any(op.id in change.cosmetic for op in altered):
-        return {finding.op for finding in findings}
-    inside = {inner.id for op in altered for inner in program.walk(op)} if findings else set()
+        return stale | {finding.op for finding in quoting}
+    inside = {inner.id for op in altered for inner in program.walk(op)} if quoting else set()
     names = {v.name.partition("#")[0] for op in (*change.before, *change.after) for v in defined_by(op)}
-    return {
-        f.op
-        for f in findings
-        if f.op in inside or not f.basis.isdisjoint(reached) or _may_suggest(program, f, names)
-    }
+    return stale | {f.op for f in quoting if f.op in inside or _may_suggest(program, f, names)}
 
 
 def _may_suggest(program: Program, finding: Finding, names: Set[str]) -> bool:

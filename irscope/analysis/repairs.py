@@ -1,32 +1,37 @@
 """Plans the mechanical mends. Each plan is None unless it removes the error that it is for."""
 
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from irscope.analysis.control_flow import digraph
-from irscope.analysis.dominance import Dominance, Fault
-from irscope.analysis.errors import would_verify
-from irscope.analysis.retyping import retyped
-from irscope.analysis.scope_findings import needed_first
+from irscope.analysis.dominance import Fault
+from irscope.analysis.errors import dominance_in, would_verify
+from irscope.analysis.retyping import retyped, with_output_shape
+from irscope.analysis.scope_findings import Reads, needed_first
+from irscope.analysis.side_effects import crossing, have_effects
 from irscope.analysis.type_rules import explain, misspelled_operands
 from irscope.analysis.view_rules import cast_obstacles
-from irscope.mlir.rebuilding import traits
 from irscope.model.finding import Finding
-from irscope.model.ir import Op
+from irscope.model.ir import Op, Order
 from irscope.model.program import Program
 from irscope.model.types import shaped
 
 MOVE_DEFINITION_UP = "move-definition-up"
 CORRECT_RESULT_TYPE = "correct-result-type"
 CORRECT_USE_TYPE = "correct-use-type"
+CORRECT_OUTPUT_SHAPE = "correct-output-shape"
 INSERT_CAST = "insert-cast"
+EXPANDS = ("tensor.expand_shape", "memref.expand_shape")
 
 
 class Move(NamedTuple):
     ops: list[Op]
     """In the order that they must have."""
     above: Op
+    crossed: tuple[Op, Op] | None
+    """One of them, and an op whose order with it matters. The move is then unsound."""
 
 
 class Casts(NamedTuple):
@@ -42,12 +47,14 @@ def mends_for(program: Program, error: Finding) -> tuple[str, ...]:
     if not op.text or error.kind == "verifier":
         return ()
     if error.kind == "dominance" and error.operand is not None:
-        plans[MOVE_DEFINITION_UP] = move_up(program, op, error.operand)
+        move = move_up(program, op, error.operand)
+        plans[MOVE_DEFINITION_UP] = move and not move.crossed
     elif error.operand in misspelled_operands(program, op):
         plans[CORRECT_USE_TYPE] = with_real_operand_types(program, op)
         casts = needed_casts(program, op)
         plans[INSERT_CAST] = casts and error.operand in casts.operands
     else:
+        plans[CORRECT_OUTPUT_SHAPE] = with_fixed_output_shape(program, op)
         plans[CORRECT_RESULT_TYPE] = with_inferred_result_type(program, op)
         plans[INSERT_CAST] = not misspelled_operands(program, op) and needed_casts(program, op)
     return tuple(name for name, plan in plans.items() if plan)
@@ -55,29 +62,48 @@ def mends_for(program: Program, error: Finding) -> tuple[str, ...]:
 
 def move_up(program: Program, op: Op, operand: int) -> Move | None:
     """Lifts a definition from later in the block, with all that it needs."""
-    dominance, value = Dominance(program, traits), program.values[op.operands[operand]]
+    dominance, value = dominance_in(program), program.values[op.operands[operand]]
     anchor = dominance.anchor(value, op) if dominance.fault(value, op) is Fault.LATER else None
     if anchor is None:
         return None
-    import networkx
-
-    reads = digraph(needed_first(dominance, program.ops[value.op], anchor))
+    reads, _ = needed_first(dominance, program.ops[value.op], anchor, None)
     stays = {anchor.id, program.ops_in(anchor.block)[-1].id}
     if any(op_id in stays or program.ops[op_id].block != anchor.block for op_id in reads):
         return None
-    if not networkx.is_directed_acyclic_graph(reads):
+    ops = _in_dependence_order(program, reads)
+    if not ops:
         return None
-    order = networkx.lexicographical_topological_sort(
-        reads.reverse(), key=lambda op_id: program.ops[op_id].order
-    )
-    return Move([program.ops[op_id] for op_id in order], anchor)
+    return Move(ops, anchor, crossing(dominance, ops, anchor) if have_effects(dominance, ops) else None)
+
+
+def _in_dependence_order(program: Program, reads: Reads) -> list[Op]:
+    """As near to their present order as can be. Empty if they form a cycle."""
+    sorter, ready, ops = TopologicalSorter(reads), list[tuple[Order, int]](), []
+    try:
+        sorter.prepare()
+    except CycleError:
+        return []
+    while sorter.is_active():
+        for op_id in sorter.get_ready():
+            heappush(ready, (program.ops[op_id].order, op_id))
+        ops.append(program.ops[heappop(ready)[1]])
+        sorter.done(ops[-1].id)
+    return ops
+
+
+def with_fixed_output_shape(program: Program, op: Op) -> Op | None:
+    """The result type fixes each static size, and the operands stay for the others if they are as many."""
+    result = shaped(op.result.type) if op.name in EXPANDS and op.results and op.operands else None
+    if result is None or not op.text or would_verify(program, op):
+        return None
+    return _verified(program, with_output_shape(program, op, result.shape))
 
 
 def with_inferred_result_type(program: Program, op: Op) -> Op | None:
     inferred = explain(program, op).result_type
     if inferred is None or len(op.results) != 1 or would_verify(program, op):
         return None
-    return _verified(program, retyped(op, op.operand_types, [str(inferred)]))
+    return _verified(program, retyped(program, op, op.operand_types, [str(inferred)]))
 
 
 def with_real_operand_types(program: Program, op: Op) -> Op | None:
@@ -90,7 +116,9 @@ def with_real_operand_types(program: Program, op: Op) -> Op | None:
     tied = [corrections.get(kind, kind) for kind in results]
     inferred = explain(program, replace(op, operand_types=tuple(real))).result_type
     choices = [results, tied, *([[str(inferred)]] if inferred else [])]
-    return next(filter(None, (_verified(program, retyped(op, real, choice)) for choice in choices)), None)
+    return next(
+        filter(None, (_verified(program, retyped(program, op, real, choice)) for choice in choices)), None
+    )
 
 
 def needed_casts(program: Program, op: Op) -> Casts | None:
@@ -102,10 +130,10 @@ def needed_casts(program: Program, op: Op) -> Casts | None:
         if not wanted or not all(_castable(values[index].type, kind) for index, kind in wanted.items()):
             return None
         spelled = [wanted.get(index, kind) for index, kind in enumerate(op.operand_types)]
-        trial = _verified(program, retyped(op, spelled, [value.type for value in op.results]))
+        trial = _verified(program, retyped(program, op, spelled, [value.type for value in op.results]))
     if trial is None:
         return None
-    dominance = Dominance(program, traits)
+    dominance = dominance_in(program)
     operands = [
         index
         for index, (value, kind) in enumerate(zip(values, trial.operand_types))

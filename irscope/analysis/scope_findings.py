@@ -1,25 +1,39 @@
 """Says why a value does not dominate a use, and what would mend it."""
 
-from irscope.analysis.control_flow import block_name, digraph, path_text
+from functools import lru_cache
+
+from irscope.analysis.control_flow import block_name, path_text, shortest_path
 from irscope.analysis.dominance import Dominance, Fault
 from irscope.analysis.explanation import shortened
 from irscope.analysis.passing_rules import YIELDS_ITS_RESULTS
 from irscope.analysis.roles import operand_role
+from irscope.analysis.side_effects import crossing, have_effects, span
 from irscope.analysis.spelling import values_like
 from irscope.model.finding import Finding
 from irscope.model.ir import Op, Value
 from irscope.model.program import Program
 from irscope.model.wording import counted
 
+Reads = dict[int, list[int]]
+"""Ops, each with those whose values it uses."""
+_NEARBY = 24
+"""The most ops or blocks that are searched for a brief explanation."""
 
-def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Finding:
+
+def scope_finding(dominance: Dominance, op: Op, index: int, *, in_full: bool) -> Finding:
+    """Unless it is `in_full`, its cost does not grow with the function, and a long chain goes untold."""
     program = dominance.program
     value = program.values[op.operands[index]]
+    fault = dominance.fault(value, op)
     role = f"({operand_role(program, op, index)} of {op.name})"
     message = f"{value.label} does not dominate this use {role}"
     anchor = dominance.anchor(value, op)
     definition = program.producer(value.id)
-    reads = needed_first(dominance, definition, anchor) if definition and anchor else {}
+    reads: Reads = {}
+    is_complete = True
+    if definition and anchor:
+        reads, is_complete = needed_first(dominance, definition, anchor, None if in_full else _NEARBY)
+    rests_on = set(reads)
     path: tuple[int, ...] = ()
     if fault is Fault.DANGLING:
         message, lines = _dangling(dominance, value, op, role)
@@ -36,53 +50,64 @@ def scope_finding(dominance: Dominance, op: Op, index: int, fault: Fault) -> Fin
         lines = cycle
     elif fault is Fault.LATER:
         user = "this use" if anchor is op else f"{_described(program, anchor)}, which holds this use"
-        lines = [
-            f"{value.label} is defined later in the same block, {_where_below(program, value, anchor)}.",
-            f"Move its definition above {user}.",
-        ]
-        moved = (inner for link in sorted(reads) for inner in program.walk(program.ops[link]))
-        if accesses := sorted({inner.name for inner in moved if _accesses_memory(inner)}):
-            lines.append(
-                f"That moves {', '.join(accesses)}: mind the reads and writes of memory that it passes."
-            )
+        where = _where_below(program, value, anchor)
+        advice = f"Move its definition above {user}."
+        moved = [program.ops[link] for link in reads if program.ops[link].block == anchor.block]
+        if not is_complete:
+            advice = "It needs many other ops that are below this use, and may be part of a cycle."
+        elif in_full and have_effects(dominance, moved):
+            rests_on.update(passed.id for passed in span(program, moved, anchor))
+            if crossed := crossing(dominance, moved, anchor):
+                first, second = (_described(program, each) for each in crossed)
+                advice = (
+                    f"Moving it above {user} would lift {first} over {second}, and their order matters.\n"
+                    "Move the use down, or use another value."
+                )
+        lines = [f"{value.label} is defined later in the same block, {where}.", advice]
     else:
-        home = dominance.home(value)
-        path = dominance.flow(home).path_avoiding(home, anchor.block)
-        lines = _some_paths(dominance, value, path)
-    around_definition = {
-        outer.id for outer in (program.ops[value.op], *program.ancestors(program.ops[value.op]))
-    }
-    basis = frozenset(reads.keys() | around_definition) - {outer.id for outer in program.ancestors(op)}
+        flow, home = dominance.flow(anchor.block), dominance.home(value)
+        if in_full or len(flow.blocks) <= _NEARBY:
+            path = flow.path_avoiding(home, anchor.block)
+        lines = _some_paths(dominance, value, anchor.block, path)
+    rests_on.update(outer.id for outer in (program.ops[value.op], *program.ancestors(program.ops[value.op])))
+    basis = frozenset(rests_on.difference(outer.id for outer in program.ancestors(op)))
     return Finding("dominance", "error", op.id, message, "\n".join(lines), index, path, basis=basis)
 
 
-def needed_first(dominance: Dominance, definition: Op, anchor: Op) -> dict[int, list[int]]:
+@lru_cache(maxsize=1)
+def needed_first(dominance: Dominance, definition: Op, anchor: Op, limit: int | None) -> tuple[Reads, bool]:
     """The ops that `definition` depends on and that do not stand above `anchor`, each with those it reads.
 
     Both ops are in one region. `anchor` is among the keys if the two form a cycle. To read a value that is
-    out of scope is to depend on the op that holds it.
+    out of scope is to depend on the op that holds it. With False if the search stopped after `limit` ops.
     """
     program = dominance.program
-    reads: dict[int, list[int]] = {}
-    pending = [definition]
+    reads: Reads = {}
+    pending, searched = [definition], 0
     while pending:
         current = pending.pop()
         if current.id in reads:
             continue
-        reads[current.id] = []
+        reads[current.id] = sources = []
         if current is anchor:
             continue
-        for inner in program.walk(current):
-            for value in program.operands(inner):
-                source = dominance.holder(program.ops[value.op], anchor.block)
+        for inner in program.walk(current) if current.regions else (current,):
+            if searched == limit:
+                return reads, False
+            searched += 1
+            for operand in dict.fromkeys(inner.operands):
+                value = program.values[operand]
+                source: Op | None = program.ops[value.op]
+                if source and source.block != anchor.block:
+                    source = dominance.holder(source, anchor.block)
                 is_internal = source is current and value not in current.results
                 if source and not is_internal and not dominance.precedes(source, anchor):
-                    reads[current.id].append(source.id)
+                    sources.append(source.id)
                     pending.append(source)
-    return reads
+    return reads, True
 
 
-def _cycle(program: Program, value: Value, anchor: Op, reads: dict[int, list[int]]) -> list[str]:
+def _cycle(program: Program, value: Value, anchor: Op, reads: Reads) -> list[str]:
     definition = program.producer(value.id)
     if definition is None:
         return []
@@ -94,22 +119,13 @@ def _cycle(program: Program, value: Value, anchor: Op, reads: dict[int, list[int
         return [first, "That is a cycle, which no reordering mends: use the value that it is computed from."]
     if anchor.id not in reads:
         return []
-    import networkx
-
-    chain = networkx.shortest_path(digraph(reads), definition.id, anchor.id)
+    chain = shortest_path(reads, definition.id, anchor.id)
     names = shortened([program.ops[link].label for link in (anchor.id, *chain)])
     return [
         f"{value.label} is defined {_where(program, value)}, and itself depends on {anchor.label}.",
         f"{' needs '.join(names)}.",
         "That is a cycle, which no reordering mends: one of these ops must read another value.",
     ]
-
-
-def _accesses_memory(op: Op) -> bool:
-    """An op that makes a view of a buffer, or asks for its size, does not."""
-    takes_buffer = any(kind.startswith("memref<") for kind in op.operand_types)
-    is_view = any(value.type.startswith("memref<") for value in op.results) and not op.name.endswith("call")
-    return takes_buffer and not is_view and op.name != "memref.dim"
 
 
 def _dangling(dominance: Dominance, value: Value, user: Op, role: str) -> tuple[str, list[str]]:
@@ -133,18 +149,18 @@ def _dangling(dominance: Dominance, value: Value, user: Op, role: str) -> tuple[
     ]
 
 
-def _some_paths(dominance: Dominance, value: Value, path: tuple[int, ...]) -> list[str]:
+def _some_paths(dominance: Dominance, value: Value, block: int, path: tuple[int, ...]) -> list[str]:
     program, home = dominance.program, dominance.home(value)
-    defining, using = block_name(program, home), block_name(program, path[-1])
-    steps = path_text(program, path)
+    defining, using = block_name(program, home), block_name(program, block)
+    route = f"The path {path_text(program, path)}" if path else "A path"
     unreachable = "" if dominance.flow(home).is_reachable(home) else ", which no path reaches"
     verb = "is defined in" if value.kind == "result" else "is an argument of"
     line = _line(program, program.ops[value.op]) if value.kind == "result" else ""
     mend = f"Define it in {using}, or pass it as a block argument from every branch to {using}."
     return [
         f"{value.label} {verb} {defining}{unreachable}{line and ', at ' + line}.",
-        f"The path {steps} reaches this use and never passes {defining}.",
-        mend if len(path) > 1 else "Define it in the entry block, above this use.",
+        f"{route} reaches this use and never passes {defining}.",
+        mend if block != dominance.flow(block).entry else "Define it in the entry block, above this use.",
     ]
 
 

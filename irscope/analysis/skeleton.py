@@ -2,32 +2,38 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import count
 
+from irscope.mlir.parse import is_registered
 from irscope.model.attributes import unquoted
-from irscope.model.ir import NONE, Op, Value
+from irscope.model.ir import NONE, ROOT, Op, Value
 from irscope.model.program import Program
 from irscope.model.syntax import STRING
 
-WHOLE_OPS = 200
-"""An op that holds no more than this is shown whole: some verifiers read all of a body."""
+SELF_CONTAINED = ("arith.", "math.", "tensor.", "linalg.", "memref.", "vector.", "scf.", "cf.", "func.")
+"""Dialects whose verifiers read no user, and no further back than an operand's producer."""
+_READS_ONLY_TERMINATORS = frozenset(
+    (
+        *("builtin.module", "gpu.module", "func.func", "gpu.func", "llvm.func", "util.func"),
+        *("scf.for", "scf.forall", "scf.parallel", "scf.if", "scf.while", "scf.execute_region"),
+        *("affine.for", "affine.parallel", "affine.if"),
+    )
+)
+"""Their bodies can be verified in parts. The verifier of any other op may read all of its body."""
+_PRODUCERS_READ = 4
+"""How far back a verifier of another dialect is taken to follow an operand."""
+_USERS_READ = 4
+"""Enough to tell no use, one and several apart."""
 
 _SYMBOL_USE = re.compile(rf"@({STRING}|[\w$.-]+)")
 
 
 def skeleton(program: Program, targets: Iterable[Op]) -> dict[int, Op]:
-    """The targets with their ancestors, terminators, producers and the symbols that they name."""
+    """The targets with their ancestors, terminators, producers, users and the symbols that they name."""
     chosen: dict[int, Op] = {}
-    small: dict[int, bool] = {}
-    symbols: set[str] = set()
 
-    def is_small(op: Op) -> bool:
-        if op.id not in small:
-            small[op.id] = next(islice(program.walk(op), WHOLE_OPS, None), None) is None
-        return small[op.id]
-
-    def add(pending: list[Op]) -> list[Op]:
-        added = []
+    def add(ops: Iterable[Op]) -> list[Op]:
+        added, pending = [], list(ops)
         while pending:
             op = pending.pop()
             if op.id in chosen:
@@ -36,27 +42,44 @@ def skeleton(program: Program, targets: Iterable[Op]) -> dict[int, Op]:
             added.append(op)
             if op.parent != NONE:
                 pending += (program.ops[op.parent], program.ops_in(op.block)[-1])
-            if op.regions and is_small(op):
+            if op.regions and not _is_divisible(op):
                 pending += program.children(op)
             elif op.regions:
-                pending += (
-                    last for region in op.regions if region for last in program.ops_in(region[0].id)[-1:]
-                )
+                # A function's returns answer for themselves. Any other op may be blamed for a terminator.
+                blocks = op.blocks[:1] if op.symbol or op.id == ROOT else op.blocks
+                pending += (last for block in blocks for last in program.ops_in(block.id)[-1:])
         return added
 
-    fresh = add(list(targets))
-    for op in fresh:
-        symbols |= symbols_named(op)
-        if op.symbol:
-            symbols.add(op.symbol)
-    if symbols:
-        fresh += add(_definitions(program, symbols))
-    wanted = [value for op in fresh for value in op.operands]
-    while wanted:
-        producers = (program.producer(value) for value in wanted)
-        fresh = add([op for op in producers if op and op.id not in chosen and not op.regions])
-        wanted = [value.id for op in fresh for value in program.operands(op) if is_traced(program, value)]
+    fresh = add(targets)
+    read = (value for op in fresh if reads_neighbours(op) for value in op.results)
+    fresh += add([user for value in read for user in program.users(value.id)[:_USERS_READ]])
+    wanted = [(op, value) for op in fresh for value in program.operands(op)]
+    for distance in count(2):
+        producers = ((user, program.producer(value.id)) for user, value in wanted)
+        fresh = add([op for user, op in producers if op and (not op.regions or reads_neighbours(user))])
+        wanted = [
+            (op, value)
+            for op in fresh
+            for value in program.operands(op)
+            if is_traced(program, value) or (distance <= _PRODUCERS_READ and reads_neighbours(op))
+        ]
+        if not wanted:
+            break
+    looked_up: set[str] = set()
+    fresh = list(chosen.values())
+    while symbols := {name for op in fresh for name in (*symbols_named(op), op.symbol) if name} - looked_up:
+        looked_up |= symbols
+        fresh = add(_definitions(program, symbols))
     return chosen
+
+
+def reads_neighbours(op: Op) -> bool:
+    """Whether its verifier may look at its users, or through its producers."""
+    return not op.name.startswith((*SELF_CONTAINED, "affine.")) and not op.opaque
+
+
+def _is_divisible(op: Op) -> bool:
+    return op.name in _READS_ONLY_TERMINATORS or op.opaque or not is_registered(op.name)
 
 
 def is_traced(program: Program, value: Value) -> bool:

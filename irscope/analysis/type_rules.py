@@ -110,7 +110,8 @@ def misspelled_operands(program: Program, op: Op) -> list[int]:
     """The first use of each value under each wrong type. Types next to an opaque op are only guesses."""
     first: dict[tuple[int, str], int] = {}
     for index, (value, spelled) in enumerate(zip(program.operands(op), op.operand_types)):
-        guessed = op.opaque or value.kind == "dangling" or program.ops[value.op].opaque
+        is_opaque_result = value.kind == "result" and program.ops[value.op].opaque
+        guessed = op.opaque or value.kind == "dangling" or is_opaque_result
         if value.type != spelled and not guessed:
             first.setdefault((value.id, spelled), index)
     return list(first.values())

@@ -16,7 +16,7 @@ class Attributes(NamedTuple):
 
 
 def traits(op: Op) -> Traits:
-    return _traits(op.name)[0]
+    return _traits(op.name, len(op.regions))[0]
 
 
 def leaves_region(op: Op) -> bool:
@@ -70,11 +70,31 @@ def _is_native(name: str, key: str) -> bool:
 
 
 @cache
-def _traits(name: str) -> tuple[Traits, bool]:
+def _traits(name: str, regions: int = 0) -> tuple[Traits, bool]:
     if not context().is_registered_operation(name):
         return Traits(registered=False, isolated=False), False
     probe = _probe(name, {})
-    return Traits(True, probe.has_trait(ir.IsIsolatedFromAboveTrait)), probe.has_trait(ir.IsTerminatorTrait)
+    graphs = frozenset(index for index in range(regions) if _is_graph_region(name, index, regions))
+    is_isolated = probe.has_trait(ir.IsIsolatedFromAboveTrait)
+    return Traits(True, is_isolated, graphs), probe.has_trait(ir.IsTerminatorTrait)
+
+
+def _is_graph_region(name: str, index: int, regions: int) -> bool:
+    """The bindings do not tell, so MLIR is shown a use above its definition.
+
+    Only an op around the use is verified: that asks the region's kind, and nothing else, of the owner.
+    """
+    with ir.Location.unknown(context()):
+        owner = ir.Operation.create(name, regions=regions, ip=False)
+        with ir.InsertionPoint(owner.regions[index].blocks.append()):
+            holder = ir.Operation.create("irscope.holder", regions=1)
+            definition = ir.Operation.create("irscope.definition", [type_of("i1")])
+        with ir.InsertionPoint(holder.regions[0].blocks.append()):
+            ir.Operation.create("irscope.use", operands=[definition.result])
+    try:
+        return bool(holder.verify())
+    except ir.MLIRError:
+        return False
 
 
 def _probe(name: str, attributes: dict[str, Any]) -> Any:

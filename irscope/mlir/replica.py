@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from irscope.analysis.control_flow import region_of
 from irscope.mlir.bindings import context, ir
 from irscope.mlir.parse import is_missing_from_its_dialect
 from irscope.mlir.rebuilding import attributes_of, leaves_region, traits, type_of, unreadable_type
-from irscope.model.ir import FRAGMENT, ROOT, Op
+from irscope.model.ir import FRAGMENT, NONE, ROOT, Op
 from irscope.model.program import Program
 from irscope.model.syntax import STRING, bracket_end
 
@@ -27,10 +28,13 @@ class Replica:
         self.program, self.chosen, self.stand_ins = program, chosen, stand_ins
         self.built: dict[int, Any] = {}
         self.inert: set[int] = set()
+        self.unreadable: set[int] = set()
+        """Inert because the bundled MLIR cannot read one of their types or attributes."""
         self._incomplete: set[int] = set()
         self._values: dict[int, Any] = {}
         self._blocks: dict[int, Any] = {}
         self._early: dict[int, Any] = {}
+        self._stand_ins: dict[tuple[int, str, int], Any] = {}
         self._members: defaultdict[int, list[Op]] = defaultdict(list)
         self._needed_blocks: set[int] = set()
         self._plan()
@@ -71,6 +75,32 @@ class Replica:
                 parts += (text[done:end], f" <{{{self.chosen[op_id].properties}}}>")
                 done = bracket_end(text, end + 1) if text.startswith(" <{", end) else end
         ir.Module.parse("".join(parts) + text[done:], context())
+
+    def verify_alone(self, op: Op) -> None:
+        """Raises MLIRError. Neither the ops around it nor its uses of symbols are verified."""
+        self.built[op.id].verify()
+
+    def children(self, op: Op) -> list[Op]:
+        return [child for block in op.blocks for child in self._members.get(block.id, ())]
+
+    def walk(self, op: Op) -> list[Op]:
+        ops = [op]
+        for each in ops:
+            ops += self.children(each)
+        return ops
+
+    def can_verify_alone(self, op: Op) -> bool:
+        """An op whose properties must be parsed is verified only with the whole module."""
+        return all(each.id in self.inert or each.id not in self._incomplete for each in self.walk(op))
+
+    def pass_instead(self, terminator: Op, types: Sequence[str]) -> None:
+        """Have a terminator hand on fresh values of these types."""
+        old = self.built[terminator.id]
+        operands = [self._fresh(terminator, kind) for kind in types]
+        self.built[terminator.id] = ir.Operation.create(
+            terminator.name, [], operands, loc=old.location, ip=ir.InsertionPoint(old)
+        )
+        old.erase()
 
     def disarm(self, op: Op) -> None:
         """Make an op inert in place. It keeps its operands, results and regions."""
@@ -138,6 +168,8 @@ class Replica:
             or unreadable_type() in map(type_of, op.operand_types)
         ):
             self.inert.add(op.id)
+            if is_known:
+                self.unreadable.add(op.id)
             built = ir.Operation.create(
                 _INERT, results, operands, None, None, _inert_regions(op), location, False
             )
@@ -149,17 +181,12 @@ class Replica:
             built = ir.Operation.create(
                 op.name, results, operands, attributes.values, successors, regions, location, False
             )
-        self._block_for(op).append(built)
+        (self._top if _is_global(op) else self._blocks[op.block]).append(built)
         self.built[op.id] = built
         for value, result in zip(op.results, built.results):
             self._values[value.id] = result
         if op.regions and is_chosen:
             self._fill(op, built, location)
-
-    def _block_for(self, op: Op) -> Any:
-        """A fragment's symbols stand beside the function around it, where they can be looked up."""
-        is_global = op.parent == ROOT and op.symbol and not op.results and traits(op).registered
-        return self._top if is_global else self._blocks[op.block]
 
     def _fill(self, op: Op, built: Any, location: Any) -> None:
         for region, built_region in zip(op.regions, built.regions):
@@ -183,33 +210,49 @@ class Replica:
                     self._build(ops[-1])
 
     def _operand(self, op: Op, index: int) -> Any:
-        if (op.id, index) in self.stand_ins:
-            return self._fresh(op, self.stand_ins[op.id, index])
         value = op.operands[index]
+        if (op.id, index) in self.stand_ins:
+            return self._stand_in(op, value, self.stand_ins[op.id, index])
         if value in self._values:
             return self._values[value]
         record = self.program.values[value]
         if record.kind in ("outside", "dangling"):
-            return self._fresh(op, op.operand_types[index])
-        if record.kind == "result" and self.program.ops[record.op].block == op.block:
+            return self._stand_in(op, value, op.operand_types[index])
+        if record.type == "index" and self.program.ops[record.op].block == op.block:
             # Legal only where order means nothing. It may close a cycle, which affine ops follow for ever.
-            return self._fresh(op, record.type)
+            return self._stand_in(op, value, record.type)
         if value not in self._early:
             self._early[value] = self._fresh(op, record.type)
         return self._early[value]
 
+    def _stand_in(self, user: Op, value: int, type_text: str) -> Any:
+        """One for all uses of a value, since a verifier may ask whether two operands are the same."""
+        key = (value, type_text, self._entry_around(user))
+        if key not in self._stand_ins:
+            self._stand_ins[key] = self._fresh(user, type_text)
+        return self._stand_ins[key]
+
     def _fresh(self, user: Op, type_text: str) -> Any:
         """Defined at the top of the function, it dominates the use and is a valid affine symbol."""
-        top = user
-        while top.parent != ROOT and not traits(self.program.ops[top.parent]).isolated:
-            top = self.program.ops[top.parent]
-        start = ir.InsertionPoint.at_block_begin(self._block_for(top))
+        entry = self._entry_around(user)
+        start = ir.InsertionPoint.at_block_begin(self._top if entry == NONE else self._blocks[entry])
         return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(ROOT), ip=start).result
+
+    def _entry_around(self, op: Op) -> int:
+        """The entry block of the nearest region that is isolated from above. NONE for the module's."""
+        while op.parent != ROOT and not traits(self.program.ops[op.parent]).isolated:
+            op = self.program.ops[op.parent]
+        return NONE if _is_global(op) else region_of(self.program, op.block)[0].id
 
 
 def op_at(location: Any) -> int:
     place = _PLACE.search(str(location))
     return int(place[1]) if place else ROOT
+
+
+def _is_global(op: Op) -> bool:
+    """A fragment's symbols stand beside the function around it, where they can be looked up."""
+    return op.parent == ROOT and op.symbol is not None and not op.results and traits(op).registered
 
 
 def _inert_regions(op: Op) -> int:

@@ -1,65 +1,142 @@
 """Gets every op's own error from a verifier that stops at the first."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from irscope.analysis.skeleton import symbols_named
+from irscope.analysis.passing_rules import expected_operands
 from irscope.mlir.bindings import ir
+from irscope.mlir.neighbours import ABOUT_ITSELF, Unchecked, missing_neighbour
 from irscope.mlir.rebuilding import leaves_region
 from irscope.mlir.replica import Replica, StandIns, op_at
 from irscope.model.ir import ROOT, Op
 from irscope.model.program import Program
 
-_ABOUT_ANCESTORS = re.compile(
-    r"parent|enclos|surround|ancestor|nested|within|inside|must appear|dimension id|as a symbol"
-    r"|symbol identifier|valid (affine )?(dim|symbol)"
-)
-_ABOUT_CHILDREN = re.compile(
-    r"^(?!.*argument).*(?:terminat|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b)"
-)
-_ABOUT_SYMBOLS = re.compile(r"reference|symbol|undefined|not found|resolve")
-_ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of|compile.time|be (a )?constant")
-_ABOUT_ITSELF = re.compile(
-    r"(operand|result)( group starting at)? #\d+ must be|failed to satisfy constraint|requires attribute"
-    r"|requires the same|operands, but found|broadcast-compatible|incompatible with return type"
-)
-_SELF_CONTAINED = ("arith.", "math.", "tensor.", "linalg.", "memref.", "vector.", "scf.", "cf.", "func.")
-"""What these verifiers say of a neighbour is known by its words. Any other's may be worded anyhow."""
 _IMPLIED_MAPS = "linalg.memoized_indexing_maps"
+_MALFORMED = re.compile(r"[sS]egment|requires (one|zero|a single)|region #\d|expected \d+ \w+$")
+_SAFE_TO_READ = re.compile(
+    r"(linalg|tensor|func|affine)\..*|scf\.(for|parallel|if|while|execute_region|index_switch)"
+)
+"""Ops that those inside them can read without crashing, broken or not, unless they are malformed."""
 
 
 class Complaint(NamedTuple):
     message: str
     notes: tuple[str, ...]
-    implied_maps: str
+    implied_maps: str = ""
     """The indexing maps that the verifier worked out for a named linalg op, if it got so far."""
 
 
-def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> dict[int, Complaint]:
+class Answers(NamedTuple):
+    """An op that is in neither was verified, or is opaque."""
+
+    rejected: dict[int, Complaint]
+    unchecked: dict[int, Unchecked]
+
+
+def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> Answers:
     """What MLIR says of each chosen op. A broken op is made inert, and the verifier is run again."""
-    replica = Replica(program, chosen, stand_ins)
-    for op_id in (replica.inert & chosen.keys()) - {ROOT}:
-        _disarm_bound(replica, chosen[op_id])
-    found: dict[int, Complaint] = {}
-    while first := _first_complaint(replica):
-        op, complaint = first
-        if op.id not in replica.inert and not _follows_from_inert(replica, op, complaint.message):
-            found[op.id] = complaint
-        # A complaint at an inert op comes from an op around it.
-        while op.id in replica.inert and op.id != ROOT:
-            op = program.ops[op.parent]
-        if op.id == ROOT:
-            break
-        replica.disarm(op)
-        _disarm_bound(replica, op)
-    return found
+    return Verification(Replica(program, chosen, stand_ins)).run()
 
 
-def _first_complaint(replica: Replica) -> tuple[Op, Complaint] | None:
+class Verification:
+    def __init__(self, replica: Replica) -> None:
+        self.replica, self.program = replica, replica.program
+        self.rejected: dict[int, Complaint] = {}
+        self.unchecked: dict[int, Unchecked] = {}
+        self._sound: set[int] = set()
+        """Ops that were verified before the broken op around them was made inert."""
+        self._altered = replica.inert & replica.chosen.keys()
+        """Chosen ops that are not as the program has them."""
+
+    def run(self) -> Answers:
+        replica = self.replica
+        for op in [replica.chosen[op_id] for op_id in sorted(self._altered - {ROOT})]:
+            if op.id in replica.unreadable:
+                self._skip(op, Unchecked("the bundled MLIR cannot read one of its types or attributes"))
+            elif not op.opaque and leaves_region(op):
+                self._skip(op, Unchecked("the op that it ends is not in this fragment"))
+            self._disarm_bound(op)
+        if not self._exhaust(replica.verify, ROOT):
+            for op in replica.chosen.values():
+                self._skip(op, Unchecked("MLIR's verifier stopped at a fault of the file as a whole"))
+        return Answers(self.rejected, self.unchecked)
+
+    def _exhaust(self, verify: Callable[[], object], around: int) -> bool:
+        """Verify until no complaint is left. False if one lies with the op `around`, or outside it."""
+        program, inert = self.program, self.replica.inert
+        while first := _first_complaint(self.replica, verify):
+            blamed, complaint = first
+            # A complaint at an inert op comes from an op around it.
+            op = next((o for o in (blamed, *program.ancestors(blamed)) if o.id not in inert), program.root)
+            if not any(outer.id == around for outer in program.ancestors(op)):
+                if around == ROOT and blamed.id not in inert:
+                    self.rejected[ROOT] = complaint
+                return False
+            if op is not blamed:
+                self._skip(op, Unchecked.needing("an op in its body", blamed))
+            elif why := missing_neighbour(self.replica, self._altered, op, complaint.message):
+                self._skip(op, why)
+            elif op.id not in self.rejected:
+                self.rejected[op.id] = complaint
+                if self._stand_in_for_terminator(op):
+                    continue
+                self._verify_body(op, complaint.message)
+            self._disarm(op)
+        return True
+
+    def _stand_in_for_terminator(self, op: Op) -> bool:
+        """With a sound one in its place, the op around it can still be verified."""
+        is_plain = leaves_region(op) and not (op.regions or op.results or op.properties)
+        types = expected_operands(self.program, op) if is_plain else None
+        if types is None or tuple(types) == op.operand_types:
+            return False
+        self.replica.pass_instead(op, types)
+        self._altered.add(op.id)
+        return True
+
+    def _verify_body(self, op: Op, message: str) -> None:
+        """While the broken op is still there for those inside it to read."""
+        if not _SAFE_TO_READ.fullmatch(op.name) or ABOUT_ITSELF.search(message) or _MALFORMED.search(message):
+            return
+        replica = self.replica
+        for child in replica.children(op):
+            if replica.can_verify_alone(child) and self._exhaust(partial(replica.verify_alone, child), op.id):
+                self._sound.update(each.id for each in replica.walk(child))
+
+    def _skip(self, op: Op, why: Unchecked) -> None:
+        if op.id not in self.rejected and (op.id not in self._sound or why.is_about_symbol):
+            self.unchecked.setdefault(op.id, why)
+
+    def _disarm(self, op: Op) -> None:
+        if op.id not in self.replica.inert:
+            self.replica.disarm(op)
+            self._altered.add(op.id)
+            self._disarm_bound(op)
+
+    def _disarm_bound(self, op: Op) -> None:
+        """An op and its terminators read each other unchecked: with one side inert, the other could crash."""
+        program, replica = self.program, self.replica
+        bound = [
+            (last, "the op that it ends")
+            for region in op.regions
+            for block in region
+            for last in program.ops_in(block.id)[-1:]
+            if region[0].id in last.successors or leaves_region(last)
+        ]
+        parent = program.ops[op.parent]
+        if leaves_region(op) and parent.id != ROOT and parent.attribute("function_type") is None:
+            bound.append((parent, "its terminator"))
+        for other, role in bound:
+            if other.id in replica.built and other.id not in replica.inert:
+                self._skip(other, Unchecked.needing(role, op))
+                self._disarm(other)
+
+
+def _first_complaint(replica: Replica, verify: Callable[[], object]) -> tuple[Op, Complaint] | None:
     try:
-        replica.verify()
+        verify()
     except ir.MLIRError as failure:
         errors = failure.error_diagnostics
         op = op_at(errors[0].location) if errors else ROOT
@@ -78,61 +155,3 @@ def _first_complaint(replica: Replica) -> tuple[Op, Complaint] | None:
         maps = str(attributes[_IMPLIED_MAPS]) if _IMPLIED_MAPS in attributes else ""
         return replica.program.ops[op], Complaint(message, tuple(notes), maps)
     return None
-
-
-def _disarm_bound(replica: Replica, op: Op) -> None:
-    """An op and its terminators read each other unchecked: with one side inert, the other could crash."""
-    program = replica.program
-    parent = program.ops[op.parent]
-    bound = [
-        last
-        for region in op.regions
-        for block in region
-        for last in program.ops_in(block.id)[-1:]
-        if region[0].id in last.successors or leaves_region(last)
-    ]
-    if leaves_region(op) and parent.id != ROOT and parent.attribute("function_type") is None:
-        bound.append(parent)
-    for other in bound:
-        if other.id in replica.built and other.id not in replica.inert:
-            replica.disarm(other)
-            _disarm_bound(replica, other)
-
-
-def _follows_from_inert(replica: Replica, op: Op, message: str) -> bool:
-    """Whether the complaint is only that a neighbour is no longer the op that it was."""
-    program = replica.program
-    inert = replica.inert & replica.chosen.keys()
-    is_stood_in = any((op.id, index) in replica.stand_ins for index in range(len(op.operands)))
-    if is_stood_in and _ABOUT_PRODUCERS.search(message):
-        return True
-    if not inert:
-        return False
-    may_be_about_others = not op.name.startswith(_SELF_CONTAINED) and not _ABOUT_ITSELF.search(message)
-    if may_be_about_others and any(other.opaque for other in _neighbours(program, op)):
-        return True
-    neighbours = (
-        (_ABOUT_ANCESTORS, (outer.id for outer in program.ancestors(op))),
-        (_ABOUT_CHILDREN, (child.id for child in program.children(op))),
-        (_ABOUT_PRODUCERS, (value.op for value in program.operands(op))),
-    )
-    if any(about.search(message) and not inert.isdisjoint(ids) for about, ids in neighbours):
-        return True
-    named = symbols_named(op)
-    # A fragment's symbols are defined in the part of the file that was left out.
-    unresolved = ROOT in inert and bool(_ABOUT_SYMBOLS.search(message))
-    # An inert op is no symbol table, so what it holds cannot be looked up either.
-    tables = (outer for outer in program.ancestors(op) if outer.id in inert and outer.id != ROOT)
-    hidden = chain(map(program.ops.__getitem__, inert), chain.from_iterable(map(program.children, tables)))
-    return bool(named) and (unresolved or any(_defines(other, named) for other in hidden))
-
-
-def _neighbours(program: Program, op: Op) -> Iterator[Op]:
-    yield from filter(None, map(program.producer, op.operands))
-    yield from program.children(op)
-
-
-def _defines(op: Op, symbols: set[str]) -> bool:
-    """Of an opaque op only the text is known."""
-    head = op.text[0].text if op.opaque and op.text else ""
-    return op.symbol in symbols or any(f"@{symbol}" in head for symbol in symbols)

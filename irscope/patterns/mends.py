@@ -15,6 +15,12 @@ class Derived(AnyOp):
     names = INFERS_ITS_RESULT
 
 
+class Expansion(AnyOp):
+    """An expand_shape, which may be broken."""
+
+    names = repairs.EXPANDS
+
+
 def _may_use_too_early(program: Program, op: Op) -> bool:
     for value in program.operands(op):
         definition = program.ops[value.op]
@@ -36,8 +42,11 @@ def _may_need_a_cast(program: Program, op: Op) -> object:
 def move_definition_up(user: AnyOp) -> Rewrite:
     """use(x); x = ... -> x = ...; use(x), with all that x needs."""
     program, operands = user.program, range(len(user.operands))
-    movable = [index for index in operands if repairs.move_up(program, user.op, index)]
-    require(movable, "no operand is defined later in its block by an op that can move up")
+    moves = {index: move for index in operands if (move := repairs.move_up(program, user.op, index))}
+    require(moves, "no operand is defined later in its block by an op that can move up")
+    movable = [index for index, move in moves.items() if not move.crossed]
+    crossed = next(iter(moves.values())).crossed or ()
+    require(movable, f"it would lift {' over '.join(op.name for op in crossed)}, and their order matters")
 
     def rewrite(b: Builder) -> None:
         for index in movable:
@@ -47,6 +56,14 @@ def move_definition_up(user: AnyOp) -> Rewrite:
                     b.before(AnyOp(program, move.above)).move(AnyOp(program, op))
 
     return rewrite
+
+
+@pattern(repairs.CORRECT_OUTPUT_SHAPE)
+def correct_output_shape(expand: Expansion) -> Rewrite:
+    """expand_shape(x) output_shape [wrong] -> the output_shape that the result type fixes."""
+    corrected = repairs.with_fixed_output_shape(expand.program, expand.op)
+    record = present(corrected, f"{expand} has no error that the sizes of its result type would mend")
+    return lambda b: b.editor.update(record)
 
 
 @pattern(repairs.CORRECT_RESULT_TYPE)

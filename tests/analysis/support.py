@@ -8,8 +8,13 @@ def checked(text):
     return program, all_findings(program, verified=False)
 
 
+def faults(text):
+    """Its errors and warnings."""
+    return [finding for finding in checked(text)[1] if not finding.is_unchecked]
+
+
 def only(text):
-    [finding] = checked(text)[1]
+    [finding] = faults(text)
     return finding
 
 

@@ -28,7 +28,7 @@ LOOP = "%r = scf.for %i = %n to %n step %n iter_args(%x = %n) -> index {\n%u = a
         ("%sum1 = math.exp %input : f32\n%r = math.exp %sum12 : f32", "Define it above this use"),
         ("%r = math.exp %input : f32\n%s = math.exp %r#1 : f32", "%r names only 1 value"),
         ("%r = scf.while (%a = %n) : (index) -> index {\nscf.condition(%c) %a : index\n} do {\n^bb0(%b: index):\nscf.yield %a : index\n}", "through the scf.condition"),
-        (f"{USE}%b = memref.load %m[%n] : memref<4xindex>", "That moves memref.load"),
+        (f"{USE}memref.store %n, %m[%n] : memref<4xindex>\n%b = memref.load %m[%n] : memref<4xindex>", "over the memref.store at line 3"),
         ("affine.for %i = 0 to 4 {\n%j = memref.load %m[%i] : memref<4xindex>\n%v = affine.load %m[%i + %j] : memref<4xindex>\n}", "%j is a result of memref.load"),
         ("%r = memref.cast %m : memref<5xindex> to memref<5xindex>", "Respelling alone is not enough:\nDim 0: the source has 4"),
         ("%r = arith.add %input, %input : f32", "Did you mean arith.addf or arith.addi?"),

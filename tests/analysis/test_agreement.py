@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from irscope.analysis import errors, skeleton
+from irscope.analysis import errors
 from irscope.analysis.diff import transition
 from irscope.analysis.findings import all_findings, updated_findings
 from irscope.analysis.report import place
 from irscope.model.errors import UserError
 from irscope.reading.load import load, load_text
 from tests.analysis.breaking import broken, mlir_errors
-from tests.analysis.support import checked, function, only
+from tests.analysis.support import checked, faults, function, only
 
 VALID = (Path(__file__).parent / "valid.mlir").read_text()
 # The parser blames these on a later line than the first wrong use, and names the value.
@@ -24,7 +24,6 @@ BLAMED_LATER = re.compile(r"(?:definition of SSA value|region entry argument|use
 @pytest.fixture
 def thin(monkeypatch):
     """Treats the small sample as a large file is treated."""
-    monkeypatch.setattr(skeleton, "WHOLE_OPS", 8)
     monkeypatch.setattr(errors, "BATCH_OPS", 5)
 
 
@@ -35,7 +34,7 @@ def mutant(seed):
 
 def test_the_sample_is_valid(thin):
     assert mlir_errors(VALID) == []
-    assert checked(VALID)[1] == ()
+    assert faults(VALID) == []
 
 
 def test_mlir_and_irscope_agree():
@@ -66,7 +65,6 @@ def test_a_step_gives_what_a_fresh_check_gives(thin, monkeypatch):
         program.apply(change)
         findings = updated_findings(program, change, findings)
         with monkeypatch.context() as whole:
-            whole.setattr(skeleton, "WHOLE_OPS", 1000)
             whole.setattr(errors, "BATCH_OPS", 1000)
             assert findings == all_findings(program, verified=False), seed
 
@@ -110,7 +108,7 @@ def test_what_mlir_accepts_in_the_corpus_has_no_error(shared):
     ],
 )
 def test_mlir_and_irscope_agree_on_a_knot(text):
-    assert len(checked(text)[1]) == len(mlir_errors(text)[:1]) == 1
+    assert len(faults(text)) == len(mlir_errors(text)[:1]) == 1
 
 
 @pytest.mark.parametrize(

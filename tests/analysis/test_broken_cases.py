@@ -32,7 +32,7 @@ def test_every_case_is_listed(cases):
 def test_findings(cases, name):
     data = (cases / "broken" / name).read_bytes()
     loaded = load(data, name)
-    findings = all_findings(loaded.program, loaded.verified)
+    findings = [found for found in all_findings(loaded.program, loaded.verified) if not found.is_unchecked]
     assert len(findings) == len(EXPECTED[name])
     for finding, (kind, line, column, words, mends) in zip(findings, EXPECTED[name]):
         assert (finding.kind, finding.mends) == (kind, mends)

@@ -7,7 +7,7 @@ from irscope.analysis.dominance import dominated_by
 from irscope.analysis.roles import operand_role, short_roles
 from irscope.model.addressing import find_op
 from tests.analysis.breaking import mlir_errors
-from tests.analysis.support import chain_of_diamonds, checked, function, only
+from tests.analysis.support import chain_of_diamonds, checked, faults, function, only
 
 LATE = "%a = arith.addi %b, %n : index\n%b = arith.addi %n, %n : index"
 ARGUMENTS = "%c: i1, %n: index"
@@ -50,7 +50,7 @@ def test_each_case_is_told_apart(body, words):
 )
 def test_order_is_free_where_mlir_leaves_it_free(text):
     assert mlir_errors(text) == []
-    assert checked(text)[1] == ()
+    assert faults(text) == []
 
 
 def test_a_fragment_obeys_dominance_and_may_end_anyhow():
@@ -96,4 +96,4 @@ def test_roles_skip_the_static_entries():
 
 def test_a_named_graph_region_in_a_fragment_is_sound():
     graph = '"my.graph"() ({\n%a = arith.addi %a, %a : index\n}) {sym_name = "g"} : () -> ()'
-    assert checked(f"%x = arith.addi %n, %n : index\n{graph}\n")[1] == ()
+    assert faults(f"%x = arith.addi %n, %n : index\n{graph}\n") == []

@@ -22,8 +22,8 @@ SHAPE = "%s = tosa.const_shape values(dense<6> : tensor<1xindex>) : () -> !tosa.
     ],
     ids=["opaque producer", "fragment", "opaque index", "opaque module", "unregistered parent", "older tosa", "unknown op"],
 )  # fmt: skip
-def test_what_may_be_sound_has_no_finding(text):
-    assert checked(text)[1] == ()
+def test_what_may_be_sound_is_unchecked(text):
+    assert {finding.severity for finding in checked(text)[1]} == {"unchecked"}
 
 
 def test_a_misplaced_constant_is_one_fault():
@@ -38,7 +38,9 @@ def test_a_misplaced_constant_is_one_fault():
     ],
 )
 def test_an_op_still_answers_for_its_own_types(user):
-    program, [finding] = checked(function("%u: tensor<2x4xf32>", f"%x = my.make : tensor<2x3xf32>\n{user}"))
+    program, [_, finding] = checked(
+        function("%u: tensor<2x4xf32>", f"%x = my.make : tensor<2x3xf32>\n{user}")
+    )
     assert program.ops[finding.op].label == "%r"
 
 

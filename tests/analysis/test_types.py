@@ -5,7 +5,7 @@ import pytest
 from irscope.analysis import shapes
 from irscope.model.types import Shaped
 from tests.analysis.breaking import mlir_errors
-from tests.analysis.support import checked, function, only
+from tests.analysis.support import checked, faults, function, only
 
 ARGUMENTS = "%t: tensor<4x6xf32>, %p: tensor<2x3x2x2xf32>, %m: memref<4x6xf32>, %z: f32, %i: i32, %c: i1"
 TILES = "inner_dims_pos = [0, 1] inner_tiles = [2, 2]"
@@ -85,7 +85,8 @@ def test_a_broken_op_hides_no_other_and_causes_none():
       func.return
     }) : () -> ()"""
     program, findings = checked(text)
-    assert [program.ops[finding.op].line for finding in findings] == [2, 5, 8, 10, 12]
+    assert [program.ops[finding.op].line for finding in findings] == [2, 5, 8, 10, 12, 13]
+    assert [finding.is_error for finding in findings] == [True] * 5 + [False]
 
 
 def test_a_misspelled_use_is_one_fault_though_it_breaks_the_op():
@@ -94,14 +95,12 @@ def test_a_misspelled_use_is_one_fault_though_it_breaks_the_op():
 
 
 def test_an_opaque_op_causes_no_error():
-    assert (
-        checked(function("%z: f32", "%r = my.thing %z <odd syntax> : f32\n%s = arith.negf %r : f32"))[1] == ()
-    )
+    assert faults(function("%z: f32", "%r = my.thing %z <odd syntax> : f32\n%s = arith.negf %r : f32")) == []
 
 
 def test_an_attribute_with_no_python_class_is_still_verified():
     constant = '%c = "arith.constant"() <{value = dense<(1, 2)> : tensor<complex<i32>>}> : () -> '
-    assert checked(function("", constant + "tensor<complex<i32>>"))[1] == ()
+    assert faults(function("", constant + "tensor<complex<i32>>")) == []
     assert "same type" in only(function("", constant + "i32")).message
 
 

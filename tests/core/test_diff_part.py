@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from irscope.analysis import skeleton
 from irscope.analysis.diff_lines import Relation, line_edit
 from irscope.analysis.diff_reading import read_change
 from irscope.model.errors import UserError
@@ -70,7 +69,6 @@ def check_edit(seed):
 
 
 def test_any_edit_gives_the_program_that_its_text_gives(monkeypatch):
-    monkeypatch.setattr(skeleton, "WHOLE_OPS", 4)
     assert sum(map(check_edit, (*range(120), 909, 1891))) > 30
 
 

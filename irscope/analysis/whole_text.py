@@ -1,0 +1,44 @@
+"""MLIR's own verdict on all of the text, for when no op was found at fault."""
+
+from msgspec.structs import replace
+
+from irscope.analysis.errors import verifier_finding
+from irscope.mlir.parse import Rejected, parser_errors, verified_generic_form
+from irscope.mlir.verify import Complaint
+from irscope.model.finding import Finding
+from irscope.model.ir import FRAGMENT, ROOT, Op
+from irscope.model.listing import Listing
+from irscope.model.program import Program
+from irscope.reading.draft import Draft
+from irscope.reading.patches import location_blanks
+
+
+def rejection(program: Program) -> Finding | None:
+    """None too if MLIR cannot parse the text: what it could not read has findings of its own."""
+    is_partial = program.opaque_count or program.root.attributes == FRAGMENT
+    if is_partial or any(_may_close_a_cycle(program, op) for op in program.ops.values()):
+        return None
+    written = Draft(program.text())
+    parsed = written.edited(location_blanks(written))
+    try:
+        verified_generic_form(parsed.text)
+    except Rejected as rejected:
+        said = rejected.diagnostics[0]
+    else:
+        return None
+    if parser_errors(parsed.text):
+        return None
+    line = parsed.place(parsed.offset_at(said.line, 1))[0] if said.line else 0
+    op = program.ops[Listing(program).rows[line - 1].op if line else ROOT]
+    notes = tuple(note.message for note in said.notes if not note.message.startswith("see "))
+    finding = verifier_finding(program, op, Complaint(said.message.partition("\n")[0], notes))
+    # Nothing tells which ops it rests on, so any step has it looked at again.
+    return replace(finding, basis=frozenset({ROOT})) if finding.is_error else finding
+
+
+def _may_close_a_cycle(program: Program, op: Op) -> bool:
+    """Where order means nothing, indexes can form one, which MLIR's verifier follows until it crashes."""
+    if not op.name.startswith(("affine.", "arith.")):
+        return False
+    producers = (program.producer(value.id) for value in program.operands(op) if value.type == "index")
+    return any(each and each.block == op.block and each.order >= op.order for each in producers)
