@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from irscope.analysis.errors import verifier_finding
+from irscope.analysis.skeleton import symbols_named
 from irscope.mlir.parse import Rejected, parser_errors, verified_generic_form
 from irscope.mlir.verify import Complaint
 from irscope.model.finding import Finding
@@ -30,6 +31,9 @@ def rejection(program: Program) -> Finding | None:
         return None
     line = parsed.place(parsed.offset_at(said.line, 1))[0] if said.line else 0
     op = program.ops[Listing(program).rows[line - 1].op if line else ROOT]
+    # MLIR looks up no symbol from inside an op that it does not know, which is no fault of the IR.
+    if symbols_named(op) and any(outer.objection for outer in program.ancestors(op)):
+        return None
     notes = tuple(note.message for note in said.notes if not note.message.startswith("see "))
     finding = verifier_finding(program, op, Complaint(said.message.partition("\n")[0], notes))
     # Nothing tells which ops it rests on, so any step has it looked at again.
