@@ -144,6 +144,11 @@ class Buffer:
     rounding: float = 0.0
     freed: bool = False
     marks: int = 0
+    constant: bool = False
+    alignment: int = 1
+    """In bytes, as far as it is known."""
+    watchers: tuple[Callable[["Buffer", Any, bool], None], ...] = ()
+    """Each is told the addresses of every access, and whether it writes."""
 
 
 @dataclass(slots=True, eq=False)
@@ -168,29 +173,42 @@ class View:
 
     def read(self, indices: Sequence[Array] | None = None) -> Data:
         """All of it, or the elements at indices that are in bounds."""
-        arrays, where = self._access(indices)
+        arrays, where = self._access(indices, writes=False)
         values, undefined = (np.array(array[where]) for array in arrays)
         return Data(values, undefined if undefined.any() else None, self.buffer.rounding, self.buffer.marks)
 
     def write(self, data: Data, indices: Sequence[Array] | None = None) -> None:
-        (values, undefined), where = self._access(indices)
+        (values, undefined), where = self._access(indices, writes=True)
         values[where] = data.values
         undefined[where] = False if data.undefined is None else data.undefined
         self.buffer.rounding = max(self.buffer.rounding, data.rounding)
         self.buffer.marks |= data.marks
 
-    def _access(self, indices: Sequence[Array] | None) -> tuple[Sequence[Array], Any]:
+    def addresses(self, indices: Sequence[Array] | None = None) -> Any:
+        """Of all its elements, or of those at the indices."""
+        if indices is None:
+            indices = np.indices(reserve(self.shape), sparse=True)
+        steps = (index if index.ndim else index.item() for index in indices)
+        return self.offset + sum(map(mul, steps, self.strides))
+
+    def _access(self, indices: Sequence[Array] | None, writes: bool) -> tuple[Sequence[Array], Any]:
         if self.buffer.freed:
             raise UndefinedBehaviour("the buffer was deallocated")
         arrays = self.buffer.values, self.buffer.undefined
-        if indices is not None:
-            steps = (index if index.ndim else index.item() for index in indices)
-            address = self.offset + sum(map(mul, steps, self.strides))
-            self._require_inside(*extremes(address))
-            return arrays, address
-        if 0 in reserve(self.shape):
+        if indices is None and 0 in reserve(self.shape):
             return [np.empty(self.shape, array.dtype) for array in arrays], ...
-        self._require_inside(*reach(self.offset, self.shape, self.strides))
+        where = ... if indices is None else self.addresses(indices)
+        if isinstance(where, np.ndarray) and not where.size:
+            return arrays, where
+        self._require_inside(
+            *(reach(self.offset, self.shape, self.strides) if where is ... else extremes(where))
+        )
+        if writes and self.buffer.constant:
+            raise UndefinedBehaviour("it writes to a buffer that is read-only")
+        for watcher in self.buffer.watchers:
+            watcher(self.buffer, self.addresses(indices), writes)
+        if indices is not None:
+            return arrays, where
         return [strided(array[self.offset :], self.shape, self.strides) for array in arrays], ...
 
     def _require_inside(self, low: int, high: int) -> None:

@@ -14,7 +14,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "mod": operator.mod,
     "floordiv": operator.floordiv,
-    "ceildiv": lambda left, right: -(-left // right),
+    "ceildiv": lambda left, right: left // right + (left % right != 0),
     "min": np.minimum,
     "max": np.maximum,
 }

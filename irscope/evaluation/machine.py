@@ -15,6 +15,7 @@ from irscope.evaluation.layouts import held_to
 from irscope.evaluation.literals import invented, literal, with_data
 from irscope.evaluation.numbers import Array, Element, element_of, spell_shape
 from irscope.evaluation.registry import handler_of
+from irscope.evaluation.understood import require_understood
 from irscope.model.ir import NONE, Block, Op
 from irscope.model.program import Program
 from irscope.model.types import Shaped, shaped
@@ -65,6 +66,8 @@ class Machine:
         """The type and value of each thing printed."""
         self.invented: set[str] = set()
         """The constants whose data was elided."""
+        self.assumed: set[str] = set()
+        """What the IR promises and a run cannot hold it to, each as the object of "assumes"."""
         self.entered: set[int] = set()
         """The blocks that have run."""
         self.loop_indices: Sequence[Array] = ()
@@ -132,7 +135,11 @@ class Machine:
         return Exit(())
 
     def bind(self, block: Block, arguments: Iterable[Runtime]) -> None:
-        self.entered.add(block.id)
+        if block.id not in self.entered:
+            # Here, not in `run`: a fast path may do the work of an op without its handler.
+            for op in self.program.ops_in(block.id):
+                require_understood(op)
+            self.entered.add(block.id)
         for value, argument in zip(block.arguments, arguments):
             self.values[value.id] = argument
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from irscope.evaluation.faults import Unsupported
+from irscope.evaluation.understood import require_understood
 from irscope.model.attributes import DYNAMIC, elements, unquoted
 from irscope.model.ir import Op
 from irscope.model.program import Program
@@ -52,7 +53,9 @@ def attribute(op: Op, name: str) -> str:
 
 def symbol(program: Program, user: Op, name: str) -> Op:
     """The op that one of the user's attributes refers to."""
-    return _named(program, user, attribute(user, name))
+    declaration = _named(program, user, attribute(user, name))
+    require_understood(declaration)
+    return declaration
 
 
 def _named(program: Program, user: Op, reference: str) -> Op:

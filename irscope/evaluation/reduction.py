@@ -154,12 +154,15 @@ def _extreme(name: str, start: Array, terms: Array, axes: Shape) -> tuple[Array,
     if values.all():
         return values, 0
     negative, positive = (
-        over(*((side == 0) & (np.signbit(side) == sign) for side in (start, terms)), np.logical_or)
-        for sign in (True, False)
+        over(_is_zero(start, sign), _is_zero(terms, sign), np.logical_or) for sign in (True, False)
     )
     is_open = name in ("arith.maxnumf", "arith.minnumf") and (negative & positive).any()
     zeros = np.where(~positive if is_max else negative, -0.0, 0.0).astype(values.dtype)
     return np.where(values == 0, zeros, values), ANY_ZERO * bool(is_open)
+
+
+def _is_zero(values: Array, negative: bool) -> Array:
+    return np.asarray((values == 0) & (np.signbit(values) == negative))
 
 
 def _overflows(combiner: Combiner, start: Array, terms: Array, axes: Shape, in_any_order: bool) -> Any:

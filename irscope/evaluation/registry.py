@@ -21,14 +21,19 @@ _DIALECTS = (
     *("cf", "flow", "func", "iree", "linalg"),
     *("math", "memref", "packing", "scf", "tensor", "tm_tensor", "vector"),
 )
-_handlers: dict[str, Handler] = {}
+_handlers: dict[str, tuple[Handler, frozenset[str]]] = {}
 
 
-def runs(*names: str) -> Callable[[Handler], Handler]:
-    """Registers a handler. `dialect.*` takes the dialect's ops that have no handler of their own."""
+def runs(*names: str, reads: str = "", ignores: str = "") -> Callable[[Handler], Handler]:
+    """Registers a handler. `dialect.*` takes the dialect's ops that have no handler of their own.
+
+    `reads` lists the inherent attributes that it reads, and `ignores` those that bear on no value.
+    An op that has any other is not run.
+    """
+    known = frozenset(f"operandSegmentSizes {reads} {ignores}".split())
 
     def register(handler: Handler) -> Handler:
-        _handlers.update(dict.fromkeys(names, handler))
+        _handlers.update(dict.fromkeys(names, (handler, known)))
         return handler
 
     return register
@@ -36,8 +41,18 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
 
 @cache
 def handler_of(name: str) -> Handler:
+    if found := _registered(name):
+        return found[0]
+    raise Unsupported("this op is not supported")
+
+
+def attributes_read_by(name: str) -> frozenset[str] | None:
+    """None for an op that has no handler."""
+    return found[1] if (found := _registered(name)) else None
+
+
+@cache
+def _registered(name: str) -> tuple[Handler, frozenset[str]] | None:
     for dialect in _DIALECTS:
         import_module(f"irscope.evaluation.dialects.{dialect}")
-    if handler := _handlers.get(name) or _handlers.get(f"{name.partition('.')[0]}.*"):
-        return handler
-    raise Unsupported("this op is not supported")
+    return _handlers.get(name) or _handlers.get(f"{name.partition('.')[0]}.*")

@@ -4,14 +4,15 @@ import operator
 import re
 from collections.abc import Callable
 from functools import reduce
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from irscope.evaluation.data import Data, computed
+from irscope.evaluation.data import Data, computed, either, extremes
 from irscope.evaluation.dialects import memref
 from irscope.evaluation.dialects.scf import branched, looped, steps
-from irscope.evaluation.expressions import OPERATORS, results_of
+from irscope.evaluation.expressions import OPERATORS, Operators, results_of
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.operands import attribute, grouped, mixed, numbers
@@ -19,6 +20,9 @@ from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import AffineMap, affine_map
 from irscope.model.attributes import DYNAMIC
 from irscope.model.ir import Op
+
+_NEAR_OVERFLOW = 2**62
+"""Lowering negates terms and adds to them, so a number this large is not safe either."""
 
 
 def _positive(divisor: Any) -> Any:
@@ -34,67 +38,115 @@ def _dividing(name: str) -> Callable[[Any, Any], Any]:
 _CHECKED = OPERATORS | {name: _dividing(name) for name in ("mod", "floordiv", "ceildiv")}
 
 
-def _applied(mapping: str, operands: Operands) -> list[Data]:
-    results = results_of(affine_map(mapping), [operand.values for operand in operands], _CHECKED)
+def _without_overflow(name: str) -> Callable[[Any, Any], Any]:
+    def apply(left: Any, right: Any) -> Any:
+        sizes = [max(map(abs, extremes(side))) for side in (left, right)]
+        if max(*sizes, prod(sizes) if name == "*" else 0) >= _NEAR_OVERFLOW:
+            raise UndefinedBehaviour("its arithmetic may overflow")
+        return _CHECKED[name](left, right)
+
+    return apply
+
+
+def _wrapping(name: str) -> Callable[[Any, Any], Any]:
+    def apply(left: Any, right: Any) -> Any:
+        result = _CHECKED[name](left, right)
+        return (result + 2**63) % 2**64 - 2**63 if isinstance(result, int) else result
+
+    return apply
+
+
+_FOR_REFERENCE, _FOR_LATER = (
+    {name: rule(name) for name in _CHECKED} for rule in (_without_overflow, _wrapping)
+)
+
+
+def _operators(machine: Machine) -> Operators:
+    """Overflow is undefined. MLIR regroups affine terms freely, so only the earlier IR is held to that."""
+    return _FOR_REFERENCE if machine.settings.is_reference else _FOR_LATER
+
+
+def _plain(operand: Data) -> Any:
+    """What lies under poison must not count as an overflow."""
+    values = operand.values if operand.undefined is None else np.where(operand.undefined, 0, operand.values)
+    return values if values.ndim else values.item()
+
+
+def _applied(machine: Machine, mapping: str, operands: Operands) -> list[Data]:
+    results = results_of(affine_map(mapping), list(map(_plain, operands)), _operators(machine))
     return [_index(result, operands) for result in results]
 
 
-def _index(values: Any, sources: Operands) -> Data:
+def _index(values: Any, sources: Operands, poison: Any = None) -> Data:
     values = np.asarray(values, np.int64)
-    if any(source.undefined is not None for source in sources):
+    if poison is not None or any(source.undefined is not None for source in sources):
         values = np.broadcast_arrays(values, *(source.values for source in sources))[0]
-    return computed(values, sources)
+    return computed(values, sources, poison=poison)
 
 
-@runs("affine.apply", "affine.min", "affine.max")
+@runs("affine.apply", "affine.min", "affine.max", reads="map")
 def apply(machine: Machine, op: Op, operands: Operands) -> Data:
-    results = _applied(attribute(op, "map"), operands)
+    results = _applied(machine, attribute(op, "map"), operands)
     pick = np.minimum if op.name == "affine.min" else np.maximum
     return computed(reduce(pick, [result.values for result in results]), results)
 
 
 def _basis(op: Op, operands: Operands, length: int) -> list[Any]:
-    """The sizes of all but the outermost of `length` indices."""
+    """The size of each of `length` indices. The outermost is None if it is not given."""
     dynamic = operands[len(operands) - op.integers("static_basis").count(DYNAMIC) :]
     (basis,) = mixed(op, ["static_basis"], [operand.defined() for operand in dynamic])
-    return [_positive(size) for size in basis[len(basis) - length + 1 :]]
+    return [None, *basis][-length:]
 
 
-@runs("affine.delinearize_index")
+def _outside(index: Any, size: Any) -> Any:
+    return None if size is None else np.asarray((index < 0) | (index >= size))
+
+
+@runs("affine.delinearize_index", reads="static_basis")
 def delinearize_index(machine: Machine, op: Op, operands: Operands) -> list[Data]:
     rest, digits = operands[0].values, []
-    for size in reversed(_basis(op, operands, len(op.results))):
+    bound, *sizes = (
+        size if size is None else _positive(size) for size in _basis(op, operands, len(op.results))
+    )
+    reduce(_operators(machine)["*"], sizes, 1)
+    for size in reversed(sizes):
         rest, digit = np.divmod(rest, size)
         digits.append(digit)
-    return [_index(values, operands) for values in (rest, *reversed(digits))]
+    # The outer bound takes no part in the arithmetic, but canonicalization relies on it.
+    poison = _outside(rest, bound) if machine.settings.is_reference else None
+    return [_index(values, operands, poison) for values in (rest, *reversed(digits))]
 
 
-@runs("affine.linearize_index")
+@runs("affine.linearize_index", reads="static_basis disjoint")
 def linearize_index(machine: Machine, op: Op, operands: Operands) -> Data:
-    indices = grouped(op, operands)[0]
-    total = indices[0].values
-    for size, index in zip(_basis(op, operands, len(indices)), indices[1:]):
-        if op.attribute("disjoint") and np.any((index.values < 0) | (index.values >= size)):
-            raise UndefinedBehaviour("an index is outside its basis, though the op is marked disjoint")
-        total = total * size + index.values
-    return _index(total, operands)
+    (total, *indices), by = map(_plain, grouped(op, operands)[0]), _operators(machine)
+    bound, *sizes = _basis(op, operands, 1 + len(indices))
+    is_disjoint, poison = op.attribute("disjoint"), None
+    if machine.settings.is_reference:
+        poison = _outside(total, bound)
+    elif is_disjoint and bound is not None:
+        poison = np.asarray(total >= bound)
+    for size, index in zip(sizes, indices):
+        poison = either(poison, _outside(index, size) if is_disjoint else None)
+        total = by["+"](by["*"](total, size), index)
+    return _index(total, operands, poison)
 
 
-@runs("affine.load")
+@runs("affine.load", reads="map alignment")
 def load(machine: Machine, op: Op, operands: Operands) -> Any:
-    return memref.load(machine, op, [operands[0], *_applied(attribute(op, "map"), operands[1:])])
+    return memref.load(machine, op, [operands[0], *_applied(machine, attribute(op, "map"), operands[1:])])
 
 
-@runs("affine.store")
+@runs("affine.store", reads="map alignment")
 def store(machine: Machine, op: Op, operands: Operands) -> None:
-    memref.store(machine, op, [*operands[:2], *_applied(attribute(op, "map"), operands[2:])])
+    memref.store(machine, op, [*operands[:2], *_applied(machine, attribute(op, "map"), operands[2:])])
 
 
-@runs("affine.for")
+@runs("affine.for", reads="lowerBoundMap upperBoundMap step")
 def for_loop(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     lower, upper, carried = grouped(op, operands)
-    start = max(bound.integer() for bound in _applied(attribute(op, "lowerBoundMap"), lower))
-    stop = min(bound.integer() for bound in _applied(attribute(op, "upperBoundMap"), upper))
+    start = max(bound.integer() for bound in _applied(machine, attribute(op, "lowerBoundMap"), lower))
+    stop = min(bound.integer() for bound in _applied(machine, attribute(op, "upperBoundMap"), upper))
     return looped(machine, op, steps(start, stop, op.integers("step")[0]), carried)
 
 
@@ -106,10 +158,10 @@ def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:
     return relations, affine_map(as_map)
 
 
-@runs("affine.if")
+@runs("affine.if", reads="condition")
 def if_else(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     relations, mapping = integer_set(op)
-    sides = results_of(mapping, numbers(operands), _CHECKED)
+    sides = results_of(mapping, numbers(operands), _operators(machine))
     return branched(
         machine, op, 0 if all(relation(side, 0) for relation, side in zip(relations, sides)) else 1
     )

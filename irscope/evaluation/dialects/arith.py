@@ -33,18 +33,18 @@ def arrays_of(op: Op, operands: Operands) -> list[Array]:
     return [operand.values for operand in operands]
 
 
-@runs("arith.constant")
+@runs("arith.constant", reads="value")
 def constant(machine: Machine, op: Op, operands: Operands) -> Data:
     return machine.constant(attribute(op, "value"), op.result.type)
 
 
-@runs("ub.poison")
+@runs("ub.poison", ignores="value")
 def poison(machine: Machine, op: Op, operands: Operands) -> Data:
     shape = machine.static_shape(shaped(op.result.type))
     return Data.empty(shape, machine.dtype(element_of(op.result.type)))
 
 
-@runs("arith.cmpi")
+@runs("arith.cmpi", reads="predicate")
 def compare_integers(machine: Machine, op: Op, operands: Operands) -> Data:
     (predicate,) = op.integers("predicate")
     sides = arrays_of(op, operands)
@@ -53,7 +53,7 @@ def compare_integers(machine: Machine, op: Op, operands: Operands) -> Data:
     return computed(element_of("i1").cast(INTEGER_PREDICATES[predicate](*sides)), operands)
 
 
-@runs("arith.cmpf")
+@runs("arith.cmpf", reads="predicate fastmath")
 def compare_floats(machine: Machine, op: Op, operands: Operands) -> Data:
     # The order is: false, six ordered relations, ord, the same six unordered, uno, true.
     (predicate,) = op.integers("predicate")

@@ -12,8 +12,15 @@ from irscope.evaluation.rounding import narrowed, rounding_mode
 from irscope.model.ir import Op
 
 
-@runs("arith.extsi", "arith.extui", "arith.trunci", "arith.index_cast", "arith.index_castui")
-@runs("arith.sitofp", "arith.uitofp")
+@runs(
+    "arith.extsi",
+    "arith.extui",
+    "arith.trunci",
+    "arith.index_cast",
+    "arith.index_castui",
+    reads="overflowFlags nonNeg",
+)
+@runs("arith.sitofp", "arith.uitofp", reads="nonNeg")
 def from_integer(machine: Machine, op: Op, operands: Operands) -> Data:
     source, target = element_of(op.operand_types[0]), element_of(op.result.type)
     given, flags = operands[0].values, flags_of(op)
@@ -24,7 +31,7 @@ def from_integer(machine: Machine, op: Op, operands: Operands) -> Data:
     return computed(machine.widened(values, target), operands, rounding, poison)
 
 
-@runs("arith.extf", "arith.truncf", "arith.convertf")
+@runs("arith.extf", "arith.truncf", "arith.convertf", reads="fastmath roundingmode")
 def between_floats(machine: Machine, op: Op, operands: Operands) -> Data:
     target, flags, mode = element_of(op.result.type), flags_of(op), rounding_mode(op)
     given = values = operands[0].values

@@ -110,6 +110,6 @@ def _hanging_on_a_sign(function: Function, operands: Operands, arrays: Sequence[
     return poison
 
 
-@runs(*ROUNDED, *_EXACT)
+@runs(*ROUNDED, *_EXACT, reads="fastmath roundingmode")
 def float_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
     return float_result(machine, op, operands, ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)

@@ -39,7 +39,7 @@ UNSIGNED: dict[str, Function] = {
 }
 
 
-@runs(*SIGNED, *UNSIGNED)
+@runs(*SIGNED, *UNSIGNED, reads="overflowFlags isExact")
 def integer_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
     element = element_of(op.result.type)
     left, right = arrays_of(op, operands)

@@ -14,20 +14,22 @@ from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
 
 
-@runs("bufferization.alloc_tensor")
+@runs("bufferization.alloc_tensor", ignores="memory_space")
 def alloc_tensor(machine: Machine, op: Op, operands: Operands) -> Any:
     sizes, copied, _ = grouped(op, operands)
     return copied[0] if copied else empty(machine, op, sizes)
 
 
-@runs("bufferization.to_tensor")
+@runs("bufferization.to_tensor", ignores="restrict writable")
 def to_tensor(machine: Machine, op: Op, operands: Operands) -> Data:
     return contents(operands[0])
 
 
-@runs("bufferization.to_buffer", "bufferization.clone")
+@runs("bufferization.to_buffer", "bufferization.clone", reads="read_only")
 def to_buffer(machine: Machine, op: Op, operands: Operands) -> View:
-    return allocated(contents(operands[0]), ranked(op.result.type))
+    view = allocated(contents(operands[0]), ranked(op.result.type))
+    view.buffer.constant = bool(op.attribute("read_only"))
+    return view
 
 
 @runs("bufferization.dealloc")
@@ -40,7 +42,7 @@ def dealloc_unless_retained(machine: Machine, op: Op, operands: Operands) -> lis
     return [Data(element_of("i1").cast(view.buffer in owned)) for view in retained]
 
 
-@runs("bufferization.materialize_in_destination")
+@runs("bufferization.materialize_in_destination", ignores="restrict writable")
 def materialize_in_destination(machine: Machine, op: Op, operands: Operands) -> Any:
     source, dest = operands
     if isinstance(dest, View):

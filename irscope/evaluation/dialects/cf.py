@@ -13,13 +13,13 @@ def branch(machine: Machine, op: Op, operands: Operands) -> Exit:
     return Exit(operands, op.successors[0])
 
 
-@runs("cf.cond_br")
+@runs("cf.cond_br", ignores="branch_weights")
 def conditional_branch(machine: Machine, op: Op, operands: Operands) -> Exit:
     taken = 0 if operands[0].integer() else 1
     return Exit(grouped(op, operands)[1 + taken], op.successors[taken])
 
 
-@runs("cf.switch")
+@runs("cf.switch", reads="case_values case_operand_segments")
 def switch(machine: Machine, op: Op, operands: Operands) -> Exit:
     _, default, rest = grouped(op, operands)
     listed = op.attribute("case_values")
@@ -30,7 +30,7 @@ def switch(machine: Machine, op: Op, operands: Operands) -> Exit:
     return next(exits, Exit(default, op.successors[0]))
 
 
-@runs("cf.assert")
+@runs("cf.assert", reads="msg")
 def check(machine: Machine, op: Op, operands: Operands) -> None:
     if not operands[0].defined().all():
         raise UndefinedBehaviour(f"the assertion {attribute(op, 'msg')} fails")

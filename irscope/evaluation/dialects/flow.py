@@ -54,7 +54,7 @@ def dispatch_region(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     return branched(machine, op, 0)
 
 
-@runs("flow.dispatch.workgroups", "flow.dispatch")
+@runs("flow.dispatch.workgroups", "flow.dispatch", reads="tied_operands entry_points")
 def dispatch(machine: Machine, op: Op, operands: Operands) -> list[Data]:
     """The body gets a buffer for each tensor, then one for each result that is tied to no argument."""
     _, given, _, sizes = grouped(op, operands)
@@ -80,13 +80,21 @@ def _body(machine: Machine, op: Op) -> Sequence[Block]:
     raise Unsupported("the function that it dispatches is not known")
 
 
-@runs("iree_tensor_ext.dispatch.tensor.load", "flow.dispatch.tensor.load")
+@runs(
+    "iree_tensor_ext.dispatch.tensor.load",
+    "flow.dispatch.tensor.load",
+    reads="static_offsets static_sizes static_strides",
+)
 def load(machine: Machine, op: Op, operands: Operands) -> Data:
     skipped = len(grouped(op, operands)[1])
     return sliced(op, operands[0], operands[1 + skipped :], op.result.type).read()
 
 
-@runs("iree_tensor_ext.dispatch.tensor.store", "flow.dispatch.tensor.store")
+@runs(
+    "iree_tensor_ext.dispatch.tensor.store",
+    "flow.dispatch.tensor.store",
+    reads="static_offsets static_sizes static_strides",
+)
 def store(machine: Machine, op: Op, operands: Operands) -> None:
     skipped = len(grouped(op, operands)[2])
     copy_into(sliced(op, operands[1], operands[2 + skipped :], op.operand_types[0]), operands[0])

@@ -1,5 +1,6 @@
 """Calls, and the terminators that hand values to the op around them."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from irscope.evaluation.operands import symbol
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
 
+_PROMISE = re.compile(r"llvm\.(?:no\w+|nonnull|range|readonly|writeonly|align|dereferenceable)\b")
+
 
 @runs("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
 @runs("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return", "flow.return")
@@ -17,9 +20,12 @@ def leave(machine: Machine, op: Op, operands: Operands) -> Exit:
     return Exit(operands)
 
 
-@runs("func.call", "util.call")
+@runs("func.call", "util.call", reads="callee arg_attrs res_attrs", ignores="no_inline tied_operands")
 def call(machine: Machine, op: Op, operands: Operands) -> Sequence[Any]:
     callee = symbol(machine.program, op, "callee")
+    for owner in (op, callee):
+        listed = f"{owner.attribute('arg_attrs')} {owner.attribute('res_attrs')}"
+        machine.assumed |= {f"{promise} in a call of {callee.label}" for promise in _PROMISE.findall(listed)}
     if not callee.blocks:
         if op.results or not callee.label.startswith("@print"):
             raise Unsupported(f"{callee.label} has no body")
@@ -29,6 +35,10 @@ def call(machine: Machine, op: Op, operands: Operands) -> Sequence[Any]:
     return machine.call(callee.regions[0], operands)
 
 
-@runs("func.func", "util.func", "memref.global", "util.global", "flow.executable", "builtin.module")
+@runs(
+    *("func.func", "util.func", "memref.global", "util.global", "flow.executable", "builtin.module"),
+    reads="sym_name function_type arg_attrs res_attrs type initial_value constant is_mutable alignment",
+    ignores="sym_visibility no_inline inlining_policy tied_operands",
+)
 def declare(machine: Machine, op: Op, operands: Operands) -> None:
     """A fragment's ops may stand among declarations, which do nothing until they are used."""

@@ -34,18 +34,23 @@ def barrier(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     return list(operands[: len(op.results)])
 
 
-@runs("util.unfoldable_constant", "flow.tensor.constant", "flow.tensor.dynamic_constant")
+@runs("util.unfoldable_constant", "flow.tensor.constant", "flow.tensor.dynamic_constant", reads="value")
 def hidden_constant(machine: Machine, op: Op, operands: Operands) -> Data:
     value = attribute(op, "value")
     return machine.constant(value, value.rpartition(" : ")[2] if " : " in value else op.result.type)
 
 
-@runs(*PASSING)
+@runs(*PASSING, ignores="target ordinal")
 def unchanged(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-@runs("hal.tensor.import", "hal.tensor.export")
+@runs(
+    "hal.tensor.import",
+    "hal.tensor.export",
+    reads="source_encoding target_encoding",
+    ignores="affinity consume name",
+)
 def cross(machine: Machine, op: Op, operands: Operands) -> Any:
     """A buffer view is held as the tensor itself."""
     is_import = op.name == "hal.tensor.import"
@@ -57,12 +62,12 @@ def cross(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-@runs("hal.buffer_view.dim")
+@runs("hal.buffer_view.dim", reads="index")
 def buffer_dim(machine: Machine, op: Op, operands: Operands) -> Data:
     return Data.index(operands[0].shape[op.integers("index")[0]])
 
 
-@runs("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.await")
+@runs("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.await", ignores="flags")
 def handle(machine: Machine, op: Op, operands: Operands) -> Data:
     """All work is done at once, so devices and fences mean nothing and a wait succeeds."""
     return Data(np.zeros((), np.int32))
@@ -80,7 +85,7 @@ def _allows(case: dict[str, int], number: int) -> bool:
     return case.get("umin", 0) <= number <= case.get("umax", number) and number % (case.get("udiv") or 1) == 0
 
 
-@runs("util.assume.int")
+@runs("util.assume.int", reads="assumptions")
 def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     """The bounds are unsigned. The nth cases of all operands go together, and a lone case goes with each."""
     given = [
@@ -95,7 +100,7 @@ def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     return list(operands)
 
 
-@runs("util.global.load")
+@runs("util.global.load", reads="global", ignores="is_immutable")
 def load_global(machine: Machine, op: Op, operands: Operands) -> Data:
     declaration = symbol(machine.program, op, "global")
     initial = declaration.attribute("initial_value") or ""
@@ -104,10 +109,12 @@ def load_global(machine: Machine, op: Op, operands: Operands) -> Data:
     return machine.constant(initial, op.result.type)
 
 
-@runs("check.*")
+@runs("check.*", reads="value atol rtol")
 def expect(machine: Machine, op: Op, operands: Operands) -> None:
     """What is checked can be seen from outside, like what is printed."""
     machine.printed += zip(op.operand_types, operands)
     if op.name.endswith("_const"):
         wanted = attribute(op, "value")
         machine.printed.append((op.operand_types[0], machine.constant(wanted, wanted.rpartition(" : ")[2])))
+    bounds = (f" with {name} {bound}" for name in ("atol", "rtol") if (bound := op.attribute(name)))
+    machine.printed.append(("", op.name.removesuffix("_const") + "".join(bounds)))

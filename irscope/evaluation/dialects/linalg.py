@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from irscope.evaluation.aliasing import RACE_FREE, overlap
 from irscope.evaluation.data import ANY_NAN, Data, Shape, View, computed, contents, reserve
 from irscope.evaluation.expressions import is_linear
 from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
@@ -14,19 +15,20 @@ from irscope.evaluation.iteration import loop_sizes, window
 from irscope.evaluation.lanes import is_lanewise
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.maps import indexing_maps
-from irscope.evaluation.numbers import element_of, spell_shape
+from irscope.evaluation.numbers import Array, element_of, spell_shape
 from irscope.evaluation.reduction import recognised, reduced
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import AffineMap, Dim, dims_in
+from irscope.model.attributes import elements
 from irscope.model.ir import Op
 
 
-@runs("linalg.index")
+@runs("linalg.index", reads="dim")
 def index(machine: Machine, op: Op, operands: Operands) -> Data:
     return Data.index(machine.loop_indices[op.integers("dim")[0]])
 
 
-@runs("linalg.softmax")
+@runs("linalg.softmax", reads="dimension")
 def softmax(machine: Machine, op: Op, operands: Operands) -> Data:
     source, axis = operands[0], op.integers("dimension")[0]
     if source.shape != operands[1].shape:
@@ -38,25 +40,70 @@ def softmax(machine: Machine, op: Op, operands: Operands) -> Data:
     return computed(values, [source], element.epsilon, source.mask().any(axis, keepdims=True), ANY_NAN)
 
 
-@runs("linalg.*")
+# `cast` and `kind` are spelled out in the body.
+@runs(
+    "linalg.*",
+    reads="indexing_maps iterator_types strides dilations dimensions permutation",
+    ignores="doc library_call cast kind",
+)
 def structured(machine: Machine, op: Op, operands: Operands) -> list[Data]:
     if not op.regions:
         raise Unsupported("this op is not supported")
     maps = indexing_maps(op)
+    loops = loop_sizes(maps, [item.shape for item in operands])
     data = [contents(operand) for operand in operands]
-    loops = loop_sizes(maps, [item.shape for item in data])
     first_output = len(operands) - len(machine.program.ops_in(op.blocks[0].id)[-1].operands)
     results = data[first_output:]
-    if 0 not in loops:
-        outer_indices = machine.loop_indices
-        inputs = [window(item, mapping, loops) for item, mapping in zip(data[:first_output], maps)]
-        nest = _Nest(machine, op, loops, inputs, results, maps[first_output:])
-        results = nest.at_once() or nest.in_turn()
-        machine.loop_indices = outer_indices
+    if 0 in loops:
+        return results if op.results else []
+    _note_races(machine, op, maps[first_output:], loops)
+    _require_no_overlap(machine, op, operands, first_output, maps, loops)
+    outer_indices = machine.loop_indices
+    inputs = [window(item, mapping, loops) for item, mapping in zip(data[:first_output], maps)]
+    nest = _Nest(machine, op, loops, inputs, results, maps[first_output:])
+    results = nest.at_once() or nest.in_turn()
+    machine.loop_indices = outer_indices
     for dest, result in zip(operands[first_output:], results):
         if isinstance(dest, View):
             dest.write(result)
     return results if op.results else []
+
+
+def _note_races(machine: Machine, op: Op, outputs: Sequence[AffineMap], loops: Shape) -> None:
+    """A loop that is called parallel, though all its iterations write the same elements."""
+    for loop, kind in enumerate(elements(op.attribute("iterator_types") or "[]")):
+        if "parallel" in kind and loops[loop] > 1:
+            moved = (any(loop in dims_in(result) for result in mapping.results) for mapping in outputs)
+            if not all(moved):
+                machine.assumed.add(RACE_FREE)
+
+
+def _require_no_overlap(
+    machine: Machine, op: Op, operands: Operands, first_output: int, maps: Sequence[AffineMap], loops: Shape
+) -> None:
+    """The order of the iterations is open, so one may share with another no element that it writes."""
+    if not any(isinstance(operand, View) for operand in operands):
+        return
+    program, arguments = machine.program, op.blocks[0].arguments
+    for inner in program.walk(op):
+        touched = operands[first_output:] if inner.name == "memref.load" else operands
+        for view in map(machine.values.get, inner.operands if inner.id != op.id else ()):
+            if view and inner.name != "memref.dim" and any(overlap(view, other) for other in touched):
+                raise Unsupported(f"the {inner.name} in its body reaches one of its own operands")
+
+    def addresses(place: int) -> Array:
+        view = operands[place]
+        return window(Data(np.broadcast_to(view.addresses(), view.shape).copy()), maps[place], loops).values
+
+    for output in range(first_output, len(operands)):
+        for other in range(output):
+            is_idle = other < first_output and not program.use_count(arguments[other].id)
+            if is_idle or not overlap(operands[other], operands[output]):
+                continue
+            written = addresses(output)
+            is_in_place = written.shape == loops and np.array_equal(written, addresses(other))
+            if other >= first_output or not is_in_place:
+                raise UndefinedBehaviour(f"operand {other} overlaps operand {output}, which it writes")
 
 
 class _Nest:

@@ -69,23 +69,23 @@ _EXACT: dict[str, Function] = {
 _CLASSES: dict[str, Function] = {"math.isnan": np.isnan, "math.isinf": np.isinf, "math.isfinite": np.isfinite}
 
 
-@runs(*_ROUNDED, *_EXACT)
+@runs(*_ROUNDED, *_EXACT, reads="fastmath")
 def float_function(machine: Machine, op: Op, operands: Operands) -> Data:
     return float_result(machine, op, operands, _ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)
 
 
-@runs("math.fma", "vector.fma")
+@runs("math.fma", "vector.fma", reads="fastmath roundingmode")
 def fused_multiply_add(machine: Machine, op: Op, operands: Operands) -> Data:
     return float_result(machine, op, operands, _fused, exact=False)
 
 
-@runs("math.clampf")
+@runs("math.clampf", reads="fastmath")
 def clamp(machine: Machine, op: Op, operands: Operands) -> Data:
     result = float_result(machine, op, operands, lambda x, low, high: maximum(minimum(x, high), low), True)
     return computed(result.values, [result], poison=operands[1].values > operands[2].values)
 
 
-@runs(*_CLASSES)
+@runs(*_CLASSES, reads="fastmath")
 def classify(machine: Machine, op: Op, operands: Operands) -> Data:
     values = element_of("i1").cast(_CLASSES[op.name](operands[0].values))
     return computed(values, operands, poison=ruled_out(flags_of(op), arrays_of(op, operands)))

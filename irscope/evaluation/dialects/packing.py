@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from irscope.evaluation.aliasing import require_apart
 from irscope.evaluation.data import Data, Runtime, Shape, View, contents
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.machine import Machine
@@ -50,8 +51,9 @@ def _delivered(result: Data, dest: Runtime) -> Data | None:
     return None
 
 
-@runs("linalg.pack")
+@runs("linalg.pack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
 def pack(machine: Machine, op: Op, operands: Operands) -> Data | None:
+    require_apart(*operands[:2])
     source = contents(operands[0])
     tiling = _tiling(op, operands, source.shape, operands[1].shape)
     if tiling.padded != source.shape:
@@ -65,8 +67,9 @@ def pack(machine: Machine, op: Op, operands: Operands) -> Data | None:
     )
 
 
-@runs("linalg.unpack")
+@runs("linalg.unpack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
 def unpack(machine: Machine, op: Op, operands: Operands) -> Data | None:
+    require_apart(*operands[:2])
     source, dest = contents(operands[0]), operands[1]
     tiling = _tiling(op, operands, dest.shape, source.shape)
     back, kept = np.argsort(tiling.order), tuple(map(slice, dest.shape))

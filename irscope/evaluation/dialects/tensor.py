@@ -19,6 +19,8 @@ from irscope.model.ir import Op
 
 def in_bounds(shape: Shape, indices: Sequence[Data]) -> tuple[Array, ...]:
     arrays = tuple(index.defined() for index in indices)
+    if not all(array.size for array in arrays):
+        return np.broadcast_arrays(*arrays)
     for dim, (size, array) in enumerate(zip(shape, arrays, strict=True)):
         low, high = extremes(array)
         if low < 0 or high >= size:
@@ -41,7 +43,7 @@ def slice_of(op: Op, shape: Shape, dynamic: Operands) -> list[Shape]:
     return [offsets, sizes, strides]
 
 
-def _where(offsets: Shape, sizes: Shape, strides: Shape) -> tuple[slice, ...]:
+def spans(offsets: Shape, sizes: Shape, strides: Shape) -> tuple[slice, ...]:
     def span(offset: int, size: int, stride: int) -> slice:
         stop = offset + size * stride
         return slice(offset, stop if stop >= 0 else None, stride) if size else slice(0, 0)
@@ -71,7 +73,7 @@ def empty(machine: Machine, op: Op, operands: Operands) -> Data:
     return Data.empty(shape, machine.dtype(element_of(op.result.type)))
 
 
-@runs("tensor.cast", "memref.cast", "memref.memory_space_cast", "memref.assume_alignment")
+@runs("tensor.cast", "memref.cast", "memref.memory_space_cast")
 def unchanged(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0]
 
@@ -111,12 +113,14 @@ def splat(machine: Machine, op: Op, operands: Operands) -> Any:
 
 
 @runs("tensor.generate")
-def generate(machine: Machine, op: Op, operands: Operands) -> Data:
+def generate(machine: Machine, op: Op, operands: Operands) -> Any:
     shape = reserve(filled(ranked(op.result.type), numbers(operands)))
+    if 0 in shape:
+        return empty(machine, op, operands)
     return tabulated(machine, op.blocks[0], np.indices(shape, sparse=True)).broadcast(shape)
 
 
-@runs("tensor.concat")
+@runs("tensor.concat", reads="dim")
 def concat(machine: Machine, op: Op, operands: Operands) -> Data:
     (axis,) = op.integers("dim")
     if len({operand.shape[:axis] + operand.shape[axis + 1 :] for operand in operands}) > 1:
@@ -125,12 +129,12 @@ def concat(machine: Machine, op: Op, operands: Operands) -> Data:
     return merged(lambda *arrays: np.concatenate(arrays, axis), *operands)
 
 
-@runs("tensor.collapse_shape")
+@runs("tensor.collapse_shape", reads="reassociation")
 def collapse_shape(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(collapsed(op, operands[0].shape))
 
 
-@runs("tensor.expand_shape")
+@runs("tensor.expand_shape", reads="reassociation static_output_shape")
 def expand_shape(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(expanded(op, operands))
 
@@ -140,24 +144,26 @@ def reshape(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(tuple(operands[1].defined().tolist()))
 
 
-@runs("tensor.extract_slice")
+@runs("tensor.extract_slice", reads="static_offsets static_sizes static_strides")
 def extract_slice(machine: Machine, op: Op, operands: Operands) -> Any:
     offsets, sizes, strides = slice_of(op, operands[0].shape, operands[1:])
-    where = _where(offsets, sizes, strides)
+    where = spans(offsets, sizes, strides)
     shape = tuple(sizes[dim] for dim in kept_dims(op, ranked(op.result.type)))
     return operands[0].moved(lambda array: array[where].reshape(shape))
 
 
-@runs("tensor.insert_slice")
+@runs(
+    "tensor.insert_slice", "tensor.parallel_insert_slice", reads="static_offsets static_sizes static_strides"
+)
 def insert_slice(machine: Machine, op: Op, operands: Operands) -> Any:
     source, dest = operands[:2]
     offsets, sizes, strides = slice_of(op, dest.shape, operands[2:])
     if tuple(sizes[dim] for dim in kept_dims(op, ranked(op.operand_types[0]))) != source.shape:
         raise UndefinedBehaviour(f"it inserts {spell_shape(source.shape)} as {spell_shape(sizes)}")
-    return dest.with_part(_where(offsets, sizes, strides), source.reshaped(sizes))
+    return dest.with_part(spans(offsets, sizes, strides), source.reshaped(sizes))
 
 
-@runs("tensor.pad")
+@runs("tensor.pad", reads="static_low static_high", ignores="nofold")
 def pad(machine: Machine, op: Op, operands: Operands) -> Data:
     source: Data = operands[0]
     body = op.blocks[0]
@@ -167,6 +173,8 @@ def pad(machine: Machine, op: Op, operands: Operands) -> Data:
     shape = reserve([sum(parts) for parts in zip(low, source.shape, high, strict=True)])
     if shape == source.shape:
         return source
+    if 0 in shape:
+        return source.reshaped(shape)
     if not any(machine.program.use_count(argument.id) for argument in body.arguments):
         return source.padded(tabulated(machine, body, ()), low, shape)
     # The body may be undefined at the source's own positions, so it runs only on the border.

@@ -12,7 +12,7 @@ from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
 
 
-@runs("tm_tensor.scan")
+@runs("tm_tensor.scan", reads="dimension inclusive")
 def scan(machine: Machine, op: Op, operands: Operands) -> list[Data]:
     source, (axis,) = operands[0], op.integers("dimension")
     if op.attribute("inclusive") != "true" or not is_lanewise(machine.program.children(op)[:-1]):

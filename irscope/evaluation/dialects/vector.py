@@ -25,12 +25,16 @@ def vscale(machine: Machine, op: Op, operands: Operands) -> Data:
     return Data.index(machine.settings.vscale)
 
 
-@runs("vector.print")
+@runs("vector.print", reads="stringLiteral punctuation")
 def print_value(machine: Machine, op: Op, operands: Operands) -> None:
     if operands:
         machine.printed.append((op.operand_types[0], operands[0]))
     elif text := op.attribute("stringLiteral"):
         machine.printed.append(("", text))
+        return
+    ending = (op.attribute("punctuation") or "<newline>").rpartition("<")[2].rstrip(">")
+    if ending != ("newline" if operands else "no_punctuation"):
+        machine.printed.append(("", ending))
 
 
 @runs("vector.broadcast")
@@ -43,12 +47,12 @@ def shape_cast(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(machine.static_shape(ranked(op.result.type)))
 
 
-@runs("vector.transpose")
+@runs("vector.transpose", reads="permutation")
 def transpose(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0].moved(lambda array: array.transpose(op.integers("permutation")))
 
 
-@runs("vector.create_mask", "vector.constant_mask")
+@runs("vector.create_mask", "vector.constant_mask", reads="mask_dim_sizes")
 def create_mask(machine: Machine, op: Op, operands: Operands) -> Data:
     kind = ranked(op.result.type)
     shape = reserve(machine.static_shape(kind))
@@ -70,7 +74,7 @@ def masked(machine: Machine, op: Op, operands: Operands) -> Any:
     return handler_of(inner.name)(machine, inner, [*map(machine.read, inner.operands), *operands])
 
 
-@runs("vector.multi_reduction")
+@runs("vector.multi_reduction", reads="kind reduction_dims fastmath")
 def multi_reduction(machine: Machine, op: Op, operands: Operands) -> Data:
     source, start, *masks = operands
     element, axes = element_of(op.result.type), op.integers("reduction_dims")
@@ -110,7 +114,7 @@ def _transferred(op: Op, vector: Shape, whole: Shape, operands: Operands) -> tup
     return inside, in_bounds(whole, [Data(index[inside]) for index in indices])
 
 
-@runs("vector.transfer_read")
+@runs("vector.transfer_read", reads="in_bounds permutation_map")
 def transfer_read(machine: Machine, op: Op, operands: Operands) -> Any:
     (source,), _, (padding,), _ = grouped(op, operands)
     shape = machine.static_shape(ranked(op.result.type))
@@ -119,7 +123,7 @@ def transfer_read(machine: Machine, op: Op, operands: Operands) -> Any:
     return padding.broadcast(shape).with_part(inside, found)
 
 
-@runs("vector.transfer_write")
+@runs("vector.transfer_write", reads="in_bounds permutation_map")
 def transfer_write(machine: Machine, op: Op, operands: Operands) -> Any:
     vector, dest = operands[:2]
     inside, where = _transferred(op, vector.shape, dest.shape, operands)
