@@ -181,7 +181,15 @@ class Builder(Emitter):
             for dim, tile in zip(inner_dims_pos, tiles):
                 outer = outer.replaced(dim, outer[dim].ceildiv(tile))
             dest = self.empty([*shapes.permuted(outer, outer_dims_perm), *tiles], source)
-        dest = self.cast_to_shape(dest, (*dest.shape[: source.rank], *tiles.shape))
+        # With a dynamic tile and no padding value, MLIR's verifier divides by the number of tiles.
+        divisors = (
+            [] if padding_value else [dim for dim, tile in zip(inner_dims_pos, tiles) if not tile.is_static]
+        )
+        counts = (
+            None if count == 0 and dim in divisors else count
+            for dim, count in zip(outer_dims_perm or range(source.rank), dest.shape)
+        )
+        dest = self.cast_to_shape(dest, (*counts, *tiles.shape))
         padding = f" padding_value({_typed([self.reachable(padding_value)])})" if padding_value else ""
         layout = self._layout(inner_dims_pos, tiles, outer_dims_perm)
         tail = f"into {dest} {ATTRIBUTES} : {source.type} -> {dest.type}"
