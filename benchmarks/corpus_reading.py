@@ -30,8 +30,11 @@ def outcome(text: str, name: str) -> tuple[str, str]:
     upgraded = any(notice.startswith("Upgraded") for notice in loaded.notices)
     if not upgraded and "".join(program.text().split()) != "".join(text.split()) and not loaded.weights:
         return "loses text", ""
-    if any(op.opaque for op in program.ops.values()):
-        return "opens with an opaque op", loaded.notices[-1]
+    objections = [op.objection for op in program.ops.values() if op.objection]
+    if errors := [said.message for said in objections if said.severity == "error"]:
+        return "opens with a syntax error", errors[0]
+    if program.opaque_count:
+        return "opens with an opaque op", objections[0].message
     if not loaded.verified:
         return "opens, and is invalid", mlir_error(program.text())
     return ("opens after an upgrade" if upgraded else "opens as it is"), ""

@@ -1,32 +1,51 @@
 """Finds the name that was meant, among those one slip of the keys away."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from string import ascii_lowercase
 
 from irscope.analysis.dominance import Dominance
-from irscope.mlir.parse import is_missing_from_its_dialect, is_registered
+from irscope.mlir.parse import has_dialect, is_registered
 from irscope.model.ir import Op, Value
 
+_BARE_HOMES = ("func", "builtin")
+_LONGEST_OP_NAME = 100
 _SHORTEST_NAME = 3
 """In letters. Shorter names, like numbered ones, are all one slip from each other."""
 
 
-def slips(word: str) -> set[str]:
+def slips(word: str, also: str = "") -> set[str]:
     """With a letter added, dropped or changed, or with two swapped."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
-    letters = ("", "_", *ascii_lowercase)
+    letters = ("", "_", *ascii_lowercase, *also)
     found = {head + letter + tail[skip:] for head, tail in cuts for letter in letters for skip in (0, 1)}
     return (found | {head + tail[1::-1] + tail[2:] for head, tail in cuts}) - {word}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def ops_like(name: str) -> list[str]:
-    """For a name that is no op of a dialect that MLIR has."""
-    dialect, _, rest = name.partition(".")
-    if not rest or not is_missing_from_its_dialect(name):
+    """The ops that an unknown name is a near miss of. A bare name may be one of func's or builtin's."""
+    if is_registered(name) or len(name) > _LONGEST_OP_NAME:
         return []
-    return sorted(filter(is_registered, (f"{dialect}.{slip}" for slip in slips(rest))))
+    dialect, dot, rest = name.partition(".")
+    if not dot:
+        bare = (slip for slip in slips(name) if any(is_registered(f"{home}.{slip}") for home in _BARE_HOMES))
+        dotted = (f"{name[:at]}.{name[at + skip :]}" for at in range(1, len(name)) for skip in (0, 1))
+        return sorted({*bare, *filter(is_registered, dotted)})
+    # Dialects come in families that differ in their first letter, such as mhlo and chlo.
+    dialects = (slip for slip in slips(dialect) if slip[1:] != dialect[1:])
+    if has_dialect(dialect):
+        within = [f"{dialect}.{slip}" for slip in slips(rest, ".0123456789")]
+        if found := sorted(filter(is_registered, within)):
+            return found
+    return sorted(filter(is_registered, (f"{slip}.{rest}" for slip in dialects)))
+
+
+def aliases_like(name: str, defined: Container[str]) -> list[str]:
+    """Those that differ from it in more than their number."""
+    alike = (name[0] + slip for slip in slips(name[1:]) if _without_digits(slip) != _without_digits(name[1:]))
+    return sorted(alias for alias in alike if alias in defined)
 
 
 @lru_cache(maxsize=256)

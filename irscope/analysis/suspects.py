@@ -29,6 +29,8 @@ def warnings(program: Program, op: Op) -> list[Finding]:
         return [Finding("verifier", said.severity, op.id, said.message, said.explanation)]
     if op.opaque:
         return [Finding("verifier", "unchecked", op.id, f"MLIR cannot parse this {op.name}")]
+    if op.name not in SUSPECTS:
+        return []
     source = shaped(op.operand_types[0]) if op.operands else None
     doubts = SUSPECTS[op.name](program, op, source) if source else ()
     return [Finding("type", "warning", op.id, message, explanation) for message, explanation in doubts]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -64,6 +64,15 @@ def _parsed(text: str, within: ir.Context) -> ir.Module:
         raise Rejected(found or [Diagnostic(0, 0, str(error))]) from None
 
 
+def attribute_error(text: str) -> str | None:
+    """Why the parser refuses an attribute. It is read in a context of its own, which is then freed."""
+    try:
+        ir.Attribute.parse(text, context.__wrapped__())
+    except ir.MLIRError as error:
+        return next((str(item.message) for item in error.error_diagnostics), "invalid attribute")
+    return None
+
+
 def strides_and_offset(memref_type: str) -> tuple[list[int], int] | None:
     """None if it is not a memref whose layout has strides."""
     try:
@@ -114,7 +123,7 @@ def can_skip_verifier(tool: str | None) -> bool:
     return not tool or run_opt(tool, NO_VERIFIER, b"").returncode == 0
 
 
-@cache
+@lru_cache(maxsize=4096)
 def is_registered(op_name: str) -> bool:
     return has_dialect(op_name.partition(".")[0]) and bool(context().is_registered_operation(op_name))
 

@@ -67,6 +67,36 @@ def assemble(top: RawOp, parsed: Draft, kept: Draft, *, wrapped: bool = False) -
     return assembler.ops
 
 
+def as_one_op(kept: Draft) -> list[Op]:
+    """The records of a file that cannot be divided into ops: one opaque op holds all of its text."""
+    block, line = Block(ROOT + 1, "", ()), kept.place(0)[0]
+    pieces = (Piece("", line, block.id),)
+    root = Op(ROOT, FILE_OP, (), (), (), "", "", ((block,),), (), NONE, NONE, (0,), pieces, "", 1, 1)
+    text = (Piece(kept.text.removesuffix("\n") + "\n", line),)
+    return [
+        Op(
+            ROOT + 2,
+            "irscope.text",
+            (),
+            (),
+            (),
+            "",
+            "",
+            (),
+            (),
+            ROOT,
+            block.id,
+            (0,),
+            text,
+            "",
+            line,
+            1,
+            True,
+        ),
+        root,
+    ]
+
+
 class _Assembler:
     def __init__(self, parsed: Draft, kept: Draft) -> None:
         self.parsed, self.kept, self.text = parsed, kept, kept.text

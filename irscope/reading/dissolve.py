@@ -1,18 +1,21 @@
 """Takes the placeholders and stand-ins out of the records, so that they say what the user's text says."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from irscope.model.attributes import entries, unquoted
 from irscope.model.change import Change
-from irscope.model.ir import FRAGMENT, ROOT, Block, Op, Value
+from irscope.model.ir import FRAGMENT, ROOT, Block, Objection, Op, Value
 from irscope.model.program import Program, defined_by
+from irscope.model.syntax import split_top_level
+from irscope.reading.blame import CORE_DIALECTS
 from irscope.reading.opaque import OPAQUE_OP, UNKNOWN_TYPE
-from irscope.reading.patches import PLACEHOLDER_OP, UNREAD
+from irscope.reading.patches import INHERENT, PLACEHOLDER_OP, UNREAD
 
 _SYMBOL_FACTS = ("function_type", "sym_name")
+_UNREAD = Objection("unchecked", "it uses an attribute or a type that MLIR could not read")
 
 
 def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
@@ -37,7 +40,7 @@ def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
             ]
         joined.append(replace(op, operands=tuple(operands)))
     _update(program, [*joined, names.with_inputs(program.root, wrapped)])
-    _update(program, [replace(op, opaque=True) for op in _ends_of_opaque_regions(program)])
+    _update(program, list(_ends_of_opaque_regions(program)))
     _update(program, _with_learned_types(program, [program.ops[op] for op in wanted]))
     return program
 
@@ -61,19 +64,38 @@ def _as_written(op: Op) -> Op:
         return replace(
             op, name=_fact(op, "name"), properties=properties, attributes="", regions=regions, opaque=True
         )
-    texts = (op.properties, op.attributes, *op.operand_types, *(value.type for value in op.results))
-    return replace(op, opaque=True) if any(UNREAD in text for text in texts) else op
+    if INHERENT in op.attributes:
+        written = split_top_level(op.attributes)
+        moved = [entry.removeprefix(INHERENT) for entry in written if entry.startswith(INHERENT)]
+        by_name = {
+            name: entry for entry in (*split_top_level(op.properties), *moved) for name in entries(entry)
+        }
+        others = ", ".join(entry for entry in written if not entry.startswith(INHERENT))
+        op = replace(op, properties=", ".join(by_name[name] for name in sorted(by_name)), attributes=others)
+    if not any(UNREAD in text for text in (op.properties, *op.operand_types, *(v.type for v in op.results))):
+        # A discardable attribute does not keep an op from being verified. No step rewrites these ops.
+        is_faulted = op.objection and op.objection.severity == "error"
+        if UNREAD not in op.attributes:
+            return op
+        if op.name in ("func.func", "builtin.module") or (
+            is_faulted and op.name.partition(".")[0] in CORE_DIALECTS
+        ):
+            return replace(op, objection=op.objection or _UNREAD)
+    return replace(op, opaque=True, objection=op.objection or _UNREAD)
 
 
 def _with_names(block: Block, names: list[str]) -> Block:
     return replace(block, arguments=tuple(replace(v, name=name) for v, name in zip(block.arguments, names)))
 
 
-def _ends_of_opaque_regions(program: Program) -> list[Op]:
+def _ends_of_opaque_regions(program: Program) -> Iterator[Op]:
     """What a terminator must yield, and where it may stand, is up to its parent."""
-    blocks = (block for op in program.ops.values() if op.opaque for block in op.blocks)
-    lasts = (last for block in blocks for last in program.ops_in(block.id)[-1:])
-    return [last for last in lasts if not (last.results or last.regions)]
+    for parent in (op for op in program.ops.values() if op.opaque):
+        reason = Objection("unchecked", f"it ends a region of {parent.name}, which MLIR could not read")
+        for last in (last for block in parent.blocks for last in program.ops_in(block.id)[-1:]):
+            if not (last.results or last.regions):
+                is_faulted = last.objection and (last.objection.severity == "error" or "." in last.name)
+                yield replace(last, opaque=True, objection=last.objection if is_faulted else reason)
 
 
 class _Names:
@@ -149,7 +171,7 @@ class _Names:
 
 def _with_learned_types(program: Program, stand_ins: list[Op]) -> list[Op]:
     """The type of an opaque op's value is a guess, until an op that MLIR did read spells it."""
-    guessed = [value for op in stand_ins for value in defined_by(op)]
+    guessed = [v for op in stand_ins for v in defined_by(op) if v.kind == "result" or v.type == UNKNOWN_TYPE]
     guessed += (value for value in defined_by(program.root) if value.type == UNKNOWN_TYPE)
     learned: dict[int, str] = {}
     for value in guessed:

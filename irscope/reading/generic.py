@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from irscope.model.syntax import STRING, bracket_end
 from irscope.model.types import function_signature
+from irscope.reading.distinct import with_own_numbers
 
 
 class RawArgument(Struct, gc=False):
@@ -57,6 +58,7 @@ _ENTRY = "^bb0"
 
 def read_generic(form: str) -> RawOp:
     """The outermost op of `form`."""
+    form = with_own_numbers(form)
     top = RawBlock("", [], [])
     block = top
     open_ops: list[tuple[RawOp, RawBlock, str]] = []

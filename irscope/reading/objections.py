@@ -1,16 +1,21 @@
 """Notes on an op's record what is wrong with it, or why it is unchecked, so that steps keep that."""
 
 import re
-from collections.abc import Mapping
+from bisect import bisect
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import Literal
 
 from msgspec.structs import replace
 
+from irscope.analysis.spelling import ops_like
 from irscope.mlir.parse import dialects_of, has_dialect
 from irscope.model.change import Change
 from irscope.model.ir import ROOT, Objection, Op
 from irscope.model.program import Program, defined_by
 from irscope.model.syntax import masked
+from irscope.reading.blame import Cause, foreign_dialects
+from irscope.reading.draft import Draft
 
 DIALECT_ITEM = re.compile(r"[#!]([A-Za-z_]\w*)(?:\.[\w$.]+|(?=<))")
 """A dialect's attribute or type."""
@@ -31,6 +36,55 @@ def mark_all(program: Program, objections: Mapping[int, Objection]) -> None:
         program.apply(Change(tuple(before), tuple(replace(op, objection=objections[op.id]) for op in before)))
 
 
+def excuse_syntax_errors(program: Program) -> None:
+    """For text that a tool printed: what MLIR cannot parse in it is another version's syntax."""
+    faulted = [op for op in program.ops.values() if op.objection and op.objection.severity == "error"]
+    excused = (
+        replace(op, objection=Objection("unchecked", op.objection.message)) for op in faulted if op.objection
+    )
+    if faulted:
+        program.apply(Change(tuple(faulted), tuple(excused)))
+
+
+def placed(ops: Iterable[Op], kept: Draft, causes: Sequence[Cause]) -> dict[int, Objection]:
+    """Each cause as an objection to its op, by that op's id. An alias's goes to an op near it."""
+    if not causes:
+        return {}
+    by_place = {(op.line, op.column): op for op in ops if op.text and op.id != ROOT}
+    places = sorted(by_place)
+    found: dict[int, Objection] = {}
+    for cause in sorted(causes, key=lambda cause: (not cause.is_mistake, not _is_in_op(cause))):
+        place = kept.place(cause.offset)
+        around = (
+            [kept.place(outer.name_start) for outer in cause.statement.lineage()] if cause.statement else []
+        )
+        op = next((by_place[at] for at in (*around, place) if at in by_place), None)
+        if not op:
+            following = (by_place[places[at]] for at in range(bisect(places, place), len(places)))
+            op = next((other for other in following if other.id not in found), None)
+        explanation = _suggestion(cause.meant)
+        severity: Literal["error", "unchecked"] = "error" if cause.is_mistake else "unchecked"
+        objection = Objection(
+            severity, one_line(cause.message), explanation, place[0] - (op.line if op else 1), place[1]
+        )
+        found.setdefault(op.id if op else ROOT, objection)
+    return found
+
+
+def _is_in_op(cause: Cause) -> bool:
+    return not (cause.statement and cause.statement.is_alias)
+
+
+def _suggestion(meant: Sequence[str]) -> str:
+    return f"Did you mean {' or '.join(meant)}?" if meant else ""
+
+
+def one_line(message: str) -> str:
+    """MLIR quotes tokens and attributes whole, however long they are."""
+    message = " ".join(message.split())
+    return message if len(message) <= 400 else f"{message[:200]} ... {message[-150:]}"
+
+
 def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None:
     """MLIR takes the ops, attributes and types of a dialect that it lacks as they are, unverified."""
 
@@ -42,6 +96,8 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
 
     def objection(op: Op) -> Objection | None:
         dialect, subject = op.name.partition(".")[0], op.name
+        if is_unknown(dialect) and dialect not in foreign and (meant := ops_like(op.name)):
+            return Objection("error", f"unregistered operation '{op.name}'", _suggestion(meant))
         if not is_unknown(dialect):
             parts = (op.properties, op.attributes, *op.operand_types, *(v.type for v in defined_by(op)))
             items = DIALECT_ITEM.finditer(masked(" ".join(parts)))
@@ -51,6 +107,11 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
         return Objection("unchecked", f"{tool or 'MLIR'} does not know the dialect '{dialect}' of {subject}")
 
     names = {name for name in {op.name for op in program.ops.values()} if is_unknown(name.partition(".")[0])}
+    foreign = foreign_dialects(names)
     has_items = any(map(is_unknown, set(DIALECT_ITEM.findall(text))))
-    suspects = (op for op in program.ops.values() if op.id != ROOT and (has_items or op.name in names))
+    suspects = (
+        op
+        for op in program.ops.values()
+        if op.id != ROOT and not op.opaque and (has_items or op.name in names)
+    )
     mark_all(program, {op.id: found for op in suspects if (found := objection(op))})

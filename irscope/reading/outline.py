@@ -10,7 +10,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from irscope.model.syntax import VALUE_NAME, VALUE_USE
+from irscope.model.syntax import VALUE_NAME, VALUE_USE, bracket_end
 from irscope.reading.cutting import RESULTS
 from irscope.reading.draft import Draft
 
@@ -32,7 +32,7 @@ _START = rf"(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})"
 _UNNAMED_START = re.sub(r"\?P<\w+>", "?:", _START)
 # What opens or starts nothing is skipped inside the pattern, since Python would pay for each token.
 _SKIPPED = (
-    r"\([^(){}\n]*+\)|\[[^\[\]{}\n]*+\]|<[^<>{}\n]*+(?<!-)>|->|[<>]=|\s<\s|\s(?: *+(?!<))?+"
+    r"\([^(){}\n]*+\)|\[[^\[\]{}\n]*+\]|<[^<>{}\n]*+(?<!-)>|->|<=|\s<\s|\s(?: *+(?!<))?+"
     rf"|(?!{_UNNAMED_START})(?:[^\s()\[\]{{}}<>-]++|-)"
 )
 _TOKEN = re.compile(
@@ -41,8 +41,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _UNIT_ATTRIBUTE = re.compile(r"\s*[{}]")
-_PAIRS = ("()", "[]", "{}", "[)", "(]")
-"""The last two are half-open intervals."""
+_OPENER = re.compile(r"[(\[{<]")
+_NAMED_OP = re.compile(r"custom op '(.*?)'")
 _VALUE = re.compile(VALUE_USE)
 
 
@@ -93,6 +93,7 @@ class Outline:
         self.unclosed: int | None = None
         """The innermost bracket that nothing closes."""
         self.balanced = True
+        """Its braces are."""
         self._scan()
         self._starts = [statement.start for statement in self.statements]
 
@@ -101,6 +102,18 @@ class Outline:
         index = bisect_right(self._starts, offset) - 1
         around = self.statements[index].lineage() if index >= 0 else ()
         return next((statement for statement in around if offset <= statement.end), None)
+
+    def blamed(self, offset: int, message: str) -> Statement | None:
+        """The statement that MLIR's error is about. One that ends too early is reported at what follows."""
+        statement = self.at(offset)
+        named = _NAMED_OP.match(message)
+        blames_another = message.startswith("expected") or (
+            statement and named and named[1].rpartition(".")[2] != statement.name.rpartition(".")[2]
+        )
+        follows = not statement or offset == statement.start or self.code.startswith("}", offset)
+        if follows and blames_another:
+            return self.at(len(self.code[:offset].rstrip()))
+        return statement
 
     def value_tokens(self, statement: Statement) -> list[re.Match[str]]:
         """The values that its own text names, but for its results."""
@@ -135,6 +148,8 @@ class Outline:
                     region.close, current = start, owners.pop()
                     regions.pop()
                 continue
+            if len(brackets) > depth and current and self._leaves_open(current, brackets[depth:], token):
+                del brackets[depth:]
             if len(brackets) > depth:
                 if not current or not self._opens_region(brackets[-1], token):
                     continue
@@ -160,17 +175,30 @@ class Outline:
                 self.statements.append(current)
         self._end(current, len(code))
         self.unclosed = next((at for at in reversed(brackets) if code[at] != "<"), None)
-        self.balanced &= self.unclosed is None
+        self.balanced &= all(code[at] != "{" for at in brackets)
 
     def _close(self, brackets: list[int], closer: str) -> None:
         # `<` and `>` are also comparisons, so neither may unbalance the other brackets.
-        if closer != ">":
-            while brackets and self.code[brackets[-1]] == "<":
+        if closer == ">":
+            if brackets and self.code[brackets[-1]] == "<":
                 brackets.pop()
-            if not brackets or self.code[brackets.pop()] + closer not in _PAIRS:
-                self.balanced = False
-        elif brackets and self.code[brackets[-1]] == "<":
+            return
+        # Only braces divide the text: a slip in another bracket is a syntax error of one op.
+        while brackets and self.code[brackets[-1]] in ("<([" if closer == "}" else "<"):
             brackets.pop()
+        if brackets and (closer == "}" or self.code[brackets[-1]] != "{"):
+            brackets.pop()
+        elif closer == "}":
+            self.balanced = False
+
+    def _leaves_open(self, current: Statement, brackets: list[int], following: re.Match[str]) -> bool:
+        """Whether an op lacks a closing bracket: the next line starts another, indented no further."""
+        start = following.end("skipped")
+        margin = self.code[self.code.rfind("\n", 0, start) + 1 : start]
+        is_aligned = not margin.strip() and len(margin) < current.start - self.code.rfind(
+            "\n", 0, current.start
+        )
+        return is_aligned and all(self.code[at] != "{" for at in brackets)
 
     def _opens_region(self, bracket: int, first: re.Match[str]) -> bool:
         if self.code[bracket] != "{" or first.lastgroup == "alias":
@@ -186,3 +214,16 @@ class Outline:
             while self.code[limit - 1].isspace():
                 limit -= 1
             statement.end = limit
+
+
+def top_level_dictionaries(code: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """Each `{...}` outside other brackets, by its offset, with the brackets inside it blanked."""
+    while (bracket := _OPENER.search(code, start, end)) and (
+        start := bracket_end(code, bracket.start())
+    ) <= end:
+        if bracket[0] == "{":
+            body = code[bracket.start() : start]
+            while inner := _OPENER.search(body, 1):
+                close = bracket_end(body, inner.start())
+                body = body[: inner.start()] + " " * (close - inner.start()) + body[close:]
+            yield bracket.start(), body

@@ -1,11 +1,13 @@
 """The edits that make MLIR's parser accept text with faults in it. None of them reaches the user."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from irscope.model.syntax import bracket_end
+from irscope.reading.distinct import number_tags
 from irscope.reading.draft import Draft, Edit
 from irscope.reading.opaque import UNKNOWN_TYPE, StandIns
 from irscope.reading.outline import Outline, Statement
@@ -13,8 +15,10 @@ from irscope.reading.outline import Outline, Statement
 PLACEHOLDER_OP = "irscope.placeholder"
 UNREAD = "irscope_unread_"
 """Put before a dialect's name, it makes MLIR take an attribute or type as it is."""
+INHERENT = "irscope_inherent."
+"""Put before an inherent attribute's name, it lets MLIR take that in an op's dictionary, as it once did."""
 
-_LOCATION = re.compile(r"loc\((?:([^()]*)\))?")
+_LOCATION = re.compile(r"loc\s*(\()(?:([^()]*)\))?")
 MISSING_VALUE = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
 _BODY_ONLY = re.compile(r"call|(?:\w+\.)?(?:return|yield)")
 _NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
@@ -37,7 +41,7 @@ class Placeholder(Struct, eq=False):
 
 def location_blanks(draft: Draft) -> list[Edit]:
     """Removes `loc(...)` annotations, so that MLIR reports each op's place in the text itself."""
-    if not re.search(r"loc\((?<!\wloc\()", draft.text):
+    if not re.search(r"loc(?<!\wloc)\s*\(", draft.text):
         return []
     code = draft.code
     edits: list[Edit] = []
@@ -47,9 +51,18 @@ def location_blanks(draft: Draft) -> list[Edit]:
         if is_attribute or code[start - 1].isalnum() or code[start - 1] in "_.@%#!$":
             continue
         if not edits or edits[-1].end <= start:
-            end = found.end() if found[1] is not None else bracket_end(code, start + len("loc"))
-            edits.append(Edit(start, end, ""))
+            end = found.end() if found[2] is not None else bracket_end(code, found.start(1))
+            # One that is never closed is left for MLIR to report.
+            if code[end - 1] == ")" and code.count("{", start, end) == code.count("}", start, end):
+                edits.append(Edit(start, end, ""))
     return edits
+
+
+def with_number_tags(draft: Draft, blanks: list[Edit]) -> list[Edit]:
+    """The blanks, and the tags of the `distinct` attributes outside them."""
+    starts = [blank.start for blank in blanks]
+    tags = ((tag, bisect_left(starts, tag.start)) for tag in number_tags(draft))
+    return [*blanks, *(tag for tag, after in tags if not after or blanks[after - 1].end <= tag.start)]
 
 
 class Patches:
@@ -63,10 +76,14 @@ class Patches:
         self.bare: set[Statement] = set()
         self.unread: set[int] = set()
         """The offsets of dialect attributes and types that their own dialect refuses."""
+        self.hidden: set[int] = set()
+        """The offsets of inherent attributes' names."""
+        self.respelled: dict[int, Edit] = {}
+        """By offset: the name that was meant for a near miss, and a stand-in for an unreadable alias."""
         self._stand_ins = StandIns(self.outline)
         code = self.outline.code
         self.nulls = [Edit(*null.span(), _NULL_STAND_INS[null[1]]) for null in _NULL.finditer(code)]
-        self.fixed = [*location_blanks(kept), *self.nulls]
+        self.fixed = [*with_number_tags(kept, location_blanks(kept)), *self.nulls]
         # The bindings have the index dialect. iree-opt gains it only by loading the transform dialect.
         self._preamble = [Edit(0, 0, "!irscope_load = !transform.any_op\n")] if "index." in code else []
         top = self.outline.top
@@ -77,7 +94,15 @@ class Patches:
                 self.detached[missing.start()] = self.placeholder(missing[0], UNKNOWN_TYPE, statement)
 
     def __bool__(self) -> bool:
-        return bool(self.detached or self.opaque or self.unread or self.nulls or self.wrapped)
+        return bool(
+            self.detached
+            or self.opaque
+            or self.unread
+            or self.respelled
+            or self.hidden
+            or self.nulls
+            or self.wrapped
+        )
 
     def placeholder(self, name: str, type_text: str, statement: Statement) -> Placeholder:
         self.placeholders.append(Placeholder(len(self.placeholders), name, type_text, statement))
@@ -93,9 +118,16 @@ class Patches:
         return True
 
     def draft(self) -> Draft:
-        edits = [*self._preamble, *self._wrapper(), *self._placeholder_edits(), *self.fixed]
+        edits = [
+            *self._preamble,
+            *self._wrapper(),
+            *self._placeholder_edits(),
+            *self.fixed,
+            *self.respelled.values(),
+        ]
         edits += [edit for stand_in in self.opaque.values() for edit in stand_in]
         edits += [Edit(offset, offset + 1, self.kept.text[offset] + UNREAD) for offset in self.unread]
+        edits += [Edit(offset, offset, INHERENT) for offset in self.hidden]
         # Insertions go first; an edit inside a longer one gives way to it.
         edits.sort(key=lambda edit: (edit.start, edit.start < edit.end, -edit.end))
         apart: list[Edit] = []

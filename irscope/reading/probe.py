@@ -32,8 +32,9 @@ class Prober:
     def __init__(self, patches: Patches) -> None:
         self.patches, self.outline = patches, patches.outline
 
-    def fails(self, statement: Statement) -> bool:
-        return _operand_types(*self._alone(statement)[:2]) is None
+    def refusal(self, statement: Statement) -> str | None:
+        """What the parser says of a statement that it refuses."""
+        return _refusal(*self._alone(statement)[:2])
 
     def is_use(self, offset: int) -> bool:
         statement = self.outline.at(offset)
@@ -126,8 +127,10 @@ class Prober:
                 at = token.end()
             parts.append(text[at:end])
         alone = "".join(parts)
-        if "loc(" in alone:
-            alone = re.sub(r" loc\(#[\w$.-]+\)", "", alone)
+        if name := self.patches.respelled.get(statement.name_start + statement.quoted):
+            alone = alone.replace(statement.name, name.text, 1)
+        if "loc" in alone:
+            alone = re.sub(r" loc\s*\(#[\w$.-]+\)", "", alone)
         return self._aliases_for(alone), alone, uses
 
     def _aliases_for(self, text: str) -> str:
@@ -150,15 +153,25 @@ def _definitions(region: Region) -> Iterator[tuple[int, int]]:
             yield from _definitions(inner)
 
 
+def _around(aliases: str, statement: str) -> tuple[str, str]:
+    # A branch parses only if its targets exist.
+    targets = "".join(f"\n{label}:" for label in dict.fromkeys(_LABEL.findall(statement)))
+    return f"{aliases}func.func @probe() {{\n", targets + "\n}"
+
+
+@lru_cache(maxsize=8192)
+def _refusal(aliases: str, statement: str) -> str | None:
+    errors = parser_errors(statement.join(_around(aliases, statement)))
+    return next((error.message for error in errors if error.message != UNDECLARED), None)
+
+
 @lru_cache(maxsize=8192)
 def _operand_types(aliases: str, statement: str) -> dict[int, str] | None:
     """The type of each %pN that is an operand. None if the statement does not parse.
 
     The parser lists the names that lack a definition, and tells a name's type when given a wrong one.
     """
-    opening = f"{aliases}func.func @probe() {{\n"
-    # A branch parses only if its targets exist.
-    closing = "".join(f"\n{label}:" for label in dict.fromkeys(_LABEL.findall(statement))) + "\n}"
+    opening, closing = _around(aliases, statement)
     text = f"{opening}{statement}{closing}"
     lines = text.encode().split(b"\n")
     types: dict[int, str] = {}

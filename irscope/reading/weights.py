@@ -46,6 +46,12 @@ def with_weights(text: str, weights: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(restored, text) if weights else text
 
 
+def restored(text: str, weights: Mapping[str, str]) -> list[Edit]:
+    """Puts these dense literals back."""
+    uses = (use for use in _PLACEHOLDER.finditer(text) if weights.get(use[0], "").startswith("dense<"))
+    return [Edit(*use.span(), weights[use[0]]) for use in uses]
+
+
 def used_in(text: str, weights: Mapping[str, str]) -> dict[str, str]:
     keys = (key for name in (_NAME.findall(text) if weights else ()) for key in (_use(name), _entry(name)))
     return {key: weights[key] for key in keys if key in weights}

@@ -1,6 +1,7 @@
 """The rules that need more than a substitution, but for linalg's and the reshapes'."""
 
 import re
+from math import prod
 
 from irscope.mlir.parse import is_registered
 from irscope.model.attributes import DYNAMIC, entries, integers
@@ -79,6 +80,14 @@ def segment_sizes(kind: str, sizes: str, count: str) -> str:
 
 def dense_array(element: str, numbers: str) -> str:
     return f"array<{element}: {numbers}>" if numbers else f"array<{element}>"
+
+
+def unpacked_bits(literal: str, shape: str) -> str | None:
+    count = prod(int(size or 0) for size in shape.split("x"))
+    if count <= 8 or not re.fullmatch(rf'"0x[0-9A-Fa-f]{{{2 * -(-count // 8)}}}"', literal):
+        return None
+    octets = bytes.fromhex(literal[3:-1])
+    return f'"0x{bytes(octets[index // 8] >> index % 8 & 1 for index in range(count)).hex()}"'
 
 
 def static_array(site: Site, name: str, array: str) -> str | None:

@@ -14,7 +14,8 @@ from irscope.reading.upgrading.upgrade import upgraded
 def with_current_properties(op: Op) -> Op:
     """Steps are verified and evaluated by today's rules, whichever tool read the file."""
     is_retired = op.name.startswith("linalg.") and is_missing_from_its_dialect(op.name)
-    if not op.properties or not (is_retired or op.name.startswith("llvm.")):
+    has_packed_bits = "xi1>" in op.properties and 'dense<"' in op.properties
+    if not op.properties or not (is_retired or has_packed_bits or op.name.startswith("llvm.")):
         return op
     signature = f"({', '.join(op.operand_types)}) -> ({', '.join(value.type for value in op.results)})"
     return replace(op, properties=_properties(f'"{op.name}"() <{{{op.properties}}}> : {signature}'))
@@ -22,6 +23,6 @@ def with_current_properties(op: Op) -> Op:
 
 @lru_cache(maxsize=8192)
 def _properties(statement: str) -> str:
-    text = upgraded(Draft(statement))[0].text
+    text = upgraded(Draft(statement)).draft.text
     start = text.index("<{") + 1
     return text[start + 1 : bracket_end(text, start) - 1]

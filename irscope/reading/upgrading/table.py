@@ -55,6 +55,12 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
     ),
     Respell("[:i64 ...] is now array<i64: ...>", "[:", r"\[:(\w+)\s*([^\]]*)\]", ops.dense_array),
     Respell("#gpu<dim x> is now #gpu.dim<x>", "#gpu<dim", r"#gpu<dim (\w)>", "#gpu.dim<{0}>"),
+    Respell(
+        "an i1 literal in hex has a byte for each element",
+        "xi1>",
+        r'(?<=dense<)(" *")(?=>\s*:\s*\w+<([\dx]+)xi1>)',
+        ops.unpacked_bits,
+    ),
     # Names
     Rename(r"(?:builtin\.|std\.)?func", "func.func"),
     Rename(r"std\.(\w+)", ops.standard_op),
@@ -89,6 +95,13 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
     Rename(r"tensor\.(pack|unpack)", r"linalg.\1"),
     Rename(r"iree_linalg_ext\.(pack|unpack)", ops.pack_of_tensors),
     # Custom form
+    Rewrite(
+        "a unit constant is now a cast of nothing",
+        r"arith\.constant",
+        r"^arith\.constant\s+unit\b",
+        "builtin.unrealized_conversion_cast to none",
+        "unit",
+    ),
     Rewrite(
         "a pad's `packing` is now `nofold`", r"tensor\.pad", r"\bpacking(?=\s+low\b)", "nofold", "packing"
     ),

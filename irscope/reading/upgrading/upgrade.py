@@ -4,26 +4,46 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
+from irscope.mlir.parse import is_registered
 from irscope.model.syntax import masked
 from irscope.reading.draft import Draft, Edit
-from irscope.reading.outline import Outline
+from irscope.reading.outline import Outline, Statement
 from irscope.reading.upgrading.rule import Rename, Respell, Rewrite, Site, Survey
 from irscope.reading.upgrading.table import CRASHING, RULES
 
 
-def upgraded(draft: Draft) -> tuple[Draft, Outline, list[str]]:
-    """The text in today's syntax, its outline, and a sentence for each kind of change."""
+class Upgrade(NamedTuple):
+    draft: Draft
+    outline: Outline
+    notices: list[str]
+    """A sentence for each kind of change."""
+    mistakes: list[tuple[int, str, str]]
+    """Each old name that does not fit the file's age: its offset in the given draft, and both names."""
+
+
+def upgraded(given: Draft) -> Upgrade:
+    """The text in today's syntax."""
+    draft = given
     changes: Counter[str] = Counter()
     for rule in RULES:
         if isinstance(rule, Respell):
             draft = _respelled(draft, rule, changes)
     outline = Outline(draft)
-    for stage in (_op_edits, _survey_edits):
-        if edits := list(stage(outline, changes)):
-            draft = draft.edited(edits)
-            outline = Outline(draft)
-    return draft, outline, _notices(changes)
+    renamed: dict[Statement, str] = {}
+    edits = list(_op_edits(outline, changes, renamed))
+    names = Counter(statement.name for statement in outline.statements)
+    mistakes = [
+        (draft.offset_in(given, old.name_start), old.name, new)
+        for old, new in renamed.items()
+        if _is_out_of_its_time(old.name, new, names)
+    ]
+    if edits:
+        outline = Outline(draft := draft.edited(edits))
+    if edits := list(_survey_edits(outline, changes)):
+        outline = Outline(draft := draft.edited(edits))
+    return Upgrade(draft, outline, _notices(changes), mistakes)
 
 
 def defused(draft: Draft) -> tuple[Draft, list[str]]:
@@ -70,7 +90,7 @@ def _rules_for(name: str) -> tuple[list[Rename], list[Rewrite]]:
     return [r for r in rules if isinstance(r, Rename)], [r for r in rules if isinstance(r, Rewrite)]
 
 
-def _op_edits(outline: Outline, changes: Counter[str]) -> Iterator[Edit]:
+def _op_edits(outline: Outline, changes: Counter[str], renamed: dict[Statement, str]) -> Iterator[Edit]:
     taken: set[str] = set()
     for statement in outline.statements:
         if statement.is_alias or not any(_rules_for(statement.name)):
@@ -78,12 +98,23 @@ def _op_edits(outline: Outline, changes: Counter[str]) -> Iterator[Edit]:
         site = Site(outline, statement, taken)
         _rename(site)
         if site.name != statement.name:
+            renamed[statement] = site.name
             changes[f"{statement.name} is now {site.name}"] += 1
         for start, end in statement.own_spans():
             yield from _rewritten(site, start, end, changes)
         yield from site.inner_edits
         if site.added:
             yield Edit(statement.start, statement.start, "".join(f"{op}\n{site.indent}" for op in site.added))
+
+
+def _is_out_of_its_time(old: str, new: str, names: Counter[str]) -> bool:
+    """Whether no version of MLIR had this name together with the file's others, which makes it a mistake."""
+    is_standard = "." not in old or old.startswith("std.")
+    if is_standard or (old.startswith(("linalg.", "memref.")) and is_registered(old)):
+        return "func.func" in names or (is_standard and new in names)
+    if "func.func" in names and names[old] == 1 and new[:-1] == old:
+        return True
+    return new in names and not is_registered(old) and old.partition(".")[2] == new.partition(".")[2]
 
 
 def _rename(site: Site) -> None:
