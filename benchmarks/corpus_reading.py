@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from irscope.mlir.parse import Rejected, verified_generic_form
+from irscope.analysis.findings import all_findings
 from irscope.model.errors import UserError
 from irscope.model.syntax import COMMENT
 from irscope.reading.chunks import holds_code, spans_of
@@ -35,17 +35,9 @@ def outcome(text: str, name: str) -> tuple[str, str]:
         return "opens with a syntax error", errors[0]
     if program.opaque_count:
         return "opens with an opaque op", objections[0].message
-    if not loaded.verified:
-        return "opens, and is invalid", mlir_error(program.text())
+    if errors := [found.message for found in all_findings(program, loaded.verified) if found.is_error]:
+        return "opens, and is invalid", "(expected) " * ("expected-error" in text) + errors[0]
     return ("opens after an upgrade" if upgraded else "opens as it is"), ""
-
-
-def mlir_error(text: str) -> str:
-    try:
-        verified_generic_form(text)
-    except Rejected as rejected:
-        return f"{'(expected) ' * ('expected-error' in text)}{rejected}"
-    return ""
 
 
 def outcomes(folder: Path, *, every_chunk: bool) -> Iterator[tuple[str, str, str]]:

@@ -66,7 +66,7 @@ class Blame:
         return not statement.parent or dialect_of(statement.parent) in CORE_DIALECTS
 
     def _is_in_its_dictionary(self, statement: Statement, message: str) -> bool:
-        """Whether the keyword that MLIR expects is there as an attribute, which is how it once was written."""
+        """Whether the keyword that MLIR expects is there as an attribute, as it once was written."""
         keyword = re.search(r"expected '(\w+)'$", message)
         spans = statement.own_spans() if keyword else ()
         found = (text for span in spans for _, text in top_level_dictionaries(self.outline.code, *span))

@@ -19,6 +19,7 @@ from irscope.mlir.parse import (
     verified_generic_form,
 )
 from irscope.model.errors import UserError
+from irscope.model.finding import Finding
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.syntax import VALUE_NAME
@@ -87,9 +88,13 @@ def _literals_needed(loaded: Loaded, kept: Draft, weights: dict[str, str]) -> li
         for op in program.ops.values()
         if op.name not in _TAKE_RESOURCES and used_in(_own_text(op), weights)
     ]
-    faulted = {error.op for error in errors_of(program, holders)}
+    faulted = set(_errors_at(program, holders))
     faulted.update(op.id for op in holders if op.objection and is_registered(op.name))
     return restored(kept.text, used_in("".join(_own_text(program.ops[op]) for op in faulted), weights))
+
+
+def _errors_at(program: Program, ops: list[Op]) -> dict[int, Finding]:
+    return {found.op: found for found in errors_of(program, ops) if found.is_error}
 
 
 def _own_text(op: Op) -> str:
@@ -164,9 +169,9 @@ def _read_although_rejected(clean: Draft, opt: str, errors: list[Diagnostic], pa
     program = loaded.program
     objections = placed(program.ops.values(), clean, causes)
     # Where irscope finds the fault too, it explains it, and can tell when a step has mended it.
-    explained = {error.op: error for error in errors_of(program, [program.ops[op] for op in objections])}
+    explained = _errors_at(program, [program.ops[op] for op in objections])
     mark_all(program, {op: said for op, said in objections.items() if op not in explained})
-    said = (objections[op].message for op in objections if op in explained)
+    said = (objections[op].message for op in objections if op in explained and not program.ops[op].objection)
     if words := next(
         (words for words in said if all(words not in e.message for e in explained.values())), None
     ):
