@@ -83,9 +83,6 @@ def directed(op: Op, arrays: Sequence[Array], element: Element) -> Array:
     is_finite = np.isfinite(sides).all(0) & ((sides[1] != 0) | (op.name != "arith.divf"))
     with np.errstate(all="ignore"):
         values = np.array(function(*sides))
-        if mode == DOWNWARD and op.name not in ("arith.mulf", "arith.divf"):
-            # A sum that cancels is -0 in this mode alone.
-            values = np.array(-function(-sides[0], *sides[1:-1], -sides[-1]))
     for at in map(tuple, np.argwhere(is_finite)):
         if exact := function(*(Fraction(side[at]) for side in sides)):
             power = exact.numerator.bit_length() - exact.denominator.bit_length()

@@ -33,11 +33,15 @@ def run_op(program: Program, op: Op, given: Mapping[int, Any], vscale: int = 1) 
     return [machine.values[result.id] for result in op.results]
 
 
-def run_function(program: Program, function: Op, arguments: Sequence[Any], vscale: int = 1) -> list[Runtime]:
+def run_function(
+    program: Program, function: Op, arguments: Sequence[Any], vscale: int = 1, is_reference: bool = False
+) -> list[Runtime]:
     body = function.regions[0]
     values = [_runtime(given, value.type) for given, value in zip(arguments, body[0].arguments, strict=True)]
     with np.errstate(all="ignore"):
-        return list(Machine(program, Settings(vscale=vscale)).run_region(body, values))
+        return list(
+            Machine(program, Settings(vscale=vscale, is_reference=is_reference)).run_region(body, values)
+        )
 
 
 def _runtime(given: Any, type_text: str) -> Runtime:

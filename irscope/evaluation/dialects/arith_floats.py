@@ -69,7 +69,8 @@ def float_result(machine: Machine, op: Op, operands: Operands, function: Functio
         if element.bits <= 16:
             arrays = [array.astype(np.float32) if array.dtype == element.dtype else array for array in arrays]
     if rounding_mode(op):
-        values, rounding, marks = directed(op, arrays, element), 0.0, marks | DIRECTED
+        # MLIR folds x + -0 to x in every mode, so it does not keep the -0 of a sum rounded downward.
+        values, rounding, marks = directed(op, arrays, element), 0.0, marks | DIRECTED | ANY_ZERO
     else:
         values = np.asarray(function(*arrays))
     if not element.has_nan:

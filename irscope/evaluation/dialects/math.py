@@ -48,7 +48,7 @@ def _fused(left: Array, right: Array, addend: Array) -> Array:
 
 _SAME_NAME = (
     *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "sin", "cos", "tan"),
-    *("sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"),
+    *("sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh", "acosh", "atanh"),
 )
 _ROUNDED: dict[str, Function] = {
     **{f"math.{name}": getattr(np, name) for name in _SAME_NAME},
@@ -77,6 +77,14 @@ def float_function(machine: Machine, op: Op, operands: Operands) -> Data:
 @runs("math.fma", "vector.fma", reads="fastmath roundingmode")
 def fused_multiply_add(machine: Machine, op: Op, operands: Operands) -> Data:
     return float_result(machine, op, operands, _fused, exact=False)
+
+
+@runs("math.atan2", reads="fastmath")
+def angle(machine: Machine, op: Op, operands: Operands) -> Data:
+    result = float_result(machine, op, operands, np.atan2, exact=False)
+    # At the origin MLIR's folder gives NaN, and the C library that it lowers to gives a number.
+    at_origin = (operands[0].values == 0) & (operands[1].values == 0)
+    return computed(result.values, [result], poison=at_origin if machine.settings.is_reference else None)
 
 
 @runs("math.clampf", reads="fastmath")
