@@ -6,11 +6,12 @@ from functools import lru_cache
 from string import ascii_lowercase
 
 from irscope.analysis.dominance import Dominance
-from irscope.mlir.parse import has_dialect, is_registered
+from irscope.mlir.parse import has_dialect, is_registered, is_valid
 from irscope.model.ir import Op, Value
 
 _BARE_HOMES = ("func", "builtin")
-_LONGEST_OP_NAME = 100
+_LONGEST_NAME = 100
+_LONGEST_BODY = 1000
 _SHORTEST_NAME = 3
 """In letters. Shorter names, like numbered ones, are all one slip from each other."""
 
@@ -26,20 +27,36 @@ def slips(word: str, also: str = "") -> set[str]:
 @lru_cache(maxsize=1024)
 def ops_like(name: str) -> list[str]:
     """The ops that an unknown name is a near miss of. A bare name may be one of func's or builtin's."""
-    if is_registered(name) or len(name) > _LONGEST_OP_NAME:
+    if is_registered(name) or len(name) > _LONGEST_NAME:
         return []
     dialect, dot, rest = name.partition(".")
     if not dot:
         bare = (slip for slip in slips(name) if any(is_registered(f"{home}.{slip}") for home in _BARE_HOMES))
         dotted = (f"{name[:at]}.{name[at + skip :]}" for at in range(1, len(name)) for skip in (0, 1))
         return sorted({*bare, *filter(is_registered, dotted)})
-    # Dialects come in families that differ in their first letter, such as mhlo and chlo.
-    dialects = (slip for slip in slips(dialect) if slip[1:] != dialect[1:])
     if has_dialect(dialect):
         within = [f"{dialect}.{slip}" for slip in slips(rest, ".0123456789")]
         if found := sorted(filter(is_registered, within)):
             return found
-    return sorted(filter(is_registered, (f"{slip}.{rest}" for slip in dialects)))
+    return sorted(filter(is_registered, (f"{slip}.{rest}" for slip in _dialects_like(dialect))))
+
+
+def _dialects_like(name: str) -> list[str]:
+    # Dialects come in families that differ in their first letter, such as mhlo and chlo.
+    return [slip for slip in slips(name) if slip[1:] != name[1:] and has_dialect(slip)]
+
+
+@lru_cache(maxsize=256)
+def items_like(name: str, body: str) -> list[str]:
+    """For an unknown attribute or type, such as `#gpu.tread` with the body `<x>`: the names that take it."""
+    dialect, dot, rest = name[1:].partition(".")
+    if len(name) > _LONGEST_NAME or len(body) > _LONGEST_BODY:
+        return []
+    if has_dialect(dialect):
+        names = [f"{name[0]}{dialect}.{slip}" for slip in slips(rest)]
+    else:
+        names = [f"{name[0]}{slip}{dot}{rest}" for slip in _dialects_like(dialect)]
+    return sorted(other for other in names if is_valid(f"module attributes {{a.b = {other}{body}}} {{}}"))
 
 
 def aliases_like(name: str, defined: Container[str]) -> list[str]:

@@ -15,6 +15,13 @@ NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=
 _GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
 _TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _PLACE = re.compile(r":(\d+):(\d+)")
+_MALFORMED_ARRAYS = [
+    re.compile(
+        rf"{key}(?<=[\s)]{key})\s*=\s*+(?!array<|dense<|\[\s*(?:-?\d{{1,18}}\s*(?:,\s*-?\d{{1,18}}\s*)*)?\])"
+    )
+    for key in ("permutation", "dimensions")
+]
+"""linalg's parsers report these and then crash, so a process of its own meets them first."""
 
 
 class Diagnostic(Struct, frozen=True):
@@ -57,6 +64,8 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
 
 
 def _parsed(text: str, within: ir.Context) -> ir.Module:
+    if any(array.search(text) for array in _MALFORMED_ARRAYS):
+        tool_output(text.encode(), None, NO_VERIFIER)
     try:
         return ir.Module.parse(text, within)
     except ir.MLIRError as error:

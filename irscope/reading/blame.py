@@ -55,9 +55,7 @@ class Blame:
     def is_mistake(self, statement: Statement, message: str) -> bool:
         if UNDEFINED_ALIAS.search(message):
             return not self._lacks_its_aliases
-        if _OTHER_VERSION.search(message) or is_missing_from_its_dialect(statement.name):
-            return False
-        if self._is_in_its_dictionary(statement, message):
+        if _OTHER_VERSION.search(message) or self._is_in_its_dictionary(statement, message):
             return False
         if statement.quoted:
             return dialect_of(statement) in CORE_DIALECTS or not _BAD_ATTRIBUTE.search(message)

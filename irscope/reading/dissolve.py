@@ -30,7 +30,10 @@ def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
     joined = []
     for op in (op for op in program.ops.values() if op.id in patched):
         if op.id in wanted:
-            operands = [names.find(name, UNKNOWN_TYPE, op) for name in wanted[op.id]]
+            # What looks like an undefined name in a broken op is likely part of the same slip.
+            is_broken = op.objection and op.objection.severity == "error"
+            named = [n for n in wanted[op.id] if not is_broken or program.values_named(n.removesuffix("#0"))]
+            operands = [names.find(name, UNKNOWN_TYPE, op) for name in named]
         else:
             operands = [
                 names.find(_fact(placeholders[operand], "name"), spelled, op)

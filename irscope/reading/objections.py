@@ -8,17 +8,22 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from irscope.analysis.spelling import ops_like
+from irscope.analysis.spelling import items_like, ops_like
 from irscope.mlir.parse import dialects_of, has_dialect
 from irscope.model.change import Change
 from irscope.model.ir import ROOT, Objection, Op
 from irscope.model.program import Program, defined_by
-from irscope.model.syntax import masked
+from irscope.model.syntax import bracket_end, masked
 from irscope.reading.blame import Cause, foreign_dialects
 from irscope.reading.draft import Draft
 
 DIALECT_ITEM = re.compile(r"[#!]([A-Za-z_]\w*)(?:\.[\w$.]+|(?=<))")
 """A dialect's attribute or type."""
+
+
+def item_end(item: re.Match[str]) -> int:
+    """Where a DIALECT_ITEM ends, with its `<...>`."""
+    return bracket_end(item.string, item.end()) if item.string.startswith("<", item.end()) else item.end()
 
 
 def mark(program: Program, op: Op, objection: Objection) -> None:
@@ -100,10 +105,12 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
             return Objection("error", f"unregistered operation '{op.name}'", _suggestion(meant))
         if not is_unknown(dialect):
             parts = (op.properties, op.attributes, *op.operand_types, *(v.type for v in defined_by(op)))
-            items = DIALECT_ITEM.finditer(masked(" ".join(parts)))
+            items = DIALECT_ITEM.finditer(masked(written := " ".join(parts)))
             if not (item := next((item for item in items if is_unknown(item[1])), None)):
                 return None
             dialect, subject = item[1], item[0]
+            if meant := items_like(subject, written[item.end() : item_end(item)]):
+                return Objection("error", f"{subject} is of an unregistered dialect", _suggestion(meant))
         return Objection("unchecked", f"{tool or 'MLIR'} does not know the dialect '{dialect}' of {subject}")
 
     names = {name for name in {op.name for op in program.ops.values()} if is_unknown(name.partition(".")[0])}

@@ -6,7 +6,6 @@ because generic form would need their types.
 
 import re
 
-from irscope.model.attributes import unquoted
 from irscope.model.syntax import STRING, VALUE_NAME, bracket_end, split_top_level
 from irscope.reading.cutting import result_names
 from irscope.reading.draft import Edit
@@ -100,7 +99,7 @@ class StandIns:
         at_file_level = not statement.parent or statement.parent.name.endswith("module")
         if not statement.regions and not at_file_level:
             return []
-        facts = [f'sym_name = "{unquoted(symbol[1])}"']
+        facts = [f"sym_name = {symbol[1]}" if symbol[1][0] == '"' else f'sym_name = "{symbol[1]}"']
         if symbol[2] and statement.regions and not bare:
             inputs, results = ", ".join(arguments[0].values()), ", ".join(self._result_types(statement))
             facts.append(f"function_type = ({inputs}) -> ({results})")

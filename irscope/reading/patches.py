@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from irscope.model.syntax import bracket_end
+from irscope.model.syntax import VALUE_NAME, bracket_end
 from irscope.reading.distinct import number_tags
 from irscope.reading.draft import Draft, Edit
 from irscope.reading.opaque import UNKNOWN_TYPE, StandIns
@@ -21,6 +21,7 @@ INHERENT = "irscope_inherent."
 _LOCATION = re.compile(r"loc\s*(\()(?:([^()]*)\))?")
 MISSING_VALUE = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
 _BODY_ONLY = re.compile(r"call|(?:\w+\.)?(?:return|yield)")
+_ARGUMENT = re.compile(rf"(?:(?<=[(,])|(?<=[(,]\s)|(?<=\s\s)){VALUE_NAME}")
 _NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
 NULL_TYPE = "!irscope.null_type"
 _NULL_STAND_INS = {"TYPE": NULL_TYPE, "ATTRIBUTE": "#irscope.null_attribute"}
@@ -116,6 +117,26 @@ class Patches:
             self.bare.add(statement)
         self.opaque[statement] = self._stand_ins.edits(statement, bare=statement in self.bare)
         return True
+
+    def drop_label_types(self, owner: Statement, offset: int) -> bool:
+        """Keep only the names of a block label that MLIR refuses. False if the offset is in none."""
+        code = self.outline.code
+        for start, end in (label for region in owner.regions for label in region.labels):
+            opener = code.find("(", start, end)
+            if 0 <= opener <= offset <= end and opener not in self.respelled:
+                # Each name stays in its place, which is where its record takes it from.
+                names = list(_ARGUMENT.finditer(code, opener, end))
+                gaps = zip(
+                    [opener, *(name.end() for name in names)], [*(name.start() for name in names), end]
+                )
+                texts = (
+                    ["(", *[f": {UNKNOWN_TYPE}, "] * (len(names) - 1), f": {UNKNOWN_TYPE}):"]
+                    if names
+                    else [":"]
+                )
+                self.respelled.update((gap[0], Edit(*gap, text)) for gap, text in zip(gaps, texts))
+                return True
+        return False
 
     def draft(self) -> Draft:
         edits = [

@@ -2,6 +2,7 @@
 
 import re
 
+from irscope.analysis.spelling import items_like
 from irscope.mlir.parse import (
     UNDECLARED,
     Diagnostic,
@@ -9,7 +10,7 @@ from irscope.mlir.parse import (
     is_registered,
     parser_errors,
 )
-from irscope.model.syntax import VALUE_USE, bracket_end
+from irscope.model.syntax import VALUE_USE
 from irscope.reading.blame import (
     CORE_DIALECTS,
     UNDEFINED_ALIAS,
@@ -21,8 +22,8 @@ from irscope.reading.blame import (
     unknown_op,
 )
 from irscope.reading.draft import Draft, Edit, Unparsable
-from irscope.reading.objections import DIALECT_ITEM, one_line
-from irscope.reading.opaque import UNKNOWN_TYPE
+from irscope.reading.objections import DIALECT_ITEM, item_end, one_line
+from irscope.reading.opaque import OPAQUE_OP, UNKNOWN_TYPE
 from irscope.reading.outline import Outline, Statement, top_level_dictionaries
 from irscope.reading.patches import UNREAD, Patches
 from irscope.reading.probe import Prober
@@ -36,6 +37,7 @@ _EARLIER_TYPE = re.compile(r"previously used here with type '(.*)'", re.DOTALL)
 _UNDEFINED = (UNDECLARED, "reference to invalid result number")
 _VALUE = re.compile(VALUE_USE)
 _INHERENT = re.compile("inherent attribute '(.*?)' cannot be parsed")
+_UNKNOWN_ITEM = re.compile("unknown +(?:attribute|type)")
 _WORD = re.compile(r"[\w$.]+")
 _ALIAS_USE = re.compile(r"[#!][\w$-]+(?![\w$.<-])")
 _BEYOND_REPAIR = re.compile("^redefinition|already in use")
@@ -139,13 +141,18 @@ class Repair:
         if not self.allow_opaque or not error.line or not self.outline.balanced:
             return False
         offset, message = self._offset(error), error.message
-        statement = self.outline.blamed(offset, message)
+        statement = self.outline.at(offset)
+        is_in_stand_in = statement in self.patches.opaque and not self.parsed.text.startswith(
+            ("%", f'"{OPAQUE_OP}"', "}"), self._offset_in_parsed(error)
+        )
+        if not is_in_stand_in:
+            statement = self.outline.blamed(offset, message)
         if UNKNOWN_OP.search(message) and self._respell_op(offset, self.outline.at(offset), message):
             return True
         if not statement or _BEYOND_REPAIR.search(message):
             return False
         if statement in self.patches.opaque:
-            return self.patches.make_opaque(statement)
+            return self.patches.drop_label_types(statement, offset) or self.patches.make_opaque(statement)
         if "undefined block" in message:
             # Only a fragment may branch to a block that was left out.
             return not statement.parent and self._make_opaque(Cause(offset, statement, message, False))
@@ -182,9 +189,11 @@ class Repair:
             return False
         is_its_name = statement is not None and statement.name == word[0]
         parent = statement.parent if statement and is_its_name else statement
-        if "." not in word[0] and parent and is_its_name and dialect_of(parent) not in CORE_DIALECTS:
-            return False
         meant = tuple(self.blame.ops_meant(word[0]))
+        if is_its_name and parent and dialect_of(parent) not in CORE_DIALECTS:
+            meant = tuple(
+                name for name in meant if "." in name
+            )  # A bare name may be of the parent's dialect.
         if meant and not is_its_name:
             self._respell(Cause(offset, None, message, True, meant), word[0])
         for other in self.outline.statements if meant and is_its_name else ():
@@ -275,19 +284,22 @@ class Repair:
                 message = unknown_op(statement.name)
             else:
                 message = self.prober.refusal(statement) if statement.name == failed.name else None
-            if message:
+            # A statement is tried without what its regions hold, which can be a fault in itself.
+            if message and (is_unknown or not statement.regions or message == cause.message):
                 self._make_opaque(self._cause(statement, statement.name_start, message))
 
     def _leave_unread(self, statement: Statement, offset: int, message: str) -> bool:
         """Stop MLIR from reading the dialect attribute or type around an error."""
         code = self.outline.code
         for item in DIALECT_ITEM.finditer(code, statement.name_end, min(offset + 200, statement.end)):
-            end = bracket_end(code, item.end()) if code.startswith("<", item.end()) else item.end()
+            end = item_end(item)
             if item.start() <= offset <= end and item.start() not in self.patches.unread:
                 if end > statement.end or UNDEFINED_ALIAS.search(message):
                     return False
-                is_mistake = not re.search("unknown +(attribute|type)", message) or item[1] in CORE_DIALECTS
-                self.causes.append(Cause(offset, statement, message, is_mistake, dialect=item[1]))
+                is_unknown = bool(_UNKNOWN_ITEM.search(message))
+                meant = tuple(items_like(item[0], self.outline.text[item.end() : end])) if is_unknown else ()
+                is_mistake = not is_unknown or bool(meant) or item[1] in CORE_DIALECTS
+                self.causes.append(Cause(offset, statement, message, is_mistake, meant, item[1]))
                 self.patches.unread.add(item.start())
                 if not is_mistake or self._is_costly():
                     alike = re.finditer(re.escape(item[0]) + r"(?![\w$.])", code)
