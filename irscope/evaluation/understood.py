@@ -10,28 +10,23 @@ from irscope.model.types import shaped
 
 _PLACEMENTS = (
     *("#gpu.address_space<", "#hal.descriptor_type<", "#spirv.storage_class<", "#ptr.generic_space"),
-    "#iree_encoding.",
+    *("#iree_encoding.", "#test.tensor_encoding<"),
 )
 """The encodings and memory spaces of dialects that say only where elements lie."""
 
 
 def require_understood(op: Op) -> None:
-    # A constant's properties hold its data, and would crowd the cache.
-    reason = None if op.name == "arith.constant" else _unread(op.name, op.properties)
+    if (read := attributes_read_by(op.name)) is None:
+        return  # It is refused when it is reached, with that reason.
+    unread = entries(op.properties).keys() - read
+    reason = f"its attribute {min(unread)} is not supported" if unread else None
     for text in (*op.operand_types, *(result.type for result in op.results)):
-        reason = reason or ("#" in text and _unread_in_type(text)) or None
+        if "#" in text:
+            reason = reason or _unread_in_type(text)
     if reason:
         refusal = Unsupported(reason)
         refusal.op = op
         raise refusal
-
-
-@lru_cache(maxsize=8192)
-def _unread(name: str, properties: str) -> str | None:
-    """An op with no handler is refused when it is reached, with that reason."""
-    read = attributes_read_by(name)
-    unread = () if read is None else entries(properties).keys() - read
-    return f"its attribute {min(unread)} is not supported" if unread else None
 
 
 @lru_cache(maxsize=1024)
