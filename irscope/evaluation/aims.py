@@ -61,7 +61,7 @@ def _aimed(space: Space, side: int, route: Route) -> Trial | None:
     random = Random(3)
     # What the later IR needs is not granted to it: that would hide undefined behaviour which it adds.
     needs = [item for group in route.needs for item in group] if side == 0 else []
-    # The usual constraints have every loop of the earlier IR run and no shape empty, which the route may rule out.
+    # The usual constraints have every loop run and no shape empty, which the route may rule out.
     for variables, constraints in (
         (space.variables, space.constraints + needs),
         (space.from_zero, space.required),

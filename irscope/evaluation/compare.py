@@ -4,7 +4,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 
-from irscope.evaluation.check import UNREACHED, check
+from msgspec.structs import replace
+
+from irscope.evaluation.check import check
 from irscope.evaluation.entries import Entry, paired
 from irscope.evaluation.excerpt import Excerpt, Question
 from irscope.evaluation.parts import Part, Side
@@ -24,10 +26,10 @@ def compare_programs(
 ) -> Verdict:
     """`weights` holds the literals that the programs' texts leave out."""
     pairs, problems = paired(before, after)
-    verdicts = [Verdict("unknown", problem) for problem in problems]
+    verdicts = [Verdict("unknown", problem, "unpaired") for problem in problems]
     for (first, second), deadline in zip(pairs, _deadlines(len(pairs), seconds)):
         verdicts.append(_labelled(first.label, check(first, second, weights, deadline)))
-        if verdicts[-1].verdict == "different":
+        if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
             break
     return _together(verdicts)
 
@@ -54,20 +56,25 @@ def _deadlines(count: int, seconds: float) -> Iterator[float]:
 
 
 def _labelled(label: str, verdict: Verdict) -> Verdict:
-    return Verdict(verdict.verdict, f"{label}: {verdict.explanation}") if label else verdict
+    return replace(verdict, explanation=f"{label}: {verdict.explanation}") if label else verdict
 
 
 def _together(verdicts: Sequence[Verdict]) -> Verdict:
     different, unknown, same = (
-        [verdict.explanation for verdict in verdicts if verdict.verdict == kind]
+        [verdict for verdict in verdicts if verdict.verdict == kind]
         for kind in ("different", "unknown", "same")
     )
-    if different:
-        return Verdict("different", different[0])
+    # One that needs aliasing may count as a mere warning, so it must not stand for what was not checked.
+    different.sort(key=lambda verdict: (verdict.needs_aliasing, bool(verdict.reason)))
+    if different and not (different[0].needs_aliasing and unknown):
+        return different[0]
+    lines = [verdict.explanation for verdict in unknown + different + same]
     if unknown:
-        return Verdict("unknown", "\n".join(unknown + same))
+        reasons = [verdict.reason for verdict in unknown]
+        return Verdict("unknown", "\n".join(lines), "unconfirmed" if "unconfirmed" in reasons else reasons[0])
     summary = [f"same on the runs of all {len(same)} functions"] if len(same) > 1 else []
-    return Verdict("same", "\n".join([*summary, *same, _EVIDENCE]))
+    allowances = tuple(dict.fromkeys(name for verdict in same for name in verdict.allowances))
+    return Verdict("same", "\n".join([*summary, *lines, _EVIDENCE]), allowances=allowances)
 
 
 def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> Verdict:
@@ -94,7 +101,7 @@ def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> 
     if suspect is None:
         return min(reasons, key=lambda reason: reason[0])[1]
     is_guess, verdict = suspect
-    if is_inside and (unreached := [item for _, item in reasons if item.explanation.startswith(UNREACHED)]):
+    if is_inside and (unreached := [item for _, item in reasons if item.reason == "unreached"]):
         headline = unreached[0].explanation.partition("\n")[0]
         return Verdict(
             "unknown", f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
@@ -120,7 +127,7 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
         lines.append(f"The {part.inside} around them was not run, and may never reach them with such values.")
     if part.passed_on:
         lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
-    return Verdict("different", "\n".join(lines))
+    return replace(verdict, explanation="\n".join(lines))
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,8 +1,8 @@
-"""Runs at the corners of what the types allow: sizes of 0 and 1, negative indexes and unusual strides."""
+"""Runs at the corners of what types allow: sizes of 0 and 1, negative and extreme indexes, odd strides."""
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, product
 from random import Random
 
 from irscope.evaluation.layouts import Layout, has_free_strides
@@ -14,6 +14,7 @@ from irscope.model.types import shaped
 _MOST_VARIABLES = 16
 _MOST_UNIT_SETS = 32
 _MOVES = 8
+_EXTREMES = (2**63 - 1, -(2**63))
 _NEGATIVES = (-1, -7)
 """The second leaves a remainder by any small divisor, which tells the ways of rounding a quotient apart."""
 
@@ -29,6 +30,10 @@ def at_corners(space: Space, agreed: Sequence[Trial]) -> Iterator[Trial]:
             seen.add(numbers)
             yield Trial(numbers, "mixed", len(seen))
     yield from _strided(space)
+    bound = {place for item in space.constraints for place in item.variables} | space.loose
+    free = [at for at, item in enumerate(space.variables) if item.kind == "index" and at not in bound]
+    for place, number in product(free[:_MOST_VARIABLES], _EXTREMES):
+        yield Trial((*space.small[:place], number, *space.small[place + 1 :]), "mixed", place)
 
 
 def _corners(space: Space) -> Iterator[Corner]:

@@ -1,11 +1,13 @@
 """What to run on each side: functions paired by name, or top-level fragments."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from irscope.evaluation.operands import callee_of
+from irscope.model.attributes import elements, entries
 from irscope.model.ir import Block, Op, Value
 from irscope.model.program import Program
 
@@ -30,6 +32,13 @@ class Entry:
                 if callee := callee_of(self.program, op):
                     tops.append(callee)
         return list(found.values())
+
+    def uses(self, value: Value) -> bool:
+        return bool(self.program.use_count(value.id)) or value.id in self.outputs
+
+    def attributes_of(self, argument: Value) -> Mapping[str, str]:
+        listed = elements(self.program.ops[argument.op].attribute("arg_attrs") or "[]")
+        return entries(listed[argument.index][1:-1]) if argument.index < len(listed) else {}
 
 
 class Pairing(NamedTuple):

@@ -1,19 +1,18 @@
-"""The data of one run: small numbers of distinct magnitudes, unless the trial spreads them out."""
+"""The data of one run: small numbers of distinct magnitudes, unless the trial draws others."""
 
 from math import prod
 
 import numpy as np
 
 from irscope.evaluation.data import Data, reserve
+from irscope.evaluation.draws import ROW, Signs
 from irscope.evaluation.layouts import allocated
 from irscope.evaluation.numbers import Array, Element, element_of, spell_shape
-from irscope.evaluation.spreads import is_spread, spread_values
-from irscope.evaluation.trials import Signs, Space, Trial
+from irscope.evaluation.trials import Slot, Space, Trial
 from irscope.model.types import shaped
 
 GAP_FILLER = 77
 _MOST_SHOWN = 12
-_ROW = 65521
 
 
 def input_data(space: Space, trial: Trial) -> list[Data | None]:
@@ -25,6 +24,7 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
     # Multiples of a power of two keep short sums and products exact.
     scale = np.float32(2.0 ** (2 - count.bit_length()))
     inputs: list[Data | None] = []
+    drawn = [slot for slot in space.slots if is_drawn(slot, trial)]
     for slot, shape in zip(space.slots, shapes):
         if not slot.is_used:
             inputs.append(None)
@@ -32,21 +32,39 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
         element, share, pool = element_of(slot.value.type), pool[: prod(shape)], pool[prod(shape) :]
         if terms := slot.contents or (slot.pins if trial.pinned else ()):
             share = np.array([term.at(trial.numbers) for term in terms])
-        elif is_spread(element, trial):
-            share = np.resize(spread_values(element, min(share.size, _ROW), trial, random), share.size)
         elif element.is_float:
             share = np.multiply(share, scale, dtype=np.float32)
         elif trial.small_integers or element.bits == 1:
             share = random.integers(0, 2, share.size)
-        inputs.append(Data(element.cast(share).reshape(shape)))
+        share = element.cast(share)
+        if trial.draw and share.size and is_drawn(slot, trial):
+            share = trial.draw.values(element, share, drawn.index(slot), len(drawn))
+        if slot.bounds:
+            low, end = slot.bounds
+            count = (end - low) % (1 << element.bits)
+            share = (
+                element.cast(
+                    np.array([(low + (int(item) - low) % count) % 2**64 for item in share], np.uint64)
+                )
+                if count
+                else share
+            )
+        inputs.append(Data(share.reshape(shape)))
     return inputs
+
+
+def is_drawn(slot: Slot, trial: Trial) -> bool:
+    if not slot.takes_data:
+        return False
+    element = element_of(slot.value.type)
+    return element.is_float or not (trial.small_integers or element.bits == 1)
 
 
 def _distinct(count: int, signs: Signs, random: np.random.Generator) -> Array:
     """At least `count` integers in random order."""
     # Shuffling millions takes seconds. Rows of a prime length, each ordered alike, line up with no dim.
-    width = min(count, _ROW)
-    rows = -(-count // _ROW)
+    width = min(count, ROW)
+    rows = -(-count // ROW)
     within, across = (random.permutation(size).astype(np.int32) for size in (width, rows))
     pool: Array = (within * rows + 1) + across[:, None]
     if signs == "mixed":
@@ -64,15 +82,23 @@ def described(space: Space, trial: Trial) -> list[str]:
         phrase = f"{name} is {spell_shape(data.shape)}" if data.shape else name
         if data.values.size <= _MOST_SHOWN:
             phrase += f"{':' if data.shape else ' ='} {_spelled(data.values, element)}"
+        elif trial.draw and is_drawn(slot, trial):
+            phrase += f", {_summary(data.values, element)}"
         elif trial.signs != "mixed" and not trial.small_integers:
             phrase += f", all {trial.signs}"
-        if data.values.size > _MOST_SHOWN and is_spread(element, trial):
-            phrase += f", from {element.spell(data.values.min())} to {element.spell(data.values.max())}"
         if shape and shape.layout:
             view = allocated(data, shape, trial.layout)
             phrase += f", with strides {list(view.strides)}, offset {view.offset} and {GAP_FILLER} in any gap"
         phrases.append(phrase)
     return phrases
+
+
+def _summary(values: Array, element: Element) -> str:
+    finite = values[np.isfinite(values)]
+    ends = dict.fromkeys(element.spell(end) for end in (finite.min(), finite.max())) if finite.size else {}
+    parts = [f"{'from' if len(ends) > 1 else 'with'} {' to '.join(ends)}"] if ends else []
+    others = np.unique(values[~np.isfinite(values)].astype(np.float32))
+    return ", ".join(parts + ([f"with {' and '.join(map(str, others))}"] if others.size else []))
 
 
 def _spelled(values: Array, element: Element) -> str:

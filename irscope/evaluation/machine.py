@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from irscope.evaluation.close_calls import refuse_close_call
 from irscope.evaluation.data import Data, Runtime, Shape, View
 from irscope.evaluation.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
 from irscope.evaluation.layouts import held_to
@@ -47,8 +46,6 @@ class Settings:
     small_integers: bool = False
     """Invented integer data is 0 or 1, and so fit to index with."""
     deadline: float = inf
-    wary: bool = False
-    """Stop at an op whose result a rounding error could tip."""
     is_reference: bool = False
     """This is the earlier IR. Where MLIR allows several results it yields an undefined value, and the
     later IR picks one of them, so that no legal choice is blamed."""
@@ -149,8 +146,6 @@ class Machine:
             if op.opaque:
                 raise Unsupported("its syntax is not known")
             handler, operands = handler_of(op.name), [self.read(operand) for operand in op.operands]
-            if self.settings.wary:
-                refuse_close_call(op, operands)
             outcome = handler(self, op, operands)
             if outcome is None or isinstance(outcome, Exit):
                 return outcome

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from irscope.evaluation.data import Data, View, contents
+import numpy as np
+
+from irscope.evaluation.data import Buffer, Data, View, contents
 from irscope.evaluation.dialects.memref import global_view
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.inputs import GAP_FILLER
-from irscope.evaluation.layouts import Layout, allocated
-from irscope.evaluation.machine import Machine, Settings, fits
+from irscope.evaluation.layouts import allocated
+from irscope.evaluation.machine import Machine, fits
 from irscope.evaluation.numbers import element_of
 from irscope.evaluation.operands import attribute
+from irscope.evaluation.trials import Trial
 from irscope.evaluation.wrappers import held_type
 from irscope.model.types import shaped
 
@@ -31,9 +34,8 @@ class Observation(NamedTuple):
     machine: Machine
 
 
-def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, layout: Layout) -> Observation:
-    """`layout` is for the memref arguments whose types leave their strides open."""
-    program, machine = entry.program, Machine(entry.program, settings, kept=entry.outputs)
+def observe(entry: Entry, machine: Machine, inputs: Sequence[Data | None], trial: Trial) -> Observation:
+    program = entry.program
     views: dict[int, View] = {}
     for place, (value, data) in enumerate(zip(entry.inputs, inputs)):
         if data is None:
@@ -43,9 +45,11 @@ def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, lay
             raise Unsupported(f"{value.label} has become {value.type}, which does not take the same inputs")
         machine.values[value.id] = data = Data(machine.widened(data.values, element_of(value.type)))
         if shape and shape.kind == "memref":
-            machine.values[value.id] = views[place] = view = allocated(data, shape, layout)
+            machine.values[value.id] = views[place] = view = allocated(data, shape, trial.layout)
             view.buffer.values[view.buffer.undefined] = GAP_FILLER
             view.buffer.undefined[:] = False
+    if trial.overlap:
+        _share(views[trial.overlap.first], views[trial.overlap.second], trial.overlap.shift)
     returned = machine.run_region(entry.region)
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
     ending = next((program.operands(op) for op in ends if not op.successors), [])
@@ -66,6 +70,32 @@ def observe(entry: Entry, inputs: Sequence[Data | None], settings: Settings, lay
                 whole = View(buffer, 0, buffer.values.shape, (1,)).read()
                 memory[f"{place} {value.type}"] = Seen(f"the buffer around {value.label}", value.type, whole)
     return Observation(results, printed, memory, machine)
+
+
+class _Tail(Buffer):
+    """The end of another buffer. What is known of either as a whole holds for both."""
+
+    __slots__ = ("_whole",)
+
+    def __init__(self, whole: Buffer, start: int) -> None:
+        self._whole, self.values, self.undefined = whole, whole.values[start:], whole.undefined[start:]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._whole, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self if name in ("_whole", "values", "undefined") else self._whole, name, value)
+
+
+def _share(first: View, second: View, shift: int) -> None:
+    """Each keeps its own offset, as a type may demand. Where they overlap, the first one's data stays."""
+    own, other = first.buffer.values, second.buffer.values
+    values = np.zeros(max(own.size, shift + other.size), own.dtype)
+    values[shift : shift + other.size] = other
+    values[: own.size] = own
+    first.buffer = second.buffer = whole = Buffer(values, np.zeros(values.size, bool))
+    if shift:
+        second.buffer = _Tail(whole, shift)
 
 
 def add_globals(first: Observation, second: Observation) -> None:

@@ -29,6 +29,7 @@ from irscope.model.attributes import integers
 from irscope.model.ir import Block, Op
 from irscope.model.types import shaped
 
+_SIGN_BIT = 1 << 63
 _WIDEST_OVERFLOWED = 24
 _DIVISIONS = ("mod", "floordiv", "ceildiv")
 _ARITHMETIC = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.floordivsi": "floordiv"} | {
@@ -332,8 +333,13 @@ def _buffer_dim(facts: Facts, op: Op) -> None:
 def _assume(facts: Facts, op: Op) -> None:
     _passed_on(facts, op)
     for number, (case, *_) in zip(facts.each(op.operands), assumptions(op)):
-        facts.at_least(case.get("umin"), number)
-        facts.at_least(number, case.get("umax"))
+        # The bounds are unsigned, so a high one lets negative numbers through.
+        if case.get("umax", _SIGN_BIT) < _SIGN_BIT:
+            facts.at_least(case.get("umin", 0), number)
+            facts.at_least(number, case["umax"])
+        elif 0 < case.get("umin", 0) < _SIGN_BIT:
+            with facts.usually():
+                facts.at_least(case["umin"], number)
         facts.equal([formula("mod", number, case.get("udiv"))], [0])
 
 

@@ -6,11 +6,12 @@ from functools import cached_property
 from itertools import count
 from math import prod
 from random import Random
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from irscope.evaluation import size_rules  # noqa: F401 (importing it registers the rules)
 from irscope.evaluation.constraints import Facts
 from irscope.evaluation.data import Shape
+from irscope.evaluation.draws import Draw, Signs
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.layouts import Layout, stated_layout
@@ -20,8 +21,6 @@ from irscope.evaluation.terms import Constraint, Size, Term, as_term, constraint
 from irscope.model.ir import Value
 from irscope.model.types import shaped
 
-Signs = Literal["mixed", "negative", "positive"]
-Spread = Literal["moderate", "extreme", "ties"]
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
 _USUAL_LAYOUTS: tuple[Layout, ...] = ("dense", "gaps")
 _LONGEST_SHAPE = 8
@@ -29,19 +28,25 @@ _MOST_TILINGS = 6
 _GOAL_MOVES = 10
 
 
+class Overlap(NamedTuple):
+    """The memory of one memref argument starts `shift` elements into that of another."""
+
+    first: int
+    second: int
+    shift: int
+
+
 class Trial(NamedTuple):
     numbers: tuple[int, ...]
     signs: Signs
     seed: int
     small_integers: bool = False
-    spread: Spread | None = None
-    """How far the magnitudes range, if the data is not the usual small numbers."""
-    spread_integers: bool = True
-    levels: tuple[float, ...] = ()
-    """The numbers that tied data is drawn from."""
+    draw: Draw | None = None
+    """The data, if it is not the usual small numbers."""
     pinned: bool = False
     """Integer inputs that are otherwise data take their variables' values."""
     layout: Layout = "dense"
+    overlap: Overlap | None = None
 
 
 class Slot(NamedTuple):
@@ -54,6 +59,16 @@ class Slot(NamedTuple):
     is_used: bool = True
     pins: tuple[Term, ...] = ()
     """Its elements in a pinned trial."""
+    bounds: tuple[int, ...] = ()
+    """From its `llvm.range`: the lowest value, and the one past the highest."""
+
+    @property
+    def takes_data(self) -> bool:
+        return self.is_used and not self.contents
+
+
+def _bounds(attribute: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in attribute.rstrip(">").split(",")[1:])
 
 
 def _alternating(trials: Iterable[Trial]) -> list[Trial]:
@@ -74,8 +89,8 @@ class Space:
         scalable = any(op.name == "vector.vscale" for side in (before, after) for op in side.ops)
         self._vscale = self._new("vscale") if scalable else 1
         self.slots = [
-            self._slot(old)
-            if before.program.use_count(old.id) or after.program.use_count(new.id)
+            self._slot(old)._replace(bounds=_bounds(before.attributes_of(old).get("llvm.range", "")))
+            if before.uses(old) or after.uses(new)
             else Slot(old, (), (), is_used=False)
             for old, new in zip(before.inputs, after.inputs)
         ]

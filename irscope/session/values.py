@@ -16,6 +16,7 @@ from irscope.model.verdict import Verdict
 from irscope.session.states import State, route
 
 CHECK_SECONDS = 60
+_BY_THE_USER = ("pattern", "edit")
 _BROKEN = "IR that has errors cannot be run"
 
 
@@ -50,12 +51,12 @@ class ValueChecker:
 
         baseline = _baseline(step, states, shown)
         if isinstance(baseline, str):
-            return lambda: _record(step, Verdict("unknown", baseline), NONE)
+            return lambda: record_verdict(step, Verdict("unknown", baseline, "invalid"), NONE)
         earlier, change = baseline
         blamed = last_touched(program, shown)
         part = excerpt(program, change)
         if part.holds_any({found.op for found in states[step].findings if found.is_error}):
-            return lambda: _record(step, Verdict("unknown", _BROKEN), NONE)
+            return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
         used = part.literals(weights)
         engine = self.engine
 
@@ -71,7 +72,7 @@ class ValueChecker:
             if earlier is not step.parent:
                 against = f"This is against step {earlier.depth}, since the steps in between have errors."
                 verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
-            return _record(step, verdict, blamed)
+            return record_verdict(step, verdict, blamed)
 
         return check
 
@@ -109,9 +110,12 @@ def last_touched(program: Program, change: Change) -> int:
     return max(touched, key=lambda item: (-len(item[0]), item[0]))[1] if touched else NONE
 
 
-def _record(step: Step, verdict: Verdict, blamed: int) -> Verdict:
-    if verdict.verdict == "different" and step.verdict is None:
+def record_verdict(step: Step, verdict: Verdict, blamed: int) -> Verdict:
+    """Gives the step its verdict, and a finding at the op `blamed` if values were seen to differ."""
+    if step.verdict is None and (verdict.verdict == "different" or verdict.reason == "unconfirmed"):
+        # Many passes take it that arguments do not alias.
+        is_doubt = verdict.verdict == "unknown" or (verdict.needs_aliasing and step.kind not in _BY_THE_USER)
         message, _, explanation = verdict.explanation.partition("\n")
-        step.findings += (Finding("value", "error", blamed, message, explanation),)
+        step.findings += (Finding("value", "warning" if is_doubt else "error", blamed, message, explanation),)
     step.verdict = verdict
     return verdict

@@ -36,7 +36,7 @@ def test_a_tie_after_exact_float_arithmetic_counts():
     [
         "%k = arith.constant dense<0.1> : T\n%u = arith.addf %x, %k : T\n%s = arith.subf %u, %k : T",
         "%k = arith.constant dense<49.0> : T\n%u = arith.divf %x, %k : T\n%s = arith.mulf %u, %k : T",
-        "%u = arith.mulf %x, %y : T\n%s = arith.divf %u, %y : T",
+        "%u = arith.mulf %x, %y fastmath<fast> : T\n%s = arith.divf %u, %y fastmath<fast> : T",
     ],
     ids=["sum", "product", "zero"],
 )
@@ -52,4 +52,4 @@ def test_a_tie_that_rounding_or_a_zero_divisor_breaks_does_not_count(element, de
 def test_ties_are_still_tried_where_zero_is_undefined():
     text = comparison("tensor<100xi32>", "%q = arith.divsi %x, %y : T\n%r = arith.cmpi slt, %x, %y : T")
     assert compared(text, edited(text, "slt", "sle")).verdict == "different"
-    assert "ties was left out: %q = arith.divsi: it divides by zero" in compared(text, text).explanation
+    assert compared(text, text).verdict == "same"

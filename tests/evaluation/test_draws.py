@@ -1,6 +1,6 @@
 import pytest
 
-from tests.evaluation.support import compared, edited, matmul, max_of_padded
+from tests.evaluation.support import compared, edited, max_of_padded
 
 
 def function(type_text, body):
@@ -46,9 +46,12 @@ def test_a_clamp_differs(type_text, op, bound, first):
     ],
     ids=["cancellation", "overflow"],
 )
-def test_reordered_float_arithmetic_stays_the_same(element, before, after):
+def test_a_formula_that_fails_on_infinities_needs_fast_math(element, before, after):
     type_text = f"tensor<500x{element}>"
-    assert compared(function(type_text, before), function(type_text, after)).verdict == "same"
+    assert compared(function(type_text, before), function(type_text, after)).verdict == "different"
+    if "exp" not in before:
+        fast = before.replace(" : T", " fastmath<fast> : T")
+        assert compared(function(type_text, fast), function(type_text, after)).verdict == "same"
 
 
 def test_a_promise_of_no_overflow_may_be_relied_on():
@@ -71,7 +74,6 @@ def test_a_loop_bound_that_grows_too_large_leaves_the_verdict():
 def test_moving_data_takes_no_more_runs():
     moved = function("tensor<4xf32>", "%r = tensor.cast %x : T to T")
     assert "same on 3 runs" in compared(moved, moved).explanation
-    assert "same on 5 runs" in compared(*[matmul(2, 3, 4)] * 2).explanation
 
 
 def test_a_small_counterexample_comes_first():

@@ -1,0 +1,81 @@
+"""What arithmetic on data each side does, which decides the inputs to try and the differences to allow."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from math import isfinite
+
+from irscope.evaluation.comparisons import constants_of
+from irscope.evaluation.entries import Entry
+from irscope.model.ir import Op
+
+_WHOLE_TENSOR = ("linalg.softmax", "vector.multi_reduction", "tm_tensor.scan")
+_KEEPS_THE_NUMBER = (
+    *("arith.select", "arith.cmpf", "arith.bitcast", "arith.extf", "arith.negf", "math.absf"),
+    *("math.copysign", "math.isnan", "math.isinf", "math.isfinite"),
+)
+
+
+def computes(op: Op) -> bool:
+    is_arithmetic = op.name.startswith(("arith.", "math.")) or op.name in _WHOLE_TENSOR
+    return is_arithmetic and any(text not in ("index", "i1") for text in op.operand_types)
+
+
+def is_float_arithmetic(op: Op) -> bool:
+    if not computes(op) or (
+        op.name in _KEEPS_THE_NUMBER and "nsz" not in op.properties and "<fast>" not in op.properties
+    ):
+        return False
+    return op.operand_types[-1].rpartition("x")[2].removeprefix("tensor<").startswith(("f", "bf"))
+
+
+class Arithmetic:
+    def __init__(self, before: Entry, after: Entry) -> None:
+        self._sides = before, after
+        self._ops = [[op for op in side.ops if computes(op)] for side in self._sides]
+        self.exists = any(self._ops)
+        self.has_floats = any(is_float_arithmetic(op) for ops in self._ops for op in ops)
+
+    @cached_property
+    def is_changed(self) -> bool:
+        """False if the two differ only in how data gets to the same ops and constants."""
+        old, new = (Counter(_wiring(side)) for side in self._sides)
+        return old != new or self._constants[0] != self._constants[1]
+
+    @cached_property
+    def changes_a_constant(self) -> bool:
+        """Whether a float constant differs, and no folding of others can have rounded it."""
+        old, new = ({x for x in map(float, own) if isfinite(x) and x} for own in self._constants)
+        first, second = ([op for op in ops if is_float_arithmetic(op)] for ops in self._ops)
+        if old == new or any(_may_be_rewritten(op) for op in first + second):
+            return False
+        names = [[op.name for op in ops] for ops in (first, second)]
+        narrowings = [own.count("arith.truncf") for own in names]
+        return names[0] == names[1] or (new < old and narrowings[0] == narrowings[1])
+
+    @cached_property
+    def _constants(self) -> list[set[str]]:
+        return [
+            {
+                repr(number)
+                for op in side.ops
+                if op.name == "arith.constant" and op.results and side.program.use_count(op.result.id)
+                for number in constants_of(side.program, op.result)
+                if op.result.type != "index"
+            }
+            for side in self._sides
+        ]
+
+
+def _wiring(side: Entry) -> Iterator[Hashable]:
+    """Each op that computes, with where its operands come from, and each other use of a constant."""
+    for op in side.ops:
+        sources = [(side.program.ops[value.op].name, value) for value in side.program.operands(op)]
+        if computes(op):
+            yield op.name, op.properties, *((name, value.index) for name, value in sources)
+        elif any(name == "arith.constant" and value.type != "index" for name, value in sources):
+            yield op.name
+
+
+def _may_be_rewritten(op: Op) -> bool:
+    return "fastmath" in op.properties and "fastmath<none>" not in op.properties
