@@ -160,7 +160,7 @@ class Search(Checks):
         tracer.runner.begin(f"telling {faulty.pattern} from the folds that it set off")
         if not (alone := tracer.before_folding(span)):
             return "either"
-        if alone.packed == tracer.state(span.end).packed:
+        if alone.invalid or alone.packed == tracer.state(span.end).packed:
             return "pattern"
         try:
             verdict = self.session.value_check(self.trace.unfolded(faulty.step, alone))

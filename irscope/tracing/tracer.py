@@ -155,9 +155,15 @@ class Tracer:
         plugins = [flag for flag in self.flags if flag.startswith(("--load-", "-load-"))]
         flags = [*plugins, "--allow-unregistered-dialect", *PRINTING]
         alone = State.of(self.runner.run([*flags, _ONE_REWRITE], before.text.encode()))
-        if alone.broken or alone.packed == after.packed:
-            return alone if alone.packed == after.packed else None
+        if alone.packed == after.packed:
+            return alone
         # A fresh run may start with another rewrite. It is this one if folding leads to the same IR.
+        # Invalid IR cannot be given back to be folded, so there the pattern's name must do.
+        if alone.broken:
+            observing = [*flags, _ONE_REWRITE, "--mlir-disable-threading"]
+            tried = Plan(self.runner.run(observing, before.text.encode(), "--profile-actions-to").output)
+            is_same = tried.patterns[-1:] == [self.plan.cuts[span.end].pattern]
+            return alone if alone.invalid and after.invalid and is_same else None
         folded = self.runner.run([*flags, "--canonicalize", *Cut(1, 0, 0).flags()], alone.text.encode())
         return alone if folded.output == after.text else None
 
