@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irscope.evaluation.data import ANY_NAN, ANY_ZERO, Data, Shape, computed, either, reserve
-from irscope.evaluation.dialects.arith_floats import ROUNDED, left_open
+from irscope.evaluation.dialects.arith_floats import ROUNDED, has_negative_zero, left_open
 from irscope.evaluation.dialects.arith_integers import SIGNED, UNSIGNED
 from irscope.evaluation.faults import TooLarge
 from irscope.evaluation.flags import Flags, flags_of, ruled_out
@@ -151,7 +151,7 @@ def _extreme(name: str, start: Array, terms: Array, axes: Shape) -> tuple[Array,
         start_is_nan, term_is_nan = np.isnan(start), np.isnan(terms)
         numbers = over(np.where(start_is_nan, loser, start), np.where(term_is_nan, loser, terms), function)
         values = np.where(over(start_is_nan, term_is_nan, np.logical_and), values, numbers)
-    if values.all():
+    if not (values == 0).any() or not has_negative_zero(start, terms):
         return values, 0
     negative, positive = (
         over(_is_zero(start, sign), _is_zero(terms, sign), np.logical_or) for sign in (True, False)

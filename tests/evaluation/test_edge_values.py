@@ -12,7 +12,7 @@ from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.numbers import element_of, tolerance
 from irscope.evaluation.run import run_function
 from irscope.reading.load import load_text
-from tests.evaluation.support import optimised
+from tests.evaluation.support import compared, optimised
 
 INTEGERS = ["i1", "i4", "i8", "i32", "i64", "index"]
 FLOATS = ["f16", "bf16", "f32", "f64"]
@@ -173,12 +173,29 @@ def test_float_functions_and_casts(kind):
 def test_integer_casts(kind):
     forms = [(f"arith.{sign}itofp %a : {kind} to {to}", to) for sign in "su" for to in FLOATS + NARROW]
     forms += [(f"arith.index_cast{sign} %a : {kind} to index", "index") for sign in ("", "ui")]
-    forms += [(f"math.absi %a : {kind}", kind)]
+    forms += [(f"math.{name} %a : {kind}", kind) for name in ("absi", "ctlz", "cttz", "ctpop")]
     for to in INTEGERS[:-1]:
         growth = element_of(to).bits - element_of(kind).bits
         names = ["extsi", "extui"] if growth > 0 else ["trunci"] * (growth < 0)
         forms += [(f"arith.{name} %a : {kind} to {to}", to) for name in names]
     assert_agrees_with_folder(forms, [kind], extra=12)
+
+
+@pytest.mark.parametrize("kind", ["i8", "i64"])
+@pytest.mark.parametrize("name", ["addui", "subui", "mulsi", "mului"])
+def test_extended_arithmetic(name, kind):
+    high = kind if name.startswith("mul") else "i1"
+    types = kind if name.startswith("mul") else f"{kind}, i1"
+    for point in [(-1, -1), (-128, 127), (5, -3), (0, 0)]:
+        text = f"""func.func @f() -> ({kind}, {high}) {{
+          %a = arith.constant {point[0]} : {kind}
+          %b = arith.constant {point[1]} : {kind}
+          %low, %high = arith.{name}_extended %a, %b : {types}
+          return %low, %high : {kind}, {high}
+        }}"""
+        constants = optimised(text, "--canonicalize")
+        assert "extended" not in constants
+        assert compared(text, constants).verdict == "same"
 
 
 @pytest.mark.parametrize("kind", ["i1", "i8", "i32", "i64"])

@@ -21,15 +21,23 @@ _SHOWING_SIGNS = ("arith.divf", "math.copysign", "math.atan2", "math.powf", "mat
 """The ops that can turn the sign of a zero or of a NaN into a difference between numbers."""
 
 
+def has_negative_zero(*arrays: Array) -> bool:
+    """Of f32 or f64 arrays, in one pass with no copy: as an integer, -0 is the lowest there is."""
+    return any(
+        array.view(f"i{array.itemsize}").min(initial=0) == -(1 << (8 * array.itemsize - 1))
+        for array in arrays
+    )
+
+
 def _ordered(function: Function, on_bits: Function) -> Function:
     """With -0 below +0: where the two are equal, only the sign bit can differ."""
 
     def pick(left: Array, right: Array) -> Array:
-        values, tied = np.asarray(function(left, right)), left == right
-        if not tied.any():
+        values = np.asarray(function(left, right))
+        if not has_negative_zero(left, right):
             return values
         bits = on_bits(*(side.view(f"u{side.itemsize}") for side in (left, right)))
-        return np.where(tied, np.asarray(bits).view(values.dtype), values)
+        return np.where(left == right, np.asarray(bits).view(values.dtype), values)
 
     return pick
 
@@ -82,7 +90,7 @@ def float_result(machine: Machine, op: Op, operands: Operands, function: Functio
         marks |= ANY_ZERO * ("nsz" in flags)
         if "afn" in flags and not exact and op.name not in (*ROUNDED, "math.fma"):
             rounding = max(rounding, _APPROXIMATE)
-    if op.name in ("arith.maxnumf", "arith.minnumf") and not values.all():
+    if op.name in ("arith.maxnumf", "arith.minnumf") and has_negative_zero(*arrays):
         left, right = arrays
         marks |= ANY_ZERO * bool(((left == right) & (np.signbit(left) != np.signbit(right))).any())
     if machine.settings.is_reference and op.name in _SHOWING_SIGNS:

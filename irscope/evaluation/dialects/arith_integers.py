@@ -37,6 +37,12 @@ UNSIGNED: dict[str, Function] = {
     "arith.ceildivui": SIGNED["arith.ceildivsi"],
     "arith.shrui": np.right_shift,
 }
+_EXTENDED: dict[str, Function] = {
+    "arith.addui_extended": np.add,
+    "arith.subui_extended": np.subtract,
+    "arith.mulsi_extended": np.multiply,
+    "arith.mului_extended": np.multiply,
+}
 
 
 @runs(*SIGNED, *UNSIGNED, reads="overflowFlags isExact")
@@ -72,3 +78,15 @@ def _broken(name: str, flags: Flags, left: Array, right: Array, values: Array, e
         return element.cast(undone) != left
     exact = (lambda x, by: x * np.exp2(np.clip(by, 0, 64))) if name == "arith.shli" else SIGNED[name]
     return wrapped(flags, exact, (left, right), element, values, element)
+
+
+@runs(*_EXTENDED)
+def extended(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+    """The result in full, in Python's integers, split into its low half and its high half or carry."""
+    element = element_of(op.operand_types[0])
+    sides = [side if "si_" in op.name else element.unsigned(side) for side in arrays_of(op, operands)]
+    full = _EXTENDED[op.name](*(side.astype(object) for side in sides))
+    halves = (np.asarray(half % 2**64, np.uint64) for half in (full, full >> element.bits))
+    return [
+        computed(element_of(result.type).cast(half), operands) for result, half in zip(op.results, halves)
+    ]

@@ -32,8 +32,9 @@ def _erf(values: Array) -> Array:
 
 def _power(base: Array, exponent: Array) -> Array:
     # NumPy takes a root for a lone exponent of 0.5, which differs at -0 and -inf.
-    is_special = (exponent == 0.5) & ((base == 0) | np.isinf(base))
-    return np.asarray(np.power(np.where(is_special, np.abs(base), base), exponent))
+    if (is_root := exponent == 0.5).any():
+        base = np.where(is_root & ((base == 0) | np.isinf(base)), np.abs(base), base)
+    return np.asarray(np.power(base, exponent))
 
 
 def _integer_power(base: Array, exponent: Array) -> Array:
@@ -66,6 +67,11 @@ _EXACT: dict[str, Function] = {
     "math.round": half_away,
     "math.copysign": np.copysign,
 }
+_BIT_COUNTS: dict[str, Function] = {
+    "math.ctpop": lambda bits, width: np.bitwise_count(bits),
+    "math.cttz": lambda bits, width: np.minimum(np.bitwise_count(~bits & (bits - np.uint64(1))), width),
+    "math.ctlz": lambda bits, width: sum(bits >> np.uint64(place) == 0 for place in range(width)),
+}
 _CLASSES: dict[str, Function] = {"math.isnan": np.isnan, "math.isinf": np.isinf, "math.isfinite": np.isfinite}
 
 
@@ -97,6 +103,13 @@ def clamp(machine: Machine, op: Op, operands: Operands) -> Data:
 def classify(machine: Machine, op: Op, operands: Operands) -> Data:
     values = element_of("i1").cast(_CLASSES[op.name](operands[0].values))
     return computed(values, operands, poison=ruled_out(flags_of(op), arrays_of(op, operands)))
+
+
+@runs(*_BIT_COUNTS)
+def count_bits(machine: Machine, op: Op, operands: Operands) -> Data:
+    element = element_of(op.result.type)
+    count = _BIT_COUNTS[op.name](element.unsigned(operands[0].values), element.bits)
+    return computed(element.cast(count), operands)
 
 
 @runs("math.absi")
