@@ -19,6 +19,7 @@ def main() -> int:
     parser.add_argument("steps", type=int, help="stop after the seed that reaches this many steps")
     parser.add_argument("first_seed", type=int, nargs="?", default=0)
     parser.add_argument("--only", nargs="+", metavar="PATTERN", help="take only these patterns' steps")
+    parser.add_argument("--open", action="store_true", help="let the evaluator choose the hidden sizes")
     parser.add_argument("--show", action="store_true", help="print the program with each failure")
     args = parser.parse_args()
 
@@ -28,10 +29,10 @@ def main() -> int:
     failures: Counter[tuple[str, str]] = Counter()
     reported = 0
     for seed in count(args.first_seed):
-        for program, outcome in walk(catalogue, seed, args.only):
+        for program, outcome in walk(catalogue, seed, args.only, args.open):
             results[outcome.result] += 1
             fired[outcome.pattern] += 1
-            if outcome.result != "same":
+            if outcome.is_fault:
                 failures[outcome.pattern, outcome.result] += 1
                 if failures[outcome.pattern, outcome.result] == 1:
                     print(f"seed {seed}: {outcome.step}: {outcome.result}: {outcome.detail}", flush=True)

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from tests.patterns.fuzz import linalg_ops, memref_ops, pack_ops, tensor_ops
+from tests.patterns.fuzz import linalg_ops, memref_ops, pack_ops, reductions, tensor_ops
 from tests.patterns.fuzz.writer import Writer
 
 TENSOR_LINKS = {
@@ -14,6 +14,8 @@ TENSOR_LINKS = {
     tensor_ops.add_unit_dim_and_insert: 1,
     tensor_ops.cast: 3,
     tensor_ops.inspect: 2,
+    tensor_ops.flatten_by_rows: 1,
+    tensor_ops.pad_by_rows: 0.5,
     pack_ops.pack: 5,
     pack_ops.unpack: 5,
     pack_ops.pad_and_pack: 1,
@@ -27,9 +29,12 @@ MOST_DIMS = 6
 MOST_ELEMENTS = 600
 
 
-def chain(seed):
-    w = Writer(seed)
-    w.keep(_memref_chain(w) if w.chance(0.1) else _tensor_chain(w))
+def chain(seed, is_open=False):
+    w = Writer(seed, is_open)
+    if w.chance(0.2):
+        reductions.typed_reduction(w)
+    else:
+        w.keep(_memref_chain(w) if w.chance(0.12) else _tensor_chain(w))
     return w.text()
 
 

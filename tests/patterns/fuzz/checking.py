@@ -92,7 +92,8 @@ def steps_on_offer(catalogue, program: Program, chance: random.Random, names=Non
     steps = [(program.ops[offer.op], offer.step) for offer in matches(catalogue, program, names=names)]
     for op in program.walk():
         for pattern in catalogue.rooted_at(op):
-            if pattern.name in OPTIONS and (names is None or pattern.name in names) and chance.random() < 0.4:
+            is_wanted = pattern.name in OPTIONS and (names is None or pattern.name in names)
+            if is_wanted and (chance.random() < 0.4 or "<reduction>" in op.properties):
                 try:
                     options = OPTIONS[pattern.name](chance, program, op)
                     pattern.match(program, op, options)
@@ -103,9 +104,9 @@ def steps_on_offer(catalogue, program: Program, chance: random.Random, names=Non
     return steps
 
 
-def walk(catalogue, seed: int, names=None) -> Iterator[tuple[Program, Outcome]]:
+def walk(catalogue, seed: int, names=None, is_open=False) -> Iterator[tuple[Program, Outcome]]:
     """Checks each step on offer in a seed's chain, takes one, and checks those that it opened up."""
-    program, chance, seen = load_text(chain(seed)).program, random.Random(seed), set()
+    program, chance, seen = load_text(chain(seed, is_open)).program, random.Random(seed), set()
     original = program.copy()
 
     def judge(_):

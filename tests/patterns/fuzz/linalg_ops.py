@@ -1,7 +1,7 @@
 """Random generics and named ops."""
 
 from irscope.model.affine import AffineMap
-from tests.patterns.fuzz.tensor_ops import index_code
+from tests.patterns.fuzz.tensor_ops import index_code, pad
 from tests.patterns.fuzz.writer import Tensor, Writer, commas
 
 
@@ -41,7 +41,12 @@ def elementwise(w: Writer, x: Tensor):
     if w.chance(0.6):
         inputs.append(_over(w.argument, x, [loop for loop in _loops(w, x.rank) if w.chance(0.75)]))
     reads_init = w.chance(0.2)
-    inits = [_over(w.argument if reads_init else w.destination, x, _loops(w, x.rank))]
+    written = _loops(w, x.rank)
+    if 0 < x.rank < 4 and w.chance(0.15):
+        # Only a diagonal is written, and the rest of the init shows through.
+        written.insert(w.random.randint(0, x.rank), w.random.choice(written))
+    is_seen = reads_init or len(written) > x.rank
+    inits = [_over(w.argument if is_seen else w.destination, x, written)]
     if w.chance(0.1):
         inits.append(_over(w.empty, x, _loops(w, x.rank)))
 
@@ -61,6 +66,7 @@ def elementwise(w: Writer, x: Tensor):
     first, *others = generic(w, inputs, inits, ["parallel"] * x.rank, body)
     for other in others:
         w.keep(other)
+    first.sequels.append(lambda y: pad(w, y))
     return first
 
 
@@ -94,7 +100,7 @@ def named(w: Writer, x: Tensor):
         columns = w.size()
         right = w.argument([x.sizes[1], columns], [x.static[1], True])
         return _named(w, "matmul", [x, right], w.fill(w.empty([x.sizes[0], columns], [x.static[0], True])))
-    if x.rank == 4 and w.chance(0.7):
+    if x.rank == 4 and all(x.sizes) and w.chance(0.7):
         return _windowed(w, x)
     init = w.empty(x.sizes, x.static)
     return (

@@ -31,7 +31,7 @@ def _memref(shape):
 
 
 def start(w: Writer):
-    sizes = [w.size() for _ in range(w.random.randint(1, 3))]
+    sizes = [w.size() or 1 for _ in range(w.random.randint(1, 3))]
     if w.chance(0.6):
         whole = _memref(sizes)
         return Buffer(w.parameter(whole), sizes, list(whole.strides_and_offset()[0]), whole)

@@ -28,7 +28,7 @@ def _dims(w: Writer, rank, count):
 
 
 def _tile(w: Writer, size):
-    if w.chance(0.3):
+    if not size or w.chance(0.3):
         return w.random.choice([2, 3, 4])
     return w.random.choice([size, *(n for n in range(1, size + 1) if size % n == 0)])
 
@@ -46,11 +46,14 @@ def _blurred(w: Writer, static):
 def pack(w: Writer, x: Tensor, tiling=None):
     if x.rank == 0:
         return x
-    tiling = tiling or random_tiling(w, x)
+    tiling = tiling if tiling and len(tiling.outer) == x.rank else random_tiling(w, x)
     tiles, literal = tiling.tiles, dict(zip(tiling.tiles, tiling.literal))
     sizes = [-(-x.sizes[dim] // tiles.get(dim, 1)) for dim in tiling.outer] + list(tiles.values())
     static = _blurred(w, [x.static[dim] and literal.get(dim, True) for dim in tiling.outer]) + tiling.literal
     padded = any(x.sizes[dim] % tile for dim, tile in tiles.items()) or w.chance(0.15)
+    # MLIR's verifier would divide by a static count of 0 dynamic tiles.
+    for place, dim in enumerate(tiling.outer):
+        static[place] &= bool(sizes[place]) or literal.get(dim, True)
     value = f" padding_value({w.scalar()} : f32)" if padded else ""
     dest = w.destination(sizes, static)
     text = f"linalg.pack {x.name}{value} {tiling.text} into {dest.name}{w.tag()} : {x.type} -> TYPE"
@@ -64,6 +67,8 @@ def unpack(w: Writer, x: Tensor, tiling=None, sizes=None):
         return x
     if tiling is None:
         count = w.random.randint(1, min(x.rank // 2, 2))
+        if not all(x.sizes[-count:]):
+            return x
         outer, positions = _dims(w, x.rank - count, count)
         tiling = _tiling(w, outer, dict(zip(positions, x.sizes[-count:])), list(x.static[-count:]))
     tiles = tiling.tiles
@@ -87,7 +92,8 @@ def unpack(w: Writer, x: Tensor, tiling=None, sizes=None):
 
 def _within_last_tile(w: Writer, whole, tiles, probability):
     return [
-        size - w.random.randrange(tiles.get(dim, 1)) * w.chance(probability) for dim, size in enumerate(whole)
+        size and size - w.random.randrange(tiles.get(dim, 1)) * w.chance(probability)
+        for dim, size in enumerate(whole)
     ]
 
 

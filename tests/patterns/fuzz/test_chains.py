@@ -7,16 +7,17 @@ from tests.patterns.fuzz.checking import walk
 
 # The generator writes only valid IR, in which there is nothing to mend.
 UNFIRED_GROUPS = ("mends",)
-MOST_SEEDS = 3000
+MOST_SEEDS = 6000
 
 
 def assert_sound(seed, program, outcome):
-    assert outcome.result == "same", f"seed {seed}: {outcome.step}: {outcome.detail}\n{program.text()}"
+    assert not outcome.is_fault, f"seed {seed}: {outcome.step}: {outcome.detail}\n{program.text()}"
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_every_step_on_offer_verifies_and_keeps_values_and_attributes(seed):
-    for program, outcome in walk(Catalogue(), seed):
+@pytest.mark.parametrize("is_open", [False, True])
+def test_every_step_on_offer_verifies_and_keeps_values_and_attributes(seed, is_open):
+    for program, outcome in walk(Catalogue(), seed, is_open=is_open):
         assert_sound(seed, program, outcome)
 
 
@@ -26,7 +27,9 @@ def test_every_pattern_fires():
     for seed in range(MOST_SEEDS):
         for program, outcome in walk(catalogue, seed, set(waiting)):
             assert_sound(seed, program, outcome)
-            waiting.discard(outcome.pattern)
+            # A chain may yield only poison or NaN, and then shows nothing.
+            if outcome.result == "same":
+                waiting.discard(outcome.pattern)
         if not waiting:
             break
     assert waiting == set()

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 
 from irscope.model.types import Shaped
 
@@ -28,6 +29,15 @@ class Tensor:
         return tensor_type(self.sizes, self.static)
 
 
+class Computed(int):
+    """A number that an SSA value holds, which is tied to other values in a way that patterns can see."""
+
+    def __new__(cls, number, name):
+        computed = super().__new__(cls, number)
+        computed.name = name
+        return computed
+
+
 def shown(sizes, static):
     return tuple(size if known else None for size, known in zip(sizes, static))
 
@@ -41,14 +51,18 @@ def commas(items: Iterable[object]):
 
 
 class Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, is_open=False):
+        self.is_open = is_open
+        """Hidden sizes are arguments, for the evaluator to choose, and some runs are then undefined."""
         self.random = random.Random(seed)
-        self.dynamism = self.random.choice([0, 0, 0.25, 0.6])
+        self.dynamism = 0.6 if is_open else self.random.choice([0, 0, 0.25, 0.6])
+        self.emptiness = self.random.choice([0, 0, 0, 0.3])
         self.arguments = ["%v: f32", "%w: f32"]
         self.lines = []
         self.returned = {}
         self.count = 0
-        self.scalars = ["%v", "%w", *(self.op(f"arith.constant {n}.0 : f32") for n in (0, 0, 1))]
+        literals = ("0.0", "0.0", "1.0", "-0.0", "0x7FC00000")
+        self.scalars = ["%v", "%w", *(self.op(f"arith.constant {literal} : f32") for literal in literals)]
         self.usual_scalar = self.random.choice(self.scalars)
         self.hidden = {}
 
@@ -80,7 +94,7 @@ class Writer:
         return self.usual_scalar if self.chance(0.8) else self.random.choice(self.scalars)
 
     def size(self):
-        return self.random.choice([1, 1, 2, 2, 3, 4, 4, 6])
+        return 0 if self.chance(self.emptiness) else self.random.choice([1, 1, 2, 2, 3, 4, 4, 6])
 
     def staticness(self, count):
         return [not self.chance(self.dynamism) for _ in range(count)]
@@ -92,13 +106,29 @@ class Writer:
         """An SSA value: a constant, or one that patterns cannot see through."""
         if self.chance(0.3):
             return self.op(f"arith.constant {number} : index")
-        if number not in self.hidden or self.chance(0.2):
+        if self.is_open and (number not in self.hidden or self.chance(0.2)):
+            self.hidden[number] = self.parameter("index")
+        elif number not in self.hidden or (not self.is_open and self.chance(0.2)):
             constant = self.op(f"arith.constant {number} : index")
-            self.hidden[number] = self.op(f"arith.maxsi {constant}, {constant} : index")
+            self.hidden[number] = self.op(f"arith.ori {constant}, {constant} : index")
         return self.hidden[number]
 
+    def dim(self, x, dim):
+        position = self.op(f"arith.constant {dim} : index")
+        return self.op(f"tensor.dim {x.name}, {position} : {x.type}")
+
+    def product(self, factors):
+        return reduce(lambda left, right: self.op(f"arith.muli {left}, {right} : index"), factors)
+
     def mixed(self, numbers, static):
-        return commas(number if known else self.index(number) for number, known in zip(numbers, static))
+        return commas(
+            number if known else getattr(number, "name", None) or self.index(number)
+            for number, known in zip(numbers, static)
+        )
+
+    def literal(self, number, probability):
+        """Whether to spell a number as a literal; otherwise an operand gives it."""
+        return not isinstance(number, Computed) and not self.chance(probability)
 
     def empty(self, sizes, static):
         operands = commas(self.index(size) for size, known in zip(sizes, static) if not known)
@@ -113,6 +143,8 @@ class Writer:
         return self.tensor(text, source.sizes, static)
 
     def argument(self, sizes, static):
+        if self.is_open:
+            return Tensor(self.parameter(tensor_type(sizes, static)), tuple(sizes), tuple(static))
         everything = (True,) * len(sizes)
         given = Tensor(self.parameter(tensor_type(sizes, everything)), tuple(sizes), everything)
         if all(static):
