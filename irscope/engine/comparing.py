@@ -6,6 +6,7 @@ from irscope.analysis.diff import transition
 from irscope.engine.checking import chunks_with_code
 from irscope.engine.jobs import read
 from irscope.engine.outcomes import Comparison
+from irscope.evaluation.unrun import opaque_aliases
 from irscope.model.change import Change
 from irscope.model.ghosts import diff_lines
 from irscope.model.ir import ROOT
@@ -39,7 +40,17 @@ def read_both(before: Side, after: Side, chunk: int | None, opt: str | None) -> 
         for name, side in ((before[1], old), (after[1], new))
         for notice in side.notices
     ]
-    return Comparison(diff_lines(Listing(_Pair.merged), _Pair.change), notices)
+    diff = _alias_diff(old.program, new.program) + diff_lines(Listing(_Pair.merged), _Pair.change)
+    return Comparison(diff, notices)
+
+
+def _alias_diff(before: Program, after: Program) -> list[str]:
+    """An opaque op can keep its text and change its meaning, through an alias."""
+    sides = {"-": opaque_aliases(before), "+": opaque_aliases(after)}
+    old, new = sides.values()
+    changed = (name for name in old | new if old.get(name) != new.get(name))
+    lines = [f"{sign} {name} = {own[name]}" for name in changed for sign, own in sides.items() if name in own]
+    return ["@@", *lines] if lines else []
 
 
 def _read_side(side: Side, chunk: int | None, opt: str | None) -> Loaded:
@@ -72,10 +83,11 @@ def verdict() -> Verdict:
 
     for name, side in _Pair.sides.items():
         if errors := [finding for finding in side.findings if finding.is_error]:
-            return Verdict("unknown", f"{name} has an error and cannot be run: {errors[0].message}")
+            return Verdict(
+                "unknown", f"{name} has an error and cannot be run: {errors[0].message}", "invalid"
+            )
     old, new = _Pair.sides.values()
     weights, differing = old.weights | new.weights, len(_Pair.change.marks())
-    # An opaque op can keep its text and change its meaning, through an alias.
     is_diff_complete = not (old.program.opaque_count or new.program.opaque_count)
     if is_diff_complete and len(_Pair.merged.ops) > max(SMALL_FUNCTION, differing * _RARE_CHANGE):
         part = excerpt(_Pair.merged, _Pair.change)
@@ -83,5 +95,7 @@ def verdict() -> Verdict:
             return Verdict("same", "no op that runs differs")
         # A difference between the parts may be hidden in the whole, but agreement settles it.
         if not part.programs and (found := compare_excerpt(part, weights)).verdict == "same":
-            return Verdict("same", f"{found.explanation}\nOnly the ops that differ needed to be run.")
+            return replace(
+                found, explanation=f"{found.explanation}\nOnly the ops that differ needed to be run."
+            )
     return compare_programs(old.program, new.program, weights)

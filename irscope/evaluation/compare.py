@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from types import MappingProxyType
 
 from msgspec.structs import replace
 
 from irscope.evaluation.check import check
 from irscope.evaluation.entries import Entry, paired
-from irscope.evaluation.excerpt import Excerpt, Question
+from irscope.evaluation.excerpt import Excerpt, Question, excerpt
 from irscope.evaluation.parts import Part, Side
+from irscope.evaluation.unrun import unrun_difference
+from irscope.model.change import Change
 from irscope.model.ir import NONE
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
@@ -18,6 +21,8 @@ SECONDS = 60.0
 STEP_SECONDS = 20.0
 _NO_WEIGHTS: Mapping[str, str] = MappingProxyType({})
 _EVIDENCE = "This is evidence, not proof."
+_WHOLE_SHARE = 0.8
+_TOO_LARGE = "it is too large to run for one step; `irscope compare` runs whole functions"
 _GUESS = "the step changes several places, where old and new values differ but may be wrongly paired"
 
 
@@ -31,20 +36,27 @@ def compare_programs(
         verdicts.append(_labelled(first.label, check(first, second, weights, deadline)))
         if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
             break
+    is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
+    if is_checked and (unrun := unrun_difference(before, after)):
+        verdicts.append(Verdict("unknown", unrun, "unsupported"))
     return _together(verdicts)
 
 
 def compare_excerpt(
-    excerpt: Excerpt, weights: Mapping[str, str] = _NO_WEIGHTS, seconds: float = STEP_SECONDS
+    cut: Excerpt, weights: Mapping[str, str] = _NO_WEIGHTS, seconds: float = STEP_SECONDS
 ) -> Verdict:
-    if excerpt.programs:
-        return compare_programs(*excerpt.programs, weights, seconds)
-    if not excerpt.questions:
+    if cut.programs:
+        return compare_programs(*cut.programs, weights, seconds)
+    if not cut.questions:
         return Verdict("same", "the step changes no op that runs")
-    questions = zip(excerpt.questions, _deadlines(len(excerpt.questions), seconds))
-    return _together(
-        [_labelled(item.label, _answer(item, weights, deadline)) for item, deadline in questions]
-    )
+    questions = zip(cut.questions, _deadlines(len(cut.questions), seconds))
+    return _together([_answer(item, weights, deadline) for item, deadline in questions])
+
+
+def confirm(program: Program, change: Change, weights: Mapping[str, str], seconds: float) -> Verdict:
+    """The verdict on a step whose excerpt left a difference unconfirmed, from all the context there is."""
+    verdict = compare_excerpt(excerpt(program, change, at_any_cost=True), weights, seconds)
+    return replace(verdict, reason="") if verdict.verdict == "different" else verdict
 
 
 def _deadlines(count: int, seconds: float) -> Iterator[float]:
@@ -73,53 +85,72 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
         reasons = [verdict.reason for verdict in unknown]
         return Verdict("unknown", "\n".join(lines), "unconfirmed" if "unconfirmed" in reasons else reasons[0])
     summary = [f"same on the runs of all {len(same)} functions"] if len(same) > 1 else []
+    lines = [line.removesuffix(f"\n{_EVIDENCE}") for line in lines]
     allowances = tuple(dict.fromkeys(name for verdict in same for name in verdict.allowances))
     return Verdict("same", "\n".join([*summary, *lines, _EVIDENCE]), allowances=allowances)
 
 
 def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> Verdict:
     """Agreement on free inputs settles it. A difference must hold in all the context that can be run."""
-    parts = (*question.near, *question.around)
-    reasons: list[tuple[bool, Verdict]] = []
-    suspect, whole = None, "it is too large to run for one step; `irscope compare` runs whole functions"
-    is_inside = False
-    for place, (part, share) in enumerate(zip(parts, _deadlines(len(parts), deadline - time.monotonic()))):
-        is_near = place < len(question.near)
-        if is_near and suspect:
-            continue
-        verdict = check(_entry(part.before, part), _entry(part.after, part), weights, share)
-        if verdict.verdict == "same":
-            return verdict
-        is_guess = _rests_on_pairing(part) and (is_near or _rests_on_pairing(parts[0]))
-        if verdict.verdict == "unknown":
-            reasons.append((is_guess, verdict))
-            whole = whole if part.function == NONE else verdict.explanation
-            continue
-        suspect, is_inside = (is_guess, _qualified(verdict, part)), bool(part.inside)
-        if not is_near:
-            break
-    if suspect is None:
-        return min(reasons, key=lambda reason: reason[0])[1]
-    is_guess, verdict = suspect
-    if is_inside and (unreached := [item for _, item in reasons if item.reason == "unreached"]):
-        headline = unreached[0].explanation.partition("\n")[0]
-        return Verdict(
-            "unknown", f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
+
+    def run(part: Part, until: float) -> Verdict:
+        return check(_entry(part.before, part), _entry(part.after, part), weights, until)
+
+    @cache
+    def whole() -> Verdict:
+        if not question.wholes:
+            return Verdict("unknown", _TOO_LARGE, "too large")
+        shares = _deadlines(len(question.wholes), _WHOLE_SHARE * (deadline - time.monotonic()))
+        return _together(
+            [_labelled(part.label, run(part, end)) for part, end in zip(question.wholes, shares)]
         )
-    return Verdict("unknown", f"{_GUESS}\nThe whole gave no verdict: {whole}") if is_guess else verdict
+
+    if question.wholes_first and whole().verdict != "unknown":
+        return whole()
+    unknown: list[tuple[bool, Verdict]] = []
+    suspect: tuple[Part, Verdict] | None = None
+    for parts in (question.near, question.around):
+        if parts is question.around and whole().verdict != "unknown":
+            return whole()
+        count = len(parts) + (parts is question.near) * (len(question.around) + len(question.wholes))
+        for part, share in zip(parts, _deadlines(count, deadline - time.monotonic())):
+            verdict = run(part, share)
+            if verdict.verdict == "same":
+                return _labelled(question.label, verdict)
+            if verdict.verdict == "different":
+                suspect = part, verdict
+                break
+            unknown.append((_is_guess(part, question), verdict))
+    if suspect is None:
+        return _labelled(question.label, min(unknown, key=lambda item: item[0])[1])
+    part, verdict = suspect
+    doubts = [whole(), *(item for _, item in unknown)]
+    if part.inside and (unreached := next((item for item in doubts if item.reason == "unreached"), None)):
+        headline = unreached.explanation.partition("\n")[0].removeprefix(f"{question.label}: ")
+        text = f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
+        verdict = replace(unreached, explanation=text)
+    elif _is_guess(part, question):
+        verdict = Verdict(
+            "unknown", f"{_GUESS}\nThe whole gave no verdict: {whole().explanation}", "unpaired"
+        )
+    else:
+        verdict = _qualified(verdict, part)
+    return _labelled(question.label, verdict)
 
 
-def _rests_on_pairing(part: Part) -> bool:
+def _is_guess(part: Part, question: Question) -> bool:
     """Whether a value may only have been compared with the wrong one, such as its like in another layer."""
-    return bool(part.passed_on) and not part.is_one_place
+    deciding = [part] if any(part is near for near in question.near) else [part, question.near[0]]
+    return all(each.passed_on and not each.is_one_place for each in deciding)
 
 
 def _qualified(verdict: Verdict, part: Part) -> Verdict:
+    """A difference is no more than a doubt if ops that were not run could hide it."""
     if part.doubtful:
         doubt = (
             f"the touched ops differ for values of {_listed(part.doubtful)} that the program may never have"
         )
-        return Verdict("unknown", f"{doubt}\n{verdict.explanation}")
+        return Verdict("unknown", f"{doubt}\n{verdict.explanation}", "out of context")
     lines = [verdict.explanation]
     if part.cut:
         lines.append(f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}.")
@@ -127,7 +158,9 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
         lines.append(f"The {part.inside} around them was not run, and may never reach them with such values.")
     if part.passed_on:
         lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
-    return replace(verdict, explanation="\n".join(lines))
+    if part.inside or part.passed_on:
+        return Verdict("unknown", "by themselves the touched ops differ: " + "\n".join(lines), "unconfirmed")
+    return replace(verdict, explanation="\n".join(lines), reason="unconfirmed" if part.cut else "")
 
 
 def _listed(names: Sequence[str]) -> str:

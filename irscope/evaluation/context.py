@@ -11,6 +11,7 @@ from irscope.model.types import shaped
 _MOST_CHEAP = 200
 _MOST_ONE_SIDED = 2
 PURE = ("arith.", "math.", "affine.", "tensor.", "linalg.", "scf.", "ub.", "cf.assert", "vector.vscale")
+_KNOWN = (*PURE, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
 _VIEWS = tuple(
     f"memref.{name}"
     for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
@@ -25,6 +26,11 @@ def is_pure(version: Version, op: Op) -> bool:
         or (inner.name.startswith(PURE) and "memref<" not in "".join(inner.operand_types))
         for inner in version.walk(op)
     )
+
+
+def is_foreign(op: Op) -> bool:
+    """Nothing may be assumed of what it does with an operand, so all of the operand counts."""
+    return op.opaque or not op.name.startswith(_KNOWN)
 
 
 def reads(program: Program, user: Op, value: Value) -> bool:

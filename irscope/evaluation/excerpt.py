@@ -4,18 +4,25 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from itertools import islice, takewhile
+from math import prod
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from irscope.evaluation.context import is_pure
 from irscope.evaluation.parts import CONTROL_FLOW, Cutter, Part
+from irscope.evaluation.unrun import aliases_in, is_never_run
 from irscope.evaluation.versions import Version
 from irscope.model.change import Change
 from irscope.model.ir import NONE, Op
 from irscope.model.program import Program
+from irscope.model.types import shaped
 
 SMALL_FUNCTION = 400
 """Up to this many ops, and more for a larger step, a difference is confirmed on the whole function."""
+_TINY_FUNCTION = 64
+"""Up to this many ops on small tensors, a step runs just what `compare` does."""
+_TINY_TENSOR = 1 << 12
 _NEIGHBOURS = 8
 _PRODUCER_DEPTH = 4
 _RUN_ONCE = ("scf.if", "scf.index_switch", "scf.execute_region", "affine.if")
@@ -29,6 +36,13 @@ class Question(Struct, frozen=True):
     """The touched ops; if they are in a loop, first with the loop and then as one iteration."""
     around: tuple[Part, ...] = ()
     """More context, the most first, to confirm a difference."""
+    wholes: tuple[Part, ...] = ()
+    """What `compare` runs: the function, or a private one's callers. Its verdict, if it has one, stands."""
+    wholes_first: bool = False
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return *self.near, *self.around, *self.wholes
 
 
 class Excerpt(Struct, frozen=True):
@@ -47,14 +61,16 @@ class Excerpt(Struct, frozen=True):
         """The entries of `weights` that checking it may read."""
         if self.programs or not weights:
             return dict(weights)
-        parts = [part for question in self.questions for part in (*question.near, *question.around)]
+        parts = [part for question in self.questions for part in question.parts]
         held = {op.properties for part in parts for side in (part.before, part.after) for op in side.ops}
         text = " ".join(properties for properties in held if "dense_resource<" in properties)
         return {key: literal for key, literal in weights.items() if key in text}
 
 
-def excerpt(program: Program, change: Change) -> Excerpt:
-    """`change` has been applied to `program`."""
+def excerpt(program: Program, change: Change, *, at_any_cost: bool = False) -> Excerpt:
+    """`change` has been applied to `program`. `at_any_cost` takes all the context that there is."""
+    if _changes_what_is_not_run(program, change):
+        return _in_full(program, change)
     cutter = Cutter(program, change)
     # For each function, each touched op with the ops around it, up to the function's own block.
     chains: defaultdict[int, list[list[Op]]] = defaultdict(list)
@@ -75,7 +91,16 @@ def excerpt(program: Program, change: Change) -> Excerpt:
         if not _is_function(program.ops[scope])
     ):
         return _in_full(program, change)
-    return Excerpt(tuple(_question(cutter, program.ops[scope], found) for scope, found in chains.items()))
+    return Excerpt(
+        tuple(_question(cutter, program.ops[scope], found, at_any_cost) for scope, found in chains.items())
+    )
+
+
+def _changes_what_is_not_run(program: Program, change: Change) -> bool:
+    if program.opaque_count and aliases_in(change.before) != aliases_in(change.after):
+        return True
+    marks = change.marks()
+    return any(op.id in marks and is_never_run(program, op) for op in (*change.before, *change.after))
 
 
 def _is_function(op: Op) -> bool:
@@ -114,11 +139,51 @@ def _in_full(program: Program, change: Change) -> Excerpt:
     return Excerpt(programs=(before, program.copy()))
 
 
-def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
+def _question(cutter: Cutter, scope: Op, chains: list[list[Op]], at_any_cost: bool) -> Question:
+    program = cutter.program
     label = scope.label if _is_function(scope) else ""
+    affordable = len(program.ops) if at_any_cost else SMALL_FUNCTION + len(chains) * SMALL_FUNCTION // 100
+    is_small = _is_function(scope) and _has_at_most(program, scope, affordable)
+    near, around = _parts(cutter, scope, chains, affordable, is_small, at_any_cost)
+    entries = [scope] if is_small else []
+    if scope.attribute("sym_visibility") == '"private"' and label:
+        entries = _entries_to(cutter, scope) if len(program.ops) <= affordable else []
+        if entries != [scope]:
+            near = tuple(
+                part if part.function == NONE else replace(part, cut=("its arguments",)) for part in near
+            )
+    if near[0].function != NONE and not near[0].cut:
+        return Question(label, near)
+    wholes = tuple(cutter.whole(entry.id) for entry in entries)
+    return Question(label, near, around, wholes, at_any_cost or _are_tiny(wholes))
+
+
+def _entries_to(cutter: Cutter, function: Op) -> list[Op]:
+    """The functions that reach a private one, and that are public or have no caller."""
+    program, (old, new) = cutter.program, cutter.versions
+    reached = {op.id: {each.id for each in new.with_symbols([op])} for op in program.functions()}
+    called = {key for caller, found in reached.items() for key in found - {caller}}
+    return [
+        op
+        for op in map(program.ops.__getitem__, reached)
+        if function.id in reached[op.id]
+        and old.has(op.id)
+        and (op.id not in called or op.attribute("sym_visibility") != '"private"')
+    ]
+
+
+def _are_tiny(parts: tuple[Part, ...]) -> bool:
+    ops = [op for part in parts for op in part.after.ops]
+    shapes = (shaped(text) for op in ops for text in op.operand_types)
+    is_small = (prod(filter(None, shape.shape)) <= _TINY_TENSOR for shape in shapes if shape)
+    return len(ops) <= _TINY_FUNCTION and all(is_small)
+
+
+def _parts(
+    cutter: Cutter, scope: Op, chains: list[list[Op]], affordable: int, is_small: bool, at_any_cost: bool
+) -> tuple[tuple[Part, ...], tuple[Part, ...]]:
+    """A question's `near` and `around`."""
     old, new = cutter.versions
-    affordable = SMALL_FUNCTION + len(chains) * SMALL_FUNCTION // 100
-    is_small = _is_function(scope) and _has_at_most(cutter.program, scope, affordable)
     # A constant that one side lacks is brought in by its users, wherever it stands.
     chains = [
         chain for chain in chains if not chain or not _is_passing_constant(chain[0], old, new)
@@ -126,24 +191,29 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]]) -> Question:
     blocks = {chain[-1].block if chain else NONE for chain in chains}
     host = blocks.pop()
     if blocks or host not in cutter.program.blocks:
-        return Question(label, (cutter.whole(scope.id),))
-    if label and (depth := _levels_to_enter(cutter, chains, affordable)):
+        return (cutter.whole(scope.id),), ()
+    if _is_function(scope) and (depth := _levels_to_enter(cutter, chains, affordable)):
         chains = [chain[:-depth] for chain in chains]
         host = chains[0][-1].block
     chosen, rewired = _sorted_out(cutter, [(chain[-1], len(chain) > 1) for chain in chains])
     units = [(version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)]
     is_isolated = all(is_pure(version, op) for version, op in units)
-    if label and (any(_ends_block(op) for _, op in units) or (is_small and not is_isolated)):
-        return Question(label, (cutter.whole(scope.id),))
+    if _is_function(scope) and (any(_ends_block(op) for _, op in units) or (is_small and not is_isolated)):
+        return (cutter.whole(scope.id),), ()
     if not is_isolated:
         orders = [op.order for _, op in units if op.block == host]
         ops = new.ops_in(host)
         low, high = (bisect_left(ops, order, key=lambda op: op.order) for order in (min(orders), max(orders)))
         chosen |= {op.id for op in ops[low:high] if not is_pure(new, op)}
     near = (cutter.part(host, chosen, rewired), *_one_iteration(cutter, chains))
-    around = [cutter.whole(scope.id)] if is_small else []
-    around.append(cutter.part(host, chosen, rewired, _users(cutter, host, chosen, rewired), _PRODUCER_DEPTH))
-    return Question(label, near, tuple(around))
+    reaches = [(_NEIGHBOURS, _PRODUCER_DEPTH)]
+    if at_any_cost:
+        reaches.insert(0, (affordable, affordable))
+    around = (
+        cutter.part(host, chosen, rewired, _users(cutter, host, chosen, rewired, count), depth)
+        for count, depth in reaches
+    )
+    return near, tuple(around)
 
 
 def _has_at_most(program: Program, op: Op, count: int) -> bool:
@@ -225,7 +295,7 @@ def _one_iteration(cutter: Cutter, chains: list[list[Op]]) -> list[Part]:
     return []
 
 
-def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) -> set[int]:
+def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int], count: int) -> set[int]:
     """The nearest users, which may hide a difference: a slice that drops the padding, for one."""
     program, new = cutter.program, cutter.versions[1]
 
@@ -233,7 +303,7 @@ def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int]) -> se
         return not _ends_block(op) and is_pure(new, op)
 
     grown = chosen | {key for key in rewired if can_join(program.ops[key])}
-    limit = len(grown) + max(_NEIGHBOURS, len(chosen))
+    limit = len(grown) + max(count, len(chosen))
     pending = deque(program.ops[key] for key in sorted(grown) if key in program.ops)
     while pending:
         for result in pending.popleft().results:

@@ -21,6 +21,7 @@ from irscope.evaluation.trials import Space, Trial
 from irscope.model.verdict import Allowance
 
 _WORK_OF_A_RUN = 3000
+_IN_DOUBT = "rounding or the sign of a zero may decide its result"
 _F64_SHARE = 1 / 64
 """Of the usual allowance, for a run in f64 in which no constant can have been rounded."""
 
@@ -122,9 +123,11 @@ class Judge:
         first = next(found[place].described(mask) for place, mask in suspects.items())
         wide = self._in_f64(trial, inputs, settings, first)
         has_doubts = [isinstance(machine, Wary) and machine.has_doubts for machine in wide.machines]
-        if isinstance(wide.outputs, Difference) and not has_doubts[1]:
+        if isinstance(wide.outputs, Difference):
+            if has_doubts[1]:
+                raise Unsupported(_IN_DOUBT)
             return first
-        for place, mask in suspects.items() if not isinstance(wide.outputs, Difference) else ():
+        for place, mask in suspects.items():
             item, exact = found[place], wide.outputs[place]
             if exact.expected.shape != item.expected.shape:
                 raise Unsupported("rounding may decide the shape of a result")
@@ -134,7 +137,7 @@ class Judge:
             if (wrong := mask & remains & (exact.defined if has_doubts[1] else True)).any():
                 return item.described(wrong)
         if any(has_doubts):
-            raise Unsupported("rounding or the sign of a zero may decide its result")
+            raise Unsupported(_IN_DOUBT)
         return None
 
     def _in_f64(

@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.evaluation.context import PURE, Producers, is_pure, reads
+from irscope.evaluation.context import PURE, Producers, is_foreign, is_pure, reads
 from irscope.evaluation.versions import Version
 from irscope.model.change import Change
 from irscope.model.ir import NONE, ROOT, Block, Op, Value
@@ -40,6 +40,8 @@ class Part(Struct, frozen=True):
     """All that is compared comes from one op, so no change elsewhere can make up for a difference."""
     inside: str = ""
     """The name of the loop or conditional that holds the part, and is not run."""
+    label: str = ""
+    """The name of `function`."""
 
 
 class Cutter:
@@ -57,7 +59,7 @@ class Cutter:
         before, after = (
             _side(version, [top], free.values(), ()) for version, top in zip(self.versions, tops)
         )
-        return Part(before, after, function)
+        return Part(before, after, function, label=tops[1].label)
 
     def part(
         self, host: int, chosen: set[int], rewired: set[int], users: Collection[int] = (), depth: int = 0
@@ -76,7 +78,7 @@ class Cutter:
         ]
         is_passed_on: defaultdict[tuple[int, int], bool] = defaultdict(bool)
         for pair, readers in self._outputs(host, tops, rewired):
-            is_passed_on[pair] |= not all(map(self._returns, readers))
+            is_passed_on[pair] |= not all(self._returns(op) or is_foreign(op) for op in readers)
         pairs = list(is_passed_on)
         outputs = [tuple(pair[side] for pair in pairs) for side in (0, 1)]
         holder = self.program.ops[self.program.block_owner[host]]

@@ -5,7 +5,15 @@ from typing import Literal
 from msgspec import Struct
 
 Reason = Literal[
-    "", "unsupported", "too large", "undefined", "unreached", "unpaired", "invalid", "unconfirmed"
+    "",
+    "unsupported",
+    "too large",
+    "undefined",
+    "unreached",
+    "unpaired",
+    "invalid",
+    "out of context",
+    "unconfirmed",
 ]
 """`unconfirmed`: the touched ops differ by themselves, but the ops around them may make up for it."""
 Allowance = Literal["rounding", "sign of zero", "NaN payload"]
@@ -16,7 +24,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     explanation: str
     """The runs that "same" rests on, the counterexample, or why it is unknown. Line one stands alone."""
     reason: Reason = ""
-    """Why it is unknown."""
+    """Why it is unknown, or what more context could still change."""
     needs_aliasing: bool = False
     """It is different only where two memref arguments overlap, and the same otherwise."""
     allowances: tuple[Allowance, ...] = ()

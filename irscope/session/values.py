@@ -16,6 +16,7 @@ from irscope.model.verdict import Verdict
 from irscope.session.states import State, route
 
 CHECK_SECONDS = 60
+_CONFIRM_SECONDS = 45
 _BY_THE_USER = ("pattern", "edit")
 _BROKEN = "IR that has errors cannot be run"
 
@@ -59,16 +60,21 @@ class ValueChecker:
             return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
         used = part.literals(weights)
         engine = self.engine
+        # The program may have moved on by the time that a difference needs all of it.
+        ops = tuple(program.ops.values())
 
         def check() -> Verdict:
             try:
                 verdict = engine.call(
                     "irscope.evaluation.compare:compare_excerpt", part, used, seconds=CHECK_SECONDS
                 )
+                if verdict.reason == "unconfirmed":
+                    whole = Program(ops), change, weights, _CONFIRM_SECONDS
+                    verdict = engine.call("irscope.evaluation.compare:confirm", *whole, seconds=CHECK_SECONDS)
             except Cancelled:
                 raise
             except UserError as error:
-                verdict = Verdict("unknown", str(error))
+                verdict = Verdict("unknown", str(error), "too large")
             if earlier is not step.parent:
                 against = f"This is against step {earlier.depth}, since the steps in between have errors."
                 verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")

@@ -186,7 +186,7 @@ def test_the_excerpt_does_not_grow_with_the_ops_around_the_step():
 
 def test_a_difference_names_the_conditional_that_was_not_run():
     verdict = judged(nest(40, loop(3)), "addf %s, %x", "subf %s, %x")
-    assert verdict.verdict == "different"
+    assert (verdict.verdict, verdict.reason) == ("unknown", "unconfirmed")
     assert "The scf.if around them was not run" in verdict.explanation
 
 
