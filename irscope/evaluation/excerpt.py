@@ -149,8 +149,9 @@ def _question(cutter: Cutter, scope: Op, chains: list[list[Op]], at_any_cost: bo
     if scope.attribute("sym_visibility") == '"private"' and label:
         entries = _entries_to(cutter, scope) if len(program.ops) <= affordable else []
         if entries != [scope]:
-            near = tuple(
-                part if part.function == NONE else replace(part, cut=("its arguments",)) for part in near
+            near, around = (
+                tuple(replace(part, cut=part.cut or ("its arguments",)) for part in parts)
+                for parts in (near, around)
             )
     if near[0].function != NONE and not near[0].cut:
         return Question(label, near)
