@@ -60,7 +60,7 @@ def _merged(
         return program.position(program.ops[finding.op])
 
     is_clean = is_in_doubt and not any(finding.is_error for finding in (*fresh, *kept))
-    if is_clean and (last_word := rejection(program)):
+    if is_clean and (last_word := rejection(program, {f.op for f in (*fresh, *kept) if f.is_unchecked})):
         fresh = [*(f for f in fresh if f.op != last_word.op or not f.is_unchecked), last_word]
     findings: list[Finding] = []
     done = 0

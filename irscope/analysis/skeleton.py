@@ -22,6 +22,7 @@ _READS_ONLY_TERMINATORS = frozenset(
 """Their bodies can be verified in parts. The verifier of any other op may read all of its body."""
 _PRODUCERS_READ = 4
 """How far back a verifier of another dialect is taken to follow an operand."""
+_FEW = 16
 _USERS_READ = 4
 """Enough to tell no use, one and several apart."""
 
@@ -65,11 +66,12 @@ def skeleton(program: Program, targets: Iterable[Op]) -> dict[int, Op]:
         ]
         if not wanted:
             break
-    looked_up: set[str] = set()
     fresh = list(chosen.values())
-    while symbols := {name for op in fresh for name in (*symbols_named(op), op.symbol) if name} - looked_up:
-        looked_up |= symbols
-        fresh = add(_definitions(program, symbols))
+    while fresh:
+        named = {name for op in fresh for name in symbols_named(op)}
+        # Two ops of one name in one table are an error.
+        rivals = (each for op in fresh if op.symbol for each in _namesakes(program, op))
+        fresh = add([*_definitions(program, named, chosen), *rivals])
     return chosen
 
 
@@ -96,8 +98,14 @@ def symbols_named(op: Op) -> set[str]:
     return {unquoted(name) for name in _SYMBOL_USE.findall(f"{op.properties} {op.attributes}")}
 
 
-def _definitions(program: Program, symbols: set[str]) -> list[Op]:
+def _definitions(program: Program, symbols: set[str], chosen: dict[int, Op]) -> list[Op]:
+    """Those that a lookup can reach: in a table around a chosen op, or in one that is itself named."""
     defined = (op for symbol in sorted(symbols) for op in program.definitions_of(symbol))
-    return [
-        op for op in defined if not any(outer.attribute("function_type") for outer in program.ancestors(op))
-    ]
+    return [op for op in defined if op.parent in chosen or program.ops[op.parent].symbol in symbols]
+
+
+def _namesakes(program: Program, op: Op) -> list[Op]:
+    """A table can have many symbols, and a name can be in many tables, but seldom both."""
+    siblings = program.ops_in(op.block)
+    candidates = siblings if len(siblings) < _FEW else program.definitions_of(op.symbol or "")
+    return [each for each in candidates if each.block == op.block and each.symbol == op.symbol]

@@ -1,9 +1,12 @@
 """MLIR's own verdict on all of the text, for when no op was found at fault."""
 
+from collections.abc import Container
+
 from msgspec.structs import replace
 
 from irscope.analysis.errors import verifier_finding
 from irscope.analysis.skeleton import symbols_named
+from irscope.mlir.neighbours import is_cut_out
 from irscope.mlir.parse import Rejected, parser_errors, verified_generic_form
 from irscope.mlir.verify import Complaint
 from irscope.model.finding import Finding
@@ -14,7 +17,7 @@ from irscope.reading.draft import Draft
 from irscope.reading.patches import location_blanks
 
 
-def rejection(program: Program) -> Finding | None:
+def rejection(program: Program, unchecked: Container[int]) -> Finding | None:
     """None too if MLIR cannot parse the text: what it could not read has findings of its own."""
     is_partial = program.opaque_count or program.root.attributes == FRAGMENT
     if is_partial or any(_may_close_a_cycle(program, op) for op in program.ops.values()):
@@ -31,6 +34,8 @@ def rejection(program: Program) -> Finding | None:
         return None
     line = parsed.place(parsed.offset_at(said.line, 1))[0] if said.line else 0
     op = program.ops[Listing(program).rows[line - 1].op if line else ROOT]
+    if op.id in unchecked and is_cut_out(program):
+        return None
     # MLIR looks up no symbol from inside an op that it does not know, which is no fault of the IR.
     if symbols_named(op) and any(outer.objection for outer in program.ancestors(op)):
         return None

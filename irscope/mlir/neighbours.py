@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from irscope.analysis.skeleton import SELF_CONTAINED, symbols_named
 from irscope.mlir.replica import Replica
-from irscope.model.ir import NONE, ROOT, Op
+from irscope.model.ir import FRAGMENT, NONE, ROOT, Op
+from irscope.model.program import Program
 
 ABOUT_ITSELF = re.compile(
     r"(operand|result)( group starting at)? #\d+ must be|failed to satisfy constraint|requires attribute"
@@ -101,3 +102,11 @@ def _naming(ops: Iterable[Op], symbols: set[str]) -> Iterator[Op]:
             and any(f"@{name}" in op.text[0].text for name in symbols)
         ):
             yield op
+
+
+def is_cut_out(program: Program) -> bool:
+    """Whether it is a fragment, or ops that stand in no function or module, as they do only in a paste."""
+    if program.root.attributes == FRAGMENT:
+        return True
+    top = program.ops_in(program.root.blocks[0].id)
+    return all(op.symbol is None and op.name != "builtin.module" for op in top)

@@ -1,19 +1,21 @@
 """Gets every op's own error from a verifier that stops at the first."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from irscope.analysis.passing_rules import expected_operands
 from irscope.mlir.bindings import ir
-from irscope.mlir.neighbours import ABOUT_ITSELF, Unchecked, missing_neighbour
+from irscope.mlir.neighbours import ABOUT_ITSELF, Unchecked, is_cut_out, missing_neighbour
 from irscope.mlir.rebuilding import leaves_region
 from irscope.mlir.replica import Replica, StandIns, op_at
 from irscope.model.ir import ROOT, Op
 from irscope.model.program import Program
 
 _IMPLIED_MAPS = "linalg.memoized_indexing_maps"
+_MANY_FAULTS = 8
 _MALFORMED = re.compile(r"[sS]egment|requires (one|zero|a single)|region #\d|expected \d+ \w+$")
 _SAFE_TO_READ = re.compile(
     r"(linalg|tensor|func|affine)\..*|scf\.(for|parallel|if|while|execute_region|index_switch)"
@@ -47,8 +49,11 @@ class Verification:
         self.unchecked: dict[int, Unchecked] = {}
         self._sound: set[int] = set()
         """Ops that were verified before the broken op around them was made inert."""
+        self._faults_in: Counter[int] = Counter()
         self._altered = replica.inert & replica.chosen.keys()
-        """Chosen ops that are not as the program has them."""
+        """Chosen ops that are not as the program has them, with ROOT if some of the program is missing."""
+        if is_cut_out(self.program):
+            self._altered.add(ROOT)
 
     def run(self) -> Answers:
         replica = self.replica
@@ -81,10 +86,26 @@ class Verification:
             elif op.id not in self.rejected:
                 self.rejected[op.id] = complaint
                 if self._stand_in_for_terminator(op):
+                    self._resume_after(op)
                     continue
                 self._verify_body(op, complaint.message)
             self._disarm(op)
+            self._resume_after(op)
         return True
+
+    def _resume_after(self, op: Op) -> None:
+        """In a block with many faults, verify the rest op by op, so that each fault does not start over."""
+        for place in (op, *self.program.ancestors(op))[:-1]:
+            self._faults_in[place.block] += 1
+            if self._faults_in[place.block] == _MANY_FAULTS:
+                for later in self.replica.children(self.program.ops[place.parent]):
+                    if later.block == place.block and later.order > place.order:
+                        self._verify_alone(later)
+
+    def _verify_alone(self, op: Op) -> bool:
+        """False if some of it may be left unverified."""
+        verify = partial(self.replica.verify_alone, op)
+        return self.replica.can_verify_alone(op) and self._exhaust(verify, op.parent)
 
     def _stand_in_for_terminator(self, op: Op) -> bool:
         """With a sound one in its place, the op around it can still be verified."""
@@ -100,10 +121,9 @@ class Verification:
         """While the broken op is still there for those inside it to read."""
         if not _SAFE_TO_READ.fullmatch(op.name) or ABOUT_ITSELF.search(message) or _MALFORMED.search(message):
             return
-        replica = self.replica
-        for child in replica.children(op):
-            if replica.can_verify_alone(child) and self._exhaust(partial(replica.verify_alone, child), op.id):
-                self._sound.update(each.id for each in replica.walk(child))
+        for child in self.replica.children(op):
+            if self._verify_alone(child):
+                self._sound.update(each.id for each in self.replica.walk(child))
 
     def _skip(self, op: Op, why: Unchecked) -> None:
         if op.id not in self.rejected and (op.id not in self._sound or why.is_about_symbol):
