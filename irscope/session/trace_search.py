@@ -16,7 +16,7 @@ from irscope.model.ir import NONE
 from irscope.model.verdict import Verdict
 from irscope.session.trace_checks import Checked, Checks, unverified
 from irscope.session.tracing import Trace
-from irscope.session.values import CHECK_SECONDS, last_touched
+from irscope.session.values import CHECK_SECONDS, last_touched, record_verdict
 from irscope.tracing.tracer import Cause, Span
 
 Method = Literal["auto", "every", "bisect"]
@@ -216,6 +216,7 @@ class Search(Checks):
                     self.steps[self.steps.index(first) :] = [whole]
                     self.bisected_from = None
                     return
+                stretch[-1].findings += [found for found in whole.findings if found.kind == "value"]
                 for checked in stretch:
                     checked.bridged = not (whole.why_unknown or checked.unread)
 
@@ -250,6 +251,7 @@ class Search(Checks):
     def _compare_whole(self, step: Step) -> None:
         """Bisection asks of each stretch whether the results changed, and cannot wait long for it."""
         session = self.session
+        step.verdict = None
         before = session.program.copy()
         before.apply(session.change.inverse())
         # With a sure fault to report, an earlier wrong value is not worth a long wait.
@@ -261,11 +263,7 @@ class Search(Checks):
             )
         except WorkerLost as error:
             verdict = Verdict("unknown", str(error))
-        step.verdict = verdict
-        if verdict.verdict == "different":
-            message, _, explanation = verdict.explanation.partition("\n")
-            blamed = last_touched(session.program, session.change)
-            step.findings += (Finding("value", "error", blamed, message, explanation),)
+        record_verdict(step, verdict, last_touched(session.program, session.change))
 
     def _reported(self, found: Finding) -> Reported:
         program, origin = self.session.program, self.session.origin

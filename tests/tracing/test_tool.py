@@ -57,7 +57,7 @@ def test_a_hung_tools_child_dies_with_irscope(tmp_path, file, starter, number):
     command = [*IRSCOPE, "trace", file, "--opt", hanging.path, "--report", "--", "--cse"]
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:  # noqa: PLW1509
+    ) as process:
         assert hanging.read()
         process.send_signal(number)
         hanging.wait_until_dead()
