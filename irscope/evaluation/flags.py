@@ -29,7 +29,7 @@ def flags_of(op: Op) -> Flags:
 @lru_cache(maxsize=1024)
 def _flags(properties: str) -> Flags:
     found = entries(properties)
-    flags = {flag for name, flag in _UNITS.items() if name in found}
+    flags = {flag for name, flag in _UNITS.items() if found.get(name, "false") != "false"}
     for text in filter(None, map(found.get, ("fastmath", "overflowFlags"))):
         flags |= {flag.strip() for flag in text[text.index("<") + 1 : -1].split(",")}
     flags = (flags | _FAST if "fast" in flags else flags) - {"fast", "none"}

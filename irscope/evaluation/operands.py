@@ -51,6 +51,11 @@ def attribute(op: Op, name: str) -> str:
     raise Unsupported(f"it has no attribute {name}")
 
 
+def is_set(op: Op, name: str) -> bool:
+    """A unit attribute is absent when it is not set, but a unit property is printed as `false`."""
+    return op.attribute(name) not in (None, "false")
+
+
 def symbol(program: Program, user: Op, name: str) -> Op:
     """The op that one of the user's attributes refers to."""
     declaration = _named(program, user, attribute(user, name))

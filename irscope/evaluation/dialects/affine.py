@@ -15,7 +15,7 @@ from irscope.evaluation.dialects.scf import branched, looped, steps
 from irscope.evaluation.expressions import OPERATORS, Operators, results_of
 from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.machine import Machine
-from irscope.evaluation.operands import attribute, grouped, mixed, numbers
+from irscope.evaluation.operands import attribute, grouped, is_set, mixed, numbers
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import AffineMap, affine_map
 from irscope.model.attributes import DYNAMIC
@@ -121,7 +121,7 @@ def delinearize_index(machine: Machine, op: Op, operands: Operands) -> list[Data
 def linearize_index(machine: Machine, op: Op, operands: Operands) -> Data:
     (total, *indices), by = map(_plain, grouped(op, operands)[0]), _operators(machine)
     bound, *sizes = _basis(op, operands, 1 + len(indices))
-    is_disjoint, poison = op.attribute("disjoint"), None
+    is_disjoint, poison = is_set(op, "disjoint"), None
     if machine.settings.is_reference:
         poison = _outside(total, bound)
     elif is_disjoint and bound is not None:

@@ -9,7 +9,7 @@ from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import element_of
-from irscope.evaluation.operands import grouped, ranked
+from irscope.evaluation.operands import grouped, is_set, ranked
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
 
@@ -28,7 +28,7 @@ def to_tensor(machine: Machine, op: Op, operands: Operands) -> Data:
 @runs("bufferization.to_buffer", "bufferization.clone", reads="read_only")
 def to_buffer(machine: Machine, op: Op, operands: Operands) -> View:
     view = allocated(contents(operands[0]), ranked(op.result.type))
-    view.buffer.constant = bool(op.attribute("read_only"))
+    view.buffer.constant = is_set(op, "read_only")
     return view
 
 

@@ -9,7 +9,7 @@ from irscope.evaluation.data import Data
 from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import element_of
-from irscope.evaluation.operands import attribute, symbol
+from irscope.evaluation.operands import attribute, is_set, symbol
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.attributes import elements
 from irscope.model.ir import Op
@@ -104,7 +104,7 @@ def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
 def load_global(machine: Machine, op: Op, operands: Operands) -> Data:
     declaration = symbol(machine.program, op, "global")
     initial = declaration.attribute("initial_value") or ""
-    if declaration.attribute("is_mutable") or not initial or initial.startswith("#"):
+    if is_set(declaration, "is_mutable") or not initial or initial.startswith("#"):
         raise Unsupported(f"{declaration.label} is not a constant whose value is given")
     return machine.constant(initial, op.result.type)
 

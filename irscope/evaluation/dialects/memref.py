@@ -12,7 +12,17 @@ from irscope.evaluation.faults import UndefinedBehaviour
 from irscope.evaluation.layouts import allocated
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import element_of, spell_shape
-from irscope.evaluation.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked, symbol
+from irscope.evaluation.operands import (
+    SLICE,
+    attribute,
+    filled,
+    is_set,
+    kept_dims,
+    mixed,
+    numbers,
+    ranked,
+    symbol,
+)
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.affine import affine_map
 from irscope.model.ir import Op
@@ -72,7 +82,7 @@ def global_view(machine: Machine, declaration: Op) -> View:
             data = machine.constant(initial, type_text)
         machine.globals[name] = allocated(data, shape)
         buffer = machine.globals[name].buffer
-        buffer.constant = bool(declaration.attribute("constant"))
+        buffer.constant = is_set(declaration, "constant")
         buffer.alignment = max(declaration.integers("alignment"), default=1)
     return machine.globals[name]
 
@@ -87,7 +97,7 @@ def load(machine: Machine, op: Op, operands: Operands) -> Any:
     view, indices = operands[0], in_bounds(operands[0].shape, operands[1:])
     if "alignment" in op.properties:
         _note_alignment(machine, op, view, op.result.type, view.addresses(indices))
-    if "invariant" in op.properties and op.attribute("invariant") != "false":
+    if "invariant" in op.properties and is_set(op, "invariant"):
         machine.assumed.add("that the memory of an invariant load never changes")
     return view.read(indices)
 

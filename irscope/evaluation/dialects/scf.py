@@ -13,7 +13,7 @@ from irscope.evaluation.dialects.tensor import insert_slice, slice_of, spans
 from irscope.evaluation.faults import UndefinedBehaviour, Unsupported
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import element_of
-from irscope.evaluation.operands import grouped, mixed, numbers
+from irscope.evaluation.operands import grouped, is_set, mixed, numbers
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
 
@@ -31,7 +31,7 @@ def _trips(counter: range) -> int:
 
 def _bounds(op: Op, operands: Operands) -> list[int]:
     bits = element_of(op.operand_types[0]).bits
-    return [bound % (1 << bits) if op.attribute("unsignedCmp") else bound for bound in numbers(operands)]
+    return [bound % (1 << bits) if is_set(op, "unsignedCmp") else bound for bound in numbers(operands)]
 
 
 def looped(machine: Machine, op: Op, counter: range, carried: Sequence[Any]) -> list[Any]:
@@ -48,7 +48,7 @@ def branched(machine: Machine, op: Op, region: int) -> list[Any]:
 @runs("scf.for", reads="unsignedCmp")
 def for_loop(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     counter = steps(*_bounds(op, operands[:3]))
-    limit = 1 << (element_of(op.operand_types[0]).bits - (not op.attribute("unsignedCmp")))
+    limit = 1 << (element_of(op.operand_types[0]).bits - (not is_set(op, "unsignedCmp")))
     # Only for the earlier IR: tiling takes for granted that a larger step does not overflow either.
     if machine.settings.is_reference and counter.start + _trips(counter) * counter.step >= limit:
         raise UndefinedBehaviour("its induction variable overflows")
