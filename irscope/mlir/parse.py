@@ -14,6 +14,7 @@ UNDECLARED = "use of undeclared SSA value name"
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
 _GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
 _TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
+_GENERIC_NAME = re.compile(r'"([\w$.]++)"\s*\(')
 _PLACE = re.compile(r":(\d+):(\d+)")
 _MALFORMED_ARRAYS = [
     re.compile(
@@ -48,7 +49,8 @@ def is_valid(text: str) -> bool:
         return False
     finally:
         shared.allow_unregistered_dialects = True
-    return True
+    # A few dialects, such as llvm, take any op in generic form.
+    return all(map(is_registered, set(_GENERIC_NAME.findall(text))))
 
 
 def verified_generic_form(text: str, tool: str | None = None) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from irscope.analysis.spelling import items_like, ops_like
-from irscope.mlir.parse import dialects_of, has_dialect
+from irscope.mlir.parse import dialects_of, has_dialect, is_registered
 from irscope.model.change import Change
 from irscope.model.ir import ROOT, Objection, Op
 from irscope.model.program import Program, defined_by
@@ -101,9 +101,12 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
 
     def objection(op: Op) -> Objection | None:
         dialect, subject = op.name.partition(".")[0], op.name
-        if is_unknown(dialect) and dialect not in foreign and (meant := ops_like(op.name)):
-            return Objection("error", f"unregistered operation '{op.name}'", _suggestion(meant))
-        if not is_unknown(dialect):
+        if op.name in names:
+            if dialect not in foreign and (meant := ops_like(op.name)):
+                return Objection("error", f"unregistered operation '{op.name}'", _suggestion(meant))
+            if not is_unknown(dialect):
+                return Objection("unchecked", f"unregistered operation '{op.name}'")
+        else:
             parts = (op.properties, op.attributes, *op.operand_types, *(v.type for v in defined_by(op)))
             items = DIALECT_ITEM.finditer(masked(written := " ".join(parts)))
             if not (item := next((item for item in items if is_unknown(item[1])), None)):
@@ -113,7 +116,10 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
                 return Objection("error", f"{subject} is of an unregistered dialect", _suggestion(meant))
         return Objection("unchecked", f"{tool or 'MLIR'} does not know the dialect '{dialect}' of {subject}")
 
-    names = {name for name in {op.name for op in program.ops.values()} if is_unknown(name.partition(".")[0])}
+    names = {op.name for op in program.ops.values() if op.id != ROOT}
+    names = {
+        name for name in names if (is_unknown(name.partition(".")[0]) if tool else not is_registered(name))
+    }
     foreign = foreign_dialects(names)
     has_items = any(map(is_unknown, set(DIALECT_ITEM.findall(text))))
     suspects = (

@@ -61,6 +61,12 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r'(?<=dense<)(" *")(?=>\s*:\s*\w+<([\dx]+)xi1>)',
         ops.unpacked_bits,
     ),
+    Respell(
+        "!llvm.vec is now a vector",
+        "!llvm.vec<",
+        r"!llvm\.vec<\s*(\d+)\s*x\s*(?:!llvm\.)?(ptr(?:<\d+>)?)>",
+        "vector<{0}x!llvm.{1}>",
+    ),
     # Names
     Rename(r"(?:builtin\.|std\.)?func", "func.func"),
     Rename(r"std\.(\w+)", ops.standard_op),
@@ -204,6 +210,18 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         ops.vector_extract,
     ),
     Rewrite(
+        "a strided slice's offsets, sizes and strides have no braces",
+        r"vector\.(extract|insert)_strided_slice",
+        r"^(vector[^{]*)\{\s*(offsets\s*=\s*\[[^\]]*\](?:,\s*(?:sizes|strides)\s*=\s*\[[^\]]*\])+)\s*\}",
+        "{0}{1}",
+    ),
+    Rewrite(
+        "vector.scan's attributes have no braces",
+        r"vector\.scan",
+        r"^(vector[^{]*)\{\s*inclusive = (\w+), reduction_dim = (\d+)(?: : i64)?\s*\}",
+        "{0}reduction_dim = {2}, inclusive = {1}",
+    ),
+    Rewrite(
         "transform.structured.match spells its types",
         r"transform\.structured\.match",
         r"(\bin\s+%[\w$.#-]+)$",
@@ -244,6 +262,24 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         "{0}({1}), alignment({2})",
     ),
     # Generic form
+    Rewrite(
+        "gpu.launch has one more operand segment",
+        r"gpu\.launch",
+        r"(operandSegmentSizes = array<i32: (?:\d+, ){10}\d+)>",
+        "{0}, 0>",
+    ),
+    Rewrite(
+        "llvm.call has operand bundles",
+        r"llvm\.call",
+        r'^(" *"\(([^)]*)\)\s*<\{)(?!.*op_bundle_sizes)',
+        targets.call_without_bundles,
+    ),
+    Rewrite(
+        "a list of dims is an array<i64>",
+        r"vector\.(shuffle|multi_reduction)",
+        r'^(".*\b(?:mask|reduction_dims) = )\[([^\]]*)\]',
+        lambda _, head, numbers: head + ops.dense_array("i64", numbers),
+    ),
     Rewrite(
         "a masked llvm access has an i64 alignment",
         r"llvm\.intr\.masked\.(load|store|gather|scatter)",

@@ -40,3 +40,7 @@ def tosa_enum(site: Site, head: str, key: str, case: str) -> str | None:
 def constant_of_its_result_type(site: Site, head: str, rest: str) -> str | None:
     widths = re.findall(r"(?<![a-wyz])i\d+\b", rest)
     return f"{head}{widths[-1]}{rest}" if widths else None
+
+
+def call_without_bundles(_: Site, head: str, operands: str) -> str:
+    return f"{head}op_bundle_sizes = array<i32>, operandSegmentSizes = array<i32: {operands.count('%')}, 0>, "
