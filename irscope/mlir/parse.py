@@ -1,5 +1,6 @@
 """Has MLIR parse any syntax and print it in generic form, with each op's place in the text."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -93,18 +94,23 @@ def strides_and_offset(memref_type: str) -> tuple[list[int], int] | None:
     return strides, offset
 
 
+def errors_in(text: str, tool: str | None) -> list[Diagnostic]:
+    """What the parser refuses, or else the verifier."""
+    try:
+        if tool:
+            tool_output(text.encode(), tool, ("-o", os.devnull))
+        else:
+            _parsed(text, context())
+    except Rejected as rejected:
+        return rejected.diagnostics
+    return []
+
+
 def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
     """What the parser alone refuses. It stops at the first fault, but lists all undefined names."""
     # One more undefined name makes the parser fail at its very end, so the verifier never runs.
     stopped = f'"irscope.stop"(%irscope_stop) : (i1) -> ()\n{text}'
-    try:
-        if tool:
-            tool_output(stopped.encode(), tool, ())
-        else:
-            _parsed(stopped, context())
-    except Rejected as rejected:
-        return [_line_up(d) for d in rejected.diagnostics if d.line != 1 or d.message != UNDECLARED]
-    return []
+    return [_line_up(d) for d in errors_in(stopped, tool) if d.line != 1 or d.message != UNDECLARED]
 
 
 def _line_up(found: Diagnostic) -> Diagnostic:

@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from irscope.analysis.spelling import aliases_like, ops_like
-from irscope.mlir.parse import has_dialect, is_missing_from_its_dialect, is_registered, parser_errors
+from irscope.mlir.parse import errors_in, has_dialect, is_missing_from_its_dialect, is_registered
 from irscope.reading.draft import Draft
 from irscope.reading.outline import Outline, Statement, top_level_dictionaries
 
@@ -92,7 +92,7 @@ def looks_like_ir(outline: Outline) -> bool:
 
 def location_faults(kept: Draft, tool: str | None) -> list[Cause]:
     """The first fault of a text that MLIR has accepted without its `loc(...)` annotations."""
-    errors = parser_errors(kept.text, tool)
+    errors = errors_in(kept.text, tool)
     if not errors:
         return []
     error = errors[0]

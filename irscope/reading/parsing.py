@@ -1,6 +1,5 @@
 """Parses one chunk: as it is if MLIR accepts it, and otherwise upgraded and patched."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,9 +11,9 @@ from irscope.mlir.parse import (
     Diagnostic,
     Rejected,
     can_skip_verifier,
+    errors_in,
     is_registered,
     is_valid,
-    tool_output,
     unverified_generic_form,
     verified_generic_form,
 )
@@ -146,10 +145,8 @@ def _read_by_tool(given: Draft, opt: str) -> Loaded:
         return _verified(given, opt)
     clean, notices = without_noise(given)
     parsed = clean.edited(location_blanks(clean))
-    try:
-        tool_output(parsed.text.encode(), opt, ("-o", os.devnull))
-    except Rejected as rejected:
-        loaded = _read_although_rejected(clean, opt, rejected.diagnostics, parsed)
+    if errors := errors_in(parsed.text, opt):
+        loaded = _read_although_rejected(clean, opt, errors, parsed)
     else:
         loaded = _verified(clean, opt)
     loaded.notices = (*notices, *loaded.notices)
