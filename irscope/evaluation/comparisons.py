@@ -47,11 +47,7 @@ def thresholds(before: Entry, after: Entry) -> list[float] | None:
 def changed_equalities(before: Entry, after: Entry) -> list[list[Op]]:
     """For each side, its tests of data for equality that the other lacks. Chance does not make one true."""
     found = [
-        {
-            op.id: _formula(side.program, op.result, _DEEPEST)
-            for op in side.ops
-            if _is_equality(side.program, op)
-        }
+        {op.id: _formula(side.program, op.result, _DEEPEST) for op in side.ops if _is_equality(side, op)}
         for side in (before, after)
     ]
     known = [set(own.values()) for own in found]
@@ -75,12 +71,24 @@ def _tests_data(op: Op) -> bool:
     return op.name.startswith(_TESTS) and not op.opaque and op.operand_types[0] not in ("index", "i1")
 
 
-def _is_equality(program: Program, op: Op) -> bool:
+def _is_equality(side: Entry, op: Op) -> bool:
     if not _tests_data(op) or op.name not in _EQUALITIES or op.operands[0] == op.operands[1]:
         return False
-    is_asserted = all(user.name == "cf.assert" for user in program.users(op.result.id))
     is_equality = op.integers("predicate")[0] in _EQUALITIES[op.name]
-    return is_equality and not is_asserted and _reads_data(program, op.result, _DEEPEST)
+    return is_equality and _reads_data(side.program, op.result, _DEEPEST) and _is_live(side, op.result)
+
+
+def _is_live(side: Entry, value: Value) -> bool:
+    """Whether it leads to more than unused arithmetic and assertions."""
+    pending, seen = [value.id], {value.id}
+    for key in pending:
+        users = [user for user in side.program.users(key) if user.name != "cf.assert"]
+        if key in side.outputs or not all(user.name.startswith(("arith.", "math.")) for user in users):
+            return True
+        found = {result.id for user in users for result in user.results} - seen
+        seen |= found
+        pending += found
+    return False
 
 
 def _step_back(program: Program, value: Value) -> tuple[Value, Op | None, list[Value]]:
