@@ -26,7 +26,7 @@ def may_warn(text: str) -> bool:
 def warnings(program: Program, op: Op) -> list[Finding]:
     """For an op that is opaque or has an objection, or one that verifies and whose name is in `SUSPECTS`."""
     if said := op.objection:
-        return [Finding("verifier", said.severity, op.id, said.message, said.explanation)]
+        return [Finding(said.kind, said.severity, op.id, said.message, said.explanation)]
     if op.opaque:
         return [Finding("verifier", "unchecked", op.id, f"MLIR cannot parse this {op.name}")]
     if op.name not in SUSPECTS:

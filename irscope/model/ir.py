@@ -66,6 +66,7 @@ class Objection(Struct, frozen=True, array_like=True, gc=False):
     """From the op's name, so that the place stays right when the op moves."""
     column: int = 0
     """0 if it concerns the whole op."""
+    kind: Literal["dominance", "type", "verifier"] = "verifier"
 
 
 class Op(Struct, frozen=True, array_like=True, gc=False):

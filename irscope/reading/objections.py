@@ -116,7 +116,8 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
                 return Objection("error", f"{subject} is of an unregistered dialect", _suggestion(meant))
         return Objection("unchecked", f"{tool or 'MLIR'} does not know the dialect '{dialect}' of {subject}")
 
-    names = {op.name for op in program.ops.values() if op.id != ROOT}
+    names = {op.name for op in program.ops.values()}
+    names = {name for name in names if not name.startswith("irscope.")}  # Stand-ins of irscope's own.
     names = {
         name for name in names if (is_unknown(name.partition(".")[0]) if tool else not is_registered(name))
     }
