@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from irscope.mlir.rebuilding import is_inherent
 from irscope.model.attributes import entries
 from irscope.model.change import Change
-from irscope.model.ir import NONE, Op, Value
+from irscope.model.ir import NONE, Objection, Op, Value
 from irscope.model.program import Program, defined_by
 from irscope.model.syntax import split_top_level
 from irscope.model.types import shaped
@@ -170,14 +170,19 @@ def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
     """A removed op's attributes go to a new op of its kind, or else the heir. The root's win a clash."""
     slots = _slots(editor)
     bequests: dict[int, dict[str, str]] = {op.id: {} for op in slots}
+    doubts: dict[int, Objection] = {}
     for old in reversed(removed) if editor.keeps_attributes else ():
         alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != editor.root.id)
         given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}
-        bequests.get(next(alike, heir), {}).update(given)
+        recipient = next(alike, heir)
+        bequests.get(recipient, {}).update(given)
+        if given and old.objection and old.objection.severity == "unchecked":
+            # MLIR may not know one of them, and then cannot check it on the new op either.
+            doubts[recipient] = replace(old.objection, lines_below=0, column=0)
     for op in slots:
         # On an op that defines an attribute of the same name, it would change what the op does.
         given = {key: text for key, text in bequests[op.id].items() if not is_inherent(op.name, key)}
-        editor.update(_with_attributes(op, given))
+        editor.update(replace(_with_attributes(op, given), objection=op.objection or doubts.get(op.id)))
 
 
 def _by_name(attributes: str) -> dict[str, str]:
