@@ -1,34 +1,95 @@
 """`irscope check`: every finding, explained."""
 
 from argparse import Namespace
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from pathlib import Path
 
-from irscope.cli.common import remark, reported, say, say_json
-from irscope.engine.client import Engine, blaming_the_file
+from irscope.cli.common import remark, say, say_json
+from irscope.engine.client import Engine
 from irscope.engine.outcomes import Reported
+from irscope.files import STANDARD_INPUT, is_named_as_ir
+from irscope.model.errors import UserError
 from irscope.model.wording import counted
+from irscope.session.checking import Checked, check_file, check_history
 from irscope.session.opening import identify
 from irscope.session.origin import Options
-from irscope.session.session import Session
+from irscope.tracing.logs import is_log
 
 _MOST_REPEATS = 5
 _LINES_NAMED = 12
 
 
 def run(args: Namespace, engine: Engine) -> int:
-    findings, notices, name = _findings(args, engine)
-    for notice in notices:
-        remark(f"{name}: note: {notice}")
-    errors = sum(finding.severity == "error" for finding in findings)
+    files = list(dict.fromkeys(file for name in args.files for file in _files_in(name)))
+    results: dict[str, Checked] = {}
+    unreadable: dict[str, str] = {}
+    for file in files:
+        name = "<stdin>" if file == STANDARD_INPUT else file
+        try:
+            findings, notices = results[name] = _check(file, Options.of(args), engine)
+        except UserError as error:
+            if len(files) == 1:
+                raise
+            unreadable[name] = str(error)
+            remark(f"irscope: {error}")
+            continue
+        for notice in notices:
+            remark(f"{name}: note: {notice}")
+        if not args.json:
+            for text in _without_repeats(findings):
+                say(text)
+            remark(f"{name}: {_summary(Counter(each.severity for each in findings))}")
+    counts = Counter(each.severity for findings, _ in results.values() for each in findings)
     if args.json:
-        say_json({"findings": [finding.as_json() for finding in findings], "notices": notices})
-    else:
-        for text in _without_repeats(findings):
-            say(text)
-        remark(f"{name}: {counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}")
-    return 1 if errors else 0
+        say_json(_as_json(results, unreadable))
+    elif len(files) > 1:
+        unread = f", {len(unreadable):,} unreadable" if unreadable else ""
+        remark(f"{counted(len(files), 'file')}{unread}: {_summary(counts)}")
+    return 2 if unreadable else 1 if counts["error"] else 3 if counts["unchecked"] else 0
+
+
+def _files_in(name: str) -> list[str]:
+    """A folder of dumps is one log."""
+    folder = Path(name)
+    if name == STANDARD_INPUT or not folder.is_dir() or is_log(folder):
+        return [name]
+    files = sorted(str(path) for path in folder.rglob("*") if is_named_as_ir(path) and not path.is_dir())
+    if not files:
+        raise UserError(f"{name} is a folder with no .mlir file in it")
+    return files
+
+
+def _check(file: str, options: Options, engine: Engine) -> Checked:
+    origin, history = identify(file, at_end=True)
+    if history and not origin.diff:
+        return check_history(engine, origin, history, options)
+    return check_file(engine, origin.diff or origin.data, origin.name, options)
+
+
+def _summary(counts: Counter[str]) -> str:
+    unchecked = f", {counts['unchecked']:,} unchecked" if counts["unchecked"] else ""
+    return f"{counted(counts['error'], 'error')}, {counted(counts['warning'], 'warning')}{unchecked}"
+
+
+def _as_json(results: dict[str, Checked], unreadable: dict[str, str]) -> dict[str, object]:
+    found = [(name, each) for name, (findings, _) in results.items() for each in findings]
+    unchecked = [
+        (name, each.line, each.op, each.message) for name, each in found if each.severity == "unchecked"
+    ]
+    unchecked += [(name, 1, "", reason) for name, reason in unreadable.items()]
+    is_alone = len(results) + len(unreadable) == 1
+    return {
+        "findings": [
+            {"file": name, **each.as_json()} for name, each in found if each.severity != "unchecked"
+        ],
+        "unchecked": [dict(zip(("file", "line", "op", "reason"), entry)) for entry in unchecked],
+        "notices": [
+            notice if is_alone else f"{name}: {notice}"
+            for name, (_, notices) in results.items()
+            for notice in notices
+        ],
+    }
 
 
 def _without_repeats(findings: list[Reported]) -> Iterator[str]:
@@ -44,21 +105,3 @@ def _without_repeats(findings: list[Reported]) -> Iterator[str]:
             shown = ", ".join(lines[:_LINES_NAMED]) + (", ..." if lines[_LINES_NAMED:] else "")
             yield finding.text
             yield f"  The same at {len(lines):,} more places, on lines {shown} (--json lists each)."
-
-
-def _findings(args: Namespace, engine: Engine) -> tuple[list[Reported], list[str], str]:
-    origin, history = identify(args.files[0], at_end=True)
-    if history:
-        with closing(Session(origin, Options.of(args), history, engine)) as session:
-            notice = "this is its last step"
-            if origin.log:
-                notice += (
-                    f", {session.step.line}, and the only one of {counted(len(history.steps), 'dump')}"
-                    f" that is checked: `irscope trace {origin.name} --report` finds the first fault"
-                )
-            return reported(session, session.findings), [notice], origin.name
-    with blaming_the_file(origin.name):
-        findings, notices = engine.call(
-            "irscope.engine.checking:check", origin.data, origin.name, args.chunk, args.opt
-        )
-    return findings, notices, origin.name

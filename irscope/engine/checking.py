@@ -1,64 +1,96 @@
 """The worker's side of `irscope check`: only the findings cross to the client, not the program."""
 
 import re
+import time
 from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from irscope.analysis.findings import all_findings
 from irscope.analysis.suspects import may_warn
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Reported
-from irscope.files import as_text
+from irscope.engine.placing import reported_at
 from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.ir import ROOT
 from irscope.model.program import Program
-from irscope.reading.chunks import holds_code, spans_of
 from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.load import load
+from irscope.reading.load import load_chunk, source_of
 from irscope.reading.loaded import Chunk
 from irscope.reading.repair import CORE_DIALECTS
+from irscope.reading.reports import explanation, reports_in
+from irscope.reading.source import Source
+
+Checked = tuple[list[Reported], list[str]]
+"""Findings and notices."""
+
+_SECONDS_AT_ONCE = 0.5
+_CUT_HUNK = "For the whole function, make the diff with `git diff --function-context`, or with a large -U."
 
 
-def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> tuple[list[Reported], list[str]]:
-    """The findings and notices of one chunk, or of all. Among several, an unreadable one is a finding."""
-    chunks = [] if chunk else chunks_with_code(data)
-    if len(chunks) < 2:
-        return _check_chunk(data, name, chunk, opt)
-    findings: list[Reported] = []
-    notices: list[str] = []
-    for each in chunks:
-        try:
-            found, noticed = _check_chunk(data, name, each.number, opt)
-        except UserError as error:
-            found, noticed = [_unreadable(each, name, error)], []
-        findings += found
-        notices += [f"chunk {each.number}: {notice}" for notice in noticed]
-    return findings, notices
+class _Open:
+    source: Source
+
+
+def open_file(data: bytes, name: str, opt: str | None) -> list[Chunk]:
+    """The chunks that hold code, if it has several. `check_chunks` then works on this file."""
+    source = _Open.source = source_of(data, name, opt)
+    return [source.chunks[number - 1] for number in source.with_code] if source.count > 1 else []
+
+
+def check_chunks(numbers: Sequence[int | None], opt: str | None, is_alone: bool) -> list[Checked]:
+    """Of the first few, so that no call is long. Unless a chunk is alone, an unreadable one is a finding."""
+    checked: list[Checked] = []
+    deadline = time.monotonic() + _SECONDS_AT_ONCE
+    for number in numbers:
+        checked.append(_check(_Open.source, number, opt, is_alone))
+        if time.monotonic() > deadline:
+            break
+    return checked
+
+
+def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> Checked:
+    """One chunk."""
+    return _check(source_of(data, name, opt), chunk, opt, is_alone=True)
 
 
 def chunks_with_code(data: bytes) -> list[Chunk]:
-    if data.startswith(BYTECODE_MAGIC) or b"\0" in data:
+    if data.startswith(BYTECODE_MAGIC):
         return []
-    text = as_text(data)
-    spans = [(number, span) for number, span in enumerate(spans_of(text), 1) if holds_code(text, span)]
-    return [Chunk(number, text.count("\n", 0, span.start) + 1, "") for number, span in spans]
+    try:
+        source = source_of(data, "")
+    except UserError:
+        return []
+    return [source.chunks[number - 1] for number in source.with_code]
 
 
-def _check_chunk(
-    data: bytes, name: str, chunk: int | None, opt: str | None
-) -> tuple[list[Reported], list[str]]:
+def _check(source: Source, chunk: int | None, opt: str | None, is_alone: bool) -> Checked:
+    try:
+        findings, notices = _read(source, chunk, opt)
+    except UserError as error:
+        number = chunk or 1
+        pasted = _pasted_errors(source, number) if number <= source.count else []
+        if is_alone and not pasted:
+            raise
+        findings, notices = (pasted, [str(error)]) if pasted else ([_unreadable(source, number, error)], [])
+    if source.sides and chunk and source.sides[chunk - 1].is_partial:
+        findings = _of_a_cut_hunk(findings, source.name, source.chunks[chunk - 1].line)
+    return findings, notices
+
+
+def _read(source: Source, chunk: int | None, opt: str | None) -> Checked:
     with paused_collector():
-        loaded = load(data, name, chunk=chunk, opt=opt, wanted=may_warn)
+        loaded = load_chunk(source, chunk, opt=opt, wanted=may_warn)
         findings = all_findings(loaded.program, loaded.verified)
-    given = as_text(data) if findings else None
     notices = [*loaded.notices, *([] if opt else _version_notice(loaded.program, findings))]
-    return [Reported.of(loaded.program, each, name, given) for each in findings], notices
+    return [Reported.of(loaded.program, each, source.name, source.given.text) for each in findings], notices
 
 
 def _version_notice(program: Program, findings: Sequence[Finding]) -> list[str]:
     """Outside the core dialects, the table of upgrades knows few of the changes between versions."""
     faulted = (program.ops[f.op] for f in findings if f.is_error and f.kind != "dominance" and f.op != ROOT)
-    dialects = sorted({op.name.partition(".")[0] for op in faulted} - CORE_DIALECTS)
+    dialects = sorted({op.name.partition(".")[0] for op in faulted if not op.objection} - CORE_DIALECTS)
     if not dialects:
         return []
     return [
@@ -67,11 +99,29 @@ def _version_notice(program: Program, findings: Sequence[Finding]) -> list[str]:
     ]
 
 
-def _unreadable(chunk: Chunk, name: str, error: UserError) -> Reported:
-    located = re.match(rf"{re.escape(name)}:(\d+):(\d+): (.*)", str(error), re.DOTALL)
-    line, column, message = (
-        (int(located[1]), int(located[2]), located[3]) if located else (chunk.line, 1, str(error))
-    )
-    explanation = f"Chunk {chunk.number} could not be read, so the rest of it is unchecked."
-    text = f"{name}:{line}:{column}: error: {message}\n  {explanation}"
-    return Reported("verifier", "error", line, column, message, explanation, text)
+def _pasted_errors(source: Source, chunk: int) -> list[Reported]:
+    return [
+        reported_at(source.name, (report.line, 1), "error", report.message, explanation(report), report.kind)
+        for report in reports_in(source.surroundings(chunk))
+    ]
+
+
+def _unreadable(source: Source, chunk: int, error: UserError) -> Reported:
+    located = re.match(rf"{re.escape(source.name)}:(\d+):(\d+): (.*)", str(error), re.DOTALL)
+    place = (int(located[1]), int(located[2])) if located else (source.chunks[chunk - 1].line, 1)
+    said = f"Chunk {chunk} could not be read, so the rest of it is unchecked."
+    return reported_at(source.name, place, "error", located[3] if located else str(error), said)
+
+
+def _of_a_cut_hunk(findings: list[Reported], name: str, line: int) -> list[Reported]:
+    """What the verifier says of syntax and structure may be due to the cut. Types and dominance are not."""
+    doubted = [
+        replace(reported_at(name, (each.line, each.column), "unchecked", each.message), op=each.op)
+        if (each.kind, each.severity) == ("verifier", "error")
+        else each
+        for each in findings
+    ]
+    return [
+        reported_at(name, (line, 1), "unchecked", "the hunk shows only a part of an op", _CUT_HUNK),
+        *doubted,
+    ]

@@ -1,17 +1,19 @@
-"""Finds the cases in a file: between `// -----` lines, in Markdown fences, or in a paste of errors."""
+"""Finds the cases in a file: between `// -----` lines, in Markdown fences, or in a paste."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from irscope.model.syntax import masked
+from irscope.reading.lines import CERTAINLY_IR
 from irscope.reading.outline import IR_LINE
-from irscope.reading.paste import later_reports
+from irscope.reading.paste import later_parts
 
-_SEPARATOR = re.compile(r"// -{5,7}[ \t]*$\n?", re.MULTILINE)
+_MARKER = re.compile(r"// -----(?!0)(?=(?P<rest>.{0,400}))")
+_SPLITTING_RUN = re.compile(r"RUN:.*-split-input-file(?!=)")
 _CODE_LINE = re.compile(r"^[ \t]*(?!//)\S.*", re.MULTILINE)
 _SYMBOL = re.compile(r"^(?![ \t]*//).*?(@[\w$.-]+)", re.MULTILINE)
-_CERTAINLY_IR = re.compile(r'%[\w$.-]+(?::\d+)? = |\bfunc(?:\.func)? (?:\w+ )?@|"\w+\.\w+"\(')
 
 
 class Span(NamedTuple):
@@ -22,36 +24,50 @@ class Span(NamedTuple):
 
 
 def spans_of(text: str) -> list[Span]:
-    """A long rule of dashes, or one that is indented inside an op, is only a comment."""
-    spans = []
-    for start, end, margin in _fences(text) or [Span(0, len(text))]:
-        for separator in _SEPARATOR.finditer(text, start, end):
-            line_start = text.rfind("\n", 0, separator.start()) + 1
-            before = text[line_start : separator.start()]
-            if before == margin or (before.strip() == margin.strip() and _is_closed(text[start:line_start])):
-                spans.append(Span(start, line_start, margin))
-                start = separator.end()
-        spans.append(Span(start, end, margin))
+    spans = [span for fence in _fences(text) or [Span(0, len(text))] for span in _split(text, fence)]
     if len(spans) == 1 and not spans[0].margin:
         start, end, _ = spans[0]
-        return [Span(*bounds) for bounds in pairwise((start, *later_reports(text, start, end), end))]
+        return [Span(*bounds) for bounds in pairwise((start, *later_parts(text[start:end], start), end))]
     return spans
 
 
-def _is_closed(text: str) -> bool:
-    code = masked(text)
-    return code.count("{") <= code.count("}")
+def _split(text: str, whole: Span) -> Iterator[Span]:
+    """Where `--split-input-file` splits: at the marker, wherever on a line it stands.
+
+    Unless a RUN line names that flag, a marker is only a comment where a split there cannot be meant:
+    inside an op, in a long rule of dashes, or before a title.
+    """
+    start, end, margin = whole
+    markers = list(_MARKER.finditer(text, start, end))
+    is_asked_for = bool(markers and _SPLITTING_RUN.search(text, start, end))
+    counted, depth = start, 0
+    for marker in markers:
+        line_start = max(text.rfind("\n", start, marker.start()) + 1, start)
+        before, rest = text[line_start : marker.start()], marker["rest"]
+        is_bare = not rest.removeprefix("-").removeprefix("-").strip()
+        if not is_asked_for:
+            if not (is_bare or rest.lstrip().startswith("//") or IR_LINE.match(rest)) or " IR Dump " in rest:
+                continue
+            if before != margin:
+                code = masked(text[counted : marker.start()])
+                counted, depth = marker.start(), depth + code.count("{") - code.count("}")
+                if depth > 0:
+                    continue
+        yield Span(start, line_start if before.strip() == margin.strip() else marker.start(), margin)
+        start = counted = min(marker.end("rest") + 1, end) if is_bare else marker.end()
+        depth = 0
+    yield Span(start, end, margin)
 
 
 def holds_code(text: str, span: Span) -> bool:
-    return bool(_CODE_LINE.search(text, span.start, span.end))
+    return bool(_CODE_LINE.search(text[span.start : span.end]))
 
 
 def title_of(text: str, span: Span) -> str:
     """Its first symbol, or else its first line of code."""
-    if symbol := _SYMBOL.search(text, span.start, span.end):
+    if symbol := _SYMBOL.search(text[span.start : span.end]):
         return symbol[1]
-    line = _CODE_LINE.search(text, span.start, span.end)
+    line = _CODE_LINE.search(text[span.start : span.end])
     return line[0].strip()[:60] if line else "(empty)"
 
 
@@ -75,4 +91,4 @@ def _fences(text: str) -> list[Span]:
 def _is_ir(language: str, content: str) -> bool:
     if language.strip().lower() == "mlir":
         return bool(content.strip())
-    return bool(_CERTAINLY_IR.search(content)) and bool(IR_LINE.search(content) or "operation: " in content)
+    return bool(CERTAINLY_IR.search(content)) and bool(IR_LINE.search(content) or "operation: " in content)

@@ -2,37 +2,32 @@
 
 import re
 
+from irscope.files import as_text
 from irscope.model.errors import UserError
 from irscope.reading.draft import Draft
 
 BYTECODE_MAGIC = b"ML\xefR"
-MAX_FILE_BYTES = 2_000_000_000
 MAX_TEXT_LENGTH = 200_000_000
 """Of one chunk, once its large literals are set aside."""
 MAX_NESTING = 200
 
-_SNIFFED_BYTES = 4096
-_CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19]")
+_SNIFFED = 4096
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 _BRACKET = re.compile(r"->|[<>]=|([(\[{<])|([)\]}>])")
 _AS_PARENTHESES = bytes.maketrans(b"[{<]}>", b"((()))")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<)]}>"))
 
 
-def check_file_size(size: int, name: str) -> None:
-    if size > MAX_FILE_BYTES:
-        raise UserError(
-            f"{name}: the file is {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:,.0f} MB"
-        )
-
-
 def decoded(data: bytes, name: str) -> str:
-    control = _CONTROL.search(data, 0, _SNIFFED_BYTES)
-    if (at := control.start() if control else data.find(b"\0")) >= 0:
-        line = data.count(b"\n", 0, at) + 1
+    text = as_text(data)
+    control = _CONTROL.search(text, 0, _SNIFFED)
+    if (at := control.start() if control else text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
         raise UserError(
-            f"{name}:{line}: binary data (byte {data[at]:#04x}): expected UTF-8 text or MLIR bytecode"
+            f"{name}:{line}: binary data (byte {ord(text[at]):#04x}): "
+            "expected MLIR bytecode, or text in UTF-8 or in UTF-16 with a byte order mark"
         )
-    return data.decode("utf-8-sig", errors="replace")
+    return text
 
 
 def check_limits(draft: Draft, name: str) -> None:

@@ -5,19 +5,29 @@ what the user sees and saves. `parsed` is `kept` with patches that only MLIR see
 """
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 
+from irscope.analysis.findings import all_findings
+from irscope.files import check_file_size, with_newlines
 from irscope.mlir.parse import Rejected
 from irscope.model.errors import UserError
-from irscope.reading import chunks
-from irscope.reading.decoding import BYTECODE_MAGIC, check_file_size, decoded
-from irscope.reading.draft import Draft, Edit
-from irscope.reading.loaded import Chunk, Loaded
+from irscope.model.ir import Objection
+from irscope.reading.damage import missing_end
+from irscope.reading.decoding import BYTECODE_MAGIC, decoded
+from irscope.reading.draft import Draft, Edit, Unparsable
+from irscope.reading.loaded import Loaded
+from irscope.reading.objections import mark, mark_all
 from irscope.reading.parsing import Wanted, parse_chunk
+from irscope.reading.paste import without_noise
 from irscope.reading.printing import printed_by_tool
+from irscope.reading.reports import objections, reports_in
+from irscope.reading.source import Source
 from irscope.reading.weights import without_weights
 
 _PRODUCER = re.compile(rb".([ -~]{1,80})\0", re.DOTALL)
 """In bytecode's header, after the byte that holds its version."""
+_LARGEST_REMEMBERED = 32_000_000
 
 
 def load(
@@ -32,39 +42,75 @@ def load(
 
     If the text is valid and `wanted` says no to it, its ops are not read and the program is empty.
     """
+    return load_chunk(source_of(data, name, opt), chunk, opt=opt, wanted=wanted)
+
+
+def source_of(data: bytes, name: str, opt: str | None = None) -> Source:
+    """The last two are remembered, since their other chunks are likely to be asked for."""
     check_file_size(len(data), name)
-    notices = []
-    if data.startswith(BYTECODE_MAGIC):
-        text = _bytecode_as_text(data, name, opt)
-        notices.append("The file is bytecode: lines and names are those of MLIR's printout.")
-    else:
-        text = decoded(data, name)
-        if not text.isascii() and text.count("\ufffd") > data.count("\ufffd".encode()):
-            notices.append("Bytes that are not UTF-8 are shown, and saved, as \ufffd.")
-    short, weights = without_weights(_given(text))
-    spans = chunks.spans_of(short.text)
+    return (_source if len(data) <= _LARGEST_REMEMBERED else _source.__wrapped__)(data, name, opt)
+
+
+def load_chunk(source: Source, chunk: int | None, *, opt: str | None = None, wanted: Wanted = None) -> Loaded:
+    """Without a number, the first chunk that holds code."""
     if chunk is None:
-        chunk = next((n for n, span in enumerate(spans, 1) if chunks.holds_code(short.text, span)), 1)
-    if not 1 <= chunk <= len(spans):
-        raise UserError(f"{name} has no chunk {chunk}: it has {len(spans)}")
-    loaded = parse_chunk(_cut(short, spans[chunk - 1]), weights, name, opt, wanted)
-    loaded.notices = (*notices, *loaded.notices)
-    if len(spans) > 1:
-        loaded.chunk = chunk
-        loaded.chunks = tuple(
-            Chunk(number, short.place(span.start)[0], chunks.title_of(short.text, span))
-            for number, span in enumerate(spans, 1)
-        )
+        chunk = source.with_code[0] if source.count > 1 and source.with_code else 1
+    kept = source.chunk(chunk)
+    reports = reports_in(source.surroundings(chunk))
+    loaded = _parsed(kept, source.weights, source.name, opt, None if reports else wanted)
+    if reports:
+        found = all_findings(loaded.program, loaded.verified)
+        mark_all(loaded.program, objections(loaded.program, reports, found))
+    loaded.notices = (*source.notices, *loaded.notices)
+    if source.count > 1:
+        loaded.chunk, loaded.chunks = chunk, source.chunks
     return loaded
 
 
 def load_text(text: str, name: str = "<input>", *, opt: str | None = None) -> Loaded:
     """Reads IR that is one chunk, such as the text of a step."""
-    return parse_chunk(*without_weights(_given(text)), name, opt, None)
+    return _parsed(*without_weights(Draft(with_newlines(text))), name, opt, None)
 
 
-def _given(text: str) -> Draft:
-    return Draft(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+@lru_cache(maxsize=2)
+def _source(data: bytes, name: str, opt: str | None) -> Source:
+    if data.startswith(BYTECODE_MAGIC):
+        notice = "The file is bytecode: lines and names are those of MLIR's printout."
+        return Source(_bytecode_as_text(data, name, opt), name, (notice,))
+    text = decoded(data, name)
+    if not text.isascii() and text.count("\ufffd") > data.count("\ufffd".encode()):
+        return Source(text, name, ("Bytes that are not UTF-8 are shown, and saved, as \ufffd.",))
+    return Source(text, name)
+
+
+def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wanted: Wanted) -> Loaded:
+    if kept.text.count("{") > kept.text.count("}") and kept.code.count("{") > kept.code.count("}"):
+        # If closing does not help, the message must be about the text as it was given.
+        with suppress(Unparsable, UserError):
+            if loaded := _closed(kept, weights, name, opt):
+                return loaded
+    return parse_chunk(kept, weights, name, opt, wanted)
+
+
+def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> Loaded | None:
+    """A paste that lacks its last braces. More than braces may be missing, so it is never wholly checked."""
+    clean, notices = without_noise(cut)
+    if not (missing := missing_end(clean)):
+        return None
+    closers, brace = missing
+    end = len(clean.text.rstrip())
+    loaded = parse_chunk(clean.edited([Edit(end, len(clean.text), "\n" + closers)]), weights, name, opt, None)
+    cause = f"the '{{' at line {clean.place(brace)[0]} is never closed"
+    unread = Objection(
+        "unchecked",
+        f"{cause}: the text is cut short, and its end is missing",
+        "It was read with the missing braces added.",
+        clean.place(end - 1)[0] - 1,
+        1,
+    )
+    mark(loaded.program, loaded.program.root, unread)
+    loaded.notices = (*notices, f"Added the missing closing braces, since {cause}.", *loaded.notices)
+    return loaded
 
 
 def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:
@@ -78,13 +124,3 @@ def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:
                 " pass that version's tool with --opt"
             )
         raise UserError(message) from None
-
-
-def _cut(whole: Draft, span: chunks.Span) -> Draft:
-    if span == chunks.Span(0, len(whole.text)):
-        return whole
-    edits = [Edit(0, span.start, ""), Edit(span.end, len(whole.text), "")]
-    if span.margin:
-        margins = re.compile(f"^(?:{re.escape(span.margin)}|{re.escape(span.margin.rstrip())})", re.MULTILINE)
-        edits += (Edit(*found.span(), "") for found in margins.finditer(whole.text, span.start, span.end))
-    return whole.edited(edits)

@@ -1,32 +1,28 @@
-"""Finds the IR in what a terminal showed: among prompts, diagnostics, banners and stack traces."""
+"""Finds the IR in a paste: among prose, prompts, diagnostics, banners and stack traces."""
 
 import re
 from bisect import bisect
-from textwrap import shorten
+from itertools import pairwise
 from typing import NamedTuple
 
 from irscope.model.syntax import masked
-from irscope.model.wording import counted
+from irscope.reading.damage import check_typography, unwrapped, with_plain_spaces
 from irscope.reading.draft import Draft, Edit, Unparsable
-from irscope.reading.outline import IR_LINE
+from irscope.reading.lines import CARET, CERTAINLY_IR, NOISE, may_be_ir
+from irscope.reading.outline import ALIAS, IR_LINE
 
 _TIMESTAMP = r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"
 _DECORATION = re.compile(rf"\x1b\[[\d;?]*[A-Za-z]|{_TIMESTAMP}", re.MULTILINE)
-_ODD_SPACE = re.compile("[\u00a0\u2007\u202f\u200b\ufeff\f\v\x1a]")
-_DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?(?:error|warning|note|remark): "
-_PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
-_PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]"
-_CRASH = (
-    r"PLEASE submit|Stack dump|LLVM ERROR|Segmentation fault|Aborted|Traceback \(|\S+: .*Assertion .* failed"
-)
-_NOISE = re.compile(rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{_CRASH}|\*\*\* IR Dump )", re.MULTILINE)
 _BANNER = re.compile(r"[ \t]*//\s*(?:-----//|\*\*\*)\sIR\sDump\s")
-_CURRENT_OPERATION = re.compile(r"^(?![ \t]*//).*?see current operation: *", re.MULTILINE)
-_ERROR = re.compile(r"^(?!//)(?:\S[^\n%{}]{0,400}?: )?error: (.*)", re.MULTILINE)
-_QUOTED_OP = re.compile(r': (?:%\S+ = )?"[\w.]+"\(.*')
-_CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
-_CONTINUATION = re.compile(r"[ \t]|\{|\}|:|->|//|$")
-_PATH = re.compile(r"(?!%)\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
+PRINTED_OP = re.compile(r"^(?![ \t]*//).*?(?:see current operation|note: (?P<use>- use)): *", re.MULTILINE)
+ERROR = re.compile(
+    r"^(?!//)(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?error: (.*)", re.MULTILINE
+)
+_CONTINUATION = re.compile(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
+_UNFINISHED = re.compile(r"(?:[=:,]|->| to| into)\s*\Z")
+_ONLY_ALIASES = re.compile(rf"(?:\s*+(?://|{ALIAS}).*+)*+\s*")
+_FOREIGN_LINE = re.compile(r"\n(?:[A-Z$]|[a-z]+ [a-z]+\b|\S*+ ?[$] |\S*+ error: )")
+"""A quick sign of prose or of a terminal, since every file is searched for it."""
 
 
 class _Stretch(NamedTuple):
@@ -36,88 +32,151 @@ class _Stretch(NamedTuple):
 
 
 def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
-    """The IR alone. Text that shows no sign of a terminal is left as it is, for MLIR to judge."""
-    draft = _undecorated(draft)
-    if _ODD_SPACE.search(draft.text):
-        spaces = _ODD_SPACE.finditer(draft.code)
-        draft = draft.edited(Edit(*found.span(), " ") for found in spaces)
+    """The IR alone, with notices. Text in which no IR can be made out is left for MLIR to judge."""
+    draft, joined = _tidied(draft)
+    notices = [f"Joined wrapped lines, from line {joined[0]} on."] if joined else []
     text = draft.text
-    if not _NOISE.search(text) and not ("see current operation" in text and _CURRENT_OPERATION.search(text)):
-        return draft, []
-    stretches = _stretches(text)
-    if not stretches:
+    parts = _parts(text)
+    if not parts and NOISE.search(text):
         raise Unparsable(draft, 0, "no IR to read: this is terminal output with no op printed in it")
-    best = max(stretches, key=lambda stretch: (not stretch.is_note, stretch.end - stretch.start))
-    first, last = draft.place(best.start)[0], draft.place(best.end - 1)[0]
-    notice = f"Read lines {first} to {last} as IR, and left out the terminal output around them"
-    others = [str(draft.place(other.start)[0]) for other in stretches if other != best and not other.is_note]
-    if others:
-        notice += f", with the other IR at line {', '.join(others[:5])}"
-    kept = draft.edited([Edit(0, best.start, ""), Edit(best.end, len(text), "")])
-    return kept, [notice + ".", *_reported(text, best.is_note)]
+    if not parts:
+        return draft, notices
+    if parts[1:]:
+        message = "a second piece of IR starts here, after other text: put `// -----` before it"
+        raise Unparsable(draft, parts[1][0].start, message)
+    cuts = [0, *(at for stretch in parts[0] for at in stretch[:2]), len(text)]
+    gaps = list(zip(cuts[::2], cuts[1::2]))
+    if any(text[start:end].strip() for start, end in gaps):
+        first, last = draft.place(cuts[1])[0], draft.place(cuts[-2] - 1)[0]
+        around = "terminal output" if NOISE.search(text) else "prose"
+        notices.append(f"Read lines {first} to {last} as IR, and left out the {around} around them.")
+        draft = draft.edited(Edit(start, end, "") for start, end in gaps)
+    check_typography(draft)
+    return draft, notices
 
 
-def later_reports(text: str, start: int, end: int) -> list[int]:
-    """In a paste whose only IR is in its errors' notes, where each such error but the first starts."""
-    if text.count("see current operation", start, end) < 2:
+def extent_of_ir(draft: Draft) -> tuple[int, int] | None:
+    """What `without_noise` keeps of a text. None if that is not in one piece."""
+    plain = _tidied(draft)[0]
+    parts = _parts(plain.text)
+    if len(parts) > 1 or (parts and len(parts[0]) > 1):
+        return None
+    start, end, _ = parts[0][0] if parts else (0, len(plain.text), False)
+    return (
+        plain.offset_in(draft, start) if plain.text[:start].strip() else 0,
+        plain.offset_in(draft, end - 1) + 1 if plain.text[end:].strip() else len(draft.text),
+    )
+
+
+def later_parts(text: str, offset: int) -> list[int]:
+    """In a paste with several pieces of IR, where each but the first starts. The text starts at `offset`."""
+    if not (_FOREIGN_LINE.search(text) or text.count("see current operation") > 1):
         return []
-    paste = Draft(text[start:end])
-    plain = _undecorated(paste)
-    stretches = _stretches(plain.text)
-    if not all(stretch.is_note for stretch in stretches):
-        return []
-    errors = [error.start() for error in _ERROR.finditer(plain.text)]
-    noted = sorted({errors[at - 1] for stretch in stretches if (at := bisect(errors, stretch.start))})
-    return [start + paste.text.rfind("\n", 0, plain.offset_in(paste, at)) + 1 for at in noted[1:]]
+    paste = Draft(text)
+    plain = _tidied(paste)[0]
+    parts = _parts(plain.text)
+    errors = [error.start() for error in ERROR.finditer(plain.text)] if parts[1:] else []
+    starts = []
+    for earlier, (first, *_) in pairwise(parts):
+        # An error comes before its note, and is about the same op.
+        at = bisect(errors, first.start) if first.is_note else 0
+        start = errors[at - 1] if at and errors[at - 1] >= earlier[-1].end else first.start
+        starts.append(offset + text.rfind("\n", 0, plain.offset_in(paste, start)) + 1)
+    return starts
 
 
-def _undecorated(draft: Draft) -> Draft:
+def undecorated(draft: Draft) -> Draft:
     return draft.edited(Edit(*found.span(), "") for found in _DECORATION.finditer(draft.text))
 
 
-def _reported(text: str, is_note: bool) -> list[str]:
-    """The IR that was pasted may well be sound, which must not read as if the tool had not failed."""
-    messages = list(dict.fromkeys(_QUOTED_OP.sub("", message) for message in _ERROR.findall(text)))
-    if not messages:
+def _tidied(draft: Draft) -> tuple[Draft, list[int]]:
+    return unwrapped(with_plain_spaces(undecorated(draft)))
+
+
+def _parts(text: str) -> list[list[_Stretch]]:
+    """The separate pieces of IR. Aliases go with the ops beside them, and a dump replaces the notes."""
+    stretches = _stretches(text)
+    is_terminal = len(stretches) > 1 and NOISE.search(text)
+    plain = [each for each in stretches if not each.is_note]
+    if is_terminal or len(plain) < len(stretches):
+        # A traceback or a command may look like an op, but holds no value or alias.
+        plain = [
+            each for each in plain if re.search(r"[%#!@]\w+(?: =|[(,]| :)|[{}]", text[each.start : each.end])
+        ]
+    if not plain:
+        return _noted(text, [each for each in stretches if each.is_note])
+    if not (CERTAINLY_IR.search(text) or NOISE.search(text)):
         return []
-    more = f" (and {counted(len(messages) - 1, 'other error')})" if messages[1:] else ""
-    notice = f"The paste reports: {shorten(messages[0], 200, placeholder=' ...')}{more}."
-    if is_note:
-        notice += (
-            " An op alone shows only its own faults: for the others, open the tool's input,"
-            " or rerun it with --mlir-print-ir-after-failure."
-        )
-    return [notice]
+    parts: list[list[_Stretch]] = []
+    needs_ops = False
+    for each in plain:
+        only_aliases = bool(_ONLY_ALIASES.fullmatch(text, each.start, each.end))
+        if needs_ops or (parts and only_aliases and each is plain[-1]):
+            parts[-1].append(each)
+        else:
+            parts.append([each])
+        needs_ops = only_aliases
+    return parts
+
+
+def _noted(text: str, notes: list[_Stretch]) -> list[list[_Stretch]]:
+    """An op that was erased has lost its operands already: the fault shows in the ops that still use it."""
+    parts: list[list[_Stretch]] = []
+    follows_a_use = False
+    for note in notes:
+        is_use = bool(parts) and text.endswith("- use: ", 0, note.start)
+        if is_use:
+            parts[-1] = [*parts[-1], note] if follows_a_use else [note]
+        else:
+            parts.append([note])
+        follows_a_use = is_use
+    return parts
 
 
 def _stretches(text: str) -> list[_Stretch]:
-    """Each run of lines that are IR. Inside open brackets, all but known noise is."""
+    """Each run of lines that are IR. Between brackets, all but known noise is."""
     stretches: list[_Stretch] = []
     start: int | None = None
     comments: int | None = None
     end = depth = 0
-    is_note = False
-    for found in re.finditer(r"[^\n]+\n?", text):
+    is_note = after_prose = False
+    code, is_terminal = "", NOISE.search(text)
+    for found in re.finditer(r"^.*\S.*\n?", text, re.MULTILINE):
         line, at = found[0], found.start()
-        note = _CURRENT_OPERATION.match(line) if "see current" in line else None
-        is_echo = _CARET.match(line) or _CARET.match(text, found.end())
-        is_noise = bool(note or is_echo or _NOISE.match(line) or _BANNER.match(line))
-        opens = not is_noise and bool(IR_LINE.match(line)) and not _PATH.match(line.lstrip())
-        goes_on = start is not None and not is_noise and (depth > 0 or opens or _CONTINUATION.match(line))
-        if start is not None and not goes_on:
-            stretches.append(_Stretch(start, end, is_note))
-            start = None
+        note = PRINTED_OP.match(line) if "see current" in line or "- use: " in line else None
+        is_echo = CARET.match(line) or CARET.match(text, found.end())
+        is_noise = bool(note or is_echo or _is_noise(line) or (is_terminal and _BANNER.match(line)))
+        is_comment = line.lstrip().startswith("//")
+        is_inner = depth > 0 and line[0] in " \t}^"
+        is_ir = not (is_noise or is_comment) and (is_inner or may_be_ir(line))
+        if start is not None:
+            is_next = at == end and bool(_UNFINISHED.search(code))
+            goes_on = is_ir or (not after_prose and (is_next or bool(_CONTINUATION.match(line))))
+            if depth > 0 and not (is_noise or goes_on):
+                # It is left out only if the paste was cut short here, and no more of the op follows.
+                after_prose = True
+                continue
+            starts_anew = after_prose and line.startswith(("func.func", "module"))
+            if is_noise or not goes_on or starts_anew or (is_note and depth <= 0 and code):
+                stretches.append(_Stretch(start, end, is_note))
+                start, depth = None, 0
+        after_prose = False
         if note:
-            start, is_note, depth, line = at + note.end(), True, 0, line[note.end() :]
+            start, is_note, line = at + note.end(), True, line[note.end() :]
             start += text.startswith("\n", start)
-        elif start is None and opens:
-            start, is_note, depth = at if comments is None else comments, False, 0
-        is_comment = start is None and not is_noise and line.lstrip().startswith("//")
-        comments = (at if comments is None else comments) if is_comment else None
-        if start is not None and line.strip():
-            code = masked(line)
+        elif start is None and is_ir:
+            start, is_note = at if comments is None else comments, False
+        is_leading = start is None and is_comment and not is_noise
+        comments = (at if comments is None else comments) if is_leading else None
+        if start is not None:
+            code = masked(line).strip()
             depth += sum(map(code.count, "({[")) - sum(map(code.count, ")}]"))
             end = found.end()
     if start is not None:
         stretches.append(_Stretch(start, end, is_note))
     return [stretch for stretch in stretches if stretch.start < stretch.end]
+
+
+def _is_noise(line: str) -> bool:
+    """A string in an op may quote a diagnostic."""
+    return bool(NOISE.match(line)) and not (IR_LINE.match(line) and not NOISE.match(masked(line)))

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from irscope.files import as_text, read_input
 from irscope.model.errors import UserError
-from irscope.reading.chunks import Span, spans_of, title_of
+from irscope.reading.chunks import Span
 from irscope.reading.decoding import BYTECODE_MAGIC
+from irscope.reading.paste import extent_of_ir
+from irscope.reading.source import Source
+from irscope.reading.weights import with_weights
 
 
 class OnDisk:
@@ -60,15 +63,19 @@ def chunk_holding(data: bytes, text: str) -> int:
 
 
 def holds_more_than_ir(data: bytes) -> bool:
-    """Other chunks, or prose around a fence."""
-    return [text for text, _ in _chunks(data)] != [as_text(data)] and not data.startswith(BYTECODE_MAGIC)
+    """Other chunks, or prose or a tool's output around the IR."""
+    source = _source(data)
+    whole = (0, len(source.short.text))
+    return source.spans != [Span(*whole)] or extent_of_ir(source.short) != whole
 
 
 def _chunks(data: bytes) -> list[tuple[str, str]]:
     """Each one's text and title."""
-    text = "" if data.startswith(BYTECODE_MAGIC) else as_text(data)
-    return [(_text_of(text, span), title_of(text, span)) for span in spans_of(text)]
+    source = _source(data)
+    return [
+        (with_weights(source.chunk(each.number).text, source.weights), each.title) for each in source.chunks
+    ]
 
 
-def _text_of(text: str, span: Span) -> str:
-    return "".join(line.removeprefix(span.margin) for line in text[span.start : span.end].splitlines(True))
+def _source(data: bytes) -> Source:
+    return Source("" if data.startswith(BYTECODE_MAGIC) else as_text(data), "the file")

@@ -1,16 +1,25 @@
-"""Opens whatever a path holds: IR, a walkthrough, a dump log or a folder of dumps."""
+"""Opens whatever a path holds: IR, a diff, a walkthrough, a dump log or a folder of dumps."""
 
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from irscope.engine.client import Engine, start_engine
-from irscope.files import STANDARD_INPUT, read_input
-from irscope.history.tree import History
+from irscope.files import MAX_FILE_BYTES, STANDARD_INPUT, as_text, read_head, read_input, without_compression
+from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.model.errors import UserError
-from irscope.reading.decoding import check_file_size
+from irscope.model.verdict import Verdict
+from irscope.reading.decoding import BYTECODE_MAGIC
+from irscope.reading.diffs import is_diff
+from irscope.reading.draft import Draft
+from irscope.reading.margins import HEAD, without_margins
+from irscope.reading.source import Source
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.tracing import logs
+
+_LARGE = 1_000_000
 
 
 def identify(name: str, at_end: bool = False) -> tuple[Origin, History | None]:
@@ -35,22 +44,73 @@ def _log(origin: Origin, source: Path | bytes) -> tuple[Origin, History]:
 def _read(name: str) -> tuple[Origin, History | None]:
     path = None if name == STANDARD_INPUT else Path(name)
     origin = Origin(name if path else "<stdin>", path)
-    if path and (path.is_dir() or path.is_file()) and logs.is_log(path):
+    if path and (logs.is_log(path) if path.is_dir() else _is_large_log(path)):
         return _log(origin, path)
-    if path and path.is_file():
-        check_file_size(path.stat().st_size, name)
     return _identified(origin, read_input(name))
+
+
+def _is_large_log(path: Path) -> bool:
+    """Such a log is mapped and never held whole, so it may be past the limit if a dump starts it."""
+    size = path.stat().st_size if path.is_file() else 0
+    if size < _LARGE or not _is_plain(head := read_head(path, HEAD)):
+        return False
+    return (size <= MAX_FILE_BYTES or b" IR Dump " in head) and logs.is_log(path)
+
+
+def _is_plain(data: bytes) -> bool:
+    """Whether it starts as UTF-8 with no margin, and so needs no conversion."""
+    head = b"".join(data[:HEAD].splitlines(keepends=True)[:-1])
+    return _plain(head).split() == head.split()
+
+
+def _plain(data: bytes) -> bytes:
+    return without_margins(Draft(as_text(data))).text.encode()
 
 
 def _identified(origin: Origin, data: bytes) -> tuple[Origin, History | None]:
     path = origin.path
-    if is_walkthrough(path, data):
+    if data.startswith(BYTECODE_MAGIC):
+        origin.data = data
+        return origin, None
+    # A walkthrough's notes may quote IR, and those quotes must stay.
+    head = as_text(data[:HEAD]).encode()
+    if is_walkthrough(path and without_compression(path), head) and not _is_quoted_whole(head):
         origin.walkthrough = (path, data) if path and path.is_file() else None
-        return origin, read_walkthrough(data, origin.name)
-    if not (path and path.is_file()) and logs.is_log(data):
-        return _log(origin, data)
+        return origin, read_walkthrough(data if head[:1] == data[:1] else as_text(data).encode(), origin.name)
+    plain = data if _is_plain(data) else _plain(data)
+    if is_walkthrough(path, plain):
+        return origin, read_walkthrough(plain, origin.name)
+    if logs.is_log(plain):
+        return _log(origin, plain)
+    if is_diff(as_text(plain[:HEAD])) and (history := _steps_of_a_diff(Source(as_text(data), origin.name))):
+        origin.diff = data
+        return origin, history
     origin.data = data
     return origin, None
+
+
+def _is_quoted_whole(head: bytes) -> bool:
+    return not is_walkthrough(None, head) and is_walkthrough(None, _plain(head))
+
+
+def _steps_of_a_diff(source: Source) -> History | None:
+    """Each hunk's before, then its after."""
+    steps: list[Step] = []
+    for side, earlier in zip(source.sides, (None, *source.sides)):
+        line = "after" if side.is_after else "before"
+        if source.count > 2:
+            line += f" (line {side.draft.place(0)[0]})"
+        steps.append(Step(line, "edit" if steps else "input", source=partial(str, side.draft.text)))
+        if earlier and earlier.hunk != side.hunk:
+            steps[-1].verdict = Verdict(
+                "unknown", "another hunk starts here, with nothing earlier to compare"
+            )
+    if not steps:
+        return None
+    history = History(steps[0], weights=source.weights)
+    for parent, step in pairwise(steps):
+        history.add(parent, step)
+    return history
 
 
 def open_document(

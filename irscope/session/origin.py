@@ -29,7 +29,8 @@ class Origin:
     name: str
     path: Path | None = None
     data: bytes = field(default=b"", repr=False)
-    """The IR file as given; empty for a walkthrough or a log."""
+    """The IR file as given; empty for a walkthrough, a log or a diff."""
+    diff: bytes = field(default=b"", repr=False)
     on_disk: dict[int, OnDisk] = field(default_factory=dict, repr=False)
     """What was last seen of each chunk that has been open."""
     walkthrough: tuple[Path, bytes] | None = field(default=None, repr=False)

@@ -6,7 +6,8 @@ from irscope.drawing.theme import Theme
 from irscope.files import is_same_file, read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.model.ir import Op
-from irscope.reading.saving import full_text, spliced
+from irscope.reading.saving import full_text
+from irscope.reading.splicing import spliced
 from irscope.session.on_disk import holds_more_than_ir
 from irscope.session.session import Session
 
@@ -17,7 +18,7 @@ def whole_text(session: Session) -> str:
 
 
 def save_ir(session: Session, path: Path) -> None:
-    """Saving over the input replaces only the open chunk, and keeps the prose around a code fence."""
+    """Saving over the input replaces only the open chunk, and keeps the text around its IR."""
     text, origin, on_disk = whole_text(session), session.origin, session.on_disk
     if on_disk and is_same_file(path, on_disk.path):
         data = on_disk.read()
@@ -25,14 +26,19 @@ def save_ir(session: Session, path: Path) -> None:
             number = on_disk.number_in(data)
         except UserError as error:
             raise UserError(f"{error}: save it under another name") from None
-        whole = spliced(data, number, text)
-        if whole is None and len(origin.chunks) > 1:
-            raise UserError(f"cannot put chunk {number} back into {path}: save it under another name")
-        write_atomically(path, whole or text)
-        on_disk.note((whole or text).encode(), number)
+        try:
+            whole = spliced(data, number, text)
+        except UserError as error:
+            raise UserError(
+                f"cannot put the IR back into {path}, since {error}: save it under another name"
+            ) from None
+        write_atomically(path, whole)
+        on_disk.note(whole, number)
         return
     is_own_file = origin.path and is_same_file(path, origin.path)
-    if is_own_file and not origin.log and holds_more_than_ir(read_input(str(path))):
+    if is_own_file and (origin.log or origin.diff):
+        raise UserError(f"{path} holds other steps too: save the IR under another name")
+    if is_own_file and holds_more_than_ir(read_input(str(path))):
         raise UserError(f"{path} has changed, and holds more than this IR: save it under another name")
     write_atomically(path, text)
 

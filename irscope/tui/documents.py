@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irscope.files import read_input
+from irscope.files import is_named_as_ir, read_input
 from irscope.history.autosave import Autosave
 from irscope.history.resuming import Resumable, resumable
 from irscope.history.tree import History
@@ -15,7 +15,7 @@ from irscope.model.errors import UserError
 from irscope.model.offers import PatternInfo
 from irscope.session.lessons import lessons, sample_files, walkthroughs_in
 from irscope.session.on_disk import chunk_holding
-from irscope.session.opening import open_document
+from irscope.session.opening import open_document, open_pasted
 from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.tracing.logs import Log
@@ -153,14 +153,11 @@ def open_chunk(app: "IrscopeApp", number: int) -> None:
 
 
 def pick(app: "IrscopeApp") -> None:
-    from irscope.tui.dialogs import Chooser
+    from irscope.tui.start_screen import StartScreen
 
     unsaved = resumable(None)[:3]
-    own = sorted(
-        islice(
-            (path for kind in ("*.mlir", "*.mlirbc", "*/*.mlir") for path in Path().glob(kind)), _MOST_FILES
-        )
-    )
+    nearby = (path for kind in ("*", "*/*") for path in Path().glob(kind))
+    own = sorted(islice(filter(is_named_as_ir, nearby), _MOST_FILES))
     files = [(f"Lesson {number}", title, path) for number, (title, path) in enumerate(lessons(), 1)]
     files += [("Sample", path.name, path) for path in sample_files()]
     listed = {path.resolve() for _, _, path in files}
@@ -170,8 +167,18 @@ def pick(app: "IrscopeApp") -> None:
         ("Resume", each.description) for each in unsaved
     ]
 
+    def paste(data: bytes) -> Session:
+        try:
+            return open_pasted(data, replace(app.options, chunk=None))
+        except UserError:
+            if not app.selection:
+                app.call_from_thread(pick, app)
+            raise
+
     def answered(chosen: list[int] | None) -> None:
-        if chosen and chosen[0] >= len(files):
+        if data := screen.pasted.encode(errors="replace"):
+            open_in(app, "the paste", lambda: paste(data))
+        elif chosen and chosen[0] >= len(files):
             _resume(app, unsaved[chosen[0] - len(files)])
         elif chosen:
             path = files[chosen[0]][2]
@@ -182,7 +189,8 @@ def pick(app: "IrscopeApp") -> None:
     paths = [path for _, _, path in files]
     current = app.session.origin.path if app.selection else None
     start = paths.index(current) + 1 if current in paths else 0
-    app.push_screen(Chooser("irscope: open a lesson or a file", choices, app.palette, start), answered)
+    screen = StartScreen("irscope: open a lesson or a file, or paste IR", choices, app.palette, start)
+    app.push_screen(screen, answered)
 
 
 def _watch_patterns(app: "IrscopeApp", session: Session, path: Path) -> None:

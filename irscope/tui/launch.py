@@ -6,9 +6,9 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from irscope.drawing.theme import load_theme
 from irscope.engine.client import Engine, start_engine
@@ -39,7 +39,7 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
             from irscope.tui.app import IrscopeApp
 
         is_piped = args.file == STANDARD_INPUT
-        if opening and wait([opening], None if is_piped or not sys.stdout.isatty() else _PATIENCE).done:
+        if opening and wait([opening], None if is_piped or not _is_terminal(sys.stdout) else _PATIENCE).done:
             opening.result()
 
         def start(app: "IrscopeApp") -> None:
@@ -55,9 +55,9 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
         if failure:
             raise UserError(failure)
         if app.autosave and app.autosave.has_work:
-            print(
-                f"Your unsaved work is kept. To resume it: {_reopening(app.autosave.source)}", file=sys.stderr
-            )
+            with suppress(OSError):  # After SIGHUP there is no terminal.
+                resuming = _reopening(app.autosave.source)
+                print(f"Your unsaved work is kept. To resume it: {resuming}", file=sys.stderr)
         return app.return_code or int(args.command == "trace" and app.found_a_fault)
     finally:
         engine.close()
@@ -74,11 +74,17 @@ def _trace(app: "IrscopeApp", args: Namespace) -> None:
     start_trace(app, args.flags, args.timeout)
 
 
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
 @contextmanager
 def _terminal() -> Iterator[None]:
     """Textual reads standard input and draws on standard error, and either may have been redirected."""
-    if not sys.stdout.isatty():
+    if not _is_terminal(sys.stdout):
         raise UserError("the TUI needs a terminal; `irscope --help` lists the commands that do not")
+    if sys.stdin is None or sys.stderr is None:
+        raise UserError("the TUI needs a terminal, and standard input or standard error is closed")
     if not sys.stdin.isatty():
         os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDONLY), 0)
     errors = os.dup(2)

@@ -17,7 +17,8 @@ def test_check_gives_each_finding_as_json(irscope, cases):
         ("type", 11),
         ("dominance", 16),
     ]
-    assert set(run.json["findings"][0]) == {"kind", "severity", "line", "column", "message", "explanation"}
+    keys = {"file", "kind", "severity", "line", "column", "message", "explanation"}
+    assert set(run.json["findings"][0]) == keys
 
 
 def test_check_reads_every_chunk_and_counts_lines_in_the_whole_file(irscope, tmp_path):
@@ -166,7 +167,8 @@ def test_the_samples_are_copied_but_never_over_the_users_own(irscope, tmp_path):
 def test_line_endings_do_not_move_a_finding(irscope, cases, tmp_path, ending):
     clean = cases / "broken/four_faults.mlir"
     (tmp_path / "a.mlir").write_bytes(clean.read_text().replace("\n", ending).encode("utf-8-sig"))
-    assert irscope("check", "a.mlir", "--json").json == irscope("check", clean, "--json").json
+    expected = [each | {"file": "a.mlir"} for each in irscope("check", clean, "--json").json["findings"]]
+    assert irscope("check", "a.mlir", "--json").json["findings"] == expected
 
 
 def test_compare_goes_through_every_chunk(irscope, tmp_path):

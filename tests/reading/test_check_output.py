@@ -17,10 +17,10 @@ def test_a_repeated_error_is_printed_once_with_its_lines(tmp_path, capfd):
     assert len(json.loads(capfd.readouterr().out)["findings"]) == 21
 
 
-def test_a_log_says_that_only_its_last_dump_is_checked(tmp_path, capfd):
+def test_a_log_says_that_its_values_are_not_compared(tmp_path, capfd):
     path = tmp_path / "a.log"
     path.write_text(
         "".join(f"// -----// IR Dump After {name} (p) //----- //\nmodule {{\n}}\n\n" for name in "AB")
     )
     assert main(["check", str(path)]) == 0
-    assert "B, and the only one of 2 dumps that is checked: `irscope trace" in capfd.readouterr().err
+    assert "Values are not compared: `irscope trace" in capfd.readouterr().err

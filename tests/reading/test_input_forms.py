@@ -5,7 +5,8 @@ from irscope.model.errors import UserError
 from irscope.reading import decoding
 from irscope.reading.load import load, load_text
 from irscope.reading.printing import custom_form
-from irscope.reading.saving import full_text, spliced
+from irscope.reading.saving import full_text
+from irscope.reading.splicing import spliced
 
 CLEAN = """\
 #map = affine_map<(d0) -> (d0 + 1)>
@@ -91,12 +92,13 @@ def test_a_note_alone_is_read_as_a_fragment():
 
 @pytest.mark.parametrize("colour", ["", "\x1b[1m"])
 def test_each_error_of_a_paste_is_a_chunk_that_repeats_it(colour):
-    report = f"{colour}a.mlir:4:12: error: WORDS\n{colour}a.mlir:4:12: note: see current operation: {NOTE}"
+    sound = NOTE.replace("f64", "f32")
+    report = f"{colour}a.mlir:4:12: error: WORDS\n{colour}a.mlir:4:12: note: see current operation: {sound}"
     paste = "$ opt a.mlir\n" + report.replace("WORDS", "first") + report.replace("WORDS", "second")
     for chunk, words in enumerate(("first", "second"), 1):
         loaded = load(paste.encode(), chunk=chunk)
-        assert (loaded.program.text(), [each.line for each in loaded.chunks]) == (NOTE, [1, 4])
-        assert loaded.notices[1].startswith(f"The paste reports: {words}. An op alone")
+        assert (loaded.program.text(), [each.line for each in loaded.chunks]) == (sound, [1, 4])
+        assert [op.objection.message for op in loaded.program.walk() if op.objection] == [words]
     assert load((paste + "// -----// IR Dump After P (p) //----- //\n" + CLEAN).encode()).chunks == ()
 
 
@@ -121,8 +123,9 @@ def test_chunks_are_listed_chosen_and_spliced():
     ]
     assert (first.chunk, first.program.text()) == (2, CLEAN)
     assert (last.program.text(), line_of(last.program, "func.func")) == (OTHER, 12)
-    assert spliced(data, 2, CLEAN.replace("twice", "two")) == data.decode().replace("twice", "two")
-    assert spliced(data, 4, CLEAN) is None and spliced(printed("--emit-bytecode"), 1, CLEAN) is None
+    assert spliced(data, 2, CLEAN.replace("twice", "two")) == data.replace(b"twice", b"two")
+    with pytest.raises(UserError, match="has no chunk 4"):
+        spliced(data, 4, CLEAN)
 
 
 def test_a_rule_of_dashes_is_no_separator():
@@ -133,7 +136,7 @@ def test_a_rule_of_dashes_is_no_separator():
 
 def test_splicing_keeps_the_markdown_around_a_fence():
     page = "- Try:\n  ```mlir\n  func.func private @g()\n  ```\n"
-    assert spliced(page.encode(), 1, "module {\n}\n") == "- Try:\n  ```mlir\n  module {\n  }\n  ```\n"
+    assert spliced(page.encode(), 1, "module {\n}\n") == b"- Try:\n  ```mlir\n  module {\n  }\n  ```\n"
 
 
 def test_ops_that_share_a_line_get_one_each():
@@ -182,7 +185,7 @@ def test_generic_form_is_printed_as_custom_form():
         (b"see.you later\nthanks and bye\n", "a.mlir:1:1: Dialect `see' not found"),
         (b"k.mlir:3:8: error: bad\n  %a = x.y %b\n       ^\n", "a.mlir:1:1: no IR to read: this is terminal output"),
         (b'// data\n{"a": [1, 2]}', "a.mlir:2:1: expected operation name in quotes"),
-        (b"func.func @f() {\n  return\n", "(the '{' at line 1 is never closed)"),
+        (b"func.func @f() {\n  scf.execute_region {\n  return\n}\n", "(the '{' at line 1 is never closed)"),
         (b"func.func @f() {\n  cf.br ^gone\n}", "a.mlir:2:9: reference to an undefined block"),
         (b"%a = index.constant 1\n%a = index.constant 2", "a.mlir:2:1: redefinition of SSA value '%a' (previously defined here: line 1)"),
         (b'\n"a.b"() {x = ' + b"[" * 100_000, "a.mlir:2:213: brackets nest deeper than the limit of 200"),
@@ -207,7 +210,7 @@ def test_size_limits_and_missing_chunks_are_refused(monkeypatch):
     monkeypatch.setattr(decoding, "MAX_TEXT_LENGTH", 10)
     with pytest.raises(UserError, match="of IR besides its weights; the limit is"):
         load(CLEAN.encode())
-    monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr("irscope.files.MAX_FILE_BYTES", 10)
     with pytest.raises(UserError, match="the file is 0 MB; the limit is"):
         load(CLEAN.encode())
 

@@ -1,0 +1,49 @@
+"""Tells a line of IR from a terminal's output and from prose. A line that may be mistyped IR counts as IR."""
+
+import re
+from difflib import get_close_matches
+
+from irscope.reading.outline import IR_LINE
+
+CERTAINLY_IR = re.compile(
+    r'%[\w$.-]+(?::\d+)? = |\bfunc(?:\.func)? (?:\w+ )?@|"\w+\.\w+"\(|\bmodule (?:@\S+ |attributes )?\{'
+)
+"""No other language, and hardly any sentence, holds these."""
+CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
+CRASH = r"LLVM ERROR|Segmentation fault|\S+: .*Assertion .* failed"
+
+_DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: | )?(?:fatal )?(?:error|warning|note|remark): "
+_PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
+_PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]"
+_AFTER_A_CRASH = r"PLEASE submit|Stack dump|Aborted|Traceback \(| *#\d+ 0x"
+NOISE = re.compile(
+    rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{CRASH}|{_AFTER_A_CRASH}|\*\*\* IR Dump )", re.MULTILINE
+)
+"""The start of a line that a shell or a tool printed."""
+
+_PATH = re.compile(r"(?!%)\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
+_PLAIN_WORDS = re.compile(r"(?<!\S)(?:[^\W\d_]+(?:['’]\w+)?,? ){2}[^\W\d_]+[,.:?!]?(?!\S)")
+_SIGIL = re.compile(r'[%@{}#!<"=(]')
+_BROKEN_COMMENT = re.compile(r"/(?![\w.-]+/)")
+_MISTYPED = re.compile(
+    r"""[{}^]|\#-\}|[%#!][\w$]|"\w+\.|.*\{$|\S+(?:,\ \S+)*\ =\ \S|[a-z]\S*\ [%@]"""
+    r"""|\S+\ (?:\w+\ )?@[\w$.]+\ ?[(:]"""
+    r"""|\S+\ %\w+(?:,|\ :)|\S*\w(?:<\S+>|[@%]\w+\ ?[(:,])|.*\ ->\ \S+$""",
+    re.VERBOSE,
+)
+_BARE_OPS = ("return", "module", "yield")
+
+
+def may_be_ir(line: str) -> bool:
+    """For a line that stands outside all brackets, and is neither blank nor a comment."""
+    line = line.strip()
+    if _BROKEN_COMMENT.match(line):
+        return True
+    if _PATH.match(line):
+        return False
+    has_words = bool(_PLAIN_WORDS.search(line.partition("//")[0]))
+    if has_words and "//" not in line and (line[-1] in ".?!:" or not _SIGIL.search(line)):
+        return False
+    if IR_LINE.match(line) or _MISTYPED.match(line):
+        return True
+    return line.isalpha() and line.islower() and bool(get_close_matches(line, _BARE_OPS, cutoff=0.8))

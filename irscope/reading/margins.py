@@ -1,0 +1,46 @@
+"""Removes what a mail program or a viewer puts before each line: `> ` and line numbers."""
+
+import re
+
+from irscope.reading.draft import Draft, Edit
+
+HEAD = 65_536
+"""A margin is looked for in this much of a file."""
+
+_OPENING = (
+    r'[ \t]*(?:%[\w$.:, %-]+ = |(?:\w+\.)?func (?:\w+ )?@|"\w+\.\w+"\(|module\b.*\{|[#!][\w$.]+ = '
+    r"|// -----// IR Dump |irscope_walkthrough|@@ -\d|\S+: (?:error|note): )"
+)
+_QUOTE = r"[ \t]*(?:> ?)+"
+_NUMBER = r"(?:[^\s:]+\.\w+[:-])?[ \t]*(?P<number>\d{1,9})(?:\t| *[|│:→] ?|[.-](?!\d) ?| |(?!\d))"
+_QUOTES, _NUMBERS = (re.compile(f"^{margin}", re.MULTILINE) for margin in (_QUOTE, _NUMBER))
+_QUOTED_IR = re.compile(rf"^{_QUOTE}(?:{_NUMBER})?{_OPENING}", re.MULTILINE)
+_NUMBERED_IR = re.compile(rf"^{_NUMBER}{_OPENING}", re.MULTILINE)
+_BARE_IR = re.compile(rf"^{_OPENING}", re.MULTILINE)
+_LONE_NUMBER = re.compile(r"^[ \t]*(?P<number>\d{1,9})[ \t]*\n", re.MULTILINE)
+
+
+def without_margins(draft: Draft) -> Draft:
+    if _QUOTED_IR.search(draft.text, 0, HEAD):
+        draft = draft.edited(Edit(*found.span(), "") for found in _QUOTES.finditer(draft.text))
+    text = draft.text
+    if _NUMBERED_IR.search(text, 0, HEAD):
+        numbers = list(_NUMBERS.finditer(text))
+        is_one_line = len(numbers) == 1 and not _BARE_IR.search(text)
+        return draft.edited(
+            Edit(*found.span(), "") for found in (numbers if is_one_line else _counting(numbers))
+        )
+    # A web page's gutter is often copied as lines of its own.
+    if len(_counting(list(_LONE_NUMBER.finditer(text, 0, HEAD)))) > 2:
+        return draft.edited(Edit(*found.span(), "") for found in _counting(list(_LONE_NUMBER.finditer(text))))
+    return draft
+
+
+def _counting(numbers: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Those that count up with a neighbour. `cat -b` and wrapped lines leave other lines between them."""
+    values = [int(found["number"]) for found in numbers]
+    return [
+        found
+        for at, (found, value) in enumerate(zip(numbers, values))
+        if value - 1 in values[max(at - 2, 0) : at] or value + 1 in values[at + 1 : at + 3]
+    ]
