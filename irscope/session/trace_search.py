@@ -1,7 +1,6 @@
 """Finds the first step of a trace that breaks the IR, changes its values or crashes the tool."""
 
 from contextlib import suppress
-from functools import cache
 from itertools import groupby, takewhile
 from typing import Literal
 
@@ -12,12 +11,12 @@ from irscope.history.tree import Step
 from irscope.model.addressing import find_op
 from irscope.model.errors import Cancelled, UserError, WorkerLost
 from irscope.model.finding import Finding
-from irscope.model.ir import NONE
 from irscope.model.verdict import Verdict
+from irscope.session.trace_blame import Blame
 from irscope.session.trace_checks import Checked, Checks, unverified
 from irscope.session.tracing import Trace
 from irscope.session.values import CHECK_SECONDS, last_touched, record_verdict
-from irscope.tracing.tracer import Cause, Span
+from irscope.tracing.tracer import Span
 
 Method = Literal["auto", "every", "bisect"]
 
@@ -30,9 +29,6 @@ WHOLE_SECONDS = 5.0
 _OPS_PER_REWRITE = 4
 """To guess the number of rewrites from the ops that they changed."""
 _BISECTED = "bisection checked only where these rewrites end; `--check every` checks each"
-_UNDONE = "stopped at {}, the pass gives faulty IR, but a later rewrite takes the fault away"
-_NEVER_MADE = "The fault is in a fold that the pass makes only when its patterns are cut short."
-_MAY_BE_MADE = "the tool cannot show whether the whole run makes that IR, or only one that is cut short"
 
 
 class Search(Checks):
@@ -43,8 +39,7 @@ class Search(Checks):
         self.trace, self.tracer = trace, trace.tracer
         self.bisected_from: int | None = None
         """The index of the first step that came from bisection. All before it are single rewrites."""
-        self.undone: list[Span] = []
-        """Where a run that is cut short has a fault that the whole run does not show."""
+        self.blame = Blame(trace, self, self._checked)
         self.session.go_to(trace.start)
         given = [self._reported(found) for found in self.session.findings if found.is_unchecked]
         self.unchecked_input = [unverified(found) for found in given]
@@ -81,8 +76,8 @@ class Search(Checks):
                 return False
             self.tracer.runner.begin(f"checking step {len(self.steps) + 1}, {step.line}")
             checked = self._checked(step)
-            if checked.errors and not self.fault:
-                checked = self._blamed(checked)
+            if checked.errors:
+                checked = self.blame.settle(checked)
             self.steps.append(checked)
             if checked.step is not step:
                 steps = self.trace.rewrites(checked.step)
@@ -123,78 +118,9 @@ class Search(Checks):
             # Only the longer stretch could be run, and it first differs here.
             faulty = [cut for cut, probe in probes.items() if probe.errors]
             checked.findings += up_to(min(faulty, default=culprit.end)).errors
-        self.steps.append(self._blamed(checked))
-        if not self.fault and self.steps[-1].step is not checked.step and self.steps[-1].span.end < last:
+        self.steps.append(self.blame.settle(checked) if checked.errors else checked)
+        if not self.fault and self.steps[-1].span.end < last:
             self._bisect()
-
-    def _blamed(self, faulty: Checked) -> Checked:
-        """A faulty step with its cause named, or else the sound steps from it to where its fault is gone.
-
-        Stopping the patterns does not stop the folding. So a step holds the folds that its pattern set off,
-        even those that the whole run never makes, because a later pattern comes first.
-        """
-        trace, span = self.trace, faulty.span
-        if self.tracer.state(span.end).failure:
-            return faulty
-        cause: Cause | None = "fold" if trace.is_folding(span) else None
-        if trace.is_pattern(span):
-            cause = self.tracer.causes[span] = self._cause(faulty)
-            trace.identify_op(faulty.step)
-            faulty.pattern = trace.maker(span)
-        if cause == "pattern" or not (undone := self._undone(faulty)):
-            return faulty
-        self.undone.append(undone.span)
-        message = _UNDONE.format(faulty.step.line)
-        if cause == "fold":
-            shown = f"{_NEVER_MADE}\n{faulty.errors[0].message}"
-            warning = Finding("value", "warning", NONE, message, shown)
-            undone.step.findings += (warning,)
-            undone.record([self._reported(warning)])
-        else:
-            undone.skipped = f"{message}; {_MAY_BE_MADE}"
-        return undone
-
-    def _cause(self, faulty: Checked) -> Cause:
-        """Whether a pattern's step is at fault without the folds that follow its rewrite."""
-        tracer, span = self.tracer, faulty.span
-        tracer.runner.begin(f"telling {faulty.pattern} from the folds that it set off")
-        if not (alone := tracer.before_folding(span)):
-            return "either"
-        if alone.invalid or alone.packed == tracer.state(span.end).packed:
-            return "pattern"
-        try:
-            verdict = self.session.value_check(self.trace.unfolded(faulty.step, alone))
-        except Cancelled:
-            raise
-        except UserError:
-            return "either"
-        if any(found.is_error for found in self.new_findings(self.session.step)):
-            return "pattern"
-        is_sound = tracer.state(span.end).invalid or (verdict and verdict.verdict == "same")
-        return "fold" if is_sound else "either"
-
-    def _undone(self, faulty: Checked) -> Checked | None:
-        """From a faulty step to the rewrite of the same pass that leaves the IR as sound as it was."""
-        tracer, span, parent = self.tracer, faulty.span, faulty.step.parent
-        stretch = tracer.plan.stretch_of(span.end)
-        if stretch.whole or span.end == stretch.last or tracer.state(stretch.last).broken or not parent:
-            return None
-
-        @cache
-        def up_to(cut: int) -> Checked:
-            return self._checked(self.trace.step(Span(span.start, cut), parent))
-
-        def is_sound(cut: int) -> bool:
-            return not (up_to(cut).errors or up_to(cut).why_unknown)
-
-        if tracer.state(span.end).invalid:
-            end = tracer.first_where(lambda cut: not tracer.state(cut).broken, span.end, stretch.last).end
-            # The action log is of the whole run, and prints an op in generic form if its IR is invalid.
-            visit = tracer.visit(end, rerun=True)
-            return up_to(end) if visit and not visit.attempt.is_generic and not up_to(end).errors else None
-        if not is_sound(stretch.last):
-            return None
-        return up_to(tracer.first_where(is_sound, span.end, stretch.last).end)
 
     def _bridge(self) -> None:
         """IR that cannot be run may stand between two that can: compare the ends of each such stretch."""
@@ -210,7 +136,7 @@ class Search(Checks):
                 self.tracer.runner.begin(f"comparing the IR before and after {len(stretch)} steps")
                 span = Span(first.span.start, stretch[-1].span.end)
                 whole = self._checked(self.trace.step(span, first.step.parent))
-                if whole.errors and self._undone(whole):
+                if whole.errors and self.blame.undoing(whole):
                     continue
                 if whole.errors:
                     self.steps[self.steps.index(first) :] = [whole]
@@ -246,6 +172,8 @@ class Search(Checks):
         if runs and self.trace.is_several(self.trace.spans[step]):
             self._compare_whole(step)
         else:
+            # A step is left unknown where only a search can tell whether a difference counts.
+            step.verdict = None if step.source else step.verdict
             session.value_check(step)
 
     def _compare_whole(self, step: Step) -> None:

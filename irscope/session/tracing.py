@@ -22,6 +22,7 @@ from irscope.tracing.runner import Runner
 from irscope.tracing.tracer import Span, State, Tracer
 
 FOLDING = "folding and dead-code removal"
+_OVER_FOLDED = "the IR before it shows a fold that the whole run has not made at that point"
 _FOLDING_DETAIL = "No pattern made this: it is what the pass does with every pattern switched off."
 _PATTERN_DETAIL = "The diff includes any folding and dead-code removal that the rewrite set off."
 _CAUSE_DETAIL = {
@@ -90,6 +91,8 @@ class Trace:
             step.source = partial(self._text, step)
             if self.is_several(span):
                 step.verdict = Verdict("unknown", "several rewrites are taken together here")
+            elif visit and self.tracer.lacks(span.start, visit.attempt):
+                step.verdict = Verdict("unknown", _OVER_FOLDED)
         return step
 
     def is_pattern(self, span: Span) -> bool:

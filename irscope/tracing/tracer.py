@@ -195,6 +195,11 @@ class Tracer:
     def is_unchanged(self, span: Span) -> bool:
         return not self._differ(span.start, span.end) and not self.state(span.end).failure
 
+    def lacks(self, cut: int, attempt: Attempt) -> bool:
+        """Whether the run that is cut short has folded away an op that the whole run goes on to rewrite."""
+        state = self.state(cut)
+        return not state.broken and attempt.head not in attempts.nameless(state.text)
+
     def visit(self, cut: int, *, rerun: bool) -> Visit | None:
         """The op of the attempt that ends at a cut. In a large input, finding it takes three more runs."""
         number = self.plan.cuts[cut].attempt

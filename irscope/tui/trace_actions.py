@@ -296,16 +296,23 @@ def _take_over(app: "IrscopeApp", trace: Trace, search: Search) -> Step | None:
             parent = known.get(checked.span) or history.add(parent, trace.step(checked.span, parent))
             known[checked.span] = parent
     for checked in search.steps:
-        if checked.span in known and not checked.errors:
-            known[checked.span].verdict = checked.step.verdict
-        elif checked.span in known:
-            known[checked.span].line, known[checked.span].detail = checked.step.line, checked.step.detail
-    for span in search.undone:
+        if step := known.get(checked.span):
+            step.line, step.detail = checked.step.line, checked.step.detail
+            if checked.errors:
+                # Its own check gives it the finding, at an op of this session.
+                step.verdict = step.verdict if step.findings else None
+            else:
+                _clear(step, checked.step.verdict)
+    for span in search.blame.undone:
         for step in (step for each, step in known.items() if span.start <= each.start < span.end):
-            step.verdict = Verdict("unknown", "the whole run may never make the IR around this step")
-            step.findings = tuple(found for found in step.findings if found.kind != "value")
+            _clear(step, Verdict("unknown", "the whole run may never make the IR around this step"))
     app.annotations_changed()
     return known[fault.span] if fault else None
+
+
+def _clear(step: Step, verdict: Verdict | None) -> None:
+    step.verdict = verdict
+    step.findings = tuple(found for found in step.findings if not (found.kind == "value" and found.is_error))
 
 
 def _coloured(app: "IrscopeApp", line: str) -> Text:

@@ -56,7 +56,22 @@ if "execution-count=1" in flags:
 def test_a_fold_that_the_whole_run_never_makes_is_no_fault(search, folds_when_cut_short, wrong, pads):
     found = search(CLEAN + CLEAN.replace("@f", "@g"), ["--canonicalize"], folds_when_cut_short(wrong, pads))
     assert found.status == 0
-    assert bool(found.undone) or "cut short" in found.steps[0].step.detail
+    assert bool(found.blame.undone) or "cut short" in found.steps[0].step.detail
+
+
+def test_a_pattern_is_not_blamed_for_coming_before_a_fold(search, tool):
+    """Folding alone returns %slice, which is defined at sizes at which the slices are not."""
+    text = """\
+func.func @f(%x: tensor<?xf32>, %slice: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+  %zero = arith.constant 0 : index
+  %in = tensor.insert_slice %slice into %x[%zero] [%n] [1] : tensor<?xf32> into tensor<?xf32>
+  %out = tensor.extract_slice %in[%zero] [%n] [1] : tensor<?xf32> to tensor<?xf32>
+  return %out : tensor<?xf32>
+}
+"""
+    found = search(text, ["--cse", "--canonicalize"], tool)
+    assert found.status == 0
+    assert "against the input of its pass" in found.steps[2].step.verdict.explanation
 
 
 def test_rewrites_that_undo_each_other_are_steps(search):
