@@ -221,3 +221,18 @@ def test_a_flag_gives_poison_exactly_where_it_is_broken(kind):
         for point in product(edges(kind), repeat=2):
             result = run(point)
             assert (result and bool(result.mask())) == rule(*map(int, point)), (form, point)
+
+
+@pytest.mark.parametrize("kind", ["f16", "bf16", "f8E4M3FN", "f8E5M2", "f8E3M4", "f6E2M3FN", "f4E2M1FN"])
+def test_ops_on_the_sign_bit_keep_every_other_bit(kind):
+    element, tensor = element_of(kind), f"tensor<?x{kind}>"
+    bits, sign = np.arange(1 << element.bits, dtype=np.uint64), np.uint64(1 << (element.bits - 1))
+    wanted = {
+        "arith.negf %a": bits ^ sign,
+        "math.absf %a": bits & ~sign,
+        "math.copysign %a, %b": (bits & ~sign) | (bits[::-1] & sign),
+    }
+    runs = evaluator([(f"{form} : {tensor}", tensor) for form in wanted], [tensor, tensor])
+    for run, expected in zip(runs, wanted.values(), strict=True):
+        result = run([element.from_bits(bits), element.from_bits(bits[::-1])])
+        np.testing.assert_array_equal(bits_of(result.values, element), expected)
