@@ -217,7 +217,7 @@ def _patched(repair: Repair, *, is_old: bool = False) -> Loaded:
     if "<<NULL" in form and (lost := _LOST_OPERAND.search(form)):
         raise Unparsable(parsed, 0, f"MLIR lost an operand of {lost[1]}: it uses a value of its own region")
     ops = _current(assemble(read_generic(form), parsed, patches.kept, wrapped=patches.wrapped), repair.tool)
-    causes = repair.causes
+    causes = repair.syntax.causes
     if not repair.tool and (is_old or patches.hidden or any(map(shows_another_version, causes))):
         for cause in causes:
             cause.is_mistake &= cause.dialect in CORE_DIALECTS
