@@ -18,7 +18,8 @@ from irscope.files import write_atomically
 from irscope.history.walkthrough import write_walkthrough
 from irscope.model.errors import Cancelled, UserError
 from irscope.model.wording import counted, without_controls
-from irscope.reading.chunks import holds_code, spans_of
+from irscope.reading.decoding import BYTECODE_MAGIC
+from irscope.reading.source import Source
 from irscope.session import trace_report
 from irscope.session.opening import identify
 from irscope.session.origin import Options, Origin
@@ -63,8 +64,9 @@ def run(args: argparse.Namespace) -> int:
         return run_tui(args)
     try:
         origin, history = identify(args.file, at_end=True)
-        if not (args.flags or history) and has_dumps(origin.data):
-            origin.log, origin.data = Log(origin.data, origin.short_name), b""
+        text = "" if origin.data.startswith(BYTECODE_MAGIC) else origin.given_text or ""
+        if not (args.flags or history) and has_dumps(text.encode()):
+            origin.log, origin.data = Log(text.encode(), origin.short_name), b""
             history = origin.log.index()
         if origin.log and history and not args.flags:
             if args.shrink:
@@ -72,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
             history.move_to(history.root)
             with Session(origin, Options.of(args), history, None) as session:
                 return _report(args, LogSearch(session, _show_progress))
-        numbers = _chunks_with_ir(origin) if args.chunk is None else []
+        numbers = Source(text, origin.name).with_code if args.chunk is None else []
         if len(numbers) > 1:
             return _trace_chunks(args, runner, origin, numbers)
         with Session(origin, Options.of(args), history, None) as session:
@@ -80,11 +82,6 @@ def run(args: argparse.Namespace) -> int:
     finally:
         runner.cancel()
         _show_progress("")
-
-
-def _chunks_with_ir(origin: Origin) -> list[int]:
-    text = (origin.given_text or "").replace("\r\n", "\n").replace("\r", "\n")
-    return [number for number, span in enumerate(spans_of(text), 1) if holds_code(text, span)]
 
 
 def _trace_chunks(args: argparse.Namespace, runner: Runner, origin: Origin, numbers: list[int]) -> int:

@@ -202,7 +202,7 @@ def test_the_first_faulty_dump_is_named_though_a_later_one_hides_it(tmp_path, ca
 
 
 def test_a_sound_log_is_clean_and_can_be_exported(tmp_path, capfd):
-    (log := tmp_path / "run.log").write_text(log_of(SUM, SUM, f"{SUM} fastmath<nnan>"))
+    (log := tmp_path / "run.log").write_text(log_of(SUM, SUM, f"{SUM} {{tag}}"))
     assert main(["trace", str(log), "--report"]) == 0
     assert "Clean" in capfd.readouterr().out
     assert main(["export", str(log), "-o", str(tmp_path / "page.html")]) == 0

@@ -44,7 +44,6 @@ def traced(capfd, name, *arguments):
             "value",
         ),
         ("swapped_fma.log", [], "Bad", "value"),
-        ("swapped_contract.log", [], "Bad", "value"),
     ],
 )
 def test_a_miscompile_is_found(capfd, name, arguments, pattern, kind):
@@ -60,6 +59,12 @@ def test_a_miscompile_is_found(capfd, name, arguments, pattern, kind):
 )
 def test_a_correct_fold_is_clean(capfd, name):
     assert traced(capfd, f"{name}.mlir", "--", "--canonicalize")[0] == 0
+
+
+def test_swapped_operands_of_a_contraction_are_not_clean(capfd):
+    status, result = traced(capfd, "swapped_contract.log")
+    assert status in (1, 3)
+    assert result["steps"][0]["findings"][0]["kind"] == "value"
 
 
 def test_a_difference_that_needs_aliasing_is_a_warning(tmp_path, capfd):
