@@ -5,6 +5,7 @@ from itertools import combinations, islice
 
 from irscope.evaluation.entries import Entry
 from irscope.evaluation.numbers import element_of
+from irscope.evaluation.operands import is_set
 from irscope.evaluation.trials import Overlap, Space, Trial
 from irscope.model.ir import Op, Value
 from irscope.model.types import shaped
@@ -65,7 +66,7 @@ def _is_kept_apart(entry: Entry, value: Value) -> bool:
     if any(name.endswith(("noalias", "restrict")) for name in entry.attributes_of(value)):
         return True
     views = set(_views(entry, value))
-    return any("restrict" in op.properties and views.intersection(op.operands) for op in entry.ops)
+    return any(is_set(op, "restrict") and views.intersection(op.operands) for op in entry.ops)
 
 
 def _are_distinct(entry: Entry, *values: Value) -> bool:

@@ -45,7 +45,8 @@ class Arithmetic:
     @cached_property
     def changes_a_constant(self) -> bool:
         """Whether a float constant differs, and no folding of others can have rounded it."""
-        old, new = ({x for x in map(float, own) if isfinite(x) and x} for own in self._constants)
+        floats = ([float(text) for is_float, text in own if is_float] for own in self._constants)
+        old, new = ({number for number in own if isfinite(number) and number} for own in floats)
         first, second = ([op for op in ops if is_float_arithmetic(op)] for ops in self._ops)
         if old == new or any(_may_be_rewritten(op) for op in first + second):
             return False
@@ -54,10 +55,11 @@ class Arithmetic:
         return names[0] == names[1] or (new < old and narrowings[0] == narrowings[1])
 
     @cached_property
-    def _constants(self) -> list[set[str]]:
+    def _constants(self) -> list[set[tuple[bool, str]]]:
+        """Whether each is a float, and its text, which tells the zeros apart."""
         return [
             {
-                repr(number)
+                (isinstance(number, float), repr(number))
                 for op in side.ops
                 if op.name == "arith.constant" and op.results and side.program.use_count(op.result.id)
                 for number in constants_of(side.program, op.result)

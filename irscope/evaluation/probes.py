@@ -1,16 +1,16 @@
 """Machines that answer a question about a run. Marking an element undefined follows it to the results."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from irscope.evaluation.arithmetic import is_float_arithmetic
-from irscope.evaluation.data import ANY_NAN, Data, Runtime, View, computed
+from irscope.evaluation.data import ANY_NAN, Data, View, computed
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.machine import Exit, Machine
 from irscope.evaluation.numbers import Array, element_of, tolerance
-from irscope.model.ir import Block, Op
+from irscope.model.ir import Op
 
 _STEPS = (
     *("math.floor", "math.ceil", "math.trunc", "math.round", "math.roundeven"),
@@ -44,26 +44,27 @@ class Watching(Machine):
 class MovesOnly(Machine):
     """Leaves defined only the elements that no float arithmetic fed."""
 
-    def bind(self, block: Block, arguments: Iterable[Runtime]) -> None:
-        # A reduction's last ops are not run one by one, so its accumulators stand in for them.
-        owner = self.program.ops[self.program.block_owner[block.id]]
-        if owner.name.startswith("linalg."):
-            arguments = [
-                _undefined(item, True)
-                if any(map(is_float_arithmetic, self.program.users(value.id)))
-                else item
-                for value, item in zip(block.arguments, arguments)
-            ]
-        super().bind(block, arguments)
-
     def run(self, op: Op) -> Exit | None:
         ending = super().run(op)
         if is_float_arithmetic(op):
             for result in op.results:
                 self.values[result.id] = _undefined(self.values[result.id], True)
+        elif op.name.startswith("linalg.") and op.blocks:
+            self._mark_outputs(op)
         elif op.name == "arith.extf" and (data := self.values[op.result.id]).marks & ANY_NAN:
             self.values[op.result.id] = _undefined(data, np.isnan(data.values))
         return ending
+
+    def _mark_outputs(self, op: Op) -> None:
+        """The op that combines a reduction's terms is never run by itself."""
+        yielded = self.program.children(op)[-1].operands
+        outputs = [result.id for result in op.results] or op.operands[len(op.operands) - len(yielded) :]
+        for output, producer in zip(outputs, map(self.program.producer, yielded)):
+            if producer and producer.parent == op.id and is_float_arithmetic(producer):
+                if isinstance(value := self.values[output], View):
+                    value.write(_undefined(value.read(), True))
+                else:
+                    self.values[output] = _undefined(value, True)
 
 
 class Wary(Machine):

@@ -171,6 +171,26 @@ def test_a_packed_matmul_is_not_blamed(element, sizes, flag):
     assert compared(text, optimised(text, flag)).verdict == "same"
 
 
+@pytest.mark.parametrize("kind", ["tensor", "memref"])
+def test_a_reduction_of_converted_data_counts_as_computed(kind):
+    def text(source):
+        return f"""func.func @f(%x: {kind}<20x30xf16>, %o: {kind}<f32>) -> {kind}<f32> {{
+          {"%r = " * (kind == "tensor")}linalg.generic {{indexing_maps = [affine_map<(i, j) -> {source}>, affine_map<(i, j) -> ()>],
+              iterator_types = ["reduction", "reduction"]}} ins(%x : {kind}<20x30xf16>) outs(%o : {kind}<f32>) {{
+          ^bb0(%in: f16, %sum: f32):
+            %wide = arith.extf %in : f16 to f32
+            %next = arith.addf %wide, %sum : f32
+            linalg.yield %next : f32
+          }} {"-> tensor<f32>" * (kind == "tensor")}
+          return {"%r" if kind == "tensor" else "%o"} : {kind}<f32>
+        }}"""
+
+    loops = ["--convert-linalg-to-loops"]
+    bufferized = ["--one-shot-bufferize"] * (kind == "tensor")
+    verdict = compared(text("(i, j)"), optimised(text("(j, i)"), *bufferized, *loops))
+    assert (verdict.verdict, "rounding" in verdict.allowances) == ("same", True)
+
+
 SIZED = "%zero = arith.constant 0 : index; %x = tensor.dim %t, %zero : tensor<?xf32>; %k = 4; %one = 1; "
 
 
