@@ -20,6 +20,8 @@ _TYPESET = re.compile("|".join(_TYPOGRAPHY))
 _CLOSED_STRINGS = re.compile(r'(?:[^"/]|/(?!/)|"(?:[^"\\]|\\.)*+")*+(?://.*)?')
 _NEW_LINE = re.compile(r"\s*(?:$|//|[%#!][\w$.:, %-]+ = |\^\w|func\.func |module\b|return\b|\}$)")
 """What the rest of a wrapped line hardly ever starts with."""
+_OWN_LINE = re.compile(r"[\s/{]|[A-Z][a-z]|\w+ += |\w+ (?:private )?@")
+"""A line that is mistyped, or prose, or broken where a space stands."""
 _BRACKET = re.compile(r"[(){}]")
 
 
@@ -69,7 +71,8 @@ def _is_cut_short(line: str, rest: str) -> bool:
         return not (may_be_ir(rest) or rest[0].isspace()) and not rest[:2].istitle()
     if not (may_be_ir(line) or NOISE.match(line)) or line.endswith(("{", "}")):
         return False
-    return not (rest.startswith(("  ", "\t", "/")) or IR_LINE.match(rest) or re.match("[A-Z][a-z]", rest))
+    is_open = line[-1] not in ">)]" or sum(map(line.count, "([")) > sum(map(line.count, ")]"))
+    return (is_open or rest[0] in ",>)]") and not (IR_LINE.match(rest) or _OWN_LINE.match(rest))
 
 
 def _broken_in_a_string(lines: list[str]) -> list[int]:

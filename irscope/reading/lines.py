@@ -15,7 +15,7 @@ CRASH = r"LLVM ERROR|Segmentation fault|\S+: .*Assertion .* failed"
 _DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: | )?(?:fatal )?(?:error|warning|note|remark): "
 _PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
 _PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]"
-_AFTER_A_CRASH = r"PLEASE submit|Stack dump|Aborted|Traceback \(| *#\d+ 0x"
+_AFTER_A_CRASH = r"PLEASE submit|Stack dump|Aborted|Traceback \(|  File \"| *#\d+ 0x"
 NOISE = re.compile(
     rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{CRASH}|{_AFTER_A_CRASH}|\*\*\* IR Dump )", re.MULTILINE
 )
@@ -26,11 +26,12 @@ _PLAIN_WORDS = re.compile(r"(?<!\S)(?:[^\W\d_]+(?:['’]\w+)?,? ){2}[^\W\d_]+[,.
 _SIGIL = re.compile(r'[%@{}#!<"=(]')
 _BROKEN_COMMENT = re.compile(r"/(?![\w.-]+/)")
 _MISTYPED = re.compile(
-    r"""[{}^]|\#-\}|[%#!][\w$]|"\w+\.|.*\{$|\S+(?:,\ \S+)*\ =\ \S|[a-z]\S*\ [%@]"""
+    r"""[{}^]|\#-\}|[%#!][\w$]|"\w+\.|.*\{$|\S+(?:,\ \S+)*\ +=\ |[a-z]\S*\ [%@]"""
     r"""|\S+\ (?:\w+\ )?@[\w$.]+\ ?[(:]"""
     r"""|\S+\ %\w+(?:,|\ :)|\S*\w(?:<\S+>|[@%]\w+\ ?[(:,])|.*\ ->\ \S+$""",
     re.VERBOSE,
 )
+_SYNTAX = re.compile(r"\w<\S|[%{]\w|\) ?->")
 _BARE_OPS = ("return", "module", "yield")
 
 
@@ -45,5 +46,7 @@ def may_be_ir(line: str) -> bool:
     if has_words and "//" not in line and (line[-1] in ".?!:" or not _SIGIL.search(line)):
         return False
     if IR_LINE.match(line) or _MISTYPED.match(line):
+        return True
+    if not (has_words or line[0].isupper() or "://" in line) and _SYNTAX.search(line):
         return True
     return line.isalpha() and line.islower() and bool(get_close_matches(line, _BARE_OPS, cutoff=0.8))

@@ -19,6 +19,7 @@ ERROR = re.compile(
     r"^(?!//)(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?error: (.*)", re.MULTILINE
 )
 _CONTINUATION = re.compile(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
+_PYTHON_FRAME = '  File "'
 _UNFINISHED = re.compile(r"(?:[=:,]|->| to| into)\s*\Z")
 _ONLY_ALIASES = re.compile(rf"(?:\s*+(?://|{ALIAS}).*+)*+\s*")
 _FOREIGN_LINE = re.compile(r"\n(?:[A-Z$]|[a-z]+ [a-z]+\b|\S*+ ?[$] |\S*+ error: )")
@@ -138,28 +139,29 @@ def _stretches(text: str) -> list[_Stretch]:
     stretches: list[_Stretch] = []
     start: int | None = None
     comments: int | None = None
-    end = depth = 0
+    end = depth = unread = 0
     is_note = after_prose = False
-    code, is_terminal = "", NOISE.search(text)
+    code, previous, is_terminal = "", "", NOISE.search(text)
     for found in re.finditer(r"^.*\S.*\n?", text, re.MULTILINE):
         line, at = found[0], found.start()
         note = PRINTED_OP.match(line) if "see current" in line or "- use: " in line else None
-        is_echo = CARET.match(line) or CARET.match(text, found.end())
+        is_echo = CARET.match(line) or CARET.match(text, found.end()) or previous.startswith(_PYTHON_FRAME)
+        previous = line
         is_noise = bool(note or is_echo or _is_noise(line) or (is_terminal and _BANNER.match(line)))
         is_comment = line.lstrip().startswith("//")
-        is_inner = depth > 0 and line[0] in " \t}^"
+        is_inner = depth > 0 and line[0] in " \t}])>^"
         is_ir = not (is_noise or is_comment) and (is_inner or may_be_ir(line))
         if start is not None:
             is_next = at == end and bool(_UNFINISHED.search(code))
             goes_on = is_ir or (not after_prose and (is_next or bool(_CONTINUATION.match(line))))
             if depth > 0 and not (is_noise or goes_on):
                 # It is left out only if the paste was cut short here, and no more of the op follows.
-                after_prose = True
+                after_prose, unread = True, unread + _opened(masked(line))
                 continue
             starts_anew = after_prose and line.startswith(("func.func", "module"))
             if is_noise or not goes_on or starts_anew or (is_note and depth <= 0 and code):
                 stretches.append(_Stretch(start, end, is_note))
-                start, depth = None, 0
+                start, depth, unread = None, 0, 0
         after_prose = False
         if note:
             start, is_note, line = at + note.end(), True, line[note.end() :]
@@ -170,11 +172,15 @@ def _stretches(text: str) -> list[_Stretch]:
         comments = (at if comments is None else comments) if is_leading else None
         if start is not None:
             code = masked(line).strip()
-            depth += sum(map(code.count, "({[")) - sum(map(code.count, ")}]"))
+            depth, unread = depth + unread + _opened(code), 0
             end = found.end()
     if start is not None:
         stretches.append(_Stretch(start, end, is_note))
     return [stretch for stretch in stretches if stretch.start < stretch.end]
+
+
+def _opened(code: str) -> int:
+    return sum(map(code.count, "({[")) - sum(map(code.count, ")}]"))
 
 
 def _is_noise(line: str) -> bool:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from irscope.analysis.roles import operand_role
-from irscope.model.finding import Finding, Kind
+from irscope.model.finding import Finding
 from irscope.model.ir import ROOT, Objection, Op
 from irscope.model.program import Program
 from irscope.model.syntax import masked
@@ -47,7 +49,7 @@ class Report(NamedTuple):
     """What follows the error, up to the next one: the echoed source and the notes."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> Literal["dominance", "verifier"]:
         return "dominance" if _DOMINANCE.search(self.message) or _ERASED in self.message else "verifier"
 
 
@@ -79,10 +81,12 @@ def objections(program: Program, reports: Sequence[Report], found: Sequence[Find
             continue
         if earlier := made.get(op.id):
             also = f"Line {report.line} also reports: {report.message}"
-            made[op.id] = Objection("error", earlier.message, f"{earlier.explanation}\n{also}")
+            made[op.id] = replace(earlier, explanation=f"{earlier.explanation}\n{also}")
         else:
             place = (report.line - 1, 1) if op.id == ROOT else (0, 0)
-            made[op.id] = Objection("error", report.message, explanation(report, program, op), *place)
+            made[op.id] = Objection(
+                "error", report.message, explanation(report, program, op), *place, report.kind
+            )
     return made
 
 
