@@ -42,8 +42,9 @@ def ops_like(name: str) -> list[str]:
 
 
 def _dialects_like(name: str) -> list[str]:
-    # Dialects come in families that differ in their first letter, such as mhlo and chlo.
-    return [slip for slip in slips(name) if slip[1:] != name[1:] and has_dialect(slip)]
+    # Short names and families differ in their first letter by design: tpu and gpu, mhlo and chlo.
+    has_kin = len(name) <= 3 or name.endswith("hlo")
+    return [slip for slip in slips(name) if has_dialect(slip) and not (has_kin and slip[1:] == name[1:])]
 
 
 @lru_cache(maxsize=256)

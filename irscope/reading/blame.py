@@ -18,6 +18,7 @@ UNKNOWN_OP = re.compile("not found for custom op|is unknown")
 UNDEFINED_ALIAS = re.compile("undefined symbol alias id '(.*?)'")
 _OTHER_VERSION = re.compile("inherent attribute|properties dictionary is missing")
 _BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
+_REST_OF_NAME = re.compile(r".[\w.]+")
 _SIGN_OF_IR = re.compile(r"%[\w$.-]|\s@[\w$.-]+\s*[({:=]|\bmodule\b")
 _LOCATION_ALIAS = re.compile(r"#[\w$.-]+\s*=\s*loc\b")
 
@@ -60,8 +61,17 @@ class Blame:
         if statement.quoted:
             return dialect_of(statement) in CORE_DIALECTS or not _BAD_ATTRIBUTE.search(message)
         if "." in statement.name:
-            return not UNKNOWN_OP.search(message) or is_registered(statement.name)
+            return (
+                not UNKNOWN_OP.search(message) or is_registered(statement.name) or self._is_split(statement)
+            )
         return not statement.parent or dialect_of(statement.parent) in CORE_DIALECTS
+
+    def _is_split(self, statement: Statement) -> bool:
+        """Whether a stray character has cut a known op's name in two, as in `arith.const nt`."""
+        rest = _REST_OF_NAME.match(self.outline.text, statement.name_end)
+        return bool(
+            rest and is_missing_from_its_dialect(statement.name) and ops_like(statement.name + rest[0])
+        )
 
     def _is_in_its_dictionary(self, statement: Statement, message: str) -> bool:
         """Whether the keyword that MLIR expects is there as an attribute, as it once was written."""

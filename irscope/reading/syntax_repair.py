@@ -29,7 +29,7 @@ _ALIAS_USE = re.compile(r"[#!][\w$-]+(?![\w$.<-])")
 _BEYOND_REPAIR = re.compile("^redefinition|already in use")
 _BYTES_BEFORE_BULK = 3_000_000
 """How much text to parse again, fault by fault, before asking about all that are alike at once."""
-_FAULTS_BEFORE_BULK = 20
+_FAULTS_BEFORE_BULK = 8
 
 
 class SyntaxRepair:

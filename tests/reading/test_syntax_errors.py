@@ -58,6 +58,8 @@ def with_wrong_return(body, head="func.func", above=""):
         ("%b = arth.addf %a, %a : f32", 3, "Did you mean arith.addf?"),
         ("%b = arithaddf %a, %a : f32", 3, "Did you mean arith.addf?"),
         ('%b = "arith.ngf"(%a) : (f32) -> f32', 3, "Did you mean arith.negf?"),
+        ("%b = erith.addf %a, %a : f32", 3, "Did you mean arith.addf?"),
+        ("%b = arith.cons tant 1 : i8", 3, "'arith.cons' is unknown"),
         ("%b = addf %a, %a : f32", 3, "Did you mean arith.addf?"),
         ("%b = math.abs %a : f32", 3, "Did you mean math.absf?"),
         ("%b = affine.apply #nowhere(%i)", 3, "undefined symbol alias id 'nowhere'"),
