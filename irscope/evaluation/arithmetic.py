@@ -43,16 +43,25 @@ class Arithmetic:
         return old != new or self._constants[0] != self._constants[1]
 
     @cached_property
-    def changes_a_constant(self) -> bool:
-        """Whether a float constant differs, and no folding of others can have rounded it."""
+    def is_another_formula(self) -> bool:
+        """Whether a float op or constant differs, while no folding can have rounded a constant.
+
+        Runs in f64 then agree to nearly the last digit unless the change is a real one.
+        """
         floats = ([float(text) for is_float, text in own if is_float] for own in self._constants)
         old, new = ({number for number in own if isfinite(number) and number} for own in floats)
         first, second = ([op for op in ops if is_float_arithmetic(op)] for ops in self._ops)
-        if old == new or any(_may_be_rewritten(op) for op in first + second):
+        resources = [
+            {op.properties for op in side.ops if "dense_resource<" in op.properties} for side in self._sides
+        ]
+        if resources[1] - resources[0] or any(_may_be_rewritten(op) for op in first + second):
             return False
-        names = [[op.name for op in ops] for ops in (first, second)]
-        narrowings = [own.count("arith.truncf") for own in names]
-        return names[0] == names[1] or (new < old and narrowings[0] == narrowings[1])
+        one, other = ([op.name for op in ops] for ops in (first, second))
+        if one == other:
+            return old != new
+        is_replaced = set(one) != set(other) or (len(one) == len(other) and Counter(one) != Counter(other))
+        rounds_alike = new <= old and one.count("arith.truncf") == other.count("arith.truncf")
+        return rounds_alike and (is_replaced or old != new)
 
     @cached_property
     def _constants(self) -> list[set[tuple[bool, str]]]:

@@ -56,6 +56,12 @@ def compare_excerpt(
 def confirm(program: Program, change: Change, weights: Mapping[str, str], seconds: float) -> Verdict:
     """The verdict on a step whose excerpt left a difference unconfirmed, from all the context there is."""
     verdict = compare_excerpt(excerpt(program, change, at_any_cost=True), weights, seconds)
+    if verdict.verdict == "same" and "rounding" in verdict.allowances:
+        # A deep model can shrink a real difference until it passes for rounding.
+        near = compare_excerpt(excerpt(program, change), weights, seconds=STEP_SECONDS / 2)
+        if near.reason == "unconfirmed":
+            text = f"{near.explanation}\nThe whole function's results differ by no more than rounding."
+            return Verdict("unknown", text, "unconfirmed")
     return replace(verdict, reason="") if verdict.verdict == "different" else verdict
 
 

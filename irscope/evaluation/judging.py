@@ -1,6 +1,7 @@
 """Runs both sides on the inputs of one trial, and decides whether they differ."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from irscope.model.verdict import Allowance
 
 _WORK_OF_A_RUN = 3000
 _IN_DOUBT = "rounding or the sign of a zero may decide its result"
-_F64_SHARE = 1 / 64
+_F64_SHARE = 2**-16
 """Of the usual allowance, for a run in f64 in which no constant can have been rounded."""
 
 
@@ -63,6 +64,11 @@ class Judge:
         unequal = [item.unequal() for item in run.outputs]
         if any(mask.any() for mask in unequal):
             found = self._beyond_rounding(trial, inputs, settings, run.outputs, unequal)
+            if not (found or trial.draw) and self.arithmetic.is_another_formula:
+                with suppress(Unsupported):
+                    found = self._beyond_rounding(
+                        trial, inputs, settings, run.outputs, unequal, is_strict=True
+                    )
             if found := found or self._only_moved(trial, inputs, settings, run.outputs, unequal):
                 return found
             for item, mask in zip(run.outputs, unequal):
@@ -104,10 +110,10 @@ class Judge:
         settings: Settings,
         found: list[Output],
         unequal: list[Array],
+        is_strict: bool = False,
     ) -> Difference | None:
         """Where float arithmetic may be the cause, an element counts only if it differs in f64 as well."""
         largest = _largest(inputs) if trial.draw else None
-        is_strict = not trial.draw and self.arithmetic.changes_a_constant
         suspects: dict[int, Array] = {}
         for place, (item, mask) in enumerate(zip(found, unequal)):
             if item.is_computed and mask.any():

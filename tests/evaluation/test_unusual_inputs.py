@@ -64,6 +64,11 @@ WRONG = {
         "%k = 3.0; %r = arith.mulf %x, %k",
         "%k = 3.02; %r = arith.mulf %x, %k",
     ),
+    "a wrong op with little effect": (
+        "f16",
+        "%k = 0.0005; %m = arith.mulf %y, %k; %e = math.exp %x; %r = arith.addf %e, %m",
+        "%k = 0.0005; %m = arith.mulf %y, %k; %e = math.exp %x; %r = arith.subf %e, %m",
+    ),
     "a dropped factor": ("bf16", "%k = 1.01; %r = arith.mulf %x, %k", X),
     "the largest integer": (
         "i32",
