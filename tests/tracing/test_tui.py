@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from irscope.mlir.tool import run_opt
+from irscope.tui.trace_actions import exit_status
+from tests.tracing.test_blame import case
 from tests.tracing.test_faults import SCRIPT, SWAP
 from tests.tracing.test_logs import BROKEN, SUM, log_of
 from tests.tracing.test_steps import CLEAN
@@ -115,3 +117,21 @@ async def test_a_long_input_is_bisected_without_being_listed(open_tui, fault_cas
         await user.answer("cse linalg-fuse-elementwise-ops cse")
         await user.until(lambda: "First fault" in user.screen)
         assert user.steps == [f"{SWAP} %t2"]
+
+
+async def test_the_report_says_when_not_all_was_checked(open_tui):
+    async with open_tui(log_of(SUM, SUM, SUM).rpartition("  return")[0]) as user:
+        await user.press("F")
+        await user.until(lambda: "Not all checked" in user.screen)
+        assert exit_status(user.app) == 3
+
+
+async def test_a_folds_fault_is_shown_at_its_step(open_tui):
+    async with open_tui(case("pattern_sets_off_a_fold")) as user:
+        await user.press("F")
+        await user.answer("canonicalize")
+        await user.until(lambda: "First fault" in user.screen)
+        step = user.app.session.step
+        await user.until(lambda: step.findings)
+        assert step.line.startswith("folding after ")
+        assert [found.kind for found in step.findings] == ["value"]
