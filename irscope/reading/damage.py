@@ -44,13 +44,13 @@ def check_typography(draft: Draft) -> None:
     raise Unparsable(draft, found.start(), f"{mark} is {kind}{name}, which MLIR does not read: write {meant}")
 
 
-def unwrapped(draft: Draft) -> tuple[Draft, list[int]]:
-    """With the lines joined that a terminal broke, and their numbers."""
+def unwrapped(draft: Draft) -> tuple[Draft, list[str]]:
+    """With the lines joined that a terminal broke, and a notice if there are any."""
     lines = draft.text.split("\n")
     ends = [end - 1 for end in accumulate(len(line) + 1 for line in lines)]
     broken = _broken_at_the_edge(lines) or _broken_in_a_string(lines)
     joined = draft.edited(Edit(ends[at], ends[at] + 1, "") for at in broken)
-    return joined, [draft.place(ends[at])[0] for at in broken]
+    return joined, [f"Joined wrapped lines, from line {draft.place(ends[at])[0]} on." for at in broken[:1]]
 
 
 def _broken_at_the_edge(lines: list[str]) -> list[int]:
@@ -59,7 +59,7 @@ def _broken_at_the_edge(lines: list[str]) -> list[int]:
         at
         for at, (line, rest) in enumerate(pairwise(lines))
         if len(line) == width >= _NARROWEST_TERMINAL
-        and not (_NEW_LINE.match(rest) or NOISE.match(rest) or CARET.match(rest))
+        and not (_NEW_LINE.match(rest) or (NOISE.match(rest) and rest[0] not in ">+") or CARET.match(rest))
         and not (rest.startswith("  ") and IR_LINE.match(rest))
     ]
     return full if any(_is_cut_short(lines[at], lines[at + 1]) for at in full) else []

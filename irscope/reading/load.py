@@ -13,7 +13,7 @@ from irscope.files import check_file_size, with_newlines
 from irscope.mlir.parse import Rejected
 from irscope.model.errors import UserError
 from irscope.model.ir import Objection
-from irscope.reading.damage import missing_end
+from irscope.reading.damage import missing_end, unwrapped
 from irscope.reading.decoding import BYTECODE_MAGIC, decoded
 from irscope.reading.draft import Draft, Edit, Unparsable
 from irscope.reading.loaded import Loaded
@@ -89,7 +89,16 @@ def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wa
         with suppress(Unparsable, UserError):
             if loaded := _closed(kept, weights, name, opt):
                 return loaded
-    return parse_chunk(kept, weights, name, opt, wanted)
+    loaded = parse_chunk(kept, weights, name, opt, wanted)
+    # Locations are parsed apart, so a line wrapped inside one does not make MLIR refuse the text.
+    if loaded.verified and any(
+        op.objection and op.objection.severity == "error" for op in loaded.program.ops.values()
+    ):
+        joined, notices = unwrapped(kept)
+        if notices:
+            loaded = parse_chunk(joined, weights, name, opt, wanted)
+            loaded.notices = (*notices, *loaded.notices)
+    return loaded
 
 
 def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> Loaded | None:

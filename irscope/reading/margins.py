@@ -1,6 +1,8 @@
 """Removes what a mail program or a viewer puts before each line: `> ` and line numbers."""
 
+import os
 import re
+from collections.abc import Iterator
 
 from irscope.reading.draft import Draft, Edit
 
@@ -12,7 +14,9 @@ _OPENING = (
     r"|// -----// IR Dump |irscope_walkthrough|@@ -\d|\S+: (?:error|note): )"
 )
 _QUOTE = r"[ \t]*(?:> ?)+"
-_NUMBER = r"(?:[^\s:]+\.\w+[:-])?[ \t]*(?P<number>\d{1,9})(?:\t| *[|│:→] ?|[.-](?!\d) ?| |(?!\d))"
+_SEPARATOR = r"\t| *[|│:→] ?|[.-](?!\d) ?| |(?!\d)"
+_NUMBER = rf"(?:[^\s:]+\.\w+[:-])?[ \t]*(?P<number>\d{{1,9}})(?:{_SEPARATOR})"
+_REST = re.compile(r".{0,40}")
 _QUOTES, _NUMBERS = (re.compile(f"^{margin}", re.MULTILINE) for margin in (_QUOTE, _NUMBER))
 _QUOTED_IR = re.compile(rf"^{_QUOTE}(?:{_NUMBER})?{_OPENING}", re.MULTILINE)
 _NUMBERED_IR = re.compile(rf"^{_NUMBER}{_OPENING}", re.MULTILINE)
@@ -27,13 +31,21 @@ def without_margins(draft: Draft) -> Draft:
     if _NUMBERED_IR.search(text, 0, HEAD):
         numbers = list(_NUMBERS.finditer(text))
         is_one_line = len(numbers) == 1 and not _BARE_IR.search(text)
-        return draft.edited(
-            Edit(*found.span(), "") for found in (numbers if is_one_line else _counting(numbers))
-        )
+        return draft.edited(_gutter(text, numbers if is_one_line else _counting(numbers)))
     # A web page's gutter is often copied as lines of its own.
     if len(_counting(list(_LONE_NUMBER.finditer(text, 0, HEAD)))) > 2:
         return draft.edited(Edit(*found.span(), "") for found in _counting(list(_LONE_NUMBER.finditer(text))))
     return draft
+
+
+def _gutter(text: str, numbers: list[re.Match[str]]) -> Iterator[Edit]:
+    """The separator is what all the lines share: an op's own line may start with a colon."""
+    rests = [_REST.match(text, found.end("number")) for found in numbers]
+    starts = [re.sub("^-", ":", rest[0]) for rest in rests if rest and rest[0].strip(" \t|│:→.-")]
+    separator = re.match(_SEPARATOR, os.path.commonprefix(starts))
+    for found, rest in zip(numbers, rests):
+        width = min(len(separator[0]), len(rest[0])) if separator and rest else 0
+        yield Edit(found.start(), found.end("number") + width, "")
 
 
 def _counting(numbers: list[re.Match[str]]) -> list[re.Match[str]]:

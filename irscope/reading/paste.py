@@ -34,8 +34,7 @@ class _Stretch(NamedTuple):
 
 def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     """The IR alone, with notices. Text in which no IR can be made out is left for MLIR to judge."""
-    draft, joined = _tidied(draft)
-    notices = [f"Joined wrapped lines, from line {joined[0]} on."] if joined else []
+    draft, notices = _tidied(draft)
     text = draft.text
     parts = _parts(text)
     if not parts and NOISE.search(text):
@@ -50,7 +49,8 @@ def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     if any(text[start:end].strip() for start, end in gaps):
         first, last = draft.place(cuts[1])[0], draft.place(cuts[-2] - 1)[0]
         around = "terminal output" if NOISE.search(text) else "prose"
-        notices.append(f"Read lines {first} to {last} as IR, and left out the {around} around them.")
+        lines = f"line {first}" if first == last else f"lines {first} to {last}"
+        notices.append(f"Read {lines} as IR, and left out the {around} around that.")
         draft = draft.edited(Edit(start, end, "") for start, end in gaps)
     check_typography(draft)
     return draft, notices
@@ -90,7 +90,7 @@ def undecorated(draft: Draft) -> Draft:
     return draft.edited(Edit(*found.span(), "") for found in _DECORATION.finditer(draft.text))
 
 
-def _tidied(draft: Draft) -> tuple[Draft, list[int]]:
+def _tidied(draft: Draft) -> tuple[Draft, list[str]]:
     return unwrapped(with_plain_spaces(undecorated(draft)))
 
 
