@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
-from irscope.analysis.skeleton import SELF_CONTAINED, symbols_named
+from irscope.analysis.skeleton import SELF_CONTAINED, reads_neighbours, symbols_named
 from irscope.mlir.replica import Replica
 from irscope.model.ir import FRAGMENT, NONE, ROOT, Op
 from irscope.model.program import Program
@@ -45,6 +45,8 @@ def missing_neighbour(replica: Replica, altered: Set[int], op: Op, message: str)
     is_stood_in = any((op.id, index) in replica.stand_ins for index in range(len(op.operands)))
     if is_stood_in and _ABOUT_PRODUCERS.search(message):
         return Unchecked("one of its operands is not sound")
+    if op.id in replica.hosts and reads_neighbours(op) and _ABOUT_CHILDREN.search(message):
+        return Unchecked("an operand in its body is not sound")
     if not altered:
         return None
     for role, other in _meant(replica, op, message):

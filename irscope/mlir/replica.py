@@ -30,6 +30,8 @@ class Replica:
         self.inert: set[int] = set()
         self.unreadable: set[int] = set()
         """Inert because the bundled MLIR cannot read one of their types or attributes."""
+        self.hosts: set[int] = set()
+        """The ops in whose bodies a stand-in is defined."""
         self._incomplete: set[int] = set()
         self._values: dict[int, Any] = {}
         self._blocks: dict[int, Any] = {}
@@ -91,7 +93,7 @@ class Replica:
 
     def can_verify_alone(self, op: Op) -> bool:
         """An op whose properties must be parsed is verified only with the whole module."""
-        return all(each.id in self.inert or each.id not in self._incomplete for each in self.walk(op))
+        return op.id in self.built and all(each.id in self.inert or each.id not in self._incomplete for each in self.walk(op))
 
     def pass_instead(self, terminator: Op, types: Sequence[str]) -> None:
         """Have a terminator hand on fresh values of these types."""
@@ -102,14 +104,14 @@ class Replica:
         )
         old.erase()
 
-    def disarm(self, op: Op) -> None:
-        """Make an op inert in place. It keeps its operands, results and regions."""
+    def disarm(self, op: Op, *, keeps_regions: bool = True) -> None:
+        """Make an op inert in place. It keeps its operands and results."""
         old = self.built[op.id]
         new = ir.Operation.create(
             _INERT,
             [result.type for result in old.results],
             list(old.operands),
-            regions=_inert_regions(op),
+            regions=_inert_regions(op) if keeps_regions else 0,
             loc=old.location,
             ip=ir.InsertionPoint(old),
         )
@@ -121,6 +123,9 @@ class Replica:
         old.erase()
         self.built[op.id] = new
         self.inert.add(op.id)
+        for inner in () if keeps_regions else self.walk(op)[1:]:
+            self.inert.add(inner.id)
+            self.built.pop(inner.id, None)
 
     def _plan(self) -> None:
         """Producers that were not chosen keep their places, as bare results."""
@@ -235,8 +240,10 @@ class Replica:
     def _fresh(self, user: Op, type_text: str) -> Any:
         """Defined at the top of the function, it dominates the use and is a valid affine symbol."""
         entry = self._entry_around(user)
+        host = ROOT if entry == NONE else self.program.block_owner[entry]
+        self.hosts.add(host)
         start = ir.InsertionPoint.at_block_begin(self._top if entry == NONE else self._blocks[entry])
-        return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(ROOT), ip=start).result
+        return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(host), ip=start).result
 
     def _entry_around(self, op: Op) -> int:
         """The entry block of the nearest region that is isolated from above. NONE for the module's."""

@@ -64,7 +64,7 @@ class Verification:
                 self._skip(op, Unchecked("the op that it ends is not in this fragment"))
             self._disarm_bound(op)
         if not self._exhaust(replica.verify, ROOT):
-            for op in replica.chosen.values():
+            for op in (op for op in replica.chosen.values() if op.id != ROOT):
                 self._skip(op, Unchecked("MLIR's verifier stopped at a fault of the file as a whole"))
         return Answers(self.rejected, self.unchecked)
 
@@ -73,6 +73,8 @@ class Verification:
         program, inert = self.program, self.replica.inert
         while first := _first_complaint(self.replica, verify):
             blamed, complaint = first
+            if blamed.id in inert and self._hollow(blamed, complaint):
+                continue
             # A complaint at an inert op comes from an op around it.
             op = next((o for o in (blamed, *program.ancestors(blamed)) if o.id not in inert), program.root)
             if not any(outer.id == around for outer in program.ancestors(op)):
@@ -91,6 +93,16 @@ class Verification:
                 self._verify_body(op, complaint.message)
             self._disarm(op)
             self._resume_after(op)
+        return True
+
+    def _hollow(self, op: Op, complaint: Complaint) -> bool:
+        """A fault that outlives its op's being made inert lies in its blocks, so they have to go."""
+        own = self.rejected.get(op.id)
+        if not own or own.message != complaint.message or not len(self.replica.built[op.id].regions):
+            return False
+        for inner in self.replica.walk(op)[1:]:
+            self._skip(inner, Unchecked.needing("an op around it", op))
+        self.replica.disarm(op, keeps_regions=False)
         return True
 
     def _resume_after(self, op: Op) -> None:
