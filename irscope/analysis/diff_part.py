@@ -11,8 +11,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from irscope.analysis.diff_lines import LineEdit
+from irscope.analysis.dominance import Dominance
 from irscope.analysis.skeleton import skeleton
 from irscope.model.change import Change
+from irscope.model.finding import Finding
 from irscope.model.ir import NONE, ROOT, Op, Piece, Value
 from irscope.model.listing import LEAD, Listing
 from irscope.model.program import Program, defined_by
@@ -87,6 +89,18 @@ def is_in_scope(program: Program) -> bool:
             if any(around.isdisjoint(ids) for region in regions if home in (ids := {b.id for b in region})):
                 return False
     return True
+
+
+def has_ambiguous_use(program: Program, findings: Iterable[Finding]) -> bool:
+    """Whether a use is out of scope and has several namesakes: an edit anywhere may bring another nearer."""
+    dominance = Dominance(program)
+    for finding in findings:
+        if finding.kind == "dominance" and finding.operand is not None:
+            op = program.ops[finding.op]
+            value = program.values[op.operands[finding.operand]]
+            if program.count_named(value.name) > 1 and dominance.anchor(value, op) is None:
+                return True
+    return False
 
 
 def _neighbours(program: Program, op: Op) -> list[Op]:

@@ -18,7 +18,7 @@ from irscope.reading.patches import location_blanks
 
 
 def rejection(program: Program, unchecked: Container[int]) -> Finding | None:
-    """None too if MLIR cannot parse the text: what it could not read has findings of its own."""
+    """None too if MLIR objects only to what it does not know or was not given: that is unchecked."""
     is_partial = program.opaque_count or program.root.attributes == FRAGMENT
     if is_partial or any(_may_close_a_cycle(program, op) for op in program.ops.values()):
         return None
@@ -34,7 +34,8 @@ def rejection(program: Program, unchecked: Container[int]) -> Finding | None:
         return None
     line = parsed.place(parsed.offset_at(said.line, 1))[0] if said.line else 0
     op = program.ops[Listing(program).rows[line - 1].op if line else ROOT]
-    if op.id in unchecked and is_cut_out(program):
+    is_incomplete = is_cut_out(program) or any(each.objection for each in program.ops.values())
+    if is_incomplete and op.id in unchecked and not op.objection:
         return None
     # MLIR looks up no symbol from inside an op that it does not know, which is no fault of the IR.
     if symbols_named(op) and any(outer.objection for outer in program.ancestors(op)):

@@ -114,11 +114,13 @@ class Workspace:
 
     def text_step(self, source: bytes | str, name: str, opt: str | None, relation: "Relation") -> Outcome:
         """The step from the program to another text. Going backwards, its findings are the later step's."""
+        from irscope.analysis.diff_part import has_ambiguous_use
         from irscope.analysis.diff_reading import read_change
 
+        in_part = not opt and not has_ambiguous_use(self.program, self.findings)
         with paused_collector():
             change, whole = read_change(
-                self.program, source, relation, lambda text: _loaded(text, name, None, opt), in_part=not opt
+                self.program, source, relation, lambda text: _loaded(text, name, None, opt), in_part=in_part
             )
             if whole and whole.chunks:
                 raise UserError(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from irscope.analysis.skeleton import SELF_CONTAINED, reads_neighbours, symbols_named
+from irscope.mlir.rebuilding import traits
 from irscope.mlir.replica import Replica
 from irscope.model.ir import FRAGMENT, NONE, ROOT, Op
 from irscope.model.program import Program
@@ -19,8 +20,10 @@ _ABOUT_ANCESTORS = re.compile(
     r"|symbol identifier|valid (affine )?(dim|symbol)"
 )
 _ABOUT_CHILDREN = re.compile(
-    r"^(?!.*argument).*(?:terminat|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b)"
+    r"^(?!.*argument).*(?:terminat|child|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b)"
 )
+_ABOUT_PAYLOAD = re.compile(r"in the body")
+_ABOUT_TRAITS = re.compile(r"[iI]nterface|[tT]rait|dimension id|as a symbol|symbol identifier")
 _ABOUT_SYMBOLS = re.compile(r"reference|symbol|undefined|not found|resolve")
 _ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of|compile.time|be (a )?constant")
 
@@ -42,11 +45,17 @@ class Unchecked(NamedTuple):
 
 def missing_neighbour(replica: Replica, altered: Set[int], op: Op, message: str) -> Unchecked | None:
     """None if the complaint is the op's own. `altered` are the ops that MLIR did not see as they are."""
-    is_stood_in = any((op.id, index) in replica.stand_ins for index in range(len(op.operands)))
-    if is_stood_in and _ABOUT_PRODUCERS.search(message):
+    if _has_stand_in(replica, op) and _ABOUT_PRODUCERS.search(message):
         return Unchecked("one of its operands is not sound")
-    if op.id in replica.hosts and reads_neighbours(op) and _ABOUT_CHILDREN.search(message):
+    about_body = _ABOUT_CHILDREN if reads_neighbours(op) else _ABOUT_PAYLOAD
+    if about_body.search(message) and (
+        op.id in replica.hosts or any(_has_stand_in(replica, child) for child in replica.children(op))
+    ):
         return Unchecked("an operand in its body is not sound")
+    if _ABOUT_TRAITS.search(message) and not ABOUT_ITSELF.search(message):
+        for role, other in _meant(replica, op, message):
+            if other.id != ROOT and not other.opaque and not traits(other).registered:
+                return Unchecked(f"MLIR does not know the traits of {role}, {other.name}")
     if not altered:
         return None
     for role, other in _meant(replica, op, message):
@@ -59,6 +68,10 @@ def missing_neighbour(replica: Replica, altered: Set[int], op: Op, message: str)
     if ROOT in altered and _ABOUT_SYMBOLS.search(message):
         return Unchecked.needing("the symbol that it names", replica.program.root, True)
     return None
+
+
+def _has_stand_in(replica: Replica, op: Op) -> bool:
+    return any((op.id, index) in replica.stand_ins for index in range(len(op.operands)))
 
 
 def _meant(replica: Replica, op: Op, message: str) -> Iterator[tuple[str, Op]]:

@@ -93,7 +93,9 @@ class Replica:
 
     def can_verify_alone(self, op: Op) -> bool:
         """An op whose properties must be parsed is verified only with the whole module."""
-        return op.id in self.built and all(each.id in self.inert or each.id not in self._incomplete for each in self.walk(op))
+        return op.id in self.built and all(
+            each.id in self.inert or each.id not in self._incomplete for each in self.walk(op)
+        )
 
     def pass_instead(self, terminator: Op, types: Sequence[str]) -> None:
         """Have a terminator hand on fresh values of these types."""
