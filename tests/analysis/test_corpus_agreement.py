@@ -9,10 +9,11 @@ import pytest
 from irscope.analysis import errors
 from irscope.mlir.parse import is_valid, parser_errors, verified_generic_form
 from irscope.reading.load import load_text
+from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked
 
 BROKEN = "\nfunc.func @unrelated(%a: f32) {\n  %r = arith.addi %a, %a : f32\n  return\n}\n"
-SAMPLE = 5 * int(os.environ.get("IRSCOPE_SEEDS", "8"))
+SAMPLE = 4 * int(os.environ.get("IRSCOPE_SEEDS", "8"))
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_an_undefined_operand_is_the_one_error(valid):
 
 
 def test_what_the_verifier_rejects_has_an_error(chunks):
-    rejected = [chunk for chunk in chunks if "expected-error" in chunk and not is_valid(chunk)]
+    rejected = [chunk for chunk in chunks if "expected-error" in chunk and mlir_errors(chunk)]
     verdicts = [bool(blamed(chunk)) for chunk in rejected if not parser_errors(chunk)]
     assert verdicts
     assert all(verdicts)

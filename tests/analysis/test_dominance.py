@@ -10,6 +10,7 @@ from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import chain_of_diamonds, checked, faults, function, only
 
 LATE = "%a = arith.addi %b, %n : index\n%b = arith.addi %n, %n : index"
+EMITC = '%a = emitc.add %b, %b : (i32, i32) -> i32\n%b = "emitc.constant"() <{value = 1 : i32}> : () -> i32'
 ARGUMENTS = "%c: i1, %n: index"
 
 
@@ -45,8 +46,10 @@ def test_each_case_is_told_apart(body, words):
         function(ARGUMENTS, f"return\n^dead:\n{LATE}"),
         function(ARGUMENTS, f'"my.op"() ({{\n{LATE}\n}}) : () -> ()'),
         f"%n = arith.constant 1 : index\n{LATE}",
+        f"emitc.class @c {{\n{EMITC}\n}}",
+        f"ml_program.subgraph @g(%n: index) {{\n{LATE}\nml_program.output\n}}",
     ],
-    ids=["unreachable block", "unregistered op", "graph region"],
+    ids=["unreachable block", "unregistered op", "graph region", "emitc.class", "ml_program.subgraph"],
 )
 def test_order_is_free_where_mlir_leaves_it_free(text):
     assert mlir_errors(text) == []

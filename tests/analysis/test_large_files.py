@@ -103,3 +103,16 @@ def test_a_step_does_not_explain_distant_errors_again(monkeypatch):
     take(workspace, "lower-pack %pack40")
     assert len(workspace.findings) == 60
     assert sum(counts) < 30
+
+
+@pytest.mark.parametrize("last", ["%x", "%v0"], ids=["chain", "cycle"])
+def test_what_is_searched_to_explain_a_chain_grows_as_the_chain(last):
+    def searched(count):
+        uses = [*(f"%v{n + 1}" for n in range(count)), last]
+        body = "".join(f"%v{n} = arith.addi {use}, %x : i32\n" for n, use in enumerate(uses))
+        found = all_findings(load_text(f"func.func @f(%x: i32) {{\n{body}return\n}}").program, verified=False)
+        assert len(found) == count
+        assert bool(found[0].mends) == (last == "%x")
+        return sum(len(finding.basis) for finding in found)
+
+    assert searched(800) < 5 * searched(200)

@@ -12,7 +12,13 @@ from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked, function, only
 from tests.analysis.test_agreement import VALID
 
-MENDS = ("move-definition-up", "correct-result-type", "correct-use-type", "insert-cast")
+MENDS = (
+    "move-definition-up",
+    "correct-result-type",
+    "correct-use-type",
+    "correct-output-shape",
+    "insert-cast",
+)
 
 
 @pytest.mark.parametrize(
@@ -25,6 +31,9 @@ MENDS = ("move-definition-up", "correct-result-type", "correct-use-type", "inser
         ("correct-use-type", function("%t: tensor<6xf32>", "%r = arith.addf %t, %t : tensor<5xf32>"), "arith.addf %t, %t : tensor<6xf32>"),
         ("correct-use-type", "func.func @f(%a: f32, %b: i32) -> (f32, i32) {\n  return %a, %b : f32, f32\n}\n", "return %a, %b : f32, i32"),
         ("correct-use-type", function("%t: tensor<2x5xf32>", "%r = tensor.collapse_shape %t [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>"), "tensor<2x5xf32> into tensor<10xf32>"),
+        ("correct-output-shape", function("%t: tensor<6xi8>", '%e = "tensor.expand_shape"(%t) <{reassociation = [[0, 1]], static_output_shape = array<i64>}> : (tensor<6xi8>) -> tensor<2x3xi8>'), "static_output_shape = array<i64: 2, 3>"),
+        ("correct-output-shape", function("%t: tensor<6xi8>, %n: index", "%e = tensor.expand_shape %t [[0, 1]] output_shape [%n, 2] : tensor<6xi8> into tensor<2x3xi8>"), "output_shape [2, 3]"),
+        ("correct-output-shape", function("%m: memref<?xi8>, %n: index", "%e = memref.expand_shape %m [[0, 1]] output_shape [%n, 2] : memref<?xi8> into memref<?x3xi8>"), "output_shape [%n, 3]"),
         ("insert-cast", function("%t: tensor<6xf32>", "%r = math.absf %t : tensor<?xf32>"), "math.absf %cast : tensor<?xf32>"),
         ("insert-cast", "func.func @f(%m: memref<6xf32>) -> memref<?xf32> {\n  return %m : memref<6xf32>\n}\n", "return %cast : memref<?xf32>"),
     ],
@@ -72,3 +81,33 @@ def test_a_lost_attribute_is_reported_at_the_op_that_took_over():
 
 def test_an_attribute_that_is_carried_over_or_dies_with_dead_code_is_not_lost():
     assert losses("%a = arith.subf %x, %x {tag = 1} : f32") == []
+
+
+LOAD = "%v = memref.load %m[] : memref<i32>"
+STORE = "memref.store %n, %m[] : memref<i32>"
+DIVIDE = "%v = arith.divsi %n, %n : i32"
+
+
+@pytest.mark.parametrize(
+    ("passed", "definition", "may_move"),
+    [
+        (STORE, LOAD, False),
+        (f"scf.if %c {{\n{STORE}\n}}", LOAD, False),
+        ("linalg.fill ins(%n : i32) outs(%m : memref<i32>)", LOAD, False),
+        ("memref.dealloc %m : memref<i32>", LOAD, False),
+        ('"my.op"() : () -> ()', LOAD, False),
+        (LOAD.replace("%v", "%w"), "%v = memref.atomic_rmw addi %n, %m[] : (i32, memref<i32>) -> i32", False),
+        ('cf.assert %c, "not zero"', DIVIDE, False),
+        (LOAD.replace("%v", "%w"), LOAD, True),
+        ("%buffer = memref.alloc() : memref<i32>", LOAD, True),
+        (STORE, DIVIDE, True),
+        ('cf.assert %c, "not zero"', "%v = arith.addi %n, %n : i32", True),
+    ],
+)
+def test_a_definition_does_not_pass_an_op_whose_order_with_it_matters(passed, definition, may_move):
+    body = f"%use = arith.muli %v, %n : i32\n{passed}\n{definition}"
+    text = function("%m: memref<i32>, %n: i32, %c: i1", body)
+    finding = only(text)
+    assert bool(finding.mends) == may_move
+    assert ("their order matters" in finding.explanation) != may_move
+    assert bool(list(matches(Catalogue(), load_text(text).program, ["move-definition-up"]))) == may_move

@@ -31,8 +31,8 @@ module attributes {{transform.with_named_sequence}} {{
 }}
 """
 TILE = (
-    '%t = "transform.structured.tile_using_for"({}) <{{operandSegmentSizes = array<i32: {}>, '
-    "scalable_sizes = array<i1>, static_sizes = array<i64>}}> : (!transform.any_op) -> !transform.any_op"
+    '%t = "transform.structured.tile_using_for"(%root) <{scalable_sizes = array<i1>, static_sizes = array<i64>}>'
+    " : (!transform.any_op) -> !transform.any_op"
 )
 
 
@@ -65,7 +65,7 @@ def test_both_branches_get_their_error():
 
 
 def test_what_a_malformed_op_holds_is_unchecked():
-    text = generic(4, "%x : f32").replace("%a : tensor<4xf32>", "%a : tensor<4xf32>").replace("-> tensor<4xf32>", "-> f32")  # fmt: skip
+    text = generic(4, "%x : f32").replace("-> tensor<4xf32>", "-> f32")  # fmt: skip
     assert summary(text) == [("linalg.generic", "error"), ("linalg.index", "unchecked"), ("linalg.yield", "unchecked")]  # fmt: skip
 
 
@@ -77,7 +77,7 @@ def test_what_a_malformed_op_holds_is_unchecked():
         ("%i = linalg.index 0 : index", [("linalg.index", "unchecked")]),
         ("%g = memref.get_global @table : memref<4xf32>", [("memref.get_global", "unchecked")]),
         ("%r = func.call @g(%x) : (f32) -> f32", [("func.call", "unchecked")]),
-        ("scf.if %c {\nfunc.return\n}", [("scf.if", "error"), ("func.return", "unchecked")]),
+        ("scf.if %c {\nfunc.return\n}", [("scf.if", "unchecked"), ("func.return", "error")]),
     ],
 )
 def test_a_fragment_is_not_faulted_for_what_was_not_pasted(text, expected):
@@ -90,10 +90,9 @@ def test_a_trait_that_an_unknown_op_may_have_is_unchecked():
 
 
 def test_an_op_of_another_version_is_unchecked():
-    [finding] = checked(SCRIPT.format(TILE.format("%root", "1, 0")))[1][-2:-1]
-    assert finding.is_unchecked
-    assert "has 2 groups" in finding.message
-    assert not any(finding.is_error for finding in checked(SCRIPT.format(TILE.format("%root", "1, 0")))[1])
+    found = checked(SCRIPT.format(TILE))[1]
+    assert all(finding.is_unchecked for finding in found)
+    assert any("another version" in finding.message for finding in found)
 
 
 def test_a_bad_operand_is_not_blamed_on_the_op_around_it():
@@ -110,9 +109,10 @@ def test_a_fault_in_the_blocks_of_an_op_does_not_spread():
 def test_a_verifier_that_reads_a_whole_body_sees_it(count, monkeypatch):
     monkeypatch.setattr(errors, "BATCH_OPS", 5)
     filler = "transform.print\n" * count
-    tiled = "transform.structured.generalize %root : (!transform.any_op) -> !transform.any_op\n"
-    assert errors.all_errors(load_text(SCRIPT.format(tiled + filler)).program) == []
-    [error] = errors.all_errors(load_text(SCRIPT.format(tiled + filler + tiled)).program)
+    consume = "transform.structured.generalize %own : (!transform.any_op) -> !transform.any_op\n"
+    script = "transform.sequence failures(propagate) {{\n^bb0(%own: !transform.any_op):\n{}}}\n"
+    assert errors.all_errors(load_text(script.format(consume + filler)).program) == []
+    [error] = errors.all_errors(load_text(script.format(consume + filler + consume)).program)
     assert "more than one potential consumer" in error.message
 
 
