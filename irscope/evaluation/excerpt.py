@@ -9,7 +9,7 @@ from math import prod
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.evaluation.context import is_pure
+from irscope.evaluation.context import is_foreign, is_pure
 from irscope.evaluation.parts import CONTROL_FLOW, Cutter, Part
 from irscope.evaluation.unrun import aliases_in, is_never_run
 from irscope.evaluation.versions import Version
@@ -263,12 +263,21 @@ def _sorted_out(cutter: Cutter, units: list[tuple[Op, bool]]) -> tuple[set[int],
         replaced = [one for one, other in zip(first.operands, second.operands) if one != other]
         is_replacement = (
             _ends_block(first)
-            or not is_pure(new, second)
+            or (not is_pure(new, second) and not _is_rewritten(new, second, replaced))
             or all(not new.has_value(value) for value in replaced)
         )
         if not (replaced and is_replacement and _but_for_operands(first) == _but_for_operands(second)):
             chosen.add(key)
     return chosen, touched - chosen
+
+
+def _is_rewritten(new: Version, op: Op, replaced: list[int]) -> bool:
+    """Whether the op itself changed. Its own meaning, such as a symmetry, may justify new operands."""
+    if set(replaced) & set(op.operands):
+        return True
+    kept = (new.value(value) for value in replaced if new.has_value(value))
+    may_ignore_some = is_foreign(op) or op.name.startswith("vector.")
+    return may_ignore_some and any(value.kind != "result" or new.is_used(value.id) for value in kept)
 
 
 def _but_for_operands(op: Op) -> object:

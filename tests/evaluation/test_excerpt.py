@@ -79,6 +79,13 @@ def test_a_replaced_value_is_compared_with_its_replacement(length):
     assert judged(text, tail, '%y = "my.op"(%a)').verdict == "different"
 
 
+@pytest.mark.parametrize("operands", ["%t0, %x", "%x, %x"])
+def test_new_operands_of_an_op_that_cannot_be_run_are_not_blamed(length, operands):
+    verdict = judged(function(f'%y = "my.op"(%x, %t0) : ({T}, {T}) -> {T}', length), "%x, %t0", operands)
+    assert (verdict.verdict, verdict.reason) == ("unknown", "unsupported")
+    assert "my.op" in verdict.explanation
+
+
 def test_swapped_operands_are_judged_by_the_result(length):
     for name, expected in (("addf", "same"), ("subf", "different")):
         text = function(f"%y = arith.{name} %x, %t0 : {T}", length)
