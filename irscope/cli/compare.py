@@ -3,6 +3,8 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from irscope.cli.common import remark, say, say_json
 from irscope.engine.client import Engine
 from irscope.engine.outcomes import Comparison
@@ -34,11 +36,20 @@ def run(args: Namespace, engine: Engine) -> int:
             write_atomically(args.output, engine.call("irscope.engine.comparing:drawn", args.theme))
         diff += comparison.diff
         found = _verdict(engine)
-        verdicts.append(Verdict(found.verdict, label + found.explanation))
+        verdicts.append(replace(found, explanation=label + found.explanation))
     verdict = next(name for name in _WORST_FIRST if any(each.verdict == name for each in verdicts))
-    explanation = "\n".join(each.explanation for each in verdicts if each.verdict == verdict)
+    deciding = [each for each in verdicts if each.verdict == verdict]
+    explanation = "\n".join(each.explanation for each in deciding)
     if args.json:
-        say_json({"verdict": verdict, "explanation": explanation, "diff": diff})
+        say_json(
+            {
+                "verdict": verdict,
+                "explanation": explanation,
+                "diff": diff,
+                "needs_aliasing": all(each.needs_aliasing for each in deciding),
+                "allowances": sorted({name for each in deciding for name in each.allowances}),
+            }
+        )
     else:
         say("\n".join(diff) if diff else "No op differs.")
         say(f"\n{verdict}: {explanation}")
