@@ -42,7 +42,7 @@ def _gutter(text: str, numbers: list[re.Match[str]]) -> Iterator[Edit]:
     """The separator is what all the lines share: an op's own line may start with a colon."""
     rests = [_REST.match(text, found.end("number")) for found in numbers]
     starts = [re.sub("^-", ":", rest[0]) for rest in rests if rest and rest[0].strip(" \t|│:→.-")]
-    separator = re.match(_SEPARATOR, os.path.commonprefix(starts))
+    separator = re.match(_SEPARATOR, os.path.commonprefix(starts))  # noqa: RUF071 - they are no paths
     for found, rest in zip(numbers, rests):
         width = min(len(separator[0]), len(rest[0])) if separator and rest else 0
         yield Edit(found.start(), found.end("number") + width, "")

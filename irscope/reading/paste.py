@@ -22,7 +22,7 @@ _CONTINUATION = re.compile(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
 _PYTHON_FRAME = '  File "'
 _UNFINISHED = re.compile(r"(?:[=:,]|->| to| into)\s*\Z")
 _ONLY_ALIASES = re.compile(rf"(?:\s*+(?://|{ALIAS}).*+)*+\s*")
-_FOREIGN_LINE = re.compile(r"\n(?:[A-Z$]|[a-z]+ [a-z]+\b|\S*+ ?[$] |\S*+ error: )")
+_FOREIGN_LINE = re.compile(r"\n(?:[A-Z$]|(?!module |func )[a-z]+ [a-z]+\b|\S*+ ?[$] |\S*+ error: )")
 """A quick sign of prose or of a terminal, since every file is searched for it."""
 
 
