@@ -15,7 +15,9 @@ _OPENING = (
 )
 _QUOTE = r"[ \t]*(?:> ?)+"
 _SEPARATOR = r"\t| *[|│:→] ?|[.-](?!\d) ?| |(?!\d)"
-_NUMBER = rf"(?:[^\s:]+\.\w+[:-])?[ \t]*(?P<number>\d{{1,9}})(?:{_SEPARATOR})"
+_NUMBER = (
+    rf"(?:[^\s:]+\.\w+[:-](?!\d+:(?:\d+:| error| note| warning)))?[ \t]*(?P<number>\d{{1,9}})(?:{_SEPARATOR})"
+)
 _REST = re.compile(r".{0,40}")
 _QUOTES, _NUMBERS = (re.compile(f"^{margin}", re.MULTILINE) for margin in (_QUOTE, _NUMBER))
 _QUOTED_IR = re.compile(rf"^{_QUOTE}(?:{_NUMBER})?{_OPENING}", re.MULTILINE)

@@ -34,7 +34,7 @@ class _Stretch(NamedTuple):
 
 def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     """The IR alone, with notices. Text in which no IR can be made out is left for MLIR to judge."""
-    draft, notices = _tidied(draft)
+    draft, notices = tidied(draft)
     text = draft.text
     parts = _parts(text)
     if not parts and NOISE.search(text):
@@ -58,7 +58,7 @@ def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
 
 def extent_of_ir(draft: Draft) -> tuple[int, int] | None:
     """What `without_noise` keeps of a text. None if that is not in one piece."""
-    plain = _tidied(draft)[0]
+    plain = tidied(draft)[0]
     parts = _parts(plain.text)
     if len(parts) > 1 or (parts and len(parts[0]) > 1):
         return None
@@ -74,7 +74,7 @@ def later_parts(text: str, offset: int) -> list[int]:
     if not (_FOREIGN_LINE.search(text) or text.count("see current operation") > 1):
         return []
     paste = Draft(text)
-    plain = _tidied(paste)[0]
+    plain = tidied(paste)[0]
     parts = _parts(plain.text)
     errors = [error.start() for error in ERROR.finditer(plain.text)] if parts[1:] else []
     starts = []
@@ -86,12 +86,13 @@ def later_parts(text: str, offset: int) -> list[int]:
     return starts
 
 
-def undecorated(draft: Draft) -> Draft:
+def _undecorated(draft: Draft) -> Draft:
     return draft.edited(Edit(*found.span(), "") for found in _DECORATION.finditer(draft.text))
 
 
-def _tidied(draft: Draft) -> tuple[Draft, list[str]]:
-    return unwrapped(with_plain_spaces(undecorated(draft)))
+def tidied(draft: Draft) -> tuple[Draft, list[str]]:
+    """Without colour codes, timestamps, odd spaces and wraps."""
+    return unwrapped(with_plain_spaces(_undecorated(draft)))
 
 
 def _parts(text: str) -> list[list[_Stretch]]:

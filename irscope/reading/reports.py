@@ -14,7 +14,7 @@ from irscope.model.program import Program
 from irscope.model.syntax import masked
 from irscope.reading.draft import Draft
 from irscope.reading.lines import CARET, CRASH
-from irscope.reading.paste import ERROR, undecorated
+from irscope.reading.paste import ERROR, tidied
 
 _SIGNS = ("error: ", "LLVM ERROR", "Segmentation fault", "Assertion ")
 _CRASH = re.compile(rf"^(?!//)(?:{CRASH}).*", re.MULTILINE)
@@ -56,7 +56,7 @@ class Report(NamedTuple):
 def reports_in(paste: Draft) -> list[Report]:
     if not any(sign in paste.text for sign in _SIGNS):
         return []
-    plain = undecorated(paste)
+    plain = tidied(paste)[0]
     text = plain.text
     errors = [error for error in ERROR.finditer(text) if "error: " in masked(error[0])]
     if not errors:

@@ -8,6 +8,7 @@ import pytest
 from xopen import xopen
 
 from irscope.files import as_text, read_input
+from irscope.mlir.tool import run_opt
 from irscope.model.errors import UserError
 from irscope.reading.load import load
 from irscope.reading.source import Source
@@ -163,6 +164,19 @@ def test_any_pasted_error_is_a_finding(irscope, paste):
     Path("a.txt").write_text(paste)
     [found] = irscope("check", "a.txt", "--json").json["findings"]
     assert found["severity"] == "error" and found["message"].endswith("failed to legalize")
+
+
+@pytest.mark.parametrize(
+    "dress", [str, quoted, lambda text: wrapped(text, 80), lambda text: wrapped(text, 53)]
+)
+def test_a_real_report_is_explained_in_every_form(irscope, dress):
+    late = SOUND.replace("%a, %a : i32", "%a, %c : i32\n  %c = arith.muli %a, %a : i32")
+    Path("a.txt").write_text(
+        dress(run_opt(None, [], late.encode()).stderr.decode().replace("<stdin>", "a.mlir"))
+    )
+    [found] = irscope("check", "a.txt", "--json").json["findings"]
+    assert "the right operand, is defined later in the block" in found["explanation"]
+    assert "a.mlir:3:8" in found["explanation"]
 
 
 def test_an_error_in_a_string_is_no_report(irscope):
