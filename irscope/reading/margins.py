@@ -23,10 +23,15 @@ _QUOTES, _NUMBERS = (re.compile(f"^{margin}", re.MULTILINE) for margin in (_QUOT
 _QUOTED_IR = re.compile(rf"^{_QUOTE}(?:{_NUMBER})?{_OPENING}", re.MULTILINE)
 _NUMBERED_IR = re.compile(rf"^{_NUMBER}{_OPENING}", re.MULTILINE)
 _BARE_IR = re.compile(rf"^{_OPENING}", re.MULTILINE)
+_COLOUR = r"\x1b\[[\d;]*[mK]"
+_COLOURED_MARGIN = re.compile(rf"^(?:{_COLOUR})+(?:@@ | *\d+\b)", re.MULTILINE)
+"""As `git diff`, `grep -n` and `bat` print them."""
 _LONE_NUMBER = re.compile(r"^[ \t]*(?P<number>\d{1,9})[ \t]*\n", re.MULTILINE)
 
 
 def without_margins(draft: Draft) -> Draft:
+    if _COLOURED_MARGIN.search(draft.text, 0, HEAD):
+        draft = draft.edited(Edit(*found.span(), "") for found in re.finditer(_COLOUR, draft.text))
     if _QUOTED_IR.search(draft.text, 0, HEAD):
         draft = draft.edited(Edit(*found.span(), "") for found in _QUOTES.finditer(draft.text))
     text = draft.text

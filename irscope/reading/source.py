@@ -18,7 +18,7 @@ class Source:
         self.given = Draft(text)
         plain = without_margins(self.given)
         if plain is not self.given:
-            self.notices += ("Left out the quote marks or line numbers before the lines.",)
+            self.notices += ("Left out the quote marks, line numbers or colours before the lines.",)
         self.short, self.weights = without_weights(plain)
         self.sides = sides_of(self.short)
         """If it is a diff, each side of each hunk is a chunk."""

@@ -195,7 +195,13 @@ def test_an_erased_op_is_shown_by_its_user(irscope):
 
 
 @pytest.mark.parametrize(
-    "header", ["diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -1,4 +1,4 @@\n", "@@\n", ""]
+    "header",
+    [
+        "diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -1,4 +1,4 @@\n",
+        "@@\n",
+        "\x1b[36m@@ -1,4 +1,4 @@\x1b[m\n",
+        "",
+    ],
 )
 def test_a_diff_is_two_steps_and_is_checked_at_its_own_lines(irscope, header):
     given = header + diff(SOUND, BROKEN).split("\n", 3)[3]
