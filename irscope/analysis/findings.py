@@ -33,7 +33,13 @@ def updated_findings(program: Program, change: Change, previous: Sequence[Findin
     remaining = [finding for finding in previous if finding.op in program.ops]
     stale = reworded(program, change, ops.keys(), remaining)
     ops.update((op, program.ops[op]) for op in stale)
-    fresh = _with_warnings(program, errors_of(program, list(ops.values())), ops.values())
+    errors = errors_of(program, list(ops.values()))
+    # What an op holds may be verifiable no longer, now that the op itself is not sound.
+    failed = {error.op for error in errors if error.kind != "dominance" and program.ops[error.op].regions}
+    failed.difference_update(finding.op for finding in (remaining if failed else ()))
+    held = {op.id: op for outer in failed for op in program.walk(program.ops[outer]) if op.id not in ops}
+    ops.update(held)
+    fresh = _with_warnings(program, errors + errors_of(program, list(held.values())), ops.values())
     kept = [finding for finding in remaining if finding.op not in ops]
     tried = {previous[index] for index in _first_errors(previous)}
     return _merged(program, kept, fresh, tried, is_in_doubt=any(ROOT in error.basis for error in tried))
