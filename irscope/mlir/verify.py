@@ -15,6 +15,7 @@ from irscope.model.ir import ROOT, Op
 from irscope.model.program import Program
 
 _IMPLIED_MAPS = "linalg.memoized_indexing_maps"
+_SEGMENTS = "operandSegmentSizes"
 _MANY_FAULTS = 8
 _MALFORMED = re.compile(r"[sS]egment|requires (one|zero|a single)|region #\d|expected \d+ \w+$")
 _SAFE_TO_READ = re.compile(
@@ -63,6 +64,10 @@ class Verification:
             elif not op.opaque and leaves_region(op):
                 self._skip(op, Unchecked("the op that it ends is not in this fragment"))
             self._disarm_bound(op)
+        # The op around one whose operands do not fill its groups may read them first, and crash.
+        for op in replica.chosen.values():
+            if _SEGMENTS in op.properties and sum(op.integers(_SEGMENTS)) != len(op.operands):
+                self._verify_alone(op)
         if not self._exhaust(replica.verify, ROOT):
             for op in (op for op in replica.chosen.values() if op.id != ROOT):
                 self._skip(op, Unchecked("MLIR's verifier stopped at a fault of the file as a whole"))

@@ -152,3 +152,14 @@ def test_a_step_leaves_distant_unchecked_ops_alone(monkeypatch):
     after = updated_findings(program, change, found)
     assert sum(shown) < 10
     assert after == all_findings(program, verified=True)
+
+
+def test_a_malformed_op_behind_another_error_does_not_crash_the_op_around_it():
+    sizes = "static_offsets = array<i64: 0>, static_sizes = array<i64: 4>, static_strides = array<i64: 1>"
+    insert = f'"tensor.parallel_insert_slice"() <{{operandSegmentSizes = array<i32: 1, 1, 0, 0, 0>, {sizes}}}> : () -> ()'
+    loop = f"%r = scf.forall (%i) in (1) shared_outs(%o = %t) -> tensor<4xf32> {{\n" '"scf.forall.in_parallel"() ({\n' f"{insert}\n}}) : () -> ()\n}}"  # fmt: skip
+    found = summary(function("%t: tensor<4xf32>", f"%a = arith.addi %t, %t : tensor<4xf32>\n{loop}"))
+    assert [name for name, severity in found if severity == "error"] == [
+        "arith.addi",
+        "tensor.parallel_insert_slice",
+    ]
