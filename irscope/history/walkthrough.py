@@ -61,6 +61,8 @@ def read_walkthrough(data: bytes, name: str) -> History:
     try:
         text = data.decode("utf-8-sig")
         document = msgspec.convert(tomllib.loads(text), _Document)
+        if any(step.comments for step in document.step):
+            raise Damaged("a step has the unknown key `comments`")
         comments = comments_by_step(text, _FILE_KEYS, _FIRST_LINE)
         steps = [replace(step, comments=comments.get(n, {})) for n, step in enumerate(document.step)]
         return history_from(steps, document.title, document.weights, document.current)
