@@ -88,6 +88,6 @@ def _side(name: str) -> tuple[bytes | str, str]:
     origin, history = identify(name, at_end=True)
     if history is None:
         return origin.data, origin.name
-    from irscope.reading.saving import full_text
+    from irscope.reading.weights import with_weights
 
-    return full_text(history.text_of(history.current), history.weights), origin.name
+    return with_weights(history.text_of(history.current), history.weights), origin.name

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from irscope.model.change import Change
 from irscope.model.finding import Finding
+from irscope.model.ir import ROOT
 from irscope.model.program import Program
 
 
@@ -40,7 +41,7 @@ class Reported(Struct, frozen=True):
 
         line, column = place(program, finding, given_text)
         text = formatted(program, finding, name, given_text)
-        op = program.ops[finding.op].name if finding.op in program.ops else ""
+        op = program.ops[finding.op].name if finding.op in program.ops and finding.op != ROOT else ""
         return Reported(
             finding.kind, finding.severity, line, column, finding.message, finding.explanation, text, op
         )

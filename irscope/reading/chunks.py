@@ -13,6 +13,11 @@ from irscope.reading.paste import later_parts
 _MARKER = re.compile(r"// -----(?!0)(?=(?P<rest>.{0,400}))")
 _SPLITTING_RUN = re.compile(r"RUN:.*-split-input-file(?!=)")
 _CODE_LINE = re.compile(r"^[ \t]*(?!//)\S.*", re.MULTILINE)
+_GLUED_FENCE = re.compile(
+    r"^[ \t]*\}.*```|^(?![ \t]*//).*```(?:[#%]\w+ = |func\.func |module )", re.MULTILINE
+)
+"""A chat takes a fence on the same line as code, which Markdown does not."""
+_CHAT_FENCE = re.compile(r"```(?:(\w*)\n)?(.*?)```", re.DOTALL)
 _SYMBOL = re.compile(r"^(?![ \t]*//).*?(@[\w$.-]+)", re.MULTILINE)
 
 
@@ -74,6 +79,8 @@ def title_of(text: str, span: Span) -> str:
 def _fences(text: str) -> list[Span]:
     if "```" not in text and "\n~~~" not in f"\n{text}":
         return []
+    if _GLUED_FENCE.search(text):
+        return [Span(*each.span(2)) for each in _CHAT_FENCE.finditer(text) if _is_ir(each[1] or "", each[2])]
     from markdown_it import MarkdownIt  # Most files have no fence, and the import is slow.
 
     starts = [0, *(found.end() for found in re.finditer("\n", text)), len(text)]

@@ -71,6 +71,8 @@ def _is_cut_short(line: str, rest: str) -> bool:
         return not (may_be_ir(rest) or rest[0].isspace()) and not rest[:2].istitle()
     if not (may_be_ir(line) or NOISE.match(line)) or line.endswith(("{", "}")):
         return False
+    if NOISE.match(line) and re.match(r" \S", rest):
+        return True
     if sum(map(line.count, "([{")) > sum(map(line.count, ")]}")):
         return not rest[0].isspace()
     return (line[-1] not in ">)]" or rest[0] in ",>)]") and not (IR_LINE.match(rest) or _OWN_LINE.match(rest))

@@ -10,16 +10,16 @@ from functools import lru_cache
 
 from irscope.analysis.findings import all_findings
 from irscope.files import check_file_size, with_newlines
-from irscope.mlir.parse import Rejected
+from irscope.mlir.parse import Rejected, errors_in
 from irscope.model.errors import UserError
 from irscope.model.ir import Objection
 from irscope.reading.damage import missing_end, unwrapped
 from irscope.reading.decoding import BYTECODE_MAGIC, decoded
 from irscope.reading.draft import Draft, Edit, Unparsable
 from irscope.reading.loaded import Loaded
-from irscope.reading.objections import mark, mark_all
+from irscope.reading.objections import mark, mark_all, one_line
 from irscope.reading.parsing import Wanted, parse_chunk
-from irscope.reading.paste import without_noise
+from irscope.reading.paste import stray_line, without_noise
 from irscope.reading.printing import printed_by_tool
 from irscope.reading.reports import objections, reports_in
 from irscope.reading.source import Source
@@ -58,6 +58,10 @@ def load_chunk(source: Source, chunk: int | None, *, opt: str | None = None, wan
     kept = source.chunk(chunk)
     reports = reports_in(source.surroundings(chunk))
     loaded = _parsed(kept, source.weights, source.name, opt, None if reports else wanted)
+    # Lines are left out only with a notice, and weights always have one.
+    if len(loaded.notices) > bool(loaded.weights) and not source.has_margins and (place := stray_line(kept)):
+        loaded = _parsed(kept, source.weights, source.name, opt, None)
+        mark(loaded.program, loaded.program.root, _stray(kept, place, opt))
     if reports:
         found = all_findings(loaded.program, loaded.verified)
         mark_all(loaded.program, objections(loaded.program, reports, found))
@@ -101,13 +105,23 @@ def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wa
     return loaded
 
 
+def _stray(kept: Draft, place: tuple[int, int], opt: str | None) -> Objection:
+    line, column = place
+    advice = "Delete it, or make it a comment."
+    if opt and (errors := errors_in(kept.text, opt)):
+        return Objection("error", one_line(errors[0].message), advice, line - 1, column)
+    return Objection(
+        "unchecked", "this line is neither IR nor prose, and was left out", advice, line - 1, column
+    )
+
+
 def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> Loaded | None:
     """A paste that lacks its last braces. More than braces may be missing, so it is never wholly checked."""
     clean, notices = without_noise(cut)
     if not (missing := missing_end(clean)):
         return None
     closers, brace = missing
-    end = len(clean.text.rstrip())
+    end = len(clean.text.rstrip().removesuffix("...").removesuffix("…").rstrip())
     loaded = parse_chunk(clean.edited([Edit(end, len(clean.text), "\n" + closers)]), weights, name, opt, None)
     cause = f"the '{{' at line {clean.place(brace)[0]} is never closed"
     unread = Objection(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from irscope.reading.draft import Draft, Edit
+from irscope.reading.lines import is_foreign
 
 HEAD = 65_536
 """A margin is looked for in this much of a file."""
@@ -32,7 +33,7 @@ _LONE_NUMBER = re.compile(r"^[ \t]*(?P<number>\d{1,9})[ \t]*\n", re.MULTILINE)
 def without_margins(draft: Draft) -> Draft:
     if _COLOURED_MARGIN.search(draft.text, 0, HEAD):
         draft = draft.edited(Edit(*found.span(), "") for found in re.finditer(_COLOUR, draft.text))
-    if _QUOTED_IR.search(draft.text, 0, HEAD):
+    if _QUOTED_IR.search(draft.text, 0, HEAD) and not _is_slip(draft.text):
         draft = draft.edited(Edit(*found.span(), "") for found in _QUOTES.finditer(draft.text))
     text = draft.text
     if _NUMBERED_IR.search(text, 0, HEAD):
@@ -43,6 +44,13 @@ def without_margins(draft: Draft) -> Draft:
     if len(_counting(list(_LONE_NUMBER.finditer(text, 0, HEAD)))) > 2:
         return draft.edited(Edit(*found.span(), "") for found in _counting(list(_LONE_NUMBER.finditer(text))))
     return draft
+
+
+def _is_slip(text: str) -> bool:
+    """One `>` before an op, among ops that have none and with no prose around them, is no quoting."""
+    if len(_QUOTED_IR.findall(text)) > 1 or not _BARE_IR.search(text):
+        return False
+    return not any(is_foreign(line) for line in text[:HEAD].splitlines() if line[:1].isalpha())
 
 
 def _gutter(text: str, numbers: list[re.Match[str]]) -> Iterator[Edit]:
@@ -56,10 +64,13 @@ def _gutter(text: str, numbers: list[re.Match[str]]) -> Iterator[Edit]:
 
 
 def _counting(numbers: list[re.Match[str]]) -> list[re.Match[str]]:
-    """Those that count up with a neighbour. `cat -b` and wrapped lines leave other lines between them."""
+    """Those that count with a neighbour. `cat -b` and wrapped lines leave other lines between them.
+
+    An editor's relative numbers count down to the cursor's line, and up again after it.
+    """
     values = [int(found["number"]) for found in numbers]
     return [
         found
         for at, (found, value) in enumerate(zip(numbers, values))
-        if value - 1 in values[max(at - 2, 0) : at] or value + 1 in values[at + 1 : at + 3]
+        if {value - 1, value + 1} & {*values[max(at - 2, 0) : at + 3]} or values[at + 1 : at + 3] == [1, 2]
     ]

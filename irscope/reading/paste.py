@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irscope.model.syntax import masked
 from irscope.reading.damage import check_typography, unwrapped, with_plain_spaces
 from irscope.reading.draft import Draft, Edit, Unparsable
-from irscope.reading.lines import CARET, CERTAINLY_IR, NOISE, may_be_ir
+from irscope.reading.lines import CARET, CERTAINLY_IR, NOISE, is_foreign, may_be_ir
 from irscope.reading.outline import ALIAS, IR_LINE
 
 _TIMESTAMP = r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"
@@ -19,10 +19,14 @@ ERROR = re.compile(
     r"^(?!//)(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?error: (.*)", re.MULTILINE
 )
 _CONTINUATION = re.compile(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
+_LINE = re.compile(r"^.*\S.*\n?", re.MULTILINE)
 _PYTHON_FRAME = '  File "'
 _UNFINISHED = re.compile(r"(?:[=:,]|->| to| into)\s*\Z")
 _ONLY_ALIASES = re.compile(rf"(?:\s*+(?://|{ALIAS}).*+)*+\s*")
-_FOREIGN_LINE = re.compile(r"\n(?:[A-Z$]|(?!module |func )[a-z]+ [a-z]+\b|\S*+ ?[$] |\S*+ error: )")
+_FOREIGN_LINE = re.compile(
+    r"\n(?:[A-Z$]|[^\x00-\x7f]|(?!module |func )[a-z]+(?: [a-z]+\b|[:?]|\n)"
+    r"|[-=\d]+>?\n|\S*+ ?[$] |\S*+ error: )"
+)
 """A quick sign of prose or of a terminal, since every file is searched for it."""
 
 
@@ -44,16 +48,37 @@ def without_noise(draft: Draft) -> tuple[Draft, list[str]]:
     if parts[1:]:
         message = "a second piece of IR starts here, after other text: put `// -----` before it"
         raise Unparsable(draft, parts[1][0].start, message)
-    cuts = [0, *(at for stretch in parts[0] for at in stretch[:2]), len(text)]
-    gaps = list(zip(cuts[::2], cuts[1::2]))
+    gaps = _gaps(parts[0], text)
     if any(text[start:end].strip() for start, end in gaps):
-        first, last = draft.place(cuts[1])[0], draft.place(cuts[-2] - 1)[0]
-        around = "terminal output" if NOISE.search(text) else "prose"
+        first, last = draft.place(gaps[0][1])[0], draft.place(gaps[-1][0] - 1)[0]
+        around = "terminal output" if NOISE.search(text) else "text"
         lines = f"line {first}" if first == last else f"lines {first} to {last}"
         notices.append(f"Read {lines} as IR, and left out the {around} around that.")
         draft = draft.edited(Edit(start, end, "") for start, end in gaps)
     check_typography(draft)
     return draft, notices
+
+
+def stray_line(draft: Draft) -> tuple[int, int] | None:
+    """Where the first line is that `without_noise` leaves out, if nothing shows the text to be a paste."""
+    plain = tidied(draft)[0]
+    text = plain.text
+    parts = _parts(text)
+    first = None
+    for gap in _gaps(parts[0], text) if parts else ():
+        for line in _LINE.finditer(text, *gap):
+            above = text[text.rfind("\n", 0, max(line.start() - 1, 0)) + 1 : line.start()]
+            # Prose under a comment may be the rest of that comment.
+            if is_foreign(line[0]) and ("//" not in above or NOISE.match(line[0]) or "://" in above):
+                return None
+            if not (first or line[0].lstrip().startswith("//")):
+                first = plain.place(line.end() - len(line[0].lstrip()))
+    return first
+
+
+def _gaps(part: list[_Stretch], text: str) -> list[tuple[int, int]]:
+    cuts = [0, *(at for stretch in part for at in stretch[:2]), len(text)]
+    return list(zip(cuts[::2], cuts[1::2]))
 
 
 def extent_of_ir(draft: Draft) -> tuple[int, int] | None:
@@ -143,7 +168,7 @@ def _stretches(text: str) -> list[_Stretch]:
     end = depth = unread = 0
     is_note = after_prose = False
     code, previous, is_terminal = "", "", NOISE.search(text)
-    for found in re.finditer(r"^.*\S.*\n?", text, re.MULTILINE):
+    for found in _LINE.finditer(text):
         line, at = found[0], found.start()
         note = PRINTED_OP.match(line) if "see current" in line or "- use: " in line else None
         is_echo = CARET.match(line) or CARET.match(text, found.end()) or previous.startswith(_PYTHON_FRAME)

@@ -17,7 +17,8 @@ class Source:
         self.name, self.notices = name, notices
         self.given = Draft(text)
         plain = without_margins(self.given)
-        if plain is not self.given:
+        self.has_margins = plain is not self.given
+        if self.has_margins:
             self.notices += ("Left out the quote marks, line numbers or colours before the lines.",)
         self.short, self.weights = without_weights(plain)
         self.sides = sides_of(self.short)

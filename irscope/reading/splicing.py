@@ -2,12 +2,14 @@
 
 import re
 
-from irscope.files import decode, with_newlines
+from irscope.files import decode
 from irscope.model.errors import UserError
 from irscope.reading.decoding import BYTECODE_MAGIC
+from irscope.reading.draft import Draft, Edit
 from irscope.reading.paste import extent_of_ir
 from irscope.reading.source import Source
 
+_ENDING = re.compile(r"\r\n?|\n")
 _MARGIN = re.compile(r"[ \t>]*")
 
 
@@ -19,7 +21,9 @@ def spliced(data: bytes, chunk: int, new_text: str) -> bytes:
         stored, encoding = decode(data, "strict")
     except UnicodeDecodeError:
         raise UserError("it holds bytes that are not UTF-8") from None
-    source = Source(with_newlines(stored), "the file")
+    file = Draft(stored)
+    plain = file.edited(Edit(*ending.span(), "\n") for ending in re.finditer("\r\n?", stored))
+    source = Source(plain.text, "the file")
     if source.sides:
         raise UserError("it is a diff")
     text, old = source.given.text, source.chunk(chunk)
@@ -30,11 +34,15 @@ def spliced(data: bytes, chunk: int, new_text: str) -> bytes:
     margin = text[line_start:start]
     if margin.endswith("// -----"):
         new_text = "\n" + new_text
+    elif margin.endswith("```"):
+        new_text = new_text.removesuffix("\n" * (text[end - 1] != "\n"))
     elif not _MARGIN.fullmatch(margin):
         raise UserError("its IR stands after line numbers, timestamps or a tool's words")
     elif margin:
         margin += " " * margin.endswith(">")
         start, new_text = line_start, re.sub(r"(?m)^(?!\Z)", margin, new_text)
-    whole = text[:start] + new_text + text[end:]
+    start, end = plain.offset_in(file, start), plain.offset_in(file, end)
+    ending = _ENDING.search(stored, start) or _ENDING.search(stored)
+    whole = stored[:start] + new_text.replace("\n", ending[0] if ending else "\n") + stored[end:]
     mark = "\ufeff" if data.startswith("\ufeff".encode(encoding)) else ""
-    return (mark + (whole.replace("\n", "\r\n") if "\r\n" in stored else whole)).encode(encoding)
+    return (mark + whole).encode(encoding)

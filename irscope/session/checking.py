@@ -11,7 +11,7 @@ from irscope.history.tree import History, Step
 from irscope.model.errors import UserError, WorkerLost
 from irscope.model.wording import counted
 from irscope.reading.loaded import Chunk
-from irscope.reading.saving import full_text
+from irscope.reading.weights import with_weights
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 
@@ -109,7 +109,7 @@ def _other_steps(
         texts.add(text)
         spent += len(text)
         try:
-            data = full_text(text, history.weights).encode(errors="replace")
+            data = with_weights(text, history.weights).encode(errors="replace")
             found, _ = engine.call(f"{_JOBS}:check", data, f"step {step.number}", None, opt)
         except UserError as error:
             found = [reported_at(name, (1, 1), "unchecked", str(error))]

@@ -6,15 +6,15 @@ from irscope.drawing.theme import Theme
 from irscope.files import is_same_file, read_input, write_atomically
 from irscope.model.errors import UserError
 from irscope.model.ir import Op
-from irscope.reading.saving import full_text
 from irscope.reading.splicing import spliced
+from irscope.reading.weights import with_weights
 from irscope.session.on_disk import holds_more_than_ir
 from irscope.session.session import Session
 
 
 def whole_text(session: Session) -> str:
     """The current IR, with its weights."""
-    return full_text(session.program.text(), session.history.weights)
+    return with_weights(session.program.text(), session.history.weights)
 
 
 def save_ir(session: Session, path: Path) -> None:

@@ -136,6 +136,7 @@ class _Choices(Menu, can_focus=False):
 class Chooser(Dialog[list[int]]):
     """Gives the indexes chosen: one, or with `ticked` any number. Typing narrows the list."""
 
+    FIELD: ClassVar[type[Input]] = Input
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
@@ -159,7 +160,7 @@ class Chooser(Dialog[list[int]]):
         hint = (
             "" if ticked is None else "tab ticks · ctrl+a ticks all shown · "
         ) + "enter accepts · esc cancels"
-        super().__init__(heading, hint, Input(placeholder="type to narrow", compact=True), self.menu)
+        super().__init__(heading, hint, self.FIELD(placeholder="type to narrow", compact=True), self.menu)
         self.frame.styles.height = len(choices) + 3
 
     def on_input_changed(self, event: Input.Changed) -> None:

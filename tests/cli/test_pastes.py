@@ -8,7 +8,7 @@ import pytest
 from xopen import xopen
 
 from irscope.files import as_text, read_input
-from irscope.mlir.tool import run_opt
+from irscope.mlir.tool import bundled_opt, run_opt
 from irscope.model.errors import UserError
 from irscope.reading.load import load
 from irscope.reading.source import Source
@@ -57,6 +57,10 @@ FORMS = {
     "numbers above": (lambda text: numbered(text, "{}") + text, 17),
     "numbers between": (lambda text: numbered(text, "{}\n{}"), 2),
     "prose": (lambda text: f"Hi,\ntensor.pad is not lowered for %image here:\n{text}Any idea?\n-- \nBo <b@c.org>\n", 2),
+    "relative numbers": (lambda text: "".join(f"{abs(n - 5) or 5:3} {line}" for n, line in enumerate(text.splitlines(True), 1)), 0),
+    "mention": (lambda text: f"{text}\ncc @ann, see #12\n", 0),
+    "jira": (lambda text: f"{{code}}\n{text}{{code}}\n", 1),
+    "python": (lambda text: f'ir = """\n{text}"""\nm = Module.parse(ir)\n', 1),
     "prompt and prose": (lambda text: f"I ran this:\n\n$ cat a.mlir\n{text}\n  Thanks a lot\n", 3),
 }  # fmt: skip
 
@@ -118,6 +122,30 @@ def test_logs_and_walkthroughs_open_in_every_form(tmp_path, suffix, encoding, ma
 def test_a_mistyped_line_is_not_left_out_as_prose(irscope, slip):
     Path("a.mlir").write_text(f"Hello all,\n\n{slip}\nThanks\n")
     assert irscope("check", "a.mlir").status in (1, 2)
+
+
+@pytest.mark.parametrize("stray", ["garbage", "42", "Func func oops here", "arith constant foo", "x", "--"])
+@pytest.mark.parametrize("rest", ["", SOUND.replace("@f", "@g")])
+def test_a_line_that_is_neither_ir_nor_prose_is_unchecked(irscope, stray, rest):
+    Path("a.mlir").write_text(f"{SOUND}{stray}\n{rest}")
+    run = irscope("check", "a.mlir", "--json")
+    assert run.status == 3 and [(each["line"], each["op"]) for each in run.json["unchecked"]] == [(5, "")]
+
+
+@pytest.mark.parametrize("between", ["after:", "becomes", "-->", "之后"])
+def test_a_word_sets_two_pieces_apart(between):
+    assert Source(f"before:\n{SOUND}{between}\n{SOUND}", "a").count == 2
+
+
+def test_the_users_tool_judges_a_stray_line(irscope):
+    Path("a.mlir").write_text(f"{SOUND}garbage\n")
+    [found] = irscope("check", "a.mlir", "--json", "--opt", str(bundled_opt())).json["findings"]
+    assert found["line"] == 5 and "custom op 'garbage' is unknown" in found["message"]
+
+
+def test_one_angle_bracket_is_no_quoting(irscope):
+    Path("a.mlir").write_text(SOUND.replace("  %b", "  >%b"))
+    assert irscope("check", "a.mlir").status == 1
 
 
 def test_each_piece_of_ir_in_a_mail_is_checked(irscope):
@@ -246,6 +274,8 @@ def test_chunks_split_where_mlir_splits(between, count):
         ("a.mlir", lambda text: f"Ann wrote:\n{quoted(text)}No idea.\n".encode()),
         ("a.mlir", lambda text: f"$ cat a.mlir\n{text}$ ls\n".encode()),
         ("a.mlir", lambda text: text.replace("\n", "\r\n").encode("utf-16")),
+        ("a.mlir", lambda text: f"Hi,\r\nsee this:\r{text}Thanks\r\n".encode()),
+        ("a.mlir", lambda text: f"this fails ```{text.rstrip()}``` any idea?\n".encode()),
         ("a.mlir.gz", str.encode),
     ],
 )

@@ -5,8 +5,8 @@ from irscope.model.errors import UserError
 from irscope.reading import decoding
 from irscope.reading.load import load, load_text
 from irscope.reading.printing import custom_form
-from irscope.reading.saving import full_text
 from irscope.reading.splicing import spliced
+from irscope.reading.weights import with_weights
 
 CLEAN = """\
 #map = affine_map<(d0) -> (d0 + 1)>
@@ -156,7 +156,7 @@ def test_weights_are_set_aside_and_saved_whole():
     assert loaded.verified and len(loaded.program.text()) < 400 and second.line == 5001
     literals = [loaded.weights[op.attribute("value").partition(" : ")[0]] for op in (first, second)]
     assert literals == [f"dense<[{numbers}]>", blob]
-    assert full_text(loaded.program.text(), loaded.weights) == text
+    assert with_weights(loaded.program.text(), loaded.weights) == text
     assert load_text(loaded.program.text()).program.text() == loaded.program.text()
 
 

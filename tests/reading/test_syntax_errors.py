@@ -13,7 +13,7 @@ from irscope.analysis.suspects import may_warn
 from irscope.mlir.tool import bundled_opt
 from irscope.model.errors import UserError
 from irscope.reading.load import load, load_text
-from irscope.reading.saving import full_text
+from irscope.reading.weights import with_weights
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 WRONG_RETURN = "type of return operand 0"
@@ -197,7 +197,7 @@ def test_a_large_literal_is_checked_against_its_type(literal, kind, words):
     text = f"!t = tensor<{kind}>\n%c = arith.constant dense<{literal}> : !t\n"
     assert [(line, words in said) for line, said in errors(text)] == [(2, True)] * bool(words)
     loaded = load_text(text)
-    assert loaded.weights and full_text(loaded.program.text(), loaded.weights) == text
+    assert loaded.weights and with_weights(loaded.program.text(), loaded.weights) == text
 
 
 def test_an_attribute_that_ends_in_an_equals_sign_is_read_whole():
