@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -23,11 +24,12 @@ def run(args: Namespace, engine: Engine) -> int:
     if args.output and args.output.suffix.lower() != ".svg":
         raise UserError(f"cannot draw the diff as {args.output}: name an .svg file")
     sides = _side(args.before), _side(args.after)
-    chunks = _chunks(engine, sides, args.chunk)
+    open_both = partial(engine.call, "irscope.engine.comparing:open_both", *sides, args.opt)
+    chunks = _chunks(args.chunk, *open_both())
     diff: list[str] = []
     verdicts: list[Verdict] = []
     for chunk in chunks:
-        comparison: Comparison = engine.call("irscope.engine.comparing:read_both", *sides, chunk, args.opt)
+        comparison: Comparison = engine.call("irscope.engine.comparing:read_both", chunk, args.opt)
         label = f"chunk {chunk}: " if len(chunks) > 1 else ""
         for notice in comparison.notices:
             remark(label + notice)
@@ -35,7 +37,11 @@ def run(args: Namespace, engine: Engine) -> int:
         if args.output and not diff and (comparison.diff or chunk == chunks[-1]):
             write_atomically(args.output, engine.call("irscope.engine.comparing:drawn", args.theme))
         diff += comparison.diff
-        found = _verdict(engine)
+        try:
+            found: Verdict = engine.call("irscope.engine.comparing:verdict")
+        except UserError as error:
+            found = Verdict("unknown", str(error))
+            open_both()  # The worker may be a new one.
         verdicts.append(replace(found, explanation=label + found.explanation))
     verdict = next(name for name in _WORST_FIRST if any(each.verdict == name for each in verdicts))
     deciding = [each for each in verdicts if each.verdict == verdict]
@@ -56,31 +62,16 @@ def run(args: Namespace, engine: Engine) -> int:
     return _STATUS[verdict]
 
 
-def _chunks(
-    engine: Engine, sides: Sequence[tuple[bytes | str, str]], chosen: int | None
-) -> Sequence[int | None]:
+def _chunks(chosen: int | None, before: list[int], after: list[int]) -> Sequence[int | None]:
     """Every chunk is compared, unless one is chosen."""
     if chosen:
         return [chosen]
-    listed = "irscope.engine.checking:chunks_with_code"
-    before, after = (
-        [chunk.number for chunk in engine.call(listed, data)] if isinstance(data, bytes) else []
-        for data, _ in sides
-    )
     if len(before) < 2 and len(after) < 2:
         return [None]
     if before != after:
         counts = f"{max(len(before), 1)} and {max(len(after), 1)}"
         raise UserError(f"the files' chunks do not pair up (they have {counts}): pick one with --chunk N")
     return before
-
-
-def _verdict(engine: Engine) -> Verdict:
-    try:
-        verdict: Verdict = engine.call("irscope.engine.comparing:verdict")
-    except UserError as error:
-        return Verdict("unknown", str(error))
-    return verdict
 
 
 def _side(name: str) -> tuple[bytes | str, str]:

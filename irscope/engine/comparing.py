@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from irscope.analysis.diff import transition
-from irscope.engine.checking import chunks_with_code
+from irscope.analysis.findings import all_findings
+from irscope.engine.collector import paused_collector
 from irscope.engine.jobs import read
 from irscope.engine.outcomes import Comparison
 from irscope.evaluation.unrun import opaque_aliases
@@ -13,7 +14,9 @@ from irscope.model.ir import ROOT
 from irscope.model.listing import Listing
 from irscope.model.program import Program
 from irscope.model.verdict import Verdict
+from irscope.reading.load import load_chunk, source_of
 from irscope.reading.loaded import Loaded
+from irscope.reading.source import Source
 
 Side = tuple[bytes | str, str]
 """A file's content and its name."""
@@ -23,14 +26,25 @@ _RARE_CHANGE = 20
 
 
 class _Pair:
+    files: list[tuple[Source | str, str]]
     sides: dict[str, Loaded]
     merged: Program
     """The later program, with the ids of the earlier."""
     change: Change
 
 
-def read_both(before: Side, after: Side, chunk: int | None, opt: str | None) -> Comparison:
-    old, new = _read_side(before, chunk, opt), _read_side(after, chunk, opt)
+def open_both(before: Side, after: Side, opt: str | None) -> list[list[int]]:
+    """The numbers of each side's chunks that hold code. `read_both` then works on these files."""
+    _Pair.files = [
+        (data if isinstance(data, str) else source_of(data, name, opt), name)
+        for data, name in (before, after)
+    ]
+    return [[] if isinstance(source, str) else source.with_code for source, _ in _Pair.files]
+
+
+def read_both(chunk: int | None, opt: str | None) -> Comparison:
+    before, after = _Pair.files
+    old, new = _read_side(*before, chunk, opt), _read_side(*after, chunk, opt)
     _Pair.sides = {f"BEFORE ({before[1]})": old, f"AFTER ({after[1]})": new}
     _Pair.merged = _unwrapped(old.program)
     _Pair.change = transition(_Pair.merged, _unwrapped(new.program))
@@ -53,11 +67,14 @@ def _alias_diff(before: Program, after: Program) -> list[str]:
     return ["@@", *lines] if lines else []
 
 
-def _read_side(side: Side, chunk: int | None, opt: str | None) -> Loaded:
+def _read_side(source: Source | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
     """One chunk of a split file may be compared with a file that has only that case."""
-    source, name = side
-    is_split = chunk and isinstance(source, bytes) and len(chunks_with_code(source)) > 1
-    return read(source, name, chunk if is_split else None, opt)
+    if isinstance(source, str):
+        return read(source, name, None, opt)
+    with paused_collector():
+        loaded = load_chunk(source, chunk if len(source.with_code) > 1 else None, opt=opt)
+        loaded.findings = all_findings(loaded.program, loaded.verified)
+    return loaded
 
 
 def _unwrapped(program: Program) -> Program:
@@ -78,14 +95,23 @@ def drawn(theme: str | None) -> str:
 
 
 def verdict() -> Verdict:
-    from irscope.evaluation.compare import compare_excerpt, compare_programs
-    from irscope.evaluation.excerpt import SMALL_FUNCTION, excerpt
-
     for name, side in _Pair.sides.items():
         if errors := [finding for finding in side.findings if finding.is_error]:
             return Verdict(
                 "unknown", f"{name} has an error and cannot be run: {errors[0].message}", "invalid"
             )
+    found = _of_the_runs()
+    for name, side in _Pair.sides.items():
+        if found.verdict == "same" and (gaps := [each for each in side.findings if each.is_unchecked]):
+            doubt = f"{name} is not wholly checked: {gaps[0].message}"
+            return Verdict("unknown", f"{doubt}\nWhat could be run agreed.", "invalid")
+    return found
+
+
+def _of_the_runs() -> Verdict:
+    from irscope.evaluation.compare import compare_excerpt, compare_programs
+    from irscope.evaluation.excerpt import SMALL_FUNCTION, excerpt
+
     old, new = _Pair.sides.values()
     weights, differing = old.weights | new.weights, len(_Pair.change.marks())
     is_diff_complete = not (old.program.opaque_count or new.program.opaque_count)

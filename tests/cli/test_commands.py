@@ -181,6 +181,12 @@ def test_compare_goes_through_every_chunk(irscope, tmp_path):
     assert irscope("compare", "b.mlir", "c.mlir", "--chunk", 2).status == 1
 
 
+def test_compare_does_not_vouch_for_a_paste_that_is_cut_short(irscope, tmp_path):
+    (tmp_path / "a.mlir").write_text(VALID.rstrip().removesuffix("}"))
+    run = irscope("compare", "a.mlir", "a.mlir")
+    assert (run.status, "not wholly checked" in run.out) == (3, True)
+
+
 def test_what_a_tool_prints_back_has_no_diff(irscope, conv, tmp_path):
     (tmp_path / "printed.mlir").write_bytes(run_opt(None, [], conv.read_bytes()).stdout)
     assert irscope("compare", conv, "printed.mlir", "--json").json["diff"] == []
