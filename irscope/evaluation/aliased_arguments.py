@@ -25,7 +25,7 @@ def aliased(space: Space, before: Entry, after: Entry, agreed: Trial) -> Iterato
     places = [
         place
         for place, (slot, old, new) in enumerate(zip(space.slots, before.inputs, after.inputs))
-        if slot.is_used and _is_memref(old) and _is_memref(new) and not _is_kept_apart(before, old)
+        if slot.is_used and is_memref(old) and is_memref(new) and not is_kept_apart(before, old)
     ]
     kinds = {place: _kind(before.inputs[place]) for place in places}
     pairs = (
@@ -43,7 +43,7 @@ def _writes(op: Op) -> bool:
     return is_writer and any(text.startswith("memref<") for text in op.operand_types)
 
 
-def _is_memref(value: Value) -> bool:
+def is_memref(value: Value) -> bool:
     return value.type.startswith("memref<")
 
 
@@ -57,12 +57,12 @@ def _views(entry: Entry, value: Value) -> list[int]:
     found = [value.id]
     for key in found:
         users = entry.program.users(key) if key in entry.program.values else []
-        views = (user.result for user in users if len(user.results) == 1 and _is_memref(user.result))
+        views = (user.result for user in users if len(user.results) == 1 and is_memref(user.result))
         found += [view.id for view in views if view.id not in found]
     return found
 
 
-def _is_kept_apart(entry: Entry, value: Value) -> bool:
+def is_kept_apart(entry: Entry, value: Value) -> bool:
     if any(name.endswith(("noalias", "restrict")) for name in entry.attributes_of(value)):
         return True
     views = set(_views(entry, value))

@@ -8,8 +8,12 @@ from math import isfinite
 from irscope.evaluation.comparisons import constants_of
 from irscope.evaluation.entries import Entry
 from irscope.model.ir import Op
+from irscope.model.types import shaped
 
-_WHOLE_TENSOR = ("linalg.softmax", "vector.multi_reduction", "tm_tensor.scan")
+_WHOLE_TENSOR = (
+    *("linalg.softmax", "tm_tensor.scan", "vector.multi_reduction", "vector.reduction"),
+    *("vector.contract", "vector.outerproduct", "vector.fma"),
+)
 _KEEPS_THE_NUMBER = (
     *("arith.select", "arith.cmpf", "arith.bitcast", "arith.extf", "arith.negf", "math.absf"),
     *("math.copysign", "math.isnan", "math.isinf", "math.isfinite"),
@@ -26,7 +30,8 @@ def is_float_arithmetic(op: Op) -> bool:
         op.name in _KEEPS_THE_NUMBER and "nsz" not in op.properties and "<fast>" not in op.properties
     ):
         return False
-    return op.operand_types[-1].rpartition("x")[2].removeprefix("tensor<").startswith(("f", "bf"))
+    kinds = (shape.element if (shape := shaped(text)) else text for text in op.operand_types)
+    return any(kind.startswith(("f", "bf")) for kind in kinds)
 
 
 class Arithmetic:

@@ -43,6 +43,7 @@ def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: flo
     before, after = unwrapped(before), unwrapped(after)
     try:
         _require_same_inputs(before, after)
+        _require_definitions(before, after)
         with np.errstate(all="ignore"):
             return _Checker(before, after, weights, deadline).verdict()
     except Stopped as stopped:
@@ -61,6 +62,14 @@ def _require_same_inputs(before: Entry, after: Entry) -> None:
         ):
             raise Unsupported(f"the input {old.label} has changed from {old.type} to {new.type}")
         require_same_encoding(f"the input {old.label}", old.type, new.type)
+
+
+def _require_definitions(*sides: Entry) -> None:
+    """An excerpt takes callees as they are, and one may use a value that nothing defines."""
+    for side in sides:
+        for op in side.ops:
+            if not all(operand in side.program.values for operand in op.operands):
+                raise Unsupported(f"nothing defines an operand of {op.name}")
 
 
 class _Checker:

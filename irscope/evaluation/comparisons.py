@@ -15,7 +15,7 @@ from irscope.model.program import Program
 
 _MOST_THRESHOLDS = 6
 _DEEPEST = 6
-_TESTS = ("arith.cmp", "arith.max", "arith.min", "math.clampf", "cf.switch")
+_TESTS = ("arith.cmp", "arith.max", "arith.min", "math.clampf", "math.round", "cf.switch")
 _EQUALITIES = {"arith.cmpi": (0, 1), "arith.cmpf": (1, 6, 8, 13)}
 _INVERSES: dict[str, Callable[[Any, Any, bool], Any]] = {
     "add": lambda result, constant, _: result - constant,
@@ -123,7 +123,8 @@ def _formula(program: Program, value: Value, depth: int) -> Hashable:
 def _edges(program: Program, test: Op) -> Iterator[float]:
     operands = program.operands(test)[: 1 if test.name == "cf.switch" else None]
     fixed = [constants_of(program, _step_back(program, operand)[0]) for operand in operands]
-    for number in (*test.integers("case_values"), *(number for own in fixed for number in own)):
+    halves = (0.5,) if test.name.startswith("math.round") else ()
+    for number in (*halves, *test.integers("case_values"), *(number for own in fixed for number in own)):
         yield from (_input_for(program, x, number) for x, own in zip(operands, fixed) if not own)
 
 

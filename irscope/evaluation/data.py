@@ -145,6 +145,7 @@ class Buffer:
     freed: bool = False
     marks: int = 0
     constant: bool = False
+    on_stack: bool = False
     alignment: int = 1
     """In bytes, as far as it is known."""
     watchers: tuple[Callable[["Buffer", Any, bool], None], ...] = ()

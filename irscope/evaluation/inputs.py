@@ -39,16 +39,8 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
         share = element.cast(share)
         if trial.draw and share.size and is_drawn(slot, trial):
             share = trial.draw.values(element, share, drawn.index(slot), len(drawn))
-        if slot.bounds:
-            low, end = slot.bounds
-            count = (end - low) % (1 << element.bits)
-            share = (
-                element.cast(
-                    np.array([(low + (int(item) - low) % count) % 2**64 for item in share], np.uint64)
-                )
-                if count
-                else share
-            )
+        if slot.bounds and (span := (slot.bounds[1] - (low := slot.bounds[0])) % (1 << element.bits)):
+            share = element.cast(((low + (share.astype(object) - low) % span) % 2**64).astype(np.uint64))
         inputs.append(Data(share.reshape(shape)))
     return inputs
 
@@ -57,7 +49,7 @@ def is_drawn(slot: Slot, trial: Trial) -> bool:
     if not slot.takes_data:
         return False
     element = element_of(slot.value.type)
-    return element.is_float or not (trial.small_integers or element.bits == 1)
+    return element.is_float or element.bits == 1 or not trial.small_integers
 
 
 def _distinct(count: int, signs: Signs, random: np.random.Generator) -> Array:

@@ -51,6 +51,8 @@ def observe(entry: Entry, machine: Machine, inputs: Sequence[Data | None], trial
     if trial.overlap:
         _share(views[trial.overlap.first], views[trial.overlap.second], trial.overlap.shift)
     returned = machine.run_region(entry.region)
+    if any(isinstance(value, View) and value.buffer.on_stack for value in returned):
+        machine.assumed.add("that a memref.alloca outlives its function")
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
     ending = next((program.operands(op) for op in ends if not op.successors), [])
     types = [held_type(program, value) for value in ending]
@@ -63,7 +65,9 @@ def observe(entry: Entry, machine: Machine, inputs: Sequence[Data | None], trial
     printed = [Seen(f"print {place + 1}", *item) for place, item in enumerate(machine.printed)]
     memory: dict[int | str, Seen] = {}
     for place, view in views.items():
-        if not view.buffer.freed:
+        if view.buffer.freed:
+            machine.assumed.add(f"that it may deallocate argument {place}")
+        else:
             value, buffer = entry.inputs[place], view.buffer
             memory[place] = Seen(f"the memory of {value.label}", value.type, view.read())
             if buffer.values.size > prod(view.shape):

@@ -5,6 +5,7 @@ from irscope.evaluation.faults import Stopped, TooLarge, UndefinedBehaviour
 from irscope.evaluation.inputs import described
 from irscope.evaluation.judging import Judge
 from irscope.evaluation.literals import with_data
+from irscope.evaluation.promises import added_promises
 from irscope.evaluation.trials import Trial
 from irscope.model.verdict import Allowance, Verdict
 from irscope.model.wording import counted
@@ -16,7 +17,6 @@ _ALLOWED: dict[Allowance, str] = {
     "sign of zero": "in the sign of a zero",
     "NaN payload": "in the bits of a NaN",
 }
-_PROMISES = ("noalias", "range", "noundef", "nonnull", "align", "dereferenceable")
 
 
 class Record:
@@ -62,16 +62,10 @@ class Record:
 
     def unfounded(self) -> Verdict | None:
         """Unknown, if the later IR makes a promise of its own that the runs cannot test."""
-        before, after = self.judge.sides
-        promises = self.judge.assumed | {
-            f"{name} of {new.label}"
-            for old, new in zip(before.inputs, after.inputs)
-            for name, text in after.attributes_of(new).items()
-            if name.removeprefix("llvm.") in _PROMISES and before.attributes_of(old).get(name) != text
-        }
+        promises = self.judge.assumed.union(added_promises(*self.judge.sides))
         if not promises:
             return None
-        promise = max(sorted(promises), key=len)
+        promise = max(promises, key=lambda text: (len(text), text))
         return Verdict(
             "unknown", f"the later IR assumes {promise}, which the earlier IR does not", "unsupported"
         )

@@ -19,7 +19,7 @@ Handler = Callable[["Machine", Op, Operands], Any]
 _DIALECTS = (
     *("affine", "arith", "arith_casts", "arith_floats", "arith_integers", "bufferization"),
     *("cf", "flow", "func", "iree", "linalg"),
-    *("math", "memref", "packing", "scf", "tensor", "tm_tensor", "vector"),
+    *("math", "memref", "packing", "scf", "tensor", "tm_tensor", "vector", "vector_reductions"),
 )
 _handlers: dict[str, tuple[Handler, frozenset[str]]] = {}
 

@@ -1,6 +1,5 @@
 """Calls, and the terminators that hand values to the op around them."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +7,9 @@ from irscope.evaluation.data import contents
 from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.machine import Exit, Machine
 from irscope.evaluation.operands import symbol
+from irscope.evaluation.promises import promises_of
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
-
-_PROMISE = re.compile(r"llvm\.(?:no\w+|nonnull|range|readonly|writeonly|align|dereferenceable)\b")
 
 
 @runs("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
@@ -24,8 +22,7 @@ def leave(machine: Machine, op: Op, operands: Operands) -> Exit:
 def call(machine: Machine, op: Op, operands: Operands) -> Sequence[Any]:
     callee = symbol(machine.program, op, "callee")
     for owner in (op, callee):
-        listed = f"{owner.attribute('arg_attrs')} {owner.attribute('res_attrs')}"
-        machine.assumed |= {f"{promise} in a call of {callee.label}" for promise in _PROMISE.findall(listed)}
+        machine.assumed |= {f"{promise} in a call of {callee.label}" for promise in promises_of(owner)}
     if not callee.blocks:
         if op.results or not callee.label.startswith("@print"):
             raise Unsupported(f"{callee.label} has no body")

@@ -40,6 +40,7 @@ def alloc(machine: Machine, op: Op, operands: Operands) -> View:
     sizes = filled(shape, numbers(operands))
     view = allocated(Data.empty(sizes, machine.dtype(element_of(op.result.type))), shape)
     view.buffer.alignment = max(op.integers("alignment"), default=1)
+    view.buffer.on_stack = op.name == "memref.alloca"
     return view
 
 
@@ -67,6 +68,8 @@ def distinct_objects(machine: Machine, op: Op, operands: Operands) -> list[Any]:
 def dealloc(machine: Machine, op: Op, operands: Operands) -> None:
     if operands[0].buffer.freed:
         raise UndefinedBehaviour("the buffer was already deallocated")
+    if operands[0].buffer.on_stack:
+        raise UndefinedBehaviour("the buffer is on the stack")
     operands[0].buffer.freed = True
 
 

@@ -1,23 +1,25 @@
-"""The few vector ops that surround tensor code: vscale, printing, transfers, masks and reshapes."""
+"""The vector ops that tensor code is lowered to: transfers, masks, reshapes and single lanes."""
 
 from typing import Any
 
 import numpy as np
 
-from irscope.evaluation.data import Data, Shape, View, merged, reserve
+from irscope.evaluation.data import Data, Shape, View, reserve
 from irscope.evaluation.dialects.tensor import in_bounds
 from irscope.evaluation.faults import Unsupported
-from irscope.evaluation.flags import flags_of
 from irscope.evaluation.machine import Machine
 from irscope.evaluation.numbers import Array, element_of
-from irscope.evaluation.operands import attribute, grouped, numbers, ranked
-from irscope.evaluation.reduction import COMBINERS, Combiner, combined
+from irscope.evaluation.operands import attribute, grouped, mixed, numbers, ranked
 from irscope.evaluation.registry import Operands, handler_of, runs
 from irscope.model.affine import Dim, affine_map
 from irscope.model.attributes import elements
 from irscope.model.ir import Op
+from irscope.model.types import shaped
 
-_MASKABLE = ("vector.transfer_read", "vector.transfer_write", "vector.multi_reduction")
+_MASKABLE = (
+    *("vector.transfer_read", "vector.transfer_write"),
+    *("vector.multi_reduction", "vector.reduction", "vector.contract"),
+)
 
 
 @runs("vector.vscale")
@@ -74,23 +76,26 @@ def masked(machine: Machine, op: Op, operands: Operands) -> Any:
     return handler_of(inner.name)(machine, inner, [*map(machine.read, inner.operands), *operands])
 
 
-@runs("vector.multi_reduction", reads="kind reduction_dims fastmath")
-def multi_reduction(machine: Machine, op: Op, operands: Operands) -> Data:
-    source, start, *masks = operands
-    element, axes = element_of(op.result.type), op.integers("reduction_dims")
-    kind = attribute(op, "kind").rpartition("<")[2].rstrip(">")
-    name = f"arith.{kind}" + ("f" if element.is_float else "i") * (kind in ("add", "mul", "and", "or", "xor"))
-    if name not in COMBINERS:
-        raise Unsupported(f"a reduction by {kind} is not supported")
-    start = start.moved(lambda array: np.expand_dims(array, axes))
-    if masks:
-        # A min, max, and or or may take in its start any number of times.
-        neutral = {"add": 0, "xor": 0, "mul": 1}.get(kind)
-        idle = start if neutral is None else Data(np.asarray(neutral, source.values.dtype))
-        lanes = masks[0].defined()
-        source = merged(lambda kept, other: np.where(lanes, kept, other), source, idle)
-    total = combined(machine, Combiner(name, flags_of(op), element), start, source, axes)
-    return total.moved(lambda array: array.squeeze(axes))
+def _position(op: Op, shape: Shape, dynamic: Operands) -> Shape | None:
+    """None if it is out of bounds, which gives poison."""
+    (position,) = mixed(op, ("static_position",), numbers(dynamic))
+    return position if all(0 <= index < size for index, size in zip(position, shape)) else None
+
+
+@runs("vector.extract", reads="static_position")
+def extract(machine: Machine, op: Op, operands: Operands) -> Any:
+    source, shape = operands[0], machine.static_shape(shaped(op.result.type))
+    if (position := _position(op, source.shape, operands[1:])) is None:
+        return Data.empty(shape, source.values.dtype)
+    return source.moved(lambda array: array[position]).reshaped(shape)
+
+
+@runs("vector.insert", reads="static_position")
+def insert(machine: Machine, op: Op, operands: Operands) -> Any:
+    part, dest = operands[:2]
+    if (position := _position(op, dest.shape, operands[2:])) is None:
+        return Data.empty(dest.shape, dest.values.dtype)
+    return dest.with_part(position, part.reshaped(dest.shape[len(position) :]))
 
 
 def _transferred(op: Op, vector: Shape, whole: Shape, operands: Operands) -> tuple[Array, tuple[Array, ...]]:
