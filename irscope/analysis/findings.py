@@ -12,6 +12,7 @@ from irscope.analysis.repairs import mends_for
 from irscope.analysis.scope_findings import scope_finding
 from irscope.analysis.suspects import SUSPECTS, warnings
 from irscope.analysis.whole_text import rejection
+from irscope.mlir.parse import is_missing_from_its_dialect
 from irscope.model.change import Change
 from irscope.model.finding import Finding
 from irscope.model.ir import ROOT, Op
@@ -48,8 +49,13 @@ def updated_findings(program: Program, change: Change, previous: Sequence[Findin
 def _with_warnings(program: Program, errors: list[Finding], ops: Iterable[Op]) -> list[Finding]:
     """Adds what reading objected to, and the warnings of those ops that have no error."""
     broken = {error.op for error in errors}
+    rejected = {error.op for error in errors if error.is_error and error.kind == "verifier"}
     suspects = (
-        op for op in ops if op.objection or op.opaque or (op.name in SUSPECTS and op.id not in broken)
+        op
+        for op in ops
+        if (op.objection or op.opaque or (op.name in SUSPECTS and op.id not in broken))
+        # The verifier has said already that there is no such op.
+        and not (op.id in rejected and not op.opaque and is_missing_from_its_dialect(op.name))
     )
     return [*errors, *(doubt for op in suspects for doubt in warnings(program, op))]
 

@@ -34,6 +34,9 @@ def ops_like(name: str) -> list[str]:
         bare = (slip for slip in slips(name) if any(is_registered(f"{home}.{slip}") for home in _BARE_HOMES))
         dotted = (f"{name[:at]}.{name[at + skip :]}" for at in range(1, len(name)) for skip in (0, 1))
         return sorted({*bare, *filter(is_registered, dotted)})
+    dot_moved = (f"{dialect}{rest[:1]}.{rest[1:]}", f"{dialect[:-1]}.{dialect[-1:]}{rest}")
+    if found := sorted(filter(is_registered, dot_moved)):
+        return found
     if has_dialect(dialect):
         within = [f"{dialect}.{slip}" for slip in slips(rest, ".0123456789")]
         if found := sorted(filter(is_registered, within)):

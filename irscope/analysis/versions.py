@@ -4,7 +4,7 @@ from irscope.analysis.spelling import slips
 from irscope.model.attributes import entries
 from irscope.model.ir import Op
 from irscope.model.syntax import bracket_end, masked
-from irscope.reading.repair import CORE_DIALECTS
+from irscope.reading.blame import CORE_DIALECTS
 
 _SEGMENTS = ("operandSegmentSizes", "resultSegmentSizes")
 
@@ -15,6 +15,8 @@ def version_difference(op: Op, message: str) -> str | None:
         return None
     if "extension was not loaded" in message:
         return "the bundled MLIR lacks an extension that it needs"
+    if "EmitC lvalue type" in message and "!emitc.lvalue" not in message:
+        return "it may be of LLVM 19, whose emitc has no lvalue type"
     if (generic := _written_properties(op)) is None:
         return None
     read, written = entries(op.properties), entries(generic)

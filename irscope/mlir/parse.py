@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 
 from msgspec import Struct
@@ -13,7 +15,7 @@ from irscope.model.errors import UserError
 
 UNDECLARED = "use of undeclared SSA value name"
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
-_GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
+GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
 _TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _GENERIC_NAME = re.compile(r'"([\w$.]++)"\s*\(')
 _PLACE = re.compile(r":(\d+):(\d+)")
@@ -24,6 +26,9 @@ _MALFORMED_ARRAYS = [
     for key in ("permutation", "dimensions")
 ]
 """linalg's parsers report these and then crash, so a process of its own meets them first."""
+_CRASHED_PARSER = re.compile(r"MLIR Parser: custom op parser '(.*?)'")
+_is_apart = ContextVar("is_apart", default=False)
+_ahead: ContextVar[Callable[[str], str | None] | None] = ContextVar("ahead", default=None)
 
 
 class Diagnostic(Struct, frozen=True):
@@ -38,6 +43,16 @@ class Rejected(Exception):
     def __init__(self, diagnostics: list[Diagnostic]) -> None:
         super().__init__(diagnostics[0].message)
         self.diagnostics = diagnostics
+
+
+@contextmanager
+def parsing_apart(is_apart: bool = True) -> Iterator[None]:
+    """For text that has crashed the parser: iree-opt meets it first, and what it said is kept."""
+    before = _is_apart.set(is_apart)
+    try:
+        yield
+    finally:
+        _is_apart.reset(before)
 
 
 def is_valid(text: str) -> bool:
@@ -67,7 +82,7 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
 
 
 def _parsed(text: str, within: ir.Context) -> ir.Module:
-    if any(array.search(text) for array in _MALFORMED_ARRAYS):
+    if _is_apart.get() or any(array.search(text) for array in _MALFORMED_ARRAYS):
         tool_output(text.encode(), None, NO_VERIFIER)
     try:
         return ir.Module.parse(text, within)
@@ -150,13 +165,24 @@ def is_missing_from_its_dialect(op_name: str) -> bool:
     return has_dialect(op_name.partition(".")[0]) and not is_registered(op_name)
 
 
+@contextmanager
+def printed_ahead(form_of: Callable[[str], str | None]) -> Iterator[None]:
+    """`form_of` is asked for a text's unverified generic form before iree-opt is."""
+    before = _ahead.set(form_of)
+    try:
+        yield
+    finally:
+        _ahead.reset(before)
+
+
 def unverified_generic_form(text: str, tool: str | None = None) -> str:
     """Through a tool, whose verifier can be switched off. Raises Rejected for a parser error."""
-    return _generic_by_tool(text, tool, NO_VERIFIER)
+    ahead = None if tool else _ahead.get()
+    return (ahead and ahead(text)) or _generic_by_tool(text, tool, NO_VERIFIER)
 
 
 def _generic_by_tool(text: str, tool: str | None, flags: Sequence[str]) -> str:
-    form = tool_output(text.encode(), tool, (*_GENERIC_FLAGS, *flags))
+    form = tool_output(text.encode(), tool, (*GENERIC_FLAGS, *flags))
     if '"builtin.module"(' not in form:
         raise UserError(f"{tool} printed no IR in generic form: is it an MLIR *-opt tool?")
     return form
@@ -176,7 +202,9 @@ def tool_output(source: bytes, tool: str | None, flags: Sequence[str]) -> str:
         elif errors:
             last = errors[-1]
             errors[-1] = Diagnostic(last.line, last.column, last.message, (*last.notes, found))
-    cause = "it crashed" if run.returncode < 0 else log.strip().partition("\n")[0]
+    parsers = _CRASHED_PARSER.findall(log)
+    crash = f"it crashed in the parser of {parsers[-1]}" if parsers else "it crashed"
+    cause = crash if run.returncode < 0 else log.strip().partition("\n")[0]
     raise Rejected(errors or [Diagnostic(0, 0, f"{tool or 'iree-opt'} could not read the IR: {cause}")])
 
 

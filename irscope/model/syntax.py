@@ -10,8 +10,6 @@ VALUE_USE = VALUE_NAME + r"(?:#\d+)?"
 
 GAP = rf"(?:\s|{COMMENT})*+"
 """What may stand between two tokens."""
-SPACED_USE = rf"{VALUE_NAME}(?:{GAP}#\d+)?"
-"""A use as MLIR reads it: `%x #1` is two tokens. `use_name` gives its name."""
 
 _VALUE_TOKEN = re.compile(f"{STRING}|{COMMENT}|({VALUE_USE})")
 _USE_PARTS = re.compile(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")

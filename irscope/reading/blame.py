@@ -58,6 +58,9 @@ class Blame:
             return not self._lacks_its_aliases
         if _OTHER_VERSION.search(message) or self._is_in_its_dictionary(statement, message):
             return False
+        if statement.name == "emitc.assign" and message == "expected '<'":
+            # LLVM 19 assigns to plain values.
+            return "!emitc.lvalue" in self.outline.code
         if statement.quoted:
             return dialect_of(statement) in CORE_DIALECTS or not _BAD_ATTRIBUTE.search(message)
         if "." in statement.name:

@@ -95,7 +95,7 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
 
     @cache
     def is_unknown(dialect: str) -> bool:
-        if dialect == "builtin" or dialect.startswith("irscope"):
+        if dialect == "builtin":
             return False
         return dialect not in dialects_of(tool) if tool and dialects_of(tool) else not has_dialect(dialect)
 
@@ -109,23 +109,21 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
         else:
             parts = (op.properties, op.attributes, *op.operand_types, *(v.type for v in defined_by(op)))
             items = DIALECT_ITEM.finditer(masked(written := " ".join(parts)))
-            if not (item := next((item for item in items if is_unknown(item[1])), None)):
+            if not (item := next((item for item in items if item[1] in unknown), None)):
                 return None
             dialect, subject = item[1], item[0]
             if meant := items_like(subject, written[item.end() : item_end(item)]):
                 return Objection("error", f"{subject} is of an unregistered dialect", _suggestion(meant))
         return Objection("unchecked", f"{tool or 'MLIR'} does not know the dialect '{dialect}' of {subject}")
 
-    names = {op.name for op in program.ops.values()}
-    names = {name for name in names if not name.startswith("irscope.")}  # Stand-ins of irscope's own.
+    names = {op.name for op in program.ops.values() if op.id != ROOT}
     names = {
         name for name in names if (is_unknown(name.partition(".")[0]) if tool else not is_registered(name))
     }
     foreign = foreign_dialects(names)
-    has_items = any(map(is_unknown, set(DIALECT_ITEM.findall(text))))
+    # From the text, since the records also hold irscope's own stand-ins.
+    unknown = set(filter(is_unknown, set(DIALECT_ITEM.findall(text))))
     suspects = (
-        op
-        for op in program.ops.values()
-        if op.id != ROOT and not op.opaque and (has_items or op.name in names)
+        op for op in program.ops.values() if op.id != ROOT and not op.opaque and (unknown or op.name in names)
     )
     mark_all(program, {op.id: found for op in suspects if (found := objection(op))})

@@ -49,6 +49,7 @@ from irscope.reading.weights import restored, used_in
 
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
+_GAP_IN_USE = re.compile(rf"{VALUE_NAME}(\s+)#\d")
 _TAKE_RESOURCES = ("arith.constant", "memref.global", "util.global")
 
 Wanted = Callable[[str], bool] | None
@@ -105,6 +106,7 @@ def _read(given: Draft, wanted: Wanted) -> Loaded:
     loaded = _accepted(refused, wanted)
     if not loaded:
         clean, noise = without_noise(refused)
+        clean = _with_whole_uses(clean)
         kept, outline, upgrades, mistakes = upgraded(clean)
         notices += (*noise, *upgrades)
         loaded = _accepted(kept, None if mistakes else wanted) if kept is not refused else None
@@ -114,6 +116,12 @@ def _read(given: Draft, wanted: Wanted) -> Loaded:
         mark_all(loaded.program, placed(loaded.program.ops.values(), clean, causes))
     loaded.notices = (*notices, *loaded.notices)
     return loaded
+
+
+def _with_whole_uses(text: Draft) -> Draft:
+    """To MLIR, `%x #1` is `%x#1`. The patches take a use as one token."""
+    gaps = _GAP_IN_USE.finditer(text.code) if re.search(r"#(?<=\s#)\d", text.text) else ()
+    return text.edited(Edit(*gap.span(1), "") for gap in gaps if text.text[slice(*gap.span(1))].isspace())
 
 
 def _accepted(kept: Draft, wanted: Wanted) -> Loaded | None:
@@ -144,6 +152,7 @@ def _read_by_tool(given: Draft, opt: str) -> Loaded:
     with suppress(Rejected):
         return _verified(given, opt)
     clean, notices = without_noise(given)
+    clean = _with_whole_uses(clean)
     parsed = clean.edited(location_blanks(clean))
     if errors := errors_in(parsed.text, opt):
         loaded = _read_although_rejected(clean, opt, errors, parsed)
@@ -221,6 +230,11 @@ def _patched(repair: Repair, *, is_old: bool = False) -> Loaded:
     if not repair.tool and (is_old or patches.hidden or any(map(shows_another_version, causes))):
         for cause in causes:
             cause.is_mistake &= cause.dialect in CORE_DIALECTS
+    for null in patches.nulls:
+        said = (
+            f"{patches.kept.text[null.start : null.end]} is MLIR's printout of something that was never set"
+        )
+        causes.append(Cause(null.start, repair.outline.at(null.start), said, True))
     if objections := placed(ops, patches.kept, causes):
         ops = [replace(op, objection=objections[op.id]) if op.id in objections else op for op in ops]
     has_unread = bool(patches.unread or patches.respelled or patches.hidden)
