@@ -25,7 +25,8 @@ STATEMENT = (
     rf"(?:(?<!, ){RESULTS}(?P<named>{_QUOTED}|(?!affine_map|max |min )[A-Za-z_][\w$.]*)"
     rf"|(?P<unnamed>{_QUOTED}|{_DOTTED}|{_BARE})(?!<|\s*[=,]))"
 )
-ALIAS = r"[#!][\w$.-]+(?=\s*=)"
+# After a colon it is a use, as in `memref.global @g : !type = dense<0>`.
+ALIAS = r"(?<!: )[#!][\w$.-]+(?=\s*=)"
 LABEL = r"\^[\w$.-]+\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
 IR_LINE = re.compile(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
 _START = rf"(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})"

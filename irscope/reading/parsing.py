@@ -230,16 +230,21 @@ def _patched(repair: Repair, *, is_old: bool = False) -> Loaded:
     if not repair.tool and (is_old or patches.hidden or any(map(shows_another_version, causes))):
         for cause in causes:
             cause.is_mistake &= cause.dialect in CORE_DIALECTS
-    for null in patches.nulls:
-        said = (
-            f"{patches.kept.text[null.start : null.end]} is MLIR's printout of something that was never set"
-        )
-        causes.append(Cause(null.start, repair.outline.at(null.start), said, True))
+    causes += _null_causes(repair)
     if objections := placed(ops, patches.kept, causes):
         ops = [replace(op, objection=objections[op.id]) if op.id in objections else op for op in ops]
     has_unread = bool(patches.unread or patches.respelled or patches.hidden)
     program = dissolved(ops, wrapped=patches.wrapped, has_unread=has_unread) if patches else Program(ops)
     return Loaded(program, verified=False, notices=tuple(_notices(program)))
+
+
+def _null_causes(repair: Repair) -> Iterator[Cause]:
+    patches = repair.patches
+    # The type of a null value is null too, and that is one fault.
+    dangling = {value.statement for value in patches.placeholders if not value.name.startswith("%")}
+    for start, end, _ in patches.nulls:
+        if (op := repair.outline.at(start)) not in dangling:
+            yield Cause(start, op, f"{patches.kept.text[start:end]} stands where nothing was set", True)
 
 
 def _notices(program: Program) -> Iterator[str]:
