@@ -57,7 +57,14 @@ def _with_warnings(program: Program, errors: list[Finding], ops: Iterable[Op]) -
         # The verifier has said already that there is no such op.
         and not (op.id in rejected and not op.opaque and is_missing_from_its_dialect(op.name))
     )
+    errors = [error for error in errors if not _is_excused(program, error)]
     return [*errors, *(doubt for op in suspects for doubt in warnings(program, op))]
+
+
+def _is_excused(program: Program, error: Finding) -> bool:
+    """Reading may know that a complaint is due to missing text."""
+    said = program.ops[error.op].objection
+    return bool(said and (said.severity, said.message) == ("unchecked", error.message))
 
 
 def _merged(

@@ -35,7 +35,7 @@ def rejection(program: Program, unchecked: Container[int]) -> Finding | None:
     line = parsed.place(parsed.offset_at(said.line, 1))[0] if said.line else 0
     op = program.ops[Listing(program).rows[line - 1].op if line else ROOT]
     is_incomplete = is_cut_out(program) or any(each.objection for each in program.ops.values())
-    if is_incomplete and op.id in unchecked and not op.objection:
+    if is_incomplete and op.id in unchecked and (not op.objection or program.root.objection):
         return None
     # MLIR looks up no symbol from inside an op that it does not know, which is no fault of the IR.
     if symbols_named(op) and any(outer.objection for outer in program.ancestors(op)):
