@@ -18,6 +18,7 @@ from irscope.model.program import Program
 from irscope.reading.decoding import BYTECODE_MAGIC
 from irscope.reading.load import load_chunk, source_of
 from irscope.reading.loaded import Chunk
+from irscope.reading.objections import excuse_syntax_errors
 from irscope.reading.repair import CORE_DIALECTS
 from irscope.reading.reports import explanation, reports_in
 from irscope.reading.source import Source
@@ -50,9 +51,10 @@ def check_chunks(numbers: Sequence[int | None], opt: str | None, is_alone: bool)
     return checked
 
 
-def check(data: bytes, name: str, chunk: int | None, opt: str | None) -> Checked:
+def check(data: bytes, name: str, chunk: int | None, opt: str | None, is_dump: bool = False) -> Checked:
     """One chunk."""
-    return _check(source_of(data, name, opt), chunk, opt, is_alone=True)
+    source = source_of(data, name, opt)
+    return _read(source, chunk, opt, is_dump) if is_dump else _check(source, chunk, opt, is_alone=True)
 
 
 def chunks_with_code(data: bytes) -> list[Chunk]:
@@ -79,9 +81,11 @@ def _check(source: Source, chunk: int | None, opt: str | None, is_alone: bool) -
     return findings, notices
 
 
-def _read(source: Source, chunk: int | None, opt: str | None) -> Checked:
+def _read(source: Source, chunk: int | None, opt: str | None, is_dump: bool = False) -> Checked:
     with paused_collector():
         loaded = load_chunk(source, chunk, opt=opt, wanted=may_warn)
+        if is_dump and not opt:
+            excuse_syntax_errors(loaded.program)
         findings = all_findings(loaded.program, loaded.verified)
     notices = [*loaded.notices, *([] if opt else _version_notice(loaded.program, findings))]
     return [Reported.of(loaded.program, each, source.name, source.given.text) for each in findings], notices

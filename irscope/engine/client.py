@@ -95,13 +95,7 @@ class Engine:
 
     def _stop(self, because: UserError) -> None:
         self._stopped_because = because
-        if self.process.returncode is None:
-            self._kill_group()
-
-    def _kill_group(self) -> None:
-        """The worker leads a process group, which holds any tool that it runs."""
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
 
     def _release(self) -> None:
         for stream in (self.process.stdin, self.process.stdout, self._log):
@@ -111,16 +105,13 @@ class Engine:
 
     def _cause_of_death(self) -> UserError:
         status = self.process.wait()
-        self._kill_group()
         if self._stopped_because:
             return self._stopped_because
         how = f"died ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
         log = self._log.read().decode(errors="replace")
         last_words = log.strip().rpartition("\n")[2]
-        lost = WorkerLost(f"the MLIR worker {how}" + (f": {last_words[:300]}" if last_words else ""))
-        lost.log = log
-        return lost
+        return WorkerLost(f"the MLIR worker {how}" + (f": {last_words[:300]}" if last_words else ""))
 
 
 @contextlib.contextmanager

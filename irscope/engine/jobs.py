@@ -21,6 +21,7 @@ from irscope.model.offers import FixedPoint, Offer, OrderReport, PatternInfo, Re
 from irscope.model.program import Program
 from irscope.reading.load import load, load_text
 from irscope.reading.loaded import Loaded
+from irscope.reading.objections import excuse_syntax_errors
 
 if TYPE_CHECKING:
     from irscope.analysis.diff_lines import Relation
@@ -44,8 +45,10 @@ class Workspace:
     def catalogue(self) -> "Catalogue":
         return _catalogue(self.patterns_file, self.opt)
 
-    def open(self, source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
-        loaded = read(source, name, chunk, opt)
+    def open(
+        self, source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False
+    ) -> Loaded:
+        loaded = read(source, name, chunk, opt, is_dump)
         self.program, self.findings = loaded.program, loaded.findings
         return loaded
 
@@ -112,7 +115,9 @@ class Workspace:
 
         return order_matters(self.catalogue, self.program, self.program.ops[op])
 
-    def text_step(self, source: bytes | str, name: str, opt: str | None, relation: "Relation") -> Outcome:
+    def text_step(
+        self, source: bytes | str, name: str, opt: str | None, relation: "Relation", is_dump: bool = False
+    ) -> Outcome:
         """The step from the program to another text. Going backwards, its findings are the later step's."""
         from irscope.analysis.diff_part import has_ambiguous_use
         from irscope.analysis.diff_reading import read_change
@@ -120,7 +125,11 @@ class Workspace:
         in_part = not opt and not has_ambiguous_use(self.program, self.findings)
         with paused_collector():
             change, whole = read_change(
-                self.program, source, relation, lambda text: _loaded(text, name, None, opt), in_part=in_part
+                self.program,
+                source,
+                relation,
+                lambda text: _loaded(text, name, None, opt, is_dump),
+                in_part=in_part,
             )
             if whole and whole.chunks:
                 raise UserError(
@@ -181,20 +190,23 @@ def run(
         return getattr(_workspace, job)(*arguments)
 
 
-def read(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
+def read(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False) -> Loaded:
     """A file's bytes, or one step's text, with its findings."""
     with paused_collector():
-        loaded = _loaded(source, name, chunk, opt)
+        loaded = _loaded(source, name, chunk, opt, is_dump)
         loaded.findings = all_findings(loaded.program, loaded.verified)
     return loaded
 
 
-def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
-    return (
+def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool) -> Loaded:
+    loaded = (
         load_text(source, name, opt=opt)
         if isinstance(source, str)
         else load(source, name, chunk=chunk, opt=opt)
     )
+    if is_dump and not opt:
+        excuse_syntax_errors(loaded.program)
+    return loaded
 
 
 @cache

@@ -4,7 +4,6 @@ import io
 import os
 import pickle
 import queue
-import signal
 import sys
 import threading
 import traceback
@@ -48,14 +47,14 @@ def _emptied(printed: io.StringIO) -> str:
 
 
 def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Call]) -> None:
-    """Ends the process and its tools when the client goes, even in the middle of an endless pattern."""
+    """Ends the process when the client goes, even in the middle of an endless pattern."""
     try:
         while True:
             calls.put(pickle.load(requests))
     except Exception:
         traceback.print_exc()
     finally:
-        os.killpg(os.getpid(), signal.SIGKILL)
+        os._exit(1)
 
 
 def _outcome(function: str, arguments: tuple[Any, ...]) -> bytes:

@@ -1,6 +1,8 @@
 """Finds and runs an *-opt tool, within limits of time and output. Its flags pass through no shell."""
 
+import errno
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -22,6 +24,7 @@ TOOL_SECONDS = 300
 OUTPUT_BYTES = 200_000_000
 """What one run may write, to both streams and its files together, besides ten times its input."""
 _POLL_SECONDS = 0.05
+_FAILED_WRITE = re.compile(rb"LLVM ERROR: IO failure on output stream: ([ -~]*)")
 
 
 class Finished(Struct, frozen=True):
@@ -95,9 +98,19 @@ def execute(
                         stopped = f"did not finish, and was stopped after {seconds:g} s"
             if stopped:
                 return Finished(-signal.SIGKILL, b"", b"", stopped)
-            return Finished(process.returncode, _contents(out), _contents(err))
+            finished = Finished(process.returncode, _contents(out), _contents(err))
+            _check_writes(finished)
+            return finished
     except OSError as error:
         raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+def _check_writes(run: Finished) -> None:
+    """A tool that dies for want of room has found nothing wrong with the IR or a pass."""
+    if run.returncode in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
+        raise OSError(errno.EFBIG, f"its output was not written: {os.strerror(errno.EFBIG)}")
+    if run.returncode and (failure := _FAILED_WRITE.search(run.stderr)):
+        raise OSError(errno.EIO, f"its output was not written: {failure[1].decode()}")
 
 
 @contextmanager

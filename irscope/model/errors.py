@@ -16,9 +16,6 @@ class StepRefused(UserError):
 class WorkerLost(UserError):
     """The worker process crashed, was killed or ran out of time."""
 
-    log = ""
-    """The end of what it wrote to standard error, where MLIR reports an error before it crashes."""
-
 
 class Cancelled(UserError):
     """The user stopped slow work."""

@@ -110,7 +110,9 @@ def _other_steps(
         spent += len(text)
         try:
             data = with_weights(text, history.weights).encode(errors="replace")
-            found, _ = engine.call(f"{_JOBS}:check", data, f"step {step.number}", None, opt)
+            found, _ = engine.call(
+                f"{_JOBS}:check", data, f"step {step.number}", None, opt, step.kind == "dump"
+            )
         except UserError as error:
             found = [reported_at(name, (1, 1), "unchecked", str(error))]
         yield from ((step, each) for each in found)

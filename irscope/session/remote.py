@@ -19,8 +19,10 @@ class Remote:
         self._unsent: list[Change] = []
         self._generation = engine.generation
 
-    def open(self, source: bytes | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
-        loaded: Loaded = self.ask("open", source, name, chunk, opt)
+    def open(
+        self, source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False
+    ) -> Loaded:
+        loaded: Loaded = self.ask("open", source, name, chunk, opt, is_dump)
         self.program, self._findings = loaded.program, loaded.findings
         return loaded
 

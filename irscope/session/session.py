@@ -90,7 +90,8 @@ class Session:
             if start is None or loaded.program.text() == start:
                 return loaded
             origin.data = b""
-        return self.remote.open(start, origin.name, options.chunk, options.opt)
+        is_dump = history is not None and history.root.kind == "dump"
+        return self.remote.open(start, origin.name, options.chunk, options.opt, is_dump)
 
     @staticmethod
     def open_text(text: str, name: str = "<input>", options: Options | None = None) -> "Session":
@@ -283,7 +284,9 @@ class Session:
         def read(there: Step) -> Outcome:
             text = self.history.text_of(there)
             relation = relation_to(self.listing, text, self.step, there)
-            outcome: Outcome = self.remote.ask("text_step", text, there.line, self.options.opt, relation)
+            outcome: Outcome = self.remote.ask(
+                "text_step", text, there.line, self.options.opt, relation, there.kind == "dump"
+            )
             self._states.setdefault(there, self._state.derived(outcome.change, outcome.findings))
             self.history.weights.update(outcome.weights)
             return outcome

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from irscope.engine.outcomes import Reported
 from irscope.history.tree import Step
@@ -102,14 +101,8 @@ class Checks:
         for found in self.session.findings:
             inherited[found.kind, found.message] -= 1
             if inherited[found.kind, found.message] < 0:
-                new.append(self._excused(found))
+                new.append(found)
         return new
-
-    def _excused(self, found: Finding) -> Finding:
-        """A tool makes no typos: what cannot be parsed in its output is another version's syntax."""
-        op = self.session.program.ops.get(found.op)
-        is_syntax = op and op.objection and op.objection.message == found.message
-        return replace(found, severity="unchecked") if is_syntax else found
 
 
 def unverified(found: Reported, step: str | None = None) -> Unchecked:

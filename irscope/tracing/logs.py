@@ -31,7 +31,14 @@ _BANNER = re.compile(
 _TITLE = re.compile(r"(.*?)(?: Failed)?(?:: ([\w-]+).*| \(([\w-]*)\).*| \('.*)?", re.DOTALL)
 _FAILED = re.compile(r" Failed\b")
 _ERROR = re.compile(r"^.*error: .*", re.MULTILINE)
-_CRASH_MARKS = ("Stack dump", "LLVM ERROR: ", ": Assertion `")
+_CRASH = re.compile(
+    r'\n((?!\s)[^\n"@]{0,2000}?(?:Stack dump|LLVM ERROR: |Assertion (?:`|failed)|UNREACHABLE executed'
+    r"|ERROR: \w+Sanitizer|terminate called|Segmentation fault|Illegal instruction|Bus error|Abort trap"
+    r"|Aborted(?= *[(\r\n]|  )|\(core dumped\)).{0,300})"
+)
+"""The words of LLVM, the C++ runtime or a shell. An indented line, a string or a symbol is IR."""
+_LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
+"""An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
 _COUNTS = re.compile(r"(?:\d+_)+")
 _BATCH = 200
 _NO_MODULE = "module {\n}\n"
@@ -112,11 +119,17 @@ def _steps(found: Iterator[Dump]) -> Iterator[Step]:
     module = Module(_NO_MODULE)
     part: _Part | None = None
     missing: list[Dump] = []
-    for dump, text, crash in _read(found):
-        if not text:
-            missing += [] if crash else [dump]
+    for dump, text in _read(found):
+        if isinstance(text, Finding):
             if part:
-                yield _without_ir(dump, part, crash)
+                line = dump.pass_name if dump.before else f"a pass after {dump.pass_name}"
+                yield _without_ir(line, part, text)
+            continue
+        if not text:
+            missing.append(dump)
+            if part:
+                line = f"before {dump.pass_name}" if dump.before else dump.pass_name
+                yield _without_ir(line, part, *_failure(dump), _lost(dump))
             continue
         previous, printed = part, Printed(text)
         known = module.place_of(printed)
@@ -142,26 +155,23 @@ def _steps(found: Iterator[Dump]) -> Iterator[Step]:
             yield step
 
 
-def _read(found: Iterator[Dump]) -> Iterator[tuple[Dump, str, str]]:
-    """Each dump with its IR. One that a crash follows comes again, with the crash's words for its IR."""
+def _read(found: Iterator[Dump]) -> Iterator[tuple[Dump, str | Finding]]:
+    """Each dump with its IR, and then with the crash or the last error that follows it, if any."""
+    dump, body, crash = None, "", None
     for dump in found:
-        body = dump.read()
-        yield dump, dumps.without_aliases(dumps.ir_in(body)), ""
-        marks = (at for mark in _CRASH_MARKS if (at := body.find(mark)) >= 0)
-        lines = (body[body.rfind("\n", 0, at) + 1 : at + 300].partition("\n")[0] for at in sorted(marks))
-        # An indented line is IR.
-        if crash := next((line for line in lines if not line.startswith(" ")), ""):
-            yield dump, "", without_controls(crash.strip())
+        body = "\n" + dump.read()
+        yield dump, dumps.without_aliases(dumps.ir_in(body[1:]))
+        if crash := _CRASH.search(body):
+            yield dump, _ending("the tool crashed", crash[1])
+    if dump and not (crash or dump.failed) and (error := _LAST_WORDS.search(body)):
+        yield dump, _ending("the tool failed", error[1])
 
 
-def _without_ir(dump: Dump, last: _Part, crash: str) -> Step:
-    """It shows the IR before it."""
-    line, findings = dump.pass_name, (*_failure(dump), _lost(dump))
-    if crash:
-        line = line if dump.before else f"a pass after {line}"
-        findings = (Finding("crash", "error", NONE, "the tool crashed", crash),)
-    elif dump.before:
-        line = f"before {line}"
+def _ending(message: str, words: str) -> Finding:
+    return Finding("crash", "error", NONE, message, without_controls(words.strip()))
+
+
+def _without_ir(line: str, last: _Part, *findings: Finding) -> Step:
     detail = "The log has no whole IR for it, so this is the IR before it."
     return Step(line, "dump", detail=detail, findings=findings, unchanged=True, source=partial(_text, last))
 

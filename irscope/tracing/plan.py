@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 PASS, PATTERN = "pass-execution", "apply-pattern"
+_ITERATION = "GreedyPatternRewriteIteration"
 CONVERSION = "It is a dialect conversion, which succeeds or fails as a whole, so it is one step."
 NO_PATTERNS = "It applies no rewrite patterns, so it is one step."
 RUNAWAY_ATTEMPTS = 200
@@ -30,6 +31,8 @@ class Stretch(Struct):
     last: int
     whole: str = NO_PATTERNS
     """Why it cannot be split; empty if it can."""
+    may_convert: bool = False
+    """It tries patterns outside the greedy driver. An older tool shows no other sign of a conversion."""
 
 
 class Cut(Struct, frozen=True, gc=False):
@@ -64,6 +67,7 @@ class Plan:
         self._working: Stretch | None = None
         self._atoms: list[int] = []
         """The attempts and conversions that are under way. Nothing inside one can be cut."""
+        self._open_iterations = 0
         for event in _EVENT.finditer(profile):
             if event[2] == "B":
                 self._begin(event[1], event[3] or "")
@@ -100,20 +104,23 @@ class Plan:
         elif not self._open_passes:
             return
         elif tag == PATTERN:
-            self._stretch()
+            self._stretch().may_convert |= not (self._open_iterations or self._atoms)
             self.patterns.append(short_name(description.partition("pattern: ")[2]))
             self._atoms.append(len(self.patterns))
         elif tag == "apply-conversion":
             if not self._atoms:
                 self._stretch().whole = CONVERSION
             self._atoms.append(0)
-        elif tag == "GreedyPatternRewriteIteration" and not self._atoms:
+        elif tag == _ITERATION and not self._atoms:
+            self._open_iterations += 1
             self._allow_splitting()
 
     def _end(self, tag: str) -> None:
         if tag == PASS:
             self._open_passes.pop()
             self._working = self._working if self._atoms else None
+        elif tag == _ITERATION and self._open_iterations and not self._atoms:
+            self._open_iterations -= 1
         elif tag in (PATTERN, "apply-conversion") and self._atoms:
             attempt = self._atoms.pop()
             if not self._atoms:

@@ -308,7 +308,9 @@ class Tracer:
             needs_its_patterns = (
                 middle == stretch.first and not self.state(middle - 1).broken and not end.broken
             )
-            if not needs_its_patterns and (end.failure or not state.failure):
+            # Half of a conversion is seldom valid IR, and is no pattern's fault.
+            is_half_converted = stretch.may_convert and state.invalid and middle < stretch.last
+            if not (needs_its_patterns or is_half_converted) and (end.failure or not state.failure):
                 return middle
             stretch.whole = CUT_SHORT
         return None

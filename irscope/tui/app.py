@@ -77,8 +77,8 @@ class IrscopeApp(App[str]):
         """An edit that could not be read, and the step that it started from."""
         self.answers: dict[str, list[str]] = {}
         """What was typed or ticked in each dialog, oldest first."""
-        self.found_a_fault = False
-        """A search of a traced pipeline has found one, which decides the exit status of `trace`."""
+        self.trace_status = 0
+        """The gravest that a search for the first fault has ended with, which `trace` exits with."""
         self.runner = Runner(self.call_from_thread, self.failed)
         self.checker = Runner(self.call_from_thread, self.failed)
         self._keyboard = Keyboard(self, super().on_event)

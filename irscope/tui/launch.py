@@ -58,7 +58,7 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
             with suppress(OSError):  # After SIGHUP there is no terminal.
                 resuming = _reopening(app.autosave.source)
                 print(f"Your unsaved work is kept. To resume it: {resuming}", file=sys.stderr)
-        return app.return_code or int(args.command == "trace" and app.found_a_fault)
+        return app.return_code or (app.trace_status if args.command == "trace" else 0)
     finally:
         engine.close()
         reader.shutdown(wait=False)

@@ -37,13 +37,7 @@ if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
 
 _traces: "WeakKeyDictionary[IrscopeApp, list[Trace]]" = WeakKeyDictionary()
-_statuses: "WeakKeyDictionary[IrscopeApp, set[int]]" = WeakKeyDictionary()
 _TITLES = {CLEAN: "No fault", FAULT: "First fault", UNCHECKED: "Not all checked"}
-
-
-def exit_status(app: "IrscopeApp") -> int:
-    """The gravest that a search has ended with."""
-    return next((status for status in (FAULT, UNCHECKED) if status in _statuses.get(app, ())), CLEAN)
 
 
 def forget_traces(app: "IrscopeApp") -> None:
@@ -132,8 +126,7 @@ def _search_log(app: "IrscopeApp") -> tuple[list[str], int]:
 
 def _show(app: "IrscopeApp", result: tuple[list[str], int]) -> None:
     lines, status = result
-    _statuses.setdefault(app, set()).add(status)
-    app.found_a_fault |= status == FAULT
+    app.trace_status = max(app.trace_status, status, key=(CLEAN, UNCHECKED, FAULT).index)
     shrinks = status == FAULT and _trace_here(app) is not None
     reader = Reader(
         _TITLES[status],

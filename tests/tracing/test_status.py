@@ -2,10 +2,13 @@
 
 import gzip
 import json
+import shutil
+import sys
 
 import pytest
 
 from irscope.cli.main import main
+from tests.terminal import Terminal
 from tests.tracing.test_logs import BROKEN, SUM, log_of
 
 BANNER = "// -----// IR Dump After Lost (flag) //----- //\n"
@@ -81,3 +84,62 @@ def test_a_log_that_is_not_whole_is_not_clean(traced, log, status, reason):
 )
 def test_a_log_opens_compressed_and_as_utf16(traced, encode):
     assert traced(encode(log_of(SUM, BROKEN)))[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("Segmentation fault (core dumped)", 1),
+        ("run.sh: line 3:  4711 Aborted                 my-opt in.mlir", 1),
+        ("==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x1", 1),
+        ("UNREACHABLE executed at Fold.cpp:12!", 1),
+        ("Assertion failed: (n > 0), function fold, file Fold.cpp, line 12.", 1),
+        ("in.mlir:2:8: error: failed to legalize operation 'arith.addf'", 1),
+        ("in.mlir:1:11: error: CHECK-NEXT: expected string not found in input", 0),
+        ('#note = "Segmentation fault"', 0),
+    ],
+)
+def test_a_log_that_ends_in_a_crash_or_an_error_is_not_clean(traced, ending, status):
+    assert traced(f"{log_of(SUM, SUM)}{ending}\n")[0] == status
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("body", ["arith.addf %a", "arith.addff %a, %a"])
+def test_a_dump_in_other_syntax_is_unchecked_everywhere(traced, tmp_path, place, body):
+    status, result = traced(log_of(*(body if each == place else SUM for each in range(3))))
+    assert status == main(["check", str(tmp_path / "input")]) == 3
+    assert "irscope itself" not in json.dumps(result)
+
+
+@pytest.mark.skipif(not shutil.which("mlir-opt-19"), reason="mlir-opt-19 is not installed")
+def test_half_of_a_conversion_is_no_fault(search):
+    loop = "affine.for %i = 0 to 4 { affine.store %a, %m[%i] : memref<4xf32> }"
+    text = f"func.func @f(%a: f32, %m: memref<4xf32>) {{\n  {loop}\n  return\n}}\n"
+    assert search(text, ["--lower-affine"], "mlir-opt-19").status == 0
+
+
+def test_the_tui_exits_with_the_status_of_its_search(tmp_path):
+    (log := tmp_path / "run.log").write_text(log_of(SUM, SUM, SUM).rpartition("  return")[0])
+    with Terminal(f"exec {sys.executable} -m irscope trace {log}") as terminal:
+        terminal.wait_for("arith.addf")
+        terminal.child.send("F")
+        terminal.wait_for("Not all checked")
+        terminal.child.send("\r")
+        while "Not all checked" in terminal.text:
+            terminal.read(0.1)
+        terminal.child.send("q")
+        assert terminal.finish() == 3
+
+
+@pytest.mark.parametrize(
+    "dying",
+    [
+        "import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); signal.raise_signal(signal.SIGXFSZ)",
+        "sys.exit('LLVM ERROR: IO failure on output stream: No space left on device')",
+    ],
+)
+def test_a_tool_with_no_room_to_write_is_not_blamed(tmp_path, capfd, wrapped_tool, dying):
+    tool = wrapped_tool(f"if 'debug-counter' in flags: {dying}")
+    (file := tmp_path / "in.mlir").write_text("func.func private @f()\n")
+    assert main(["trace", str(file), "--opt", tool, "--report", "--", "--cse"]) == 2
+    assert "its output was not written" in capfd.readouterr().err

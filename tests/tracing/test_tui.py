@@ -3,7 +3,6 @@ import asyncio
 import pytest
 
 from irscope.mlir.tool import run_opt
-from irscope.tui.trace_actions import exit_status
 from tests.tracing.test_blame import case
 from tests.tracing.test_faults import SCRIPT, SWAP
 from tests.tracing.test_logs import BROKEN, SUM, log_of
@@ -123,7 +122,6 @@ async def test_the_report_says_when_not_all_was_checked(open_tui):
     async with open_tui(log_of(SUM, SUM, SUM).rpartition("  return")[0]) as user:
         await user.press("F")
         await user.until(lambda: "Not all checked" in user.screen)
-        assert exit_status(user.app) == 3
 
 
 async def test_a_folds_fault_is_shown_at_its_step(open_tui):
