@@ -51,7 +51,8 @@ class _OtherChunks:
     unchecked: list[dict[str, object]] = field(default_factory=list)
 
     def add(self, search: Checks) -> None:
-        self.reports += [f"{_heading(search.session)}:", *_text(search, of_a_chunk=True), ""]
+        # Only the last line speaks for the file.
+        self.reports += [f"{_heading(search.session)}:", *_text(search, "No fault in this chunk."), ""]
         self.unchecked += _unchecked_json(search)
 
 
@@ -181,12 +182,9 @@ def _heading(session: Session) -> str:
     return f"Chunk {chunk.number} of {len(chunks)} ({chunk.title}, line {chunk.line})"
 
 
-def _text(search: Checks, *, of_a_chunk: bool = False) -> list[str]:
+def _text(search: Checks, if_clean: str = trace_report.ALL_CLEAN) -> list[str]:
     steps = trace_report.listing(search)
-    conclusion = trace_report.conclusion(search, trace_report.input_file(search))
-    if of_a_chunk and search.status == CLEAN:
-        # Only the last line speaks for the file.
-        conclusion[0] = "No fault in this chunk."
+    conclusion = trace_report.conclusion(search, trace_report.input_file(search), if_clean)
     return [*steps, "", *conclusion] if steps else conclusion
 
 

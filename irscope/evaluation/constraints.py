@@ -79,7 +79,8 @@ class Facts:
         outer, self._here = self._here, self.route(guards)
         self.routes[block.id].append(self._here)
         for op in self.program.ops_in(block.id):
-            if found := _RULES.get(op.name) or _RULES.get(f"{op.name.partition('.')[0]}.*"):
+            found = _RULES.get(op.name) or _RULES.get(f"{op.name.partition('.')[0]}.*")
+            if found and not op.opaque:
                 # A malformed op adds nothing here; running it gives the reason.
                 with suppress(Stopped, ValueError, LookupError):
                     if (shape := found(self, op)) is not None and op.results:

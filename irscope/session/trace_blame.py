@@ -17,6 +17,7 @@ from irscope.model.ir import NONE
 from irscope.model.verdict import Verdict
 from irscope.session.trace_checks import Checked, Checks
 from irscope.session.tracing import Trace
+from irscope.tracing.replay import before_folding
 from irscope.tracing.tracer import Cause, Span
 
 _UNDONE = "stopped at {}, the pass gives faulty IR, but a later rewrite takes the fault away"
@@ -43,7 +44,7 @@ class Blame:
         cause: Cause | None = "fold" if trace.is_folding(span) else None
         if trace.is_pattern(span):
             cause = self._cause(faulty)
-            if cause == "either" and self._clears(faulty):
+            if cause == "either" and self._clear_if_sound(faulty):
                 return faulty
             self.tracer.causes[span] = cause
             trace.identify_op(faulty.step)
@@ -66,7 +67,7 @@ class Blame:
         """Whether a pattern's step is at fault without the folds that follow its rewrite."""
         tracer, span = self.tracer, faulty.span
         tracer.runner.begin(f"telling {faulty.pattern} from the folds that it set off")
-        if not (alone := tracer.before_folding(span)):
+        if not (alone := before_folding(tracer, span)):
             return "either"
         if alone.invalid or alone.packed == tracer.state(span.end).packed:
             return "pattern"
@@ -81,7 +82,7 @@ class Blame:
         is_sound = tracer.state(span.end).invalid or (verdict and verdict.verdict == "same")
         return "fold" if is_sound else "either"
 
-    def _clears(self, faulty: Checked) -> bool:
+    def _clear_if_sound(self, faulty: Checked) -> bool:
         """Takes the blame off a step that differs from the IR before it, but not from its pass's input.
 
         A fold may make IR more defined than it was. A step that comes before that fold seems to undo this.

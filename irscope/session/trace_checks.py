@@ -46,6 +46,11 @@ class Checked:
         return step.verdict.explanation.partition("\n")[0] if step.verdict.verdict == "unknown" else ""
 
     @property
+    def doubts(self) -> list[str]:
+        """Why it is unchecked, apart from any op that was not verified."""
+        return [reason for reason in ("" if self.bridged else self.why_unknown, self.skipped) if reason]
+
+    @property
     def errors(self) -> list[Reported]:
         return [found for found in self.findings if found.severity == "error"]
 
@@ -81,8 +86,7 @@ class Checks:
         found = list(self.unchecked_input)
         for checked in self.sound_steps:
             found += [unverified(each, checked.step.line) for each in checked.unverified]
-            reasons = ("" if checked.bridged else checked.why_unknown, checked.skipped)
-            found += [Unchecked(checked.step.line, reason) for reason in reasons if reason]
+            found += [Unchecked(checked.step.line, reason) for reason in checked.doubts]
         return found
 
     @property

@@ -10,6 +10,7 @@ from irscope.session.trace_checks import Checked, Checks
 from irscope.session.trace_log import LogSearch
 from irscope.session.trace_search import Search
 
+ALL_CLEAN = "Clean: no fault found."
 _LISTED_STEPS = 40
 _SHOWN_LINES = 30
 _SHOWN_FINDINGS = 5
@@ -80,7 +81,7 @@ def listing(search: Checks) -> list[str]:
     return lines
 
 
-def conclusion(search: Checks, file: str | None) -> list[str]:
+def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> list[str]:
     if not (fault := search.fault):
         warnings = [
             f"{'Dump' if isinstance(search, LogSearch) else 'Step'} {number}, {checked.step.line}: "
@@ -89,7 +90,12 @@ def conclusion(search: Checks, file: str | None) -> list[str]:
             for found in checked.findings
         ]
         more = [f"and {len(rest)} more warnings"] if (rest := warnings[_SHOWN_FINDINGS:]) else []
-        return [summary(search), *_coverage(search), *warnings[:_SHOWN_FINDINGS], *more]
+        return [
+            _doubt(search) if search.unchecked else if_clean,
+            *_coverage(search),
+            *warnings[:_SHOWN_FINDINGS],
+            *more,
+        ]
     step = fault.step
     within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
     lines = [f"First fault: {step.line}{within}", *_indented(step.detail.splitlines()), ""]
@@ -107,10 +113,8 @@ def _numbered(search: Checks) -> list[tuple[int, Checked]]:
     return list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
 
 
-def summary(search: Checks) -> str:
-    """Of a search that found no fault."""
-    if not search.unchecked:
-        return "Clean: no fault found."
+def _doubt(search: Checks) -> str:
+    """Of a search that found no fault, but left something unchecked."""
     if any(checked.unread for checked in search.steps):
         return "No fault found in what could be read."
     if any(checked.why_unknown and not checked.bridged for checked in search.steps):
@@ -216,7 +220,7 @@ def _did_something(checked: Checked) -> bool:
 def _glyph(checked: Checked) -> str:
     if checked.errors:
         return "✗"
-    if checked.why_unknown or checked.unverified or checked.skipped:
+    if checked.doubts or checked.unverified:
         return "?"
     return "!" if checked.findings else "✓" if _did_something(checked) else "·"
 

@@ -12,7 +12,6 @@ from irscope.model.ir import NONE
 from irscope.model.listing import LEAD, Listing
 from irscope.model.program import defined_by
 from irscope.model.verdict import Verdict
-from irscope.reading.saving import full_text
 from irscope.reading.weights import with_weights
 from irscope.session.session import Session
 from irscope.tracing import printout
@@ -50,7 +49,9 @@ class Trace:
             raise UserError(f"a fragment cannot be traced: put it in a function that defines {outside[0]}")
         text = session.history.text_of(start) if start else session.program.text()
         lines = () if start else _lines_in_file(session.listing)
-        tracer = Tracer(runner, full_text(text, session.history.weights), flags, session.origin.name, lines)
+        tracer = Tracer(
+            runner, with_weights(text, session.history.weights), flags, session.origin.name, lines
+        )
         return Trace(session, tracer, start or session.step)
 
     def rewrites(self, after: Step | None = None) -> Iterator[Step]:

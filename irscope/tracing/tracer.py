@@ -18,7 +18,7 @@ from irscope.tracing import attempts
 from irscope.tracing.attempts import Attempt, Visit
 from irscope.tracing.dumps import ir_in
 from irscope.tracing.pipeline import pass_flags
-from irscope.tracing.plan import Cut, Plan
+from irscope.tracing.plan import Plan
 from irscope.tracing.printout import has_locations, with_given_locations
 from irscope.tracing.runner import Run, Runner
 
@@ -27,7 +27,6 @@ WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
 Cause = Literal["pattern", "fold", "either"]
-_ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"
 _DETOUR_PROBES = 8
 _PLACE = re.compile(r"<stdin>:(\d+)")
 _WORKERS = min(8, os.cpu_count() or 1)
@@ -146,26 +145,6 @@ class Tracer:
     def resources(self, cut: int) -> str:
         """The IR at a cut with the data of its resources, which states leave out."""
         return self.run_to(cut, "--verify-each=0").output
-
-    def before_folding(self, span: Span) -> State | None:
-        """The IR right after a pattern's rewrite. Only the canonicalizer can be stopped there."""
-        before, after = self.state(span.start), self.state(span.end)
-        if before.broken or not self.plan.stretch_of(span.end).name.startswith("Canonicalizer"):
-            return None
-        plugins = [flag for flag in self.flags if flag.startswith(("--load-", "-load-"))]
-        flags = [*plugins, "--allow-unregistered-dialect", *PRINTING]
-        alone = State.of(self.runner.run([*flags, _ONE_REWRITE], before.text.encode()))
-        if alone.packed == after.packed:
-            return alone
-        # A fresh run may start with another rewrite. It is this one if folding leads to the same IR.
-        # Invalid IR cannot be given back to be folded, so there the pattern's name must do.
-        if alone.broken:
-            observing = [*flags, _ONE_REWRITE, "--mlir-disable-threading"]
-            tried = Plan(self.runner.run(observing, before.text.encode(), "--profile-actions-to").output)
-            is_same = tried.patterns[-1:] == [self.plan.cuts[span.end].pattern]
-            return alone if alone.invalid and after.invalid and is_same else None
-        folded = self.runner.run([*flags, "--canonicalize", *Cut(1, 0, 0).flags()], alone.text.encode())
-        return alone if folded.output == after.text else None
 
     def rewrites(self, start: int = 0) -> Iterator[Span]:
         """In order: each rewrite that changes the IR, and each pass that does not. Ends at a failure."""
