@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from functools import cache, lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from irscope.mlir.bindings import context, ir
 from irscope.mlir.tool import run_opt
@@ -37,6 +38,8 @@ class Diagnostic(Struct, frozen=True):
     """In bytes, as MLIR counts. Line and column are 0 when MLIR gives no place."""
     message: str
     notes: tuple["Diagnostic", ...] = ()
+    crashed: str = ""
+    """The op whose parser crashed without a word."""
 
 
 class Rejected(Exception):
@@ -46,9 +49,9 @@ class Rejected(Exception):
 
 
 @contextmanager
-def parsing_apart(is_apart: bool = True) -> Iterator[None]:
+def parsing_apart() -> Iterator[None]:
     """For text that has crashed the parser: iree-opt meets it first, and what it said is kept."""
-    before = _is_apart.set(is_apart)
+    before = _is_apart.set(True)
     try:
         yield
     finally:
@@ -89,6 +92,10 @@ def _parsed(text: str, within: ir.Context) -> ir.Module:
     except ir.MLIRError as error:
         found = [_diagnostic(item) for item in error.error_diagnostics]
         raise Rejected(found or [Diagnostic(0, 0, str(error))]) from None
+    except MemoryError:
+        # An op's parser that misreads an attribute may ask for any amount.
+        tool_output(text.encode(), None, NO_VERIFIER)
+        raise
 
 
 def attribute_error(text: str) -> str | None:
@@ -129,7 +136,7 @@ def parser_errors(text: str, tool: str | None = None) -> list[Diagnostic]:
 
 
 def _line_up(found: Diagnostic) -> Diagnostic:
-    return Diagnostic(max(found.line - 1, 0), found.column, found.message, tuple(map(_line_up, found.notes)))
+    return replace(found, line=max(found.line - 1, 0), notes=tuple(map(_line_up, found.notes)))
 
 
 @cache
@@ -202,9 +209,11 @@ def tool_output(source: bytes, tool: str | None, flags: Sequence[str]) -> str:
         elif errors:
             last = errors[-1]
             errors[-1] = Diagnostic(last.line, last.column, last.message, (*last.notes, found))
-    parsers = _CRASHED_PARSER.findall(log)
-    crash = f"it crashed in the parser of {parsers[-1]}" if parsers else "it crashed"
-    cause = crash if run.returncode < 0 else log.strip().partition("\n")[0]
+    if not errors and (parsers := _CRASHED_PARSER.findall(log)):
+        raise Rejected(
+            [Diagnostic(0, 0, f"MLIR's parser crashes on this {parsers[-1]}", crashed=parsers[-1])]
+        )
+    cause = "it crashed" if run.returncode < 0 else log.strip().partition("\n")[0]
     raise Rejected(errors or [Diagnostic(0, 0, f"{tool or 'iree-opt'} could not read the IR: {cause}")])
 
 

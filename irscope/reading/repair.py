@@ -113,8 +113,10 @@ class Repair:
         return True
 
     def _mend_syntax(self, error: Diagnostic) -> bool:
-        if not self.allow_opaque or not error.line or not self.outline.balanced:
+        if not self.allow_opaque or not self.outline.balanced:
             return False
+        if not error.line:
+            return bool(error.crashed) and self.syntax.mend_crash(error.crashed, error.message)
         offset, message = self._offset(error), error.message
         statement = self.outline.at(offset)
         is_in_stand_in = statement in self.patches.opaque and not self.parsed.text.startswith(

@@ -3,10 +3,7 @@
 import re
 
 from irscope.analysis.spelling import items_like
-from irscope.mlir.parse import (
-    is_missing_from_its_dialect,
-    is_registered,
-)
+from irscope.mlir.parse import is_missing_from_its_dialect, is_registered, parsing_apart
 from irscope.reading.blame import (
     CORE_DIALECTS,
     UNDEFINED_ALIAS,
@@ -73,6 +70,15 @@ class SyntaxRepair:
         self._make_opaque(self._cause(statement, offset, message))
         self._sweep_ops(statement, self.causes[-1])
         return True
+
+    def mend_crash(self, op_name: str, message: str) -> bool:
+        """A crash has no place, so each op of that name is tried alone."""
+        named = (op for op in self.outline.statements if op.name == op_name and op not in self.patches.opaque)
+        with parsing_apart():
+            crashing = [op for op in named if self.prober.refusal(op) == message]
+        for op in crashing:
+            self._make_opaque(Cause(op.name_start, op, message, True, dialect=dialect_of(op)))
+        return bool(crashing)
 
     def _cause(self, statement: Statement, offset: int, message: str) -> Cause:
         is_consequence = self._mentions_unread(statement) or (

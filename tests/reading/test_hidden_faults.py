@@ -6,7 +6,6 @@ from irscope.analysis.findings import all_findings
 from irscope.analysis.report import place
 from irscope.mlir import parse
 from irscope.mlir.batching import batched
-from irscope.model.errors import UserError
 from irscope.reading.load import load
 
 LITERAL = f"dense<[{'1, ' * 4000}1]>"
@@ -88,8 +87,10 @@ def test_parsing_apart_keeps_what_mlir_said_before_it_crashed():
     )
     with parse.parsing_apart():
         assert parse.errors_in(function(contract), None)[0].line == 2
-        with pytest.raises(UserError, match=r"crashed in the parser of linalg\.map"):
-            report(function("%r = linalg.map { arith.addf } ins(%i : i32) outs(%t : tensor<4xf32>)"))
+        crashing = "%r = linalg.map { arith.addf } ins(%i : i32) outs(%t : tensor<4xf32>)"
+        sound = "%s = linalg.map { math.exp } ins(%t : tensor<4xf32>) outs(%t : tensor<4xf32>)"
+        behind = "%x = arith.addf %i, %i : i32"
+        assert verdicts(function(sound, crashing, behind)) == [("error", 3), ("error", 4)]
 
 
 def test_a_batch_gives_the_same_findings_in_one_run(monkeypatch):
