@@ -142,13 +142,7 @@ class Emitter:
                 copy = self.rebuild(inner, twins(inner), [result.type for result in inner.results])
                 values.update((old.id, new.record) for old, new in zip(inner.results, copy.results))
             else:
-                nested = [o for o in self.program.walk(inner.op) if o.name == "linalg.index" and loop_index]
-                copies = self.program.walk(self.editor.copy(self.program, inner.op, self.point, values))
-                for stale in [o for o in copies if nested and o.name == "linalg.index"]:
-                    assert loop_index
-                    self.editor.replace_uses(
-                        stale.result, self.index(loop_index(stale.integers("dim")[0])).record
-                    )
+                self.editor.copy(self.program, inner.op, self.point, values)
             if loop_index and inner.name == "affine.apply":
                 values[inner.result.id] = self._composed(Val(self.program, values[inner.result.id].id)).record
         return twins(terminator)

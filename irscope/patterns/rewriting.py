@@ -181,7 +181,12 @@ def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
             doubts[recipient] = replace(old.objection, lines_below=0, column=0)
     for op in slots:
         # On an op that defines an attribute of the same name, it would change what the op does.
-        given = {key: text for key, text in bequests[op.id].items() if not is_inherent(op.name, key)}
+        # No op defines a name that needs quotes.
+        given = {
+            key: text
+            for key, text in bequests[op.id].items()
+            if text.startswith('"') or not is_inherent(op.name, key)
+        }
         editor.update(replace(_with_attributes(op, given), objection=op.objection or doubts.get(op.id)))
 
 

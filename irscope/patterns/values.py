@@ -146,6 +146,8 @@ def _computed_index(program: Program, op: Op, depth: int) -> Size | None:
 
     if op.name in _ARITHMETIC:
         left, right = operands()
+        if op.name.endswith("ui") and not (_is_count(left) and _is_count(right)):
+            return None
         return _ARITHMETIC[op.name](left, right)
     if op.name == "affine.apply":
         applied, inputs = affine.affine_map(op.attribute("map") or ""), list(operands())
@@ -155,6 +157,12 @@ def _computed_index(program: Program, op: Op, depth: int) -> Size | None:
         if dim is not None and dim >= 0 and shaped(source.type):
             return _dim(source, dim, depth)
     return None
+
+
+def _is_count(size: Size) -> bool:
+    """Whether it is never negative, so that an unsigned op reads it as the same number."""
+    op = size.value.op if size.value else None
+    return size.at_least(0) or (op is not None and op.name in ("tensor.dim", "memref.dim"))
 
 
 def _dim(value: Val, dim: int, depth: int) -> Size:

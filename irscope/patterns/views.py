@@ -12,6 +12,7 @@ from irscope.model.affine import AffineMap, affine_map
 from irscope.model.attributes import elements
 from irscope.model.ir import Op
 from irscope.model.program import Program
+from irscope.patterns.effects import is_pure
 from irscope.patterns.refusal import Refused, Unrelated, present, refuse, require
 from irscope.patterns.sizes import Sizes
 from irscope.patterns.snippets import fault_of
@@ -105,9 +106,10 @@ class Pad(_WithSource):
 
     @cached_property
     def uniform(self) -> Val | None:
-        """The padding value, if it is a constant or comes from outside the region."""
+        """The padding value, if it is a constant or comes from outside a region that has no effects."""
         yielded = self.body[-1].operands[0]
-        return yielded if yielded.constant or not self.holds(yielded) else None
+        is_fixed = yielded.constant or not self.holds(yielded)
+        return yielded if is_fixed and is_pure(self.program, self.op) else None
 
     @property
     def value(self) -> Val:
@@ -333,6 +335,9 @@ def producer(value: Val, *kinds: type[View]) -> View:
     op = value.op
     for kind in kinds:
         if op and kind.fits(op):
+            # A rewrite would run the region again at its root, where memory may differ.
+            if issubclass(kind, Pad) and not is_pure(value.program, op):
+                refuse(f"the region of {value} may read or write memory")
             return view_of(kind, value.program, op)
     found = f"comes from {op.name}, not from" if op else "is an argument, not the result of"
     wanted = _spelled_kinds(kinds, value.type.startswith("memref"))  # type: ignore[arg-type]

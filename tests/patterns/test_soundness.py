@@ -172,3 +172,114 @@ def test_a_unit_dim_is_not_cast_to_a_stride_that_it_may_not_have():
         f"return %r : {again}\n}}"
     ).program
     assert "need not have the stride 4" in refusal(program, "fold-expand-of-collapse %r")
+
+
+def float_constants(program):
+    constants = (op.attribute("value") for op in program.walk() if op.name == "arith.constant")
+    return sorted(text.removesuffix("e+00 : f32") for text in constants if text.endswith("f32"))
+
+
+@pytest.mark.parametrize("step", ["pad-operands %r multiples=0,0,4", "pack-operands %r tiles=0,0,4"])
+@pytest.mark.parametrize(
+    ("init", "zeros"), [("%c", ["-0.000000", "0.000000"]), ("%zeroed", ["0.000000"])], ids=["any", "zero"]
+)
+def test_a_sum_that_may_be_negative_zero_is_padded_with_it(step, init, zeros):
+    square = "tensor<3x3xf32>"
+    program = load_text(f"""\
+func.func @f(%a: {square}, %b: {square}, %c: {square}) -> {square} {{
+  %zero = arith.constant 0.0 : f32
+  %zeroed = linalg.fill ins(%zero : f32) outs(%c : {square}) -> {square}
+  %r = linalg.matmul ins(%a, %b : {square}, {square}) outs({init} : {square}) -> {square}
+  return %r : {square}
+}}""").program
+    assert float_constants(stepped(program, step)) == zeros
+
+
+@pytest.mark.parametrize("step", PADDING_STEPS)
+def test_a_square_is_padded_with_positive_zero(step):
+    body = "%w = arith.mulf %e, %e : f32\n%y = arith.addf %w, %acc"
+    assert float_constants(stepped(reduction("f32", "f32", body), step)) == ["0.000000"]
+
+
+@pytest.mark.parametrize("step", PADDING_STEPS)
+def test_a_sum_of_exponentials_skips_the_added_iterations(step):
+    body = "%w = math.exp %e : f32\n%y = arith.addf %w, %acc"
+    assert "arith.select" in stepped(reduction("f32", "f32", body), step).text()
+
+
+def pad_on_memory(region, user):
+    return load_text(f"""\
+func.func @f(%a: tensor<?xf32>, %m: memref<4xf32>, %v: f32) -> {user.rpartition(" ")[2]} {{
+  %p = tensor.pad %a low[1] high[1] {{
+  ^bb0(%i: index):
+    {region} : f32
+  }} : tensor<?xf32> to tensor<?xf32>
+  %c0 = arith.constant 0 : index
+  memref.store %v, %m[%c0] : memref<4xf32>
+  %r = {user}
+  return %r : {user.rpartition(" ")[2]}
+}}""").program
+
+
+TO_FOUR = "tensor.cast %p : tensor<?xf32> to tensor<4xf32>"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "user"),
+    [
+        ("fold-cast-of-pad", TO_FOUR),
+        ("swap-slice-of-pad", "tensor.extract_slice %p[0] [2] [1] : tensor<?xf32> to tensor<2xf32>"),
+        (
+            "swap-expand-of-pad",
+            "tensor.expand_shape %p [[0, 1]] output_shape [%c0, 1] : tensor<?xf32> into tensor<?x1xf32>",
+        ),
+    ],
+)
+def test_a_pad_that_loads_is_not_moved_past_a_store(pattern, user):
+    program = pad_on_memory("%l = memref.load %m[%i] : memref<4xf32>\ntensor.yield %l", user)
+    assert "may read or write memory" in refusal(program, f"{pattern} %r")
+
+
+def test_a_lowered_pad_keeps_the_store_in_its_region():
+    program = pad_on_memory("memref.store %v, %m[%i] : memref<4xf32>\ntensor.yield %v", TO_FOUR)
+    assert stepped(program, "lower-pad %p").text().count("memref.store") == 2
+
+
+def test_the_effects_of_a_reduction_are_not_reordered():
+    body = "vector.print %x0 : i32\n%y = arith.addi %out, %x0 : i32"
+    sketch = S("4x4", "i32").generic("", "i, j -> ", body)
+    assert "tiles would reorder them" in sketch.refusal("pack-operands tiles=2,2")
+
+
+def test_a_generic_inside_a_generic_keeps_its_own_loop_index():
+    body = """\
+%t = tensor.empty() : tensor<3xindex>
+%inner = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+    outs(%t : tensor<3xindex>) {
+^bb0(%z: index):
+  %k = linalg.index 0 : index
+  linalg.yield %k : index
+} -> tensor<3xindex>
+%one = arith.constant 1 : index
+%y = tensor.extract %inner[%one] : tensor<3xindex>"""
+    S("4", "index").generic("4", "i -> i", body).after("pack-operands tiles=2")
+
+
+def test_an_unsigned_division_of_a_negative_number_is_not_read_as_signed():
+    program = load_text("""\
+func.func @f() -> index {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %n = arith.constant -4 : index
+  %huge = arith.divui %n, %c2 : index
+  %size = arith.minsi %huge, %c2 : index
+  %e = tensor.empty(%size) : tensor<?xf32>
+  %r = tensor.dim %e, %c0 : tensor<?xf32>
+  return %r : index
+}""").program
+    assert "return %size" in stepped(program, "fold-dim %r").text()
+
+
+def test_an_attribute_with_a_quoted_name_is_passed_on():
+    pad = 'tensor.pad %a0 low[1] high[1] {\n^bb0(%i: index):\ntensor.yield %v : f32\n} {"my-tag" = 1}'
+    assert '{"my-tag" = 1 : i64}' in S("2").then(f"{pad} : IN to OUT", "4").after("lower-pad").text()

@@ -7,6 +7,7 @@ from typing import TypeVar
 from irscope.analysis.shapes import inverse_permutation
 from irscope.model import affine
 from irscope.model.affine import Binary, Expr, dims_in
+from irscope.model.attributes import entries
 from irscope.model.types import shaped
 from irscope.patterns.api import (
     AffineMap,
@@ -108,15 +109,19 @@ class Nest:
         iterators: Sequence[str],
         old_index: Callable[[Index, int], Size],
         masked: Sequence[int] = (),
+        stale_flags: Sequence[str] = (),
     ) -> list[Val]:
         """A generic with this op's body. `old_index(new_index, loop)` gives an old loop's index.
 
-        Past the old end of a `masked` loop, the one result stays as it is.
+        Past the old end of a `masked` loop, the one result stays as it is. The op that yields it
+        loses the attributes named in `stale_flags`.
         """
         ends = [b.index(self.sizes[loop]) for loop in masked]
 
         def body(inside: Builder, arguments: list[Val]) -> list[Val]:
             yielded = inside.inline(self.op, arguments, lambda loop: old_index(inside.loop_index, loop))
+            if stale_flags:
+                yielded = [_without(inside, producer(yielded[0], AnyOp), stale_flags)]
             if not masked:
                 return yielded
             within = inside.all_within(zip([old_index(inside.loop_index, loop) for loop in masked], ends))
@@ -173,6 +178,12 @@ class Feeder(Nest):
         root = self.root.op
         around = (user.op, *user.program.ancestors(user.op))
         return any(op.block == root.block and op.order > root.order for op in around)
+
+
+def _without(b: Builder, op: AnyOp, dropped: Sequence[str]) -> Val:
+    attributes = {**entries(op.op.properties), **entries(op.op.attributes)}
+    kept = {key: text for key, text in attributes.items() if key not in dropped}
+    return b.op(op.name, op.operands, [op.result.type], kept, ["combined"]).result
 
 
 def its_loops(op: Structured) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from irscope.model.affine import Dim
 from irscope.model.ir import Op
-from irscope.patterns.api import Builder, Val, present, refuse, require
+from irscope.patterns.api import Builder, Fill, Val, maybe_producer, present, refuse, require
 from irscope.patterns.effects import first_unspeculatable
 from irscope.patterns.structured.nest import Nest
 
@@ -22,6 +22,7 @@ _INTEGER_NEUTRALS: dict[str, Callable[[int], int]] = {
     "arith.maxui": lambda width: 0,
     **dict.fromkeys(("arith.minui", "arith.andi"), lambda width: -1),
 }
+_HAS_NEGATIVE_ZERO = r"[bt]?f\d+(?:E\dM\d(?:FN)?)?"
 _SUMS = ("arith.addf", "arith.addi", "arith.ori", "arith.xori")
 _PRODUCTS = ("arith.mulf", "arith.muli")
 
@@ -38,9 +39,9 @@ class Padding:
             refuse(f"{unsafe.name} in the body of {nest.op} is not safe to run on padding")
         for loop in loops:
             if loop in nest.reductions:
-                neutral = _neutral_inputs(nest, loop)
-                if _stays_neutral(nest):
-                    self.literals |= neutral
+                last, term = combiner(nest)
+                if _stays_neutral(nest, last, term):
+                    self.literals |= _neutral_inputs(nest, loop, last, term)
                 else:
                     self.masked.append(loop)
         for operand, indexing in enumerate(nest.maps):
@@ -85,7 +86,7 @@ def order_bound_flags(last: Op) -> list[str]:
 
 def _flags(op: Op, attribute: str) -> set[str]:
     flags = set(re.findall(r"\w+", (op.attribute(attribute) or "").partition("<")[2]))
-    return {"reassoc", "nnan", "ninf"} if "fast" in flags else flags
+    return {"reassoc", "nnan", "ninf", "nsz"} if "fast" in flags else flags
 
 
 def _factors(last: Op, term: Val) -> list[Val]:
@@ -103,9 +104,8 @@ def _conversions(last: Op, value: Val) -> list[Val]:
     return chain
 
 
-def _neutral_inputs(nest: Nest, loop: int) -> dict[int, str]:
+def _neutral_inputs(nest: Nest, loop: int, last: Op, term: Val) -> dict[int, str]:
     """The inputs whose padding makes the term neutral along a reduction loop, and their literals."""
-    last, term = combiner(nest)
 
     def padded_input(factor: Val) -> int | None:
         value = _conversions(last, factor)[-1]
@@ -118,12 +118,39 @@ def _neutral_inputs(nest: Nest, loop: int) -> dict[int, str]:
         inputs = [operand for operand in inputs if operand is not None]
     reason = f"no padding of the inputs is neutral for the {last.name} that reduces loop d{loop}"
     found = [present(operand, reason) for operand in inputs]
-    return {operand: _neutral(last, nest.operands[operand].element) for operand in found}
+    literals = {operand: _neutral(last, nest.operands[operand].element) for operand in found}
+    if _may_sum_to_negative_zero(nest, last, term):
+        literals[_float_factors(last, term)[0].record.index] = "-0.0"
+    return literals
 
 
-def _stays_neutral(nest: Nest) -> bool:
+def _may_sum_to_negative_zero(nest: Nest, last: Op, term: Val) -> bool:
+    """Whether adding +0 could change the sum. It is -0 only if its init and all its terms are."""
+    if last.name != "arith.addf" or "nsz" in _flags(last, "fastmath"):
+        return False
+    fill = maybe_producer(nest.op.inits[0], Fill)
+    start = (fill.value if fill else nest.op.inits[0]).constant or ""
+    sources = [_conversions(last, factor) for factor in _factors(last, term)]
+    is_square = len(sources) == 2 and sources[0] == sources[1]
+    has_one_zero = len(sources) == 1 and not _float_factors(last, term)
+    return not (re.match(r"(?:dense<)?\d+\.", start) or is_square or has_one_zero)
+
+
+def _float_factors(last: Op, term: Val) -> list[Val]:
+    """The values that give the term its sign when they alone are -0."""
+    chains = [_conversions(last, factor) for factor in _factors(last, term)]
+    sources = [chain[-1] for chain in chains]
+    return [
+        chain[-1]
+        for chain in chains
+        if sources.count(chain[-1]) == 1 and all(re.fullmatch(_HAS_NEGATIVE_ZERO, v.type) for v in chain)
+    ]
+
+
+def _stays_neutral(nest: Nest, last: Op, term: Val) -> bool:
     """Whether the padding reaches the combiner as it is, and no poison comes with it."""
-    last, term = combiner(nest)
+    if _may_sum_to_negative_zero(nest, last, term) and not _float_factors(last, term):
+        return False
     for factor in _factors(last, term):
         chain = _conversions(last, factor)
         types = {value.type for value in chain}

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from irscope.model.affine import Dim
-from irscope.model.attributes import entries
 from irscope.patterns.api import (
-    AnyOp,
     Builder,
     Empty,
     Pack,
@@ -17,11 +15,10 @@ from irscope.patterns.api import (
     Val,
     maybe_producer,
     pattern,
-    producer,
     require,
-    users,
 )
 from irscope.patterns.definition import fed_by
+from irscope.patterns.effects import is_pure
 from irscope.patterns.pack.layout import Layout, partial_dims, require_whole_tiles
 from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops
 from irscope.patterns.structured.neutral import Padding, combiner, order_bound_flags
@@ -74,6 +71,8 @@ class _Tiling:
         self.inner = {loop: inner for inner, loop in enumerate(tiles, len(nest.iterators))}
         self.padding = Padding(nest, partial)
         is_reordered = any(loop in tiles for loop in nest.reductions[:-1])
+        is_safe = not is_reordered or is_pure(nest.op.program, nest.op.op)
+        require(is_safe, f"the body of {nest.op} may have side effects, and tiles would reorder them")
         self.stale_flags = order_bound_flags(combiner(nest)[0]) if is_reordered else []
         unpacks = enumerate(maybe_producer(value, Unpack) for value in nest.operands)
         self.already_packed = {
@@ -96,18 +95,7 @@ class _Tiling:
             return new_index(loop)
 
         iterators = [*nest.iterators, *(nest.iterators[loop] for loop in self.tiles)]
-        results = nest.build(b, operands, indices, iterators, old_index, self.padding.masked)
-        if self.stale_flags:
-            self._drop_flags(b, results[0])
-        return results
-
-    def _drop_flags(self, b: Builder, result: Val) -> None:
-        """From the combiner of the new op, whose partial results may overflow where the old ones did not."""
-        [old] = (user for user in users(producer(result, AnyOp).arguments[-1]) if user.name != "arith.select")
-        kept = {**entries(old.op.properties), **entries(old.op.attributes)}
-        attributes = {key: text for key, text in kept.items() if key not in self.stale_flags}
-        new = b.before(old).op(old.name, old.operands, [old.result.type], attributes, ["combined"])
-        b.replace_uses(old.result, new.result)
+        return nest.build(b, operands, indices, iterators, old_index, self.padding.masked, self.stale_flags)
 
     def restored(self, b: Builder, results: Sequence[Val]) -> list[Val]:
         return [

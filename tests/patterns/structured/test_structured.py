@@ -13,7 +13,6 @@ INDEXED = """%i = linalg.index 0 : index
 BOTH = "%y = arith.subf %x0, %x1 : f32"
 SUM = "%y = arith.addf %out, %x0 : f32"
 HORNER = "%twice = arith.addf %out, %out : f32\n%y = arith.addf %twice, %x0 : f32"
-OFFSET_SUM = "%term = arith.addf %x0, %v : f32\n%y = arith.addf %out, %term : f32"
 SCALED_SUM = "%term = arith.mulf %x0, %v : f32\n%y = arith.addf %out, %term : f32"
 PRINTING = "vector.print %x0 : f32\n%y = arith.negf %x0 : f32"
 WINDOW = "%term = arith.mulf %x0, %x1 : f32\n%y = arith.addf %out, %term : f32"
@@ -75,7 +74,6 @@ REFUSALS = [
     ("pack-operands tiles=0,0,3,0,0,0,0", convolution(), "loop d2 indexes %a0 through d2 + d5"),
     ("pack-operands tiles=4", S("7").generic("", "i -> ", HORNER), "does not reduce by a single sum, product, minimum, maximum or bitwise op"),
     ("pack-operands tiles=2,0", S("4x4").generic("", "i, j -> ", HORNER), "does not reduce by a single sum"),
-    ("pack-operands tiles=4", S("7").generic("", "i -> ", OFFSET_SUM), "no padding of the inputs is neutral for the arith.addf that reduces loop d0"),
     ("pad-operands multiples=4", S("7").generic("", "i -> ", SCALED_SUM), "no padding of the inputs is neutral"),
     ("pad-operands multiples=4", S("7", "f8E4M3FN").generic("", "i -> ", "%y = arith.maximumf %out, %x0 : f8E4M3FN"), "no infinity of f8E4M3FN is known"),
     ("pad-operands multiples=4", S("7", "index").generic("", "i -> ", "%y = arith.maxsi %out, %x0 : index"), "the width of index is not known"),
@@ -106,7 +104,7 @@ def test_refusal(step, sketch, reason):
 @pytest.mark.parametrize(
     ("combiner", "element", "neutral"),
     [
-        ("addf", "f32", "0.000000e+00"),
+        ("addf", "f32", "-0.000000e+00"),
         ("mulf", "f32", "1.000000e+00"),
         ("maximumf", "f32", "0xFF800000"),
         ("minimumf", "f16", "0x7C00"),
