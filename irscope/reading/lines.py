@@ -14,7 +14,8 @@ CRASH = r"LLVM ERROR|Segmentation fault|\S+: .*Assertion .* failed"
 
 _DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: | )?(?:fatal )?(?:error|warning|note|remark): "
 _PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
-_PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]"
+_DEBUGGER = r"\((?:gdb|lldb|Pdb)\)|In \[\d+\]:|>>> ?$|\$\d+ = "
+_PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]|{_DEBUGGER}"
 _AFTER_A_CRASH = r"PLEASE submit|Stack dump|Aborted|Traceback \(|  File \"| *#\d+ 0x"
 _DELIMITER = r'\{(?:code|noformat)(?::\S*)?\}$|[\w =(.]*+"""\)?$'
 NOISE = re.compile(
@@ -36,11 +37,12 @@ _SYNTAX = re.compile(r"\w<\S|[%{]\w|\) ?->")
 _BARE_OPS = ("return", "module", "yield")
 _COMMON_WORDS = (
     r"i \w+|we|you|it|my|the|this|that|these|is|are|was|not|and|but|with|of|what|why|how|when|any"
-    "|see|try|please|before|after|fails?|hi|hey|hello|thanks|thx|cheers|regards|cc|eof"
+    "|see|try|please|before|after|fails?|hi|hey|hello|thanks|thx|cheers|regards|cc|eof|on|me|below"
 )
 _SENTENCE = re.compile(
     rf"(?<!\S)(?:{_COMMON_WORDS})\b(?![.-]\w)|[^\W\d]{{2}}[.?!:,]\s*$|[^\W\x00-\x7f]|[─│]|^(?:#+|[\w-]+:) \w"
-    r"|\w-(?:opt|compile)\b|\.mlir\b|https?://",
+    r"|\w-(?:opt|compile)\b|\.mlir\b|https?://|^---$|^</?\w+>"
+    r"|^[\W\d]*+(?!func|module|return|arith)(?-i:[A-Z][a-z])",
     re.IGNORECASE,
 )
 _REST_OF_A_COMMENT = re.compile(r"^\s*\S?/|(?<!:)//")
@@ -50,7 +52,7 @@ def is_foreign(line: str) -> bool:
     """Whether a line that is no IR plainly comes from a person or a terminal, and from no slip of a key."""
     if _REST_OF_A_COMMENT.search(line) or (line.startswith(tuple("$%>+")) and IR_LINE.match(line[1:])):
         return False
-    return bool(NOISE.match(line) or _SENTENCE.search(line))
+    return line.strip() != "$" and bool(NOISE.match(line) or _SENTENCE.search(line))
 
 
 def may_be_ir(line: str) -> bool:

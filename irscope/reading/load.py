@@ -8,9 +8,12 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from irscope.analysis.findings import all_findings
 from irscope.files import check_file_size, with_newlines
 from irscope.mlir.parse import Rejected, errors_in
+from irscope.model.change import Change
 from irscope.model.errors import UserError
 from irscope.model.ir import Objection
 from irscope.reading.damage import missing_end, unwrapped
@@ -123,6 +126,7 @@ def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> 
     closers, brace = missing
     end = len(clean.text.rstrip().removesuffix("...").removesuffix("…").rstrip())
     loaded = parse_chunk(clean.edited([Edit(end, len(clean.text), "\n" + closers)]), weights, name, opt, None)
+    _excuse_the_cut(loaded, closers.count("\n"), clean.place(end - 1)[0])
     cause = f"the '{{' at line {clean.place(brace)[0]} is never closed"
     unread = Objection(
         "unchecked",
@@ -134,6 +138,27 @@ def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> 
     mark(loaded.program, loaded.program.root, unread)
     loaded.notices = (*notices, f"Added the missing closing braces, since {cause}.", *loaded.notices)
     return loaded
+
+
+def _excuse_the_cut(loaded: Loaded, depth: int, last_line: int) -> None:
+    """What the `depth` open ops and the last one lack may be in the missing text, so it is no error."""
+    program = loaded.program
+    last = [program.root]
+    while len(last) < depth + 2 and (written := [op for op in program.children(last[-1]) if op.text]):
+        last.append(written[-1])
+    levels = {op.id: level for level, op in enumerate(last) if level}
+    changed = {}
+    for found in all_findings(program, loaded.verified):
+        op = program.ops[found.op]
+        if not found.is_error or op.id not in levels or found.kind == "dominance":
+            continue
+        is_open = levels[op.id] <= depth and (bool(op.results) or not op.objection)
+        is_unfinished = op.opaque and op.objection and op.line + op.objection.lines_below >= last_line
+        if is_open or is_unfinished or "terminator" in found.message:
+            said = Objection("unchecked", found.message, "The text is cut short here.")
+            changed[op.id] = replace(op, objection=said)
+    if changed:
+        program.apply(Change(tuple(program.ops[op] for op in changed), tuple(changed.values())))
 
 
 def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:

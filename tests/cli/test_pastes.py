@@ -59,6 +59,8 @@ FORMS = {
     "prose": (lambda text: f"Hi,\ntensor.pad is not lowered for %image here:\n{text}Any idea?\n-- \nBo <b@c.org>\n", 2),
     "relative numbers": (lambda text: "".join(f"{abs(n - 5) or 5:3} {line}" for n, line in enumerate(text.splitlines(True), 1)), 0),
     "mention": (lambda text: f"{text}\ncc @ann, see #12\n", 0),
+    "heading": (lambda text: f"**Repro**\n{text}", 1),
+    "debugger": (lambda text: f"(gdb) p op->dump()\n{text}$1 = void\n(gdb) \n", 1),
     "jira": (lambda text: f"{{code}}\n{text}{{code}}\n", 1),
     "python": (lambda text: f'ir = """\n{text}"""\nm = Module.parse(ir)\n', 1),
     "prompt and prose": (lambda text: f"I ran this:\n\n$ cat a.mlir\n{text}\n  Thanks a lot\n", 3),
@@ -71,6 +73,7 @@ def test_a_form_gives_the_plain_file_at_its_own_lines(form):
     loaded = load(dress(CONV).encode())
     assert (loaded.program.text(), loaded.verified) == (CONV, True)
     assert loaded.program.functions()[0].line == 2 + lines_above
+    assert not loaded.program.root.objection
 
 
 @pytest.mark.parametrize("width", [41, 60, 72, 80, 100])
@@ -165,6 +168,16 @@ def test_a_cut_paste_opens_and_is_unchecked(irscope, kept):
     run = irscope("check", "a.mlir", "--json")
     assert (run.status, run.json["findings"]) == (3, [])
     assert "never closed" in run.json["unchecked"][0]["reason"]
+
+
+@pytest.mark.parametrize("lines", range(2, CONV.count("\n")))
+def test_no_cut_is_an_error_but_a_fault_before_it_is(irscope, lines):
+    cut = "".join(CONV.splitlines(keepends=True)[:lines]) + "  ...\n" * (lines % 2)
+    Path("a.mlir").write_text(cut)
+    Path("b.mlir").write_text(BROKEN + cut)
+    run = irscope("check", "a.mlir", "b.mlir", "--json")
+    assert [(found["file"], found["line"]) for found in run.json["findings"]] == [("b.mlir", 2)]
+    assert "a.mlir" in {each["file"] for each in run.json["unchecked"]}
 
 
 @pytest.mark.parametrize(
