@@ -154,12 +154,14 @@ class Buffer:
 
 @dataclass(slots=True, eq=False)
 class View:
-    """A memref: the element at `indices` is `buffer[offset + indices · strides]`."""
+    """A memref: the element at `indices` is `buffer[base + offset + indices · strides]`."""
 
     buffer: Buffer
     offset: int
     shape: Shape
     strides: Shape
+    base: int = 0
+    """Where its base pointer lies in a buffer that it shares with another argument."""
 
     @staticmethod
     def holding(data: Data, strides: Shape | None = None, offset: int = 0) -> "View":
@@ -171,6 +173,9 @@ class View:
         view = View(buffer, offset - min(low, 0), data.shape, strides)
         view.write(data)
         return view
+
+    def viewed(self, offset: int, shape: Shape, strides: Shape) -> "View":
+        return View(self.buffer, offset, shape, strides, self.base)
 
     def read(self, indices: Sequence[Array] | None = None) -> Data:
         """All of it, or the elements at indices that are in bounds."""
@@ -190,7 +195,7 @@ class View:
         if indices is None:
             indices = np.indices(reserve(self.shape), sparse=True)
         steps = (index if index.ndim else index.item() for index in indices)
-        return self.offset + sum(map(mul, steps, self.strides))
+        return self.base + self.offset + sum(map(mul, steps, self.strides))
 
     def _access(self, indices: Sequence[Array] | None, writes: bool) -> tuple[Sequence[Array], Any]:
         if self.buffer.freed:
@@ -201,16 +206,15 @@ class View:
         where = ... if indices is None else self.addresses(indices)
         if isinstance(where, np.ndarray) and not where.size:
             return arrays, where
-        self._require_inside(
-            *(reach(self.offset, self.shape, self.strides) if where is ... else extremes(where))
-        )
+        start = self.base + self.offset
+        self._require_inside(*(reach(start, self.shape, self.strides) if where is ... else extremes(where)))
         if writes and self.buffer.constant:
             raise UndefinedBehaviour("it writes to a buffer that is read-only")
         for watcher in self.buffer.watchers:
             watcher(self.buffer, self.addresses(indices), writes)
         if indices is not None:
             return arrays, where
-        return [strided(array[self.offset :], self.shape, self.strides) for array in arrays], ...
+        return [strided(array[start:], self.shape, self.strides) for array in arrays], ...
 
     def _require_inside(self, low: int, high: int) -> None:
         size = self.buffer.values.size

@@ -57,7 +57,7 @@ class Judge:
         """Raises UndefinedBehaviour if the earlier IR gives this trial no meaning."""
         inputs = input_data(self.space, trial)
         settings = Settings(self.weights, self.space.vscale(trial), False, trial.small_integers, deadline)
-        kind = Watching if trial.overlap or any(self.equalities) else Machine
+        kind = Watching if any(self.equalities) else Machine
         run = self._run(kind, trial, inputs, settings)
         if isinstance(run.outputs, Difference):
             return run.outputs
@@ -90,7 +90,6 @@ class Judge:
         for machine, equalities in zip(machines, self.equalities):
             if isinstance(machine, Watching):
                 machine.watched, machine.outcomes = {op.id for op in equalities}, set()
-                machine.is_aliased = bool(trial.overlap and trial.overlap.shift)
         try:
             expected = observe(self.sides[0], machines[0], inputs, trial)
             try:

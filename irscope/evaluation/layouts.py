@@ -64,4 +64,4 @@ def held_to(view: View, shape: Shaped) -> View:
     if (moved or offset not in (None, view.offset)) and 0 not in view.shape:
         actual = f"strides {list(view.strides)} and offset {view.offset}"
         raise UndefinedBehaviour(f"it yields {actual}, which is no {shape}")
-    return View(view.buffer, view.offset, view.shape, strides)
+    return view.viewed(view.offset, view.shape, strides)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -76,30 +76,14 @@ def observe(entry: Entry, machine: Machine, inputs: Sequence[Data | None], trial
     return Observation(results, printed, memory, machine)
 
 
-class _Tail(Buffer):
-    """The end of another buffer. What is known of either as a whole holds for both."""
-
-    __slots__ = ("_whole",)
-
-    def __init__(self, whole: Buffer, start: int) -> None:
-        self._whole, self.values, self.undefined = whole, whole.values[start:], whole.undefined[start:]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._whole, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        object.__setattr__(self if name in ("_whole", "values", "undefined") else self._whole, name, value)
-
-
 def _share(first: View, second: View, shift: int) -> None:
     """Each keeps its own offset, as a type may demand. Where they overlap, the first one's data stays."""
     own, other = first.buffer.values, second.buffer.values
     values = np.zeros(max(own.size, shift + other.size), own.dtype)
     values[shift : shift + other.size] = other
     values[: own.size] = own
-    first.buffer = second.buffer = whole = Buffer(values, np.zeros(values.size, bool))
-    if shift:
-        second.buffer = _Tail(whole, shift)
+    first.buffer = second.buffer = Buffer(values, np.zeros(values.size, bool))
+    second.base = shift
 
 
 def add_globals(first: Observation, second: Observation) -> None:

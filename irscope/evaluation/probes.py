@@ -7,7 +7,6 @@ import numpy as np
 
 from irscope.evaluation.arithmetic import is_float_arithmetic
 from irscope.evaluation.data import ANY_NAN, Data, View, computed
-from irscope.evaluation.faults import Unsupported
 from irscope.evaluation.machine import Exit, Machine
 from irscope.evaluation.numbers import Array, element_of, tolerance
 from irscope.model.ir import Op
@@ -26,14 +25,8 @@ class Watching(Machine):
 
     watched: Collection[int] = ()
     outcomes: set[tuple[int, bool]]
-    is_aliased = False
-    """Two buffers overlap, which the ops that forbid it cannot see."""
 
     def run(self, op: Op) -> Exit | None:
-        if self.is_aliased and op.name.startswith(("linalg.", "memref.copy")):
-            views = [value for value in map(self.read, dict.fromkeys(op.operands)) if isinstance(value, View)]
-            if any(np.may_share_memory(view.buffer.values, views[-1].buffer.values) for view in views[:-1]):
-                raise Unsupported("its result may depend on the order of its iterations")
         ending = super().run(op)
         if op.id in self.watched:
             result = self.values[op.result.id]

@@ -132,12 +132,12 @@ def sliced(op: Op, source: View, dynamic: Operands, small_type: str) -> View:
     kept = kept_dims(op, ranked(small_type))
     offset = source.offset + sum(start * stride for start, stride in zip(offsets, source.strides))
     strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
-    return View(source.buffer, offset, tuple(sizes[dim] for dim in kept), strides)
+    return source.viewed(offset, tuple(sizes[dim] for dim in kept), strides)
 
 
 @runs("memref.collapse_shape", reads="reassociation")
 def collapse_shape(machine: Machine, op: Op, operands: Operands) -> View:
-    source = operands[0]
+    source: View = operands[0]
     strides = []
     for group in reassociation(op):
         # A dim of size 1 is never stepped along, so its stride says nothing.
@@ -146,45 +146,47 @@ def collapse_shape(machine: Machine, op: Op, operands: Operands) -> View:
             if source.strides[outer] != source.strides[inner] * source.shape[inner] and 0 not in source.shape:
                 raise UndefinedBehaviour(f"dims {outer} and {inner} are not contiguous")
         strides.append(source.strides[moving[-1]])
-    return View(source.buffer, source.offset, collapsed(op, source.shape), tuple(strides))
+    return source.viewed(source.offset, collapsed(op, source.shape), tuple(strides))
 
 
 @runs("memref.expand_shape", reads="reassociation static_output_shape")
 def expand_shape(machine: Machine, op: Op, operands: Operands) -> View:
-    source, shape = operands[0], expanded(op, operands)
+    source: View = operands[0]
+    shape = expanded(op, operands)
     strides = tuple(
         stride * step
         for group, stride in zip(reassociation(op), source.strides)
         for step in row_major(tuple(shape[dim] for dim in group))
     )
-    return View(source.buffer, source.offset, shape, strides or row_major(shape))
+    return source.viewed(source.offset, shape, strides or row_major(shape))
 
 
 @runs("memref.reshape")
 def reshape(machine: Machine, op: Op, operands: Operands) -> View:
-    source = operands[0]
+    source: View = operands[0]
     shape: Shape = tuple(contents(operands[1]).defined().tolist())
     if prod(shape) != prod(source.shape) or min(shape, default=0) < 0:
         raise UndefinedBehaviour(f"{spell_shape(source.shape)} cannot become {spell_shape(shape)}")
-    return View(source.buffer, source.offset, shape, row_major(shape))
+    return source.viewed(source.offset, shape, row_major(shape))
 
 
 @runs("memref.transpose", reads="permutation")
 def transpose(machine: Machine, op: Op, operands: Operands) -> View:
-    source, order = operands[0], affine_map(attribute(op, "permutation")).projection() or ()
+    source: View = operands[0]
+    order = affine_map(attribute(op, "permutation")).projection() or ()
     shape, strides = (tuple(side[dim] for dim in order) for side in (source.shape, source.strides))
-    return View(source.buffer, source.offset, shape, strides)
+    return source.viewed(source.offset, shape, strides)
 
 
 @runs("memref.reinterpret_cast", reads="static_offsets static_sizes static_strides")
-def reinterpret_cast(machine: Machine, op: Op, operands: Operands) -> View:
+def reinterpret_cast(machine: Machine, op: Op, operands: Operands) -> Any:
     (offset,), sizes, strides = mixed(op, SLICE, numbers(operands[1:]))
     if min(sizes, default=0) < 0:
         raise UndefinedBehaviour(f"a size is negative in {spell_shape(sizes)}")
-    return View(operands[0].buffer, offset, sizes, strides)
+    return operands[0].viewed(offset, sizes, strides)
 
 
 @runs("memref.extract_strided_metadata")
 def extract_strided_metadata(machine: Machine, op: Op, operands: Operands) -> list[Data | View]:
     source = operands[0]
-    return [View(source.buffer, 0, (), ()), *map(Data.index, (source.offset, *source.shape, *source.strides))]
+    return [source.viewed(0, (), ()), *map(Data.index, (source.offset, *source.shape, *source.strides))]
