@@ -38,14 +38,16 @@ class Arithmetic:
     def __init__(self, before: Entry, after: Entry) -> None:
         self._sides = before, after
         self._ops = [[op for op in side.ops if computes(op)] for side in self._sides]
-        self.exists = any(self._ops)
+        self.has_masks = any(value.type.endswith("i1>") and before.uses(value) for value in before.inputs)
+        """Logic on i1 may then be on data, though elsewhere it only steers."""
+        self.exists = any(self._ops) or self.has_masks
         self.has_floats = any(is_float_arithmetic(op) for ops in self._ops for op in ops)
 
     @cached_property
     def is_changed(self) -> bool:
         """False if the two differ only in how data gets to the same ops and constants."""
         old, new = (Counter(_wiring(side)) for side in self._sides)
-        return old != new or self._constants[0] != self._constants[1]
+        return self.has_masks or old != new or self._constants[0] != self._constants[1]
 
     @cached_property
     def is_another_formula(self) -> bool:

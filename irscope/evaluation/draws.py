@@ -21,6 +21,7 @@ ROW = 65521
 FEW_ELEMENTS = 64
 _SPECIAL_FLOATS = (nan, -inf, -0.0, inf, 0.0, 1.0, -1.0)
 _SPARSENESS = 16
+_FEWEST_MAGNITUDES = 4
 _BINADES = {"moderate values": (-6, 8), "large values": (27, 30), "extreme values": (-30, 30)}
 _BITS = {"moderate values": (0, 10), "large values": (61, 63), "extreme values": (0, 63)}
 
@@ -37,7 +38,7 @@ class Draw(NamedTuple):
     def turns(self, sizes: Sequence[int]) -> int:
         """How many it takes, on inputs of these sizes, for two inputs to meet in every pair of numbers."""
         if self.pool in _BINADES:
-            return 1
+            return 1 if self.pool == "large values" else -(-_FEWEST_MAGNITUDES // min(sizes))
         count = len(self.levels or _SPECIAL_FLOATS)
         if self.arrangement == "sparse":
             return count * len(sizes) if min(sizes) < _SPARSENESS * count else 1
@@ -74,7 +75,7 @@ class Draw(NamedTuple):
         return element.cast(np.array([int(number) % 2**64 for number in integers], np.uint64))
 
     def _magnitudes(self, element: Element, count: int, place: int) -> Array:
-        """Evenly over the binades that the type has, the highest always among them, in random order."""
+        """Evenly over the binades that the type has, in random order. A small input takes several turns."""
         if element.is_float:
             low, high = _BINADES[self.pool]
             top, bottom = element.limits.maxexp - 1, element.limits.minexp
@@ -83,8 +84,9 @@ class Draw(NamedTuple):
             top, bottom = element.bits - 1, 0
         high = min(high, top)
         low = max(min(low, high - 2), bottom)
-        random = np.random.default_rng(place)
-        values = 2.0 ** random.permutation(np.linspace(high - 1, low, count).round())
+        random, turns = np.random.default_rng((place, self.turn)), self.turns([count])
+        powers = np.linspace(high - 1, low, count * turns)[self.turn * (place + 1) % turns :: turns]
+        values = 2.0 ** random.permutation(powers.round())
         values *= random.uniform(1, 2, count)
         if self.signs != "positive":
             values *= random.choice((-1, 1), count) if self.signs == "mixed" else -1

@@ -78,3 +78,23 @@ def test_moving_data_takes_no_more_runs():
 
 def test_a_small_counterexample_comes_first():
     assert "-0.25" in compared(max_of_padded(None), max_of_padded("0.0")).explanation
+
+
+@pytest.mark.parametrize(
+    ("size", "old", "new"), [(1, "andi", "ori"), (2, "ori", "xori"), (100, "ori", "maxsi")]
+)
+def test_logic_on_a_mask_is_tried_on_many_masks(size, old, new):
+    text = f"""func.func @f(%a: tensor<{size}xi1>, %o: tensor<i1>) -> tensor<i1> {{
+      %r = linalg.reduce {{ arith.{old} }} ins(%a : tensor<{size}xi1>) outs(%o : tensor<i1>) dimensions = [0]
+      return %r : tensor<i1>
+    }}"""
+    assert compared(text, edited(text, old, new)).verdict == "different"
+
+
+def test_a_lone_scalar_gets_small_magnitudes_too():
+    text = """func.func @f(%a: f8E5M2) -> i32 {
+      %whole = math.floor %a : f8E5M2
+      %r = arith.fptosi %whole : f8E5M2 to i32
+      return %r : i32
+    }"""
+    assert compared(text, edited(text, "floor", "trunc")).verdict == "different"

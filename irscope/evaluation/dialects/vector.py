@@ -1,5 +1,6 @@
 """The vector ops that tensor code is lowered to: transfers, masks, reshapes and single lanes."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,11 @@ def extract(machine: Machine, op: Op, operands: Operands) -> Any:
     if (position := _position(op, source.shape, operands[1:])) is None:
         return Data.empty(shape, source.values.dtype)
     return source.moved(lambda array: array[position]).reshaped(shape)
+
+
+@runs("vector.to_elements")
+def to_elements(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+    return [operands[0].moved(itemgetter(lane)) for lane in np.ndindex(operands[0].shape)]
 
 
 @runs("vector.insert", reads="static_position")
