@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
@@ -11,15 +12,17 @@ from irscope.analysis.suspects import may_warn
 from irscope.engine.collector import paused_collector
 from irscope.engine.outcomes import Reported
 from irscope.engine.placing import reported_at
+from irscope.mlir.batching import batched
+from irscope.mlir.parse import parsing_apart
 from irscope.model.errors import UserError
 from irscope.model.finding import Finding
 from irscope.model.ir import ROOT
 from irscope.model.program import Program
+from irscope.reading.blame import CORE_DIALECTS
 from irscope.reading.decoding import BYTECODE_MAGIC
 from irscope.reading.load import load_chunk, source_of
 from irscope.reading.loaded import Chunk
 from irscope.reading.objections import excuse_syntax_errors
-from irscope.reading.repair import CORE_DIALECTS
 from irscope.reading.reports import explanation, reports_in
 from irscope.reading.source import Source
 
@@ -42,13 +45,17 @@ def open_file(data: bytes, name: str, opt: str | None) -> list[Chunk]:
 
 def check_chunks(numbers: Sequence[int | None], opt: str | None, is_alone: bool) -> list[Checked]:
     """Of the first few, so that no call is long. Unless a chunk is alone, an unreadable one is a finding."""
-    checked: list[Checked] = []
+    if not numbers[1:]:
+        return [_check(_Open.source, numbers[0], opt, is_alone)]
     deadline = time.monotonic() + _SECONDS_AT_ONCE
-    for number in numbers:
-        checked.append(_check(_Open.source, number, opt, is_alone))
-        if time.monotonic() > deadline:
-            break
-    return checked
+    in_time = chain(numbers[:1], takewhile(lambda _: time.monotonic() < deadline, numbers[1:]))
+    return batched(lambda number: _check(_Open.source, number, opt, is_alone), in_time)
+
+
+def check_apart(number: int | None, opt: str | None, is_alone: bool) -> Checked:
+    """A chunk that has crashed MLIR, whose last words are lost with the worker."""
+    with parsing_apart():
+        return _check(_Open.source, number, opt, is_alone)
 
 
 def check(data: bytes, name: str, chunk: int | None, opt: str | None, is_dump: bool = False) -> Checked:

@@ -9,10 +9,7 @@ from irscope.mlir.parse import (
     parser_errors,
 )
 from irscope.model.syntax import VALUE_USE
-from irscope.reading.blame import (
-    CORE_DIALECTS,
-    looks_like_ir,
-)
+from irscope.reading.blame import looks_like_ir
 from irscope.reading.draft import Draft, Unparsable
 from irscope.reading.objections import one_line
 from irscope.reading.opaque import OPAQUE_OP, UNKNOWN_TYPE
@@ -20,8 +17,6 @@ from irscope.reading.outline import Outline
 from irscope.reading.patches import Patches
 from irscope.reading.probe import Prober
 from irscope.reading.syntax_repair import SyntaxRepair
-
-__all__ = ["CORE_DIALECTS", "Repair"]
 
 _OTHER_TYPE = re.compile(
     r"use of value '(.*?)' expects different type than prior uses: '(.*)' vs '", re.DOTALL

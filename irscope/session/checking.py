@@ -1,5 +1,6 @@
 """Checks all that a file holds: each chunk of IR, each side of a diff, each step of a history."""
 
+import signal
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -29,14 +30,27 @@ def check_file(engine: Engine, data: bytes, name: str, options: Options) -> Chec
         chunks: list[Chunk] = engine.call(f"{_JOBS}:open_file", data, name, options.opt)
         if options.chunk or len(chunks) < 2:
             number = options.chunk or (chunks[0].number if chunks else None)
-            only: Checked = engine.call(f"{_JOBS}:check_chunks", [number], options.opt, True)[0]
-            return only
+            return _one_chunk(engine, data, name, options.opt, number, is_alone=True)
     findings: list[Reported] = []
     notices: list[str] = []
     for chunk, (found, noticed) in zip(chunks, _each_chunk(engine, data, name, options.opt, chunks)):
         findings += found
         notices += [f"chunk {chunk.number}: {notice}" for notice in noticed]
     return findings, notices
+
+
+def _one_chunk(
+    engine: Engine, data: bytes, name: str, opt: str | None, number: int | None, *, is_alone: bool
+) -> Checked:
+    try:
+        checked: Checked = engine.call(f"{_JOBS}:check_chunks", [number], opt, is_alone)[0]
+    except WorkerLost:
+        # A worker that was stopped for its time would only be stopped again.
+        if engine.process.returncode == -signal.SIGKILL:
+            raise
+        engine.call(f"{_JOBS}:open_file", data, name, opt)
+        checked = engine.call(f"{_JOBS}:check_apart", number, opt, is_alone)
+    return checked
 
 
 def _each_chunk(
@@ -47,7 +61,10 @@ def _each_chunk(
     while done < len(chunks):
         batch = chunks[done : done + (1 if done < singly_until else _CHUNKS_AT_ONCE)]
         try:
-            checked = engine.call(f"{_JOBS}:check_chunks", [each.number for each in batch], opt, False)
+            if batch[1:]:
+                checked = engine.call(f"{_JOBS}:check_chunks", [each.number for each in batch], opt, False)
+            else:
+                checked = [_one_chunk(engine, data, name, opt, batch[0].number, is_alone=False)]
         except WorkerLost as error:
             engine.call(f"{_JOBS}:open_file", data, name, opt)
             singly_until = done + len(batch)
