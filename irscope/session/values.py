@@ -19,6 +19,7 @@ CHECK_SECONDS = 60
 _CONFIRM_SECONDS = 45
 _BY_THE_USER = ("pattern", "edit")
 _BROKEN = "IR that has errors cannot be run"
+_MAY_HAVE_FOLDED = "the log elides a constant that the pass may have changed, so a difference proves nothing"
 
 
 class ValueChecker:
@@ -59,6 +60,7 @@ class ValueChecker:
         if part.holds_any({found.op for found in states[step].findings if found.is_error}):
             return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
         used = part.literals(weights)
+        is_blind = step.kind == "dump" and _touches_elided(program, change)
         engine = self.engine
         # The program may have moved on by the time that a difference needs all of it.
         ops = tuple(program.ops.values())
@@ -75,6 +77,8 @@ class ValueChecker:
                 raise
             except UserError as error:
                 verdict = Verdict("unknown", str(error), "too large")
+            if is_blind and verdict.verdict == "different":
+                verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
             if earlier is not step.parent:
                 against = f"This is against step {earlier.depth}, since the steps in between have errors."
                 verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
@@ -107,6 +111,14 @@ def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[
     if not touches(shown, known):
         return step.parent, shown
     return "the IR before this step has errors, so there is nothing to compare it with"
+
+
+def _touches_elided(program: Program, change: Change) -> bool:
+    """Whether it changes a constant whose data the log leaves out, or an op that uses one."""
+    marks = change.marks()
+    ops = [op for op in (*change.before, *change.after) if op.id in marks]
+    producers = (program.producer(value) for op in ops for value in op.operands if value in program.values)
+    return any(op and "<__elided__>" in op.properties + op.attributes for op in (*ops, *producers))
 
 
 def last_touched(program: Program, change: Change) -> int:

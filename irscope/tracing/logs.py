@@ -26,7 +26,7 @@ Data = bytes | mmap.mmap
 
 _MARK = b" IR Dump "
 _BANNER = re.compile(
-    r"(?:(?!//).)*(?:// -----//|// \*\*\*|\*\*\*) IR Dump (Before|After) (.*?) (?://-----|\*\*\*).*"
+    r"(?:(?!//).)*(?:// -----//|// \*\*\*|\*\*\*) IR Dump (Before|After) (.*?)(?: (?://-----|\*\*\*).*|\Z)"
 )
 _TITLE = re.compile(r"(.*?)(?: Failed)?(?:: ([\w-]+).*| \(([\w-]*)\).*| \('.*)?", re.DOTALL)
 _FAILED = re.compile(r" Failed\b")

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from irscope.cli.main import main
+from irscope.mlir.tool import run_opt
 from tests.terminal import Terminal
 from tests.tracing.test_logs import BROKEN, SUM, log_of
 
@@ -143,3 +144,18 @@ def test_a_tool_with_no_room_to_write_is_not_blamed(tmp_path, capfd, wrapped_too
     (file := tmp_path / "in.mlir").write_text("func.func private @f()\n")
     assert main(["trace", str(file), "--opt", tool, "--report", "--", "--cse"]) == 2
     assert "its output was not written" in capfd.readouterr().err
+
+
+def test_a_log_that_ends_within_a_banner_is_not_clean(traced):
+    assert traced(log_of(SUM, SUM) + BANNER[:28])[0] == 3
+
+
+def test_a_fold_into_an_elided_constant_is_not_blamed(traced):
+    text = f"""func.func @f() -> tensor<9xi32> {{
+      %c = arith.constant dense<{list(range(9))}> : tensor<9xi32>
+      %d = arith.addi %c, %c : tensor<9xi32>
+      return %d : tensor<9xi32>
+    }}"""
+    flags = "--cse", "--canonicalize", "--mlir-print-ir-after-all", "--mlir-elide-elementsattrs-if-larger=8"
+    status, result = traced(run_opt(None, flags, text.encode()).stderr)
+    assert (status, result["steps"][-1]["values"]) == (3, "unknown")
