@@ -48,4 +48,4 @@ def _aligned(program: Program, read: Program, relation: Relation) -> Change:
 
 
 def _has_syntax_error(program: Program) -> bool:
-    return any(op.objection and op.objection.severity == "error" for op in program.ops.values())
+    return any(op.has_error for op in program.ops.values())

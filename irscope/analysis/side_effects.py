@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from enum import Flag, auto
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from irscope.analysis.dominance import Dominance
 from irscope.analysis.skeleton import skeleton
@@ -31,7 +32,8 @@ _CONFLICTS = {
 }
 """What an op with each effect may not be lifted over."""
 _CLAIM_TO_BE_SPECULATABLE = ("tensor.extract", "tensor.insert", "arith.remsi", "arith.remui")
-_KNOWN: dict[object, Effects] = {}
+_KNOWN: WeakKeyDictionary[Dominance, dict[object, Effects]] = WeakKeyDictionary()
+"""What MLIR has said of each sort of op, for as long as the program stays as it is."""
 
 
 def have_effects(dominance: Dominance, ops: Iterable[Op]) -> bool:
@@ -61,9 +63,10 @@ def crossing(dominance: Dominance, moved: Collection[Op], anchor: Op) -> tuple[O
 
 def _effects(dominance: Dominance, op: Op) -> Effects:
     """With those of all that it holds."""
-    key = (op.name, op.opaque, op.properties, op.operand_types)
-    if (effects := _KNOWN.get(key)) is None and (effects := _own_effects(dominance, op)) is not None:
-        _KNOWN[key] = effects
+    known = _KNOWN.setdefault(dominance, {})
+    key = (op.name, op.opaque, op.properties, op.attributes, op.operand_types, *(v.type for v in op.results))
+    if (effects := known.get(key)) is None and (effects := _own_effects(dominance, op)) is not None:
+        known[key] = effects
     if effects is None:
         return _UNKNOWN
     for child in dominance.program.children(op) if op.regions else ():

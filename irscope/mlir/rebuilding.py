@@ -66,7 +66,8 @@ def _is_native(name: str, key: str) -> bool:
     printed = _probe(name, {key: ir.UnitAttr.get(context())}).get_asm(
         print_generic_op_form=True, assume_verified=True
     )
-    return f" {{{key}}} :" in printed
+    # The printer puts a name in quotes unless it is an identifier.
+    return f" {{{key}}} :" in printed or f' {{"{key}"}} :' in printed
 
 
 @cache

@@ -101,6 +101,11 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
         return self.results[0]
 
     @property
+    def has_error(self) -> bool:
+        """Whether reading found a mistake in it. The verifier's errors are not kept here."""
+        return self.objection is not None and self.objection.severity == "error"
+
+    @property
     def blocks(self) -> list[Block]:
         return [block for region in self.regions for block in region]
 

@@ -4,6 +4,7 @@ import re
 from itertools import count
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from irscope.model.ir import NONE, ROOT, Block, Op, Piece, Value
 from irscope.model.syntax import VALUE_NAME
@@ -73,28 +74,8 @@ def as_one_op(kept: Draft) -> list[Op]:
     pieces = (Piece("", line, block.id),)
     root = Op(ROOT, FILE_OP, (), (), (), "", "", ((block,),), (), NONE, NONE, (0,), pieces, "", 1, 1)
     text = (Piece(kept.text.removesuffix("\n") + "\n", line),)
-    return [
-        Op(
-            ROOT + 2,
-            "irscope.text",
-            (),
-            (),
-            (),
-            "",
-            "",
-            (),
-            (),
-            ROOT,
-            block.id,
-            (0,),
-            text,
-            "",
-            line,
-            1,
-            True,
-        ),
-        root,
-    ]
+    whole = replace(root, id=ROOT + 2, name="irscope.text", regions=(), parent=ROOT, block=block.id)
+    return [replace(whole, text=text, line=line, opaque=True), root]
 
 
 class _Assembler:

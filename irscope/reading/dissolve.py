@@ -31,8 +31,9 @@ def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
     for op in (op for op in program.ops.values() if op.id in patched):
         if op.id in wanted:
             # What looks like an undefined name in a broken op is likely part of the same slip.
-            is_broken = op.objection and op.objection.severity == "error"
-            named = [n for n in wanted[op.id] if not is_broken or program.values_named(n.removesuffix("#0"))]
+            named = [
+                n for n in wanted[op.id] if not op.has_error or program.values_named(n.removesuffix("#0"))
+            ]
             operands = [names.find(name, UNKNOWN_TYPE, op) for name in named]
         else:
             operands = [
@@ -77,11 +78,10 @@ def _as_written(op: Op) -> Op:
         op = replace(op, properties=", ".join(by_name[name] for name in sorted(by_name)), attributes=others)
     if not any(UNREAD in text for text in (op.properties, *op.operand_types, *(v.type for v in op.results))):
         # A discardable attribute does not keep an op from being verified. No step rewrites these ops.
-        is_faulted = op.objection and op.objection.severity == "error"
         if UNREAD not in op.attributes:
             return op
         if op.name in ("func.func", "builtin.module") or (
-            is_faulted and op.name.partition(".")[0] in CORE_DIALECTS
+            op.has_error and op.name.partition(".")[0] in CORE_DIALECTS
         ):
             return replace(op, objection=op.objection or _UNREAD)
     return replace(op, opaque=True, objection=op.objection or _UNREAD)
@@ -97,7 +97,7 @@ def _ends_of_opaque_regions(program: Program) -> Iterator[Op]:
         reason = Objection("unchecked", f"it ends a region of {parent.name}, which MLIR could not read")
         for last in (last for block in parent.blocks for last in program.ops_in(block.id)[-1:]):
             if not (last.results or last.regions):
-                is_faulted = last.objection and (last.objection.severity == "error" or "." in last.name)
+                is_faulted = last.has_error or (last.objection and "." in last.name)
                 yield replace(last, opaque=True, objection=last.objection if is_faulted else reason)
 
 

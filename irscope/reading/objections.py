@@ -43,7 +43,7 @@ def mark_all(program: Program, objections: Mapping[int, Objection]) -> None:
 
 def excuse_syntax_errors(program: Program) -> None:
     """For text that a tool printed: what MLIR cannot parse in it is another version's syntax."""
-    faulted = [op for op in program.ops.values() if op.objection and op.objection.severity == "error"]
+    faulted = [op for op in program.ops.values() if op.has_error]
     excused = (
         replace(op, objection=Objection("unchecked", op.objection.message)) for op in faulted if op.objection
     )

@@ -251,7 +251,7 @@ def _notices(program: Program) -> Iterator[str]:
     if outside := [value.name for value in program.root.blocks[0].arguments if value.kind == "outside"]:
         yield f"Read as a fragment, with values that are defined elsewhere: {_some(outside)}."
     ops = sorted((op for op in program.ops.values() if op.opaque), key=lambda op: op.line)
-    if ops and not any(op.objection and op.objection.severity == "error" for op in ops):
+    if ops and not any(op.has_error for op in ops):
         yield (
             f"{len(ops)} op{'s are' if ops[1:] else ' is'} opaque and unchecked: "
             f"{_some(list(dict.fromkeys(op.name for op in ops)))}. With --opt, your own tool reads the file."

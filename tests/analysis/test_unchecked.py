@@ -5,6 +5,7 @@ import pytest
 from irscope.analysis import errors, findings
 from irscope.analysis.diff import transition
 from irscope.analysis.findings import all_findings, updated_findings
+from irscope.mlir.rebuilding import is_inherent
 from irscope.reading.load import load_text
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked, function, only
@@ -163,3 +164,8 @@ def test_a_malformed_op_behind_another_error_does_not_crash_the_op_around_it():
         "arith.addi",
         "tensor.parallel_insert_slice",
     ]
+
+
+def test_a_name_that_needs_quotes_is_not_taken_for_inherent():
+    assert is_inherent("arith.addf", "fastmath")
+    assert not is_inherent("arith.addf", "my-tag")
