@@ -83,9 +83,9 @@ class Builder(Emitter):
         low, high = Sizes(low), Sizes(high)
         type = type or source.shaped.with_shape(shapes.padded_shape(source.shape, low.shape, high.shape))
         head = f"tensor.pad {source}{' nofold' * nofold} low{self.listed(low)} high{self.listed(high)}"
-        indices = commas(f"%$i{dim}: index" for dim in range(source.rank))
-        yielded = self.reachable(value) if isinstance(value, Val) else "%$hole"
-        hole = "" if isinstance(value, Val) else f"  %$hole = ub.poison : {source.element}\n"
+        indices = commas(f"{self._spare(f'i{dim}')}: index" for dim in range(source.rank))
+        yielded = self.reachable(value) if isinstance(value, Val) else self._spare("hole")
+        hole = "" if isinstance(value, Val) else f"  {yielded} = ub.poison : {source.element}\n"
         body = f"^bb0({indices}):\n{hole}  tensor.yield {yielded} : {source.element}\n"
         pad = self.emit(f"{head} {{\n{body}}} {ATTRIBUTES} : {source.type} to {type}", ["padded"])
         if not isinstance(value, Val):
@@ -221,7 +221,7 @@ class Builder(Emitter):
         """`body` gets a builder in the region and an element of each operand, and gives what to yield."""
         elements = [own.element if (own := shaped(value.type)) else value.type for value in (*inputs, *inits)]
         names = [
-            f"%${stem}_{at}" if at else f"%${stem}"
+            self._spare(f"{stem}_{at}" if at else stem)
             for stem, group in (("in", inputs), ("out", inits))
             for at in range(len(group))
         ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from msgspec.structs import replace
 
 from irscope.model.ir import NONE, Op, Piece, Value
-from irscope.model.program import Program
+from irscope.model.program import Program, defined_by
 from irscope.model.syntax import map_values
 from irscope.model.types import shaped
 from irscope.patterns import snippets
@@ -117,7 +117,11 @@ class Emitter:
             results=tuple(replace(old, type=str(new)) for old, new in zip(op.op.results, types, strict=True)),
         )
         used = [*record.operands, *snippets.outside_values(self.program, op.op)]
-        text = snippets.generic_text(self.program, record, {v: self.program.values[v].name for v in used})
+        names = {value: self.program.values[value].name for value in used}
+        inner = (value for holder in self.program.walk(op.op) for value in defined_by(holder))
+        for value in (value for value in inner if value not in op.op.results):
+            names.setdefault(value.id, self._spare(f"v{len(names)}"))
+        text = snippets.generic_text(self.program, record, names)
         return self.emit(text, [name or op.name.rpartition(".")[2]] * len(types), reprint=True)
 
     def inline(
@@ -235,6 +239,10 @@ class Emitter:
             return self.index(Size([((atom,), 1)]))
         left, right = map(self.index, atom.operands)
         return self.text(f"arith.{_ARITH_OPS.get(atom.kind, 'remsi')} {left}, {right} : index", "n")
+
+    def _spare(self, stem: str) -> str:
+        """A name to define in a snippet. The user's names may begin with `$` too."""
+        return self._spare(f"{stem}_") if self.point.lookup(f"%${stem}") else f"%${stem}"
 
     def _record(self, op: AnyOp | Val) -> Op:
         return self.program.ops[op.record.op if isinstance(op, Val) else op.op.id]

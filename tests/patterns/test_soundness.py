@@ -283,3 +283,19 @@ func.func @f() -> index {
 def test_an_attribute_with_a_quoted_name_is_passed_on():
     pad = 'tensor.pad %a0 low[1] high[1] {\n^bb0(%i: index):\ntensor.yield %v : f32\n} {"my-tag" = 1}'
     assert '{"my-tag" = 1 : i64}' in S("2").then(f"{pad} : IN to OUT", "4").after("lower-pad").text()
+
+
+@pytest.mark.parametrize("step", ["lower-pad %p", "pad-operands %r multiples=3", "pack-operands %r tiles=3"])
+def test_names_that_begin_with_a_dollar_are_the_users_own(step):
+    taken = ", ".join(f"%${stem}: f32" for stem in ("0", "in", "out", "i0", "hole", "v2", "v3", "v4", "v5"))
+    program = load_text(f"""\
+func.func @f(%a: tensor<2xf32>, {taken}) -> tensor<4xf32> {{
+  %p = tensor.pad %a low[1] high[1] {{
+  ^bb0(%i: index):
+    %w = arith.subf %$out, %$0 : f32
+    tensor.yield %w : f32
+  }} : tensor<2xf32> to tensor<4xf32>
+  %r = linalg.map {{arith.negf}} ins(%p : tensor<4xf32>) outs(%p : tensor<4xf32>)
+  return %r : tensor<4xf32>
+}}""").program
+    assert stepped(program.copy(), step).text() != program.text()
