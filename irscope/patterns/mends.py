@@ -6,7 +6,7 @@ from irscope.analysis.type_rules import INFERS_ITS_RESULT, misspelled_operands
 from irscope.model.ir import Op
 from irscope.model.program import Program
 from irscope.model.types import shaped
-from irscope.patterns.api import AnyOp, Builder, Rewrite, pattern, present, require
+from irscope.patterns.api import AnyOp, Builder, Rewrite, pattern, present, refuse, require
 
 
 class Derived(AnyOp):
@@ -45,8 +45,8 @@ def move_definition_up(user: AnyOp) -> Rewrite:
     moves = {index: move for index in operands if (move := repairs.move_up(program, user.op, index))}
     require(moves, "no operand is defined later in its block by an op that can move up")
     movable = [index for index, move in moves.items() if not move.crossed]
-    crossed = next(iter(moves.values())).crossed or ()
-    require(movable, f"it would lift {' over '.join(op.name for op in crossed)}, and their order matters")
+    if not movable and (crossed := next(iter(moves.values())).crossed):
+        refuse(f"it would lift {' over '.join(op.name for op in crossed)}, and their order matters")
 
     def rewrite(b: Builder) -> None:
         for index in movable:

@@ -299,3 +299,14 @@ func.func @f(%a: tensor<2xf32>, {taken}) -> tensor<4xf32> {{
   return %r : tensor<4xf32>
 }}""").program
     assert stepped(program.copy(), step).text() != program.text()
+
+
+SMALL_FLOATS = "f4E2M1FN f6E2M3FN f6E3M2FN f8E3M4 f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ f8E5M2 f8E5M2FNUZ"
+
+
+@pytest.mark.parametrize("combiner", ["addf", "mulf"])
+@pytest.mark.parametrize("source", [*SMALL_FLOATS.split(), "f8E8M0FNU"])
+def test_each_small_float_is_padded_neutrally(source, combiner):
+    body = f"%w = arith.extf %e : {source} to f32\n%y = arith.{combiner} %w, %acc"
+    text = stepped(reduction(source, "f32", body), PADDING_STEPS[0]).text()
+    assert ("arith.select" in text) == ((source, combiner) == ("f8E8M0FNU", "addf"))
