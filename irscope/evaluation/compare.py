@@ -39,7 +39,7 @@ def compare_programs(
     is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
     if is_checked and (unrun := unrun_difference(before, after)):
         verdicts.append(Verdict("unknown", unrun, "unsupported"))
-    return _together(verdicts)
+    return _concluded(verdicts)
 
 
 def compare_excerpt(
@@ -50,7 +50,7 @@ def compare_excerpt(
     if not cut.questions:
         return Verdict("same", "the step changes no op that runs")
     questions = zip(cut.questions, _deadlines(len(cut.questions), seconds))
-    return _together([_answer(item, weights, deadline) for item, deadline in questions])
+    return _concluded([_answer(item, weights, deadline) for item, deadline in questions])
 
 
 def confirm(program: Program, change: Change, weights: Mapping[str, str], seconds: float) -> Verdict:
@@ -77,6 +77,13 @@ def _labelled(label: str, verdict: Verdict) -> Verdict:
     return replace(verdict, explanation=f"{label}: {verdict.explanation}") if label else verdict
 
 
+def _concluded(verdicts: Sequence[Verdict]) -> Verdict:
+    whole = _together(verdicts)
+    return (
+        replace(whole, explanation=f"{whole.explanation}\n{_EVIDENCE}") if whole.verdict == "same" else whole
+    )
+
+
 def _together(verdicts: Sequence[Verdict]) -> Verdict:
     different, unknown, same = (
         [verdict for verdict in verdicts if verdict.verdict == kind]
@@ -91,9 +98,8 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
         reasons = [verdict.reason for verdict in unknown]
         return Verdict("unknown", "\n".join(lines), "unconfirmed" if "unconfirmed" in reasons else reasons[0])
     summary = [f"same on the runs of all {len(same)} functions"] if len(same) > 1 else []
-    lines = [line.removesuffix(f"\n{_EVIDENCE}") for line in lines]
     allowances = tuple(dict.fromkeys(name for verdict in same for name in verdict.allowances))
-    return Verdict("same", "\n".join([*summary, *lines, _EVIDENCE]), allowances=allowances)
+    return Verdict("same", "\n".join([*summary, *lines]), allowances=allowances)
 
 
 def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> Verdict:

@@ -94,7 +94,9 @@ def combined(machine: Machine, combiner: Combiner, start: Data, terms: Data, axe
     if element.is_float and name not in ROUNDED:
         values, marks = _extreme(name, first, rest, axes)
     else:
-        values = function(first, function.reduce(rest, axes, rest.dtype, keepdims=True))
+        # NumPy starts a sum from +0, which would turn a sum of negative zeros positive.
+        neutral = {"initial": -0.0} if name == "arith.addf" else {}
+        values = function(first, function.reduce(rest, axes, rest.dtype, keepdims=True, **neutral))
     result = _result(machine, combiner, values, start, [terms], axes, marks)
     if not flags:
         return result

@@ -98,3 +98,13 @@ def test_a_lone_scalar_gets_small_magnitudes_too():
       return %r : i32
     }"""
     assert compared(text, edited(text, "floor", "trunc")).verdict == "different"
+
+
+def test_a_sum_of_negative_zeros_is_negative():
+    text = """func.func @f() -> f32 {
+      %zeros = arith.constant dense<-0.0> : vector<3xf32>
+      %start = arith.constant -0.0 : f32
+      %r = vector.reduction <add>, %zeros, %start : vector<3xf32> into f32
+      return %r : f32
+    }"""
+    assert compared(text, edited(text, "<-0.0>", "<0.0>")).allowances == ("sign of zero",)

@@ -108,7 +108,7 @@ def delinearize_index(machine: Machine, op: Op, operands: Operands) -> list[Data
     bound, *sizes = (
         size if size is None else _positive(size) for size in _basis(op, operands, len(op.results))
     )
-    reduce(_operators(machine)["*"], sizes, 1)
+    reduce(_operators(machine)["*"], sizes, 1)  # Raises if the product overflows.
     for size in reversed(sizes):
         rest, digit = np.divmod(rest, size)
         digits.append(digit)

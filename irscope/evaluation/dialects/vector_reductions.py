@@ -13,7 +13,7 @@ from irscope.evaluation.reduction import COMBINERS, Combiner, combined
 from irscope.evaluation.registry import Operands, runs
 from irscope.model.ir import Op
 
-_NEUTRAL = {"add": 0, "xor": 0, "mul": 1}
+_NEUTRAL = {"add": -0.0, "xor": 0, "mul": 1}
 """A min, max, and or or needs none: it may take in its start any number of times."""
 
 
