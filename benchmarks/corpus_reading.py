@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from irscope.analysis.findings import all_findings
-from irscope.model.errors import UserError
-from irscope.model.syntax import COMMENT
-from irscope.reading.chunks import holds_code, spans_of
-from irscope.reading.load import load_text
+from irscope.diagnostics.findings import all_findings
+from irscope.ir.lexer import COMMENT
+from irscope.loading.load import load_text
+from irscope.parser.pastes.chunks import holds_code, spans_of
+from irscope.support.errors import UserError
 
 SUBJECT = re.compile(r"\.(pad|pad_tensor|pack|unpack|(tensor_)?(expand|collapse)_shape|tensor_reshape)\b")
 

@@ -13,11 +13,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from irscope.evaluation.compare import compare_programs
-from irscope.mlir.parse import Rejected, verified_generic_form
-from irscope.mlir.tool import run_opt
-from irscope.model.syntax import masked
-from irscope.reading.load import load_text
+from irscope.bindings.opt_tool import run_opt
+from irscope.bindings.parse import Rejected, verified_generic_form
+from irscope.equivalence.compare import compare_programs
+from irscope.ir.lexer import masked
+from irscope.loading.load import load_text
 
 SUBJECT = re.compile(r"tensor\.pad|linalg\.(un)?pack|\.(expand_shape|collapse_shape|reshape)\b")
 

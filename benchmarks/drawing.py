@@ -9,15 +9,15 @@ from pathlib import Path
 from statistics import median
 from time import process_time
 
-from irscope.drawing.cells import painted
-from irscope.drawing.fitting import fitted
-from irscope.drawing.network import untangled
-from irscope.drawing.overlay import Overlay
-from irscope.drawing.scenes import folding_around, neighbourhood
-from irscope.drawing.svg import graph_svg
-from irscope.drawing.theme import load_theme
-from irscope.model.ir import NONE
-from irscope.reading.load import load_text
+from irscope.graph.layout.fitting import fitted
+from irscope.graph.render.cells import painted
+from irscope.graph.render.svg import graph_svg
+from irscope.graph.scene.network import untangled
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.selection import folding_around, neighbourhood
+from irscope.ir.ops import NONE
+from irscope.loading.load import load_text
+from irscope.support.theme import load_theme
 
 SMALLEST_PANE = (34, 12)
 """On a screen of 80 by 24, where fitting takes the most layouts."""

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from irscope.evaluation.compare import compare_excerpt
-from irscope.evaluation.excerpt import excerpt
-from irscope.evaluation.run import run_function
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.searching import matches
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load, load_text
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.search import matches
+from irscope.driver.step import take_step
+from irscope.equivalence.compare import compare_excerpt
+from irscope.equivalence.slicing.excerpt import excerpt
+from irscope.interpreter.run import run_function
+from irscope.loading.load import load, load_text
 
 STEPS_A_PATTERN = 3
 SOURCE = "tensor<1024x1024xf32>"

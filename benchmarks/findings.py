@@ -10,10 +10,10 @@ from timeit import repeat
 
 from msgspec.structs import replace
 
-from irscope.analysis.findings import all_findings, updated_findings
-from irscope.model.change import Change
-from irscope.model.ir import Op
-from irscope.reading.load import load, load_text
+from irscope.diagnostics.findings import all_findings, updated_findings
+from irscope.ir.change import Change
+from irscope.ir.ops import Op
+from irscope.loading.load import load, load_text
 
 
 def timed(title: str, check: Callable[[], Sized]) -> None:

@@ -16,18 +16,18 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from irscope.evaluation.compare import compare_excerpt
-from irscope.evaluation.excerpt import excerpt
-from irscope.mlir.tool import run_opt
-from irscope.model.change import Change
-from irscope.model.errors import UserError
-from irscope.model.ir import Op
-from irscope.model.program import Program
-from irscope.model.verdict import Verdict
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.searching import matches
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load_text
+from irscope.bindings.opt_tool import run_opt
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.search import matches
+from irscope.driver.step import take_step
+from irscope.equivalence.compare import compare_excerpt
+from irscope.equivalence.slicing.excerpt import excerpt
+from irscope.ir.change import Change
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.ir.verdict import Verdict
+from irscope.loading.load import load_text
+from irscope.support.errors import UserError
 from tests.patterns.fuzz.checking import checked, steps_on_offer
 
 SUBJECT = re.compile(r"tensor\.pad|linalg\.(?:un)?pack|(?:tensor|memref)\.(?:expand|collapse)_shape")

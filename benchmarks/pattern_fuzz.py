@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from irscope.patterns.catalogue import Catalogue
+from irscope.driver.catalogue import Catalogue
 from tests.patterns.fuzz.checking import walk
 
 REPORT_EVERY = 1000

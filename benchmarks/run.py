@@ -22,7 +22,7 @@ import psutil
 import shapes
 import terminal
 
-from irscope.mlir.tool import bundled_opt
+from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
 from irscope.session.session import Session

@@ -10,14 +10,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from irscope.mlir.tool import bundled_opt
+from irscope.bindings.opt_tool import bundled_opt
+from irscope.dumps.log import Log
 from irscope.session.origin import Options
 from irscope.session.session import Session
-from irscope.session.trace_search import Search
-from irscope.session.trace_shrink import shrink
-from irscope.session.tracing import Trace
-from irscope.tracing.logs import Log
+from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
+from irscope.tracing.search import Search
+from irscope.tracing.steps import Trace
 
 FAULT = Path(__file__).parents[1] / "tests/cases/upstream-faults/b6_expand_pad_dominance.mlir"
 FLAGS = ["--linalg-fuse-elementwise-ops"]

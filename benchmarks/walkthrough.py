@@ -13,16 +13,16 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from irscope.drawing.elements import elements_svg
-from irscope.drawing.elements_text import Painter
-from irscope.drawing.theme import load_theme
-from irscope.evaluation.elements import element_chain
+from irscope.elements.chain import element_chain
+from irscope.elements.svg import elements_svg
+from irscope.elements.text import Painter
 from irscope.export.document import export_walkthrough
 from irscope.history.autosave import Autosave
 from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
-from irscope.reading.load import load_text
+from irscope.loading.load import load_text
 from irscope.session.session import Session
+from irscope.support.theme import load_theme
 
 STEPS = 50
 RUNS = 7

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from irscope.folders import bundled
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
-from irscope.model.hunks import aligned, patch
+from irscope.ir.hunks import aligned, patch
 from irscope.session.lessons import lessons
 from irscope.session.origin import Options
 from irscope.session.session import Session
-from irscope.session.tracing import Trace
+from irscope.support.folders import bundled
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.runner import Runner
+from irscope.tracing.steps import Trace
 
 OPTIONS = Options(patterns=bundled("samples") / "drafts.py")
 

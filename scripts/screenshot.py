@@ -9,11 +9,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from irscope.drawing.output import rasterised
-from irscope.drawing.theme import load_theme
+from irscope.graph.output import rasterised
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
-from irscope.tui import documents
+from irscope.support.theme import load_theme
+from irscope.tui.actions import documents
 from irscope.tui.app import IrscopeApp
 
 ROOT = Path(__file__).parents[1]

@@ -1,1 +1,1 @@
-"""Def-use, dominance, shape rules and diffs, and the findings that come from them."""
+"""Dominance and control flow."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from irscope.analysis.explanation import shortened
-from irscope.model.ir import NONE, Block, Op
-from irscope.model.program import Program
+from irscope.diagnostics.explain.explanation import shortened
+from irscope.ir.ops import NONE, Block, Op
+from irscope.ir.program import Program
 
 if TYPE_CHECKING:
     import networkx

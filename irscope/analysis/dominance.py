@@ -5,8 +5,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from irscope.analysis.control_flow import ControlFlow, region_of
-from irscope.model.ir import FRAGMENT, NONE, Op, Value
-from irscope.model.program import Program
+from irscope.ir.ops import FRAGMENT, NONE, Op, Value
+from irscope.ir.program import Program
 
 
 class Traits(NamedTuple):

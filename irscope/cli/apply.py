@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from irscope.cli.common import open_session, remark, reported
 from irscope.cli.streams import write
-from irscope.engine.client import Engine
 from irscope.history.tree import Step
 from irscope.history.walkthrough import write_walkthrough
-from irscope.model.errors import StepRefused, UserError, WorkerLost
 from irscope.session.saving import save_ir, whole_text
 from irscope.session.session import Session
+from irscope.support.errors import StepRefused, UserError, WorkerLost
+from irscope.worker.client import Engine
 
 
 def run(args: Namespace, engine: Engine) -> int:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from irscope.cli.common import remark, say, say_json
-from irscope.engine.client import Engine
-from irscope.engine.outcomes import Reported
-from irscope.files import STANDARD_INPUT, is_named_as_ir
-from irscope.model.errors import UserError
-from irscope.model.wording import counted
+from irscope.dumps.log import is_log
 from irscope.session.checking import Checked, check_file, check_history
 from irscope.session.opening import identify
 from irscope.session.origin import Options
-from irscope.tracing.logs import is_log
+from irscope.support.errors import UserError
+from irscope.support.files import STANDARD_INPUT, is_named_as_ir
+from irscope.support.messages import counted
+from irscope.worker.client import Engine
+from irscope.worker.outcomes import Reported
 
 _MOST_REPEATS = 5
 _LINES_NAMED = 12

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from irscope.cli.streams import write
-from irscope.engine.client import Engine
-from irscope.engine.outcomes import Reported
-from irscope.model.addressing import line_in
-from irscope.model.finding import Finding
-from irscope.model.wording import without_controls
-from irscope.reading.loaded import Loaded
+from irscope.ir.addressing import line_in
+from irscope.ir.finding import Finding
+from irscope.parser.loaded import Loaded
 from irscope.session.origin import Options
 from irscope.session.session import Session
+from irscope.support.messages import without_controls
+from irscope.worker.client import Engine
+from irscope.worker.outcomes import Reported
 
 
 def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Session:

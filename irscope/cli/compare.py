@@ -7,12 +7,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from irscope.cli.common import remark, say, say_json
-from irscope.engine.client import Engine
-from irscope.engine.outcomes import Comparison
-from irscope.files import STANDARD_INPUT, write_atomically
-from irscope.model.errors import UserError
-from irscope.model.verdict import Verdict
+from irscope.ir.verdict import Verdict
 from irscope.session.opening import identify
+from irscope.support.errors import UserError
+from irscope.support.files import STANDARD_INPUT, write_atomically
+from irscope.worker.client import Engine
+from irscope.worker.outcomes import Comparison
 
 _STATUS = {"same": 0, "different": 1, "unknown": 3}
 _WORST_FIRST = ("different", "unknown", "same")
@@ -24,21 +24,21 @@ def run(args: Namespace, engine: Engine) -> int:
     if args.output and args.output.suffix.lower() != ".svg":
         raise UserError(f"cannot draw the diff as {args.output}: name an .svg file")
     sides = _side(args.before), _side(args.after)
-    open_both = partial(engine.call, "irscope.engine.comparing:open_both", *sides, args.opt)
+    open_both = partial(engine.call, "irscope.jobs.compare:open_both", *sides, args.opt)
     chunks = _chunks(args.chunk, *open_both())
     diff: list[str] = []
     verdicts: list[Verdict] = []
     for chunk in chunks:
-        comparison: Comparison = engine.call("irscope.engine.comparing:read_both", chunk, args.opt)
+        comparison: Comparison = engine.call("irscope.jobs.compare:read_both", chunk, args.opt)
         label = f"chunk {chunk}: " if len(chunks) > 1 else ""
         for notice in comparison.notices:
             remark(label + notice)
         # One picture: of the first chunk that differs, or else of the last.
         if args.output and not diff and (comparison.diff or chunk == chunks[-1]):
-            write_atomically(args.output, engine.call("irscope.engine.comparing:drawn", args.theme))
+            write_atomically(args.output, engine.call("irscope.jobs.compare:drawn", args.theme))
         diff += comparison.diff
         try:
-            found: Verdict = engine.call("irscope.engine.comparing:verdict")
+            found: Verdict = engine.call("irscope.jobs.compare:verdict")
         except UserError as error:
             found = Verdict("unknown", str(error))
             open_both()  # The worker may be a new one.
@@ -79,6 +79,6 @@ def _side(name: str) -> tuple[bytes | str, str]:
     origin, history = identify(name, at_end=True)
     if history is None:
         return origin.data, origin.name
-    from irscope.reading.weights import with_weights
+    from irscope.parser.large_constants import with_weights
 
     return with_weights(history.text_of(history.current), history.weights), origin.name

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from irscope.drawing.theme import load_theme
 from irscope.export.document import check_format, export_walkthrough
 from irscope.history.walkthrough import read_walkthrough
 from irscope.session.opening import identify
 from irscope.session.origin import Options
 from irscope.session.session import Session
+from irscope.support.theme import load_theme
 
 
 def run(args: Namespace) -> int:

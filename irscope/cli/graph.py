@@ -5,18 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
 from irscope.cli.common import open_session, remark, say
-from irscope.drawing.theme import load_theme
-from irscope.engine.client import Engine
-from irscope.engine.collector import paused_collector
-from irscope.model.addressing import find_op
+from irscope.ir.addressing import find_op
 from irscope.session.saving import save_graph
+from irscope.support.collector import paused_collector
+from irscope.support.theme import load_theme
+from irscope.worker.client import Engine
 
 
 def run(args: Namespace, engine: Engine) -> int:
     theme = load_theme(args.theme)
     with ThreadPoolExecutor(1) as background:
         # The drawing code is imported while the worker reads the file.
-        drawing = background.submit(import_module, "irscope.drawing.output")
+        drawing = background.submit(import_module, "irscope.graph.output")
         session = open_session(args, args.file, engine)
     with session, paused_collector():
         program = session.program

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from irscope.cli.streams import write
-from irscope.model.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
-from irscope.model.wording import without_controls
+from irscope.support.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
+from irscope.support.messages import without_controls
 
 OP_HELP = "a value's name or a line number, with @function before it where that is ambiguous"
 COMMANDS = {
@@ -134,14 +134,14 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from irscope.engine.client import start_engine
+    from irscope.worker.client import start_engine
 
     if args.opt:
-        from irscope.mlir.tool import find_opt
+        from irscope.bindings.opt_tool import find_opt
 
         find_opt(args.opt)
     if args.patterns:
-        from irscope.files import read_input
+        from irscope.support.files import read_input
 
         read_input(str(args.patterns.absolute()))
     if args.command in ("trace", "export"):

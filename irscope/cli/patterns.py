@@ -4,14 +4,14 @@ from argparse import Namespace
 from itertools import groupby
 
 from irscope.cli.common import open_session, remark, say, say_json, tell_notices
-from irscope.engine.client import Engine, blaming_the_file
-from irscope.model.addressing import find_op
-from irscope.model.errors import UserError
-from irscope.model.offers import Offer, PatternInfo
+from irscope.ir.addressing import find_op
+from irscope.ir.offers import Offer, PatternInfo
 from irscope.session.opening import identify
 from irscope.session.origin import Options
 from irscope.session.remote import Remote
 from irscope.session.session import Session
+from irscope.support.errors import UserError
+from irscope.worker.client import Engine, blaming_the_file
 
 
 def run(args: Namespace, engine: Engine) -> int:

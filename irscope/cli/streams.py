@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Literal
 
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 
 _NAMES = {"stdout": "standard output", "stderr": "standard error"}
 

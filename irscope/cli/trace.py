@@ -13,26 +13,26 @@ from msgspec.structs import asdict
 
 from irscope.cli.common import remark, say, say_json
 from irscope.cli.streams import write
-from irscope.engine.client import start_engine
-from irscope.files import write_atomically
+from irscope.dumps.log import Log, has_dumps
 from irscope.history.walkthrough import write_walkthrough
-from irscope.model.errors import Cancelled, UserError
-from irscope.model.wording import counted, without_controls
-from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.source import Source
-from irscope.session import trace_report
+from irscope.parser.limits import BYTECODE_MAGIC
+from irscope.parser.pastes.source import Source
 from irscope.session.opening import identify
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
-from irscope.session.trace_checks import CLEAN, UNCHECKED, Checks, Unchecked
-from irscope.session.trace_log import LogSearch
-from irscope.session.trace_search import Search
-from irscope.session.trace_shrink import shrink
-from irscope.session.tracing import Trace
 from irscope.session.values import ValueChecker
-from irscope.tracing.logs import Log, has_dumps
+from irscope.support.errors import Cancelled, UserError
+from irscope.support.files import write_atomically
+from irscope.support.messages import counted, without_controls
+from irscope.tracing import report
+from irscope.tracing.checks import CLEAN, UNCHECKED, Checks, Unchecked
+from irscope.tracing.log_search import LogSearch
 from irscope.tracing.pipeline import offered_pipelines
+from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
+from irscope.tracing.search import Search
+from irscope.tracing.steps import Trace
+from irscope.worker.client import start_engine
 
 _QUIET_SECONDS = 30
 
@@ -182,9 +182,9 @@ def _heading(session: Session) -> str:
     return f"Chunk {chunk.number} of {len(chunks)} ({chunk.title}, line {chunk.line})"
 
 
-def _text(search: Checks, if_clean: str = trace_report.ALL_CLEAN) -> list[str]:
-    steps = trace_report.listing(search)
-    conclusion = trace_report.conclusion(search, trace_report.input_file(search), if_clean)
+def _text(search: Checks, if_clean: str = report.ALL_CLEAN) -> list[str]:
+    steps = report.listing(search)
+    conclusion = report.conclusion(search, report.input_file(search), if_clean)
     return [*steps, "", *conclusion] if steps else conclusion
 
 
@@ -193,11 +193,11 @@ def _chunk_json(session: Session) -> dict[str, object]:
 
 
 def _json(search: Checks) -> dict[str, object]:
-    return _chunk_json(search.session) | trace_report.as_json(search, trace_report.input_file(search))
+    return _chunk_json(search.session) | report.as_json(search, report.input_file(search))
 
 
 def _unchecked_json(search: Checks) -> list[dict[str, object]]:
-    return [_chunk_json(search.session) | each for each in trace_report.unchecked_json(search)]
+    return [_chunk_json(search.session) | each for each in report.unchecked_json(search)]
 
 
 def _save(search: Checks, path: Path) -> None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from irscope.cli.streams import write
-from irscope.engine.client import Engine
+from irscope.worker.client import Engine
 
 
 def run(args: Namespace, engine: Engine) -> int:

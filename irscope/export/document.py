@@ -10,13 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 from msgspec.structs import asdict, replace
 
-from irscope.drawing.theme import Theme, load_theme
 from irscope.export.notes import fenced, note_html, note_markdown, plain
 from irscope.export.pages import Page, collect_pages, step_picture
-from irscope.files import write_atomically
-from irscope.model.errors import UserError
-from irscope.model.wording import without_controls
 from irscope.session.session import Session
+from irscope.support.errors import UserError
+from irscope.support.files import write_atomically
+from irscope.support.messages import without_controls
+from irscope.support.theme import Theme, load_theme
 
 _TEMPLATES = Environment(
     loader=PackageLoader("irscope.export"),

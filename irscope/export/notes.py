@@ -6,7 +6,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from irscope.model.wording import without_controls
+from irscope.support.messages import without_controls
 
 _SCHEME = re.compile(r"(?!https?:|mailto:)[^/?#]*:", re.IGNORECASE)
 _CODE_OR_ACTIVE = re.compile(r"(\\.|(`+).*?(?<!`)\2(?!`))|<|(?<=!)\[|\](?=[(:] *(?!https?:|mailto:)\w+:)")

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from irscope.drawing.elements import elements_svg
-from irscope.drawing.svg import graph_svg, step_svg
-from irscope.drawing.theme import Theme
+from irscope.elements.svg import elements_svg
 from irscope.export.source import CONTEXT, Line, shown_lines, values_of
+from irscope.graph.render.svg import graph_svg, step_svg
 from irscope.history.tree import History, Step
-from irscope.model.addressing import find_op
-from irscope.model.errors import Cancelled, UserError
-from irscope.model.finding import SIGNS, Finding
-from irscope.model.hunks import aligned
-from irscope.model.ir import ROOT, Op
+from irscope.ir.addressing import find_op
+from irscope.ir.finding import SIGNS, Finding
+from irscope.ir.hunks import aligned
+from irscope.ir.ops import ROOT, Op
 from irscope.session.session import Session
+from irscope.support.errors import Cancelled, UserError
+from irscope.support.theme import Theme
 
 _WHOLE_SOURCE_LINES = 120
 _WHOLE_SOURCE_STEPS = 60

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from irscope.model.hunks import Hunk
-from irscope.model.ir import Op
-from irscope.model.program import Program, defined_by
-from irscope.model.syntax import value_tokens
-from irscope.model.wording import counted
+from irscope.ir.hunks import Hunk
+from irscope.ir.lexer import value_tokens
+from irscope.ir.ops import Op
+from irscope.ir.program import Program, defined_by
+from irscope.support.messages import counted
 
 CONTEXT = 4
 MOST_LINES = 400

@@ -31,7 +31,7 @@ from irscope.history.journal import (
 from irscope.history.records import StepRecord, described, encodable, text_fields
 from irscope.history.resuming import Resumable
 from irscope.history.tree import History, Step
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 
 _WATCHED = 32
 """How many recently visited steps are looked at again: a verdict arrives after the user has moved on."""

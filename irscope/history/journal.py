@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec import DecodeError, Struct, json
 
-from irscope.folders import user_folder
 from irscope.history.records import StepRecord
+from irscope.support.folders import user_folder
 
 
 class Opened(Struct, tag="_Opened"):

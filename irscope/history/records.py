@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from irscope.analysis.diff_lines import inverted
+from irscope.diff.lines import inverted
 from irscope.history.tree import History, Step, StepKind
-from irscope.model.finding import Finding, Kind, Severity
-from irscope.model.hunks import Hunk, patch
-from irscope.model.ir import NONE
-from irscope.model.verdict import Verdict
+from irscope.ir.finding import Finding, Kind, Severity
+from irscope.ir.hunks import Hunk, patch
+from irscope.ir.ops import NONE
+from irscope.ir.verdict import Verdict
 
 _HEADER = re.compile(r"@@ -(\d{1,12}),(\d{1,12}) \+\d+,(\d{1,12}) @@")
 

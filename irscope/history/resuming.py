@@ -24,7 +24,7 @@ from irscope.history.journal import (
 )
 from irscope.history.records import Damaged, StepRecord, history_from
 from irscope.history.tree import History
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 
 KEPT_DAYS = 30
 

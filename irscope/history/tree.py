@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from irscope.model.errors import UserError
-from irscope.model.finding import Finding
-from irscope.model.hunks import Hunk, hunks_between, patch
-from irscope.model.verdict import Verdict
+from irscope.ir.finding import Finding
+from irscope.ir.hunks import Hunk, hunks_between, patch
+from irscope.ir.verdict import Verdict
+from irscope.support.errors import UserError
 
 StepKind = Literal["input", "pattern", "edit", "pass", "rewrite", "dump"]
 

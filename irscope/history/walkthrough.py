@@ -9,12 +9,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from irscope.files import write_atomically
 from irscope.history.comments import END, STEP_HEADER, comments_by_step, with_comments
 from irscope.history.records import Damaged, StepRecord, described, encodable, history_from, text_fields
 from irscope.history.tree import History, Step
-from irscope.model.errors import UserError
-from irscope.model.wording import CONTROL
+from irscope.support.errors import UserError
+from irscope.support.files import write_atomically
+from irscope.support.messages import CONTROL
 
 VERSION = 1
 _VERSION_KEY = "irscope_walkthrough"

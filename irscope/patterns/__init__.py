@@ -1,1 +1,1 @@
-"""The rewrite patterns and the API that they are written in."""
+"""The built-in patterns, and the API for writing more."""

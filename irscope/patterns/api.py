@@ -1,14 +1,10 @@
 """All that a pattern needs, built-in or the user's. docs/writing-patterns.md explains it."""
 
-from irscope.model.affine import AffineMap
-from irscope.patterns.builder import Builder
-from irscope.patterns.definition import pattern
-from irscope.patterns.emitter import ATTRIBUTES
-from irscope.patterns.refusal import Refused, present, refuse, require
-from irscope.patterns.rewriting import Rewrite
-from irscope.patterns.sizes import Size, Sizes, product
-from irscope.patterns.values import Val, same
-from irscope.patterns.views import (
+from irscope.ir.affine import AffineMap
+from irscope.rewrite.apply import Rewrite
+from irscope.rewrite.builder import Builder
+from irscope.rewrite.emitter import ATTRIBUTES
+from irscope.rewrite.op_views import (
     AnyOp,
     Cast,
     Collapse,
@@ -31,6 +27,10 @@ from irscope.patterns.views import (
     producer,
     users,
 )
+from irscope.rewrite.pattern import pattern
+from irscope.rewrite.refusal import Refused, present, refuse, require
+from irscope.rewrite.sizes import Size, Sizes, product
+from irscope.rewrite.values import Val, same
 
 __all__ = [
     "ATTRIBUTES",

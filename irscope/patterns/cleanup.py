@@ -1,8 +1,8 @@
 """Removes the casts, dims and idle ops that other steps leave behind."""
 
-from irscope.model.ir import FRAGMENT, ROOT, Op
-from irscope.model.program import Program
-from irscope.model.types import shaped
+from irscope.ir.ops import FRAGMENT, ROOT, Op
+from irscope.ir.program import Program
+from irscope.ir.types import shaped
 from irscope.patterns.api import (
     AnyOp,
     Cast,
@@ -18,8 +18,8 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.casts import require_castable, require_no_less_static
-from irscope.patterns.effects import is_pure
+from irscope.rewrite.casts import require_castable, require_no_less_static
+from irscope.rewrite.effects import is_pure
 
 
 @pattern("drop-identity-cast", upstream="foldCastInterfaceOp")

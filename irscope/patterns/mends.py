@@ -1,11 +1,11 @@
 """Steps that repair broken IR where the repair is mechanical."""
 
-from irscope.analysis import repairs
-from irscope.analysis.passing_rules import passing
-from irscope.analysis.type_rules import INFERS_ITS_RESULT, misspelled_operands
-from irscope.model.ir import Op
-from irscope.model.program import Program
-from irscope.model.types import shaped
+from irscope.diagnostics.explain.passed_values import passing
+from irscope.diagnostics.explain.rules import INFERS_ITS_RESULT, misspelled_operands
+from irscope.diagnostics.fixits import plans
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.ir.types import shaped
 from irscope.patterns.api import AnyOp, Builder, Rewrite, pattern, present, refuse, require
 
 
@@ -18,7 +18,7 @@ class Derived(AnyOp):
 class Expansion(AnyOp):
     """An expand_shape, which may be broken."""
 
-    names = repairs.EXPANDS
+    names = plans.EXPANDS
 
 
 def _may_use_too_early(program: Program, op: Op) -> bool:
@@ -38,11 +38,11 @@ def _may_need_a_cast(program: Program, op: Op) -> object:
     return is_castable and (_has_stale_type(program, op) or passing(program, op).operand_types)
 
 
-@pattern(repairs.MOVE_DEFINITION_UP, only_if=_may_use_too_early)
+@pattern(plans.MOVE_DEFINITION_UP, only_if=_may_use_too_early)
 def move_definition_up(user: AnyOp) -> Rewrite:
     """use(x); x = ... -> x = ...; use(x), with all that x needs."""
     program, operands = user.program, range(len(user.operands))
-    moves = {index: move for index in operands if (move := repairs.move_up(program, user.op, index))}
+    moves = {index: move for index in operands if (move := plans.move_up(program, user.op, index))}
     require(moves, "no operand is defined later in its block by an op that can move up")
     movable = [index for index, move in moves.items() if not move.crossed]
     if not movable and (crossed := next(iter(moves.values())).crossed):
@@ -51,42 +51,42 @@ def move_definition_up(user: AnyOp) -> Rewrite:
     def rewrite(b: Builder) -> None:
         for index in movable:
             # An earlier move may have taken this definition along.
-            if move := repairs.move_up(program, program.ops[user.op.id], index):
+            if move := plans.move_up(program, program.ops[user.op.id], index):
                 for op in move.ops:
                     b.before(AnyOp(program, move.above)).move(AnyOp(program, op))
 
     return rewrite
 
 
-@pattern(repairs.CORRECT_OUTPUT_SHAPE)
+@pattern(plans.CORRECT_OUTPUT_SHAPE)
 def correct_output_shape(expand: Expansion) -> Rewrite:
     """expand_shape(x) output_shape [wrong] -> the output_shape that the result type fixes."""
-    corrected = repairs.with_fixed_output_shape(expand.program, expand.op)
+    corrected = plans.with_fixed_output_shape(expand.program, expand.op)
     record = present(corrected, f"{expand} has no error that the sizes of its result type would mend")
     return lambda b: b.editor.update(record)
 
 
-@pattern(repairs.CORRECT_RESULT_TYPE)
+@pattern(plans.CORRECT_RESULT_TYPE)
 def correct_result_type(derived: Derived) -> Rewrite:
     """op(x) : wrong -> op(x) : inferred. The users go on spelling the type that they did."""
-    corrected = repairs.with_inferred_result_type(derived.program, derived.op)
+    corrected = plans.with_inferred_result_type(derived.program, derived.op)
     record = present(corrected, f"{derived} has no error that another result type would mend")
     return lambda b: b.editor.update(record)
 
 
-@pattern(repairs.CORRECT_USE_TYPE, only_if=_has_stale_type)
+@pattern(plans.CORRECT_USE_TYPE, only_if=_has_stale_type)
 def correct_use_type(user: AnyOp) -> Rewrite:
     """use(x : stale) -> use(x : the type that x has)."""
     require(misspelled_operands(user.program, user.op), "every operand is spelled with its own type")
-    corrected = repairs.with_real_operand_types(user.program, user.op)
+    corrected = plans.with_real_operand_types(user.program, user.op)
     record = present(corrected, f"{user} cannot be respelled as a valid op on its operands' real types")
     return lambda b: b.editor.update(record)
 
 
-@pattern(repairs.INSERT_CAST, only_if=_may_need_a_cast)
+@pattern(plans.INSERT_CAST, only_if=_may_need_a_cast)
 def insert_cast(user: AnyOp) -> Rewrite:
     """use(x) -> use(cast(x)), where the use expects another type that a cast can give."""
-    needed = repairs.needed_casts(user.program, user.op)
+    needed = plans.needed_casts(user.program, user.op)
     casts = present(needed, "no operand differs from the type expected of it only by '?'")
 
     def rewrite(b: Builder) -> None:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from irscope.engine.client import Engine, blaming_the_file, start_engine
-from irscope.engine.outcomes import Reported
-from irscope.engine.placing import reported_at
 from irscope.history.tree import History, Step
-from irscope.model.errors import UserError, WorkerLost
-from irscope.model.wording import counted
-from irscope.reading.loaded import Chunk
-from irscope.reading.weights import with_weights
+from irscope.parser.large_constants import with_weights
+from irscope.parser.loaded import Chunk
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
+from irscope.support.errors import UserError, WorkerLost
+from irscope.support.messages import counted
+from irscope.worker.client import Engine, blaming_the_file, start_engine
+from irscope.worker.outcomes import Reported
+from irscope.worker.placing import reported_at
 
 Checked = tuple[list[Reported], list[str]]
 """Findings and notices."""
 
-_JOBS = "irscope.engine.checking"
+_JOBS = "irscope.jobs.check"
 _CHUNKS_AT_ONCE = 256
 _TEXT_OF_EARLIER_STEPS = 20_000_000
 """How many characters are checked besides the last step's, since a log may hold gigabytes."""

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from irscope.folders import bundled
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
+from irscope.support.folders import bundled
 
 
 def lessons() -> list[tuple[str, Path]]:

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from irscope.files import as_text, read_input
-from irscope.model.errors import UserError
-from irscope.reading.chunks import Span
-from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.paste import extent_of_ir
-from irscope.reading.source import Source
-from irscope.reading.weights import with_weights
+from irscope.parser.large_constants import with_weights
+from irscope.parser.limits import BYTECODE_MAGIC
+from irscope.parser.pastes.chunks import Span
+from irscope.parser.pastes.extract import extent_of_ir
+from irscope.parser.pastes.source import Source
+from irscope.support.errors import UserError
+from irscope.support.files import as_text, read_input
 
 
 class OnDisk:

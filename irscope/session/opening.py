@@ -4,20 +4,27 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from irscope.engine.client import Engine, start_engine
-from irscope.files import MAX_FILE_BYTES, STANDARD_INPUT, as_text, read_head, read_input, without_compression
+from irscope.dumps import log
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
-from irscope.model.errors import UserError
-from irscope.model.verdict import Verdict
-from irscope.reading.decoding import BYTECODE_MAGIC
-from irscope.reading.diffs import is_diff
-from irscope.reading.draft import Draft
-from irscope.reading.margins import HEAD, without_margins
-from irscope.reading.source import Source
+from irscope.ir.verdict import Verdict
+from irscope.parser.limits import BYTECODE_MAGIC
+from irscope.parser.pastes.margins import HEAD, without_margins
+from irscope.parser.pastes.source import Source
+from irscope.parser.pastes.unified_diff import is_diff
+from irscope.parser.source_map import Draft
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
-from irscope.tracing import logs
+from irscope.support.errors import UserError
+from irscope.support.files import (
+    MAX_FILE_BYTES,
+    STANDARD_INPUT,
+    as_text,
+    read_head,
+    read_input,
+    without_compression,
+)
+from irscope.worker.client import Engine, start_engine
 
 _LARGE = 1_000_000
 
@@ -37,14 +44,14 @@ def identify(name: str, at_end: bool = False) -> tuple[Origin, History | None]:
 
 
 def _log(origin: Origin, source: Path | bytes) -> tuple[Origin, History]:
-    origin.log = logs.Log(source, origin.short_name)
+    origin.log = log.Log(source, origin.short_name)
     return origin, origin.log.history
 
 
 def _read(name: str) -> tuple[Origin, History | None]:
     path = None if name == STANDARD_INPUT else Path(name)
     origin = Origin(name if path else "<stdin>", path)
-    if path and (logs.is_log(path) if path.is_dir() else _is_large_log(path)):
+    if path and (log.is_log(path) if path.is_dir() else _is_large_log(path)):
         return _log(origin, path)
     return _identified(origin, read_input(name))
 
@@ -54,7 +61,7 @@ def _is_large_log(path: Path) -> bool:
     size = path.stat().st_size if path.is_file() else 0
     if size < _LARGE or not _is_plain(head := read_head(path, HEAD)):
         return False
-    return (size <= MAX_FILE_BYTES or b" IR Dump " in head) and logs.is_log(path)
+    return (size <= MAX_FILE_BYTES or b" IR Dump " in head) and log.is_log(path)
 
 
 def _is_plain(data: bytes) -> bool:
@@ -80,7 +87,7 @@ def _identified(origin: Origin, data: bytes) -> tuple[Origin, History | None]:
     plain = data if _is_plain(data) else _plain(data)
     if is_walkthrough(path, plain):
         return origin, read_walkthrough(plain, origin.name)
-    if logs.is_log(plain):
+    if log.is_log(plain):
         return _log(origin, plain)
     if is_diff(as_text(plain[:HEAD])) and (history := _steps_of_a_diff(Source(as_text(data), origin.name))):
         origin.diff = data

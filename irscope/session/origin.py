@@ -4,11 +4,11 @@ from argparse import Namespace
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from irscope.files import as_text
+from irscope.dumps.log import Log
 from irscope.history.tree import History
-from irscope.reading.loaded import Chunk
+from irscope.parser.loaded import Chunk
 from irscope.session.on_disk import OnDisk
-from irscope.tracing.logs import Log
+from irscope.support.files import as_text
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from irscope.engine.client import DEFAULT_SECONDS, Engine
-from irscope.model.change import Change
-from irscope.model.finding import Finding
-from irscope.model.program import Program
-from irscope.reading.loaded import Loaded
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.program import Program
+from irscope.parser.loaded import Loaded
+from irscope.worker.client import DEFAULT_SECONDS, Engine
 
 
 class Remote:
@@ -37,4 +37,4 @@ class Remote:
         self._unsent, self._generation = [], self.engine.generation
         findings = self._findings if updates else None
         state = updates, findings, self.patterns_file, self.opt
-        return self.engine.call("irscope.engine.jobs:run", *state, job, *arguments, seconds=seconds)
+        return self.engine.call("irscope.jobs.workspace:run", *state, job, *arguments, seconds=seconds)

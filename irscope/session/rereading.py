@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from irscope.analysis.diff_lines import Relation, inverted, line_edit
+from irscope.diff.lines import Relation, inverted, line_edit
 from irscope.history.tree import History, Step
-from irscope.model.finding import Finding
-from irscope.model.hunks import patch
-from irscope.model.listing import Listing
+from irscope.ir.finding import Finding
+from irscope.ir.hunks import patch
+from irscope.ir.listing import Listing
 
 
 def relation_to(listing: Listing, source: bytes | str, here: Step, there: Step | None = None) -> Relation:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from irscope.drawing.theme import Theme
-from irscope.files import is_same_file, read_input, write_atomically
-from irscope.model.errors import UserError
-from irscope.model.ir import Op
-from irscope.reading.splicing import spliced
-from irscope.reading.weights import with_weights
+from irscope.ir.ops import Op
+from irscope.parser.large_constants import with_weights
+from irscope.parser.pastes.splicing import spliced
 from irscope.session.on_disk import holds_more_than_ir
 from irscope.session.session import Session
+from irscope.support.errors import UserError
+from irscope.support.files import is_same_file, read_input, write_atomically
+from irscope.support.theme import Theme
 
 
 def whole_text(session: Session) -> str:
@@ -44,7 +44,7 @@ def save_ir(session: Session, path: Path) -> None:
 
 
 def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> str:
-    from irscope.drawing.output import write_graph
+    from irscope.graph.output import write_graph
 
     change, findings = session.change, session.findings
     return write_graph(

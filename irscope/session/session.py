@@ -10,27 +10,27 @@ from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
-from irscope.engine.client import Engine, blaming_the_file, start_engine
-from irscope.engine.collector import paused_collector
-from irscope.engine.outcomes import Outcome
 from irscope.history.tree import History, Step
-from irscope.model.addressing import address
-from irscope.model.change import Change
-from irscope.model.errors import UserError
-from irscope.model.finding import Finding
-from irscope.model.hunks import Hunk
-from irscope.model.ir import Op
-from irscope.model.listing import Listing
-from irscope.model.offers import Offer, OrderReport, PatternInfo
-from irscope.model.program import Program
-from irscope.model.verdict import Verdict
-from irscope.reading.loaded import Loaded
+from irscope.ir.addressing import address
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.hunks import Hunk
+from irscope.ir.listing import Listing
+from irscope.ir.offers import Offer, OrderReport, PatternInfo
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.ir.verdict import Verdict
+from irscope.parser.loaded import Loaded
 from irscope.session.on_disk import OnDisk
 from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
 from irscope.session.rereading import pin_text, place_lost_attributes, relation_to
 from irscope.session.states import State, route
 from irscope.session.values import ValueChecker, last_touched
+from irscope.support.collector import paused_collector
+from irscope.support.errors import UserError
+from irscope.worker.client import Engine, blaming_the_file, start_engine
+from irscope.worker.outcomes import Outcome
 
 PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""

@@ -6,8 +6,8 @@ from wherever the user was, so that the dumps in between need not be read. Hence
 
 from dataclasses import dataclass
 
-from irscope.model.change import Change, compose
-from irscope.model.finding import Finding
+from irscope.ir.change import Change, compose
+from irscope.ir.finding import Finding
 
 
 @dataclass(eq=False, slots=True)

@@ -5,15 +5,15 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from irscope.engine.client import Engine
 from irscope.history.tree import Step
-from irscope.model.change import Change
-from irscope.model.errors import Cancelled, UserError
-from irscope.model.finding import Finding
-from irscope.model.ir import NONE
-from irscope.model.program import Program
-from irscope.model.verdict import Verdict
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE
+from irscope.ir.program import Program
+from irscope.ir.verdict import Verdict
 from irscope.session.states import State, route
+from irscope.support.errors import Cancelled, UserError
+from irscope.worker.client import Engine
 
 CHECK_SECONDS = 60
 _CONFIRM_SECONDS = 45
@@ -29,7 +29,7 @@ class ValueChecker:
     def engine(self) -> Engine:
         if self._is_closed:
             raise Cancelled("cancelled")
-        return Engine(preload="irscope.evaluation.compare")
+        return Engine(preload="irscope.equivalence.compare")
 
     def warm_up(self) -> Engine:
         """Start the worker ahead of the first check."""
@@ -49,7 +49,7 @@ class ValueChecker:
         weights: dict[str, str],
     ) -> Callable[[], Verdict]:
         """A call that gives the step its verdict, and a finding if that is "different"."""
-        from irscope.evaluation.excerpt import excerpt
+        from irscope.equivalence.slicing.excerpt import excerpt
 
         baseline = _baseline(step, states, shown)
         if isinstance(baseline, str):
@@ -68,11 +68,13 @@ class ValueChecker:
         def check() -> Verdict:
             try:
                 verdict = engine.call(
-                    "irscope.evaluation.compare:compare_excerpt", part, used, seconds=CHECK_SECONDS
+                    "irscope.equivalence.compare:compare_excerpt", part, used, seconds=CHECK_SECONDS
                 )
                 if verdict.reason == "unconfirmed":
                     whole = Program(ops), change, weights, _CONFIRM_SECONDS
-                    verdict = engine.call("irscope.evaluation.compare:confirm", *whole, seconds=CHECK_SECONDS)
+                    verdict = engine.call(
+                        "irscope.equivalence.compare:confirm", *whole, seconds=CHECK_SECONDS
+                    )
             except Cancelled:
                 raise
             except UserError as error:

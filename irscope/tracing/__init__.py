@@ -1,1 +1,1 @@
-"""Drives an *-opt tool one rewrite at a time, and reads its dump logs."""
+"""Steps through a real pass pipeline or a log, and finds its first fault."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from irscope.model.syntax import VALUE_NAME, VALUE_USE
+from irscope.ir.lexer import VALUE_NAME, VALUE_USE
 from irscope.tracing.plan import short_name
 
 _ATTEMPT = re.compile(r"begins .*?Action `apply-pattern pattern: (.*?) \((?!anonymous namespace\))(.*)")

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 
 # Tracing does the tool's input, output and counting itself.
 _RESERVED = re.compile(

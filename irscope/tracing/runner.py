@@ -13,9 +13,9 @@ from typing import IO
 
 from msgspec import Struct
 
-from irscope.mlir.tool import execute, find_opt
-from irscope.model.errors import Cancelled, UserError
-from irscope.model.wording import without_controls
+from irscope.bindings.opt_tool import execute, find_opt
+from irscope.support.errors import Cancelled, UserError
+from irscope.support.messages import without_controls
 
 RUN_SECONDS = 60
 _RUNAWAY_BYTES = 64_000_000

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from irscope.model.ir import NONE, ROOT, Op, Value
-from irscope.model.program import Program, defined_by
-from irscope.model.syntax import renamed
+from irscope.ir.lexer import renamed
+from irscope.ir.ops import NONE, ROOT, Op, Value
+from irscope.ir.program import Program, defined_by
 
 _ALIAS = re.compile(r"^([#!][\w$.-]+)\s*=.*\n", re.MULTILINE)
 _REFERENCE = re.compile(r"[#!@][\w$.-]+")

@@ -13,13 +13,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.model.errors import UserError
+from irscope.diff.printout import has_locations, with_given_locations
+from irscope.dumps.dump import ir_in
+from irscope.support.errors import UserError
 from irscope.tracing import attempts
 from irscope.tracing.attempts import Attempt, Visit
-from irscope.tracing.dumps import ir_in
 from irscope.tracing.pipeline import pass_flags
 from irscope.tracing.plan import Plan
-from irscope.tracing.printout import has_locations, with_given_locations
 from irscope.tracing.runner import Run, Runner
 
 CUT_SHORT = "It does not work with its patterns cut short, so it is one step."

@@ -11,20 +11,20 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.events import Event, Key, Paste
 
-from irscope.drawing.theme import Theme
 from irscope.history.tree import Step
-from irscope.model.errors import ENDING_SIGNALS, Cancelled, UserError
-from irscope.model.ir import ROOT, Op
-from irscope.model.offers import Offer
-from irscope.model.verdict import Verdict
+from irscope.ir.offers import Offer
+from irscope.ir.ops import ROOT, Op
+from irscope.ir.verdict import Verdict
 from irscope.session.origin import Options
 from irscope.session.session import Session
-from irscope.tui.actions import ACTIONS
+from irscope.support.errors import ENDING_SIGNALS, Cancelled, UserError
+from irscope.support.theme import Theme
+from irscope.tui.actions.table import ACTIONS
 from irscope.tui.keyboard import Keyboard
 from irscope.tui.messages import OpChosen
-from irscope.tui.panes import Panes
 from irscope.tui.printed import Printed
 from irscope.tui.runner import GO_TO, Runner
+from irscope.tui.screens.main import Panes
 from irscope.tui.selection import Annotations, Selection, first_value, surviving_op
 from irscope.tui.text import printable
 from irscope.tui.theming import textual_theme
@@ -40,7 +40,7 @@ _MORE_HINTS = ("redo", "next_finding", "zoom", "leave", "show_help")
 
 
 def _commands() -> "type[Provider]":
-    from irscope.tui.help import ActionCommands
+    from irscope.tui.screens.help import ActionCommands
 
     return ActionCommands
 
@@ -169,7 +169,7 @@ class IrscopeApp(App[str]):
 
     def stepped(self) -> None:
         """The program has changed under the selection."""
-        from irscope.tui import presenting
+        from irscope.tui.actions import presenting
 
         earlier, session = self.here, self.session
         self.panes.source.painter.dominated = None
@@ -289,7 +289,7 @@ class IrscopeApp(App[str]):
             self._keyboard.release()
 
     def action_present(self, direction: int) -> None:
-        from irscope.tui import presenting
+        from irscope.tui.actions import presenting
 
         presenting.advance(self, direction)
 
@@ -309,7 +309,7 @@ class IrscopeApp(App[str]):
         if not isinstance(error, UserError):
             self.tell(f"A fault in irscope itself: {error!r}", error=True)
         elif "\n" in str(error):
-            from irscope.tui.dialogs import Reader
+            from irscope.tui.screens.dialogs import Reader
             from irscope.tui.text import plain
 
             self.push_screen(Reader("Nothing was changed", [plain(str(error))], self.palette))
@@ -342,7 +342,7 @@ class IrscopeApp(App[str]):
     def on_paste(self, event: Paste) -> None:
         """A dialog's field takes a paste before it gets here."""
         if self.selection and self.screen is self.panes and event.text.strip():
-            from irscope.tui.outside import offer_paste
+            from irscope.tui.actions.reload import offer_paste
 
             offer_paste(self, event.text)
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from irscope.drawing.theme import Theme
-from irscope.model.finding import SIGNS, Finding
-from irscope.model.verdict import Verdict
+from irscope.ir.finding import SIGNS, Finding
+from irscope.ir.verdict import Verdict
+from irscope.support.theme import Theme
 
 MARKS = {"added": "+", "removed": "-", "changed": "~"}
 ERROR, FINE, MATCH = SIGNS["error"], "✓", "◆"

@@ -10,14 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from irscope.drawing.theme import load_theme
-from irscope.engine.client import Engine, start_engine
-from irscope.engine.collector import paused_collector
-from irscope.files import STANDARD_INPUT
-from irscope.model.errors import UserError
-from irscope.model.wording import without_controls
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
+from irscope.support.collector import paused_collector
+from irscope.support.errors import UserError
+from irscope.support.files import STANDARD_INPUT
+from irscope.support.messages import without_controls
+from irscope.support.theme import load_theme
+from irscope.worker.client import Engine, start_engine
 
 if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
@@ -35,7 +35,7 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
     opening = args.file and reader.submit(open_document, args.file, options, engine)
     try:
         with paused_collector():
-            from irscope.tui import documents
+            from irscope.tui.actions import documents
             from irscope.tui.app import IrscopeApp
 
         is_piped = args.file == STANDARD_INPUT
@@ -69,7 +69,7 @@ def _reopening(source: Path | None) -> str:
 
 
 def _trace(app: "IrscopeApp", args: Namespace) -> None:
-    from irscope.tui.trace_actions import start_trace
+    from irscope.tui.actions.trace import start_trace
 
     start_trace(app, args.flags, args.timeout)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from irscope.drawing.theme import Theme
-from irscope.model.change import Mark
-from irscope.model.finding import Finding
-from irscope.model.ir import ROOT, Op, Value
-from irscope.model.program import Program, defined_by
+from irscope.ir.change import Mark
+from irscope.ir.finding import Finding
+from irscope.ir.ops import ROOT, Op, Value
+from irscope.ir.program import Program, defined_by
 from irscope.session.session import Session
+from irscope.support.theme import Theme
 
 
 class Annotations:

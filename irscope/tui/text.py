@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
 
-from irscope.drawing.theme import Theme
-from irscope.model.syntax import COMMENT, STRING, VALUE_USE
-from irscope.model.wording import without_controls
+from irscope.ir.lexer import COMMENT, STRING, VALUE_USE
+from irscope.support.messages import without_controls
+from irscope.support.theme import Theme
 
 _CONSOLE = Console(color_system="truecolor")
 _TOKENS = re.compile(

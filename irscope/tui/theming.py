@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 from textual.theme import Theme as TextualTheme
 
-from irscope.drawing.theme import Theme
+from irscope.support.theme import Theme
 
 
 def textual_theme(theme: Theme) -> TextualTheme:

@@ -2,7 +2,7 @@
 
 import re
 
-from irscope.mlir.bindings import context, ir
+from irscope.bindings.context import context, ir
 
 _USE = re.compile(r"%[\w#]+")
 _DIM = re.compile(r"(?<=[<x\[ ])\d+(?=[x,\]>])")

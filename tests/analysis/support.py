@@ -1,5 +1,5 @@
-from irscope.analysis.findings import all_findings
-from irscope.reading.load import load_text
+from irscope.diagnostics.findings import all_findings
+from irscope.loading.load import load_text
 
 
 def checked(text):

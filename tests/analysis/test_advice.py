@@ -2,12 +2,12 @@
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.analysis.findings import all_findings, updated_findings
-from irscope.analysis.suspects import SUSPECTS, may_warn
-from irscope.mlir.parse import verified_generic_form
-from irscope.reading.load import load_text
-from irscope.reading.printing import custom_form
+from irscope.bindings.parse import verified_generic_form
+from irscope.diagnostics.findings import all_findings, updated_findings
+from irscope.diagnostics.lints import SUSPECTS, may_warn
+from irscope.diff.transition import transition
+from irscope.loading.load import load_text
+from irscope.parser.printing import custom_form
 from tests.analysis.support import checked, function, only
 
 ARGUMENTS = "%c: i1, %n: index, %input: f32, %m: memref<4xindex>"

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from irscope.analysis import errors
-from irscope.analysis.diff import transition
-from irscope.analysis.findings import all_findings, updated_findings
-from irscope.analysis.report import place
-from irscope.model.errors import UserError
-from irscope.reading.load import load, load_text
+from irscope.diagnostics import errors
+from irscope.diagnostics.findings import all_findings, updated_findings
+from irscope.diagnostics.formatting import place
+from irscope.diff.transition import transition
+from irscope.loading.load import load, load_text
+from irscope.support.errors import UserError
 from tests.analysis.breaking import broken, mlir_errors
 from tests.analysis.support import checked, faults, function, only
 

@@ -1,8 +1,8 @@
 import pytest
 
-from irscope.analysis.findings import all_findings
-from irscope.analysis.report import formatted, place
-from irscope.reading.load import load
+from irscope.diagnostics.findings import all_findings
+from irscope.diagnostics.formatting import formatted, place
+from irscope.loading.load import load
 
 # Each finding: kind, line, column, words that it must say, and its mends.
 EXPECTED = {

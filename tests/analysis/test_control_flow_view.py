@@ -1,7 +1,7 @@
 from textual.app import App
 
-from irscope.drawing.theme import load_theme
-from irscope.tui.control_flow_view import ControlFlowView
+from irscope.support.theme import load_theme
+from irscope.tui.widgets.control_flow import ControlFlowView
 from tests.analysis.support import chain_of_diamonds, checked, function
 
 PICTURE = """\

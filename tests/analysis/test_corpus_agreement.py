@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from irscope.analysis import errors
-from irscope.mlir.parse import is_valid, parser_errors, verified_generic_form
-from irscope.reading.load import load_text
+from irscope.bindings.parse import is_valid, parser_errors, verified_generic_form
+from irscope.diagnostics import errors
+from irscope.loading.load import load_text
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked
 

@@ -4,8 +4,8 @@ import pytest
 
 from irscope.analysis.control_flow import ControlFlow
 from irscope.analysis.dominance import dominated_by
-from irscope.analysis.roles import operand_role, short_roles
-from irscope.model.addressing import find_op
+from irscope.dialects.roles import operand_role, short_roles
+from irscope.ir.addressing import find_op
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import chain_of_diamonds, checked, faults, function, only
 

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from irscope.analysis import errors, findings
-from irscope.analysis.findings import all_findings
-from irscope.engine.jobs import Workspace
-from irscope.reading import repair
-from irscope.reading.load import load_text
+from irscope.diagnostics import errors, findings
+from irscope.diagnostics.findings import all_findings
+from irscope.jobs.workspace import Workspace
+from irscope.loading.load import load_text
+from irscope.parser.recovery import repair
 from tests.analysis.breaking import broken
 
 LAYER = """\

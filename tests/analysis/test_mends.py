@@ -1,13 +1,13 @@
 import pytest
 
-from irscope.analysis.attributes import lost_attributes
-from irscope.analysis.diff import transition
-from irscope.analysis.findings import updated_findings
-from irscope.model.addressing import address
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.searching import matches
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load_text
+from irscope.diagnostics.findings import updated_findings
+from irscope.diagnostics.lost_attributes import lost_attributes
+from irscope.diff.transition import transition
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.search import matches
+from irscope.driver.step import take_step
+from irscope.ir.addressing import address
+from irscope.loading.load import load_text
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked, function, only
 from tests.analysis.test_agreement import VALID

@@ -2,11 +2,11 @@
 
 import pytest
 
-from irscope.analysis import errors, findings
-from irscope.analysis.diff import transition
-from irscope.analysis.findings import all_findings, updated_findings
-from irscope.mlir.rebuilding import is_inherent
-from irscope.reading.load import load_text
+from irscope.bindings.rebuilding import is_inherent
+from irscope.diagnostics import errors, findings
+from irscope.diagnostics.findings import all_findings, updated_findings
+from irscope.diff.transition import transition
+from irscope.loading.load import load_text
 from tests.analysis.breaking import mlir_errors
 from tests.analysis.support import checked, function, only
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from irscope.mlir.tool import run_opt
+from irscope.bindings.opt_tool import run_opt
 
 VALID = "func.func @f(%x: f32) -> f32 {\n  %y = arith.negf %x : f32\n  return %y : f32\n}\n"
 

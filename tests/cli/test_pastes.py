@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from xopen import xopen
 
-from irscope.files import as_text, read_input
-from irscope.mlir.tool import bundled_opt, run_opt
-from irscope.model.errors import UserError
-from irscope.reading.load import load
-from irscope.reading.source import Source
+from irscope.bindings.opt_tool import bundled_opt, run_opt
+from irscope.loading.load import load
+from irscope.parser.pastes.source import Source
 from irscope.session.opening import identify
+from irscope.support.errors import UserError
+from irscope.support.files import as_text, read_input
 
 CONV = (Path(__file__).parents[2] / "samples/conv.mlir").read_text()
 SOUND = "func.func @f(%a: i32) -> i32 {\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}\n"
@@ -336,7 +336,7 @@ def test_a_decompressed_file_is_held_to_the_limit(tmp_path, monkeypatch):
     path = tmp_path / "a.gz"
     path.write_bytes(gzip.compress(b" " * 5000))
     assert as_text(read_input(str(path))) == " " * 5000
-    monkeypatch.setattr("irscope.files.MAX_FILE_BYTES", 4999)
+    monkeypatch.setattr("irscope.support.files.MAX_FILE_BYTES", 4999)
     with pytest.raises(UserError, match="more than the limit"):
         read_input(str(path))
     path.write_bytes(gzip.compress(SOUND.encode())[:-12])

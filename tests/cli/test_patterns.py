@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from irscope.model.addressing import find_op
+from irscope.ir.addressing import find_op
 from irscope.session.session import Session
 
 CHAIN = """\

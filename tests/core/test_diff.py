@@ -3,13 +3,13 @@ import re
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.model.change import compose
-from irscope.model.ghosts import diff_lines
-from irscope.model.hunks import hunks_between, patch
-from irscope.model.ir import order_between
-from irscope.model.listing import Listing
-from irscope.reading.load import load_text
+from irscope.diff.transition import transition
+from irscope.ir.change import compose
+from irscope.ir.hunks import hunks_between, patch
+from irscope.ir.listing import Listing
+from irscope.ir.ops import order_between
+from irscope.ir.removed_rows import diff_lines
+from irscope.loading.load import load_text
 
 CHAIN = """\
 func.func @f(%x: f32, %c: i1) -> f32 {

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from irscope.analysis.diff_lines import Relation, line_edit
-from irscope.analysis.diff_reading import read_change
-from irscope.model.errors import UserError
-from irscope.model.listing import Listing
-from irscope.model.program import defined_by
-from irscope.reading.load import load_text
-from irscope.tracing.wording import meaning
+from irscope.diff.lines import Relation, line_edit
+from irscope.diff.preserve_source import meaning
+from irscope.diff.text_change import read_change
+from irscope.ir.listing import Listing
+from irscope.ir.program import defined_by
+from irscope.loading.load import load_text
+from irscope.support.errors import UserError
 from tests.analysis.breaking import broken
 from tests.core.test_diff import random_text
 

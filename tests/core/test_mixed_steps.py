@@ -6,14 +6,14 @@ from contextlib import suppress
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.engine.jobs import read
+from irscope.diff.transition import transition
 from irscope.history.tree import Step
-from irscope.model.errors import UserError
-from irscope.model.ghosts import diff_lines
-from irscope.model.ir import ROOT
-from irscope.model.listing import Listing
+from irscope.ir.listing import Listing
+from irscope.ir.ops import ROOT
+from irscope.ir.removed_rows import diff_lines
+from irscope.jobs.workspace import read
 from irscope.session.session import Session
+from irscope.support.errors import UserError
 from tests.analysis.breaking import broken
 from tests.analysis.test_agreement import VALID
 from tests.analysis.test_large_files import model

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.engine.jobs import read
+from irscope.diff.transition import transition
 from irscope.history.tree import History, Step
-from irscope.model.errors import Cancelled
-from irscope.model.listing import Listing
+from irscope.ir.listing import Listing
+from irscope.jobs.workspace import read
 from irscope.session.session import Session
+from irscope.support.errors import Cancelled
 
 TESTS = Path(__file__).parents[1]
 INPUTS = [
@@ -106,7 +106,7 @@ def test_stepping_keeps_slow_imports_out_of_the_worker():
         session.apply("lower-pack")
         assert session.all_matches()
         loaded = session.engine.call("builtins:eval", "list(__import__('sys').modules)")
-    assert "irscope.patterns.catalogue" in loaded
+    assert "irscope.driver.catalogue" in loaded
     assert not {"numpy", "networkx", "iree.compiler.dialects.linalg"} & set(loaded)
 
 

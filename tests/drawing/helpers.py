@@ -2,8 +2,8 @@
 
 from itertools import combinations, pairwise
 
-from irscope.analysis.diff import transition
-from irscope.reading.load import load_text
+from irscope.diff.transition import transition
+from irscope.loading.load import load_text
 
 PADDED = """\
 func.func @f(%x: tensor<4x5xf32>) -> tensor<6x7xf32> {

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from irscope.drawing.cells import Ink, as_text, cropped
-from irscope.drawing.fitting import fitted
-from irscope.drawing.picture import Picture
-from irscope.drawing.viewport import revealing, selected_box
-from irscope.model.ir import NONE
+from irscope.graph.layout.fitting import fitted
+from irscope.graph.picture import Picture
+from irscope.graph.render.cells import Ink, as_text, cropped
+from irscope.graph.viewport import revealing, selected_box
+from irscope.ir.ops import NONE
 from tests.drawing.helpers import PADDED, fan, function, lower, op_named, program_of
 from tests.drawing.test_layout import random_program
 

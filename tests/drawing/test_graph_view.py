@@ -3,9 +3,9 @@ import asyncio
 from textual import events
 from textual.app import App
 
-from irscope.drawing.theme import load_theme
-from irscope.drawing.viewport import selected_box
-from irscope.tui.graph_view import GraphView
+from irscope.graph.viewport import selected_box
+from irscope.support.theme import load_theme
+from irscope.tui.widgets.graph import GraphView
 from tests.drawing.helpers import LOOP, PADDED, chain, fan, lower, op_named, program_of
 
 

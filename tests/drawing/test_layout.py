@@ -2,14 +2,14 @@ import random
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.analysis.findings import all_findings
-from irscope.drawing.cells import as_text
-from irscope.drawing.fitting import fitted
-from irscope.drawing.layout import _Builder, laid_out
-from irscope.drawing.outlines import outline_of
-from irscope.drawing.picture import Picture
-from irscope.model.ir import NONE
+from irscope.diagnostics.findings import all_findings
+from irscope.diff.transition import transition
+from irscope.graph.layout.cache import outline_of
+from irscope.graph.layout.fitting import fitted
+from irscope.graph.layout.layout import _Builder, laid_out
+from irscope.graph.picture import Picture
+from irscope.graph.render.cells import as_text
+from irscope.ir.ops import NONE
 from tests.drawing.helpers import assert_clean, function, program_of
 
 

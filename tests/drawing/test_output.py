@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 import pygraphviz
 import pytest
 
-from irscope.drawing.output import graph_text, write_graph
-from irscope.drawing.picture import Picture
-from irscope.drawing.svg import graph_svg, step_svg
-from irscope.drawing.theme import load_theme
-from irscope.model.errors import UserError
-from irscope.model.finding import Finding
+from irscope.graph.output import graph_text, write_graph
+from irscope.graph.picture import Picture
+from irscope.graph.render.svg import graph_svg, step_svg
+from irscope.ir.finding import Finding
+from irscope.support.errors import UserError
+from irscope.support.theme import load_theme
 from tests.drawing.helpers import PADDED, assert_clean, chain, fan, function, lower, op_named, program_of
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -79,7 +79,7 @@ def test_a_png_is_the_svg_at_twice_its_size(theme, tmp_path):
 
 
 def test_a_png_too_large_to_read_is_called_an_overview(theme, tmp_path, monkeypatch):
-    monkeypatch.setattr("irscope.drawing.output._MOST_PIXELS", 1e6)
+    monkeypatch.setattr("irscope.graph.output._MOST_PIXELS", 1e6)
     program, path = program_of(chain(400)), tmp_path / "g.png"
     assert "it is an overview" in write_graph(path, program, theme)
     assert path.read_bytes().startswith(b"\x89PNG")
@@ -96,8 +96,8 @@ def test_a_bad_path_gets_one_message(theme, tmp_path, name, message):
 
 def test_drawing_prints_nothing(tmp_path):
     script = (
-        "from irscope.drawing.output import write_graph; from irscope.drawing.theme import load_theme;"
-        f"from irscope.reading.load import load_text; program = load_text({PADDED!r}).program;"
+        "from irscope.graph.output import write_graph; from irscope.support.theme import load_theme;"
+        f"from irscope.loading.load import load_text; program = load_text({PADDED!r}).program;"
         "[write_graph('g' + suffix, program, load_theme('dark')) for suffix in ('.svg', '.png', '.dot')]"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True)

@@ -2,13 +2,13 @@
 
 import pytest
 
-from irscope.drawing.captions import abridged, short_type
-from irscope.drawing.layout import laid_out
-from irscope.drawing.output import graph_text
-from irscope.drawing.overlay import Overlay
-from irscope.drawing.picture import Picture
-from irscope.drawing.scenes import folding_around
-from irscope.drawing.walking import Walk, producers, users
+from irscope.graph.layout.layout import laid_out
+from irscope.graph.navigation import Walk, producers, users
+from irscope.graph.output import graph_text
+from irscope.graph.picture import Picture
+from irscope.graph.scene.captions import abridged, short_type
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.selection import folding_around
 from tests.drawing.helpers import assert_clean, fan, function, op_named, program_of
 
 FORALL = """\

@@ -1,12 +1,12 @@
 import pytest
 
-from irscope.analysis.findings import all_findings
-from irscope.drawing.network import as_networkx
-from irscope.drawing.output import graph_text
-from irscope.drawing.overlay import Overlay
-from irscope.drawing.picture import Picture
-from irscope.drawing.scenes import folding_around, neighbourhood
-from irscope.model.finding import Finding
+from irscope.diagnostics.findings import all_findings
+from irscope.graph.output import graph_text
+from irscope.graph.picture import Picture
+from irscope.graph.scene.network import as_networkx
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.selection import folding_around, neighbourhood
+from irscope.ir.finding import Finding
 from tests.drawing.helpers import (
     LOOP,
     PADDED,

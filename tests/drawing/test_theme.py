@@ -2,9 +2,9 @@ from itertools import product
 
 import pytest
 
-from irscope.drawing.theme import load_theme, remember, theme_names
-from irscope.folders import user_folder
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
+from irscope.support.folders import user_folder
+from irscope.support.theme import load_theme, remember, theme_names
 from irscope.tui.theming import textual_theme
 
 BUNDLED = ["colour-blind", "dark", "high-contrast", "light", "print"]

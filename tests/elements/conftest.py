@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from irscope.drawing.theme import load_theme
-from irscope.reading.load import load_text
+from irscope.loading.load import load_text
+from irscope.support.theme import load_theme
 
 
 @pytest.fixture(scope="session")

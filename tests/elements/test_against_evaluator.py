@@ -5,9 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from irscope.evaluation.elements import element_chain
-from irscope.evaluation.run import run_function
-from irscope.reading.load import load_text
+from irscope.elements.chain import element_chain
+from irscope.interpreter.run import run_function
+from irscope.loading.load import load_text
 
 
 def gathered(chain, source):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from irscope.evaluation.elements import element_chain
-from irscope.evaluation.elements_sizes import NoElements
-from irscope.reading.load import load_text
+from irscope.elements.chain import element_chain
+from irscope.elements.sizes import NoElements
+from irscope.loading.load import load_text
 
 PAD = "{\n^bb0(%i: index, %j: index):\n tensor.yield %v : f32\n}"
 SPARSE = "memref<?x?xf32, strided<[?, 1], offset: ?>>"

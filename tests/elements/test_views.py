@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from textual.app import App
 
-from irscope.drawing.elements import elements_svg
-from irscope.drawing.elements_grid import around_edges
-from irscope.reading.load import load_text
-from irscope.tui.elements_view import ElementsView
+from irscope.elements.grid import around_edges
+from irscope.elements.svg import elements_svg
+from irscope.loading.load import load_text
+from irscope.tui.widgets.elements import ElementsView
 
 SVG = "{http://www.w3.org/2000/svg}"
 

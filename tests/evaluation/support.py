@@ -1,6 +1,6 @@
-from irscope.evaluation.compare import compare_programs
-from irscope.mlir.tool import run_opt
-from irscope.reading.load import load_text
+from irscope.bindings.opt_tool import run_opt
+from irscope.equivalence.compare import compare_programs
+from irscope.loading.load import load_text
 
 
 def optimised(text, *flags):

@@ -6,13 +6,13 @@ from random import Random
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.evaluation.compare import compare_excerpt, compare_programs, confirm
-from irscope.evaluation.excerpt import SMALL_FUNCTION, excerpt
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.searching import matches
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load_text
+from irscope.diff.transition import transition
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.search import matches
+from irscope.driver.step import take_step
+from irscope.equivalence.compare import compare_excerpt, compare_programs, confirm
+from irscope.equivalence.slicing.excerpt import SMALL_FUNCTION, excerpt
+from irscope.loading.load import load_text
 from tests.evaluation.support import edited, optimised
 
 T = "tensor<4xf32>"

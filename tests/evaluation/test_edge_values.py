@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from irscope.evaluation.data import ANY_NAN, ANY_ZERO
-from irscope.evaluation.faults import UndefinedBehaviour
-from irscope.evaluation.numbers import element_of, tolerance
-from irscope.evaluation.run import run_function
-from irscope.reading.load import load_text
+from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.numbers import element_of, tolerance
+from irscope.interpreter.run import run_function
+from irscope.interpreter.values import ANY_NAN, ANY_ZERO
+from irscope.loading.load import load_text
 from tests.evaluation.support import compared, optimised
 
 INTEGERS = ["i1", "i4", "i8", "i32", "i64", "index"]

@@ -5,13 +5,13 @@ from itertools import islice, pairwise
 
 import pytest
 
-from irscope.analysis.diff import transition
-from irscope.evaluation.compare import compare_excerpt
-from irscope.evaluation.excerpt import SMALL_FUNCTION, excerpt
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.searching import matches
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load, load_text
+from irscope.diff.transition import transition
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.search import matches
+from irscope.driver.step import take_step
+from irscope.equivalence.compare import compare_excerpt
+from irscope.equivalence.slicing.excerpt import SMALL_FUNCTION, excerpt
+from irscope.loading.load import load, load_text
 from tests.evaluation.support import edited, matmul, optimised
 from tests.evaluation.test_coverage import UNREACHED
 
@@ -281,7 +281,7 @@ def test_only_the_literals_in_the_excerpt_are_picked():
 
 
 def test_cutting_needs_no_numpy():
-    code = "import sys, irscope.evaluation.excerpt; sys.exit('numpy' in sys.modules)"
+    code = "import sys, irscope.equivalence.slicing.excerpt; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -11,9 +11,9 @@ import pytest
 from iree import runtime
 from iree.compiler.tools import compile_file
 
-from irscope.evaluation.run import run_function
-from irscope.model.types import function_signature, shaped
-from irscope.reading.load import load_text
+from irscope.interpreter.run import run_function
+from irscope.ir.types import function_signature, shaped
+from irscope.loading.load import load_text
 
 HERE = Path(__file__).parent
 LOWERING = """--convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries

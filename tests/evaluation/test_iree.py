@@ -1,7 +1,7 @@
 import pytest
 from iree.compiler.tools import compile_str
 
-from irscope.evaluation.compare import compare_excerpt
+from irscope.equivalence.compare import compare_excerpt
 from tests.evaluation.support import compared, edited
 from tests.evaluation.test_excerpt import cut
 

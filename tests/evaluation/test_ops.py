@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from irscope.evaluation.faults import UndefinedBehaviour
-from irscope.evaluation.run import run_function, run_op
-from irscope.reading.load import load_text
+from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.run import run_function, run_op
+from irscope.loading.load import load_text
 from tests.evaluation.support import compared, optimised
 
 

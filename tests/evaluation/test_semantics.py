@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from irscope.evaluation.compare import compare_programs
-from irscope.evaluation.data import ANY_ZERO
-from irscope.evaluation.faults import UndefinedBehaviour
-from irscope.evaluation.literals import literal
-from irscope.evaluation.numbers import element_of
-from irscope.evaluation.run import run_function
-from irscope.model.attributes import integers
-from irscope.model.program import Program
-from irscope.reading.load import load_text
+from irscope.equivalence.compare import compare_programs
+from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.literals import literal
+from irscope.interpreter.numbers import element_of
+from irscope.interpreter.run import run_function
+from irscope.interpreter.values import ANY_ZERO
+from irscope.ir.attributes import integers
+from irscope.ir.program import Program
+from irscope.loading.load import load_text
 from tests.evaluation.support import compared, edited, matmul, optimised
 
 NAN, INF = float("nan"), float("inf")

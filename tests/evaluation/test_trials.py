@@ -1,9 +1,9 @@
 import pytest
 
-from irscope.evaluation.entries import entry_of
-from irscope.evaluation.inputs import input_data
-from irscope.evaluation.trials import Space
-from irscope.reading.load import load_text
+from irscope.equivalence.entries import entry_of
+from irscope.equivalence.inputs.data import input_data
+from irscope.equivalence.inputs.trials import Space
+from irscope.loading.load import load_text
 from tests.evaluation.support import compared, edited, matmul
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from irscope.evaluation.corners import at_corners
+from irscope.equivalence.inputs.corner_sizes import at_corners
 from irscope.history.tree import Step
-from irscope.model.verdict import Verdict
+from irscope.ir.verdict import Verdict
 from irscope.session.values import record_verdict
 from tests.evaluation.support import compared, edited, matmul, max_of_padded, optimised
 from tests.evaluation.test_trials import space_of

@@ -5,17 +5,17 @@ from functools import cache
 import numpy as np
 import pytest
 
-from irscope.engine.client import start_engine
-from irscope.evaluation.data import View
-from irscope.evaluation.run import run_function
 from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough
-from irscope.model.addressing import find_op
-from irscope.model.program import Program
+from irscope.interpreter.run import run_function
+from irscope.interpreter.values import View
+from irscope.ir.addressing import find_op
+from irscope.ir.program import Program
 from irscope.session.lessons import lessons
 from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.session.values import ValueChecker
+from irscope.worker.client import start_engine
 from scripts.refresh_lessons import OPTIONS, replay
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from irscope.evaluation.compare import compare_programs
-from irscope.evaluation.data import Data, View
-from irscope.evaluation.elements import element_chain
-from irscope.folders import bundled
-from irscope.session.tracing import Trace
+from irscope.elements.chain import element_chain
+from irscope.equivalence.compare import compare_programs
+from irscope.interpreter.values import Data, View
+from irscope.support.folders import bundled
 from irscope.tracing.runner import Runner
+from irscope.tracing.steps import Trace
 
 SAMPLES = bundled("samples")
 PAD = np.float32(-1)

@@ -2,11 +2,11 @@
 
 import re
 
-from irscope.drawing.theme import load_theme
 from irscope.export.pages import collect_pages
 from irscope.session.lessons import lessons
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
+from irscope.support.theme import load_theme
 from tests.tui.conftest import tui  # noqa: F401
 
 EVERY_VIEW = 7

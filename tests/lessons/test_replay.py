@@ -6,15 +6,15 @@ import pytest
 from rich.console import Console
 from rich.markdown import Markdown
 
-from irscope.evaluation.elements import element_chain
-from irscope.folders import bundled
+from irscope.elements.chain import element_chain
 from irscope.history.walkthrough import read_walkthrough
 from irscope.session.lessons import lessons
-from irscope.tui.actions import ACTIONS
+from irscope.support.folders import bundled
+from irscope.tui.actions.table import ACTIONS
 from irscope.tui.app import IrscopeApp
-from irscope.tui.elements_view import ElementsView
-from irscope.tui.graph_view import GraphView
-from irscope.tui.source_view import SourceView
+from irscope.tui.widgets.elements import ElementsView
+from irscope.tui.widgets.graph import GraphView
+from irscope.tui.widgets.source import SourceView
 
 SAMPLES = bundled("samples")
 every_lesson = pytest.mark.parametrize("number", range(1, 10))

@@ -2,10 +2,10 @@
 
 import pytest
 
-from irscope.engine.jobs import Workspace
-from irscope.model.addressing import find_op
-from irscope.model.errors import StepRefused
-from irscope.patterns.driving import order_matters, to_fixed_point
+from irscope.driver.greedy import order_matters, to_fixed_point
+from irscope.ir.addressing import find_op
+from irscope.jobs.workspace import Workspace
+from irscope.support.errors import StepRefused
 
 LEAKY = """\
 func.func @f(%x: tensor<4xf32>, %v: f32) -> (tensor<9xf32>, index) {

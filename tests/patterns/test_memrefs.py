@@ -1,6 +1,6 @@
 import pytest
 
-from irscope.reading.load import load_text
+from irscope.loading.load import load_text
 from tests.patterns.pack.sketch import refusal, stepped
 
 SKEWED = "affine_map<(d0, d1) -> (d0 * 4 + d1)>"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from irscope.patterns.catalogue import Catalogue
-from irscope.reading.load import load_text
+from irscope.driver.catalogue import Catalogue
+from irscope.loading.load import load_text
 from tests.patterns.pack.sketch import Sketch as S
 from tests.patterns.pack.sketch import outline, refusal, stepped
 

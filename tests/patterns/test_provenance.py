@@ -2,9 +2,9 @@
 
 import pytest
 
-from irscope.mlir.parse import is_valid
-from irscope.patterns.provenance import location_of
-from irscope.reading.load import load_text
+from irscope.bindings.parse import is_valid
+from irscope.loading.load import load_text
+from irscope.rewrite.locations import location_of
 from tests.patterns.test_stepping import after, without_ids
 
 TEXT = """\

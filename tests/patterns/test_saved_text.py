@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from irscope.analysis.attributes import lost_attributes
-from irscope.mlir.parse import verified_generic_form
-from irscope.model.syntax import bracket_end, renamed, split_top_level
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load_text
+from irscope.bindings.parse import verified_generic_form
+from irscope.diagnostics.lost_attributes import lost_attributes
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.step import take_step
+from irscope.ir.lexer import bracket_end, renamed, split_top_level
+from irscope.loading.load import load_text
 from tests.patterns.fuzz.chains import chain
 from tests.patterns.fuzz.checking import steps_on_offer
 from tests.patterns.test_stepping import after, without_ids

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from irscope.engine.jobs import read
-from irscope.model.addressing import find_op
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.definition import Pattern
-from irscope.patterns.searching import matches, next_match, offers_at
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load_text
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.search import matches, next_match, offers_at
+from irscope.driver.step import take_step
+from irscope.ir.addressing import find_op
+from irscope.jobs.workspace import read
+from irscope.loading.load import load_text
+from irscope.rewrite.pattern import Pattern
 from tests.patterns.fuzz.chains import chain
 
 CATALOGUE = Catalogue()

@@ -7,20 +7,20 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from irscope.analysis.findings import all_findings
-from irscope.model.addressing import address, find_op
-from irscope.model.errors import StepRefused, UserError
-from irscope.model.finding import Finding
-from irscope.model.program import Program, defined_by
-from irscope.patterns import guard
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.driving import order_matters, to_fixed_point
-from irscope.patterns.manual import page
-from irscope.patterns.searching import matches, offers_at
-from irscope.patterns.sizes import Size
-from irscope.patterns.stepping import take_step
-from irscope.patterns.values import Val
-from irscope.reading.load import load, load_text
+from irscope.diagnostics.findings import all_findings
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.catalogue_page import page
+from irscope.driver.greedy import order_matters, to_fixed_point
+from irscope.driver.search import matches, offers_at
+from irscope.driver.step import take_step
+from irscope.ir.addressing import address, find_op
+from irscope.ir.finding import Finding
+from irscope.ir.program import Program, defined_by
+from irscope.loading.load import load, load_text
+from irscope.rewrite import timeout
+from irscope.rewrite.sizes import Size
+from irscope.rewrite.values import Val
+from irscope.support.errors import StepRefused, UserError
 from tests.patterns.fuzz.chains import chain
 from tests.patterns.pack.sketch import Sketch, outline
 
@@ -232,7 +232,7 @@ def test_a_pattern_that_raises_costs_only_its_step(own, body, message):
 
 
 def test_a_match_that_hangs_is_tried_once_and_the_other_offers_stay(own, monkeypatch):
-    monkeypatch.setattr(guard, "SECONDS", 0.05)
+    monkeypatch.setattr(timeout, "SECONDS", 0.05)
     catalogue, program = own("while True: pad.source.shape"), load_text(PADS).program
     for name in ("%a", "%b"):
         offers = {offer.pattern: offer for offer in offers_at(catalogue, program, find_op(program, name))}
@@ -245,7 +245,7 @@ def test_a_match_that_hangs_is_tried_once_and_the_other_offers_stay(own, monkeyp
     "turn", ["n", "b.empty([n], 'f32')", "b.empty([1], 'f32')", "__import__('time').sleep(9)"]
 )
 def test_a_rewrite_that_hangs_leaves_the_program_as_it_was(own, monkeypatch, turn):
-    monkeypatch.setattr(guard, "SECONDS", 0.1)
+    monkeypatch.setattr(timeout, "SECONDS", 0.1)
     program = load_text(PADS).program
     with pytest.raises(StepRefused, match=r'(?s)stopped after 0.1 s.*mine.py", line 4'):
         take_step(own(f"return lambda b: all({turn} is not b for n in range(10**12))"), program, "mine")
@@ -411,7 +411,7 @@ def test_the_catalogue_page_is_current():
     infos = Catalogue().infos()
     assert all(info.rule for info in infos)
     assert (DOCS / "patterns.md").read_text() == page(infos), (
-        "run: python -m irscope.patterns.manual > docs/patterns.md"
+        "run: python -m irscope.driver.catalogue_page > docs/patterns.md"
     )
 
 

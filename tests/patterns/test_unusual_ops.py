@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from irscope.model.program import Program
-from irscope.reading.load import load_text
+from irscope.ir.program import Program
+from irscope.loading.load import load_text
 from tests.patterns.pack.sketch import refusal
 
 ARGUMENTS = (

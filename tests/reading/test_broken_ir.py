@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from irscope.model.ir import FRAGMENT
-from irscope.reading import repair
-from irscope.reading.load import load, load_text
+from irscope.ir.ops import FRAGMENT
+from irscope.loading.load import load, load_text
+from irscope.parser.recovery import repair
 
 
 def op_at(program, line):

@@ -1,5 +1,5 @@
 from benchmarks.corpus_reading import outcomes
-from irscope.reading.load import load
+from irscope.loading.load import load
 
 
 def test_the_corpus_opens_and_only_what_is_meant_to_be_invalid_is(shared):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from irscope.analysis.findings import all_findings
-from irscope.analysis.report import place
-from irscope.mlir import parse
-from irscope.mlir.batching import batched
-from irscope.reading.load import load
+from irscope.bindings import parse
+from irscope.bindings.batching import batched
+from irscope.diagnostics.findings import all_findings
+from irscope.diagnostics.formatting import place
+from irscope.loading.load import load
 
 LITERAL = f"dense<[{'1, ' * 4000}1]>"
 

@@ -1,12 +1,12 @@
 import pytest
 
-from irscope.mlir.tool import run_opt
-from irscope.model.errors import UserError
-from irscope.reading import decoding
-from irscope.reading.load import load, load_text
-from irscope.reading.printing import custom_form
-from irscope.reading.splicing import spliced
-from irscope.reading.weights import with_weights
+from irscope.bindings.opt_tool import run_opt
+from irscope.loading.load import load, load_text
+from irscope.parser import limits
+from irscope.parser.large_constants import with_weights
+from irscope.parser.pastes.splicing import spliced
+from irscope.parser.printing import custom_form
+from irscope.support.errors import UserError
 
 CLEAN = """\
 #map = affine_map<(d0) -> (d0 + 1)>
@@ -199,7 +199,7 @@ def test_bad_input_gets_its_cause_and_line(data, message):
 
 
 def test_nesting_up_to_the_limit_opens():
-    depth = decoding.MAX_NESTING
+    depth = limits.MAX_NESTING
     program = load_text("module {\n" * depth + "}\n" * depth).program
     assert len(list(program.ancestors(list(program.walk())[-1]))) == depth
 
@@ -207,10 +207,10 @@ def test_nesting_up_to_the_limit_opens():
 def test_size_limits_and_missing_chunks_are_refused(monkeypatch):
     with pytest.raises(UserError, match="has no chunk 2: it has 1"):
         load(CLEAN.encode(), chunk=2)
-    monkeypatch.setattr(decoding, "MAX_TEXT_LENGTH", 10)
+    monkeypatch.setattr(limits, "MAX_TEXT_LENGTH", 10)
     with pytest.raises(UserError, match="of IR besides its weights; the limit is"):
         load(CLEAN.encode())
-    monkeypatch.setattr("irscope.files.MAX_FILE_BYTES", 10)
+    monkeypatch.setattr("irscope.support.files.MAX_FILE_BYTES", 10)
     with pytest.raises(UserError, match="the file is 0 MB; the limit is"):
         load(CLEAN.encode())
 

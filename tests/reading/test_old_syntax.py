@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from irscope.model.errors import UserError
-from irscope.reading.load import load_text
+from irscope.loading.load import load_text
+from irscope.support.errors import UserError
 
 T4, T22, M4 = "tensor<4xf32>", "tensor<2x2xf32>", "memref<4xf32>"
 ARGUMENTS = f"%t: {T4}, %u: {T22}, %d: tensor<?xf32>, %m: {M4}, %v: f32, %i: index, %b: i1, %n: i32, %q: vector<4xf32>"

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from irscope.model.errors import UserError
-from irscope.reading.load import load_text
+from irscope.loading.load import load_text
+from irscope.support.errors import UserError
 
 FOREIGN = """\
 my.func @f(%a: tensor<4xf32>, %n: index) -> tensor<4xf32> {

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from irscope.analysis.findings import all_findings
-from irscope.engine.checking import check
-from irscope.model.addressing import find_op
-from irscope.model.errors import UserError
-from irscope.reading.load import load, load_text
+from irscope.diagnostics.findings import all_findings
+from irscope.ir.addressing import find_op
+from irscope.jobs.check import check
+from irscope.loading.load import load, load_text
+from irscope.support.errors import UserError
 
 pytestmark = pytest.mark.skipif(not shutil.which("mlir-opt-22"), reason="needs LLVM 22's mlir-opt")
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from irscope.analysis.findings import all_findings
-from irscope.analysis.report import place
-from irscope.analysis.suspects import may_warn
-from irscope.mlir.tool import bundled_opt
-from irscope.model.errors import UserError
-from irscope.reading.load import load, load_text
-from irscope.reading.weights import with_weights
+from irscope.bindings.opt_tool import bundled_opt
+from irscope.diagnostics.findings import all_findings
+from irscope.diagnostics.formatting import place
+from irscope.diagnostics.lints import may_warn
+from irscope.loading.load import load, load_text
+from irscope.parser.large_constants import with_weights
+from irscope.support.errors import UserError
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 WRONG_RETURN = "type of return operand 0"

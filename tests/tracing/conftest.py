@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from irscope.mlir.tool import bundled_opt
+from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session, start_engine
-from irscope.session.trace_search import Search
-from irscope.session.tracing import Trace
 from irscope.session.values import ValueChecker
 from irscope.tracing.runner import Runner
+from irscope.tracing.search import Search
+from irscope.tracing.steps import Trace
 
 
 @pytest.fixture(params=[None, "mlir-opt-22"], ids=["iree-opt", "mlir-opt-22"])

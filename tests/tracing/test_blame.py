@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from irscope.session import trace_report, trace_search
-from irscope.session.tracing import FOLDING
+from irscope.tracing import report
+from irscope.tracing import search as trace_search
+from irscope.tracing.steps import FOLDING
 from tests.tracing.test_faults import FUSE, SWAP
 from tests.tracing.test_steps import CLEAN
 
@@ -83,7 +84,7 @@ def test_rewrites_that_undo_each_other_are_steps(search):
 def test_bisection_that_finds_nothing_is_not_clean(search):
     found = search(case("hidden_fault"), FUSE, method="bisect")
     assert found.status == 3
-    assert "Clean" not in "\n".join(trace_report.conclusion(found, None))
+    assert "Clean" not in "\n".join(report.conclusion(found, None))
 
 
 def test_a_few_rewrites_in_a_long_input_are_each_checked(search, monkeypatch):

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.trace import with_fault_in_the_middle
-from irscope.mlir.tool import find_opt, run_opt
-from irscope.session import trace_report
-from irscope.session.trace_shrink import shrink
-from irscope.session.tracing import FOLDING
+from irscope.bindings.opt_tool import find_opt, run_opt
+from irscope.tracing import report as trace_report
 from irscope.tracing.pipeline import offered_pipelines, transform_flags
+from irscope.tracing.reduce import shrink
+from irscope.tracing.steps import FOLDING
 
 FUSE = ["--linalg-fuse-elementwise-ops"]
 SWAP = "FoldReshapeWithProducerPadOpByExpansion"

@@ -3,13 +3,13 @@ import subprocess
 
 import pytest
 
+from irscope.bindings.opt_tool import find_opt
 from irscope.cli.main import main
+from irscope.dumps import dump as dumps
+from irscope.dumps.log import Log, is_log
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
-from irscope.mlir.tool import find_opt
-from irscope.model.errors import UserError
 from irscope.session.session import Session
-from irscope.tracing import dumps
-from irscope.tracing.logs import Log, is_log
+from irscope.support.errors import UserError
 
 TWO_FUNCTIONS = """
 #id = affine_map<(d0) -> (d0 * 2)>

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 from irscope.tracing.pipeline import offered_pipelines, pass_flags, typed_flags
 
 

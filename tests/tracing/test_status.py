@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from irscope.bindings.opt_tool import run_opt
 from irscope.cli.main import main
-from irscope.mlir.tool import run_opt
 from tests.terminal import Terminal
 from tests.tracing.test_logs import BROKEN, SUM, log_of
 

@@ -5,16 +5,16 @@ import threading
 
 import pytest
 
+from irscope.bindings.opt_tool import run_opt
 from irscope.cli.main import main
 from irscope.history.walkthrough import read_walkthrough
-from irscope.mlir.tool import run_opt
-from irscope.model.errors import Cancelled, UserError
-from irscope.model.verdict import Verdict
-from irscope.session import trace_report
+from irscope.ir.verdict import Verdict
 from irscope.session.session import Session
-from irscope.session.tracing import FOLDING
+from irscope.support.errors import Cancelled, UserError
+from irscope.tracing import report
 from irscope.tracing.plan import CONVERSION, Plan
 from irscope.tracing.runner import Runner
+from irscope.tracing.steps import FOLDING
 from irscope.tracing.tracer import Tracer
 
 CLEAN = """\
@@ -66,7 +66,7 @@ def test_a_clean_pipeline_is_clean_and_ends_in_the_tools_output(search, tool):
         "FoldConsecutiveConstantPadding %b",
     ]
     assert found.steps[2].step.unchanged
-    assert trace_report.conclusion(found, None)[0] == "Clean: no fault found."
+    assert report.conclusion(found, None)[0] == "Clean: no fault found."
     last = found.session.history.text_of(found.steps[-1].step)
     assert printed(tool, last) == printed(tool, CLEAN, "--canonicalize", "--cse")
 
@@ -175,7 +175,7 @@ def test_output_that_cannot_be_read_is_not_called_clean(search, wrapped_tool):
     tool = wrapped_tool('if "execution-count=2" in flags: result.write_text("}} (((( \\0"); sys.exit()')
     found = search(CLEAN, ["--canonicalize", "--cse"], tool)
     assert [bool(checked.unread) for checked in found.steps] == [False, False, True]
-    assert trace_report.conclusion(found, None)[0] == "No fault found in what could be read."
+    assert report.conclusion(found, None)[0] == "No fault found in what could be read."
 
 
 def test_cancelling_stops_a_running_tool(wrapped_tool):
@@ -256,7 +256,7 @@ def no_step_runs_alone(monkeypatch):
 def test_steps_that_cannot_be_run_are_checked_together(search, no_step_runs_alone):
     found = search(CLEAN, ["--canonicalize"])
     assert [checked.bridged for checked in found.steps] == [True, True]
-    assert trace_report.conclusion(found, None)[0] == "Clean: no fault found."
+    assert report.conclusion(found, None)[0] == "Clean: no fault found."
 
 
 def test_a_stretch_that_changes_the_values_is_the_fault(search, fault_case, no_step_runs_alone):
@@ -266,12 +266,12 @@ def test_a_stretch_that_changes_the_values_is_the_fault(search, fault_case, no_s
 
 
 def test_unchecked_values_are_not_called_clean(search, no_step_runs_alone):
-    lines = trace_report.conclusion(search(CLEAN, ["--cse"]), None)
+    lines = report.conclusion(search(CLEAN, ["--cse"]), None)
     assert lines[0] == "No fault found, but not all values could be compared."
 
 
 def test_a_long_run_lists_the_steps_that_changed_something(search):
-    lines = trace_report.listing(search(CLEAN, ["--cse"] * 45))
+    lines = report.listing(search(CLEAN, ["--cse"] * 45))
     assert (lines[0], len(lines)) == ("45 steps, of which 1 changed the IR:", 3)
 
 

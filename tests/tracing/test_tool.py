@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
+from irscope.bindings import opt_tool
 from irscope.cli.main import main
-from irscope.mlir import tool
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 from irscope.tracing.runner import Runner
 from irscope.tracing.tracer import Tracer
 from tests.terminal import Terminal
@@ -30,7 +30,7 @@ class Hanging:
         self.path = folder / "my-opt"
         self.path.write_text(
             f'#!/bin/sh\ncase "$*" in *{flags}*) (echo; exec sleep 300) > {folder}/alive & wait;; esac\n'
-            f'exec {tool.bundled_opt()} "$@"\n'
+            f'exec {opt_tool.bundled_opt()} "$@"\n'
         )
         self.path.chmod(0o755)
 
@@ -84,13 +84,13 @@ def test_a_hung_tools_child_dies_in_the_tui(tmp_path, file, starter, way):
 def test_a_hung_tools_child_dies_at_the_time_limit(tmp_path):
     hanging = Hanging(tmp_path, "--cse")
     with pytest.raises(UserError, match="my-opt did not finish"):
-        tool.run_opt(str(hanging.path), ["--cse"], b"", seconds=1)
+        opt_tool.run_opt(str(hanging.path), ["--cse"], b"", seconds=1)
     hanging.wait_until_dead()
 
 
 @pytest.mark.parametrize("stream", ["sys.stdout", "sys.stderr", "result.open('w')"])
 def test_endless_output_is_stopped_at_the_limit(wrapped_tool, monkeypatch, stream):
-    monkeypatch.setattr(tool, "OUTPUT_BYTES", 2_000_000)
+    monkeypatch.setattr(opt_tool, "OUTPUT_BYTES", 2_000_000)
     flooding = wrapped_tool(f"out = {stream}\nwhile True: out.write('y\\n' * 9999)")
     with pytest.raises(UserError, match="my-opt wrote more than the limit of 2 MB"):
         Tracer(Runner(flooding), CLEAN, ["--cse"])

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from irscope.mlir.tool import run_opt
+from irscope.bindings.opt_tool import run_opt
 from tests.tracing.test_blame import case
 from tests.tracing.test_faults import SCRIPT, SWAP
 from tests.tracing.test_logs import BROKEN, SUM, log_of

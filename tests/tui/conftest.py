@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from irscope.drawing.theme import load_theme
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
-from irscope.tui import documents
+from irscope.support.theme import load_theme
+from irscope.tui.actions import documents
 from irscope.tui.app import IrscopeApp
 
 SAMPLES = Path(__file__).parents[2] / "samples"

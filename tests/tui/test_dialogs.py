@@ -1,6 +1,6 @@
 import pytest
 
-from irscope.tui.dialogs import Chooser, NoteEditor, Prompt, Reader
+from irscope.tui.screens.dialogs import Chooser, NoteEditor, Prompt, Reader
 
 
 @pytest.mark.parametrize(

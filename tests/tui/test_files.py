@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from textual.events import Paste
 
-from irscope.drawing.theme import load_theme
+from irscope.support.theme import load_theme
 
 CONV = Path(__file__).parents[2] / "samples/conv.mlir"
 

@@ -1,6 +1,6 @@
 from pkgutil import resolve_name
 
-from irscope.tui.actions import ACTIONS, GROUPS
+from irscope.tui.actions.table import ACTIONS, GROUPS
 from scripts import keys_page
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from irscope.folders import user_folder
 from irscope.history.autosave import Autosave
 from irscope.history.resuming import resumable
 from irscope.history.tree import History, Step
-from irscope.model.hunks import Hunk
-from irscope.model.verdict import Verdict
+from irscope.ir.hunks import Hunk
+from irscope.ir.verdict import Verdict
+from irscope.support.folders import user_folder
 
 
 @pytest.fixture

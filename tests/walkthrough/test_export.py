@@ -11,13 +11,13 @@ import pytest
 
 from irscope.cli.export import run
 from irscope.cli.main import parse
-from irscope.drawing.theme import load_theme
 from irscope.export.document import export_walkthrough
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough
-from irscope.model.errors import UserError
-from irscope.model.hunks import Hunk
+from irscope.ir.hunks import Hunk
 from irscope.session.session import Session
+from irscope.support.errors import UserError
+from irscope.support.theme import load_theme
 
 VERSION_1 = Path(__file__).parent / "version-1.toml"
 MARKUP = '</title><b id="injected">[x]|"'

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from irscope.export.notes import fenced, note_html, note_markdown, plain
 from irscope.export.source import MOST_LINES, shown_lines
-from irscope.model.hunks import Hunk, hunks_between
+from irscope.ir.hunks import Hunk, hunks_between
 
 LENIENT = MarkdownIt("js-default", {"html": True})
 LENIENT.validateLink = lambda url: True

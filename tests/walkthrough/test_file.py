@@ -6,7 +6,7 @@ import pytest
 from irscope.history.records import described
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough, write_walkthrough
-from irscope.model.errors import UserError
+from irscope.support.errors import UserError
 
 VERSION_1 = (Path(__file__).parent / "version-1.toml").read_bytes()
 AWKWARD = ["\n", "\n", "\r\n", "\r", "'", "'''", '"', '"""', "\\", "\\\n", "\0", "\x7f", "\t", " ", "é", "\u2028", "\ufeff", "😀", "a", "-", "+", "@@ -1,1 +1,1 @@", "[[step]]"]  # fmt: skip

@@ -8,10 +8,10 @@ import pytest
 
 from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
-from irscope.model.errors import UserError
-from irscope.model.ghosts import diff_lines
+from irscope.ir.removed_rows import diff_lines
 from irscope.session.origin import Options
 from irscope.session.session import Session
+from irscope.support.errors import UserError
 
 TESTS = Path(__file__).parents[1]
 OPTIONS = Options(patterns=TESTS.parent / "samples/drafts.py")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from irscope.model.types import Extent, Shaped
+from irscope.ir.types import Extent, Shaped
 from irscope.patterns.api import (
     ATTRIBUTES,
     Builder,
@@ -19,8 +19,8 @@ from irscope.patterns.api import (
     present,
     producer,
 )
-from irscope.patterns.emitter import commas
-from irscope.patterns.grouping import first_non_unit, flat_sizes, inner_size
+from irscope.rewrite.emitter import commas
+from irscope.rewrite.reassociation import first_non_unit, flat_sizes, inner_size
 
 
 class MemrefCollapse(Collapse):

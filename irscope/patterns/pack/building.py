@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from irscope.analysis.shapes import Groups
 from irscope.patterns.api import Builder, Sizes, Val
+from irscope.shapes.static import Groups
 
 
 def pad_high(b: Builder, source: Val, target: Sizes, value: Val) -> Val:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irscope.analysis.shapes import compatible, inverse_permutation, packed_shape
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
-from irscope.patterns.values import with_its_number
-from irscope.patterns.views import once_per_view
+from irscope.rewrite.op_views import once_per_view
+from irscope.rewrite.values import with_its_number
+from irscope.shapes.static import compatible, inverse_permutation, packed_shape
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from itertools import combinations, pairwise
 
-from irscope.analysis.shapes import Groups, inverse_permutation
 from irscope.patterns.api import Builder, Pack, Rewrite, Sizes, Unpack, Val, pattern, require
 from irscope.patterns.pack.building import consecutive_groups, pad_high, transposed, trim_high
 from irscope.patterns.pack.layout import (
@@ -13,6 +12,7 @@ from irscope.patterns.pack.layout import (
     require_whole_tiles,
     tile_counts,
 )
+from irscope.shapes.static import Groups, inverse_permutation
 
 
 @pattern("lower-pack", upstream="linalg::lowerPack")

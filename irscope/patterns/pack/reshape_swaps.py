@@ -1,6 +1,5 @@
 """Moves a reshape to the packed side of a pack or an unpack."""
 
-from irscope.analysis.shapes import Groups, inverse_permutation
 from irscope.patterns.api import (
     Builder,
     Collapse,
@@ -23,6 +22,7 @@ from irscope.patterns.pack.layout import (
     plain_and_packed,
     require_whole_tiles,
 )
+from irscope.shapes.static import Groups, inverse_permutation
 
 
 @pattern("swap-pack-of-collapse", upstream="BubbleUpPackOpThroughReshapeOp")

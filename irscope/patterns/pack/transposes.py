@@ -1,11 +1,11 @@
 """Folds a transpose into the layout of a pack or an unpack."""
 
-from irscope.analysis.shapes import inverse_permutation, is_permutation
 from irscope.patterns.api import Builder, Pack, Rewrite, Structured, Unpack, Val, pattern, producer, require
-from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.layout import Layout
-from irscope.patterns.refusal import Unrelated
 from irscope.patterns.structured.nest import Nest
+from irscope.rewrite.pattern import fed_by
+from irscope.rewrite.refusal import Unrelated
+from irscope.shapes.static import inverse_permutation, is_permutation
 
 
 @pattern(

@@ -11,9 +11,9 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.literals import dense_body
 from irscope.patterns.pack.layout import partial_dims, require_padding_value, require_whole_tiles
-from irscope.patterns.values import with_its_number
+from irscope.rewrite.dense_elements import dense_body
+from irscope.rewrite.values import with_its_number
 
 
 @pattern("fold-pack-of-fill", upstream="FoldFillWithPack")

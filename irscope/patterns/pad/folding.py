@@ -3,7 +3,6 @@
 from itertools import product as all_indices
 from math import prod
 
-from irscope.analysis import shapes
 from irscope.patterns.api import (
     Builder,
     Cast,
@@ -18,11 +17,12 @@ from irscope.patterns.api import (
     require,
     same,
 )
-from irscope.patterns.casts import before_hiding_cast, require_no_less_static
-from irscope.patterns.grouping import groups_dropping
-from irscope.patterns.literals import dense, dense_body, listed_elements, nested, require_room
-from irscope.patterns.sizes import Sizes
-from irscope.patterns.values import with_its_number
+from irscope.rewrite.casts import before_hiding_cast, require_no_less_static
+from irscope.rewrite.dense_elements import dense, dense_body, listed_elements, nested, require_room
+from irscope.rewrite.reassociation import groups_dropping
+from irscope.rewrite.sizes import Sizes
+from irscope.rewrite.values import with_its_number
+from irscope.shapes import static
 
 
 @pattern("drop-zero-pad", upstream="PadOp::fold, FoldStaticZeroPadding")
@@ -138,9 +138,9 @@ def require_value(pad: Pad, value: Val) -> None:
 
 def _padding_instead(pad: Pad, source: Val, result: Val) -> Rewrite:
     """The same pad of `source`, with a type that knows all that `result`'s does."""
-    inferred = shapes.padded_shape(source.shape, pad.low.shape, pad.high.shape)
+    inferred = static.padded_shape(source.shape, pad.low.shape, pad.high.shape)
     require(
-        shapes.compatible(inferred, result.shape),
+        static.compatible(inferred, result.shape),
         f"{source} padded by low{pad.low} high{pad.high} cannot be {result.type}",
     )
     sharpest = result.shaped.with_shape(

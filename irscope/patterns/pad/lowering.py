@@ -1,8 +1,8 @@
 """Writes a pad with simpler ops."""
 
 from irscope.patterns.api import AffineMap, Builder, Pad, Rewrite, Sizes, Val, pattern
-from irscope.patterns.builder import IndexMap, unchanged
-from irscope.patterns.effects import first_unspeculatable
+from irscope.rewrite.builder import IndexMap, unchanged
+from irscope.rewrite.effects import first_unspeculatable
 
 
 @pattern("lower-pad", upstream="DecomposePadOpPattern, rewriteInDestinationPassingStyle")

@@ -17,9 +17,9 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.grouping import one_unless_empty
 from irscope.patterns.pad.folding import require_foldable, require_value
 from irscope.patterns.pad.lowering import only_padding
+from irscope.rewrite.reassociation import one_unless_empty
 
 
 class _Cut(NamedTuple):

@@ -5,7 +5,6 @@ data stays in one unbroken run. That covers unpadded groups, groups whose only n
 padded, and whole rows.
 """
 
-from irscope.analysis.shapes import Groups
 from irscope.patterns.api import (
     Collapse,
     Expand,
@@ -18,7 +17,14 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.grouping import first_non_unit, flat_indices, inner_size, one_unless_empty, wide_indices
+from irscope.rewrite.reassociation import (
+    first_non_unit,
+    flat_indices,
+    inner_size,
+    one_unless_empty,
+    wide_indices,
+)
+from irscope.shapes.static import Groups
 
 
 @pattern("swap-pad-of-collapse", upstream="FoldPadWithProducerReshapeOpByExpansion")

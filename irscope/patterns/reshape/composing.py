@@ -1,6 +1,5 @@
 """Merges a reshape with the reshape before it."""
 
-from irscope.analysis.shapes import Groups
 from irscope.patterns.api import (
     Collapse,
     Expand,
@@ -15,8 +14,9 @@ from irscope.patterns.api import (
     refuse,
     require,
 )
-from irscope.patterns.casts import require_castable
-from irscope.patterns.grouping import flat_sizes, groups_between, solved
+from irscope.rewrite.casts import require_castable
+from irscope.rewrite.reassociation import flat_sizes, groups_between, solved
+from irscope.shapes.static import Groups
 
 
 @pattern("drop-identity-reshape", upstream="foldReshapeOp")

@@ -17,9 +17,9 @@ from irscope.patterns.api import (
     present,
     producer,
 )
-from irscope.patterns.emitter import commas
-from irscope.patterns.grouping import flat_indices, wide_indices
-from irscope.patterns.literals import dense, dense_body, listed_elements, nested
+from irscope.rewrite.dense_elements import dense, dense_body, listed_elements, nested
+from irscope.rewrite.emitter import commas
+from irscope.rewrite.reassociation import flat_indices, wide_indices
 
 
 class TensorReshape(Reshape):

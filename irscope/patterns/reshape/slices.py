@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from irscope.analysis import shapes
 from irscope.patterns.api import (
     ATTRIBUTES,
     Builder,
@@ -20,7 +19,8 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.grouping import (
+from irscope.patterns.reshape.producers import TensorReshape
+from irscope.rewrite.reassociation import (
     first_non_unit,
     flat_indices,
     flat_sizes,
@@ -28,7 +28,7 @@ from irscope.patterns.grouping import (
     one_unless_empty,
     wide_indices,
 )
-from irscope.patterns.reshape.producers import TensorReshape
+from irscope.shapes import static
 
 
 class AnyInsert(InsertSlice):
@@ -165,6 +165,6 @@ def _require_only_unit_dims(reshape: Reshape) -> None:
 def _require_same_window(reshape: Reshape, window: ExtractSlice | InsertSlice, piece: Val) -> None:
     _require_only_unit_dims(reshape)
     require(
-        shapes.dropped_dims(shapes.extents(window.op, "static_sizes"), piece.shape) is not None,
+        static.dropped_dims(static.extents(window.op, "static_sizes"), piece.shape) is not None,
         f"a slice of sizes {window.sizes} cannot have the type {piece.type}",
     )

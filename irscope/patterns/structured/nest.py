@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from irscope.analysis.shapes import inverse_permutation
-from irscope.model import affine
-from irscope.model.affine import Binary, Expr, dims_in
-from irscope.model.attributes import entries
-from irscope.model.types import shaped
+from irscope.ir import affine
+from irscope.ir.affine import Binary, Expr, dims_in
+from irscope.ir.attributes import entries
+from irscope.ir.types import shaped
 from irscope.patterns.api import (
     AffineMap,
     AnyOp,
@@ -28,9 +27,10 @@ from irscope.patterns.api import (
     require,
     users,
 )
-from irscope.patterns.effects import is_pure
-from irscope.patterns.refusal import Unrelated
-from irscope.patterns.views import iterators_of, listed_maps
+from irscope.rewrite.effects import is_pure
+from irscope.rewrite.op_views import iterators_of, listed_maps
+from irscope.rewrite.refusal import Unrelated
+from irscope.shapes.static import inverse_permutation
 
 View = TypeVar("View", bound=AnyOp)
 Index = Callable[[int], Size]

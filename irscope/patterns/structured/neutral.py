@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
-from irscope.model.affine import Dim
-from irscope.model.ir import Op
+from irscope.ir.affine import Dim
+from irscope.ir.ops import Op
 from irscope.patterns.api import Builder, Fill, Val, maybe_producer, present, refuse, require
-from irscope.patterns.effects import first_unspeculatable
 from irscope.patterns.structured.nest import Nest
+from irscope.rewrite.effects import first_unspeculatable
 
 _CONVERSIONS = {
     f"arith.{name}" for name in ("extf", "truncf", "extsi", "extui", "trunci", "sitofp", "uitofp")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irscope.model.affine import Dim
+from irscope.ir.affine import Dim
 from irscope.patterns.api import (
     Builder,
     Empty,
@@ -17,11 +17,11 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
-from irscope.patterns.definition import fed_by
-from irscope.patterns.effects import is_pure
 from irscope.patterns.pack.layout import Layout, partial_dims, require_whole_tiles
 from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops
 from irscope.patterns.structured.neutral import Padding, combiner, order_bound_flags
+from irscope.rewrite.effects import is_pure
+from irscope.rewrite.pattern import fed_by
 
 
 @pattern("pack-operands", upstream="transform.structured.pack", hint=its_loops)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irscope.model.affine import Binary, Dim, Expr, dims_in
+from irscope.ir.affine import Binary, Dim, Expr, dims_in
 from irscope.patterns.api import (
     Builder,
     Empty,
@@ -17,11 +17,11 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
-from irscope.patterns.definition import fed_by
 from irscope.patterns.pack.building import pad_high, trim_high
 from irscope.patterns.structured.nest import Feeder, Nest, its_loops
 from irscope.patterns.structured.neutral import Padding
-from irscope.patterns.values import evaluated
+from irscope.rewrite.pattern import fed_by
+from irscope.rewrite.values import evaluated
 
 
 @pattern("pad-operands", upstream="transform.structured.pad", hint=its_loops)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from irscope.analysis.shapes import Groups
-from irscope.model.affine import Dim, Expr
+from irscope.ir.affine import Dim, Expr
 from irscope.patterns.api import (
     Builder,
     Collapse,
@@ -21,10 +20,11 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
-from irscope.patterns.definition import fed_by
-from irscope.patterns.grouping import flat_indices, flat_sizes, wide_indices
 from irscope.patterns.pack.building import consecutive_groups
 from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops, renumbered
+from irscope.rewrite.pattern import fed_by
+from irscope.rewrite.reassociation import flat_indices, flat_sizes, wide_indices
+from irscope.shapes.static import Groups
 
 
 @pattern(

@@ -5,18 +5,18 @@ import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from irscope.analysis.attributes import lost_attributes
-from irscope.evaluation.compare import compare_programs
-from irscope.mlir.parse import Rejected, verified_generic_form
-from irscope.model.addressing import address
-from irscope.model.change import Change
-from irscope.model.ir import Op
-from irscope.model.program import Program
+from irscope.bindings.parse import Rejected, verified_generic_form
+from irscope.diagnostics.lost_attributes import lost_attributes
+from irscope.driver.search import matches
+from irscope.driver.step import take_step
+from irscope.equivalence.compare import compare_programs
+from irscope.ir.addressing import address
+from irscope.ir.change import Change
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.loading.load import load_text
 from irscope.patterns.api import Pack, Refused, Structured
-from irscope.patterns.searching import matches
-from irscope.patterns.stepping import take_step
 from irscope.patterns.structured.nest import Nest
-from irscope.reading.load import load_text
 from tests.patterns.fuzz.chains import chain
 
 WALK_LENGTH = 2

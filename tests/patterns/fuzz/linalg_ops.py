@@ -1,6 +1,6 @@
 """Random generics and named ops."""
 
-from irscope.model.affine import AffineMap
+from irscope.ir.affine import AffineMap
 from tests.patterns.fuzz.tensor_ops import index_code, pad
 from tests.patterns.fuzz.writer import Tensor, Writer, commas
 

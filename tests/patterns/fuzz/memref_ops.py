@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
 
-from irscope.model.types import Shaped
+from irscope.ir.types import Shaped
 from tests.patterns.fuzz.tensor_ops import grouping, split
 from tests.patterns.fuzz.writer import Writer, commas, shown
 

@@ -1,7 +1,7 @@
 """Random reductions over several element types, with conversions and the flags that make poison."""
 
-from irscope.model.affine import AffineMap
-from irscope.model.types import Shaped
+from irscope.ir.affine import AffineMap
+from irscope.ir.types import Shaped
 from tests.patterns.fuzz.writer import Writer, commas
 
 WIDTHS = {"i1": 1, "i8": 8, "i32": 32, "f16": 16, "f32": 32}

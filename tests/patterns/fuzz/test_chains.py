@@ -2,7 +2,7 @@
 
 import pytest
 
-from irscope.patterns.catalogue import Catalogue
+from irscope.driver.catalogue import Catalogue
 from tests.patterns.fuzz.checking import walk
 
 # The generator writes only valid IR, in which there is nothing to mend.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 
-from irscope.model.types import Shaped
+from irscope.ir.types import Shaped
 
 
 @dataclass(frozen=True)

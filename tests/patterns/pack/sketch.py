@@ -2,12 +2,12 @@
 
 import pytest
 
-from irscope.evaluation.compare import compare_programs
-from irscope.model.errors import StepRefused
-from irscope.model.types import shaped, spell
-from irscope.patterns.catalogue import Catalogue
-from irscope.patterns.stepping import take_step
-from irscope.reading.load import load_text
+from irscope.driver.catalogue import Catalogue
+from irscope.driver.step import take_step
+from irscope.equivalence.compare import compare_programs
+from irscope.ir.types import shaped, spell
+from irscope.loading.load import load_text
+from irscope.support.errors import StepRefused
 from tests.patterns.fuzz.checking import checked
 
 ADD = "%y = arith.addf %x0, %v : f32"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from irscope.reading.load import load_text
+from irscope.loading.load import load_text
 from tests.patterns.pack.sketch import Sketch as S
 from tests.patterns.pack.sketch import outline, stepped
 

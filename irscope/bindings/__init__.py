@@ -1,0 +1,1 @@
+"""MLIR itself: the Python bindings and the *-opt tools."""

@@ -1,0 +1,1 @@
+"""The errors, warnings and unchecked ops of a program."""

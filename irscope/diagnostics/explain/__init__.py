@@ -1,0 +1,1 @@
+"""Puts the numbers behind an error into words."""

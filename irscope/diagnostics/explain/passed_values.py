@@ -1,0 +1,118 @@
+"""Explains values that are passed to a place which expects other types: returns, yields, calls, branches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from irscope.diagnostics.explain.explanation import Explanation, differences
+from irscope.dialects.roles import branch_operands, operand_role, ordinal
+from irscope.ir.attributes import unquoted
+from irscope.ir.ops import NONE, Op, Value
+from irscope.ir.program import Program
+from irscope.ir.types import function_signature, shaped
+from irscope.support.messages import counted
+
+YIELDS_ITS_RESULTS = frozenset(
+    {"scf.for", "scf.if", "scf.execute_region", "scf.index_switch", "affine.for", "affine.if"}
+)
+
+
+class Handover(NamedTuple):
+    """Some operands of `op`, and the types that their receiver expects."""
+
+    op: Op
+    operands: range
+    wanted: Sequence[str]
+    receiver: str
+    """With its verb, as in "@f returns"."""
+
+
+def passing(program: Program, op: Op) -> Explanation:
+    """MLIR blames some yields on the op around them, so an op answers for its terminators too."""
+    why = Explanation()
+    terminators = [last for block in op.blocks for last in program.ops_in(block.id)[-1:] if not op.symbol]
+    for giver in (op, *terminators):
+        for handover in _handovers(program, giver):
+            _compare(why, program, handover, giver is op)
+    if signature := _callee_signature(program, op):
+        _compare_types(why, "result of this call", _types(op.results), signature[1], "the callee returns")
+    if (own := op.attribute("function_type")) and own.startswith("(") and op.blocks:
+        arguments = _types(op.blocks[0].arguments)
+        _compare_types(why, "block argument", arguments, function_signature(own)[0], "the signature has")
+    return why
+
+
+def expected_operands(program: Program, terminator: Op) -> Sequence[str] | None:
+    """The types that its receiver expects, if all its operands go to one that is known here."""
+    everything = range(len(terminator.operands))
+    return next(
+        (each.wanted for each in _handovers(program, terminator) if each.operands == everything), None
+    )
+
+
+def _compare(why: Explanation, program: Program, handover: Handover, is_own: bool) -> None:
+    op, indices, wanted, receiver = handover
+    if len(indices) != len(wanted):
+        why.say(f"{op.name} passes {counted(len(indices), 'value')}, but {receiver} {len(wanted)}.")
+        return
+    for index, expected in zip(indices, wanted):
+        found = op.operand_types[index]
+        if found != expected:
+            if is_own:
+                why.operand_types[index] = expected
+            label, role = program.values[op.operands[index]].label, operand_role(program, op, index)
+            why.say(f"{label}, {role}, is {found}, but {receiver} {expected}.", index if is_own else None)
+            why.lines += differences(found, expected)
+
+
+def _compare_types(
+    why: Explanation, noun: str, found: Sequence[str], wanted: Sequence[str], other: str
+) -> None:
+    if len(found) != len(wanted):
+        why.say(f"The types ({', '.join(found)}) number {len(found)}, but {other} {len(wanted)}.")
+        return
+    for index, (first, second) in enumerate(zip(found, wanted)):
+        if first != second:
+            why.say(f"The {ordinal(index)} {noun} is {first}, but {other} {second}.")
+            why.lines += differences(first, second)
+
+
+def _handovers(program: Program, op: Op) -> Iterator[Handover]:
+    if op.parent == NONE:
+        return
+    parent, everything = program.ops[op.parent], range(len(op.operands))
+    own_type = parent.attribute("function_type") or ""
+    for successor, indices in zip(op.successors, branch_operands(op)):
+        block = program.blocks[successor]
+        yield Handover(op, indices, _types(block.arguments), f"{block.label} takes")
+    if signature := _callee_signature(program, op):
+        yield Handover(op, everything, signature[0], f"{op.attribute('callee')} takes")
+    elif op.name.endswith(".return") and own_type.startswith("("):
+        yield Handover(op, everything, function_signature(own_type)[1], f"{parent.label} returns")
+    elif op.name.endswith(".yield") and parent.name in YIELDS_ITS_RESULTS:
+        yield Handover(op, everything, _types(parent.results), f"the {parent.name} gives")
+    elif op.name == "scf.yield" and parent.name == "scf.while":
+        yield Handover(op, everything, parent.operand_types, "the scf.while carries")
+    elif op.name == "scf.condition" and parent.name == "scf.while":
+        yield Handover(op, everything[1:], _types(parent.results), "the scf.while gives")
+    elif op.name == "scf.for":
+        yield Handover(op, everything[3:], _types(op.results), "the loop gives")
+    elif op.name == "linalg.yield" and len(groups := parent.operand_groups()) == 2:
+        outs = parent.operand_types[len(groups[0]) :]
+        elements = [kind.element if (kind := shaped(text)) else text for text in outs]
+        yield Handover(op, everything, elements, f"the outs of the {parent.name} hold")
+
+
+def _callee_signature(program: Program, op: Op) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+    callee = op.attribute("callee")
+    if not callee or not op.name.endswith(".call"):
+        return None
+    name = unquoted(callee.removeprefix("@"))
+    tables = (outer for outer in program.ancestors(op) if outer.attribute("function_type") is None)
+    namesakes = program.definitions_of(name)
+    found = next((each for table in tables for each in namesakes if each.parent == table.id), None)
+    signature = (found and found.attribute("function_type")) or ""
+    return function_signature(signature) if signature.startswith("(") else None
+
+
+def _types(values: Iterable[Value]) -> list[str]:
+    return [value.type for value in values]

@@ -1,0 +1,1 @@
+"""Works out the mechanical repairs that a finding can offer."""

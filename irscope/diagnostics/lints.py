@@ -1,0 +1,97 @@
+"""Warnings: IR that MLIR accepts, but that is likely not to do what its author meant."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from irscope.dialects.roles import operand_role
+from irscope.ir.finding import Finding
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.ir.types import Shaped, shaped, spell
+from irscope.shapes import static
+from irscope.shapes.constant_sizes import constant, resolved
+
+Doubts = Iterator[tuple[str, str]]
+"""Messages with their explanations."""
+_SUSPECT_TEXT = re.compile(
+    r'memref\.collapse_shape|\.(?:pad|expand_shape)"|(?:low|high|output_shape)\s*(?://|\[[^\]]*[%/])'
+)
+
+
+def may_warn(text: str) -> bool:
+    """False only if valid IR in this text can have no warning. Its literals have been verified already."""
+    return bool(_SUSPECT_TEXT.search(text))
+
+
+def warnings(program: Program, op: Op) -> list[Finding]:
+    """For an op that is opaque or has an objection, or one that verifies and whose name is in `SUSPECTS`."""
+    if said := op.objection:
+        return [Finding(said.kind, said.severity, op.id, said.message, said.explanation)]
+    if op.opaque:
+        return [Finding("verifier", "unchecked", op.id, f"MLIR cannot parse this {op.name}")]
+    if op.name not in SUSPECTS:
+        return []
+    source = shaped(op.operand_types[0]) if op.operands else None
+    doubts = SUSPECTS[op.name](program, op, source) if source else ()
+    return [Finding("type", "warning", op.id, message, explanation) for message, explanation in doubts]
+
+
+def _pad(program: Program, op: Op, source: Shaped) -> Doubts:
+    low, high = resolved(program, op, 1, "static_low", "static_high")
+    for side, amounts in (("low", low), ("high", high)):
+        for dim, amount in enumerate(amounts):
+            if amount is not None and amount < 0:
+                yield (
+                    f"the {side} pad of dim {dim} is negative: {amount}",
+                    "A pad is lowered to an insert_slice, which would then write out of bounds.\n"
+                    "Use tensor.extract_slice to shrink a dim.",
+                )
+    result = shaped(op.result.type)
+    sizes = zip(static.padded_shape(source.shape, low, high), result.shape if result else ())
+    for dim, (needed, found) in enumerate(sizes):
+        if static.conflict(needed, found):
+            yield (
+                f"the constant amounts give dim {dim} size {needed}, but the result type says {found}",
+                f"Low {low[dim]} + size {source.shape[dim]} + high {high[dim]} = {needed}.\n"
+                "The verifier does not look at an amount that is an operand.",
+            )
+
+
+def _collapse(program: Program, op: Op, source: Shaped) -> Doubts:
+    layout = source.strides_and_offset()
+    trusted = [seam for seam in static.seams(source, static.reassociation(op)) if None in seam[1:]]
+    if trusted and layout:
+        lines = [
+            f"Dim {seam.dim} has stride {spell(seam.found)}, and needs size x stride of dim {seam.dim + 1}: "
+            f"{spell(source.shape[seam.dim + 1])} x {spell(layout[0][seam.dim + 1])}."
+            for seam in trusted
+        ]
+        lines.append("If they differ at run time, the collapsed view reads the wrong elements.")
+        yield (
+            "the collapsed dims are trusted to be contiguous: their strides cannot be checked",
+            "\n".join(lines),
+        )
+
+
+def _expand(program: Program, op: Op, source: Shaped) -> Doubts:
+    if len(op.operands) == 1:
+        return
+    (sizes,) = resolved(program, op, 1, "static_output_shape")
+    for index in range(1, len(op.operands)):
+        if (size := constant(program, op.operands[index])) is not None and size < 0:
+            yield f"{operand_role(program, op, index)} is negative: {size}", "No dim can have such a size."
+    result = shaped(op.result.type)
+    for dim, (size, found) in enumerate(zip(sizes, result.shape if result else ())):
+        if static.conflict(size, found):
+            yield (
+                f"output_shape gives dim {dim} size {size}, but the result type says {found}",
+                "Folding the constant into the op will make it invalid.",
+            )
+
+
+SUSPECTS: dict[str, Callable[[Program, Op, Shaped], Doubts]] = {
+    "memref.collapse_shape": _collapse,
+    "memref.expand_shape": _expand,
+    "tensor.expand_shape": _expand,
+    "tensor.pad": _pad,
+}

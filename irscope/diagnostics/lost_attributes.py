@@ -1,0 +1,66 @@
+"""Warns of the discardable attributes that a step drops."""
+
+from irscope.ir.attributes import entries
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE, Op
+from irscope.ir.program import Program
+
+# MLIR's own bookkeeping, which it makes again when it needs it.
+_DERIVED = frozenset({"linalg.memoized_indexing_maps", "operandSegmentSizes", "resultSegmentSizes"})
+_LONGEST_VALUE = 60
+
+
+def lost_attributes(program: Program, change: Change) -> tuple[Finding, ...]:
+    """Those that no op of the change carries afterwards. An op erased as dead code loses nothing."""
+    marks = change.marks()
+    after = [op for op in change.after if op.id in marks]
+    carried = {(name, value) for op in after for name, value in entries(op.attributes).items()}
+    findings = []
+    for old in change.before:
+        kept = program.ops.get(old.id)
+        lost = [
+            name if value == "unit" else f"{name} = {_brief(value)}"
+            for name, value in entries(old.attributes).items()
+            if name not in _DERIVED and (name, value) not in carried and not (kept and kept.attribute(name))
+        ]
+        if lost and (heir := kept or _heir(program, change, old)):
+            explanation = (
+                f"{old.label} had {{{', '.join(lost)}}}, and no op that this step made or altered has it.\n"
+                "A later pass that looks for it will not find it: copy it to the op that takes over."
+            )
+            message = f"the step lost {', '.join(lost)} from {old.label} ({old.name})"
+            findings.append(Finding("attribute", "warning", heir.id, message, explanation))
+    return tuple(findings)
+
+
+def _heir(program: Program, change: Change, removed: Op) -> Op | None:
+    """The op that now does a removed op's work, found through the ops that used it. None if it was dead."""
+    users: dict[int, list[tuple[Op, int]]] = {}
+    for op in change.before:
+        for index, operand in enumerate(op.operands):
+            users.setdefault(operand, []).append((op, index))
+    before = {op.id: op for op in change.before}
+    pending, seen = [removed], {removed.id}
+    while pending:
+        current = pending.pop()
+        onward = [use for value in current.results for use in users.get(value.id, ())]
+        for value in current.results:
+            if value.id in program.values:
+                return program.ops[program.values[value.id].op]
+        for user, index in onward:
+            if kept := program.ops.get(user.id):
+                return (index < len(kept.operands) and program.producer(kept.operands[index])) or kept
+        following = [user for user, _ in onward]
+        if not current.results and current.parent in before and current.parent not in program.ops:
+            following.append(before[current.parent])
+        elif not current.results and current.parent != NONE:
+            added = (op for op in change.after if op.block == current.block and op.id not in before)
+            return next(added, None)
+        pending += (op for op in following if op.id not in seen)
+        seen.update(op.id for op in following)
+    return None
+
+
+def _brief(value: str) -> str:
+    return value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 3] + "..."

@@ -1,0 +1,42 @@
+"""Finds ops that the verifier cannot tell apart. A model repeats its layers, so most ops have a twin."""
+
+from collections.abc import Callable
+
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+
+_SCALAR_DIALECTS = ("arith.", "math.")
+_LOCAL_DIALECTS = (*_SCALAR_DIALECTS, "linalg.", "tensor.")
+"""Their verifiers read only the op, its body and its parent, and the producer of an index operand."""
+
+
+def twin_sets(program: Program, has_bad_operand: Callable[[Op], bool]) -> tuple[list[Op], list[list[Op]]]:
+    """The ops that stand alone, each without its body; and sets of ops that are alike, bodies and all."""
+
+    def likeness(op: Op) -> object:
+        reads_a_size = "index" in op.operand_types and not op.name.startswith(_SCALAR_DIALECTS)
+        if not op.name.startswith(_LOCAL_DIALECTS) or op.opaque or reads_a_size or has_bad_operand(op):
+            return None
+        bodies = []
+        for region in op.regions:
+            if len(region) != 1:
+                return None
+            inner = tuple([likeness(child) for child in program.ops_in(region[0].id)])
+            if None in inner:
+                return None
+            bodies.append((inner, *[value.type for value in region[0].arguments]))
+        results = tuple([value.type for value in op.results])
+        return op.name, op.properties, op.attributes, op.operand_types, op.successors, results, *bodies
+
+    single = [program.root]
+    alike: dict[object, list[Op]] = {}
+    for parent in single:
+        setting = parent.name if parent.name == "func.func" else parent.id
+        for block in parent.blocks:
+            members = program.ops_in(block.id)
+            for op in members:
+                if op is not members[-1] and (key := likeness(op)):
+                    alike.setdefault((setting, key), []).append(op)
+                else:
+                    single.append(op)
+    return single, list(alike.values())

@@ -1,0 +1,1 @@
+"""What each op is: its named operands, its attributes and its traits."""

@@ -1,0 +1,1 @@
+"""The change from one program, or text, to another."""

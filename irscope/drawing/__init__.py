@@ -1,1 +1,0 @@
-"""Graph layout, and its rendering as terminal cells and SVG."""

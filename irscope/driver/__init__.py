@@ -1,0 +1,1 @@
+"""Finds the patterns, searches for their matches, and takes steps."""

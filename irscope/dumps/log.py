@@ -1,0 +1,301 @@
+"""Opens a `--mlir-print-ir-*` log or folder as a history. Only the first dump is read at once."""
+
+import mmap
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from irscope.dumps import dump as dumps
+from irscope.dumps.dump import Owner
+from irscope.dumps.nesting import Module, Place, Printed
+from irscope.history.tree import History, Step
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE
+from irscope.ir.verdict import Verdict
+from irscope.support.errors import UserError
+from irscope.support.messages import without_controls
+from irscope.tracing.plan import short_name
+
+Data = bytes | mmap.mmap
+
+_MARK = b" IR Dump "
+_BANNER = re.compile(
+    r"(?:(?!//).)*(?:// -----//|// \*\*\*|\*\*\*) IR Dump (Before|After) (.*?)(?: (?://-----|\*\*\*).*|\Z)"
+)
+_TITLE = re.compile(r"(.*?)(?: Failed)?(?:: ([\w-]+).*| \(([\w-]*)\).*| \('.*)?", re.DOTALL)
+_FAILED = re.compile(r" Failed\b")
+_ERROR = re.compile(r"^.*error: .*", re.MULTILINE)
+_CRASH = re.compile(
+    r'\n((?!\s)[^\n"@]{0,2000}?(?:Stack dump|LLVM ERROR: |Assertion (?:`|failed)|UNREACHABLE executed'
+    r"|ERROR: \w+Sanitizer|terminate called|Segmentation fault|Illegal instruction|Bus error|Abort trap"
+    r"|Aborted(?= *[(\r\n]|  )|\(core dumped\)).{0,300})"
+)
+"""The words of LLVM, the C++ runtime or a shell. An indented line, a string or a symbol is IR."""
+_LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
+"""An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
+_COUNTS = re.compile(r"(?:\d+_)+")
+_BATCH = 200
+_NO_MODULE = "module {\n}\n"
+"""Holds the ops dumped before any whole module is, so that the first whole dump is a small change."""
+
+
+class Dump(Struct, frozen=True):
+    before: bool
+    pass_name: str
+    flag: str
+    failed: bool
+    read: Callable[[], str]
+    """Gives what follows the banner, noise and all."""
+    preamble: str
+    """The end of what came before the banner, where a failing pass leaves its error."""
+
+
+class _Part(Struct, frozen=True):
+    """A dump, and the earlier ones back to a whole module that complete it."""
+
+    dump: Dump
+    owner: Owner
+    earlier: "_Part | None"
+    place: Place
+    """Empty for a whole module."""
+    is_first: bool
+    """No earlier dump shows its op."""
+
+
+def has_dumps(source: Path | bytes) -> bool:
+    return next(_dumps(source), None) is not None
+
+
+def is_log(source: Path | bytes) -> bool:
+    """Whether it holds at least two dumps. One alone is just IR with noise around it."""
+    if isinstance(source, Path) and source.is_dir():
+        return has_dumps(source)
+    return len(list(islice(_dumps(source), 2))) == 2
+
+
+class Log:
+    """`history` holds the first dump at once, and the others as `index` reaches them."""
+
+    def __init__(self, source: Path | bytes, name: str) -> None:
+        self._steps = _steps(_dumps(source))
+        if (root := next(self._steps, None)) is None:
+            raise UserError(f"{name}: none of its dumps holds any IR that is whole")
+        self.history = History(root, title=name)
+        self._dumps = [root]
+        self._stopped = threading.Event()
+        self._indexed = threading.Event()
+
+    def index(self, on_main: Callable[[Callable[[], None]], object] = lambda action: action()) -> History:
+        """Add the other dumps, in batches that `on_main` runs. Blocks: an interface gives it a thread."""
+        size = 1
+        try:
+            while not self._stopped.is_set() and (batch := list(islice(self._steps, size))):
+                on_main(partial(self._add, batch))
+                size = min(2 * size, _BATCH)
+        finally:
+            self._indexed.set()
+        return self.history
+
+    def all_dumps(self) -> list[Step]:
+        """Waits for `index` to end."""
+        self._indexed.wait()
+        return self._dumps
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _add(self, batch: list[Step]) -> None:
+        for step in batch:
+            self._dumps.append(self.history.add(self._dumps[-1], step))
+
+
+def _steps(found: Iterator[Dump]) -> Iterator[Step]:
+    module = Module(_NO_MODULE)
+    part: _Part | None = None
+    missing: list[Dump] = []
+    for dump, text in _read(found):
+        if isinstance(text, Finding):
+            if part:
+                line = dump.pass_name if dump.before else f"a pass after {dump.pass_name}"
+                yield _without_ir(line, part, text)
+            continue
+        if not text:
+            missing.append(dump)
+            if part:
+                line = f"before {dump.pass_name}" if dump.before else dump.pass_name
+                yield _without_ir(line, part, *_failure(dump), _lost(dump))
+            continue
+        previous, printed = part, Printed(text)
+        known = module.place_of(printed)
+        if known is None:
+            place, unchanged = module.append(text), False
+        elif place := known:
+            unchanged = module.spelled(place, text) == module.at(place).text
+            module.replace(place, text)
+        else:
+            unchanged, module = previous is not None and text == module.root.text, Module(text)
+        part = _Part(dump, printed.owner, previous if place else None, place, known is None)
+        follows_its_result = previous and not previous.dump.before
+        if not (dump.before and unchanged and follows_its_result):
+            step = _step(part, previous, unchanged)
+            if previous and part.is_first:
+                _mark_first(step, part.owner.symbol or part.owner.op)
+            if previous is None:
+                step.findings += tuple(map(_lost, missing))
+            elif missing:
+                lost = ", ".join(dict.fromkeys(each.pass_name for each in missing))
+                step.detail = f"{step.detail}\nIt may be the work of {lost}, whose dump is not whole.".strip()
+            missing = []
+            yield step
+
+
+def _read(found: Iterator[Dump]) -> Iterator[tuple[Dump, str | Finding]]:
+    """Each dump with its IR, and then with the crash or the last error that follows it, if any."""
+    dump, body, crash = None, "", None
+    for dump in found:
+        body = "\n" + dump.read()
+        yield dump, dumps.without_aliases(dumps.ir_in(body[1:]))
+        if crash := _CRASH.search(body):
+            yield dump, _ending("the tool crashed", crash[1])
+    if dump and not (crash or dump.failed) and (error := _LAST_WORDS.search(body)):
+        yield dump, _ending("the tool failed", error[1])
+
+
+def _ending(message: str, words: str) -> Finding:
+    return Finding("crash", "error", NONE, message, without_controls(words.strip()))
+
+
+def _without_ir(line: str, last: _Part, *findings: Finding) -> Step:
+    detail = "The log has no whole IR for it, so this is the IR before it."
+    return Step(line, "dump", detail=detail, findings=findings, unchanged=True, source=partial(_text, last))
+
+
+def _lost(dump: Dump) -> Finding:
+    message = f"the dump {'before' if dump.before else 'after'} {dump.pass_name} is missing or cut short"
+    return Finding("verifier", "unchecked", NONE, message)
+
+
+def _failure(dump: Dump) -> tuple[Finding, ...]:
+    errors = without_controls("\n".join(_ERROR.findall(dump.preamble)[-3:]).replace("\r", ""))
+    return (Finding("verifier", "error", NONE, f"{dump.pass_name} failed", errors),) if dump.failed else ()
+
+
+def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
+    dump = maker = part.dump
+    line, detail = dump.pass_name, ""
+    if not previous:
+        line = f"{'before' if dump.before else 'after'} {line}"
+    elif dump.before and previous.dump.before and previous.place == part.place:
+        maker = previous.dump
+        line, detail = maker.pass_name, f"Dumped before {line}, so it includes any pass that was not dumped."
+    elif dump.before:
+        line = f"before {line}"
+    if part.place:
+        line = f"{line} {part.owner.symbol or part.owner.op}"
+    detail = f"--{maker.flag}\n{detail}".strip() if maker.flag else detail
+    return Step(
+        line, "dump", detail=detail, findings=_failure(dump), unchanged=unchanged, source=partial(_text, part)
+    )
+
+
+def _mark_first(step: Step, name: str) -> None:
+    """The op looks new, but only because the log did not show it before."""
+    step.line += " (first dump)"
+    step.detail = f"{step.detail}\nThe first dump of {name}: the log does not show it any earlier.".strip()
+    step.verdict = Verdict("unknown", f"this is the first dump of {name}, with nothing earlier to compare")
+
+
+def _text(part: _Part) -> str:
+    """The whole program as of one dump: the latest dump of each op, in the last whole module."""
+    needed: list[_Part] = []
+    redone: set[Place] = set()
+    current: _Part | None = part
+    while current and current.place:
+        place = current.place
+        if current.is_first or not any(place[:depth] in redone for depth in range(1, len(place) + 1)):
+            needed.append(current)
+        redone.add(place)
+        current = current.earlier
+    if current is None and len(redone) == 1 and not part.owner.symbol:
+        return _ir(part.dump.read)
+    module = Module(_ir(current.dump.read) if current else _NO_MODULE)
+    for each in reversed(needed):
+        text = dumps.without_aliases(_ir(each.dump.read))
+        if each.is_first:
+            module.append(text)
+        else:
+            module.replace(each.place, text)
+    return module.root.text
+
+
+@lru_cache(maxsize=8)
+def _ir(read: Callable[[], str]) -> str:
+    return dumps.ir_in(read())
+
+
+def _dumps(source: Path | bytes) -> Iterator[Dump]:
+    if isinstance(source, bytes):
+        yield from _dumps_in(source)
+        return
+    try:
+        if source.is_dir():
+            for path in sorted(source.rglob("[0-9]*_*.mlir"), key=lambda path: _run_order(source, path)):
+                yield from _dump_file(path)
+            return
+        # An empty file cannot be mapped, and is no log.
+        with source.open("rb") as file, suppress(ValueError):
+            yield from _dumps_in(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except OSError as error:
+        raise UserError(f"cannot read {error.filename or source}: {error.strerror}") from None
+
+
+def _dump_file(path: Path) -> Iterator[Dump]:
+    with path.open(errors="replace") as file:
+        banner = _BANNER.match(file.readline())
+    if banner:
+        yield _dump(banner, lambda: path.read_text(errors="replace").partition("\n")[2], "")
+
+
+def _run_order(root: Path, path: Path) -> list[tuple[int, str]]:
+    """A file's name starts with the number of the last dump of each op around it, then its own."""
+    counts = _COUNTS.match(path.name)
+    numbers = [int(count) for count in (counts[0] if counts else "").split("_")[:-1]]
+    folders = path.relative_to(root).parts[:-1]
+    inner = folders[max(0, len(folders) - len(numbers) + 1) :]
+    return list(zip(numbers, (*inner, *[""] * len(numbers))))
+
+
+def _dumps_in(data: Data) -> Iterator[Dump]:
+    found = _next_banner(data, 0)
+    previous_end = 0
+    while found:
+        start, end, banner = found
+        preamble = _decoded(data, max(previous_end, start - 8192), start) if _FAILED.search(banner[2]) else ""
+        found, previous_end = _next_banner(data, end), end
+        yield _dump(banner, partial(_decoded, data, end, found[0] if found else len(data)), preamble)
+
+
+def _next_banner(data: Data, start: int) -> tuple[int, int, re.Match[str]] | None:
+    while (mark := data.find(_MARK, start)) >= 0:
+        line_start, line_end = data.rfind(b"\n", 0, mark) + 1, data.find(b"\n", mark)
+        start = len(data) if line_end < 0 else line_end + 1
+        if banner := _BANNER.match(_decoded(data, line_start, start)):
+            return line_start, start, banner
+    return None
+
+
+def _decoded(data: Data, start: int, end: int) -> str:
+    return data[start:end].decode(errors="replace")
+
+
+def _dump(banner: re.Match[str], read: Callable[[], str], preamble: str) -> Dump:
+    title = _TITLE.fullmatch(banner[2])
+    assert title
+    flag, failed = title[2] or title[3] or "", bool(_FAILED.search(banner[2]))
+    return Dump(banner[1] == "Before", short_name(title[1]), flag, failed, read, preamble)

@@ -1,0 +1,1 @@
+"""Where a pad, pack or reshape puts each element, and the grids that show it."""

@@ -1,0 +1,217 @@
+"""Follows single elements through a chain of pads, packs, reshapes, transposes and slices.
+
+Nothing here holds an array: every question is answered by arithmetic on one index.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, permutations
+
+from irscope.elements.index_maps import Index, Shape
+from irscope.elements.moves import Move, moved_shape, moves_elements, read_move, target_of
+from irscope.elements.sizes import NoElements, Sizes
+from irscope.ir.attributes import integer_groups
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+
+_REACH = 4
+"""How many ops to follow on each side of the selected one."""
+_SMALL_NUMBERS = (4, 6, 3, 2, 8, 1, 5, 7, 9, 10, 12, 16, 0)
+
+Trail = list[Index | None]
+"""One element's index in each stage; None before it appears and after it is left behind."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One tensor or memref of a chain."""
+
+    name: str
+    shape: Shape
+    tiles: dict[int, int]
+    layout: tuple[Shape, int] | None
+    """The strides and offset of a memref that is not a view of the stage before."""
+
+    def at(self, index: Index) -> str:
+        return f"{self.name}[{', '.join(map(str, index))}]"
+
+
+@dataclass(frozen=True)
+class Chain:
+    stages: list[Stage]
+    moves: list[Move]
+    """Move i leads from stage i to stage i + 1."""
+    selected: int
+    """The move of the op that was asked for."""
+    knobs: dict[str, int]
+    """The numbers given to what the IR leaves open."""
+
+    def trail(self, stage: int, index: Index) -> Trail:
+        trail: Trail = [index]
+        for move in reversed(self.moves[:stage]):
+            trail.insert(0, None if trail[0] is None else move.back(trail[0]))
+        for move in self.moves[stage:]:
+            trail.append(None if trail[-1] is None else move.forward(trail[-1]))
+        return trail
+
+    def address(self, stage: int, index: Index) -> int | None:
+        """In elements from the start of the buffer. None for a tensor."""
+        if layout := self.stages[stage].layout:
+            return layout[1] + sum(coordinate * stride for coordinate, stride in zip(index, layout[0]))
+        if stage and _is_view(self.moves[stage - 1].op):
+            earlier = self.moves[stage - 1].back(index)
+            return None if earlier is None else self.address(stage - 1, earlier)
+        return None
+
+    def corners(self) -> list[Trail]:
+        """The last and first element that each move carries. Those from the first tensor come first."""
+        trails = []
+        for number in sorted(range(len(self.moves)), key=lambda number: abs(number - self.selected)):
+            stage = number + self.moves[number].shrinks
+            shape = self.stages[stage].shape
+            trails += [self.trail(stage, tuple(n - 1 for n in shape)), self.trail(stage, (0,) * len(shape))]
+        return sorted(trails, key=lambda trail: (trail.count(None), not any(trail[0] or (1,))))
+
+    def explain(self, trail: Trail, number: int) -> list[str]:
+        """What one move does with an element: a headline, then the arithmetic."""
+        move, before, after = self.moves[number], trail[number], trail[number + 1]
+        source, result = self.stages[number : number + 2]
+        if before is not None and after is not None:
+            headline = f"{source.at(before)} → {result.at(after)}"
+        elif before is not None:
+            headline = f"{source.at(before)} is not in {result.name}"
+        elif after is not None:
+            headline = f"{result.at(after)} is {move.filler}"
+        else:
+            return []
+        outer = before if move.shrinks else after
+        assert outer is not None
+        lines = [headline, *move.placement.arithmetic(outer)]
+        if before is not None and source.layout:
+            terms = [f"{coordinate} × {stride}" for coordinate, stride in zip(before, source.layout[0])]
+            total = " + ".join([f"offset {source.layout[1]}", *terms])
+            lines.append(f"address in {source.name}: {total} = {self.address(number, before)}")
+        if after is not None and (address := self.address(number + 1, after)) is not None:
+            lines.append(f"address in {result.name}: {address}{'' if result.layout else ', the same memory'}")
+        return lines
+
+
+def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = None) -> Chain:
+    """The chain through `op`, with the knobs in `chosen` held. Raises NoElements."""
+    op = program.written(op)
+    if not moves_elements(op):
+        op = program.ops.get(op.parent, op) if op.name == "tensor.yield" else op
+    if not moves_elements(op):
+        why = (
+            "could not be parsed" if op.opaque else "is not a pad, pack, unpack, reshape, transpose or slice"
+        )
+        raise NoElements(f"{op.name} has no element map: it {why}.")
+    earlier, later = _earlier(program, op), _later(program, op)
+    # A neighbour that cannot be drawn must not hide the op itself.
+    for before, after in ((earlier, later), (earlier, []), ([], later)):
+        try:
+            return _fitted(program, [*before, op, *after], len(before), chosen or {})
+        except NoElements:
+            continue
+    return _fitted(program, [op], 0, chosen or {})
+
+
+def _earlier(program: Program, op: Op) -> list[Op]:
+    ops = [op]
+    while len(ops) <= _REACH:
+        producer = program.producer(ops[0].operands[0])
+        if not producer or not moves_elements(producer) or producer in ops:
+            break
+        ops.insert(0, producer)
+    return ops[:-1]
+
+
+def _later(program: Program, op: Op) -> list[Op]:
+    ops = [op]
+    while len(ops) <= _REACH and ops[-1].results:
+        value = ops[-1].result.id
+        users = [user for user in program.users(value) if moves_elements(user) and user.operands[0] == value]
+        if len(users) != 1 or users[0] in ops:
+            break
+        ops += users
+    return ops[1:]
+
+
+def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:
+    """Turns one free knob at a time, keeping each turn that gets further through the ops' requirements."""
+
+    def attempt(numbers: Mapping[str, int]) -> tuple[Sizes, Chain | NoElements]:
+        sizes = Sizes(program, numbers, moved_shape)
+        try:
+            return sizes, _chain(sizes, ops, selected)
+        except NoElements as failure:
+            return sizes, failure
+
+    numbers = dict(chosen)
+    sizes, outcome = attempt(numbers)
+    while isinstance(outcome, NoElements):
+        free = {name: number for name, number in sizes.knobs.items() if name not in chosen}
+        for turn in _turns(free, outcome.numbers):
+            turned = attempt(numbers | turn)
+            if isinstance(turned[1], Chain) or turned[0].checks_passed > sizes.checks_passed:
+                numbers |= turn
+                sizes, outcome = turned
+                break
+        else:
+            given = f" with {spelled_knobs(sizes.knobs)}" if sizes.knobs else ""
+            raise NoElements(f"{ops[selected].name} has no element map{given}: {outcome}.")
+    return outcome
+
+
+def _turns(free: Mapping[str, int], hints: Sequence[int]) -> Iterator[dict[str, int]]:
+    """Likeliest first: the numbers that disagreed, small ones, their difference, their multiples."""
+    multiples = [hint * factor for hint in hints[:1] for factor in (2, 4, 8, 16, 32)]
+    for number in (*filter(None, hints), *_SMALL_NUMBERS):
+        yield from ({name: number} for name in free if number >= 0)
+    for first, second in permutations(hints, 2):
+        yield from ({name: now + first - second} for name, now in free.items() if now + first > second)
+    yield from ({name: number} for number in multiples for name in free if number > 0)
+
+
+def spelled_knobs(knobs: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} = {number}" for name, number in knobs.items())
+
+
+def _is_view(op: Op) -> bool:
+    return op.name.startswith("memref.")
+
+
+def _chain(sizes: Sizes, ops: list[Op], selected: int) -> Chain:
+    moves = [read_move(sizes, op) for op in ops]
+    values = [ops[0].operands[0], *map(target_of, ops)]
+    stages = []
+    for value, arriving, leaving in zip(values, [None, *moves], [*moves, None]):
+        shape = arriving.result if arriving else moves[0].source
+        name = sizes.program.values[value].label
+        if leaving:
+            sizes.agree(name, leaving.source, shape)
+        tiles = (leaving.source_tiles if leaving else {}) or (arriving.result_tiles if arriving else {})
+        layout = None if arriving and _is_view(arriving.op) else sizes.layout(value)
+        stages.append(Stage(name, shape, tiles, layout))
+    chain = Chain(stages, moves, selected, sizes.knobs)
+    for number, op in enumerate(ops):
+        if op.name == "memref.collapse_shape":
+            _require_contiguous(sizes, chain, number)
+    return chain
+
+
+def _require_contiguous(sizes: Sizes, chain: Chain, number: int) -> None:
+    """One stride must reach every element of a collapsed group. Dims of size 1 do not count."""
+    shape = chain.stages[number].shape
+    start = chain.address(number, (0,) * len(shape))
+    if start is None:
+        return
+
+    def stride(dim: int) -> int:
+        return (chain.address(number, tuple(int(other == dim) for other in range(len(shape)))) or 0) - start
+
+    for group in integer_groups(chain.moves[number].op.attribute("reassociation") or "[]"):
+        for outer, inner in pairwise(dim for dim in group if shape[dim] > 1):
+            needed = stride(inner) * shape[inner]
+            reason = f"dims {outer} and {inner} are not contiguous (stride {stride(outer)}, not {needed})"
+            sizes.require(stride(outer) == needed, reason, needed)

@@ -1,0 +1,269 @@
+"""Reads an op that only moves elements as a `Move`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import prod
+
+from irscope.elements.index_maps import Box, Index, Permuting, Placement, Regrouping, Shape, Tiling
+from irscope.elements.sizes import Sizes, spelled
+from irscope.ir.affine import affine_map
+from irscope.ir.attributes import DYNAMIC, integer_groups
+from irscope.ir.ops import Op
+
+
+@dataclass(frozen=True)
+class Move:
+    op: Op
+    source: Shape
+    result: Shape
+    placement: Placement
+    summary: str
+    """The op's parameters, in a few words."""
+    shrinks: bool = False
+    """The result is the placement's inner tensor, so some of the source may be left behind."""
+    filler: str = ""
+    """What the result holds where no source element lands."""
+    source_tiles: dict[int, int] = field(default_factory=dict)
+    result_tiles: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def pads(self) -> bool:
+        return not self.op.name.endswith("insert_slice")
+
+    def forward(self, index: Index) -> Index | None:
+        return self.placement.inward(index) if self.shrinks else self.placement.outward(index)
+
+    def back(self, index: Index) -> Index | None:
+        return self.placement.outward(index) if self.shrinks else self.placement.inward(index)
+
+
+def target_of(op: Op) -> int:
+    """The value that receives the elements: the result, or the memref written."""
+    return op.result.id if op.results else op.operands[1]
+
+
+def moves_elements(op: Op) -> bool:
+    if op.name not in _READERS or op.opaque:
+        return False
+    # Unverified IR may lack the destination or the result that every valid op has.
+    has_second = op.name.startswith("linalg.") or op.name.endswith(("insert_slice", ".reshape"))
+    writes_in_place = op.name.startswith("linalg.") or op.name == "tensor.parallel_insert_slice"
+    return len(op.operands) > has_second and (writes_in_place or bool(op.results))
+
+
+def read_move(sizes: Sizes, op: Op) -> Move:
+    source, target = sizes.shape(op.operands[0]), target_of(op)
+    move = _READERS[op.name](sizes, op, source)
+    for shape in (source, move.result):
+        sizes.require(min(shape, default=1) > 0, f"a shape of {spelled(shape)} holds no elements")
+    sizes.agree(sizes.program.values[target].label, sizes.type_of(target).shape, move.result)
+    return move
+
+
+def moved_shape(sizes: Sizes, op: Op) -> Shape | None:
+    ranked = moves_elements(op) and "<*x" not in op.operand_types[0]
+    return read_move(sizes, op).result if ranked else None
+
+
+def _groups(sizes: Sizes, op: Op, count: int) -> list[tuple[int, ...]]:
+    groups = op.operand_groups()
+    sizes.require(len(groups) >= count, "its operandSegmentSizes are incomplete")
+    return groups
+
+
+def _fills(sizes: Sizes, op: Op, shape: Shape) -> None:
+    destination = op.operands[1]
+    sizes.agree(sizes.program.values[destination].label, sizes.shape(destination, shape, True), shape)
+
+
+def _permutation(sizes: Sizes, order: Sequence[int], rank: int) -> tuple[int, ...]:
+    sizes.require(sorted(order) == list(range(rank)), f"{list(order)} is not a permutation of {rank} dims")
+    return tuple(order)
+
+
+def _pad(sizes: Sizes, op: Op, source: Shape) -> Move:
+    groups, ones = _groups(sizes, op, 3), (1,) * len(source)
+    low = sizes.mixed(op.integers("static_low"), groups[1], ones)
+    high = sizes.mixed(op.integers("static_high"), groups[2], ones)
+    summary = f"low {list(low)} high {list(high)}"
+    for amount in low + high:
+        sizes.require(amount >= 0, f"a padding amount is negative: {summary}")
+    yielded = [value for last in sizes.program.children(op)[-1:] for value in sizes.program.operands(last)]
+    outside = [
+        value.label for value in yielded if op.id not in (value.op, sizes.program.ops[value.op].parent)
+    ]
+    filler = f"padding, {outside[0] if outside else 'computed by the region'}"
+    result = tuple(map(sum, zip(low, source, high)))
+    box = Box(low, source, ones, tuple(range(len(source))), "low")
+    return Move(op, source, result, box, summary, filler=filler)
+
+
+def _tiling(sizes: Sizes, op: Op, rank: int, defaults: Shape | None = None) -> tuple[dict[int, int], Index]:
+    static, dims = op.integers("static_inner_tiles"), op.integers("inner_dims_pos")
+    dynamic = op.operands[len(op.operands) - static.count(DYNAMIC) :]
+    tiles = sizes.mixed(static, dynamic, defaults or (2,) * len(dims), implied=bool(defaults))
+    sizes.require(len(set(dims) & set(range(rank))) == len(tiles), f"inner_dims_pos {list(dims)} is invalid")
+    sizes.require(min(tiles, default=1) > 0, f"a tile size is not positive: {list(tiles)}")
+    return dict(zip(dims, tiles)), _permutation(sizes, op.integers("outer_dims_perm") or range(rank), rank)
+
+
+def _tile_summary(tiling: Tiling) -> str:
+    order = list(tiling.outer_order)
+    reordered = f", outer dims {order}" if order != sorted(order) else ""
+    return f"tiles {list(tiling.tiles.values())} of dims {list(tiling.tiles)}{reordered}"
+
+
+def _pack(sizes: Sizes, op: Op, source: Shape) -> Move:
+    tiling = Tiling(source, *_tiling(sizes, op, len(source)))
+    padding = _groups(sizes, op, 3)[2]
+    for dim, tile in () if padding else tiling.tiles.items():
+        reason = f"tiles of {tile} do not divide dim {dim} of size {source[dim]}, and it has no padding_value"
+        sizes.require(source[dim] % tile == 0, reason, 2 * tile)
+    _fills(sizes, op, tiling.packed)
+    filler = f"padding, {sizes.program.values[padding[0]].label}" if padding else ""
+    summary = _tile_summary(tiling)
+    return Move(op, source, tiling.packed, tiling, summary, filler=filler, source_tiles=tiling.tiles)
+
+
+def _unpack(sizes: Sizes, op: Op, source: Shape) -> Move:
+    rank = sizes.type_of(op.operands[1]).rank
+    tiles, order = _tiling(sizes, op, rank, source[rank:])
+    sizes.require(len(source) == rank + len(tiles), f"the source should have rank {rank + len(tiles)}")
+    whole = {dim: count * tiles.get(dim, 1) for dim, count in zip(order, source)}
+    partial = tuple(whole[dim] - (tiles.get(dim, 1) > 1) for dim in range(rank))
+    tiling = Tiling(sizes.shape(op.operands[1], partial), tiles, order)
+    reason = f"{spelled(tiling.plain)} packs to {spelled(tiling.packed)}, but the source is {spelled(source)}"
+    for needed, held in zip(tiling.packed, source):
+        sizes.require(needed == held, reason, needed, held)
+    return Move(op, source, tiling.plain, tiling, _tile_summary(tiling), shrinks=True, result_tiles=tiles)
+
+
+def _reassociation(sizes: Sizes, op: Op, expanded_rank: int) -> tuple[tuple[int, ...], ...]:
+    groups = integer_groups(op.attribute("reassociation") or "[]")
+    listed = [dim for group in groups for dim in group]
+    complete = all(groups) and (not groups or listed == list(range(expanded_rank)))
+    sizes.require(complete, f"its groups do not list the {expanded_rank} dims in order")
+    return groups
+
+
+def _tiles_of_groups(groups: Sequence[tuple[int, ...]], expanded: Shape) -> dict[int, int]:
+    runs = {dim: prod(expanded[inner] for inner in group[1:]) for dim, group in enumerate(groups)}
+    return {dim: run for dim, run in runs.items() if run > 1}
+
+
+def _collapse(sizes: Sizes, op: Op, source: Shape) -> Move:
+    groups = _reassociation(sizes, op, len(source))
+    result = tuple(prod(source[dim] for dim in group) for group in groups)
+    sizes.require(prod(result) == prod(source), f"{spelled(source)} is more than one element")
+    regrouping = Regrouping(source, result, tuple((group, (dim,)) for dim, group in enumerate(groups)))
+    summary = f"joins dims {op.attribute('reassociation')}"
+    return Move(op, source, result, regrouping, summary, result_tiles=_tiles_of_groups(groups, source))
+
+
+def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
+    static = op.integers("static_output_shape")
+    groups = _reassociation(sizes, op, len(static))
+    sizes.require(len(groups) == len(source), f"it has {len(groups)} groups for {len(source)} dims")
+    sizes.require(static.count(DYNAMIC) == len(op.operands) - 1, "its output_shape lacks operands")
+    result, operands = list(static), iter(op.operands[1:])
+    for size, group in zip(source or (1,), groups or [tuple(range(len(static)))]):
+        dynamic = [dim for dim in group if static[dim] == DYNAMIC]
+        for dim in dynamic:
+            is_last = dim == dynamic[-1]
+            others = prod(result[other] for other in group if other != dim)
+            result[dim] = sizes.index(next(operands), size // max(others, 1) if is_last else 2, is_last)
+        parts = [result[dim] for dim in group]
+        reason = f"a dim of size {size} does not split into {spelled(parts)}"
+        sizes.require(prod(parts) == size, reason, prod(parts), 2 * prod(part or 1 for part in parts))
+    shape = tuple(result)
+    regrouping = Regrouping(source, shape, tuple(((dim,), group) for dim, group in enumerate(groups)))
+    summary = f"splits into dims {op.attribute('reassociation')}"
+    return Move(op, source, shape, regrouping, summary, source_tiles=_tiles_of_groups(groups, shape))
+
+
+def _reshape(sizes: Sizes, op: Op, source: Shape) -> Move:
+    given = sizes.program.producer(op.operands[1])
+    if given and given.name == "tensor.from_elements":
+        result = tuple(sizes.index(operand) for operand in given.operands)
+    elif given and given.name == "arith.constant" and (listed := given.integers("value")):
+        result = listed * sizes.type_of(op.result.id).rank if len(listed) == 1 else listed
+    else:
+        stated = enumerate(sizes.type_of(op.result.id).shape)
+        result = tuple(
+            sizes.knob(f"{op.label} dim {dim}", 2) if size is None else size for dim, size in stated
+        )
+    reason = f"{spelled(source)} and {spelled(result)} differ in their number of elements"
+    sizes.require(prod(source) == prod(result), reason, prod(source), prod(result))
+    everything = (tuple(range(len(source))), tuple(range(len(result))))
+    return Move(op, source, result, Regrouping(source, result, (everything,)), "keeps row-major order")
+
+
+def _transpose(sizes: Sizes, op: Op, source: Shape) -> Move:
+    if op.name == "memref.transpose":
+        listed = affine_map(op.attribute("permutation") or "affine_map<() -> ()>").projection() or ()
+    else:
+        listed = op.integers("permutation")
+    permuting = Permuting(_permutation(sizes, listed, len(source)))
+    if op.name == "linalg.transpose":
+        _fills(sizes, op, permuting.outward(source))
+    return Move(op, source, permuting.outward(source), permuting, f"permutation {list(listed)}")
+
+
+def _cast(sizes: Sizes, op: Op, source: Shape) -> Move:
+    return Move(op, source, source, Permuting(tuple(range(len(source)))), "changes only the type")
+
+
+def _box(sizes: Sizes, op: Op, whole: Shape, part: Sequence[int | None], first_group: int) -> tuple[Box, str]:
+    groups = _groups(sizes, op, first_group + 3)[first_group:]
+    static = op.integers("static_sizes")
+    offsets = sizes.mixed(op.integers("static_offsets"), groups[0], (1,) * len(whole))
+    counts = sizes.mixed(static, groups[1], tuple(max(min(size - 1, 3), 1) for size in whole))
+    strides = sizes.mixed(op.integers("static_strides"), groups[2], (1,) * len(whole))
+    summary = f"offsets {list(offsets)} sizes {list(counts)} strides {list(strides)}"
+    for start, count, stride, size in zip(offsets, counts, strides, whole):
+        ends = (start, start + (count - 1) * stride)
+        sizes.require(stride != 0 and count > 0, f"a stride is zero or a size not positive: {summary}")
+        fits = min(ends) >= 0 and max(ends) < size
+        sizes.require(fits, f"{summary} reach outside {spelled(whole)}", max(ends) + 2)
+    kept: list[int] = []
+    for dim, size in enumerate(static):
+        needed = len(part) - len(kept)
+        if needed and (size != 1 or part[len(kept)] == 1 or needed == len(static) - dim):
+            kept.append(dim)
+    dropped = [count for dim, count in enumerate(counts) if dim not in kept]
+    sizes.require(set(dropped) <= {1}, f"sizes {list(counts)} do not reduce to {spelled(part)}")
+    return Box(offsets, counts, strides, tuple(kept)), summary
+
+
+def _extract(sizes: Sizes, op: Op, source: Shape) -> Move:
+    box, summary = _box(sizes, op, source, sizes.type_of(op.result.id).shape, 1)
+    return Move(op, source, tuple(box.sizes[dim] for dim in box.kept), box, summary, shrinks=True)
+
+
+def _insert(sizes: Sizes, op: Op, source: Shape) -> Move:
+    whole = sizes.shape(op.operands[1])
+    box, summary = _box(sizes, op, whole, sizes.type_of(op.operands[0]).shape, 2)
+    inserted, destination = sizes.program.operands(op)[:2]
+    sizes.agree(inserted.label, source, tuple(box.sizes[dim] for dim in box.kept))
+    return Move(op, source, whole, box, summary, filler=f"kept from {destination.label}")
+
+
+_READERS: dict[str, Callable[[Sizes, Op, Shape], Move]] = {
+    "tensor.pad": _pad,
+    "linalg.pack": _pack,
+    "linalg.unpack": _unpack,
+    "tensor.collapse_shape": _collapse,
+    "memref.collapse_shape": _collapse,
+    "tensor.expand_shape": _expand,
+    "memref.expand_shape": _expand,
+    "tensor.reshape": _reshape,
+    "memref.reshape": _reshape,
+    "linalg.transpose": _transpose,
+    "memref.transpose": _transpose,
+    "tensor.cast": _cast,
+    "memref.cast": _cast,
+    "tensor.extract_slice": _extract,
+    "memref.subview": _extract,
+    "tensor.insert_slice": _insert,
+    "tensor.parallel_insert_slice": _insert,
+}

@@ -1,0 +1,253 @@
+"""Draws a chain of tensors side by side as SVG grids, with one element followed through them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from html import escape
+from itertools import accumulate, groupby
+from math import prod
+
+from irscope.elements.chain import Chain, Trail, element_chain, spelled_knobs
+from irscope.elements.grid import (
+    Axis,
+    Cell,
+    Grid,
+    Slot,
+    around_edges,
+    cell_at,
+    in_memory_order,
+    lay_out,
+    legend,
+)
+from irscope.elements.index_maps import Index, dims_named
+from irscope.elements.sizes import NoElements, spelled
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.support.theme import Theme
+
+_CHARACTER = 7.3
+"""The width of a monospace character at the 12px that most text has."""
+_LINE = 18
+_MARGIN = 16
+_WRAP_AT = 1100
+_MOST_CELLS = 12
+_BETWEEN = {"gap": 16, "tile": 0, "block": 8}
+
+
+def elements_svg(
+    program: Program, op: Op, theme: Theme, *, sizes: Mapping[str, int] | None = None
+) -> str | None:
+    """None if the op has no element map. `sizes` sets knobs by name, such as `%x dim 0`."""
+    try:
+        chain = element_chain(program, op, sizes)
+    except NoElements:
+        return None
+    return _Sheet(chain, theme, chain.corners()[0]).drawn()
+
+
+@dataclass
+class _Sheet:
+    chain: Chain
+    theme: Theme
+    followed: Trail
+    parts: list[str] = field(default_factory=list)
+    right: float = 0
+
+    def drawn(self) -> str:
+        y = self._notes(self._strips(self._grids() + _LINE))
+        theme, width, hatch = self.theme, round(self.right + _MARGIN), self._hatch_id
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" class="elements" width="{width}" height="{y:g}" '
+            f'viewBox="0 0 {width} {y:g}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" '
+            f'font-size="12" fill="{theme.text}">'
+            f'<defs><pattern id="{hatch}" width="6" height="6" patternUnits="userSpaceOnUse" '
+            f'patternTransform="rotate(45)"><path d="M3 0V6" stroke="{theme.muted}"/></pattern></defs>'
+            f'<rect width="100%" height="100%" fill="{theme.background}"/>{"".join(self.parts)}</svg>\n'
+        )
+
+    @property
+    def _hatch_id(self) -> str:
+        return f"hatch-{self.theme.muted[1:]}"
+
+    def _text(self, x: float, y: float, text: str, colour: str = "", style: str = "") -> None:
+        fill = f' fill="{colour}"' if colour else ""
+        self.parts.append(f'<text x="{x:g}" y="{y:g}"{fill}{style}>{escape(text)}</text>')
+        self.right = max(self.right, x + len(text) * _CHARACTER * (0.5 if "middle" in style else 1))
+
+    def _tick(self, x: float, y: float, text: str, colour: str = "") -> None:
+        self._text(x, y + 3.5, text, colour or self.theme.muted, ' text-anchor="middle" font-size="10"')
+
+    def _outline(self, x: float, y: float, width: float, height: float, colour: str, weight: float) -> None:
+        self.parts.append(
+            f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="{height:g}" fill="none" '
+            f'stroke="{colour}" stroke-width="{weight}" pointer-events="none"/>'
+        )
+        self.right = max(self.right, x + width)
+
+    def _grids(self) -> float:
+        """Draws the stages left to right, wrapping, and returns where they end."""
+        x: float = _MARGIN
+        top: float = _MARGIN
+        bottom = top
+        for number, stage in enumerate(self.chain.stages):
+            grid = lay_out(self.chain, number, self.followed, _MOST_CELLS, _MOST_CELLS, around_edges)
+            cells = {
+                (row.at, column.at): cell_at(self.chain, number, grid.index(row, column))
+                for row in grid.rows.slots
+                for column in grid.columns.slots
+                if row.kind == column.kind == "cell"
+            }
+            size = _cell_size(list(cells.values()))
+            captions = [f"{stage.name}{grid.held()} : {spelled(stage.shape)}", *self._captions(grid)]
+            ticks = _tick_widths(grid.rows)
+            width = max(sum(ticks) + _edges(grid.columns, size[0])[-1], max(map(len, captions)) * _CHARACTER)
+            if number and x + width > _WRAP_AT:
+                x, top = _MARGIN, bottom + _LINE
+            if number:
+                self._text(x, top + 130, "→", self.theme.accent, ' font-size="24"')
+                x += 30
+            self._text(x, top + 12, captions[0], style=' font-weight="bold"')
+            for line, caption in enumerate(captions[1:], 1):
+                is_selected = line == 1 and number == self.chain.selected + 1
+                self._text(
+                    x, top + 12 + line * 16, caption, self.theme.op if is_selected else self.theme.muted
+                )
+            bottom = max(bottom, self._grid(grid, cells, size, x + sum(ticks), top + 100))
+            x += width + 14
+        return bottom
+
+    def _captions(self, grid: Grid) -> list[str]:
+        move = self.chain.moves[grid.stage - 1] if grid.stage else None
+        axes = [
+            f"{dims_named(axis.dims)} {way}"
+            for way, axis in (("down", grid.rows), ("across", grid.columns))
+            if axis.dims
+        ]
+        return [move.op.name if move else "the source", move.summary if move else "", ", ".join(axes)]
+
+    def _grid(
+        self,
+        grid: Grid,
+        cells: Mapping[tuple[Index, Index], Cell],
+        size: tuple[int, int],
+        x: float,
+        y: float,
+    ) -> float:
+        xs = [x + edge for edge in _edges(grid.columns, size[0])]
+        ys = [y + edge for edge in _edges(grid.rows, size[1])]
+        followed = None
+        for row, top, bottom in zip(grid.rows.slots, ys, ys[1:]):
+            for column, left, right in zip(grid.columns.slots, xs, xs[1:]):
+                if row.kind == column.kind == "cell":
+                    cell = cells[row.at, column.at]
+                    self._cell(cell, left, top, size)
+                    followed = (left, top) if cell.trail == self.followed else followed
+                elif {row.kind, column.kind} == {"gap", "cell"}:
+                    self._tick((left + right) / 2, (top + bottom) / 2, "⋮" if row.kind == "gap" else "…")
+        for top, bottom, _ in _runs(grid.rows, ys, ("tile", "block")):
+            for left, right, _ in _runs(grid.columns, xs, ("tile", "block")):
+                self._outline(left, top, right - left, bottom - top, self.theme.text, 1.5)
+        if followed:
+            self._outline(*followed, *size, self.theme.accent, 4)
+        for middle, depth, text, colour in self._ticks(grid.columns, xs):
+            self._tick(middle, y - 9 - 13 * depth, text, colour)
+        widths = _tick_widths(grid.rows)[::-1]
+        for middle, depth, text, colour in self._ticks(grid.rows, ys):
+            self._tick(x - sum(widths[:depth]) - widths[depth] / 2, middle, text, colour)
+        return ys[-1]
+
+    def _ticks(self, axis: Axis, edges: list[float]) -> Iterator[tuple[float, int, str, str]]:
+        """Each coordinate's place along the axis, how far out it stands, its text and its colour."""
+        for slot, start, end in zip(axis.slots, edges, edges[1:]):
+            if slot.at:
+                yield (start + end) / 2, 0, str(slot.at[-1]), self.theme.muted
+        for start, end, slot in _runs(axis, edges, ("block",)) if len(axis.dims) == 2 else ():
+            yield (start + end) / 2, 1, str(slot.at[0]), self.theme.text
+
+    def _cell(self, cell: Cell, x: float, y: float, size: tuple[int, int]) -> None:
+        theme, (width, height) = self.theme, size
+        fill = f"url(#{self._hatch_id})" if cell.is_padding else theme.surface
+        if cell.shade is not None:
+            fill = theme.palette[cell.shade % len(theme.palette)]
+        steps = [stage.at(index) for stage, index in zip(self.chain.stages, cell.trail) if index is not None]
+        born = cell.trail.index(next(index for index in cell.trail if index is not None))
+        filler = f" ({self.chain.moves[born - 1].filler})" if born else ""
+        self.parts.append(
+            f'<g data-element="{escape(steps[0])}"><title>{escape(" → ".join(steps) + filler)}</title>'
+            f'<rect x="{x:g}" y="{y:g}" width="{width}" height="{height}" '
+            f'fill="{fill}" stroke="{theme.border}"/>'
+        )
+        if cell.label:
+            self._text(x + width / 2, y + 17, cell.label, style=' text-anchor="middle"')
+        if cell.address is not None:
+            self._tick(x + width / 2, y + height - 9, f"@{cell.address}", theme.text)
+        self.parts.append("</g>")
+
+    def _strips(self, y: float) -> float:
+        """The order in memory is what a pack is for, and a grid of tiles does not show it."""
+        chain = self.chain
+        ends = (0, len(chain.stages) - 1)
+        if any(move.op.name.startswith("memref.") for move in chain.moves):
+            return y
+        self._text(_MARGIN, y + 12, "In row-major order:", self.theme.muted)
+        left = _MARGIN + (max(len(chain.stages[end].name) for end in ends) + 1) * _CHARACTER
+        strips = [in_memory_order(chain, end, 32) for end in ends]
+        size = _cell_size(strips[0] + strips[1])
+        room = int((max(self.right, 600) - left - _LINE) // size[0])
+        y += _LINE + 4
+        for end, strip in zip(ends, strips):
+            shape, cells = chain.stages[end].shape, strip[:room]
+            self._text(_MARGIN, y + 17, chain.stages[end].name)
+            for position, cell in enumerate(cells):
+                self._cell(cell, left + position * size[0], y, size)
+            run = prod(shape[-2:] if len(shape) > 2 else shape[-1:])
+            for start in range(0, len(cells), run):
+                count = min(run, len(cells) - start)
+                self._outline(left + start * size[0], y, count * size[0], size[1], self.theme.text, 1.5)
+            if len(cells) < prod(shape):
+                self._text(left + len(cells) * size[0] + 4, y + 17, "…", self.theme.muted)
+            y += size[1] + 8
+        return y + 8
+
+    def _notes(self, y: float) -> float:
+        chain, theme = self.chain, self.theme
+        lines = [("Following the marked element:", theme.muted, 0)]
+        for number in range(len(chain.moves)):
+            for place, line in enumerate(chain.explain(self.followed, number)):
+                lines.append((line, theme.text, 32) if place else (line, theme.accent, 16))
+        lines += [("", "", 0), (legend(chain), theme.muted, 0)]
+        for move in chain.moves:
+            if move.filler and prod(move.result) > prod(move.source):
+                lines.append((f"{'Hatched' if move.pads else 'Blank'} cells: {move.filler}.", theme.muted, 0))
+            elif prod(move.result) < prod(move.source):
+                lines.append((f"Elements with no colour are left behind by {move.op.name}.", theme.muted, 0))
+        if any(stage.layout for stage in chain.stages):
+            lines.append(("@n is the address, in elements from the start of the buffer.", theme.muted, 0))
+        if chain.knobs:
+            lines.append((f"Dynamic, and drawn with {spelled_knobs(chain.knobs)}.", theme.muted, 0))
+        for text, colour, indent in lines:
+            self._text(_MARGIN + indent, y + 12, text, colour)
+            y += _LINE if text else 8
+        return y + _MARGIN
+
+
+def _cell_size(cells: list[Cell]) -> tuple[int, int]:
+    addresses = [len(f"@{cell.address}") for cell in cells if cell.address is not None]
+    longest = max([len(cell.label) for cell in cells] + addresses)
+    return max(26, round(longest * _CHARACTER) + 8), 38 if addresses else 26
+
+
+def _edges(axis: Axis, cell: int) -> list[int]:
+    return list(accumulate((_BETWEEN.get(slot.kind, cell) for slot in axis.slots), initial=0))
+
+
+def _tick_widths(rows: Axis) -> list[int]:
+    columns = zip(*(slot.at for slot in rows.slots if slot.at))
+    return [len(str(max(column))) * 6 + 10 for column in columns]
+
+
+def _runs(axis: Axis, edges: list[float], cut_at: tuple[str, ...]) -> Iterator[tuple[float, float, Slot]]:
+    """Where each stretch of cells between two cuts starts and ends, and its first cell."""
+    for _, group in groupby(enumerate(axis.slots), key=lambda entry: entry[1].kind in cut_at):
+        entries = list(group)
+        if cells := [slot for _, slot in entries if slot.kind == "cell"]:
+            yield edges[entries[0][0]], edges[entries[-1][0] + 1], cells[0]

@@ -1,1 +1,0 @@
-"""The worker process that owns MLIR, and its client."""

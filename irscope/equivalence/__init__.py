@@ -1,0 +1,1 @@
+"""Whether two programs compute the same, found by running both."""

@@ -1,0 +1,241 @@
+"""Runs a pair of entries on the same inputs until they differ or the evidence is enough."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from math import prod
+
+import numpy as np
+from msgspec.structs import replace
+
+from irscope.equivalence.coverage import Coverage, Gap
+from irscope.equivalence.difference import Difference, require_same_encoding
+from irscope.equivalence.entries import Entry
+from irscope.equivalence.evidence import Record
+from irscope.equivalence.inputs.aliased_arguments import aliased
+from irscope.equivalence.inputs.corner_sizes import at_corners
+from irscope.equivalence.inputs.data import is_drawn
+from irscope.equivalence.inputs.directed import at_edges, reaching
+from irscope.equivalence.inputs.special_values import draws
+from irscope.equivalence.inputs.thresholds import thresholds
+from irscope.equivalence.inputs.trials import Space, Trial
+from irscope.equivalence.trial_result import Judge
+from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
+from irscope.interpreter.iree_abi import unwrapped
+from irscope.interpreter.numbers import element_of
+from irscope.ir.types import shaped
+from irscope.ir.verdict import Verdict
+
+_ENOUGH_WORK = 10**8
+_LITTLE_WORK = 1_500_000
+"""About a tenth of a second, which any kind of run may take however cheap the usual ones were."""
+_ENOUGH_CHOICES = 3
+_FEWEST_DRAWS = 2
+_FURTHER_TRIALS = 40
+_SHRINKING_RUNS = 16
+_MOST_GAPS = 64
+_BLIND_TRIALS = 8
+_FURTHER_SECONDS = 2.0
+_INDEXING = ("tensor.extract", "memref.load", "cf.assert")
+
+
+def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> Verdict:
+    before, after = unwrapped(before), unwrapped(after)
+    try:
+        _require_same_inputs(before, after)
+        _require_definitions(before, after)
+        with np.errstate(all="ignore"):
+            return _Checker(before, after, weights, deadline).verdict()
+    except Stopped as stopped:
+        return Verdict(
+            "unknown", stopped.describe(), "too large" if isinstance(stopped, TooLarge) else "unsupported"
+        )
+
+
+def _require_same_inputs(before: Entry, after: Entry) -> None:
+    if len(before.inputs) != len(after.inputs):
+        raise Unsupported(f"they take {len(before.inputs)} and {len(after.inputs)} inputs")
+    for old, new in zip(before.inputs, after.inputs):
+        if old.type != new.type and (
+            element_of(old.type).name != element_of(new.type).name
+            or not (shaped(old.type) and shaped(new.type))
+        ):
+            raise Unsupported(f"the input {old.label} has changed from {old.type} to {new.type}")
+        require_same_encoding(f"the input {old.label}", old.type, new.type)
+
+
+def _require_definitions(*sides: Entry) -> None:
+    """An excerpt takes callees as they are, and one may use a value that nothing defines."""
+    for side in sides:
+        for op in side.ops:
+            if not all(operand in side.program.values for operand in op.operands):
+                raise Unsupported(f"nothing defines an operand of {op.name}")
+
+
+class _Checker:
+    def __init__(self, before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> None:
+        self.sides, self.deadline, self.seconds_a_run = (before, after), deadline, np.inf
+        self.space = Space(before, after)
+        self.judge = Judge(self.space, self.sides, weights)
+        self.record = Record(self.judge)
+        self.coverage = Coverage(before, after)
+        self.blocks_run: dict[Trial, int] = {}
+        self.small_integers = False
+
+    def verdict(self) -> Verdict:
+        start, record = time.monotonic(), self.record
+        for trial in self._usual():
+            try:
+                if verdict := self._try(trial):
+                    return verdict
+            except (UndefinedBehaviour, TooLarge) as stopped:
+                record.skipped.append(stopped)
+                if isinstance(stopped, TooLarge):
+                    break
+        if not record.agreed:
+            return record.unknown()
+        work = self.judge.work
+        if verdict := self._further(self._reaching(), "inputs that reach more of the code"):
+            return verdict
+        # A large integer may be a loop's bound, and must not use up the time of other runs.
+        self.seconds_a_run = _FURTHER_SECONDS + time.monotonic() - start
+        fullest = max(
+            (trial for trial in record.agreed if not trial.pinned),
+            key=lambda trial: (self.blocks_run[trial], self.space.bulk(trial.numbers)),
+        )
+        corners = self._within(at_corners(self.space, record.agreed), work, _LITTLE_WORK)
+        floor = _LITTLE_WORK if self.judge.arithmetic.is_changed else 0
+        overlaps = self._within(aliased(self.space, *self.sides, fullest), work, _LITTLE_WORK)
+        return (
+            self._further(at_edges(self.space, record.agreed), "sizes or indices at an edge")
+            or self._further(corners, "unusual sizes, indices or strides")
+            or self._further(self._within(self._drawn(fullest), work, floor), "")
+            or self._unreached()
+            or record.unfounded()
+            or self._further(overlaps, "arguments that alias")
+            or record.same()
+        )
+
+    def _try(self, trial: Trial) -> Verdict | None:
+        try:
+            difference = self._run(trial)
+        except UndefinedBehaviour as fault:
+            # Integer data that indexes a table has to be small.
+            if fault.op is None or fault.op.name not in _INDEXING or not self._has_integer_data(trial):
+                raise
+            difference = self._run(trial := trial._replace(small_integers=True))
+        if difference:
+            verdict = self.record.different(*self._shrunk(trial, difference))
+            return replace(verdict, needs_aliasing=bool(trial.overlap) and verdict.verdict == "different")
+        self.record.agreed.append(trial)
+        return None
+
+    def _has_integer_data(self, trial: Trial) -> bool:
+        slots = (slot for slot in self.space.slots if is_drawn(slot, trial))
+        return self.judge.invented or any(not element_of(slot.value.type).is_float for slot in slots)
+
+    def _run(self, trial: Trial) -> Difference | None:
+        found = self.judge(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
+        if isinstance(found, Difference):
+            return found
+        if found.is_all_nan and not trial.draw:
+            raise UndefinedBehaviour("every result is NaN")
+        self.coverage.add(*found.entered)
+        self.blocks_run[trial] = sum(map(len, found.entered))
+        return None
+
+    def _further(self, trials: Iterable[Trial], what: str) -> Verdict | None:
+        """A run of these that cannot be made is reported, and does not decide the verdict."""
+        for trial in trials:
+            try:
+                if verdict := self._try(trial):
+                    return verdict
+            except Stopped as stopped:
+                self.record.left_out[trial.draw.pool if trial.draw else what] = stopped
+                self.small_integers |= bool(trial.draw) and isinstance(stopped, TooLarge)
+                if time.monotonic() > self.deadline:
+                    break
+        return None
+
+    def _within(self, trials: Iterable[Trial], usual_work: int, floor: int) -> Iterator[Trial]:
+        """As many as cost what the usual runs did, or `floor`, counted in work so that a verdict repeats."""
+        limit = self.judge.work + max(usual_work if usual_work <= _ENOUGH_WORK else 0, floor)
+        for done, trial in enumerate(trials):
+            if done >= _FEWEST_DRAWS and self.judge.work > limit:
+                return
+            yield trial
+
+    def _usual(self) -> Iterator[Trial]:
+        planned, record = self.space.planned(), self.record
+        for done, trial in enumerate(planned):
+            if len(record.agreed) >= 2 and self.judge.work > _ENOUGH_WORK:
+                record.too_costly = len(planned) - done
+                return
+            yield trial
+        for trial in islice(self.space.further(), _FURTHER_TRIALS if self.space.is_open else 0):
+            if (
+                not record.skipped
+                or len(record.choices()) >= _ENOUGH_CHOICES
+                or self.judge.work > _ENOUGH_WORK
+            ):
+                return
+            if trial.numbers not in record.choices():
+                yield trial
+
+    def _drawn(self, agreed: Trial) -> Iterator[Trial]:
+        """With the sizes of a run that agreed. None where data is only moved, since any values show that."""
+        slots = (slot for slot in self.space.slots if is_drawn(slot, agreed))
+        sizes = [size for slot in slots if (size := prod(self.space.shape(slot, agreed.numbers)))]
+        if sizes and (
+            self.judge.arithmetic.exists
+            or any(op.name == "cf.switch" for side in self.sides for op in side.ops)
+        ):
+            for draw in draws(sizes, thresholds(*self.sides)):
+                is_small = agreed.small_integers or (self.small_integers and draw.pool != "ties")
+                yield agreed._replace(draw=draw, signs="mixed", small_integers=is_small)
+
+    def _reaching(self) -> Iterator[Trial]:
+        """Aimed at each gap in turn, then at random for those whose conditions are not understood."""
+        entered, tried = self.coverage.entered, set(self.record.agreed)
+        unreached = (gap for gap in self._gaps() if gap.block not in entered[gap.side])
+        for gap in islice(unreached, _MOST_GAPS):
+            for trial in reaching(self.space, gap.side, gap.block):
+                if trial not in tried and gap.block not in entered[gap.side]:
+                    tried.add(trial)
+                    yield trial
+        blind = islice(self.space.further(), _BLIND_TRIALS)
+        while self.judge.work <= _ENOUGH_WORK and self._gaps() and (guess := next(blind, None)):
+            yield guess
+
+    def _gaps(self) -> list[Gap]:
+        has_inputs = self.space.variables or any(slot.is_used for slot in self.space.slots)
+        return self.coverage.gaps() if has_inputs or self.judge.invented else []
+
+    def _unreached(self) -> Verdict | None:
+        missed = [f"reached the {gap.describe()}" for gap in self._gaps()[:1]]
+        missed += [
+            f"made the {Gap(side, op.block, op).describe()} {str(outcome).lower()}"
+            for side, (equalities, seen) in enumerate(zip(self.judge.equalities, self.judge.outcomes))
+            for op in equalities
+            for outcome in (True, False)
+            if (op.id, outcome) not in seen and (op.id, not outcome) in seen
+        ]
+        if not missed:
+            return None
+        lines = (
+            f"no run {missed[0]}, which the change affects",
+            f"The rest was the {self.record.same().explanation}",
+        )
+        return Verdict("unknown", "\n".join(lines), "unreached")
+
+    def _shrunk(self, trial: Trial, difference: Difference) -> tuple[Trial, Difference]:
+        candidates = self.space.smaller(trial)
+        for _ in range(_SHRINKING_RUNS):
+            if self.judge.work > _ENOUGH_WORK or (candidate := next(candidates, None)) is None:
+                break
+            try:
+                if found := self._run(candidate):
+                    trial, difference, candidates = candidate, found, self.space.smaller(candidate)
+            except Stopped:
+                continue
+        return trial, difference

@@ -1,0 +1,140 @@
+"""What to run on each side: functions paired by name, or top-level fragments."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from irscope.interpreter.operands import callee_of
+from irscope.ir.attributes import elements, entries
+from irscope.ir.ops import Block, Op, Value
+from irscope.ir.program import Program
+
+
+@dataclass(frozen=True)
+class Entry:
+    program: Program
+    label: str
+    region: tuple[Block, ...]
+    inputs: tuple[Value, ...]
+    outputs: tuple[int, ...] = ()
+    """Values to compare besides what the region returns."""
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        """All that it holds or calls, each after the op around it."""
+        tops = [op for block in self.region for op in self.program.ops_in(block.id)]
+        found: dict[int, Op] = {}
+        for top in tops:
+            for op in () if top.id in found else self.program.walk(top):
+                found[op.id] = op
+                if callee := callee_of(self.program, op):
+                    tops.append(callee)
+        return list(found.values())
+
+    def uses(self, value: Value) -> bool:
+        return bool(self.program.use_count(value.id)) or value.id in self.outputs
+
+    def attributes_of(self, argument: Value) -> Mapping[str, str]:
+        listed = elements(self.program.ops[argument.op].attribute("arg_attrs") or "[]")
+        return entries(listed[argument.index][1:-1]) if argument.index < len(listed) else {}
+
+
+class Pairing(NamedTuple):
+    pairs: list[tuple[Entry, Entry]]
+    problems: list[str]
+    """Why something could not be paired."""
+
+
+def paired(before: Program, after: Program) -> Pairing:
+    pairing = Pairing([], [])
+    old, new = _functions(before), _functions(after)
+    if len(old) == len(new) == 1:
+        new = dict(zip(old, new.values()))
+    called = {op.attribute("callee") for op in before.ops.values() if op.name.endswith(".call")}
+    is_dispatching = any(op.name == "flow.dispatch" for op in before.ops.values())
+    for name, function in old.items():
+        if is_dispatching and any(outer.name == "flow.executable" for outer in before.ancestors(function)):
+            continue
+        is_private = function.attribute("sym_visibility") == '"private"'
+        # A pass may inline or specialise a private callee; its callers show whether that was right.
+        if is_private and function.label in called and len(old) > 1:
+            continue
+        if name in new:
+            pairing.pairs.append((entry_of(before, function), entry_of(after, new[name])))
+        elif not is_private:
+            pairing.problems.append(f"{name} is missing from the later IR")
+    if _loose_ops(before):
+        _pair_fragments(before, after, pairing)
+    if not pairing.pairs and not pairing.problems:
+        pairing.problems.append("the two have no function or op in common to run")
+    return pairing
+
+
+def entry_of(program: Program, function: Op) -> Entry:
+    body = function.regions[0]
+    outside = (value for value in _outside(program) if _is_used_in(program, value, function))
+    return Entry(program, function.label, body, (*body[0].arguments, *outside))
+
+
+def _functions(program: Program) -> dict[str, Op]:
+    found = [op for op in program.functions() if op.blocks and not op.name.startswith("transform.")]
+    seen: Counter[str] = Counter()
+    named = {}
+    for function in found:
+        seen[function.label] += 1
+        named[function.label + (f" ({seen[function.label]})" if seen[function.label] > 1 else "")] = function
+    return named
+
+
+def _outside(program: Program) -> list[Value]:
+    arguments = program.root.blocks[0].arguments
+    return sorted((value for value in arguments if value.kind == "outside"), key=lambda value: value.name)
+
+
+def _is_used_in(program: Program, value: Value, function: Op) -> bool:
+    return any(
+        outer.id == function.id for user in program.users(value.id) for outer in program.ancestors(user)
+    )
+
+
+def _top_block(program: Program) -> Block:
+    """The file's own block, or that of its only module: tools wrap a fragment in one."""
+    ops = program.children(program.root)
+    return (ops[0] if len(ops) == 1 and ops[0].name == "builtin.module" else program.root).blocks[0]
+
+
+def _loose_ops(program: Program) -> list[Op]:
+    ops = program.ops_in(_top_block(program).id)
+    return [op for op in ops if not op.symbol and (op.operands or op.results)]
+
+
+def unused_results(program: Program) -> list[Value]:
+    return [value for op in _loose_ops(program) for value in op.results if not program.use_count(value.id)]
+
+
+def _pair_fragments(before: Program, after: Program, pairing: Pairing) -> None:
+    """Inputs pair by name. What nothing uses is an output, and pairs by name or else in order."""
+    returns = any(op.name.endswith((".return", ".yield")) for op in _loose_ops(before))
+    old = [] if returns else unused_results(before)
+    named = {value.name: value for op in _loose_ops(after) for value in op.results}
+    # Numbers are not names: a tool deals them out afresh.
+    if all(value.name in named and not value.name[1:2].isdigit() for value in old):
+        new = [named[value.name] for value in old]
+    elif len(new := unused_results(after)) != len(old):
+        pairing.problems.append(
+            f"the fragments end in {len(old)} and {len(new)} values, which cannot be paired"
+        )
+        return
+    inputs = [{value.name: value for value in _outside(side)} for side in (before, after)]
+    either = inputs[1] | inputs[0]
+    # An input that one side does not use gets an id that no value has.
+    spare = {name: Value(-2, name, value.type, value.op, value.index) for name, value in either.items()}
+    first, second = (
+        Entry(
+            side, "", (_top_block(side),), tuple((spare | own).values()), tuple(value.id for value in outputs)
+        )
+        for side, own, outputs in zip((before, after), inputs, (old, new))
+    )
+    pairing.pairs.append((first, second))

@@ -1,0 +1,1 @@
+"""Chooses the sizes and data to run on."""

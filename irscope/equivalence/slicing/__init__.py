@@ -1,0 +1,1 @@
+"""Cuts out the ops that must run to check one step."""

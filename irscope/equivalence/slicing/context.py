@@ -1,0 +1,121 @@
+"""Which untouched ops belong with the touched ones: their producers, and the users that read them."""
+
+from bisect import insort
+from collections.abc import Callable, Collection, Iterable
+
+from irscope.equivalence.slicing.before_and_after import Version
+from irscope.ir.ops import Op, Value
+from irscope.ir.program import Position, Program
+from irscope.ir.types import shaped
+
+_MOST_CHEAP = 200
+_MOST_ONE_SIDED = 2
+PURE = ("arith.", "math.", "affine.", "tensor.", "linalg.", "scf.", "ub.", "cf.assert", "vector.vscale")
+_KNOWN = (*PURE, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
+_VIEWS = tuple(
+    f"memref.{name}"
+    for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
+)
+_MOVES = ("tensor.", "linalg.pack", "linalg.unpack", "linalg.transpose", "linalg.broadcast")
+
+
+def is_pure(version: Version, op: Op) -> bool:
+    """It neither touches memory nor is foreign, so it may run out of its context."""
+    return all(
+        inner.name in _VIEWS
+        or (inner.name.startswith(PURE) and "memref<" not in "".join(inner.operand_types))
+        for inner in version.walk(op)
+    )
+
+
+def is_foreign(op: Op) -> bool:
+    """Nothing may be assumed of what it does with an operand, so all of the operand counts."""
+    return op.opaque or not op.name.startswith(_KNOWN)
+
+
+def reads(program: Program, user: Op, value: Value) -> bool:
+    """False where the user takes no more from the value than its type says: as a `dest`, for one."""
+    if "?" in value.type or not value.type.startswith("tensor<") or user.opaque:
+        return True
+    places = [place for place, operand in enumerate(user.operands) if operand == value.id]
+    if user.name in ("linalg.pack", "linalg.unpack"):
+        return 0 in places
+    arguments = user.blocks[0].arguments if user.name.startswith("linalg.") and user.blocks else ()
+    return len(arguments) != len(user.operands) or any(program.use_count(arguments[at].id) for at in places)
+
+
+class Producers:
+    """Adds producers to the ops of both sides, latest first. What is left over are the inputs."""
+
+    def __init__(
+        self, versions: tuple[Version, Version], tops: list[dict[int, Op]], place: Callable[[Op], Position]
+    ) -> None:
+        self._versions, self._tops, self._place = versions, tops, place
+        self._needs: dict[int, set[int]] = {}
+        self._depths: dict[int, int] = {}
+        self._queue: list[tuple[Position, int]] = []
+        self.inputs: dict[int, Value] = {}
+        self.one_sided: tuple[list[Value], list[Value]] = ([], [])
+        """The inputs that only that side uses."""
+
+    def pull(self, outputs: list[tuple[int, ...]], users: Collection[int], depth: int) -> None:
+        """Takes costly producers too, `depth` levels up; half that above mere `users`, and more for sizes."""
+        for side, version in enumerate(self._versions):
+            self._need(side, outputs[side], depth)
+            for op in self._tops[side].values():
+                self._need(side, version.free_values(op), depth // 2 if op.id in users else depth)
+        size = len(self._tops[1])
+        budgets = {
+            "cheap": _MOST_CHEAP + 4 * size,
+            "one-sided": _MOST_ONE_SIDED + size + depth,
+            "other": depth * size,
+        }
+        while self._queue:
+            key = self._queue.pop()[1]
+            sides = [side for side in sorted(self._needs.pop(key)) if not self._is_present(side, key)]
+            if not sides:
+                continue
+            version = self._versions[sides[0]]
+            value = version.value(key)
+            if value.kind == "result" and is_pure(version, producer := version.op(value.op)):
+                budget = _budget(producer, value, len(sides) == 1)
+                left = self._depths[key] - (budget == "other" and "?" not in value.type)
+                if (budgets[budget] > 0 and left >= 0) or not producer.operands:
+                    budgets[budget] -= bool(producer.operands)
+                    for side in sides:
+                        self._tops[side][producer.id] = own = self._versions[side].op(producer.id)
+                        self._need(side, self._versions[side].free_values(own), left)
+                    continue
+            self.inputs[key] = value
+            if len(sides) == 1:
+                self.one_sided[sides[0]].append(value)
+
+    def _is_present(self, side: int, key: int) -> bool:
+        value = self._versions[side].value(key)
+        return value.kind == "result" and value.op in self._tops[side]
+
+    def _need(self, side: int, keys: Iterable[int], depth: int) -> None:
+        version = self._versions[side]
+        for key in keys:
+            if not self._is_present(side, key):
+                if key not in self._needs:
+                    value = version.value(key)
+                    insort(
+                        self._queue,
+                        (self._place(version.op(value.op)) if value.kind == "result" else (), key),
+                    )
+                self._needs.setdefault(key, set()).add(side)
+                self._depths[key] = max(depth, self._depths.get(key, 0))
+
+
+def _budget(producer: Op, value: Value, is_one_sided: bool) -> str:
+    """Constants, empties, fills, views and index computations give sizes and padding their meaning.
+
+    What only one side uses may be computed from what the other uses, so it is better not left free.
+    """
+    if producer.name in ("linalg.fill", "tensor.empty", "tensor.cast", "tensor.from_elements", *_VIEWS):
+        return "cheap"
+    is_scalar = shaped(value.type) is None and not producer.regions
+    if is_scalar or (producer.name.startswith(_MOVES) and (is_one_sided or "?" in value.type)):
+        return "cheap"
+    return "one-sided" if is_one_sided else "other"

@@ -1,0 +1,85 @@
+"""Differences that no run can show: in opaque ops, the aliases they use, and ops outside any function."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import takewhile
+
+from irscope.equivalence.slicing.context import is_foreign
+from irscope.ir.ops import ROOT, Op
+from irscope.ir.program import Program
+
+_DEFINITION = re.compile(r"^[ \t]*([#!][\w$.-]+)\s*=", re.MULTILINE)
+_USE = re.compile(r"[#!][\w$.-]+")
+_COMMENT_OR_STRING = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*')
+_LOCAL_NAME = re.compile(r"[%^][\w$.-]+")
+_NO_BEHAVIOUR = ("builtin.module", "transform.")
+
+
+def aliases_in(ops: Iterable[Op]) -> dict[str, str]:
+    """The definitions that stand above these ops, or at the file's end."""
+    found: dict[str, str] = {}
+    for op in ops:
+        for text in [piece.text for piece in op.text] if op.id == ROOT else [op.lead]:
+            _, *parts = _DEFINITION.split(text)
+            found.update(zip(parts[::2], map(_tokens, parts[1::2])))
+    return found
+
+
+def opaque_aliases(program: Program) -> dict[str, str]:
+    """The aliases that opaque ops use, directly or not. All other ops hold what theirs stand for."""
+    if not program.opaque_count:
+        return {}
+    defined = aliases_in(program.ops.values())
+    texts = [_own_text(op) for op in program.ops.values() if op.opaque]
+    used: dict[str, str] = {}
+    for text in texts:
+        for name in _USE.findall(text):
+            if name in defined and name not in used:
+                used[name] = defined[name]
+                texts.append(defined[name])
+    return used
+
+
+def is_never_run(program: Program, op: Op) -> bool:
+    """Whether it may mean something to other programs, though no function holds it and no run takes it."""
+    if op.id == ROOT or op.attribute("function_type") or op.name.startswith(_NO_BEHAVIOUR):
+        return False
+    is_private = op.attribute("sym_visibility") == '"private"'
+    if (is_private and not op.opaque) or (
+        not op.symbol and (op.operands or op.results or not is_foreign(op))
+    ):
+        return False
+    return op.parent == ROOT or (op.parent in program.ops and program.ops[op.parent].name == "builtin.module")
+
+
+def unrun_difference(before: Program, after: Program) -> str | None:
+    old, new = opaque_aliases(before), opaque_aliases(after)
+    if name := next((name for name in old | new if old.get(name) != new.get(name)), None):
+        return f"{name} differs, and an op whose syntax is not known uses it"
+    sides = [list(_unrun(program)) for program in (before, after)]
+    counts = [Counter(key for key, _ in side) for side in sides]
+    op = next((op for key, op in sides[1] + sides[0] if counts[0][key] != counts[1][key]), None)
+    if op is None:
+        return None
+    return f"the {op.name}{f' on line {op.line}' if op.line else ''} differs, and cannot be run"
+
+
+def _unrun(program: Program) -> Iterator[tuple[Hashable, Op]]:
+    for op in program.ops.values():
+        if op.opaque:
+            yield _own_text(op), op
+        elif is_never_run(program, op):
+            inside = takewhile(lambda inner: not inner.attribute("function_type"), program.walk(op))
+            yield tuple((inner.name, inner.properties, inner.attributes) for inner in inside), op
+
+
+def _own_text(op: Op) -> str:
+    """With its values numbered in order of appearance, since their names mean nothing."""
+    numbers: dict[str, int] = {}
+    text = _tokens("".join(piece.text for piece in op.text))
+    return _LOCAL_NAME.sub(lambda name: f"%{numbers.setdefault(name[0], len(numbers))}", text)
+
+
+def _tokens(text: str) -> str:
+    return " ".join(_COMMENT_OR_STRING.sub(lambda match: match[1] or "", text).split())

@@ -1,1 +1,0 @@
-"""What each op computes, a file per dialect."""

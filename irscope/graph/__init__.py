@@ -1,0 +1,1 @@
+"""The def-use graph as a picture."""

@@ -1,0 +1,1 @@
+"""Gives a scene its positions, in character cells."""

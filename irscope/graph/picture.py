@@ -1,0 +1,106 @@
+"""What every graph output starts from: a scene, and the full text of the ops in it."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from irscope.graph.layout.geometry import Layout
+from irscope.graph.layout.layout import laid_out
+from irscope.graph.scene.network import untangled
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.parts import split
+from irscope.graph.scene.scene import GLYPHS, Node, Scene, Span, tone_of
+from irscope.graph.scene.selection import (
+    DEFAULT_DEPTH,
+    folding_around,
+    neighbourhood,
+    step_scene,
+    whole_scene,
+)
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE, Op
+from irscope.ir.program import Program
+
+_MOST_NODES = 1000
+_TOOLTIP_LINES, _TOOLTIP_COLUMNS = 40, 600
+
+
+class Picture:
+    def __init__(self, program: Program, overlay: Overlay, scene: Scene) -> None:
+        self.program, self.overlay, self.scene = program, overlay, untangled(scene)
+
+    @staticmethod
+    def of(
+        program: Program,
+        at: Op | None = None,
+        depth: int | None = None,
+        change: Change | None = None,
+        findings: Iterable[Finding] = (),
+    ) -> "Picture":
+        """The whole program, or the ops within `depth` edges of `at`. `change` is already applied."""
+        overlay = Overlay(program, change, findings)
+        if at is None:
+            return Picture(program, overlay, whole_scene(program, overlay))
+        folding = folding_around(program, overlay, at)
+        scene = neighbourhood(folding, DEFAULT_DEPTH if depth is None else depth, _MOST_NODES)
+        return Picture(program, overlay, scene)
+
+    @staticmethod
+    def of_step(program: Program, overlay: Overlay) -> "Picture":
+        """What a step touched, with its producers and users."""
+        return Picture(program, overlay, step_scene(program, overlay, _MOST_NODES))
+
+    def notes(self) -> list[Span]:
+        """A line for each finding on a node that is drawn."""
+        ops = [node.op for node in self.scene.nodes if node.kind == "op" and node.op in self.overlay.findings]
+        return [
+            (
+                f"{GLYPHS[finding.severity]} {self.program.ops[op].label}: {finding.message}",
+                tone_of(finding.severity, "text"),
+            )
+            for op in ops
+            for finding in self.overlay.findings[op]
+        ]
+
+    @cached_property
+    def parts(self) -> list[Scene]:
+        return split(self.scene, self.program)
+
+    def layouts(self) -> Iterator[Layout]:
+        return map(laid_out, self.parts)
+
+    def tooltip(self, node: Node) -> str:
+        """The op as the user wrote it, then what is wrong with it."""
+        if node.kind == "argument":
+            value = self.program.values[node.key]
+            return f"{value.label}: {value.type}"
+        if node.kind != "op":
+            return ""
+        notes = [f"{GLYPHS[f.severity]} {f.message}" for f in self.overlay.findings.get(node.op, ())]
+        return "\n".join([self.op_text(node.op), *notes])
+
+    def op_text(self, key: int) -> str:
+        """Cut short where a body or a constant is too long for any tooltip."""
+        op = self.program.ops.get(key) or self.overlay.ghosts[key]
+        lines: list[str] = []
+        for text in self._pieces(op, _TOOLTIP_LINES):
+            lines += text.splitlines()
+            if len(lines) > _TOOLTIP_LINES:
+                lines[_TOOLTIP_LINES:] = [lines[0][: _indent(lines[0])] + "…"]
+                break
+        margin = min([_indent(line) for line in lines if line.strip()], default=0)
+        lines = [line[margin:_TOOLTIP_COLUMNS] + "…" * (len(line) > _TOOLTIP_COLUMNS) for line in lines]
+        return "\n".join(lines) or op.name
+
+    def _pieces(self, op: Op, levels: int) -> Iterator[str]:
+        for piece in op.text:
+            yield piece.text
+            if piece.block != NONE and levels:
+                for child in self.program.ops_in(piece.block) or self.overlay.ghost_bodies.get(
+                    piece.block, []
+                ):
+                    yield from self._pieces(child, levels - 1)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,1 @@
+"""Writes a layout as terminal cells, SVG or DOT."""

@@ -1,0 +1,181 @@
+"""Def-use graphs as SVG documents: a title, one panel for each part, the findings and a legend."""
+
+from collections.abc import Iterable, Sequence
+from math import sqrt
+from textwrap import wrap
+from typing import NamedTuple
+from zlib import crc32
+
+from irscope.graph.layout.geometry import Layout
+from irscope.graph.picture import Picture
+from irscope.graph.render.svg_shapes import COLUMN, ROW, shapes, stylesheet, xml_text
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.scene import GLYPHS, STATES, tone_of
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE, Op
+from irscope.ir.program import Program
+from irscope.support.theme import Theme
+
+_MARGIN, _GAP, _NARROWEST = 24, 48, 420
+_LINE = 20
+_MOST_NOTES = 8
+
+
+class _Panel(NamedTuple):
+    markup: list[str]
+    """Joined once, at the end: a whole model's is tens of megabytes."""
+    width: int
+    height: int
+
+
+def graph_svg(
+    program: Program,
+    theme: Theme,
+    *,
+    at: Op | None = None,
+    depth: int | None = None,
+    change: Change | None = None,
+    findings: Iterable[Finding] = (),
+    title: str = "",
+) -> str:
+    """The whole program, or the ops within `depth` edges of `at`. `change` is already applied.
+
+    A node has `data-op` and `data-values`, and an edge `data-value`, with the program's ids.
+    """
+    picture = Picture.of(program, at, depth, change, findings)
+    anchor = "node-" if len(picture.parts) > 1 else ""
+    panels = [_panel(layout, picture, layout.scene.caption, anchor) for layout in picture.layouts()]
+    return _document(_shelved(panels), [picture], theme, title)
+
+
+def step_svg(
+    program: Program, change: Change, theme: Theme, findings: Iterable[Finding] = (), title: str = ""
+) -> str:
+    """Before and after, side by side. `change` is already applied, and is again on return."""
+    program.apply(change.inverse())
+    try:
+        before = Picture.of_step(program, Overlay(program, change.inverse()).looking_forward())
+        left = _side_panel(before, "before")
+    finally:
+        program.apply(change)
+    after = Picture.of_step(program, Overlay(program, change, findings).without_ghosts())
+    right = _side_panel(after, "after")
+    middle = left.width + _GAP // 2
+    height = max(left.height, right.height)
+    divider = f'<path class="g-wire g-dashed" opacity=".5" d="M{middle} 0V{height}"/>'
+    markup = [*left.markup, divider, *_moved(right.markup, left.width + _GAP, 0)]
+    return _document(_Panel(markup, left.width + _GAP + right.width, height), [before, after], theme, title)
+
+
+def _side_panel(picture: Picture, side: str) -> _Panel:
+    return _shelved(
+        [_panel(part, picture, f"{side} · {part.scene.caption}".rstrip(" ·")) for part in picture.layouts()]
+    )
+
+
+def _panel(layout: Layout, picture: Picture, caption: str, anchor: str = "") -> _Panel:
+    markup = ["\n".join(shapes(layout, picture, anchor))]
+    if not caption:
+        return _Panel(markup, layout.width * COLUMN, layout.height * ROW)
+    heading = f'<text class="g-caption g-text" x="4" y="13">{xml_text(caption)}</text>'
+    width = max(layout.width, len(caption) + 1) * COLUMN
+    return _Panel([heading, *_moved(markup, 0, 2 * ROW)], width, (layout.height + 2) * ROW)
+
+
+def _moved(markup: list[str], x: int, y: int) -> list[str]:
+    return [f'<g transform="translate({x} {y})">', *markup, "</g>"]
+
+
+def _shelved(panels: Sequence[_Panel]) -> _Panel:
+    """Left to right in rows, on a sheet about as wide as it is tall."""
+    area = sum((panel.width + _GAP) * (panel.height + _GAP) for panel in panels)
+    limit = max(1.3 * sqrt(area), 1600)
+    placed, x, y, width, height = [], 0, 0, 0, 0
+    for panel in panels:
+        if x and x + panel.width > limit:
+            x, y = 0, height + _GAP
+        placed += _moved(panel.markup, x, y)
+        width, height = max(width, x + panel.width), max(height, y + panel.height)
+        x += panel.width + _GAP
+    return _Panel(placed, width, height)
+
+
+def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -> str:
+    inner = max(body.width, _NARROWEST)
+    parts, y = [], _MARGIN
+    for line in wrap(title, min(inner // 10, 120)):
+        parts.append(f'<text class="g-title g-text" x="{_MARGIN}" y="{y + 14}">{xml_text(line)}</text>')
+        y += _LINE + 6
+    legend = _legend(pictures, inner)
+    graph = _Panel(_moved(body.markup, (inner - body.width) // 2, 0), inner, body.height)
+    notes = _notes(pictures[-1], inner)
+    # Nobody would find a legend at the foot of a whole model.
+    for panel in (legend, notes, graph) if body.height > 2000 else (graph, notes, legend):
+        if panel.height:
+            parts += _moved(panel.markup, _MARGIN, y)
+            y += panel.height + 12
+    width, height = inner + 2 * _MARGIN, y + _MARGIN - 12
+    scope = f"irscope-{crc32(repr(theme).encode()):08x}"
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="{scope}" role="img" width="{width}" '
+        f'height="{height}" viewBox="0 0 {width} {height}" xml:space="preserve">\n'
+        f"<desc>{xml_text(title or 'Def-use graph')}</desc>\n"
+        f"<style>{stylesheet(theme, scope)}</style>\n"
+        f'<rect class="g-ground" width="{width}" height="{height}"/>'
+    )
+    return "\n".join([head, *parts, "</svg>\n"])
+
+
+def _notes(picture: Picture, width: int) -> _Panel:
+    """The findings in words, since a slide has no tooltips."""
+    notes, columns = picture.notes(), min(int(width / 7.3), 160)
+    rows = [
+        (row, tone)
+        for note, tone in notes[:_MOST_NOTES]
+        for row in wrap(note, columns, subsequent_indent="  ", max_lines=4)
+    ]
+    if len(notes) > _MOST_NOTES:
+        rows.append((f"and {len(notes) - _MOST_NOTES:,} more findings", "muted"))
+    markup = [
+        f'<text class="g-note g-{tone}" y="{index * ROW + 12}">{xml_text(row)}</text>'
+        for index, (row, tone) in enumerate(rows)
+    ]
+    return _Panel(markup, width, len(rows) * ROW)
+
+
+def _legend(pictures: list[Picture], width: int) -> _Panel:
+    """Only what the picture uses."""
+    nodes = [node for picture in pictures for node in picture.scene.nodes]
+    is_cut = any(node.op == NONE for picture in pictures for part in picture.parts for node in part.nodes)
+    edges = [edge for picture in pictures for edge in picture.scene.edges]
+    glyphs = {line.spans[0][0][:1] for node in nodes for line in node.lines}
+    kinds, states = {edge.kind for edge in edges}, {node.state for node in nodes}
+    box = '<rect class="g-box {}" y="2" width="22" height="14" rx="{}"/>'
+    wire = '<path class="g-wire {}" d="M0 9H22"/>'
+    sign = '<text class="g-note g-{}" x="11" y="13" text-anchor="middle">{}</text>'
+    entries = [
+        (box.format("", 3), "op", True),
+        (box.format("g-argument", 7), "argument", any(node.kind == "argument" for node in nodes)),
+        (box.format("g-connector g-dashed", 7), "continued elsewhere", is_cut),
+        (wire.format(""), "use, with its type", "use" in kinds),
+        (wire.format("g-dashed"), "capture or control", bool(kinds - {"use"})),
+        (sign.format("muted", "◦"), "inline operand", "◦" in glyphs),
+        (sign.format("muted", "▸"), "folded region", "▸" in glyphs),
+        (
+            sign.format("muted", "↑↓"),
+            "not drawn",
+            any(n.operands_left_out or n.users_left_out for n in nodes),
+        ),
+    ]
+    for state in STATES[1:]:
+        swatch = box.format(f"g-box-{state}", 3) + sign.format(tone_of(state, ""), GLYPHS[state])
+        entries.append((swatch, state, state in states or GLYPHS[state] in glyphs - {"+"}))
+    parts, x, y = [], 0, 0
+    for swatch, name, is_used in entries:
+        size = 28 + round(len(name) * 7.3)
+        if is_used:
+            x, y = (0, y + _LINE) if x + size > width else (x, y)
+            parts += _moved([swatch, f'<text class="g-note g-muted" x="28" y="13">{name}</text>'], x, y)
+            x += size + 16
+    return _Panel(['<g class="legend">', *parts, "</g>"], width, y + _LINE)

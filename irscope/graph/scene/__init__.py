@@ -1,0 +1,1 @@
+"""Chooses the boxes, edges and frames of a picture."""

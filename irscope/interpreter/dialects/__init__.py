@@ -1,0 +1,1 @@
+"""What each op computes, a file for each dialect."""

@@ -1,0 +1,120 @@
+"""IREE's wrappers around tensor code, and the ops with which its tests hide constants and check results."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
+from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.numbers import element_of
+from irscope.interpreter.operands import attribute, is_set, symbol
+from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.values import Data
+from irscope.ir.attributes import elements
+from irscope.ir.ops import Op
+
+PASSING = (
+    *("iree_tensor_ext.compute_barrier.start", "iree_tensor_ext.compute_barrier.end"),
+    *("iree_tensor_ext.dispatch.workload.ordinal", "flow.dispatch.workload.ordinal"),
+    *("flow.dispatch.tie_shape", "flow.tensor.tie_shape", "flow.tensor.clone", "flow.tensor.transfer"),
+    *(
+        "flow.tensor.barrier",
+        "flow.tensor.encode",
+        "iree_encoding.set_encoding",
+        "iree_encoding.unset_encoding",
+    ),
+)
+"""The ops whose result is their first operand."""
+_BOUND = re.compile(r"(umin|umax|udiv) = (\d+)")
+
+
+@runs("util.optimization_barrier", "hal.tensor.barrier")
+def barrier(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+    return list(operands[: len(op.results)])
+
+
+@runs("util.unfoldable_constant", "flow.tensor.constant", "flow.tensor.dynamic_constant", reads="value")
+def hidden_constant(machine: Machine, op: Op, operands: Operands) -> Data:
+    value = attribute(op, "value")
+    return machine.constant(value, value.rpartition(" : ")[2] if " : " in value else op.result.type)
+
+
+@runs(*PASSING, ignores="target ordinal")
+def unchanged(machine: Machine, op: Op, operands: Operands) -> Any:
+    return operands[0]
+
+
+@runs(
+    "hal.tensor.import",
+    "hal.tensor.export",
+    reads="source_encoding target_encoding",
+    ignores="affinity consume name",
+)
+def cross(machine: Machine, op: Op, operands: Operands) -> Any:
+    """A buffer view is held as the tensor itself."""
+    is_import = op.name == "hal.tensor.import"
+    tensor = op.result.type if is_import else op.operand_types[0]
+    if attribute(op, "target_encoding" if is_import else "source_encoding") != tensor:
+        raise Unsupported("it reinterprets the buffer")
+    if (op.operand_types[0] if is_import else op.result.type) != "!hal.buffer_view":
+        raise Unsupported("a buffer with no shape is not supported")
+    return operands[0]
+
+
+@runs("hal.buffer_view.dim", reads="index")
+def buffer_dim(machine: Machine, op: Op, operands: Operands) -> Data:
+    return Data.index(operands[0].shape[op.integers("index")[0]])
+
+
+@runs("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.await", ignores="flags")
+def handle(machine: Machine, op: Op, operands: Operands) -> Data:
+    """All work is done at once, so devices and fences mean nothing and a wait succeeds."""
+    return Data(np.zeros((), np.int32))
+
+
+def assumptions(op: Op) -> list[list[dict[str, int]]]:
+    """For each operand of a `util.assume.int`, the bounds of each case that it allows."""
+    return [
+        [{name: int(number) for name, number in _BOUND.findall(case)} for case in elements(cases)]
+        for cases in elements(attribute(op, "assumptions"))
+    ]
+
+
+def _allows(case: dict[str, int], number: int) -> bool:
+    return case.get("umin", 0) <= number <= case.get("umax", number) and number % (case.get("udiv") or 1) == 0
+
+
+@runs("util.assume.int", reads="assumptions")
+def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+    """The bounds are unsigned. The nth cases of all operands go together, and a lone case goes with each."""
+    given = [
+        (int(element_of(text).unsigned(operand.values).item()), cases)
+        for operand, text, cases in zip(operands, op.operand_types, assumptions(op))
+        if cases and not operand.mask().any()
+    ]
+    rows = range(max((len(cases) for _, cases in given), default=1))
+    if not any(all(_allows(cases[row % len(cases)], number) for number, cases in given) for row in rows):
+        spelled = ", ".join(str(number) for number, _ in given)
+        raise UndefinedBehaviour(f"{spelled} is not among the values that it assumes")
+    return list(operands)
+
+
+@runs("util.global.load", reads="global", ignores="is_immutable")
+def load_global(machine: Machine, op: Op, operands: Operands) -> Data:
+    declaration = symbol(machine.program, op, "global")
+    initial = declaration.attribute("initial_value") or ""
+    if is_set(declaration, "is_mutable") or not initial or initial.startswith("#"):
+        raise Unsupported(f"{declaration.label} is not a constant whose value is given")
+    return machine.constant(initial, op.result.type)
+
+
+@runs("check.*", reads="value atol rtol")
+def expect(machine: Machine, op: Op, operands: Operands) -> None:
+    """What is checked can be seen from outside, like what is printed."""
+    machine.printed += zip(op.operand_types, operands)
+    if op.name.endswith("_const"):
+        wanted = attribute(op, "value")
+        machine.printed.append((op.operand_types[0], machine.constant(wanted, wanted.rpartition(" : ")[2])))
+    bounds = (f" with {name} {bound}" for name in ("atol", "rtol") if (bound := op.attribute(name)))
+    machine.printed.append(("", op.name.removesuffix("_const") + "".join(bounds)))

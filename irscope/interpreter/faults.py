@@ -1,0 +1,27 @@
+"""Why a run stopped."""
+
+from irscope.ir.ops import Op
+
+
+class Stopped(Exception):
+    """The message gives the cause; the machine fills in the op."""
+
+    op: Op | None = None
+
+    def describe(self) -> str:
+        if self.op is None:
+            return str(self)
+        label = self.op.name if self.op.label == self.op.name else f"{self.op.label} = {self.op.name}"
+        return f"{label}: {self}"
+
+
+class UndefinedBehaviour(Stopped):
+    """The IR gives these inputs no meaning."""
+
+
+class Unsupported(Stopped):
+    """The evaluator cannot tell what the IR means."""
+
+
+class TooLarge(Stopped):
+    """The run would exceed its time or memory."""

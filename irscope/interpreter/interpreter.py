@@ -1,0 +1,223 @@
+"""Runs blocks of ops. What each op does is in dialects/."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
+from irscope.interpreter.layouts import held_to
+from irscope.interpreter.literals import invented, literal, with_data
+from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
+from irscope.interpreter.registry import handler_of
+from irscope.interpreter.unread_attributes import require_understood
+from irscope.interpreter.values import Data, Runtime, Shape, View
+from irscope.ir.ops import NONE, Block, Op
+from irscope.ir.program import Program
+from irscope.ir.types import Shaped, shaped
+
+MOST_BYTES = 1 << 30
+_LARGE_BYTES = 1 << 20
+_LONG_BLOCK = 24
+_PACING_SECONDS = 0.5
+# What a handler raises on an op that the verifier would refuse.
+_MALFORMED = (ValueError, IndexError, KeyError, TypeError, AttributeError, OverflowError)
+
+
+T = TypeVar("T")
+
+
+class Exit(NamedTuple):
+    """How a block ends: with the region's results, or with the arguments of the next block."""
+
+    values: Sequence[Any]
+    block: int = NONE
+
+
+@dataclass
+class Settings:
+    weights: Mapping[str, str] = field(default_factory=dict)
+    vscale: int = 1
+    wide: bool = False
+    """Do all float arithmetic in f64, which tells a rounding error from a real difference."""
+    small_integers: bool = False
+    """Invented integer data is 0 or 1, and so fit to index with."""
+    deadline: float = inf
+    is_reference: bool = False
+    """This is the earlier IR. Where MLIR allows several results it yields an undefined value, and the
+    later IR picks one of them, so that no legal choice is blamed."""
+
+
+class Machine:
+    def __init__(self, program: Program, settings: Settings, kept: Sequence[int] = ()) -> None:
+        """`kept` are values that will be read after the run."""
+        self.kept = kept
+        self.program = program
+        self.settings = settings
+        self.values: dict[int, Any] = {}
+        self.globals: dict[str, View] = {}
+        self.printed: list[tuple[str, Data | str]] = []
+        """The type and value of each thing printed."""
+        self.invented: set[str] = set()
+        """The constants whose data was elided."""
+        self.assumed: set[str] = set()
+        """What the IR promises and a run cannot hold it to, each as the object of "assumes"."""
+        self.entered: set[int] = set()
+        """The blocks that have run."""
+        self.loop_indices: Sequence[Array] = ()
+        self.work = 0
+        """Roughly the elements computed: unlike time, the same on every run."""
+        self._last_uses: dict[int, dict[int, list[int]]] = {}
+
+    def dtype(self, element: Element) -> np.dtype[Any]:
+        return np.dtype(np.float64) if self.settings.wide and element.is_float else element.dtype
+
+    def widened(self, values: Array, element: Element) -> Array:
+        return values.astype(self.dtype(element), copy=False)
+
+    def static_shape(self, shape: Shaped | None) -> Shape:
+        if shape is None:
+            return ()
+        scale = self.settings.vscale
+        return tuple(
+            (size or 0) * (scale if dim in shape.scalable else 1) for dim, size in enumerate(shape.shape)
+        )
+
+    def constant(self, attribute: str, type_text: str) -> Data:
+        element, shape = element_of(type_text), self.static_shape(shaped(type_text))
+        if stored := with_data(attribute, self.settings.weights):
+            values = literal(stored, element, shape)
+        else:
+            self.invented.add(attribute)
+            values = invented(attribute, element, shape, self.settings.small_integers)
+        return Data(self.widened(values, element))
+
+    def read(self, value: int) -> Any:
+        found = self.values.get(value)
+        return self.missing(value) if found is None else found
+
+    def missing(self, value: int) -> Any:
+        producer = self.program.producer(value)
+        if producer is None or not _is_weight(producer):
+            raise Unsupported(f"{self.program.values[value].label} is used before it is defined")
+        self.run(producer)
+        return self.values[value]
+
+    def run_region(self, region: Sequence[Block], arguments: Sequence[Runtime] = ()) -> Sequence[Any]:
+        ending = self.run_block(region[0], arguments)
+        while ending.block != NONE:
+            ending = self.run_block(self.program.blocks[ending.block], ending.values)
+        return ending.values
+
+    def call(self, body: Sequence[Block], arguments: Sequence[Runtime]) -> list[Any]:
+        """Runs a region that sees none of the caller's values."""
+        caller_values, self.values = self.values, {}
+        results = self.run_region(body, arguments)
+        self.values = caller_values
+        return list(results)
+
+    def run_block(self, block: Block, arguments: Sequence[Runtime]) -> Exit:
+        self.bind(block, arguments)
+        ops = self.program.ops_in(block.id)
+        last_uses = self._dying(block) if len(ops) > _LONG_BLOCK else {}
+        for op in ops:
+            # A model lists its weights first. Each is made at its use, so that few are held at once.
+            if not _is_weight(op) and (ending := self.run(op)):
+                return ending
+            for value in last_uses.get(op.id, ()):
+                self.values.pop(value, None)
+        return Exit(())
+
+    def bind(self, block: Block, arguments: Iterable[Runtime]) -> None:
+        if block.id not in self.entered:
+            # Here, not in `run`: a fast path may do the work of an op without its handler.
+            for op in self.program.ops_in(block.id):
+                require_understood(op)
+            self.entered.add(block.id)
+        for value, argument in zip(block.arguments, arguments):
+            self.values[value.id] = argument
+
+    def run(self, op: Op) -> Exit | None:
+        try:
+            self.spend(300)
+            if op.opaque:
+                raise Unsupported("its syntax is not known")
+            handler, operands = handler_of(op.name), [self.read(operand) for operand in op.operands]
+            outcome = handler(self, op, operands)
+            if outcome is None or isinstance(outcome, Exit):
+                return outcome
+            results = (outcome,) if isinstance(outcome, Data | View) else outcome
+            for result, value in zip(op.results, results, strict=True):
+                self.values[result.id] = value
+                if shape := shaped(result.type):
+                    self.values[result.id] = self._checked(value, shape)
+            return None
+        except Stopped as stopped:
+            stopped.op = stopped.op or op
+            raise
+        except (*_MALFORMED, ZeroDivisionError, RecursionError, MemoryError) as error:
+            failure = _failure(error)
+            failure.op = op
+            raise failure from error
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if time.monotonic() > self.settings.deadline:
+            raise TooLarge("the time limit ran out")
+
+    def paced(self, iterations: Iterable[T], count: int) -> Iterator[T]:
+        """Gives up on a loop as soon as its pace shows that it cannot finish in time."""
+        start = time.monotonic()
+        for done, iteration in enumerate(iterations):
+            taken = time.monotonic() - start
+            if done and taken > _PACING_SECONDS and start + taken * count / done > self.settings.deadline:
+                raise TooLarge(f"its {count:,} iterations would take about {taken * count / done:,.0f} s")
+            yield iteration
+
+    def _checked(self, value: Runtime, shape: Shaped) -> Runtime:
+        if not shape.scalable and value.shape != shape.shape and not fits(value.shape, shape):
+            raise UndefinedBehaviour(f"it yields {spell_shape(value.shape)}, which is no {shape}")
+        if isinstance(value, View):
+            return held_to(value, shape)
+        self.work += value.values.size
+        if value.values.nbytes > _LARGE_BYTES and self._held_bytes() > MOST_BYTES:
+            raise TooLarge(f"it needs more than {MOST_BYTES >> 20} MiB")
+        return value
+
+    def _held_bytes(self) -> int:
+        arrays = (
+            item.buffer.values if isinstance(item, View) else item.values for item in self.values.values()
+        )
+        owners = (array.base if isinstance(array.base, np.ndarray) else array for array in arrays)
+        return sum({id(owner): owner.nbytes for owner in owners}.values())
+
+    def _dying(self, block: Block) -> dict[int, list[int]]:
+        """For each op of a block, the block's values that nothing needs after it."""
+        if block.id not in self._last_uses:
+            dying: dict[int, list[int]] = {}
+            for op in self.program.ops_in(block.id):
+                for result in op.results:
+                    users = self.program.users(result.id)
+                    if users and result.id not in self.kept and all(user.block == block.id for user in users):
+                        dying.setdefault(max(users, key=lambda user: user.order).id, []).append(result.id)
+            self._last_uses[block.id] = dying
+        return self._last_uses[block.id]
+
+
+def fits(actual: Shape, shape: Shaped) -> bool:
+    return len(actual) == shape.rank and all(size in (None, got) for size, got in zip(shape.shape, actual))
+
+
+def _is_weight(op: Op) -> bool:
+    return op.name == "arith.constant" and op.properties.startswith("value = dense_resource<")
+
+
+def _failure(error: BaseException) -> Stopped:
+    if isinstance(error, ZeroDivisionError):
+        return UndefinedBehaviour("it divides by zero")
+    if isinstance(error, RecursionError | MemoryError):
+        return TooLarge("it ran out of stack or memory")
+    return Unsupported(f"this form of the op cannot be run ({error})")

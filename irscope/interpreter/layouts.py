@@ -1,0 +1,67 @@
+"""How a memref's type places its elements in a buffer."""
+
+from functools import lru_cache
+from typing import Literal
+
+from irscope.interpreter.affine import is_linear, value_of
+from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
+from irscope.interpreter.values import Data, View, row_major
+from irscope.ir.affine import affine_map
+from irscope.ir.types import Extent, Shaped
+
+Layout = Literal["dense", "gaps", "stepped", "transposed"]
+"""`stepped` is contiguous over every second element, and a unit dim's stride is out of line with the rest."""
+
+
+@lru_cache(maxsize=1024)
+def stated_layout(shape: Shaped) -> tuple[tuple[Extent, ...], Extent]:
+    """The strides and the offset, also from a map such as `(d0, d1)[s0] -> (d0 * 8 + s0 + d1)`."""
+    if layout := shape.strides_and_offset():
+        return layout
+    mapping = affine_map(shape.layout)
+    if len(mapping.results) != 1 or not is_linear(mapping.results[0]):
+        raise Unsupported(f"the layout of {shape} is not strided")
+
+    def coefficients(symbol: int) -> list[int]:
+        points = [[int(dim == moved) for dim in range(shape.rank)] for moved in range(shape.rank + 1)]
+        *steps, offset = (value_of(mapping.results[0], at, [symbol] * mapping.symbols) for at in points)
+        return [*(step - offset for step in steps), offset]
+
+    *strides, offset = (one if one == two else None for one, two in zip(coefficients(1), coefficients(2)))
+    return tuple(strides), offset
+
+
+def has_free_strides(shape: Shaped | None) -> bool:
+    if not shape or not shape.layout:
+        return False
+    strides, offset = stated_layout(shape)
+    return None in (*strides, offset)
+
+
+def allocated(data: Data, shape: Shaped, layout: Layout = "dense") -> View:
+    """A buffer with the type's layout. `layout` settles what the type leaves open."""
+    if not shape.layout:
+        return View.holding(data)
+    stated, offset = stated_layout(shape)
+    strides = [stride or 0 for stride in stated]
+    span = 1 + sum(abs(stride) * max(size - 1, 0) for stride, size in zip(strides, data.shape))
+    if layout == "stepped" and not any(stated):
+        span = 2
+    for dim in range(shape.rank) if layout == "transposed" else reversed(range(shape.rank)):
+        if stated[dim] is None and layout == "stepped" and data.shape[dim] == 1:
+            strides[dim] = 1
+        elif stated[dim] is None:
+            strides[dim] = span + (layout == "gaps")
+            span = strides[dim] * max(data.shape[dim], 1)
+    return View.holding(data, tuple(strides), 3 * (layout != "dense") if offset is None else offset)
+
+
+def held_to(view: View, shape: Shaped) -> View:
+    """Checks a view against its type's layout. The stride of a unit dim is free, so the type decides it."""
+    stated, offset = stated_layout(shape) if shape.layout else (row_major(view.shape), 0)
+    strides = tuple(got if want is None else want for want, got in zip(stated, view.strides))
+    moved = any(size > 1 and want != got for size, want, got in zip(view.shape, strides, view.strides))
+    if (moved or offset not in (None, view.offset)) and 0 not in view.shape:
+        actual = f"strides {list(view.strides)} and offset {view.offset}"
+        raise UndefinedBehaviour(f"it yields {actual}, which is no {shape}")
+    return view.viewed(view.offset, view.shape, strides)

@@ -1,0 +1,57 @@
+"""Which elements memrefs share: between the operands of one op, and between the iterations of a loop."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.values import Buffer, Runtime, View
+
+RACE_FREE = "that the iterations of a parallel loop may run in any order, though they share an element"
+
+
+def overlap(first: Runtime, second: Runtime) -> bool:
+    if not (isinstance(first, View) and isinstance(second, View) and first.buffer is second.buffer):
+        return False
+    return bool(np.isin(first.addresses(), second.addresses()).any())
+
+
+def require_apart(source: Runtime, dest: Runtime) -> None:
+    if overlap(source, dest):
+        raise UndefinedBehaviour("its source and destination overlap")
+
+
+class RaceDetector:
+    """Notes whether an iteration touches an element that another one writes."""
+
+    def __init__(self) -> None:
+        self.iteration = 0
+        """Counts from 1."""
+        self.found = False
+        self._first: dict[Buffer, Any] = {}
+        """For each element, the first iteration that read it and the first that wrote it."""
+
+    @contextmanager
+    def watching(self, values: Iterable[Runtime]) -> Iterator[None]:
+        buffers = {value.buffer for value in values if isinstance(value, View)}
+        for buffer in buffers:
+            buffer.watchers += (self._note,)
+        try:
+            yield
+        finally:
+            for buffer in buffers:
+                buffer.watchers = buffer.watchers[:-1]
+
+    def _note(self, buffer: Buffer, addresses: Any, writes: bool) -> None:
+        if self.found:
+            return
+        if buffer not in self._first:
+            self._first[buffer] = [np.zeros(buffer.values.size, np.int32) for _ in range(2)]
+        readers, writers = self._first[buffer]
+        for rivals in (readers, writers) if writes else (writers,):
+            earlier = rivals[addresses]
+            self.found |= bool(((earlier != 0) & (earlier != self.iteration)).any())
+        own = writers if writes else readers
+        own[addresses] += (own[addresses] == 0) * self.iteration

@@ -1,0 +1,52 @@
+"""A fault or a doubt, and where it is."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from irscope.ir.ops import NONE
+
+Kind = Literal["dominance", "type", "verifier", "value", "attribute", "crash"]
+Severity = Literal["error", "warning", "unchecked"]
+"""`unchecked` marks an op that could not be verified; the message says why."""
+SIGNS: dict[Severity, str] = {"error": "✗", "unchecked": "?", "warning": "!"}
+"""The gravest first."""
+
+
+class Finding(Struct, frozen=True):
+    kind: Kind
+    severity: Severity
+    op: int
+    message: str
+    """One line, in MLIR's words where it has them."""
+    explanation: str = ""
+    """The numbers, then the mend; one sentence a line."""
+    operand: int | None = None
+    """The operand at fault: its edge is marked, and the column points at it."""
+    path: tuple[int, ...] = ()
+    """The blocks of a path that reaches the use and avoids the definition."""
+    mends: tuple[str, ...] = ()
+    """Names of patterns that repair it when applied at `op`."""
+    basis: frozenset[int] = frozenset()
+    """The distant ops that its explanation and mends rest on."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+    @property
+    def is_unchecked(self) -> bool:
+        return self.severity == "unchecked"
+
+    @property
+    def heading(self) -> str:
+        return "unchecked" if self.is_unchecked else self.kind
+
+    @property
+    def has_op(self) -> bool:
+        return self.op != NONE
+
+
+def gravest(findings: Iterable[Finding]) -> Finding:
+    return min(findings, key=lambda finding: list(SIGNS).index(finding.severity))

@@ -1,0 +1,101 @@
+"""Reads and spells tensor, memref and vector types. Elsewhere a type is MLIR's own text for it."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from irscope.ir.lexer import bracket_end, split_top_level
+
+Extent = int | None
+"""A size, stride or offset. None is `?`."""
+
+_SHAPED = re.compile(r"(tensor|memref|vector)<((?:(?:\d+|\?|\[\d+\])x)*)(?!\*)(.*)>", re.DOTALL)
+_STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.*))?>")
+
+
+class Shaped(Struct, frozen=True):
+    """A ranked tensor, memref or vector type. `str()` gives MLIR's spelling."""
+
+    kind: str
+    shape: tuple[Extent, ...]
+    element: str
+    layout: str = ""
+    """A memref's `strided<...>` or `affine_map<...>`; empty for the identity layout."""
+    annotation: str = ""
+    """A tensor's encoding or a memref's memory space."""
+    scalable: tuple[int, ...] = ()
+    """The dims of a vector that are multiplied by vscale."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def is_static(self) -> bool:
+        return None not in self.shape
+
+    def with_shape(self, shape: Iterable[Extent]) -> "Shaped":
+        return replace(self, shape=tuple(shape))
+
+    def with_strides(self, strides: Iterable[Extent], offset: Extent) -> "Shaped":
+        tail = "" if offset == 0 else f", offset: {spell(offset)}"
+        return replace(self, layout=f"strided<[{', '.join(map(spell, strides))}]{tail}>")
+
+    def strides_and_offset(self) -> tuple[tuple[Extent, ...], Extent] | None:
+        """None for an `affine_map` layout."""
+        if not self.layout:
+            strides: list[Extent] = []
+            running: Extent = 1
+            for size in reversed(self.shape):
+                strides.append(running)
+                running = None if running is None or size is None else running * size
+            return tuple(reversed(strides)), 0
+        match = _STRIDED.fullmatch(self.layout)
+        if not match:
+            return None
+        return tuple(_extent(part) for part in split_top_level(match[1])), _extent(match[2] or "0")
+
+    def __str__(self) -> str:
+        sizes = "".join(
+            f"[{size}]x" if dim in self.scalable else f"{spell(size)}x" for dim, size in enumerate(self.shape)
+        )
+        return f"{self.kind}<{sizes}{', '.join(filter(None, (self.element, self.layout, self.annotation)))}>"
+
+
+def spell(extent: Extent) -> str:
+    return "?" if extent is None else str(extent)
+
+
+def _extent(text: str) -> Extent:
+    return None if text == "?" else int(text)
+
+
+@lru_cache(maxsize=8192)
+def shaped(type_text: str) -> Shaped | None:
+    """None for scalars, unranked types and other dialects' types."""
+    match = _SHAPED.fullmatch(type_text)
+    if not match:
+        return None
+    sizes = match[2].split("x")[:-1]
+    element, *rest = split_top_level(match[3])
+    has_layout = match[1] == "memref" and bool(rest) and rest[0].startswith(("strided<", "affine_map<"))
+    return Shaped(
+        kind=match[1],
+        shape=tuple(_extent(size.strip("[]")) for size in sizes),
+        element=element,
+        layout=rest.pop(0) if has_layout else "",
+        annotation=", ".join(rest),
+        scalable=tuple(dim for dim, size in enumerate(sizes) if size.startswith("[")),
+    )
+
+
+def function_signature(type_text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The inputs and results of `(a, b) -> c`."""
+    end = bracket_end(type_text, 0)
+    results = type_text[end:].removeprefix(" -> ")
+    if results.startswith("("):
+        results = results[1:-1]
+    return tuple(split_top_level(type_text[1 : end - 1])), tuple(split_top_level(results))

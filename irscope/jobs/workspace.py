@@ -1,0 +1,217 @@
+"""The work that a session asks of its worker, on the worker's own copy of the program."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from functools import cache
+from io import StringIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from irscope.diagnostics.findings import all_findings, updated_findings
+from irscope.diagnostics.lost_attributes import lost_attributes
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
+from irscope.ir.program import Program
+from irscope.loading.load import load, load_text
+from irscope.parser.loaded import Loaded
+from irscope.parser.objections import excuse_syntax_errors
+from irscope.support.collector import paused_collector
+from irscope.support.errors import UserError, WorkerLost
+from irscope.worker.outcomes import Outcome
+
+if TYPE_CHECKING:
+    from irscope.diff.lines import Relation
+    from irscope.driver.catalogue import Catalogue
+
+
+class Workspace:
+    """Each job leaves the program as it found it: only the session's changes move it on.
+
+    The patterns are imported on first use, so that opening a file does not wait for them.
+    """
+
+    def __init__(self) -> None:
+        self.program = Program(())
+        self.findings: tuple[Finding, ...] = ()
+        self.patterns_file: Path | None = None
+        self.opt: str | None = None
+        self._batches: Iterator[FixedPoint] | None = None
+
+    @property
+    def catalogue(self) -> "Catalogue":
+        return _catalogue(self.patterns_file, self.opt)
+
+    def open(
+        self, source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False
+    ) -> Loaded:
+        loaded = read(source, name, chunk, opt, is_dump)
+        self.program, self.findings = loaded.program, loaded.findings
+        return loaded
+
+    def open_here(self, source: bytes, name: str, chunk: int | None, opt: str | None) -> Loaded:
+        """For a client that only asks questions: the program and its weights stay in the worker."""
+        return replace(self.open(source, name, chunk, opt), program=Program(()), weights={})
+
+    def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
+        if reload:
+            _catalogue.cache_clear()
+        return self.catalogue.infos()
+
+    def pattern_code(self, name: str) -> str:
+        return self.catalogue.code_of(name)
+
+    def offers_at(self, op: int) -> list[Offer]:
+        from irscope.driver.search import offers_at
+
+        return offers_at(self.catalogue, self.program, self.program.ops[op], self.findings)
+
+    def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
+        from irscope.driver.search import matched
+
+        catalogue, present = self.catalogue, [self.program.ops[op] for op in ops if op in self.program.ops]
+        # The user did not ask about these ops, so what a pattern prints at them is noise.
+        with redirect_stdout(unheard := StringIO()), redirect_stderr(unheard):
+            found = {
+                op.id
+                for op, _ in matched(catalogue, self.program, present, catalogue.patterns, self.findings)
+            }
+        return {op.id: op.id in found for op in present}
+
+    def all_matches(self) -> list[Offer]:
+        from irscope.driver.search import matches
+
+        return list(matches(self.catalogue, self.program, findings=self.findings))
+
+    def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
+        from irscope.driver.search import next_match
+
+        start = self.program.root if after is None else self.program.ops[after]
+        return next_match(self.catalogue, self.program, start, backwards, self.findings)
+
+    def pattern_step(self, line: str) -> Outcome:
+        from irscope.driver.step import take_step
+
+        return self._outcomes([take_step(self.catalogue, self.program, line)])[0]
+
+    def begin_fixed_point(self, names: Sequence[str], within: int | None) -> None:
+        from irscope.driver.greedy import to_fixed_point
+
+        scope = None if within is None else self.program.ops[within]
+        self._batches = to_fixed_point(self.catalogue, self.program, names, scope)
+
+    def next_batch(self) -> tuple[list[Outcome], str | None] | None:
+        """The next steps of the run, and why it was stopped, if it was. None at the fixed point."""
+        if self._batches is None:
+            raise WorkerLost("the MLIR worker was replaced before the fixed point")
+        batch = next(self._batches, None)
+        return (self._outcomes(batch.steps), batch.stopped) if batch else None
+
+    def order_report(self, op: int) -> OrderReport:
+        from irscope.driver.greedy import order_matters
+
+        return order_matters(self.catalogue, self.program, self.program.ops[op])
+
+    def text_step(
+        self, source: bytes | str, name: str, opt: str | None, relation: "Relation", is_dump: bool = False
+    ) -> Outcome:
+        """The step from the program to another text. Going backwards, its findings are the later step's."""
+        from irscope.diff.edited_part import has_ambiguous_use
+        from irscope.diff.text_change import read_change
+
+        in_part = not opt and not has_ambiguous_use(self.program, self.findings)
+        with paused_collector():
+            change, whole = read_change(
+                self.program,
+                source,
+                relation,
+                lambda text: _loaded(text, name, None, opt, is_dump),
+                in_part=in_part,
+            )
+            if whole and whole.chunks:
+                raise UserError(
+                    f"{name}:{whole.chunks[1].line}: a second chunk starts here, and a step holds one: "
+                    "add other cases to the file itself"
+                )
+            lost = lost_attributes(self.program, change.inverse()) if relation.backwards else ()
+            with self._applied([change]):
+                lost = lost if relation.backwards else lost_attributes(self.program, change)
+                if whole is None:
+                    return Outcome(change, updated_findings(self.program, change, self.findings), lost)
+                findings = all_findings(self.program, whole.verified)
+        return Outcome(change, findings, lost, weights=whole.weights, notices=whole.notices)
+
+    def _outcomes(self, steps: Sequence[Rewritten]) -> list[Outcome]:
+        outcomes, findings = [], self.findings
+        with self._applied([]) as applied:
+            for step in steps:
+                self.program.apply(step.change)
+                applied.append(step.change)
+                findings = updated_findings(self.program, step.change, findings)
+                lost = lost_attributes(self.program, step.change)
+                outcomes.append(Outcome(step.change, findings, lost, step.line, step.focus))
+        return outcomes
+
+    @contextmanager
+    def _applied(self, changes: list[Change]) -> Iterator[list[Change]]:
+        for change in changes:
+            self.program.apply(change)
+        try:
+            yield changes
+        finally:
+            for change in reversed(changes):
+                self.program.apply(change.inverse())
+
+
+_workspace = Workspace()
+
+
+def run(
+    updates: Sequence[Program | Change],
+    findings: tuple[Finding, ...] | None,
+    patterns_file: Path | None,
+    opt: str | None,
+    job: str,
+    *arguments: object,
+) -> Any:
+    """Catch up with the session, then call a method of the workspace."""
+    for update in updates:
+        if isinstance(update, Program):
+            _workspace.program = update
+        else:
+            _workspace.program.apply(update)
+    if findings is not None:
+        _workspace.findings = findings
+    _workspace.patterns_file, _workspace.opt = patterns_file, opt
+    with redirect_stderr(sys.stdout) if patterns_file else nullcontext():
+        return getattr(_workspace, job)(*arguments)
+
+
+def read(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False) -> Loaded:
+    """A file's bytes, or one step's text, with its findings."""
+    with paused_collector():
+        loaded = _loaded(source, name, chunk, opt, is_dump)
+        loaded.findings = all_findings(loaded.program, loaded.verified)
+    return loaded
+
+
+def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool) -> Loaded:
+    loaded = (
+        load_text(source, name, opt=opt)
+        if isinstance(source, str)
+        else load(source, name, chunk=chunk, opt=opt)
+    )
+    if is_dump and not opt:
+        excuse_syntax_errors(loaded.program)
+    return loaded
+
+
+@cache
+def _catalogue(patterns_file: Path | None, opt: str | None) -> "Catalogue":
+    from irscope.driver.catalogue import Catalogue
+
+    with paused_collector():
+        return Catalogue(patterns_file, opt)

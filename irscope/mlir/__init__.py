@@ -1,1 +1,0 @@
-"""The calls into MLIR itself: its Python bindings and *-opt tools."""

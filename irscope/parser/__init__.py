@@ -1,0 +1,1 @@
+"""From a user's text to a program that keeps that text."""

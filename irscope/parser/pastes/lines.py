@@ -1,0 +1,72 @@
+"""Tells a line of IR from a terminal's output and from prose. A line that may be mistyped IR counts as IR."""
+
+import re
+from difflib import get_close_matches
+
+from irscope.parser.recovery.outline import IR_LINE
+
+CERTAINLY_IR = re.compile(
+    r'%[\w$.-]+(?::\d+)? = |\bfunc(?:\.func)? (?:\w+ )?@|"\w+\.\w+"\(|\bmodule (?:@\S+ |attributes )?\{'
+)
+"""No other language, and hardly any sentence, holds these."""
+CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
+CRASH = r"LLVM ERROR|Segmentation fault|\S+: .*Assertion .* failed"
+
+_DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: | )?(?:fatal )?(?:error|warning|note|remark): "
+_PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
+_DEBUGGER = r"\((?:gdb|lldb|Pdb)\)|In \[\d+\]:|>>> ?$|\$\d+ = "
+_PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]|{_DEBUGGER}"
+_AFTER_A_CRASH = r"PLEASE submit|Stack dump|Aborted|Traceback \(|  File \"| *#\d+ 0x"
+_DELIMITER = r'\{(?:code|noformat)(?::\S*)?\}$|[\w =(.]*+"""\)?$'
+NOISE = re.compile(
+    rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{CRASH}|{_AFTER_A_CRASH}|{_DELIMITER}|\*\*\* IR Dump )", re.MULTILINE
+)
+"""The start of a line that a shell or a tool printed, or that sets IR apart in Jira or in Python."""
+
+_PATH = re.compile(r"(?!%)\S*[\w>]:\d+|\S+\.(?:mlir|py|cpp|txt)\b")
+_PLAIN_WORDS = re.compile(r"(?<!\S)(?:[^\W\d_]+(?:['’]\w+)?,? ){2}[^\W\d_]+[,.:?!]?(?!\S)")
+_SIGIL = re.compile(r'[%@{}#!<"=(]')
+_BROKEN_COMMENT = re.compile(r"/(?![\w.-]+/)")
+_MISTYPED = re.compile(
+    r"""[{}^]|[\])>][\])>}, ]*$|\#-\}|[%#!][\w$]|"\w+\.|.*\{$|\S+(?:,\ \S+)*\ +=\ |[a-z]\S*\ %"""
+    r"""|\S+\ (?:\w+\ )?@[\w$.]+\ ?[(:]"""
+    r"""|\S+\ %\w+(?:,|\ :)|\S*\w(?:<[^\s<]+>|[@%]\w+\ ?[(:,])|.*\ ->\ \S+$""",
+    re.VERBOSE,
+)
+_SYNTAX = re.compile(r"\w<\S|[%{]\w|\) ?->")
+_BARE_OPS = ("return", "module", "yield")
+_COMMON_WORDS = (
+    r"i \w+|we|you|it|my|the|this|that|these|is|are|was|not|and|but|with|of|what|why|how|when|any"
+    "|see|try|please|before|after|fails?|hi|hey|hello|thanks|thx|cheers|regards|cc|eof|on|me|below"
+)
+_SENTENCE = re.compile(
+    rf"(?<!\S)(?:{_COMMON_WORDS})\b(?![.-]\w)|[^\W\d]{{2}}[.?!:,]\s*$|[^\W\x00-\x7f]|[─│]|^(?:#+|[\w-]+:) \w"
+    r"|\w-(?:opt|compile)\b|\.mlir\b|https?://|^---$|^</?\w+>"
+    r"|^[\W\d]*+(?!func|module|return|arith)(?-i:[A-Z][a-z])",
+    re.IGNORECASE,
+)
+_REST_OF_A_COMMENT = re.compile(r"^\s*\S?/|(?<!:)//")
+
+
+def is_foreign(line: str) -> bool:
+    """Whether a line that is no IR plainly comes from a person or a terminal, and from no slip of a key."""
+    if _REST_OF_A_COMMENT.search(line) or (line.startswith(tuple("$%>+")) and IR_LINE.match(line[1:])):
+        return False
+    return line.strip() != "$" and bool(NOISE.match(line) or _SENTENCE.search(line))
+
+
+def may_be_ir(line: str) -> bool:
+    """For a line that stands outside all brackets, and is neither blank nor a comment."""
+    line = line.strip()
+    if _BROKEN_COMMENT.match(line):
+        return True
+    if _PATH.match(line):
+        return False
+    has_words = bool(_PLAIN_WORDS.search(line.partition("//")[0]))
+    if has_words and "//" not in line and (line[-1] in ".?!:" or not _SIGIL.search(line)):
+        return False
+    if IR_LINE.match(line) or _MISTYPED.match(line):
+        return True
+    if not (has_words or line[0].isupper() or "://" in line) and _SYNTAX.search(line):
+        return True
+    return line.isalpha() and line.islower() and bool(get_close_matches(line, _BARE_OPS, cutoff=0.8))

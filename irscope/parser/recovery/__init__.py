@@ -1,0 +1,1 @@
+"""Reads on past what stops MLIR's parser."""

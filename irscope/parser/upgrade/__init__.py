@@ -1,0 +1,1 @@
+"""Rewrites the syntax of older MLIR into today's."""

@@ -1,0 +1,190 @@
+"""The rules that need more than a substitution, but for linalg's and the reshapes'."""
+
+import re
+from math import prod
+
+from irscope.bindings.parse import is_registered
+from irscope.ir.attributes import DYNAMIC, entries, integers
+from irscope.ir.lexer import VALUE_USE, bracket_end, masked, split_top_level
+from irscope.ir.types import Shaped
+from irscope.parser.source_map import Edit
+from irscope.parser.upgrade.rule import Site
+
+_HEIRS = ("arith", "cf", "math", "func")
+"""The dialects that the standard dialect was split into, besides tensor and memref."""
+_STANDARD_PARENTS = re.compile(r"(?:(?:builtin|std|func|scf|affine|linalg|tensor|memref)\..*|\w+)")
+_FUNCTIONS = ("func", "func.func", "builtin.func", "std.func")
+_KEYWORDS = (
+    (r"tensor\.pad", "nofold", "nofold"),
+    (r"memref\.(alloca?|realloc|global)", "alignment", "alignment = {}"),
+    (r"memref\.(load|store)", "alignment", "alignment({})"),
+    (r"memref\.(load|store)", "nontemporal", "nontemporal({})"),
+    (r"math\.\w+|arith\.\w+f", "fastmath", "fastmath{}"),
+    (r"arith\.(addi|subi|muli|shli|trunci)", "overflowFlags", "overflow{}"),
+    (r"bufferization\.alloc_tensor", "memory_space", "<{{memory_space = {}}}>"),
+)
+
+
+def is_standard(site: Site) -> bool:
+    """Whether a bare name here cannot belong to the dialect of an op around it."""
+    parent = site.statement.parent
+    return not parent or bool(_STANDARD_PARENTS.fullmatch(parent.name))
+
+
+def bare_op(site: Site) -> str | None:
+    parent = site.statement.parent
+    in_function = not parent or parent.name in _FUNCTIONS
+    names_symbol = site.name != "constant" or site.text.lstrip().startswith("@")
+    if not is_standard(site) or (in_function and is_registered(f"func.{site.name}") and names_symbol):
+        return None
+    return _heir(site, site.name)
+
+
+def standard_op(site: Site) -> str | None:
+    return _heir(site, site.name.removeprefix("std."))
+
+
+def _heir(site: Site, name: str) -> str | None:
+    if name == "constant":
+        return "func.constant" if "@" in site.text else "arith.constant"
+    if name == "splat":
+        return "vector.splat" if "vector<" in site.text else "tensor.splat"
+    containers = ("memref", "tensor") if "memref<" in site.text else ("tensor", "memref")
+    return next(filter(is_registered, (f"{dialect}.{name}" for dialect in (*_HEIRS, *containers))), None)
+
+
+def dim_of_tensor(site: Site) -> str | None:
+    return "tensor.dim" if re.search(r":\s*\(?tensor<", site.text) else None
+
+
+def yield_of_pad(site: Site) -> str | None:
+    parent = site.statement.parent
+    return "tensor.yield" if parent and parent.name in ("linalg.pad_tensor", "tensor.pad") else None
+
+
+def pack_of_tensors(site: Site) -> str | None:
+    return None if "memref<" in site.text else site.name.replace("iree_linalg_ext", "linalg")
+
+
+def pack_types(site: Site, types: str) -> str | None:
+    if site.statement.quoted:
+        return None
+    return f": {types[: bracket_end(types, 0)]} ->"
+
+
+def segment_sizes(kind: str, sizes: str, count: str) -> str:
+    numbers = split_top_level(sizes.strip("[] "))
+    listed = ", ".join(numbers * int(count) if len(numbers) == 1 else numbers)
+    return f"{kind}SegmentSizes = {dense_array('i32', listed)}"
+
+
+def dense_array(element: str, numbers: str) -> str:
+    return f"array<{element}: {numbers}>" if numbers else f"array<{element}>"
+
+
+def unpacked_bits(literal: str, shape: str) -> str | None:
+    count = prod(int(size or 0) for size in shape.split("x"))
+    if count <= 8 or not re.fullmatch(rf'"0x[0-9A-Fa-f]{{{2 * -(-count // 8)}}}"', literal):
+        return None
+    octets = bytes.fromhex(literal[3:-1])
+    return f'"0x{bytes(octets[index // 8] >> index % 8 & 1 for index in range(count)).hex()}"'
+
+
+def static_array(site: Site, name: str, array: str) -> str | None:
+    """-1 once marked a dynamic entry. It is taken so only if the op has operands for all of them."""
+    numbers = integers(array)
+    if -1 in numbers and name not in ("static_offsets", "static_strides") and _has_operands_for_marks(site):
+        numbers = tuple(DYNAMIC if number == -1 else number for number in numbers)
+    elif array.startswith("array"):
+        return None
+    return f"{name} = {dense_array('i64', ', '.join(map(str, numbers)))}"
+
+
+def _has_operands_for_marks(site: Site) -> bool:
+    own = " ".join(site.outline.code[start:end] for start, end in site.statement.own_spans())
+    arrays = re.findall(r"\bstatic_(\w+)\s*=\s*(\[[^\]]*\]|array<[^>]*>)", own)
+    marks = sum(
+        number == DYNAMIC or (number == -1 and name not in ("offsets", "strides"))
+        for name, array in arrays
+        for number in integers(array)
+    )
+    operands = own[own.find("(") : own.find(")")].count("%")
+    return operands > marks or (operands == marks and site.name == "tensor.empty")
+
+
+def function_type(site: Site) -> str | None:
+    is_generic = site.statement.quoted
+    return "function_type" if is_generic and "function_type" not in site.text else None
+
+
+def empty(_: Site, sizes: str) -> str:
+    return f"tensor.empty({', '.join(re.findall(VALUE_USE, sizes))})"
+
+
+def from_elements(_: Site, values: str, element: str) -> str:
+    return f"tensor.from_elements{values}: tensor<{values.count('%')}x{element}>"
+
+
+def _as_tensor(site: Site, memref_type: str) -> str | None:
+    buffer = site.shaped(memref_type)
+    if buffer:
+        return str(Shaped("tensor", buffer.shape, buffer.element))
+    unranked = re.match(r"memref(<\*x\w+)", memref_type)
+    return f"tensor{unranked[1]}>" if unranked else None
+
+
+def both_buffer_types(site: Site, head: str, memref_type: str) -> str | None:
+    tensor = _as_tensor(site, memref_type)
+    if not tensor:
+        return None
+    return (
+        f"{head}{tensor} to {memref_type}"
+        if site.name.endswith("buffer")
+        else f"{head}{memref_type} to {tensor}"
+    )
+
+
+def tensor_store(site: Site, source: str, target: str, memref_type: str) -> str | None:
+    tensor = _as_tensor(site, memref_type)
+    op = f"bufferization.materialize_in_destination {source} in writable {target}"
+    return tensor and f"{op} : ({tensor}, {memref_type}) -> ()"
+
+
+def splat(site: Site, value: str, vector_type: str) -> str | None:
+    vector = site.shaped(vector_type)
+    return f"vector.broadcast{value}: {vector.element} to {vector_type}" if vector else None
+
+
+def vector_extract(site: Site, position: str, vector_type: str) -> str | None:
+    vector = site.shaped(vector_type)
+    if not vector:
+        return None
+    rest = vector.shape[len(split_top_level(position)) :]
+    result = Shaped("vector", rest, vector.element) if rest else vector.element
+    return f"[{position}] : {result} from {vector_type}"
+
+
+def typed_match(site: Site, target: str) -> str:
+    handle = "!pdl.operation" if "!pdl.operation" in site.outline.code else "!transform.any_op"
+    return f"{target} : ({handle}) -> {handle}"
+
+
+def inherent_attributes(site: Site, text: str) -> str | None:
+    """Moves `{alignment = 64}` and its like out of the attribute dictionary."""
+    opener = masked(text).rfind("{")
+    end = bracket_end(text, opener)
+    if opener < 1 or text[opener - 1] == "<" or text[end - 1] != "}":
+        return None
+    others = {name: entry for entry in split_top_level(text[opener + 1 : end - 1]) for name in entries(entry)}
+    keywords = [
+        form.format(re.sub(r"^#arith\.\w+|\s*:\s*i64$", "", entries(others.pop(name))[name]))
+        for ops, name, form in _KEYWORDS
+        if name in others and re.fullmatch(ops, site.name)
+    ]
+    if not keywords:
+        return None
+    if site.name == "tensor.pad":
+        low = site.statement.name_end + len(re.split(r"\blow\s*\[", site.text)[0])
+        site.inner_edits.append(Edit(low, low, f"{keywords.pop()} "))
+    dictionary = f" {{{', '.join(others.values())}}}" if others else ""
+    return " ".join((text[:opener].rstrip(), *keywords)) + dictionary + text[end:]

@@ -1,0 +1,330 @@
+"""Every change of syntax that irscope undoes. A rule matches only text that today's MLIR refuses."""
+
+from irscope.parser.upgrade import linalg, ops, reshapes, targets
+from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Survey
+
+_RESHAPE = r"(tensor|memref)\.(expand|collapse)_shape"
+_PARENS = r"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)"
+_INS_OUTS = rf"\s*(?:\{{(.*?)\}})?\s*ins\s*{_PARENS}\s*outs\s*{_PARENS}"
+_ELIDED = "dense_resource<__elided__>"
+_RENAMED_SCALARS = {
+    "abs": "math.absf",
+    "and": "arith.andi",
+    "or": "arith.ori",
+    "xor": "arith.xori",
+    "divi_signed": "arith.divsi",
+    "divi_unsigned": "arith.divui",
+    "remi_signed": "arith.remsi",
+    "remi_unsigned": "arith.remui",
+    "ceildivi_signed": "arith.ceildivsi",
+    "floordivi_signed": "arith.floordivsi",
+    "shift_left": "arith.shli",
+    "shift_right_signed": "arith.shrsi",
+    "shift_right_unsigned": "arith.shrui",
+    "sexti": "arith.extsi",
+    "zexti": "arith.extui",
+    "fpext": "arith.extf",
+    "fptrunc": "arith.truncf",
+    "ceilf": "math.ceil",
+    "floorf": "math.floor",
+}
+
+RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
+    # Attributes and types
+    Respell("a type alias has no `type` keyword", "type ", r"(![\w$.-]+\s*=\s*)type\s+", "{0}"),
+    Respell(
+        "offset and strides are now strided<...>",
+        "strides",
+        r"\boffset\s*:\s*([-\w?]+)\s*,\s*strides\s*:\s*(\[[^\]]*\])",
+        "strided<{1}, offset: {0}>",
+    ),
+    Respell(
+        f"an elided constant is {_ELIDED}", "opaque<", r'opaque<(?<![\w.#!]opaque<)" *",\s*" *">', _ELIDED
+    ),
+    Respell(
+        f"an elided constant is {_ELIDED}",
+        "dense<",
+        r"dense<(?<![\w.#!]dense<)(?:[^<>]*?(?:\.\.\.|…)[^<>]*|_*elided_*)>",
+        _ELIDED,
+    ),
+    Respell(
+        "segment sizes are an array<i32>",
+        "_segment_sizes",
+        r"\b(operand|result)_segment_sizes\s*=\s*dense<([^>]*)>\s*:\s*vector<(\d+)xi32>",
+        ops.segment_sizes,
+    ),
+    Respell("[:i64 ...] is now array<i64: ...>", "[:", r"\[:(\w+)\s*([^\]]*)\]", ops.dense_array),
+    Respell("#gpu<dim x> is now #gpu.dim<x>", "#gpu<dim", r"#gpu<dim (\w)>", "#gpu.dim<{0}>"),
+    Respell(
+        "an i1 literal in hex has a byte for each element",
+        "xi1>",
+        r'(?<=dense<)(" *")(?=>\s*:\s*\w+<([\dx]+)xi1>)',
+        ops.unpacked_bits,
+    ),
+    Respell(
+        "!llvm.vec is now a vector",
+        "!llvm.vec<",
+        r"!llvm\.vec<\s*(\d+)\s*x\s*(?:!llvm\.)?(ptr(?:<\d+>)?)>",
+        "vector<{0}x!llvm.{1}>",
+    ),
+    # Names
+    Rename(r"(?:builtin\.|std\.)?func", "func.func"),
+    Rename(r"std\.(\w+)", ops.standard_op),
+    Rename(r"\w+", lambda site: _RENAMED_SCALARS.get(site.name) if ops.is_standard(site) else None),
+    Rename(r"(?:std\.)?(tensor|memref)_(cast|from_elements|reshape|reinterpret_cast)", r"\1.\2"),
+    Rename(r"(?:std\.)?extract_element", "tensor.extract"),
+    Rename(r"(?:std\.)?subtensor", "tensor.extract_slice"),
+    Rename(r"(?:std\.)?subtensor_insert", "tensor.insert_slice"),
+    Rename(r"(?:std\.|memref\.)?tensor_load", "bufferization.to_tensor"),
+    Rename(
+        r"(?:std\.)?tensor_to_memref|memref\.buffer_cast|bufferization\.to_memref", "bufferization.to_buffer"
+    ),
+    Rename(r"(?:std\.)?tensor_store", "memref.tensor_store"),
+    Rename(r"\w+", ops.bare_op),
+    Rename(r"std\.(\w+)", lambda site: _RENAMED_SCALARS.get(site.name.removeprefix("std."))),
+    Rename(r"memref\.dim", ops.dim_of_tensor),
+    Rename(r"memref\.clone", "bufferization.clone"),
+    Rename(r"math\.abs", "math.absf"),
+    Rename(r"(?:arith\.)?(max|min)f", r"arith.\1imumf"),
+    Rename(r"scf\.foreach_thread", "scf.forall"),
+    Rename(r"scf\.foreach_thread\.perform_concurrently", "scf.forall.in_parallel"),
+    Rename(r"linalg\.pad_tensor", "tensor.pad"),
+    Rename(r"linalg\.yield", ops.yield_of_pad),
+    Rename(r"linalg\.init_tensor", "tensor.empty"),
+    Rename(r"linalg\.tensor_(expand|collapse)_shape", r"tensor.\1_shape"),
+    Rename(r"linalg\.(expand|collapse)_shape", r"memref.\1_shape"),
+    Rename(r"linalg\.(?:tensor_)?reshape", reshapes.by_rank),
+    Rename(r"linalg\.indexed_generic", "linalg.generic"),
+    Rename(r"linalg\.conv_2d_nchw", "linalg.conv_2d_nchw_fchw"),
+    Rename(r"linalg\.conv_2d_input_nhwc_filter_hwcf", "linalg.conv_2d_nhwc_hwcf"),
+    Rename(r"linalg\.depthwise_conv_2d_input_nhwc_filter_hwc", "linalg.depthwise_conv_2d_nhwc_hwc"),
+    Rename(r"tensor\.(pack|unpack)", r"linalg.\1"),
+    Rename(r"iree_linalg_ext\.(pack|unpack)", ops.pack_of_tensors),
+    # Custom form
+    Rewrite(
+        "a unit constant is now a cast of nothing",
+        r"arith\.constant",
+        r"^arith\.constant\s+unit\b",
+        "builtin.unrealized_conversion_cast to none",
+        "unit",
+    ),
+    Rewrite(
+        "a pad's `packing` is now `nofold`", r"tensor\.pad", r"\bpacking(?=\s+low\b)", "nofold", "packing"
+    ),
+    Rewrite(
+        "tensor.empty takes only its dynamic sizes",
+        r"tensor\.empty",
+        r"^tensor\.empty\s*\[(.*?)\]",
+        ops.empty,
+        "[",
+    ),
+    Rewrite(
+        "tensor.from_elements is given its result type",
+        r"tensor\.from_elements",
+        r"^tensor\.from_elements([^:]*):\s*(\w+)$",
+        ops.from_elements,
+    ),
+    Rewrite(
+        "a reassociation lists dims, not maps",
+        _RESHAPE,
+        r"\[\s*((?:affine_map|#).*?)\](?=\s*[:{])",
+        reshapes.groups,
+    ),
+    Rewrite(
+        "expand_shape has an output_shape",
+        r"\w+\.expand_shape",
+        r"^(\S+\s+)(%[^\s\[]+)(\s*\[[\s\d,\[\]]*\])(\s*(?:\{.*\})?\s*:\s*)(.*?)(\s+into\s+.*)",
+        reshapes.output_shape,
+    ),
+    Rewrite(
+        "a slice lists every dim",
+        r"tensor\.(extract|insert)_slice|memref\.subview",
+        r"(%[\w$.#-]+)(\s*)\[([^\]]*)\]\s*\[([^\]]*)\]\s*\[([^\]]*)\](.*)",
+        reshapes.whole_slice,
+    ),
+    Rewrite(
+        "a pack's types are written A -> B", r"linalg\.(un)?pack", r":\s*\((.*)\)\s*->", ops.pack_types, ": ("
+    ),
+    Rewrite(
+        "linalg.fill has ins and outs",
+        r"linalg\.fill",
+        r"^\S+\s*\((%.*?),\s*(%.*?)\)(.*?):(.*)",
+        linalg.fill,
+        "fill(",
+    ),
+    Rewrite(
+        "linalg.copy(a, b) is now memref.copy",
+        r"linalg\.copy",
+        r"^linalg\.copy\s*\((.*?)\)\s*:(.*)",
+        linalg.copy,
+    ),
+    Rewrite(
+        "indexed_generic's indices are linalg.index ops",
+        r"linalg\.generic",
+        r"^linalg\.generic",
+        linalg.indices,
+    ),
+    Rewrite(
+        "a matmul's variants are its attributes",
+        r"linalg\.(batch_)?matmul_(transpose_[ab]|unsigned)",
+        r"^linalg\.(batch_|)matmul_(\w+)(?:\s*\{(.*?)\})?",
+        linalg.matmul,
+    ),
+    Rewrite(
+        "an elementwise named op is now a linalg.generic",
+        rf"linalg\.(elemwise_unary|elemwise_binary|{'|'.join(linalg.SCALAR_OPS)})",
+        rf"^linalg\.(\w+){_INS_OUTS}(.*)",
+        linalg.elementwise,
+    ),
+    Rewrite(
+        "an elementwise kind is written <kind>",
+        r"linalg\.elementwise",
+        r"\bkind\s*=\s*#linalg\.elementwise_kind(<\w+>)",
+        "{0}",
+    ),
+    Rewrite(
+        "linalg.map's body takes the output too",
+        r"linalg\.map",
+        rf"^(.*?\bouts\s*{_PARENS}[^(]*){_PARENS}",
+        linalg.map_out,
+    ),
+    Rewrite(
+        "to_buffer and to_tensor spell both types",
+        r"bufferization\.to_(buffer|tensor)",
+        r"^(bufferization[^:{]*(?:\{.*\})?\s*:\s*)((?:(?!\sto\s).)*)$",
+        ops.both_buffer_types,
+    ),
+    Rewrite(
+        "memref.tensor_store is now materialize_in_destination",
+        r"memref\.tensor_store",
+        r"^memref\S+\s+(%.*?),\s*(%.*?)\s*:\s*(.*)",
+        ops.tensor_store,
+    ),
+    Rewrite(
+        "vector.splat is now vector.broadcast", r"vector\.splat", r"^vector\.splat(.*?):\s*(.*)", ops.splat
+    ),
+    Rewrite(
+        "vector.extract spells its result type",
+        r"vector\.extract",
+        r"\[([^\]]*)\]\s*:\s*(vector<[^>]*>)$",
+        ops.vector_extract,
+    ),
+    Rewrite(
+        "a strided slice's offsets, sizes and strides have no braces",
+        r"vector\.(extract|insert)_strided_slice",
+        r"^(vector[^{]*)\{\s*(offsets\s*=\s*\[[^\]]*\](?:,\s*(?:sizes|strides)\s*=\s*\[[^\]]*\])+)\s*\}",
+        "{0}{1}",
+    ),
+    Rewrite(
+        "vector.scan's attributes have no braces",
+        r"vector\.scan",
+        r"^(vector[^{]*)\{\s*inclusive = (\w+), reduction_dim = (\d+)(?: : i64)?\s*\}",
+        "{0}reduction_dim = {2}, inclusive = {1}",
+    ),
+    Rewrite(
+        "transform.structured.match spells its types",
+        r"transform\.structured\.match",
+        r"(\bin\s+%[\w$.#-]+)$",
+        ops.typed_match,
+    ),
+    Rewrite(
+        "an inherent attribute has a keyword",
+        r"tensor\.pad|memref\.\w+|arith\.\w+|math\.\w+|bufferization\.alloc_tensor",
+        r"^([a-z].*|\}(?!\)).*)",
+        ops.inherent_attributes,
+        "{",
+    ),
+    Rewrite(
+        "a tosa op with its attributes in braces is written in generic form",
+        r"tosa\.\w+",
+        r"^tosa\.\w+([^{:]*)\{(.*)\}(?=\s*:\s*\()",
+        targets.tosa_in_generic_form,
+        "{",
+    ),
+    Rewrite(
+        "a tosa mode is an enum",
+        r"tosa\.\w+",
+        r'^(".*[{ ,])(nan_mode|rounding_mode|mode)\s*=\s*([A-Z_]+\b|" *")',
+        targets.tosa_enum,
+        "mode",
+    ),
+    Rewrite(
+        "an llvm.mlir.constant's value has the result's type, not index",
+        r"llvm\.mlir\.constant",
+        r"(:\s*(?:vector<[\d\[\]x]+)?)index\b(.*)",
+        targets.constant_of_its_result_type,
+        "index",
+    ),
+    Rewrite(
+        "a masked llvm access has its operands in parentheses",
+        r"llvm\.intr\.masked\.(load|store|gather|scatter)",
+        r"^(llvm\S+)\s+(%[^{]*?)\s*\{alignment = (\d+) : i32\}",
+        "{0}({1}), alignment({2})",
+    ),
+    # Generic form
+    Rewrite(
+        "gpu.launch has one more operand segment",
+        r"gpu\.launch",
+        r"(operandSegmentSizes = array<i32: (?:\d+, ){10}\d+)>",
+        "{0}, 0>",
+    ),
+    Rewrite(
+        "llvm.call has operand bundles",
+        r"llvm\.call",
+        r'^(" *"\(([^)]*)\)\s*<\{)(?!.*op_bundle_sizes)',
+        targets.call_without_bundles,
+    ),
+    Rewrite(
+        "a list of dims is an array<i64>",
+        r"vector\.(shuffle|multi_reduction)",
+        r'^(".*\b(?:mask|reduction_dims) = )\[([^\]]*)\]',
+        lambda _, head, numbers: head + ops.dense_array("i64", numbers),
+    ),
+    Rewrite(
+        "a masked llvm access has an i64 alignment",
+        r"llvm\.intr\.masked\.(load|store|gather|scatter)",
+        r'^(".*\balignment = \d+ : )i32',
+        "{0}i64",
+    ),
+    Rewrite(
+        "static sizes are an array<i64>",
+        r"(tensor|memref|linalg)\.\w+",
+        r"\b(static_\w+)\s*=\s*(\[[^\]]*\]|array<i64[^>]*>)",
+        ops.static_array,
+        "static_",
+    ),
+    Rewrite(
+        "an elementwise named op is now a linalg.generic",
+        rf"linalg\.({'|'.join(linalg.SCALAR_OPS)})",
+        r'^" *"(\([^)]*\)\s*<\{)',
+        linalg.quoted_elementwise,
+    ),
+    Rewrite(
+        "iterator types are enums in generic form",
+        r"linalg\.generic",
+        r'\b(iterator_types\s*=\s*)(\[\s*"[^\]]*\])',
+        linalg.iterator_enums,
+    ),
+    Rewrite(
+        "a function's `type` is now `function_type`",
+        r"func\.func",
+        r"(?<=[{ ,])type(?=\s*=\s*\()",
+        ops.function_type,
+    ),
+    Rewrite(
+        "expand_shape has an output_shape",
+        r"\w+\.expand_shape",
+        r'^(".*?)\b(reassociation\b.*->\s*)(.*)',
+        reshapes.static_output_shape,
+    ),
+    # Across ops
+    Survey("a reshaped memref's layout is strided<...>", reshapes.strided_results),
+)
+
+CRASHING = Respell(
+    "iterator types are strings in custom form",
+    "#linalg.iterator_type<",
+    r"((?:\blinalg\.generic|\#[\w$.-]+\s*=)\s*\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
+    linalg.iterator_strings,
+)
+"""MLIR's parser crashes on this, so it cannot wait for a parse to fail."""

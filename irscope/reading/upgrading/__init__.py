@@ -1,1 +1,0 @@
-"""Rewrites the syntax of earlier MLIR versions."""

@@ -1,0 +1,1 @@
+"""What a pattern is written with, and what applies it."""

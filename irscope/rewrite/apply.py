@@ -1,0 +1,210 @@
+"""Runs a rewrite and finishes it: casts back, replaces the root, removes the dead, passes attributes on."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from irscope.bindings.rebuilding import is_inherent
+from irscope.ir.attributes import entries
+from irscope.ir.change import Change
+from irscope.ir.lexer import split_top_level
+from irscope.ir.ops import NONE, Objection, Op, Value
+from irscope.ir.program import Program, defined_by
+from irscope.ir.types import shaped
+from irscope.rewrite.builder import Builder
+from irscope.rewrite.effects import is_pure
+from irscope.rewrite.emitter import ATTRIBUTES, SLOT
+from irscope.rewrite.insertion_point import Point
+from irscope.rewrite.locations import located, location_of
+from irscope.rewrite.op_views import Pack, Pad, Reshape, Unpack
+from irscope.rewrite.refusal import Stranding, require
+from irscope.rewrite.rewriter import Editor, edited
+from irscope.rewrite.snippets import fault_of, require_readable
+from irscope.rewrite.values import Val
+
+Rewrite = Callable[[Builder], Val | Sequence[Val] | None]
+"""Gives what replaces the root's results, or None if it edited the program in place."""
+
+# MLIR keeps these among the discardable attributes, but they describe the op they are on.
+_BOOKKEEPING = ("operandSegmentSizes", "linalg.memoized_indexing_maps")
+_PUSHED_ALONG = (*Pad.names, *Pack.names, *Unpack.names, *Reshape.names)
+
+
+def run_rewrite(program: Program, root: Op, rewrite: Rewrite, tool: str | None) -> tuple[Change, int]:
+    """The change, and the op to select after it. The program is left as it was."""
+    editor = Editor(program, root, tool)
+    try:
+        focus = _run(editor, rewrite)
+    finally:
+        change = editor.take_back()
+    require(change.before or change.after, "it changed nothing: did the rewrite return its value?")
+    require_readable(tuple(dict.fromkeys(editor.snippets)), tool)
+    return change, focus
+
+
+def _run(editor: Editor, rewrite: Rewrite) -> int:
+    program, root = editor.program, editor.root
+    builder = Builder(editor, Point.before(program, root))
+    following = Point.after(program, root).next_op
+    # In broken IR an op can use the result of the one around it, which may then die with it.
+    around = [outer.id for outer in program.ancestors(root)]
+    given = rewrite(builder)
+    kept: set[int] = set()
+    producers: list[int] = []
+    if given is not None:
+        values = [given] if isinstance(given, Val) else list(given)
+        producers = [value.record.op for value in values]
+        kept = _replace_root(builder, values)
+    removed = _remove_dead(editor, kept)
+    _require_no_stranded_use(editor)
+    require(program.children(program.root), "it would leave no op at all")
+    heir = _heir(editor, producers)
+    _pass_attributes(editor, heir, [root, *removed] if root.id not in program.ops else removed)
+    _pass_location(editor)
+    candidates = (root.id, *_successors(editor), heir, *producers, following, *around)
+    return next(op for op in candidates if op in program.ops and program.ops[op].text)
+
+
+def _successors(editor: Editor) -> list[int]:
+    """A pad, pack or reshape in its new place, so that it can be pushed on; then the root's values."""
+    program, root = editor.program, editor.root
+    new = (program.ops[op] for op in editor.created if op in program.ops)
+    moved = [op.id for op in new if op.name == root.name and op.name in _PUSHED_ALONG]
+    return moved + [program.values[result.id].op for result in root.results if result.id in program.values]
+
+
+def _require_no_stranded_use(editor: Editor) -> None:
+    """Broken IR can use a value outside the region that defines it, and a pattern can erase too much."""
+    program = editor.program
+    for op in (op for change in editor.changes for op in change.before):
+        for value in defined_by(op):
+            if value.id not in program.values and (users := program.users(value.id)):
+                user = program.written(min(users, key=lambda each: each.id))
+                inside = "" if value.kind == "result" else f" with {op.label}"
+                raise Stranding(f"it would erase {value.label}{inside}, but {user.label} still uses it")
+
+
+def _pass_location(editor: Editor) -> None:
+    """As in MLIR, new ops come from where the root did, and a copy from where its original did."""
+    if location := location_of(editor.root):
+        for op in filter(None, map(editor.program.ops.get, editor.created)):
+            if op.text and not location_of(op):
+                editor.update(located(op, location))
+
+
+def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
+    """Gives the ids of the values that now stand for the root's results."""
+    editor, program = builder.editor, builder.program
+    results = editor.root.results
+    if len(values) != len(results) or not all(isinstance(value, Val) for value in values):
+        raise TypeError(f"{editor.root.name} has {len(results)} results, but the rewrite gave {values}")
+    if editor.casts_back:
+        values = [_cast_back(builder, value, result) for value, result in zip(values, results)]
+    root = program.ops[editor.root.id]
+    ops, first = program.ops_in(root.block), program.index_in_block(root)
+    while first and editor.is_new(ops[first - 1].id):
+        first -= 1
+    if ops[first].id != root.id:
+        editor.pass_lead(root, ops[first].id)
+    successions = {}
+    used = [bool(program.use_count(result.id)) for result in results]
+    for value, result in zip(values, results):
+        fresh = editor.is_new(value.id) and value.op and value.id not in successions
+        if fresh and result.name and "#" not in result.name + value.name:
+            successions[value.id] = result
+        else:
+            editor.replace_uses(result, value.record)
+    editor.erase(program.ops[root.id])
+    for new, old in successions.items():
+        editor.take_over(program.values[new], old)
+    wanted = [pair for pair, is_used in zip(zip(values, results), used) if is_used or not any(used)]
+    return {standing.id for pair in wanted for standing in pair}
+
+
+def _cast_back(builder: Builder, value: Val, result: Value) -> Val:
+    cast = builder.cast(value, result.type)
+    if cast != value and cast.op and fault_of(builder.program, cast.op):
+        # The finding will be about a cast that the pattern did not write.
+        print(
+            f"The rewrite gave {value.type} for {result.label}, and the step casts it back to {result.type}."
+        )
+    return cast
+
+
+def _remove_dead(editor: Editor, kept: set[int]) -> list[Op]:
+    """Remove the pure ops that the step left without users. Gives those that were there before it."""
+    program, removed = editor.program, []
+    pending = [result.id for op in editor.created if op in program.ops for result in program.ops[op].results]
+    pending += editor.released
+    while pending:
+        value = pending.pop()
+        op = program.producer(value) if value in program.values else None
+        if op is None or not op.text:
+            continue
+        needed = (program.use_count(r.id) or r.id in kept or r.id in editor.spared for r in op.results)
+        if not any(needed) and is_pure(program, op):
+            pending += [operand for inner in program.walk(op) for operand in inner.operands]
+            editor.erase(op)
+            if not editor.is_new(op.id) and shaped(op.result.type):
+                removed.append(op)
+    return removed
+
+
+def _slots(editor: Editor) -> list[Op]:
+    ops = (editor.program.ops.get(op) for op in editor.created)
+    return [op for op in ops if op and SLOT in op.attributes]
+
+
+def _heir(editor: Editor, producers: list[int]) -> int:
+    """The op that takes the root's place: the pattern's choice, one of the same kind, or the last one."""
+    new = [op for op in editor.created if op in editor.program.ops]
+    alike = [op for op in reversed(new) if editor.program.ops[op].name == editor.root.name]
+    last = [op.id for op in reversed(_slots(editor)) if op.block == editor.root.block]
+    chosen = [] if editor.heir is None else [editor.heir]
+    if editor.root.name.endswith(".cast"):
+        alike = []
+    return next((op for op in (*chosen, *alike, *producers, *last) if op in new), NONE)
+
+
+def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
+    """A removed op's attributes go to a new op of its kind, or else the heir. The root's win a clash."""
+    slots = _slots(editor)
+    bequests: dict[int, dict[str, str]] = {op.id: {} for op in slots}
+    doubts: dict[int, Objection] = {}
+    for old in reversed(removed) if editor.keeps_attributes else ():
+        alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != editor.root.id)
+        given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}
+        recipient = next(alike, heir)
+        bequests.get(recipient, {}).update(given)
+        if given and old.objection and old.objection.severity == "unchecked":
+            # MLIR may not know one of them, and then cannot check it on the new op either.
+            doubts[recipient] = replace(old.objection, lines_below=0, column=0)
+    for op in slots:
+        # On an op that defines an attribute of the same name, it would change what the op does.
+        # No op defines a name that needs quotes.
+        given = {
+            key: text
+            for key, text in bequests[op.id].items()
+            if text.startswith('"') or not is_inherent(op.name, key)
+        }
+        editor.update(replace(_with_attributes(op, given), objection=op.objection or doubts.get(op.id)))
+
+
+def _by_name(attributes: str) -> dict[str, str]:
+    return dict(zip(entries(attributes), split_top_level(attributes)))
+
+
+def _with_attributes(op: Op, given: dict[str, str]) -> Op:
+    own = {key: text for key, text in _by_name(op.attributes).items() if key != SLOT}
+    written = ", ".join(text for key, text in sorted(given.items()) if key not in own)
+
+    def filled(text: str) -> str:
+        if written:
+            return text.replace(SLOT, written)
+        for blank in (f" attrs = {ATTRIBUTES}", f" {ATTRIBUTES}", f", {SLOT}", f"{SLOT}, "):
+            text = text.replace(blank, "")
+        return text
+
+    return replace(
+        edited(op, filled), attributes=", ".join(text for _, text in sorted((given | own).items()))
+    )

@@ -1,0 +1,1 @@
+"""Sizes: as numbers, and as expressions over run-time values."""

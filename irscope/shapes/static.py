@@ -1,0 +1,166 @@
+"""What a pad, pack, reshape or slice must yield. An extent of None is `?`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import prod
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from irscope.ir.attributes import DYNAMIC, integer_groups
+from irscope.ir.ops import Op
+from irscope.ir.types import Extent, Shaped
+
+Shape = tuple[Extent, ...]
+Extents = Sequence[Extent]
+Groups = Sequence[Sequence[int]]
+Item = TypeVar("Item")
+
+# As a map, the second is (d0) -> (d0), and MLIR reshapes it as it does the first.
+_IDENTITY_LAYOUTS = ("", "strided<[1]>")
+
+
+def extents(op: Op, attribute: str) -> Shape:
+    """A static array such as `static_low`, with None where an operand supplies the entry."""
+    return tuple(None if entry == DYNAMIC else entry for entry in op.integers(attribute))
+
+
+def reassociation(op: Op) -> Groups:
+    return integer_groups(op.attribute("reassociation") or "[]")
+
+
+def total(terms: Iterable[Extent]) -> Extent:
+    terms = list(terms)
+    return None if None in terms else sum(term for term in terms if term is not None)
+
+
+def product(factors: Iterable[Extent]) -> Extent:
+    factors = list(factors)
+    return None if None in factors else prod(factor for factor in factors if factor is not None)
+
+
+def tile_count(size: Extent, tile: Extent) -> Extent:
+    return None if size is None or tile is None else -(-size // tile)
+
+
+def conflict(first: Extent, second: Extent) -> bool:
+    """Whether both are known and differ."""
+    return first is not None and second is not None and first != second
+
+
+def compatible(first: Extents, second: Extents) -> bool:
+    """Whether two shapes can be the same at run time, so that a cast joins them."""
+    return len(first) == len(second) and not any(map(conflict, first, second))
+
+
+def is_permutation(order: Sequence[int]) -> bool:
+    return sorted(order) == list(range(len(order)))
+
+
+def permuted(items: Sequence[Item], order: Sequence[int]) -> tuple[Item, ...]:
+    """Entry i is `items[order[i]]`. An empty order is the identity, as for `outer_dims_perm`."""
+    return tuple(items[index] for index in order) if order else tuple(items)
+
+
+def inverse_permutation(order: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted(range(len(order)), key=order.__getitem__))
+
+
+def padded_shape(source: Extents, low: Extents, high: Extents) -> Shape:
+    return tuple(total(terms) for terms in zip(low, source, high))
+
+
+def packed_shape(
+    source: Extents, inner_dims_pos: Sequence[int], tiles: Extents, outer_dims_perm: Sequence[int] = ()
+) -> Shape:
+    """The tile counts in permuted order, then the tiles."""
+    outer = list(source)
+    for dim, tile in zip(inner_dims_pos, tiles):
+        outer[dim] = tile_count(source[dim], tile)
+    return (*permuted(outer, outer_dims_perm), *tiles)
+
+
+def collapsed_shape(source: Extents, groups: Groups) -> Shape:
+    return tuple(product(source[dim] for dim in group) for group in groups)
+
+
+def collapsed_type(source: Shaped, groups: Groups) -> Shaped:
+    """For a memref this assumes that the groups are contiguous: see `seams`."""
+    result = source.with_shape(collapsed_shape(source.shape, groups))
+    layout = source.strides_and_offset()
+    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+        return _laid_out_anew(result)
+    strides, offset = layout
+    return result.with_strides((_group_stride(source.shape, strides, group) for group in groups), offset)
+
+
+def expanded_type(source: Shaped, groups: Groups, shape: Extents) -> Shaped:
+    result = source.with_shape(shape)
+    layout = source.strides_and_offset()
+    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+        return _laid_out_anew(result)
+    strides: list[Extent] = [1] * len(shape)
+    for group, stride in zip(groups, layout[0]):
+        for dim in reversed(group):
+            strides[dim] = stride
+            stride = _scaled(stride, shape[dim])
+    return result.with_strides(strides, layout[1])
+
+
+class Seam(NamedTuple):
+    """Where a collapse joins `dim` to the dims after it, which span `needed` elements."""
+
+    dim: int
+    needed: Extent
+    found: Extent
+
+
+def seams(source: Shaped, groups: Groups) -> Iterator[Seam]:
+    """A memref collapse is sound if `needed` equals `found` at every seam. Unit dims have none."""
+    layout = source.strides_and_offset()
+    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+        return
+    strides = layout[0]
+    for group in groups:
+        needed = _group_stride(source.shape, strides, group)
+        for dim in reversed(group[1:]):
+            needed = _scaled(needed, source.shape[dim])
+            if source.shape[dim - 1] != 1:
+                yield Seam(dim - 1, needed, strides[dim - 1])
+
+
+def subview_type(source: Shaped, offsets: Extents, sizes: Extents, steps: Extents) -> Shaped:
+    """The type of a memref.subview that drops no dim."""
+    result = source.with_shape(sizes)
+    layout = source.strides_and_offset()
+    if layout is None:
+        return result
+    strides, offset = layout
+    return result.with_strides(map(_scaled, strides, steps), total((offset, *map(_scaled, offsets, strides))))
+
+
+def dropped_dims(sizes: Extents, reduced: Extents) -> tuple[int, ...] | None:
+    """The unit dims whose removal turns a slice's sizes into `reduced`; None if there are no such dims."""
+    dropped, kept = [], 0
+    for dim, size in enumerate(sizes):
+        if kept < len(reduced) and size == reduced[kept]:
+            kept += 1
+        elif size == 1:
+            dropped.append(dim)
+        else:
+            return None
+    return tuple(dropped) if kept == len(reduced) else None
+
+
+def _laid_out_anew(result: Shaped) -> Shaped:
+    return replace(result, layout="") if result.layout in _IDENTITY_LAYOUTS else result
+
+
+def _group_stride(shape: Extents, strides: Extents, group: Sequence[int]) -> Extent:
+    last = next((dim for dim in reversed(group) if shape[dim] != 1), group[0])
+    # A dynamic size may turn out to be 1, and the stride of such a dim means nothing.
+    return strides[last] if shape[last] is not None or last == group[0] else None
+
+
+def _scaled(first: Extent, second: Extent) -> Extent:
+    """A product in a layout, where MLIR lets 0 absorb `?`."""
+    return 0 if 0 in (first, second) else product((first, second))

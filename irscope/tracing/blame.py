@@ -1,0 +1,131 @@
+"""Decides whether a faulty step is its pattern's fault, a fold's, or only that of stopping there.
+
+Stopping the patterns does not stop the folding. So a step holds the folds that its pattern set off, even
+those that the whole run never makes, because a later pattern comes first.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+from msgspec.structs import replace
+
+from irscope.history.tree import Step
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE
+from irscope.ir.verdict import Verdict
+from irscope.support.errors import Cancelled, UserError
+from irscope.tracing.checks import Checked, Checks
+from irscope.tracing.replay import before_folding
+from irscope.tracing.steps import Trace
+from irscope.tracing.tracer import Cause, Span
+from irscope.worker.outcomes import Reported
+
+_UNDONE = "stopped at {}, the pass gives faulty IR, but a later rewrite takes the fault away"
+_NEVER_MADE = "The fault is in a fold that the pass makes only when its patterns are cut short."
+_MAY_BE_MADE = "the tool cannot show whether the whole run makes that IR, or only one that is cut short"
+_DIFFERS_ONLY_HERE = (
+    "it agrees with its pass's input, but not with the IR before it, which the whole run may never make"
+)
+_AGAINST_INPUT = "This is against the input of its pass, since the whole run may never make the IR before it."
+
+
+class Blame:
+    def __init__(self, trace: Trace, checks: Checks, check: Callable[[Step], Checked]) -> None:
+        self.trace, self.tracer, self.session = trace, trace.tracer, trace.session
+        self.checks, self.check = checks, check
+        self.undone: list[Span] = []
+        """Where a run that is cut short has a fault that the whole run does not show."""
+
+    def settle(self, faulty: Checked) -> Checked:
+        """The step with its cause named, or cleared, or joined with those up to where its fault is gone."""
+        trace, span = self.trace, faulty.span
+        if self.tracer.state(span.end).failure:
+            return faulty
+        cause: Cause | None = "fold" if trace.is_folding(span) else None
+        if trace.is_pattern(span):
+            cause = self._cause(faulty)
+            if cause == "either" and self._clear_if_sound(faulty):
+                return faulty
+            self.tracer.causes[span] = cause
+            trace.identify_op(faulty.step)
+            faulty.pattern = trace.maker(span)
+        if cause == "pattern" or not (undone := self.undoing(faulty)):
+            return faulty
+        self.undone.append(undone.span)
+        message = _UNDONE.format(faulty.step.line)
+        if cause == "fold":
+            shown = f"{_NEVER_MADE}\n{faulty.errors[0].message}"
+            warning = Finding("value", "warning", NONE, message, shown)
+            undone.step.findings += (warning,)
+            name = self.session.origin.name
+            undone.record([Reported.of(self.session.program, warning, name, None)])
+        else:
+            undone.skipped = f"{message}; {_MAY_BE_MADE}"
+        return undone
+
+    def _cause(self, faulty: Checked) -> Cause:
+        """Whether a pattern's step is at fault without the folds that follow its rewrite."""
+        tracer, span = self.tracer, faulty.span
+        tracer.runner.begin(f"telling {faulty.pattern} from the folds that it set off")
+        if not (alone := before_folding(tracer, span)):
+            return "either"
+        if alone.invalid or alone.packed == tracer.state(span.end).packed:
+            return "pattern"
+        try:
+            verdict = self.session.value_check(self.trace.unfolded(faulty.step, alone))
+        except Cancelled:
+            raise
+        except UserError:
+            return "either"
+        if any(found.is_error for found in self.checks.new_findings(self.session.step)):
+            return "pattern"
+        is_sound = tracer.state(span.end).invalid or (verdict and verdict.verdict == "same")
+        return "fold" if is_sound else "either"
+
+    def _clear_if_sound(self, faulty: Checked) -> bool:
+        """Takes the blame off a step that differs from the IR before it, but not from its pass's input.
+
+        A fold may make IR more defined than it was. A step that comes before that fold seems to undo this.
+        """
+        trace, tracer, span, step = self.trace, self.tracer, faulty.span, faulty.step
+        given = tracer.plan.stretch_of(span.end).first - 1
+        if any(error.kind != "value" for error in faulty.errors) or tracer.is_unchanged(
+            Span(given, span.start)
+        ):
+            return False
+        start = trace.step(Span(0, given), trace.start) if given else trace.start
+        whole = self.check(trace.step(Span(given, span.end), start))
+        visit = trace.identify_op(step)
+        is_sure = visit is not None and tracer.lacks(span.start, visit.attempt)
+        if whole.errors or (whole.why_unknown and not is_sure):
+            return False
+        if not is_sure:
+            faulty.skipped = f"{_DIFFERS_ONLY_HERE}: {faulty.errors[0].message}"
+        verdict = whole.step.verdict or Verdict("same", "It is the pass's input again.")
+        step.verdict = replace(verdict, explanation=f"{verdict.explanation}\n{_AGAINST_INPUT}")
+        step.findings = tuple(found for found in step.findings if found.kind != "value")
+        faulty.findings = [found for found in faulty.findings if found.kind != "value"]
+        return True
+
+    def undoing(self, faulty: Checked) -> Checked | None:
+        """From a faulty step to the rewrite of the same pass that leaves the IR as sound as it was."""
+        tracer, span, parent = self.tracer, faulty.span, faulty.step.parent
+        stretch = tracer.plan.stretch_of(span.end)
+        if stretch.whole or span.end == stretch.last or tracer.state(stretch.last).broken or not parent:
+            return None
+
+        @cache
+        def up_to(cut: int) -> Checked:
+            return self.check(self.trace.step(Span(span.start, cut), parent))
+
+        def is_sound(cut: int) -> bool:
+            return not (up_to(cut).errors or up_to(cut).why_unknown)
+
+        if tracer.state(span.end).invalid:
+            end = tracer.first_where(lambda cut: not tracer.state(cut).broken, span.end, stretch.last).end
+            # The action log is of the whole run, and prints an op in generic form if its IR is invalid.
+            visit = tracer.visit(end, rerun=True)
+            return up_to(end) if visit and not visit.attempt.is_generic and not up_to(end).errors else None
+        if not is_sound(stretch.last):
+            return None
+        return up_to(tracer.first_where(is_sound, span.end, stretch.last).end)

@@ -1,0 +1,113 @@
+"""What a search has checked, what it has not, and the exit status that follows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from irscope.history.tree import Step
+from irscope.ir.finding import Finding
+from irscope.session.session import Session
+from irscope.tracing.tracer import Span
+from irscope.worker.outcomes import Reported
+
+CLEAN, FAULT, UNCHECKED = 0, 1, 3
+
+
+@dataclass(eq=False)
+class Checked:
+    step: Step
+    span: Span
+    pattern: str
+    findings: list[Reported] = field(default_factory=list)
+    """The errors and warnings that the IR before it did not have."""
+    unverified: list[Reported] = field(default_factory=list)
+    """Likewise, the ops that could not be verified."""
+    unread: str = ""
+    """Why its IR could not be checked, if it could not."""
+    skipped: str = ""
+    """Why the IR within it was not checked, if it is several rewrites."""
+    bridged: bool = False
+    """Its values are unknown, but those before and after the stretch that it is in are the same."""
+
+    def record(self, findings: Iterable[Reported]) -> None:
+        for found in findings:
+            (self.unverified if found.severity == "unchecked" else self.findings).append(found)
+
+    @property
+    def why_unknown(self) -> str:
+        """Empty if its values have a verdict, or need none."""
+        step = self.step
+        if self.unread or step.unchanged or not step.parent:
+            return self.unread
+        if not step.verdict:
+            return "its values were not compared"
+        return step.verdict.explanation.partition("\n")[0] if step.verdict.verdict == "unknown" else ""
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why it is unchecked, apart from any op that was not verified."""
+        return [reason for reason in ("" if self.bridged else self.why_unknown, self.skipped) if reason]
+
+    @property
+    def errors(self) -> list[Reported]:
+        return [found for found in self.findings if found.severity == "error"]
+
+
+class Unchecked(Struct, frozen=True):
+    step: str | None
+    """None for the input."""
+    reason: str
+    op: str | None = None
+    line: int | None = None
+
+
+class Checks:
+    """The steps that a search has looked at, in order."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.steps: list[Checked] = []
+        self.unchecked_input: list[Unchecked] = []
+
+    @property
+    def fault(self) -> Checked | None:
+        return next((checked for checked in self.steps if checked.errors), None)
+
+    @property
+    def sound_steps(self) -> list[Checked]:
+        """Those before the first fault."""
+        return self.steps[: self.steps.index(fault)] if (fault := self.fault) else self.steps
+
+    @property
+    def unchecked(self) -> list[Unchecked]:
+        """All that could hide a fault, or an earlier one than was found."""
+        found = list(self.unchecked_input)
+        for checked in self.sound_steps:
+            found += [unverified(each, checked.step.line) for each in checked.unverified]
+            found += [Unchecked(checked.step.line, reason) for reason in checked.doubts]
+        return found
+
+    @property
+    def status(self) -> int:
+        return FAULT if self.fault else UNCHECKED if self.unchecked else CLEAN
+
+    def new_findings(self, step: Step) -> list[Finding]:
+        """Those of the current step that the IR before it did not have."""
+        parent = step.parent
+        earlier = (parent and self.session.findings_at(parent)) or ()
+        own = parent.findings if parent else ()
+        inherited = Counter(
+            (found.kind, found.message) for found in earlier if found not in own or found.kind == "verifier"
+        )
+        new = []
+        for found in self.session.findings:
+            inherited[found.kind, found.message] -= 1
+            if inherited[found.kind, found.message] < 0:
+                new.append(found)
+        return new
+
+
+def unverified(found: Reported, step: str | None = None) -> Unchecked:
+    return Unchecked(step, found.message, found.op or None, found.line or None)

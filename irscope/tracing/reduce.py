@@ -1,0 +1,135 @@
+"""Shrinks a traced input to the few ops that still show its fault, and writes them as a lit test."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from irscope.history.tree import Step
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.support.errors import Cancelled, UserError
+from irscope.support.messages import without_controls
+from irscope.tracing.checks import Checked
+from irscope.tracing.search import Search
+from irscope.tracing.slicing import minimal, slices_around, standalone
+from irscope.tracing.steps import Trace
+from irscope.tracing.tracer import Span
+
+_LIT_WORD = re.compile(r"\b(RUN|CHECK[\w-]*|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|REDEFINE|END)(?=[:.{])")
+_DIRECTIVE = re.compile(r"^[ \t]*//.*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    test: str
+    ops: int
+    """How many the test has, its function and terminators included."""
+    reduced: bool
+    """False if no part showed the fault alone, so that the test is the whole input."""
+
+
+def shrink(search: Search) -> Shrunk:
+    """The same fault is the same kind of error, from the same pattern. Raises UserError if there is none."""
+    if not (fault := search.fault):
+        raise UserError("there is no fault to shrink")
+    session, runner = search.session, search.tracer.runner
+    program, suspects = _scene(search, fault)
+    tried: dict[str, Search | None] = {}
+
+    def shown_by(ops: list[Op]) -> Search | None:
+        text = standalone(program, ops)
+        if text not in tried:
+            runner.begin(f"shrinking: trying {len(ops)} ops")
+            tried[text] = _same_fault(search, fault, text)
+        return tried[text]
+
+    ops = next((ops for ops in slices_around(program, suspects) if shown_by(ops)), None)
+    best = (ops and shown_by(minimal(ops, lambda rest: shown_by(rest) is not None))) or search
+    session.go_to(best.trace.start)
+    count = sum(1 for op in session.program.walk() if op.text and op is not session.program.root)
+    return Shrunk(_lit_test(best), count, best is not search)
+
+
+def _scene(search: Search, fault: Checked) -> tuple[Program, list[Op]]:
+    """The program just before the fault, and its ops that the step touched."""
+    session = search.session
+    assert fault.step.parent
+    session.go_to(fault.step.parent)
+    program, change = session.program.copy(), session.change_at(fault.step)
+    touched = [program.ops[op] for op in (change.marks() if change else ()) if op in program.ops]
+    # A block's terminator cannot be cut out, but what it passes on can.
+    touched += [
+        producer
+        for op in touched
+        if op is program.ops_in(op.block)[-1]
+        for producer in map(program.producer, op.operands)
+        if producer
+    ]
+    visit = search.trace.identify_op(fault.step)
+    alike = [op for op in program.walk() if visit is None or op.name == visit.attempt.op_name]
+    return program, touched or alike
+
+
+def _same_fault(search: Search, fault: Checked, text: str) -> Search | None:
+    start = Step("a part of the input", "input", source=lambda: text)
+    pattern = _pattern(search, fault)
+    try:
+        trace = Trace.run(search.session, search.tracer.runner, search.tracer.flags, start)
+        if pattern is not None and pattern not in trace.tracer.plan.patterns:
+            return None
+        # A fault that breaks the tool's run is found sooner by bisection, which reads no IR to find it.
+        breaks = trace.tracer.state(trace.tracer.plan.last).broken
+        if not breaks and fault.errors[0].kind == "crash":
+            return None
+        again = Search(trace, "bisect" if breaks else "auto", stop_at_fault=True)
+    except Cancelled:
+        raise
+    except UserError:
+        return None
+    found = again.fault
+    same = found and _identity(again, found) == _identity(search, fault)
+    return again if same else None
+
+
+def _pattern(search: Search, fault: Checked) -> str | None:
+    return search.tracer.plan.cuts[fault.span.end].pattern if search.trace.is_pattern(fault.span) else None
+
+
+def _identity(search: Search, fault: Checked) -> object:
+    pattern = _pattern(search, fault)
+    failure = search.tracer.state(fault.span.end).failure
+    maker = fault.pattern if pattern is None else pattern
+    return maker, fault.step.group, fault.errors[0].kind, failure and failure.status
+
+
+def _lit_test(search: Search) -> str:
+    """It fails for as long as the tool has the fault."""
+    tracer, fault = search.tracer, search.fault
+    assert fault
+    error, final = fault.errors[0], tracer.state(tracer.plan.last)
+    wrong_line = "" if tracer.state(fault.span.end).broken else _telling_line(search, fault.span)
+    shows_at_the_end = wrong_line in final.text if wrong_line and not final.broken else final.broken
+    flags = [*tracer.flags, *([] if shows_at_the_end else tracer.plan.cuts[fault.span.end].flags())]
+    run = f"{tracer.runner.name} %s {shlex.join(flags).replace('%', '%%')}".replace("\n", " ")
+    account = [f"{fault.pattern}, in {fault.step.group}:", error.message]
+    account += error.explanation.splitlines() if error.kind == "value" else []
+    lines = [f"// RUN: {run}{' --mlir-print-local-scope | FileCheck %s' if wrong_line else ''}", ""]
+    lines += [
+        "// " + _LIT_WORD.sub(lambda word: word[0].lower(), line) for line in "\n".join(account).splitlines()
+    ]
+    if wrong_line:
+        lines += ["", f"// CHECK-NOT{{LITERAL}}: {wrong_line}"]
+    return without_controls("\n".join(lines)) + "\n\n" + _DIRECTIVE.sub("", tracer.text).lstrip("\n")
+
+
+def _telling_line(search: Search, span: Span) -> str:
+    """A line that the faulty rewrite wrote, by which FileCheck can know it."""
+    before, after = (search.tracer.state(cut).text.splitlines() for cut in (span.start, span.end))
+    known = {line.strip() for line in before}
+    known_apart_from_names = {re.sub(r"%[\w#]+", "", line) for line in known}
+    new = [line.strip() for line in after if line.strip() not in known]
+    return max(
+        new,
+        key=lambda line: (re.sub(r"%[\w#]+", "", line) not in known_apart_from_names, len(line)),
+        default="",
+    )

@@ -1,0 +1,244 @@
+"""What a search found, in words and as JSON."""
+
+from msgspec.structs import asdict
+
+from irscope.ir.change import Change, Mark
+from irscope.ir.ops import ROOT
+from irscope.ir.program import Program
+from irscope.support.messages import counted
+from irscope.tracing.checks import Checked, Checks
+from irscope.tracing.log_search import LogSearch
+from irscope.tracing.search import Search
+
+ALL_CLEAN = "Clean: no fault found."
+_LISTED_STEPS = 40
+_SHOWN_LINES = 30
+_SHOWN_FINDINGS = 5
+_CONTEXT = 2
+"""Untouched ops between two changes are shown if there are no more than this."""
+
+
+def input_file(search: Checks) -> str | None:
+    """The file that a tool can be given, if it holds just what was traced."""
+    origin = search.session.origin
+    traced = search.tracer.text.split() if isinstance(search, Search) else None
+    return origin.name if origin.path and (origin.given_text or "").split() == traced else None
+
+
+def as_json(search: Checks, file: str | None) -> dict[str, object]:
+    steps = [checked for checked in search.steps if _did_something(checked)]
+    fault = search.fault
+    result: dict[str, object] = {
+        "steps": [_step_json(checked) for checked in steps],
+        "first_fault": steps.index(fault) if fault else None,
+        "unchecked": unchecked_json(search),
+    }
+    if not isinstance(search, Search):
+        return result | {"checked": "every step", "reproducer": None, "attempts": 0, "runs": 0}
+    return result | {
+        "checked": "bisected" if search.was_bisected else "every step",
+        "reproducer": search.trace.command(fault.span.end, file or "input.mlir") if fault else None,
+        "attempts": len(search.tracer.plan.patterns),
+        "runs": search.tracer.runner.runs,
+    }
+
+
+def unchecked_json(search: Checks) -> list[dict[str, object]]:
+    return [{"file": search.session.origin.name, **asdict(each)} for each in search.unchecked]
+
+
+def _step_json(checked: Checked) -> dict[str, object]:
+    step = checked.step
+    values = step.verdict.verdict if step.verdict else "unknown"
+    first = "" if step.parent else "it is the first dump, with nothing earlier to compare"
+    reason = step.verdict.explanation if step.verdict else checked.why_unknown or first
+    return {
+        "pattern": checked.pattern,
+        "pass": step.group,
+        "step": step.line,
+        "detail": step.detail,
+        "findings": [found.as_json() for found in checked.findings],
+        "values": values,
+        **({"reason": checked.unread or reason or "it left the IR as it was"} if values == "unknown" else {}),
+        "unread": checked.unread or None,
+    }
+
+
+def listing(search: Checks) -> list[str]:
+    """The steps under their passes. A long run leaves out the idle ones, and if need be the sound ones."""
+    lines, group = [], ""
+    shown = _numbered(search)
+    if len(shown) > _LISTED_STEPS:
+        shown = [(number, checked) for number, checked in shown if _did_something(checked)]
+        lines = [f"{len(search.steps)} steps, of which {len(shown)} changed the IR:"]
+    if len(shown) > _LISTED_STEPS:
+        shown = [(number, checked) for number, checked in shown if checked.findings][:_LISTED_STEPS]
+        lines[0] = lines[0][:-1] + (". These have findings:" if shown else ". --json lists them.")
+    for number, checked in shown:
+        if checked.step.group != group:
+            lines.append(group := checked.step.group)
+        lines.append(f"{number:>4} {_glyph(checked)} {checked.step.line}{_remark(checked)}")
+    return lines
+
+
+def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> list[str]:
+    if not (fault := search.fault):
+        warnings = [
+            f"{'Dump' if isinstance(search, LogSearch) else 'Step'} {number}, {checked.step.line}: "
+            f"{found.severity}: {found.message}"
+            for number, checked in _numbered(search)
+            for found in checked.findings
+        ]
+        more = [f"and {len(rest)} more warnings"] if (rest := warnings[_SHOWN_FINDINGS:]) else []
+        return [
+            _doubt(search) if search.unchecked else if_clean,
+            *_coverage(search),
+            *warnings[:_SHOWN_FINDINGS],
+            *more,
+        ]
+    step = fault.step
+    within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
+    lines = [f"First fault: {step.line}{within}", *_indented(step.detail.splitlines()), ""]
+    for found in fault.errors[:_SHOWN_FINDINGS]:
+        lines += found.text.splitlines()
+    if len(fault.errors) > _SHOWN_FINDINGS:
+        lines.append(f"and {len(fault.errors) - _SHOWN_FINDINGS} more errors")
+    lines += _ops(search, fault)
+    if isinstance(search, Search):
+        lines += _reproducing(search, fault, file)
+    return [*lines, "", *_coverage(search)]
+
+
+def _numbered(search: Checks) -> list[tuple[int, Checked]]:
+    return list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
+
+
+def _doubt(search: Checks) -> str:
+    """Of a search that found no fault, but left something unchecked."""
+    if any(checked.unread for checked in search.steps):
+        return "No fault found in what could be read."
+    if any(checked.why_unknown and not checked.bridged for checked in search.steps):
+        return "No fault found, but not all values could be compared."
+    return "No fault found, but not everything was checked."
+
+
+def _reproducing(search: Search, fault: Checked, file: str | None) -> list[str]:
+    lines, tracer = [], search.tracer
+    if tracer.state(fault.span.end).invalid and not tracer.state(tracer.plan.last).broken:
+        lines += ["", "A later rewrite hides this fault: the pipeline's own output passes the verifier."]
+    how = "To reproduce it:" if file else "To reproduce it, with the traced IR saved as input.mlir:"
+    return [*lines, "", how, f"  {search.trace.command(fault.span.end, file or 'input.mlir')}"]
+
+
+def _coverage(search: Checks) -> list[str]:
+    lines = [_method(search)]
+    if bridged := sum(checked.bridged for checked in search.sound_steps):
+        lines.append(
+            f"{counted(bridged, 'step')} could not be run alone; taken together they keep the values."
+        )
+    by_reason: dict[str, list[str]] = {}
+    for each in search.unchecked:
+        by_reason.setdefault(each.reason, []).append(each.op or each.step or "")
+    for reason, places in list(by_reason.items())[:_SHOWN_FINDINGS]:
+        more = f" and {len(places) - 1} more" if places[1:] else ""
+        lines.append(f"Unchecked{places[0] and ', '}{places[0]}{more}: {reason}")
+    if len(by_reason) > _SHOWN_FINDINGS:
+        lines.append(f"and {counted(len(by_reason) - _SHOWN_FINDINGS, 'more reason')}, which --json lists")
+    return lines
+
+
+def _method(search: Checks) -> str:
+    how_far, steps = " up to it" if search.fault else "", search.sound_steps
+    is_partial = any(checked.unread or checked.unverified or checked.skipped for checked in steps)
+    if not isinstance(search, Search):
+        verified = f"Every dump{how_far} was verified{', as far as it could be' * is_partial}."
+        return f"{verified} The first is taken as given, and each includes any pass that was not dumped."
+    runner = search.tracer.runner
+    cost = f"{len(search.tracer.plan.patterns)} pattern attempts, {runner.runs} runs of {runner.name}"
+    if search.was_bisected:
+        return f"The run was bisected ({cost})."
+    how = "went through the tool's verifier" if is_partial or search.unchecked_input else "was verified"
+    return f"Every step{how_far} {how} ({cost})."
+
+
+def _ops(search: Checks, fault: Checked) -> list[str]:
+    if fault.unread:
+        return ["", f"Its IR could not be read: {fault.unread}"]
+    if isinstance(search, Search) and not fault.step.source:
+        visit = search.trace.identify_op(fault.step)
+        return ["", "The op:", f"  {visit.attempt.op.rpartition(' loc(')[0]}"] if visit else []
+    session, sides = search.session, []
+    marks = (session.change_at(fault.step) or Change()).marks()
+    if not (marks and fault.step.parent):
+        return []
+    session.go_to(fault.step)
+    for change, sign in ((session.change.inverse(), "-"), (Change(), "+")):
+        program = session.program.copy()
+        program.apply(change)
+        sides.append(_capped(_touched(program, marks, sign)))
+    return ["", "Before:", *sides[0], "After:", *sides[1]]
+
+
+def _touched(program: Program, marks: dict[int, Mark], sign: str) -> list[str]:
+    """The text of the marked ops, with a few that stand between them."""
+    lines: list[str] = []
+    shown: set[int] = set()
+    previous = None
+    marked = (program.written(program.ops[op]) for op in marks if op in program.ops and op != ROOT)
+    for op in sorted(marked, key=program.position):
+        if op.id in shown:
+            continue
+        if previous:
+            start, end = program.index_in_block(previous) + 1, program.index_in_block(op)
+            is_near = previous.block == op.block and end - start <= _CONTEXT
+            between = "".join(map(program.text, program.ops_in(op.block)[start:end])) if is_near else "..."
+            lines += [f"  {line}" for line in between.splitlines()]
+        lines += [f"{sign} {line}" for line in program.text(op).splitlines()]
+        shown.update(inner.id for inner in program.walk(op))
+        previous = op
+    return lines
+
+
+def _capped(lines: list[str]) -> list[str]:
+    more = [f"  and {len(lines) - _SHOWN_LINES} more lines"] if len(lines) > _SHOWN_LINES else []
+    return [*(line if len(line) <= 400 else line[:400] + "…" for line in lines[:_SHOWN_LINES]), *more]
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _did_something(checked: Checked) -> bool:
+    step = checked.step
+    return bool(
+        checked.findings
+        or checked.unverified
+        or (step.source and step.parent and not (step.kind == "dump" and step.unchanged))
+    )
+
+
+def _glyph(checked: Checked) -> str:
+    if checked.errors:
+        return "✗"
+    if checked.doubts or checked.unverified:
+        return "?"
+    return "!" if checked.findings else "✓" if _did_something(checked) else "·"
+
+
+def _remark(checked: Checked) -> str:
+    remarks = list(dict.fromkeys(found.kind for found in checked.findings))
+    if checked.errors:
+        return f": {', '.join(remarks)}"
+    if checked.unread:
+        remarks.append("not read")
+    elif checked.unverified:
+        remarks.append("not all verified")
+    elif checked.bridged:
+        remarks.append("values checked with the steps around it")
+    elif checked.why_unknown:
+        remarks.append("values unchecked")
+    elif checked.skipped:
+        remarks.append("checked only at its end")
+    elif not _did_something(checked) and checked.step.parent:
+        remarks.append("no change")
+    return f": {', '.join(remarks)}" if remarks else ""

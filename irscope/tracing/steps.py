@@ -1,0 +1,227 @@
+"""Turns a tracer's spans into steps of a session. A step's text is worked out when first wanted."""
+
+import shlex
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from irscope.diff import printout
+from irscope.history.tree import Step
+from irscope.ir.finding import Finding
+from irscope.ir.listing import LEAD, Listing
+from irscope.ir.ops import NONE
+from irscope.ir.program import defined_by
+from irscope.ir.verdict import Verdict
+from irscope.parser.large_constants import with_weights
+from irscope.session.session import Session
+from irscope.support.errors import UserError
+from irscope.tracing.attempts import Visit
+from irscope.tracing.pipeline import name_of
+from irscope.tracing.runner import Runner
+from irscope.tracing.tracer import Span, State, Tracer
+
+FOLDING = "folding and dead-code removal"
+_OVER_FOLDED = "the IR before it shows a fold that the whole run has not made at that point"
+_FOLDING_DETAIL = "No pattern made this: it is what the pass does with every pattern switched off."
+_PATTERN_DETAIL = "The diff includes any folding and dead-code removal that the rewrite set off."
+_CAUSE_DETAIL = {
+    "pattern": "The fault is in the pattern's own rewrite, and not in a fold that it set off.",
+    "fold": "The pattern's own rewrite is sound: the fault is in a fold that it set off.",
+    "either": "The fault is in the pattern or in a fold that it set off: the tool cannot stop between them.",
+}
+
+
+class Trace:
+    """A pipeline, run on the IR of one step."""
+
+    def __init__(self, session: Session, tracer: Tracer, start: Step) -> None:
+        self.session, self.tracer, self.start = session, tracer, start
+        self.spans: dict[Step, Span] = {}
+        self._texts: dict[bytes, bytes] = {}
+        """Compressed: the user's wording of each output of the tool."""
+        self._found_faulty: dict[bytes, bool] = {}
+
+    @staticmethod
+    def run(session: Session, runner: Runner, flags: Sequence[str], start: Step | None = None) -> "Trace":
+        """Runs the whole pipeline once, on `start` or the current step. Raises UserError."""
+        outside = [value.name for value in defined_by(session.program.root) if value.kind == "outside"]
+        if outside and not start:
+            raise UserError(f"a fragment cannot be traced: put it in a function that defines {outside[0]}")
+        text = session.history.text_of(start) if start else session.program.text()
+        lines = () if start else _lines_in_file(session.listing)
+        tracer = Tracer(
+            runner, with_weights(text, session.history.weights), flags, session.origin.name, lines
+        )
+        return Trace(session, tracer, start or session.step)
+
+    def rewrites(self, after: Step | None = None) -> Iterator[Step]:
+        """Each step in turn, with the one before as its parent. The caller adds them to the history."""
+        parent = after or self.start
+        for span in self.tracer.rewrites(self.spans[after].end if after else 0):
+            parent = self.step(span, parent)
+            yield parent
+
+    def whole(self) -> Step:
+        """The whole pipeline as one step."""
+        step = self.step(Span(0, self.tracer.plan.last), self.start)
+        flags = shlex.join(self.tracer.flags)
+        step.line, step.kind, step.group = name_of(self.tracer.flags), "pass", ""
+        step.detail = "" if step.line == flags else flags
+        step.verdict = None if step.source else step.verdict
+        return step
+
+    def step(self, span: Span, parent: Step) -> Step:
+        step = Step("", "pass", parent=parent, depth=parent.depth + 1)
+        self.spans[step] = span
+        visit = self.tracer.visit(span.end, rerun=False) if self.is_pattern(span) else None
+        self._describe(step, visit)
+        if failure := self.tracer.state(span.end).failure:
+            evidence = failure.evidence()
+            if repeating := self.tracer.plan.repeating:
+                evidence.append(f"It was still trying {', '.join(name or 'unnamed' for name in repeating)}.")
+            evidence.append("The tool gave no IR, so this is the IR before the step.")
+            message = f"{self.tracer.runner.name} {failure.ending()}"
+            message, explanation = map(self.tracer.in_file, (message, "\n".join(evidence)))
+            step.findings = (Finding("crash", "error", NONE, message, explanation),)
+            step.verdict = Verdict("unknown", "the tool gave no IR")
+            label = visit.label(self.tracer.lines) if visit else ""
+            step.focus = label if label.startswith("%") else self.tracer.line_blamed(failure)
+        elif self.tracer.is_unchanged(span):
+            step.unchanged = True
+        else:
+            step.source = partial(self._text, step)
+            if self.is_several(span):
+                step.verdict = Verdict("unknown", "several rewrites are taken together here")
+            elif visit and self.tracer.lacks(span.start, visit.attempt):
+                step.verdict = Verdict("unknown", _OVER_FOLDED)
+        return step
+
+    def is_pattern(self, span: Span) -> bool:
+        plan = self.tracer.plan
+        return span.end - span.start == 1 and plan.cuts[span.end].pattern is not None and self._is_split(span)
+
+    def is_folding(self, span: Span) -> bool:
+        first = self.tracer.plan.stretch_of(span.end).first
+        return span == Span(first - 1, first) and self._is_split(span)
+
+    def is_several(self, span: Span) -> bool:
+        """Whether it could be split into smaller steps."""
+        stretch = self.tracer.plan.stretch_of(span.end)
+        return span.start < (stretch.first if stretch.whole else span.end) - 1
+
+    def maker(self, span: Span) -> str:
+        """The C++ pattern, or else what made the change."""
+        return FOLDING if self.tracer.causes.get(span) == "fold" else self._name(span)
+
+    def _name(self, span: Span) -> str:
+        plan = self.tracer.plan
+        stretch = plan.stretch_of(span.end)
+        if self.is_pattern(span):
+            visit = self.tracer.visit(span.end, rerun=False)
+            return (
+                plan.cuts[span.end].pattern
+                or f"unnamed pattern{f' of {visit.attempt.op_name}' if visit else ''}"
+            )
+        if span.start < stretch.first - 1:
+            return f"{plan.stretch_of(span.start + 1).name} to {stretch.name}"
+        return FOLDING if self.is_folding(span) else stretch.name
+
+    def _is_split(self, span: Span) -> bool:
+        return not self.tracer.plan.stretch_of(span.end).whole and not self.tracer.is_unchanged(span)
+
+    def _describe(self, step: Step, visit: Visit | None) -> None:
+        span, plan = self.spans[step], self.tracer.plan
+        stretch = plan.stretch_of(span.end)
+        step.line, step.group = self._name(span), stretch.name
+        if self.is_pattern(span):
+            lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
+            if visit:
+                label = visit.label(self.tracer.lines)
+                step.line += "" if step.line.endswith(f" {label}") else f" {label}"
+                lines.append(f"It rewrote {visit.attempt.op_name}.")
+                if visit.failed:
+                    lines.append(f"Tried on that op first, and failed: {', '.join(visit.failed)}.")
+            cause = self.tracer.causes.get(span)
+            lines.append(_CAUSE_DETAIL[cause] if cause else _PATTERN_DETAIL)
+            step.line = f"folding after {step.line}" if cause == "fold" else step.line
+            step.kind, step.detail = "rewrite", "\n".join(lines)
+        elif self.is_folding(span):
+            step.kind, step.detail = "rewrite", _FOLDING_DETAIL
+        elif self.tracer.is_unchanged(span):
+            step.detail = "It changed nothing."
+        elif not self.is_several(span):
+            step.detail = stretch.whole
+        else:
+            attempts = plan.cuts[span.end].attempts - plan.cuts[span.start].attempts
+            step.line += f" ({attempts} attempts)"
+            step.detail = "Any number of rewrites, taken together."
+
+    def _text(self, step: Step) -> str:
+        span = self.spans[step]
+        state = self.tracer.state(span.end)
+        if state.packed not in self._texts:
+            custom_form = self.tracer.custom_form(span.end) if state.invalid else ""
+            text, self._found_faulty[state.packed] = self._worded(
+                span, self.tracer.located(span.end), custom_form
+            )
+            self._texts[state.packed] = zlib.compress(text.encode(), 1)
+        if step.kind == "rewrite":
+            self.identify_op(step)
+        if not self._found_faulty[state.packed]:
+            self.add_tools_complaint(step)
+        return zlib.decompress(self._texts[state.packed]).decode()
+
+    def unfolded(self, step: Step, state: State) -> Step:
+        """A pattern's step as far as `state`, which is before the folds that it set off."""
+        text, _ = self._worded(self.spans[step], state.text, "")
+        return Step(step.line, "rewrite", source=lambda: text, parent=step.parent, depth=step.depth)
+
+    def _worded(self, span: Span, printed: str, custom_form: str) -> tuple[str, bool]:
+        """What the tool printed in the user's words, and whether irscope finds an error in it."""
+        history = self.session.history
+        # Far from the steps seen so far, the input's wording is the nearest known.
+        known = self._texts.get(self.tracer.state(span.start).packed)
+        before = zlib.decompress(known).decode() if known else history.text_of(self.start)
+        real_names = {use: with_weights(use, history.weights) for use in printout.resources_in(before)}
+        created = printout.resources_in(printed) - set(real_names.values())
+        text, weights, is_faulty = self.session.engine.call(
+            "irscope.jobs.trace:in_users_words",
+            before,
+            printout.with_placeholders(printed, real_names),
+            printout.with_placeholders(custom_form, real_names),
+            printout.section_of(created, self.tracer.resources(span.end)) if created else "",
+            f"the output of {self.tracer.runner.name}",
+            self.session.options.opt,
+        )
+        history.weights.update(weights)
+        return text, is_faulty
+
+    def identify_op(self, step: Step) -> Visit | None:
+        """Complete a step's description. In a large input that costs runs, so listing leaves it out."""
+        span = self.spans[step]
+        visit = self.tracer.visit(span.end, rerun=True) if self.is_pattern(span) else None
+        if self.is_pattern(span):
+            self._describe(step, visit)
+        return visit
+
+    def add_tools_complaint(self, step: Step) -> None:
+        """The tool may know dialects, or rules of its LLVM version, that irscope does not."""
+        span = self.spans[step]
+        if self.tracer.state(span.end).invalid and not any(
+            found.kind == "verifier" for found in step.findings
+        ):
+            message = self.tracer.run_to(span.end).complaint().partition("error: ")
+            explanation = f"The verifier of {self.tracer.runner.name} rejects this IR."
+            step.findings += (Finding("verifier", "error", NONE, message[2] or message[0], explanation),)
+
+    def command(self, cut: int, file: str) -> str:
+        """Runs the pipeline up to a cut, without irscope."""
+        tool = self.tracer.runner.tool or self.tracer.runner.name
+        return shlex.join([tool, file, *self.tracer.flags, *self.tracer.plan.cuts[cut].flags()])
+
+
+def _lines_in_file(listing: Listing) -> list[int]:
+    """A row that a step wrote goes by the line of the op that it replaced."""
+    ops, rows = listing.program.ops, listing.rows
+    starts = (row.piece != LEAD and ops[row.op].text[row.piece].line for row in rows)
+    return [start + row.offset if start else ops[row.op].line for start, row in zip(starts, rows)]

@@ -1,0 +1,24 @@
+"""The list of lessons and files, which also takes a paste of IR."""
+
+from textual.events import Paste
+from textual.widgets import Input
+
+from irscope.parser.pastes.lines import CERTAINLY_IR
+from irscope.tui.screens.dialogs import Chooser
+
+
+class _Field(Input):
+    def on_paste(self, event: Paste) -> None:
+        """A word or a file's name narrows the list. Anything longer goes on to the screen."""
+        if len(event.text.strip().splitlines()) > 1 or CERTAINLY_IR.search(event.text):
+            event.prevent_default()
+
+
+class StartScreen(Chooser):
+    FIELD = _Field
+    pasted = ""
+
+    def on_paste(self, event: Paste) -> None:
+        event.stop()
+        self.pasted = event.text
+        self.dismiss(None)

@@ -1,0 +1,180 @@
+"""The Elements pane: where the selected op puts each element."""
+
+import textwrap
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from irscope.elements.chain import Chain, element_chain
+from irscope.elements.grid import axis_dims, legend, stepped
+from irscope.elements.index_maps import Index
+from irscope.elements.sizes import NoElements
+from irscope.elements.text import Painter
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.support.theme import Theme
+
+_FARTHEST_TURN = 64
+"""How far a knob may jump to reach the next value for which the ops are defined."""
+
+
+class ElementsView(Widget, can_focus=True):
+    DEFAULT_CSS = "ElementsView { height: 1fr; width: 1fr; }"
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move('rows', -1)", "Element above", show=False),
+        Binding("down,j", "move('rows', 1)", "Element below", show=False),
+        Binding("left,h", "move('columns', -1)", "Element to the left", show=False),
+        Binding("right,l", "move('columns', 1)", "Element to the right", show=False),
+        Binding("less_than_sign", "move('all', -1)", "Previous in row-major order", show=False),
+        Binding("greater_than_sign", "move('all', 1)", "Next in row-major order", show=False),
+        Binding("left_square_bracket", "move('held', -1)", "Previous slice", show=False),
+        Binding("right_square_bracket", "move('held', 1)", "Next slice", show=False),
+        Binding("space", "next_tensor", "Next tensor", show=False),
+        Binding("comma", "choose_knob(-1)", "Previous dynamic size", show=False),
+        Binding("full_stop", "choose_knob(1)", "Next dynamic size", show=False),
+        Binding("plus,equals_sign", "turn_knob(1)", "Larger", show=False),
+        Binding("minus", "turn_knob(-1)", "Smaller", show=False),
+    ]
+
+    chain: Chain | None = None
+    stage = 0
+    """The tensor that the cursor is in."""
+    index: Index = ()
+    _subject: tuple[Program, Op, Theme] | None = None
+    _chosen: tuple[tuple[str, int], ...] = ()
+    """The knobs that the user has turned. They outlast a step, so that before and after compare."""
+    _knob = 0
+    _reason = "Select a pad, pack, unpack, reshape, transpose or slice."
+
+    def show(self, program: Program, op: Op | None, theme: Theme) -> None:
+        self._subject = (program, op, theme) if op else None
+        if op is None:
+            self.chain, self._reason = None, ElementsView._reason
+        elif not self._load(dict(self._chosen)) and not self._load({}):
+            self.chain = None
+        self.refresh()
+
+    def _load(self, chosen: dict[str, int]) -> bool:
+        assert self._subject
+        try:
+            chain = element_chain(self._subject[0], self._subject[1], chosen)
+        except NoElements as reason:
+            self._reason = str(reason)
+            return False
+        previous, self.chain, self._chosen = self.chain, chain, tuple(chosen.items())
+        if previous is None or (previous.stages, previous.selected) != (chain.stages, chain.selected):
+            self._enter(chain, chain.selected)
+        return True
+
+    def _enter(self, chain: Chain, stage: int, index: Index | None = None) -> None:
+        """Without an index, the cursor starts at the edge where padding begins."""
+        if index is None:
+            known = (trail[stage] for trail in chain.corners() if trail[stage] is not None)
+            index = next(known, None) or (0,) * len(chain.stages[stage].shape)
+        self.stage, self.index = stage, index
+        self.refresh()
+
+    def action_move(self, along: str, by: int) -> None:
+        if self.chain:
+            shape = self.chain.stages[self.stage].shape
+            rows, columns = axis_dims(shape)
+            held = tuple(dim for dim in range(len(shape)) if dim not in rows + columns)
+            dims = {"rows": rows, "columns": columns, "held": held, "all": tuple(range(len(shape)))}[along]
+            self._enter(self.chain, self.stage, stepped(self.index, shape, dims, by))
+
+    def action_next_tensor(self) -> None:
+        if self.chain:
+            stage = (self.stage + 1) % len(self.chain.stages)
+            self._enter(self.chain, stage, self.chain.trail(self.stage, self.index)[stage])
+
+    def action_choose_knob(self, by: int) -> None:
+        self._knob += by
+        self.refresh()
+
+    def action_turn_knob(self, by: int) -> None:
+        if not self.chain or not self.chain.knobs:
+            return
+        name, number = list(self.chain.knobs.items())[self._knob % len(self.chain.knobs)]
+        shown, chosen = (self.chain, self.stage, self.index), self._chosen
+        for turned in range(number + by, max(number + by * _FARTHEST_TURN, -1), by):
+            # A value that cuts the chain short would take this very knob off the screen.
+            if self._load(dict(chosen) | {name: turned}) and len(self.chain.moves) >= len(shown[0].moves):
+                self.refresh()
+                return
+        (self.chain, self.stage, self.index), self._chosen = shown, chosen
+        self.app.bell()
+
+    def on_click(self, event: events.Click) -> None:
+        if self.chain and (element := event.style.meta.get("element")):
+            self._enter(self.chain, element[0], tuple(element[1]))
+
+    def render(self) -> Text:
+        if not self.chain or not self._subject:
+            return Text(self._reason)
+        lines = self._lines(self.chain, self._subject[2], *self.size)
+        for line in lines:
+            line.truncate(self.size.width, overflow="ellipsis")
+        return Text("\n", no_wrap=True).join(lines)
+
+    def _lines(self, chain: Chain, theme: Theme, width: int, height: int) -> list[Text]:
+        trail = chain.trail(self.stage, self.index)
+        move = min(max(chain.selected, self.stage - 1), self.stage)
+        painter = Painter(chain, theme, trail, self.stage)
+        op = chain.moves[move]
+        count = f"{move + 1}/{len(chain.moves)} " if len(chain.moves) > 1 else ""
+        head = [Text.assemble((count, theme.muted), (op.op.name, theme.op), f" {op.summary}")]
+        knobs = [self._knob_line(chain, theme, width)] if chain.knobs else []
+        explained = [
+            [Text(f"  {line}") if place else Text(line, theme.accent) for place, line in enumerate(lines)]
+            for lines in (chain.explain(trail, number) for number in range(len(chain.moves)))
+        ]
+        # The room kept for the arithmetic does not follow the cursor, so the grids stay still.
+        kept = min(max(height // 3, 2), 5) + len(knobs)
+        lines = head + painter.side_by_side(move, width, height - 1 - kept)
+        spare = height - len(lines) - len(knobs)
+        whole = [line for block in explained for line in block]
+        # A cut line loses its result, so wrapping this move's lines comes before showing the others'.
+        wordings = (self._wrapped(whole, width), self._wrapped(explained[move], width))
+        shown = next((each for each in wordings if len(each) <= spare), explained[move][: max(spare, 0)])
+        lines += [Text()] * (spare > len(shown)) + shown + knobs
+        for extra in self._extras(painter, move, width):
+            if len(lines) + len(extra) <= height:
+                lines += extra
+        return lines
+
+    def _wrapped(self, lines: list[Text], width: int) -> list[Text]:
+        return [
+            Text(part, line.style)
+            for line in lines
+            for part in textwrap.wrap(line.plain, max(width, 8), subsequent_indent="    ")
+        ]
+
+    def _extras(self, painter: Painter, move: int, width: int) -> list[list[Text]]:
+        """What is added, part by part, while there is room."""
+        chain, muted = painter.chain, painter.theme.muted
+        margin = max(len(stage.name) for stage in chain.stages) + 1
+        strips = [
+            Text.assemble(chain.stages[stage].name.ljust(margin), painter.strip(stage, width - margin))
+            for stage in (move, move + 1)
+        ]
+        hatching = " ╱╱ is padding." * any(move.filler and move.pads for move in chain.moves)
+        keys = "arrows move · space other tensor · < > row-major order"
+        if any(len(stage.shape) > 4 for stage in chain.stages):
+            keys += " · [ ] slice"
+        return [
+            [Text(keys, muted)],
+            [Text(), Text("In row-major order:", muted), *strips],
+            [Text(), *Text(legend(chain) + hatching, muted).wrap(self.app.console, max(width, 1))],
+        ]
+
+    def _knob_line(self, chain: Chain, theme: Theme, width: int) -> Text:
+        knobs = [Text(f"{name} = {number}") for name, number in chain.knobs.items()]
+        chosen = self._knob % len(knobs)
+        knobs[chosen] = Text(f"‹{knobs[chosen]}›", f"bold {theme.accent}")
+        hint = Text("+ - change" + (" · , . choose" if len(knobs) > 1 else ""), theme.muted)
+        whole = Text("  ").join([*knobs, hint])
+        return whole if whole.cell_len <= width else Text("  ").join([knobs[chosen], hint])

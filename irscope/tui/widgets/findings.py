@@ -1,0 +1,73 @@
+"""Every finding at the current step. The one under the cursor is explained."""
+
+from rich.text import Text
+
+from irscope.ir.finding import Finding
+from irscope.support.theme import Theme
+from irscope.tui import glyphs
+from irscope.tui.messages import OpChosen
+from irscope.tui.selection import Selection
+from irscope.tui.text import plain
+from irscope.tui.widgets.scroller import Menu
+
+
+class FindingsView(Menu):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme, id="findings")
+        self.selection: Selection | None = None
+        self.findings: tuple[Finding, ...] = ()
+        self._remarks: list[str] = []
+
+    def show(self, selection: Selection) -> None:
+        self.selection, self.palette = selection, selection.theme
+        self.findings = selection.annotations.findings
+        session = selection.session
+        self._remarks = [] if self.findings else [f"{glyphs.FINE} No errors and no warnings."]
+        if (
+            session.step.verdict
+            and not session.step.unchanged
+            and session.step.verdict.verdict != "different"
+        ):
+            verdict = session.step.verdict
+            self._remarks.append(
+                f"{glyphs.VERDICTS[verdict.verdict]} Values {verdict.verdict}: {verdict.explanation}"
+            )
+        self._remarks += [f"· {notice}" for notice in session.loaded.notices]
+        here = selection.annotations.findings_by_op.get(selection.op.id, [])
+        if here and self.finding not in here:
+            self.cursor = self.findings.index(here[0])
+        self.place_cursor(self.cursor)
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.findings[self.cursor] if self.cursor < len(self.findings) else None
+
+    @property
+    def count(self) -> int:
+        return len(self.findings) + len(self._remarks)
+
+    def has_cursor(self) -> bool:
+        return bool(self.findings) or self.has_focus
+
+    def item_text(self, index: int) -> Text:
+        theme = self.palette
+        if index >= len(self.findings):
+            return plain(self._remarks[index - len(self.findings)], theme.muted)
+        assert self.selection
+        finding = self.findings[index]
+        op = self.selection.program.ops.get(finding.op)
+        glyph, colour = glyphs.finding_glyph(finding, theme)
+        place = f" line {op.line}" if op and op.text and op.text[0].line else ""
+        text = Text.assemble(
+            (f"{glyph} {finding.heading}{place}: ", f"bold {colour}"), plain(finding.message)
+        )
+        if index == self.cursor:
+            text.append_text(plain(f"\n{finding.explanation}".rstrip(), theme.muted))
+            if finding.mends:
+                text.append(f"\nenter applies {finding.mends[0]}", theme.accent)
+        return text
+
+    def moved(self) -> None:
+        if self.selection and self.finding and (op := self.selection.program.ops.get(self.finding.op)):
+            operand = self.finding.operand
+            self.post_message(OpChosen(op.id, None if operand is None else op.operands[operand]))

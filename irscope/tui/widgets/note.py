@@ -1,0 +1,50 @@
+"""The current step's note, with what else is known about the step."""
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.theme import Theme as RichTheme
+
+from irscope.support.theme import Theme
+from irscope.tui import glyphs
+from irscope.tui.selection import Selection
+from irscope.tui.text import plain, printable
+from irscope.tui.widgets.page import Page
+
+
+class NoteView(Page):
+    _shown: object = None
+
+    def show(self, selection: Selection) -> None:
+        self.palette = theme = selection.theme
+        step = selection.session.step
+        if (showing := (step, step.note, step.detail, step.verdict, theme)) == self._shown:
+            return
+        self._shown = showing
+        paragraphs: list[RenderableType] = [_Note(step.note, theme)] if step.note else []
+        if not step.note:
+            paragraphs.append(plain(f"{step.line}  {selection.session.change.summary()}", "bold"))
+        paragraphs += [plain(line, theme.muted) for line in step.detail.splitlines()]
+        if step.verdict and not step.unchanged:
+            glyph, colour = glyphs.verdict_glyph(step.verdict, theme)
+            paragraphs.append(
+                plain(f"{glyph} Values {step.verdict.verdict}: {step.verdict.explanation}", colour)
+            )
+        if not step.note:
+            paragraphs.append(plain("m writes a note for this step.", theme.muted))
+        self.fill(paragraphs)
+
+
+class _Note:
+    """Markdown in the theme's colours."""
+
+    def __init__(self, markdown: str, theme: Theme) -> None:
+        self.markdown, self.theme = markdown, theme
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        from rich.markdown import Markdown
+
+        accented = ("h1", "h2", "h3", "h4", "item.bullet", "item.number", "link", "link_url", "block_quote")
+        styles = {f"markdown.{part}": f"bold {self.theme.accent}" for part in accented}
+        code_theme = "ansi_dark" if self.theme.dark else "ansi_light"
+        with console.use_theme(RichTheme(styles | {"markdown.code": self.theme.value})):
+            note = Markdown(printable(self.markdown), code_theme=code_theme, hyperlinks=False)
+            yield from list(console.render(note, options))
