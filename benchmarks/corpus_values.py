@@ -1,6 +1,6 @@
 """Compares each valid pad, pack or reshape case of a corpus with what a pass pipeline makes of it.
 
-    python benchmarks/corpus_values.py FOLDER [--verbose] [--all] [-- PASS-FLAGS]
+    python -m benchmarks.corpus_values FOLDER [--verbose] [--all] [-- PASS-FLAGS]
 
 The default pipeline is --canonicalize. Every "different" is printed, and with --verbose every "unknown".
 """

@@ -1,6 +1,6 @@
 """CPU time to draw a whole program as SVG, and one neighbourhood in cells, on awkward shapes.
 
-Usage: python benchmarks/drawing.py [FILE.mlir]...
+Usage: python -m benchmarks.drawing [FILE.mlir]...
 """
 
 import random

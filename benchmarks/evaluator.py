@@ -1,6 +1,6 @@
 """Times the evaluator beside plain NumPy, and the value check of steps on whole models.
 
-python benchmarks/evaluator.py [MODEL.mlir ...]
+python -m benchmarks.evaluator [MODEL.mlir ...]
 """
 
 import statistics

@@ -1,6 +1,6 @@
 """Times the checks on a model, sound and broken, and on a long control-flow graph.
 
-Usage: python benchmarks/findings.py MODEL.mlir
+Usage: python -m benchmarks.findings MODEL.mlir
 """
 
 import sys

@@ -14,8 +14,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
 from irscope.bindings.opt_tool import run_opt
 from irscope.driver.catalogue import Catalogue
 from irscope.driver.search import matches

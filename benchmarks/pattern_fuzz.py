@@ -1,12 +1,9 @@
-"""Checks every step on offer in generated programs: `python benchmarks/pattern_fuzz.py 100000 0`."""
+"""Checks every step on offer in generated programs: `python -m benchmarks.pattern_fuzz 100000 0`."""
 
 import argparse
 import sys
 from collections import Counter
 from itertools import count
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from irscope.driver.catalogue import Catalogue
 from tests.patterns.fuzz.checking import walk

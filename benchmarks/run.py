@@ -1,6 +1,6 @@
 """Times irscope beside its peers, and prints Markdown tables.
 
-    python benchmarks/run.py [--only NAME,...] [--parts cli,tui,steps,svg] [--repeats N]
+    python -m benchmarks.run [--only NAME,...] [--parts cli,tui,steps,svg] [--repeats N]
 
 IRSCOPE_SHARED names a folder with models/ and corpus/. Without it, only the generated inputs run.
 """
@@ -19,9 +19,8 @@ from itertools import combinations, islice
 from pathlib import Path
 
 import psutil
-import shapes
-import terminal
 
+from benchmarks import shapes, terminal
 from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.opening import open_document
 from irscope.session.origin import Options

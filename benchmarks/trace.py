@@ -1,9 +1,8 @@
 """Tracing on a whole model: naming a faulty pattern, shrinking the input, and opening a long log.
 
-Usage: python benchmarks/trace.py MODEL.mlir [TOOL]
+Usage: python -m benchmarks.trace MODEL.mlir [TOOL]
 """
 
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,29 +17,9 @@ from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
 from irscope.tracing.search import Search
 from irscope.tracing.steps import Trace
+from tests.tracing.support import with_fault_in_the_middle
 
-FAULT = Path(__file__).parents[1] / "tests/cases/upstream-faults/b6_expand_pad_dominance.mlir"
 FLAGS = ["--linalg-fuse-elementwise-ops"]
-
-
-def with_fault_in_the_middle(model: str) -> str:
-    """The fault's ops go halfway down the model's function, which gains their inputs and their result."""
-    head, *body, _, _ = re.sub(r"%(?=\w)", "%bug_", FAULT.read_text()).splitlines()
-    signature = re.fullmatch(r"func.func @f\((.*)\) -> \((.*)\) \{", head)
-    assert signature
-    lines = model.splitlines()
-    start = next(index for index, line in enumerate(lines) if "func.func" in line)
-    indent = " " * (lines[start].index("func.func") + 2)
-    end = next(index for index in range(start, len(lines)) if lines[index].startswith(f"{indent}return"))
-    middle = next(index for index in range((start + end) // 2, end) if lines[index].startswith(f"{indent}%"))
-    lines[start] = re.sub(
-        r"\) -> \(?(.*?)\)? \{$",
-        lambda old: f", {signature[1]}) -> ({old[1]}, {signature[2]}) {{",
-        lines[start],
-    )
-    lines[end] = lines[end].replace(" : ", ", %bug_t2 : ") + f", {signature[2]}"
-    lines[middle:middle] = [indent + line.strip() for line in body]
-    return "\n".join(lines) + "\n"
 
 
 def find_and_shrink(model: Path, tool: str | None) -> None:

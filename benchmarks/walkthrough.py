@@ -1,6 +1,6 @@
 """Times the Elements view, edits, saving, reopening and exporting.
 
-Usage: python benchmarks/walkthrough.py MODEL.mlir
+Usage: python -m benchmarks.walkthrough MODEL.mlir
 """
 
 import os

@@ -1,7 +1,7 @@
 import pytest
 
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import refusal, stepped
+from tests.patterns.sketch import refusal, stepped
 
 SKEWED = "affine_map<(d0, d1) -> (d0 * 4 + d1)>"
 
@@ -25,7 +25,7 @@ def fault(cases, name):
 
 
 def test_a_collapse_tests_a_dynamic_size_before_it_takes_the_stride(cases):
-    text = stepped(fault(cases, "b4_collapse_runtime_unit"), "lower-memref-collapse").text()
+    text = stepped(fault(cases, "collapse_runtime_unit"), "lower-memref-collapse").text()
     assert "%is_unit = arith.cmpi eq, %size1, %c1" in text
     assert "arith.select %is_unit, %c4, %c1" in text
 
@@ -45,7 +45,7 @@ def test_a_collapse_whose_stride_needs_no_test(source, result, strides):
 
 
 def test_an_expand_with_two_dynamic_dims(cases):
-    text = stepped(fault(cases, "b12_expand_two_dynamic"), "lower-memref-expand").text()
+    text = stepped(fault(cases, "expand_two_dynamic"), "lower-memref-expand").text()
     assert "(d0 * 2)>(%n)" in text
     assert "sizes: [%n, %n], strides: [%n_1, 2]" in text
 
@@ -87,5 +87,5 @@ def test_refusal(step, types, reason):
 
 
 def test_an_expand_goes_where_its_output_size_is_in_reach(cases):
-    text = stepped(fault(cases, "b6_expand_pad_dominance"), "swap-expand-of-pad").text()
+    text = stepped(fault(cases, "expand_pad_dominance"), "swap-expand-of-pad").text()
     assert text.index("%q = ") < text.index("expand_shape")

@@ -4,8 +4,8 @@ import pytest
 
 from irscope.driver.catalogue import Catalogue
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import Sketch as S
-from tests.patterns.pack.sketch import outline, refusal, stepped
+from tests.patterns.sketch import Sketch as S
+from tests.patterns.sketch import outline, refusal, stepped
 
 PAIR, SPLIT, JOIN = [[0, 1]], [[0, 1], [2]], [[0], [1, 2]]
 TWO = "%two = arith.constant 2 : index"

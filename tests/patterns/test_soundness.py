@@ -3,8 +3,8 @@
 import pytest
 
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import Sketch as S
-from tests.patterns.pack.sketch import refusal, stepped
+from tests.patterns.sketch import Sketch as S
+from tests.patterns.sketch import refusal, stepped
 
 PADDING_STEPS = ["pad-operands %r multiples=0,4", "pack-operands %r tiles=0,4"]
 

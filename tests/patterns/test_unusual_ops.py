@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from irscope.ir.program import Program
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import refusal
+from tests.patterns.sketch import refusal
 
 ARGUMENTS = (
     "%m: memref<8xf32>, %t: tensor<8xf32>, %one: tensor<1xf32>, "

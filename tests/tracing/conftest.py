@@ -55,7 +55,7 @@ def search(opened):
 
 @pytest.fixture
 def fault_case(cases):
-    return lambda name: next((cases / "upstream-faults").glob(f"{name}_*")).read_text()
+    return lambda name: next((cases / "upstream-faults").glob(f"{name}.mlir")).read_text()
 
 
 @pytest.fixture

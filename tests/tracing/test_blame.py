@@ -1,18 +1,11 @@
 """Who is blamed when a step holds more than a pattern's rewrite, and what bisection may claim."""
 
-from pathlib import Path
-
 import pytest
 
 from irscope.tracing import report
 from irscope.tracing import search as trace_search
 from irscope.tracing.steps import FOLDING
-from tests.tracing.test_faults import FUSE, SWAP
-from tests.tracing.test_steps import CLEAN
-
-
-def case(name):
-    return (Path(__file__).parent / f"{name}.mlir").read_text()
+from tests.tracing.support import CLEAN, FUSE, SWAP, case
 
 
 def test_a_fold_is_blamed_and_not_the_pattern_that_set_it_off(search, tool):
@@ -22,8 +15,11 @@ def test_a_fold_is_blamed_and_not_the_pattern_that_set_it_off(search, tool):
 
 
 def test_the_report_says_whether_the_pattern_itself_is_at_fault(search, fault_case):
-    assert "in the pattern's own rewrite" in search(fault_case("b1"), ["--canonicalize"]).fault.step.detail
-    assert "in the pattern or in a fold" in search(fault_case("b6"), FUSE).fault.step.detail
+    assert (
+        "in the pattern's own rewrite"
+        in search(fault_case("insert_pad_stride"), ["--canonicalize"]).fault.step.detail
+    )
+    assert "in the pattern or in a fold" in search(fault_case("expand_pad_dominance"), FUSE).fault.step.detail
 
 
 @pytest.fixture

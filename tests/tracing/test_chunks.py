@@ -20,14 +20,14 @@ def trace(tmp_path, capfd):
 
 
 def test_the_first_faulty_chunk_is_named(trace, fault_case):
-    status, out, _ = trace([CLEAN, "// only a comment", fault_case("b1"), CLEAN], "--report")
+    status, out, _ = trace([CLEAN, "// only a comment", fault_case("insert_pad_stride"), CLEAN], "--report")
     assert status == 1
     assert out.startswith("Chunk 3 of 4")
     assert "Clean" not in out
 
 
 def test_an_unreadable_chunk_hides_no_later_fault(trace, fault_case):
-    status, out, err = trace(["func.func @broken(", fault_case("b1")], "--json")
+    status, out, err = trace(["func.func @broken(", fault_case("insert_pad_stride")], "--json")
     assert (status, json.loads(out)["chunk"]) == (1, 2)
     assert "chunk 1 was not traced" in err
 
@@ -40,7 +40,7 @@ def test_clean_takes_every_chunk(trace):
 
 
 def test_a_chosen_chunk_is_traced_alone(trace, fault_case):
-    assert trace([CLEAN, fault_case("b1")], "--report", "--chunk", "1")[0] == 0
+    assert trace([CLEAN, fault_case("insert_pad_stride")], "--report", "--chunk", "1")[0] == 0
 
 
 def test_the_tools_errors_name_the_files_lines(tmp_path, capfd):

@@ -6,24 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.trace import with_fault_in_the_middle
 from irscope.bindings.opt_tool import find_opt, run_opt
 from irscope.tracing import report as trace_report
 from irscope.tracing.pipeline import offered_pipelines, transform_flags
 from irscope.tracing.reduce import shrink
 from irscope.tracing.steps import FOLDING
-
-FUSE = ["--linalg-fuse-elementwise-ops"]
-SWAP = "FoldReshapeWithProducerPadOpByExpansion"
-SCRIPT = """
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
-    %func = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
-    transform.apply_patterns to %func { transform.apply_patterns.PATTERNS } : !transform.any_op
-    transform.yield
-  }
-}
-"""
+from tests.tracing.support import FUSE, SCRIPT, SWAP, with_fault_in_the_middle
 
 
 def flags_for(driver, folder):
@@ -36,18 +24,23 @@ def flags_for(driver, folder):
 @pytest.mark.parametrize(
     ("case", "driver", "line", "kind"),
     [
-        ("b6", FUSE[0], f"{SWAP} %t2", "dominance"),
-        ("b1", "--canonicalize", "FoldInsertPadIntoFill %t4", "value"),
-        ("b2", "--canonicalize", FOLDING, "value"),
+        ("expand_pad_dominance", FUSE[0], f"{SWAP} %t2", "dominance"),
+        ("insert_pad_stride", "--canonicalize", "FoldInsertPadIntoFill %t4", "value"),
+        ("pack_splat_runtime_pad", "--canonicalize", FOLDING, "value"),
         (
-            "b4",
+            "collapse_runtime_unit",
             "--expand-strided-metadata",
             "ReshapeFolder<memref::CollapseShapeOp, &getCollapsedSize, &getCollapsedStride> %c",
             "value",
         ),
-        ("b5", "--canonicalize", "unnamed pattern of linalg.unpack %t4", "value"),
-        ("b7", "tensor.fold_into_pack_and_unpack", "linalg::FoldPadWithPackOp %t3", "type"),
-        ("b11", "linalg.decompose_pack_unpack", "linalg::DecomposeOuterUnitDimsPackOpPattern %t2", "crash"),
+        ("unpack_pack_shorter", "--canonicalize", "unnamed pattern of linalg.unpack %t4", "value"),
+        ("pad_pack_untiled", "tensor.fold_into_pack_and_unpack", "linalg::FoldPadWithPackOp %t3", "type"),
+        (
+            "decompose_pack_dynamic",
+            "linalg.decompose_pack_unpack",
+            "linalg::DecomposeOuterUnitDimsPackOpPattern %t2",
+            "crash",
+        ),
     ],
 )
 def test_the_fault_is_pinned_to_its_step(search, fault_case, tool, tmp_path, case, driver, line, kind):
@@ -57,7 +50,11 @@ def test_the_fault_is_pinned_to_its_step(search, fault_case, tool, tmp_path, cas
 
 
 @pytest.mark.parametrize(
-    ("case", "flag", "pattern"), [("b6", FUSE[0], SWAP), ("b1", "--canonicalize", "FoldInsertPadIntoFill")]
+    ("case", "flag", "pattern"),
+    [
+        ("expand_pad_dominance", FUSE[0], SWAP),
+        ("insert_pad_stride", "--canonicalize", "FoldInsertPadIntoFill"),
+    ],
 )
 def test_bisection_finds_the_same_step_and_says_so(search, fault_case, case, flag, pattern):
     found = search(fault_case(case), ["--cse", flag, "--cse"], method="bisect")
@@ -66,8 +63,8 @@ def test_bisection_finds_the_same_step_and_says_so(search, fault_case, case, fla
 
 
 def test_the_report_explains_and_its_command_reproduces(search, fault_case, tool, tmp_path):
-    (tmp_path / "in.mlir").write_text(fault_case("b6"))
-    lines = trace_report.conclusion(search(fault_case("b6"), FUSE, tool), "in.mlir")
+    (tmp_path / "in.mlir").write_text(fault_case("expand_pad_dominance"))
+    lines = trace_report.conclusion(search(fault_case("expand_pad_dominance"), FUSE, tool), "in.mlir")
     report = "\n".join(lines)
     assert "Tried on that op first, and failed: FoldReshapeWithGenericOpByExpansion." in report
     assert "%q does not dominate" in report
@@ -79,7 +76,7 @@ def test_the_report_explains_and_its_command_reproduces(search, fault_case, tool
 
 
 def test_a_wrong_value_comes_with_its_counterexample(search, fault_case):
-    fault = search(fault_case("b1"), ["--canonicalize"]).fault
+    fault = search(fault_case("insert_pad_stride"), ["--canonicalize"]).fault
     assert fault.step.verdict.verdict == "different"
     assert "[2]" in fault.errors[0].text
 
@@ -110,7 +107,7 @@ PADDING = (
 
 
 def test_a_shrunk_crash_keeps_its_script_and_still_crashes(search, fault_case):
-    text = fault_case("b11").replace(" return", PADDING) + SCRIPT.replace(
+    text = fault_case("decompose_pack_dynamic").replace(" return", PADDING) + SCRIPT.replace(
         "PATTERNS", "linalg.decompose_pack_unpack"
     )
     text = f"module attributes {{transform.with_named_sequence}} {{\n{text}}}\n"
@@ -120,7 +117,7 @@ def test_a_shrunk_crash_keeps_its_script_and_still_crashes(search, fault_case):
 
 
 def test_a_shrunk_wrong_value_checks_for_the_wrong_line(search, fault_case):
-    shrunk = shrink(search(fault_case("b1").replace(" return", PADDING), ["--canonicalize"]))
+    shrunk = shrink(search(fault_case("insert_pad_stride").replace(" return", PADDING), ["--canonicalize"]))
     assert shrunk.ops == 6
     forbidden = shrunk.test.partition("CHECK-NOT{LITERAL}: ")[2].partition("\n")[0]
     assert "[2] [2] [2]" in forbidden

@@ -10,6 +10,7 @@ from irscope.dumps.log import Log, is_log
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.session.session import Session
 from irscope.support.errors import UserError
+from tests.tracing.support import BROKEN, SUM, log_of
 
 TWO_FUNCTIONS = """
 #id = affine_map<(d0) -> (d0 * 2)>
@@ -82,7 +83,11 @@ def test_before_dumps_that_repeat_after_dumps_are_left_out(tool):
 
 def test_a_failed_pass_keeps_its_error_and_its_broken_ir(tool, fault_case, opened):
     log = run(
-        tool, "--cse", "--linalg-fuse-elementwise-ops", "--mlir-print-ir-after-all", text=fault_case("b6")
+        tool,
+        "--cse",
+        "--linalg-fuse-elementwise-ops",
+        "--mlir-print-ir-after-all",
+        text=fault_case("expand_pad_dominance"),
     ).stderr
     failed = Log(log, "log").index().steps[-1]
     assert failed.line == "LinalgElementwiseOpFusionPass"
@@ -177,18 +182,6 @@ def test_ops_with_one_name_or_none_each_find_their_own_place():
     assert [(step.source(), step.unchanged) for step in spliced] == [
         (step.source(), step.unchanged) for step in whole
     ]
-
-
-def log_of(*bodies):
-    """A dump of one function after each of the passes A, B, ..."""
-    return "".join(
-        f"// -----// IR Dump After {name} (flag) //----- //\n"
-        f"func.func @f(%a: f32) -> f32 {{\n  %0 = {body} : f32\n  return %0 : f32\n}}\n\n"
-        for name, body in zip("ABCDEFG", bodies)
-    )
-
-
-SUM, BROKEN = "arith.addf %a, %a", "arith.addf %a, %0"
 
 
 @pytest.mark.parametrize(("body", "kind"), [(BROKEN, "dominance"), ("arith.mulf %a, %a", "value")])

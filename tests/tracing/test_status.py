@@ -10,7 +10,7 @@ import pytest
 from irscope.bindings.opt_tool import run_opt
 from irscope.cli.main import main
 from tests.terminal import Terminal
-from tests.tracing.test_logs import BROKEN, SUM, log_of
+from tests.tracing.support import BROKEN, SUM, log_of
 
 BANNER = "// -----// IR Dump After Lost (flag) //----- //\n"
 FOREIGN = 'func.func @f() {\n  "acme.op"() : () -> ()\n  return\n}\n'

@@ -16,24 +16,8 @@ from irscope.tracing.plan import CONVERSION, Plan
 from irscope.tracing.runner import Runner
 from irscope.tracing.steps import FOLDING
 from irscope.tracing.tracer import Tracer
+from tests.tracing.support import CLEAN
 
-CLEAN = """\
-// Two pads, and an op that nothing uses.
-func.func @f(%x: tensor<5xf32>, %fill: f32) -> (tensor<9xf32>, f32) {
-  %unused = arith.mulf %fill, %fill : f32
-  %a = tensor.pad %x low[1] high[0] {
-  ^bb0(%i: index):
-    tensor.yield %fill : f32
-  } : tensor<5xf32> to tensor<6xf32>
-  %b = tensor.pad %a low[0] high[3] {
-  ^bb0(%i: index):
-    tensor.yield %fill : f32
-  } : tensor<6xf32> to tensor<9xf32>
-  // Mine.
-  %twice   = arith.addf %fill, %fill : f32
-  return %b, %twice : tensor<9xf32>, f32
-}
-"""
 BRANCHING = """\
 func.func @f(%flag: i1, %n: index) -> (index, index) {
   %one = arith.constant 1 : index
@@ -186,7 +170,7 @@ def test_cancelling_stops_a_running_tool(wrapped_tool):
 
 
 def test_the_command_prints_json_and_saves_the_steps_and_a_test(cases, tmp_path, capfd):
-    file = cases / "upstream-faults" / "b6_expand_pad_dominance.mlir"
+    file = cases / "upstream-faults" / "expand_pad_dominance.mlir"
     outputs = ["--save", str(tmp_path / "w.toml"), "--shrink", str(tmp_path / "t.mlir")]
     assert main(["trace", str(file), "--json", *outputs, "--", "--linalg-fuse-elementwise-ops"]) == 1
     result = json.loads(capfd.readouterr().out)
@@ -260,7 +244,7 @@ def test_steps_that_cannot_be_run_are_checked_together(search, no_step_runs_alon
 
 
 def test_a_stretch_that_changes_the_values_is_the_fault(search, fault_case, no_step_runs_alone):
-    found = search(fault_case("b1"), ["--canonicalize", "--linalg-generalize-named-ops"])
+    found = search(fault_case("insert_pad_stride"), ["--canonicalize", "--linalg-generalize-named-ops"])
     assert found.fault.pattern == "CanonicalizerPass to LinalgGeneralizeNamedOpsPass"
     assert [error.kind for error in found.fault.errors] == ["value"]
 

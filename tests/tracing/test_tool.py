@@ -15,7 +15,7 @@ from irscope.support.errors import UserError
 from irscope.tracing.runner import Runner
 from irscope.tracing.tracer import Tracer
 from tests.terminal import Terminal
-from tests.tracing.test_steps import CLEAN
+from tests.tracing.support import CLEAN
 
 IRSCOPE = [sys.executable, "-m", "irscope"]
 ESCAPES = "\x1b]0;title\x07\x1b[2J"

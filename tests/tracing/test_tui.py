@@ -3,10 +3,7 @@ import asyncio
 import pytest
 
 from irscope.bindings.opt_tool import run_opt
-from tests.tracing.test_blame import case
-from tests.tracing.test_faults import SCRIPT, SWAP
-from tests.tracing.test_logs import BROKEN, SUM, log_of
-from tests.tracing.test_steps import CLEAN
+from tests.tracing.support import BROKEN, CLEAN, SCRIPT, SUM, SWAP, case, log_of
 from tests.tui.conftest import tui  # noqa: F401 - a fixture
 
 
@@ -21,7 +18,7 @@ def open_tui(tui, tmp_path):  # noqa: F811
 
 async def test_the_run_line_is_offered_traced_and_its_fault_shrunk(open_tui, fault_case, tmp_path):
     run_line = "// RUN: touch ran; evil-opt %s --cse --linalg-fuse-elementwise-ops | FileCheck %s\n"
-    async with open_tui(run_line + fault_case("b6")) as user:
+    async with open_tui(run_line + fault_case("expand_pad_dominance")) as user:
         await user.press("t")
         assert "--cse --linalg-fuse-elementwise-ops" in user.screen
         assert user.steps == []
@@ -74,7 +71,9 @@ async def test_escape_stops_a_tool_that_hangs(open_tui, wrapped_tool):
 async def test_a_log_leads_back_to_the_pass_that_made_an_op(open_tui, fault_case):
     flags = ["--cse", "--symbol-dce", "--convert-linalg-to-loops", "--cse", "--expand-strided-metadata"]
     log = run_opt(
-        None, [*flags, "--cse", "--canonicalize", "--mlir-print-ir-after-all"], fault_case("b4").encode()
+        None,
+        [*flags, "--cse", "--canonicalize", "--mlir-print-ir-after-all"],
+        fault_case("collapse_runtime_unit").encode(),
     )
     async with open_tui(log.stderr.decode()) as user:
         await user.until(lambda: len(user.steps) == 6)
@@ -111,7 +110,7 @@ async def test_redo_follows_a_new_trace_and_a_branch_is_traced_afresh(open_tui):
 
 
 async def test_a_long_input_is_bisected_without_being_listed(open_tui, fault_case):
-    async with open_tui("// A long file.\n" * 1500 + fault_case("b6")) as user:
+    async with open_tui("// A long file.\n" * 1500 + fault_case("expand_pad_dominance")) as user:
         await user.press("F")
         await user.answer("cse linalg-fuse-elementwise-ops cse")
         await user.until(lambda: "First fault" in user.screen)

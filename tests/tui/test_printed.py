@@ -1,4 +1,4 @@
-from tests.tui.test_stepping import USER_PATTERNS
+from tests.tui.support import USER_PATTERNS
 
 
 async def test_what_a_rewrite_prints_outlasts_its_step(tui, tmp_path):

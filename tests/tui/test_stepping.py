@@ -4,18 +4,7 @@ import threading
 import pytest
 
 from tests.tui.conftest import SAMPLES
-
-USER_PATTERNS = '''\
-import ctypes
-from irscope.patterns.api import Pad, pattern
-
-@pattern("{name}")
-def mine(pad: Pad):
-    """pad(x) -> trouble."""
-    def rewrite(b):
-        {body}
-    return rewrite
-'''
+from tests.tui.support import USER_PATTERNS
 
 
 def edit_with(monkeypatch, tmp_path, old, new):

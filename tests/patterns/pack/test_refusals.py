@@ -1,8 +1,8 @@
 import pytest
 
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import Sketch as S
-from tests.patterns.pack.sketch import refusal
+from tests.patterns.sketch import Sketch as S
+from tests.patterns.sketch import refusal
 
 PARTIAL = "has a partial tile in dim 0: 7 is not a multiple of 4"
 RANK_0 = "a tensor of rank 0 has no dim to lay out"
@@ -80,17 +80,17 @@ def test_refusal(step, sketch, reason):
     ("file", "step", "reason"),
     [
         (
-            "b2_pack_splat_runtime_pad",
+            "pack_splat_runtime_pad",
             "fold-pack-of-constant",
             "%t3 pads with %v, not with the constant 5.000000e+00",
         ),
         (
-            "b3_fake_transpose",
+            "fake_transpose",
             "fold-transpose-of-pack",
             "%t4 is no transpose: its body does not just yield its one input",
         ),
-        ("b7_pad_pack_untiled", "fold-pad-into-pack", "%t1 pads dim 0, which %t3 does not tile"),
-        ("b8_slice_unpack_untiled", "fold-slice-into-unpack", "%t3 cuts dim 0, which %t2 does not tile"),
+        ("pad_pack_untiled", "fold-pad-into-pack", "%t1 pads dim 0, which %t3 does not tile"),
+        ("slice_unpack_untiled", "fold-slice-into-unpack", "%t3 cuts dim 0, which %t2 does not tile"),
     ],
 )
 def test_inputs_that_upstream_wrongly_rewrites(cases, file, step, reason):

@@ -3,8 +3,8 @@
 import pytest
 
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import Sketch as S
-from tests.patterns.pack.sketch import outline, stepped
+from tests.patterns.sketch import Sketch as S
+from tests.patterns.sketch import outline, stepped
 
 SCALABLE = "%vscale = vector.vscale\n%c2 = arith.constant 2 : index\n%tile = arith.muli %vscale, %c2 : index"
 
@@ -93,10 +93,10 @@ def test_a_pair_still_folds_after_a_shape_is_inferred(first, fold, sketch):
 @pytest.mark.parametrize(
     ("file", "step", "expected"),
     [
-        ("b5_unpack_pack_shorter", "fold-unpack-of-pack", "extract_slice ?"),
-        ("b9_pad_unpack_dynamic", "swap-pad-of-unpack", "pad ?x2x4, unpack ?x8"),
-        ("b10_lower_unpack_unit", "lower-unpack", "transpose 1x4x1, collapse 4x1, copy 4x1"),
-        ("b11_decompose_pack_dynamic", "decompose-pack", "insert_slice ?x1x2"),
+        ("unpack_pack_shorter", "fold-unpack-of-pack", "extract_slice ?"),
+        ("pad_unpack_dynamic", "swap-pad-of-unpack", "pad ?x2x4, unpack ?x8"),
+        ("lower_unpack_unit", "lower-unpack", "transpose 1x4x1, collapse 4x1, copy 4x1"),
+        ("decompose_pack_dynamic", "decompose-pack", "insert_slice ?x1x2"),
     ],
 )
 def test_inputs_that_upstream_gets_wrong(cases, file, step, expected):

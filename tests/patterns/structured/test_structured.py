@@ -3,8 +3,8 @@
 import pytest
 
 from irscope.loading.load import load_text
-from tests.patterns.pack.sketch import Sketch as S
-from tests.patterns.pack.sketch import outline, refusal, stepped
+from tests.patterns.sketch import Sketch as S
+from tests.patterns.sketch import outline, refusal, stepped
 
 INDEXED = """%i = linalg.index 0 : index
 %whole = arith.index_cast %i : index to i32

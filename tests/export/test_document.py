@@ -1,0 +1,163 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from html import unescape
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from irscope.cli.export import run
+from irscope.cli.main import parse
+from irscope.export.document import export_walkthrough
+from irscope.history.tree import History, Step
+from irscope.history.walkthrough import read_walkthrough
+from irscope.ir.hunks import Hunk
+from irscope.session.session import Session
+from irscope.support.errors import UserError
+from irscope.support.theme import load_theme
+
+VERSION_1 = Path(__file__).parents[1] / "history/version-1.toml"
+MARKUP = '</title><b id="injected">[x]|"'
+
+
+@pytest.fixture(scope="module")
+def session():
+    history = read_walkthrough(VERSION_1.read_bytes(), "w.toml")
+    history.title = MARKUP
+    hunk = Hunk(0, (), (f"// {MARKUP} ```",))
+    history.add(history.steps[3], Step(MARKUP, "edit", MARKUP, MARKUP, MARKUP, hunks=(hunk,)))
+    history.add(history.root, Step("unreadable", "dump", hunks=(Hunk(0, (), ("\0 {{{",)),)))
+    with Session.open_history(history, "w.toml") as opened:
+        yield opened
+
+
+def test_markdown_has_diff_fences_findings_and_pictures(session, tmp_path):
+    export_walkthrough(session, tmp_path / "my notes.md")
+    text = (tmp_path / "my notes.md").read_text()
+    assert "\n-  %zero = arith.constant 0.0 : f32\n+  %zero = arith.constant 1.0 : f32\n" in text
+    assert all(
+        part in text
+        for part in (
+            "```diff",
+            "✓ Same values",
+            "✗ dominance",
+            "✗ value",
+            "Values not checked",
+            "another branch from step 0",
+        )
+    )
+    named = {name.replace("%20", " ") for name in re.findall(r"!\[.*\]\((.*)\)", text)}
+    assert (
+        named
+        == {path.name for path in tmp_path.glob("*.svg")}
+        >= {"my notes-0-elements.svg", "my notes-3-graph.svg"}
+    )
+    assert all(ElementTree.parse(tmp_path / name).getroot().tag.endswith("svg") for name in named)
+
+
+def test_export_leaves_the_session_where_it_was(session, tmp_path):
+    def state():
+        return session.step, session.program.text(), [step.followed for step in session.history.steps]
+
+    before = state()
+    export_walkthrough(session, tmp_path / "page.html")
+    assert state() == before
+    page = (tmp_path / "page.html").read_text()
+    assert not re.search(r'\bsrc=|href="(?!#)|url\((?!#)|@import|<b id', page)
+    ids = re.findall(r'<[^<>]* id="([^"]*)"', page)
+    assert len(ids) == len(set(ids)) and set(re.findall(r"url\(#(.*?)\)", page)) <= set(ids)
+
+
+def test_a_long_history_of_a_large_file_shows_only_what_changed(tmp_path):
+    body = "".join(f"  %v{n + 1} = arith.addi %v{n}, %v0 : i32\n" for n in range(300))
+    history = History(Step("big", "input", source=lambda: f"func.func @f(%v0: i32) {{\n{body}  return\n}}\n"))
+    old = "  %v200 = arith.addi %v199, %v0 : i32"
+    history.add(
+        history.root, Step("edit", "edit", hunks=(Hunk(200, (old,), (old.replace("addi", "muli"),)),))
+    )
+    with Session.open_history(history, "big") as opened:
+        export_walkthrough(opened, tmp_path / "big.md")
+    step = (tmp_path / "big.md").read_text().partition("## 1.")[2]
+    assert "@@ 196 lines not shown @@" in step and step.count("arith.") == 10
+    graph = (tmp_path / "big-1-graph.svg").read_text()
+    assert "%v200" in graph and len(re.findall("data-op=", graph)) < 100
+
+
+def test_the_command_writes_one_step_and_refuses_other_formats(tmp_path):
+    assert run(parse(["export", str(VERSION_1), "-o", str(tmp_path / "step.svg")])) == 0
+    drawn = "".join(ElementTree.parse(tmp_path / "step.svg").getroot().itertext())
+    assert "linalg.pack" in drawn and "linalg.transpose" in drawn
+    with pytest.raises(UserError, match=r"must end in \.html"):
+        run(parse(["export", str(VERSION_1), "-o", str(tmp_path / "page.pdf")]))
+
+
+# The page's policy lets no other script run in it, so the driver works it from a frame outside.
+DRIVER = """<iframe src="page.html#step-1" width="1300" height="900"></iframe><pre id="seen"></pre><script>
+onload = async () => {
+  const frame = frames[0], page = frame.document, seen = { steps: [] };
+  const all = (selector) => [...page.querySelectorAll(selector)];
+  const look = () => seen.steps.push(all("section").filter((step) => step.offsetHeight).map((step) => step.id).join());
+  const moved = async (action) => {
+    await new Promise((done) => { frame.addEventListener("hashchange", done, { once: true }); action(); });
+    look();
+  };
+  const press = (key) => page.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  const hover = (element) => element.dispatchEvent(new MouseEvent("mouseover", { bubbles: true }));
+  look();
+  hover(all("#step-1 .source span").find((name) => name.textContent === "%split"));
+  seen.names = all(".source .lit").map((name) => name.textContent);
+  seen.nodes = all("svg [data-op].lit").map((node) => node.textContent).join();
+  await moved(() => press("ArrowRight"));
+  await moved(() => all('nav a[href="#step-3"]')[0].click());
+  await moved(() => press("Backspace"));
+  await moved(() => press(" "));
+  await moved(() => press("Home"));
+  const cell = all('#step-0 [data-element="%x[0, 4]"]')[0];
+  hover(cell);
+  seen.cells = all("[data-element].lit text").map((label) => label.textContent);
+  seen.fills = [0, 1].map(() => { press("t"); return frame.getComputedStyle(cell.querySelector("rect")).fill; });
+  Object.assign(seen, { title: page.title, injected: all("#injected").length });
+  document.querySelector("#seen").textContent = JSON.stringify(seen);
+};
+</script>"""
+
+
+def test_the_page_in_chromium(session, tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    export_walkthrough(session, tmp_path / "page.html", load_theme("light"))
+    (tmp_path / "driver.html").write_text(DRIVER)
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --allow-file-access-from-files --virtual-time-budget=5000 --dump-dom"
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [
+        chromium,
+        *flags.split(),
+        *as_root,
+        f"--user-data-dir={tmp_path / 'profile'}",
+        (tmp_path / "driver.html").as_uri(),
+    ]
+    dumped = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    seen = json.loads(unescape(re.search(r'<pre id="seen">(.*?)</pre>', dumped)[1]))
+    assert seen["steps"] == ["step-1", "step-2", "step-3", "step-2", "step-3", "step-0"]
+    assert seen["names"] == ["%split", "%split"] and "expand_shape" in seen["nodes"]
+    assert seen["cells"] == ["4"] * 4
+    assert seen["fills"] == [
+        f"rgb{tuple(bytes.fromhex(load_theme(name).palette[0][1:]))}" for name in ("dark", "light")
+    ]
+    assert (seen["title"], seen["injected"]) == (MARKUP, 0)
+
+
+@pytest.mark.parametrize("name", ["page.md", "page.html"])
+def test_terminal_escapes_stay_text(name, tmp_path):
+    escape = "\x1b]0;title\x07\x9b2J"
+    history = read_walkthrough(VERSION_1.read_bytes(), "w.toml")
+    history.title = escape
+    hunk = Hunk(0, (), (f"// {escape}",))
+    history.add(history.root, Step(escape, "edit", escape, escape, f"{escape} `{escape}`", hunks=(hunk,)))
+    with Session.open_history(history, "w.toml") as opened:
+        export_walkthrough(opened, tmp_path / name)
+    assert "\ufffd]0;title" in (tmp_path / name).read_text()
+    assert not any(re.search("[\x1b\x07\x9b]", path.read_text()) for path in tmp_path.iterdir())
