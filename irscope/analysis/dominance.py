@@ -2,18 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple
 
 from irscope.analysis.control_flow import ControlFlow, region_of
 from irscope.ir.ops import FRAGMENT, NONE, Op, Value
 from irscope.ir.program import Program
-
-
-class Traits(NamedTuple):
-    registered: bool
-    isolated: bool
-    graph_regions: frozenset[int] = frozenset()
-    """The indexes of the regions in which order means nothing."""
+from irscope.ir.traits import Trait
 
 
 class Fault(Enum):
@@ -25,13 +18,6 @@ class Fault(Enum):
     CAPTURED = auto()
 
 
-def usual_traits(op: Op) -> Traits:
-    """What can be told without MLIR: functions and modules are isolated, and a module's body is a graph."""
-    is_module = op.name.endswith(".module")
-    is_isolated = is_module or op.attribute("function_type") is not None
-    return Traits(op.parent != NONE, is_isolated, frozenset({0} if is_module else ()))
-
-
 def dominated_by(program: Program, value: int) -> Callable[[Op], bool]:
     """Whether an op could use the value. Good until the program changes."""
     dominance, record = Dominance(program), program.values[value]
@@ -41,8 +27,8 @@ def dominated_by(program: Program, value: int) -> Callable[[Op], bool]:
 class Dominance:
     """Answers for one state of a program."""
 
-    def __init__(self, program: Program, traits: Callable[[Op], Traits] = usual_traits) -> None:
-        self.program, self.traits = program, traits
+    def __init__(self, program: Program) -> None:
+        self.program = program
         self._flows: dict[int, ControlFlow] = {}
 
     def flow(self, block: int) -> ControlFlow:
@@ -80,7 +66,7 @@ class Dominance:
         blocks = self.flow(self.home(value)).successors
         while user.block not in blocks and user.parent != NONE:
             user = self.program.ops[user.parent]
-            if self.traits(user).isolated:
+            if user.has(Trait.ISOLATED_FROM_ABOVE):
                 return user
         return None
 
@@ -125,10 +111,9 @@ class Dominance:
         owner = self.program.ops[member.parent]
         if owner.attributes == FRAGMENT:
             return False
-        region, traits = self.flow(member.block).blocks, self.traits(owner)
-        if len(region) > 1:
+        if len(self.flow(member.block).blocks) > 1:
             return False
-        return owner.opaque or not traits.registered or owner.regions.index(region) in traits.graph_regions
+        return owner.opaque or not owner.has(Trait.REGISTERED) or owner.has(Trait.GRAPH_REGIONS)
 
     def _is_checked(self, user: Op) -> bool:
         """The verifier skips the ops of an unreachable block, though not the regions that they hold."""

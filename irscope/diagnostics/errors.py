@@ -7,7 +7,6 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from irscope.analysis.dominance import Dominance
-from irscope.bindings.rebuilding import traits
 from irscope.diagnostics.explain import rules
 from irscope.diagnostics.explain.dominance import scope_finding
 from irscope.diagnostics.verifier.cache import twin_sets
@@ -66,7 +65,7 @@ def dominance_in(program: Program) -> Dominance:
 
 @lru_cache(maxsize=1)
 def _dominance_at(program: Program, revision: int) -> Dominance:
-    return Dominance(program, traits)
+    return Dominance(program)
 
 
 def _batches(program: Program, ops: list[Op]) -> Iterator[tuple[list[Op], dict[int, Op]]]:

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from irscope.ir.attributes import entries, integers, unquoted
+from irscope.ir.traits import Trait
 
 NONE = -1
 ROOT = 0
@@ -95,6 +96,22 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
     opaque: bool = False
     """Its syntax could not be parsed: only its text, operands and results are known."""
     objection: Objection | None = None
+    traits: int = 0
+    """Bits of `Trait`."""
+
+    def has(self, traits: int) -> bool:
+        """Whether it has any of these."""
+        return bool(self.traits & traits)
+
+    @property
+    def is_function(self) -> bool:
+        """By the attribute that FunctionOpInterface requires, which an opaque function shows too."""
+        return self.attribute("function_type") is not None
+
+    @property
+    def leaves_region(self) -> bool:
+        """Whether it is a terminator that hands control back to the op around it."""
+        return self.has(Trait.TERMINATOR) and not self.successors
 
     @property
     def result(self) -> Value:

@@ -149,7 +149,7 @@ class Program:
         found, pending = [], [self.root]
         while pending:
             op = pending.pop()
-            if op.attribute("function_type"):
+            if op.is_function:
                 found.append(op)
             else:
                 pending.extend(child for child in reversed(self.children(op)) if child.regions)

@@ -17,6 +17,7 @@ from irscope.bindings.parse import (
     verified_generic_form,
 )
 from irscope.diagnostics.errors import errors_of
+from irscope.diagnostics.verifier.traits import attach_traits
 from irscope.ir.finding import Finding
 from irscope.ir.lexer import VALUE_NAME
 from irscope.ir.ops import Op
@@ -142,6 +143,7 @@ def _verified(kept: Draft, opt: str | None) -> Loaded:
     parsed = kept.edited(with_number_tags(kept, blanks))
     form = verified_generic_form(parsed.text, opt)
     program = Program(_current(assemble(read_generic(form), parsed, kept), opt))
+    attach_traits(program, is_valid=not opt)
     if blanks and (faults := location_faults(kept, opt)):
         mark_all(program, placed(program.ops.values(), kept, faults))
     return Loaded(program, verified=True)
@@ -235,6 +237,7 @@ def _patched(repair: Repair, *, is_old: bool = False) -> Loaded:
         ops = [replace(op, objection=objections[op.id]) if op.id in objections else op for op in ops]
     has_unread = bool(patches.unread or patches.respelled or patches.hidden)
     program = dissolved(ops, wrapped=patches.wrapped, has_unread=has_unread) if patches else Program(ops)
+    attach_traits(program, is_valid=False)
     return Loaded(program, verified=False, notices=tuple(_notices(program)))
 
 

@@ -4,6 +4,7 @@ import re
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What could drive a terminal, or spoil XML, TOML or UTF-8. Tabs and newlines are text."""
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
 def counted(count: int, noun: str) -> str:
@@ -12,3 +13,11 @@ def counted(count: int, noun: str) -> str:
 
 def without_controls(text: str, stand_in: str = "\ufffd") -> str:
     return CONTROL.sub(stand_in, text)
+
+
+def ordinal(index: int) -> str:
+    if index < len(_ORDINALS):
+        return _ORDINALS[index]
+    number = index + 1
+    suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{suffix}"

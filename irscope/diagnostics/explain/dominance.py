@@ -11,6 +11,7 @@ from irscope.dialects.roles import operand_role
 from irscope.ir.finding import Finding
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 from irscope.parser.spelling import values_like
 from irscope.support.messages import counted
 
@@ -55,9 +56,9 @@ def scope_finding(dominance: Dominance, op: Op, index: int, *, in_full: bool) ->
         moved = [program.ops[link] for link in reads if program.ops[link].block == anchor.block]
         if not is_complete:
             advice = "It needs many other ops that are below this use, and may be part of a cycle."
-        elif in_full and have_effects(dominance, moved):
+        elif in_full and have_effects(program, moved):
             rests_on.update(passed.id for passed in span(program, moved, anchor))
-            if crossed := crossing(dominance, moved, anchor):
+            if crossed := crossing(program, moved, anchor):
                 first, second = (_described(program, each) for each in crossed)
                 advice = (
                     f"Moving it above {user} would lift {first} over {second}, and their order matters.\n"
@@ -179,7 +180,7 @@ def _out_of_scope(dominance: Dominance, value: Value, user: Op) -> list[str]:
         ]
     relation = "child" if outermost.block == user.block else "sibling"
     mend = f"Yield it as a result of the {outermost.name}, or define it outside."
-    if dominance.traits(outermost).isolated:
+    if outermost.has(Trait.ISOLATED_FROM_ABOVE):
         mend = "Pass it as an argument or a result, or define it again here."
     elif (result := _yielded_as(dominance, value, owner)) and not dominance.fault(result, user):
         mend = f"The {owner.name} already yields it: use its result, {result.label}."

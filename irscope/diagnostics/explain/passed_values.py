@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irscope.diagnostics.explain.explanation import Explanation, differences
-from irscope.dialects.roles import branch_operands, operand_role, ordinal
+from irscope.dialects.roles import branch_operands, operand_role
 from irscope.ir.attributes import unquoted
 from irscope.ir.ops import NONE, Op, Value
 from irscope.ir.program import Program
 from irscope.ir.types import function_signature, shaped
-from irscope.support.messages import counted
+from irscope.support.messages import counted, ordinal
 
 YIELDS_ITS_RESULTS = frozenset(
     {"scf.for", "scf.if", "scf.execute_region", "scf.index_switch", "affine.for", "affine.if"}
@@ -20,7 +20,7 @@ class Handover(NamedTuple):
     """Some operands of `op`, and the types that their receiver expects."""
 
     op: Op
-    operands: range
+    operands: Sequence[int]
     wanted: Sequence[str]
     receiver: str
     """With its verb, as in "@f returns"."""

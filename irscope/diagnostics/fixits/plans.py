@@ -73,7 +73,11 @@ def move_up(program: Program, op: Op, operand: int) -> Move | None:
     ops = _in_dependence_order(program, reads)
     if not ops:
         return None
-    return Move(ops, anchor, crossing(dominance, ops, anchor) if have_effects(dominance, ops) else None)
+    return Move(
+        ops,
+        anchor,
+        crossing(dominance.program, ops, anchor) if have_effects(dominance.program, ops) else None,
+    )
 
 
 def _in_dependence_order(program: Program, reads: Reads) -> list[Op]:

@@ -1,18 +1,14 @@
-"""Whether ops can be moved above others without changing what the program does. MLIR gives the effects."""
+"""Whether ops can be moved above others without changing what the program does."""
 
 from collections.abc import Collection, Iterable
 from enum import Flag, auto
-from typing import Any
-from weakref import WeakKeyDictionary
+from functools import reduce
+from operator import or_
 
-from irscope.analysis.dominance import Dominance
-from irscope.bindings.context import context, ir
-from irscope.bindings.rebuilding import leaves_region
-from irscope.diagnostics.verifier.replica import Replica
-from irscope.diagnostics.verifier.skeleton import skeleton
-from irscope.diagnostics.verifier.verify import Verification
+from irscope.dialects.effects import has_no_effect, is_speculatable
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 
 
 class Effects(Flag):
@@ -31,13 +27,10 @@ _CONFLICTS = {
     Effects.NEEDS_A_GUARD: Effects.GUARDS,
 }
 """What an op with each effect may not be lifted over."""
-_CLAIM_TO_BE_SPECULATABLE = ("tensor.extract", "tensor.insert", "arith.remsi", "arith.remui")
-_KNOWN: WeakKeyDictionary[Dominance, dict[object, Effects]] = WeakKeyDictionary()
-"""What MLIR has said of each sort of op, for as long as the program stays as it is."""
 
 
-def have_effects(dominance: Dominance, ops: Iterable[Op]) -> bool:
-    return any(_effects(dominance, op) for op in ops)
+def have_effects(program: Program, ops: Iterable[Op]) -> bool:
+    return any(_effects(program, op) for op in ops)
 
 
 def span(program: Program, moved: Collection[Op], anchor: Op) -> list[Op]:
@@ -46,12 +39,12 @@ def span(program: Program, moved: Collection[Op], anchor: Op) -> list[Op]:
     return program.ops_in(anchor.block)[program.index_in_block(anchor) + 1 : end + 1]
 
 
-def crossing(dominance: Dominance, moved: Collection[Op], anchor: Op) -> tuple[Op, Op] | None:
+def crossing(program: Program, moved: Collection[Op], anchor: Op) -> tuple[Op, Op] | None:
     """One of `moved`, and an op that it may not pass on its way above `anchor`, which has to follow it."""
     moving = {op.id for op in moved}
     nearest: dict[Effects, Op] = {}
-    for op in span(dominance.program, moved, anchor):
-        effects = _effects(dominance, op)
+    for op in span(program, moved, anchor):
+        effects = _effects(program, op)
         if op.id not in moving:
             nearest.update(dict.fromkeys(effects, op))
             continue
@@ -61,47 +54,17 @@ def crossing(dominance: Dominance, moved: Collection[Op], anchor: Op) -> tuple[O
     return None
 
 
-def _effects(dominance: Dominance, op: Op) -> Effects:
+def _effects(program: Program, op: Op) -> Effects:
     """With those of all that it holds."""
-    known = _KNOWN.setdefault(dominance, {})
-    key = (op.name, op.opaque, op.properties, op.attributes, op.operand_types, *(v.type for v in op.results))
-    if (effects := known.get(key)) is None and (effects := _own_effects(dominance, op)) is not None:
-        known[key] = effects
-    if effects is None:
-        return _UNKNOWN
-    for child in dominance.program.children(op) if op.regions else ():
-        effects |= _effects(dominance, child)
-    return effects
+    return reduce(or_, map(_own_effects, program.walk(op)))
 
 
-def _own_effects(dominance: Dominance, op: Op) -> Effects | None:
-    """None for a broken op: only one that verifies can be asked without a crash."""
-    if op.opaque or op.name == "cf.assert":
-        return _UNKNOWN
-    if leaves_region(op) or op.successors:
+def _own_effects(op: Op) -> Effects:
+    if op.has(Trait.TERMINATOR) and not op.opaque:
         return Effects(0)
-    chosen = skeleton(dominance.program, [op])
-    replica = Replica(dominance.program, chosen, dominance.stand_ins(chosen.values()))
-    Verification(replica).run()
-    return None if op.id in replica.inert else _declared(replica.built[op.id])
-
-
-def _declared(built: Any) -> Effects:
-    try:
-        declared = [each.effect for each in ir.MemoryEffectsOpInterface(built, context()).get_effects()]
-    except ValueError:
-        return Effects(0) if built.has_trait(ir.RecursiveMemoryEffectsTrait) else _UNKNOWN
-    effects = Effects.READS if ir.MemoryEffect.Read in declared else Effects(0)
-    if ir.MemoryEffect.Write in declared or ir.MemoryEffect.Free in declared:
-        effects |= Effects.WRITES
-    if not declared and not built.regions and not _is_speculatable(built):
-        effects |= Effects.NEEDS_A_GUARD
-    return effects
-
-
-def _is_speculatable(built: Any) -> bool:
-    try:
-        answer = ir.ConditionallySpeculatable(built, context()).getSpeculatability()
-    except ValueError:
-        return False
-    return answer == ir.Speculatability.Speculatable and built.name not in _CLAIM_TO_BE_SPECULATABLE
+    if not op.has(Trait.KNOWN_EFFECTS) or op.name == "cf.assert":
+        return _UNKNOWN
+    if has_no_effect(op):
+        return Effects(0) if op.regions or is_speculatable(op) else Effects.NEEDS_A_GUARD
+    reads = Effects.READS if op.has(Trait.READS) else Effects(0)
+    return reads | Effects.WRITES if op.has(Trait.WRITES | Trait.FREES) else reads

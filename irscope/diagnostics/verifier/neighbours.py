@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
-from irscope.bindings.rebuilding import traits
 from irscope.diagnostics.verifier.replica import Replica
 from irscope.diagnostics.verifier.skeleton import SELF_CONTAINED, reads_neighbours, symbols_named
 from irscope.ir.ops import FRAGMENT, NONE, ROOT, Op
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 
 ABOUT_ITSELF = re.compile(
     r"(operand|result)( group starting at)? #\d+ must be|failed to satisfy constraint|requires attribute"
@@ -54,7 +54,7 @@ def missing_neighbour(replica: Replica, altered: Set[int], op: Op, message: str)
         return Unchecked("an operand in its body is not sound")
     if _ABOUT_TRAITS.search(message) and not ABOUT_ITSELF.search(message):
         for role, other in _meant(replica, op, message):
-            if other.id != ROOT and not other.opaque and not traits(other).registered:
+            if other.id != ROOT and not other.opaque and not other.has(Trait.REGISTERED):
                 return Unchecked(f"MLIR does not know the traits of {role}, {other.name}")
     if not altered:
         return None
@@ -103,7 +103,7 @@ def _hidden_definitions(replica: Replica, altered: Set[int], op: Op, symbols: se
         elif definition.parent in altered and definition.parent != ROOT:
             yield program.ops[definition.parent]
     for outer in program.ancestors(op) if program.opaque_count else ():
-        if outer.attribute("function_type") is None:
+        if not outer.is_function:
             yield from _naming(program.children(outer), symbols)
 
 

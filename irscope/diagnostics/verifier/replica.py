@@ -8,10 +8,11 @@ from typing import Any
 from irscope.analysis.control_flow import region_of
 from irscope.bindings.context import context, ir
 from irscope.bindings.parse import is_missing_from_its_dialect
-from irscope.bindings.rebuilding import attributes_of, leaves_region, traits, type_of, unreadable_type
+from irscope.bindings.rebuilding import attributes_of, type_of, unreadable_type
 from irscope.ir.lexer import STRING, bracket_end
 from irscope.ir.ops import FRAGMENT, NONE, ROOT, Op
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 
 _INERT = "irscope.inert"
 _OP_HEAD = re.compile(rf"^ *(?:%\S+ = )?{STRING}\([^)]*\)(?:\[[^\]]*\])?", re.MULTILINE)
@@ -106,6 +107,16 @@ class Replica:
         )
         old.erase()
 
+    def with_fresh_operands(self, op: Op) -> Any:
+        """The built op, changed so that nothing is known of its operands but their types. Verify first."""
+        built, start = self.built[op.id], ir.InsertionPoint.at_block_begin(self._top)
+        types = [operand.type for operand in built.operands]
+        for index, fresh in enumerate(
+            ir.Operation.create(_INERT, types, loc=built.location, ip=start).results
+        ):
+            built.operands[index] = fresh
+        return built
+
     def disarm(self, op: Op, *, keeps_regions: bool = True) -> None:
         """Make an op inert in place. It keeps its operands and results."""
         old = self.built[op.id]
@@ -165,8 +176,10 @@ class Replica:
         results = [type_of(value.type) for value in op.results]
         is_chosen = op.id in self.chosen
         is_loose = op.parent == ROOT and ROOT in self.inert
-        is_retired = bool(op.regions) and not traits(op).registered and is_missing_from_its_dialect(op.name)
-        is_known = is_chosen and not op.opaque and not is_retired and not (is_loose and leaves_region(op))
+        is_retired = (
+            bool(op.regions) and not op.has(Trait.REGISTERED) and is_missing_from_its_dialect(op.name)
+        )
+        is_known = is_chosen and not op.opaque and not is_retired and not (is_loose and op.leaves_region)
         attributes = attributes_of(op.name, op.properties, op.attributes) if is_known else None
         operands = [self._operand(op, index) for index in range(len(op.operands))] if is_chosen else []
         if (
@@ -184,7 +197,7 @@ class Replica:
             successors = [self._blocks[block] for block in op.successors]
             if not attributes.complete:
                 self._incomplete.add(op.id)
-            regions = len(op.regions) if traits(op).registered else _inert_regions(op)
+            regions = len(op.regions) if op.has(Trait.REGISTERED) else _inert_regions(op)
             built = ir.Operation.create(
                 op.name, results, operands, attributes.values, successors, regions, location, False
             )
@@ -249,7 +262,7 @@ class Replica:
 
     def _entry_around(self, op: Op) -> int:
         """The entry block of the nearest region that is isolated from above. NONE for the module's."""
-        while op.parent != ROOT and not traits(self.program.ops[op.parent]).isolated:
+        while op.parent != ROOT and not self.program.ops[op.parent].has(Trait.ISOLATED_FROM_ABOVE):
             op = self.program.ops[op.parent]
         return NONE if _is_global(op) else region_of(self.program, op.block)[0].id
 
@@ -261,7 +274,7 @@ def op_at(location: Any) -> int:
 
 def _is_global(op: Op) -> bool:
     """A fragment's symbols stand beside the function around it, where they can be looked up."""
-    return op.parent == ROOT and op.symbol is not None and not op.results and traits(op).registered
+    return op.parent == ROOT and op.symbol is not None and not op.results and op.has(Trait.REGISTERED)
 
 
 def _inert_regions(op: Op) -> int:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from irscope.bindings.context import ir
-from irscope.bindings.rebuilding import leaves_region
 from irscope.diagnostics.explain.passed_values import expected_operands
 from irscope.diagnostics.verifier.neighbours import ABOUT_ITSELF, Unchecked, is_cut_out, missing_neighbour
 from irscope.diagnostics.verifier.replica import Replica, StandIns, op_at
@@ -61,7 +60,7 @@ class Verification:
         for op in [replica.chosen[op_id] for op_id in sorted(self._altered - {ROOT})]:
             if op.id in replica.unreadable:
                 self._skip(op, Unchecked("the bundled MLIR cannot read one of its types or attributes"))
-            elif not op.opaque and leaves_region(op):
+            elif not op.opaque and op.leaves_region:
                 self._skip(op, Unchecked("the op that it ends is not in this fragment"))
             self._disarm_bound(op)
         # The op around one whose operands do not fill its groups may read them first, and crash.
@@ -126,7 +125,7 @@ class Verification:
 
     def _stand_in_for_terminator(self, op: Op) -> bool:
         """With a sound one in its place, the op around it can still be verified."""
-        is_plain = leaves_region(op) and not (op.regions or op.results or op.properties)
+        is_plain = op.leaves_region and not (op.regions or op.results or op.properties)
         types = expected_operands(self.program, op) if is_plain else None
         if types is None or tuple(types) == op.operand_types:
             return False
@@ -160,10 +159,10 @@ class Verification:
             for region in op.regions
             for block in region
             for last in program.ops_in(block.id)[-1:]
-            if region[0].id in last.successors or leaves_region(last)
+            if region[0].id in last.successors or last.leaves_region
         ]
         parent = program.ops[op.parent]
-        if leaves_region(op) and parent.id != ROOT and parent.attribute("function_type") is None:
+        if op.leaves_region and parent.id != ROOT and not parent.is_function:
             bound.append((parent, "its terminator"))
         for other, role in bound:
             if other.id in replica.built and other.id not in replica.inert:

@@ -4,13 +4,12 @@ import re
 from functools import lru_cache
 from unicodedata import combining, east_asian_width
 
-from irscope.dialects.roles import ordinal
 from irscope.graph.scene.regions import is_constant
 from irscope.graph.scene.scene import GLYPHS, Line, Span, State, tone_of
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program
-from irscope.support.messages import counted
+from irscope.support.messages import counted, ordinal
 
 SIDES = ("lhs", "rhs")
 _COMMUTATIVE = re.compile(r"arith\.(?:(?:add|mul)[fi]|(?:and|x?or)i|(?:max|min)\w+)")

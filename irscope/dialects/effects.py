@@ -1,0 +1,45 @@
+"""Which ops can be removed, moved or run out of turn, by the effects that MLIR gave them."""
+
+import re
+from collections.abc import Iterable
+
+from irscope.ir.ops import Op
+from irscope.ir.traits import Trait
+
+_ANY_EFFECT = Trait.READS | Trait.WRITES | Trait.ALLOCATES | Trait.FREES
+_UNDEFINED_FOR_SOME_OPERANDS = ("tensor.extract", "tensor.insert", "arith.remsi", "arith.remui", "math.ipowi")
+"""MLIR calls these speculatable, and so it does an affine map that divides by an operand."""
+_AFFINE_DIVISION = re.compile(r"(?:div|mod) (?![1-9])")
+
+_VALUE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "linalg.")
+_VIEWS = ("cast", "dim", "subview", "expand_shape", "collapse_shape", "reinterpret_cast", "transpose")
+_CONSTANTS = (".constant", ".const", ".vtensor.literal")
+
+
+def has_no_effect(op: Op) -> bool:
+    """Of its own: the ops that it holds answer for themselves."""
+    return op.traits & (Trait.KNOWN_EFFECTS | _ANY_EFFECT) == Trait.KNOWN_EFFECTS
+
+
+def is_pure(ops: Iterable[Op]) -> bool:
+    """Whether an op does nothing but yield its results. `ops` is its walk: it and all that it holds."""
+    return all(map(has_no_effect, ops))
+
+
+def is_speculatable(op: Op) -> bool:
+    """Whether it does no worse than yield poison, if it is run on values not meant for it."""
+    if not (has_no_effect(op) and op.has(Trait.SPECULATABLE)) or op.name in _UNDEFINED_FOR_SOME_OPERANDS:
+        return False
+    return not _AFFINE_DIVISION.search(op.attribute("map") or "")
+
+
+def is_constant(op: Op) -> bool:
+    """By its name, since MLIR's bindings cannot be asked for ConstantLike."""
+    return op.name.endswith(_CONSTANTS) or op.name.startswith("torch.constant.")
+
+
+def assumed_effects(op: Op) -> int:
+    """For an op whose effects MLIR cannot be asked: it is opaque, broken, or of another version."""
+    on_values = op.name.startswith(_VALUE_DIALECTS) and "memref<" not in "".join(op.operand_types)
+    is_view = op.name.startswith("memref.") and op.name.removeprefix("memref.") in _VIEWS
+    return Trait.KNOWN_EFFECTS if not op.opaque and (on_values or is_view) else 0

@@ -1,0 +1,25 @@
+"""Finds the view that declares an op."""
+
+from typing import Any
+
+from irscope.dialects import affine, arith, cf, func, linalg, memref, scf, tensor, vector
+from irscope.dialects.view import OpView
+from irscope.ir.ops import Op
+
+DECLARED: dict[str, type[OpView[Any]]] = {
+    name: view
+    for dialect in (affine, arith, cf, func, linalg, memref, scf, tensor, vector)
+    for view in vars(dialect).values()
+    if isinstance(view, type) and issubclass(view, OpView)
+    for name in view.names
+}
+
+
+def declaration_of(op: Op) -> type[OpView[Any]]:
+    """The bare OpView, which names no operand, for an op that is opaque or not declared."""
+    if op.opaque:
+        return OpView
+    dialect, last = op.name.partition(".")[0], op.name.rpartition(".")[2]
+    if dialect == "iree_linalg_ext" and len(op.integers("operandSegmentSizes")) == 2:
+        return linalg.Structured
+    return DECLARED.get(op.name) or DECLARED.get(f"*.{last}") or DECLARED.get(f"{dialect}.*", OpView)
