@@ -9,12 +9,13 @@ from itertools import islice
 
 from irscope.ir.attributes import unquoted
 from irscope.ir.lexer import STRING, VALUE_USE
+from irscope.ir.lexer import BARE_ID
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.support.errors import UserError
 
 _ADDRESS = re.compile(rf"(?:@({STRING}|[^\s\"%]+))?\s*(?:({VALUE_USE}|\d{{1,12}})(?:~([1-9]\d{{0,8}}))?)?")
-_BARE_SYMBOL = re.compile(r"[A-Za-z_][\w$.]*")
+_BARE_SYMBOL = re.compile(BARE_ID)
 
 
 def find_op(program: Program, text: str) -> Op:

@@ -9,6 +9,9 @@ from irscope.ir.lexer import STRING, split_top_level
 DYNAMIC = -(2**63)
 """MLIR's mark, in a static array, for an entry that an operand supplies."""
 
+FAST = frozenset(("reassoc", "contract", "arcp", "afn", "nnan", "ninf", "nsz"))
+"""The fastmath flags that `fast` stands for."""
+
 _ENTRY = re.compile(rf"({STRING}|[^\s=]+)(?:\s*=\s*(.*))?", re.DOTALL)
 _INTEGER = re.compile(r"(?<![\w.])-?\d+")
 _HEX_INTEGERS = re.compile(r'dense<"0x(\w*)"> : \w+<[\dx]*(?:index|[su]?i(\d+))>')
@@ -52,6 +55,13 @@ def integers(attribute: str) -> tuple[int, ...]:
     if attribute.startswith("dense<"):
         attribute = attribute[: attribute.index(">")].replace("true", "1").replace("false", "0")
     return tuple(int(number) for number in _INTEGER.findall(attribute))
+
+
+@lru_cache(maxsize=1024)
+def flags(attribute: str | None) -> frozenset[str]:
+    """Those in `#arith.fastmath<nnan,nsz>` or `#arith.overflow<nsw>`, with `fast` written out."""
+    found = frozenset(re.findall(r"\w+", (attribute or "").partition("<")[2]))
+    return (found | FAST if "fast" in found else found) - {"fast", "none"}
 
 
 @lru_cache(maxsize=1024)

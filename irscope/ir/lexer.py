@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterator, Mapping
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 COMMENT = r"//[^\n]*"
-VALUE_NAME = r"%(?:\d+|[A-Za-z$._-][\w$.-]*)"
+NAME_CHARACTER = r"[\w$.-]"
+NAME = NAME_CHARACTER + "++"
+"""What follows a `%`, `^`, `@`, `#` or `!`."""
+BARE_ID = r"[A-Za-z_][\w$.]*"
+BLOCK_NAME = rf"\^{NAME}"
+SYMBOL_NAME = f"@(?:{STRING}|{NAME})"
+ALIAS_NAME = f"[#!]{NAME}"
+"""Also matches the name of a dialect's attribute or type."""
+ALIAS_USE = r"[#!][\w$-]++(?![.<])"
+"""Matches no attribute or type of a dialect."""
+VALUE_NAME = rf"%(?:\d+|[A-Za-z$._-]{NAME_CHARACTER}*)"
 VALUE_USE = VALUE_NAME + r"(?:#\d+)?"
 
 GAP = rf"(?:\s|{COMMENT})*+"
@@ -13,7 +23,7 @@ GAP = rf"(?:\s|{COMMENT})*+"
 
 _VALUE_TOKEN = re.compile(f"{STRING}|{COMMENT}|({VALUE_USE})")
 _USE_PARTS = re.compile(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")
-_NAME_CHARACTER = re.compile(r"[\w$.-]")
+_NAME_CHARACTER = re.compile(NAME_CHARACTER)
 _STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}")
 # The `>` of an arrow closes nothing.
 _NESTING = re.compile(STRING + r"|->|[<>]=?|[()\[\]{},]")
@@ -65,6 +75,10 @@ def masked(text: str) -> str:
         return '"' + " " * (size - 2) + '"' if token[0][0] == '"' else " " * size
 
     return _STRING_OR_COMMENT.sub(blank, text)
+
+
+def without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda token: token[0] if token[0][0] == '"' else "", text)
 
 
 def value_tokens(text: str, start: int = 0) -> list[re.Match[str]]:

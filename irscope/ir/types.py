@@ -13,6 +13,8 @@ Extent = int | None
 """A size, stride or offset. None is `?`."""
 
 _SHAPED = re.compile(r"(tensor|memref|vector)<((?:(?:\d+|\?|\[\d+\])x)*)(?!\*)(.*)>", re.DOTALL)
+_UNRANKED = re.compile(r"(?:tensor|memref)<\*x(.*)>", re.DOTALL)
+_SCALAR = re.compile(r"(?:([su]?i)|[bt]?f)(\d+)(?:E\w+)?")
 _STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.*))?>")
 
 
@@ -90,6 +92,37 @@ def shaped(type_text: str) -> Shaped | None:
         annotation=", ".join(rest),
         scalable=tuple(dim for dim, size in enumerate(sizes) if size.startswith("[")),
     )
+
+
+def element_type(type_text: str) -> str:
+    """The element of a shaped type, ranked or not. Any other type is its own."""
+    if unranked := _UNRANKED.fullmatch(type_text):
+        return split_top_level(unranked[1])[0]
+    return shape.element if (shape := shaped(type_text)) else type_text
+
+
+def is_float(type_text: str) -> bool:
+    scalar = _SCALAR.fullmatch(type_text)
+    return scalar is not None and not scalar[1]
+
+
+def is_integer(type_text: str) -> bool:
+    """Whether it is `index` or an integer of any signedness."""
+    return bit_width(type_text) is not None and not is_float(type_text)
+
+
+def bit_width(type_text: str) -> int | None:
+    """Of a float, an integer or `index`, which is taken to have 64. None for any other type."""
+    scalar = _SCALAR.fullmatch("i64" if type_text == "index" else type_text)
+    return int(scalar[2]) if scalar else None
+
+
+def is_tensor(type_text: str) -> bool:
+    return type_text.startswith("tensor<")
+
+
+def is_memref(type_text: str) -> bool:
+    return type_text.startswith("memref<")
 
 
 def function_signature(type_text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
