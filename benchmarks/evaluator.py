@@ -19,8 +19,8 @@ from irscope.driver.search import matches
 from irscope.driver.step import take_step
 from irscope.equivalence.compare import compare_excerpt
 from irscope.equivalence.slicing.excerpt import excerpt
-from irscope.interpreter.run import run_function
 from irscope.loading.load import load, load_text
+from tests.interpreter.support import run_function
 
 STEPS_A_PATTERN = 3
 SOURCE = "tensor<1024x1024xf32>"

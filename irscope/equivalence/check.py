@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from irscope.equivalence.coverage import Coverage, Gap
 from irscope.equivalence.difference import Difference, require_same_encoding
 from irscope.equivalence.entries import Entry
-from irscope.equivalence.evidence import Record
+from irscope.equivalence.evidence import Evidence
 from irscope.equivalence.inputs.aliased_arguments import aliased
 from irscope.equivalence.inputs.corner_sizes import at_corners
 from irscope.equivalence.inputs.data import is_drawn
@@ -19,9 +19,9 @@ from irscope.equivalence.inputs.directed import at_edges, reaching
 from irscope.equivalence.inputs.special_values import draws
 from irscope.equivalence.inputs.thresholds import thresholds
 from irscope.equivalence.inputs.trials import Space, Trial
-from irscope.equivalence.trial_result import Judge
+from irscope.equivalence.iree_abi import unwrapped
+from irscope.equivalence.trial_runner import TrialRunner
 from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
-from irscope.interpreter.iree_abi import unwrapped
 from irscope.interpreter.numbers import element_of
 from irscope.ir.types import shaped
 from irscope.ir.verdict import Verdict
@@ -76,44 +76,44 @@ class _Checker:
     def __init__(self, before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> None:
         self.sides, self.deadline, self.seconds_a_run = (before, after), deadline, np.inf
         self.space = Space(before, after)
-        self.judge = Judge(self.space, self.sides, weights)
-        self.record = Record(self.judge)
+        self.runner = TrialRunner(self.space, self.sides, weights)
+        self.evidence = Evidence(self.runner)
         self.coverage = Coverage(before, after)
         self.blocks_run: dict[Trial, int] = {}
         self.small_integers = False
 
     def verdict(self) -> Verdict:
-        start, record = time.monotonic(), self.record
+        start, evidence = time.monotonic(), self.evidence
         for trial in self._usual():
             try:
                 if verdict := self._try(trial):
                     return verdict
             except (UndefinedBehaviour, TooLarge) as stopped:
-                record.skipped.append(stopped)
+                evidence.skipped.append(stopped)
                 if isinstance(stopped, TooLarge):
                     break
-        if not record.agreed:
-            return record.unknown()
-        work = self.judge.work
+        if not evidence.agreed:
+            return evidence.unknown()
+        work = self.runner.work
         if verdict := self._further(self._reaching(), "inputs that reach more of the code"):
             return verdict
         # A large integer may be a loop's bound, and must not use up the time of other runs.
         self.seconds_a_run = _FURTHER_SECONDS + time.monotonic() - start
         fullest = max(
-            (trial for trial in record.agreed if not trial.pinned),
+            (trial for trial in evidence.agreed if not trial.pinned),
             key=lambda trial: (self.blocks_run[trial], self.space.bulk(trial.numbers)),
         )
-        corners = self._within(at_corners(self.space, record.agreed), work, _LITTLE_WORK)
-        floor = _LITTLE_WORK if self.judge.arithmetic.is_changed else 0
+        corners = self._within(at_corners(self.space, evidence.agreed), work, _LITTLE_WORK)
+        floor = _LITTLE_WORK if self.runner.arithmetic.is_changed else 0
         overlaps = self._within(aliased(self.space, *self.sides, fullest), work, _LITTLE_WORK)
         return (
-            self._further(at_edges(self.space, record.agreed), "sizes or indices at an edge")
+            self._further(at_edges(self.space, evidence.agreed), "sizes or indices at an edge")
             or self._further(corners, "unusual sizes, indices or strides")
             or self._further(self._within(self._drawn(fullest), work, floor), "")
             or self._unreached()
-            or record.unfounded()
+            or evidence.untested_assumption()
             or self._further(overlaps, "arguments that alias")
-            or record.same()
+            or evidence.same()
         )
 
     def _try(self, trial: Trial) -> Verdict | None:
@@ -125,17 +125,17 @@ class _Checker:
                 raise
             difference = self._run(trial := trial._replace(small_integers=True))
         if difference:
-            verdict = self.record.different(*self._shrunk(trial, difference))
+            verdict = self.evidence.different(*self._shrunk(trial, difference))
             return replace(verdict, needs_aliasing=bool(trial.overlap) and verdict.verdict == "different")
-        self.record.agreed.append(trial)
+        self.evidence.agreed.append(trial)
         return None
 
     def _has_integer_data(self, trial: Trial) -> bool:
         slots = (slot for slot in self.space.slots if is_drawn(slot, trial))
-        return self.judge.invented or any(not element_of(slot.value.type).is_float for slot in slots)
+        return self.runner.invented or any(not element_of(slot.value.type).is_float for slot in slots)
 
     def _run(self, trial: Trial) -> Difference | None:
-        found = self.judge(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
+        found = self.runner(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
         if isinstance(found, Difference):
             return found
         if found.is_all_nan and not trial.draw:
@@ -151,7 +151,7 @@ class _Checker:
                 if verdict := self._try(trial):
                     return verdict
             except Stopped as stopped:
-                self.record.left_out[trial.draw.pool if trial.draw else what] = stopped
+                self.evidence.left_out[trial.draw.pool if trial.draw else what] = stopped
                 self.small_integers |= bool(trial.draw) and isinstance(stopped, TooLarge)
                 if time.monotonic() > self.deadline:
                     break
@@ -159,27 +159,27 @@ class _Checker:
 
     def _within(self, trials: Iterable[Trial], usual_work: int, floor: int) -> Iterator[Trial]:
         """As many as cost what the usual runs did, or `floor`, counted in work so that a verdict repeats."""
-        limit = self.judge.work + max(usual_work if usual_work <= _ENOUGH_WORK else 0, floor)
+        limit = self.runner.work + max(usual_work if usual_work <= _ENOUGH_WORK else 0, floor)
         for done, trial in enumerate(trials):
-            if done >= _FEWEST_DRAWS and self.judge.work > limit:
+            if done >= _FEWEST_DRAWS and self.runner.work > limit:
                 return
             yield trial
 
     def _usual(self) -> Iterator[Trial]:
-        planned, record = self.space.planned(), self.record
+        planned, evidence = self.space.planned(), self.evidence
         for done, trial in enumerate(planned):
-            if len(record.agreed) >= 2 and self.judge.work > _ENOUGH_WORK:
-                record.too_costly = len(planned) - done
+            if len(evidence.agreed) >= 2 and self.runner.work > _ENOUGH_WORK:
+                evidence.too_costly = len(planned) - done
                 return
             yield trial
         for trial in islice(self.space.further(), _FURTHER_TRIALS if self.space.is_open else 0):
             if (
-                not record.skipped
-                or len(record.choices()) >= _ENOUGH_CHOICES
-                or self.judge.work > _ENOUGH_WORK
+                not evidence.skipped
+                or len(evidence.choices()) >= _ENOUGH_CHOICES
+                or self.runner.work > _ENOUGH_WORK
             ):
                 return
-            if trial.numbers not in record.choices():
+            if trial.numbers not in evidence.choices():
                 yield trial
 
     def _drawn(self, agreed: Trial) -> Iterator[Trial]:
@@ -187,7 +187,7 @@ class _Checker:
         slots = (slot for slot in self.space.slots if is_drawn(slot, agreed))
         sizes = [size for slot in slots if (size := prod(self.space.shape(slot, agreed.numbers)))]
         if sizes and (
-            self.judge.arithmetic.exists
+            self.runner.arithmetic.exists
             or any(op.name == "cf.switch" for side in self.sides for op in side.ops)
         ):
             for draw in draws(sizes, thresholds(*self.sides)):
@@ -196,7 +196,7 @@ class _Checker:
 
     def _reaching(self) -> Iterator[Trial]:
         """Aimed at each gap in turn, then at random for those whose conditions are not understood."""
-        entered, tried = self.coverage.entered, set(self.record.agreed)
+        entered, tried = self.coverage.entered, set(self.evidence.agreed)
         unreached = (gap for gap in self._gaps() if gap.block not in entered[gap.side])
         for gap in islice(unreached, _MOST_GAPS):
             for trial in reaching(self.space, gap.side, gap.block):
@@ -204,18 +204,18 @@ class _Checker:
                     tried.add(trial)
                     yield trial
         blind = islice(self.space.further(), _BLIND_TRIALS)
-        while self.judge.work <= _ENOUGH_WORK and self._gaps() and (guess := next(blind, None)):
+        while self.runner.work <= _ENOUGH_WORK and self._gaps() and (guess := next(blind, None)):
             yield guess
 
     def _gaps(self) -> list[Gap]:
         has_inputs = self.space.variables or any(slot.is_used for slot in self.space.slots)
-        return self.coverage.gaps() if has_inputs or self.judge.invented else []
+        return self.coverage.gaps() if has_inputs or self.runner.invented else []
 
     def _unreached(self) -> Verdict | None:
         missed = [f"reached the {gap.describe()}" for gap in self._gaps()[:1]]
         missed += [
             f"made the {Gap(side, op.block, op).describe()} {str(outcome).lower()}"
-            for side, (equalities, seen) in enumerate(zip(self.judge.equalities, self.judge.outcomes))
+            for side, (equalities, seen) in enumerate(zip(self.runner.equalities, self.runner.outcomes))
             for op in equalities
             for outcome in (True, False)
             if (op.id, outcome) not in seen and (op.id, not outcome) in seen
@@ -224,14 +224,14 @@ class _Checker:
             return None
         lines = (
             f"no run {missed[0]}, which the change affects",
-            f"The rest was the {self.record.same().explanation}",
+            f"The rest was the {self.evidence.same().explanation}",
         )
         return Verdict("unknown", "\n".join(lines), "unreached")
 
     def _shrunk(self, trial: Trial, difference: Difference) -> tuple[Trial, Difference]:
         candidates = self.space.smaller(trial)
         for _ in range(_SHRINKING_RUNS):
-            if self.judge.work > _ENOUGH_WORK or (candidate := next(candidates, None)) is None:
+            if self.runner.work > _ENOUGH_WORK or (candidate := next(candidates, None)) is None:
                 break
             try:
                 if found := self._run(candidate):

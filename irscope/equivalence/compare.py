@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from irscope.equivalence.check import check
 from irscope.equivalence.entries import Entry, paired
-from irscope.equivalence.slicing.excerpt import Excerpt, Question, excerpt
+from irscope.equivalence.slicing.excerpt import Excerpt, FunctionExcerpt, excerpt
 from irscope.equivalence.slicing.parts import Part, Side
-from irscope.equivalence.static_differences import unrun_difference
+from irscope.equivalence.static_differences import static_difference
 from irscope.ir.change import Change
 from irscope.ir.ops import NONE
 from irscope.ir.program import Program
@@ -37,7 +37,7 @@ def compare_programs(
         if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
             break
     is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
-    if is_checked and (unrun := unrun_difference(before, after)):
+    if is_checked and (unrun := static_difference(before, after)):
         verdicts.append(Verdict("unknown", unrun, "unsupported"))
     return _concluded(verdicts)
 
@@ -50,7 +50,7 @@ def compare_excerpt(
     if not cut.questions:
         return Verdict("same", "the step changes no op that runs")
     questions = zip(cut.questions, _deadlines(len(cut.questions), seconds))
-    return _concluded([_answer(item, weights, deadline) for item, deadline in questions])
+    return _concluded([_compare_function(item, weights, deadline) for item, deadline in questions])
 
 
 def confirm(program: Program, change: Change, weights: Mapping[str, str], seconds: float) -> Verdict:
@@ -102,7 +102,7 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
     return Verdict("same", "\n".join([*summary, *lines]), allowances=allowances)
 
 
-def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> Verdict:
+def _compare_function(question: FunctionExcerpt, weights: Mapping[str, str], deadline: float) -> Verdict:
     """Agreement on free inputs settles it. A difference must hold in all the context that can be run."""
 
     def run(part: Part, until: float) -> Verdict:
@@ -150,7 +150,7 @@ def _answer(question: Question, weights: Mapping[str, str], deadline: float) -> 
     return _labelled(question.label, verdict)
 
 
-def _is_guess(part: Part, question: Question) -> bool:
+def _is_guess(part: Part, question: FunctionExcerpt) -> bool:
     """Whether a value may only have been compared with the wrong one, such as its like in another layer."""
     deciding = [part] if any(part is near for near in question.near) else [part, question.near[0]]
     return all(each.passed_on and not each.is_one_place for each in deciding)

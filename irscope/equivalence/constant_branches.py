@@ -13,7 +13,7 @@ _LOOPS = ("scf.for", "affine.for", "scf.forall", "scf.parallel")
 _BRANCHES = ("scf.if", "scf.index_switch", "cf.cond_br", "cf.switch")
 
 
-class Certainty:
+class ConstantBranches:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._followed: set[tuple[int, str]] = set()

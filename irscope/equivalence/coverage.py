@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from irscope.equivalence.constant_branches import Certainty
+from irscope.equivalence.constant_branches import ConstantBranches
 from irscope.equivalence.entries import Entry
 from irscope.interpreter.operands import callee_of
 from irscope.ir.ops import Op
@@ -37,7 +37,7 @@ class Coverage:
         found = []
         for side, entry in enumerate(self._entries):
             for block in _missed(entry, self.entered[side]):
-                own, other = self._prints[side], self._prints[1 - side]
+                own, other = self._fingerprints[side], self._fingerprints[1 - side]
                 ops = entry.program.ops_in(block)
                 if ops and own.blocks[block] not in other.known:
                     op = next((op for op in ops if own.ops[op.id] not in other.known), ops[0])
@@ -46,14 +46,17 @@ class Coverage:
         return sorted(found, key=lambda gap: bool(gap.op.regions) or not gap.op.results)
 
     @cached_property
-    def _prints(self) -> list["_Prints"]:
+    def _fingerprints(self) -> list["_Fingerprints"]:
         numbers: dict[Hashable, int] = {}
-        return [_Prints(entry, lambda *key: numbers.setdefault(key, len(numbers))) for entry in self._entries]
+        return [
+            _Fingerprints(entry, lambda *key: numbers.setdefault(key, len(numbers)))
+            for entry in self._entries
+        ]
 
 
 def _missed(entry: Entry, entered: Set[int]) -> Iterator[int]:
     """The blocks that did not run, but for those that no input could make run."""
-    program, certainty = entry.program, Certainty(entry.program)
+    program, branches = entry.program, ConstantBranches(entry.program)
     pending = [entry.region[0].id]
     seen = set(pending)
     for block in pending:
@@ -61,7 +64,7 @@ def _missed(entry: Entry, entered: Set[int]) -> Iterator[int]:
             yield block
         for op in program.ops_in(block):
             for target in _targets(program, op):
-                is_dead = block in entered and target not in entered and certainty.always_goes_one_way(op)
+                is_dead = block in entered and target not in entered and branches.always_goes_one_way(op)
                 if target not in seen and not is_dead:
                     seen.add(target)
                     pending.append(target)
@@ -75,7 +78,7 @@ def _targets(program: Program, op: Op) -> list[int]:
     return [*op.successors, *(region[0].id for region in regions if region)]
 
 
-class _Prints:
+class _Fingerprints:
     """Numbers ops and blocks so that two get the same number if they do the same to the same values."""
 
     def __init__(self, entry: Entry, number: Callable[..., int]) -> None:

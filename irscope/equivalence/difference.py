@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irscope.equivalence.observation import Observation, Seen
+from irscope.equivalence.observation import Observation, Observed
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.numbers import Array, element_of, spell_shape, tolerance
 from irscope.interpreter.values import DIRECTED, Data
@@ -133,7 +133,7 @@ def require_same_encoding(label: str, old: str, new: str) -> None:
         raise Unsupported(f"{label} has changed its encoding, from {old} to {new}")
 
 
-def _other_form(before: Seen, after: Seen) -> Difference | None:
+def _other_form(before: Observed, after: Observed) -> Difference | None:
     label, expected, actual = before.label, before.value, after.value
     if isinstance(expected, str) or isinstance(actual, str):
         texts = [side.value if isinstance(side.value, str) else side.type for side in (before, after)]

@@ -4,7 +4,7 @@ from irscope.equivalence.difference import Difference
 from irscope.equivalence.inputs.data import described
 from irscope.equivalence.inputs.trials import Trial
 from irscope.equivalence.signature_attributes import added_promises
-from irscope.equivalence.trial_result import Judge
+from irscope.equivalence.trial_runner import TrialRunner
 from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour
 from irscope.interpreter.literals import with_data
 from irscope.ir.verdict import Allowance, Verdict
@@ -19,9 +19,9 @@ _ALLOWED: dict[Allowance, str] = {
 }
 
 
-class Record:
-    def __init__(self, judge: Judge) -> None:
-        self.judge, self.space = judge, judge.space
+class Evidence:
+    def __init__(self, runner: TrialRunner) -> None:
+        self.runner, self.space = runner, runner.space
         self.agreed: list[Trial] = []
         self.skipped: list[Stopped] = []
         """Why each of the usual runs that gave no answer did not."""
@@ -33,7 +33,7 @@ class Record:
         return {trial.numbers for trial in self.agreed}
 
     def different(self, trial: Trial, difference: Difference) -> Verdict:
-        invented = self.judge.invented
+        invented = self.runner.invented
         if invented and self._rests_on_elided_data():
             doubt = "the two hold different constants, and the data of some is elided"
             return Verdict("unknown", doubt, "unsupported")
@@ -56,13 +56,13 @@ class Record:
                 for op in side.program.ops.values()
                 if (text := op.attribute("value") or op.attribute("initial_value") or "").startswith("dense")
             }
-            for side in self.judge.sides
+            for side in self.runner.sides
         )
-        return bool(new - old) and any(not with_data(text, self.judge.weights) for text in old ^ new)
+        return bool(new - old) and any(not with_data(text, self.runner.weights) for text in old ^ new)
 
-    def unfounded(self) -> Verdict | None:
+    def untested_assumption(self) -> Verdict | None:
         """Unknown, if the later IR makes a promise of its own that the runs cannot test."""
-        promises = self.judge.assumed.union(added_promises(*self.judge.sides))
+        promises = self.runner.assumed.union(added_promises(*self.runner.sides))
         if not promises:
             return None
         promise = max(promises, key=lambda text: (len(text), text))
@@ -71,20 +71,23 @@ class Record:
         )
 
     def same(self) -> Verdict:
-        judge = self.judge
+        runner = self.runner
         headline = f"same on {counted(len(self.agreed), 'run')}"
         if self.space.is_open:
             headline += f", with {counted(len(self.choices()), 'choice')} of sizes and indices"
         vscales = sorted({self.space.vscale(trial) for trial in self.agreed})
-        allowances = tuple(name for name in _ALLOWED if name in judge.allowances)
+        allowances = tuple(name for name in _ALLOWED if name in runner.allowances)
         allowed = " and ".join(_ALLOWED[name] for name in allowances)
         undefined = sum(isinstance(item, UndefinedBehaviour) for item in self.skipped)
         notes = [
             (vscales != [1], f"vscale was {', '.join(map(str, vscales))}."),
             (bool(allowed), f"Float arithmetic was allowed to differ {allowed}."),
-            (judge.arithmetic.has_floats and judge.observable and not allowed, "All was equal bit for bit."),
-            (judge.invented, _SEEDED),
-            (not judge.observable, "The earlier IR returns, prints and writes no defined value."),
+            (
+                runner.arithmetic.has_floats and runner.observable and not allowed,
+                "All was equal bit for bit.",
+            ),
+            (runner.invented, _SEEDED),
+            (not runner.observable, "The earlier IR returns, prints and writes no defined value."),
             (undefined > 0, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."),
             (self.too_costly > 0, f"Left out {counted(self.too_costly, 'planned run')} as too costly."),
         ]

@@ -1,4 +1,4 @@
-"""Machines that answer a question about a run. Marking an element undefined follows it to the results."""
+"""Interpreters that answer a question about a run. Marking an element undefined follows it to the results."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from irscope.equivalence.arithmetic import is_float_arithmetic
-from irscope.interpreter.interpreter import Exit, Machine
+from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.numbers import Array, element_of, tolerance
-from irscope.interpreter.values import ANY_NAN, Data, View, computed
+from irscope.interpreter.values import ANY_NAN, Data, MemRef, computed
 from irscope.ir.ops import Op
 
 _STEPS = (
@@ -20,7 +20,7 @@ _ROOTS = ("math.sqrt", "math.log", "math.log2", "math.log10")
 _SHOW_THE_SIGN = ("math.copysign", "math.atan2")
 
 
-class Watching(Machine):
+class ComparisonRecorder(Interpreter):
     """An ordinary run, which notes the outcomes of some comparisons."""
 
     watched: Collection[int] = ()
@@ -34,7 +34,7 @@ class Watching(Machine):
         return ending
 
 
-class MovesOnly(Machine):
+class MovedElements(Interpreter):
     """Leaves defined only the elements that no float arithmetic fed."""
 
     def run(self, op: Op) -> Exit | None:
@@ -54,13 +54,13 @@ class MovesOnly(Machine):
         outputs = [result.id for result in op.results] or op.operands[len(op.operands) - len(yielded) :]
         for output, producer in zip(outputs, map(self.program.producer, yielded)):
             if producer and producer.parent == op.id and is_float_arithmetic(producer):
-                if isinstance(value := self.values[output], View):
+                if isinstance(value := self.values[output], MemRef):
                     value.write(_undefined(value.read(), True))
                 else:
                     self.values[output] = _undefined(value, True)
 
 
-class Wary(Machine):
+class RoundingSensitivity(Interpreter):
     """A run in f64 that leaves undefined what a rounding error or the sign of a zero could tip."""
 
     has_doubts = False
@@ -76,7 +76,7 @@ class Wary(Machine):
             result = self.values[op.results[0].id]
             if op.name.startswith("math.") and op.name != "math.fma" and not self.settings.is_reference:
                 result = _in_range(result, op.result.type)
-            doubt = _tipped(op, [self.read(operand) for operand in op.operands], result.values)
+            doubt = _may_flip(op, [self.read(operand) for operand in op.operands], result.values)
         self.has_doubts |= bool(np.any(doubt))
         self.values[op.results[0].id] = _undefined(result, doubt)
         return None
@@ -94,7 +94,7 @@ def _in_range(data: Data, type_text: str) -> Data:
     return computed(np.where(is_beyond, data.values * np.inf, data.values), [data])
 
 
-def _tipped(op: Op, operands: list[Data], result: Array) -> Any:
+def _may_flip(op: Op, operands: list[Data], result: Array) -> Any:
     if not (rounding := max(item.rounding for item in operands)) or operands[0].values.dtype != np.float64:
         return False
 

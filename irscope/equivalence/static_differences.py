@@ -53,11 +53,11 @@ def is_never_run(program: Program, op: Op) -> bool:
     return op.parent == ROOT or (op.parent in program.ops and program.ops[op.parent].name == "builtin.module")
 
 
-def unrun_difference(before: Program, after: Program) -> str | None:
+def static_difference(before: Program, after: Program) -> str | None:
     old, new = opaque_aliases(before), opaque_aliases(after)
     if name := next((name for name in old | new if old.get(name) != new.get(name)), None):
         return f"{name} differs, and an op whose syntax is not known uses it"
-    sides = [list(_unrun(program)) for program in (before, after)]
+    sides = [list(_never_run(program)) for program in (before, after)]
     counts = [Counter(key for key, _ in side) for side in sides]
     op = next((op for key, op in sides[1] + sides[0] if counts[0][key] != counts[1][key]), None)
     if op is None:
@@ -65,7 +65,7 @@ def unrun_difference(before: Program, after: Program) -> str | None:
     return f"the {op.name}{f' on line {op.line}' if op.line else ''} differs, and cannot be run"
 
 
-def _unrun(program: Program) -> Iterator[tuple[Hashable, Op]]:
+def _never_run(program: Program) -> Iterator[tuple[Hashable, Op]]:
     for op in program.ops.values():
         if op.opaque:
             yield _own_text(op), op

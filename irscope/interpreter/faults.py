@@ -4,7 +4,7 @@ from irscope.ir.ops import Op
 
 
 class Stopped(Exception):
-    """The message gives the cause; the machine fills in the op."""
+    """The message gives the cause; the interpreter fills in the op."""
 
     op: Op | None = None
 
@@ -20,7 +20,7 @@ class UndefinedBehaviour(Stopped):
 
 
 class Unsupported(Stopped):
-    """The evaluator cannot tell what the IR means."""
+    """The interpreter cannot tell what the IR means."""
 
 
 class TooLarge(Stopped):

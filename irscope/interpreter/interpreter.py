@@ -13,8 +13,8 @@ from irscope.interpreter.layouts import held_to
 from irscope.interpreter.literals import invented, literal, with_data
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
 from irscope.interpreter.registry import handler_of
-from irscope.interpreter.unread_attributes import require_understood
-from irscope.interpreter.values import Data, Runtime, Shape, View
+from irscope.interpreter.unsupported_attributes import require_supported_attributes
+from irscope.interpreter.values import Data, MemRef, Runtime, Shape
 from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped
@@ -51,14 +51,14 @@ class Settings:
     later IR picks one of them, so that no legal choice is blamed."""
 
 
-class Machine:
+class Interpreter:
     def __init__(self, program: Program, settings: Settings, kept: Sequence[int] = ()) -> None:
         """`kept` are values that will be read after the run."""
         self.kept = kept
         self.program = program
         self.settings = settings
         self.values: dict[int, Any] = {}
-        self.globals: dict[str, View] = {}
+        self.globals: dict[str, MemRef] = {}
         self.printed: list[tuple[str, Data | str]] = []
         """The type and value of each thing printed."""
         self.invented: set[str] = set()
@@ -122,7 +122,7 @@ class Machine:
     def run_block(self, block: Block, arguments: Sequence[Runtime]) -> Exit:
         self.bind(block, arguments)
         ops = self.program.ops_in(block.id)
-        last_uses = self._dying(block) if len(ops) > _LONG_BLOCK else {}
+        last_uses = self._last_uses_in(block) if len(ops) > _LONG_BLOCK else {}
         for op in ops:
             # A model lists its weights first. Each is made at its use, so that few are held at once.
             if not _is_weight(op) and (ending := self.run(op)):
@@ -135,7 +135,7 @@ class Machine:
         if block.id not in self.entered:
             # Here, not in `run`: a fast path may do the work of an op without its handler.
             for op in self.program.ops_in(block.id):
-                require_understood(op)
+                require_supported_attributes(op)
             self.entered.add(block.id)
         for value, argument in zip(block.arguments, arguments):
             self.values[value.id] = argument
@@ -149,7 +149,7 @@ class Machine:
             outcome = handler(self, op, operands)
             if outcome is None or isinstance(outcome, Exit):
                 return outcome
-            results = (outcome,) if isinstance(outcome, Data | View) else outcome
+            results = (outcome,) if isinstance(outcome, Data | MemRef) else outcome
             for result, value in zip(op.results, results, strict=True):
                 self.values[result.id] = value
                 if shape := shaped(result.type):
@@ -180,7 +180,7 @@ class Machine:
     def _checked(self, value: Runtime, shape: Shaped) -> Runtime:
         if not shape.scalable and value.shape != shape.shape and not fits(value.shape, shape):
             raise UndefinedBehaviour(f"it yields {spell_shape(value.shape)}, which is no {shape}")
-        if isinstance(value, View):
+        if isinstance(value, MemRef):
             return held_to(value, shape)
         self.work += value.values.size
         if value.values.nbytes > _LARGE_BYTES and self._held_bytes() > MOST_BYTES:
@@ -189,12 +189,12 @@ class Machine:
 
     def _held_bytes(self) -> int:
         arrays = (
-            item.buffer.values if isinstance(item, View) else item.values for item in self.values.values()
+            item.buffer.values if isinstance(item, MemRef) else item.values for item in self.values.values()
         )
         owners = (array.base if isinstance(array.base, np.ndarray) else array for array in arrays)
         return sum({id(owner): owner.nbytes for owner in owners}.values())
 
-    def _dying(self, block: Block) -> dict[int, list[int]]:
+    def _last_uses_in(self, block: Block) -> dict[int, list[int]]:
         """For each op of a block, the block's values that nothing needs after it."""
         if block.id not in self._last_uses:
             dying: dict[int, list[int]] = {}

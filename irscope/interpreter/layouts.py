@@ -5,7 +5,7 @@ from typing import Literal
 
 from irscope.interpreter.affine import is_linear, value_of
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.values import Data, View, row_major
+from irscope.interpreter.values import Data, MemRef, row_major
 from irscope.ir.affine import affine_map
 from irscope.ir.types import Extent, Shaped
 
@@ -38,10 +38,10 @@ def has_free_strides(shape: Shaped | None) -> bool:
     return None in (*strides, offset)
 
 
-def allocated(data: Data, shape: Shaped, layout: Layout = "dense") -> View:
+def allocated(data: Data, shape: Shaped, layout: Layout = "dense") -> MemRef:
     """A buffer with the type's layout. `layout` settles what the type leaves open."""
     if not shape.layout:
-        return View.holding(data)
+        return MemRef.holding(data)
     stated, offset = stated_layout(shape)
     strides = [stride or 0 for stride in stated]
     span = 1 + sum(abs(stride) * max(size - 1, 0) for stride, size in zip(strides, data.shape))
@@ -53,10 +53,10 @@ def allocated(data: Data, shape: Shaped, layout: Layout = "dense") -> View:
         elif stated[dim] is None:
             strides[dim] = span + (layout == "gaps")
             span = strides[dim] * max(data.shape[dim], 1)
-    return View.holding(data, tuple(strides), 3 * (layout != "dense") if offset is None else offset)
+    return MemRef.holding(data, tuple(strides), 3 * (layout != "dense") if offset is None else offset)
 
 
-def held_to(view: View, shape: Shaped) -> View:
+def held_to(view: MemRef, shape: Shaped) -> MemRef:
     """Checks a view against its type's layout. The stride of a unit dim is free, so the type decides it."""
     stated, offset = stated_layout(shape) if shape.layout else (row_major(view.shape), 0)
     strides = tuple(got if want is None else want for want, got in zip(stated, view.strides))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from irscope.interpreter.faults import Unsupported
-from irscope.interpreter.unread_attributes import require_understood
+from irscope.interpreter.unsupported_attributes import require_supported_attributes
 from irscope.ir.attributes import DYNAMIC, elements, unquoted
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -59,7 +59,7 @@ def is_set(op: Op, name: str) -> bool:
 def symbol(program: Program, user: Op, name: str) -> Op:
     """The op that one of the user's attributes refers to."""
     declaration = _named(program, user, attribute(user, name))
-    require_understood(declaration)
+    require_supported_attributes(declaration)
     return declaration
 
 

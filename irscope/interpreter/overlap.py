@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.values import Buffer, Runtime, View
+from irscope.interpreter.values import Buffer, MemRef, Runtime
 
 RACE_FREE = "that the iterations of a parallel loop may run in any order, though they share an element"
 
 
 def overlap(first: Runtime, second: Runtime) -> bool:
-    if not (isinstance(first, View) and isinstance(second, View) and first.buffer is second.buffer):
+    if not (isinstance(first, MemRef) and isinstance(second, MemRef) and first.buffer is second.buffer):
         return False
     return bool(np.isin(first.addresses(), second.addresses()).any())
 
@@ -35,7 +35,7 @@ class RaceDetector:
 
     @contextmanager
     def watching(self, values: Iterable[Runtime]) -> Iterator[None]:
-        buffers = {value.buffer for value in values if isinstance(value, View)}
+        buffers = {value.buffer for value in values if isinstance(value, MemRef)}
         for buffer in buffers:
             buffer.watchers += (self._note,)
         try:

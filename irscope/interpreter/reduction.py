@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irscope.interpreter.dialects.arith_floats import ROUNDED, has_negative_zero, left_open
+from irscope.interpreter.dialects.arith_floats import ROUNDED, has_negative_zero, unspecified_non_finite
 from irscope.interpreter.dialects.arith_integers import SIGNED, UNSIGNED
 from irscope.interpreter.faults import TooLarge
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, Element, element_of
 from irscope.interpreter.poison_flags import Flags, flags_of, ruled_out
 from irscope.interpreter.rounding import rounding_mode
@@ -63,30 +63,30 @@ def recognised(program: Program, accumulator: Value, yielded: int) -> Reduction 
     return Reduction(combiner, term)
 
 
-def reduced(machine: Machine, reduction: Reduction, start: Data, loops: Shape) -> Data:
+def reduced(interp: Interpreter, reduction: Reduction, start: Data, loops: Shape) -> Data:
     """Combines the terms into `start`, along the loops where it has size 1."""
     op, product = reduction.combiner, reduction.product
     combiner = Combiner(op.name, flags_of(op), element_of(op.result.type))
     axes = tuple(loop for loop, size in enumerate(loops) if start.shape[loop] != size)
     if prod(loops) > MOST_PRODUCTS >> (0 if combiner.element.is_float and product else 4):
         raise TooLarge(f"it has {prod(loops):,} iterations")
-    machine.spend(prod(loops) // 16)
+    interp.spend(prod(loops) // 16)
 
     def lanes(value: int) -> Data:
-        data: Data = machine.read(value)
+        data: Data = interp.read(value)
         return data if data.values.ndim else data.reshaped((1,) * len(loops))
 
     if product:
         both = combiner._replace(flags=combiner.flags | flags_of(product))
-        if total := _contraction(machine, both, start, list(map(lanes, product.operands)), loops, axes):
+        if total := _contraction(interp, both, start, list(map(lanes, product.operands)), loops, axes):
             return total
-        machine.run(product)
+        interp.run(product)
     term = lanes(reduction.term)
     whole = tuple(size if loop in axes else term.shape[loop] for loop, size in enumerate(loops))
-    return combined(machine, combiner, start, term.broadcast(whole), axes)
+    return combined(interp, combiner, start, term.broadcast(whole), axes)
 
 
-def combined(machine: Machine, combiner: Combiner, start: Data, terms: Data, axes: Shape) -> Data:
+def combined(interp: Interpreter, combiner: Combiner, start: Data, terms: Data, axes: Shape) -> Data:
     """`start` has the rank of the terms, with size 1 along the axes."""
     name, flags, element = combiner
     function, marks = COMBINERS[name], 0
@@ -97,16 +97,16 @@ def combined(machine: Machine, combiner: Combiner, start: Data, terms: Data, axe
         # NumPy starts a sum from +0, which would turn a sum of negative zeros positive.
         neutral = {"initial": -0.0} if name == "arith.addf" else {}
         values = function(first, function.reduce(rest, axes, rest.dtype, keepdims=True, **neutral))
-    result = _result(machine, combiner, values, start, [terms], axes, marks)
+    result = _result(interp, combiner, values, start, [terms], axes, marks)
     if not flags:
         return result
     if element.is_float:
         broken = ruled_out(flags, [rest])
         poison = either(ruled_out(flags, [first, result.values]), _along(broken, axes))
         if name in ROUNDED:
-            poison = either(poison, left_open(machine, flags, result.values))
+            poison = either(poison, unspecified_non_finite(interp, flags, result.values))
     else:
-        poison = _overflows(combiner, start.values, terms.values, axes, machine.settings.is_reference)
+        poison = _overflows(combiner, start.values, terms.values, axes, interp.settings.is_reference)
     return computed(result.values, [result], poison=poison)
 
 
@@ -122,7 +122,7 @@ def _along(mask: Array | None, axes: Shape) -> Any:
 
 
 def _result(
-    machine: Machine,
+    interp: Interpreter,
     combiner: Combiner,
     values: Array,
     start: Data,
@@ -131,7 +131,7 @@ def _result(
     marks: int = 0,
 ) -> Data:
     element, is_rounded = combiner.element, combiner.name in ROUNDED
-    values = machine.widened(values, element) if element.is_float else element.cast(values)
+    values = interp.widened(values, element) if element.is_float else element.cast(values)
     rounding, poison = element.epsilon * is_rounded, None
     marks |= ANY_NAN * element.is_float | ANY_ZERO * (is_rounded or "nsz" in combiner.flags)
     for source in sources:
@@ -191,7 +191,7 @@ def _overflows(combiner: Combiner, start: Array, terms: Array, axes: Shape, in_a
 
 
 def _contraction(
-    machine: Machine, combiner: Combiner, start: Data, factors: Sequence[Data], loops: Shape, axes: Shape
+    interp: Interpreter, combiner: Combiner, start: Data, factors: Sequence[Data], loops: Shape, axes: Shape
 ) -> Data | None:
     """None if a flag may be broken, which only the products themselves can show."""
     first, *arrays = (_operand(combiner, item) for item in (start, *factors))
@@ -201,7 +201,7 @@ def _contraction(
         most, left, right = (max(-int(array.min()), int(array.max())) for array in (first, *arrays))
         if most + left * right * prod(loops[axis] for axis in axes) >= 1 << (combiner.element.bits - 1):
             return None
-    result = _result(machine, combiner, first + _contracted(arrays, loops, axes), start, factors, axes)
+    result = _result(interp, combiner, first + _contracted(arrays, loops, axes), start, factors, axes)
     is_doubtful = combiner.flags and combiner.element.is_float and not np.isfinite(result.values).all()
     return None if is_doubtful else result
 

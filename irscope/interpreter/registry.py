@@ -9,11 +9,11 @@ from irscope.interpreter.faults import Unsupported
 from irscope.ir.ops import Op
 
 if TYPE_CHECKING:
-    from irscope.interpreter.interpreter import Machine
+    from irscope.interpreter.interpreter import Interpreter
 
 Operands = Sequence[Any]
-"""Each a Data or a View, as the op's definition says."""
-Handler = Callable[["Machine", Op, Operands], Any]
+"""Each a Data or a MemRef, as the op's definition says."""
+Handler = Callable[["Interpreter", Op, Operands], Any]
 """Returns the one result, a list of results, or None. A terminator returns an Exit."""
 
 _DIALECTS = (
@@ -24,7 +24,7 @@ _DIALECTS = (
 _handlers: dict[str, tuple[Handler, frozenset[str]]] = {}
 
 
-def runs(*names: str, reads: str = "", ignores: str = "") -> Callable[[Handler], Handler]:
+def impl(*names: str, reads: str = "", ignores: str = "") -> Callable[[Handler], Handler]:
     """Registers a handler. `dialect.*` takes the dialect's ops that have no handler of their own.
 
     `reads` lists the inherent attributes that it reads, and `ignores` those that bear on no value.

@@ -153,7 +153,7 @@ class Buffer:
 
 
 @dataclass(slots=True, eq=False)
-class View:
+class MemRef:
     """A memref: the element at `indices` is `buffer[base + offset + indices · strides]`."""
 
     buffer: Buffer
@@ -164,18 +164,18 @@ class View:
     """Where its base pointer lies in a buffer that it shares with another argument."""
 
     @staticmethod
-    def holding(data: Data, strides: Shape | None = None, offset: int = 0) -> "View":
+    def holding(data: Data, strides: Shape | None = None, offset: int = 0) -> "MemRef":
         """A new buffer. Gaps between the elements are undefined."""
         strides = row_major(data.shape) if strides is None else strides
         low, high = reach(offset, data.shape, strides)
         (size,) = reserve((high + 1 - min(low, 0),))
         buffer = Buffer(np.zeros(size, data.values.dtype), np.ones(size, bool))
-        view = View(buffer, offset - min(low, 0), data.shape, strides)
+        view = MemRef(buffer, offset - min(low, 0), data.shape, strides)
         view.write(data)
         return view
 
-    def viewed(self, offset: int, shape: Shape, strides: Shape) -> "View":
-        return View(self.buffer, offset, shape, strides, self.base)
+    def viewed(self, offset: int, shape: Shape, strides: Shape) -> "MemRef":
+        return MemRef(self.buffer, offset, shape, strides, self.base)
 
     def read(self, indices: Sequence[Array] | None = None) -> Data:
         """All of it, or the elements at indices that are in bounds."""
@@ -247,8 +247,8 @@ def row_major(shape: Shape) -> Shape:
     return tuple(prod(shape[dim + 1 :]) for dim in range(len(shape)))
 
 
-Runtime = Data | View
+Runtime = Data | MemRef
 
 
 def contents(value: Runtime) -> Data:
-    return value.read() if isinstance(value, View) else value
+    return value.read() if isinstance(value, MemRef) else value

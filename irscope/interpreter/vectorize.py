@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.values import Data, merged
 from irscope.ir.ops import Block, Op
@@ -21,15 +21,15 @@ def is_lanewise(ops: Sequence[Op]) -> bool:
     return all(op.name.startswith(_LANEWISE) or op.name in _GATHERS for op in ops)
 
 
-def tabulated(machine: Machine, body: Block, indices: Sequence[Array]) -> Data:
+def tabulated(interp: Interpreter, body: Block, indices: Sequence[Array]) -> Data:
     """What a body yields at each of the given indices, which broadcast against each other."""
-    if is_lanewise(machine.program.ops_in(body.id)):
-        result: Data = machine.run_region((body,), [Data.index(index) for index in indices])[0]
+    if is_lanewise(interp.program.ops_in(body.id)):
+        result: Data = interp.run_region((body,), [Data.index(index) for index in indices])[0]
         return result
     points = np.broadcast(*indices, 0)
     items = [
-        machine.run_region((body,), [Data.index(index) for index in point])[0]
-        for point in machine.paced(points, points.size)
+        interp.run_region((body,), [Data.index(index) for index in point])[0]
+        for point in interp.paced(points, points.size)
     ]
     return stacked(items).reshaped(points.shape)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from irscope.elements.chain import element_chain
-from irscope.interpreter.run import run_function
 from irscope.loading.load import load_text
+from tests.interpreter.support import run_function
 
 
 def gathered(chain, source):

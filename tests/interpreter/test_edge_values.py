@@ -9,10 +9,10 @@ import pytest
 
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.numbers import element_of, tolerance
-from irscope.interpreter.run import run_function
 from irscope.interpreter.values import ANY_NAN, ANY_ZERO
 from irscope.loading.load import load_text
 from tests.equivalence.support import compared, optimised
+from tests.interpreter.support import run_function
 
 INTEGERS = ["i1", "i4", "i8", "i32", "i64", "index"]
 FLOATS = ["f16", "bf16", "f32", "f64"]

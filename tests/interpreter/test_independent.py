@@ -11,9 +11,9 @@ import pytest
 from iree import runtime
 from iree.compiler.tools import compile_file
 
-from irscope.interpreter.run import run_function
 from irscope.ir.types import function_signature, shaped
 from irscope.loading.load import load_text
+from tests.interpreter.support import run_function
 
 HERE = Path(__file__).parent
 LOWERING = """--convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries

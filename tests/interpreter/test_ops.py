@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.run import run_function, run_op
 from irscope.loading.load import load_text
 from tests.equivalence.support import compared, optimised
+from tests.interpreter.support import run_function, run_op
 
 
 def run(arguments, body, result, *inputs):

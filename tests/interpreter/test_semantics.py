@@ -8,12 +8,12 @@ from irscope.equivalence.compare import compare_programs
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.literals import literal
 from irscope.interpreter.numbers import element_of
-from irscope.interpreter.run import run_function
 from irscope.interpreter.values import ANY_ZERO
 from irscope.ir.attributes import integers
 from irscope.ir.program import Program
 from irscope.loading.load import load_text
 from tests.equivalence.support import compared, edited, matmul, optimised
+from tests.interpreter.support import run_function
 
 NAN, INF = float("nan"), float("inf")
 

@@ -7,8 +7,7 @@ import pytest
 
 from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough
-from irscope.interpreter.run import run_function
-from irscope.interpreter.values import View
+from irscope.interpreter.values import MemRef
 from irscope.ir.addressing import find_op
 from irscope.ir.program import Program
 from irscope.session.lessons import lessons
@@ -17,6 +16,7 @@ from irscope.session.session import Session
 from irscope.session.values import ValueChecker
 from irscope.worker.client import start_engine
 from scripts.refresh_lessons import OPTIONS, replay
+from tests.interpreter.support import run_function
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Scene:
 
     def run(self, function, *arguments, vscale=1):
         [result] = run_function(self.program, self.op(function), arguments, vscale)
-        return np.asarray((result.read() if isinstance(result, View) else result).values)
+        return np.asarray((result.read() if isinstance(result, MemRef) else result).values)
 
 
 @pytest.fixture(scope="session")

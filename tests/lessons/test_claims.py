@@ -7,7 +7,7 @@ import numpy as np
 
 from irscope.elements.chain import element_chain
 from irscope.equivalence.compare import compare_programs
-from irscope.interpreter.values import Data, View
+from irscope.interpreter.values import Data, MemRef
 from irscope.support.folders import bundled
 from irscope.tracing.runner import Runner
 from irscope.tracing.steps import Trace
@@ -136,7 +136,7 @@ def test_the_memref_collapse(lesson):
     assert (draft.errors, draft.verdict) == (["value"], "different")
     column.says("That input has one column", "a row apart, 2 floats", "the draft steps by 1")
     assert re.search(r"%m is \d+x1\b", draft.step.findings[0].explanation)
-    matrix = View.holding(Data(numbered(3, 2)))
+    matrix = MemRef.holding(Data(numbered(3, 2)))
     first_column = replace(matrix, shape=(3, 1))
     assert start.run("@first", first_column).tolist() == [0, 2, 4]
     assert draft.run("@first", first_column).tolist() == [0, 1, 2]

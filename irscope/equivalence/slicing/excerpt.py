@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from irscope.equivalence.slicing.before_and_after import Version
 from irscope.equivalence.slicing.context import is_foreign, is_pure
-from irscope.equivalence.slicing.parts import CONTROL_FLOW, Cutter, Part
+from irscope.equivalence.slicing.parts import CONTROL_FLOW, Part, Slicer
 from irscope.equivalence.static_differences import aliases_in, is_never_run
 from irscope.ir.change import Change
 from irscope.ir.ops import NONE, Op
@@ -28,7 +28,7 @@ _PRODUCER_DEPTH = 4
 _RUN_ONCE = ("scf.if", "scf.index_switch", "scf.execute_region", "affine.if")
 
 
-class Question(Struct, frozen=True):
+class FunctionExcerpt(Struct, frozen=True):
     """Whether the step kept the values in one function."""
 
     label: str
@@ -46,7 +46,7 @@ class Question(Struct, frozen=True):
 
 
 class Excerpt(Struct, frozen=True):
-    questions: tuple[Question, ...] = ()
+    questions: tuple[FunctionExcerpt, ...] = ()
     programs: tuple[Program, Program] | None = None
     """Both versions in full, for a step that changes a signature or a global."""
 
@@ -71,28 +71,31 @@ def excerpt(program: Program, change: Change, *, at_any_cost: bool = False) -> E
     """`change` has been applied to `program`. `at_any_cost` takes all the context that there is."""
     if _changes_what_is_not_run(program, change):
         return _in_full(program, change)
-    cutter = Cutter(program, change)
+    slicer = Slicer(program, change)
     # For each function, each touched op with the ops around it, up to the function's own block.
     chains: defaultdict[int, list[list[Op]]] = defaultdict(list)
     for key in change.marks():
-        for side, version in enumerate(cutter.versions):
+        for side, version in enumerate(slicer.versions):
             if not version.has(key):
                 continue
             chain = version.chain(version.op(key))
             depth = next(depth for depth, op in enumerate(chain) if _is_scope(op))
             scope = chain[depth]
-            if depth == 0 and _reaches_callers(scope, cutter.versions):
+            if depth == 0 and _reaches_callers(scope, slicer.versions):
                 return _in_full(program, change)
-            if cutter.versions[1 - side].has(scope.id) and (depth or scope.attribute("function_type")):
+            if slicer.versions[1 - side].has(scope.id) and (depth or scope.attribute("function_type")):
                 chains[scope.id].append(chain[:depth])
     if any(
-        _renames_output(cutter, found)
+        _renames_output(slicer, found)
         for scope, found in chains.items()
         if not _is_function(program.ops[scope])
     ):
         return _in_full(program, change)
     return Excerpt(
-        tuple(_question(cutter, program.ops[scope], found, at_any_cost) for scope, found in chains.items())
+        tuple(
+            _function_excerpt(slicer, program.ops[scope], found, at_any_cost)
+            for scope, found in chains.items()
+        )
     )
 
 
@@ -126,9 +129,9 @@ def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
     return any(first.attribute(name) != second.attribute(name) for name in names)
 
 
-def _renames_output(cutter: Cutter, chains: list[list[Op]]) -> bool:
+def _renames_output(slicer: Slicer, chains: list[list[Op]]) -> bool:
     """In a fragment, what nothing uses is an output. Here one has no twin to be compared with."""
-    old, new = cutter.versions
+    old, new = slicer.versions
     results = (value.id for chain in chains for value in chain[-1].results)
     return any(not new.has_value(value) and not old.is_used(value) for value in results)
 
@@ -139,29 +142,31 @@ def _in_full(program: Program, change: Change) -> Excerpt:
     return Excerpt(programs=(before, program.copy()))
 
 
-def _question(cutter: Cutter, scope: Op, chains: list[list[Op]], at_any_cost: bool) -> Question:
-    program = cutter.program
+def _function_excerpt(
+    slicer: Slicer, scope: Op, chains: list[list[Op]], at_any_cost: bool
+) -> FunctionExcerpt:
+    program = slicer.program
     label = scope.label if _is_function(scope) else ""
     affordable = len(program.ops) if at_any_cost else SMALL_FUNCTION + len(chains) * SMALL_FUNCTION // 100
     is_small = _is_function(scope) and _has_at_most(program, scope, affordable)
-    near, around = _parts(cutter, scope, chains, affordable, is_small, at_any_cost)
+    near, around = _parts(slicer, scope, chains, affordable, is_small, at_any_cost)
     entries = [scope] if is_small else []
     if scope.attribute("sym_visibility") == '"private"' and label:
-        entries = _entries_to(cutter, scope) if len(program.ops) <= affordable else []
+        entries = _entries_to(slicer, scope) if len(program.ops) <= affordable else []
         if entries != [scope]:
             near, around = (
                 tuple(replace(part, cut=part.cut or ("its arguments",)) for part in parts)
                 for parts in (near, around)
             )
     if near[0].function != NONE and not near[0].cut:
-        return Question(label, near)
-    wholes = tuple(cutter.whole(entry.id) for entry in entries)
-    return Question(label, near, around, wholes, at_any_cost or _are_tiny(wholes))
+        return FunctionExcerpt(label, near)
+    wholes = tuple(slicer.whole(entry.id) for entry in entries)
+    return FunctionExcerpt(label, near, around, wholes, at_any_cost or _are_tiny(wholes))
 
 
-def _entries_to(cutter: Cutter, function: Op) -> list[Op]:
+def _entries_to(slicer: Slicer, function: Op) -> list[Op]:
     """The functions that reach a private one, and that are public or have no caller."""
-    program, (old, new) = cutter.program, cutter.versions
+    program, (old, new) = slicer.program, slicer.versions
     reached = {op.id: {each.id for each in new.with_symbols([op])} for op in program.functions()}
     called = {key for caller, found in reached.items() for key in found - {caller}}
     return [
@@ -181,37 +186,37 @@ def _are_tiny(parts: tuple[Part, ...]) -> bool:
 
 
 def _parts(
-    cutter: Cutter, scope: Op, chains: list[list[Op]], affordable: int, is_small: bool, at_any_cost: bool
+    slicer: Slicer, scope: Op, chains: list[list[Op]], affordable: int, is_small: bool, at_any_cost: bool
 ) -> tuple[tuple[Part, ...], tuple[Part, ...]]:
     """A question's `near` and `around`."""
-    old, new = cutter.versions
+    old, new = slicer.versions
     # A constant that one side lacks is brought in by its users, wherever it stands.
     chains = [
         chain for chain in chains if not chain or not _is_passing_constant(chain[0], old, new)
     ] or chains
     blocks = {chain[-1].block if chain else NONE for chain in chains}
     host = blocks.pop()
-    if blocks or host not in cutter.program.blocks:
-        return (cutter.whole(scope.id),), ()
-    if _is_function(scope) and (depth := _levels_to_enter(cutter, chains, affordable)):
+    if blocks or host not in slicer.program.blocks:
+        return (slicer.whole(scope.id),), ()
+    if _is_function(scope) and (depth := _levels_to_enter(slicer, chains, affordable)):
         chains = [chain[:-depth] for chain in chains]
         host = chains[0][-1].block
-    chosen, rewired = _sorted_out(cutter, [(chain[-1], len(chain) > 1) for chain in chains])
-    units = [(version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)]
+    chosen, rewired = _chosen_and_rewired(slicer, [(chain[-1], len(chain) > 1) for chain in chains])
+    units = [(version, version.op(key)) for version in slicer.versions for key in chosen if version.has(key)]
     is_isolated = all(is_pure(version, op) for version, op in units)
     if _is_function(scope) and (any(_ends_block(op) for _, op in units) or (is_small and not is_isolated)):
-        return (cutter.whole(scope.id),), ()
+        return (slicer.whole(scope.id),), ()
     if not is_isolated:
         orders = [op.order for _, op in units if op.block == host]
         ops = new.ops_in(host)
         low, high = (bisect_left(ops, order, key=lambda op: op.order) for order in (min(orders), max(orders)))
         chosen |= {op.id for op in ops[low:high] if not is_pure(new, op)}
-    near = (cutter.part(host, chosen, rewired), *_one_iteration(cutter, chains))
+    near = (slicer.part(host, chosen, rewired), *_one_iteration(slicer, chains))
     reaches = [(_NEIGHBOURS, _PRODUCER_DEPTH)]
     if at_any_cost:
         reaches.insert(0, (affordable, affordable))
     around = (
-        cutter.part(host, chosen, rewired, _users(cutter, host, chosen, rewired, count), depth)
+        slicer.part(host, chosen, rewired, _users(slicer, host, chosen, rewired, count), depth)
         for count, depth in reaches
     )
     return near, tuple(around)
@@ -221,19 +226,19 @@ def _has_at_most(program: Program, op: Op, count: int) -> bool:
     return not any(islice(program.walk(op), count, None))
 
 
-def _levels_to_enter(cutter: Cutter, chains: list[list[Op]], affordable: int) -> int:
+def _levels_to_enter(slicer: Slicer, chains: list[list[Op]], affordable: int) -> int:
     """How many of the ops around the step to leave out, from the outside, if the outermost is too large.
 
     The largest affordable loop stays, since it gives its indices their values.
     """
-    program = cutter.program
+    program = slicer.program
     holders: list[Op] = []
     for level in zip(*map(reversed, chains)):
         blocks = {op.block for op in level}
         if len(blocks) > 1 or (block := blocks.pop()) not in program.blocks:
             break
         holder = program.ops[program.block_owner[block]]
-        if holders and not (holder.name.startswith(CONTROL_FLOW) and cutter.versions[0].has(holder.id)):
+        if holders and not (holder.name.startswith(CONTROL_FLOW) and slicer.versions[0].has(holder.id)):
             break
         holders.append(holder)
     # The first is the function.
@@ -253,9 +258,9 @@ def _ends_block(op: Op) -> bool:
     return bool(op.successors) or op.name.endswith((".return", ".yield", ".in_parallel", ".condition"))
 
 
-def _sorted_out(cutter: Cutter, units: list[tuple[Op, bool]]) -> tuple[set[int], set[int]]:
+def _chosen_and_rewired(slicer: Slicer, units: list[tuple[Op, bool]]) -> tuple[set[int], set[int]]:
     """The ops to run, and those that only take new operands. The flag marks a change in a region."""
-    old, new = cutter.versions
+    old, new = slicer.versions
     touched = {op.id for op, _ in units}
     chosen = {op.id for op, is_within in units if is_within or not (old.has(op.id) and new.has(op.id))}
     for key in touched - chosen:
@@ -286,28 +291,28 @@ def _but_for_operands(op: Op) -> object:
     return op.name, op.operand_types, op.properties, results, blocks, op.successors, op.block, op.order
 
 
-def _one_iteration(cutter: Cutter, chains: list[list[Op]]) -> list[Part]:
+def _one_iteration(slicer: Slicer, chains: list[list[Op]]) -> list[Part]:
     """The part in the innermost loop body that holds all the touched ops, for a loop too long to run."""
     for outer in chains[0][:-1]:
         units = [
             next(((op, op is not chain[0]) for op in chain if op.block == outer.block), None)
             for chain in chains
         ]
-        if None in units or outer.block not in cutter.program.blocks:
+        if None in units or outer.block not in slicer.program.blocks:
             continue
-        chosen, rewired = _sorted_out(cutter, [unit for unit in units if unit])
+        chosen, rewired = _chosen_and_rewired(slicer, [unit for unit in units if unit])
         ops = [
-            (version, version.op(key)) for version in cutter.versions for key in chosen if version.has(key)
+            (version, version.op(key)) for version in slicer.versions for key in chosen if version.has(key)
         ]
-        in_loop = cutter.program.ops[outer.parent].name.startswith(CONTROL_FLOW)
+        in_loop = slicer.program.ops[outer.parent].name.startswith(CONTROL_FLOW)
         if in_loop and all(is_pure(version, op) and not _ends_block(op) for version, op in ops):
-            return [cutter.part(outer.block, chosen, rewired)]
+            return [slicer.part(outer.block, chosen, rewired)]
     return []
 
 
-def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int], count: int) -> set[int]:
+def _users(slicer: Slicer, host: int, chosen: set[int], rewired: set[int], count: int) -> set[int]:
     """The nearest users, which may hide a difference: a slice that drops the padding, for one."""
-    program, new = cutter.program, cutter.versions[1]
+    program, new = slicer.program, slicer.versions[1]
 
     def can_join(op: Op) -> bool:
         return not _ends_block(op) and is_pure(new, op)
@@ -320,7 +325,7 @@ def _users(cutter: Cutter, host: int, chosen: set[int], rewired: set[int], count
             for user in program.users(result.id):
                 if len(grown) >= limit:
                     return grown - chosen
-                if (unit := cutter.unit(user, host)) and unit.id not in grown and can_join(unit):
+                if (unit := slicer.unit(user, host)) and unit.id not in grown and can_join(unit):
                     grown.add(unit.id)
                     pending.append(unit)
     return grown - chosen

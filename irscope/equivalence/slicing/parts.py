@@ -44,7 +44,7 @@ class Part(Struct, frozen=True):
     """The name of `function`."""
 
 
-class Cutter:
+class Slicer:
     def __init__(self, program: Program, change: Change) -> None:
         self.program = program
         self.versions = Version(program, change), Version(program, Change())

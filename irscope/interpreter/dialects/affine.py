@@ -13,9 +13,9 @@ from irscope.interpreter.affine import OPERATORS, Operators, results_of
 from irscope.interpreter.dialects import memref
 from irscope.interpreter.dialects.scf import branched, looped, steps
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.operands import attribute, grouped, is_set, mixed, numbers
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, computed, either, extremes
 from irscope.ir.affine import AffineMap, affine_map
 from irscope.ir.attributes import DYNAMIC
@@ -61,9 +61,9 @@ _FOR_REFERENCE, _FOR_LATER = (
 )
 
 
-def _operators(machine: Machine) -> Operators:
+def _operators(interp: Interpreter) -> Operators:
     """Overflow is undefined. MLIR regroups affine terms freely, so only the earlier IR is held to that."""
-    return _FOR_REFERENCE if machine.settings.is_reference else _FOR_LATER
+    return _FOR_REFERENCE if interp.settings.is_reference else _FOR_LATER
 
 
 def _plain(operand: Data) -> Any:
@@ -72,8 +72,8 @@ def _plain(operand: Data) -> Any:
     return values if values.ndim else values.item()
 
 
-def _applied(machine: Machine, mapping: str, operands: Operands) -> list[Data]:
-    results = results_of(affine_map(mapping), list(map(_plain, operands)), _operators(machine))
+def _applied(interp: Interpreter, mapping: str, operands: Operands) -> list[Data]:
+    results = results_of(affine_map(mapping), list(map(_plain, operands)), _operators(interp))
     return [_index(result, operands) for result in results]
 
 
@@ -84,9 +84,9 @@ def _index(values: Any, sources: Operands, poison: Any = None) -> Data:
     return computed(values, sources, poison=poison)
 
 
-@runs("affine.apply", "affine.min", "affine.max", reads="map")
-def apply(machine: Machine, op: Op, operands: Operands) -> Data:
-    results = _applied(machine, attribute(op, "map"), operands)
+@impl("affine.apply", "affine.min", "affine.max", reads="map")
+def apply(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    results = _applied(interp, attribute(op, "map"), operands)
     pick = np.minimum if op.name == "affine.min" else np.maximum
     return computed(reduce(pick, [result.values for result in results]), results)
 
@@ -102,27 +102,27 @@ def _outside(index: Any, size: Any) -> Any:
     return None if size is None else np.asarray((index < 0) | (index >= size))
 
 
-@runs("affine.delinearize_index", reads="static_basis")
-def delinearize_index(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+@impl("affine.delinearize_index", reads="static_basis")
+def delinearize_index(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
     rest, digits = operands[0].values, []
     bound, *sizes = (
         size if size is None else _positive(size) for size in _basis(op, operands, len(op.results))
     )
-    reduce(_operators(machine)["*"], sizes, 1)  # Raises if the product overflows.
+    reduce(_operators(interp)["*"], sizes, 1)  # Raises if the product overflows.
     for size in reversed(sizes):
         rest, digit = np.divmod(rest, size)
         digits.append(digit)
     # The outer bound takes no part in the arithmetic, but canonicalization relies on it.
-    poison = _outside(rest, bound) if machine.settings.is_reference else None
+    poison = _outside(rest, bound) if interp.settings.is_reference else None
     return [_index(values, operands, poison) for values in (rest, *reversed(digits))]
 
 
-@runs("affine.linearize_index", reads="static_basis disjoint")
-def linearize_index(machine: Machine, op: Op, operands: Operands) -> Data:
-    (total, *indices), by = map(_plain, grouped(op, operands)[0]), _operators(machine)
+@impl("affine.linearize_index", reads="static_basis disjoint")
+def linearize_index(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    (total, *indices), by = map(_plain, grouped(op, operands)[0]), _operators(interp)
     bound, *sizes = _basis(op, operands, 1 + len(indices))
     is_disjoint, poison = is_set(op, "disjoint"), None
-    if machine.settings.is_reference:
+    if interp.settings.is_reference:
         poison = _outside(total, bound)
     elif is_disjoint and bound is not None:
         poison = np.asarray(total >= bound)
@@ -132,22 +132,22 @@ def linearize_index(machine: Machine, op: Op, operands: Operands) -> Data:
     return _index(total, operands, poison)
 
 
-@runs("affine.load", reads="map alignment")
-def load(machine: Machine, op: Op, operands: Operands) -> Any:
-    return memref.load(machine, op, [operands[0], *_applied(machine, attribute(op, "map"), operands[1:])])
+@impl("affine.load", reads="map alignment")
+def load(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    return memref.load(interp, op, [operands[0], *_applied(interp, attribute(op, "map"), operands[1:])])
 
 
-@runs("affine.store", reads="map alignment")
-def store(machine: Machine, op: Op, operands: Operands) -> None:
-    memref.store(machine, op, [*operands[:2], *_applied(machine, attribute(op, "map"), operands[2:])])
+@impl("affine.store", reads="map alignment")
+def store(interp: Interpreter, op: Op, operands: Operands) -> None:
+    memref.store(interp, op, [*operands[:2], *_applied(interp, attribute(op, "map"), operands[2:])])
 
 
-@runs("affine.for", reads="lowerBoundMap upperBoundMap step")
-def for_loop(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("affine.for", reads="lowerBoundMap upperBoundMap step")
+def for_loop(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     lower, upper, carried = grouped(op, operands)
-    start = max(bound.integer() for bound in _applied(machine, attribute(op, "lowerBoundMap"), lower))
-    stop = min(bound.integer() for bound in _applied(machine, attribute(op, "upperBoundMap"), upper))
-    return looped(machine, op, steps(start, stop, op.integers("step")[0]), carried)
+    start = max(bound.integer() for bound in _applied(interp, attribute(op, "lowerBoundMap"), lower))
+    stop = min(bound.integer() for bound in _applied(interp, attribute(op, "upperBoundMap"), upper))
+    return looped(interp, op, steps(start, stop, op.integers("step")[0]), carried)
 
 
 def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:
@@ -158,10 +158,10 @@ def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:
     return relations, affine_map(as_map)
 
 
-@runs("affine.if", reads="condition")
-def if_else(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("affine.if", reads="condition")
+def if_else(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     relations, mapping = integer_set(op)
-    sides = results_of(mapping, numbers(operands), _operators(machine))
+    sides = results_of(mapping, numbers(operands), _operators(interp))
     return branched(
-        machine, op, 0 if all(relation(side, 0) for relation, side in zip(relations, sides)) else 1
+        interp, op, 0 if all(relation(side, 0) for relation, side in zip(relations, sides)) else 1
     )

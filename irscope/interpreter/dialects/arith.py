@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of, spell_shape
 from irscope.interpreter.operands import attribute
 from irscope.interpreter.poison_flags import flags_of, ruled_out
-from irscope.interpreter.registry import Operands, runs
-from irscope.interpreter.values import Data, Runtime, View, computed, reserve
+from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.values import Data, MemRef, Runtime, computed, reserve
 from irscope.ir.ops import Op
 from irscope.ir.types import shaped
 
@@ -33,19 +33,19 @@ def arrays_of(op: Op, operands: Operands) -> list[Array]:
     return [operand.values for operand in operands]
 
 
-@runs("arith.constant", reads="value")
-def constant(machine: Machine, op: Op, operands: Operands) -> Data:
-    return machine.constant(attribute(op, "value"), op.result.type)
+@impl("arith.constant", reads="value")
+def constant(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    return interp.constant(attribute(op, "value"), op.result.type)
 
 
-@runs("ub.poison", ignores="value")
-def poison(machine: Machine, op: Op, operands: Operands) -> Data:
-    shape = machine.static_shape(shaped(op.result.type))
-    return Data.empty(shape, machine.dtype(element_of(op.result.type)))
+@impl("ub.poison", ignores="value")
+def poison(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    shape = interp.static_shape(shaped(op.result.type))
+    return Data.empty(shape, interp.dtype(element_of(op.result.type)))
 
 
-@runs("arith.cmpi", reads="predicate")
-def compare_integers(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("arith.cmpi", reads="predicate")
+def compare_integers(interp: Interpreter, op: Op, operands: Operands) -> Data:
     (predicate,) = op.integers("predicate")
     sides = arrays_of(op, operands)
     if predicate >= 6:
@@ -53,8 +53,8 @@ def compare_integers(machine: Machine, op: Op, operands: Operands) -> Data:
     return computed(element_of("i1").cast(INTEGER_PREDICATES[predicate](*sides)), operands)
 
 
-@runs("arith.cmpf", reads="predicate fastmath")
-def compare_floats(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("arith.cmpf", reads="predicate fastmath")
+def compare_floats(interp: Interpreter, op: Op, operands: Operands) -> Data:
     # The order is: false, six ordered relations, ord, the same six unordered, uno, true.
     (predicate,) = op.integers("predicate")
     left, right = arrays_of(op, operands)
@@ -68,10 +68,10 @@ def compare_floats(machine: Machine, op: Op, operands: Operands) -> Data:
     return computed(element_of("i1").cast(truth), operands, poison=ruled_out(flags_of(op), (left, right)))
 
 
-@runs("arith.select")
-def select(machine: Machine, op: Op, operands: Operands) -> Runtime:
+@impl("arith.select")
+def select(interp: Interpreter, op: Op, operands: Operands) -> Runtime:
     condition, yes, no = operands
-    if isinstance(yes, View) or (shaped(op.result.type) and not shaped(op.operand_types[0])):
+    if isinstance(yes, MemRef) or (shaped(op.result.type) and not shaped(op.operand_types[0])):
         chosen: Runtime = yes if condition.values else no
         return _under(condition, chosen)
     values = np.where(*arrays_of(op, operands))
@@ -82,7 +82,7 @@ def select(machine: Machine, op: Op, operands: Operands) -> Runtime:
 
 
 def _under(condition: Data, chosen: Runtime) -> Runtime:
-    if isinstance(chosen, View):
+    if isinstance(chosen, MemRef):
         condition.defined()  # A memref cannot be poison here, and any access through one would be undefined.
         return chosen
     return computed(chosen.values, [chosen, condition.reshaped(())])

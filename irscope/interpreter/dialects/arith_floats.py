@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.dialects.arith import Function, arrays_of
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of
 from irscope.interpreter.poison_flags import REWRITING, Flags, flags_of, ruled_out
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.rounding import directed, rounding_mode
 from irscope.interpreter.values import ANY_NAN, ANY_ZERO, DIRECTED, Data, computed, either
 from irscope.ir.ops import Op
@@ -69,7 +69,7 @@ _EXACT: dict[str, Function] = {
 }
 
 
-def float_result(machine: Machine, op: Op, operands: Operands, function: Function, exact: bool) -> Data:
+def float_result(interp: Interpreter, op: Op, operands: Operands, function: Function, exact: bool) -> Data:
     element, flags, arrays = element_of(op.result.type), flags_of(op), arrays_of(op, operands)
     rounding, marks, poison = 0.0 if exact else element.epsilon, 0, None
     if op.name not in _ON_THE_SIGN_BIT:
@@ -83,35 +83,37 @@ def float_result(machine: Machine, op: Op, operands: Operands, function: Functio
         values = np.asarray(function(*arrays))
     if not element.has_nan:
         poison = np.isnan(values)
-    values = machine.widened(values, element)
+    values = interp.widened(values, element)
     if flags:
         poison = either(poison, ruled_out(flags, [*arrays, values]))
-        poison = poison if exact else either(poison, left_open(machine, flags, values))
+        poison = poison if exact else either(poison, unspecified_non_finite(interp, flags, values))
         marks |= ANY_ZERO * ("nsz" in flags)
         if "afn" in flags and not exact and op.name not in (*ROUNDED, "math.fma"):
             rounding = max(rounding, _APPROXIMATE)
     if op.name in ("arith.maxnumf", "arith.minnumf") and has_negative_zero(*arrays):
         left, right = arrays
         marks |= ANY_ZERO * bool(((left == right) & (np.signbit(left) != np.signbit(right))).any())
-    if machine.settings.is_reference and op.name in _SHOWING_SIGNS:
-        poison = either(poison, _hanging_on_a_sign(function, operands, arrays, "nsz" in flags))
+    if interp.settings.is_reference and op.name in _SHOWING_SIGNS:
+        poison = either(poison, _depends_on_unspecified_sign(function, operands, arrays, "nsz" in flags))
     return computed(values, operands, rounding, poison, marks)
 
 
-def left_open(machine: Machine, flags: Flags, values: Array) -> Any:
+def unspecified_non_finite(interp: Interpreter, flags: Flags, values: Array) -> Any:
     """Another formula may meet an infinity or a NaN elsewhere, or not at all."""
-    return ~np.isfinite(values) if machine.settings.is_reference and flags & REWRITING else None
+    return ~np.isfinite(values) if interp.settings.is_reference and flags & REWRITING else None
 
 
-def open_bits(values: Array, marks: int) -> Any:
+def unspecified_bits(values: Array, marks: int) -> Any:
     """The zeros and NaNs whose bits MLIR leaves open. None if there can be none."""
     return either(values == 0 if marks & ANY_ZERO else None, np.isnan(values) if marks & ANY_NAN else None)
 
 
-def _hanging_on_a_sign(function: Function, operands: Operands, arrays: Sequence[Array], nsz: bool) -> Any:
+def _depends_on_unspecified_sign(
+    function: Function, operands: Operands, arrays: Sequence[Array], nsz: bool
+) -> Any:
     poison = None
     for place, (operand, array) in enumerate(zip(operands, arrays)):
-        where = open_bits(array, operand.marks | ANY_ZERO * nsz)
+        where = unspecified_bits(array, operand.marks | ANY_ZERO * nsz)
         if where is not None and where.any():
             flipped = [*arrays[:place], np.where(where, -array, array), *arrays[place + 1 :]]
             one, other = function(*arrays), function(*flipped)
@@ -119,6 +121,6 @@ def _hanging_on_a_sign(function: Function, operands: Operands, arrays: Sequence[
     return poison
 
 
-@runs(*ROUNDED, *_EXACT, reads="fastmath roundingmode")
-def float_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
-    return float_result(machine, op, operands, ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)
+@impl(*ROUNDED, *_EXACT, reads="fastmath roundingmode")
+def float_arithmetic(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    return float_result(interp, op, operands, ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)

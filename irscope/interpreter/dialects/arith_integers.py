@@ -6,10 +6,10 @@ import numpy as np
 
 from irscope.interpreter.dialects.arith import Function, arrays_of
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, Element, element_of
 from irscope.interpreter.poison_flags import Flags, flags_of, wrapped
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, computed, either
 from irscope.ir.ops import Op
 
@@ -45,12 +45,12 @@ _EXTENDED: dict[str, Function] = {
 }
 
 
-@runs(*SIGNED, *UNSIGNED, reads="overflowFlags isExact")
-def integer_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl(*SIGNED, *UNSIGNED, reads="overflowFlags isExact")
+def integer_arithmetic(interp: Interpreter, op: Op, operands: Operands) -> Data:
     element = element_of(op.result.type)
     left, right = arrays_of(op, operands)
     if "div" in op.name or "rem" in op.name:
-        _require_quotient(machine, op, *operands)
+        _require_quotient(interp, op, *operands)
     poison = element.unsigned(right) >= element.bits if op.name.startswith("arith.sh") else None
     if op.name in UNSIGNED:
         values = element.cast(UNSIGNED[op.name](element.unsigned(left), element.unsigned(right)))
@@ -61,11 +61,11 @@ def integer_arithmetic(machine: Machine, op: Op, operands: Operands) -> Data:
     return computed(values, operands, poison=poison)
 
 
-def _require_quotient(machine: Machine, op: Op, dividend: Data, divisor: Data) -> None:
+def _require_quotient(interp: Interpreter, op: Op, dividend: Data, divisor: Data) -> None:
     if not divisor.defined().all():
         raise UndefinedBehaviour("it divides by zero")
     # arith gives the remainder of this division, but LLVM's srem, which it lowers to, does not.
-    may_overflow = op.name in SIGNED and (op.name != "arith.remsi" or machine.settings.is_reference)
+    may_overflow = op.name in SIGNED and (op.name != "arith.remsi" or interp.settings.is_reference)
     if may_overflow and (by_minus_one := divisor.values == -1).any():
         lowest = -(1 << (element_of(op.result.type).bits - 1))
         if (by_minus_one & (dividend.values == lowest) & ~dividend.mask()).any():
@@ -80,8 +80,8 @@ def _broken(name: str, flags: Flags, left: Array, right: Array, values: Array, e
     return wrapped(flags, exact, (left, right), element, values, element)
 
 
-@runs(*_EXTENDED)
-def extended(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+@impl(*_EXTENDED)
+def extended(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
     """The result in full, in Python's integers, split into its low half and its high half or carry."""
     element = element_of(op.operand_types[0])
     sides = [side if "si_" in op.name else element.unsigned(side) for side in arrays_of(op, operands)]

@@ -1,36 +1,36 @@
 """The cf dialect."""
 
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Exit, Machine
+from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.operands import attribute, grouped
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data
 from irscope.ir.ops import Op
 
 
-@runs("cf.br")
-def branch(machine: Machine, op: Op, operands: Operands) -> Exit:
+@impl("cf.br")
+def branch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
     return Exit(operands, op.successors[0])
 
 
-@runs("cf.cond_br", ignores="branch_weights")
-def conditional_branch(machine: Machine, op: Op, operands: Operands) -> Exit:
+@impl("cf.cond_br", ignores="branch_weights")
+def conditional_branch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
     taken = 0 if operands[0].integer() else 1
     return Exit(grouped(op, operands)[1 + taken], op.successors[taken])
 
 
-@runs("cf.switch", reads="case_values case_operand_segments")
-def switch(machine: Machine, op: Op, operands: Operands) -> Exit:
+@impl("cf.switch", reads="case_values case_operand_segments")
+def switch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
     _, default, rest = grouped(op, operands)
     listed = op.attribute("case_values")
-    values = machine.constant(listed, listed.rpartition(" : ")[2]) if listed else Data.index(())
+    values = interp.constant(listed, listed.rpartition(" : ")[2]) if listed else Data.index(())
     cases = zip(values.values.tolist(), grouped(op, rest, "case_operand_segments"), op.successors[1:])
     flag = operands[0].integer()
     exits = (Exit(arguments, block) for value, arguments, block in cases if value == flag)
     return next(exits, Exit(default, op.successors[0]))
 
 
-@runs("cf.assert", reads="msg")
-def check(machine: Machine, op: Op, operands: Operands) -> None:
+@impl("cf.assert", reads="msg")
+def check(interp: Interpreter, op: Op, operands: Operands) -> None:
     if not operands[0].defined().all():
         raise UndefinedBehaviour(f"the assertion {attribute(op, 'msg')} fails")

@@ -5,37 +5,37 @@ from typing import Any
 
 from irscope.equivalence.signature_attributes import promises_of
 from irscope.interpreter.faults import Unsupported
-from irscope.interpreter.interpreter import Exit, Machine
+from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.operands import symbol
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import contents
 from irscope.ir.ops import Op
 
 
-@runs("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
-@runs("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return", "flow.return")
-def leave(machine: Machine, op: Op, operands: Operands) -> Exit:
+@impl("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
+@impl("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return", "flow.return")
+def leave(interp: Interpreter, op: Op, operands: Operands) -> Exit:
     return Exit(operands)
 
 
-@runs("func.call", "util.call", reads="callee arg_attrs res_attrs", ignores="no_inline tied_operands")
-def call(machine: Machine, op: Op, operands: Operands) -> Sequence[Any]:
-    callee = symbol(machine.program, op, "callee")
+@impl("func.call", "util.call", reads="callee arg_attrs res_attrs", ignores="no_inline tied_operands")
+def call(interp: Interpreter, op: Op, operands: Operands) -> Sequence[Any]:
+    callee = symbol(interp.program, op, "callee")
     for owner in (op, callee):
-        machine.assumed |= {f"{promise} in a call of {callee.label}" for promise in promises_of(owner)}
+        interp.assumed |= {f"{promise} in a call of {callee.label}" for promise in promises_of(owner)}
     if not callee.blocks:
         if op.results or not callee.label.startswith("@print"):
             raise Unsupported(f"{callee.label} has no body")
         # MLIR's runner library: printMemrefF32, printI64 and the like.
-        machine.printed += [(text, contents(value)) for text, value in zip(op.operand_types, operands)]
+        interp.printed += [(text, contents(value)) for text, value in zip(op.operand_types, operands)]
         return []
-    return machine.call(callee.regions[0], operands)
+    return interp.call(callee.regions[0], operands)
 
 
-@runs(
+@impl(
     *("func.func", "util.func", "memref.global", "util.global", "flow.executable", "builtin.module"),
     reads="sym_name function_type arg_attrs res_attrs type initial_value constant is_mutable alignment",
     ignores="sym_visibility no_inline inlining_policy tied_operands",
 )
-def declare(machine: Machine, op: Op, operands: Operands) -> None:
+def declare(interp: Interpreter, op: Op, operands: Operands) -> None:
     """A fragment's ops may stand among declarations, which do nothing until they are used."""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import attribute, is_set, symbol
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data
 from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
@@ -29,29 +29,29 @@ PASSING = (
 _BOUND = re.compile(r"(umin|umax|udiv) = (\d+)")
 
 
-@runs("util.optimization_barrier", "hal.tensor.barrier")
-def barrier(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("util.optimization_barrier", "hal.tensor.barrier")
+def barrier(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     return list(operands[: len(op.results)])
 
 
-@runs("util.unfoldable_constant", "flow.tensor.constant", "flow.tensor.dynamic_constant", reads="value")
-def hidden_constant(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("util.unfoldable_constant", "flow.tensor.constant", "flow.tensor.dynamic_constant", reads="value")
+def hidden_constant(interp: Interpreter, op: Op, operands: Operands) -> Data:
     value = attribute(op, "value")
-    return machine.constant(value, value.rpartition(" : ")[2] if " : " in value else op.result.type)
+    return interp.constant(value, value.rpartition(" : ")[2] if " : " in value else op.result.type)
 
 
-@runs(*PASSING, ignores="target ordinal")
-def unchanged(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl(*PASSING, ignores="target ordinal")
+def unchanged(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-@runs(
+@impl(
     "hal.tensor.import",
     "hal.tensor.export",
     reads="source_encoding target_encoding",
     ignores="affinity consume name",
 )
-def cross(machine: Machine, op: Op, operands: Operands) -> Any:
+def cross(interp: Interpreter, op: Op, operands: Operands) -> Any:
     """A buffer view is held as the tensor itself."""
     is_import = op.name == "hal.tensor.import"
     tensor = op.result.type if is_import else op.operand_types[0]
@@ -62,13 +62,13 @@ def cross(machine: Machine, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-@runs("hal.buffer_view.dim", reads="index")
-def buffer_dim(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("hal.buffer_view.dim", reads="index")
+def buffer_dim(interp: Interpreter, op: Op, operands: Operands) -> Data:
     return Data.index(operands[0].shape[op.integers("index")[0]])
 
 
-@runs("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.await", ignores="flags")
-def handle(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.await", ignores="flags")
+def handle(interp: Interpreter, op: Op, operands: Operands) -> Data:
     """All work is done at once, so devices and fences mean nothing and a wait succeeds."""
     return Data(np.zeros((), np.int32))
 
@@ -85,8 +85,8 @@ def _allows(case: dict[str, int], number: int) -> bool:
     return case.get("umin", 0) <= number <= case.get("umax", number) and number % (case.get("udiv") or 1) == 0
 
 
-@runs("util.assume.int", reads="assumptions")
-def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("util.assume.int", reads="assumptions")
+def assume(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     """The bounds are unsigned. The nth cases of all operands go together, and a lone case goes with each."""
     given = [
         (int(element_of(text).unsigned(operand.values).item()), cases)
@@ -100,21 +100,21 @@ def assume(machine: Machine, op: Op, operands: Operands) -> list[Any]:
     return list(operands)
 
 
-@runs("util.global.load", reads="global", ignores="is_immutable")
-def load_global(machine: Machine, op: Op, operands: Operands) -> Data:
-    declaration = symbol(machine.program, op, "global")
+@impl("util.global.load", reads="global", ignores="is_immutable")
+def load_global(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    declaration = symbol(interp.program, op, "global")
     initial = declaration.attribute("initial_value") or ""
     if is_set(declaration, "is_mutable") or not initial or initial.startswith("#"):
         raise Unsupported(f"{declaration.label} is not a constant whose value is given")
-    return machine.constant(initial, op.result.type)
+    return interp.constant(initial, op.result.type)
 
 
-@runs("check.*", reads="value atol rtol")
-def expect(machine: Machine, op: Op, operands: Operands) -> None:
+@impl("check.*", reads="value atol rtol")
+def expect(interp: Interpreter, op: Op, operands: Operands) -> None:
     """What is checked can be seen from outside, like what is printed."""
-    machine.printed += zip(op.operand_types, operands)
+    interp.printed += zip(op.operand_types, operands)
     if op.name.endswith("_const"):
         wanted = attribute(op, "value")
-        machine.printed.append((op.operand_types[0], machine.constant(wanted, wanted.rpartition(" : ")[2])))
+        interp.printed.append((op.operand_types[0], interp.constant(wanted, wanted.rpartition(" : ")[2])))
     bounds = (f" with {name} {bound}" for name in ("atol", "rtol") if (bound := op.attribute(name)))
-    machine.printed.append(("", op.name.removesuffix("_const") + "".join(bounds)))
+    interp.printed.append(("", op.name.removesuffix("_const") + "".join(bounds)))

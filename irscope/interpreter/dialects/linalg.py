@@ -10,84 +10,89 @@ import numpy as np
 from irscope.interpreter.affine import is_linear
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.indexing_maps import indexing_maps
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.iteration import loop_sizes, window
 from irscope.interpreter.numbers import Array, element_of, spell_shape
 from irscope.interpreter.overlap import RACE_FREE, overlap
 from irscope.interpreter.reduction import recognised, reduced
-from irscope.interpreter.registry import Operands, runs
-from irscope.interpreter.values import ANY_NAN, Data, Shape, View, computed, contents, reserve
+from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.values import ANY_NAN, Data, MemRef, Shape, computed, contents, reserve
 from irscope.interpreter.vectorize import is_lanewise
 from irscope.ir.affine import AffineMap, Dim, dims_in
 from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
 
 
-@runs("linalg.index", reads="dim")
-def index(machine: Machine, op: Op, operands: Operands) -> Data:
-    return Data.index(machine.loop_indices[op.integers("dim")[0]])
+@impl("linalg.index", reads="dim")
+def index(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    return Data.index(interp.loop_indices[op.integers("dim")[0]])
 
 
-@runs("linalg.softmax", reads="dimension")
-def softmax(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("linalg.softmax", reads="dimension")
+def softmax(interp: Interpreter, op: Op, operands: Operands) -> Data:
     source, axis = operands[0], op.integers("dimension")[0]
     if source.shape != operands[1].shape:
         raise UndefinedBehaviour(f"its output is not {spell_shape(source.shape)}")
     element = element_of(op.result.type)
     wide = source.values.astype(np.float64)
     powers = np.exp(wide - wide.max(axis, keepdims=True, initial=-np.inf))
-    values = machine.widened(powers / powers.sum(axis, keepdims=True), element)
+    values = interp.widened(powers / powers.sum(axis, keepdims=True), element)
     return computed(values, [source], element.epsilon, source.mask().any(axis, keepdims=True), ANY_NAN)
 
 
 # `cast` and `kind` are spelled out in the body.
-@runs(
+@impl(
     "linalg.*",
     reads="indexing_maps iterator_types strides dilations dimensions permutation",
     ignores="doc library_call cast kind",
 )
-def structured(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+def structured(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
     if not op.regions:
         raise Unsupported("this op is not supported")
     maps = indexing_maps(op)
     loops = loop_sizes(maps, [item.shape for item in operands])
     data = [contents(operand) for operand in operands]
-    first_output = len(operands) - len(machine.program.ops_in(op.blocks[0].id)[-1].operands)
+    first_output = len(operands) - len(interp.program.ops_in(op.blocks[0].id)[-1].operands)
     results = data[first_output:]
     if 0 in loops:
         return results if op.results else []
-    _note_races(machine, op, maps[first_output:], loops)
-    _require_no_overlap(machine, op, operands, first_output, maps, loops)
-    outer_indices = machine.loop_indices
+    _note_races(interp, op, maps[first_output:], loops)
+    _require_no_overlap(interp, op, operands, first_output, maps, loops)
+    outer_indices = interp.loop_indices
     inputs = [window(item, mapping, loops) for item, mapping in zip(data[:first_output], maps)]
-    nest = _Nest(machine, op, loops, inputs, results, maps[first_output:])
+    nest = _Nest(interp, op, loops, inputs, results, maps[first_output:])
     results = nest.at_once() or nest.in_turn()
-    machine.loop_indices = outer_indices
+    interp.loop_indices = outer_indices
     for dest, result in zip(operands[first_output:], results):
-        if isinstance(dest, View):
+        if isinstance(dest, MemRef):
             dest.write(result)
     return results if op.results else []
 
 
-def _note_races(machine: Machine, op: Op, outputs: Sequence[AffineMap], loops: Shape) -> None:
+def _note_races(interp: Interpreter, op: Op, outputs: Sequence[AffineMap], loops: Shape) -> None:
     """A loop that is called parallel, though all its iterations write the same elements."""
     for loop, kind in enumerate(elements(op.attribute("iterator_types") or "[]")):
         if "parallel" in kind and loops[loop] > 1:
             moved = (any(loop in dims_in(result) for result in mapping.results) for mapping in outputs)
             if not all(moved):
-                machine.assumed.add(RACE_FREE)
+                interp.assumed.add(RACE_FREE)
 
 
 def _require_no_overlap(
-    machine: Machine, op: Op, operands: Operands, first_output: int, maps: Sequence[AffineMap], loops: Shape
+    interp: Interpreter,
+    op: Op,
+    operands: Operands,
+    first_output: int,
+    maps: Sequence[AffineMap],
+    loops: Shape,
 ) -> None:
     """The order of the iterations is open, so one may share with another no element that it writes."""
-    if not any(isinstance(operand, View) for operand in operands):
+    if not any(isinstance(operand, MemRef) for operand in operands):
         return
-    program, arguments = machine.program, op.blocks[0].arguments
+    program, arguments = interp.program, op.blocks[0].arguments
     for inner in program.walk(op):
         touched = operands[first_output:] if inner.name == "memref.load" else operands
-        for view in map(machine.values.get, inner.operands if inner.id != op.id else ()):
+        for view in map(interp.values.get, inner.operands if inner.id != op.id else ()):
             if view and inner.name != "memref.dim" and any(overlap(view, other) for other in touched):
                 raise Unsupported(f"the {inner.name} in its body reaches one of its own operands")
 
@@ -109,23 +114,23 @@ def _require_no_overlap(
 class _Nest:
     def __init__(
         self,
-        machine: Machine,
+        interp: Interpreter,
         op: Op,
         loops: Shape,
         inputs: list[Data],
         outputs: list[Data],
         maps: Sequence[AffineMap],
     ) -> None:
-        self.machine, self.loops, self.inputs, self.outputs, self.maps = machine, loops, inputs, outputs, maps
+        self.interp, self.loops, self.inputs, self.outputs, self.maps = (interp, loops, inputs, outputs, maps)
         self.body = op.blocks[0]
-        self.ops = machine.program.ops_in(self.body.id)
+        self.ops = interp.program.ops_in(self.body.id)
         self.lanewise = is_lanewise(self.ops)
         uses_index = not self.lanewise or any(inner.name == "linalg.index" for inner in self.ops)
         self.indices = np.indices(loops, sparse=True) if uses_index else ()
 
     def at_once(self) -> list[Data] | None:
         """Every iteration in one pass over the body; None if their order may matter."""
-        machine, yielded = self.machine, self.ops[-1].operands
+        interp, yielded = self.interp, self.ops[-1].operands
         orders = [self._written_loops(mapping, item.shape) for mapping, item in zip(self.maps, self.outputs)]
         if not self.lanewise or None in orders:
             return None
@@ -134,24 +139,24 @@ class _Nest:
         for place, start in enumerate(starts):
             if start.shape != self.loops:
                 accumulator = self.body.arguments[len(self.inputs) + place]
-                if not (reduction := recognised(machine.program, accumulator, yielded[place])):
+                if not (reduction := recognised(interp.program, accumulator, yielded[place])):
                     return None
                 reductions[place] = reduction
         replaced = {key for reduction in reductions.values() for key in reduction.replaced}
-        machine.loop_indices = self.indices
-        machine.bind(self.body, self.inputs + starts)
+        interp.loop_indices = self.indices
+        interp.bind(self.body, self.inputs + starts)
         for inner in self.ops[:-1]:
             if inner.id not in replaced:
-                machine.run(inner)
+                interp.run(inner)
         results = []
         for place, (start, order, output) in enumerate(zip(starts, orders, self.outputs)):
             if place in reductions:
-                lanes = reduced(machine, reductions[place], start, self.loops)
+                lanes = reduced(interp, reductions[place], start, self.loops)
             else:
-                lanes = machine.read(yielded[place])
+                lanes = interp.read(yielded[place])
             results.append(self._gathered(lanes.broadcast(start.shape), order or [], output.shape))
         for value in (*self.body.arguments, *(result for inner in self.ops for result in inner.results)):
-            machine.values.pop(value.id, None)
+            interp.values.pop(value.id, None)
         return results
 
     @staticmethod
@@ -179,7 +184,7 @@ class _Nest:
             [slice(at, at + 1) for at in range(size)] if loop in serial else [slice(None)]
             for loop, size in enumerate(self.loops)
         ]
-        for point in self.machine.paced(product(*spans), count):
+        for point in self.interp.paced(product(*spans), count):
             targets = [_at(item, point) for item in windows]
             for target, result in zip(targets, results):
                 target.rounding, target.marks = result.rounding, result.marks
@@ -187,8 +192,8 @@ class _Nest:
             indices = [_at(Data(index), point) for index in self.indices]
             if not self.lanewise:
                 arguments, indices = ([item.reshaped(()) for item in side] for side in (arguments, indices))
-            self.machine.loop_indices = [index.values for index in indices]
-            yielded = self.machine.run_region((self.body,), arguments)
+            self.interp.loop_indices = [index.values for index in indices]
+            yielded = self.interp.run_region((self.body,), arguments)
             for result, target, value in zip(results, targets, yielded):
                 target.values[...] = value.values
                 target.mask()[...] = value.mask()

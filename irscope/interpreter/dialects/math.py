@@ -6,10 +6,10 @@ import numpy as np
 
 from irscope.interpreter.dialects.arith import Function, arrays_of
 from irscope.interpreter.dialects.arith_floats import float_result, maximum, minimum
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of
 from irscope.interpreter.poison_flags import flags_of, ruled_out
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.rounding import half_away
 from irscope.interpreter.values import Data, computed
 from irscope.ir.ops import Op
@@ -75,43 +75,43 @@ _BIT_COUNTS: dict[str, Function] = {
 _CLASSES: dict[str, Function] = {"math.isnan": np.isnan, "math.isinf": np.isinf, "math.isfinite": np.isfinite}
 
 
-@runs(*_ROUNDED, *_EXACT, reads="fastmath")
-def float_function(machine: Machine, op: Op, operands: Operands) -> Data:
-    return float_result(machine, op, operands, _ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)
+@impl(*_ROUNDED, *_EXACT, reads="fastmath")
+def float_function(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    return float_result(interp, op, operands, _ROUNDED.get(op.name) or _EXACT[op.name], op.name in _EXACT)
 
 
-@runs("math.fma", "vector.fma", reads="fastmath roundingmode")
-def fused_multiply_add(machine: Machine, op: Op, operands: Operands) -> Data:
-    return float_result(machine, op, operands, _fused, exact=False)
+@impl("math.fma", "vector.fma", reads="fastmath roundingmode")
+def fused_multiply_add(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    return float_result(interp, op, operands, _fused, exact=False)
 
 
-@runs("math.atan2", reads="fastmath")
-def angle(machine: Machine, op: Op, operands: Operands) -> Data:
-    result = float_result(machine, op, operands, np.atan2, exact=False)
+@impl("math.atan2", reads="fastmath")
+def angle(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    result = float_result(interp, op, operands, np.atan2, exact=False)
     # At the origin MLIR's folder gives NaN, and the C library that it lowers to gives a number.
     at_origin = (operands[0].values == 0) & (operands[1].values == 0)
-    return computed(result.values, [result], poison=at_origin if machine.settings.is_reference else None)
+    return computed(result.values, [result], poison=at_origin if interp.settings.is_reference else None)
 
 
-@runs("math.clampf", reads="fastmath")
-def clamp(machine: Machine, op: Op, operands: Operands) -> Data:
-    result = float_result(machine, op, operands, lambda x, low, high: maximum(minimum(x, high), low), True)
+@impl("math.clampf", reads="fastmath")
+def clamp(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    result = float_result(interp, op, operands, lambda x, low, high: maximum(minimum(x, high), low), True)
     return computed(result.values, [result], poison=operands[1].values > operands[2].values)
 
 
-@runs(*_CLASSES, reads="fastmath")
-def classify(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl(*_CLASSES, reads="fastmath")
+def classify(interp: Interpreter, op: Op, operands: Operands) -> Data:
     values = element_of("i1").cast(_CLASSES[op.name](operands[0].values))
     return computed(values, operands, poison=ruled_out(flags_of(op), arrays_of(op, operands)))
 
 
-@runs(*_BIT_COUNTS)
-def count_bits(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl(*_BIT_COUNTS)
+def count_bits(interp: Interpreter, op: Op, operands: Operands) -> Data:
     element = element_of(op.result.type)
     count = _BIT_COUNTS[op.name](element.unsigned(operands[0].values), element.bits)
     return computed(element.cast(count), operands)
 
 
-@runs("math.absi")
-def absolute(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("math.absi")
+def absolute(interp: Interpreter, op: Op, operands: Operands) -> Data:
     return computed(element_of(op.result.type).cast(np.abs(operands[0].values)), operands)

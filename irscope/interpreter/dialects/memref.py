@@ -7,7 +7,7 @@ import numpy as np
 
 from irscope.interpreter.dialects.tensor import collapsed, expanded, in_bounds, reassociation, slice_of
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.layouts import allocated
 from irscope.interpreter.numbers import element_of, spell_shape
 from irscope.interpreter.operands import (
@@ -22,50 +22,50 @@ from irscope.interpreter.operands import (
     symbol,
 )
 from irscope.interpreter.overlap import require_apart
-from irscope.interpreter.registry import Operands, runs
-from irscope.interpreter.values import Data, Shape, View, contents, row_major
+from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.values import Data, MemRef, Shape, contents, row_major
 from irscope.ir.affine import affine_map
 from irscope.ir.ops import Op
 
 
-def copy_into(dest: View, source: Data) -> None:
+def copy_into(dest: MemRef, source: Data) -> None:
     if source.shape != dest.shape:
         raise UndefinedBehaviour(f"it copies {spell_shape(source.shape)} to {spell_shape(dest.shape)}")
     dest.write(source)
 
 
-@runs("memref.alloc", "memref.alloca", reads="alignment")
-def alloc(machine: Machine, op: Op, operands: Operands) -> View:
+@impl("memref.alloc", "memref.alloca", reads="alignment")
+def alloc(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
     shape = ranked(op.result.type)
     sizes = filled(shape, numbers(operands))
-    view = allocated(Data.empty(sizes, machine.dtype(element_of(op.result.type))), shape)
+    view = allocated(Data.empty(sizes, interp.dtype(element_of(op.result.type))), shape)
     view.buffer.alignment = max(op.integers("alignment"), default=1)
     view.buffer.on_stack = op.name == "memref.alloca"
     return view
 
 
-def _note_alignment(machine: Machine, op: Op, view: View, type_text: str, address: Any) -> None:
+def _note_alignment(interp: Interpreter, op: Op, view: MemRef, type_text: str, address: Any) -> None:
     """No run has real addresses, so an alignment that the allocation does not give is only assumed."""
     (wanted,), size = op.integers("alignment"), element_of(type_text).dtype.itemsize
     if wanted > size and (wanted > view.buffer.alignment or np.any(address * size % wanted)):
         # A larger alignment implies each smaller one.
-        machine.assumed |= {f"an alignment of {1 << power} bytes" for power in range(wanted.bit_length())}
+        interp.assumed |= {f"an alignment of {1 << power} bytes" for power in range(wanted.bit_length())}
 
 
-@runs("memref.assume_alignment", reads="alignment")
-def assume_alignment(machine: Machine, op: Op, operands: Operands) -> Any:
-    _note_alignment(machine, op, operands[0], op.result.type, operands[0].offset)
+@impl("memref.assume_alignment", reads="alignment")
+def assume_alignment(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    _note_alignment(interp, op, operands[0], op.result.type, operands[0].offset)
     return operands[0]
 
 
-@runs("memref.distinct_objects")
-def distinct_objects(machine: Machine, op: Op, operands: Operands) -> list[Any]:
-    machine.assumed.add("that the operands of a memref.distinct_objects do not alias")
+@impl("memref.distinct_objects")
+def distinct_objects(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
+    interp.assumed.add("that the operands of a memref.distinct_objects do not alias")
     return list(operands)
 
 
-@runs("memref.dealloc")
-def dealloc(machine: Machine, op: Op, operands: Operands) -> None:
+@impl("memref.dealloc")
+def dealloc(interp: Interpreter, op: Op, operands: Operands) -> None:
     if operands[0].buffer.freed:
         raise UndefinedBehaviour("the buffer was already deallocated")
     if operands[0].buffer.on_stack:
@@ -73,48 +73,48 @@ def dealloc(machine: Machine, op: Op, operands: Operands) -> None:
     operands[0].buffer.freed = True
 
 
-def global_view(machine: Machine, declaration: Op) -> View:
+def global_view(interp: Interpreter, declaration: Op) -> MemRef:
     name = declaration.label
-    if name not in machine.globals:
+    if name not in interp.globals:
         type_text = attribute(declaration, "type")
         shape = ranked(type_text)
         initial = declaration.attribute("initial_value") or f"dense_resource<{name}>"
         if initial == "unit":
-            data = Data.empty(machine.static_shape(shape), machine.dtype(element_of(type_text)))
+            data = Data.empty(interp.static_shape(shape), interp.dtype(element_of(type_text)))
         else:
-            data = machine.constant(initial, type_text)
-        machine.globals[name] = allocated(data, shape)
-        buffer = machine.globals[name].buffer
+            data = interp.constant(initial, type_text)
+        interp.globals[name] = allocated(data, shape)
+        buffer = interp.globals[name].buffer
         buffer.constant = is_set(declaration, "constant")
         buffer.alignment = max(declaration.integers("alignment"), default=1)
-    return machine.globals[name]
+    return interp.globals[name]
 
 
-@runs("memref.get_global", reads="name")
-def get_global(machine: Machine, op: Op, operands: Operands) -> View:
-    return global_view(machine, symbol(machine.program, op, "name"))
+@impl("memref.get_global", reads="name")
+def get_global(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
+    return global_view(interp, symbol(interp.program, op, "name"))
 
 
-@runs("memref.load", reads="alignment invariant", ignores="nontemporal")
-def load(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("memref.load", reads="alignment invariant", ignores="nontemporal")
+def load(interp: Interpreter, op: Op, operands: Operands) -> Any:
     view, indices = operands[0], in_bounds(operands[0].shape, operands[1:])
     if "alignment" in op.properties:
-        _note_alignment(machine, op, view, op.result.type, view.addresses(indices))
+        _note_alignment(interp, op, view, op.result.type, view.addresses(indices))
     if "invariant" in op.properties and is_set(op, "invariant"):
-        machine.assumed.add("that the memory of an invariant load never changes")
+        interp.assumed.add("that the memory of an invariant load never changes")
     return view.read(indices)
 
 
-@runs("memref.store", reads="alignment", ignores="nontemporal")
-def store(machine: Machine, op: Op, operands: Operands) -> None:
+@impl("memref.store", reads="alignment", ignores="nontemporal")
+def store(interp: Interpreter, op: Op, operands: Operands) -> None:
     view, indices = operands[1], in_bounds(operands[1].shape, operands[2:])
     if "alignment" in op.properties:
-        _note_alignment(machine, op, view, op.operand_types[0], view.addresses(indices))
+        _note_alignment(interp, op, view, op.operand_types[0], view.addresses(indices))
     view.write(operands[0].reshaped(()), indices)
 
 
-@runs("memref.copy")
-def copy(machine: Machine, op: Op, operands: Operands) -> None:
+@impl("memref.copy")
+def copy(interp: Interpreter, op: Op, operands: Operands) -> None:
     source, dest = operands
     # It may become a memcpy, which allows no overlap but that of a copy onto itself.
     if source.buffer is dest.buffer and not np.array_equal(source.addresses(), dest.addresses()):
@@ -122,12 +122,12 @@ def copy(machine: Machine, op: Op, operands: Operands) -> None:
     copy_into(dest, source.read())
 
 
-@runs("memref.subview", reads="static_offsets static_sizes static_strides")
-def subview(machine: Machine, op: Op, operands: Operands) -> View:
+@impl("memref.subview", reads="static_offsets static_sizes static_strides")
+def subview(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
     return sliced(op, operands[0], operands[1:], op.result.type)
 
 
-def sliced(op: Op, source: View, dynamic: Operands, small_type: str) -> View:
+def sliced(op: Op, source: MemRef, dynamic: Operands, small_type: str) -> MemRef:
     offsets, sizes, steps = slice_of(op, source.shape, dynamic)
     kept = kept_dims(op, ranked(small_type))
     offset = source.offset + sum(start * stride for start, stride in zip(offsets, source.strides))
@@ -135,9 +135,9 @@ def sliced(op: Op, source: View, dynamic: Operands, small_type: str) -> View:
     return source.viewed(offset, tuple(sizes[dim] for dim in kept), strides)
 
 
-@runs("memref.collapse_shape", reads="reassociation")
-def collapse_shape(machine: Machine, op: Op, operands: Operands) -> View:
-    source: View = operands[0]
+@impl("memref.collapse_shape", reads="reassociation")
+def collapse_shape(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
+    source: MemRef = operands[0]
     strides = []
     for group in reassociation(op):
         # A dim of size 1 is never stepped along, so its stride says nothing.
@@ -149,9 +149,9 @@ def collapse_shape(machine: Machine, op: Op, operands: Operands) -> View:
     return source.viewed(source.offset, collapsed(op, source.shape), tuple(strides))
 
 
-@runs("memref.expand_shape", reads="reassociation static_output_shape")
-def expand_shape(machine: Machine, op: Op, operands: Operands) -> View:
-    source: View = operands[0]
+@impl("memref.expand_shape", reads="reassociation static_output_shape")
+def expand_shape(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
+    source: MemRef = operands[0]
     shape = expanded(op, operands)
     strides = tuple(
         stride * step
@@ -161,32 +161,32 @@ def expand_shape(machine: Machine, op: Op, operands: Operands) -> View:
     return source.viewed(source.offset, shape, strides or row_major(shape))
 
 
-@runs("memref.reshape")
-def reshape(machine: Machine, op: Op, operands: Operands) -> View:
-    source: View = operands[0]
+@impl("memref.reshape")
+def reshape(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
+    source: MemRef = operands[0]
     shape: Shape = tuple(contents(operands[1]).defined().tolist())
     if prod(shape) != prod(source.shape) or min(shape, default=0) < 0:
         raise UndefinedBehaviour(f"{spell_shape(source.shape)} cannot become {spell_shape(shape)}")
     return source.viewed(source.offset, shape, row_major(shape))
 
 
-@runs("memref.transpose", reads="permutation")
-def transpose(machine: Machine, op: Op, operands: Operands) -> View:
-    source: View = operands[0]
+@impl("memref.transpose", reads="permutation")
+def transpose(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
+    source: MemRef = operands[0]
     order = affine_map(attribute(op, "permutation")).projection() or ()
     shape, strides = (tuple(side[dim] for dim in order) for side in (source.shape, source.strides))
     return source.viewed(source.offset, shape, strides)
 
 
-@runs("memref.reinterpret_cast", reads="static_offsets static_sizes static_strides")
-def reinterpret_cast(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("memref.reinterpret_cast", reads="static_offsets static_sizes static_strides")
+def reinterpret_cast(interp: Interpreter, op: Op, operands: Operands) -> Any:
     (offset,), sizes, strides = mixed(op, SLICE, numbers(operands[1:]))
     if min(sizes, default=0) < 0:
         raise UndefinedBehaviour(f"a size is negative in {spell_shape(sizes)}")
     return operands[0].viewed(offset, sizes, strides)
 
 
-@runs("memref.extract_strided_metadata")
-def extract_strided_metadata(machine: Machine, op: Op, operands: Operands) -> list[Data | View]:
+@impl("memref.extract_strided_metadata")
+def extract_strided_metadata(interp: Interpreter, op: Op, operands: Operands) -> list[Data | MemRef]:
     source = operands[0]
     return [source.viewed(0, (), ()), *map(Data.index, (source.offset, *source.shape, *source.strides))]

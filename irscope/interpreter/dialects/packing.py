@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import spell_shape
 from irscope.interpreter.operands import has_padding_value, mixed, numbers, tile_operands
 from irscope.interpreter.overlap import require_apart
-from irscope.interpreter.registry import Operands, runs
-from irscope.interpreter.values import Data, Runtime, Shape, View, contents
+from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.values import Data, MemRef, Runtime, Shape, contents
 from irscope.ir.ops import Op
 
 
@@ -44,15 +44,15 @@ def _tiling(op: Op, operands: Operands, plain: Shape, packed: Shape) -> _Tiling:
     return _Tiling(tuple(padded), tuple(split), order)
 
 
-def _delivered(result: Data, dest: Runtime) -> Data | None:
-    if not isinstance(dest, View):
+def _returned_or_stored(result: Data, dest: Runtime) -> Data | None:
+    if not isinstance(dest, MemRef):
         return result
     dest.write(result)
     return None
 
 
-@runs("linalg.pack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
-def pack(machine: Machine, op: Op, operands: Operands) -> Data | None:
+@impl("linalg.pack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
+def pack(interp: Interpreter, op: Op, operands: Operands) -> Data | None:
     require_apart(*operands[:2])
     source = contents(operands[0])
     tiling = _tiling(op, operands, source.shape, operands[1].shape)
@@ -62,15 +62,17 @@ def pack(machine: Machine, op: Op, operands: Operands) -> Data | None:
                 f"{spell_shape(source.shape)} leaves a partial tile and no padding value"
             )
         source = source.padded(operands[2], (0,) * len(source.shape), tiling.padded)
-    return _delivered(
+    return _returned_or_stored(
         source.moved(lambda array: array.reshape(tiling.split).transpose(tiling.order)), operands[1]
     )
 
 
-@runs("linalg.unpack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
-def unpack(machine: Machine, op: Op, operands: Operands) -> Data | None:
+@impl("linalg.unpack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
+def unpack(interp: Interpreter, op: Op, operands: Operands) -> Data | None:
     require_apart(*operands[:2])
     source, dest = contents(operands[0]), operands[1]
     tiling = _tiling(op, operands, dest.shape, source.shape)
     back, kept = np.argsort(tiling.order), tuple(map(slice, dest.shape))
-    return _delivered(source.moved(lambda array: array.transpose(back).reshape(tiling.padded)[kept]), dest)
+    return _returned_or_stored(
+        source.moved(lambda array: array.transpose(back).reshape(tiling.padded)[kept]), dest
+    )

@@ -9,11 +9,11 @@ import numpy as np
 
 from irscope.interpreter.dialects.tensor import insert_slice, slice_of, spans
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import grouped, is_set, mixed, numbers
 from irscope.interpreter.overlap import RACE_FREE, RaceDetector
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, reserve
 from irscope.ir.ops import Op
 
@@ -34,100 +34,100 @@ def _bounds(op: Op, operands: Operands) -> list[int]:
     return [bound % (1 << bits) if is_set(op, "unsignedCmp") else bound for bound in numbers(operands)]
 
 
-def looped(machine: Machine, op: Op, counter: range, carried: Sequence[Any]) -> list[Any]:
+def looped(interp: Interpreter, op: Op, counter: range, carried: Sequence[Any]) -> list[Any]:
     element = element_of(op.blocks[0].arguments[0].type)
-    for count in machine.paced(counter, _trips(counter)):
-        carried = machine.run_region(op.regions[0], [Data(element.cast(count)), *carried])
+    for count in interp.paced(counter, _trips(counter)):
+        carried = interp.run_region(op.regions[0], [Data(element.cast(count)), *carried])
     return list(carried)
 
 
-def branched(machine: Machine, op: Op, region: int) -> list[Any]:
-    return list(machine.run_region(op.regions[region])) if op.regions[region] else []
+def branched(interp: Interpreter, op: Op, region: int) -> list[Any]:
+    return list(interp.run_region(op.regions[region])) if op.regions[region] else []
 
 
-@runs("scf.for", reads="unsignedCmp")
-def for_loop(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("scf.for", reads="unsignedCmp")
+def for_loop(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     counter = steps(*_bounds(op, operands[:3]))
     limit = 1 << (element_of(op.operand_types[0]).bits - (not is_set(op, "unsignedCmp")))
     # Only for the earlier IR: tiling takes for granted that a larger step does not overflow either.
-    if machine.settings.is_reference and counter.start + _trips(counter) * counter.step >= limit:
+    if interp.settings.is_reference and counter.start + _trips(counter) * counter.step >= limit:
         raise UndefinedBehaviour("its induction variable overflows")
-    return looped(machine, op, counter, operands[3:])
+    return looped(interp, op, counter, operands[3:])
 
 
-@runs("scf.if")
-def if_else(machine: Machine, op: Op, operands: Operands) -> list[Any]:
-    return branched(machine, op, 0 if operands[0].integer() else 1)
+@impl("scf.if")
+def if_else(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
+    return branched(interp, op, 0 if operands[0].integer() else 1)
 
 
-@runs("scf.index_switch", reads="cases")
-def index_switch(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("scf.index_switch", reads="cases")
+def index_switch(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     cases, flag = op.integers("cases"), operands[0].integer()
-    return branched(machine, op, 1 + cases.index(flag) if flag in cases else 0)
+    return branched(interp, op, 1 + cases.index(flag) if flag in cases else 0)
 
 
-@runs("scf.execute_region", "memref.alloca_scope", ignores="no_inline")
-def execute_region(machine: Machine, op: Op, operands: Operands) -> list[Any]:
-    return branched(machine, op, 0)
+@impl("scf.execute_region", "memref.alloca_scope", ignores="no_inline")
+def execute_region(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
+    return branched(interp, op, 0)
 
 
-@runs("scf.while")
-def while_loop(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("scf.while")
+def while_loop(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     while True:
-        condition, *carried = machine.run_region(op.regions[0], operands)
+        condition, *carried = interp.run_region(op.regions[0], operands)
         if not condition.integer():
             return carried
-        operands = machine.run_region(op.regions[1], carried)
+        operands = interp.run_region(op.regions[1], carried)
 
 
-def _iterations(machine: Machine, op: Op, bounds: Sequence[Sequence[int]], shared: Operands) -> Iterator[Op]:
+def _iterations(
+    interp: Interpreter, op: Op, bounds: Sequence[Sequence[int]], shared: Operands
+) -> Iterator[Op]:
     """Runs the body up to its terminator for each point, and yields the terminator."""
-    *body, terminator = machine.program.ops_in(op.blocks[0].id)
+    *body, terminator = interp.program.ops_in(op.blocks[0].id)
     counters = list(map(steps, *bounds))
     count = prod(reserve([_trips(counter) for counter in counters]))
-    outside = (
-        value for inner in machine.program.walk(op) for value in map(machine.values.get, inner.operands)
-    )
+    outside = (value for inner in interp.program.walk(op) for value in map(interp.values.get, inner.operands))
     races = RaceDetector()
-    with races.watching([*filter(None, outside), *machine.globals.values()] if count > 1 else ()):
-        for point in machine.paced(product(*counters) if count else (), count):
+    with races.watching([*filter(None, outside), *interp.globals.values()] if count > 1 else ()):
+        for point in interp.paced(product(*counters) if count else (), count):
             races.iteration += 1
-            machine.bind(op.blocks[0], [*map(Data.index, point), *shared])
+            interp.bind(op.blocks[0], [*map(Data.index, point), *shared])
             for inner in body:
-                machine.run(inner)
+                interp.run(inner)
             yield terminator
     if races.found:
-        machine.assumed.add(RACE_FREE)
+        interp.assumed.add(RACE_FREE)
 
 
-@runs("scf.forall", reads="staticLowerBound staticUpperBound staticStep", ignores="mapping")
-def forall(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("scf.forall", reads="staticLowerBound staticUpperBound staticStep", ignores="mapping")
+def forall(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     first = len(operands) - len(op.results)
     bounds = mixed(op, ["staticLowerBound", "staticUpperBound", "staticStep"], numbers(operands[:first]))
     shared = op.blocks[0].arguments[len(bounds[0]) :]
     results = {argument.id: value for argument, value in zip(shared, operands[first:])}
     writers = {key: np.zeros(value.shape, np.int32) for key, value in results.items()}
-    for iteration, terminator in enumerate(_iterations(machine, op, bounds, operands[first:]), 1):
-        machine.bind(terminator.blocks[0], ())
-        for insert in machine.program.children(terminator):
+    for iteration, terminator in enumerate(_iterations(interp, op, bounds, operands[first:]), 1):
+        interp.bind(terminator.blocks[0], ())
+        for insert in interp.program.children(terminator):
             if insert.name != "tensor.parallel_insert_slice":
                 raise Unsupported(f"{insert.name} is not supported")
-            source, _, *rest = map(machine.read, insert.operands)
+            source, _, *rest = map(interp.read, insert.operands)
             dest = insert.operands[1]
-            results[dest] = insert_slice(machine, insert, [source, results[dest], *rest])
+            results[dest] = insert_slice(interp, insert, [source, results[dest], *rest])
             where: Any = (*spans(*slice_of(insert, results[dest].shape, rest)), ...)
             written = writers[dest][where]
             if ((written != 0) & (written != iteration)).any():
-                machine.assumed.add(RACE_FREE)
+                interp.assumed.add(RACE_FREE)
             written[...] = iteration
     return list(results.values())
 
 
-@runs("scf.parallel", reads="unsignedCmp")
-def parallel(machine: Machine, op: Op, operands: Operands) -> list[Any]:
+@impl("scf.parallel", reads="unsignedCmp")
+def parallel(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     *bounds, initial = grouped(op, operands)
     results = list(initial)
-    for reduce in _iterations(machine, op, [_bounds(op, bound) for bound in bounds], ()):
+    for reduce in _iterations(interp, op, [_bounds(op, bound) for bound in bounds], ()):
         for place, (region, operand) in enumerate(zip(reduce.regions, reduce.operands)):
-            (results[place],) = machine.run_region(region, [results[place], machine.read(operand)])
+            (results[place],) = interp.run_region(region, [results[place], interp.read(operand)])
     return results

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.faults import UndefinedBehaviour
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of, spell_shape
 from irscope.interpreter.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, Shape, extremes, merged, reserve
 from irscope.interpreter.vectorize import stacked, tabulated
 from irscope.ir.attributes import integer_groups
@@ -67,61 +67,61 @@ def expanded(op: Op, operands: Operands) -> Shape:
     return shape
 
 
-@runs("tensor.empty")
-def empty(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("tensor.empty")
+def empty(interp: Interpreter, op: Op, operands: Operands) -> Data:
     shape = filled(ranked(op.result.type), numbers(operands))
-    return Data.empty(shape, machine.dtype(element_of(op.result.type)))
+    return Data.empty(shape, interp.dtype(element_of(op.result.type)))
 
 
-@runs("tensor.cast", "memref.cast", "memref.memory_space_cast")
-def unchanged(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.cast", "memref.cast", "memref.memory_space_cast")
+def unchanged(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-@runs("tensor.dim", "memref.dim")
-def dim(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("tensor.dim", "memref.dim")
+def dim(interp: Interpreter, op: Op, operands: Operands) -> Data:
     shape = operands[0].shape
     return Data.index(np.array(shape)[in_bounds((len(shape),), operands[1:])])
 
 
-@runs("tensor.rank", "memref.rank")
-def rank(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("tensor.rank", "memref.rank")
+def rank(interp: Interpreter, op: Op, operands: Operands) -> Data:
     return Data.index(len(operands[0].shape))
 
 
-@runs("tensor.extract")
-def extract(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.extract")
+def extract(interp: Interpreter, op: Op, operands: Operands) -> Any:
     where = in_bounds(operands[0].shape, operands[1:])
     return operands[0].moved(lambda array: array[where])
 
 
-@runs("tensor.insert")
-def insert(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.insert")
+def insert(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[1].with_part(in_bounds(operands[1].shape, operands[2:]), operands[0].reshaped(()))
 
 
-@runs("tensor.from_elements", "vector.from_elements")
-def from_elements(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.from_elements", "vector.from_elements")
+def from_elements(interp: Interpreter, op: Op, operands: Operands) -> Any:
     if not operands:
-        return empty(machine, op, operands)
-    return stacked(operands).reshaped(machine.static_shape(ranked(op.result.type)))
+        return empty(interp, op, operands)
+    return stacked(operands).reshaped(interp.static_shape(ranked(op.result.type)))
 
 
-@runs("tensor.splat")
-def splat(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.splat")
+def splat(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(()).broadcast(reserve(filled(ranked(op.result.type), numbers(operands[1:]))))
 
 
-@runs("tensor.generate")
-def generate(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.generate")
+def generate(interp: Interpreter, op: Op, operands: Operands) -> Any:
     shape = reserve(filled(ranked(op.result.type), numbers(operands)))
     if 0 in shape:
-        return empty(machine, op, operands)
-    return tabulated(machine, op.blocks[0], np.indices(shape, sparse=True)).broadcast(shape)
+        return empty(interp, op, operands)
+    return tabulated(interp, op.blocks[0], np.indices(shape, sparse=True)).broadcast(shape)
 
 
-@runs("tensor.concat", reads="dim")
-def concat(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("tensor.concat", reads="dim")
+def concat(interp: Interpreter, op: Op, operands: Operands) -> Data:
     (axis,) = op.integers("dim")
     if len({operand.shape[:axis] + operand.shape[axis + 1 :] for operand in operands}) > 1:
         raise UndefinedBehaviour(f"its operands differ outside dim {axis}")
@@ -129,33 +129,33 @@ def concat(machine: Machine, op: Op, operands: Operands) -> Data:
     return merged(lambda *arrays: np.concatenate(arrays, axis), *operands)
 
 
-@runs("tensor.collapse_shape", reads="reassociation")
-def collapse_shape(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.collapse_shape", reads="reassociation")
+def collapse_shape(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(collapsed(op, operands[0].shape))
 
 
-@runs("tensor.expand_shape", reads="reassociation static_output_shape")
-def expand_shape(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.expand_shape", reads="reassociation static_output_shape")
+def expand_shape(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(expanded(op, operands))
 
 
-@runs("tensor.reshape")
-def reshape(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.reshape")
+def reshape(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0].reshaped(tuple(operands[1].defined().tolist()))
 
 
-@runs("tensor.extract_slice", reads="static_offsets static_sizes static_strides")
-def extract_slice(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("tensor.extract_slice", reads="static_offsets static_sizes static_strides")
+def extract_slice(interp: Interpreter, op: Op, operands: Operands) -> Any:
     offsets, sizes, strides = slice_of(op, operands[0].shape, operands[1:])
     where = spans(offsets, sizes, strides)
     shape = tuple(sizes[dim] for dim in kept_dims(op, ranked(op.result.type)))
     return operands[0].moved(lambda array: array[where].reshape(shape))
 
 
-@runs(
+@impl(
     "tensor.insert_slice", "tensor.parallel_insert_slice", reads="static_offsets static_sizes static_strides"
 )
-def insert_slice(machine: Machine, op: Op, operands: Operands) -> Any:
+def insert_slice(interp: Interpreter, op: Op, operands: Operands) -> Any:
     source, dest = operands[:2]
     offsets, sizes, strides = slice_of(op, dest.shape, operands[2:])
     if tuple(sizes[dim] for dim in kept_dims(op, ranked(op.operand_types[0]))) != source.shape:
@@ -163,8 +163,8 @@ def insert_slice(machine: Machine, op: Op, operands: Operands) -> Any:
     return dest.with_part(spans(offsets, sizes, strides), source.reshaped(sizes))
 
 
-@runs("tensor.pad", reads="static_low static_high", ignores="nofold")
-def pad(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("tensor.pad", reads="static_low static_high", ignores="nofold")
+def pad(interp: Interpreter, op: Op, operands: Operands) -> Data:
     source: Data = operands[0]
     body = op.blocks[0]
     low, high = mixed(op, ["static_low", "static_high"], numbers(operands[1:]))
@@ -175,9 +175,9 @@ def pad(machine: Machine, op: Op, operands: Operands) -> Data:
         return source
     if 0 in shape:
         return source.reshaped(shape)
-    if not any(machine.program.use_count(argument.id) for argument in body.arguments):
-        return source.padded(tabulated(machine, body, ()), low, shape)
+    if not any(interp.program.use_count(argument.id) for argument in body.arguments):
+        return source.padded(tabulated(interp, body, ()), low, shape)
     # The body may be undefined at the source's own positions, so it runs only on the border.
     where = np.nonzero(np.pad(np.zeros(source.shape, bool), list(zip(low, high)), constant_values=True))
     result = source.padded(Data.empty((), source.values.dtype), low, shape)
-    return result.with_part(where, tabulated(machine, body, where))
+    return result.with_part(where, tabulated(interp, body, where))

@@ -7,11 +7,11 @@ import numpy as np
 
 from irscope.interpreter.dialects.tensor import in_bounds
 from irscope.interpreter.faults import Unsupported
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of
 from irscope.interpreter.operands import attribute, grouped, mixed, numbers, ranked
-from irscope.interpreter.registry import Operands, handler_of, runs
-from irscope.interpreter.values import Data, Shape, View, reserve
+from irscope.interpreter.registry import Operands, handler_of, impl
+from irscope.interpreter.values import Data, MemRef, Shape, reserve
 from irscope.ir.affine import Dim, affine_map
 from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
@@ -23,58 +23,58 @@ _MASKABLE = (
 )
 
 
-@runs("vector.vscale")
-def vscale(machine: Machine, op: Op, operands: Operands) -> Data:
-    return Data.index(machine.settings.vscale)
+@impl("vector.vscale")
+def vscale(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    return Data.index(interp.settings.vscale)
 
 
-@runs("vector.print", reads="stringLiteral punctuation")
-def print_value(machine: Machine, op: Op, operands: Operands) -> None:
+@impl("vector.print", reads="stringLiteral punctuation")
+def print_value(interp: Interpreter, op: Op, operands: Operands) -> None:
     if operands:
-        machine.printed.append((op.operand_types[0], operands[0]))
+        interp.printed.append((op.operand_types[0], operands[0]))
     elif text := op.attribute("stringLiteral"):
-        machine.printed.append(("", text))
+        interp.printed.append(("", text))
         return
     ending = (op.attribute("punctuation") or "<newline>").rpartition("<")[2].rstrip(">")
     if ending != ("newline" if operands else "no_punctuation"):
-        machine.printed.append(("", ending))
+        interp.printed.append(("", ending))
 
 
-@runs("vector.broadcast")
-def broadcast(machine: Machine, op: Op, operands: Operands) -> Any:
-    return operands[0].broadcast(reserve(machine.static_shape(ranked(op.result.type))))
+@impl("vector.broadcast")
+def broadcast(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    return operands[0].broadcast(reserve(interp.static_shape(ranked(op.result.type))))
 
 
-@runs("vector.shape_cast")
-def shape_cast(machine: Machine, op: Op, operands: Operands) -> Any:
-    return operands[0].reshaped(machine.static_shape(ranked(op.result.type)))
+@impl("vector.shape_cast")
+def shape_cast(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    return operands[0].reshaped(interp.static_shape(ranked(op.result.type)))
 
 
-@runs("vector.transpose", reads="permutation")
-def transpose(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("vector.transpose", reads="permutation")
+def transpose(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0].moved(lambda array: array.transpose(op.integers("permutation")))
 
 
-@runs("vector.create_mask", "vector.constant_mask", reads="mask_dim_sizes")
-def create_mask(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("vector.create_mask", "vector.constant_mask", reads="mask_dim_sizes")
+def create_mask(interp: Interpreter, op: Op, operands: Operands) -> Data:
     kind = ranked(op.result.type)
-    shape = reserve(machine.static_shape(kind))
+    shape = reserve(interp.static_shape(kind))
     # A constant mask sets all or none of a scalable dim.
-    scales = [machine.settings.vscale if dim in kind.scalable else 1 for dim in range(kind.rank or 1)]
+    scales = [interp.settings.vscale if dim in kind.scalable else 1 for dim in range(kind.rank or 1)]
     bounds = numbers(operands) or [size * scale for size, scale in zip(op.integers("mask_dim_sizes"), scales)]
     lanes = np.zeros(shape or (1,), bool)
     lanes[tuple(slice(max(bound, 0)) for bound in bounds)] = True
     return Data(element_of("i1").cast(lanes.reshape(shape)))
 
 
-@runs("vector.mask")
-def masked(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("vector.mask")
+def masked(interp: Interpreter, op: Op, operands: Operands) -> Any:
     """The handlers of maskable ops take the mask as one more operand."""
-    inner = machine.program.children(op)[0]
+    inner = interp.program.children(op)[0]
     if inner.name not in _MASKABLE or len(operands) > 1:
         raise Unsupported(f"a mask around {inner.name} is not supported")
-    machine.bind(op.blocks[0], ())
-    return handler_of(inner.name)(machine, inner, [*map(machine.read, inner.operands), *operands])
+    interp.bind(op.blocks[0], ())
+    return handler_of(inner.name)(interp, inner, [*map(interp.read, inner.operands), *operands])
 
 
 def _position(op: Op, shape: Shape, dynamic: Operands) -> Shape | None:
@@ -83,21 +83,21 @@ def _position(op: Op, shape: Shape, dynamic: Operands) -> Shape | None:
     return position if all(0 <= index < size for index, size in zip(position, shape)) else None
 
 
-@runs("vector.extract", reads="static_position")
-def extract(machine: Machine, op: Op, operands: Operands) -> Any:
-    source, shape = operands[0], machine.static_shape(shaped(op.result.type))
+@impl("vector.extract", reads="static_position")
+def extract(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    source, shape = operands[0], interp.static_shape(shaped(op.result.type))
     if (position := _position(op, source.shape, operands[1:])) is None:
         return Data.empty(shape, source.values.dtype)
     return source.moved(lambda array: array[position]).reshaped(shape)
 
 
-@runs("vector.to_elements")
-def to_elements(machine: Machine, op: Op, operands: Operands) -> list[Data]:
+@impl("vector.to_elements")
+def to_elements(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
     return [operands[0].moved(itemgetter(lane)) for lane in np.ndindex(operands[0].shape)]
 
 
-@runs("vector.insert", reads="static_position")
-def insert(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("vector.insert", reads="static_position")
+def insert(interp: Interpreter, op: Op, operands: Operands) -> Any:
     part, dest = operands[:2]
     if (position := _position(op, dest.shape, operands[2:])) is None:
         return Data.empty(dest.shape, dest.values.dtype)
@@ -125,18 +125,18 @@ def _transferred(op: Op, vector: Shape, whole: Shape, operands: Operands) -> tup
     return inside, in_bounds(whole, [Data(index[inside]) for index in indices])
 
 
-@runs("vector.transfer_read", reads="in_bounds permutation_map")
-def transfer_read(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("vector.transfer_read", reads="in_bounds permutation_map")
+def transfer_read(interp: Interpreter, op: Op, operands: Operands) -> Any:
     (source,), _, (padding,), _ = grouped(op, operands)
-    shape = machine.static_shape(ranked(op.result.type))
+    shape = interp.static_shape(ranked(op.result.type))
     inside, where = _transferred(op, shape, source.shape, operands)
-    found = source.read(where) if isinstance(source, View) else source.moved(lambda array: array[where])
+    found = source.read(where) if isinstance(source, MemRef) else source.moved(lambda array: array[where])
     return padding.broadcast(shape).with_part(inside, found)
 
 
-@runs("vector.transfer_write", reads="in_bounds permutation_map")
-def transfer_write(machine: Machine, op: Op, operands: Operands) -> Any:
+@impl("vector.transfer_write", reads="in_bounds permutation_map")
+def transfer_write(interp: Interpreter, op: Op, operands: Operands) -> Any:
     vector, dest = operands[:2]
     inside, where = _transferred(op, vector.shape, dest.shape, operands)
     lanes = vector.moved(lambda array: array[inside] if where else array)
-    return dest.write(lanes, where) if isinstance(dest, View) else dest.with_part(where, lanes)
+    return dest.write(lanes, where) if isinstance(dest, MemRef) else dest.with_part(where, lanes)

@@ -4,12 +4,12 @@ import numpy as np
 
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.indexing_maps import indexing_maps
-from irscope.interpreter.interpreter import Machine
+from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.iteration import loop_sizes, window
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.poison_flags import flags_of
 from irscope.interpreter.reduction import COMBINERS, Combiner, combined
-from irscope.interpreter.registry import Operands, runs
+from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import ANY_NAN, ANY_ZERO, Data, Shape, computed, merged, reserve
 from irscope.ir.ops import Op
 
@@ -17,48 +17,48 @@ _NEUTRAL = {"add": -0.0, "xor": 0, "mul": 1}
 """A min, max, and or or needs none: it may take in its start any number of times."""
 
 
-@runs("vector.multi_reduction", reads="kind reduction_dims fastmath")
-def multi_reduction(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("vector.multi_reduction", reads="kind reduction_dims fastmath")
+def multi_reduction(interp: Interpreter, op: Op, operands: Operands) -> Data:
     source, start, *masks = operands
-    return _reduced(machine, op, source, start, op.integers("reduction_dims"), masks)
+    return _reduced(interp, op, source, start, op.integers("reduction_dims"), masks)
 
 
-@runs("vector.reduction", reads="kind fastmath")
-def reduction(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("vector.reduction", reads="kind fastmath")
+def reduction(interp: Interpreter, op: Op, operands: Operands) -> Data:
     (source, *starts), masks = operands[: len(op.operands)], operands[len(op.operands) :]
     source = source.reshaped((source.values.size,))
     start = starts[0] if starts else _neutral(op, source)
     if start is None:
         first = masks[0].defined().ravel().nonzero()[0][0] if masks else 0
         start = source.moved(lambda array: array[first])
-    return _reduced(machine, op, source, start, (0,), masks)
+    return _reduced(interp, op, source, start, (0,), masks)
 
 
-@runs("vector.contract", reads="indexing_maps iterator_types kind fastmath")
-def contract(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("vector.contract", reads="indexing_maps iterator_types kind fastmath")
+def contract(interp: Interpreter, op: Op, operands: Operands) -> Data:
     left, right, start, *masks = operands
     maps = indexing_maps(op)
     loops = reserve(loop_sizes(maps, [item.shape for item in operands[:3]]))
-    terms = _product(machine, op, window(left, maps[0], loops), window(right, maps[1], loops))
+    terms = _product(interp, op, window(left, maps[0], loops), window(right, maps[1], loops))
     kept = maps[2].projection() or ()
     axes = tuple(loop for loop in range(len(loops)) if loop not in kept)
     start = window(start, maps[2], loops).moved(lambda array: array.squeeze(axes))
-    total = _reduced(machine, op, terms.broadcast(loops), start, axes, masks)
+    total = _reduced(interp, op, terms.broadcast(loops), start, axes, masks)
     return total.moved(lambda array: array.transpose([sorted(kept).index(loop) for loop in kept]))
 
 
-@runs("vector.outerproduct", reads="kind")
-def outer_product(machine: Machine, op: Op, operands: Operands) -> Data:
+@impl("vector.outerproduct", reads="kind")
+def outer_product(interp: Interpreter, op: Op, operands: Operands) -> Data:
     left, right, *starts = operands
-    terms = _product(machine, op, left.reshaped(left.shape + (1,) * len(right.shape)), right)
-    return _reduced(machine, op, terms.reshaped((1, *terms.shape)), starts[0], (0,), ()) if starts else terms
+    terms = _product(interp, op, left.reshaped(left.shape + (1,) * len(right.shape)), right)
+    return _reduced(interp, op, terms.reshaped((1, *terms.shape)), starts[0], (0,), ()) if starts else terms
 
 
-def _product(machine: Machine, op: Op, left: Data, right: Data) -> Data:
+def _product(interp: Interpreter, op: Op, left: Data, right: Data) -> Data:
     """In the result's type, to which narrower factors are extended, integers by their sign."""
     element = element_of(op.result.type)
     reserve(np.broadcast_shapes(left.shape, right.shape))
-    values = machine.widened(left.values, element) * machine.widened(right.values, element)
+    values = interp.widened(left.values, element) * interp.widened(right.values, element)
     if not element.is_float:
         return computed(element.cast(values), [left, right])
     return computed(values, [left, right], element.epsilon, marks=ANY_NAN | ANY_ZERO)
@@ -73,7 +73,7 @@ def _neutral(op: Op, like: Data) -> Data | None:
     return None if number is None else Data(np.asarray(number, like.values.dtype))
 
 
-def _reduced(machine: Machine, op: Op, source: Data, start: Data, axes: Shape, masks: Operands) -> Data:
+def _reduced(interp: Interpreter, op: Op, source: Data, start: Data, axes: Shape, masks: Operands) -> Data:
     element, kind = element_of(op.result.type), _kind(op)
     name = f"arith.{kind}" + ("f" if element.is_float else "i") * (kind in ("add", "mul", "and", "or", "xor"))
     if name not in COMBINERS:
@@ -82,5 +82,5 @@ def _reduced(machine: Machine, op: Op, source: Data, start: Data, axes: Shape, m
     if masks:
         lanes = masks[0].defined()
         source = merged(lambda kept, idle: np.where(lanes, kept, idle), source, _neutral(op, source) or start)
-    total = combined(machine, Combiner(name, flags_of(op), element), start, source, axes)
+    total = combined(interp, Combiner(name, flags_of(op), element), start, source, axes)
     return total.moved(lambda array: array.squeeze(axes))

@@ -14,9 +14,9 @@ from irscope.equivalence.inputs.data import input_data
 from irscope.equivalence.inputs.thresholds import changed_equalities
 from irscope.equivalence.inputs.trials import Space, Trial
 from irscope.equivalence.observation import add_globals, observe
-from irscope.equivalence.sensitivity import MovesOnly, Wary, Watching
+from irscope.equivalence.sensitivity import ComparisonRecorder, MovedElements, RoundingSensitivity
 from irscope.interpreter.faults import Stopped, UndefinedBehaviour, Unsupported
-from irscope.interpreter.interpreter import Machine, Settings
+from irscope.interpreter.interpreter import Interpreter, Settings
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.values import Data
 from irscope.ir.verdict import Allowance
@@ -29,7 +29,7 @@ _F64_SHARE = 2**-16
 
 class Run(NamedTuple):
     outputs: list[Output] | Difference
-    machines: Sequence[Machine]
+    interpreters: Sequence[Interpreter]
     is_all_nan: bool = False
 
 
@@ -39,7 +39,7 @@ class Agreement(NamedTuple):
     is_all_nan: bool
 
 
-class Judge:
+class TrialRunner:
     def __init__(self, space: Space, sides: tuple[Entry, Entry], weights: Mapping[str, str]) -> None:
         self.space, self.sides, self.weights = space, sides, weights
         self.arithmetic = Arithmetic(*sides)
@@ -57,7 +57,7 @@ class Judge:
         """Raises UndefinedBehaviour if the earlier IR gives this trial no meaning."""
         inputs = input_data(self.space, trial)
         settings = Settings(self.weights, self.space.vscale(trial), False, trial.small_integers, deadline)
-        kind = Watching if any(self.equalities) else Machine
+        kind = ComparisonRecorder if any(self.equalities) else Interpreter
         run = self._run(kind, trial, inputs, settings)
         if isinstance(run.outputs, Difference):
             return run.outputs
@@ -73,34 +73,36 @@ class Judge:
                 return found
             for item, mask in zip(run.outputs, unequal):
                 self.allowances.update(item.allowances(mask))
-        for seen, machine in zip(self.outcomes, run.machines):
-            seen.update(machine.outcomes if isinstance(machine, Watching) else ())
+        for seen, interp in zip(self.outcomes, run.interpreters):
+            seen.update(interp.outcomes if isinstance(interp, ComparisonRecorder) else ())
         if not trial.overlap:
-            self.assumed |= run.machines[1].assumed - run.machines[0].assumed
+            self.assumed |= run.interpreters[1].assumed - run.interpreters[0].assumed
         self.observable = self.observable or any(not item.expected.mask().all() for item in run.outputs)
-        return Agreement([machine.entered for machine in run.machines], run.is_all_nan)
+        return Agreement([interp.entered for interp in run.interpreters], run.is_all_nan)
 
     def _run(
-        self, kind: type[Machine], trial: Trial, inputs: Sequence[Data | None], settings: Settings
+        self, kind: type[Interpreter], trial: Trial, inputs: Sequence[Data | None], settings: Settings
     ) -> Run:
-        machines = [
+        interpreters = [
             kind(side.program, replace(settings, is_reference=not place), side.outputs)
             for place, side in enumerate(self.sides)
         ]
-        for machine, equalities in zip(machines, self.equalities):
-            if isinstance(machine, Watching):
-                machine.watched, machine.outcomes = {op.id for op in equalities}, set()
+        for interp, equalities in zip(interpreters, self.equalities):
+            if isinstance(interp, ComparisonRecorder):
+                interp.watched, interp.outcomes = {op.id for op in equalities}, set()
         try:
-            expected = observe(self.sides[0], machines[0], inputs, trial)
+            expected = observe(self.sides[0], interpreters[0], inputs, trial)
             try:
-                actual = observe(self.sides[1], machines[1], inputs, trial)
+                actual = observe(self.sides[1], interpreters[1], inputs, trial)
             except UndefinedBehaviour as fault:
-                return Run(Difference(f"the later IR has undefined behaviour: {fault.describe()}"), machines)
+                return Run(
+                    Difference(f"the later IR has undefined behaviour: {fault.describe()}"), interpreters
+                )
         finally:
-            self.work += _WORK_OF_A_RUN + sum(machine.work for machine in machines)
-            self.invented |= any(machine.invented for machine in machines)
+            self.work += _WORK_OF_A_RUN + sum(interp.work for interp in interpreters)
+            self.invented |= any(interp.invented for interp in interpreters)
         add_globals(expected, actual)
-        return Run(outputs(expected, actual), machines, is_all_nan(expected))
+        return Run(outputs(expected, actual), interpreters, is_all_nan(expected))
 
     def _beyond_rounding(
         self,
@@ -127,7 +129,9 @@ class Judge:
             return None
         first = next(found[place].described(mask) for place, mask in suspects.items())
         wide = self._in_f64(trial, inputs, settings, first)
-        has_doubts = [isinstance(machine, Wary) and machine.has_doubts for machine in wide.machines]
+        has_doubts = [
+            isinstance(interp, RoundingSensitivity) and interp.has_doubts for interp in wide.interpreters
+        ]
         if isinstance(wide.outputs, Difference):
             if has_doubts[1]:
                 raise Unsupported(_IN_DOUBT)
@@ -151,7 +155,12 @@ class Judge:
         leaving_range: Any = "raise" if trial.draw else "ignore"
         try:
             with np.errstate(over=leaving_range, under=leaving_range):
-                return self._run(Wary if trial.draw else Machine, trial, inputs, replace(settings, wide=True))
+                return self._run(
+                    RoundingSensitivity if trial.draw else Interpreter,
+                    trial,
+                    inputs,
+                    replace(settings, wide=True),
+                )
         except FloatingPointError:
             raise Unsupported("float arithmetic on such values leaves the range of f64") from None
         except Stopped as stopped:
@@ -170,7 +179,7 @@ class Judge:
         if trial.numbers in self._all_computed:
             return None
         try:
-            moved = self._run(MovesOnly, trial, inputs, settings).outputs
+            moved = self._run(MovedElements, trial, inputs, settings).outputs
         except Stopped:
             moved = []
         is_all_computed = True

@@ -1,4 +1,4 @@
-"""Refuses an op whose meaning may rest on an attribute that the evaluator does not read."""
+"""Refuses an op whose meaning may rest on an attribute that the interpreter does not read."""
 
 from functools import lru_cache
 
@@ -15,7 +15,7 @@ _PLACEMENTS = (
 """The encodings and memory spaces of dialects that say only where elements lie."""
 
 
-def require_understood(op: Op) -> None:
+def require_supported_attributes(op: Op) -> None:
     if (read := attributes_read_by(op.name)) is None:
         return  # It is refused when it is reached, with that reason.
     unread = entries(op.properties).keys() - read

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.faults import Unsupported
-from irscope.interpreter.interpreter import Machine, Settings
-from irscope.interpreter.values import Data, Runtime, View
+from irscope.interpreter.interpreter import Interpreter, Settings
+from irscope.interpreter.values import Data, MemRef, Runtime
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
 
-class _OnDemand(Machine):
+class _OnDemand(Interpreter):
     def missing(self, value: int) -> Any:
         producer = self.program.producer(value)
         if producer is None:
@@ -26,11 +26,11 @@ def run_op(program: Program, op: Op, given: Mapping[int, Any], vscale: int = 1) 
 
     Ops that only move data accept any dtype, so an array of positions shows where each element goes.
     """
-    machine = _OnDemand(program, Settings(vscale=vscale))
-    machine.values = {key: _runtime(value, program.values[key].type) for key, value in given.items()}
+    interpreter = _OnDemand(program, Settings(vscale=vscale))
+    interpreter.values = {key: _runtime(value, program.values[key].type) for key, value in given.items()}
     with np.errstate(all="ignore"):
-        machine.run(op)
-    return [machine.values[result.id] for result in op.results]
+        interpreter.run(op)
+    return [interpreter.values[result.id] for result in op.results]
 
 
 def run_function(
@@ -40,12 +40,12 @@ def run_function(
     values = [_runtime(given, value.type) for given, value in zip(arguments, body[0].arguments, strict=True)]
     with np.errstate(all="ignore"):
         return list(
-            Machine(program, Settings(vscale=vscale, is_reference=is_reference)).run_region(body, values)
+            Interpreter(program, Settings(vscale=vscale, is_reference=is_reference)).run_region(body, values)
         )
 
 
 def _runtime(given: Any, type_text: str) -> Runtime:
-    if isinstance(given, Data | View):
+    if isinstance(given, Data | MemRef):
         return given
     data = Data(np.asarray(given))
-    return View.holding(data) if type_text.startswith("memref<") else data
+    return MemRef.holding(data) if type_text.startswith("memref<") else data
