@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from irscope.ir.attributes import unquoted
-from irscope.ir.lexer import STRING, VALUE_USE
-from irscope.ir.lexer import BARE_ID
+from irscope.ir.lexer import BARE_ID, STRING, VALUE_USE
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.support.errors import UserError
