@@ -4,11 +4,11 @@ import ast
 import re
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import numpy as np
 import pytest
-from iree import runtime
 from iree.compiler.tools import compile_file
 
 from irscope.ir.types import function_signature, shaped
@@ -40,15 +40,25 @@ def assert_agrees(program, function, theirs):
         assert mine.shape == np.asarray(other).shape
 
 
-def test_tensor_ops_agree_with_iree():
-    path = HERE / "tensors.mlir"
-    module = runtime.load_vm_flatbuffer(
-        compile_file(str(path), target_backends=["vmvx"]), driver="local-sync"
-    )
+def run_on_iree(module, function, folder):
+    """In a process of its own: IREE's runtime prints pages of leak warnings when Python exits."""
+    command = [Path(sysconfig.get_path("scripts"), "iree-run-module"), "--device=local-sync"]
+    command += [f"--module={module}", f"--function={function.symbol}"]
+    for number, array in enumerate(inputs_of(function)):
+        np.save(folder / f"in{number}.npy", array)
+        command.append(f"--input=@{folder}/in{number}.npy")
+    _, results = function_signature(function.attribute("function_type"))
+    outputs = [folder / f"out{number}.npy" for number in range(len(results))]
+    subprocess.run([*command, *(f"--output=@{path}" for path in outputs)], check=True, capture_output=True)
+    return [np.load(path) for path in outputs]
+
+
+def test_tensor_ops_agree_with_iree(tmp_path):
+    path, module = HERE / "tensors.mlir", tmp_path / "tensors.vmfb"
+    module.write_bytes(compile_file(str(path), target_backends=["vmvx"]))
     program = load_text(path.read_text()).program
     for function in program.functions():
-        results = module[function.symbol](*inputs_of(function))
-        assert_agrees(program, function, results if isinstance(results, tuple) else [results])
+        assert_agrees(program, function, run_on_iree(module, function, tmp_path))
 
 
 def caller(function):
