@@ -11,7 +11,7 @@ from irscope.diagnostics.errors import all_errors, dominance_in, errors_of
 from irscope.diagnostics.explain.dominance import scope_finding
 from irscope.diagnostics.fixits.plans import mends_for
 from irscope.diagnostics.invalidation import affected, reworded
-from irscope.diagnostics.lints import SUSPECTS, warnings
+from irscope.diagnostics.lints import LINTS, warnings
 from irscope.diagnostics.verifier.whole_text import rejection
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
@@ -53,7 +53,7 @@ def _with_warnings(program: Program, errors: list[Finding], ops: Iterable[Op]) -
     suspects = (
         op
         for op in ops
-        if (op.objection or op.opaque or (op.name in SUSPECTS and op.id not in broken))
+        if (op.objection or op.opaque or (op.name in LINTS and op.id not in broken))
         # The verifier has said already that there is no such op.
         and not (op.id in rejected and not op.opaque and is_missing_from_its_dialect(op.name))
     )

@@ -2,42 +2,46 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
+from irscope.dialects import tensor
+from irscope.dialects.registry import declaration_of
 from irscope.dialects.roles import operand_role
 from irscope.ir.finding import Finding
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped, spell
 from irscope.shapes import static
-from irscope.shapes.constant_sizes import constant, resolved
+from irscope.shapes.constant_sizes import constant
 
-Doubts = Iterator[tuple[str, str]]
+Warnings = Iterator[tuple[str, str]]
 """Messages with their explanations."""
-_SUSPECT_TEXT = re.compile(
+_LINTED_TEXT = re.compile(
     r'memref\.collapse_shape|\.(?:pad|expand_shape)"|(?:low|high|output_shape)\s*(?://|\[[^\]]*[%/])'
 )
 
 
 def may_warn(text: str) -> bool:
     """False only if valid IR in this text can have no warning. Its literals have been verified already."""
-    return bool(_SUSPECT_TEXT.search(text))
+    return bool(_LINTED_TEXT.search(text))
 
 
 def warnings(program: Program, op: Op) -> list[Finding]:
-    """For an op that is opaque or has an objection, or one that verifies and whose name is in `SUSPECTS`."""
+    """For an op that is opaque or has an objection, or one that verifies and whose name is in `LINTS`."""
     if said := op.objection:
         return [Finding(said.kind, said.severity, op.id, said.message, said.explanation)]
     if op.opaque:
         return [Finding("verifier", "unchecked", op.id, f"MLIR cannot parse this {op.name}")]
-    if op.name not in SUSPECTS:
+    if op.name not in LINTS:
         return []
-    source = shaped(op.operand_types[0]) if op.operands else None
-    doubts = SUSPECTS[op.name](program, op, source) if source else ()
-    return [Finding("type", "warning", op.id, message, explanation) for message, explanation in doubts]
+    source = shaped(op.operand_types[0]) if declaration_of(op)(op, op.operands).is_well_formed else None
+    found = LINTS[op.name](program, op, source) if source else ()
+    return [Finding("type", "warning", op.id, message, explanation) for message, explanation in found]
 
 
-def _pad(program: Program, op: Op, source: Shaped) -> Doubts:
-    low, high = resolved(program, op, 1, "static_low", "static_high")
+def _pad(program: Program, op: Op, source: Shaped) -> Warnings:
+    pad = tensor.Pad(op, op.operands)
+    low, high = (side.merged(partial(constant, program)) for side in (pad.low, pad.high))
     for side, amounts in (("low", low), ("high", high)):
         for dim, amount in enumerate(amounts):
             if amount is not None and amount < 0:
@@ -57,9 +61,10 @@ def _pad(program: Program, op: Op, source: Shaped) -> Doubts:
             )
 
 
-def _collapse(program: Program, op: Op, source: Shaped) -> Doubts:
+def _collapse(program: Program, op: Op, source: Shaped) -> Warnings:
     layout = source.strides_and_offset()
-    trusted = [seam for seam in static.seams(source, static.reassociation(op)) if None in seam[1:]]
+    groups = tensor.CollapseShape(op, op.operands).reassociation
+    trusted = [seam for seam in static.seams(source, groups) if None in seam[1:]]
     if trusted and layout:
         lines = [
             f"Dim {seam.dim} has stride {spell(seam.found)}, and needs size x stride of dim {seam.dim + 1}: "
@@ -73,10 +78,10 @@ def _collapse(program: Program, op: Op, source: Shaped) -> Doubts:
         )
 
 
-def _expand(program: Program, op: Op, source: Shaped) -> Doubts:
+def _expand(program: Program, op: Op, source: Shaped) -> Warnings:
     if len(op.operands) == 1:
         return
-    (sizes,) = resolved(program, op, 1, "static_output_shape")
+    sizes = tensor.ExpandShape(op, op.operands).output_shape.merged(partial(constant, program))
     for index in range(1, len(op.operands)):
         if (size := constant(program, op.operands[index])) is not None and size < 0:
             yield f"{operand_role(program, op, index)} is negative: {size}", "No dim can have such a size."
@@ -89,7 +94,7 @@ def _expand(program: Program, op: Op, source: Shaped) -> Doubts:
             )
 
 
-SUSPECTS: dict[str, Callable[[Program, Op, Shaped], Doubts]] = {
+LINTS: dict[str, Callable[[Program, Op, Shaped], Warnings]] = {
     "memref.collapse_shape": _collapse,
     "memref.expand_shape": _expand,
     "tensor.expand_shape": _expand,

@@ -1,14 +1,14 @@
 """Which ops can be removed, moved or run out of turn, by the effects that MLIR gave them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from irscope.ir.ops import Op
 from irscope.ir.traits import Trait
+from irscope.ir.types import shaped
 
 _ANY_EFFECT = Trait.READS | Trait.WRITES | Trait.ALLOCATES | Trait.FREES
-_UNDEFINED_FOR_SOME_OPERANDS = ("tensor.extract", "tensor.insert", "arith.remsi", "arith.remui", "math.ipowi")
-"""MLIR calls these speculatable, and so it does an affine map that divides by an operand."""
+_DIVISION = re.compile(r"div|rem|mod|ipowi|delinearize", re.IGNORECASE)
 _AFFINE_DIVISION = re.compile(r"(?:div|mod) (?![1-9])")
 
 _VALUE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "linalg.")
@@ -27,10 +27,25 @@ def is_pure(ops: Iterable[Op]) -> bool:
 
 
 def is_speculatable(op: Op) -> bool:
-    """Whether it does no worse than yield poison, if it is run on values not meant for it."""
-    if not (has_no_effect(op) and op.has(Trait.SPECULATABLE)) or op.name in _UNDEFINED_FOR_SOME_OPERANDS:
+    """Whether it does no worse than yield poison, if it is run on values not meant for it.
+
+    MLIR says so even of many ops that index a tensor or divide integers, which can be undefined.
+    """
+    if not (has_no_effect(op) and op.has(Trait.SPECULATABLE)) or op.name in (
+        "tensor.extract",
+        "tensor.insert",
+    ):
         return False
-    return not _AFFINE_DIVISION.search(op.attribute("map") or "")
+    divides = _DIVISION.search(op.name) and not any("f" in value.type for value in op.results)
+    return not divides and not _AFFINE_DIVISION.search(op.attribute("map") or "")
+
+
+def first_unspeculatable(body: Sequence[Op]) -> Op | None:
+    """The first op above a body's terminator that is not a speculatable computation on scalars."""
+    for op in body[:-1]:
+        if op.regions or not is_speculatable(op) or any(map(shaped, op.operand_types)):
+            return op
+    return None
 
 
 def is_constant(op: Op) -> bool:

@@ -1,5 +1,6 @@
 """Removes the casts, dims and idle ops that other steps leave behind."""
 
+from irscope.dialects.effects import is_pure
 from irscope.ir.ops import FRAGMENT, ROOT, Op
 from irscope.ir.program import Program
 from irscope.ir.types import shaped
@@ -19,7 +20,6 @@ from irscope.patterns.api import (
     require,
 )
 from irscope.rewrite.casts import require_castable, require_no_less_static
-from irscope.rewrite.effects import is_pure
 
 
 @pattern("drop-identity-cast", upstream="foldCastInterfaceOp")
@@ -95,5 +95,5 @@ def remove_dead_op(op: AnyOp) -> Rewrite:
     require(_is_unused(op.program, op.op), f"{op} is used")
     cut_out = op.op.parent == ROOT and op.program.root.attribute(FRAGMENT)
     require(not cut_out, f"this is a fragment, and the rest of its function may use {op}")
-    require(is_pure(op.program, op.op), f"{op.name} may do more than yield its results")
+    require(op.results and is_pure(op.program.walk(op.op)), f"{op.name} may do more than yield its results")
     return lambda b: b.without_attributes().erase(op)

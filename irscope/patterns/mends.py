@@ -6,7 +6,7 @@ from irscope.diagnostics.fixits import plans
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import shaped
-from irscope.patterns.api import AnyOp, Builder, Rewrite, pattern, present, refuse, require
+from irscope.patterns.api import AnyOp, Builder, Expand, Rewrite, pattern, present, refuse, require
 
 
 class Derived(AnyOp):
@@ -18,7 +18,7 @@ class Derived(AnyOp):
 class Expansion(AnyOp):
     """An expand_shape, which may be broken."""
 
-    names = plans.EXPANDS
+    names = Expand.names
 
 
 def _may_use_too_early(program: Program, op: Op) -> bool:

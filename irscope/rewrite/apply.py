@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from irscope.bindings.rebuilding import is_inherent
+from irscope.dialects.effects import is_pure
 from irscope.ir.attributes import entries
 from irscope.ir.change import Change
 from irscope.ir.lexer import split_top_level
@@ -12,7 +13,6 @@ from irscope.ir.ops import NONE, Objection, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.ir.types import shaped
 from irscope.rewrite.builder import Builder
-from irscope.rewrite.effects import is_pure
 from irscope.rewrite.emitter import ATTRIBUTES, SLOT
 from irscope.rewrite.insertion_point import Point
 from irscope.rewrite.locations import located, location_of
@@ -142,7 +142,7 @@ def _remove_dead(editor: Editor, kept: set[int]) -> list[Op]:
         if op is None or not op.text:
             continue
         needed = (program.use_count(r.id) or r.id in kept or r.id in editor.spared for r in op.results)
-        if not any(needed) and is_pure(program, op):
+        if not any(needed) and is_pure(program.walk(op)):
             pending += [operand for inner in program.walk(op) for operand in inner.operands]
             editor.erase(op)
             if not editor.is_new(op.id) and shaped(op.result.type):

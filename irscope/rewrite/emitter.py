@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
+from irscope.bindings.traits import traits_by_name
+from irscope.dialects import linalg
+from irscope.dialects.effects import has_no_effect
 from irscope.ir.lexer import map_values
 from irscope.ir.ops import NONE, Op, Piece, Value
 from irscope.ir.program import Program, defined_by
+from irscope.ir.traits import Trait
 from irscope.ir.types import shaped
 from irscope.rewrite import snippets
-from irscope.rewrite.effects import is_pure
 from irscope.rewrite.insertion_point import Point, indent_of
 from irscope.rewrite.op_views import AnyOp
 from irscope.rewrite.reassociation import as_linear
@@ -140,7 +143,7 @@ class Emitter:
         *body, terminator = op.body
         for inner in body:
             if inner.name == "linalg.index":
-                dim = inner.op.integers("dim")[0]
+                dim = linalg.Index(inner.op, ()).dim
                 values[inner.result.id] = self.index((loop_index or self.loop_index)(dim)).record
             elif not inner.op.text:
                 copy = self.rebuild(inner, twins(inner), [result.type for result in inner.results])
@@ -163,24 +166,9 @@ class Emitter:
         # MLIR rejects this op outside a linalg op, so no snippet can supply its record.
         value = Value(1, f"%i{dim}", "index", 0, 0)
         text = (Piece(f"{value.name} = linalg.index {dim} : index\n"),)
-        op = Op(
-            0,
-            "linalg.index",
-            (),
-            (),
-            (value,),
-            f"dim = {dim} : i64",
-            "",
-            (),
-            (),
-            NONE,
-            NONE,
-            (0,),
-            text,
-            "",
-            0,
-            0,
-        )
+        signature = (), (), (value,), f"dim = {dim} : i64", ""
+        traits = traits_by_name("linalg.index", 0) | Trait.KNOWN_EFFECTS | Trait.SPECULATABLE
+        op = Op(0, "linalg.index", *signature, (), (), NONE, NONE, (0,), text, "", 0, 0, traits=traits)
         return Size.of(self._place(Program([op]), op, {}).result)
 
     def constant(self, literal: object, type: object = "index") -> Val:
@@ -266,7 +254,7 @@ class Emitter:
 
     def _place(self, source: Program, op: Op, values: dict[int, Value]) -> AnyOp:
         """Copy an op here, unless a scalar that it would compute is already in reach."""
-        if len(op.results) == 1 and not op.regions and not shaped(op.result.type) and is_pure(source, op):
+        if len(op.results) == 1 and not op.regions and not shaped(op.result.type) and has_no_effect(op):
             operands = tuple(values[operand].id for operand in op.operands)
             wanted = (op.name, operands, op.properties, [op.result.type], op.attributes.replace(SLOT, ""))
             for other in self._candidates(op, operands):

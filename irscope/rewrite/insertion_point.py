@@ -12,9 +12,7 @@ from itertools import count
 from irscope.ir.addressing import namesakes
 from irscope.ir.ops import NONE, Op, Order, Value, order_between
 from irscope.ir.program import Program
-
-# The regions of these dialects see the values around them. Any other op may be isolated from above.
-_OPEN_DIALECTS = ("scf.", "affine.", "linalg.", "tensor.")
+from irscope.ir.traits import Trait
 
 
 @dataclass
@@ -58,7 +56,8 @@ class Point:
     def outward(self) -> list[Point]:
         """This point, then the one before each op around it whose surroundings it surely sees."""
         points = [self]
-        while (owner := points[-1].owner).name.startswith(_OPEN_DIALECTS):
+        # An op that MLIR does not know may be isolated from above.
+        while (owner := points[-1].owner).has(Trait.REGISTERED) and not owner.has(Trait.ISOLATED_FROM_ABOVE):
             points.append(Point.before(self.program, owner))
         return points
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache, wraps
-from typing import ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
-from irscope.ir.affine import AffineMap, affine_map
-from irscope.ir.attributes import elements
+from irscope.dialects import arith, linalg, tensor
+from irscope.dialects.effects import is_pure
+from irscope.dialects.view import MixedList
+from irscope.ir.affine import AffineMap
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-from irscope.rewrite.effects import is_pure
 from irscope.rewrite.refusal import Refused, Unrelated, present, refuse, require
 from irscope.rewrite.sizes import Sizes
 from irscope.rewrite.snippets import fault_of
-from irscope.rewrite.values import Val, mixed
+from irscope.rewrite.values import Val
 from irscope.shapes import static
 
 
@@ -63,9 +63,6 @@ class AnyOp:
             return value.record.kind == "argument"
         return any(inner.id == value.record.op for inner in self.program.walk(self.op))
 
-    def _mixed(self, attribute: str, segment: int) -> Sizes:
-        return mixed(self.program, self.op, attribute, self.op.operand_groups()[segment])
-
     def __repr__(self) -> str:
         return self.op.label
 
@@ -88,6 +85,10 @@ class Valid(AnyOp):
             refuse(f"{self} is invalid: {fault}")
 
 
+def _sizes(listed: MixedList[Val]) -> Sizes:
+    return Sizes(listed.merged(Val.as_size))
+
+
 class _WithSource(Valid):
     @property
     def source(self) -> Val:
@@ -95,12 +96,12 @@ class _WithSource(Valid):
 
 
 class Pad(_WithSource):
-    names = ("tensor.pad",)
+    names = tensor.Pad.names
 
     def __init__(self, program: Program, op: Op) -> None:
         super().__init__(program, op)
-        self.low, self.high = self._mixed("static_low", 1), self._mixed("static_high", 2)
-        self.nofold = op.attribute("nofold") is not None
+        pad = tensor.Pad(op, self.operands)
+        self.low, self.high, self.nofold = _sizes(pad.low), _sizes(pad.high), pad.nofold
         negative = any((amount or 0) < 0 for amount in (*self.low.shape, *self.high.shape))
         require(not negative, f"{self} pads by a negative amount: low{self.low} high{self.high}")
 
@@ -109,7 +110,7 @@ class Pad(_WithSource):
         """The padding value, if it is a constant or comes from outside a region that has no effects."""
         yielded = self.body[-1].operands[0]
         is_fixed = yielded.constant or not self.holds(yielded)
-        return yielded if is_fixed and is_pure(self.program, self.op) else None
+        return yielded if is_fixed and is_pure(self.program.walk(self.op)) else None
 
     @property
     def value(self) -> Val:
@@ -127,44 +128,37 @@ class Pad(_WithSource):
 class Reshape(_WithSource):
     """An expand or a collapse, of a tensor or a memref."""
 
-    names: ClassVar[tuple[str, ...]] = (
-        "tensor.expand_shape",
-        "tensor.collapse_shape",
-        "memref.expand_shape",
-        "memref.collapse_shape",
-    )
+    names: ClassVar[tuple[str, ...]] = (*tensor.ExpandShape.names, *tensor.CollapseShape.names)
 
     @property
     def groups(self) -> static.Groups:
-        return static.reassociation(self.op)
+        return tensor.CollapseShape(self.op, self.operands).reassociation
 
 
 class Expand(Reshape):
-    names: ClassVar[tuple[str, ...]] = ("tensor.expand_shape", "memref.expand_shape")
+    names: ClassVar[tuple[str, ...]] = tensor.ExpandShape.names
 
     @property
     def output_shape(self) -> Sizes:
-        return mixed(self.program, self.op, "static_output_shape", self.op.operands[1:])
+        return _sizes(tensor.ExpandShape(self.op, self.operands).output_shape)
 
 
 class Collapse(Reshape):
-    names: ClassVar[tuple[str, ...]] = ("tensor.collapse_shape", "memref.collapse_shape")
+    names: ClassVar[tuple[str, ...]] = tensor.CollapseShape.names
 
 
 class _Slice(_WithSource):
-    first_list: ClassVar[int]
+    _declaration: ClassVar[type[tensor.ExtractSlice[Any] | tensor.InsertSlice[Any]]]
 
     def __init__(self, program: Program, op: Op) -> None:
         super().__init__(program, op)
-        self.offsets, self.sizes, self.strides = (
-            self._mixed(f"static_{name}", self.first_list + place)
-            for place, name in enumerate(("offsets", "sizes", "strides"))
-        )
+        window = self._declaration(op, self.operands)
+        self.offsets, self.sizes, self.strides = map(_sizes, (window.offsets, window.sizes, window.strides))
 
     @property
     def piece(self) -> Val:
         """The smaller tensor: an extract's result, or an insert's source."""
-        return self.result if self.first_list == 1 else self.source
+        return self.source if isinstance(self, InsertSlice) else self.result
 
     @property
     def spelled(self) -> str:
@@ -178,17 +172,18 @@ class _Slice(_WithSource):
     @property
     def dropped(self) -> tuple[int, ...]:
         """The unit dims that a rank-reducing slice leaves out."""
-        return static.dropped_dims(static.extents(self.op, "static_sizes"), self.piece.shape) or ()
+        kept = self._declaration(self.op, self.operands).kept_dims
+        return tuple(dim for dim in range(len(self.sizes)) if dim not in kept)
 
 
 class ExtractSlice(_Slice):
     names = ("tensor.extract_slice",)
-    first_list = 1
+    _declaration = tensor.ExtractSlice
 
 
 class InsertSlice(_Slice):
     names: ClassVar[tuple[str, ...]] = ("tensor.insert_slice",)
-    first_list = 2
+    _declaration = tensor.InsertSlice
 
     @property
     def dest(self) -> Val:
@@ -199,13 +194,10 @@ class _Tiling(_WithSource):
     def __init__(self, program: Program, op: Op) -> None:
         super().__init__(program, op)
         require(op.results, f"this {op.name} works on memrefs")
-        self.dest = self.operands[1]
-        self.inner_dims_pos = op.integers("inner_dims_pos")
-        dynamic = static.extents(op, "static_inner_tiles").count(None)
-        self.tiles = mixed(program, op, "static_inner_tiles", op.operands[len(op.operands) - dynamic :])
-        self.padding_value = self.operands[2] if len(op.operands) - dynamic == 3 else None
-        outer_rank = min(self.source.rank, self.dest.rank)
-        self.outer_dims_perm = op.integers("outer_dims_perm") or tuple(range(outer_rank))
+        pack = linalg.Pack(op, self.operands)
+        self.dest, self.padding_value = pack.dest, pack.padding_value
+        self.tiles, self.inner_dims_pos = _sizes(pack.inner_tiles), pack.inner_dims_pos
+        self.outer_dims_perm = pack.outer_dims_perm or tuple(range(min(self.source.rank, self.dest.rank)))
         """The identity if the op has none."""
 
 
@@ -218,11 +210,11 @@ class Unpack(_Tiling):
 
 
 class Cast(_WithSource):
-    names = ("tensor.cast", "memref.cast")
+    names = tensor.Cast.names
 
 
 class Dim(_WithSource):
-    names = ("tensor.dim", "memref.dim")
+    names = tensor.Dim.names
 
 
 class Empty(Valid):
@@ -230,7 +222,7 @@ class Empty(Valid):
 
 
 class Constant(AnyOp):
-    names = ("arith.constant",)
+    names = arith.Constant.names
 
 
 class Structured(Valid):
@@ -241,27 +233,13 @@ class Structured(Valid):
     @classmethod
     def fits(cls, op: Op) -> bool:
         if "linalg.*" in cls.names:
-            return op.name.startswith("linalg.") and bool(op.regions)
+            return linalg.is_structured(op)
         return op.name in cls.names
 
-    @property
-    def inits(self) -> list[Val]:
-        groups = self.op.operand_groups()
-        count = len(groups[1]) if groups else len(self.body[-1].operands)
-        return self.operands[len(self.operands) - count :]
-
-    @property
-    def inputs(self) -> list[Val]:
-        return self.operands[: len(self.operands) - len(self.inits)]
-
-
-@lru_cache(maxsize=1024)
-def listed_maps(attribute: str) -> tuple[AffineMap, ...]:
-    return tuple(map(affine_map, elements(attribute)))
-
-
-def iterators_of(generic: Op) -> list[str]:
-    return re.findall(r"<(\w+)>", generic.attribute("iterator_types") or "")
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        self._declared = linalg.Structured(op, self.operands)
+        self.inputs, self.inits = list(self._declared.inputs), list(self._declared.inits)
 
 
 class Generic(Structured):
@@ -269,12 +247,12 @@ class Generic(Structured):
 
     @property
     def maps(self) -> list[AffineMap]:
-        return list(listed_maps(self.attribute("indexing_maps") or "[]"))
+        return list(self._declared.indexing_maps or ())
 
     @property
     def iterators(self) -> list[str]:
         """`parallel` or `reduction` for each loop."""
-        return iterators_of(self.op)
+        return self._declared.iterator_types
 
 
 class Fill(Structured):
@@ -298,7 +276,7 @@ class Transpose(Structured, _WithSource):
 
     @property
     def permutation(self) -> tuple[int, ...]:
-        return self.op.integers("permutation")
+        return self._declared.permutation
 
 
 View = TypeVar("View", bound=AnyOp)
@@ -336,7 +314,7 @@ def producer(value: Val, *kinds: type[View]) -> View:
     for kind in kinds:
         if op and kind.fits(op):
             # A rewrite would run the region again at its root, where memory may differ.
-            if issubclass(kind, Pad) and not is_pure(value.program, op):
+            if issubclass(kind, Pad) and not is_pure(value.program.walk(op)):
                 refuse(f"the region of {value} may read or write memory")
             return view_of(kind, value.program, op)
     found = f"comes from {op.name}, not from" if op else "is an argument, not the result of"

@@ -4,7 +4,7 @@ import pytest
 
 from irscope.bindings.parse import verified_generic_form
 from irscope.diagnostics.findings import all_findings, updated_findings
-from irscope.diagnostics.lints import SUSPECTS, may_warn
+from irscope.diagnostics.lints import LINTS, may_warn
 from irscope.diff.transition import transition
 from irscope.loading.load import load_text
 from irscope.parser.printing import custom_form
@@ -87,7 +87,7 @@ DOUBTFUL = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", SUSPECTS)
+@pytest.mark.parametrize("name", LINTS)
 def test_no_text_with_a_warning_is_skipped_unread(name):
     arguments = "%t: tensor<?xf32>, %m: memref<?xf32>, %s: memref<2x2xf32, strided<[?, 1]>>, %z: f32"
     for body in DOUBTFUL[name]:

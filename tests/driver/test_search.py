@@ -29,7 +29,7 @@ def function(*lines, name="f"):
 
 
 def kept(name, size=5):
-    return f"%kept_{name} = bufferization.to_buffer %{name} : tensor<{size}xf32> to memref<{size}xf32>"
+    return f"%kept_{name} = util.optimization_barrier %{name} : tensor<{size}xf32>"
 
 
 def assert_search_agrees_with_each_op(text):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from irscope.diagnostics.explain.explanation import Explanation, differences, listed, worked
+from irscope.dialects.linalg import Structured, is_structured
 from irscope.ir.affine import Binary, Dim, Expr, affine_map, dims_in
 from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
@@ -19,11 +20,7 @@ def loop_sizes(program: Program, op: Op, implied_maps: str) -> Explanation:
     """A structured op's operands must agree on the size of each loop."""
     why = Explanation()
     maps = elements(op.attribute("indexing_maps") or implied_maps or "[]")
-    if (
-        not op.name.startswith("linalg.")
-        or not op.regions
-        or not all(text.startswith("affine_map<") for text in maps)
-    ):
+    if not is_structured(op) or not all(text.startswith("affine_map<") for text in maps):
         return why
     outs = len(op.operands) - len(op.results)
     for index, result in enumerate(op.results if outs >= 0 else (), outs):
@@ -82,7 +79,7 @@ def _at_last_iteration(expr: Expr, loops: Loops) -> int | None:
 
 
 def transpose(program: Program, op: Op, source: Shaped, destination: Shaped) -> Explanation:
-    why, order = Explanation(), op.integers("permutation")
+    why, order = Explanation(), Structured(op, op.operands).permutation
     if len(order) != source.rank or not static.is_permutation(order):
         dims = listed(range(source.rank))
         return why.say(f"The permutation {listed(order)} must list each of the input's dims {dims} once.")

@@ -1,17 +1,20 @@
 """Explains a pad, pack or unpack whose types do not add up."""
 
+from functools import partial
+
 from irscope.diagnostics.explain.explanation import Explanation, differences, listed
+from irscope.dialects import linalg, tensor
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent, Shaped, spell
 from irscope.shapes import static
-from irscope.shapes.constant_sizes import resolved
+from irscope.shapes.constant_sizes import constant
 from irscope.support.messages import counted
 
 
 def pad(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:
-    why = Explanation()
-    low, high = static.extents(op, "static_low"), static.extents(op, "static_high")
+    why, view = Explanation(), tensor.Pad(op, op.operands)
+    low, high = view.low.static, view.high.static
     for side, amounts in (("low", low), ("high", high)):
         if len(amounts) != source.rank:
             why.say(f"The source has rank {source.rank}, but {side} has {counted(len(amounts), 'amount')}.")
@@ -44,23 +47,22 @@ def pad(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation
 
 def pack(program: Program, op: Op, source: Shaped, destination: Shaped) -> Explanation:
     """For an unpack too: the same arithmetic relates its result to its source."""
-    why = Explanation()
+    why, view = Explanation(), linalg.Pack(op, op.operands)
     packs = op.name == "linalg.pack"
     plain, packed = (source, destination) if packs else (destination, source)
-    dims, order = op.integers("inner_dims_pos"), op.integers("outer_dims_perm")
-    tiles = static.extents(op, "static_inner_tiles")
-    _tiling(why, op, plain, packed)
+    dims, order, tiles = view.inner_dims_pos, view.outer_dims_perm, view.inner_tiles.static
+    _tiling(why, view, plain, packed)
     if not why.lines:
-        padding = op.operand_types[2 : len(op.operands) - tiles.count(None)] if packs else ()
+        padding = linalg.Pack(op, op.operand_types).padding_value if packs else None
         _sizes(why, plain, packed, dict(zip(dims, tiles)), order, packs)
         if why.lines:
             expected = packed.with_shape(static.packed_shape(plain.shape, dims, tiles, order))
             why.say(f"The packed type for {plain} is {expected}.", 1 if packs else 0)
         if packs and not padding:
-            (known,) = resolved(program, op, 2, "static_inner_tiles")
+            known = view.inner_tiles.merged(partial(constant, program)) if view.is_well_formed else tiles
             _remainders(why, plain, dict(zip(dims, known)))
-        if padding and padding[0] != source.element:
-            why.say(f"The padding value is {padding[0]}, but the source holds {source.element}.", 2)
+        if padding and padding != source.element:
+            why.say(f"The padding value is {padding}, but the source holds {source.element}.", 2)
     why.same_elements(source, destination, "the destination")
     if op.results and op.result.type != str(destination):
         why.say(f"The result is {op.result.type}, but it must have the destination's type, {destination}.")
@@ -68,9 +70,8 @@ def pack(program: Program, op: Op, source: Shaped, destination: Shaped) -> Expla
     return why
 
 
-def _tiling(why: Explanation, op: Op, plain: Shaped, packed: Shaped) -> None:
-    dims, order = op.integers("inner_dims_pos"), op.integers("outer_dims_perm")
-    tiles = static.extents(op, "static_inner_tiles")
+def _tiling(why: Explanation, view: linalg.Pack[int], plain: Shaped, packed: Shaped) -> None:
+    dims, order, tiles = view.inner_dims_pos, view.outer_dims_perm, view.inner_tiles.static
     if len(dims) != len(tiles):
         why.say(
             f"inner_dims_pos names {counted(len(dims), 'dim')}, but there are {counted(len(tiles), 'tile')}."

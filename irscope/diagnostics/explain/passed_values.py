@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irscope.diagnostics.explain.explanation import Explanation, differences
+from irscope.dialects import linalg, scf
 from irscope.dialects.roles import branch_operands, operand_role
 from irscope.ir.attributes import unquoted
 from irscope.ir.ops import NONE, Op, Value
@@ -93,11 +94,13 @@ def _handovers(program: Program, op: Op) -> Iterator[Handover]:
     elif op.name == "scf.yield" and parent.name == "scf.while":
         yield Handover(op, everything, parent.operand_types, "the scf.while carries")
     elif op.name == "scf.condition" and parent.name == "scf.while":
-        yield Handover(op, everything[1:], _types(parent.results), "the scf.while gives")
+        yield Handover(
+            op, scf.Condition(op, everything).forwarded, _types(parent.results), "the scf.while gives"
+        )
     elif op.name == "scf.for":
-        yield Handover(op, everything[3:], _types(op.results), "the loop gives")
-    elif op.name == "linalg.yield" and len(groups := parent.operand_groups()) == 2:
-        outs = parent.operand_types[len(groups[0]) :]
+        yield Handover(op, scf.For(op, everything).inits, _types(op.results), "the loop gives")
+    elif op.name == "linalg.yield" and len(parent.integers("operandSegmentSizes")) == 2:
+        outs = linalg.Structured(parent, parent.operand_types).inits
         elements = [kind.element if (kind := shaped(text)) else text for text in outs]
         yield Handover(op, everything, elements, f"the outs of the {parent.name} hold")
 

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from irscope.diagnostics.explain.explanation import Explanation, listed, worked
+from irscope.dialects import tensor
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, spell
@@ -11,7 +12,7 @@ from irscope.support.messages import counted
 
 
 def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:
-    why, groups = Explanation(), static.reassociation(op)
+    why, groups = Explanation(), tensor.CollapseShape(op, op.operands).reassociation
     if not _covers(why, groups, source, "source"):
         return why
     _group_sizes(why, groups, source, result, "source", "result")
@@ -31,11 +32,11 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
 
 
 def expand(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:
-    why, groups = Explanation(), static.reassociation(op)
+    why, view = Explanation(), tensor.ExpandShape(op, op.operands)
+    groups, sizes = view.reassociation, view.output_shape.static
     if not _covers(why, groups, result, "result"):
         return why
     _group_sizes(why, groups, result, source, "result", "source")
-    sizes = static.extents(op, "static_output_shape")
     if len(sizes) != result.rank:
         why.say(f"output_shape has {counted(len(sizes), 'size')}, but the result has rank {result.rank}.")
     else:
@@ -184,7 +185,9 @@ def _same_storage(
 
 
 def _slice(op: Op) -> tuple[static.Shape, ...]:
-    return tuple(static.extents(op, f"static_{name}") for name in ("offsets", "sizes", "strides"))
+    """An insert spells its literals as an extract does."""
+    view = tensor.ExtractSlice(op, op.operands)
+    return view.offsets.static, view.sizes.static, view.strides.static
 
 
 def _within(why: Explanation, op: Op, whole: Shaped, name: str) -> bool:

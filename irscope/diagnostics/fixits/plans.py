@@ -13,6 +13,7 @@ from irscope.diagnostics.explain.reshape_and_slice import cast_obstacles
 from irscope.diagnostics.explain.rules import explain, misspelled_operands
 from irscope.diagnostics.fixits.retyping import retyped, with_output_shape
 from irscope.diagnostics.fixits.side_effects import crossing, have_effects
+from irscope.dialects.tensor import ExpandShape
 from irscope.ir.finding import Finding
 from irscope.ir.ops import Op, Order
 from irscope.ir.program import Program
@@ -23,7 +24,6 @@ CORRECT_RESULT_TYPE = "correct-result-type"
 CORRECT_USE_TYPE = "correct-use-type"
 CORRECT_OUTPUT_SHAPE = "correct-output-shape"
 INSERT_CAST = "insert-cast"
-EXPANDS = ("tensor.expand_shape", "memref.expand_shape")
 
 
 class Move(NamedTuple):
@@ -71,13 +71,8 @@ def move_up(program: Program, op: Op, operand: int) -> Move | None:
     if any(op_id in stays or program.ops[op_id].block != anchor.block for op_id in reads):
         return None
     ops = _in_dependence_order(program, reads)
-    if not ops:
-        return None
-    return Move(
-        ops,
-        anchor,
-        crossing(dominance.program, ops, anchor) if have_effects(dominance.program, ops) else None,
-    )
+    crossed = crossing(program, ops, anchor) if have_effects(program, ops) else None
+    return Move(ops, anchor, crossed) if ops else None
 
 
 def _in_dependence_order(program: Program, reads: Reads) -> list[Op]:
@@ -97,7 +92,7 @@ def _in_dependence_order(program: Program, reads: Reads) -> list[Op]:
 
 def with_fixed_output_shape(program: Program, op: Op) -> Op | None:
     """The result type fixes each static size, and the operands stay for the others if they are as many."""
-    result = shaped(op.result.type) if op.name in EXPANDS and op.results and op.operands else None
+    result = shaped(op.result.type) if op.name in ExpandShape.names and op.results and op.operands else None
     if result is None or not op.text or would_verify(program, op):
         return None
     return _verified(program, with_output_shape(program, op, result.shape))

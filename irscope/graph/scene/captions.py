@@ -4,15 +4,15 @@ import re
 from functools import lru_cache
 from unicodedata import combining, east_asian_width
 
-from irscope.graph.scene.regions import is_constant
+from irscope.dialects.effects import is_constant
 from irscope.graph.scene.scene import GLYPHS, Line, Span, State, tone_of
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 from irscope.support.messages import counted, ordinal
 
 SIDES = ("lhs", "rhs")
-_COMMUTATIVE = re.compile(r"arith\.(?:(?:add|mul)[fi]|(?:and|x?or)i|(?:max|min)\w+)")
 _ONE_ROW = 30
 _WIDEST = 34
 _LITERAL = re.compile(r"(dense\w*)<(.*)", re.DOTALL)
@@ -144,7 +144,7 @@ def inline_operand(program: Program, op: Op, role: str) -> Line:
 
 def operand_labels(op: Op, roles: list[str]) -> list[str]:
     """Edges arrive in any order, so operands that no role tells apart are labelled by their place."""
-    if roles.count("") > 1 and not _COMMUTATIVE.fullmatch(op.name):
+    if roles.count("") > 1 and not op.has(Trait.COMMUTATIVE):
         places = SIDES if len(roles) == 2 and op.results else [ordinal(i) for i in range(len(roles))]
         roles = [role or place for role, place in zip(roles, places)]
     return [clipped(role, 14) for role in roles]

@@ -1,13 +1,12 @@
 """The order of a program's effects. Once IR is bufferized, no def-use edge shows it."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from irscope.graph.scene.regions import Folding, is_container
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 
-_ACCESS = re.compile(r"load$|_read$|gather$|atomic|call$")
 _MEMORY = ("memref<", "!llvm.ptr")
 
 
@@ -34,15 +33,16 @@ def effect_order(folding: Folding, ops: Iterable[Op]) -> Iterator[tuple[Op, Op]]
 
 
 def _has_effect(op: Op) -> bool:
-    """An op with no results is there for nothing else. Others are known by name."""
+    """An op with no results is there for nothing else. One whose effects are unknown may use its memory."""
     if op.results:
-        return bool(_ACCESS.search(op.name)) and any(type_.startswith(_MEMORY) for type_ in op.operand_types)
+        may_access = op.has(Trait.READS | Trait.WRITES) or not op.has(Trait.KNOWN_EFFECTS)
+        return may_access and not op.regions and any(kind.startswith(_MEMORY) for kind in op.operand_types)
     return _shares_memory(op)
 
 
 def _shares_memory(op: Op) -> bool:
     """Not so a function or a global, nor an op whose body only works out its tensors."""
-    if op.id == ROOT or op.symbol or op.attribute("function_type"):
+    if op.id == ROOT or op.symbol or op.is_function:
         return False
     return not any(value.type.startswith("tensor<") for value in op.results)
 

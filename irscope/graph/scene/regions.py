@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
+from irscope.dialects.effects import is_constant
 from irscope.graph.scene.overlay import Overlay
 from irscope.ir.ops import NONE, ROOT, Op, Value
 from irscope.ir.program import Program
 
-_CONSTANTS = (".constant", ".const", ".vtensor.literal")
 _BLANKS = ("tensor.empty", "linalg.init_tensor")
 
 
@@ -16,10 +16,6 @@ class Use(NamedTuple):
     value: int
     user: Op
     operand: int
-
-
-def is_constant(op: Op) -> bool:
-    return op.name.endswith(_CONSTANTS) or op.name.startswith("torch.constant.")
 
 
 def is_container(op: Op) -> bool:

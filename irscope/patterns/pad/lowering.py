@@ -1,8 +1,8 @@
 """Writes a pad with simpler ops."""
 
+from irscope.dialects.effects import first_unspeculatable
 from irscope.patterns.api import AffineMap, Builder, Pad, Rewrite, Sizes, Val, pattern
 from irscope.rewrite.builder import IndexMap, unchanged
-from irscope.rewrite.effects import first_unspeculatable
 
 
 @pattern("lower-pad", upstream="DecomposePadOpPattern, rewriteInDestinationPassingStyle")
@@ -10,7 +10,7 @@ def lower_pad(pad: Pad) -> Rewrite:
     """pad(x) -> insert_slice(x, fill(empty)); a generic does the fill if the value depends on the index."""
 
     def rewrite(b: Builder) -> Val:
-        is_safe = pad.uniform or not first_unspeculatable(pad.program, pad.op)
+        is_safe = pad.uniform or not first_unspeculatable(pad.program.children(pad.op))
         background = only_padding(b, pad, pad.result.sizes) if is_safe else _around_source(b, pad)
         return b.insert_slice(pad.source, b.heir(background), pad.low)
 

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from irscope.dialects import linalg
+from irscope.dialects.effects import is_pure
 from irscope.ir import affine
 from irscope.ir.affine import Binary, Expr, dims_in
 from irscope.ir.attributes import entries
-from irscope.ir.types import shaped
 from irscope.patterns.api import (
     AffineMap,
     AnyOp,
     Builder,
     Dim,
     Fill,
-    Generic,
     Refused,
     Rewrite,
     Size,
@@ -27,10 +27,7 @@ from irscope.patterns.api import (
     require,
     users,
 )
-from irscope.rewrite.effects import is_pure
-from irscope.rewrite.op_views import iterators_of, listed_maps
 from irscope.rewrite.refusal import Unrelated
-from irscope.shapes.static import inverse_permutation
 
 View = TypeVar("View", bound=AnyOp)
 Index = Callable[[int], Size]
@@ -42,17 +39,16 @@ class Nest:
         buffers = [value for value in op.operands if value.type.startswith("memref")]
         require(op.results and not buffers, f"this {op.name} works on memrefs")
         self.op, self.operands = op, op.operands
-        self.maps = _indexing_maps(op)
+        declared = linalg.Structured(op.op, op.operands)
+        self.maps = list(present(declared.indexing_maps, f"the indexing maps of {op.name} are not known"))
         self.first_init = len(op.inputs)
         loops = range(self.maps[0].dims)
         self.reductions = [
             loop for loop in loops if any(affine.Dim(loop) not in out.results for out in self.init_maps)
         ]
         """The loops along which an element of some result is written more than once."""
-        if Generic.fits(op.op):
-            self.iterators = iterators_of(op.op)
-        else:
-            self.iterators = ["reduction" if loop in self.reductions else "parallel" for loop in loops]
+        implied = ["reduction" if loop in self.reductions else "parallel" for loop in loops]
+        self.iterators = declared.iterator_types or implied
 
     @property
     def init_maps(self) -> list[AffineMap]:
@@ -152,7 +148,7 @@ class Feeder(Nest):
         source = root.operands[0]
         super().__init__(producer(source, Structured))
         require(not Fill.fits(self.op.op), f"{source} is a fill, which folds instead")
-        require(is_pure(root.program, self.op.op), f"the body of {self.op} may have side effects")
+        require(is_pure(root.program.walk(self.op.op)), f"the body of {self.op} may have side effects")
         self.root, self.result = root, source.record.index
         self.init = self.first_init + self.result
         """The operand that the root's source is written to."""
@@ -200,20 +196,3 @@ def renumbered(expr: Expr, new_loop: Callable[[int], int]) -> Expr:
     if isinstance(expr, Binary):
         return Binary(expr.operator, renumbered(expr.left, new_loop), renumbered(expr.right, new_loop))
     return affine.Dim(new_loop(expr.position)) if isinstance(expr, affine.Dim) else expr
-
-
-def _indexing_maps(op: Structured) -> list[AffineMap]:
-    if listed := op.attribute("indexing_maps") or op.attribute("linalg.memoized_indexing_maps"):
-        return list(listed_maps(listed))
-    ranks = [own.rank if (own := shaped(value.type)) else 0 for value in op.operands]
-    loops = range(max(ranks))
-    fewer = [loop for loop in loops if loop not in op.op.integers("dimensions")]
-    known: dict[str, tuple[Sequence[int], Sequence[int]]] = {
-        "linalg.transpose": (inverse_permutation(op.op.integers("permutation")), loops),
-        "linalg.broadcast": (fewer, loops),
-        "linalg.reduce": (loops, fewer),
-        **dict.fromkeys(("linalg.map", "linalg.copy", "linalg.fill"), (loops, loops)),
-    }
-    read, written = present(known.get(op.name), f"the indexing maps of {op.name} are not known")
-    indices = [read if rank else () for rank in ranks[: len(op.inputs)]] + [written] * len(op.inits)
-    return [AffineMap.selecting(len(loops), dims) for dims in indices]

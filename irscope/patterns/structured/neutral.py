@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
+from irscope.dialects.effects import first_unspeculatable
 from irscope.ir.affine import Dim
 from irscope.ir.ops import Op
 from irscope.patterns.api import Builder, Fill, Val, maybe_producer, present, refuse, require
 from irscope.patterns.structured.nest import Nest
-from irscope.rewrite.effects import first_unspeculatable
 
 _CONVERSIONS = {
     f"arith.{name}" for name in ("extf", "truncf", "extsi", "extui", "trunci", "sitofp", "uitofp")
@@ -35,7 +35,7 @@ class Padding:
         self.literals: dict[int, str] = {}
         self.masked: list[int] = []
         """The reduction loops whose added iterations must be skipped, as no padding stays neutral."""
-        if loops and (unsafe := first_unspeculatable(nest.op.program, nest.op.op)):
+        if loops and (unsafe := first_unspeculatable(nest.op.program.children(nest.op.op))):
             refuse(f"{unsafe.name} in the body of {nest.op} is not safe to run on padding")
         for loop in loops:
             if loop in nest.reductions:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from irscope.dialects.effects import is_pure
 from irscope.ir.affine import Dim
 from irscope.patterns.api import (
     Builder,
@@ -20,7 +21,6 @@ from irscope.patterns.api import (
 from irscope.patterns.pack.layout import Layout, partial_dims, require_whole_tiles
 from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops
 from irscope.patterns.structured.neutral import Padding, combiner, order_bound_flags
-from irscope.rewrite.effects import is_pure
 from irscope.rewrite.pattern import fed_by
 
 
@@ -71,7 +71,7 @@ class _Tiling:
         self.inner = {loop: inner for inner, loop in enumerate(tiles, len(nest.iterators))}
         self.padding = Padding(nest, partial)
         is_reordered = any(loop in tiles for loop in nest.reductions[:-1])
-        is_safe = not is_reordered or is_pure(nest.op.program, nest.op.op)
+        is_safe = not is_reordered or is_pure(nest.op.program.walk(nest.op.op))
         require(is_safe, f"the body of {nest.op} may have side effects, and tiles would reorder them")
         self.stale_flags = order_bound_flags(combiner(nest)[0]) if is_reordered else []
         unpacks = enumerate(maybe_producer(value, Unpack) for value in nest.operands)
