@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, permutations
 
+from irscope.dialects import tensor
 from irscope.elements.index_maps import Index, Shape
 from irscope.elements.moves import Move, moved_shape, moves_elements, read_move, target_of
 from irscope.elements.sizes import NoElements, Sizes
-from irscope.ir.attributes import integer_groups
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
@@ -210,7 +210,7 @@ def _require_contiguous(sizes: Sizes, chain: Chain, number: int) -> None:
     def stride(dim: int) -> int:
         return (chain.address(number, tuple(int(other == dim) for other in range(len(shape)))) or 0) - start
 
-    for group in integer_groups(chain.moves[number].op.attribute("reassociation") or "[]"):
+    for group in tensor.CollapseShape(chain.moves[number].op, ()).reassociation:
         for outer, inner in pairwise(dim for dim in group if shape[dim] > 1):
             needed = stride(inner) * shape[inner]
             reason = f"dims {outer} and {inner} are not contiguous (stride {stride(outer)}, not {needed})"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 
+from irscope.dialects import linalg, memref, tensor
 from irscope.elements.index_maps import Box, Index, Permuting, Placement, Regrouping, Shape, Tiling
 from irscope.elements.sizes import Sizes, spelled
-from irscope.ir.affine import affine_map
-from irscope.ir.attributes import DYNAMIC, integer_groups
 from irscope.ir.ops import Op
+from irscope.shapes.inference import SizeInference
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,6 @@ def moved_shape(sizes: Sizes, op: Op) -> Shape | None:
     return read_move(sizes, op).result if ranked else None
 
 
-def _groups(sizes: Sizes, op: Op, count: int) -> list[tuple[int, ...]]:
-    groups = op.operand_groups()
-    sizes.require(len(groups) >= count, "its operandSegmentSizes are incomplete")
-    return groups
-
-
 def _fills(sizes: Sizes, op: Op, shape: Shape) -> None:
     destination = op.operands[1]
     sizes.agree(sizes.program.values[destination].label, sizes.shape(destination, shape, True), shape)
@@ -82,9 +76,8 @@ def _permutation(sizes: Sizes, order: Sequence[int], rank: int) -> tuple[int, ..
 
 
 def _pad(sizes: Sizes, op: Op, source: Shape) -> Move:
-    groups, ones = _groups(sizes, op, 3), (1,) * len(source)
-    low = sizes.mixed(op.integers("static_low"), groups[1], ones)
-    high = sizes.mixed(op.integers("static_high"), groups[2], ones)
+    pad, ones = tensor.Pad(op, op.operands), (1,) * len(source)
+    low, high = sizes.mixed(pad.low, ones), sizes.mixed(pad.high, ones)
     summary = f"low {list(low)} high {list(high)}"
     for amount in low + high:
         sizes.require(amount >= 0, f"a padding amount is negative: {summary}")
@@ -99,12 +92,12 @@ def _pad(sizes: Sizes, op: Op, source: Shape) -> Move:
 
 
 def _tiling(sizes: Sizes, op: Op, rank: int, defaults: Shape | None = None) -> tuple[dict[int, int], Index]:
-    static, dims = op.integers("static_inner_tiles"), op.integers("inner_dims_pos")
-    dynamic = op.operands[len(op.operands) - static.count(DYNAMIC) :]
-    tiles = sizes.mixed(static, dynamic, defaults or (2,) * len(dims), implied=bool(defaults))
+    pack = linalg.Pack(op, op.operands)
+    dims = pack.inner_dims_pos
+    tiles = sizes.mixed(pack.inner_tiles, defaults or (2,) * len(dims), implied=bool(defaults))
     sizes.require(len(set(dims) & set(range(rank))) == len(tiles), f"inner_dims_pos {list(dims)} is invalid")
     sizes.require(min(tiles, default=1) > 0, f"a tile size is not positive: {list(tiles)}")
-    return dict(zip(dims, tiles)), _permutation(sizes, op.integers("outer_dims_perm") or range(rank), rank)
+    return dict(zip(dims, tiles)), _permutation(sizes, pack.outer_dims_perm or range(rank), rank)
 
 
 def _tile_summary(tiling: Tiling) -> str:
@@ -115,12 +108,12 @@ def _tile_summary(tiling: Tiling) -> str:
 
 def _pack(sizes: Sizes, op: Op, source: Shape) -> Move:
     tiling = Tiling(source, *_tiling(sizes, op, len(source)))
-    padding = _groups(sizes, op, 3)[2]
+    padding = linalg.Pack(op, sizes.program.operands(op)).padding_value
     for dim, tile in () if padding else tiling.tiles.items():
         reason = f"tiles of {tile} do not divide dim {dim} of size {source[dim]}, and it has no padding_value"
         sizes.require(source[dim] % tile == 0, reason, 2 * tile)
     _fills(sizes, op, tiling.packed)
-    filler = f"padding, {sizes.program.values[padding[0]].label}" if padding else ""
+    filler = f"padding, {padding.label}" if padding else ""
     summary = _tile_summary(tiling)
     return Move(op, source, tiling.packed, tiling, summary, filler=filler, source_tiles=tiling.tiles)
 
@@ -138,12 +131,10 @@ def _unpack(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, tiling.plain, tiling, _tile_summary(tiling), shrinks=True, result_tiles=tiles)
 
 
-def _reassociation(sizes: Sizes, op: Op, expanded_rank: int) -> tuple[tuple[int, ...], ...]:
-    groups = integer_groups(op.attribute("reassociation") or "[]")
+def _require_in_order(sizes: Sizes, groups: Sequence[Index], expanded_rank: int) -> None:
     listed = [dim for group in groups for dim in group]
     complete = all(groups) and (not groups or listed == list(range(expanded_rank)))
     sizes.require(complete, f"its groups do not list the {expanded_rank} dims in order")
-    return groups
 
 
 def _tiles_of_groups(groups: Sequence[tuple[int, ...]], expanded: Shape) -> dict[int, int]:
@@ -152,7 +143,8 @@ def _tiles_of_groups(groups: Sequence[tuple[int, ...]], expanded: Shape) -> dict
 
 
 def _collapse(sizes: Sizes, op: Op, source: Shape) -> Move:
-    groups = _reassociation(sizes, op, len(source))
+    groups = tensor.CollapseShape(op, op.operands).reassociation
+    _require_in_order(sizes, groups, len(source))
     result = tuple(prod(source[dim] for dim in group) for group in groups)
     sizes.require(prod(result) == prod(source), f"{spelled(source)} is more than one element")
     regrouping = Regrouping(source, result, tuple((group, (dim,)) for dim, group in enumerate(groups)))
@@ -161,20 +153,21 @@ def _collapse(sizes: Sizes, op: Op, source: Shape) -> Move:
 
 
 def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
-    static = op.integers("static_output_shape")
-    groups = _reassociation(sizes, op, len(static))
+    expand = tensor.ExpandShape(op, op.operands)
+    (static, supplied), groups = expand.output_shape, expand.reassociation
+    _require_in_order(sizes, groups, len(static))
     sizes.require(len(groups) == len(source), f"it has {len(groups)} groups for {len(source)} dims")
-    sizes.require(static.count(DYNAMIC) == len(op.operands) - 1, "its output_shape lacks operands")
-    result, operands = list(static), iter(op.operands[1:])
+    sizes.require(static.count(None) == len(supplied), "its output_shape lacks operands")
+    result, operands = [size or 0 for size in static], iter(supplied)
     for size, group in zip(source or (1,), groups or [tuple(range(len(static)))]):
-        dynamic = [dim for dim in group if static[dim] == DYNAMIC]
+        dynamic = [dim for dim in group if static[dim] is None]
         for dim in dynamic:
             is_last = dim == dynamic[-1]
             others = prod(result[other] for other in group if other != dim)
             result[dim] = sizes.index(next(operands), size // max(others, 1) if is_last else 2, is_last)
         parts = [result[dim] for dim in group]
         reason = f"a dim of size {size} does not split into {spelled(parts)}"
-        sizes.require(prod(parts) == size, reason, prod(parts), 2 * prod(part or 1 for part in parts))
+        sizes.require(prod(parts) == size, reason, prod(parts), 2 * prod(part or 1 for part in parts), size)
     shape = tuple(result)
     regrouping = Regrouping(source, shape, tuple(((dim,), group) for dim, group in enumerate(groups)))
     summary = f"splits into dims {op.attribute('reassociation')}"
@@ -182,11 +175,8 @@ def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
 
 
 def _reshape(sizes: Sizes, op: Op, source: Shape) -> Move:
-    given = sizes.program.producer(op.operands[1])
-    if given and given.name == "tensor.from_elements":
-        result = tuple(sizes.index(operand) for operand in given.operands)
-    elif given and given.name == "arith.constant" and (listed := given.integers("value")):
-        result = listed * sizes.type_of(op.result.id).rank if len(listed) == 1 else listed
+    if (listed := SizeInference(sizes.program).elements(op.operands[1])) is not None:
+        result = tuple(map(sizes.evaluated, listed))
     else:
         stated = enumerate(sizes.type_of(op.result.id).shape)
         result = tuple(
@@ -200,9 +190,9 @@ def _reshape(sizes: Sizes, op: Op, source: Shape) -> Move:
 
 def _transpose(sizes: Sizes, op: Op, source: Shape) -> Move:
     if op.name == "memref.transpose":
-        listed = affine_map(op.attribute("permutation") or "affine_map<() -> ()>").projection() or ()
+        listed = (op.attribute("permutation") and memref.Transpose(op, ()).permutation.projection()) or ()
     else:
-        listed = op.integers("permutation")
+        listed = linalg.Structured(op, ()).permutation
     permuting = Permuting(_permutation(sizes, listed, len(source)))
     if op.name == "linalg.transpose":
         _fills(sizes, op, permuting.outward(source))
@@ -213,36 +203,31 @@ def _cast(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, source, Permuting(tuple(range(len(source)))), "changes only the type")
 
 
-def _box(sizes: Sizes, op: Op, whole: Shape, part: Sequence[int | None], first_group: int) -> tuple[Box, str]:
-    groups = _groups(sizes, op, first_group + 3)[first_group:]
-    static = op.integers("static_sizes")
-    offsets = sizes.mixed(op.integers("static_offsets"), groups[0], (1,) * len(whole))
-    counts = sizes.mixed(static, groups[1], tuple(max(min(size - 1, 3), 1) for size in whole))
-    strides = sizes.mixed(op.integers("static_strides"), groups[2], (1,) * len(whole))
+def _box(
+    sizes: Sizes, view: tensor.ExtractSlice[int] | tensor.InsertSlice[int], whole: Shape, part: int
+) -> tuple[Box, str]:
+    offsets = sizes.mixed(view.offsets, (1,) * len(whole))
+    counts = sizes.mixed(view.sizes, tuple(max(min(size - 1, 3), 1) for size in whole))
+    strides = sizes.mixed(view.strides, (1,) * len(whole))
     summary = f"offsets {list(offsets)} sizes {list(counts)} strides {list(strides)}"
     for start, count, stride, size in zip(offsets, counts, strides, whole):
         ends = (start, start + (count - 1) * stride)
         sizes.require(stride != 0 and count > 0, f"a stride is zero or a size not positive: {summary}")
         fits = min(ends) >= 0 and max(ends) < size
         sizes.require(fits, f"{summary} reach outside {spelled(whole)}", max(ends) + 2)
-    kept: list[int] = []
-    for dim, size in enumerate(static):
-        needed = len(part) - len(kept)
-        if needed and (size != 1 or part[len(kept)] == 1 or needed == len(static) - dim):
-            kept.append(dim)
-    dropped = [count for dim, count in enumerate(counts) if dim not in kept]
-    sizes.require(set(dropped) <= {1}, f"sizes {list(counts)} do not reduce to {spelled(part)}")
-    return Box(offsets, counts, strides, tuple(kept)), summary
+    kept, stated = tuple(view.kept_dims), sizes.type_of(part).shape
+    sizes.require(len(kept) <= len(stated), f"sizes {list(counts)} do not reduce to {spelled(stated)}")
+    return Box(offsets, counts, strides, kept), summary
 
 
 def _extract(sizes: Sizes, op: Op, source: Shape) -> Move:
-    box, summary = _box(sizes, op, source, sizes.type_of(op.result.id).shape, 1)
+    box, summary = _box(sizes, tensor.ExtractSlice(op, op.operands), source, op.result.id)
     return Move(op, source, tuple(box.sizes[dim] for dim in box.kept), box, summary, shrinks=True)
 
 
 def _insert(sizes: Sizes, op: Op, source: Shape) -> Move:
     whole = sizes.shape(op.operands[1])
-    box, summary = _box(sizes, op, whole, sizes.type_of(op.operands[0]).shape, 2)
+    box, summary = _box(sizes, tensor.InsertSlice(op, op.operands), whole, op.operands[0])
     inserted, destination = sizes.program.operands(op)[:2]
     sizes.agree(inserted.label, source, tuple(box.sizes[dim] for dim in box.kept))
     return Move(op, source, whole, box, summary, filler=f"kept from {destination.label}")
@@ -252,18 +237,13 @@ _READERS: dict[str, Callable[[Sizes, Op, Shape], Move]] = {
     "tensor.pad": _pad,
     "linalg.pack": _pack,
     "linalg.unpack": _unpack,
-    "tensor.collapse_shape": _collapse,
-    "memref.collapse_shape": _collapse,
-    "tensor.expand_shape": _expand,
-    "memref.expand_shape": _expand,
-    "tensor.reshape": _reshape,
-    "memref.reshape": _reshape,
+    **dict.fromkeys(tensor.CollapseShape.names, _collapse),
+    **dict.fromkeys(tensor.ExpandShape.names, _expand),
+    **dict.fromkeys(tensor.Reshape.names, _reshape),
     "linalg.transpose": _transpose,
     "memref.transpose": _transpose,
-    "tensor.cast": _cast,
-    "memref.cast": _cast,
+    **dict.fromkeys(tensor.Cast.names, _cast),
     "tensor.extract_slice": _extract,
     "memref.subview": _extract,
-    "tensor.insert_slice": _insert,
-    "tensor.parallel_insert_slice": _insert,
+    **dict.fromkeys(tensor.InsertSlice.names, _insert),
 }

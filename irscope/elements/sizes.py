@@ -1,43 +1,22 @@
 """Gives numbers to dynamic sizes: computed where the IR says how, otherwise a knob for the user."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
+from irscope.dialects.view import MixedList
 from irscope.elements.index_maps import Shape
-from irscope.ir.affine import Binary, Dim, Expr, Symbol, affine_map
-from irscope.ir.attributes import DYNAMIC
+from irscope.ir.affine import Symbol
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped
+from irscope.shapes.expr import Expr, ValueRef, evaluate
+from irscope.shapes.inference import SizeInference
+from irscope.shapes.transfer import infer
 
 DEFAULT_SIZE = 5
 """Odd and prime, so that the usual tiles leave a partial one."""
 _DEEPEST = 40
 """How far to follow producers. What lies beyond becomes a knob."""
-
-
-def _ceildiv(left: int, right: int) -> int:
-    return -(-left // right)
-
-
-def _truncdiv(left: int, right: int) -> int:
-    return left // right if (left < 0) == (right < 0) else _ceildiv(left, right)
-
-
-_SPELLINGS: dict[Callable[[int, int], int], str] = {
-    operator.add: "+ arith.addi index.add",
-    operator.sub: "- arith.subi index.sub",
-    operator.mul: "* arith.muli index.mul",
-    operator.floordiv: "floordiv arith.floordivsi arith.divui index.divu",
-    operator.mod: "mod arith.remui index.remu",
-    _truncdiv: "arith.divsi index.divs",
-    lambda left, right: left - right * _truncdiv(left, right): "arith.remsi index.rems",
-    _ceildiv: "ceildiv arith.ceildivsi arith.ceildivui index.ceildivs index.ceildivu",
-    min: "arith.minsi arith.minui index.mins index.minu",
-    max: "arith.maxsi arith.maxui index.maxs index.maxu",
-}
-_BINARY = {name: function for function, names in _SPELLINGS.items() for name in names.split()}
 
 
 class NoElements(Exception):
@@ -78,56 +57,51 @@ class Sizes:
             raise NoElements(f"{record.label} is {record.type}, not a ranked tensor or memref")
         return found
 
-    def mixed(
-        self, static: Sequence[int], operands: Sequence[int], defaults: Sequence[int], implied: bool = False
-    ) -> Shape:
-        """A static array with its dynamic entries filled in."""
-        wanted = static.count(DYNAMIC)
-        self.require(wanted == len(operands), f"it has {len(operands)} operands for {wanted} dynamic entries")
+    def mixed(self, listed: MixedList[int], defaults: Sequence[int], implied: bool = False) -> Shape:
+        """A list with its dynamic entries filled in."""
+        static, given, wanted = listed.static, len(listed.dynamic), listed.static.count(None)
+        self.require(wanted == given, f"it has {given} operands for {wanted} dynamic entries")
         self.require(len(static) == len(defaults), f"it lists {len(static)} entries for {len(defaults)} dims")
-        remaining = iter(operands)
-        return tuple(
-            self.index(next(remaining), default, implied) if entry == DYNAMIC else entry
-            for entry, default in zip(static, defaults)
-        )
+        fallbacks = (default for entry, default in zip(static, defaults) if entry is None)
+        return listed.merged(lambda operand: self.index(operand, next(fallbacks), implied))
 
     def index(self, value: int, default: int = 2, implied: bool = False) -> int:
         """If `implied`, the op allows only `default`, so an unknown takes it and is no knob."""
         if value not in self._indexes:
-            op = self._producer(value)
+            record = self.program.values[value]
             self._depth += 1
+            found = self._inferred(value).number(value)
             try:
-                number = self._computed(op) if op else None
+                if found != ValueRef(record):
+                    self._indexes[value] = self.evaluated(found)
+                else:
+                    self._indexes[value] = default if implied else self.knob(record.label, default)
             except ZeroDivisionError:
-                raise NoElements(f"{self.program.values[value].label} divides by zero") from None
+                raise NoElements(f"{record.label} divides by zero") from None
             self._depth -= 1
-            if number is None:
-                number = default if implied else self.knob(self.program.values[value].label, default)
-            self._indexes[value] = number
         return self._indexes[value]
 
-    def _producer(self, value: int) -> Op | None:
-        op = self.program.producer(value)
-        return op if op and not op.opaque and self._depth < _DEEPEST else None
+    def evaluated(self, expr: Expr) -> int:
+        def number(leaf: ValueRef | Symbol) -> int:
+            if isinstance(leaf, Symbol):
+                return self.knob("vscale", 1)
+            return self.index(leaf.value.id) if leaf.dim is None else self.shape(leaf.value.id)[leaf.dim]
 
-    def _computed(self, op: Op) -> int | None:
-        if op.name in ("arith.constant", "index.constant"):
-            return next(iter(op.integers("value")), None)
-        if op.name == "vector.vscale":
-            return self.knob("vscale", 1)
-        if op.name in _BINARY and len(op.operands) == 2:
-            return _BINARY[op.name](*map(self.index, op.operands))
-        if op.name in ("tensor.dim", "memref.dim") and len(op.operands) == 2 and shaped(op.operand_types[0]):
-            shape, dim = self.shape(op.operands[0]), self.index(op.operands[1], 0)
-            self.require(0 <= dim < len(shape), f"{op.label} asks for dim {dim} of {len(shape)}")
-            return shape[dim]
-        if op.name in ("affine.apply", "affine.min", "affine.max") and (text := op.attribute("map")):
-            mapping = affine_map(text)
-            inputs = [self.index(operand) for operand in op.operands]
-            self.require(len(inputs) == mapping.dims + mapping.symbols, f"{op.label} does not fit its map")
-            results = [_evaluated(expr, inputs, mapping.dims) for expr in mapping.results]
-            return max(results) if op.name == "affine.max" else min(results)
-        return None
+        return evaluate(expr, number)
+
+    def _producer(self, value: int) -> Op | None:
+        return self.program.producer(value) if self._depth <= _DEEPEST else None
+
+    def _inferred(self, value: int) -> SizeInference:
+        """The value in terms of its producer's operands."""
+        sizes = SizeInference(self.program, lambda index: self.index(index.id, 0))
+        if op := self._producer(value):
+            try:
+                infer(sizes, op)
+            except ValueError as fault:
+                raise NoElements(f"{op.label} {fault}") from None
+            self.checks_passed += 1
+        return sizes
 
     def shape(self, value: int, defaults: Shape | None = None, implied: bool = False) -> Shape:
         if value not in self._shapes:
@@ -149,16 +123,18 @@ class Sizes:
         return self._shapes[value]
 
     def _produced_shape(self, value: Value, defaults: Shape, implied: bool) -> Shape | None:
-        op = self._producer(value.id)
-        if op is None:
-            return None
-        if op.name in ("tensor.empty", "memref.alloc", "memref.alloca"):
-            static = [DYNAMIC if size is None else size for size in self.type_of(value.id).shape]
-            return self.mixed(static, op.operands[: static.count(DYNAMIC)], defaults, implied)
-        moved = self._moved_shape(self, op)
-        if moved is None and op.name.startswith("linalg.") and len(op.operands) >= len(op.results):
-            return self.shape(op.operands[value.index - len(op.results)], defaults, implied)
-        return moved
+        def number(size: Expr, default: int) -> int:
+            """A size that is passed on unchanged takes the default with it."""
+            if not isinstance(size, ValueRef):
+                return self.evaluated(size)
+            if size.dim is None:
+                return self.index(size.value.id, default, implied)
+            return self.shape(size.value.id, defaults, implied)[size.dim]
+
+        if (op := self._producer(value.id)) and (moved := self._moved_shape(self, op)) is not None:
+            return moved
+        found = self._inferred(value.id).shapes.get(value.id)
+        return None if found is None else tuple(map(number, found, defaults))
 
     def agree(self, label: str, stated: Sequence[int | None], needed: Shape) -> None:
         """Requires that a shape the IR states is the one that the op's arithmetic gives."""
@@ -185,12 +161,3 @@ class Sizes:
 
 def spelled(shape: Sequence[int | None]) -> str:
     return "x".join("?" if size is None else str(size) for size in shape) or "rank 0"
-
-
-def _evaluated(expr: Expr, inputs: list[int], dims: int) -> int:
-    if isinstance(expr, Binary):
-        left, right = (_evaluated(side, inputs, dims) for side in (expr.left, expr.right))
-        return _BINARY[expr.operator](left, right)
-    if isinstance(expr, Dim | Symbol):
-        return inputs[expr.position + (dims if isinstance(expr, Symbol) else 0)]
-    return expr

@@ -29,8 +29,8 @@ from irscope.rewrite.op_views import (
 )
 from irscope.rewrite.pattern import pattern
 from irscope.rewrite.refusal import Refused, present, refuse, require
-from irscope.rewrite.sizes import Size, Sizes, product
 from irscope.rewrite.values import Val, same
+from irscope.shapes.polynomial import Size, Sizes, product
 
 __all__ = [
     "ATTRIBUTES",

@@ -57,7 +57,7 @@ def fold_dim(dim: Dim) -> Rewrite:
     require(0 <= position < source.rank, f"{source} has rank {source.rank}, so it has no dim {position}")
     size = source.sizes[position]
     require(
-        not any(atom.value == source for atoms, _ in size.terms for atom in atoms),
+        not any(atom.leaf and atom.leaf.value.id == source.id for atoms, _ in size.terms for atom in atoms),
         f"nothing that made {source} tells its size in dim {position}",
     )
     return lambda b: b.index(size)

@@ -12,13 +12,13 @@ from irscope.ir.types import Extent, shaped
 from irscope.rewrite.emitter import ATTRIBUTES, Emitter, commas
 from irscope.rewrite.op_views import AnyOp, Pad
 from irscope.rewrite.reassociation import fitted, groups_dropping
-from irscope.rewrite.sizes import Sizes
 from irscope.rewrite.values import Val
 from irscope.shapes import static
+from irscope.shapes.polynomial import Sizes
 from irscope.shapes.static import Groups
 
 if TYPE_CHECKING:
-    from irscope.rewrite.sizes import SizeLike
+    from irscope.shapes.polynomial import SizeLike
 
     SizeList = Iterable[SizeLike]
 

@@ -21,11 +21,11 @@ from irscope.rewrite.insertion_point import Point, indent_of
 from irscope.rewrite.op_views import AnyOp
 from irscope.rewrite.reassociation import as_linear
 from irscope.rewrite.rewriter import Editor
-from irscope.rewrite.sizes import Atom, Monomial, Size, Sizes, spelled_sum
 from irscope.rewrite.values import Val
+from irscope.shapes.polynomial import Atom, Monomial, Size, Sizes, spelled_sum
 
 if TYPE_CHECKING:
-    from irscope.rewrite.sizes import SizeLike
+    from irscope.shapes.polynomial import SizeLike
 
 SLOT = "irscope.slot"
 ATTRIBUTES = f"{{{SLOT}}}"
@@ -194,7 +194,7 @@ class Emitter:
         if size.number is not None:
             return self.constant(size.number)
         if size.value is not None:
-            return size.value
+            return Val(self.program, size.value.id)
         inputs: dict[Val, str] = {}
         expr = self._affine(size, inputs)
         if expr == "d0":
@@ -221,8 +221,9 @@ class Emitter:
         return spelled_sum([(term(atoms), factor) for atoms, factor in size.terms])
 
     def _atom(self, atom: Atom) -> Val:
-        if atom.value is not None:
-            return self.dim(atom.value, atom.dim) if atom.kind == "dim" else atom.value
+        if atom.leaf:
+            value = Val(self.program, atom.leaf.value.id)
+            return value if atom.leaf.dim is None else self.dim(value, atom.leaf.dim)
         if atom.is_affine:
             return self.index(Size([((atom,), 1)]))
         left, right = map(self.index, atom.operands)

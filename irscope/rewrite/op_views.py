@@ -13,10 +13,10 @@ from irscope.ir.affine import AffineMap
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.rewrite.refusal import Refused, Unrelated, present, refuse, require
-from irscope.rewrite.sizes import Sizes
 from irscope.rewrite.snippets import fault_of
 from irscope.rewrite.values import Val
 from irscope.shapes import static
+from irscope.shapes.polynomial import Sizes
 
 
 class AnyOp:
@@ -164,7 +164,7 @@ class _Slice(_WithSource):
     def spelled(self) -> str:
         """`[offsets] [sizes] [strides]`, with operands and literals where the op has them."""
         lists = (self.offsets, self.sizes, self.strides)
-        return " ".join(str([size.value or size for size in sizes]) for sizes in lists)
+        return " ".join(f"[{', '.join(size.label for size in sizes)}]" for sizes in lists)
 
     def is_whole(self, tensor: Val) -> bool:
         return self.offsets.all_equal(0) and self.strides.all_equal(1) and self.sizes == tensor.sizes

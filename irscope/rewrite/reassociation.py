@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from irscope.ir.types import Extent
-from irscope.rewrite.sizes import Atom, Size, Sizes, of_atom, product
+from irscope.shapes.polynomial import Atom, Size, Sizes, of_atom, product
 from irscope.shapes.static import Groups
 
 

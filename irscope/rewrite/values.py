@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
+from irscope.dialects import tensor
 from irscope.ir import affine
-from irscope.ir.attributes import integers
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent, Shaped, shaped
 from irscope.rewrite.refusal import refuse
-from irscope.rewrite.sizes import Atom, Size, Sizes, of_atom, product
 from irscope.shapes import static
+from irscope.shapes.expr import UNSIGNED, ValueRef, fold
+from irscope.shapes.inference import SizeInference
+from irscope.shapes.polynomial import ARITHMETIC, Size, Sizes
+from irscope.shapes.transfer import infer, transfer_of
 
 # How many producers to look through. The bound keeps a match cheap, and ends cycles in broken IR.
 _DEPTH = 8
-
-_ARITHMETIC: dict[str, Callable[[Size, Size], Size]] = {
-    **dict.fromkeys(("+", "arith.addi"), operator.add),
-    **dict.fromkeys(("-", "arith.subi"), operator.sub),
-    **dict.fromkeys(("*", "arith.muli"), operator.mul),
-    **dict.fromkeys(("floordiv", "arith.floordivsi", "arith.divui"), operator.floordiv),
-    **dict.fromkeys(("ceildiv", "arith.ceildivsi", "arith.ceildivui"), Size.ceildiv),
-    "mod": operator.mod,
-    "arith.minsi": Size.min,
-    "arith.maxsi": Size.max,
-}
 
 
 class Val:
@@ -59,7 +51,8 @@ class Val:
     @cached_property
     def sizes(self) -> Sizes:
         """Its size in each dim, in terms of what it was made from."""
-        return Sizes(_dim(self, dim, _DEPTH) if size is None else size for dim, size in enumerate(self.shape))
+        stated = enumerate(self.shape)
+        return Sizes(_size(self.program, ValueRef(self.record, dim)) if n is None else n for dim, n in stated)
 
     @property
     def op(self) -> Op | None:
@@ -77,7 +70,7 @@ class Val:
         return op.attribute("value") if op and op.name == "arith.constant" else None
 
     def as_size(self) -> Size:
-        return _index(self, _DEPTH)
+        return _size(self.program, ValueRef(self.record))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Val) and self.id == other.id
@@ -104,110 +97,48 @@ def with_its_number(value: Val | None) -> str:
     return f"{value} ({number})" if number else str(value)
 
 
-def mixed(program: Program, op: Op, attribute: str, operands: Sequence[int], depth: int = _DEPTH) -> Sizes:
+def mixed(program: Program, op: Op, attribute: str, operands: Sequence[int]) -> Sizes:
     """A list that is part literal and part operands, such as a pad's `static_low`."""
-    dynamic = (_index(Val(program, operand), depth) for operand in operands)
+    dynamic = (Val(program, operand) for operand in operands)
     return Sizes([next(dynamic) if entry is None else entry for entry in static.extents(op, attribute)])
 
 
-def evaluated(expr: affine.Expr, dims: Sequence[Size], symbols: Sequence[Size] = ()) -> Size:
-    """An affine expression applied to sizes."""
-    if isinstance(expr, int):
-        return Size.of(expr)
-    if isinstance(expr, affine.Binary):
-        left, right = (evaluated(side, dims, symbols) for side in (expr.left, expr.right))
-        return _ARITHMETIC[expr.operator](left, right)
-    return (dims if isinstance(expr, affine.Dim) else symbols)[expr.position]
+def evaluated(expr: affine.Expr, dims: Sequence[Size]) -> Size:
+    """An affine expression without symbols, applied to sizes."""
+    return fold(
+        expr,
+        lambda leaf: Size.of(leaf if isinstance(leaf, int) else dims[leaf.position]),
+        lambda name, left, right: ARITHMETIC[name](left, right),
+    )
 
 
-def _looked_into(value: Val, depth: int, read: Callable[[Op], Size | None]) -> Size | None:
-    op = value.op
-    if op is None or op.opaque or depth <= 0:
-        return None
-    try:
-        return read(op)
-    except (IndexError, ValueError, StopIteration):
-        # The producer is broken: its lists do not fit its operands, so it proves nothing.
-        return None
+def _size(program: Program, leaf: ValueRef | int, depth: int = _DEPTH) -> Size:
+    """In terms of what it was made from."""
+    if isinstance(leaf, int):
+        return Size.of(leaf)
+    value, found = leaf.value, None
+    op = program.producer(value.id)
+    if op and op.name == "arith.constant" and value.type == "index" and (listed := op.integers("value")):
+        found = Size.of(listed[0])
+    elif op and depth > 0 and (transfer := transfer_of(op)) and transfer.folds:
+        # A broken producer proves nothing, and nor does an operator that has no normal form.
+        with suppress(LookupError, ValueError):
+            found = _through(program, op, leaf, depth - 1)
+    found = Size.unknown(leaf) if found is None else found
+    return Size(found.terms, value) if leaf.dim is None else found
 
 
-def _index(value: Val, depth: int) -> Size:
-    if value.type == "index" and (constant := value.constant):
-        return Size(Size.of(integers(constant)[0]).terms, value)
-    found = _looked_into(value, depth, lambda op: _computed_index(value.program, op, depth - 1))
-    if found is None:
-        found = of_atom(Atom(f"{value.name}@{value.id}", "value", value))
-    return Size(found.terms, value)
+def _through(program: Program, op: Op, leaf: ValueRef, depth: int) -> Size | None:
+    def is_count(size: Size) -> bool:
+        """Whether it is never negative, so that an unsigned op reads it as the same number."""
+        producer = program.producer(size.value.id) if size.value else None
+        return size.at_least(0) or (producer is not None and producer.name in tensor.Dim.names)
 
+    def apply(name: str, left: Size, right: Size) -> Size:
+        is_signed = name in ("divui", "ceildivui") and is_count(left) and is_count(right)
+        return ARITHMETIC[UNSIGNED[name] if is_signed else name](left, right)
 
-def _computed_index(program: Program, op: Op, depth: int) -> Size | None:
-    def operands(start: int = 0) -> Iterator[Size]:
-        return (_index(Val(program, operand), depth) for operand in op.operands[start:])
-
-    if op.name in _ARITHMETIC:
-        left, right = operands()
-        if op.name.endswith("ui") and not (_is_count(left) and _is_count(right)):
-            return None
-        return _ARITHMETIC[op.name](left, right)
-    if op.name == "affine.apply":
-        applied, inputs = affine.affine_map(op.attribute("map") or ""), list(operands())
-        return evaluated(applied.results[0], inputs[: applied.dims], inputs[applied.dims :])
-    if op.name in ("tensor.dim", "memref.dim"):
-        source, dim = Val(program, op.operands[0]), next(operands(1)).number
-        if dim is not None and dim >= 0 and shaped(source.type):
-            return _dim(source, dim, depth)
-    return None
-
-
-def _is_count(size: Size) -> bool:
-    """Whether it is never negative, so that an unsigned op reads it as the same number."""
-    op = size.value.op if size.value else None
-    return size.at_least(0) or (op is not None and op.name in ("tensor.dim", "memref.dim"))
-
-
-def _dim(value: Val, dim: int, depth: int) -> Size:
-    own = shaped(value.type)
-    if own is None:
-        raise ValueError("no ranked shape")
-    if (extent := own.shape[dim]) is not None:
-        return Size.of(extent)
-    found = _looked_into(value, depth, lambda op: _computed_dim(value, op, dim, depth - 1))
-    return of_atom(Atom(f"{value.name}@{value.id}.{dim}", "dim", value, dim)) if found is None else found
-
-
-def _computed_dim(value: Val, op: Op, dim: int, depth: int) -> Size | None:
-    program = value.program
-
-    def size_of(operand: int, at: int = dim) -> Size:
-        return _dim(Val(program, operand), at, depth)
-
-    def entry(attribute: str, operands: Sequence[int], at: int = dim) -> Size:
-        entries = static.extents(op, attribute)
-        if (literal := entries[at]) is not None:
-            return Size.of(literal)
-        return _index(Val(program, operands[entries[:at].count(None)]), depth)
-
-    match op.name:
-        case "tensor.cast" | "memref.cast":
-            return size_of(op.operands[0])
-        case "tensor.empty" | "tensor.generate" | "tensor.splat":
-            # The dynamic sizes are the last operands.
-            return _index(Val(program, op.operands[-value.shape[dim:].count(None)]), depth)
-        case "tensor.pad":
-            _, low, high = op.operand_groups()
-            return size_of(op.operands[0]) + entry("static_low", low) + entry("static_high", high)
-        case "tensor.expand_shape" | "memref.expand_shape":
-            source_dim, group = next(pair for pair in enumerate(static.reassociation(op)) if dim in pair[1])
-            if len(group) == 1:
-                return size_of(op.operands[0], source_dim)
-            return entry("static_output_shape", op.operands[1:])
-        case "tensor.collapse_shape" | "memref.collapse_shape":
-            return product(size_of(op.operands[0], at) for at in static.reassociation(op)[dim])
-        case "tensor.extract_slice" | "memref.subview":
-            # A dropped dim is a literal 1, so the dynamic dims pair up in order.
-            return _index(Val(program, op.operand_groups()[2][value.shape[:dim].count(None)]), depth)
-        case "tensor.insert_slice" | "linalg.pack" | "linalg.unpack":
-            return size_of(op.operands[1])
-    if op.name.startswith("linalg.") and op.regions:
-        return size_of(op.operands[value.record.index - len(op.results)])
-    return None
+    sizes = SizeInference(program, lambda index: _size(program, ValueRef(index), depth).number)
+    infer(sizes, op)
+    found = sizes.lookup(leaf)
+    return None if found == leaf else fold(found, lambda inner: _size(program, inner, depth), apply)

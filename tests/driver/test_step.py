@@ -16,8 +16,8 @@ from irscope.ir.addressing import address, find_op
 from irscope.ir.finding import Finding
 from irscope.loading.load import load, load_text
 from irscope.rewrite import timeout
-from irscope.rewrite.sizes import Size
 from irscope.rewrite.values import Val
+from irscope.shapes.polynomial import Size
 from irscope.support.errors import StepRefused, UserError
 from tests.driver.support import after, without_ids
 from tests.patterns.fuzz.chains import chain

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from itertools import combinations, islice
 
+from irscope.dialects.view import flag
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.trials import Overlap, Space, Trial
-from irscope.interpreter.numbers import element_of
-from irscope.interpreter.operands import is_set
 from irscope.ir.ops import Op, Value
-from irscope.ir.types import shaped
+from irscope.ir.types import element_type, shaped
 
 _MOST_PAIRS = 10
 _PARALLEL = ("scf.parallel", "scf.forall", "affine.parallel")
@@ -49,7 +48,7 @@ def is_memref(value: Value) -> bool:
 
 def _kind(value: Value) -> tuple[str, str]:
     shape = shaped(value.type)
-    return element_of(value.type).name, shape.annotation if shape else ""
+    return element_type(value.type), shape.annotation if shape else ""
 
 
 def _views(entry: Entry, value: Value) -> list[int]:
@@ -66,7 +65,7 @@ def is_kept_apart(entry: Entry, value: Value) -> bool:
     if any(name.endswith(("noalias", "restrict")) for name in entry.attributes_of(value)):
         return True
     views = set(_views(entry, value))
-    return any(is_set(op, "restrict") and views.intersection(op.operands) for op in entry.ops)
+    return any(flag(op.attribute("restrict") or "") and views.intersection(op.operands) for op in entry.ops)
 
 
 def _are_distinct(entry: Entry, *values: Value) -> bool:

@@ -4,115 +4,117 @@ import operator
 from collections.abc import Sequence
 from itertools import product
 
-from irscope.equivalence.inputs.constraints import Facts, Ways, rule
-from irscope.equivalence.inputs.terms import SYMBOLIC, Size, constraint
-from irscope.interpreter.affine import results_of
+from irscope.dialects import arith, cf, scf
+from irscope.equivalence.inputs.collector import Collector, Ways, rule
+from irscope.equivalence.inputs.constraint import constraint
 from irscope.interpreter.dialects.affine import integer_set
-from irscope.interpreter.dialects.arith import INTEGER_PREDICATES
-from irscope.interpreter.operands import grouped
 from irscope.ir.ops import Block, Op
+from irscope.shapes.expr import Expr, apply_map
 
 _MOST_WAYS = 4
-_OPPOSITES = {operator.eq: operator.ne, operator.lt: operator.ge, operator.gt: operator.le}
+_PREDICATES = ("==", "!=", *("<", "<=", ">", ">=") * 2)
+_OPPOSITES = {"==": "!=", "<": ">=", ">": "<="}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
-def _ways(facts: Facts, condition: int) -> tuple[Ways, Ways]:
+def _ways(sizes: Collector, condition: int) -> tuple[Ways, Ways]:
     """To make it false, and to make it true."""
-    if condition in facts.conditions:
-        return facts.conditions[condition]
-    flag = facts.numbers.get(condition)
+    if condition in sizes.flags:
+        return sizes.flags[condition]
+    flag = sizes.number(condition)
     if isinstance(flag, int):
         return ([], [[]]) if flag else ([[]], [])
-    return [constraint(flag, operator.eq, 0)], [constraint(flag, operator.ne, 0)]
+    return [constraint(flag, "==", 0)], [constraint(flag, "!=", 0)]
 
 
 def _both(first: Ways, second: Ways) -> Ways:
     return [one + other for one, other in product(first, second)]
 
 
-def note_comparison(facts: Facts, op: Op) -> None:
-    (left, right), relation = facts.each(op.operands), INTEGER_PREDICATES[op.integers("predicate")[0]]
+@rule("arith.cmpi")
+def _comparison(sizes: Collector, op: Op) -> None:
+    compare = arith.Compare(op, sizes.each(op.operands))
+    left, relation, right = compare.lhs, _PREDICATES[compare.predicate], compare.rhs
     no, yes = (constraint(left, item, right) for item in (_OPPOSITES[relation], relation))
-    facts.conditions[op.result.id] = [no], [yes]
-    facts.edge(left, (operator.eq, operator.gt, operator.lt), right)
+    sizes.flags[op.result.id] = [no], [yes]
+    sizes.edge(left, ("==", ">", "<"), right)
 
 
-def note_logic(facts: Facts, op: Op) -> None:
-    (no, yes), (other_no, other_yes) = (_ways(facts, operand) for operand in op.operands)
+@rule("arith.andi", "arith.ori", "arith.xori")
+def _logic(sizes: Collector, op: Op) -> None:
+    if op.result.type != "i1":
+        return
+    (no, yes), (other_no, other_yes) = (_ways(sizes, operand) for operand in op.operands)
     if op.name == "arith.andi":
         false, true = no + other_no, _both(yes, other_yes)
     elif op.name == "arith.ori":
         false, true = _both(no, other_no), yes + other_yes
     else:
         false, true = _both(no, other_no) + _both(yes, other_yes), _both(no, other_yes) + _both(yes, other_no)
-    facts.conditions[op.result.id] = false[:_MOST_WAYS], true[:_MOST_WAYS]
+    sizes.flags[op.result.id] = false[:_MOST_WAYS], true[:_MOST_WAYS]
 
 
-def _cases(flag: Size, cases: Sequence[int]) -> list[Ways]:
+def _cases(flag: Expr, cases: Sequence[int]) -> list[Ways]:
     """The default, then each case."""
-    default = [item for case in cases for item in constraint(flag, operator.ne, case)]
-    return [[default], *([constraint(flag, operator.eq, case)] for case in cases)]
+    default = [item for case in cases for item in constraint(flag, "!=", case)]
+    return [[default], *([constraint(flag, "==", case)] for case in cases)]
 
 
-def _regions(facts: Facts, op: Op, ways: Sequence[Ways]) -> None:
+def _regions(sizes: Collector, op: Op, ways: Sequence[Ways]) -> None:
     for region, own in zip(op.regions, ways):
         if region:
-            facts.branch(region[0], own)
+            sizes.branch(region[0], own)
 
 
 @rule("scf.if")
-def _if(facts: Facts, op: Op) -> None:
-    _regions(facts, op, _ways(facts, op.operands[0])[::-1])
+def _if(sizes: Collector, op: Op) -> None:
+    _regions(sizes, op, _ways(sizes, op.operands[0])[::-1])
 
 
 @rule("scf.index_switch")
-def _index_switch(facts: Facts, op: Op) -> None:
-    _regions(facts, op, _cases(facts.numbers.get(op.operands[0]), op.integers("cases")))
-
-
-@rule("scf.execute_region", "memref.alloca_scope")
-def _execute_region(facts: Facts, op: Op) -> None:
-    facts.follow(op.blocks[0])
+def _index_switch(sizes: Collector, op: Op) -> None:
+    switch = scf.IndexSwitch(op, sizes.each(op.operands))
+    _regions(sizes, op, _cases(switch.flag, switch.cases))
 
 
 @rule("affine.if")
-def _affine_if(facts: Facts, op: Op) -> None:
+def _affine_if(sizes: Collector, op: Op) -> None:
     relations, mapping = integer_set(op)
-    tests = list(zip(results_of(mapping, facts.each(op.operands), SYMBOLIC), relations))
+    results = apply_map(mapping, sizes.each(op.operands))
+    tests = [(side, "==" if relation is operator.eq else ">=") for side, relation in zip(results, relations)]
     holds = [item for side, relation in tests for item in constraint(side, relation, 0)]
-    _regions(facts, op, [[holds], [constraint(side, _OPPOSITES[relation], 0) for side, relation in tests]])
+    _regions(sizes, op, [[holds], [constraint(side, _OPPOSITES[relation], 0) for side, relation in tests]])
     for side, _ in tests:
-        facts.edge(side, (operator.eq,), 0)
-        facts.edge(side, (operator.eq,), -1)
+        sizes.edge(side, ("==",), 0)
+        sizes.edge(side, ("==",), -1)
 
 
-def _jump(facts: Facts, block: Block, arguments: Sequence[int], ways: Ways) -> None:
+def _jump(sizes: Collector, block: Block, arguments: Sequence[int], ways: Ways) -> None:
     """Each block is followed once, with the values that first come to it."""
-    if block.id not in facts.jumped_to:
-        facts.jumped_to.add(block.id)
+    if block.id not in sizes.jumped_to:
+        sizes.jumped_to.add(block.id)
         for argument, value in zip(block.arguments, arguments):
-            facts.alias(argument.id, value)
-        facts.branch(block, ways)
+            sizes.alias(argument.id, value)
+        sizes.branch(block, ways)
 
 
 @rule("scf.while")
-def _while(facts: Facts, op: Op) -> None:
+def _while(sizes: Collector, op: Op) -> None:
     test, body = op.blocks
-    _jump(facts, test, op.operands, [[]])
-    condition, *carried = facts.program.ops_in(test.id)[-1].operands
-    _jump(facts, body, carried, _ways(facts, condition)[1])
+    _jump(sizes, test, op.operands, [[]])
+    condition, *carried = sizes.program.ops_in(test.id)[-1].operands
+    _jump(sizes, body, carried, _ways(sizes, condition)[1])
 
 
 @rule("cf.br", "cf.cond_br", "cf.switch")
-def _branch(facts: Facts, op: Op) -> None:
-    arguments: Sequence[Sequence[int]] = [op.operands]
+def _branch(sizes: Collector, op: Op) -> None:
+    branch: cf.BranchLike[int] = cf.Branch(op, op.operands)
     ways: Sequence[Ways] = [[[]]]
     if op.name == "cf.cond_br":
-        arguments, ways = grouped(op, op.operands)[1:], _ways(facts, op.operands[0])[::-1]
+        branch = cf.CondBranch(op, op.operands)
+        ways = _ways(sizes, branch.condition)[::-1]
     elif op.name == "cf.switch":
-        _, default, rest = grouped(op, op.operands)
-        arguments = [default, *grouped(op, rest, "case_operand_segments")]
-        ways = _cases(facts.numbers.get(op.operands[0]), op.integers("case_values"))
-    for successor, values, own in zip(op.successors, arguments, ways):
-        _jump(facts, facts.program.blocks[successor], values, own)
+        branch = cf.Switch(op, op.operands)
+        ways = _cases(sizes.number(branch.flag), branch.case_values)
+    for successor, values, own in zip(op.successors, branch.successor_operands, ways):
+        _jump(sizes, sizes.program.blocks[successor], values, own)

@@ -1,14 +1,14 @@
 """Runs at the corners of what types allow: sizes of 0 and 1, negative and extreme indexes, odd strides."""
 
-import operator
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice, product
 from random import Random
 
-from irscope.equivalence.inputs.solver import repaired
-from irscope.equivalence.inputs.terms import Term, constraint, variable
+from irscope.equivalence.inputs.constraint import constraint, variables_in
+from irscope.equivalence.inputs.solver import solve
 from irscope.equivalence.inputs.trials import Space, Trial
 from irscope.interpreter.layouts import Layout, has_free_strides
+from irscope.ir.affine import Symbol
 from irscope.ir.types import shaped
 
 _MOST_VARIABLES = 16
@@ -55,7 +55,7 @@ def _strided(space: Space) -> Iterator[Trial]:
     slots = [slot for slot in space.slots if slot.is_used and has_free_strides(shaped(slot.value.type))]
     corners: list[Corner] = []
     for slot in slots:
-        dims = [place for size in slot.shape if isinstance(size, Term) for place in size.variables]
+        dims = [place for size in slot.shape for place in variables_in(size)]
         sets = chain.from_iterable(combinations(dims, count) for count in range(len(dims) + 1))
         corners += [dict.fromkeys(units, 1) for units in islice(sets, _MOST_UNIT_SETS)]
     choices = dict.fromkeys(_nearest(space, corner) for corner in corners[: 2 * _MOST_UNIT_SETS])
@@ -66,7 +66,7 @@ def _strided(space: Space) -> Iterator[Trial]:
 
 def _nearest(space: Space, corner: Corner) -> tuple[int, ...] | None:
     """Valid numbers with that corner. The other sizes stay above 1 if they can, so that it stands alone."""
-    wish = [
+    preferred = [
         corner.get(place, max(number, 2) if item.kind == "size" else number)
         for place, (item, number) in enumerate(zip(space.variables, space.small))
     ]
@@ -74,7 +74,7 @@ def _nearest(space: Space, corner: Corner) -> tuple[int, ...] | None:
     variables = [
         item._replace(lowest=corner.get(place, item.lowest)) for place, item in enumerate(space.from_zero)
     ]
-    fixed = [item for at, number in corner.items() for item in constraint(variable(at), operator.le, number)]
+    fixed = [item for at, number in corner.items() for item in constraint(Symbol(at), "<=", number)]
     moves = _MOVES + len(variables)
-    numbers, valid = repaired(variables, space.required + fixed, wish, Random(4), moves)
+    numbers, valid = solve(variables, space.required + fixed, preferred, Random(4), moves)
     return tuple(numbers) if valid else None

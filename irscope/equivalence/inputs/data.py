@@ -30,8 +30,8 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
             inputs.append(None)
             continue
         element, share, pool = element_of(slot.value.type), pool[: prod(shape)], pool[prod(shape) :]
-        if terms := slot.contents or (slot.pins if trial.pinned else ()):
-            share = np.array([term.at(trial.numbers) for term in terms])
+        if symbols := slot.contents or (slot.pins if trial.pinned else ()):
+            share = np.array([trial.numbers[symbol.position] for symbol in symbols])
         elif element.is_float:
             share = np.multiply(share, scale, dtype=np.float32)
         elif trial.small_integers or element.bits == 1:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from random import Random
 
-from irscope.equivalence.inputs.constraints import Route
-from irscope.equivalence.inputs.solver import repaired
-from irscope.equivalence.inputs.terms import Constraint, constraint, variable
+from irscope.equivalence.inputs.collector import Route
+from irscope.equivalence.inputs.constraint import Constraint, constraint
+from irscope.equivalence.inputs.solver import solve
 from irscope.equivalence.inputs.trials import Space, Trial
+from irscope.ir.affine import Symbol
 
 _MOST_ROUTES = 4
 _MOST_FLAGS = 4
@@ -17,7 +18,7 @@ _MOVES = 12
 
 
 def reaching(space: Space, side: int, block: int) -> Iterator[Trial]:
-    routes = space.facts[side].routes.get(block, []) if space.facts else []
+    routes = space.sides[side].routes.get(block, []) if space.sides else []
     for route in routes[:_MOST_ROUTES]:
         if trial := _aimed(space, side, route):
             yield trial
@@ -27,17 +28,12 @@ def at_edges(space: Space, agreed: Sequence[Trial]) -> Iterator[Trial]:
     """For each edge that no run has met. `agreed` may grow meanwhile."""
     flags = [place for place, item in enumerate(space.variables) if item.kind == "flag"][:_MOST_FLAGS]
     settings = [
-        (
-            0,
-            Route(
-                [item for at, bit in zip(flags, bits) for item in constraint(variable(at), operator.eq, bit)]
-            ),
-        )
+        (0, Route([item for at, bit in zip(flags, bits) for item in constraint(Symbol(at), "==", bit)]))
         for bits in product((0, 1), repeat=len(flags))
     ]
-    edges = [(side, route) for side, facts in enumerate(space.facts) for route in facts.edges]
+    edges = [(side, route) for side, found in enumerate(space.sides) for route in found.edges]
     # In turn from each side, so that one with many edges leaves the other its share.
-    places = [place for facts in space.facts for place in range(len(facts.edges))]
+    places = [place for found in space.sides for place in range(len(found.edges))]
     edges = [edge for _, edge in sorted(zip(places, edges), key=operator.itemgetter(0))]
     for routes in (settings, edges):
         unmet = (item for item in routes if not any(_meets(space, trial, item[1]) for trial in agreed))
@@ -67,7 +63,7 @@ def _aimed(space: Space, side: int, route: Route) -> Trial | None:
         (space.from_zero, space.required),
     ):
         moves = _MOVES + 2 * len(route.guards)
-        numbers, valid = repaired(variables, [*constraints, *route.guards], space.small, random, moves)
+        numbers, valid = solve(variables, [*constraints, *route.guards], space.small, random, moves)
         if valid:
             pinned = _needs_pinning(space, route.guards)
             return Trial(tuple(numbers), "mixed", sum(map(abs, numbers)), pinned=pinned)

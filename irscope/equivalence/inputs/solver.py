@@ -1,4 +1,4 @@
-"""Repairs a wish for sizes into a choice that meets the constraints, by min-conflicts search."""
+"""Finds sizes that satisfy the constraints, by min-conflicts search."""
 
 from collections.abc import Sequence
 from random import Random
@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from irscope.equivalence.inputs.terms import Constraint
+from irscope.equivalence.inputs.constraint import Constraint, compiled, variables_in
 from irscope.interpreter.numbers import Array
 
 Kind = Literal["size", "index", "flag", "vscale"]
@@ -20,15 +20,15 @@ class Variable(NamedTuple):
     lowest: int
 
 
-def repaired(
+def solve(
     variables: Sequence[Variable],
     constraints: Sequence[Constraint],
-    wish: Sequence[int],
+    preferred: Sequence[int],
     random: Random,
     moves: int,
 ) -> tuple[list[int], bool]:
-    """Numbers near the wish, and whether they meet every constraint."""
-    numbers = list(wish)
+    """Numbers near the preferred ones, and whether they meet every constraint."""
+    numbers = list(preferred)
     # A constraint weighs more each time it is found broken, which gets the search out of dead ends.
     weights = [1] * len(constraints)
     for _ in range(moves):
@@ -47,14 +47,14 @@ def repaired(
                 for other, item in enumerate(constraints):
                     if place in item.variables:
                         cost += weights[other] * (int(other not in broken) - item.holds(trial))
-                distance = np.abs(candidates - wish[place])
+                distance = np.abs(candidates - preferred[place])
                 best = int(np.argmin(cost + 0.5 * distance / (distance + 8)))
                 options.append((cost[best], random.random(), place, int(candidates[best])))
         if options:
             _, _, place, number = min(options)
         else:
             place = random.choice(sorted(target.variables))
-            number = _kick(variables[place], place, target, numbers, random)
+            number = _factor(variables[place], place, target, numbers, random)
         numbers[place] = number
     return numbers, all(item.holds(numbers) for item in constraints)
 
@@ -70,15 +70,19 @@ def _satisfying(variable: Variable, place: int, target: Constraint, numbers: lis
     for limit in _RANGES[far:]:
         if (found := fitting(np.arange(variable.lowest, limit))).size:
             return found
-    left, right, now = int(target.left.at(numbers)), int(target.right.at(numbers)), numbers[place]
+    (left, right), now = _sides(target, numbers), numbers[place]
     gap = abs(left - right)
     guesses = (now + gap, now + gap + 1, now - gap, now * left // (right or 1), now * right // (left or 1))
     return fitting(np.array([guess for guess in guesses if variable.lowest <= guess <= _LARGEST], int))
 
 
-def _kick(variable: Variable, place: int, target: Constraint, numbers: list[int], random: Random) -> int:
+def _factor(variable: Variable, place: int, target: Constraint, numbers: list[int], random: Random) -> int:
     """No one variable can mend it, as in `a * b == 35`: a divisor of the other side opens a way."""
     if variable.kind in ("flag", "vscale"):
         return variable.lowest
-    other = int((target.right if place in target.left.variables else target.left).at(numbers))
+    other = _sides(target, numbers)[place in variables_in(target.condition.left)]
     return random.choice([variable.lowest, *(number for number in range(1, 17) if other % number == 0)])
+
+
+def _sides(target: Constraint, numbers: list[int]) -> list[int]:
+    return [int(compiled(side)(numbers)) for side in (target.condition.left, target.condition.right)]

@@ -5,11 +5,11 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
+from irscope.dialects import arith
 from irscope.equivalence.entries import Entry
 from irscope.interpreter.faults import Stopped
 from irscope.interpreter.interpreter import Interpreter, Settings
 from irscope.interpreter.numbers import element_of
-from irscope.interpreter.operands import attribute
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
 
@@ -62,7 +62,7 @@ def constants_of(program: Program, value: Value) -> list[float]:
     producer = program.producer(value.id)
     if producer and producer.name == "arith.constant" and "dense_resource<" not in producer.properties:
         with suppress(Stopped):
-            data = Interpreter(program, Settings()).constant(attribute(producer, "value"), value.type)
+            data = Interpreter(program, Settings()).constant(arith.Constant(producer, ()).value, value.type)
             return list(map(float if element_of(value.type).is_float else int, data.values.flat[:4]))
     return []
 

@@ -1,6 +1,5 @@
 """Chooses the sizes, index arguments and signs of each run."""
 
-import operator
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
@@ -9,17 +8,19 @@ from random import Random
 from typing import NamedTuple
 
 from irscope.equivalence.entries import Entry
-from irscope.equivalence.inputs import size_rules  # noqa: F401 (importing it registers the rules)
-from irscope.equivalence.inputs.constraints import Facts
-from irscope.equivalence.inputs.solver import Kind, Variable, repaired
+from irscope.equivalence.inputs import branch_rules, size_rules  # noqa: F401 (importing them registers the rules)
+from irscope.equivalence.inputs.collector import Collector
+from irscope.equivalence.inputs.constraint import Constraint, compiled, constraint, variables_in
+from irscope.equivalence.inputs.solver import Kind, Variable, solve
 from irscope.equivalence.inputs.special_values import Draw, Signs
-from irscope.equivalence.inputs.terms import Constraint, Size, Term, as_term, constraint, formula, variable
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.layouts import Layout, stated_layout
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.values import Shape
+from irscope.ir.affine import Symbol
 from irscope.ir.ops import Value
 from irscope.ir.types import shaped
+from irscope.shapes.expr import Expr, binary
 
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
 _USUAL_LAYOUTS: tuple[Layout, ...] = ("dense", "gaps")
@@ -53,11 +54,11 @@ class Slot(NamedTuple):
     """An input, in terms of the variables."""
 
     value: Value
-    shape: tuple[int | Term, ...]
-    contents: tuple[Term, ...]
+    shape: tuple[Expr, ...]
+    contents: tuple[Symbol, ...]
     """Its elements, if they may serve as sizes or indices; otherwise it gets seeded data."""
     is_used: bool = True
-    pins: tuple[Term, ...] = ()
+    pins: tuple[Symbol, ...] = ()
     """Its elements in a pinned trial."""
     bounds: tuple[int, ...] = ()
     """From its `llvm.range`: the lowest value, and the one past the highest."""
@@ -81,8 +82,8 @@ class Space:
     def __init__(self, before: Entry, after: Entry) -> None:
         self.variables: list[Variable] = []
         self.constraints: list[Constraint] = []
-        self.tilings: list[tuple[Size, Size]] = []
-        self.facts: list[Facts] = []
+        self.tilings: list[tuple[Expr, Expr]] = []
+        self.sides: list[Collector] = []
         """Of the earlier and the later IR, if there is anything to choose."""
         self.loose: set[int] = set()
         """The variables that only a pinned trial obeys."""
@@ -96,22 +97,23 @@ class Space:
         ]
         if not self.variables:
             return
-        self.facts = [self._facts(before), self._facts(after)]
-        self.constraints += self.facts[0].constraints
-        tilings = self.facts[0].tilings + self.facts[1].tilings
+        self.sides = [self._collected(before), self._collected(after)]
+        self.constraints += self.sides[0].constraints
         self.tilings += [
-            (size, tile) for size, tile in tilings if isinstance(size, Term) and tile not in (1, None)
+            (size, tile)
+            for size, tile in self.sides[0].tilings + self.sides[1].tilings
+            if variables_in(size) and tile != 1 and (isinstance(tile, int) or variables_in(tile))
         ]
         used = {place for item in self.constraints for place in item.variables}
         for place, slot in enumerate(self.slots):
             is_data = slot.value.type not in ("index", "i1")
-            if is_data and not any(term.variables & used for term in slot.contents):
+            if is_data and not any(symbol.position in used for symbol in slot.contents):
                 self.slots[place] = slot._replace(contents=(), pins=slot.contents)
-                self.loose.update(*(term.variables for term in slot.contents))
+                self.loose.update(symbol.position for symbol in slot.contents)
 
-    def _new(self, kind: Kind) -> Term:
+    def _new(self, kind: Kind) -> Symbol:
         self.variables.append(Variable(kind, int(kind in ("size", "vscale"))))
-        return variable(len(self.variables) - 1)
+        return Symbol(len(self.variables) - 1)
 
     def _slot(self, value: Value) -> Slot:
         element, shape = element_of(value.type), shaped(value.type)
@@ -123,7 +125,7 @@ class Space:
         sizes = tuple(
             self._new("size")
             if size is None
-            else formula("*", size, self._vscale if dim in shape.scalable else 1) or 0
+            else binary("*", size, self._vscale if dim in shape.scalable else 1)
             for dim, size in enumerate(shape.shape)
         )
         if shape.layout:
@@ -132,43 +134,43 @@ class Space:
         may_be_shape = not element.is_float and element.bits >= 32 and length <= _LONGEST_SHAPE
         return Slot(value, sizes, tuple(self._new("index") for _ in range(length if may_be_shape else 0)))
 
-    def _keep_apart(self, sizes: Sequence[Size], strides: Sequence[int | None]) -> None:
+    def _keep_apart(self, sizes: Sequence[Expr], strides: Sequence[int | None]) -> None:
         """A memref's rows must not run into each other."""
         for size, stride in zip(sizes, strides):
             if stride and (wider := [abs(other) for other in strides if other and abs(other) > abs(stride)]):
                 room = min(wider) // abs(stride)
-                self.constraints += constraint(size, operator.le, room)
-                self.tilings += [(size, room)] if isinstance(size, Term) else []
+                self.constraints += constraint(size, "<=", room)
+                self.tilings += [(size, room)] if variables_in(size) else []
 
-    def _facts(self, entry: Entry) -> Facts:
-        facts = Facts(entry.program, self._vscale)
+    def _collected(self, entry: Entry) -> Collector:
+        sizes = Collector(entry.program, self._vscale)
         for value, slot in zip(entry.inputs, self.slots):
-            facts.shapes[value.id] = slot.shape
+            sizes.shapes[value.id] = slot.shape
             if slot.contents and slot.shape:
-                facts.contents[value.id] = slot.contents
+                sizes.contents[value.id] = slot.contents
             elif slot.contents:
-                facts.numbers[value.id] = slot.contents[0]
-        facts.gather(entry.region[0])
-        return facts
+                sizes.numbers[value.id] = slot.contents[0]
+        sizes.collect(entry.region[0])
+        return sizes
 
     def vscale(self, trial: Trial) -> int:
-        return int(as_term(self._vscale).at(trial.numbers))
+        return int(compiled(self._vscale)(trial.numbers))
 
     def shape(self, slot: Slot, numbers: Sequence[int]) -> Shape:
-        return tuple(size if isinstance(size, int) else int(size.at(numbers)) for size in slot.shape)
+        return tuple(size if isinstance(size, int) else int(compiled(size)(numbers)) for size in slot.shape)
 
     def bulk(self, numbers: Sequence[int]) -> int:
         return sum(prod(self.shape(slot, numbers)) for slot in self.slots) + sum(map(abs, numbers))
 
     @cached_property
     def is_open(self) -> bool:
-        sized = any(isinstance(size, Term) for slot in self.slots for size in slot.shape)
+        sized = any(variables_in(size) for slot in self.slots for size in slot.shape)
         return sized or self._vscale != 1 or any(slot.contents for slot in self.slots)
 
     @cached_property
     def required(self) -> list[Constraint]:
         """The constraints that still bind where a shape is empty or a loop does not run."""
-        return [item for item in self.constraints if item not in self.facts[0].usual]
+        return [item for item in self.constraints if not item.usual]
 
     @cached_property
     def from_zero(self) -> list[Variable]:
@@ -178,7 +180,7 @@ class Space:
     def small(self) -> tuple[int, ...]:
         """A valid choice to start from."""
         random = Random(0)
-        return self._choice(self._wish(random, 1), random)
+        return self._choice(self._preferred(random, 1), random)
 
     def planned(self) -> list[Trial]:
         """Smallest first: all 1, small, whole tiles, partial tiles, and each variable alone at its lowest."""
@@ -186,18 +188,18 @@ class Space:
             ones = (1,) * len(self.variables)
             return _alternating(Trial(ones, signs, seed) for seed, signs in enumerate(_SIGNS))
         random = Random(0)
-        partial = self._choice(self._wish(random, 2), random, whole=False)
+        partial = self._choice(self._preferred(random, 2), random, whole=False)
         choices = [
             self._choice([1] * len(self.variables), random),
-            self._choice(self._wish(random, 1), random),
-            self._choice(self._wish(random, 1), random, whole=True),
-            self._choice(self._wish(random, 4), random, whole=False),
+            self._choice(self._preferred(random, 1), random),
+            self._choice(self._preferred(random, 1), random, whole=True),
+            self._choice(self._preferred(random, 4), random, whole=False),
             partial,
         ]
         for place in random.sample(range(len(self.variables)), min(len(self.variables), 4)):
-            wish = self._wish(random, 2)
-            wish[place] = self.variables[place].lowest
-            choices.append(self._choice(wish, random))
+            preferred = self._preferred(random, 2)
+            preferred[place] = self.variables[place].lowest
+            choices.append(self._choice(preferred, random))
         trials = [Trial(numbers, "mixed", seed) for seed, numbers in enumerate(dict.fromkeys(choices))]
         # Wrong padding in a max or min shows only when the data all lies to one side of it.
         trials += [Trial(partial, signs, len(trials)) for signs in _SIGNS[1:]]
@@ -208,20 +210,20 @@ class Space:
         random = Random(1)
         for seed in count(100):
             pool = random.choice(((0, 1, 2), (1, 2, 3, 4), (2, 4, 8, 16), (random.randint(2, 8),)))
-            wish = [self._legal(item, random.choice(pool)) for item in self.variables]
-            numbers = self._choice(wish, random, random.choice((None, True)))
+            preferred = [self._legal(item, random.choice(pool)) for item in self.variables]
+            numbers = self._choice(preferred, random, random.choice((None, True)))
             yield Trial(numbers, "mixed", seed, layout=_USUAL_LAYOUTS[seed % 2])
 
     def smaller(self, trial: Trial) -> Iterator[Trial]:
         random = Random(2)
         for place, number in enumerate(trial.numbers):
             for lower in dict.fromkeys((self.variables[place].lowest, number // 2, number - 1)):
-                wish = list(trial.numbers)
-                wish[place] = self._legal(self.variables[place], lower)
-                if wish[place] < number:
-                    cap = constraint(variable(place), operator.le, wish[place])
-                    numbers, valid = repaired(
-                        self.variables, self.constraints + cap, wish, random, _GOAL_MOVES
+                preferred = list(trial.numbers)
+                preferred[place] = self._legal(self.variables[place], lower)
+                if preferred[place] < number:
+                    cap = constraint(Symbol(place), "<=", preferred[place])
+                    numbers, valid = solve(
+                        self.variables, self.constraints + cap, preferred, random, _GOAL_MOVES
                     )
                     if valid and self.bulk(numbers) < self.bulk(trial.numbers):
                         yield trial._replace(numbers=tuple(numbers))
@@ -231,7 +233,7 @@ class Space:
         number = max(number, item.lowest)
         return {"flag": number % 2, "vscale": 1 << max(number.bit_length() - 1, 0)}.get(item.kind, number)
 
-    def _wish(self, random: Random, vscale: int) -> list[int]:
+    def _preferred(self, random: Random, vscale: int) -> list[int]:
         """Neighbouring sizes differ, so that a mix-up of two dims shows."""
         pool = random.sample(range(2, 6), 4)
         return [
@@ -241,17 +243,17 @@ class Space:
             for place, item in enumerate(self.variables)
         ]
 
-    def _choice(self, wish: list[int], random: Random, whole: bool | None = None) -> tuple[int, ...]:
+    def _choice(self, preferred: list[int], random: Random, whole: bool | None = None) -> tuple[int, ...]:
         moves = 20 + 4 * len(self.variables)
-        numbers, valid = repaired(self.variables, self.constraints, wish, random, moves)
+        numbers, valid = solve(self.variables, self.constraints, preferred, random, moves)
         if whole is None or not valid:
             return tuple(numbers)
         kept = self.constraints
         for size, tile in random.sample(self.tilings, min(len(self.tilings), _MOST_TILINGS)):
-            rest = constraint(formula("mod", size, tile), operator.eq if whole else operator.ne, 0)
-            several = constraint(size, operator.gt, tile)
+            rest = constraint(binary("mod", size, tile), "==" if whole else "!=", 0)
+            several = constraint(size, ">", tile)
             for goal in (rest + several, rest):
-                reached, valid = repaired(self.variables, kept + goal, numbers, random, _GOAL_MOVES)
+                reached, valid = solve(self.variables, kept + goal, numbers, random, _GOAL_MOVES)
                 if valid:
                     numbers, kept = reached, kept + goal
                     break

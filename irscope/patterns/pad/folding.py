@@ -20,9 +20,9 @@ from irscope.patterns.api import (
 from irscope.rewrite.casts import before_hiding_cast, require_no_less_static
 from irscope.rewrite.dense_elements import dense, dense_body, listed_elements, nested, require_room
 from irscope.rewrite.reassociation import groups_dropping
-from irscope.rewrite.sizes import Sizes
 from irscope.rewrite.values import with_its_number
 from irscope.shapes import static
+from irscope.shapes.polynomial import Sizes
 
 
 @pattern("drop-zero-pad", upstream="PadOp::fold, FoldStaticZeroPadding")

@@ -1,4 +1,4 @@
-"""Sizes, offsets and indices as polynomials over run-time values.
+"""The normal form of a size expression: a polynomial over run-time values. Patterns compute with it.
 
 Arithmetic emits nothing, so a match can use it. `==` means provably equal, and `!=` only that
 no proof was found.
@@ -7,14 +7,19 @@ no proof was found.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
-from operator import mul
-from typing import TYPE_CHECKING, overload
+from operator import add, floordiv, mod, mul, sub
+from typing import Protocol, overload
 
-if TYPE_CHECKING:
-    from irscope.rewrite.values import Val
+from irscope.ir.ops import Value
+from irscope.shapes import expr
+from irscope.shapes.expr import Binary, Expr, ValueRef
+
+
+class HasSize(Protocol):
+    def as_size(self) -> Size: ...
 
 
 @dataclass(frozen=True, order=True)
@@ -24,14 +29,14 @@ class Atom:
     key: str
     kind: str = field(compare=False)
     """`value`, `dim`, `floordiv`, `ceildiv`, `mod`, `min` or `max`."""
-    value: Val | None = field(default=None, compare=False)
-    dim: int = field(default=0, compare=False)
+    leaf: ValueRef | None = field(default=None, compare=False)
     operands: tuple[Size, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
-        if self.operands:
-            return f"{self.kind}({self.operands[0]}, {self.operands[1]})"
-        return f"dim({self.value}, {self.dim})" if self.kind == "dim" else str(self.value)
+        return str(self.leaf or f"{self.kind}({self.operands[0]}, {self.operands[1]})")
+
+    def as_expr(self) -> Expr:
+        return self.leaf or Binary(self.kind, *(side.as_expr() for side in self.operands))
 
     @property
     def is_affine(self) -> bool:
@@ -55,7 +60,7 @@ class Size:
 
     __slots__ = ("terms", "value")
 
-    def __init__(self, terms: Iterable[tuple[Monomial, int]], value: Val | None = None) -> None:
+    def __init__(self, terms: Iterable[tuple[Monomial, int]], value: Value | None = None) -> None:
         sums: dict[Monomial, int] = {}
         for monomial, factor in terms:
             sums[monomial] = sums.get(monomial, 0) + factor
@@ -69,6 +74,14 @@ class Size:
             return size
         return _number(size) if isinstance(size, int) else size.as_size()
 
+    @staticmethod
+    def unknown(leaf: ValueRef) -> Size:
+        key, kind = f"{leaf.value.name}@{leaf.value.id}", "value" if leaf.dim is None else "dim"
+        return of_atom(Atom(key if leaf.dim is None else f"{key}.{leaf.dim}", kind, leaf))
+
+    def as_expr(self) -> Expr:
+        return expr.total(expr.product((factor, *map(Atom.as_expr, atoms))) for atoms, factor in self.terms)
+
     @property
     def number(self) -> int | None:
         """None if it is known only at run time."""
@@ -79,6 +92,11 @@ class Size:
     @property
     def is_static(self) -> bool:
         return self.number is not None
+
+    @property
+    def label(self) -> str:
+        """The name of the SSA value that holds it, even if it is a number."""
+        return self.value.label if self.value else repr(self)
 
     def at_least(self, other: SizeLike) -> bool:
         """Whether it provably is."""
@@ -181,13 +199,17 @@ class Size:
     def __repr__(self) -> str:
         if self.is_static:
             return str(self.number)
-        if self.value is not None:
-            return str(self.value)
+        if self.value:
+            return self.value.label
         return spelled_sum([(" * ".join(map(str, atoms)), factor) for atoms, factor in self.terms])
 
 
-if TYPE_CHECKING:
-    SizeLike = Size | int | Val
+SizeLike = Size | int | HasSize
+ARITHMETIC: dict[str, Callable[[Size, Size], Size]] = {
+    **{"+": add, "-": sub, "*": mul, "floordiv": floordiv, "mod": mod},
+    **{"ceildiv": Size.ceildiv, "min": Size.min, "max": Size.max},
+}
+"""To fold an expression into its normal form."""
 
 
 def spelled_sum(terms: Iterable[tuple[str, int]]) -> str:
