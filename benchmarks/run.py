@@ -141,7 +141,7 @@ def steps_row(path: Path, repeats: int) -> Row:
 
     def megabytes() -> float:
         return (
-            sum(psutil.Process(pid).memory_info().rss for pid in (os.getpid(), session.engine.process.pid))
+            sum(psutil.Process(pid).memory_info().rss for pid in (os.getpid(), session.worker.process.pid))
             / 1e6
         )
 

@@ -1,1 +1,39 @@
-"""An interactive visualizer and debugger for MLIR."""
+"""An interactive visualizer and debugger for MLIR. docs/python.md describes the names below."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from irscope.api.check import CheckReport as CheckReport
+    from irscope.api.check import check as check
+    from irscope.api.compare import Comparison as Comparison
+    from irscope.api.compare import compare as compare
+    from irscope.api.document import Document as Document
+    from irscope.api.document import Step as Step
+    from irscope.api.document import open as open
+    from irscope.api.trace import TraceReport as TraceReport
+    from irscope.api.trace import trace as trace
+    from irscope.api.view import view as view
+    from irscope.support.errors import StepRefused as StepRefused
+    from irscope.support.errors import UserError as UserError
+    from irscope.worker.client import Worker as Worker
+else:
+    # Each is imported on first use, since the worker and every command import this package too.
+    _MODULES = {
+        "api.check": ("CheckReport", "check"),
+        "api.compare": ("Comparison", "compare"),
+        "api.document": ("Document", "Step", "open"),
+        "api.trace": ("TraceReport", "trace"),
+        "api.view": ("view",),
+        "support.errors": ("StepRefused", "UserError"),
+        "worker.client": ("Worker",),
+    }
+
+    def __dir__():
+        return [name for names in _MODULES.values() for name in names]
+
+    def __getattr__(name):
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"irscope.{module}"), name)
+        raise AttributeError(f"module 'irscope' has no attribute '{name}'")

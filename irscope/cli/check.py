@@ -5,48 +5,46 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from irscope.cli.common import remark, say, say_json
+from irscope import CheckReport, Worker, check
+from irscope.cli.common import FileName, remark, say, say_json
 from irscope.dumps.log import is_log
-from irscope.session.checking import Checked, check_file, check_history
-from irscope.session.opening import identify
-from irscope.session.origin import Options
+from irscope.session.status import Status
 from irscope.support.errors import UserError
 from irscope.support.files import STANDARD_INPUT, is_named_as_ir
 from irscope.support.messages import counted
-from irscope.worker.client import Engine
 from irscope.worker.outcomes import Reported
 
 _MOST_REPEATS = 5
 _LINES_NAMED = 12
 
 
-def run(args: Namespace, engine: Engine) -> int:
+def run(args: Namespace, worker: Worker) -> int:
     files = list(dict.fromkeys(file for name in args.files for file in _files_in(name)))
-    results: dict[str, Checked] = {}
+    results: dict[str, CheckReport] = {}
     unreadable: dict[str, str] = {}
     for file in files:
         name = "<stdin>" if file == STANDARD_INPUT else file
         try:
-            findings, notices = results[name] = _check(file, Options.of(args), engine)
+            report = results[name] = check(FileName(file), chunk=args.chunk, opt=args.opt, worker=worker)
         except UserError as error:
             if len(files) == 1:
                 raise
             unreadable[name] = str(error)
             remark(f"irscope: {error}")
             continue
-        for notice in notices:
+        for notice in report.notices:
             remark(f"{name}: note: {notice}")
         if not args.json:
-            for text in _without_repeats(findings):
+            for text in _without_repeats(report.findings):
                 say(text)
-            remark(f"{name}: {_summary(Counter(each.severity for each in findings))}")
-    counts = Counter(each.severity for findings, _ in results.values() for each in findings)
+            remark(f"{name}: {_summary(report.findings)}")
     if args.json:
         say_json(_as_json(results, unreadable))
     elif len(files) > 1:
         unread = f", {len(unreadable):,} unreadable" if unreadable else ""
-        remark(f"{counted(len(files), 'file')}{unread}: {_summary(counts)}")
-    return 2 if unreadable else 1 if counts["error"] else 3 if counts["unchecked"] else 0
+        findings = [each for report in results.values() for each in report.findings]
+        remark(f"{counted(len(files), 'file')}{unread}: {_summary(findings)}")
+    return Status.UNREADABLE if unreadable else Status.gravest(report.status for report in results.values())
 
 
 def _files_in(name: str) -> list[str]:
@@ -60,20 +58,14 @@ def _files_in(name: str) -> list[str]:
     return files
 
 
-def _check(file: str, options: Options, engine: Engine) -> Checked:
-    origin, history = identify(file, at_end=True)
-    if history and not origin.diff:
-        return check_history(engine, origin, history, options)
-    return check_file(engine, origin.diff or origin.data, origin.name, options)
-
-
-def _summary(counts: Counter[str]) -> str:
+def _summary(findings: list[Reported]) -> str:
+    counts = Counter(each.severity for each in findings)
     unchecked = f", {counts['unchecked']:,} unchecked" if counts["unchecked"] else ""
     return f"{counted(counts['error'], 'error')}, {counted(counts['warning'], 'warning')}{unchecked}"
 
 
-def _as_json(results: dict[str, Checked], unreadable: dict[str, str]) -> dict[str, object]:
-    found = [(name, each) for name, (findings, _) in results.items() for each in findings]
+def _as_json(results: dict[str, CheckReport], unreadable: dict[str, str]) -> dict[str, object]:
+    found = [(name, each) for name, report in results.items() for each in report.findings]
     unchecked = [
         (name, each.line, each.op, each.message) for name, each in found if each.severity == "unchecked"
     ]
@@ -86,8 +78,8 @@ def _as_json(results: dict[str, Checked], unreadable: dict[str, str]) -> dict[st
         "unchecked": [dict(zip(("file", "line", "op", "reason"), entry)) for entry in unchecked],
         "notices": [
             notice if is_alone else f"{name}: {notice}"
-            for name, (_, notices) in results.items()
-            for notice in notices
+            for name, report in results.items()
+            for notice in report.notices
         ],
     }
 

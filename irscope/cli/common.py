@@ -2,45 +2,29 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterable
-from dataclasses import replace
 
+import irscope
 from irscope.cli.streams import write
 from irscope.ir.addressing import line_in
-from irscope.ir.finding import Finding
-from irscope.parser.loaded import Loaded
-from irscope.session.origin import Options
-from irscope.session.session import Session
 from irscope.support.messages import without_controls
-from irscope.worker.client import Engine
-from irscope.worker.outcomes import Reported
 
 
-def open_session(args: Namespace, name: str, engine: Engine | None = None) -> Session:
-    """At its last step, with what the reader changed or left out told on standard error."""
-    from irscope.session.opening import open_document
+class FileName(str):
+    """A path that keeps the user's spelling for messages, and in which `-` is not `./-`."""
 
-    session = open_document(name, Options.of(args), engine, at_end=True)
-    if args.chunk is None and (line := line_in(getattr(args, "at", None) or "")):
-        chunk = max((each.number for each in session.loaded.chunks if each.line <= line), default=None)
-        if chunk and chunk != session.chunk:
-            # The first session has only been read from, and the second takes over its worker.
-            session = Session(session.origin, replace(session.options, chunk=chunk), None, session.engine)
-    tell_notices(args, session.origin.name, session.loaded)
-    return session
+    def __fspath__(self) -> str:
+        return str(self)
 
 
-def tell_notices(args: Namespace, name: str, loaded: Loaded) -> None:
-    notices = list(loaded.notices)
-    if (count := len(loaded.chunks)) > 1 and args.chunk is None:
-        notices.append(f"using chunk {loaded.chunk} of {count}; --chunk N picks another")
-    for notice in notices:
-        remark(f"{name}: note: {notice}")
-
-
-def reported(session: Session, findings: Iterable[Finding]) -> list[Reported]:
-    program, name, given = session.program, session.origin.name, session.origin.given_text
-    return [Reported.of(program, each, name, given) for each in findings]
+def open_file(args: Namespace, worker: irscope.Worker) -> "irscope.Document":
+    """With what the reader changed or left out told on standard error."""
+    file, line = FileName(args.file), line_in(getattr(args, "at", None) or "")
+    document = irscope.open(
+        file, chunk=args.chunk, line=line, opt=args.opt, patterns=args.patterns, worker=worker
+    )
+    for notice in document.notices:
+        remark(f"{document.session.origin.name}: note: {notice}")
+    return document
 
 
 def say(text: str) -> None:

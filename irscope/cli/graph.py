@@ -4,22 +4,22 @@ from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
-from irscope.cli.common import open_session, remark, say
+from irscope.cli.common import open_file, remark, say
 from irscope.ir.addressing import find_op
 from irscope.session.saving import save_graph
 from irscope.support.collector import paused_collector
 from irscope.support.theme import load_theme
-from irscope.worker.client import Engine
+from irscope.worker.client import Worker
 
 
-def run(args: Namespace, engine: Engine) -> int:
+def run(args: Namespace, worker: Worker) -> int:
     theme = load_theme(args.theme)
     with ThreadPoolExecutor(1) as background:
         # The drawing code is imported while the worker reads the file.
         drawing = background.submit(import_module, "irscope.graph.output")
-        session = open_session(args, args.file, engine)
-    with session, paused_collector():
-        program = session.program
+        document = open_file(args, worker)
+    with document, paused_collector():
+        session, program = document.session, document.session.program
         at = find_op(program, args.at) if args.at else None
         if args.output:
             if notice := save_graph(session, args.output, theme, at, args.depth):

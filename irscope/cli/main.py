@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -134,21 +134,17 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from irscope.worker.client import start_engine
+    from irscope.worker.client import Worker
 
-    if args.opt:
-        from irscope.bindings.opt_tool import find_opt
+    if args.opt or args.patterns:
+        from irscope.session.origin import Options
 
-        find_opt(args.opt)
-    if args.patterns:
-        from irscope.support.files import read_input
-
-        read_input(str(args.patterns.absolute()))
+        Options.of(args.chunk, args.opt, args.patterns)
     if args.command in ("trace", "export"):
         return int(import_module(f"irscope.cli.{args.command}").run(args))
     # The worker starts up while the command is imported.
-    with closing(start_engine()) as engine:
-        return int(import_module(f"irscope.cli.{args.command}").run(args, engine))
+    with Worker() as worker:
+        return int(import_module(f"irscope.cli.{args.command}").run(args, worker))
 
 
 def _end(number: int, _frame: object) -> None:

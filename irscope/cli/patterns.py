@@ -3,28 +3,22 @@
 from argparse import Namespace
 from itertools import groupby
 
-from irscope.cli.common import open_session, remark, say, say_json, tell_notices
-from irscope.ir.addressing import find_op
-from irscope.ir.offers import Offer, PatternInfo
-from irscope.session.opening import identify
+from irscope.cli.common import open_file, remark, say, say_json
+from irscope.ir.offers import PatternInfo
 from irscope.session.origin import Options
-from irscope.session.remote import Remote
-from irscope.session.session import Session
 from irscope.support.errors import UserError
-from irscope.worker.client import Engine, blaming_the_file
+from irscope.worker.client import Worker
 
 
-def run(args: Namespace, engine: Engine) -> int:
+def run(args: Namespace, worker: Worker) -> int:
     if args.file is None:
         if args.at:
             raise UserError("--at needs a FILE")
-        _print_catalogue(Remote(engine, Options.of(args).patterns).ask("pattern_infos"), args.json)
+        options = Options.of(None, None, args.patterns)
+        _print_catalogue(worker.jobs.workspace(options.patterns).pattern_infos(), args.json)
         return 0
-    if args.at:
-        with open_session(args, args.file, engine) as session:
-            offers = session.offers_at(find_op(session.program, args.at).id)
-    else:
-        offers = _all_matches(args, engine)
+    with open_file(args, worker) as document:
+        offers = document.offers(args.at) if args.at else document.matches()
     matches = [offer for offer in offers if offer.applies]
     refusals = [offer for offer in offers if not offer.applies]
     if args.json:
@@ -44,21 +38,6 @@ def run(args: Namespace, engine: Engine) -> int:
             "no pattern starts at that kind of op" if args.at else "no pattern applies; --at OP tells why not"
         )
     return 0
-
-
-def _all_matches(args: Namespace, engine: Engine) -> list[Offer]:
-    """A file of IR needs no session, and so no copy of the program here."""
-    options, (origin, history) = Options.of(args), identify(args.file, at_end=True)
-    if history:
-        with Session(origin, options, history, engine) as session:
-            tell_notices(args, origin.name, session.loaded)
-            return session.all_matches()
-    remote = Remote(engine, options.patterns, options.opt)
-    with blaming_the_file(origin.name):
-        loaded = remote.ask("open_here", origin.data, origin.name, options.chunk, options.opt)
-    tell_notices(args, origin.name, loaded)
-    offers: list[Offer] = remote.ask("all_matches")
-    return offers
 
 
 def _print_catalogue(infos: list[PatternInfo], as_json: bool) -> None:

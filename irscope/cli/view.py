@@ -4,10 +4,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from irscope.cli.streams import write
-from irscope.worker.client import Engine
+from irscope.worker.client import Worker
 
 
-def run(args: Namespace, engine: Engine) -> int:
+def run(args: Namespace, worker: Worker) -> int:
     if args.version:
         from importlib.metadata import version
 
@@ -20,4 +20,4 @@ def run(args: Namespace, engine: Engine) -> int:
         return 0
     from irscope.tui.launch import run_tui
 
-    return run_tui(args, engine)
+    return run_tui(args, worker)

@@ -1,6 +1,5 @@
 """Visits each step of a session and gathers what an export shows of it."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -121,12 +120,8 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
 
 
 def _inherits_errors(session: Session) -> bool:
-    step = session.step
-    earlier = (step.parent and session.findings_at(step.parent)) or ()
-    now, before = (
-        Counter(f.message for f in findings if f.is_error) for findings in (session.findings, earlier)
-    )
-    return bool(now) and now <= before and not any(found.is_error for found in step.findings)
+    new = session.new_findings(session.step)
+    return any(found.is_error for found in session.findings) and not any(found.is_error for found in new)
 
 
 def _subjects(session: Session) -> list[Op]:

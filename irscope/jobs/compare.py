@@ -1,7 +1,11 @@
 """The worker's side of `irscope compare`. Reading comes first, so a lost evaluation still leaves the diff."""
 
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
+from irscope.bindings.parse import parsing_apart
 from irscope.diagnostics.findings import all_findings
 from irscope.diff.transition import transition
 from irscope.equivalence.static_differences import opaque_aliases
@@ -16,7 +20,9 @@ from irscope.loading.load import load_chunk, source_of
 from irscope.parser.loaded import Loaded
 from irscope.parser.pastes.source import Source
 from irscope.support.collector import paused_collector
-from irscope.worker.outcomes import Comparison
+
+if TYPE_CHECKING:
+    from irscope.support.theme import Theme
 
 Side = tuple[bytes | str, str]
 """A file's content and its name."""
@@ -25,37 +31,66 @@ _RARE_CHANGE = 20
 """With fewer than one op in this many changed, running only those is worth a try."""
 
 
-class _Pair:
-    files: list[tuple[Source | str, str]]
-    sides: dict[str, Loaded]
-    merged: Program
-    """The later program, with the ids of the earlier."""
-    change: Change
+class FilePair:
+    def __init__(self, before: Side, after: Side, opt: str | None) -> None:
+        self.opt, self.names = opt, (before[1], after[1])
+        self.sources = [
+            data if isinstance(data, str) else source_of(data, name, opt) for data, name in (before, after)
+        ]
 
+    def chunks(self) -> list[list[int]]:
+        """The numbers of each side's chunks that hold code."""
+        return [[] if isinstance(source, str) else source.with_code for source in self.sources]
 
-def open_both(before: Side, after: Side, opt: str | None) -> list[list[int]]:
-    """The numbers of each side's chunks that hold code. `read_both` then works on these files."""
-    _Pair.files = [
-        (data if isinstance(data, str) else source_of(data, name, opt), name)
-        for data, name in (before, after)
-    ]
-    return [[] if isinstance(source, str) else source.with_code for source, _ in _Pair.files]
+    def read(self, chunk: int | None, apart: bool) -> tuple[list[str], list[str]]:
+        """One chunk's diff and notices. `picture` and `verdict` are then about that chunk."""
+        with parsing_apart() if apart else nullcontext():
+            old, new = (_read_side(*side, chunk, self.opt) for side in zip(self.sources, self.names))
+        self.sides = {f"BEFORE ({self.names[0]})": old, f"AFTER ({self.names[1]})": new}
+        self.merged = _unwrapped(old.program)
+        """The later program, with the ids of the earlier."""
+        self.change = transition(self.merged, _unwrapped(new.program))
+        self.merged.apply(self.change)
+        notices = [
+            f"{name}: note: {said}" for name, side in zip(self.names, (old, new)) for said in side.notices
+        ]
+        return _alias_diff(old.program, new.program) + diff_lines(Listing(self.merged), self.change), notices
 
+    def picture(self, theme: "Theme") -> str:
+        from irscope.graph.render.svg import step_svg
 
-def read_both(chunk: int | None, opt: str | None) -> Comparison:
-    before, after = _Pair.files
-    old, new = _read_side(*before, chunk, opt), _read_side(*after, chunk, opt)
-    _Pair.sides = {f"BEFORE ({before[1]})": old, f"AFTER ({after[1]})": new}
-    _Pair.merged = _unwrapped(old.program)
-    _Pair.change = transition(_Pair.merged, _unwrapped(new.program))
-    _Pair.merged.apply(_Pair.change)
-    notices = [
-        f"{name}: note: {notice}"
-        for name, side in ((before[1], old), (after[1], new))
-        for notice in side.notices
-    ]
-    diff = _alias_diff(old.program, new.program) + diff_lines(Listing(_Pair.merged), _Pair.change)
-    return Comparison(diff, notices)
+        return step_svg(self.merged, self.change, theme)
+
+    def verdict(self) -> Verdict:
+        for name, side in self.sides.items():
+            if errors := [finding for finding in side.findings if finding.is_error]:
+                return Verdict(
+                    "unknown", f"{name} has an error and cannot be run: {errors[0].message}", "invalid"
+                )
+        found = self._of_the_runs()
+        for name, side in self.sides.items():
+            if found.verdict == "same" and (gaps := [each for each in side.findings if each.is_unchecked]):
+                doubt = f"{name} is not wholly checked: {gaps[0].message}"
+                return Verdict("unknown", f"{doubt}\nWhat could be run agreed.", "invalid")
+        return found
+
+    def _of_the_runs(self) -> Verdict:
+        from irscope.equivalence.compare import compare_excerpt, compare_programs
+        from irscope.equivalence.slicing.excerpt import SMALL_FUNCTION, excerpt
+
+        old, new = self.sides.values()
+        weights, differing = old.weights | new.weights, len(self.change.marks())
+        is_diff_complete = not (old.program.opaque_count or new.program.opaque_count)
+        if is_diff_complete and len(self.merged.ops) > max(SMALL_FUNCTION, differing * _RARE_CHANGE):
+            part = excerpt(self.merged, self.change)
+            if not (part.programs or part.questions):
+                return Verdict("same", "no op that runs differs")
+            # A difference between the parts may be hidden in the whole, but agreement settles it.
+            if not part.programs and (found := compare_excerpt(part, weights)).verdict == "same":
+                return replace(
+                    found, explanation=f"{found.explanation}\nOnly the ops that differ needed to be run."
+                )
+        return compare_programs(old.program, new.program, weights)
 
 
 def _alias_diff(before: Program, after: Program) -> list[str]:
@@ -85,43 +120,3 @@ def _unwrapped(program: Program) -> Program:
         lifted = (replace(op, parent=ROOT, block=top[0].block) for op in inner)
         copy.apply(Change((top[0], *inner), tuple(lifted)))
     return copy
-
-
-def drawn(theme: str | None) -> str:
-    from irscope.graph.render.svg import step_svg
-    from irscope.support.theme import load_theme
-
-    return step_svg(_Pair.merged, _Pair.change, load_theme(theme))
-
-
-def verdict() -> Verdict:
-    for name, side in _Pair.sides.items():
-        if errors := [finding for finding in side.findings if finding.is_error]:
-            return Verdict(
-                "unknown", f"{name} has an error and cannot be run: {errors[0].message}", "invalid"
-            )
-    found = _of_the_runs()
-    for name, side in _Pair.sides.items():
-        if found.verdict == "same" and (gaps := [each for each in side.findings if each.is_unchecked]):
-            doubt = f"{name} is not wholly checked: {gaps[0].message}"
-            return Verdict("unknown", f"{doubt}\nWhat could be run agreed.", "invalid")
-    return found
-
-
-def _of_the_runs() -> Verdict:
-    from irscope.equivalence.compare import compare_excerpt, compare_programs
-    from irscope.equivalence.slicing.excerpt import SMALL_FUNCTION, excerpt
-
-    old, new = _Pair.sides.values()
-    weights, differing = old.weights | new.weights, len(_Pair.change.marks())
-    is_diff_complete = not (old.program.opaque_count or new.program.opaque_count)
-    if is_diff_complete and len(_Pair.merged.ops) > max(SMALL_FUNCTION, differing * _RARE_CHANGE):
-        part = excerpt(_Pair.merged, _Pair.change)
-        if not (part.programs or part.questions):
-            return Verdict("same", "no op that runs differs")
-        # A difference between the parts may be hidden in the whole, but agreement settles it.
-        if not part.programs and (found := compare_excerpt(part, weights)).verdict == "same":
-            return replace(
-                found, explanation=f"{found.explanation}\nOnly the ops that differ needed to be run."
-            )
-    return compare_programs(old.program, new.program, weights)

@@ -3,24 +3,24 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
-from functools import cache
+from functools import cache, partial
 from io import StringIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
+from irscope.bindings.parse import parsing_apart
 from irscope.diagnostics.findings import all_findings, updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
-from irscope.ir.offers import FixedPoint, Offer, OrderReport, PatternInfo, Rewritten
+from irscope.ir.offers import Offer, OrderReport, PatternInfo, Rewritten
 from irscope.ir.program import Program
 from irscope.loading.load import load, load_text
 from irscope.parser.loaded import Loaded
 from irscope.parser.objections import excuse_syntax_errors
+from irscope.parser.printing import custom_form
 from irscope.support.collector import paused_collector
-from irscope.support.errors import UserError, WorkerLost
+from irscope.support.errors import UserError
 from irscope.worker.outcomes import Outcome
 
 if TYPE_CHECKING:
@@ -34,27 +34,36 @@ class Workspace:
     The patterns are imported on first use, so that opening a file does not wait for them.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, patterns_file: Path | None = None, opt: str | None = None) -> None:
         self.program = Program(())
         self.findings: tuple[Finding, ...] = ()
-        self.patterns_file: Path | None = None
-        self.opt: str | None = None
-        self._batches: Iterator[FixedPoint] | None = None
+        self.patterns_file, self.opt = patterns_file, opt
+        if patterns_file:
+            # The client is shown what a user's pattern prints to either stream.
+            sys.stderr = sys.stdout
+
+    def catch_up(self, updates: Sequence[Program | Change], findings: tuple[Finding, ...]) -> None:
+        self.findings = findings
+        for update in updates:
+            if isinstance(update, Program):
+                self.program = update
+            else:
+                self.program.apply(update)
 
     @property
     def catalogue(self) -> "Catalogue":
         return _catalogue(self.patterns_file, self.opt)
 
     def open(
-        self, source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False
+        self, source: bytes | str, name: str, chunk: int | None, is_dump: bool = False, apart: bool = False
     ) -> Loaded:
-        loaded = read(source, name, chunk, opt, is_dump)
+        with parsing_apart() if apart else nullcontext():
+            loaded = read(source, name, chunk, self.opt, is_dump)
         self.program, self.findings = loaded.program, loaded.findings
         return loaded
 
-    def open_here(self, source: bytes, name: str, chunk: int | None, opt: str | None) -> Loaded:
-        """For a client that only asks questions: the program and its weights stay in the worker."""
-        return replace(self.open(source, name, chunk, opt), program=Program(()), weights={})
+    def custom_form(self) -> str:
+        return custom_form(self.program.text(), self.opt)
 
     def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
         if reload:
@@ -97,40 +106,30 @@ class Workspace:
 
         return self._outcomes([take_step(self.catalogue, self.program, line)])[0]
 
-    def begin_fixed_point(self, names: Sequence[str], within: int | None) -> None:
+    def fixed_point(
+        self, names: Sequence[str], within: int | None
+    ) -> Iterator[tuple[list[Outcome], str | None]]:
+        """Batches of steps, each with why the run was stopped, if it was. Take each before the next."""
         from irscope.driver.greedy import to_fixed_point
 
         scope = None if within is None else self.program.ops[within]
-        self._batches = to_fixed_point(self.catalogue, self.program, names, scope)
-
-    def next_batch(self) -> tuple[list[Outcome], str | None] | None:
-        """The next steps of the run, and why it was stopped, if it was. None at the fixed point."""
-        if self._batches is None:
-            raise WorkerLost("the MLIR worker was replaced before the fixed point")
-        batch = next(self._batches, None)
-        return (self._outcomes(batch.steps), batch.stopped) if batch else None
+        for batch in to_fixed_point(self.catalogue, self.program, names, scope):
+            yield self._outcomes(batch.steps), batch.stopped
 
     def order_report(self, op: int) -> OrderReport:
         from irscope.driver.greedy import order_matters
 
         return order_matters(self.catalogue, self.program, self.program.ops[op])
 
-    def text_step(
-        self, source: bytes | str, name: str, opt: str | None, relation: "Relation", is_dump: bool = False
-    ) -> Outcome:
+    def text_step(self, source: bytes | str, name: str, relation: "Relation", is_dump: bool) -> Outcome:
         """The step from the program to another text. Going backwards, its findings are the later step's."""
         from irscope.diff.edited_part import has_ambiguous_use
         from irscope.diff.text_change import read_change
 
-        in_part = not opt and not has_ambiguous_use(self.program, self.findings)
+        in_part = not self.opt and not has_ambiguous_use(self.program, self.findings)
         with paused_collector():
-            change, whole = read_change(
-                self.program,
-                source,
-                relation,
-                lambda text: _loaded(text, name, None, opt, is_dump),
-                in_part=in_part,
-            )
+            load_whole = partial(_loaded, name=name, chunk=None, opt=self.opt, is_dump=is_dump)
+            change, whole = read_change(self.program, source, relation, load_whole, in_part=in_part)
             if whole and whole.chunks:
                 raise UserError(
                     f"{name}:{whole.chunks[1].line}: a second chunk starts here, and a step holds one: "
@@ -164,30 +163,6 @@ class Workspace:
         finally:
             for change in reversed(changes):
                 self.program.apply(change.inverse())
-
-
-_workspace = Workspace()
-
-
-def run(
-    updates: Sequence[Program | Change],
-    findings: tuple[Finding, ...] | None,
-    patterns_file: Path | None,
-    opt: str | None,
-    job: str,
-    *arguments: object,
-) -> Any:
-    """Catch up with the session, then call a method of the workspace."""
-    for update in updates:
-        if isinstance(update, Program):
-            _workspace.program = update
-        else:
-            _workspace.program.apply(update)
-    if findings is not None:
-        _workspace.findings = findings
-    _workspace.patterns_file, _workspace.opt = patterns_file, opt
-    with redirect_stderr(sys.stdout) if patterns_file else nullcontext():
-        return getattr(_workspace, job)(*arguments)
 
 
 def read(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False) -> Loaded:

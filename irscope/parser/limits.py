@@ -3,7 +3,7 @@
 import re
 
 from irscope.parser.source_map import Draft
-from irscope.support.errors import UserError
+from irscope.support.errors import LocatedError, UserError
 from irscope.support.files import as_text
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -42,8 +42,8 @@ def check_limits(draft: Draft, name: str) -> None:
     for token in _BRACKET.finditer(draft.code):
         depth = max(depth + bool(token[1]) - bool(token[2]), 0)
         if depth > MAX_NESTING:
-            line, column = draft.place(token.start())
-            raise UserError(f"{name}:{line}:{column}: brackets nest deeper than the limit of {MAX_NESTING}")
+            cause = f"brackets nest deeper than the limit of {MAX_NESTING}"
+            raise LocatedError(name, draft.place(token.start()), cause)
 
 
 def _nesting_bound(text: str) -> int:

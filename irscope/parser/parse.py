@@ -46,7 +46,7 @@ from irscope.parser.recovery.repair import Repair
 from irscope.parser.source_map import Draft, Edit, Unparsable
 from irscope.parser.upgrade.apply import defused, upgraded
 from irscope.parser.upgrade.properties import with_current_properties
-from irscope.support.errors import UserError
+from irscope.support.errors import LocatedError, UserError
 
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
@@ -68,7 +68,7 @@ def parse_chunk(kept: Draft, weights: dict[str, str], name: str, opt: str | None
             kept = kept.edited(edits)
             loaded = _read_by_tool(kept, opt) if opt else _read(kept, None)
     except Unparsable as error:
-        raise UserError(f"{name}:{error.place[0]}:{error.place[1]}: {error}") from None
+        raise LocatedError(name, error.place, str(error)) from None
     except Rejected as rejected:
         raise UserError(f"{name}: {rejected}") from None
     mark_all(loaded.program, placed(loaded.program.ops.values(), short, faults))

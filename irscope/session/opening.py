@@ -15,7 +15,6 @@ from irscope.parser.pastes.unified_diff import is_diff
 from irscope.parser.source_map import Draft
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
-from irscope.support.errors import UserError
 from irscope.support.files import (
     MAX_FILE_BYTES,
     STANDARD_INPUT,
@@ -24,18 +23,20 @@ from irscope.support.files import (
     read_input,
     without_compression,
 )
-from irscope.worker.client import Engine, start_engine
+from irscope.worker.client import Worker
 
 _LARGE = 1_000_000
 
 
-def identify(name: str, at_end: bool = False) -> tuple[Origin, History | None]:
-    """A file's history if it has one; otherwise the origin holds its bytes.
+def identify(
+    source: str | bytes, at_end: bool = False, name: str = "<input>"
+) -> tuple[Origin, History | None]:
+    """The history in a named file, or in bytes called `name`. If there is none, the origin holds the bytes.
 
     With `at_end` the history is whole, and on its last step. Without, a log holds only its first
     dump until `origin.log.index()` is called.
     """
-    origin, history = _read(name)
+    origin, history = _read(source) if isinstance(source, str) else _identified(Origin(name), source)
     if history and at_end:
         if origin.log:
             origin.log.index()
@@ -120,18 +121,11 @@ def _steps_of_a_diff(source: Source) -> History | None:
     return history
 
 
-def open_document(
-    name: str, options: Options, engine: Engine | None = None, *, at_end: bool = False
-) -> Session:
-    engine = engine or start_engine()
-    try:
-        origin, history = identify(name, at_end)
-    except UserError:
-        engine.close()
-        raise
-    return Session(origin, options, history, engine)
+def open_document(name: str, options: Options, worker: Worker | None = None) -> Session:
+    origin, history = identify(name)
+    return Session(origin, options, history, worker)
 
 
 def open_pasted(data: bytes, options: Options) -> Session:
-    origin, history = _identified(Origin("<paste>"), data)
-    return Session(origin, options, history, None)
+    origin, history = identify(data, name="<paste>")
+    return Session(origin, options, history)

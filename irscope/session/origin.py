@@ -1,6 +1,5 @@
 """Where a document came from, and the options that it is read with."""
 
-from argparse import Namespace
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from irscope.dumps.log import Log
 from irscope.history.tree import History
 from irscope.parser.loaded import Chunk
 from irscope.session.on_disk import OnDisk
-from irscope.support.files import as_text
+from irscope.support.files import as_text, read_input
 
 
 @dataclass(frozen=True)
@@ -18,8 +17,15 @@ class Options:
     patterns: Path | None = None
 
     @staticmethod
-    def of(args: Namespace) -> "Options":
-        return Options(args.chunk, args.opt, args.patterns and args.patterns.absolute())
+    def of(chunk: int | None, opt: str | None, patterns: Path | str | None = None) -> "Options":
+        """Raises UserError at once if the tool or the patterns are not there."""
+        if opt:
+            from irscope.bindings.opt_tool import find_opt
+
+            find_opt(opt)
+        if path := Path(patterns).absolute() if patterns else None:
+            read_input(str(path))
+        return Options(chunk, opt, path)
 
 
 @dataclass

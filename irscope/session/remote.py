@@ -1,40 +1,56 @@
 """Keeps the worker's copy of the program in step with the session's."""
 
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.program import Program
 from irscope.parser.loaded import Loaded
-from irscope.worker.client import DEFAULT_SECONDS, Engine
+from irscope.session.origin import Options
+from irscope.worker.client import (
+    DEFAULT_SECONDS,
+    Resident,
+    Worker,
+    blaming_the_file,
+    surviving_the_parser,
+    within,
+)
+
+if TYPE_CHECKING:
+    from irscope.jobs.workspace import Workspace
 
 
 class Remote:
-    def __init__(self, engine: Engine, patterns_file: Path | None, opt: str | None = None) -> None:
-        self.engine = engine
-        self.patterns_file, self.opt = patterns_file, opt
-        self.program = Program(())
+    def __init__(self, worker: Worker, options: Options) -> None:
+        self._worker, self._options = worker, options
+        self._program = Program(())
         self._findings: tuple[Finding, ...] = ()
         self._unsent: list[Change] = []
-        self._generation = engine.generation
+        self._workspace = Resident(worker, self._new_workspace)
 
-    def open(
-        self, source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False
-    ) -> Loaded:
-        loaded: Loaded = self.ask("open", source, name, chunk, opt, is_dump)
-        self.program, self._findings = loaded.program, loaded.findings
+    def _new_workspace(self) -> "Workspace":
+        workspace = self._worker.jobs.workspace(self._options.patterns, self._options.opt)
+        workspace.catch_up([self._program], self._findings)
+        self._unsent = []
+        return workspace
+
+    def open(self, source: bytes | str, name: str, is_dump: bool = False) -> Loaded:
+        with blaming_the_file(name):
+            loaded = surviving_the_parser(
+                self._worker,
+                lambda apart: self.workspace().open(source, name, self._options.chunk, is_dump, apart),
+            )
+        self._program, self._findings = loaded.program, loaded.findings
         return loaded
 
     def moved(self, change: Change, findings: tuple[Finding, ...]) -> None:
         self._unsent.append(change)
         self._findings = findings
 
-    def ask(self, job: str, *arguments: object, seconds: float = DEFAULT_SECONDS) -> Any:
-        """Run a method of `engine.jobs.Workspace` on the program as it is now."""
-        self.engine.revive()
-        updates = self._unsent if self._generation == self.engine.generation else [self.program]
-        self._unsent, self._generation = [], self.engine.generation
-        findings = self._findings if updates else None
-        state = updates, findings, self.patterns_file, self.opt
-        return self.engine.call("irscope.jobs.workspace:run", *state, job, *arguments, seconds=seconds)
+    def workspace(self, seconds: float = DEFAULT_SECONDS) -> "Workspace":
+        """Brought up to the program as it is now, even if the worker was lost meanwhile."""
+        workspace = self._workspace.get()
+        if self._unsent:
+            changes, self._unsent = self._unsent, []
+            workspace.catch_up(changes, self._findings)
+        return within(seconds, workspace)

@@ -4,6 +4,8 @@ A step's program is usually derived from its parent's. After a jump into a long 
 from wherever the user was, so that the dumps in between need not be read. Hence a tree of its own.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irscope.ir.change import Change, compose
@@ -38,3 +40,16 @@ def route(start: State, end: State) -> Change:
             end = end.base
     changes = up + down[::-1]
     return changes[0] if len(changes) == 1 else compose(changes)
+
+
+def new_findings(earlier: Sequence[Finding], later: Sequence[Finding]) -> list[Finding]:
+    """Those of `later` that `earlier` lacks. One with the same words at another op has only moved."""
+    kept = set(earlier) & set(later)
+    gone = Counter((found.kind, found.message) for found in earlier if found not in kept)
+    new = []
+    for found in later:
+        if found not in kept:
+            gone[found.kind, found.message] -= 1
+            if gone[found.kind, found.message] < 0:
+                new.append(found)
+    return new

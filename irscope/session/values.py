@@ -11,9 +11,9 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
-from irscope.session.states import State, route
+from irscope.session.states import State, new_findings, route
 from irscope.support.errors import Cancelled, UserError
-from irscope.worker.client import Engine
+from irscope.worker.client import Worker, within
 
 CHECK_SECONDS = 60
 _CONFIRM_SECONDS = 45
@@ -26,19 +26,19 @@ class ValueChecker:
     _is_closed = False
 
     @cached_property
-    def engine(self) -> Engine:
+    def worker(self) -> Worker:
         if self._is_closed:
             raise Cancelled("cancelled")
-        return Engine(preload="irscope.equivalence.compare")
+        return Worker(preload="irscope.jobs.values")
 
-    def warm_up(self) -> Engine:
+    def warm_up(self) -> Worker:
         """Start the worker ahead of the first check."""
-        return self.engine
+        return self.worker
 
     def close(self) -> None:
         self._is_closed = True
-        if "engine" in vars(self):
-            self.engine.close()
+        if "worker" in vars(self):
+            self.worker.close()
 
     def prepare(
         self,
@@ -61,20 +61,15 @@ class ValueChecker:
             return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
         used = part.literals(weights)
         is_blind = step.kind == "dump" and _touches_elided(program, change)
-        engine = self.engine
+        jobs = within(CHECK_SECONDS, self.worker.jobs).values
         # The program may have moved on by the time that a difference needs all of it.
         ops = tuple(program.ops.values())
 
         def check() -> Verdict:
             try:
-                verdict = engine.call(
-                    "irscope.equivalence.compare:compare_excerpt", part, used, seconds=CHECK_SECONDS
-                )
+                verdict = jobs.compare_excerpt(part, used)
                 if verdict.reason == "unconfirmed":
-                    whole = Program(ops), change, weights, _CONFIRM_SECONDS
-                    verdict = engine.call(
-                        "irscope.equivalence.compare:confirm", *whole, seconds=CHECK_SECONDS
-                    )
+                    verdict = jobs.confirm(Program(ops), change, weights, _CONFIRM_SECONDS)
             except Cancelled:
                 raise
             except UserError as error:
@@ -92,21 +87,21 @@ class ValueChecker:
 def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[Step, Change] | str:
     """The step to compare with and the change since, or why there is none. A mend looks past the fault."""
 
-    def errors_at(each: Step) -> set[tuple[int, str]]:
-        return {(found.op, found.message) for found in states[each].findings if found.is_error}
+    def errors_at(each: Step) -> list[Finding]:
+        return [found for found in states[each].findings if found.is_error]
 
-    def touches(change: Change, errors: set[tuple[int, str]]) -> bool:
-        return bool(errors) and not change.marks().keys().isdisjoint(op for op, _ in errors)
+    def touches(change: Change, errors: list[Finding]) -> bool:
+        return bool(errors) and not change.marks().keys().isdisjoint(found.op for found in errors)
 
     assert step.parent
     errors, known = errors_at(step), errors_at(step.parent)
-    if errors - known or touches(shown, errors):
+    if new_findings(known, errors) or touches(shown, errors):
         return _BROKEN
-    if errors == known:
+    if len(errors) == len(known):
         return step.parent, shown
     earlier = step.parent.parent
     while earlier and earlier in states:
-        if errors_at(earlier) == errors:
+        if len(then := errors_at(earlier)) == len(errors) and not new_findings(then, errors):
             change = route(states[earlier], states[step])
             return _BROKEN if touches(change, errors) else (earlier, change)
         earlier = earlier.parent

@@ -8,6 +8,22 @@ ENDING_SIGNALS = (SIGTERM, SIGHUP)
 class UserError(Exception):
     """Bad usage or unreadable input. The message names the cause."""
 
+    @property
+    def details(self) -> str:
+        """The lines after the first, such as a pattern's traceback or MLIR's notes."""
+        return str(self).partition("\n")[2]
+
+
+class LocatedError(UserError):
+    """Text that cannot be read at one line and column."""
+
+    def __init__(self, file: str, place: tuple[int, int], cause: str) -> None:
+        super().__init__(file, place, cause)
+        self.file, self.place, self.cause = file, place, cause
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.place[0]}:{self.place[1]}: {self.cause}"
+
 
 class StepRefused(UserError):
     """A well-formed step that does not apply. The message gives the reason."""

@@ -14,7 +14,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.support.errors import Cancelled, UserError
-from irscope.tracing.checks import Checked, Checks
+from irscope.tracing.checks import Checked
 from irscope.tracing.replay import before_folding
 from irscope.tracing.steps import Trace
 from irscope.tracing.tracer import Cause, Span
@@ -30,9 +30,9 @@ _AGAINST_INPUT = "This is against the input of its pass, since the whole run may
 
 
 class Blame:
-    def __init__(self, trace: Trace, checks: Checks, check: Callable[[Step], Checked]) -> None:
+    def __init__(self, trace: Trace, check: Callable[[Step], Checked]) -> None:
         self.trace, self.tracer, self.session = trace, trace.tracer, trace.session
-        self.checks, self.check = checks, check
+        self.check = check
         self.undone: list[Span] = []
         """Where a run that is cut short has a fault that the whole run does not show."""
 
@@ -77,7 +77,7 @@ class Blame:
             raise
         except UserError:
             return "either"
-        if any(found.is_error for found in self.checks.new_findings(self.session.step)):
+        if any(found.is_error for found in self.session.new_findings(self.session.step)):
             return "pattern"
         is_sound = tracer.state(span.end).invalid or (verdict and verdict.verdict == "same")
         return "fold" if is_sound else "either"

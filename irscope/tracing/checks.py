@@ -1,18 +1,15 @@
 """What a search has checked, what it has not, and the exit status that follows."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from msgspec import Struct
 
 from irscope.history.tree import Step
-from irscope.ir.finding import Finding
 from irscope.session.session import Session
+from irscope.session.status import Status
 from irscope.tracing.tracer import Span
 from irscope.worker.outcomes import Reported
-
-CLEAN, FAULT, UNCHECKED = 0, 1, 3
 
 
 @dataclass(eq=False)
@@ -90,23 +87,8 @@ class Checks:
         return found
 
     @property
-    def status(self) -> int:
-        return FAULT if self.fault else UNCHECKED if self.unchecked else CLEAN
-
-    def new_findings(self, step: Step) -> list[Finding]:
-        """Those of the current step that the IR before it did not have."""
-        parent = step.parent
-        earlier = (parent and self.session.findings_at(parent)) or ()
-        own = parent.findings if parent else ()
-        inherited = Counter(
-            (found.kind, found.message) for found in earlier if found not in own or found.kind == "verifier"
-        )
-        new = []
-        for found in self.session.findings:
-            inherited[found.kind, found.message] -= 1
-            if inherited[found.kind, found.message] < 0:
-                new.append(found)
-        return new
+    def status(self) -> Status:
+        return Status.FAULT if self.fault else Status.UNCHECKED if self.unchecked else Status.CLEAN
 
 
 def unverified(found: Reported, step: str | None = None) -> Unchecked:

@@ -42,7 +42,7 @@ class LogSearch(Checks):
             raise
         except UserError as error:
             checked.unread = str(error)
-        found = step.findings if checked.unread else self.new_findings(step)
+        found = step.findings if checked.unread else session.new_findings(step)
         checked.record(self._reported(step, each) for each in found)
 
     def _reported(self, step: Step, found: Finding) -> Reported:

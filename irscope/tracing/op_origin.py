@@ -18,9 +18,7 @@ def go_to_first_appearance(session: Session, op: Op) -> Op:
     while present - absent > 1:
         middle = (absent + present) // 2
         texts = history.text_of(path[present]), history.text_of(path[middle])
-        found = session.engine.call(
-            "irscope.jobs.trace:earlier_place", place, *texts, path[middle].line, session.options.opt
-        )
+        found = session.worker.jobs.trace.earlier_place(place, *texts, path[middle].line, session.options.opt)
         if found is None:
             absent = middle
         else:

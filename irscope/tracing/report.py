@@ -29,6 +29,7 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
     steps = [checked for checked in search.steps if _did_something(checked)]
     fault = search.fault
     result: dict[str, object] = {
+        **_chunk_json(search),
         "steps": [_step_json(checked) for checked in steps],
         "first_fault": steps.index(fault) if fault else None,
         "unchecked": unchecked_json(search),
@@ -44,7 +45,12 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
 
 
 def unchecked_json(search: Checks) -> list[dict[str, object]]:
-    return [{"file": search.session.origin.name, **asdict(each)} for each in search.unchecked]
+    place = {**_chunk_json(search), "file": search.session.origin.name}
+    return [place | asdict(each) for each in search.unchecked]
+
+
+def _chunk_json(search: Checks) -> dict[str, object]:
+    return {"chunk": search.session.chunk} if len(search.session.origin.chunks) > 1 else {}
 
 
 def _step_json(checked: Checked) -> dict[str, object]:
@@ -62,6 +68,15 @@ def _step_json(checked: Checked) -> dict[str, object]:
         **({"reason": checked.unread or reason or "it left the IR as it was"} if values == "unknown" else {}),
         "unread": checked.unread or None,
     }
+
+
+def as_text(search: Checks, if_clean: str = ALL_CLEAN) -> list[str]:
+    """The steps and the conclusion, under the chunk's heading if the file has several."""
+    chunks, steps, heading = search.session.origin.chunks, listing(search), []
+    if len(chunks) > 1:
+        chunk = chunks[search.session.chunk - 1]
+        heading = [f"Chunk {chunk.number} of {len(chunks)} ({chunk.title}, line {chunk.line}):"]
+    return [*heading, *steps, *([""] if steps else []), *conclusion(search, input_file(search), if_clean)]
 
 
 def listing(search: Checks) -> list[str]:

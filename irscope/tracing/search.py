@@ -16,6 +16,7 @@ from irscope.tracing.blame import Blame
 from irscope.tracing.checks import Checked, Checks, unverified
 from irscope.tracing.steps import Trace
 from irscope.tracing.tracer import Span
+from irscope.worker.client import within
 from irscope.worker.outcomes import Reported
 
 Method = Literal["auto", "every", "bisect"]
@@ -39,7 +40,7 @@ class Search(Checks):
         self.trace, self.tracer = trace, trace.tracer
         self.bisected_from: int | None = None
         """The index of the first step that came from bisection. All before it are single rewrites."""
-        self.blame = Blame(trace, self, self._checked)
+        self.blame = Blame(trace, self._checked)
         self.session.go_to(trace.start)
         given = [self._reported(found) for found in self.session.findings if found.is_unchecked]
         self.unchecked_input = [unverified(found) for found in given]
@@ -161,7 +162,7 @@ class Search(Checks):
             if not self.tracer.state(span.start).invalid:
                 self.trace.add_tools_complaint(step)
             checked.unread = str(error)
-        checked.record(map(self._reported, step.findings if checked.unread else self.new_findings(step)))
+        checked.record(map(self._reported, step.findings if checked.unread else session.new_findings(step)))
         return checked
 
     def _check_values(self, step: Step) -> None:
@@ -184,19 +185,16 @@ class Search(Checks):
         before.apply(session.change.inverse())
         # With a sure fault to report, an earlier wrong value is not worth a long wait.
         seconds = 1.0 if self.tracer.state(self.tracer.plan.last).broken else WHOLE_SECONDS
-        arguments = before, session.program, session.history.weights, seconds
+        jobs = within(CHECK_SECONDS, session.values.worker.jobs).values
         try:
-            verdict = session.values.engine.call(
-                "irscope.equivalence.compare:compare_programs", *arguments, seconds=CHECK_SECONDS
-            )
+            verdict = jobs.compare_programs(before, session.program, session.history.weights, seconds)
         except WorkerLost as error:
             verdict = Verdict("unknown", str(error))
         record_verdict(step, verdict, last_touched(session.program, session.change))
 
     def _reported(self, found: Finding) -> Reported:
-        program, origin = self.session.program, self.session.origin
         if found.kind == "crash" and (focus := self.session.step.focus):
             # A name that several functions have does not say which op it was.
             with suppress(UserError):
-                found = replace(found, op=find_op(program, focus).id)
-        return Reported.of(program, found, origin.name, origin.given_text)
+                found = replace(found, op=find_op(self.session.program, focus).id)
+        return self.session.reported(found)

@@ -184,8 +184,7 @@ class Trace:
         before = zlib.decompress(known).decode() if known else history.text_of(self.start)
         real_names = {use: with_weights(use, history.weights) for use in printout.resources_in(before)}
         created = printout.resources_in(printed) - set(real_names.values())
-        text, weights, is_faulty = self.session.engine.call(
-            "irscope.jobs.trace:in_users_words",
+        text, weights, is_faulty = self.session.worker.jobs.trace.in_users_words(
             before,
             printout.with_placeholders(printed, real_names),
             printout.with_placeholders(custom_form, real_names),

@@ -17,6 +17,7 @@ from irscope.ir.ops import ROOT, Op
 from irscope.ir.verdict import Verdict
 from irscope.session.origin import Options
 from irscope.session.session import Session
+from irscope.session.status import Status
 from irscope.support.errors import ENDING_SIGNALS, Cancelled, UserError
 from irscope.support.theme import Theme
 from irscope.tui.actions.table import ACTIONS
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from textual.command import Provider
 
     from irscope.history.autosave import Autosave
+    from irscope.tracing.traces import Traces
 
 _WITHOUT_A_FILE = ("pick", "leave", "cancel", "show_help", "choose_theme")
 _HINTS = ("apply_chosen", "undo", "next_match", "definition", "find", "export", "show_elements", "preview")
@@ -77,8 +79,7 @@ class IrscopeApp(App[str]):
         """An edit that could not be read, and the step that it started from."""
         self.answers: dict[str, list[str]] = {}
         """What was typed or ticked in each dialog, oldest first."""
-        self.trace_status = 0
-        """The gravest that a search for the first fault has ended with, which `trace` exits with."""
+        self._traces: Traces | None = None
         self.runner = Runner(self.call_from_thread, self.failed)
         self.checker = Runner(self.call_from_thread, self.failed)
         self._keyboard = Keyboard(self, super().on_event)
@@ -125,6 +126,17 @@ class IrscopeApp(App[str]):
         return self.here.session
 
     @property
+    def traces(self) -> "Traces":
+        from irscope.tracing.traces import Traces
+
+        self._traces = self._traces or Traces(self.session)
+        return self._traces
+
+    @property
+    def trace_status(self) -> int:
+        return self._traces.status if self._traces else Status.UNCHECKED
+
+    @property
     def is_working(self) -> bool:
         """Whether background work is still to reach the screen."""
         is_drawing = any(not worker.is_finished and worker.group != "keyboard" for worker in self.workers)
@@ -142,9 +154,9 @@ class IrscopeApp(App[str]):
         self.detach()
         self.autosave = autosave
         session.on_main, session.on_step = self.call_from_thread, self.stepped
-        session.on_value_check, session.engine.on_print = self._check_values, self._printed.add
+        session.on_value_check, session.worker.on_print = self._check_values, self._printed.add
         self.selection = Selection(session, Annotations(session), self.palette, op, None)
-        self.trail, self.presented = [], None
+        self.trail, self.presented, self._traces = [], None, None
         self.stepped()
         session.request_value_check()
 
@@ -153,6 +165,8 @@ class IrscopeApp(App[str]):
             self.checker.cancel()
             self.autosave.close(saved=False)
             self.session.close()
+            # The first document's worker is lent by the launcher, which has no other use for it.
+            self.session.worker.close()
             self.selection = None
 
     # Selection.
@@ -308,7 +322,7 @@ class IrscopeApp(App[str]):
     def failed(self, error: Exception) -> None:
         if not isinstance(error, UserError):
             self.tell(f"A fault in irscope itself: {error!r}", error=True)
-        elif "\n" in str(error):
+        elif error.details:
             from irscope.tui.screens.dialogs import Reader
             from irscope.tui.text import plain
 

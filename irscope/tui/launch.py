@@ -17,7 +17,7 @@ from irscope.support.errors import UserError
 from irscope.support.files import STANDARD_INPUT
 from irscope.support.messages import without_controls
 from irscope.support.theme import load_theme
-from irscope.worker.client import Engine, start_engine
+from irscope.worker.client import Worker
 
 if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
@@ -26,13 +26,13 @@ _PATIENCE = 0.3
 """Seconds to wait for a verdict on the file, so that a bad one does not flash the screen."""
 
 
-def run_tui(args: Namespace, engine: Engine | None = None) -> int:
+def run_tui(args: Namespace, worker: Worker | None = None) -> int:
     """`args.flags`, if any, is a pass pipeline to trace."""
-    engine = engine or start_engine()
-    options = Options.of(args)
+    worker = worker or Worker()
+    options = Options.of(args.chunk, args.opt, args.patterns)
     theme = load_theme(args.theme)
     reader = ThreadPoolExecutor(1)
-    opening = args.file and reader.submit(open_document, args.file, options, engine)
+    opening = args.file and reader.submit(open_document, args.file, options, worker)
     try:
         with paused_collector():
             from irscope.tui.actions import documents
@@ -60,7 +60,7 @@ def run_tui(args: Namespace, engine: Engine | None = None) -> int:
                 print(f"Your unsaved work is kept. To resume it: {resuming}", file=sys.stderr)
         return app.return_code or (app.trace_status if args.command == "trace" else 0)
     finally:
-        engine.close()
+        worker.close()
         reader.shutdown(wait=False)
 
 

@@ -1,86 +1,103 @@
-"""Runs functions in a worker process, so that a crash or a hang costs one call."""
+"""Runs jobs in a worker process, so that a crash or a hang costs one call.
 
-import contextlib
+mypy takes `worker.jobs` for the worker's `Jobs`, while this process holds a proxy and never imports MLIR.
+An instance that a call makes of one of the jobs' classes stays in the worker for as long as its proxy is
+alive, and so does an iterator.
+"""
+
 import os
 import pickle
+import selectors
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from irscope.support.collector import paused_collector
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.support.messages import without_controls
+from irscope.worker.protocol import Kept, Request
+
+if TYPE_CHECKING:
+    from irscope.jobs.main import Jobs
 
 DEFAULT_SECONDS = 300
 _LOG_BYTES = 1 << 20
 
+T = TypeVar("T")
 
-class Engine:
-    def __init__(self, preload: str = "") -> None:
-        """Starts the worker at once. `preload` is a module for it to import while it waits."""
+
+class Worker:
+    def __init__(self, preload: str = "irscope.jobs.workspace") -> None:
+        """Starts the process at once. `preload` is a module for it to import while it waits."""
         self._preload = preload
         self._calling = threading.Lock()
         self._stopped_because: UserError | None = None
         self._closed = False
-        self.generation = 0
-        """Rises whenever a worker, and all that it held, is replaced."""
+        self._released: list[bytes] = []
         self.on_print: Callable[[str], object] = lambda text: print(without_controls(text), file=sys.stderr)
         """Is given what a call printed, such as a user's pattern, before the call returns."""
         self._start()
 
     def _start(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the worker
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         # -P: files in the user's working folder must not be imported in place of libraries.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "irscope.worker.server", self._preload],
+            [sys.executable, "-P", "-m", "irscope.jobs.main", self._preload],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             start_new_session=True,
         )
 
-    def revive(self) -> None:
-        """Replace a worker that died while idle."""
-        with self._calling:
-            self._revive()
+    @property
+    def jobs(self) -> "Jobs":
+        """A call raises what its job raised, WorkerLost or Cancelled. A lost process is replaced."""
+        return cast("Jobs", _Proxy(self, None, (), DEFAULT_SECONDS))
 
-    def _revive(self) -> None:
-        if self._closed:
-            raise Cancelled("cancelled")
-        if self.process.poll() is not None:
-            self._release()
-            self._start()
-            self.generation += 1
-
-    def call(self, function: str, *arguments: object, seconds: float = DEFAULT_SECONDS) -> Any:
-        """The result of `package.module:function`. Raises what it raised, WorkerLost or Cancelled."""
+    def _call(self, request: Request, seconds: float) -> object:
         with self._calling:
-            self._revive()
+            if self._closed:
+                raise Cancelled("cancelled")
+            if self.process.poll() is not None:
+                self._release()
+                self._start()
             self._stopped_because = None
-            late = WorkerLost(f"the work was stopped after {seconds:g} s")
-            deadline = threading.Timer(seconds, self._stop, [late])
-            deadline.daemon = True
-            deadline.start()
-            assert self.process.stdin and self.process.stdout
+            request.released = [self._released.pop() for _ in range(len(self._released))]
             try:
-                pickle.dump((function, arguments), self.process.stdin, pickle.HIGHEST_PROTOCOL)
-                self.process.stdin.flush()
-                printed = pickle.load(self.process.stdout)
-                with paused_collector():
-                    succeeded, result = pickle.load(self.process.stdout)
+                printed, (succeeded, result) = self._exchange(request, seconds)
             except (EOFError, OSError, pickle.UnpicklingError):
                 raise self._cause_of_death() from None
-            finally:
-                deadline.cancel()
+            except KeyboardInterrupt:
+                # A notebook goes on, and its next call must not get this one's reply.
+                self.process.kill()
+                self.process.wait()
+                raise
         if printed:
             self.on_print(printed.removesuffix("\n"))
         if not succeeded:
             raise result
+        if isinstance(result, Kept):
+            weakref.finalize(result, self._released.append, result.key)
+            return _Proxy(self, result, (), seconds)
         return result
+
+    def _exchange(self, request: Request, seconds: float) -> tuple[str, tuple[bool, Any]]:
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
+        self.process.stdin.flush()
+        with selectors.PollSelector() as reply:
+            reply.register(self.process.stdout, selectors.EVENT_READ)
+            if not reply.select(seconds):
+                self._stop(WorkerLost(f"the work was stopped after {seconds:g} s"))
+        printed = pickle.load(self.process.stdout)
+        with paused_collector():
+            return printed, pickle.load(self.process.stdout)
 
     def cancel(self) -> None:
         """Stop the call under way, from another thread."""
@@ -91,7 +108,14 @@ class Engine:
         self._closed = True
         self._stop(Cancelled("cancelled"))
         with self._calling:
+            self.process.wait()
             self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _stop(self, because: UserError) -> None:
         self._stopped_because = because
@@ -99,7 +123,7 @@ class Engine:
 
     def _release(self) -> None:
         for stream in (self.process.stdin, self.process.stdout, self._log):
-            with contextlib.suppress(BrokenPipeError):
+            with suppress(BrokenPipeError):
                 assert stream
                 stream.close()
 
@@ -109,19 +133,63 @@ class Engine:
             return self._stopped_because
         how = f"died ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
-        log = self._log.read().decode(errors="replace")
-        last_words = log.strip().rpartition("\n")[2]
+        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         return WorkerLost(f"the MLIR worker {how}" + (f": {last_words[:300]}" if last_words else ""))
 
 
-@contextlib.contextmanager
+class _Proxy:
+    """A path of attributes, from a kept object or else from `Jobs`."""
+
+    def __init__(self, worker: Worker, kept: Kept | None, path: tuple[str, ...], seconds: float) -> None:
+        self._worker, self._kept, self._path, self._seconds = worker, kept, path, seconds
+
+    def __getattr__(self, name: str) -> "_Proxy":
+        return _Proxy(self._worker, self._kept, (*self._path, name), self._seconds)
+
+    def __call__(self, *arguments: object, **keywords: object) -> object:
+        return self._worker._call(Request(self._kept, self._path, arguments, keywords), self._seconds)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> object:
+        return self.__getattr__("__next__")()
+
+
+class Resident(Generic[T]):
+    """An object in the worker, which is made again whenever the process that held it has been lost."""
+
+    def __init__(self, worker: Worker, make: Callable[[], T]) -> None:
+        self._worker, self._make = worker, make
+        self._held: tuple[T, subprocess.Popen[bytes]] | None = None
+
+    def get(self) -> T:
+        if self._held is None or self._held[1].poll() is not None:
+            self._held = self._make(), self._worker.process
+        return self._held[0]
+
+
+def within(seconds: float, proxy: T) -> T:
+    """The same jobs, with another time limit for each call."""
+    assert isinstance(proxy, _Proxy)
+    return cast("T", _Proxy(proxy._worker, proxy._kept, proxy._path, seconds))
+
+
+def surviving_the_parser(worker: Worker, read: Callable[[bool], T]) -> T:
+    """If a job that reads IR crashes, `read(True)` is to parse it apart, which finds the op at fault."""
+    try:
+        return read(False)
+    except WorkerLost:
+        # A worker that was stopped for its time would only be stopped again.
+        if worker.process.returncode == -signal.SIGKILL:
+            raise
+        return read(True)
+
+
+@contextmanager
 def blaming_the_file(name: str) -> Iterator[None]:
     """Around a call that reads a file: if the worker is lost there, the file is the cause."""
     try:
         yield
     except WorkerLost as error:
         raise UserError(f"{name}: MLIR could not read it: {error}") from None
-
-
-def start_engine() -> Engine:
-    return Engine(preload="irscope.jobs.workspace")

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from irscope.ir.change import Change
-from irscope.ir.finding import Finding
+from irscope.ir.finding import Finding, Kind
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 
@@ -46,10 +46,18 @@ class Reported(Struct, frozen=True):
             finding.kind, finding.severity, line, column, finding.message, finding.explanation, text, op
         )
 
+    @staticmethod
+    def at(
+        name: str, place: tuple[int, int], severity: str, message: str, why: str = "", kind: Kind = "verifier"
+    ) -> "Reported":
+        """One that belongs to a place in a file, and to no op."""
+        line, column = place
+        text = "\n  ".join((f"{name}:{line}:{column}: {severity}: {message}", *why.splitlines()))
+        return Reported(kind, severity, line, column, message, why, text)
+
     def as_json(self) -> dict[str, object]:
         return {key: getattr(self, key) for key in self.__struct_fields__ if key not in ("text", "op")}
 
 
-class Comparison(Struct, frozen=True):
-    diff: list[str]
-    notices: list[str]
+Checked = tuple[list[Reported], list[str]]
+"""A file's or a chunk's findings and notices."""

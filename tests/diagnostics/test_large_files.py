@@ -69,7 +69,7 @@ def test_steps_among_errors_give_what_a_fresh_check_gives(seed, monkeypatch):
     monkeypatch.setattr(findings, "MENDS_TRIED", 3)
     rng = random.Random(seed)
     workspace = Workspace()
-    workspace.open(broken(rng, model(8), 10), "broken", None, None)
+    workspace.open(broken(rng, model(8), 10), "broken", None)
     assert workspace.findings
     for _ in range(20):
         offers = (offer for op in list(workspace.program.ops) for offer in workspace.offers_at(op))
@@ -80,7 +80,7 @@ def test_steps_among_errors_give_what_a_fresh_check_gives(seed, monkeypatch):
 
 def test_a_step_does_not_explain_distant_errors_again(monkeypatch):
     workspace = Workspace()
-    workspace.open(model(60).replace("low[1, 0]", "low[2, 0]"), "broken", None, None)
+    workspace.open(model(60).replace("low[1, 0]", "low[2, 0]"), "broken", None)
     counts = shown_to_mlir(monkeypatch)
     take(workspace, "lower-pack %pack40")
     assert len(workspace.findings) == 60

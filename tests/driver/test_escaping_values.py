@@ -27,7 +27,7 @@ REASON = "it would erase %leak with %a, but %n still uses it"
 @pytest.fixture
 def workspace():
     workspace = Workspace()
-    workspace.open(LEAKY, "leaky", None, None)
+    workspace.open(LEAKY, "leaky", None)
     return workspace
 
 
@@ -53,7 +53,7 @@ def test_searches_pass_over_such_a_step(workspace):
 
 
 def test_an_unused_op_is_not_dead_while_its_region_leaks(workspace):
-    workspace.open(LEAKY.replace("%b, %n : tensor<9xf32>,", "%n :"), "leaky", None, None)
+    workspace.open(LEAKY.replace("%b, %n : tensor<9xf32>,", "%n :"), "leaky", None)
     with pytest.raises(StepRefused, match=REASON):
         workspace.pattern_step("remove-dead-op %b")
     assert "remove-dead-op %b" not in [offer.step for offer in workspace.all_matches()]
@@ -61,7 +61,7 @@ def test_an_unused_op_is_not_dead_while_its_region_leaks(workspace):
 
 def test_an_op_in_a_cycle_is_not_replaced_by_itself(workspace):
     casts = "%a = tensor.cast %b : T to T\n%b = tensor.cast %a : T to T\nreturn %b : T"
-    workspace.open(f"func.func @f() -> T {{\n{casts}\n}}".replace("T", "tensor<4xf32>"), "cycle", None, None)
+    workspace.open(f"func.func @f() -> T {{\n{casts}\n}}".replace("T", "tensor<4xf32>"), "cycle", None)
     assert "merge-casts %b" not in [offer.step for offer in workspace.all_matches()]
     with pytest.raises(StepRefused, match="it would erase %b"):
         workspace.pattern_step("merge-casts %b")
@@ -71,6 +71,6 @@ def test_an_op_can_take_the_op_around_it_along(workspace):
     inner = "    %in = tensor.cast %b : tensor<9xf32> to tensor<?xf32>\n"
     text = LEAKY.replace("%i: index):\n", f"%i: index):\n{inner}").replace("%leak, %leak", "%k, %k")
     text = text.replace("%b, %n : tensor<9xf32>,", "%n :").replace("%v: f32", "%v: f32, %k: index")
-    workspace.open(text, "nested", None, None)
+    workspace.open(text, "nested", None)
     outcome = workspace.pattern_step("remove-dead-op %in")
     assert (outcome.change.summary(), workspace.program.ops[outcome.focus].label) == ("-5", "@f")

@@ -8,6 +8,7 @@ import numpy as np
 from irscope.elements.chain import element_chain
 from irscope.equivalence.compare import compare_programs
 from irscope.interpreter.values import Data, MemRef
+from irscope.session.origin import Options
 from irscope.support.folders import bundled
 from irscope.tracing.runner import Runner
 from irscope.tracing.steps import Trace
@@ -75,8 +76,7 @@ def test_deleting_the_line_mends_the_draft(lesson, open_session, tmp_path):
     lesson(3)[-1].says("Delete that line")
     mended = tmp_path / "drafts.py"
     mended.write_text(re.sub(r".*without_attributes.*\n", "", (SAMPLES / "drafts.py").read_text()))
-    session = open_session((SAMPLES / "mistakes.mlir").read_text(), "mistakes.mlir")
-    session.remote.patterns_file = mended
+    session = open_session((SAMPLES / "mistakes.mlir").read_text(), "mistakes.mlir", Options(patterns=mended))
     assert session.apply("draft-lower-pad").findings == () and "my.tile" in session.program.text()
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from irscope.diagnostics.findings import all_findings
 from irscope.ir.addressing import find_op
-from irscope.jobs.check import check
+from irscope.jobs.check import InputFile
 from irscope.loading.load import load, load_text
 from irscope.support.errors import UserError
 
@@ -79,7 +79,7 @@ def test_what_the_users_tool_accepts_is_not_faulted_by_todays_rules(fault):
 
 
 def test_a_real_fault_in_tosa_is_found_and_the_version_is_mentioned():
-    [finding], notices = check(MODEL.replace("<[1, 8]>", "<[1, 9]>").encode(), "a", None, None)
+    [finding], notices = InputFile(MODEL.replace("<[1, 8]>", "<[1, 9]>").encode(), "a", None).read(None)
     assert finding.line == 6
     assert "The rules of tosa are those of the bundled MLIR" in notices[-1]
 

@@ -8,6 +8,7 @@ from irscope.diff.transition import transition
 from irscope.history.tree import History, Step
 from irscope.ir.listing import Listing
 from irscope.jobs.workspace import read
+from irscope.session.origin import Options
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled
 from tests.session.support import described
@@ -97,11 +98,14 @@ def test_a_long_run_to_a_fixed_point_keeps_its_steps_when_it_is_cancelled():
         assert "negf" not in session.program.text()
 
 
-def test_stepping_keeps_slow_imports_out_of_the_worker():
-    with Session.open_text(INPUTS[0].read_text()) as session:
+def test_stepping_keeps_slow_imports_out_of_the_worker(tmp_path):
+    spy, loaded = tmp_path / "spy.py", []
+    spy.write_text(f"{(INPUTS[0].parent / 'drafts.py').read_text()}\nimport sys\nprint(*sys.modules)\n")
+    with Session.open_text(INPUTS[0].read_text(), options=Options(patterns=spy)) as session:
+        session.worker.on_print = lambda text: loaded.extend(text.split())
         session.apply("lower-pack")
         assert session.all_matches()
-        loaded = session.engine.call("builtins:eval", "list(__import__('sys').modules)")
+        session.pattern_infos(reload=True)
     assert "irscope.driver.catalogue" in loaded
     assert not {"numpy", "networkx", "iree.compiler.dialects.linalg"} & set(loaded)
 

@@ -5,11 +5,12 @@ import pytest
 
 from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.origin import Options, Origin
-from irscope.session.session import Session, start_engine
+from irscope.session.session import Session
 from irscope.session.values import ValueChecker
 from irscope.tracing.runner import Runner
 from irscope.tracing.search import Search
 from irscope.tracing.steps import Trace
+from irscope.worker.client import Worker
 
 
 @pytest.fixture(params=[None, "mlir-opt-22"], ids=["iree-opt", "mlir-opt-22"])
@@ -27,9 +28,9 @@ def no_symbolizer(monkeypatch):
 
 @pytest.fixture(scope="package")
 def workers():
-    engine, values = start_engine(), ValueChecker()
-    yield engine, values
-    engine.close()
+    worker, values = Worker(), ValueChecker()
+    yield worker, values
+    worker.close()
     values.close()
 
 

@@ -123,8 +123,8 @@ async def test_an_unreadable_edit_is_kept_and_can_be_corrected(tui, monkeypatch,
 async def test_a_killed_worker_is_replaced_and_the_history_stays(tui):
     async with tui() as user:
         await user.press("enter")
-        user.app.session.engine.process.kill()
-        user.app.session.engine.process.wait()
+        user.app.session.worker.process.kill()
+        user.app.session.worker.process.wait()
         await user.press("colon")
         await user.answer("lower-pack")
         await user.press("u", "u")

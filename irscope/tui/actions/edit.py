@@ -94,11 +94,4 @@ def _run_in_terminal(app: "IrscopeApp", command: list[str]) -> str | None:
 
 
 def reformat(app: "IrscopeApp") -> None:
-    def work() -> None:
-        session = app.session
-        text = session.engine.call(
-            "irscope.parser.printing:custom_form", session.program.text(), session.options.opt
-        )
-        session.add_text_step(Step("reformat", "edit"), text.encode())
-
-    app.runner.submit("Reformatting", work)
+    app.runner.submit("Reformatting", app.session.reformat)

@@ -21,10 +21,8 @@ def delete_step(app: "IrscopeApp") -> None:
         raise UserError("This is the input. Go to a step of your own to delete it.")
 
     def delete() -> None:
-        from irscope.tui.actions.trace import forget_traces
-
         session.history.remove(step)
-        forget_traces(app)
+        app.traces.forget()
         if app.presented and step in app.presented_path:
             app.action_perform("toggle_presenting")
         app.panes.history.listed = []

@@ -105,7 +105,7 @@ def _ask_for_step(app: "IrscopeApp", initial: str, explanation: str) -> None:
         try:
             app.session.apply(line)
         except UserError as error:
-            if isinstance(error, Cancelled | WorkerLost) or "\n" in str(error):
+            if isinstance(error, Cancelled | WorkerLost) or error.details:
                 raise
             app.call_from_thread(_ask_for_step, app, line, f"{glyphs.ERROR} {error}")
 

@@ -3,25 +3,20 @@
 import shlex
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from rich.text import Text
 
 from irscope.history.tree import Step
 from irscope.ir.ops import Op
-from irscope.ir.verdict import Verdict
-from irscope.session.origin import Origin
-from irscope.session.session import Session
+from irscope.session.status import Status
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.files import write_atomically
 from irscope.support.messages import counted
 from irscope.tracing import report
-from irscope.tracing.checks import CLEAN, FAULT, UNCHECKED
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.op_origin import go_to_first_appearance
 from irscope.tracing.pipeline import offered_pipelines, transform_flags, typed_flags
@@ -36,12 +31,7 @@ from irscope.tui.text import plain
 if TYPE_CHECKING:
     from irscope.tui.app import IrscopeApp
 
-_traces: "WeakKeyDictionary[IrscopeApp, list[Trace]]" = WeakKeyDictionary()
-_TITLES = {CLEAN: "No fault", FAULT: "First fault", UNCHECKED: "Not all checked"}
-
-
-def forget_traces(app: "IrscopeApp") -> None:
-    _traces.pop(app, None)
+_TITLES = {Status.CLEAN: "No fault", Status.FAULT: "First fault", Status.UNCHECKED: "Not all checked"}
 
 
 def trace_pipeline(app: "IrscopeApp") -> None:
@@ -57,7 +47,6 @@ def start_trace(
     """The steps join the history as they are found, while the user goes on working."""
 
     def started(trace: Trace) -> None:
-        _remember(app, trace)
         listed = threading.Event()
         threading.Thread(target=_list, args=(app, trace, listed, then), name="tracing", daemon=True).start()
         _watch(app, trace.tracer.runner, listed)
@@ -80,7 +69,7 @@ def run_pass(app: "IrscopeApp") -> None:
 
 
 def first_fault(app: "IrscopeApp") -> None:
-    if trace := _trace_here(app):
+    if trace := app.traces.here():
         app.runner.submit("Finding the first fault", partial(_search_trace, app, trace), partial(_show, app))
     elif app.session.origin.log and app.session.step.kind == "dump":
         app.runner.submit("Finding the first fault", partial(_search_log, app), partial(_show, app))
@@ -95,21 +84,22 @@ def _trace_for_fault(app: "IrscopeApp", flags: list[str]) -> None:
 
     # Listing a model's rewrites takes minutes, and bisection needs no list.
     def started(trace: Trace) -> None:
-        _remember(app, trace)
         first_fault(app)
 
     app.runner.submit("Running the pipeline", lambda: _run(app, flags), started)
 
 
-def _search_trace(app: "IrscopeApp", trace: Trace) -> tuple[list[str], int]:
+def _search_trace(app: "IrscopeApp", trace: Trace) -> tuple[list[str], Status]:
     with _searched(app, trace) as search:
         lines = report.conclusion(search, report.input_file(search))
-    if step := app.call_from_thread(_take_over, app, trace, search):
+    step = app.call_from_thread(app.traces.take_over, trace, search)
+    app.call_from_thread(app.annotations_changed)
+    if step:
         trace.session.go_to(step)
     return lines, search.status
 
 
-def _search_log(app: "IrscopeApp") -> tuple[list[str], int]:
+def _search_log(app: "IrscopeApp") -> tuple[list[str], Status]:
     """In the open session, so that the history keeps what each dump's check has found."""
 
     def progress(message: str) -> None:
@@ -124,10 +114,10 @@ def _search_log(app: "IrscopeApp") -> tuple[list[str], int]:
     return report.conclusion(search, None), search.status
 
 
-def _show(app: "IrscopeApp", result: tuple[list[str], int]) -> None:
+def _show(app: "IrscopeApp", result: tuple[list[str], Status]) -> None:
     lines, status = result
-    app.trace_status = max(app.trace_status, status, key=(CLEAN, UNCHECKED, FAULT).index)
-    shrinks = status == FAULT and _trace_here(app) is not None
+    app.traces.note(status)
+    shrinks = status == Status.FAULT and app.traces.here() is not None
     reader = Reader(
         _TITLES[status],
         [_coloured(app, line) for line in lines],
@@ -138,7 +128,7 @@ def _show(app: "IrscopeApp", result: tuple[list[str], int]) -> None:
 
 
 def shrink_fault(app: "IrscopeApp") -> None:
-    if not (trace := _trace_here(app)):
+    if not (trace := app.traces.here()):
         raise UserError("There is no traced pipeline here: t traces one.")
 
     def write(path: Path) -> None:
@@ -192,7 +182,7 @@ def _ask_for_flags(app: "IrscopeApp", heading: str, use: Callable[[list[str]], o
 def _run(app: "IrscopeApp", flags: list[str], seconds: float = RUN_SECONDS) -> Trace:
     runner = Runner(app.session.options.opt, seconds, closed=app.session.closed)
     with _in_the_foreground(app, runner):
-        return Trace.run(app.session, runner, flags)
+        return app.traces.run(runner, flags)
 
 
 @contextmanager
@@ -257,55 +247,8 @@ def _watch(app: "IrscopeApp", runner: Runner, listed: threading.Event) -> None:
     app.runner.submit("Listing the rewrites", work, replaces=f"listing {id(listed)}")
 
 
-def _remember(app: "IrscopeApp", trace: Trace) -> None:
-    _traces[app] = [*(each for each in _traces.get(app, []) if each.session is trace.session), trace]
-
-
-def _trace_here(app: "IrscopeApp") -> Trace | None:
-    """The latest trace that the current step is part of, or starts. One says nothing of a branch from it."""
-    step = app.session.step
-    traces = reversed(_traces.get(app, []))
-    return next((trace for trace in traces if step in trace.spans or step is trace.start), None)
-
-
-@contextmanager
-def _searched(app: "IrscopeApp", trace: Trace) -> Iterator[Search]:
-    """Searches in a session of its own, so that the screen does not follow every probe."""
-    session, tracer = trace.session, trace.tracer
-    as_given = trace.start.parent is None and session.origin.data
-    origin = replace(session.origin) if as_given else Origin(session.origin.name, data=tracer.text.encode())
-    options = replace(session.options, chunk=session.chunk if as_given else None)
-    with Session(origin, options, None, None) as own, _in_the_foreground(app, tracer.runner, own.close):
-        yield Search(Trace(own, tracer, own.step), stop_at_fault=True)
-
-
-def _take_over(app: "IrscopeApp", trace: Trace, search: Search) -> Step | None:
-    """Gives the history the search's verdicts, and any steps that it lacks. Returns the faulty one."""
-    history = trace.session.history
-    known = {span: step for step, span in trace.spans.items() if step.number}
-    fault, parent = search.fault, trace.start
-    if fault and fault.span not in known:
-        for checked in search.steps[: search.steps.index(fault) + 1]:
-            parent = known.get(checked.span) or history.add(parent, trace.step(checked.span, parent))
-            known[checked.span] = parent
-    for checked in search.steps:
-        if step := known.get(checked.span):
-            step.line, step.detail = checked.step.line, checked.step.detail
-            if checked.errors:
-                # Its own check gives it the finding, at an op of this session.
-                step.verdict = step.verdict if step.findings else None
-            else:
-                _clear(step, checked.step.verdict)
-    for span in search.blame.undone:
-        for step in (step for each, step in known.items() if span.start <= each.start < span.end):
-            _clear(step, Verdict("unknown", "the whole run may never make the IR around this step"))
-    app.annotations_changed()
-    return known[fault.span] if fault else None
-
-
-def _clear(step: Step, verdict: Verdict | None) -> None:
-    step.verdict = verdict
-    step.findings = tuple(found for found in step.findings if not (found.kind == "value" and found.is_error))
+def _searched(app: "IrscopeApp", trace: Trace) -> AbstractContextManager[Search]:
+    return app.traces.searched(trace, lambda own: _in_the_foreground(app, trace.tracer.runner, own.close))
 
 
 def _coloured(app: "IrscopeApp", line: str) -> Text:

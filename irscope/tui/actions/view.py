@@ -93,7 +93,7 @@ def cancel(app: "IrscopeApp") -> None:
     if app.runner.busy_for > app.PROGRESS_AFTER:
         app.runner.cancel()
         if app.selection:
-            app.session.engine.cancel()
+            app.session.worker.cancel()
     elif panes.has_class("zoomed"):
         panes.toggle_zoom()
     else:

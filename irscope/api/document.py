@@ -1,0 +1,205 @@
+"""`irscope.open`: a document to inspect and rewrite, one checked step at a time."""
+
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from irscope.api.sources import Source, read
+from irscope.history import tree
+from irscope.ir.addressing import find_op
+from irscope.ir.change import Change
+from irscope.ir.offers import Offer
+from irscope.ir.ops import ROOT
+from irscope.ir.verdict import Verdict
+from irscope.session.origin import Options
+from irscope.session.saving import whole_text
+from irscope.session.session import Session
+from irscope.support.errors import StepRefused, UserError, WorkerLost
+from irscope.support.messages import counted
+from irscope.support.theme import load_theme
+from irscope.worker.client import Worker
+from irscope.worker.outcomes import Reported
+
+if TYPE_CHECKING:
+    import networkx
+
+_MOST_OPS_SHOWN = 2000
+"""A notebook draws a document unasked, and must not stall on a model."""
+
+
+def open(
+    source: Source,
+    *,
+    chunk: int | None = None,
+    line: int | None = None,
+    opt: str | None = None,
+    patterns: Path | str | None = None,
+    worker: Worker | None = None,
+) -> "Document":
+    """Of several chunks, the one numbered `chunk`, or that holds `line`, or the first. Raises UserError."""
+    options, (origin, history) = Options.of(chunk, opt, patterns), read(source)
+    session = Session(origin, options, history, worker)
+    holding = max((each.number for each in origin.chunks if line and each.line <= line), default=None)
+    if chunk is None and holding not in (None, session.chunk):
+        session.close()
+        session = Session(origin, replace(options, chunk=holding), None, worker)
+        session.options = options
+    return Document(session)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    line: str
+    """In full, as `apply` takes it."""
+    number: int
+    """How many steps it is from the input."""
+    findings: list[Reported]
+    """Those that the IR before it did not have."""
+    values: Verdict
+    change: Change = field(repr=False)
+    _session: Session = field(repr=False)
+    _step: tree.Step = field(repr=False)
+
+    def svg(self, theme: str | None = None) -> str:
+        """The ops that it touched, before and after."""
+        from irscope.graph.render.svg import step_svg
+
+        program, findings = self._session.program_at(self._step), self._session.findings_at(self._step)
+        return step_svg(program, self.change, load_theme(theme), findings or (), self.line)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+
+class Document:
+    """Its processes end when it is closed or dropped. `text`, `findings` and the graphs outlive them."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._close = weakref.finalize(self, session.close)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        session = self.session
+        size = f"{counted(len(session.program.ops) - 1, 'op')}, {counted(len(session.findings), 'finding')}"
+        return f"<irscope.Document {session.origin.name}, step {session.step.depth}: {size}>"
+
+    @property
+    def text(self) -> str:
+        return whole_text(self.session)
+
+    @property
+    def findings(self) -> list[Reported]:
+        return [self.session.reported(finding) for finding in self.session.findings]
+
+    @property
+    def notices(self) -> list[str]:
+        """What was upgraded or left out in reading."""
+        loaded = self.session.loaded
+        if len(loaded.chunks) > 1 and self.session.options.chunk is None:
+            which = f"using chunk {loaded.chunk} of {len(loaded.chunks)}; --chunk N picks another"
+            return [*loaded.notices, which]
+        return list(loaded.notices)
+
+    def matches(self) -> list[Offer]:
+        return self._open_session().all_matches()
+
+    def offers(self, at: str) -> list[Offer]:
+        """Each pattern that starts at an op, with the reason if it does not apply."""
+        return self._open_session().offers_at(find_op(self.session.program, at).id)
+
+    def apply(self, step: str) -> Step:
+        """Takes one step and checks it. Raises StepRefused, with the reason."""
+        return self._checked(lambda: self.session.apply(step))[0]
+
+    def apply_all(
+        self, steps: Iterable[str] = (), *, patterns: Sequence[str] = ()
+    ) -> tuple[list[Step], str | None]:
+        """`steps` in order, then `patterns` to a fixed point. Also gives why that was not reached, if so."""
+        stopped = None
+
+        def take() -> None:
+            nonlocal stopped
+            for number, line in enumerate(steps, 1):
+                try:
+                    self.session.apply(line)
+                except UserError as error:
+                    kind = StepRefused if isinstance(error, StepRefused | WorkerLost) else UserError
+                    raise kind(f"step {number}, `{line}`: {error}") from None
+            stopped = self.session.apply_to_fixed_point(patterns)[1] if patterns else None
+
+        return self._checked(take), stopped
+
+    def _checked(self, take: Callable[[], object]) -> list[Step]:
+        """The steps that `take` takes. Each one's values are compared while the next is worked out."""
+        session = self._open_session()
+        session.values.warm_up()
+        start, checks = len(session.history.steps), []
+        with ThreadPoolExecutor(1) as checker:
+            session.on_value_check = lambda _, check: checks.append(checker.submit(check))
+            try:
+                take()
+            finally:
+                session.on_value_check = None
+        for check in checks:
+            check.result()
+        end, taken = session.step, []
+        for step in session.history.steps[start:]:
+            assert step.verdict
+            if new := session.new_findings(step):
+                session.go_to(step)
+            findings, change = list(map(session.reported, new)), session.change_at(step) or Change()
+            taken.append(Step(step.line, step.depth, findings, step.verdict, change, session, step))
+        session.go_to(end)
+        return taken
+
+    def undo(self) -> None:
+        self.session.undo()
+
+    def redo(self) -> None:
+        self.session.redo()
+
+    def graph(self) -> "networkx.MultiDiGraph[int]":
+        """A node for each op, and an edge for each use. A block argument comes from the op that owns it."""
+        import networkx
+
+        program = self.session.program
+        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph()
+        for op in program.walk():
+            parent = None if op.parent == ROOT else op.parent
+            graph.add_node(op.id, name=op.name, label=op.label, line=op.line, parent=parent)
+            for place, value in enumerate(program.operands(op)):
+                graph.add_edge(
+                    value.op, op.id, operand=place, value=value.label, type=value.type, kind=value.kind
+                )
+        graph.remove_nodes_from([ROOT])
+        return graph
+
+    def svg(self, at: str | None = None, depth: int | None = None, theme: str | None = None) -> str:
+        """The def-use graph: whole, or within `depth` edges of the op `at`."""
+        from irscope.graph.render.svg import graph_svg
+
+        session, program = self.session, self.session.program
+        op = find_op(program, at) if at else None
+        return graph_svg(
+            program, load_theme(theme), at=op, depth=depth, change=session.change, findings=session.findings
+        )
+
+    def _repr_svg_(self) -> str | None:
+        return self.svg() if len(self.session.program.ops) <= _MOST_OPS_SHOWN else None
+
+    def _open_session(self) -> Session:
+        if self.session.closed.is_set():
+            raise UserError("the document is closed")
+        return self.session

@@ -1,0 +1,46 @@
+"""What the interface takes for IR: a file, text, bytecode, or a live module of any MLIR bindings."""
+
+import os
+from pathlib import Path
+from typing import Any, Protocol
+
+from irscope.diff.printout import resource_section
+from irscope.history.tree import History
+from irscope.session.opening import identify
+from irscope.session.origin import Origin
+from irscope.support.errors import UserError
+from irscope.support.files import is_named_as_ir
+
+
+class LiveIR(Protocol):
+    """A Module, Operation or OpView. Each project builds its own bindings, so they share no class."""
+
+    @property
+    def operation(self) -> Any: ...
+
+
+Source = os.PathLike[str] | str | bytes | LiveIR
+
+
+def read(source: Source) -> tuple[Origin, History | None]:
+    """A history is whole, and on its last step."""
+    return identify(os.fspath(source) if isinstance(source, os.PathLike) else as_bytes(source), at_end=True)
+
+
+def as_bytes(source: str | bytes | LiveIR) -> bytes:
+    if isinstance(source, bytes):
+        return source
+    if isinstance(source, str):
+        if "\n" not in source and (is_named_as_ir(Path(source)) or os.path.exists(source)):  # noqa: PTH110
+            raise UserError(f"a str is read as IR: for the file, pass Path({source!r})")
+        return source.encode(errors="replace")
+    if not hasattr(getattr(source, "operation", None), "get_asm"):
+        raise TypeError(f"expected a Path, IR, or an MLIR Module or Operation, not {type(source).__name__}")
+    top = source.operation
+    text: str = top.get_asm(enable_debug_info=True)
+    if top.parent is not None and "dense_resource<" in text:
+        # MLIR prints the data of resources only after a top-level op.
+        while top.parent is not None:
+            top = top.parent
+        text += "\n" + resource_section(top.get_asm())
+    return text.encode()

@@ -1,0 +1,169 @@
+"""`irscope.trace`: the first faulty rewrite of a real pass pipeline, or the first faulty dump of a log."""
+
+import shlex
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from irscope.api.sources import Source, read
+from irscope.dumps.log import Log, has_dumps
+from irscope.parser.limits import BYTECODE_MAGIC
+from irscope.parser.pastes import source as pastes
+from irscope.session.origin import Options, Origin
+from irscope.session.session import Session
+from irscope.session.status import Status
+from irscope.session.values import ValueChecker
+from irscope.support.errors import Cancelled, UserError
+from irscope.tracing import report
+from irscope.tracing.checks import Checked, Checks
+from irscope.tracing.log_search import LogSearch
+from irscope.tracing.pipeline import offered_pipelines
+from irscope.tracing.reduce import Shrunk, shrink
+from irscope.tracing.runner import RUN_SECONDS, Runner
+from irscope.tracing.search import Method, Search
+from irscope.tracing.steps import Trace
+from irscope.tracing.traces import save_search
+from irscope.worker.client import Worker
+
+
+class TraceReport:
+    """Of the first chunk that has a fault, or else of the last. Its processes end as a Document's do."""
+
+    search: Checks
+
+    def __init__(self) -> None:
+        self.unchecked: list[dict[str, object]] = []
+        """All that could hide a fault, in any chunk so far."""
+        self._sound_chunks: list[str] = []
+        self._chunk_count = 1
+        self._resources = ExitStack()
+        self._close = weakref.finalize(self, self._resources.close)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def fault(self) -> Checked | None:
+        return self.search.fault
+
+    @property
+    def status(self) -> Status:
+        return Status.FAULT if self.fault else Status.UNCHECKED if self.unchecked else Status.CLEAN
+
+    @property
+    def text(self) -> str:
+        if self.fault or self._chunk_count == 1:
+            return "\n".join(report.as_text(self.search))
+        if doubtful := len({each["chunk"] for each in self.unchecked}):
+            summary = f"No fault found, but {doubtful} of {self._chunk_count} chunks were not wholly checked."
+        else:
+            summary = f"Clean: no fault found in {self._chunk_count} chunks."
+        return "\n".join((*self._sound_chunks, summary))
+
+    def as_json(self) -> dict[str, object]:
+        return report.as_json(self.search, report.input_file(self.search)) | {"unchecked": self.unchecked}
+
+    def save(self, path: Path) -> None:
+        """The steps, as a walkthrough."""
+        save_search(self.search, path)
+
+    def shrink(self) -> Shrunk:
+        """The few ops that show the fault, as a lit test."""
+        if not isinstance(self.search, Search):
+            raise UserError("a log has no pipeline to run, so it cannot be shrunk")
+        return shrink(self.search)
+
+    def _add(self, search: Checks) -> None:
+        self.search = search
+        self.unchecked += report.unchecked_json(search)
+        if self._chunk_count > 1 and not search.fault:
+            self._sound_chunks += [*report.as_text(search, "No fault in this chunk."), ""]
+
+
+def trace(
+    source: Source,
+    flags: Sequence[str] | str = (),
+    *,
+    chunk: int | None = None,
+    opt: str | None = None,
+    method: Method = "auto",
+    timeout: float = RUN_SECONDS,
+    on_progress: Callable[[str], None] = lambda _: None,
+    on_notice: Callable[[str], None] = lambda _: None,
+) -> TraceReport:
+    """Runs `opt`, or else the bundled iree-opt, with `flags`. A log needs none. Raises UserError."""
+    options, runner = Options.of(chunk, opt), Runner(opt, timeout, on_progress)
+    pipeline = shlex.split(flags) if isinstance(flags, str) else flags
+    with ExitStack() as failing:
+        result = failing.enter_context(TraceReport())
+        worker, values = result._resources.enter_context(Worker()), ValueChecker()
+        result._resources.callback(values.close)
+        result._resources.callback(runner.cancel)
+        origin, history = read(source)
+        text = "" if origin.data.startswith(BYTECODE_MAGIC) else origin.given_text or ""
+        if not (pipeline or history) and has_dumps(text.encode()):
+            origin.log, origin.data = Log(text.encode(), origin.short_name), b""
+            history = origin.log.index()
+
+        def search(number: int | None) -> Checks:
+            if is_log := history and origin.log and not pipeline:
+                history.move_to(history.root)
+            session = Session(origin, replace(options, chunk=number), history, worker)
+            session.values = values
+            if is_log:
+                return LogSearch(session, on_progress)
+            for notice in session.loaded.notices:
+                on_notice(f"{origin.name}: note: {notice}")
+            return Search(Trace.run(session, runner, pipeline or _no_flags(session)), method)
+
+        numbers = pastes.Source(text, origin.name).with_code if chunk is None else []
+        if pipeline and len(numbers) > 1:
+            _search_chunks(result, origin, numbers, search, on_notice)
+        else:
+            result._add(search(chunk))
+        failing.pop_all()
+    return result
+
+
+def _search_chunks(
+    result: TraceReport,
+    origin: Origin,
+    numbers: list[int],
+    search: Callable[[int], Checks],
+    on_notice: Callable[[str], None],
+) -> None:
+    """Up to the first that has a fault. One that cannot be traced must not hide a later fault."""
+    result._chunk_count, failures = len(numbers), 0
+    for number in numbers:
+        try:
+            result._add(search(number))
+        except Cancelled:
+            raise
+        except UserError as error:
+            on_notice(reason := f"chunk {number} was not traced: {error}")
+            entry = {"file": origin.name, "chunk": number, "step": None, "reason": reason}
+            result.unchecked.append(entry | {"op": None, "line": None})
+            failures += 1
+        else:
+            if result.fault:
+                return
+    if failures == len(numbers):
+        raise UserError(f"none of the {len(numbers)} chunks could be traced")
+
+
+def _no_flags(session: Session) -> list[str]:
+    text, folder = session.history.text_of(session.history.root), Path(session.origin.name).parent
+    offers = offered_pipelines(text, folder)
+    example = (
+        f"; the file's RUN line has -- {shlex.join(offers[0])}" if offers else ", such as -- --canonicalize"
+    )
+    raise UserError(f"give the pass flags after --{example}")
