@@ -5,9 +5,13 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from math import isfinite
 
+from irscope.dialects import linalg
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.thresholds import constants_of
-from irscope.ir.ops import Op
+from irscope.interpreter.dialects.arith_floats import ON_THE_SIGN_BIT
+from irscope.interpreter.poison_flags import REWRITING, flags_of
+from irscope.ir.ops import Op, Value
+from irscope.ir.program import Program
 from irscope.ir.types import shaped
 
 _WHOLE_TENSOR = (
@@ -15,8 +19,16 @@ _WHOLE_TENSOR = (
     *("vector.contract", "vector.outerproduct", "vector.fma"),
 )
 _KEEPS_THE_NUMBER = (
-    *("arith.select", "arith.cmpf", "arith.bitcast", "arith.extf", "arith.negf", "math.absf"),
-    *("math.copysign", "math.isnan", "math.isinf", "math.isfinite"),
+    *ON_THE_SIGN_BIT,
+    *(
+        "arith.select",
+        "arith.cmpf",
+        "arith.bitcast",
+        "arith.extf",
+        "math.isnan",
+        "math.isinf",
+        "math.isfinite",
+    ),
 )
 
 
@@ -26,9 +38,7 @@ def computes(op: Op) -> bool:
 
 
 def is_float_arithmetic(op: Op) -> bool:
-    if not computes(op) or (
-        op.name in _KEEPS_THE_NUMBER and "nsz" not in op.properties and "<fast>" not in op.properties
-    ):
+    if not computes(op) or (op.name in _KEEPS_THE_NUMBER and "nsz" not in flags_of(op)):
         return False
     kinds = (shape.element if (shape := shaped(text)) else text for text in op.operand_types)
     return any(kind.startswith(("f", "bf")) for kind in kinds)
@@ -61,7 +71,7 @@ class Arithmetic:
         resources = [
             {op.properties for op in side.ops if "dense_resource<" in op.properties} for side in self._sides
         ]
-        if resources[1] - resources[0] or any(_may_be_rewritten(op) for op in first + second):
+        if resources[1] - resources[0] or any(flags_of(op) for op in first + second):
             return False
         one, other = ([op.name for op in ops] for ops in (first, second))
         if one == other:
@@ -69,6 +79,17 @@ class Arithmetic:
         is_replaced = set(one) != set(other) or (len(one) == len(other) and Counter(one) != Counter(other))
         rounds_alike = new <= old and one.count("arith.truncf") == other.count("arith.truncf")
         return rounds_alike and (is_replaced or old != new)
+
+    @cached_property
+    def may_be_reordered(self) -> bool:
+        """Whether a flag allows another formula or zero, or floats are reduced, which may be in any order."""
+        return any(
+            op.name in _WHOLE_TENSOR
+            or flags_of(op) & {"nsz", *REWRITING}
+            or any(_is_accumulator(side.program, value) for value in side.program.operands(op))
+            for side, ops in zip(self._sides, self._ops)
+            for op in filter(is_float_arithmetic, ops)
+        )
 
     @cached_property
     def _constants(self) -> list[set[tuple[bool, str]]]:
@@ -95,5 +116,10 @@ def _wiring(side: Entry) -> Iterator[Hashable]:
             yield op.name
 
 
-def _may_be_rewritten(op: Op) -> bool:
-    return "fastmath" in op.properties and "fastmath<none>" not in op.properties
+def _is_accumulator(program: Program, value: Value) -> bool:
+    owner = program.ops[value.op]
+    if value.kind != "argument" or owner.is_function:
+        return False
+    return not linalg.is_structured(owner) or value.index >= len(
+        linalg.Structured(owner, owner.operands).inputs
+    )

@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 from msgspec.structs import replace
 
+from irscope.equivalence.assertions import assertions_of, removed_assertions_on_data
 from irscope.equivalence.coverage import Coverage, Gap
 from irscope.equivalence.difference import Difference, require_same_encoding
 from irscope.equivalence.entries import Entry
@@ -16,12 +17,13 @@ from irscope.equivalence.inputs.aliased_arguments import aliased
 from irscope.equivalence.inputs.corner_sizes import at_corners
 from irscope.equivalence.inputs.data import is_drawn
 from irscope.equivalence.inputs.directed import at_edges, reaching
-from irscope.equivalence.inputs.special_values import draws
+from irscope.equivalence.inputs.special_values import Draw, draws
 from irscope.equivalence.inputs.thresholds import thresholds
 from irscope.equivalence.inputs.trials import Space, Trial
 from irscope.equivalence.iree_abi import unwrapped
+from irscope.equivalence.sensitivity import ROOTS
 from irscope.equivalence.trial_runner import TrialRunner
-from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
+from irscope.interpreter.faults import AssertionFailed, Stopped, TooLarge, UndefinedBehaviour, Unsupported
 from irscope.interpreter.numbers import element_of
 from irscope.ir.types import shaped
 from irscope.ir.verdict import Verdict
@@ -37,6 +39,8 @@ _MOST_GAPS = 64
 _BLIND_TRIALS = 8
 _FURTHER_SECONDS = 2.0
 _INDEXING = ("tensor.extract", "memref.load", "cf.assert")
+_HUGE = Draw("special values", "uniform", levels=(2.0**100,))
+"""Its square overflows f32, which a root or a logarithm does not undo."""
 
 
 def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> Verdict:
@@ -77,7 +81,7 @@ class _Checker:
         self.sides, self.deadline, self.seconds_a_run = (before, after), deadline, np.inf
         self.space = Space(before, after)
         self.runner = TrialRunner(self.space, self.sides, weights)
-        self.evidence = Evidence(self.runner)
+        self.totals, self.evidence = self.runner.totals, Evidence(self.runner)
         self.coverage = Coverage(before, after)
         self.blocks_run: dict[Trial, int] = {}
         self.small_integers = False
@@ -88,13 +92,13 @@ class _Checker:
             try:
                 if verdict := self._try(trial):
                     return verdict
-            except (UndefinedBehaviour, TooLarge) as stopped:
+            except (UndefinedBehaviour, AssertionFailed, TooLarge) as stopped:
                 evidence.skipped.append(stopped)
                 if isinstance(stopped, TooLarge):
                     break
         if not evidence.agreed:
             return evidence.unknown()
-        work = self.runner.work
+        work = self.totals.work
         if verdict := self._further(self._reaching(), "inputs that reach more of the code"):
             return verdict
         # A large integer may be a loop's bound, and must not use up the time of other runs.
@@ -110,6 +114,7 @@ class _Checker:
             self._further(at_edges(self.space, evidence.agreed), "sizes or indices at an edge")
             or self._further(corners, "unusual sizes, indices or strides")
             or self._further(self._within(self._drawn(fullest), work, floor), "")
+            or self._further(self._within(self._mismatched(fullest), work, _LITTLE_WORK), "mismatched sizes")
             or self._unreached()
             or evidence.untested_assumption()
             or self._further(overlaps, "arguments that alias")
@@ -119,7 +124,7 @@ class _Checker:
     def _try(self, trial: Trial) -> Verdict | None:
         try:
             difference = self._run(trial)
-        except UndefinedBehaviour as fault:
+        except (UndefinedBehaviour, AssertionFailed) as fault:
             # Integer data that indexes a table has to be small.
             if fault.op is None or fault.op.name not in _INDEXING or not self._has_integer_data(trial):
                 raise
@@ -132,10 +137,12 @@ class _Checker:
 
     def _has_integer_data(self, trial: Trial) -> bool:
         slots = (slot for slot in self.space.slots if is_drawn(slot, trial))
-        return self.runner.invented or any(not element_of(slot.value.type).is_float for slot in slots)
+        return self.totals.has_invented_data or any(
+            not element_of(slot.value.type).is_float for slot in slots
+        )
 
     def _run(self, trial: Trial) -> Difference | None:
-        found = self.runner(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
+        found = self.runner.run(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
         if isinstance(found, Difference):
             return found
         if found.is_all_nan and not trial.draw:
@@ -159,16 +166,16 @@ class _Checker:
 
     def _within(self, trials: Iterable[Trial], usual_work: int, floor: int) -> Iterator[Trial]:
         """As many as cost what the usual runs did, or `floor`, counted in work so that a verdict repeats."""
-        limit = self.runner.work + max(usual_work if usual_work <= _ENOUGH_WORK else 0, floor)
+        limit = self.totals.work + max(usual_work if usual_work <= _ENOUGH_WORK else 0, floor)
         for done, trial in enumerate(trials):
-            if done >= _FEWEST_DRAWS and self.runner.work > limit:
+            if done >= _FEWEST_DRAWS and self.totals.work > limit:
                 return
             yield trial
 
     def _usual(self) -> Iterator[Trial]:
         planned, evidence = self.space.planned(), self.evidence
         for done, trial in enumerate(planned):
-            if len(evidence.agreed) >= 2 and self.runner.work > _ENOUGH_WORK:
+            if len(evidence.agreed) >= 2 and self.totals.work > _ENOUGH_WORK:
                 evidence.too_costly = len(planned) - done
                 return
             yield trial
@@ -176,7 +183,7 @@ class _Checker:
             if (
                 not evidence.skipped
                 or len(evidence.choices()) >= _ENOUGH_CHOICES
-                or self.runner.work > _ENOUGH_WORK
+                or self.totals.work > _ENOUGH_WORK
             ):
                 return
             if trial.numbers not in evidence.choices():
@@ -190,9 +197,17 @@ class _Checker:
             self.runner.arithmetic.exists
             or any(op.name == "cf.switch" for side in self.sides for op in side.ops)
         ):
-            for draw in draws(sizes, thresholds(*self.sides)):
+            chosen = draws(sizes, thresholds(*self.sides))
+            if self.runner.arithmetic.is_changed and any(op.name in ROOTS for op in self.sides[1].ops):
+                chosen.append(_HUGE)
+            for draw in chosen:
                 is_small = agreed.small_integers or (self.small_integers and draw.pool != "ties")
                 yield agreed._replace(draw=draw, signs="mixed", small_integers=is_small)
+
+    def _mismatched(self, agreed: Trial) -> Iterator[Trial]:
+        """Each size off by one. The ops may rule that out, but an assertion before them still aborts."""
+        for place in range(len(agreed.numbers)) if assertions_of(self.sides[0]) else ():
+            yield agreed._replace(numbers=tuple(n + (at == place) for at, n in enumerate(agreed.numbers)))
 
     def _reaching(self) -> Iterator[Trial]:
         """Aimed at each gap in turn, then at random for those whose conditions are not understood."""
@@ -204,21 +219,26 @@ class _Checker:
                     tried.add(trial)
                     yield trial
         blind = islice(self.space.further(), _BLIND_TRIALS)
-        while self.runner.work <= _ENOUGH_WORK and self._gaps() and (guess := next(blind, None)):
+        while self.totals.work <= _ENOUGH_WORK and self._gaps() and (guess := next(blind, None)):
             yield guess
 
     def _gaps(self) -> list[Gap]:
         has_inputs = self.space.variables or any(slot.is_used for slot in self.space.slots)
-        return self.coverage.gaps() if has_inputs or self.runner.invented else []
+        return self.coverage.gaps() if has_inputs or self.totals.has_invented_data else []
 
     def _unreached(self) -> Verdict | None:
         missed = [f"reached the {gap.describe()}" for gap in self._gaps()[:1]]
         missed += [
             f"made the {Gap(side, op.block, op).describe()} {str(outcome).lower()}"
-            for side, (equalities, seen) in enumerate(zip(self.runner.equalities, self.runner.outcomes))
+            for side, (equalities, seen) in enumerate(zip(self.runner.equalities, self.totals.outcomes))
             for op in equalities
             for outcome in (True, False)
             if (op.id, outcome) not in seen and (op.id, not outcome) in seen
+        ]
+        missed += [
+            f"failed the {Gap(0, op.block, op).describe()}"
+            for op in removed_assertions_on_data(*self.sides)
+            if op.block in self.coverage.entered[0]
         ]
         if not missed:
             return None
@@ -231,7 +251,7 @@ class _Checker:
     def _shrunk(self, trial: Trial, difference: Difference) -> tuple[Trial, Difference]:
         candidates = self.space.smaller(trial)
         for _ in range(_SHRINKING_RUNS):
-            if self.runner.work > _ENOUGH_WORK or (candidate := next(candidates, None)) is None:
+            if self.totals.work > _ENOUGH_WORK or (candidate := next(candidates, None)) is None:
                 break
             try:
                 if found := self._run(candidate):

@@ -5,7 +5,8 @@ from irscope.equivalence.inputs.data import described
 from irscope.equivalence.inputs.trials import Trial
 from irscope.equivalence.signature_attributes import added_promises
 from irscope.equivalence.trial_runner import TrialRunner
-from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour
+from irscope.interpreter.assumptions import Assumption
+from irscope.interpreter.faults import AssertionFailed, Stopped, TooLarge, UndefinedBehaviour
 from irscope.interpreter.literals import with_data
 from irscope.ir.verdict import Allowance, Verdict
 from irscope.support.messages import counted
@@ -33,7 +34,7 @@ class Evidence:
         return {trial.numbers for trial in self.agreed}
 
     def different(self, trial: Trial, difference: Difference) -> Verdict:
-        invented = self.runner.invented
+        invented = self.runner.totals.has_invented_data
         if invented and self._rests_on_elided_data():
             doubt = "the two hold different constants, and the data of some is elided"
             return Verdict("unknown", doubt, "unsupported")
@@ -62,33 +63,32 @@ class Evidence:
 
     def untested_assumption(self) -> Verdict | None:
         """Unknown, if the later IR makes a promise of its own that the runs cannot test."""
-        promises = self.runner.assumed.union(added_promises(*self.runner.sides))
+        promises = self.runner.totals.assumed.union(map(Assumption, added_promises(*self.runner.sides)))
         if not promises:
             return None
-        promise = max(promises, key=lambda text: (len(text), text))
+        promise = max(promises, key=lambda item: (item.strength, item.text)).text
         return Verdict(
             "unknown", f"the later IR assumes {promise}, which the earlier IR does not", "unsupported"
         )
 
     def same(self) -> Verdict:
-        runner = self.runner
+        totals, has_floats = self.runner.totals, self.runner.arithmetic.has_floats
         headline = f"same on {counted(len(self.agreed), 'run')}"
         if self.space.is_open:
             headline += f", with {counted(len(self.choices()), 'choice')} of sizes and indices"
         vscales = sorted({self.space.vscale(trial) for trial in self.agreed})
-        allowances = tuple(name for name in _ALLOWED if name in runner.allowances)
+        allowances = tuple(name for name in _ALLOWED if name in totals.allowances)
         allowed = " and ".join(_ALLOWED[name] for name in allowances)
         undefined = sum(isinstance(item, UndefinedBehaviour) for item in self.skipped)
+        aborted = sum(isinstance(item, AssertionFailed) for item in self.skipped)
         notes = [
             (vscales != [1], f"vscale was {', '.join(map(str, vscales))}."),
             (bool(allowed), f"Float arithmetic was allowed to differ {allowed}."),
-            (
-                runner.arithmetic.has_floats and runner.observable and not allowed,
-                "All was equal bit for bit.",
-            ),
-            (runner.invented, _SEEDED),
-            (not runner.observable, "The earlier IR returns, prints and writes no defined value."),
+            (has_floats and totals.is_observable and not allowed, "All was equal bit for bit."),
+            (totals.has_invented_data, _SEEDED),
+            (not totals.is_observable, "The earlier IR returns, prints and writes no defined value."),
             (undefined > 0, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."),
+            (aborted > 0, f"Both fail an assertion on {counted(aborted, 'further run')}."),
             (self.too_costly > 0, f"Left out {counted(self.too_costly, 'planned run')} as too costly."),
         ]
         lines = [headline, *(note for applies, note in notes if applies)]
@@ -96,7 +96,7 @@ class Evidence:
         lines += [
             f"A run with {what} was left out: {why.describe()}."
             for what, why in self.left_out.items()
-            if not isinstance(why, UndefinedBehaviour)
+            if not isinstance(why, UndefinedBehaviour | AssertionFailed)
         ]
         lines += [f"Stopped early: {why.describe()}." for why in self.skipped if isinstance(why, TooLarge)]
         return Verdict("same", "\n".join(lines), allowances=allowances)
@@ -105,4 +105,5 @@ class Evidence:
         if isinstance(self.skipped[-1], TooLarge):
             return Verdict("unknown", f"too large to run: {self.skipped[-1].describe()}", "too large")
         tried, why = counted(len(self.skipped), "run"), self.skipped[0].describe()
-        return Verdict("unknown", f"the earlier IR is undefined on all {tried} tried: {why}", "undefined")
+        fate = "aborts" if isinstance(self.skipped[0], AssertionFailed) else "is undefined"
+        return Verdict("unknown", f"the earlier IR {fate} on all {tried} tried: {why}", "undefined")

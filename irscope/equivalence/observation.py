@@ -10,6 +10,7 @@ from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.data import GAP_FILLER
 from irscope.equivalence.inputs.trials import Trial
 from irscope.equivalence.iree_abi import held_type
+from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.dialects.memref import global_view
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Interpreter, fits
@@ -32,6 +33,8 @@ class Observation(NamedTuple):
     memory: dict[int | str, Observed]
     """By the place of an argument or the name of a global."""
     interp: Interpreter
+    aliases: dict[int, dict[int | str, str]]
+    """For each memref result, the arguments, globals and earlier results that share its buffer."""
 
 
 def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], trial: Trial) -> Observation:
@@ -52,7 +55,7 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
         _share(views[trial.overlap.first], views[trial.overlap.second], trial.overlap.shift)
     returned = interp.run_region(entry.region)
     if any(isinstance(value, MemRef) and value.buffer.on_stack for value in returned):
-        interp.assumed.add("that a memref.alloca outlives its function")
+        interp.assumed.add(Assumption("that a memref.alloca outlives its function"))
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
     ending = next((program.operands(op) for op in ends if not op.successors), [])
     types = [held_type(program, value) for value in ending]
@@ -66,7 +69,7 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
     memory: dict[int | str, Observed] = {}
     for place, view in views.items():
         if view.buffer.freed:
-            interp.assumed.add(f"that it may deallocate argument {place}")
+            interp.assumed.add(Assumption(f"that it may deallocate argument {place}"))
         else:
             value, buffer = entry.inputs[place], view.buffer
             memory[place] = Observed(f"the memory of {value.label}", value.type, view.read())
@@ -75,7 +78,28 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
                 memory[f"{place} {value.type}"] = Observed(
                     f"the buffer around {value.label}", value.type, whole
                 )
-    return Observation(results, printed, memory, interp)
+    holders: dict[int | str, tuple[str, MemRef]] = {
+        place: (entry.inputs[place].label, view) for place, view in views.items()
+    }
+    holders |= {name: (name, view) for name, view in interp.globals.items() if not view.buffer.constant}
+    aliases = {}
+    for place, result in enumerate(returned):
+        if isinstance(result, MemRef) and 0 not in result.shape:
+            aliases[place] = {
+                key: name for key, (name, view) in holders.items() if view.buffer is result.buffer
+            }
+            holders[f"result {place}"] = f"result {place}", result
+    return Observation(results, printed, memory, interp, aliases)
+
+
+def changed_aliases(first: Observation, second: Observation) -> set[Assumption]:
+    """A caller can tell a memref from a copy of it, by a write. A tensor has no address to compare."""
+    return {
+        Assumption(f"that no caller can tell whether {first.results[place].label} aliases {(new | old)[key]}")
+        for place, old in first.aliases.items()
+        if (new := second.aliases.get(place)) is not None
+        for key in old.keys() ^ new.keys()
+    }
 
 
 def _share(first: MemRef, second: MemRef, shift: int) -> None:

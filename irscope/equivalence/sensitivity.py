@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from irscope.equivalence.arithmetic import is_float_arithmetic
+from irscope.interpreter.dialects.arith_floats import POLES, SHOWING_SIGNS
 from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.numbers import Array, element_of, tolerance
+from irscope.interpreter.poison_flags import REWRITING, flags_of
 from irscope.interpreter.values import ANY_NAN, Data, MemRef, computed
 from irscope.ir.ops import Op
 
@@ -15,9 +17,7 @@ _STEPS = (
     *("math.floor", "math.ceil", "math.trunc", "math.round", "math.roundeven"),
     *("arith.fptosi", "arith.fptoui"),
 )
-_POLES = ("arith.divf", "math.rsqrt", "math.powf", "math.fpowi")
-_ROOTS = ("math.sqrt", "math.log", "math.log2", "math.log10")
-_SHOW_THE_SIGN = ("math.copysign", "math.atan2")
+ROOTS = ("math.sqrt", "math.log", "math.log2", "math.log10")
 
 
 class ComparisonRecorder(Interpreter):
@@ -64,22 +64,38 @@ class RoundingSensitivity(Interpreter):
     """A run in f64 that leaves undefined what a rounding error or the sign of a zero could tip."""
 
     has_doubts = False
+    trusts_signs = False
+    """Whether the sign of a computed zero is as IEEE 754 fixes it, since no sum may have been reordered."""
 
     def run(self, op: Op) -> Exit | None:
         if not op.name.startswith(("arith.", "math.", "linalg.softmax")) or not op.operands:
             return super().run(op)
+        operands = [self.read(operand) for operand in op.operands]
+        keeps_range = op.name.startswith("math.") and op.name != "math.fma" and not self.settings.is_reference
         # A sum or a product that leaves f64's range in one order may not in another.
         is_ordered = op.name in ("arith.addf", "arith.subf", "arith.mulf", "math.fma")
         with np.errstate() if is_ordered else np.errstate(all="ignore"):
+            if keeps_range and op.name in ROOTS and not flags_of(op) & REWRITING:
+                self.values[op.operands[0]] = _in_range(operands[0], op.operand_types[0])
             super().run(op)
+        self.values[op.operands[0]] = operands[0]
         with np.errstate(all="ignore"):
             result = self.values[op.results[0].id]
-            if op.name.startswith("math.") and op.name != "math.fma" and not self.settings.is_reference:
-                result = _in_range(result, op.result.type)
-            doubt = _may_flip(op, [self.read(operand) for operand in op.operands], result.values)
+            result = _in_range(result, op.result.type) if keeps_range else result
+            doubt = _may_flip(op, operands, result.values)
+            if op.name in SHOWING_SIGNS and np.any(signed := self._shows_sign(op, operands, result.values)):
+                self.allowances.add("sign of zero")
+                doubt = doubt | signed
         self.has_doubts |= bool(np.any(doubt))
         self.values[op.results[0].id] = _undefined(result, doubt)
         return None
+
+    def _shows_sign(self, op: Op, operands: list[Data], result: Array) -> Any:
+        """Where the result rests on the sign of a computed zero, which another order may give otherwise."""
+        zeros: Any = False
+        for item in operands[op.name == "arith.divf" :]:
+            zeros = zeros | (item.values == 0) if item.rounding and not self.trusts_signs else zeros
+        return zeros & np.isinf(result) if op.name in POLES else zeros
 
 
 def _undefined(data: Any, where: Any) -> Data:
@@ -87,7 +103,7 @@ def _undefined(data: Any, where: Any) -> Data:
 
 
 def _in_range(data: Data, type_text: str) -> Data:
-    """An `exp` overflows in any order, so f64 must not excuse it."""
+    """An `exp`, or the square under a root, overflows in any order, so f64 must not excuse it."""
     if not (element := element_of(type_text)).is_float:
         return data
     is_beyond = np.abs(data.values) > float(element.limits.max)
@@ -112,7 +128,5 @@ def _may_flip(op: Op, operands: list[Data], result: Array) -> Any:
         return True
     doubt: Any = False
     for values in (item.values for item in operands[op.name == "arith.divf" :] if item.rounding):
-        is_steep = op.name in (*_POLES, *_ROOTS, *_SHOW_THE_SIGN) or ~np.isfinite(result)
-        shows_sign = op.name in _SHOW_THE_SIGN or (op.name in _POLES and np.isinf(result))
-        doubt = doubt | (near(values, 0) & is_steep) | ((values == 0) & shows_sign)
+        doubt = doubt | (near(values, 0) & (op.name in (*SHOWING_SIGNS, *ROOTS) or ~np.isfinite(result)))
     return doubt

@@ -4,21 +4,9 @@ from collections.abc import Iterator
 
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.aliased_arguments import is_kept_apart, is_memref
+from irscope.interpreter.assumptions import promises_of
 from irscope.interpreter.layouts import has_free_strides, stated_layout
-from irscope.ir.attributes import elements, entries
-from irscope.ir.ops import Op
 from irscope.ir.types import shaped
-
-
-def promises_of(op: Op) -> set[str]:
-    """Of a function or a call. Every attribute of the llvm dialect counts, since LLVM acts on them."""
-    return {
-        f"{name if text == 'unit' else f'{name} = {text}'} of {kind} {place}"
-        for kind, key in (("argument", "arg_attrs"), ("result", "res_attrs"))
-        for place, listed in enumerate(elements(op.attribute(key) or "[]"))
-        for name, text in entries(listed[1:-1]).items()
-        if name.startswith("llvm.")
-    }
 
 
 def added_promises(before: Entry, after: Entry) -> Iterator[str]:

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from irscope.equivalence.arithmetic import Arithmetic
+from irscope.equivalence.assertions import aborts_too
 from irscope.equivalence.difference import Difference, Output, is_all_nan, outputs
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.data import input_data
 from irscope.equivalence.inputs.thresholds import changed_equalities
 from irscope.equivalence.inputs.trials import Space, Trial
-from irscope.equivalence.observation import add_globals, observe
+from irscope.equivalence.observation import Observation, add_globals, changed_aliases, observe
 from irscope.equivalence.sensitivity import ComparisonRecorder, MovedElements, RoundingSensitivity
-from irscope.interpreter.faults import Stopped, UndefinedBehaviour, Unsupported
+from irscope.interpreter.assumptions import Assumption
+from irscope.interpreter.faults import AssertionFailed, Stopped, UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter, Settings
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.values import Data
@@ -27,10 +29,18 @@ _F64_SHARE = 2**-16
 """Of the usual allowance, for a run in f64 in which no constant can have been rounded."""
 
 
-class Run(NamedTuple):
-    outputs: list[Output] | Difference
-    interpreters: Sequence[Interpreter]
-    is_all_nan: bool = False
+@dataclass
+class Totals:
+    """What the runs of one check have shown so far."""
+
+    work: int = 0
+    allowances: set[Allowance] = field(default_factory=set)
+    assumed: set[Assumption] = field(default_factory=set)
+    """By the later IR alone."""
+    outcomes: tuple[set[tuple[int, bool]], ...] = field(default_factory=lambda: (set(), set()))
+    """For each side, what its changed tests for equality have given."""
+    is_observable: bool = False
+    has_invented_data: bool = False
 
 
 class Agreement(NamedTuple):
@@ -39,108 +49,148 @@ class Agreement(NamedTuple):
     is_all_nan: bool
 
 
+class _Run(NamedTuple):
+    outputs: list[Output] | Difference
+    interpreters: Sequence[Interpreter]
+    observations: Sequence[Observation] = ()
+    has_one_abort: bool = False
+
+
 class TrialRunner:
     def __init__(self, space: Space, sides: tuple[Entry, Entry], weights: Mapping[str, str]) -> None:
         self.space, self.sides, self.weights = space, sides, weights
         self.arithmetic = Arithmetic(*sides)
         self.equalities = changed_equalities(*sides)
-        self.outcomes: list[set[tuple[int, bool]]] = [set(), set()]
-        """What those equalities have given."""
-        self.allowances: set[Allowance] = set()
-        self.assumed: set[str] = set()
-        """What the later IR alone promises, and no run can hold it to."""
-        self.work = 0
-        self.observable = self.invented = False
+        self.totals = Totals()
         self._all_computed: set[tuple[int, ...]] = set()
+        """The sizes at which no element of a float result is only moved."""
 
-    def __call__(self, trial: Trial, deadline: float) -> Difference | Agreement:
-        """Raises UndefinedBehaviour if the earlier IR gives this trial no meaning."""
-        inputs = input_data(self.space, trial)
+    def run(self, trial: Trial, deadline: float) -> Difference | Agreement:
+        """Raises UndefinedBehaviour if the earlier IR has it, and AssertionFailed if both sides abort."""
         settings = Settings(self.weights, self.space.vscale(trial), False, trial.small_integers, deadline)
-        kind = ComparisonRecorder if any(self.equalities) else Interpreter
-        run = self._run(kind, trial, inputs, settings)
+        pair, totals = _Pair(self, trial, input_data(self.space, trial), settings), self.totals
+        run = pair.run(ComparisonRecorder if any(self.equalities) else Interpreter)
         if isinstance(run.outputs, Difference):
+            if run.has_one_abort and self.arithmetic.has_floats:
+                pair.confirm_abort(run.outputs)
             return run.outputs
-        unequal = [item.unequal() for item in run.outputs]
-        if any(mask.any() for mask in unequal):
-            found = self._beyond_rounding(trial, inputs, settings, run.outputs, unequal)
-            if not (found or trial.draw) and self.arithmetic.is_another_formula:
-                with suppress(Unsupported):
-                    found = self._beyond_rounding(
-                        trial, inputs, settings, run.outputs, unequal, is_strict=True
-                    )
-            if found := found or self._only_moved(trial, inputs, settings, run.outputs, unequal):
+        unequal = [(item, item.unequal()) for item in run.outputs]
+        if any(mask.any() for _, mask in unequal):
+            if found := self._difference(pair, unequal):
                 return found
-            for item, mask in zip(run.outputs, unequal):
-                self.allowances.update(item.allowances(mask))
-        for seen, interp in zip(self.outcomes, run.interpreters):
+            totals.allowances.update(name for item, mask in unequal for name in item.allowances(mask))
+        earlier, later = run.interpreters
+        for seen, interp in zip(totals.outcomes, run.interpreters):
             seen.update(interp.outcomes if isinstance(interp, ComparisonRecorder) else ())
         if not trial.overlap:
-            self.assumed |= run.interpreters[1].assumed - run.interpreters[0].assumed
-        self.observable = self.observable or any(not item.expected.mask().all() for item in run.outputs)
-        return Agreement([interp.entered for interp in run.interpreters], run.is_all_nan)
+            totals.assumed |= (later.assumed - earlier.assumed) | changed_aliases(*run.observations)
+        totals.is_observable |= any(not item.expected.mask().all() for item in run.outputs)
+        return Agreement([earlier.entered, later.entered], is_all_nan(run.observations[0]))
 
-    def _run(
-        self, kind: type[Interpreter], trial: Trial, inputs: Sequence[Data | None], settings: Settings
-    ) -> Run:
-        interpreters = [
-            kind(side.program, replace(settings, is_reference=not place), side.outputs)
-            for place, side in enumerate(self.sides)
+    def _difference(self, pair: "_Pair", unequal: Sequence[tuple[Output, Array]]) -> Difference | None:
+        found = pair.beyond_rounding(unequal)
+        if not (found or pair.trial.draw) and self.arithmetic.is_another_formula:
+            with suppress(Unsupported):
+                found = pair.beyond_rounding(unequal, is_strict=True)
+        if found or pair.trial.numbers in self._all_computed:
+            return found
+        # A tensor may hold moved elements, such as padding, beside computed ones. Those get no allowance.
+        moved = [
+            (item, mask & probe.defined & probe.unequal())
+            for (item, mask), probe in zip(unequal, pair.moved_elements())
+            if item.is_computed and probe.defined.any()
         ]
-        for interp, equalities in zip(interpreters, self.equalities):
+        if not moved:
+            self._all_computed.add(pair.trial.numbers)
+        return next((item.described(wrong) for item, wrong in moved if wrong.any()), None)
+
+
+@dataclass
+class _Pair:
+    """Both sides with one trial's inputs, which may be run in several ways."""
+
+    runner: TrialRunner
+    trial: Trial
+    inputs: Sequence[Data | None]
+    settings: Settings
+
+    def run(self, kind: type[Interpreter], wide: bool = False) -> _Run:
+        runner, totals = self.runner, self.runner.totals
+        interps = [
+            kind(side.program, replace(self.settings, wide=wide, is_reference=not place), side.outputs)
+            for place, side in enumerate(runner.sides)
+        ]
+        for interp, equalities in zip(interps, runner.equalities):
             if isinstance(interp, ComparisonRecorder):
                 interp.watched, interp.outcomes = {op.id for op in equalities}, set()
+            elif isinstance(interp, RoundingSensitivity):
+                interp.trusts_signs = not runner.arithmetic.may_be_reordered
         try:
-            expected = observe(self.sides[0], interpreters[0], inputs, trial)
-            try:
-                actual = observe(self.sides[1], interpreters[1], inputs, trial)
-            except UndefinedBehaviour as fault:
-                return Run(
-                    Difference(f"the later IR has undefined behaviour: {fault.describe()}"), interpreters
-                )
+            return self._compared(interps)
         finally:
-            self.work += _WORK_OF_A_RUN + sum(interp.work for interp in interpreters)
-            self.invented |= any(interp.invented for interp in interpreters)
-        add_globals(expected, actual)
-        return Run(outputs(expected, actual), interpreters, is_all_nan(expected))
+            totals.work += _WORK_OF_A_RUN + sum(interp.work for interp in interps)
+            totals.has_invented_data |= any(interp.invented for interp in interps)
+            totals.allowances.update(*(interp.allowances for interp in interps))
 
-    def _beyond_rounding(
-        self,
-        trial: Trial,
-        inputs: Sequence[Data | None],
-        settings: Settings,
-        found: list[Output],
-        unequal: list[Array],
-        is_strict: bool = False,
+    def _compared(self, interps: Sequence[Interpreter]) -> _Run:
+        before, after = self.runner.sides
+        abort, stop = None, None
+        try:
+            expected = observe(before, interps[0], self.inputs, self.trial)
+        except AssertionFailed as failed:
+            abort = failed
+        try:
+            actual = observe(after, interps[1], self.inputs, self.trial)
+        except (UndefinedBehaviour, AssertionFailed) as fault:
+            stop = fault
+        if abort and aborts_too(after, stop, abort):
+            raise abort
+        if abort:
+            headline = f"only the earlier IR aborts: {abort.describe()}"
+        elif isinstance(stop, AssertionFailed):
+            headline = f"only the later IR aborts: {stop.describe()}"
+        elif stop:
+            return _Run(Difference(f"the later IR has undefined behaviour: {stop.describe()}"), interps)
+        else:
+            add_globals(expected, actual)
+            return _Run(outputs(expected, actual), interps, (expected, actual))
+        return _Run(Difference(headline), interps, has_one_abort=True)
+
+    def confirm_abort(self, found: Difference) -> None:
+        """Raises Unsupported if rounding may be why only one side fails an assertion."""
+        if not self._in_f64(found, RoundingSensitivity).has_one_abort:
+            raise Unsupported(_IN_DOUBT)
+
+    def beyond_rounding(
+        self, unequal: Sequence[tuple[Output, Array]], is_strict: bool = False
     ) -> Difference | None:
         """Where float arithmetic may be the cause, an element counts only if it differs in f64 as well."""
-        largest = _largest(inputs) if trial.draw else None
-        suspects: dict[int, Array] = {}
-        for place, (item, mask) in enumerate(zip(found, unequal)):
+        is_drawn = bool(self.trial.draw)
+        largest = _largest(self.inputs) if is_drawn else None
+        suspects: list[tuple[int, Output, Array]] = []
+        for place, (item, mask) in enumerate(unequal):
             if item.is_computed and mask.any():
                 mask = item.beyond(0.0 if is_strict else item.rounding, largest)
             if not mask.any():
                 continue
             # On ties, a rounding error can also pick the branch that data is moved by.
-            if not item.rounding and not (trial.draw and self.arithmetic.has_floats):
+            if not item.rounding and not (is_drawn and self.runner.arithmetic.has_floats):
                 return item.described(mask)
-            suspects[place] = mask
+            suspects.append((place, item, mask))
         if not suspects:
             return None
-        first = next(found[place].described(mask) for place, mask in suspects.items())
-        wide = self._in_f64(trial, inputs, settings, first)
-        has_doubts = [
-            isinstance(interp, RoundingSensitivity) and interp.has_doubts for interp in wide.interpreters
-        ]
+        first = next(item.described(mask) for _, item, mask in suspects)
+        wide = self._in_f64(first, RoundingSensitivity if is_drawn else Interpreter)
+        has_doubts = [isinstance(each, RoundingSensitivity) and each.has_doubts for each in wide.interpreters]
         if isinstance(wide.outputs, Difference):
             if has_doubts[1]:
                 raise Unsupported(_IN_DOUBT)
             return first
-        for place, mask in suspects.items():
-            item, exact = found[place], wide.outputs[place]
+        for place, item, mask in suspects:
+            exact = wide.outputs[place]
             if exact.expected.shape != item.expected.shape:
                 raise Unsupported("rounding may decide the shape of a result")
-            error = _error(item, exact) if trial.draw else 0.0
+            error = _error(item, exact) if is_drawn else 0.0
             rounding = exact.rounding * (_F64_SHARE if is_strict else 1)
             remains = exact.beyond(rounding, largest, error) if item.is_computed else exact.unequal()
             if (wrong := mask & remains & (exact.defined if has_doubts[1] else True)).any():
@@ -149,49 +199,23 @@ class TrialRunner:
             raise Unsupported(_IN_DOUBT)
         return None
 
-    def _in_f64(
-        self, trial: Trial, inputs: Sequence[Data | None], settings: Settings, found: Difference
-    ) -> Run:
-        leaving_range: Any = "raise" if trial.draw else "ignore"
+    def _in_f64(self, found: Difference, kind: type[Interpreter]) -> _Run:
+        leaving_range: Any = "raise" if self.trial.draw else "ignore"
         try:
             with np.errstate(over=leaving_range, under=leaving_range):
-                return self._run(
-                    RoundingSensitivity if trial.draw else Interpreter,
-                    trial,
-                    inputs,
-                    replace(settings, wide=True),
-                )
+                return self.run(kind, wide=True)
         except FloatingPointError:
             raise Unsupported("float arithmetic on such values leaves the range of f64") from None
         except Stopped as stopped:
             doubt = f"{found.headline}, which may be rounding; a run in f64 failed"
             raise Unsupported(f"{doubt}: {stopped.describe()}") from None
 
-    def _only_moved(
-        self,
-        trial: Trial,
-        inputs: Sequence[Data | None],
-        settings: Settings,
-        found: list[Output],
-        unequal: list[Array],
-    ) -> Difference | None:
-        """A tensor may hold moved elements, such as padding, beside computed ones. Those get no allowance."""
-        if trial.numbers in self._all_computed:
-            return None
-        try:
-            moved = self._run(MovedElements, trial, inputs, settings).outputs
-        except Stopped:
-            moved = []
-        is_all_computed = True
-        # It stops, on either side, where a computed value decides the way.
-        for item, mask, probe in zip(found, unequal, () if isinstance(moved, Difference) else moved):
-            if item.is_computed and probe.defined.any():
-                is_all_computed = False
-                if (wrong := mask & probe.defined & probe.unequal()).any():
-                    return item.described(wrong)
-        if is_all_computed:
-            self._all_computed.add(trial.numbers)
-        return None
+    def moved_elements(self) -> list[Output]:
+        """The outputs, defined only where no float arithmetic fed them. Empty if it decides a branch."""
+        with suppress(Stopped):
+            if isinstance(found := self.run(MovedElements).outputs, list):
+                return found
+        return []
 
 
 def _largest(inputs: Sequence[Data | None]) -> float:

@@ -19,6 +19,10 @@ class UndefinedBehaviour(Stopped):
     """The IR gives these inputs no meaning."""
 
 
+class AssertionFailed(Stopped):
+    """The program aborts."""
+
+
 class Unsupported(Stopped):
     """The interpreter cannot tell what the IR means."""
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
 from irscope.interpreter.layouts import held_to
 from irscope.interpreter.literals import invented, literal, with_data
@@ -18,6 +19,7 @@ from irscope.interpreter.values import Data, MemRef, Runtime, Shape
 from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped
+from irscope.ir.verdict import Allowance
 
 MOST_BYTES = 1 << 30
 _LARGE_BYTES = 1 << 20
@@ -63,8 +65,9 @@ class Interpreter:
         """The type and value of each thing printed."""
         self.invented: set[str] = set()
         """The constants whose data was elided."""
-        self.assumed: set[str] = set()
-        """What the IR promises and a run cannot hold it to, each as the object of "assumes"."""
+        self.assumed: set[Assumption] = set()
+        self.allowances: set[Allowance] = set()
+        """The grounds on which an element was left undefined, and so may differ on the other side."""
         self.entered: set[int] = set()
         """The blocks that have run."""
         self.loop_indices: Sequence[Array] = ()

@@ -9,8 +9,6 @@ import numpy as np
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.values import Buffer, MemRef, Runtime
 
-RACE_FREE = "that the iterations of a parallel loop may run in any order, though they share an element"
-
 
 def overlap(first: Runtime, second: Runtime) -> bool:
     if not (isinstance(first, MemRef) and isinstance(second, MemRef) and first.buffer is second.buffer):

@@ -93,8 +93,8 @@ RIGHT = {
     ),
     "fused multiply-add": ("%m = arith.mulf %x, %y; %r = arith.addf %m, %x", "%r = math.fma %x, %y, %x"),
     "plus zero": ("%k = 0.0; %r = arith.addf %x, %k", X),
-    "the sign of a computed zero": (
-        "%k = 0.0; %s = arith.addf %x, %k; %r = arith.divf %y, %s",
+    "the sign of a zero under nsz": (
+        "%k = 0.0; %s = arith.addf %x, %k fastmath<nsz>; %r = arith.divf %y, %s",
         "%r = arith.divf %y, %x",
     ),
     "a commuted max": ("%r = arith.maxnumf %x, %y", "%r = arith.maxnumf %y, %x"),

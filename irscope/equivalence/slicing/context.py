@@ -78,6 +78,9 @@ class Producers:
             version = self._versions[sides[0]]
             value = version.value(key)
             if value.kind == "result" and is_pure(version, producer := version.op(value.op)):
+                if any(inner.name == "cf.assert" for inner in version.walk(producer)):
+                    # It can abort, so it runs even on a side that no longer reads it.
+                    sides = [side for side, each in enumerate(self._versions) if each.has(producer.id)]
                 budget = _budget(producer, value, len(sides) == 1)
                 left = self._depths[key] - (budget == "other" and "?" not in value.type)
                 if (budgets[budget] > 0 and left >= 0) or not producer.operands:

@@ -16,8 +16,9 @@ from irscope.ir.ops import Op
 
 _APPROXIMATE = 2.0**-12
 """The rounding of a function under `afn`, which names no bound."""
-_ON_THE_SIGN_BIT = ("arith.negf", "math.absf", "math.copysign")
-_SHOWING_SIGNS = ("arith.divf", "math.copysign", "math.atan2", "math.powf", "math.fpowi", "math.rsqrt")
+ON_THE_SIGN_BIT = ("arith.negf", "math.absf", "math.copysign")
+POLES = ("arith.divf", "math.powf", "math.fpowi", "math.rsqrt")
+SHOWING_SIGNS = (*POLES, "math.copysign", "math.atan2")
 """The ops that can turn the sign of a zero or of a NaN into a difference between numbers."""
 
 
@@ -72,7 +73,7 @@ _EXACT: dict[str, Function] = {
 def float_result(interp: Interpreter, op: Op, operands: Operands, function: Function, exact: bool) -> Data:
     element, flags, arrays = element_of(op.result.type), flags_of(op), arrays_of(op, operands)
     rounding, marks, poison = 0.0 if exact else element.epsilon, 0, None
-    if op.name not in _ON_THE_SIGN_BIT:
+    if op.name not in ON_THE_SIGN_BIT:
         marks = ANY_NAN
         if element.bits <= 16:
             arrays = [array.astype(np.float32) if array.dtype == element.dtype else array for array in arrays]
@@ -93,8 +94,11 @@ def float_result(interp: Interpreter, op: Op, operands: Operands, function: Func
     if op.name in ("arith.maxnumf", "arith.minnumf") and has_negative_zero(*arrays):
         left, right = arrays
         marks |= ANY_ZERO * bool(((left == right) & (np.signbit(left) != np.signbit(right))).any())
-    if interp.settings.is_reference and op.name in _SHOWING_SIGNS:
-        poison = either(poison, _depends_on_unspecified_sign(function, operands, arrays, "nsz" in flags))
+    if interp.settings.is_reference and op.name in SHOWING_SIGNS:
+        signed = _depends_on_unspecified_sign(function, operands, arrays, "nsz" in flags)
+        if signed is not None and any((signed & (array == 0)).any() for array in arrays):
+            interp.allowances.add("sign of zero")
+        poison = either(poison, signed)
     return computed(values, operands, rounding, poison, marks)
 
 

@@ -1,6 +1,6 @@
 """The cf dialect."""
 
-from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.faults import AssertionFailed
 from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.operands import attribute, grouped
 from irscope.interpreter.registry import Operands, impl
@@ -33,4 +33,4 @@ def switch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
 @impl("cf.assert", reads="msg")
 def check(interp: Interpreter, op: Op, operands: Operands) -> None:
     if not operands[0].defined().all():
-        raise UndefinedBehaviour(f"the assertion {attribute(op, 'msg')} fails")
+        raise AssertionFailed(f"the assertion {attribute(op, 'msg')} fails")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from irscope.equivalence.signature_attributes import promises_of
+from irscope.interpreter.assumptions import Assumption, promises_of
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.operands import symbol
@@ -22,7 +22,7 @@ def leave(interp: Interpreter, op: Op, operands: Operands) -> Exit:
 def call(interp: Interpreter, op: Op, operands: Operands) -> Sequence[Any]:
     callee = symbol(interp.program, op, "callee")
     for owner in (op, callee):
-        interp.assumed |= {f"{promise} in a call of {callee.label}" for promise in promises_of(owner)}
+        interp.assumed |= {Assumption(f"{text} in a call of {callee.label}") for text in promises_of(owner)}
     if not callee.blocks:
         if op.results or not callee.label.startswith("@print"):
             raise Unsupported(f"{callee.label} has no body")

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.affine import is_linear
+from irscope.interpreter.assumptions import RACE_FREE
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.indexing_maps import indexing_maps
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.iteration import loop_sizes, window
 from irscope.interpreter.numbers import Array, element_of, spell_shape
-from irscope.interpreter.overlap import RACE_FREE, overlap
+from irscope.interpreter.overlap import overlap
 from irscope.interpreter.reduction import recognised, reduced
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import ANY_NAN, Data, MemRef, Shape, computed, contents, reserve

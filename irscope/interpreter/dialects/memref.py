@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.dialects.tensor import collapsed, expanded, in_bounds, reassociation, slice_of
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.interpreter import Interpreter
@@ -49,7 +50,8 @@ def _note_alignment(interp: Interpreter, op: Op, view: MemRef, type_text: str, a
     (wanted,), size = op.integers("alignment"), element_of(type_text).dtype.itemsize
     if wanted > size and (wanted > view.buffer.alignment or np.any(address * size % wanted)):
         # A larger alignment implies each smaller one.
-        interp.assumed |= {f"an alignment of {1 << power} bytes" for power in range(wanted.bit_length())}
+        powers = (1 << power for power in range(wanted.bit_length()))
+        interp.assumed |= {Assumption(f"an alignment of {power} bytes", power) for power in powers}
 
 
 @impl("memref.assume_alignment", reads="alignment")
@@ -60,7 +62,7 @@ def assume_alignment(interp: Interpreter, op: Op, operands: Operands) -> Any:
 
 @impl("memref.distinct_objects")
 def distinct_objects(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    interp.assumed.add("that the operands of a memref.distinct_objects do not alias")
+    interp.assumed.add(Assumption("that the operands of a memref.distinct_objects do not alias"))
     return list(operands)
 
 
@@ -101,7 +103,7 @@ def load(interp: Interpreter, op: Op, operands: Operands) -> Any:
     if "alignment" in op.properties:
         _note_alignment(interp, op, view, op.result.type, view.addresses(indices))
     if "invariant" in op.properties and is_set(op, "invariant"):
-        interp.assumed.add("that the memory of an invariant load never changes")
+        interp.assumed.add(Assumption("that the memory of an invariant load never changes"))
     return view.read(indices)
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from irscope.interpreter.assumptions import RACE_FREE
 from irscope.interpreter.dialects.tensor import insert_slice, slice_of, spans
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import grouped, is_set, mixed, numbers
-from irscope.interpreter.overlap import RACE_FREE, RaceDetector
+from irscope.interpreter.overlap import RaceDetector
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, reserve
 from irscope.ir.ops import Op
