@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from irscope.diagnostics.explain.explanation import shortened
 from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program
+from irscope.support.messages import shortened
 
 if TYPE_CHECKING:
     import networkx

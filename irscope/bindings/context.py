@@ -12,13 +12,15 @@ finally:
     if _hides_numpy:
         del sys.modules["numpy"]
 
-__all__ = ["context", "ir"]
+__all__ = ["context", "ir", "new_context"]
 
 
-@cache
-def context() -> Any:
-    """The process's one MLIR context."""
-    shared = ir.Context()
-    shared.enable_multithreading(False)
-    shared.allow_unregistered_dialects = True
-    return shared
+def new_context() -> Any:
+    made = ir.Context()
+    made.enable_multithreading(False)
+    made.allow_unregistered_dialects = True
+    return made
+
+
+context = cache(new_context)
+"""The context that the process shares."""

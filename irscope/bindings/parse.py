@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.bindings.context import context, ir
+from irscope.bindings.context import context, ir, new_context
 from irscope.bindings.opt_tool import run_opt
 from irscope.support.errors import UserError
 
@@ -77,7 +77,7 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
     if tool:
         return _generic_by_tool(text, tool, ())
     # A context renames a resource that it has met before, so text that names one gets its own.
-    module = _parsed(text, context.__wrapped__() if "dense_resource<" in text else context())
+    module = _parsed(text, new_context() if "dense_resource<" in text else context())
     form: str = module.operation.get_asm(
         print_generic_op_form=True, enable_debug_info=True, use_local_scope=True, assume_verified=True
     )
@@ -101,7 +101,7 @@ def _parsed(text: str, within: ir.Context) -> ir.Module:
 def attribute_error(text: str) -> str | None:
     """Why the parser refuses an attribute. It is read in a context of its own, which is then freed."""
     try:
-        ir.Attribute.parse(text, context.__wrapped__())
+        ir.Attribute.parse(text, new_context())
     except ir.MLIRError as error:
         return next((str(item.message) for item in error.error_diagnostics), "invalid attribute")
     return None

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from irscope.analysis.dominance import Dominance
 from irscope.diagnostics.explain import rules
 from irscope.diagnostics.explain.dominance import scope_finding
-from irscope.diagnostics.verifier.cache import twin_sets
+from irscope.diagnostics.verifier.cache import equivalent_ops
 from irscope.diagnostics.verifier.neighbours import Unchecked
 from irscope.diagnostics.verifier.other_versions import version_difference
 from irscope.diagnostics.verifier.skeleton import skeleton
-from irscope.diagnostics.verifier.verify import Complaint, complaints
+from irscope.diagnostics.verifier.verify import VerifierError, verifier_errors
 from irscope.ir.finding import Finding, Kind
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
@@ -27,15 +27,15 @@ _NOT_AFFINE = re.compile("cannot be used as a (dimension id|symbol)|valid dimens
 
 
 def all_errors(program: Program) -> list[Finding]:
-    """One op stands for its twins, unless it is broken."""
+    """One op stands for those equivalent to it, unless it is broken."""
     dominance = dominance_in(program)
-    single, sets = twin_sets(program, lambda op: any(dominance.bad_operands(op)))
+    single, sets = equivalent_ops(program, lambda op: any(dominance.bad_operands(op)))
     shown = {op.id for op in single} | {op.id for first, *_ in sets for op in program.walk(first)}
     errors = errors_of(program, [op for op in program.walk() if op.id in shown])
     faulty = {error.op for error in errors}
     suspects = (rest for first, *rest in sets if any(op.id in faulty for op in program.walk(first)))
     return errors + errors_of(
-        program, [op for twins in suspects for twin in twins for op in program.walk(twin)]
+        program, [op for others in suspects for other in others for op in program.walk(other)]
     )
 
 
@@ -45,7 +45,7 @@ def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
     errors: list[Finding] = []
     for batch, chosen in _batches(program, ops):
         stand_ins = dominance.stand_ins(chosen.values())
-        rejected, unchecked = complaints(program, chosen, stand_ins)
+        rejected, unchecked = verifier_errors(program, chosen, stand_ins)
         with_bad_operands = {op_id for op_id, _ in stand_ins}
         for op in batch:
             own = list(_operand_errors(dominance, op)) if op.id in with_bad_operands else []
@@ -89,7 +89,7 @@ def _unchecked(op: Op, why: Unchecked) -> Finding:
 def would_verify(program: Program, trial: Op) -> bool:
     """Whether MLIR would accept this record in place of the op with its id, given sound operands."""
     chosen = skeleton(program, [program.ops[trial.id]]) | {trial.id: trial}
-    rejected = complaints(program, chosen, dominance_in(program).stand_ins(chosen.values())).rejected
+    rejected = verifier_errors(program, chosen, dominance_in(program).stand_ins(chosen.values())).rejected
     # MLIR blames some terminators' faults on the op around them.
     ends_block = program.ops_in(trial.block)[-1].id == trial.id
     return trial.id not in rejected and not (ends_block and trial.parent in rejected)
@@ -137,12 +137,12 @@ def _non_affine_operand(program: Program, op: Op) -> int | None:
     indices = [index for index, kind in enumerate(op.operand_types) if kind == "index"]
     for index in indices:
         others = {(op.id, other): "index" for other in indices if other != index}
-        if op.id in complaints(program, chosen, stand_ins | others).rejected:
+        if op.id in verifier_errors(program, chosen, stand_ins | others).rejected:
             return index
     return None
 
 
-def verifier_finding(program: Program, op: Op, complaint: Complaint) -> Finding:
+def verifier_finding(program: Program, op: Op, complaint: VerifierError) -> Finding:
     message = complaint.message
     if difference := version_difference(op, message):
         advice = "To check it, name the tool that printed it: --opt TOOL."

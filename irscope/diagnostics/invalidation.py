@@ -4,11 +4,13 @@ from collections.abc import Sequence, Set
 
 from msgspec.structs import replace
 
-from irscope.diagnostics.verifier.skeleton import is_traced, reads_neighbours, symbols_named
+from irscope.diagnostics.verifier.skeleton import is_traced, reads_neighbours
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program, defined_by
+from irscope.ir.symbol_table import symbols_named
 from irscope.parser.spelling import names_like
 
 
@@ -116,8 +118,8 @@ def _interface(op: Op | None) -> object:
     """What the ops inside it, and those that name it, can depend on."""
     if op is None:
         return None
-    blocks = [
-        [(block.id, [value.type for value in block.arguments]) for block in region] for region in op.regions
-    ]
-    results = [value.type for value in op.results]
-    return op.name, op.opaque, op.parent, op.properties, op.attributes, op.operand_types, results, blocks
+    return (
+        operation_key(replace(op, successors=()), blocks=True),
+        op.parent,
+        [block.id for block in op.blocks],
+    )

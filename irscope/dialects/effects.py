@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from irscope.ir.ops import Op
 from irscope.ir.traits import Trait
-from irscope.ir.types import shaped
+from irscope.ir.types import is_memref, shaped
 
 _ANY_EFFECT = Trait.READS | Trait.WRITES | Trait.ALLOCATES | Trait.FREES
 _DIVISION = re.compile(r"div|rem|mod|ipowi|delinearize", re.IGNORECASE)
@@ -55,6 +55,6 @@ def is_constant(op: Op) -> bool:
 
 def assumed_effects(op: Op) -> int:
     """For an op whose effects MLIR cannot be asked: it is opaque, broken, or of another version."""
-    on_values = op.name.startswith(_VALUE_DIALECTS) and "memref<" not in "".join(op.operand_types)
+    on_values = op.name.startswith(_VALUE_DIALECTS) and not any(map(is_memref, op.operand_types))
     is_view = op.name.startswith("memref.") and op.name.removeprefix("memref.") in _VIEWS
     return Trait.KNOWN_EFFECTS if not op.opaque and (on_values or is_view) else 0

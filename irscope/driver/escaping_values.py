@@ -19,7 +19,7 @@ from irscope.rewrite.refusal import Stranding
 _REACH = 8
 
 
-class Leaks:
+class EscapingValues:
     """For one search. Only a rewrite shows what it erases, so the rewrite is tried where that may matter."""
 
     def __init__(self, program: Program, findings: Iterable[Finding]) -> None:

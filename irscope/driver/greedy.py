@@ -12,7 +12,7 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import shaped
 from irscope.rewrite.pattern import Pattern
-from irscope.rewrite.value_hash import Structure
+from irscope.rewrite.value_hash import ValueHash
 from irscope.support.errors import StepRefused
 
 LONGEST_CHAIN = 100
@@ -62,7 +62,7 @@ def _drive(catalogue: Catalogue, program: Program, names: list[str], within: Op)
         catalogue.named(name).has_told_of_a_fault = False
     first_new = program.next_id
     scope = {op.id for op in program.walk(within)}
-    structure = Structure(program, lambda op: op.id >= first_new)
+    structure = ValueHash(program, lambda op: op.id >= first_new)
     chains: dict[int, tuple[_Link, ...]] = {}
     took_a_step = True
     # The worklist finds nearly all; a sweep that takes no step proves the fixed point.
@@ -186,7 +186,7 @@ class _OrderSearch:
     def _state(self, ops: list[Op]) -> object:
         """What the rest of the program sees of these ops."""
         program, local = self.program, {op.id for op in ops}
-        structure = Structure(program, lambda op: op.id in local)
+        structure = ValueHash(program, lambda op: op.id in local)
         outermost = [op for op in ops if op.parent not in local]
         unused = [op for op in outermost if not any(program.use_count(result.id) for result in op.results)]
         seen = [

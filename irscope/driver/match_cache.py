@@ -2,7 +2,7 @@
 
 A match learns about the ops around its root only by asking the program. So the questions asked at
 one op are kept with their answers, and another op that gives the same answers has the same matches.
-A pattern that reads the program in any other way sets no precedent, and is tried at every op.
+A pattern that reads the program in any other way is not cached, and is tried at every op.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -11,17 +11,17 @@ from typing import Any, Literal, cast
 
 from msgspec.structs import replace
 
+from irscope.ir.operation_equivalence import numbering, operation_key
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
 from irscope.rewrite.pattern import Pattern
-from irscope.rewrite.snippets import content
 
 _Topic = Literal["producer", "uses"]
 _Question = tuple[_Topic, int]
 """About a value, which is given by its place among those met so far."""
 _Form = tuple[int, tuple[int, ...]]
 """A number that equal ops share, and the values that this one mentions."""
-_Hopeful = list[tuple[Pattern, bool]]
+_Candidates = list[tuple[Pattern, bool]]
 """The patterns that may apply, and whether each is sure to."""
 
 
@@ -29,11 +29,11 @@ _Hopeful = list[tuple[Pattern, bool]]
 class _Node:
     question: _Question | None = None
     by_answer: dict[Hashable, "_Node"] = field(default_factory=dict)
-    hopeful: _Hopeful | None = None
+    candidates: _Candidates | None = None
     """Set after the last answer."""
 
 
-class Precedents:
+class MatchCache:
     """For one search of a program that does not change meanwhile."""
 
     def __init__(self, program: Program) -> None:
@@ -44,38 +44,38 @@ class Precedents:
 
     def applying(self, patterns: Sequence[Pattern], op: Op) -> list[Pattern]:
         """Those of the patterns that apply. Equal ops must be given the same patterns."""
-        if (hopeful := self._known(op)) is None:
-            hopeful = self._tried(patterns, op)
-        return [pattern for pattern, is_sure in hopeful if is_sure or pattern.applies(self.program, op)]
+        if (candidates := self._known(op)) is None:
+            candidates = self._tried(patterns, op)
+        return [pattern for pattern, is_sure in candidates if is_sure or pattern.applies(self.program, op)]
 
-    def _known(self, op: Op) -> _Hopeful | None:
-        inquiry = _Inquiry(self.program, op, self._form)
-        node = self._start.by_answer.get(inquiry.opening)
+    def _known(self, op: Op) -> _Candidates | None:
+        surroundings = _Surroundings(self.program, op, self._form)
+        node = self._start.by_answer.get(surroundings.opening)
         while node and node.question:
-            node = node.by_answer.get(inquiry.answer(node.question))
-        return node.hopeful if node else None
+            node = node.by_answer.get(surroundings.answer(node.question))
+        return node.candidates if node else None
 
-    def _tried(self, patterns: Sequence[Pattern], op: Op) -> _Hopeful:
-        inquiry, answers = _Inquiry(self.program, op, self._form), dict[_Question, Hashable]()
-        witness, hopeful = _Witness(inquiry, answers), []
+    def _tried(self, patterns: Sequence[Pattern], op: Op) -> _Candidates:
+        surroundings, answers = _Surroundings(self.program, op, self._form), dict[_Question, Hashable]()
+        recorder, candidates = _RecordingProgram(surroundings, answers), []
         for pattern in patterns:
             # A user's pattern may look at names, or keep state.
-            applies = not pattern.is_watched and pattern.applies(cast(Program, witness), op)
-            if pattern.is_watched or witness.missed_a_read:
-                hopeful.append((pattern, False))
+            applies = not pattern.is_watched and pattern.applies(cast(Program, recorder), op)
+            if pattern.is_watched or recorder.missed_a_read:
+                candidates.append((pattern, False))
                 # Views are kept for each program, and the old ones hold what was read unseen.
-                witness = _Witness(inquiry, answers)
+                recorder = _RecordingProgram(surroundings, answers)
             elif applies:
-                hopeful.append((pattern, True))
-        node = self._start.by_answer.setdefault(inquiry.opening, _Node())
+                candidates.append((pattern, True))
+        node = self._start.by_answer.setdefault(surroundings.opening, _Node())
         for question, answer in answers.items():
-            if node.hopeful is not None or node.question not in (None, question):
+            if node.candidates is not None or node.question not in (None, question):
                 # What was read unseen led to other questions than last time.
-                return hopeful
+                return candidates
             node.question, node = question, node.by_answer.setdefault(answer, _Node())
         if node.question is None:
-            node.hopeful = hopeful
-        return hopeful
+            node.candidates = candidates
+        return candidates
 
     def _form(self, op: Op) -> _Form:
         if op.id not in self._forms:
@@ -83,12 +83,13 @@ class Precedents:
                 # Each layer has weights of its own, whose data no pattern reads.
                 op = replace(op, properties="dense_resource")
             values: dict[int, int] = {}
-            key = content(self.program, op, values), *[self.program.values[value].kind for value in values]
+            form = operation_key(op, bodies=self.program, values=numbering(self.program, values))
+            key = form, *[self.program.values[value].kind for value in values]
             self._forms[op.id] = self._numbers.setdefault(key, len(self._numbers)), tuple(values)
         return self._forms[op.id]
 
 
-class _Inquiry:
+class _Surroundings:
     """Describes the surroundings of one op, without names or ids."""
 
     def __init__(self, program: Program, root: Op, form: Callable[[Op], _Form]) -> None:
@@ -108,11 +109,11 @@ class _Inquiry:
         return number, *map(self.values.index, values)
 
 
-class _Witness:
+class _RecordingProgram:
     """Stands in for the program, and notes what a match asks of it."""
 
-    def __init__(self, inquiry: _Inquiry, answers: dict[_Question, Hashable]) -> None:
-        self._inquiry, self._answers, self._program = inquiry, answers, inquiry.program
+    def __init__(self, surroundings: _Surroundings, answers: dict[_Question, Hashable]) -> None:
+        self._surroundings, self._answers, self._program = surroundings, answers, surroundings.program
         self.missed_a_read = False
         # An op's form covers its values and all that it holds.
         self.values, self.ops_in, self.walk = self._program.values, self._program.ops_in, self._program.walk
@@ -128,14 +129,14 @@ class _Witness:
 
     def users(self, value: int) -> list[Op]:
         """Any user but the root is an op that no answer describes."""
-        self.missed_a_read |= self.use_count(value) != self._inquiry.root.operands.count(value)
+        self.missed_a_read |= self.use_count(value) != self._surroundings.root.operands.count(value)
         return self._program.users(value)
 
     def _note(self, topic: _Topic, value: int) -> None:
-        if value not in self._inquiry.values:
+        if value not in self._surroundings.values:
             self.missed_a_read = True
-        elif (question := (topic, self._inquiry.values.index(value))) not in self._answers:
-            self._answers[question] = self._inquiry.answer(question)
+        elif (question := (topic, self._surroundings.values.index(value))) not in self._answers:
+            self._answers[question] = self._surroundings.answer(question)
 
     def __getattr__(self, name: str) -> Any:
         self.missed_a_read = True

@@ -5,8 +5,8 @@ from itertools import chain, takewhile
 from operator import itemgetter
 
 from irscope.driver.catalogue import CLEANUP_GROUP, MENDS_GROUP, USER_GROUP, Catalogue
-from irscope.driver.escaping_values import Leaks
-from irscope.driver.match_cache import Precedents
+from irscope.driver.escaping_values import EscapingValues
+from irscope.driver.match_cache import MatchCache
 from irscope.ir.addressing import address
 from irscope.ir.finding import Finding
 from irscope.ir.offers import Offer
@@ -30,13 +30,13 @@ def offers_at(
     op = program.written(op)
     patterns = catalogue.rooted_at(op)
     place = address(program, op) if patterns else ""
-    leaks, ranked = Leaks(program, findings), []
+    escaping, ranked = EscapingValues(program, findings), []
     for pattern in patterns:
         group = catalogue.groups[pattern.name]
         if pattern.required:
             refusal, needs_options = _wanting_options(pattern, program, op)
         else:
-            refusal, needs_options = pattern.refusal(program, op) or leaks.refusal(pattern, op), False
+            refusal, needs_options = pattern.refusal(program, op) or escaping.refusal(pattern, op), False
         # Why a mend does not apply is noise at an op that has nothing to mend.
         if refusal and group == MENDS_GROUP and not is_faulty:
             continue
@@ -137,21 +137,21 @@ def matched(
     findings: Sequence[Finding] = (),
 ) -> Iterator[tuple[Op, list[Pattern]]]:
     """Each op at which some of the named patterns apply, with those."""
-    precedents, leaks = Precedents(program), Leaks(program, findings)
+    cache, escaping = MatchCache(program), EscapingValues(program, findings)
     by_kind: dict[tuple[str, bool], tuple[list[Pattern], bool]] = {}
     for op in ops:
         if not op.text or op.id == ROOT:
             continue
         if (kind := (op.name, not op.regions)) not in by_kind:
             patterns = [pattern for pattern in catalogue.rooted_at(op) if pattern.name in names]
-            # The patterns for any op turn most away for less than it costs to look for a precedent.
+            # The patterns for any op turn most away for less than it costs to look in the cache.
             by_kind[kind] = patterns, any(pattern.root_names != ("*",) for pattern in patterns)
         patterns, is_costly = by_kind[kind]
         if not patterns:
             continue
         if is_costly:
-            found = precedents.applying(patterns, op)
+            found = cache.applying(patterns, op)
         else:
             found = [pattern for pattern in patterns if pattern.applies(program, op)]
-        if found := [pattern for pattern in found if not leaks.refusal(pattern, op)]:
+        if found := [pattern for pattern in found if not escaping.refusal(pattern, op)]:
             yield op, found

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irscope.graph.scene.regions import Folding, is_container
+from irscope.graph.scene.regions import FoldedProgram, is_container
 from irscope.ir.ops import NONE, ROOT
 
 
@@ -14,7 +14,7 @@ class Spot(NamedTuple):
     value: int = NONE
 
 
-def producers(folding: Folding, key: int) -> list[Spot]:
+def producers(folding: FoldedProgram, key: int) -> list[Spot]:
     """In operand order, with inline operands last. Above an op with none is the op that holds it."""
     program, op = folding.program, folding.program.ops.get(key)
     if op is None:
@@ -28,7 +28,7 @@ def producers(folding: Folding, key: int) -> list[Spot]:
     return found or [Spot(op.parent)] * (op.parent not in (NONE, ROOT))
 
 
-def users(folding: Folding, key: int) -> Iterator[Spot]:
+def users(folding: FoldedProgram, key: int) -> Iterator[Spot]:
     """In text order. Below a region's last op is the op it yields to; below a branch, its targets."""
     program, op = folding.program, folding.program.ops.get(key)
     seen = {key}
@@ -47,7 +47,7 @@ def users(folding: Folding, key: int) -> Iterator[Spot]:
         yield from (Spot(start) for block in op.successors for start in folding.entrances(block)[:1])
 
 
-def neighbour_in_text(folding: Folding, key: int, offset: int) -> Spot | None:
+def neighbour_in_text(folding: FoldedProgram, key: int, offset: int) -> Spot | None:
     """The next or previous op of the same block, or argument of the same block."""
     program, op = folding.program, folding.program.ops.get(key)
     if op is None:
@@ -70,7 +70,7 @@ class Walk:
         """The choices after those, since a value can have tens of thousands of users."""
         self._places: dict[int, int] = {}
 
-    def vertically(self, folding: Folding, up: bool) -> Spot | None:
+    def vertically(self, folding: FoldedProgram, up: bool) -> Spot | None:
         unread = iter(producers(folding, folding.selected)) if up else users(folding, folding.selected)
         first = next(unread, None)
         if first is None:
@@ -81,7 +81,7 @@ class Walk:
         self._choices, self._places, self._unread = [first], {first.key: 0}, unread
         return self._spot
 
-    def sideways(self, folding: Folding, offset: int) -> Spot | None:
+    def sideways(self, folding: FoldedProgram, offset: int) -> Spot | None:
         while not self._has_read(offset) and (spot := next(self._unread, None)):
             self._places[spot.key] = len(self._choices)
             self._choices.append(spot)

@@ -63,7 +63,7 @@ def correct_output_shape(expand: Expansion) -> Rewrite:
     """expand_shape(x) output_shape [wrong] -> the output_shape that the result type fixes."""
     corrected = plans.with_fixed_output_shape(expand.program, expand.op)
     record = present(corrected, f"{expand} has no error that the sizes of its result type would mend")
-    return lambda b: b.editor.update(record)
+    return lambda b: b.rewriter.update(record)
 
 
 @pattern(plans.CORRECT_RESULT_TYPE)
@@ -71,7 +71,7 @@ def correct_result_type(derived: Derived) -> Rewrite:
     """op(x) : wrong -> op(x) : inferred. The users go on spelling the type that they did."""
     corrected = plans.with_inferred_result_type(derived.program, derived.op)
     record = present(corrected, f"{derived} has no error that another result type would mend")
-    return lambda b: b.editor.update(record)
+    return lambda b: b.rewriter.update(record)
 
 
 @pattern(plans.CORRECT_USE_TYPE, only_if=_has_stale_type)
@@ -80,7 +80,7 @@ def correct_use_type(user: AnyOp) -> Rewrite:
     require(misspelled_operands(user.program, user.op), "every operand is spelled with its own type")
     corrected = plans.with_real_operand_types(user.program, user.op)
     record = present(corrected, f"{user} cannot be respelled as a valid op on its operands' real types")
-    return lambda b: b.editor.update(record)
+    return lambda b: b.rewriter.update(record)
 
 
 @pattern(plans.INSERT_CAST, only_if=_may_need_a_cast)
@@ -90,7 +90,7 @@ def insert_cast(user: AnyOp) -> Rewrite:
     casts = present(needed, "no operand differs from the type expected of it only by '?'")
 
     def rewrite(b: Builder) -> None:
-        b.editor.update(casts.op)
+        b.rewriter.update(casts.op)
         for index in casts.operands:
             b.set_operand(user, index, b.cast(user.operands[index], casts.op.operand_types[index]))
 

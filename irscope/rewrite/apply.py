@@ -14,11 +14,11 @@ from irscope.ir.program import Program, defined_by
 from irscope.ir.types import shaped
 from irscope.rewrite.builder import Builder
 from irscope.rewrite.emitter import ATTRIBUTES, SLOT
-from irscope.rewrite.insertion_point import Point
+from irscope.rewrite.insertion_point import InsertionPoint
 from irscope.rewrite.locations import located, location_of
 from irscope.rewrite.op_views import Pack, Pad, Reshape, Unpack
 from irscope.rewrite.refusal import Stranding, require
-from irscope.rewrite.rewriter import Editor, edited
+from irscope.rewrite.rewriter import Rewriter, edited
 from irscope.rewrite.snippets import fault_of, require_readable
 from irscope.rewrite.values import Val
 
@@ -32,20 +32,20 @@ _PUSHED_ALONG = (*Pad.names, *Pack.names, *Unpack.names, *Reshape.names)
 
 def run_rewrite(program: Program, root: Op, rewrite: Rewrite, tool: str | None) -> tuple[Change, int]:
     """The change, and the op to select after it. The program is left as it was."""
-    editor = Editor(program, root, tool)
+    rewriter = Rewriter(program, root, tool)
     try:
-        focus = _run(editor, rewrite)
+        focus = _run(rewriter, rewrite)
     finally:
-        change = editor.take_back()
+        change = rewriter.take_back()
     require(change.before or change.after, "it changed nothing: did the rewrite return its value?")
-    require_readable(tuple(dict.fromkeys(editor.snippets)), tool)
+    require_readable(tuple(dict.fromkeys(rewriter.snippets)), tool)
     return change, focus
 
 
-def _run(editor: Editor, rewrite: Rewrite) -> int:
-    program, root = editor.program, editor.root
-    builder = Builder(editor, Point.before(program, root))
-    following = Point.after(program, root).next_op
+def _run(rewriter: Rewriter, rewrite: Rewrite) -> int:
+    program, root = rewriter.program, rewriter.root
+    builder = Builder(rewriter, InsertionPoint.before(program, root))
+    following = InsertionPoint.after(program, root).next_op
     # In broken IR an op can use the result of the one around it, which may then die with it.
     around = [outer.id for outer in program.ancestors(root)]
     given = rewrite(builder)
@@ -55,28 +55,28 @@ def _run(editor: Editor, rewrite: Rewrite) -> int:
         values = [given] if isinstance(given, Val) else list(given)
         producers = [value.record.op for value in values]
         kept = _replace_root(builder, values)
-    removed = _remove_dead(editor, kept)
-    _require_no_stranded_use(editor)
+    removed = _remove_dead(rewriter, kept)
+    _require_no_stranded_use(rewriter)
     require(program.children(program.root), "it would leave no op at all")
-    heir = _heir(editor, producers)
-    _pass_attributes(editor, heir, [root, *removed] if root.id not in program.ops else removed)
-    _pass_location(editor)
-    candidates = (root.id, *_successors(editor), heir, *producers, following, *around)
+    heir = _heir(rewriter, producers)
+    _pass_attributes(rewriter, heir, [root, *removed] if root.id not in program.ops else removed)
+    _pass_location(rewriter)
+    candidates = (root.id, *_successors(rewriter), heir, *producers, following, *around)
     return next(op for op in candidates if op in program.ops and program.ops[op].text)
 
 
-def _successors(editor: Editor) -> list[int]:
+def _successors(rewriter: Rewriter) -> list[int]:
     """A pad, pack or reshape in its new place, so that it can be pushed on; then the root's values."""
-    program, root = editor.program, editor.root
-    new = (program.ops[op] for op in editor.created if op in program.ops)
+    program, root = rewriter.program, rewriter.root
+    new = (program.ops[op] for op in rewriter.created if op in program.ops)
     moved = [op.id for op in new if op.name == root.name and op.name in _PUSHED_ALONG]
     return moved + [program.values[result.id].op for result in root.results if result.id in program.values]
 
 
-def _require_no_stranded_use(editor: Editor) -> None:
+def _require_no_stranded_use(rewriter: Rewriter) -> None:
     """Broken IR can use a value outside the region that defines it, and a pattern can erase too much."""
-    program = editor.program
-    for op in (op for change in editor.changes for op in change.before):
+    program = rewriter.program
+    for op in (op for change in rewriter.changes for op in change.before):
         for value in defined_by(op):
             if value.id not in program.values and (users := program.users(value.id)):
                 user = program.written(min(users, key=lambda each: each.id))
@@ -84,39 +84,39 @@ def _require_no_stranded_use(editor: Editor) -> None:
                 raise Stranding(f"it would erase {value.label}{inside}, but {user.label} still uses it")
 
 
-def _pass_location(editor: Editor) -> None:
+def _pass_location(rewriter: Rewriter) -> None:
     """As in MLIR, new ops come from where the root did, and a copy from where its original did."""
-    if location := location_of(editor.root):
-        for op in filter(None, map(editor.program.ops.get, editor.created)):
+    if location := location_of(rewriter.root):
+        for op in filter(None, map(rewriter.program.ops.get, rewriter.created)):
             if op.text and not location_of(op):
-                editor.update(located(op, location))
+                rewriter.update(located(op, location))
 
 
 def _replace_root(builder: Builder, values: list[Val]) -> set[int]:
     """Gives the ids of the values that now stand for the root's results."""
-    editor, program = builder.editor, builder.program
-    results = editor.root.results
+    rewriter, program = builder.rewriter, builder.program
+    results = rewriter.root.results
     if len(values) != len(results) or not all(isinstance(value, Val) for value in values):
-        raise TypeError(f"{editor.root.name} has {len(results)} results, but the rewrite gave {values}")
-    if editor.casts_back:
+        raise TypeError(f"{rewriter.root.name} has {len(results)} results, but the rewrite gave {values}")
+    if rewriter.casts_back:
         values = [_cast_back(builder, value, result) for value, result in zip(values, results)]
-    root = program.ops[editor.root.id]
+    root = program.ops[rewriter.root.id]
     ops, first = program.ops_in(root.block), program.index_in_block(root)
-    while first and editor.is_new(ops[first - 1].id):
+    while first and rewriter.is_new(ops[first - 1].id):
         first -= 1
     if ops[first].id != root.id:
-        editor.pass_lead(root, ops[first].id)
+        rewriter.pass_lead(root, ops[first].id)
     successions = {}
     used = [bool(program.use_count(result.id)) for result in results]
     for value, result in zip(values, results):
-        fresh = editor.is_new(value.id) and value.op and value.id not in successions
+        fresh = rewriter.is_new(value.id) and value.op and value.id not in successions
         if fresh and result.name and "#" not in result.name + value.name:
             successions[value.id] = result
         else:
-            editor.replace_uses(result, value.record)
-    editor.erase(program.ops[root.id])
+            rewriter.replace_uses(result, value.record)
+    rewriter.erase(program.ops[root.id])
     for new, old in successions.items():
-        editor.take_over(program.values[new], old)
+        rewriter.take_over(program.values[new], old)
     wanted = [pair for pair, is_used in zip(zip(values, results), used) if is_used or not any(used)]
     return {standing.id for pair in wanted for standing in pair}
 
@@ -131,63 +131,65 @@ def _cast_back(builder: Builder, value: Val, result: Value) -> Val:
     return cast
 
 
-def _remove_dead(editor: Editor, kept: set[int]) -> list[Op]:
+def _remove_dead(rewriter: Rewriter, kept: set[int]) -> list[Op]:
     """Remove the pure ops that the step left without users. Gives those that were there before it."""
-    program, removed = editor.program, []
-    pending = [result.id for op in editor.created if op in program.ops for result in program.ops[op].results]
-    pending += editor.released
+    program, removed = rewriter.program, []
+    pending = [
+        result.id for op in rewriter.created if op in program.ops for result in program.ops[op].results
+    ]
+    pending += rewriter.released
     while pending:
         value = pending.pop()
         op = program.producer(value) if value in program.values else None
         if op is None or not op.text:
             continue
-        needed = (program.use_count(r.id) or r.id in kept or r.id in editor.spared for r in op.results)
+        needed = (program.use_count(r.id) or r.id in kept or r.id in rewriter.spared for r in op.results)
         if not any(needed) and is_pure(program.walk(op)):
             pending += [operand for inner in program.walk(op) for operand in inner.operands]
-            editor.erase(op)
-            if not editor.is_new(op.id) and shaped(op.result.type):
+            rewriter.erase(op)
+            if not rewriter.is_new(op.id) and shaped(op.result.type):
                 removed.append(op)
     return removed
 
 
-def _slots(editor: Editor) -> list[Op]:
-    ops = (editor.program.ops.get(op) for op in editor.created)
+def _slots(rewriter: Rewriter) -> list[Op]:
+    ops = (rewriter.program.ops.get(op) for op in rewriter.created)
     return [op for op in ops if op and SLOT in op.attributes]
 
 
-def _heir(editor: Editor, producers: list[int]) -> int:
+def _heir(rewriter: Rewriter, producers: list[int]) -> int:
     """The op that takes the root's place: the pattern's choice, one of the same kind, or the last one."""
-    new = [op for op in editor.created if op in editor.program.ops]
-    alike = [op for op in reversed(new) if editor.program.ops[op].name == editor.root.name]
-    last = [op.id for op in reversed(_slots(editor)) if op.block == editor.root.block]
-    chosen = [] if editor.heir is None else [editor.heir]
-    if editor.root.name.endswith(".cast"):
+    new = [op for op in rewriter.created if op in rewriter.program.ops]
+    alike = [op for op in reversed(new) if rewriter.program.ops[op].name == rewriter.root.name]
+    last = [op.id for op in reversed(_slots(rewriter)) if op.block == rewriter.root.block]
+    chosen = [] if rewriter.heir is None else [rewriter.heir]
+    if rewriter.root.name.endswith(".cast"):
         alike = []
     return next((op for op in (*chosen, *alike, *producers, *last) if op in new), NONE)
 
 
-def _pass_attributes(editor: Editor, heir: int, removed: list[Op]) -> None:
+def _pass_attributes(rewriter: Rewriter, heir: int, removed: list[Op]) -> None:
     """A removed op's attributes go to a new op of its kind, or else the heir. The root's win a clash."""
-    slots = _slots(editor)
-    bequests: dict[int, dict[str, str]] = {op.id: {} for op in slots}
-    doubts: dict[int, Objection] = {}
-    for old in reversed(removed) if editor.keeps_attributes else ():
-        alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != editor.root.id)
+    slots = _slots(rewriter)
+    inherited: dict[int, dict[str, str]] = {op.id: {} for op in slots}
+    unchecked: dict[int, Objection] = {}
+    for old in reversed(removed) if rewriter.keeps_attributes else ():
+        alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != rewriter.root.id)
         given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}
         recipient = next(alike, heir)
-        bequests.get(recipient, {}).update(given)
+        inherited.get(recipient, {}).update(given)
         if given and old.objection and old.objection.severity == "unchecked":
             # MLIR may not know one of them, and then cannot check it on the new op either.
-            doubts[recipient] = replace(old.objection, lines_below=0, column=0)
+            unchecked[recipient] = replace(old.objection, lines_below=0, column=0)
     for op in slots:
         # On an op that defines an attribute of the same name, it would change what the op does.
         # No op defines a name that needs quotes.
         given = {
             key: text
-            for key, text in bequests[op.id].items()
+            for key, text in inherited[op.id].items()
             if text.startswith('"') or not is_inherent(op.name, key)
         }
-        editor.update(replace(_with_attributes(op, given), objection=op.objection or doubts.get(op.id)))
+        rewriter.update(replace(_with_attributes(op, given), objection=op.objection or unchecked.get(op.id)))
 
 
 def _by_name(attributes: str) -> dict[str, str]:

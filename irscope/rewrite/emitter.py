@@ -11,16 +11,18 @@ from msgspec.structs import replace
 from irscope.bindings.traits import traits_by_name
 from irscope.dialects import linalg
 from irscope.dialects.effects import has_no_effect
+from irscope.ir.captures import captured_values
 from irscope.ir.lexer import map_values
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import NONE, Op, Piece, Value
 from irscope.ir.program import Program, defined_by
 from irscope.ir.traits import Trait
 from irscope.ir.types import shaped
 from irscope.rewrite import snippets
-from irscope.rewrite.insertion_point import Point, indent_of
+from irscope.rewrite.insertion_point import InsertionPoint, indent_of
 from irscope.rewrite.op_views import AnyOp
 from irscope.rewrite.reassociation import as_linear
-from irscope.rewrite.rewriter import Editor
+from irscope.rewrite.rewriter import Rewriter
 from irscope.rewrite.values import Val
 from irscope.shapes.polynomial import Atom, Monomial, Size, Sizes, spelled_sum
 
@@ -36,47 +38,47 @@ _ARITH_OPS = {"floordiv": "floordivsi", "ceildiv": "ceildivsi", "min": "minsi", 
 
 
 class Emitter:
-    def __init__(self, editor: Editor, point: Point) -> None:
-        self.editor, self.point, self.program = editor, point, editor.program
+    def __init__(self, rewriter: Rewriter, point: InsertionPoint) -> None:
+        self.rewriter, self.point, self.program = rewriter, point, rewriter.program
 
     def before(self, op: AnyOp | Val) -> Self:
         """A builder that inserts before an op, or before a value's producer."""
-        return type(self)(self.editor, Point.before(self.program, self._record(op)))
+        return type(self)(self.rewriter, InsertionPoint.before(self.program, self._record(op)))
 
     def after(self, op: AnyOp | Val) -> Self:
         """A builder that inserts after an op, or where a value starts to exist."""
         if isinstance(op, Val) and op.op is None:
             first = self.program.ops_in(op.record.block)[0]
-            return type(self)(self.editor, Point.before(self.program, first))
-        return type(self)(self.editor, Point.after(self.program, self._record(op)))
+            return type(self)(self.rewriter, InsertionPoint.before(self.program, first))
+        return type(self)(self.rewriter, InsertionPoint.after(self.program, self._record(op)))
 
     def without_cast_back(self) -> Self:
         """Let a replacement of another type stand, though the users go on spelling the old one."""
-        self.editor.casts_back = False
+        self.rewriter.casts_back = False
         return self
 
     def without_attributes(self) -> Self:
         """Drop the discardable attributes of the ops that the step removes."""
-        self.editor.keeps_attributes = False
+        self.rewriter.keeps_attributes = False
         return self
 
     def heir(self, value: Val) -> Val:
         """Choose the new op that gets the root's discardable attributes."""
-        self.editor.heir = value.record.op
+        self.rewriter.heir = value.record.op
         return value
 
     def set_operand(self, op: AnyOp, index: int, value: Val) -> None:
-        self.editor.set_operand(self._record(op), index, value.record)
+        self.rewriter.set_operand(self._record(op), index, value.record)
 
     def replace_uses(self, old: Val, new: Val) -> None:
-        self.editor.replace_uses(old.record, new.record)
+        self.rewriter.replace_uses(old.record, new.record)
 
     def move(self, op: AnyOp | Val) -> None:
         """Move an op, or a value's producer, to where this builder inserts."""
-        self.editor.move(self._record(op), self.point)
+        self.rewriter.move(self._record(op), self.point)
 
     def erase(self, op: AnyOp) -> None:
-        self.editor.erase(self._record(op))
+        self.rewriter.erase(self._record(op))
 
     def text(self, text: str, name: str = "v") -> Val:
         """Any op with one result, in MLIR's syntax and without `%result =`."""
@@ -92,10 +94,12 @@ class Emitter:
 
         module = snippets.wrapped(map_values(text, canonical), [value.type for value in outside])
         if reprint:
-            snippet = snippets.parsed(snippets.in_custom_syntax(module, self.editor.tool), self.editor.tool)
+            snippet = snippets.parsed(
+                snippets.in_custom_syntax(module, self.rewriter.tool), self.rewriter.tool
+            )
         else:
             snippet = snippets.parsed(module)
-            self.editor.snippets.append(module)
+            self.rewriter.snippets.append(module)
         return self._graft(snippet, list(outside), names)
 
     def op(
@@ -119,7 +123,7 @@ class Emitter:
             operand_types=tuple(value.type for value in operands),
             results=tuple(replace(old, type=str(new)) for old, new in zip(op.op.results, types, strict=True)),
         )
-        used = [*record.operands, *snippets.outside_values(self.program, op.op)]
+        used = [*record.operands, *captured_values(self.program.walk(op.op), op.op.results)]
         names = {value: self.program.values[value].name for value in used}
         inner = (value for holder in self.program.walk(op.op) for value in defined_by(holder))
         for value in (value for value in inner if value not in op.op.results):
@@ -137,7 +141,7 @@ class Emitter:
             if old.use_count
         }
 
-        def twins(inner: AnyOp) -> list[Val]:
+        def mapped_operands(inner: AnyOp) -> list[Val]:
             return [Val(self.program, values.get(value.id, value.record).id) for value in inner.operands]
 
         *body, terminator = op.body
@@ -146,13 +150,13 @@ class Emitter:
                 dim = linalg.Index(inner.op, ()).dim
                 values[inner.result.id] = self.index((loop_index or self.loop_index)(dim)).record
             elif not inner.op.text:
-                copy = self.rebuild(inner, twins(inner), [result.type for result in inner.results])
+                copy = self.rebuild(inner, mapped_operands(inner), [result.type for result in inner.results])
                 values.update((old.id, new.record) for old, new in zip(inner.results, copy.results))
             else:
-                self.editor.copy(self.program, inner.op, self.point, values)
+                self.rewriter.copy(self.program, inner.op, self.point, values)
             if loop_index and inner.name == "affine.apply":
                 values[inner.result.id] = self._composed(Val(self.program, values[inner.result.id].id)).record
-        return twins(terminator)
+        return mapped_operands(terminator)
 
     def _composed(self, applied: Val) -> Val:
         """Folds an affine.apply of others, which would pile up as loops are split and merged again."""
@@ -257,19 +261,11 @@ class Emitter:
         """Copy an op here, unless a scalar that it would compute is already in reach."""
         if len(op.results) == 1 and not op.regions and not shaped(op.result.type) and has_no_effect(op):
             operands = tuple(values[operand].id for operand in op.operands)
-            wanted = (op.name, operands, op.properties, [op.result.type], op.attributes.replace(SLOT, ""))
             for other in self._candidates(op, operands):
-                types = [result.type for result in other.results if result.name]
-                found = (
-                    other.name,
-                    other.operands,
-                    other.properties,
-                    types,
-                    other.attributes.replace(SLOT, ""),
-                )
-                if found == wanted and self.point.follows(other):
+                is_same = other.name == op.name and other.operands == operands and _key(other) == _key(op)
+                if is_same and other.result.name and self.point.follows(other):
                     return AnyOp(self.program, other)
-        return AnyOp(self.program, self.editor.copy(source, op, self.point, values))
+        return AnyOp(self.program, self.rewriter.copy(source, op, self.point, values))
 
     def _candidates(self, op: Op, operands: tuple[int, ...]) -> Iterator[Op]:
         if operands:
@@ -281,6 +277,10 @@ class Emitter:
             yield from (*ops[:_NEARBY], *ops[max(index - _NEARBY, 0) : index])
         if op.name == "arith.constant" and (named := self.point.lookup(op.result.name.replace("$", ""))):
             yield self.program.ops[named.op]
+
+
+def _key(op: Op) -> object:
+    return operation_key(replace(op, attributes=op.attributes.replace(SLOT, "")))
 
 
 def commas(items: Iterable[object]) -> str:

@@ -16,21 +16,21 @@ from irscope.ir.traits import Trait
 
 
 @dataclass
-class Point:
+class InsertionPoint:
     program: Program
     block: int
     next_op: int
     """New ops go just before this one; NONE is the end of the block."""
 
     @staticmethod
-    def before(program: Program, op: Op) -> Point:
-        return Point(program, op.block, op.id)
+    def before(program: Program, op: Op) -> InsertionPoint:
+        return InsertionPoint(program, op.block, op.id)
 
     @staticmethod
-    def after(program: Program, op: Op) -> Point:
+    def after(program: Program, op: Op) -> InsertionPoint:
         index = program.index_in_block(op) + 1
         following = program.ops_in(op.block)[index : index + 1]
-        return Point(program, op.block, following[0].id if following else NONE)
+        return InsertionPoint(program, op.block, following[0].id if following else NONE)
 
     @property
     def owner(self) -> Op:
@@ -53,12 +53,12 @@ class Point:
         neighbours = [op for op in (*ops[index : index + 1], *ops[max(index - 1, 0) : index]) if op.text]
         return indent_of(neighbours[0]) if neighbours else indent_of(self.owner) + "  "
 
-    def outward(self) -> list[Point]:
+    def outward(self) -> list[InsertionPoint]:
         """This point, then the one before each op around it whose surroundings it surely sees."""
         points = [self]
         # An op that MLIR does not know may be isolated from above.
         while (owner := points[-1].owner).has(Trait.REGISTERED) and not owner.has(Trait.ISOLATED_FROM_ABOVE):
-            points.append(Point.before(self.program, owner))
+            points.append(InsertionPoint.before(self.program, owner))
         return points
 
     def follows(self, op: Op) -> bool:

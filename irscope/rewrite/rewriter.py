@@ -9,11 +9,11 @@ from irscope.ir.change import Change, compose
 from irscope.ir.lexer import map_values, renamed
 from irscope.ir.ops import NONE, Block, Op, Piece, Value
 from irscope.ir.program import Program, defined_by
-from irscope.rewrite.insertion_point import Point, indent_of
+from irscope.rewrite.insertion_point import InsertionPoint, indent_of
 from irscope.rewrite.locations import comments_in
 
 
-class Editor:
+class Rewriter:
     def __init__(self, program: Program, root: Op, tool: str | None) -> None:
         self.program, self.root = program, root
         self.tool = tool
@@ -55,7 +55,7 @@ class Editor:
         self.program.apply(change.inverse())
         return change
 
-    def copy(self, source: Program, op: Op, point: Point, values: dict[int, Value]) -> Op:
+    def copy(self, source: Program, op: Op, point: InsertionPoint, values: dict[int, Value]) -> Op:
         """Copy an op of any program here, with fresh names. `values` maps operands, and gains results."""
         family = list(source.walk(op))
         ids = {member.id: self.program.fresh_id() for member in family}
@@ -75,22 +75,23 @@ class Editor:
                     value, id=self.program.fresh_id(), name=name, op=ids[member.id], block=block
                 )
 
-        def twin(value: int) -> Value:
+        def mapped(value: int) -> Value:
             return values.get(value) or source.values[value]
 
         def copied(member: Op) -> Op:
             names = {
-                old.name.partition("#")[0]: twin(old.id).name.partition("#")[0] for old in defined_by(member)
+                old.name.partition("#")[0]: mapped(old.id).name.partition("#")[0]
+                for old in defined_by(member)
             }
-            names |= {source.values[value].name: twin(value).name for value in member.operands}
+            names |= {source.values[value].name: mapped(value).name for value in member.operands}
             names = _with_bare_groups(names)
             return replace(
                 member,
                 id=ids[member.id],
-                operands=tuple(twin(value).id for value in member.operands),
-                results=tuple(twin(result.id) for result in member.results),
+                operands=tuple(mapped(value).id for value in member.operands),
+                results=tuple(mapped(result.id) for result in member.results),
                 regions=tuple(
-                    tuple(Block(ids[b.id], b.label, tuple(twin(a.id) for a in b.arguments)) for b in region)
+                    tuple(Block(ids[b.id], b.label, tuple(mapped(a.id) for a in b.arguments)) for b in region)
                     for region in member.regions
                 ),
                 successors=tuple(ids.get(block, block) for block in member.successors),
@@ -107,7 +108,7 @@ class Editor:
         self.created.extend(member.id for member in (top, *inner))
         return top
 
-    def move(self, op: Op, point: Point) -> None:
+    def move(self, op: Op, point: InsertionPoint) -> None:
         if point.next_op == op.id:
             return
         family = list(self.program.walk(op))
@@ -118,7 +119,7 @@ class Editor:
 
     def erase(self, op: Op) -> None:
         """Remove an op with all that it holds. The comments above it and on its lines stay in the text."""
-        self.pass_lead(op, Point.after(self.program, op).next_op)
+        self.pass_lead(op, InsertionPoint.after(self.program, op).next_op)
         self.apply(list(self.program.walk(self.program.ops[op.id])), [])
 
     def pass_lead(self, op: Op, heir_id: int) -> None:

@@ -5,10 +5,12 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from irscope.bindings.context import context, ir
+from irscope.bindings.context import context, ir, new_context
 from irscope.bindings.parse import Rejected, is_missing_from_its_dialect, parser_errors, tool_output
+from irscope.ir.captures import captured_values
+from irscope.ir.operation_equivalence import numbering, operation_key
 from irscope.ir.ops import NONE, Op, Value
-from irscope.ir.program import Program, defined_by
+from irscope.ir.program import Program
 from irscope.loading.load import load_text
 from irscope.parser.distinct import number_tags, with_own_numbers
 from irscope.parser.large_constants import LARGE
@@ -67,7 +69,7 @@ def in_custom_syntax(module: str, tool: str | None) -> str:
         if tool:
             return with_own_numbers(tool_output(tagged.encode(), tool, ["--mlir-print-local-scope"]))
         # The ops live only as long as their module is held. A context renames a resource that it has met.
-        held = ir.Module.parse(tagged, context.__wrapped__() if "dense_resource<" in module else context())
+        held = ir.Module.parse(tagged, new_context() if "dense_resource<" in module else context())
     except (ir.MLIRError, Rejected):
         return module
     return with_own_numbers(f"{held.body.operations[0].operation.get_asm(use_local_scope=True)}\n")
@@ -84,7 +86,7 @@ def fault_of(program: Program, op: Op) -> str | None:
         # Only the user's older tool knows this op, so today's verifier has nothing to say of it.
         return None
     # A model repeats its layers, and spelling an op out costs more than the verifier's cached answer.
-    key = content(program, op, {})
+    key = operation_key(op, bodies=program, values=numbering(program))
     if key not in _faults:
         if len(_faults) >= _KEPT:
             _faults.clear()
@@ -92,27 +94,8 @@ def fault_of(program: Program, op: Op) -> str | None:
     return _faults[key]
 
 
-def content(program: Program, op: Op, numbers: dict[int, int]) -> Hashable:
-    """Equal for two ops only if the verifier is shown the same text for both. `numbers` gains its values."""
-    parts: list[Hashable] = [op.name, op.opaque, op.properties, op.attributes, op.operand_types]
-    for value in op.operands:
-        parts += numbers.setdefault(value, len(numbers)), program.values[value].type
-    for result in op.results:
-        parts += result.type, numbers.setdefault(result.id, len(numbers))
-    if op.successors:
-        siblings = [block.id for block in program.ops[op.parent].blocks]
-        parts.append(tuple(map(siblings.index, op.successors)))
-    for region in op.regions:
-        parts.append(None)
-        for block in region:
-            arguments = [(numbers.setdefault(each.id, len(numbers)), each.type) for each in block.arguments]
-            children = [content(program, child, numbers) for child in program.ops_in(block.id)]
-            parts.append((tuple(arguments), tuple(children)))
-    return tuple(parts)
-
-
 def _fault_alone(program: Program, op: Op) -> str | None:
-    outside = outside_values(program, op)
+    outside = captured_values(program.walk(op), op.results)
     text = generic_text(program, op, {value: f"%${index}" for index, value in enumerate(outside)})
     # Symbols and resources cannot be looked up apart from the file.
     if op.regions and ("= @" in text or "dense_resource<" in text):
@@ -126,13 +109,6 @@ def _fault(module: str) -> str | None:
     except ir.MLIRError as error:
         return str(error.error_diagnostics[0].message)
     return None
-
-
-def outside_values(program: Program, op: Op) -> list[int]:
-    """An op's operands, then the values that its regions capture; each once."""
-    inner = list(program.walk(op))
-    defined = {value.id for holder in inner for value in defined_by(holder)} - {r.id for r in op.results}
-    return list(dict.fromkeys(value for user in inner for value in user.operands if value not in defined))
 
 
 def generic_text(program: Program, op: Op, names: dict[int, str], indent: str = "") -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import Op
 from irscope.ir.program import Program, defined_by
 
 
-class Structure:
+class ValueHash:
     """Looks into the ops that `is_open` accepts. Any other value stands for itself."""
 
     def __init__(self, program: Program, is_open: Callable[[Op], bool]) -> None:
@@ -28,24 +29,8 @@ class Structure:
         if op.id not in self._known:
             # In broken IR an op can reach itself.
             self._known[op.id] = op.id
-            family = list(self.program.walk(op))
-            own = {
-                value.id: place
-                for place, value in enumerate(v for inner in family for v in defined_by(inner))
-            }
-            self._known[op.id] = hash(
-                tuple(
-                    (
-                        inner.name,
-                        inner.properties,
-                        inner.attributes,
-                        tuple(result.type for result in inner.results),
-                        tuple(
-                            (own[value],) if value in own else self.of_value(value)
-                            for value in inner.operands
-                        ),
-                    )
-                    for inner in family
-                )
-            )
+            inner = (value for each in self.program.walk(op) for value in defined_by(each))
+            own = {value.id: (place,) for place, value in enumerate(inner)}
+            key = operation_key(op, bodies=self.program, values=lambda v: own.get(v) or self.of_value(v))
+            self._known[op.id] = hash(key)
         return self._known[op.id]

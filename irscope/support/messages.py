@@ -4,6 +4,7 @@ import re
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What could drive a terminal, or spoil XML, TOML or UTF-8. Tabs and newlines are text."""
+_LONGEST_CHAIN = 12
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
@@ -21,3 +22,10 @@ def ordinal(index: int) -> str:
     number = index + 1
     suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{suffix}"
+
+
+def shortened(names: list[str]) -> list[str]:
+    if len(names) <= _LONGEST_CHAIN:
+        return names
+    half = _LONGEST_CHAIN // 2
+    return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]

@@ -73,8 +73,8 @@ def test_a_step_shows_mlir_only_the_ops_near_it(monkeypatch):
     program = load_text(text).program
     change = transition(program, load_text(text.replace("%v500, %v500", "%v500, %v600")).program)
     program.apply(change)
-    shown, real = [], errors.complaints
-    monkeypatch.setattr(errors, "complaints", lambda *given: shown.append(len(given[1])) or real(*given))
+    shown, real = [], errors.verifier_errors
+    monkeypatch.setattr(errors, "verifier_errors", lambda *given: shown.append(len(given[1])) or real(*given))
     [finding] = updated_findings(program, change, ())
     assert "(89 more)" in finding.explanation
     assert 0 < sum(shown) < 12

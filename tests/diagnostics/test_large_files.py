@@ -17,8 +17,10 @@ SEEDS = range(int(os.environ.get("IRSCOPE_SEEDS", "6")))
 
 
 def shown_to_mlir(monkeypatch):
-    counts, real = [], errors.complaints
-    monkeypatch.setattr(errors, "complaints", lambda *given: counts.append(len(given[1])) or real(*given))
+    counts, real = [], errors.verifier_errors
+    monkeypatch.setattr(
+        errors, "verifier_errors", lambda *given: counts.append(len(given[1])) or real(*given)
+    )
     return counts
 
 

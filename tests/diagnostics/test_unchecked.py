@@ -148,8 +148,8 @@ def test_a_step_leaves_distant_unchecked_ops_alone(monkeypatch):
     program, found = checked(text)
     change = transition(program, load_text(text.replace("%a =", "%renamed =")).program)
     program.apply(change)
-    shown, real = [], errors.complaints
-    monkeypatch.setattr(errors, "complaints", lambda *given: shown.append(len(given[1])) or real(*given))
+    shown, real = [], errors.verifier_errors
+    monkeypatch.setattr(errors, "verifier_errors", lambda *given: shown.append(len(given[1])) or real(*given))
     after = updated_findings(program, change, found)
     assert sum(shown) < 10
     assert after == all_findings(program, verified=True)

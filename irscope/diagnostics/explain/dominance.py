@@ -4,7 +4,6 @@ from functools import lru_cache
 
 from irscope.analysis.control_flow import block_name, path_text, shortest_path
 from irscope.analysis.dominance import Dominance, Fault
-from irscope.diagnostics.explain.explanation import shortened
 from irscope.diagnostics.explain.passed_values import YIELDS_ITS_RESULTS
 from irscope.diagnostics.fixits.side_effects import crossing, have_effects, span
 from irscope.dialects.roles import operand_role
@@ -13,7 +12,7 @@ from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
 from irscope.ir.traits import Trait
 from irscope.parser.spelling import values_like
-from irscope.support.messages import counted
+from irscope.support.messages import counted, shortened
 
 Reads = dict[int, list[int]]
 """Ops, each with those whose values it uses."""

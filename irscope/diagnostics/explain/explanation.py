@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from irscope.ir.types import Extent, Shaped, shaped, spell
 from irscope.shapes.static import Extents
 
-_LONGEST_CHAIN = 12
-
 
 @dataclass
 class Explanation:
@@ -39,13 +37,6 @@ class Explanation:
 
 def listed(extents: Iterable[Extent]) -> str:
     return f"[{', '.join(map(spell, extents))}]"
-
-
-def shortened(names: list[str]) -> list[str]:
-    if len(names) <= _LONGEST_CHAIN:
-        return names
-    half = _LONGEST_CHAIN // 2
-    return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]
 
 
 def worked(terms: Extents, sign: str, outcome: Extent) -> str:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from irscope.diagnostics.explain.explanation import Explanation, differences
 from irscope.dialects import linalg, scf
 from irscope.dialects.roles import branch_operands, operand_role
-from irscope.ir.attributes import unquoted
 from irscope.ir.ops import NONE, Op, Value
 from irscope.ir.program import Program
+from irscope.ir.symbol_table import lookup
 from irscope.ir.types import function_signature, shaped
 from irscope.support.messages import counted, ordinal
 
@@ -17,7 +17,7 @@ YIELDS_ITS_RESULTS = frozenset(
 )
 
 
-class Handover(NamedTuple):
+class PassedValues(NamedTuple):
     """Some operands of `op`, and the types that their receiver expects."""
 
     op: Op
@@ -32,8 +32,8 @@ def passing(program: Program, op: Op) -> Explanation:
     why = Explanation()
     terminators = [last for block in op.blocks for last in program.ops_in(block.id)[-1:] if not op.symbol]
     for giver in (op, *terminators):
-        for handover in _handovers(program, giver):
-            _compare(why, program, handover, giver is op)
+        for passed in _passed_values(program, giver):
+            _compare(why, program, passed, giver is op)
     if signature := _callee_signature(program, op):
         _compare_types(why, "result of this call", _types(op.results), signature[1], "the callee returns")
     if (own := op.attribute("function_type")) and own.startswith("(") and op.blocks:
@@ -46,12 +46,12 @@ def expected_operands(program: Program, terminator: Op) -> Sequence[str] | None:
     """The types that its receiver expects, if all its operands go to one that is known here."""
     everything = range(len(terminator.operands))
     return next(
-        (each.wanted for each in _handovers(program, terminator) if each.operands == everything), None
+        (each.wanted for each in _passed_values(program, terminator) if each.operands == everything), None
     )
 
 
-def _compare(why: Explanation, program: Program, handover: Handover, is_own: bool) -> None:
-    op, indices, wanted, receiver = handover
+def _compare(why: Explanation, program: Program, passed: PassedValues, is_own: bool) -> None:
+    op, indices, wanted, receiver = passed
     if len(indices) != len(wanted):
         why.say(f"{op.name} passes {counted(len(indices), 'value')}, but {receiver} {len(wanted)}.")
         return
@@ -77,42 +77,39 @@ def _compare_types(
             why.lines += differences(first, second)
 
 
-def _handovers(program: Program, op: Op) -> Iterator[Handover]:
+def _passed_values(program: Program, op: Op) -> Iterator[PassedValues]:
     if op.parent == NONE:
         return
     parent, everything = program.ops[op.parent], range(len(op.operands))
     own_type = parent.attribute("function_type") or ""
     for successor, indices in zip(op.successors, branch_operands(op)):
         block = program.blocks[successor]
-        yield Handover(op, indices, _types(block.arguments), f"{block.label} takes")
+        yield PassedValues(op, indices, _types(block.arguments), f"{block.label} takes")
     if signature := _callee_signature(program, op):
-        yield Handover(op, everything, signature[0], f"{op.attribute('callee')} takes")
+        yield PassedValues(op, everything, signature[0], f"{op.attribute('callee')} takes")
     elif op.name.endswith(".return") and own_type.startswith("("):
-        yield Handover(op, everything, function_signature(own_type)[1], f"{parent.label} returns")
+        yield PassedValues(op, everything, function_signature(own_type)[1], f"{parent.label} returns")
     elif op.name.endswith(".yield") and parent.name in YIELDS_ITS_RESULTS:
-        yield Handover(op, everything, _types(parent.results), f"the {parent.name} gives")
+        yield PassedValues(op, everything, _types(parent.results), f"the {parent.name} gives")
     elif op.name == "scf.yield" and parent.name == "scf.while":
-        yield Handover(op, everything, parent.operand_types, "the scf.while carries")
+        yield PassedValues(op, everything, parent.operand_types, "the scf.while carries")
     elif op.name == "scf.condition" and parent.name == "scf.while":
-        yield Handover(
+        yield PassedValues(
             op, scf.Condition(op, everything).forwarded, _types(parent.results), "the scf.while gives"
         )
     elif op.name == "scf.for":
-        yield Handover(op, scf.For(op, everything).inits, _types(op.results), "the loop gives")
+        yield PassedValues(op, scf.For(op, everything).inits, _types(op.results), "the loop gives")
     elif op.name == "linalg.yield" and len(parent.integers("operandSegmentSizes")) == 2:
         outs = linalg.Structured(parent, parent.operand_types).inits
         elements = [kind.element if (kind := shaped(text)) else text for text in outs]
-        yield Handover(op, everything, elements, f"the outs of the {parent.name} hold")
+        yield PassedValues(op, everything, elements, f"the outs of the {parent.name} hold")
 
 
 def _callee_signature(program: Program, op: Op) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
     callee = op.attribute("callee")
     if not callee or not op.name.endswith(".call"):
         return None
-    name = unquoted(callee.removeprefix("@"))
-    tables = (outer for outer in program.ancestors(op) if outer.attribute("function_type") is None)
-    namesakes = program.definitions_of(name)
-    found = next((each for table in tables for each in namesakes if each.parent == table.id), None)
+    found = lookup(program, op, callee)
     signature = (found and found.attribute("function_type")) or ""
     return function_signature(signature) if signature.startswith("(") else None
 

@@ -1,7 +1,8 @@
-"""Finds ops that the verifier cannot tell apart. A model repeats its layers, so most ops have a twin."""
+"""Finds ops that the verifier cannot tell apart. A model repeats its layers, so most ops are like another."""
 
 from collections.abc import Callable
 
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
@@ -10,23 +11,20 @@ _LOCAL_DIALECTS = (*_SCALAR_DIALECTS, "linalg.", "tensor.")
 """Their verifiers read only the op, its body and its parent, and the producer of an index operand."""
 
 
-def twin_sets(program: Program, has_bad_operand: Callable[[Op], bool]) -> tuple[list[Op], list[list[Op]]]:
+def equivalent_ops(
+    program: Program, has_bad_operand: Callable[[Op], bool]
+) -> tuple[list[Op], list[list[Op]]]:
     """The ops that stand alone, each without its body; and sets of ops that are alike, bodies and all."""
 
     def likeness(op: Op) -> object:
         reads_a_size = "index" in op.operand_types and not op.name.startswith(_SCALAR_DIALECTS)
         if not op.name.startswith(_LOCAL_DIALECTS) or op.opaque or reads_a_size or has_bad_operand(op):
             return None
-        bodies = []
-        for region in op.regions:
-            if len(region) != 1:
-                return None
-            inner = tuple([likeness(child) for child in program.ops_in(region[0].id)])
-            if None in inner:
-                return None
-            bodies.append((inner, *[value.type for value in region[0].arguments]))
-        results = tuple([value.type for value in op.results])
-        return op.name, op.properties, op.attributes, op.operand_types, op.successors, results, *bodies
+        if not op.regions:
+            return operation_key(op, blocks=True)
+        inner = [likeness(child) for child in program.children(op)]
+        is_plain = None not in inner and all(len(region) == 1 for region in op.regions)
+        return (operation_key(op, blocks=True), *inner) if is_plain else None
 
     single = [program.root]
     alike: dict[object, list[Op]] = {}

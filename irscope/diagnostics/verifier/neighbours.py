@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from irscope.diagnostics.verifier.replica import Replica
-from irscope.diagnostics.verifier.skeleton import SELF_CONTAINED, reads_neighbours, symbols_named
+from irscope.diagnostics.verifier.skeleton import SELF_CONTAINED, reads_neighbours
 from irscope.ir.ops import FRAGMENT, NONE, ROOT, Op
 from irscope.ir.program import Program
+from irscope.ir.symbol_table import symbols_named
 from irscope.ir.traits import Trait
 
 ABOUT_ITSELF = re.compile(
@@ -49,16 +50,17 @@ def missing_neighbour(replica: Replica, altered: Set[int], op: Op, message: str)
         return Unchecked("one of its operands is not sound")
     about_body = _ABOUT_CHILDREN if reads_neighbours(op) else _ABOUT_PAYLOAD
     if about_body.search(message) and (
-        op.id in replica.hosts or any(_has_stand_in(replica, child) for child in replica.children(op))
+        op.id in replica.stand_in_owners
+        or any(_has_stand_in(replica, child) for child in replica.children(op))
     ):
         return Unchecked("an operand in its body is not sound")
     if _ABOUT_TRAITS.search(message) and not ABOUT_ITSELF.search(message):
-        for role, other in _meant(replica, op, message):
+        for role, other in _neighbours_in_question(replica, op, message):
             if other.id != ROOT and not other.opaque and not other.has(Trait.REGISTERED):
                 return Unchecked(f"MLIR does not know the traits of {role}, {other.name}")
     if not altered:
         return None
-    for role, other in _meant(replica, op, message):
+    for role, other in _neighbours_in_question(replica, op, message):
         if other.id in altered:
             return Unchecked.needing(role, other)
     if not (named := symbols_named(op)):
@@ -74,7 +76,7 @@ def _has_stand_in(replica: Replica, op: Op) -> bool:
     return any((op.id, index) in replica.stand_ins for index in range(len(op.operands)))
 
 
-def _meant(replica: Replica, op: Op, message: str) -> Iterator[tuple[str, Op]]:
+def _neighbours_in_question(replica: Replica, op: Op, message: str) -> Iterator[tuple[str, Op]]:
     """The neighbours that the complaint may be about, with what each is to the op."""
     program = replica.program
     ancestors = [("an op around it", outer) for outer in program.ancestors(op)]

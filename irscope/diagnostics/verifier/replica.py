@@ -31,7 +31,7 @@ class Replica:
         self.inert: set[int] = set()
         self.unreadable: set[int] = set()
         """Inert because the bundled MLIR cannot read one of their types or attributes."""
-        self.hosts: set[int] = set()
+        self.stand_in_owners: set[int] = set()
         """The ops in whose bodies a stand-in is defined."""
         self._incomplete: set[int] = set()
         self._values: dict[int, Any] = {}
@@ -117,7 +117,7 @@ class Replica:
             built.operands[index] = fresh
         return built
 
-    def disarm(self, op: Op, *, keeps_regions: bool = True) -> None:
+    def make_inert(self, op: Op, *, keeps_regions: bool = True) -> None:
         """Make an op inert in place. It keeps its operands and results."""
         old = self.built[op.id]
         new = ir.Operation.create(
@@ -255,10 +255,10 @@ class Replica:
     def _fresh(self, user: Op, type_text: str) -> Any:
         """Defined at the top of the function, it dominates the use and is a valid affine symbol."""
         entry = self._entry_around(user)
-        host = ROOT if entry == NONE else self.program.block_owner[entry]
-        self.hosts.add(host)
+        owner = ROOT if entry == NONE else self.program.block_owner[entry]
+        self.stand_in_owners.add(owner)
         start = ir.InsertionPoint.at_block_begin(self._top if entry == NONE else self._blocks[entry])
-        return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(host), ip=start).result
+        return ir.Operation.create(_INERT, [type_of(type_text)], loc=_location(owner), ip=start).result
 
     def _entry_around(self, op: Op) -> int:
         """The entry block of the nearest region that is isolated from above. NONE for the module's."""

@@ -1,14 +1,12 @@
 """Chooses the part of a program that MLIR must see to verify some of its ops."""
 
-import re
 from collections.abc import Iterable
 from itertools import count
 
 from irscope.bindings.parse import is_registered
-from irscope.ir.attributes import unquoted
-from irscope.ir.lexer import STRING
 from irscope.ir.ops import NONE, ROOT, Op, Value
 from irscope.ir.program import Program
+from irscope.ir.symbol_table import symbols_named
 
 SELF_CONTAINED = ("arith.", "math.", "tensor.", "linalg.", "memref.", "vector.", "scf.", "cf.", "func.")
 """Dialects whose verifiers read no user, and no further back than an operand's producer."""
@@ -25,8 +23,6 @@ _PRODUCERS_READ = 4
 _FEW = 16
 _USERS_READ = 4
 """Enough to tell no use, one and several apart."""
-
-_SYMBOL_USE = re.compile(rf"@({STRING}|[\w$.-]+)")
 
 
 def skeleton(program: Program, targets: Iterable[Op]) -> dict[int, Op]:
@@ -90,12 +86,6 @@ def is_traced(program: Program, value: Value) -> bool:
         return False
     producer = program.ops[value.op]
     return not producer.operands or program.ops[producer.parent].symbol is None
-
-
-def symbols_named(op: Op) -> set[str]:
-    if "@" not in op.properties and "@" not in op.attributes:
-        return set()
-    return {unquoted(name) for name in _SYMBOL_USE.findall(f"{op.properties} {op.attributes}")}
 
 
 def _definitions(program: Program, symbols: set[str], chosen: dict[int, Op]) -> list[Op]:

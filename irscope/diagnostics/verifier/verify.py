@@ -23,7 +23,7 @@ _SAFE_TO_READ = re.compile(
 """Ops that those inside them can read without crashing, broken or not, unless they are malformed."""
 
 
-class Complaint(NamedTuple):
+class VerifierError(NamedTuple):
     message: str
     notes: tuple[str, ...]
     implied_maps: str = ""
@@ -33,11 +33,11 @@ class Complaint(NamedTuple):
 class Answers(NamedTuple):
     """An op that is in neither was verified, or is opaque."""
 
-    rejected: dict[int, Complaint]
+    rejected: dict[int, VerifierError]
     unchecked: dict[int, Unchecked]
 
 
-def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> Answers:
+def verifier_errors(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> Answers:
     """What MLIR says of each chosen op. A broken op is made inert, and the verifier is run again."""
     return Verification(Replica(program, chosen, stand_ins)).run()
 
@@ -45,7 +45,7 @@ def complaints(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) 
 class Verification:
     def __init__(self, replica: Replica) -> None:
         self.replica, self.program = replica, replica.program
-        self.rejected: dict[int, Complaint] = {}
+        self.rejected: dict[int, VerifierError] = {}
         self.unchecked: dict[int, Unchecked] = {}
         self._sound: set[int] = set()
         """Ops that were verified before the broken op around them was made inert."""
@@ -62,7 +62,7 @@ class Verification:
                 self._skip(op, Unchecked("the bundled MLIR cannot read one of its types or attributes"))
             elif not op.opaque and op.leaves_region:
                 self._skip(op, Unchecked("the op that it ends is not in this fragment"))
-            self._disarm_bound(op)
+            self._make_bound_inert(op)
         # The op around one whose operands do not fill its groups may read them first, and crash.
         for op in replica.chosen.values():
             if _SEGMENTS in op.properties and sum(op.integers(_SEGMENTS)) != len(op.operands):
@@ -75,9 +75,9 @@ class Verification:
     def _exhaust(self, verify: Callable[[], object], around: int) -> bool:
         """Verify until no complaint is left. False if one lies with the op `around`, or outside it."""
         program, inert = self.program, self.replica.inert
-        while first := _first_complaint(self.replica, verify):
+        while first := _first_error(self.replica, verify):
             blamed, complaint = first
-            if blamed.id in inert and self._hollow(blamed, complaint):
+            if blamed.id in inert and self._drop_regions(blamed, complaint):
                 continue
             # A complaint at an inert op comes from an op around it.
             op = next((o for o in (blamed, *program.ancestors(blamed)) if o.id not in inert), program.root)
@@ -95,18 +95,18 @@ class Verification:
                     self._resume_after(op)
                     continue
                 self._verify_body(op, complaint.message)
-            self._disarm(op)
+            self._make_inert(op)
             self._resume_after(op)
         return True
 
-    def _hollow(self, op: Op, complaint: Complaint) -> bool:
+    def _drop_regions(self, op: Op, complaint: VerifierError) -> bool:
         """A fault that outlives its op's being made inert lies in its blocks, so they have to go."""
         own = self.rejected.get(op.id)
         if not own or own.message != complaint.message or not len(self.replica.built[op.id].regions):
             return False
         for inner in self.replica.walk(op)[1:]:
             self._skip(inner, Unchecked.needing("an op around it", op))
-        self.replica.disarm(op, keeps_regions=False)
+        self.replica.make_inert(op, keeps_regions=False)
         return True
 
     def _resume_after(self, op: Op) -> None:
@@ -145,13 +145,13 @@ class Verification:
         if op.id not in self.rejected and (op.id not in self._sound or why.is_about_symbol):
             self.unchecked.setdefault(op.id, why)
 
-    def _disarm(self, op: Op) -> None:
+    def _make_inert(self, op: Op) -> None:
         if op.id not in self.replica.inert:
-            self.replica.disarm(op)
+            self.replica.make_inert(op)
             self._altered.add(op.id)
-            self._disarm_bound(op)
+            self._make_bound_inert(op)
 
-    def _disarm_bound(self, op: Op) -> None:
+    def _make_bound_inert(self, op: Op) -> None:
         """An op and its terminators read each other unchecked: with one side inert, the other could crash."""
         program, replica = self.program, self.replica
         bound = [
@@ -167,10 +167,10 @@ class Verification:
         for other, role in bound:
             if other.id in replica.built and other.id not in replica.inert:
                 self._skip(other, Unchecked.needing(role, op))
-                self._disarm(other)
+                self._make_inert(other)
 
 
-def _first_complaint(replica: Replica, verify: Callable[[], object]) -> tuple[Op, Complaint] | None:
+def _first_error(replica: Replica, verify: Callable[[], object]) -> tuple[Op, VerifierError] | None:
     try:
         verify()
     except ir.MLIRError as failure:
@@ -189,5 +189,5 @@ def _first_complaint(replica: Replica, verify: Callable[[], object]) -> tuple[Op
             )
         attributes = replica.built[op].attributes
         maps = str(attributes[_IMPLIED_MAPS]) if _IMPLIED_MAPS in attributes else ""
-        return replica.program.ops[op], Complaint(message, tuple(notes), maps)
+        return replica.program.ops[op], VerifierError(message, tuple(notes), maps)
     return None

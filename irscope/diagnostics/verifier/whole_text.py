@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from irscope.bindings.parse import Rejected, parser_errors, verified_generic_form
 from irscope.diagnostics.errors import verifier_finding
 from irscope.diagnostics.verifier.neighbours import is_cut_out
-from irscope.diagnostics.verifier.skeleton import symbols_named
-from irscope.diagnostics.verifier.verify import Complaint
+from irscope.diagnostics.verifier.verify import VerifierError
 from irscope.ir.finding import Finding
 from irscope.ir.listing import Listing
 from irscope.ir.ops import FRAGMENT, ROOT, Op
 from irscope.ir.program import Program
+from irscope.ir.symbol_table import symbols_named
 from irscope.parser.recovery.patches import location_blanks
 from irscope.parser.source_map import Draft
 
@@ -41,7 +41,7 @@ def rejection(program: Program, unchecked: Container[int]) -> Finding | None:
     if symbols_named(op) and any(outer.objection for outer in program.ancestors(op)):
         return None
     notes = tuple(note.message for note in said.notes if not note.message.startswith("see "))
-    finding = verifier_finding(program, op, Complaint(said.message.partition("\n")[0], notes))
+    finding = verifier_finding(program, op, VerifierError(said.message.partition("\n")[0], notes))
     # Nothing tells which ops it rests on, so any step has it looked at again.
     return replace(finding, basis=frozenset({ROOT})) if finding.is_error else finding
 

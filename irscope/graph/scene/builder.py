@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from irscope.dialects.roles import short_roles
 from irscope.graph.scene import captions
 from irscope.graph.scene.effect_order import effect_order
-from irscope.graph.scene.regions import Folding, Use, is_container, is_foldable
+from irscope.graph.scene.regions import FoldedProgram, Use, is_container, is_foldable
 from irscope.graph.scene.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State
 from irscope.ir.finding import gravest
 from irscope.ir.ops import NONE, ROOT, Op, Value
@@ -21,17 +21,19 @@ _DEEPEST_FRAME = 8
 _Place = tuple[tuple[float, ...], ...]
 
 
-def staged(folding: Folding, keys: Iterable[int], *, crowded: Collection[int] | None = None) -> Scene:
+def build_scene(
+    folding: FoldedProgram, keys: Iterable[int], *, crowded: Collection[int] | None = None
+) -> Scene:
     """`crowded` is None for a whole program; else the values whose other users get a "+n more" node."""
-    return _Stage(folding, keys, crowded).scene()
+    return _SceneBuilder(folding, keys, crowded).scene()
 
 
 def _gravest(states: list[State]) -> State:
     return STATES[max(map(STATES.index, states), default=0)]
 
 
-class _Stage:
-    def __init__(self, folding: Folding, keys: Iterable[int], crowded: Collection[int] | None) -> None:
+class _SceneBuilder:
+    def __init__(self, folding: FoldedProgram, keys: Iterable[int], crowded: Collection[int] | None) -> None:
         self.folding, self.program, self.overlay = folding, folding.program, folding.overlay
         self.crowded = crowded
         self.edges: list[Edge] = []

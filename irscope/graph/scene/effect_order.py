@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from irscope.graph.scene.regions import Folding, is_container
+from irscope.graph.scene.regions import FoldedProgram, is_container
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
 from irscope.ir.traits import Trait
+from irscope.ir.types import is_tensor
 
 _MEMORY = ("memref<", "!llvm.ptr")
 
 
-def effect_order(folding: Folding, ops: Iterable[Op]) -> Iterator[tuple[Op, Op]]:
+def effect_order(folding: FoldedProgram, ops: Iterable[Op]) -> Iterator[tuple[Op, Op]]:
     """Each effect with the next, or with its block's terminator. `ops` are in a scene's order."""
     program = folding.program
     latest: dict[int, Op] = {}
@@ -44,7 +45,7 @@ def _shares_memory(op: Op) -> bool:
     """Not so a function or a global, nor an op whose body only works out its tensors."""
     if op.id == ROOT or op.symbol or op.is_function:
         return False
-    return not any(value.type.startswith("tensor<") for value in op.results)
+    return not any(is_tensor(value.type) for value in op.results)
 
 
 def _previous(program: Program, latest: dict[int, Op], op: Op) -> Op | None:

@@ -28,7 +28,7 @@ def is_foldable(op: Op) -> bool:
     return bool(op.regions) and any(piece.block != NONE for piece in op.text)
 
 
-class Folding:
+class FoldedProgram:
     """A node's key is the id of an op, of a ghost or of a block argument.
 
     `search_limit` bounds the ops read in one folded region; `selected` is never drawn inline.

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count, islice
 
-from irscope.graph.scene.builder import FAN_OUT, staged
+from irscope.graph.scene.builder import FAN_OUT, build_scene
 from irscope.graph.scene.overlay import Overlay, text_order
-from irscope.graph.scene.regions import Folding, is_container
+from irscope.graph.scene.regions import FoldedProgram, is_container
 from irscope.graph.scene.scene import Scene, without_outer_frames
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
@@ -36,7 +36,7 @@ def whole_scene(program: Program, overlay: Overlay) -> Scene:
         body = program.children(op)
         return len(body) > _SMALL_BODY or any(inner.regions for inner in body)
 
-    folding = Folding(program, overlay, wants_open)
+    folding = FoldedProgram(program, overlay, wants_open)
     keys = [key for key, ghost in overlay.ghosts.items() if folding.holder(ghost) is ghost]
     pending = [program.root]
     while pending:
@@ -48,7 +48,7 @@ def whole_scene(program: Program, overlay: Overlay) -> Scene:
             keys.append(op.id)
         for key in contents:
             pending.append(program.ops[key]) if key in program.ops else keys.append(key)
-    return staged(folding, keys)
+    return build_scene(folding, keys)
 
 
 def _contents(program: Program, op: Op) -> list[int]:
@@ -62,7 +62,7 @@ def folding_around(
     op: Op,
     value: int | None = None,
     folds: Mapping[int, bool] | None = None,
-) -> Folding:
+) -> FoldedProgram:
     """Opens what holds the selection, a change or a finding. `folds` has the user's own choices."""
     op = program.written(op)
     record = program.values.get(NONE if value is None else value)
@@ -73,12 +73,14 @@ def folding_around(
         by_default = other.id in overlay.revealing or (other.id == op.id and is_container(op))
         return other.id in around or (folds or {}).get(other.id, by_default)
 
-    folding = Folding(program, overlay, wants_open, selected, _SEARCH_LIMIT)
+    folding = FoldedProgram(program, overlay, wants_open, selected, _SEARCH_LIMIT)
     folding.around = around
     return folding
 
 
-def neighbourhood(folding: Folding, depth: int = DEFAULT_DEPTH, most: int = 120, via: int = NONE) -> Scene:
+def neighbourhood(
+    folding: FoldedProgram, depth: int = DEFAULT_DEPTH, most: int = 120, via: int = NONE
+) -> Scene:
     """At most `most` nodes within `depth` edges of the selection. `via` is where the user came from."""
     search = _Search(folding, depth, most)
     search.spread(folding.selected, 0)
@@ -88,12 +90,14 @@ def neighbourhood(folding: Folding, depth: int = DEFAULT_DEPTH, most: int = 120,
     if len(marks) <= _SMALL_CHANGE and not search.found.isdisjoint(marks):
         for op in filter(None, map(folding.op, marks)):
             search.spread(folding.holder(op).id, max(0, depth - 1))
-    return without_outer_frames(staged(folding, search.found, crowded=search.crowded))
+    return without_outer_frames(build_scene(folding, search.found, crowded=search.crowded))
 
 
 def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
     """The marked ops and their neighbours. Where none is marked, the values that lost a user."""
-    folding = Folding(program, overlay, lambda op: op.id in overlay.revealing, search_limit=_SEARCH_LIMIT)
+    folding = FoldedProgram(
+        program, overlay, lambda op: op.id in overlay.revealing, search_limit=_SEARCH_LIMIT
+    )
     search = _Search(folding, DEFAULT_DEPTH if len(overlay.marks) <= _SMALL_CHANGE else 1, most)
     for op in sorted((program.ops[key] for key in overlay.marks), key=text_order):
         search.spread(folding.holder(op).id, 0)
@@ -103,13 +107,13 @@ def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
             search.spread(folding.source(value), 0)
     if not search.found:
         return whole_scene(program, overlay) if len(program.ops) <= most else Scene((), ())
-    return without_outer_frames(staged(folding, search.found, crowded=search.crowded))
+    return without_outer_frames(build_scene(folding, search.found, crowded=search.crowded))
 
 
 class _Search:
     """Nearest first. Turning round, from a producer to its other users, counts as one more edge."""
 
-    def __init__(self, folding: Folding, depth: int, most: int) -> None:
+    def __init__(self, folding: FoldedProgram, depth: int, most: int) -> None:
         self.folding, self.program, self.depth, self.most = folding, folding.program, depth, most
         self.found: set[int] = set()
         self.crowded: set[int] = set()

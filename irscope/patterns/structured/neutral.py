@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from irscope.dialects.effects import first_unspeculatable
 from irscope.ir.affine import Dim
+from irscope.ir.attributes import flags
 from irscope.ir.ops import Op
 from irscope.patterns.api import Builder, Fill, Val, maybe_producer, present, refuse, require
 from irscope.patterns.structured.nest import Nest
@@ -76,17 +77,12 @@ def order_bound_flags(last: Op) -> list[str]:
     """The attributes of a combiner that promise something of its partial results in their present order."""
     if last.name not in (*_SUMS, *_PRODUCTS):
         return []
-    fast = _flags(last, "fastmath")
+    fast = flags(last.attribute("fastmath"))
     broken = {
-        "overflowFlags": _flags(last, "overflowFlags") - {"none"},
+        "overflowFlags": flags(last.attribute("overflowFlags")),
         "fastmath": "reassoc" not in fast and fast & {"nnan", "ninf"},
     }
-    return [name for name, flags in broken.items() if flags]
-
-
-def _flags(op: Op, attribute: str) -> set[str]:
-    flags = set(re.findall(r"\w+", (op.attribute(attribute) or "").partition("<")[2]))
-    return {"reassoc", "nnan", "ninf", "nsz"} if "fast" in flags else flags
+    return [name for name, found in broken.items() if found]
 
 
 def _factors(last: Op, term: Val) -> list[Val]:
@@ -126,7 +122,7 @@ def _neutral_inputs(nest: Nest, loop: int, last: Op, term: Val) -> dict[int, str
 
 def _may_sum_to_negative_zero(nest: Nest, last: Op, term: Val) -> bool:
     """Whether adding +0 could change the sum. It is -0 only if its init and all its terms are."""
-    if last.name != "arith.addf" or "nsz" in _flags(last, "fastmath"):
+    if last.name != "arith.addf" or "nsz" in flags(last.attribute("fastmath")):
         return False
     fill = maybe_producer(nest.op.inits[0], Fill)
     start = (fill.value if fill else nest.op.inits[0]).constant or ""
@@ -175,11 +171,11 @@ def _neutral(last: Op, element: str) -> str:
 def _extreme_bits(last: Op, element: str) -> int:
     """The float that loses to every other, among those that the op's fast-math flags do not make poison."""
     width, infinity = present(_INFINITY.get(element), f"no infinity of {element} is known")
-    flags = _flags(last, "fastmath")
-    if last.name.endswith("numf") and "nnan" not in flags:
+    fast = flags(last.attribute("fastmath"))
+    if last.name.endswith("numf") and "nnan" not in fast:
         # These prefer any number to a NaN.
         return infinity | infinity >> 1
-    largest = infinity - 1 if "ninf" in flags else infinity
+    largest = infinity - 1 if "ninf" in fast else infinity
     return largest | 1 << width - 1 if last.name.startswith("arith.max") else largest
 
 

@@ -15,7 +15,7 @@ from irscope.graph.navigation import Spot, Walk
 from irscope.graph.render.cells import Run, painted
 from irscope.graph.scene.network import untangled
 from irscope.graph.scene.overlay import Overlay
-from irscope.graph.scene.regions import Folding, is_foldable
+from irscope.graph.scene.regions import FoldedProgram, is_foldable
 from irscope.graph.scene.scene import Scene
 from irscope.graph.scene.selection import DEFAULT_DEPTH, folding_around, neighbourhood
 from irscope.graph.viewport import anchor_of, box_at, spot_in
@@ -98,7 +98,7 @@ class GraphView(GraphCanvas, can_focus=True):
             self._op, self._value = op.id, NONE if value is None else value
         self._redraw(keep_place=is_step or None)
 
-    def _folding(self) -> Folding | None:
+    def _folding(self) -> FoldedProgram | None:
         """None between a step and the `show` that follows it, if the step took the selection away."""
         program = self._program
         if program is None or self._op not in program.ops:
@@ -136,7 +136,7 @@ class GraphView(GraphCanvas, can_focus=True):
     def on_resize(self) -> None:
         self._redraw(keep_place=False)
 
-    def _choose(self, folding: Folding, spot: Spot | None, keep_place: bool = False) -> None:
+    def _choose(self, folding: FoldedProgram, spot: Spot | None, keep_place: bool = False) -> None:
         if spot is None:
             return
         if spot.key in folding.program.ops:
