@@ -12,6 +12,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.offers import Offer
 from irscope.ir.ops import ROOT, Block, Op
 from irscope.ir.program import Program
+from irscope.rewrite import matching
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.refusal import Refused, Unrelated
 
@@ -32,7 +33,7 @@ def offers_at(
     place = address(program, op) if patterns else ""
     escaping, ranked = EscapingValues(program, findings), []
     for pattern in patterns:
-        group = catalogue.groups[pattern.name]
+        group, matched = catalogue.groups[pattern.name], matching.producers_matched
         if pattern.required:
             refusal, needs_options = _wanting_options(pattern, program, op)
         else:
@@ -49,7 +50,7 @@ def offers_at(
             not pattern.is_worth_trying(program, op),
             isinstance(refusal, Unrelated),
             # Its producer is the right one, so this is the refusal that a user looks for.
-            not (refusal and pattern.spans_two_ops),
+            not (refusal and matching.producers_matched > matched),
         )
         ranked.append((rank, Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)))
     return [offer for _, offer in sorted(ranked, key=itemgetter(0))]

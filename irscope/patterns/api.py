@@ -4,6 +4,7 @@ from irscope.ir.affine import AffineMap
 from irscope.rewrite.apply import Rewrite
 from irscope.rewrite.builder import Builder
 from irscope.rewrite.emitter import ATTRIBUTES
+from irscope.rewrite.matching import maybe_producer, producer, users
 from irscope.rewrite.op_views import (
     AnyOp,
     Cast,
@@ -23,9 +24,6 @@ from irscope.rewrite.op_views import (
     Transpose,
     Unpack,
     Valid,
-    maybe_producer,
-    producer,
-    users,
 )
 from irscope.rewrite.pattern import pattern
 from irscope.rewrite.refusal import Refused, present, refuse, require

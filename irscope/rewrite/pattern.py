@@ -13,7 +13,8 @@ from irscope.ir.offers import PatternInfo
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.rewrite.apply import Rewrite
-from irscope.rewrite.op_views import AnyOp, view_of
+from irscope.rewrite.matching import view_of
+from irscope.rewrite.op_views import AnyOp
 from irscope.rewrite.refusal import Refused
 from irscope.rewrite.timeout import Faulty, Hung, raised, watched
 from irscope.support.errors import UserError
@@ -145,11 +146,6 @@ class Pattern:
     @cached_property
     def rule(self) -> str:
         return " ".join((inspect.getdoc(self.function) or "").partition("\n\n")[0].split())
-
-    @cached_property
-    def spans_two_ops(self) -> bool:
-        """Its rule starts as `f(g(x))`, `f(empty)` or `f(constant)` does."""
-        return bool(re.match(r"\w+\((?:\w+, )*(?:\w+\(|empty|(?:splat )?constant)", self.rule))
 
     def info(self, group: str) -> PatternInfo:
         options = tuple(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
-from irscope.rewrite.op_views import once_per_view
+from irscope.rewrite.matching import once_per_view
 from irscope.rewrite.values import with_its_number
 from irscope.shapes.static import compatible, inverse_permutation, packed_shape
 

@@ -1,0 +1,79 @@
+"""How a match gets from its root to the ops around it, as typed views."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import TypeVar, cast
+
+from irscope.dialects.effects import is_pure
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.rewrite.op_views import AnyOp, Pad
+from irscope.rewrite.refusal import Refused, Unrelated, refuse
+from irscope.rewrite.values import Val
+
+View = TypeVar("View", bound=AnyOp)
+Fact = TypeVar("Fact")
+
+producers_matched = 0
+"""Counts the producers that were of the kind wanted, so that a search can tell how far a match got."""
+
+
+def view_of(kind: type[View], program: Program, op: Op) -> View:
+    """Every pattern at an op views it and its producers, so the latest views are kept."""
+    views = _views(program, program.revision, op.id)
+    if kind not in views:
+        views[kind] = kind(program, op)
+    return cast(View, views[kind])
+
+
+@lru_cache(maxsize=128)
+def _views(_program: Program, _revision: int, _op: int) -> dict[type[AnyOp], AnyOp]:
+    return {}
+
+
+def once_per_view(fact: Callable[[View], Fact]) -> Callable[[View], Fact]:
+    """Keep a function's result on the view, where the other patterns at that op find it."""
+
+    @wraps(fact)
+    def kept(view: View) -> Fact:
+        if fact not in view.facts:
+            view.facts[fact] = fact(view)
+        return cast(Fact, view.facts[fact])
+
+    return kept
+
+
+def producer(value: Val, *kinds: type[View]) -> View:
+    """The op that yields a value, as the first of these views that fits. Refuses if none does."""
+    global producers_matched
+    op = value.op
+    for kind in kinds:
+        if op and kind.fits(op):
+            producers_matched += 1
+            # A rewrite would run the region again at its root, where memory may differ.
+            if issubclass(kind, Pad) and not is_pure(value.program.walk(op)):
+                refuse(f"the region of {value} may read or write memory")
+            return view_of(kind, value.program, op)
+    found = f"comes from {op.name}, not from" if op else "is an argument, not the result of"
+    wanted = _spelled_kinds(kinds, value.type.startswith("memref"))  # type: ignore[arg-type]
+    raise Unrelated(f"{value} {found} {wanted}")
+
+
+@lru_cache(maxsize=256)
+def _spelled_kinds(kinds: tuple[type[AnyOp], ...], on_memrefs: bool) -> str:
+    wanted = [name for kind in kinds for name in kind.names]
+    dialects = ("memref." if on_memrefs else "tensor.", "linalg.", "arith.")
+    return " or ".join([name for name in wanted if name.startswith(dialects)] or wanted)
+
+
+def maybe_producer(value: Val, *kinds: type[View]) -> View | None:
+    try:
+        return producer(value, *kinds)
+    except Refused:
+        return None
+
+
+def users(value: Val) -> list[AnyOp]:
+    """In the order of the text."""
+    program, found = value.program, value.program.users(value.id)
+    return [AnyOp(program, op) for op in (sorted(found, key=program.position) if found[1:] else found)]
