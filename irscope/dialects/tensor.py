@@ -1,9 +1,10 @@
 """The tensor dialect, with the memref ops that differ from these only in their types."""
 
+from collections.abc import Sequence
+
 from irscope.dialects.view import Attribute, Indices, Mixed, Operand, OpView, T, Variadic, flag, integer
 from irscope.ir.attributes import integer_groups
-from irscope.ir.ops import Op
-from irscope.ir.types import shaped
+from irscope.ir.types import Extent, shaped
 
 
 class WithSource(OpView[T]):
@@ -72,9 +73,9 @@ class ExpandShape(WithSource[T]):
     reassociation = Attribute(integer_groups)
 
 
-def _kept_dims(op: Op, piece_type: str) -> list[int]:
-    sizes, piece = op.integers("static_sizes"), shaped(piece_type)
-    shape, kept = piece.shape if piece else sizes, list[int]()
+def kept_dims(sizes: Sequence[Extent], piece_type: str) -> list[int]:
+    """The dims of a slice that a rank-reduced type keeps. The sizes are not checked against it."""
+    shape, kept = piece.shape if (piece := shaped(piece_type)) else sizes, list[int]()
     for dim, size in enumerate(sizes):
         may_drop = size == 1 and len(sizes) - dim > len(shape) - len(kept)
         if not may_drop or shape[len(kept) : len(kept) + 1] == (1,):
@@ -91,7 +92,7 @@ class ExtractSlice(WithSource[T]):
     @property
     def kept_dims(self) -> list[int]:
         """The dims of the slice that its result has: a rank-reducing slice drops some of size 1."""
-        return _kept_dims(self.op, self.op.result.type)
+        return kept_dims(self.sizes.static, self.op.result.type)
 
 
 class InsertSlice(WithSource[T]):
@@ -104,4 +105,4 @@ class InsertSlice(WithSource[T]):
     @property
     def kept_dims(self) -> list[int]:
         """The dims of the slice that its source has."""
-        return _kept_dims(self.op, self.op.operand_types[0])
+        return kept_dims(self.sizes.static, self.op.operand_types[0])

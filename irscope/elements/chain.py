@@ -10,7 +10,7 @@ from itertools import pairwise, permutations
 from irscope.dialects import tensor
 from irscope.elements.index_maps import Index, Shape
 from irscope.elements.moves import Move, moved_shape, moves_elements, read_move, target_of
-from irscope.elements.sizes import NoElements, Sizes
+from irscope.elements.sizes import ChosenSizes, NoElements
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
@@ -110,10 +110,10 @@ def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = N
     # A neighbour that cannot be drawn must not hide the op itself.
     for before, after in ((earlier, later), (earlier, []), ([], later)):
         try:
-            return _fitted(program, [*before, op, *after], len(before), chosen or {})
+            return _search_knobs(program, [*before, op, *after], len(before), chosen or {})
         except NoElements:
             continue
-    return _fitted(program, [op], 0, chosen or {})
+    return _search_knobs(program, [op], 0, chosen or {})
 
 
 def _earlier(program: Program, op: Op) -> list[Op]:
@@ -137,11 +137,11 @@ def _later(program: Program, op: Op) -> list[Op]:
     return ops[1:]
 
 
-def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:
-    """Turns one free knob at a time, keeping each turn that gets further through the ops' requirements."""
+def _search_knobs(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:
+    """Changes one free knob at a time, and keeps each change with which more requirements hold."""
 
-    def attempt(numbers: Mapping[str, int]) -> tuple[Sizes, Chain | NoElements]:
-        sizes = Sizes(program, numbers, moved_shape)
+    def attempt(numbers: Mapping[str, int]) -> tuple[ChosenSizes, Chain | NoElements]:
+        sizes = ChosenSizes(program, numbers, moved_shape)
         try:
             return sizes, _chain(sizes, ops, selected)
         except NoElements as failure:
@@ -151,11 +151,11 @@ def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str,
     sizes, outcome = attempt(numbers)
     while isinstance(outcome, NoElements):
         free = {name: number for name, number in sizes.knobs.items() if name not in chosen}
-        for turn in _turns(free, outcome.numbers):
-            turned = attempt(numbers | turn)
-            if isinstance(turned[1], Chain) or turned[0].checks_passed > sizes.checks_passed:
-                numbers |= turn
-                sizes, outcome = turned
+        for change in _candidates(free, outcome.numbers):
+            tried = attempt(numbers | change)
+            if isinstance(tried[1], Chain) or tried[0].checks_passed > sizes.checks_passed:
+                numbers |= change
+                sizes, outcome = tried
                 break
         else:
             given = f" with {spelled_knobs(sizes.knobs)}" if sizes.knobs else ""
@@ -163,7 +163,7 @@ def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str,
     return outcome
 
 
-def _turns(free: Mapping[str, int], hints: Sequence[int]) -> Iterator[dict[str, int]]:
+def _candidates(free: Mapping[str, int], hints: Sequence[int]) -> Iterator[dict[str, int]]:
     """Likeliest first: the numbers that disagreed, small ones, their difference, their multiples."""
     multiples = [hint * factor for hint in hints[:1] for factor in (2, 4, 8, 16, 32)]
     for number in (*filter(None, hints), *_SMALL_NUMBERS):
@@ -181,7 +181,7 @@ def _is_view(op: Op) -> bool:
     return op.name.startswith("memref.")
 
 
-def _chain(sizes: Sizes, ops: list[Op], selected: int) -> Chain:
+def _chain(sizes: ChosenSizes, ops: list[Op], selected: int) -> Chain:
     moves = [read_move(sizes, op) for op in ops]
     values = [ops[0].operands[0], *map(target_of, ops)]
     stages = []
@@ -200,7 +200,7 @@ def _chain(sizes: Sizes, ops: list[Op], selected: int) -> Chain:
     return chain
 
 
-def _require_contiguous(sizes: Sizes, chain: Chain, number: int) -> None:
+def _require_contiguous(sizes: ChosenSizes, chain: Chain, number: int) -> None:
     """One stride must reach every element of a collapsed group. Dims of size 1 do not count."""
     shape = chain.stages[number].shape
     start = chain.address(number, (0,) * len(shape))

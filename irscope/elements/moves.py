@@ -6,7 +6,7 @@ from math import prod
 
 from irscope.dialects import linalg, memref, tensor
 from irscope.elements.index_maps import Box, Index, Permuting, Placement, Regrouping, Shape, Tiling
-from irscope.elements.sizes import Sizes, spelled
+from irscope.elements.sizes import ChosenSizes, spelled
 from irscope.ir.ops import Op
 from irscope.shapes.inference import SizeInference
 
@@ -51,7 +51,7 @@ def moves_elements(op: Op) -> bool:
     return len(op.operands) > has_second and (writes_in_place or bool(op.results))
 
 
-def read_move(sizes: Sizes, op: Op) -> Move:
+def read_move(sizes: ChosenSizes, op: Op) -> Move:
     source, target = sizes.shape(op.operands[0]), target_of(op)
     move = _READERS[op.name](sizes, op, source)
     for shape in (source, move.result):
@@ -60,22 +60,22 @@ def read_move(sizes: Sizes, op: Op) -> Move:
     return move
 
 
-def moved_shape(sizes: Sizes, op: Op) -> Shape | None:
+def moved_shape(sizes: ChosenSizes, op: Op) -> Shape | None:
     ranked = moves_elements(op) and "<*x" not in op.operand_types[0]
     return read_move(sizes, op).result if ranked else None
 
 
-def _fills(sizes: Sizes, op: Op, shape: Shape) -> None:
+def _fills(sizes: ChosenSizes, op: Op, shape: Shape) -> None:
     destination = op.operands[1]
     sizes.agree(sizes.program.values[destination].label, sizes.shape(destination, shape, True), shape)
 
 
-def _permutation(sizes: Sizes, order: Sequence[int], rank: int) -> tuple[int, ...]:
+def _permutation(sizes: ChosenSizes, order: Sequence[int], rank: int) -> tuple[int, ...]:
     sizes.require(sorted(order) == list(range(rank)), f"{list(order)} is not a permutation of {rank} dims")
     return tuple(order)
 
 
-def _pad(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _pad(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     pad, ones = tensor.Pad(op, op.operands), (1,) * len(source)
     low, high = sizes.mixed(pad.low, ones), sizes.mixed(pad.high, ones)
     summary = f"low {list(low)} high {list(high)}"
@@ -91,7 +91,9 @@ def _pad(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, result, box, summary, filler=filler)
 
 
-def _tiling(sizes: Sizes, op: Op, rank: int, defaults: Shape | None = None) -> tuple[dict[int, int], Index]:
+def _tiling(
+    sizes: ChosenSizes, op: Op, rank: int, defaults: Shape | None = None
+) -> tuple[dict[int, int], Index]:
     pack = linalg.Pack(op, op.operands)
     dims = pack.inner_dims_pos
     tiles = sizes.mixed(pack.inner_tiles, defaults or (2,) * len(dims), implied=bool(defaults))
@@ -106,7 +108,7 @@ def _tile_summary(tiling: Tiling) -> str:
     return f"tiles {list(tiling.tiles.values())} of dims {list(tiling.tiles)}{reordered}"
 
 
-def _pack(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _pack(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     tiling = Tiling(source, *_tiling(sizes, op, len(source)))
     padding = linalg.Pack(op, sizes.program.operands(op)).padding_value
     for dim, tile in () if padding else tiling.tiles.items():
@@ -118,7 +120,7 @@ def _pack(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, tiling.packed, tiling, summary, filler=filler, source_tiles=tiling.tiles)
 
 
-def _unpack(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _unpack(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     rank = sizes.type_of(op.operands[1]).rank
     tiles, order = _tiling(sizes, op, rank, source[rank:])
     sizes.require(len(source) == rank + len(tiles), f"the source should have rank {rank + len(tiles)}")
@@ -131,7 +133,7 @@ def _unpack(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, tiling.plain, tiling, _tile_summary(tiling), shrinks=True, result_tiles=tiles)
 
 
-def _require_in_order(sizes: Sizes, groups: Sequence[Index], expanded_rank: int) -> None:
+def _require_in_order(sizes: ChosenSizes, groups: Sequence[Index], expanded_rank: int) -> None:
     listed = [dim for group in groups for dim in group]
     complete = all(groups) and (not groups or listed == list(range(expanded_rank)))
     sizes.require(complete, f"its groups do not list the {expanded_rank} dims in order")
@@ -142,7 +144,7 @@ def _tiles_of_groups(groups: Sequence[tuple[int, ...]], expanded: Shape) -> dict
     return {dim: run for dim, run in runs.items() if run > 1}
 
 
-def _collapse(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _collapse(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     groups = tensor.CollapseShape(op, op.operands).reassociation
     _require_in_order(sizes, groups, len(source))
     result = tuple(prod(source[dim] for dim in group) for group in groups)
@@ -152,7 +154,7 @@ def _collapse(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, result, regrouping, summary, result_tiles=_tiles_of_groups(groups, source))
 
 
-def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _expand(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     expand = tensor.ExpandShape(op, op.operands)
     (static, supplied), groups = expand.output_shape, expand.reassociation
     _require_in_order(sizes, groups, len(static))
@@ -174,7 +176,7 @@ def _expand(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, shape, regrouping, summary, source_tiles=_tiles_of_groups(groups, shape))
 
 
-def _reshape(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _reshape(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     if (listed := SizeInference(sizes.program).elements(op.operands[1])) is not None:
         result = tuple(map(sizes.evaluated, listed))
     else:
@@ -188,7 +190,7 @@ def _reshape(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, result, Regrouping(source, result, (everything,)), "keeps row-major order")
 
 
-def _transpose(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _transpose(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     if op.name == "memref.transpose":
         listed = (op.attribute("permutation") and memref.Transpose(op, ()).permutation.projection()) or ()
     else:
@@ -199,12 +201,12 @@ def _transpose(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, permuting.outward(source), permuting, f"permutation {list(listed)}")
 
 
-def _cast(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _cast(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     return Move(op, source, source, Permuting(tuple(range(len(source)))), "changes only the type")
 
 
 def _box(
-    sizes: Sizes, view: tensor.ExtractSlice[int] | tensor.InsertSlice[int], whole: Shape, part: int
+    sizes: ChosenSizes, view: tensor.ExtractSlice[int] | tensor.InsertSlice[int], whole: Shape, part: int
 ) -> tuple[Box, str]:
     offsets = sizes.mixed(view.offsets, (1,) * len(whole))
     counts = sizes.mixed(view.sizes, tuple(max(min(size - 1, 3), 1) for size in whole))
@@ -220,12 +222,12 @@ def _box(
     return Box(offsets, counts, strides, kept), summary
 
 
-def _extract(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _extract(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     box, summary = _box(sizes, tensor.ExtractSlice(op, op.operands), source, op.result.id)
     return Move(op, source, tuple(box.sizes[dim] for dim in box.kept), box, summary, shrinks=True)
 
 
-def _insert(sizes: Sizes, op: Op, source: Shape) -> Move:
+def _insert(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     whole = sizes.shape(op.operands[1])
     box, summary = _box(sizes, tensor.InsertSlice(op, op.operands), whole, op.operands[0])
     inserted, destination = sizes.program.operands(op)[:2]
@@ -233,7 +235,7 @@ def _insert(sizes: Sizes, op: Op, source: Shape) -> Move:
     return Move(op, source, whole, box, summary, filler=f"kept from {destination.label}")
 
 
-_READERS: dict[str, Callable[[Sizes, Op, Shape], Move]] = {
+_READERS: dict[str, Callable[[ChosenSizes, Op, Shape], Move]] = {
     "tensor.pad": _pad,
     "linalg.pack": _pack,
     "linalg.unpack": _unpack,

@@ -28,11 +28,14 @@ class NoElements(Exception):
         """Values worth trying for a knob."""
 
 
-class Sizes:
-    """One consistent choice of numbers."""
+class ChosenSizes:
+    """One consistent choice of numbers. A knob is a named number that the IR leaves open."""
 
     def __init__(
-        self, program: Program, chosen: Mapping[str, int], moved_shape: Callable[["Sizes", Op], Shape | None]
+        self,
+        program: Program,
+        chosen: Mapping[str, int],
+        moved_shape: Callable[["ChosenSizes", Op], Shape | None],
     ) -> None:
         self.program = program
         self.knobs: dict[str, int] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from irscope.dialects import tensor
 from irscope.ir import affine
@@ -12,7 +12,6 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent, Shaped, shaped
 from irscope.rewrite.refusal import refuse
-from irscope.shapes import static
 from irscope.shapes.expr import UNSIGNED, ValueRef, fold
 from irscope.shapes.inference import SizeInference
 from irscope.shapes.polynomial import ARITHMETIC, Size, Sizes
@@ -97,12 +96,6 @@ def with_its_number(value: Val | None) -> str:
     return f"{value} ({number})" if number else str(value)
 
 
-def mixed(program: Program, op: Op, attribute: str, operands: Sequence[int]) -> Sizes:
-    """A list that is part literal and part operands, such as a pad's `static_low`."""
-    dynamic = (Val(program, operand) for operand in operands)
-    return Sizes([next(dynamic) if entry is None else entry for entry in static.extents(op, attribute)])
-
-
 def evaluated(expr: affine.Expr, dims: Sequence[Size]) -> Size:
     """An affine expression without symbols, applied to sizes."""
     return fold(
@@ -138,7 +131,8 @@ def _through(program: Program, op: Op, leaf: ValueRef, depth: int) -> Size | Non
         is_signed = name in ("divui", "ceildivui") and is_count(left) and is_count(right)
         return ARITHMETIC[UNSIGNED[name] if is_signed else name](left, right)
 
-    sizes = SizeInference(program, lambda index: _size(program, ValueRef(index), depth).number)
+    size_of = cache(lambda inner: _size(program, inner, depth))
+    sizes = SizeInference(program, lambda index: size_of(ValueRef(index)).number)
     infer(sizes, op)
     found = sizes.lookup(leaf)
-    return None if found == leaf else fold(found, lambda inner: _size(program, inner, depth), apply)
+    return None if found == leaf else fold(found, size_of, apply)

@@ -1,4 +1,4 @@
-"""What a pad, pack, reshape or slice must yield. An extent of None is `?`."""
+"""The types that pads, packs, reshapes and slices have by MLIR's rules. An extent of None is `?`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import prod
@@ -6,8 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from irscope.ir.attributes import DYNAMIC, integer_groups
-from irscope.ir.ops import Op
+from irscope.dialects.tensor import kept_dims
 from irscope.ir.types import Extent, Shaped
 
 Shape = tuple[Extent, ...]
@@ -17,15 +16,6 @@ Item = TypeVar("Item")
 
 # As a map, the second is (d0) -> (d0), and MLIR reshapes it as it does the first.
 _IDENTITY_LAYOUTS = ("", "strided<[1]>")
-
-
-def extents(op: Op, attribute: str) -> Shape:
-    """A static array such as `static_low`, with None where an operand supplies the entry."""
-    return tuple(None if entry == DYNAMIC else entry for entry in op.integers(attribute))
-
-
-def reassociation(op: Op) -> Groups:
-    return integer_groups(op.attribute("reassociation") or "[]")
 
 
 def total(terms: Iterable[Extent]) -> Extent:
@@ -138,17 +128,9 @@ def subview_type(source: Shaped, offsets: Extents, sizes: Extents, steps: Extent
     return result.with_strides(map(_scaled, strides, steps), total((offset, *map(_scaled, offsets, strides))))
 
 
-def dropped_dims(sizes: Extents, reduced: Extents) -> tuple[int, ...] | None:
-    """The unit dims whose removal turns a slice's sizes into `reduced`; None if there are no such dims."""
-    dropped, kept = [], 0
-    for dim, size in enumerate(sizes):
-        if kept < len(reduced) and size == reduced[kept]:
-            kept += 1
-        elif size == 1:
-            dropped.append(dim)
-        else:
-            return None
-    return tuple(dropped) if kept == len(reduced) else None
+def reduces_to(sizes: Extents, piece: Shaped) -> bool:
+    """Whether dropping unit dims from a slice's sizes gives that shape."""
+    return tuple(sizes[dim] for dim in kept_dims(sizes, str(piece))) == piece.shape
 
 
 def _laid_out_anew(result: Shaped) -> Shaped:

@@ -216,7 +216,7 @@ def _slice_sizes(
         for dim, (size, found) in enumerate(zip(sizes, part.shape)):
             if size != found:
                 why.say(f"Dim {dim}: the size is {spell(size)}, but the {name} has {spell(found)}.", operand)
-    elif static.dropped_dims(sizes, part.shape) is None:
+    elif not static.reduces_to(sizes, part):
         why.say(
             f"Dropping 1s from the sizes {listed(sizes)} cannot give the {name}'s {listed(part.shape)}.",
             operand,

@@ -166,6 +166,6 @@ def _require_only_unit_dims(reshape: Reshape) -> None:
 def _require_same_window(reshape: Reshape, window: ExtractSlice | InsertSlice, piece: Val) -> None:
     _require_only_unit_dims(reshape)
     require(
-        static.dropped_dims(tensor.ExtractSlice(window.op, ()).sizes.static, piece.shape) is not None,
+        static.reduces_to(tensor.ExtractSlice(window.op, ()).sizes.static, piece.shaped),
         f"a slice of sizes {window.sizes} cannot have the type {piece.type}",
     )
