@@ -1,6 +1,6 @@
-"""The vector dialect's transfers."""
+"""The vector dialect's transfers and single lanes."""
 
-from irscope.dialects.view import Attribute, Indices, Operand, OptionalOperand, OpView, T, flag
+from irscope.dialects.view import Attribute, Indices, Mixed, Operand, OptionalOperand, OpView, T, flag
 from irscope.ir.affine import affine_map
 from irscope.ir.attributes import elements
 
@@ -24,3 +24,16 @@ class TransferWrite(_Transfer[T]):
     base = Operand("destination", "dest")
     indices = Indices("index")
     mask = OptionalOperand("mask", "mask")
+
+
+class Extract(OpView[T]):
+    names = ("vector.extract",)
+    source = Operand("source")
+    position = Mixed("static_position", "index")
+
+
+class Insert(OpView[T]):
+    names = ("vector.insert",)
+    value = Operand("stored value", "value")
+    dest = Operand("destination", "dest")
+    position = Mixed("static_position", "index")

@@ -12,7 +12,7 @@ from irscope.interpreter.dialects.arith_floats import ON_THE_SIGN_BIT
 from irscope.interpreter.poison_flags import REWRITING, flags_of
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
-from irscope.ir.types import shaped
+from irscope.ir.types import element_type, is_float
 
 _WHOLE_TENSOR = (
     *("linalg.softmax", "tm_tensor.scan", "vector.multi_reduction", "vector.reduction"),
@@ -40,8 +40,7 @@ def computes(op: Op) -> bool:
 def is_float_arithmetic(op: Op) -> bool:
     if not computes(op) or (op.name in _KEEPS_THE_NUMBER and "nsz" not in flags_of(op)):
         return False
-    kinds = (shape.element if (shape := shaped(text)) else text for text in op.operand_types)
-    return any(kind.startswith(("f", "bf")) for kind in kinds)
+    return any(is_float(element_type(text)) for text in op.operand_types)
 
 
 class Arithmetic:

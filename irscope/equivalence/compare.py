@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cached_property
 from types import MappingProxyType
 
 from msgspec.structs import replace
@@ -47,10 +47,10 @@ def compare_excerpt(
 ) -> Verdict:
     if cut.programs:
         return compare_programs(*cut.programs, weights, seconds)
-    if not cut.questions:
+    if not cut.functions:
         return Verdict("same", "the step changes no op that runs")
-    questions = zip(cut.questions, _deadlines(len(cut.questions), seconds))
-    return _concluded([_compare_function(item, weights, deadline) for item, deadline in questions])
+    functions = zip(cut.functions, _deadlines(len(cut.functions), seconds))
+    return _concluded([_StepCheck(item, weights, deadline).verdict() for item, deadline in functions])
 
 
 def confirm(program: Program, change: Change, weights: Mapping[str, str], seconds: float) -> Verdict:
@@ -102,57 +102,67 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
     return Verdict("same", "\n".join([*summary, *lines]), allowances=allowances)
 
 
-def _compare_function(question: FunctionExcerpt, weights: Mapping[str, str], deadline: float) -> Verdict:
+class _StepCheck:
     """Agreement on free inputs settles it. A difference must hold in all the context that can be run."""
 
-    def run(part: Part, until: float) -> Verdict:
-        return check(_entry(part.before, part), _entry(part.after, part), weights, until)
+    def __init__(self, function: FunctionExcerpt, weights: Mapping[str, str], deadline: float) -> None:
+        self.function, self.weights, self.deadline = function, weights, deadline
+        self.unknown: list[tuple[Part, Verdict]] = []
+        self.suspect: tuple[Part, Verdict] | None = None
+        """The part with the most context that has differed."""
 
-    @cache
-    def whole() -> Verdict:
-        if not question.wholes:
+    def verdict(self) -> Verdict:
+        function = self.function
+        if function.wholes_first and self.whole.verdict != "unknown":
+            return self.whole
+        if same := self._agreement(function.near, len(function.parts)):
+            return same
+        if self.whole.verdict != "unknown":
+            return self.whole
+        return self._agreement(function.around, len(function.around)) or self._unsettled()
+
+    @cached_property
+    def whole(self) -> Verdict:
+        if not (wholes := self.function.wholes):
             return Verdict("unknown", _TOO_LARGE, "too large")
-        shares = _deadlines(len(question.wholes), _WHOLE_SHARE * (deadline - time.monotonic()))
-        return _together(
-            [_labelled(part.label, run(part, end)) for part, end in zip(question.wholes, shares)]
-        )
+        shares = _deadlines(len(wholes), _WHOLE_SHARE * (self.deadline - time.monotonic()))
+        return _together([_labelled(part.label, self._run(part, end)) for part, end in zip(wholes, shares)])
 
-    if question.wholes_first and whole().verdict != "unknown":
-        return whole()
-    unknown: list[tuple[bool, Verdict]] = []
-    suspect: tuple[Part, Verdict] | None = None
-    for parts in (question.near, question.around):
-        if parts is question.around and whole().verdict != "unknown":
-            return whole()
-        count = len(parts) + (parts is question.near) * (len(question.around) + len(question.wholes))
-        for part, share in zip(parts, _deadlines(count, deadline - time.monotonic())):
-            verdict = run(part, share)
+    def _run(self, part: Part, deadline: float) -> Verdict:
+        return check(_entry(part.before, part), _entry(part.after, part), self.weights, deadline)
+
+    def _agreement(self, parts: Sequence[Part], shares: int) -> Verdict | None:
+        """Runs the parts until one gives a verdict, which is returned if it is "same"."""
+        for part, end in zip(parts, _deadlines(shares, self.deadline - time.monotonic())):
+            verdict = self._run(part, end)
             if verdict.verdict == "same":
-                return _labelled(question.label, verdict)
+                return _labelled(self.function.label, verdict)
             if verdict.verdict == "different":
-                suspect = part, verdict
+                self.suspect = part, verdict
                 break
-            unknown.append((_is_guess(part, question), verdict))
-    if suspect is None:
-        return _labelled(question.label, min(unknown, key=lambda item: item[0])[1])
-    part, verdict = suspect
-    doubts = [whole(), *(item for _, item in unknown)]
-    if part.inside and (unreached := next((item for item in doubts if item.reason == "unreached"), None)):
-        headline = unreached.explanation.partition("\n")[0].removeprefix(f"{question.label}: ")
-        text = f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
-        verdict = replace(unreached, explanation=text)
-    elif _is_guess(part, question):
-        verdict = Verdict(
-            "unknown", f"{_GUESS}\nThe whole gave no verdict: {whole().explanation}", "unpaired"
-        )
-    else:
-        verdict = _qualified(verdict, part)
-    return _labelled(question.label, verdict)
+            self.unknown.append((part, verdict))
+        return None
+
+    def _unsettled(self) -> Verdict:
+        """When no part has agreed, and the whole has given no verdict."""
+        function, label = self.function, self.function.label
+        if self.suspect is None:
+            return _labelled(label, min(self.unknown, key=lambda item: _is_guess(item[0], function))[1])
+        part, verdict = self.suspect
+        doubts = [self.whole, *(_labelled(label, item) for _, item in self.unknown)]
+        if part.inside and (unreached := next((item for item in doubts if item.reason == "unreached"), None)):
+            headline = unreached.explanation.partition("\n")[0]
+            text = f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
+            return replace(unreached, explanation=text)
+        if _is_guess(part, function):
+            text = f"{_GUESS}\nThe whole gave no verdict: {self.whole.explanation}"
+            return _labelled(label, Verdict("unknown", text, "unpaired"))
+        return _labelled(label, _qualified(verdict, part))
 
 
-def _is_guess(part: Part, question: FunctionExcerpt) -> bool:
+def _is_guess(part: Part, function: FunctionExcerpt) -> bool:
     """Whether a value may only have been compared with the wrong one, such as its like in another layer."""
-    deciding = [part] if any(part is near for near in question.near) else [part, question.near[0]]
+    deciding = [part] if any(part is near for near in function.near) else [part, function.near[0]]
     return all(each.passed_on and not each.is_one_place for each in deciding)
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from irscope.dialects import tensor
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
-from irscope.ir.types import shaped
+from irscope.ir.types import is_float, shaped
 
 _Need = tuple[int, bool]
 """A value, and whether only its shape matters."""
@@ -47,7 +48,7 @@ class ConstantBranches:
             return (
                 self._jump_sources(op, value.type) if is_jumped_to else self._counter_sources(value, op, user)
             )
-        if op.name in ("tensor.dim", "memref.dim"):
+        if op.name in tensor.Dim.names:
             index, shape = self._program.producer(op.operands[1]), shaped(op.operand_types[0])
             dims = index.integers("value") if index and index.name == "arith.constant" else ()
             is_static = shape and dims and shape.shape[dims[0] : dims[0] + 1] != (None,)
@@ -89,7 +90,7 @@ class ConstantBranches:
         return [
             (operand, bool(shaped(text)) and not (place and op.name.endswith(".reshape")))
             for place, (operand, text) in enumerate(zip(op.operands, op.operand_types))
-            if not text.startswith(("f", "bf"))
+            if not is_float(text)
         ]
 
 

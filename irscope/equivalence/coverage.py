@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irscope.equivalence.constant_branches import ConstantBranches
 from irscope.equivalence.entries import Entry
-from irscope.interpreter.operands import callee_of
+from irscope.interpreter.symbols import callee_of
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from irscope.interpreter.operands import callee_of
+from irscope.interpreter.symbols import callee_of
 from irscope.ir.attributes import elements, entries
 from irscope.ir.ops import Block, Op, Value
 from irscope.ir.program import Program
@@ -116,7 +116,7 @@ def unused_results(program: Program) -> list[Value]:
 
 def _pair_fragments(before: Program, after: Program, pairing: Pairing) -> None:
     """Inputs pair by name. What nothing uses is an output, and pairs by name or else in order."""
-    returns = any(op.name.endswith((".return", ".yield")) for op in _loose_ops(before))
+    returns = any(op.leaves_region for op in _loose_ops(before))
     old = [] if returns else unused_results(before)
     named = {value.name: value for op in _loose_ops(after) for value in op.results}
     # Numbers are not names: a tool deals them out afresh.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from irscope.equivalence.entries import Entry
-from irscope.interpreter.operands import CALLS, callee_of
+from irscope.interpreter.symbols import CALLS, callee_of
 from irscope.ir.ops import Value
 from irscope.ir.program import Program
 

@@ -2,48 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import takewhile
 
 from irscope.equivalence.slicing.context import is_foreign
+from irscope.ir.aliases import aliases_above, aliases_used
+from irscope.ir.lexer import NAME, without_comments
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
 
-_DEFINITION = re.compile(r"^[ \t]*([#!][\w$.-]+)\s*=", re.MULTILINE)
-_USE = re.compile(r"[#!][\w$.-]+")
-_COMMENT_OR_STRING = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*')
-_LOCAL_NAME = re.compile(r"[%^][\w$.-]+")
+_LOCAL_NAME = re.compile(f"[%^]{NAME}")
 _NO_BEHAVIOUR = ("builtin.module", "transform.")
-
-
-def aliases_in(ops: Iterable[Op]) -> dict[str, str]:
-    """The definitions that stand above these ops, or at the file's end."""
-    found: dict[str, str] = {}
-    for op in ops:
-        for text in [piece.text for piece in op.text] if op.id == ROOT else [op.lead]:
-            _, *parts = _DEFINITION.split(text)
-            found.update(zip(parts[::2], map(_tokens, parts[1::2])))
-    return found
 
 
 def opaque_aliases(program: Program) -> dict[str, str]:
     """The aliases that opaque ops use, directly or not. All other ops hold what theirs stand for."""
     if not program.opaque_count:
         return {}
-    defined = aliases_in(program.ops.values())
-    texts = [_own_text(op) for op in program.ops.values() if op.opaque]
-    used: dict[str, str] = {}
-    for text in texts:
-        for name in _USE.findall(text):
-            if name in defined and name not in used:
-                used[name] = defined[name]
-                texts.append(defined[name])
-    return used
+    defined = aliases_above(program.ops.values())
+    used = aliases_used(" ".join(_own_text(op) for op in program.ops.values() if op.opaque), defined)
+    return {name: _tokens(body) for name, body in defined.items() if name in used}
 
 
 def is_never_run(program: Program, op: Op) -> bool:
     """Whether it may mean something to other programs, though no function holds it and no run takes it."""
-    if op.id == ROOT or op.attribute("function_type") or op.name.startswith(_NO_BEHAVIOUR):
+    if op.id == ROOT or op.is_function or op.name.startswith(_NO_BEHAVIOUR):
         return False
     is_private = op.attribute("sym_visibility") == '"private"'
     if (is_private and not op.opaque) or (
@@ -70,8 +54,8 @@ def _never_run(program: Program) -> Iterator[tuple[Hashable, Op]]:
         if op.opaque:
             yield _own_text(op), op
         elif is_never_run(program, op):
-            inside = takewhile(lambda inner: not inner.attribute("function_type"), program.walk(op))
-            yield tuple((inner.name, inner.properties, inner.attributes) for inner in inside), op
+            inside = takewhile(lambda inner: not inner.is_function, program.walk(op))
+            yield tuple(map(operation_key, inside)), op
 
 
 def _own_text(op: Op) -> str:
@@ -82,4 +66,4 @@ def _own_text(op: Op) -> str:
 
 
 def _tokens(text: str) -> str:
-    return " ".join(_COMMENT_OR_STRING.sub(lambda match: match[1] or "", text).split())
+    return " ".join(without_comments(text).split())

@@ -1,6 +1,5 @@
 """MLIR's scalar types as NumPy holds them. Integers are kept sign-extended, so a true i1 is -1."""
 
-import re
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from irscope.interpreter.faults import Unsupported
-from irscope.ir.types import shaped
+from irscope.ir.types import bit_width, element_type, is_integer
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -30,7 +29,6 @@ _FLOATS = {
     "f4E2M1FN": "float4_e2m1fn",
 }
 _ROUNDINGS_ALLOWED = 4
-_UNRANKED = re.compile(r"(?:tensor|memref)<\*x(\w+).*")
 
 
 class Element:
@@ -40,7 +38,6 @@ class Element:
         self.dtype: np.dtype[Any]
         self.epsilon = 0.0
         self.has_nan = self.has_infinity = False
-        integer = re.fullmatch(r"[su]?i(\d+)", "i64" if name == "index" else name)
         if self.is_float:
             # ml_dtypes takes longer to import than most checks take to run, so only its own types pay.
             library = import_module("numpy" if name in ("f16", "f32", "f64") else "ml_dtypes")
@@ -50,8 +47,8 @@ class Element:
             self.epsilon = float(self.limits.eps)
             self.has_nan = self.bits >= 8
             self.has_infinity = "FN" not in name
-        elif integer and 0 < int(integer[1]) <= 64:
-            self.bits = int(integer[1])
+        elif is_integer(name) and 0 < (bits := bit_width(name) or 0) <= 64:
+            self.bits = bits
             self.dtype = np.dtype(f"int{max(8, 1 << (self.bits - 1).bit_length())}")
         else:
             raise Unsupported(f"the type {name} is not supported")
@@ -80,10 +77,7 @@ class Element:
 @lru_cache(maxsize=8192)
 def element_of(type_text: str) -> Element:
     """A scalar type itself, or the element of a shaped one."""
-    if shape := shaped(type_text):
-        return Element(shape.element)
-    unranked = _UNRANKED.fullmatch(type_text)
-    return Element(unranked[1] if unranked else type_text)
+    return Element(element_type(type_text))
 
 
 def tolerance(rounding: float) -> float:

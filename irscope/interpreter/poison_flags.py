@@ -9,16 +9,15 @@ import numpy as np
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.numbers import Array, Element
 from irscope.interpreter.values import either
-from irscope.ir.attributes import entries
+from irscope.ir.attributes import FAST, entries, flags
 from irscope.ir.ops import Op
 
 Flags = frozenset[str]
 
 REWRITING = frozenset(("reassoc", "contract", "arcp", "afn"))
 """The fastmath flags that allow another formula."""
-_FAST = REWRITING | {"nnan", "ninf", "nsz"}
 _UNITS = {"isExact": "exact", "nonNeg": "nneg"}
-_KNOWN = _FAST | {"nsw", "nuw", *_UNITS.values()}
+_KNOWN = FAST | {"nsw", "nuw", *_UNITS.values()}
 
 
 def flags_of(op: Op) -> Flags:
@@ -29,13 +28,11 @@ def flags_of(op: Op) -> Flags:
 @lru_cache(maxsize=1024)
 def _flags(properties: str) -> Flags:
     found = entries(properties)
-    flags = {flag for name, flag in _UNITS.items() if found.get(name, "false") != "false"}
-    for text in filter(None, map(found.get, ("fastmath", "overflowFlags"))):
-        flags |= {flag.strip() for flag in text[text.index("<") + 1 : -1].split(",")}
-    flags = (flags | _FAST if "fast" in flags else flags) - {"fast", "none"}
-    if unknown := flags - _KNOWN:
+    units = {flag for name, flag in _UNITS.items() if found.get(name, "false") != "false"}
+    given = flags(found.get("fastmath")) | flags(found.get("overflowFlags")) | units
+    if unknown := given - _KNOWN:
         raise Unsupported(f"its flag {min(unknown)} is not supported")
-    return frozenset(flags)
+    return given
 
 
 def ruled_out(flags: Flags, arrays: Sequence[Array]) -> Any:

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 
+from irscope.dialects.view import Mixed
+from irscope.interpreter import dialects
 from irscope.interpreter.faults import Unsupported
 from irscope.ir.ops import Op
 
@@ -15,26 +18,28 @@ Operands = Sequence[Any]
 """Each a Data or a MemRef, as the op's definition says."""
 Handler = Callable[["Interpreter", Op, Operands], Any]
 """Returns the one result, a list of results, or None. A terminator returns an Exit."""
+F = TypeVar("F", bound=Callable[..., Any])
 
-_DIALECTS = (
-    *("affine", "arith", "arith_casts", "arith_floats", "arith_integers", "bufferization"),
-    *("cf", "flow", "func", "iree", "linalg"),
-    *("math", "memref", "packing", "scf", "tensor", "tm_tensor", "vector", "vector_reductions"),
-)
 _handlers: dict[str, tuple[Handler, frozenset[str]]] = {}
 
 
-def impl(*names: str, reads: str = "", ignores: str = "") -> Callable[[Handler], Handler]:
-    """Registers a handler. `dialect.*` takes the dialect's ops that have no handler of their own.
+def impl(*names: str, reads: str = "", ignores: str = "") -> Callable[[F], F]:
+    """Registers a handler: `(interp, pad: tensor.Pad[Data])`, or `(interp, op, operands)` with no view.
 
-    `reads` lists the inherent attributes that it reads, and `ignores` those that bear on no value.
-    An op that has any other is not run.
+    `names` are the view's by default; `dialect.*` takes the ops that have no handler of their own.
+    `reads` lists the inherent attributes that it reads besides mixed lists, and `ignores` those that
+    bear on no value. An op that has any other is not run.
     """
-    known = frozenset(f"operandSegmentSizes {reads} {ignores}".split())
 
-    def register(handler: Handler) -> Handler:
-        _handlers.update(dict.fromkeys(names, (handler, known)))
-        return handler
+    def register(function: F) -> F:
+        known = {"operandSegmentSizes", *reads.split(), *ignores.split()}
+        handler: Handler = function
+        view: Any = get_origin(list(function.__annotations__.values())[1])
+        if view:
+            known |= {group.attribute for group in view.groups if isinstance(group, Mixed)}
+            handler = lambda interp, op, operands: function(interp, view(op, operands))  # noqa: E731
+        _handlers.update(dict.fromkeys(names or view.names, (handler, frozenset(known))))
+        return function
 
     return register
 
@@ -53,6 +58,11 @@ def attributes_read_by(name: str) -> frozenset[str] | None:
 
 @cache
 def _registered(name: str) -> tuple[Handler, frozenset[str]] | None:
-    for dialect in _DIALECTS:
-        import_module(f"irscope.interpreter.dialects.{dialect}")
+    _import_dialects()
     return _handlers.get(name) or _handlers.get(f"{name.partition('.')[0]}.*")
+
+
+@cache
+def _import_dialects() -> None:
+    for module in iter_modules(dialects.__path__):
+        import_module(f"{dialects.__name__}.{module.name}")

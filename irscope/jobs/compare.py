@@ -83,7 +83,7 @@ class FilePair:
         is_diff_complete = not (old.program.opaque_count or new.program.opaque_count)
         if is_diff_complete and len(self.merged.ops) > max(SMALL_FUNCTION, differing * _RARE_CHANGE):
             part = excerpt(self.merged, self.change)
-            if not (part.programs or part.questions):
+            if not (part.programs or part.functions):
                 return Verdict("same", "no op that runs differs")
             # A difference between the parts may be hidden in the whole, but agreement settles it.
             if not part.programs and (found := compare_excerpt(part, weights)).verdict == "same":

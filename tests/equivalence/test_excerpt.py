@@ -127,7 +127,7 @@ def test_a_difference_says_so_if_ops_that_were_not_run_may_hide_it(length):
 def test_a_pass_over_a_whole_model_is_not_different(shared):
     text = (shared / "models" / "bert-packed.mlir").read_text()
     part = cut(text, optimised(text, "--linalg-fuse-elementwise-ops"))
-    [question] = part.questions
+    [question] = part.functions
     assert question.near[0].passed_on and not question.near[0].is_one_place
     assert compare_excerpt(part, seconds=1).verdict != "different"
 
@@ -173,7 +173,7 @@ def test_the_excerpt_does_not_grow_with_the_ops_around_the_step():
     shallow, deep = (
         [[op.name for op in part.after.ops] for part in (*item.near, *item.around)]
         for each in excerpts
-        for item in each.questions
+        for item in each.functions
     )
     assert shallow == deep
     assert "scf.for" in deep[0]
@@ -233,7 +233,7 @@ def test_the_result_of_a_fragment_is_what_nothing_uses():
 
 def test_renaming_runs_nothing():
     text = function(f"%y = arith.negf %x : {T}", 1)
-    assert cut(text, edited(text, "%x", "%renamed")).questions == ()
+    assert cut(text, edited(text, "%x", "%renamed")).functions == ()
     assert judged(text, "%x", "%renamed").explanation == "the step changes no op that runs"
 
 
@@ -241,7 +241,7 @@ def test_the_excerpt_does_not_grow_with_the_function():
     texts = (function(f"%y = arith.negf %x : {T}", length) for length in (500, 1500))
     excerpts = [cut(text, edited(text, "arith.negf", "math.absf")) for text in texts]
     short, long = (
-        [len(part.after.ops) for item in each.questions for part in item.near + item.around]
+        [len(part.after.ops) for item in each.functions for part in item.near + item.around]
         for each in excerpts
     )
     assert short == long

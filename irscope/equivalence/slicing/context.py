@@ -3,27 +3,30 @@
 from bisect import insort
 from collections.abc import Callable, Collection, Iterable
 
-from irscope.equivalence.slicing.before_and_after import Version
+from irscope.dialects import linalg
+from irscope.dialects.effects import has_no_effect
+from irscope.equivalence.slicing.version import Version
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Position, Program
 from irscope.ir.types import shaped
 
 _MOST_CHEAP = 200
 _MOST_ONE_SIDED = 2
-PURE = ("arith.", "math.", "affine.", "tensor.", "linalg.", "scf.", "ub.", "cf.assert", "vector.vscale")
-_KNOWN = (*PURE, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
+VALUE_DIALECTS = ("arith.", "math.", "affine.", "tensor.", "linalg.", "scf.", "ub.", "vector.vscale")
+"""The interpreter runs nearly all of these, so taking one in is unlikely to cost the verdict."""
+_KNOWN = (*VALUE_DIALECTS, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
 _VIEWS = tuple(
     f"memref.{name}"
     for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
 )
-_MOVES = ("tensor.", "linalg.pack", "linalg.unpack", "linalg.transpose", "linalg.broadcast")
+_MOVES = ("tensor.", *linalg.Pack.names, "linalg.transpose", "linalg.broadcast")
 
 
-def is_pure(version: Version, op: Op) -> bool:
-    """It neither touches memory nor is foreign, so it may run out of its context."""
+def can_run_alone(version: Version, op: Op) -> bool:
+    """Whether it can run out of its context: it touches no memory, and at worst fails an assertion."""
     return all(
-        inner.name in _VIEWS
-        or (inner.name.startswith(PURE) and "memref<" not in "".join(inner.operand_types))
+        inner.name in (*_VIEWS, "cf.assert")
+        or (inner.name.startswith(VALUE_DIALECTS) and has_no_effect(inner))
         for inner in version.walk(op)
     )
 
@@ -38,9 +41,9 @@ def reads(program: Program, user: Op, value: Value) -> bool:
     if "?" in value.type or not value.type.startswith("tensor<") or user.opaque:
         return True
     places = [place for place, operand in enumerate(user.operands) if operand == value.id]
-    if user.name in ("linalg.pack", "linalg.unpack"):
+    if user.name in linalg.Pack.names:
         return 0 in places
-    arguments = user.blocks[0].arguments if user.name.startswith("linalg.") and user.blocks else ()
+    arguments = user.blocks[0].arguments if linalg.is_structured(user) and user.blocks else ()
     return len(arguments) != len(user.operands) or any(program.use_count(arguments[at].id) for at in places)
 
 
@@ -77,7 +80,7 @@ class Producers:
                 continue
             version = self._versions[sides[0]]
             value = version.value(key)
-            if value.kind == "result" and is_pure(version, producer := version.op(value.op)):
+            if value.kind == "result" and can_run_alone(version, producer := version.op(value.op)):
                 if any(inner.name == "cf.assert" for inner in version.walk(producer)):
                     # It can abort, so it runs even on a side that no longer reads it.
                     sides = [side for side, each in enumerate(self._versions) if each.has(producer.id)]

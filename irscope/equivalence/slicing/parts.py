@@ -8,12 +8,12 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.equivalence.slicing.before_and_after import Version
-from irscope.equivalence.slicing.context import PURE, Producers, is_foreign, is_pure, reads
+from irscope.equivalence.slicing.context import VALUE_DIALECTS, Producers, can_run_alone, is_foreign, reads
+from irscope.equivalence.slicing.version import Version
 from irscope.ir.change import Change
 from irscope.ir.ops import NONE, ROOT, Block, Op, Value
 from irscope.ir.program import Position, Program, block_place
-from irscope.ir.types import shaped
+from irscope.ir.types import is_float, shaped
 
 CONTROL_FLOW = ("scf.", "affine.")
 _BLOCK = -3
@@ -84,7 +84,7 @@ class Slicer:
         holder = self.program.ops[self.program.block_owner[host]]
         place = partial(self._place, host, self.program.position(holder), block_place(holder, host))
         uses_memory = not all(
-            is_pure(version, op) for version, top in zip(self.versions, tops) for op in top.values()
+            can_run_alone(version, op) for version, top in zip(self.versions, tops) for op in top.values()
         )
         producers = Producers(self.versions, tops, place)
         producers.pull(outputs, set(users) - rewired, depth)
@@ -110,7 +110,7 @@ class Slicer:
         return next((outer for outer in self.versions[1].chain(op) if outer.block == host), None)
 
     def _returns(self, op: Op) -> bool:
-        return op.name.endswith(".return") and self.program.ops[op.parent].symbol is not None
+        return op.leaves_region and self.program.ops[op.parent].symbol is not None
 
     def _outputs(
         self, host: int, tops: list[dict[int, Op]], rewired: set[int]
@@ -142,7 +142,7 @@ class Slicer:
                     yield (one, other), [user]
 
     def _place(self, host: int, around: Position, host_place: int, op: Op) -> Position:
-        if op.results and not op.operands and not op.regions and op.name.startswith(PURE):
+        if op.results and not op.operands and not op.regions and op.name.startswith(VALUE_DIALECTS):
             return ()
         if op.block != host:
             return self.program.position(self.program.ops[op.id])
@@ -158,7 +158,7 @@ class Slicer:
 def _is_plain_data(type_text: str) -> bool:
     shape = shaped(type_text)
     if shape is None:
-        return type_text.startswith(("f", "bf"))
+        return is_float(type_text)
     return shape.kind != "memref" and shape.is_static and shape.element != "index"
 
 

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from irscope.dialects import affine, memref
+from irscope.dialects.view import MixedList
 from irscope.interpreter.affine import OPERATORS, Operators, results_of
-from irscope.interpreter.dialects import memref
+from irscope.interpreter.dialects.memref import load, store
 from irscope.interpreter.dialects.scf import branched, looped, steps
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.interpreter import Interpreter
-from irscope.interpreter.operands import attribute, grouped, is_set, mixed, numbers
+from irscope.interpreter.operands import attribute, numbers
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, computed, either, extremes
 from irscope.ir.affine import AffineMap, affine_map
-from irscope.ir.attributes import DYNAMIC
 from irscope.ir.ops import Op
 
 _NEAR_OVERFLOW = 2**62
@@ -72,8 +73,8 @@ def _plain(operand: Data) -> Any:
     return values if values.ndim else values.item()
 
 
-def _applied(interp: Interpreter, mapping: str, operands: Operands) -> list[Data]:
-    results = results_of(affine_map(mapping), list(map(_plain, operands)), _operators(interp))
+def _applied(interp: Interpreter, mapping: AffineMap, operands: Operands) -> list[Data]:
+    results = results_of(mapping, list(map(_plain, operands)), _operators(interp))
     return [_index(result, operands) for result in results]
 
 
@@ -84,29 +85,27 @@ def _index(values: Any, sources: Operands, poison: Any = None) -> Data:
     return computed(values, sources, poison=poison)
 
 
-@impl("affine.apply", "affine.min", "affine.max", reads="map")
-def apply(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    results = _applied(interp, attribute(op, "map"), operands)
-    pick = np.minimum if op.name == "affine.min" else np.maximum
+@impl(reads="map")
+def apply(interp: Interpreter, view: affine.Apply[Data]) -> Data:
+    results = _applied(interp, view.map, view.operands)
+    pick = np.minimum if view.op.name == "affine.min" else np.maximum
     return computed(reduce(pick, [result.values for result in results]), results)
 
 
-def _basis(op: Op, operands: Operands, length: int) -> list[Any]:
+def _basis(basis: MixedList[Data], length: int) -> list[Any]:
     """The size of each of `length` indices. The outermost is None if it is not given."""
-    dynamic = operands[len(operands) - op.integers("static_basis").count(DYNAMIC) :]
-    (basis,) = mixed(op, ["static_basis"], [operand.defined() for operand in dynamic])
-    return [None, *basis][-length:]
+    return [None, *basis.merged(Data.defined)][-length:]
 
 
 def _outside(index: Any, size: Any) -> Any:
     return None if size is None else np.asarray((index < 0) | (index >= size))
 
 
-@impl("affine.delinearize_index", reads="static_basis")
-def delinearize_index(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
-    rest, digits = operands[0].values, []
+@impl()
+def delinearize_index(interp: Interpreter, view: affine.DelinearizeIndex[Data]) -> list[Data]:
+    rest, digits = view.index.values, []
     bound, *sizes = (
-        size if size is None else _positive(size) for size in _basis(op, operands, len(op.results))
+        size if size is None else _positive(size) for size in _basis(view.basis, len(view.op.results))
     )
     reduce(_operators(interp)["*"], sizes, 1)  # Raises if the product overflows.
     for size in reversed(sizes):
@@ -114,14 +113,14 @@ def delinearize_index(interp: Interpreter, op: Op, operands: Operands) -> list[D
         digits.append(digit)
     # The outer bound takes no part in the arithmetic, but canonicalization relies on it.
     poison = _outside(rest, bound) if interp.settings.is_reference else None
-    return [_index(values, operands, poison) for values in (rest, *reversed(digits))]
+    return [_index(values, view.operands, poison) for values in (rest, *reversed(digits))]
 
 
-@impl("affine.linearize_index", reads="static_basis disjoint")
-def linearize_index(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    (total, *indices), by = map(_plain, grouped(op, operands)[0]), _operators(interp)
-    bound, *sizes = _basis(op, operands, 1 + len(indices))
-    is_disjoint, poison = is_set(op, "disjoint"), None
+@impl(reads="disjoint")
+def linearize_index(interp: Interpreter, view: affine.LinearizeIndex[Data]) -> Data:
+    (total, *indices), by = map(_plain, view.indices), _operators(interp)
+    bound, *sizes = _basis(view.basis, 1 + len(indices))
+    is_disjoint, poison = view.disjoint, None
     if interp.settings.is_reference:
         poison = _outside(total, bound)
     elif is_disjoint and bound is not None:
@@ -129,25 +128,25 @@ def linearize_index(interp: Interpreter, op: Op, operands: Operands) -> Data:
     for size, index in zip(sizes, indices):
         poison = either(poison, _outside(index, size) if is_disjoint else None)
         total = by["+"](by["*"](total, size), index)
-    return _index(total, operands, poison)
+    return _index(total, view.operands, poison)
 
 
-@impl("affine.load", reads="map alignment")
-def load(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return memref.load(interp, op, [operands[0], *_applied(interp, attribute(op, "map"), operands[1:])])
+@impl(reads="map alignment")
+def affine_load(interp: Interpreter, view: affine.Load[Any]) -> Any:
+    return load(interp, memref.Load(view.op, [view.memref, *_applied(interp, view.map, view.map_operands)]))
 
 
-@impl("affine.store", reads="map alignment")
-def store(interp: Interpreter, op: Op, operands: Operands) -> None:
-    memref.store(interp, op, [*operands[:2], *_applied(interp, attribute(op, "map"), operands[2:])])
+@impl(reads="map alignment")
+def affine_store(interp: Interpreter, view: affine.Store[Any]) -> None:
+    indices = _applied(interp, view.map, view.map_operands)
+    store(interp, memref.Store(view.op, [view.value, view.memref, *indices]))
 
 
-@impl("affine.for", reads="lowerBoundMap upperBoundMap step")
-def for_loop(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    lower, upper, carried = grouped(op, operands)
-    start = max(bound.integer() for bound in _applied(interp, attribute(op, "lowerBoundMap"), lower))
-    stop = min(bound.integer() for bound in _applied(interp, attribute(op, "upperBoundMap"), upper))
-    return looped(interp, op, steps(start, stop, op.integers("step")[0]), carried)
+@impl(reads="lowerBoundMap upperBoundMap step")
+def for_loop(interp: Interpreter, loop: affine.For[Any]) -> list[Any]:
+    start = max(numbers(_applied(interp, loop.lower_map, loop.lower_operands)))
+    stop = min(numbers(_applied(interp, loop.upper_map, loop.upper_operands)))
+    return looped(interp, loop.op, steps(start, stop, loop.step), loop.inits)
 
 
 def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:

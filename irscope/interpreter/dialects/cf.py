@@ -1,8 +1,9 @@
 """The cf dialect."""
 
+from irscope.dialects import cf
 from irscope.interpreter.faults import AssertionFailed
 from irscope.interpreter.interpreter import Exit, Interpreter
-from irscope.interpreter.operands import attribute, grouped
+from irscope.interpreter.operands import attribute
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data
 from irscope.ir.ops import Op
@@ -14,20 +15,17 @@ def branch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
 
 
 @impl("cf.cond_br", ignores="branch_weights")
-def conditional_branch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
-    taken = 0 if operands[0].integer() else 1
-    return Exit(grouped(op, operands)[1 + taken], op.successors[taken])
+def conditional_branch(interp: Interpreter, view: cf.CondBranch[Data]) -> Exit:
+    taken = 0 if view.condition.integer() else 1
+    return Exit(view.if_false if taken else view.if_true, view.op.successors[taken])
 
 
 @impl("cf.switch", reads="case_values case_operand_segments")
-def switch(interp: Interpreter, op: Op, operands: Operands) -> Exit:
-    _, default, rest = grouped(op, operands)
-    listed = op.attribute("case_values")
-    values = interp.constant(listed, listed.rpartition(" : ")[2]) if listed else Data.index(())
-    cases = zip(values.values.tolist(), grouped(op, rest, "case_operand_segments"), op.successors[1:])
-    flag = operands[0].integer()
-    exits = (Exit(arguments, block) for value, arguments, block in cases if value == flag)
-    return next(exits, Exit(default, op.successors[0]))
+def switch(interp: Interpreter, view: cf.Switch[Data]) -> Exit:
+    listed, flag = view.op.attribute("case_values"), view.flag.integer()
+    cases = interp.constant(listed, listed.rpartition(" : ")[2]).values.tolist() if listed else []
+    taken = 1 + cases.index(flag) if flag in cases else 0
+    return Exit(view.successor_operands[taken], view.op.successors[taken])
 
 
 @impl("cf.assert", reads="msg")

@@ -6,8 +6,8 @@ from typing import Any
 from irscope.interpreter.assumptions import Assumption, promises_of
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Exit, Interpreter
-from irscope.interpreter.operands import symbol
 from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.symbols import symbol
 from irscope.interpreter.values import contents
 from irscope.ir.ops import Op
 

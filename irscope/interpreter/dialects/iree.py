@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from irscope.dialects.view import flag
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import element_of
-from irscope.interpreter.operands import attribute, is_set, symbol
+from irscope.interpreter.operands import attribute
 from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.symbols import symbol
 from irscope.interpreter.values import Data
 from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
@@ -104,7 +106,7 @@ def assume(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
 def load_global(interp: Interpreter, op: Op, operands: Operands) -> Data:
     declaration = symbol(interp.program, op, "global")
     initial = declaration.attribute("initial_value") or ""
-    if is_set(declaration, "is_mutable") or not initial or initial.startswith("#"):
+    if flag(declaration.attribute("is_mutable") or "") or not initial or initial.startswith("#"):
         raise Unsupported(f"{declaration.label} is not a constant whose value is given")
     return interp.constant(initial, op.result.type)
 

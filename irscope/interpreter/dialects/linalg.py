@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from irscope.dialects import linalg
 from irscope.interpreter.affine import is_linear
 from irscope.interpreter.assumptions import RACE_FREE
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.indexing_maps import indexing_maps
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.iteration import loop_sizes, window
 from irscope.interpreter.numbers import Array, element_of, spell_shape
@@ -20,13 +20,12 @@ from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import ANY_NAN, Data, MemRef, Shape, computed, contents, reserve
 from irscope.interpreter.vectorize import is_lanewise
 from irscope.ir.affine import AffineMap, Dim, dims_in
-from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
 
 
-@impl("linalg.index", reads="dim")
-def index(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    return Data.index(interp.loop_indices[op.integers("dim")[0]])
+@impl(reads="dim")
+def index(interp: Interpreter, view: linalg.Index[Data]) -> Data:
+    return Data.index(interp.loop_indices[view.dim])
 
 
 @impl("linalg.softmax", reads="dimension")
@@ -43,22 +42,22 @@ def softmax(interp: Interpreter, op: Op, operands: Operands) -> Data:
 
 # `cast` and `kind` are spelled out in the body.
 @impl(
-    "linalg.*",
     reads="indexing_maps iterator_types strides dilations dimensions permutation",
     ignores="doc library_call cast kind",
 )
-def structured(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
+def structured(interp: Interpreter, view: linalg.Structured[Any]) -> list[Data]:
+    op, operands, first_output = view.op, view.operands, len(view.inputs)
     if not op.regions:
         raise Unsupported("this op is not supported")
-    maps = indexing_maps(op)
+    if (maps := view.indexing_maps) is None:
+        raise Unsupported("its indexing maps are not known")
     loops = loop_sizes(maps, [item.shape for item in operands])
     data = [contents(operand) for operand in operands]
-    first_output = len(operands) - len(interp.program.ops_in(op.blocks[0].id)[-1].operands)
     results = data[first_output:]
     if 0 in loops:
         return results if op.results else []
-    _note_races(interp, op, maps[first_output:], loops)
-    _require_no_overlap(interp, op, operands, first_output, maps, loops)
+    _note_races(interp, view.iterator_types, maps[first_output:], loops)
+    _require_no_overlap(interp, view, maps, loops)
     outer_indices = interp.loop_indices
     inputs = [window(item, mapping, loops) for item, mapping in zip(data[:first_output], maps)]
     nest = _Nest(interp, op, loops, inputs, results, maps[first_output:])
@@ -70,24 +69,22 @@ def structured(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
     return results if op.results else []
 
 
-def _note_races(interp: Interpreter, op: Op, outputs: Sequence[AffineMap], loops: Shape) -> None:
+def _note_races(
+    interp: Interpreter, kinds: Sequence[str], outputs: Sequence[AffineMap], loops: Shape
+) -> None:
     """A loop that is called parallel, though all its iterations write the same elements."""
-    for loop, kind in enumerate(elements(op.attribute("iterator_types") or "[]")):
-        if "parallel" in kind and loops[loop] > 1:
+    for loop, kind in enumerate(kinds):
+        if kind == "parallel" and loops[loop] > 1:
             moved = (any(loop in dims_in(result) for result in mapping.results) for mapping in outputs)
             if not all(moved):
                 interp.assumed.add(RACE_FREE)
 
 
 def _require_no_overlap(
-    interp: Interpreter,
-    op: Op,
-    operands: Operands,
-    first_output: int,
-    maps: Sequence[AffineMap],
-    loops: Shape,
+    interp: Interpreter, structured: linalg.Structured[Any], maps: Sequence[AffineMap], loops: Shape
 ) -> None:
     """The order of the iterations is open, so one may share with another no element that it writes."""
+    op, operands, first_output = structured.op, structured.operands, len(structured.inputs)
     if not any(isinstance(operand, MemRef) for operand in operands):
         return
     program, arguments = interp.program, op.blocks[0].arguments

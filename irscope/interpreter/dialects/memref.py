@@ -5,27 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from irscope.dialects import memref, tensor
+from irscope.dialects.view import flag
 from irscope.interpreter.assumptions import Assumption
-from irscope.interpreter.dialects.tensor import collapsed, expanded, in_bounds, reassociation, slice_of
+from irscope.interpreter.dialects.tensor import Slice, collapsed, expanded, in_bounds, slice_of, uninitialized
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.layouts import allocated
 from irscope.interpreter.numbers import element_of, spell_shape
-from irscope.interpreter.operands import (
-    SLICE,
-    attribute,
-    filled,
-    is_set,
-    kept_dims,
-    mixed,
-    numbers,
-    ranked,
-    symbol,
-)
+from irscope.interpreter.operands import attribute, ranked
 from irscope.interpreter.overlap import require_apart
 from irscope.interpreter.registry import Operands, impl
-from irscope.interpreter.values import Data, MemRef, Shape, contents, row_major
-from irscope.ir.affine import affine_map
+from irscope.interpreter.symbols import symbol
+from irscope.interpreter.values import Data, MemRef, row_major
 from irscope.ir.ops import Op
 
 
@@ -35,14 +27,13 @@ def copy_into(dest: MemRef, source: Data) -> None:
     dest.write(source)
 
 
-@impl("memref.alloc", "memref.alloca", reads="alignment")
-def alloc(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
-    shape = ranked(op.result.type)
-    sizes = filled(shape, numbers(operands))
-    view = allocated(Data.empty(sizes, interp.dtype(element_of(op.result.type))), shape)
-    view.buffer.alignment = max(op.integers("alignment"), default=1)
-    view.buffer.on_stack = op.name == "memref.alloca"
-    return view
+@impl(reads="alignment")
+def alloc(interp: Interpreter, view: memref.Alloc[Data]) -> MemRef:
+    op = view.op
+    result = allocated(uninitialized(interp, op.result.type, view.dynamic_sizes), ranked(op.result.type))
+    result.buffer.alignment = max(op.integers("alignment"), default=1)
+    result.buffer.on_stack = op.name == "memref.alloca"
+    return result
 
 
 def _note_alignment(interp: Interpreter, op: Op, view: MemRef, type_text: str, address: Any) -> None:
@@ -87,7 +78,7 @@ def global_view(interp: Interpreter, declaration: Op) -> MemRef:
             data = interp.constant(initial, type_text)
         interp.globals[name] = allocated(data, shape)
         buffer = interp.globals[name].buffer
-        buffer.constant = is_set(declaration, "constant")
+        buffer.constant = flag(declaration.attribute("constant") or "")
         buffer.alignment = max(declaration.integers("alignment"), default=1)
     return interp.globals[name]
 
@@ -97,95 +88,94 @@ def get_global(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
     return global_view(interp, symbol(interp.program, op, "name"))
 
 
-@impl("memref.load", reads="alignment invariant", ignores="nontemporal")
-def load(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    view, indices = operands[0], in_bounds(operands[0].shape, operands[1:])
+@impl(reads="alignment invariant", ignores="nontemporal")
+def load(interp: Interpreter, view: memref.Load[Any]) -> Any:
+    op, source = view.op, view.memref
+    indices = in_bounds(source.shape, view.indices)
     if "alignment" in op.properties:
-        _note_alignment(interp, op, view, op.result.type, view.addresses(indices))
-    if "invariant" in op.properties and is_set(op, "invariant"):
+        _note_alignment(interp, op, source, op.result.type, source.addresses(indices))
+    if "invariant" in op.properties and flag(op.attribute("invariant") or ""):
         interp.assumed.add(Assumption("that the memory of an invariant load never changes"))
-    return view.read(indices)
+    return source.read(indices)
 
 
-@impl("memref.store", reads="alignment", ignores="nontemporal")
-def store(interp: Interpreter, op: Op, operands: Operands) -> None:
-    view, indices = operands[1], in_bounds(operands[1].shape, operands[2:])
+@impl(reads="alignment", ignores="nontemporal")
+def store(interp: Interpreter, view: memref.Store[Any]) -> None:
+    op, dest = view.op, view.memref
+    indices = in_bounds(dest.shape, view.indices)
     if "alignment" in op.properties:
-        _note_alignment(interp, op, view, op.operand_types[0], view.addresses(indices))
-    view.write(operands[0].reshaped(()), indices)
+        _note_alignment(interp, op, dest, op.operand_types[0], dest.addresses(indices))
+    dest.write(view.value.reshaped(()), indices)
 
 
-@impl("memref.copy")
-def copy(interp: Interpreter, op: Op, operands: Operands) -> None:
-    source, dest = operands
+@impl()
+def copy(interp: Interpreter, view: memref.Copy[MemRef]) -> None:
+    source, dest = view.source, view.dest
     # It may become a memcpy, which allows no overlap but that of a copy onto itself.
     if source.buffer is dest.buffer and not np.array_equal(source.addresses(), dest.addresses()):
         require_apart(source, dest)
     copy_into(dest, source.read())
 
 
-@impl("memref.subview", reads="static_offsets static_sizes static_strides")
-def subview(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
-    return sliced(op, operands[0], operands[1:], op.result.type)
+@impl("memref.subview")
+def subview(interp: Interpreter, view: tensor.ExtractSlice[Any]) -> MemRef:
+    return sliced(view, view.source)
 
 
-def sliced(op: Op, source: MemRef, dynamic: Operands, small_type: str) -> MemRef:
-    offsets, sizes, steps = slice_of(op, source.shape, dynamic)
-    kept = kept_dims(op, ranked(small_type))
-    offset = source.offset + sum(start * stride for start, stride in zip(offsets, source.strides))
-    strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
-    return source.viewed(offset, tuple(sizes[dim] for dim in kept), strides)
+def sliced(view: Slice, whole: MemRef) -> MemRef:
+    (offsets, sizes, steps), kept = slice_of(view, whole.shape), view.kept_dims
+    offset = whole.offset + sum(start * stride for start, stride in zip(offsets, whole.strides))
+    strides = tuple(whole.strides[dim] * steps[dim] for dim in kept)
+    return whole.viewed(offset, tuple(sizes[dim] for dim in kept), strides)
 
 
 @impl("memref.collapse_shape", reads="reassociation")
-def collapse_shape(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
-    source: MemRef = operands[0]
-    strides = []
-    for group in reassociation(op):
+def collapse_shape(interp: Interpreter, view: tensor.CollapseShape[MemRef]) -> MemRef:
+    source, strides = view.source, []
+    for group in view.reassociation:
         # A dim of size 1 is never stepped along, so its stride says nothing.
         moving = [dim for dim in group if source.shape[dim] > 1] or [group[-1]]
         for outer, inner in zip(moving, moving[1:]):  # noqa: RUF007
             if source.strides[outer] != source.strides[inner] * source.shape[inner] and 0 not in source.shape:
                 raise UndefinedBehaviour(f"dims {outer} and {inner} are not contiguous")
         strides.append(source.strides[moving[-1]])
-    return source.viewed(source.offset, collapsed(op, source.shape), tuple(strides))
+    return source.viewed(source.offset, collapsed(view.reassociation, source.shape), tuple(strides))
 
 
-@impl("memref.expand_shape", reads="reassociation static_output_shape")
-def expand_shape(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
-    source: MemRef = operands[0]
-    shape = expanded(op, operands)
+@impl("memref.expand_shape", reads="reassociation")
+def expand_shape(interp: Interpreter, view: tensor.ExpandShape[Any]) -> Any:
+    source, shape = view.source, expanded(view)
     strides = tuple(
         stride * step
-        for group, stride in zip(reassociation(op), source.strides)
+        for group, stride in zip(view.reassociation, source.strides)
         for step in row_major(tuple(shape[dim] for dim in group))
     )
     return source.viewed(source.offset, shape, strides or row_major(shape))
 
 
 @impl("memref.reshape")
-def reshape(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
-    source: MemRef = operands[0]
-    shape: Shape = tuple(contents(operands[1]).defined().tolist())
+def reshape(interp: Interpreter, view: tensor.Reshape[MemRef]) -> MemRef:
+    source, shape = view.source, tuple(view.shape.read().defined().tolist())
     if prod(shape) != prod(source.shape) or min(shape, default=0) < 0:
         raise UndefinedBehaviour(f"{spell_shape(source.shape)} cannot become {spell_shape(shape)}")
     return source.viewed(source.offset, shape, row_major(shape))
 
 
-@impl("memref.transpose", reads="permutation")
-def transpose(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
-    source: MemRef = operands[0]
-    order = affine_map(attribute(op, "permutation")).projection() or ()
+@impl(reads="permutation")
+def transpose(interp: Interpreter, view: memref.Transpose[MemRef]) -> MemRef:
+    source, order = view.source, view.permutation.projection() or ()
     shape, strides = (tuple(side[dim] for dim in order) for side in (source.shape, source.strides))
     return source.viewed(source.offset, shape, strides)
 
 
-@impl("memref.reinterpret_cast", reads="static_offsets static_sizes static_strides")
-def reinterpret_cast(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    (offset,), sizes, strides = mixed(op, SLICE, numbers(operands[1:]))
+@impl("memref.reinterpret_cast")
+def reinterpret_cast(interp: Interpreter, view: tensor.ExtractSlice[Any]) -> Any:
+    (offset,), sizes, strides = (
+        part.merged(Data.integer) for part in (view.offsets, view.sizes, view.strides)
+    )
     if min(sizes, default=0) < 0:
         raise UndefinedBehaviour(f"a size is negative in {spell_shape(sizes)}")
-    return operands[0].viewed(offset, sizes, strides)
+    return view.source.viewed(offset, sizes, strides)
 
 
 @impl("memref.extract_strided_metadata")

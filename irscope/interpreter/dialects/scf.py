@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from irscope.dialects import scf, tensor
 from irscope.interpreter.assumptions import RACE_FREE
 from irscope.interpreter.dialects.tensor import insert_slice, slice_of, spans
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import element_of
-from irscope.interpreter.operands import grouped, is_set, mixed, numbers
+from irscope.interpreter.operands import numbers
 from irscope.interpreter.overlap import RaceDetector
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, reserve
@@ -30,9 +31,10 @@ def _trips(counter: range) -> int:
     return max(0, -((counter.start - counter.stop) // counter.step))
 
 
-def _bounds(op: Op, operands: Operands) -> list[int]:
-    bits = element_of(op.operand_types[0]).bits
-    return [bound % (1 << bits) if is_set(op, "unsignedCmp") else bound for bound in numbers(operands)]
+def _bounds(loop: scf.For[Any] | scf.Parallel[Any], operands: Operands) -> list[int]:
+    if not loop.is_unsigned:
+        return numbers(operands)
+    return [bound % (1 << element_of(loop.op.operand_types[0]).bits) for bound in numbers(operands)]
 
 
 def looped(interp: Interpreter, op: Op, counter: range, carried: Sequence[Any]) -> list[Any]:
@@ -46,25 +48,25 @@ def branched(interp: Interpreter, op: Op, region: int) -> list[Any]:
     return list(interp.run_region(op.regions[region])) if op.regions[region] else []
 
 
-@impl("scf.for", reads="unsignedCmp")
-def for_loop(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    counter = steps(*_bounds(op, operands[:3]))
-    limit = 1 << (element_of(op.operand_types[0]).bits - (not is_set(op, "unsignedCmp")))
+@impl(reads="unsignedCmp")
+def for_loop(interp: Interpreter, loop: scf.For[Any]) -> list[Any]:
+    counter = steps(*_bounds(loop, (loop.lower, loop.upper, loop.step)))
+    limit = 1 << (element_of(loop.op.operand_types[0]).bits - (not loop.is_unsigned))
     # Only for the earlier IR: tiling takes for granted that a larger step does not overflow either.
     if interp.settings.is_reference and counter.start + _trips(counter) * counter.step >= limit:
         raise UndefinedBehaviour("its induction variable overflows")
-    return looped(interp, op, counter, operands[3:])
+    return looped(interp, loop.op, counter, loop.inits)
 
 
-@impl("scf.if")
-def if_else(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    return branched(interp, op, 0 if operands[0].integer() else 1)
+@impl()
+def if_else(interp: Interpreter, view: scf.If[Data]) -> list[Any]:
+    return branched(interp, view.op, 0 if view.condition.integer() else 1)
 
 
-@impl("scf.index_switch", reads="cases")
-def index_switch(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    cases, flag = op.integers("cases"), operands[0].integer()
-    return branched(interp, op, 1 + cases.index(flag) if flag in cases else 0)
+@impl(reads="cases")
+def index_switch(interp: Interpreter, switch: scf.IndexSwitch[Data]) -> list[Any]:
+    cases, flag = switch.cases, switch.flag.integer()
+    return branched(interp, switch.op, 1 + cases.index(flag) if flag in cases else 0)
 
 
 @impl("scf.execute_region", "memref.alloca_scope", ignores="no_inline")
@@ -101,22 +103,21 @@ def _iterations(
         interp.assumed.add(RACE_FREE)
 
 
-@impl("scf.forall", reads="staticLowerBound staticUpperBound staticStep", ignores="mapping")
-def forall(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    first = len(operands) - len(op.results)
-    bounds = mixed(op, ["staticLowerBound", "staticUpperBound", "staticStep"], numbers(operands[:first]))
-    shared = op.blocks[0].arguments[len(bounds[0]) :]
-    results = {argument.id: value for argument, value in zip(shared, operands[first:])}
+@impl(ignores="mapping")
+def forall(interp: Interpreter, loop: scf.Forall[Data]) -> list[Any]:
+    bounds = [part.merged(Data.integer) for part in (loop.lower, loop.upper, loop.step)]
+    shared = loop.op.blocks[0].arguments[len(bounds[0]) :]
+    results = {argument.id: value for argument, value in zip(shared, loop.inits)}
     writers = {key: np.zeros(value.shape, np.int32) for key, value in results.items()}
-    for iteration, terminator in enumerate(_iterations(interp, op, bounds, operands[first:]), 1):
+    for iteration, terminator in enumerate(_iterations(interp, loop.op, bounds, loop.inits), 1):
         interp.bind(terminator.blocks[0], ())
-        for insert in interp.program.children(terminator):
-            if insert.name != "tensor.parallel_insert_slice":
-                raise Unsupported(f"{insert.name} is not supported")
-            source, _, *rest = map(interp.read, insert.operands)
-            dest = insert.operands[1]
-            results[dest] = insert_slice(interp, insert, [source, results[dest], *rest])
-            where: Any = (*spans(*slice_of(insert, results[dest].shape, rest)), ...)
+        for op in interp.program.children(terminator):
+            if op.name != "tensor.parallel_insert_slice":
+                raise Unsupported(f"{op.name} is not supported")
+            source, dest, *rest = op.operands
+            insert = tensor.InsertSlice(op, [interp.read(source), results[dest], *map(interp.read, rest)])
+            results[dest] = insert_slice(interp, insert)
+            where: Any = (*spans(*slice_of(insert, results[dest].shape)), ...)
             written = writers[dest][where]
             if ((written != 0) & (written != iteration)).any():
                 interp.assumed.add(RACE_FREE)
@@ -124,11 +125,10 @@ def forall(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     return list(results.values())
 
 
-@impl("scf.parallel", reads="unsignedCmp")
-def parallel(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    *bounds, initial = grouped(op, operands)
-    results = list(initial)
-    for reduce in _iterations(interp, op, [_bounds(op, bound) for bound in bounds], ()):
+@impl(reads="unsignedCmp")
+def parallel(interp: Interpreter, loop: scf.Parallel[Any]) -> list[Any]:
+    bounds, results = [_bounds(loop, part) for part in (loop.lower, loop.upper, loop.step)], list(loop.inits)
+    for reduce in _iterations(interp, loop.op, bounds, ()):
         for place, (region, operand) in enumerate(zip(reduce.regions, reduce.operands)):
             (results[place],) = interp.run_region(region, [results[place], interp.read(operand)])
     return results

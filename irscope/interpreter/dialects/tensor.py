@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from math import prod
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from irscope.dialects import tensor
 from irscope.interpreter.faults import UndefinedBehaviour
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of, spell_shape
-from irscope.interpreter.operands import SLICE, attribute, filled, kept_dims, mixed, numbers, ranked
+from irscope.interpreter.operands import filled, ranked
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, Shape, extremes, merged, reserve
 from irscope.interpreter.vectorize import stacked, tabulated
-from irscope.ir.attributes import integer_groups
 from irscope.ir.ops import Op
+
+Slice = tensor.ExtractSlice[Any] | tensor.InsertSlice[Any]
 
 
 def in_bounds(shape: Shape, indices: Sequence[Data]) -> tuple[Array, ...]:
@@ -30,9 +33,9 @@ def in_bounds(shape: Shape, indices: Sequence[Data]) -> tuple[Array, ...]:
     return arrays
 
 
-def slice_of(op: Op, shape: Shape, dynamic: Operands) -> list[Shape]:
+def slice_of(view: Slice, shape: Shape) -> list[Shape]:
     """The offsets, sizes and strides of a slice, which must lie within `shape`."""
-    offsets, sizes, strides = mixed(op, SLICE, numbers(dynamic))
+    offsets, sizes, strides = (part.merged(Data.integer) for part in (view.offsets, view.sizes, view.strides))
     for dim, (extent, offset, size, stride) in enumerate(zip(shape, offsets, sizes, strides, strict=True)):
         last = offset + (size - 1) * stride
         if size < 0 or (size > 0 and not (0 <= offset < extent and 0 <= last < extent)):
@@ -51,26 +54,25 @@ def spans(offsets: Shape, sizes: Shape, strides: Shape) -> tuple[slice, ...]:
     return tuple(span(offset, size, stride or 1) for offset, size, stride in zip(offsets, sizes, strides))
 
 
-def reassociation(op: Op) -> tuple[Shape, ...]:
-    return integer_groups(attribute(op, "reassociation"))
+def uninitialized(interp: Interpreter, type_text: str, dynamic_sizes: Operands) -> Data:
+    return Data.empty(filled(type_text, dynamic_sizes), interp.dtype(element_of(type_text)))
 
 
-def collapsed(op: Op, shape: Shape) -> Shape:
-    return tuple(prod(shape[dim] for dim in group) for group in reassociation(op))
+def collapsed(reassociation: Sequence[Shape], shape: Shape) -> Shape:
+    return tuple(prod(shape[dim] for dim in group) for group in reassociation)
 
 
-def expanded(op: Op, operands: Operands) -> Shape:
-    (shape,) = mixed(op, ["static_output_shape"], numbers(operands[1:]))
-    if collapsed(op, reserve(shape)) != operands[0].shape:
-        source = spell_shape(operands[0].shape)
+def expanded(expand: tensor.ExpandShape[Any]) -> Shape:
+    shape = expand.output_shape.merged(Data.integer)
+    if collapsed(expand.reassociation, reserve(shape)) != expand.source.shape:
+        source = spell_shape(expand.source.shape)
         raise UndefinedBehaviour(f"output_shape {spell_shape(shape)} does not multiply out to {source}")
     return shape
 
 
-@impl("tensor.empty")
-def empty(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    shape = filled(ranked(op.result.type), numbers(operands))
-    return Data.empty(shape, interp.dtype(element_of(op.result.type)))
+@impl("tensor.empty", "flow.tensor.empty")
+def empty(interp: Interpreter, view: tensor.Empty[Data]) -> Data:
+    return uninitialized(interp, view.op.result.type, view.dynamic_sizes)
 
 
 @impl("tensor.cast", "memref.cast", "memref.memory_space_cast")
@@ -78,10 +80,10 @@ def unchanged(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-@impl("tensor.dim", "memref.dim")
-def dim(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    shape = operands[0].shape
-    return Data.index(np.array(shape)[in_bounds((len(shape),), operands[1:])])
+@impl()
+def dim(interp: Interpreter, view: tensor.Dim[Any]) -> Data:
+    shape = view.source.shape
+    return Data.index(np.array(shape)[in_bounds((len(shape),), [view.index])])
 
 
 @impl("tensor.rank", "memref.rank")
@@ -89,85 +91,79 @@ def rank(interp: Interpreter, op: Op, operands: Operands) -> Data:
     return Data.index(len(operands[0].shape))
 
 
-@impl("tensor.extract")
-def extract(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    where = in_bounds(operands[0].shape, operands[1:])
-    return operands[0].moved(lambda array: array[where])
+@impl()
+def extract(interp: Interpreter, view: tensor.Extract[Data]) -> Data:
+    return view.source.moved(itemgetter(in_bounds(view.source.shape, view.indices)))
 
 
-@impl("tensor.insert")
-def insert(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return operands[1].with_part(in_bounds(operands[1].shape, operands[2:]), operands[0].reshaped(()))
+@impl()
+def insert(interp: Interpreter, view: tensor.Insert[Data]) -> Data:
+    return view.dest.with_part(in_bounds(view.dest.shape, view.indices), view.value.reshaped(()))
 
 
 @impl("tensor.from_elements", "vector.from_elements")
 def from_elements(interp: Interpreter, op: Op, operands: Operands) -> Any:
     if not operands:
-        return empty(interp, op, operands)
+        return uninitialized(interp, op.result.type, ())
     return stacked(operands).reshaped(interp.static_shape(ranked(op.result.type)))
 
 
-@impl("tensor.splat")
-def splat(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return operands[0].reshaped(()).broadcast(reserve(filled(ranked(op.result.type), numbers(operands[1:]))))
+@impl("tensor.splat", "flow.tensor.splat")
+def splat(interp: Interpreter, view: tensor.Splat[Data]) -> Data:
+    return view.value.reshaped(()).broadcast(reserve(filled(view.op.result.type, view.dynamic_sizes)))
 
 
 @impl("tensor.generate")
-def generate(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    shape = reserve(filled(ranked(op.result.type), numbers(operands)))
+def generate(interp: Interpreter, view: tensor.Empty[Data]) -> Data:
+    shape = reserve(filled(view.op.result.type, view.dynamic_sizes))
     if 0 in shape:
-        return empty(interp, op, operands)
-    return tabulated(interp, op.blocks[0], np.indices(shape, sparse=True)).broadcast(shape)
+        return empty(interp, view)
+    return tabulated(interp, view.op.blocks[0], np.indices(shape, sparse=True)).broadcast(shape)
 
 
-@impl("tensor.concat", reads="dim")
-def concat(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    (axis,) = op.integers("dim")
-    if len({operand.shape[:axis] + operand.shape[axis + 1 :] for operand in operands}) > 1:
+@impl(reads="dim")
+def concat(interp: Interpreter, view: tensor.Concat[Data]) -> Data:
+    axis = view.dim
+    if len({part.shape[:axis] + part.shape[axis + 1 :] for part in view.inputs}) > 1:
         raise UndefinedBehaviour(f"its operands differ outside dim {axis}")
-    reserve([sum(operand.values.size for operand in operands)])
-    return merged(lambda *arrays: np.concatenate(arrays, axis), *operands)
+    reserve([sum(part.values.size for part in view.inputs)])
+    return merged(lambda *arrays: np.concatenate(arrays, axis), *view.inputs)
 
 
 @impl("tensor.collapse_shape", reads="reassociation")
-def collapse_shape(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return operands[0].reshaped(collapsed(op, operands[0].shape))
+def collapse_shape(interp: Interpreter, view: tensor.CollapseShape[Data]) -> Data:
+    return view.source.reshaped(collapsed(view.reassociation, view.source.shape))
 
 
-@impl("tensor.expand_shape", reads="reassociation static_output_shape")
-def expand_shape(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return operands[0].reshaped(expanded(op, operands))
+@impl("tensor.expand_shape", reads="reassociation")
+def expand_shape(interp: Interpreter, view: tensor.ExpandShape[Data]) -> Data:
+    return view.source.reshaped(expanded(view))
 
 
 @impl("tensor.reshape")
-def reshape(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return operands[0].reshaped(tuple(operands[1].defined().tolist()))
+def reshape(interp: Interpreter, view: tensor.Reshape[Data]) -> Data:
+    return view.source.reshaped(tuple(view.shape.defined().tolist()))
 
 
-@impl("tensor.extract_slice", reads="static_offsets static_sizes static_strides")
-def extract_slice(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    offsets, sizes, strides = slice_of(op, operands[0].shape, operands[1:])
-    where = spans(offsets, sizes, strides)
-    shape = tuple(sizes[dim] for dim in kept_dims(op, ranked(op.result.type)))
-    return operands[0].moved(lambda array: array[where].reshape(shape))
+@impl("tensor.extract_slice")
+def extract_slice(interp: Interpreter, view: tensor.ExtractSlice[Data]) -> Data:
+    offsets, sizes, strides = slice_of(view, view.source.shape)
+    where, shape = spans(offsets, sizes, strides), tuple(sizes[dim] for dim in view.kept_dims)
+    return view.source.moved(lambda array: array[where].reshape(shape))
 
 
-@impl(
-    "tensor.insert_slice", "tensor.parallel_insert_slice", reads="static_offsets static_sizes static_strides"
-)
-def insert_slice(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    source, dest = operands[:2]
-    offsets, sizes, strides = slice_of(op, dest.shape, operands[2:])
-    if tuple(sizes[dim] for dim in kept_dims(op, ranked(op.operand_types[0]))) != source.shape:
-        raise UndefinedBehaviour(f"it inserts {spell_shape(source.shape)} as {spell_shape(sizes)}")
-    return dest.with_part(spans(offsets, sizes, strides), source.reshaped(sizes))
+@impl()
+def insert_slice(interp: Interpreter, view: tensor.InsertSlice[Data]) -> Data:
+    offsets, sizes, strides = slice_of(view, view.dest.shape)
+    if tuple(sizes[dim] for dim in view.kept_dims) != view.source.shape:
+        raise UndefinedBehaviour(f"it inserts {spell_shape(view.source.shape)} as {spell_shape(sizes)}")
+    return view.dest.with_part(spans(offsets, sizes, strides), view.source.reshaped(sizes))
 
 
-@impl("tensor.pad", reads="static_low static_high", ignores="nofold")
-def pad(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    source: Data = operands[0]
-    body = op.blocks[0]
-    low, high = mixed(op, ["static_low", "static_high"], numbers(operands[1:]))
+@impl(ignores="nofold")
+def pad(interp: Interpreter, view: tensor.Pad[Data]) -> Data:
+    source, body = view.source, view.op.blocks[0]
+    low, high = view.low.merged(Data.integer), view.high.merged(Data.integer)
     if min(low + high, default=0) < 0:
         raise UndefinedBehaviour(f"it pads by a negative amount: low {list(low)}, high {list(high)}")
     shape = reserve([sum(parts) for parts in zip(low, source.shape, high, strict=True)])

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from irscope.dialects import vector
+from irscope.dialects.view import MixedList
 from irscope.interpreter.dialects.tensor import in_bounds
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of
-from irscope.interpreter.operands import attribute, grouped, mixed, numbers, ranked
+from irscope.interpreter.operands import numbers, ranked
 from irscope.interpreter.registry import Operands, handler_of, impl
 from irscope.interpreter.values import Data, MemRef, Shape, reserve
-from irscope.ir.affine import Dim, affine_map
-from irscope.ir.attributes import elements
+from irscope.ir.affine import Dim
 from irscope.ir.ops import Op
 from irscope.ir.types import shaped
 
@@ -77,18 +78,18 @@ def masked(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return handler_of(inner.name)(interp, inner, [*map(interp.read, inner.operands), *operands])
 
 
-def _position(op: Op, shape: Shape, dynamic: Operands) -> Shape | None:
+def _position(listed: MixedList[Data], shape: Shape) -> Shape | None:
     """None if it is out of bounds, which gives poison."""
-    (position,) = mixed(op, ("static_position",), numbers(dynamic))
+    position = listed.merged(Data.integer)
     return position if all(0 <= index < size for index, size in zip(position, shape)) else None
 
 
-@impl("vector.extract", reads="static_position")
-def extract(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    source, shape = operands[0], interp.static_shape(shaped(op.result.type))
-    if (position := _position(op, source.shape, operands[1:])) is None:
+@impl()
+def extract(interp: Interpreter, view: vector.Extract[Data]) -> Data:
+    source, shape = view.source, interp.static_shape(shaped(view.op.result.type))
+    if (position := _position(view.position, source.shape)) is None:
         return Data.empty(shape, source.values.dtype)
-    return source.moved(lambda array: array[position]).reshaped(shape)
+    return source.moved(itemgetter(position)).reshaped(shape)
 
 
 @impl("vector.to_elements")
@@ -96,47 +97,44 @@ def to_elements(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
     return [operands[0].moved(itemgetter(lane)) for lane in np.ndindex(operands[0].shape)]
 
 
-@impl("vector.insert", reads="static_position")
-def insert(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    part, dest = operands[:2]
-    if (position := _position(op, dest.shape, operands[2:])) is None:
+@impl()
+def insert(interp: Interpreter, view: vector.Insert[Data]) -> Data:
+    dest = view.dest
+    if (position := _position(view.position, dest.shape)) is None:
         return Data.empty(dest.shape, dest.values.dtype)
-    return dest.with_part(position, part.reshaped(dest.shape[len(position) :]))
+    return dest.with_part(position, view.value.reshaped(dest.shape[len(position) :]))
 
 
-def _transferred(op: Op, vector: Shape, whole: Shape, operands: Operands) -> tuple[Array, tuple[Array, ...]]:
+def _transferred(
+    view: vector.TransferRead[Any] | vector.TransferWrite[Any], shape: Shape
+) -> tuple[Array, tuple[Array, ...]]:
     """Which lanes of the vector are set in the mask and fall inside the source, and the indices of those."""
-    starts = grouped(op, operands)[1 if op.name == "vector.transfer_read" else 2]
-    masks = operands[sum(op.integers("operandSegmentSizes")[:3]) :]
-    indices = [np.full(reserve(vector), start) for start in numbers(starts)]
-    inside = np.ones(vector, bool)
-    promises = elements(attribute(op, "in_bounds"))
-    dims = affine_map(attribute(op, "permutation_map")).results
-    along = {}
-    for dim, lanes, promised in zip(dims, np.indices(vector, sparse=True), promises):
+    indices = [np.full(reserve(shape), start) for start in numbers(view.indices)]
+    inside, along = np.ones(shape, bool), {}
+    for dim, lanes, in_bound in zip(
+        view.permutation_map.results, np.indices(shape, sparse=True), view.in_bounds
+    ):
         if isinstance(dim, Dim):
             along[dim.position] = lanes
             indices[dim.position] += lanes
-            if promised == "false":
-                inside &= indices[dim.position] < whole[dim.position]
-    for mask in masks:
+            if not in_bound:
+                inside &= indices[dim.position] < view.base.shape[dim.position]
+    for mask in filter(None, [view.mask, *view.operands[len(view.op.operands) :]]):
         # A mask's dims are in the order of the source's, and it has none for a broadcast.
         inside &= mask.defined()[tuple(along[dim] for dim in sorted(along)) or (0,) * len(mask.shape)] != 0
-    return inside, in_bounds(whole, [Data(index[inside]) for index in indices])
+    return inside, in_bounds(view.base.shape, [Data(index[inside]) for index in indices])
 
 
-@impl("vector.transfer_read", reads="in_bounds permutation_map")
-def transfer_read(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    (source,), _, (padding,), _ = grouped(op, operands)
-    shape = interp.static_shape(ranked(op.result.type))
-    inside, where = _transferred(op, shape, source.shape, operands)
-    found = source.read(where) if isinstance(source, MemRef) else source.moved(lambda array: array[where])
-    return padding.broadcast(shape).with_part(inside, found)
+@impl(reads="in_bounds permutation_map")
+def transfer_read(interp: Interpreter, read: vector.TransferRead[Any]) -> Any:
+    shape = interp.static_shape(ranked(read.op.result.type))
+    inside, where = _transferred(read, shape)
+    found = read.base.read(where) if isinstance(read.base, MemRef) else read.base.moved(itemgetter(where))
+    return read.padding.broadcast(shape).with_part(inside, found)
 
 
-@impl("vector.transfer_write", reads="in_bounds permutation_map")
-def transfer_write(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    vector, dest = operands[:2]
-    inside, where = _transferred(op, vector.shape, dest.shape, operands)
-    lanes = vector.moved(lambda array: array[inside] if where else array)
+@impl(reads="in_bounds permutation_map")
+def transfer_write(interp: Interpreter, write: vector.TransferWrite[Any]) -> Any:
+    dest, (inside, where) = write.base, _transferred(write, write.value.shape)
+    lanes = write.value.moved(lambda array: array[inside] if where else array)
     return dest.write(lanes, where) if isinstance(dest, MemRef) else dest.with_part(where, lanes)

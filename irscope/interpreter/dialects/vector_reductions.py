@@ -3,14 +3,16 @@
 import numpy as np
 
 from irscope.interpreter.faults import Unsupported
-from irscope.interpreter.indexing_maps import indexing_maps
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.iteration import loop_sizes, window
 from irscope.interpreter.numbers import element_of
+from irscope.interpreter.operands import attribute
 from irscope.interpreter.poison_flags import flags_of
 from irscope.interpreter.reduction import COMBINERS, Combiner, combined
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import ANY_NAN, ANY_ZERO, Data, Shape, computed, merged, reserve
+from irscope.ir.affine import affine_map
+from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
 
 _NEUTRAL = {"add": -0.0, "xor": 0, "mul": 1}
@@ -37,7 +39,7 @@ def reduction(interp: Interpreter, op: Op, operands: Operands) -> Data:
 @impl("vector.contract", reads="indexing_maps iterator_types kind fastmath")
 def contract(interp: Interpreter, op: Op, operands: Operands) -> Data:
     left, right, start, *masks = operands
-    maps = indexing_maps(op)
+    maps = [affine_map(text) for text in elements(attribute(op, "indexing_maps"))]
     loops = reserve(loop_sizes(maps, [item.shape for item in operands[:3]]))
     terms = _product(interp, op, window(left, maps[0], loops), window(right, maps[1], loops))
     kept = maps[2].projection() or ()

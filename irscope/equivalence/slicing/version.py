@@ -3,18 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from irscope.ir.attributes import unquoted
+from irscope.ir.captures import captured_values
 from irscope.ir.change import Change
 from irscope.ir.ops import NONE, Op, Value
 from irscope.ir.program import Program, defined_by
+from irscope.ir.symbol_table import symbols_in
 
-_REFERENCES = {
-    "func.call": "callee",
-    "util.call": "callee",
-    "memref.get_global": "name",
-    "util.global.load": "global",
-    "flow.dispatch": "entry_points",
-}
+_REFERENCES = ("callee", "name", "global", "entry_points")
+"""The attributes by which an op that is run names a function or a global."""
 
 
 class Version:
@@ -70,26 +66,22 @@ class Version:
 
     def free_values(self, op: Op) -> list[int]:
         """What an op and its regions use from outside it."""
-        if not op.regions:
-            return list(op.operands)
-        inside = list(self.walk(op))
-        defined = {value.id for inner in inside for value in defined_by(inner)}
-        return [operand for inner in inside for operand in inner.operands if operand not in defined]
+        return captured_values(self.walk(op)) if op.regions else list(op.operands)
 
     def with_symbols(self, tops: list[Op]) -> list[Op]:
         """The ops, then the functions and globals that they refer to, directly or not."""
         found, seen = list(tops), {op.id for op in tops}
         for top in found:
             for user in self.walk(top):
-                if user.name in _REFERENCES and (target := self._target(user)) and target.id not in seen:
+                if "@" in user.properties and (target := self._target(user)) and target.id not in seen:
                     seen.add(target.id)
                     found.append(target)
         return found
 
     def _target(self, user: Op) -> Op | None:
         # Of `[@outer::@inner]`, the outer op is taken whole.
-        reference = (user.attribute(_REFERENCES[user.name]) or "").strip("[]").partition("::@")[0]
-        name = unquoted(reference.removeprefix("@"))
+        reference = next(filter(None, map(user.attribute, _REFERENCES)), "")
+        names = [] if reference.startswith('"') else symbols_in(reference)[:1]
         scopes = (op for op in self.chain(user) if op.symbol or op.parent == NONE or op is user)
         tables = (op.block for op in scopes if op.block != NONE)
-        return next((op for table in tables for op in self.ops_in(table) if op.symbol == name), None)
+        return next((op for table in tables for op in self.ops_in(table) if op.symbol in names), None)
