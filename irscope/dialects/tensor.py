@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irscope.dialects.view import Attribute, Indices, Mixed, Operand, OpView, T, Variadic, flag, integer
-from irscope.ir.attributes import integer_groups
+from irscope.ir.attributes import integer_groups, integers
 from irscope.ir.types import Extent, shaped
 
 
@@ -42,6 +42,13 @@ class Insert(OpView[T]):
     value = Operand("stored value", "value")
     dest = Operand("destination", "dest")
     indices = Indices("index")
+
+
+class Gather(WithSource[T]):
+    names = ("tensor.gather",)
+    indices = Operand("coordinates", "at")
+    gather_dims = Attribute(integers)
+    unique = Attribute(flag)
 
 
 class Concat(OpView[T]):
