@@ -140,7 +140,8 @@ class _Sheet:
                 if row.kind == column.kind == "cell":
                     cell = cells[row.at, column.at]
                     self._cell(cell, left, top, size)
-                    followed = (left, top) if cell.trail == self.followed else followed
+                    if cell.trail[grid.stage] == self.followed[grid.stage]:
+                        followed = left, top
                 elif {row.kind, column.kind} == {"gap", "cell"}:
                     self._tick((left + right) / 2, (top + bottom) / 2, "⋮" if row.kind == "gap" else "…")
         for top, bottom, _ in _runs(grid.rows, ys, ("tile", "block")):

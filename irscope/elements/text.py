@@ -169,7 +169,7 @@ class Painter:
         else:
             text = (cell.label if self.labelled else "▪") + address
             style = Style(color=theme.text, bgcolor=theme.palette[cell.shade % len(theme.palette)])
-        if cell.trail == self.cursor:
+        if cell.trail[stage] == self.cursor[stage]:
             style = Style(color=theme.accent, bgcolor=theme.background, reverse=True, bold=True)
         style += Style.from_meta({"element": (stage, cell.trail[stage])})
         return Text.assemble((text[-size:] if cell.is_padding else f"{text:>{size - 1}} ", style))

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from irscope.equivalence.entries import Entry
-from irscope.equivalence.inputs.aliased_arguments import is_kept_apart, is_memref
+from irscope.equivalence.inputs.aliased_arguments import is_kept_apart
 from irscope.interpreter.assumptions import promises_of
 from irscope.interpreter.layouts import has_free_strides, stated_layout
-from irscope.ir.types import shaped
+from irscope.ir.types import is_memref, shaped
 
 
 def added_promises(before: Entry, after: Entry) -> Iterator[str]:
     """Those that only the later entry makes, each as the object of "assumes"."""
     old, new = (side.program.ops[side.program.block_owner[side.region[0].id]] for side in (before, after))
     yield from promises_of(new) - promises_of(old)
-    memrefs = [pair for pair in zip(before.inputs, after.inputs) if all(map(is_memref, pair))]
+    memrefs = [pair for pair in zip(before.inputs, after.inputs) if all(is_memref(v.type) for v in pair)]
     for earlier, later in memrefs:
         if len(memrefs) > 1 and is_kept_apart(after, later) and not is_kept_apart(before, earlier):
             yield f"that {later.label} has no alias"

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from math import prod
 
+from irscope.dialects import arith
 from irscope.ir.affine import Symbol
+from irscope.ir.attributes import integers
 from irscope.ir.ops import Value
 from irscope.ir.program import Program
 from irscope.ir.types import is_integer, shaped
 from irscope.shapes.expr import Binary, Expr, Shape, ValueRef, binary, leaves
 
 _MOST_LEAVES = 100
-_LONGEST_CONSTANT = 64
+_LONGEST_SHAPE = 64
 
 
 class SizeInference:
@@ -54,16 +57,15 @@ class SizeInference:
         stated = found.shape if (found := shaped(record.type)) else ()
         return tuple([ValueRef(record, dim) if size is None else size for dim, size in enumerate(stated)])
 
-    def elements(self, value: int) -> Shape | None:
-        """Those of a short integer tensor, which may serve as a shape."""
+    def elements(self, value: int, most: int = _LONGEST_SHAPE) -> Shape | None:
+        """Those of an integer tensor, in row-major order. A constant of more than `most` is not read."""
         op = self.program.producer(value)
         if op and op.name == "tensor.from_elements":
             return self.each(op.operands)
-        if op and op.name == "arith.constant" and (found := shaped(op.result.type)) and found.rank == 1:
-            length = found.shape[0] or 0
-            if is_integer(found.element) and length <= _LONGEST_CONSTANT:
-                listed = op.integers("value")
-                return listed * length if len(listed) == 1 else listed or None
+        if op and op.name == "arith.constant" and (found := shaped(op.result.type)):
+            count, literal = prod(size or 0 for size in found.shape), arith.Constant(op, ()).value
+            if is_integer(found.element) and count <= most and literal.startswith("dense<"):
+                return listed * count if len(listed := integers(literal)) == 1 else listed
         return self.contents.get(value)
 
     def define(self, value: int, found: Expr | Shape) -> None:

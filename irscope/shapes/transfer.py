@@ -138,7 +138,8 @@ def _access(sizes: SizeInference, op: Op) -> Expr | Shape | None:
     sizes.within(indices, sizes.shape(source))
     if writes:
         return sizes.shape(source)
-    return listed[indices[0]] if (listed := sizes.elements(source)) and isinstance(indices[0], int) else None
+    listed = sizes.elements(source) if len(indices) == 1 else None
+    return listed[indices[0]] if listed and isinstance(indices[0], int) else None
 
 
 @_transfer(*tensor.Reshape.names)

@@ -7,7 +7,7 @@ from irscope.dialects.view import flag
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.trials import Overlap, Space, Trial
 from irscope.ir.ops import Op, Value
-from irscope.ir.types import element_type, shaped
+from irscope.ir.types import element_type, is_memref, shaped
 
 _MOST_PAIRS = 10
 _PARALLEL = ("scf.parallel", "scf.forall", "affine.parallel")
@@ -24,7 +24,7 @@ def aliased(space: Space, before: Entry, after: Entry, agreed: Trial) -> Iterato
     places = [
         place
         for place, (slot, old, new) in enumerate(zip(space.slots, before.inputs, after.inputs))
-        if slot.is_used and is_memref(old) and is_memref(new) and not is_kept_apart(before, old)
+        if slot.is_used and is_memref(old.type) and is_memref(new.type) and not is_kept_apart(before, old)
     ]
     kinds = {place: _kind(before.inputs[place]) for place in places}
     pairs = (
@@ -39,11 +39,7 @@ def aliased(space: Space, before: Entry, after: Entry, agreed: Trial) -> Iterato
 
 def _writes(op: Op) -> bool:
     is_writer = op.name.startswith("linalg.") or op.name.endswith(_WRITERS)
-    return is_writer and any(text.startswith("memref<") for text in op.operand_types)
-
-
-def is_memref(value: Value) -> bool:
-    return value.type.startswith("memref<")
+    return is_writer and any(map(is_memref, op.operand_types))
 
 
 def _kind(value: Value) -> tuple[str, str]:
@@ -56,7 +52,7 @@ def _views(entry: Entry, value: Value) -> list[int]:
     found = [value.id]
     for key in found:
         users = entry.program.users(key) if key in entry.program.values else []
-        views = (user.result for user in users if len(user.results) == 1 and is_memref(user.result))
+        views = (user.result for user in users if len(user.results) == 1 and is_memref(user.result.type))
         found += [view.id for view in views if view.id not in found]
     return found
 
