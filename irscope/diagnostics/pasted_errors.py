@@ -12,8 +12,8 @@ from irscope.ir.finding import Finding
 from irscope.ir.lexer import masked
 from irscope.ir.ops import ROOT, Objection, Op
 from irscope.ir.program import Program
-from irscope.parser.pastes.extract import ERROR, tidied
-from irscope.parser.pastes.lines import CARET, CRASH
+from irscope.parser.pastes.extract import tidied
+from irscope.parser.pastes.lines import CARET, CRASH, ERROR
 from irscope.parser.source_map import Draft
 
 _SIGNS = ("error: ", "LLVM ERROR", "Segmentation fault", "Assertion ")

@@ -53,13 +53,18 @@ class NameMatching(Matching):
     def _pair_leftovers(self) -> None:
         """Ops that moved to another region, and the results that took over a name."""
         while True:
-            kept, count = {twin.id for twin in self.twins.values()}, len(self.twins)
+            kept, count = (
+                {earlier.id for earlier in self.paired.values()},
+                len(self.paired),
+            )
             old = [op for op in self.old.walk() if op.id not in kept and op.parent in kept]
-            new = [op for op in self.new.walk() if op.id not in self.twins and op.parent in self.twins]
+            new = [op for op in self.new.walk() if op.id not in self.paired and op.parent in self.paired]
             self._pair_across_blocks([(old, new)], self._spelled)
-            if len(self.twins) == count:
+            if len(self.paired) == count:
                 break
             self._match_pending()
         given_up = {value.name: value.id for op in old for value in op.results if value.name}
-        heirs = (value for op in new for value in op.results)
-        self.ids.update((value.id, given_up.pop(value.name)) for value in heirs if value.name in given_up)
+        replacements = (value for op in new for value in op.results)
+        self.ids.update(
+            (value.id, given_up.pop(value.name)) for value in replacements if value.name in given_up
+        )

@@ -52,14 +52,26 @@ class Part:
         rows = Listing(self.program).rows
         self.edited_text = "".join(f"{line}\n" for row in rows for line in edit.rows.get(row, (row.text,)))
 
+    def without_stubs(self, change: Change) -> Change:
+        """Reading marks each stub as an op of an unknown dialect, which is no change to the op behind it."""
+        stubs = {
+            op.id: replace(op, objection=None, traits=0) for op in change.before if op.id not in self._shown
+        }
+        read = (op for op in change.after if op.id in stubs)
+        same = {op.id for op in read if replace(op, objection=None, traits=0) == stubs[op.id]}
+        before, after = (
+            tuple(op for op in ops if op.id not in same) for ops in (change.before, change.after)
+        )
+        return Change(before, after, change.cosmetic - same)
+
     def holds(self, change: Change) -> bool:
         """Whether a change of the part is also that of the whole: it leaves alone all that was left out."""
         after = {op.id: op for op in change.after}
         for op in change.before:
-            is_seated = op.id in after and (after[op.id].block, after[op.id].order) == (op.block, op.order)
-            if op.id == ROOT or op.id not in (self._shown if is_seated else self._near):
+            has_stayed = op.id in after and (after[op.id].block, after[op.id].order) == (op.block, op.order)
+            if op.id == ROOT or op.id not in (self._shown if has_stayed else self._near):
                 return False
-            if self._hides_some(op) and not (is_seated and _frame(op) == _frame(after[op.id])):
+            if self._hides_some(op) and not (has_stayed and _frame(op) == _frame(after[op.id])):
                 return False
         old, new = _bindings(change.before), _bindings(change.after)
         users = (user for value in old if old[value] != new.get(value) for user in self._whole.users(value))

@@ -6,12 +6,13 @@ from copy import copy
 from functools import cached_property
 
 from irscope.ir.hunks import aligned
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import NONE, Op, Value
 from irscope.ir.program import Program
 
-Likeness = Callable[["Side", Op], Hashable]
+OpKey = Callable[["Side", Op], Hashable]
 Gaps = list[tuple[list[Op], list[Op]]]
-"""Runs of old and of new ops that stand in the same place and have no twin yet."""
+"""Runs of old and of new ops that stand in the same place and have no counterpart yet."""
 
 
 class Side:
@@ -28,7 +29,7 @@ class Side:
         return deep
 
     def shallow(self, op: Op) -> Hashable:
-        return op.name, op.properties, op.attributes, op.operand_types, tuple([v.type for v in op.results])
+        return operation_key(op)
 
     def in_context(self, op: Op) -> Hashable:
         sources = [(v.index, self.deep[v.op] if v.kind == "result" else 0) for v in self.program.operands(op)]
@@ -48,12 +49,12 @@ def _ops_in(program: Program, block: int) -> list[Op]:
 class Matching:
     def __init__(self, old: Program, new: Program) -> None:
         self.old, self.new = old, new
-        self.twins: dict[int, Op] = {}
+        self.paired: dict[int, Op] = {}
         """The old op for each new one that has one."""
         self.ids: dict[int, int] = {}
         """The old id for a new op, block or value."""
         self.moved: set[int] = set()
-        """New ops whose twin stood elsewhere in the region."""
+        """New ops whose counterpart stood elsewhere in the region."""
         self._sides = Side(old), Side(new)
         self._pending: list[list[tuple[int, int]]] = []
         self._pair(old.root, new.root)
@@ -64,9 +65,9 @@ class Matching:
         """The same pairs, with the new program as the old."""
         other = copy(self)
         other.old, other.new = self.new, self.old
-        other.twins = {twin.id: self.new.ops[op] for op, twin in self.twins.items()}
+        other.paired = {earlier.id: self.new.ops[op] for op, earlier in self.paired.items()}
         other.ids = {old: new for new, old in self.ids.items()}
-        other.moved = {self.twins[op].id for op in self.moved}
+        other.moved = {self.paired[op].id for op in self.moved}
         return other
 
     def _match_pending(self) -> None:
@@ -74,16 +75,14 @@ class Matching:
             self._match_region(self._pending.pop())
 
     def _pair(self, old: Op, new: Op) -> None:
-        self.twins[new.id] = old
+        self.paired[new.id] = old
         self.ids[new.id] = old.id
         self._pair_values(old.results, new.results)
         for old_region, new_region in zip(old.regions, new.regions):
             pairs = list(zip(old_region, new_region))
             if len(old_region) != len(new_region):
                 sides = zip(self._sides, (old_region, new_region))
-                starts = (
-                    [self._block_likeness(side, block.id) for block in region] for side, region in sides
-                )
+                starts = ([self._block_key(side, block.id) for block in region] for side, region in sides)
                 later = [pair for pair in aligned(*starts) if 0 not in pair]
                 pairs[1:] = [(old_region[left], new_region[right]) for left, right in later]
             for old_block, new_block in pairs:
@@ -97,7 +96,7 @@ class Matching:
             )
 
     @staticmethod
-    def _block_likeness(side: Side, block: int) -> Hashable:
+    def _block_key(side: Side, block: int) -> Hashable:
         return tuple(op.name for op in side.program.ops_in(block)[:2])
 
     def _pair_values(self, old: Sequence[Value], new: Sequence[Value]) -> None:
@@ -130,25 +129,25 @@ class Matching:
             map(self.ids.get, op.operands)
         )
 
-    def _pair_across_blocks(self, gaps: Gaps, likeness: Likeness) -> Gaps:
+    def _pair_across_blocks(self, gaps: Gaps, key: OpKey) -> Gaps:
         old, new = ([op for gap in gaps for op in gap[side]] for side in (0, 1))
-        self._align([(old, new)], likeness)
-        self.moved.update(op.id for op in new if op.id in self.twins)
+        self._align([(old, new)], key)
+        self.moved.update(op.id for op in new if op.id in self.paired)
         return self._unpaired(gaps)
 
     def _unpaired(self, gaps: Gaps) -> Gaps:
-        taken = {self.twins[op.id].id for _, new in gaps for op in new if op.id in self.twins}
+        taken = {self.paired[op.id].id for _, new in gaps for op in new if op.id in self.paired}
         return [
-            ([op for op in old if op.id not in taken], [op for op in new if op.id not in self.twins])
+            ([op for op in old if op.id not in taken], [op for op in new if op.id not in self.paired])
             for old, new in gaps
         ]
 
-    def _align(self, gaps: Gaps, likeness: Likeness) -> Gaps:
+    def _align(self, gaps: Gaps, key: OpKey) -> Gaps:
         """Pair the ops that are alike and in the same order, and return the runs between them."""
         remaining = []
         for old, new in gaps:
-            left = [likeness(self._sides[0], op) for op in old]
-            right = [likeness(self._sides[1], op) for op in new]
+            left = [key(self._sides[0], op) for op in old]
+            right = [key(self._sides[1], op) for op in new]
             pairs = list(enumerate(range(len(old)))) if left == right else aligned(left, right)
             old_next = new_next = 0
             for old_index, new_index in (*pairs, (len(old), len(new))):
@@ -176,8 +175,8 @@ class Matching:
         """A new result that stands wherever a removed one did takes its id, so their users are unchanged."""
         kept = set(self.ids.values())
         replacements: defaultdict[int, set[int]] = defaultdict(set)
-        for new_id, twin in self.twins.items():
-            for old_operand, new_operand in zip(twin.operands, self.new.ops[new_id].operands):
+        for new_id, earlier in self.paired.items():
+            for old_operand, new_operand in zip(earlier.operands, self.new.ops[new_id].operands):
                 if old_operand not in kept:
                     replacements[old_operand].add(new_operand)
         for old_id, (new_id, *others) in replacements.items():

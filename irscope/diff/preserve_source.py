@@ -9,11 +9,12 @@ from itertools import chain, count
 
 from irscope.diff.transition import transition
 from irscope.ir.change import Change
-from irscope.ir.lexer import STRING, renamed
+from irscope.ir.lexer import BLOCK_NAME, STRING, renamed
+from irscope.ir.operation_equivalence import numbering, operation_key
 from irscope.ir.ops import NONE, ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
 
-_LABEL = re.compile(rf"{STRING}|\^[\w$.-]+")
+_LABEL = re.compile(f"{STRING}|{BLOCK_NAME}")
 _ALIASES = re.compile(r"(?m)^\s*[#!]")
 _WRAPPED = re.compile(
     r'(?:module \{|"builtin\.module"\(\) \(\{)\n(  (?!module|"builtin\.module").*\n)\}[^\n{]*\n*', re.DOTALL
@@ -29,29 +30,17 @@ def unwrapped(printed: str, old: Program) -> str:
     return re.sub(r"(?m)^  ", "", wrapped[1])
 
 
-def meaning(program: Program) -> list[object]:
+def meaning(program: Program) -> object:
     """Equal for two programs that differ only in their spelling."""
-    ops = list(program.walk())
-    ids = [block.id for op in ops for block in op.blocks] + [
-        value.id for op in ops for value in defined_by(op)
-    ]
-    number = {key: index for index, key in enumerate(ids)}
-    return [
-        (
-            (op.name, op.properties, op.attributes, op.operand_types, number.get(op.block)),
-            [number[key] for key in (*op.operands, *op.successors)],
-            [value.type for value in defined_by(op)],
-        )
-        for op in ops
-    ]
+    return operation_key(program.root, bodies=program, values=numbering(program))
 
 
 def reworded(old: Program, new: Program) -> str:
     """The text of `new`, as close to that of `old` as it can be. The caller checks that it means the same."""
-    return _Rewording(old, new).text()
+    return _SourcePreservingPrinter(old, new).text()
 
 
-class _Rewording:
+class _SourcePreservingPrinter:
     def __init__(self, old: Program, new: Program) -> None:
         change = transition(old, new)
         self.old, self.new = old, old.copy()
@@ -60,7 +49,7 @@ class _Rewording:
         self.names: dict[int, str] = {}
         self.labels: dict[int, str] = {}
         self.taken: dict[int, set[str]] = {}
-        self.heirs = self._heirs(change)
+        self.replacements = self._replacements(change)
         self.comments = self._orphaned_comments(change)
         self.kept = {op.id for op in self.new.ops.values() if self._keeps_its_text(op)}
         for op in self.new.walk():
@@ -69,35 +58,37 @@ class _Rewording:
     def text(self) -> str:
         return "".join(self._written(self.new.root, ""))
 
-    def _heirs(self, change: Change) -> dict[int, int]:
+    def _replacements(self, change: Change) -> dict[int, int]:
         """For a value that now stands where a removed one was used, that one. Such a use reads as before."""
-        heirs: dict[int, int] = {}
+        replacements: dict[int, int] = {}
         for user in change.after:
             before = self.old.ops.get(user.id)
             if not before or len(before.operands) != len(user.operands):
                 continue
             for gone, value in zip(self.old.operands(before), self.new.operands(user)):
-                is_free = gone.id not in self.new.values and gone.id not in heirs.values()
+                is_free = gone.id not in self.new.values and gone.id not in replacements.values()
                 if is_free and value.op in self.marks and value.kind == "result" and value.type == gone.type:
                     known = self.old.values.get(value.id)
                     if not known or known.type != value.type:
-                        heirs.setdefault(value.id, gone.id)
-        return heirs
+                        replacements.setdefault(value.id, gone.id)
+        return replacements
 
     def _orphaned_comments(self, change: Change) -> dict[int, str]:
         """Those above a removed op go above the op that has its name now, or else the next in its block."""
-        successors = {gone: value for value, gone in self.heirs.items()}
+        successors = {gone: value for value, gone in self.replacements.items()}
         comments: dict[int, str] = {}
         removed = (op for op in change.before if op.id not in self.new.ops and "//" in op.lead)
         for op in sorted(removed, key=self.old.position):
             if op.parent == ROOT and _ALIASES.search(op.lead):
                 continue
             values = (self.new.values.get(successors.get(value.id, value.id)) for value in op.results)
-            heirs = (self.new.ops[value.op] for value in values if value)
+            replacements = (self.new.ops[value.op] for value in values if value)
             following = (each for each in self.new.ops_in(op.block) if each.order > op.order)
-            fitting = (each for each in chain(heirs, following) if each.text and each.block == op.block)
-            if heir := next(fitting, None):
-                comments[heir.id] = comments.get(heir.id, "") + op.lead
+            fitting = (
+                each for each in chain(replacements, following) if each.text and each.block == op.block
+            )
+            if replacement := next(fitting, None):
+                comments[replacement.id] = comments.get(replacement.id, "") + op.lead
         return comments
 
     def _keeps_its_text(self, op: Op) -> bool:
@@ -130,7 +121,7 @@ class _Rewording:
             self.labels[block.id] = (known and known.label) or (block.label and self._fresh(op, block.label))
 
     def _inherited(self, op: Op, value: Value) -> str:
-        old = self.old.values.get(self.heirs.get(value.id, value.id))
+        old = self.old.values.get(self.replacements.get(value.id, value.id))
         if not old or not old.name or ("#" in old.name and ("#" not in value.name or old.index)):
             return ""
         maker = self.old.ops[old.op]

@@ -35,7 +35,8 @@ def read_change(
             if is_plain and (loaded.verified or is_in_scope(loaded.program)):
                 # Of two ops alike, the wrong one may be paired, and its users with it. Names then decide.
                 for each in (relation, replace(relation, pattern=relation.pattern or "edit")):
-                    if part.holds(change := _aligned(part.program, loaded.program, each)):
+                    change = part.without_stubs(_aligned(part.program, loaded.program, each))
+                    if part.holds(change):
                         return change, None
     loaded = read(source)
     return _aligned(program, loaded.program, relation), loaded

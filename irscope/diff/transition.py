@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from irscope.diff.matching import Matching
 from irscope.ir.change import Change
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import NONE, Block, Op, Order, Piece, Value, order_between
 from irscope.ir.program import Program
 
@@ -28,14 +29,14 @@ def change_of(matching: Matching) -> Change:
     def value(record: Value) -> Value:
         return replace(record, id=own(record.id), op=own(record.op), block=own(record.block))
 
-    seats = {new.root.id: (old.root.order, old.root.line, old.root.column)}
+    places = {new.root.id: (old.root.order, old.root.line, old.root.column)}
     before, after, cosmetic = [], [], set()
     for op in new.walk():
         for block in op.blocks:
-            seats.update(_seats(matching, block.id, seats[op.id]))
-        twin = matching.twins.get(op.id)
-        order, line, column = seats[op.id]
-        keeps_lines = twin and [p.text.count("\n") for p in twin.text] == [
+            places.update(_places(matching, block.id, places[op.id]))
+        prior = matching.paired.get(op.id)
+        order, line, column = places[op.id]
+        keeps_lines = prior and [p.text.count("\n") for p in prior.text] == [
             p.text.count("\n") for p in op.text
         ]
         record = replace(
@@ -54,19 +55,19 @@ def change_of(matching: Matching) -> Change:
             block=own(op.block),
             order=order,
             text=tuple(
-                Piece(piece.text, twin.text[index].line if twin and keeps_lines else 0, own(piece.block))
+                Piece(piece.text, prior.text[index].line if prior and keeps_lines else 0, own(piece.block))
                 for index, piece in enumerate(op.text)
             ),
             line=line,
             column=column,
         )
-        if record != twin:
+        if record != prior:
             after.append(record)
-            if twin:
-                before.append(twin)
-                if _meaning(record) == _meaning(twin) and not _move_matters(matching, op):
-                    cosmetic.add(twin.id)
-    kept = {twin.id for twin in matching.twins.values()}
+            if prior:
+                before.append(prior)
+                if _meaning(record) == _meaning(prior) and not _move_matters(matching, op):
+                    cosmetic.add(prior.id)
+    kept = {prior.id for prior in matching.paired.values()}
     before += [op for op in old.ops.values() if op.id not in kept]
     return Change(tuple(before), tuple(after), frozenset(cosmetic))
 
@@ -75,37 +76,37 @@ def _move_matters(matching: Matching, op: Op) -> bool:
     """Constants are hoisted and sorted freely, which is no news unless it breaks or mends something."""
     if op.id not in matching.moved or op.symbol:
         return False
-    twin = matching.twins[op.id]
-    if op.operands or not op.name.endswith(_FREE_TO_MOVE) or matching.ids[op.block] != twin.block:
+    prior = matching.paired[op.id]
+    if op.operands or not op.name.endswith(_FREE_TO_MOVE) or matching.ids[op.block] != prior.block:
         return True
-    return _standing(matching.old, twin) != _standing(matching.new, op)
+    return _order_among_users(matching.old, prior) != _order_among_users(matching.new, op)
 
 
-def _standing(program: Program, op: Op) -> tuple[int, bool]:
+def _order_among_users(program: Program, op: Op) -> tuple[int, bool]:
     """How many of its users are above it, and whether it ends its block."""
     place = program.position(op)
     users = (user for value in op.results for user in program.users(value.id))
     return sum(program.position(user) < place for user in users), program.ops_in(op.block)[-1].id == op.id
 
 
-Seat = tuple[Order, int, int]
+Place = tuple[Order, int, int]
 """An op's order in its block, and its line and column in the file as given."""
 
 
-def _seats(matching: Matching, block: int, outer: Seat) -> dict[int, Seat]:
-    """An op that stayed keeps its seat. Another goes between its neighbours."""
+def _places(matching: Matching, block: int, outer: Place) -> dict[int, Place]:
+    """An op that stayed keeps its place. Another goes between its neighbours."""
     ops = matching.new.ops_in(block)
-    stayed = [None if op.id in matching.moved else matching.twins.get(op.id) for op in ops]
+    stayed = [None if op.id in matching.moved else matching.paired.get(op.id) for op in ops]
     ceilings: list[Order | None] = []
-    for twin in reversed(stayed):
-        ceilings.append(twin.order if twin else ceilings[-1] if ceilings else None)
+    for prior in reversed(stayed):
+        ceilings.append(prior.order if prior else ceilings[-1] if ceilings else None)
     old_ops = matching.old.ops_in(matching.ids.get(block, NONE))
-    seats: dict[int, Seat] = {}
+    places: dict[int, Place] = {}
     low: Order | None = None
-    for op, twin, ceiling in zip(ops, stayed, reversed(ceilings)):
-        if twin:
-            low = twin.order
-            seats[op.id] = (low, twin.line, twin.column)
+    for op, prior, ceiling in zip(ops, stayed, reversed(ceilings)):
+        if prior:
+            low = prior.order
+            places[op.id] = (low, prior.line, prior.column)
             continue
         # After the ops that it replaces, as a diff lists them.
         end = len(old_ops) if ceiling is None else bisect_left(old_ops, ceiling, key=lambda old: old.order)
@@ -113,25 +114,12 @@ def _seats(matching: Matching, block: int, outer: Seat) -> dict[int, Seat]:
         if above and (low is None or above.order > low):
             low = above.order
         low = order_between(low, ceiling)
-        source = matching.twins.get(op.id) or above
-        seats[op.id] = (low, source.line, source.column) if source else (low, *outer[1:])
-    return seats
+        source = matching.paired.get(op.id) or above
+        places[op.id] = (low, source.line, source.column) if source else (low, *outer[1:])
+    return places
 
 
 def _meaning(op: Op) -> object:
-    shapes = [
-        [[(value.id, value.type) for value in block.arguments] for block in region] for region in op.regions
-    ]
-    results = [(value.id, value.type) for value in op.results]
     unparsed = [piece.text.split() for piece in op.text] if op.opaque else None
-    return (
-        op.operands,
-        op.operand_types,
-        results,
-        op.properties,
-        op.attributes,
-        op.successors,
-        shapes,
-        unparsed,
-        op.objection and (op.objection.severity, op.objection.message),
-    )
+    objection = op.objection and (op.objection.severity, op.objection.message)
+    return operation_key(op, blocks=True, values=int), unparsed, objection

@@ -1,20 +1,24 @@
 """The text of one IR dump: finding it among noise, and the op that it shows."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from irscope.ir.lexer import STRING
+from irscope.ir.aliases import expand_aliases
+from irscope.ir.lexer import ALIAS_NAME, SYMBOL_NAME
+from irscope.parser.pastes.lines import DIAGNOSTIC, TIMESTAMP
 
-_SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
 _OUTER_LINE = re.compile(r"\n([^\s].*)")
 _OP = re.compile(r'(?:%\S+ = )?(?:"([\w.]+)"\(|(module|\w+\.[\w.]+)(?= |$))')
-_ALIAS = re.compile(r"^([#!][\w$.-]+) = (.*)\n?", re.MULTILINE)
-_ALIAS_USE = re.compile(r"[#!][\w$.-]+")
-_NAMED = re.compile(rf'sym_name = "([^"]*)"|^[^({{]*?({_SYMBOL})')
-_TIMESTAMP = re.compile(r"\n\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?")
-"""What a CI service puts before each line."""
+_ALIAS = re.compile(rf"^({ALIAS_NAME}) = (.*)\n?", re.MULTILINE)
+_NAMED = re.compile(rf'sym_name = "([^"]*)"|^[^({{]*?({SYMBOL_NAME})')
+_TIMESTAMP = re.compile(f"\n{TIMESTAMP}")
+_NAMESPACE = re.compile(r"\(anonymous namespace\)::|\{anonymous\}::|\bmlir::(?:iree_compiler::)?")
+_LEFT_OUT = r"\b(?:truncated|omitted|elided|skipped|snip)\b"
+_TEXT = r"\b(?:lines?|bytes|characters|[KM]i?B|output|log|rest|ops|body)\b|\.\.\.|…"
 _ELISION = re.compile(
-    r"\W*(?:\.\.\.|…)\W*$|.{0,80}\b(?:truncated|omitted|elided|skipped|snip)\b", re.IGNORECASE
+    rf"\W*(?:\.\.\.|…|{_LEFT_OUT})\W*$|(?!{DIAGNOSTIC})(?=.{{0,80}}{_LEFT_OUT}).{{0,80}}(?:{_TEXT})",
+    re.IGNORECASE,
 )
 """What a CI service or a person puts in place of the lines that they leave out."""
 _MODULE = "builtin.module"
@@ -83,12 +87,11 @@ def without_aliases(text: str) -> str:
     """MLIR prints aliases for a whole module, and none for a part of one."""
     if not text.startswith(("#", "!")):
         return text
-    aliases: dict[str, str] = {}
+    aliases = {name: body for name, body in _ALIAS.findall(text) if not body.startswith("loc(")}
+    return expand_aliases(_ALIAS.sub(lambda line: "" if line[1] in aliases else line[0], text), aliases)
 
-    def expanded(piece: str) -> str:
-        return _ALIAS_USE.sub(lambda use: aliases.get(use[0], use[0]), piece)
 
-    for name, value in _ALIAS.findall(text):
-        if not value.startswith("loc("):
-            aliases[name] = expanded(value)
-    return expanded(_ALIAS.sub(lambda line: "" if line[1] in aliases else line[0], text))
+@lru_cache(maxsize=4096)
+def short_name(name: str) -> str:
+    """A pass's or a pattern's C++ name, without the namespaces that all of them share."""
+    return _NAMESPACE.sub("", name)

@@ -1,59 +1,38 @@
 """Opens a `--mlir-print-ir-*` log or folder as a history. Only the first dump is read at once."""
 
-import mmap
 import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
 from irscope.dumps import dump as dumps
+from irscope.dumps.banners import Dump, find_dumps
 from irscope.dumps.dump import Owner
 from irscope.dumps.nesting import Module, Place, Printed
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
+from irscope.parser.pastes.lines import CRASH_WORDS
 from irscope.support.errors import UserError
 from irscope.support.messages import without_controls
-from irscope.tracing.plan import short_name
 
-Data = bytes | mmap.mmap
-
-_MARK = b" IR Dump "
-_BANNER = re.compile(
-    r"(?:(?!//).)*(?:// -----//|// \*\*\*|\*\*\*) IR Dump (Before|After) (.*?)(?: (?://-----|\*\*\*).*|\Z)"
-)
-_TITLE = re.compile(r"(.*?)(?: Failed)?(?:: ([\w-]+).*| \(([\w-]*)\).*| \('.*)?", re.DOTALL)
-_FAILED = re.compile(r" Failed\b")
 _ERROR = re.compile(r"^.*error: .*", re.MULTILINE)
-_CRASH = re.compile(
-    r'\n((?!\s)[^\n"@]{0,2000}?(?:Stack dump|LLVM ERROR: |Assertion (?:`|failed)|UNREACHABLE executed'
-    r"|ERROR: \w+Sanitizer|terminate called|Segmentation fault|Illegal instruction|Bus error|Abort trap"
-    r"|Aborted(?= *[(\r\n]|  )|\(core dumped\)).{0,300})"
-)
-"""The words of LLVM, the C++ runtime or a shell. An indented line, a string or a symbol is IR."""
+_CRASH = re.compile(rf'\n((?!\s)[^\n"@]{{0,2000}}?(?:{CRASH_WORDS}).{{0,300}})')
+"""An indented line, a string or a symbol is IR."""
 _LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
 """An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
-_COUNTS = re.compile(r"(?:\d+_)+")
+_ANOTHER_RUN = (
+    "the log's passes start again here, so this may be another run, on other IR\n"
+    "Log each chunk of a --split-input-file run apart, or trace the pipeline itself."
+)
 _BATCH = 200
 _NO_MODULE = "module {\n}\n"
 """Holds the ops dumped before any whole module is, so that the first whole dump is a small change."""
-
-
-class Dump(Struct, frozen=True):
-    before: bool
-    pass_name: str
-    flag: str
-    failed: bool
-    read: Callable[[], str]
-    """Gives what follows the banner, noise and all."""
-    preamble: str
-    """The end of what came before the banner, where a failing pass leaves its error."""
 
 
 class _Part(Struct, frozen=True):
@@ -69,21 +48,21 @@ class _Part(Struct, frozen=True):
 
 
 def has_dumps(source: Path | bytes) -> bool:
-    return next(_dumps(source), None) is not None
+    return next(find_dumps(source), None) is not None
 
 
 def is_log(source: Path | bytes) -> bool:
     """Whether it holds at least two dumps. One alone is just IR with noise around it."""
     if isinstance(source, Path) and source.is_dir():
         return has_dumps(source)
-    return len(list(islice(_dumps(source), 2))) == 2
+    return len(list(islice(find_dumps(source), 2))) == 2
 
 
 class Log:
     """`history` holds the first dump at once, and the others as `index` reaches them."""
 
     def __init__(self, source: Path | bytes, name: str) -> None:
-        self._steps = _steps(_dumps(source))
+        self._steps = _steps(source)
         if (root := next(self._steps, None)) is None:
             raise UserError(f"{name}: none of its dumps holds any IR that is whole")
         self.history = History(root, title=name)
@@ -115,16 +94,18 @@ class Log:
             self._dumps.append(self.history.add(self._dumps[-1], step))
 
 
-def _steps(found: Iterator[Dump]) -> Iterator[Step]:
+def _steps(source: Path | bytes) -> Iterator[Step]:
+    runs = _Runs(source)
     module = Module(_NO_MODULE)
     part: _Part | None = None
     missing: list[Dump] = []
-    for dump, text in _read(found):
+    for dump, text in _read(find_dumps(source)):
         if isinstance(text, Finding):
             if part:
                 line = dump.pass_name if dump.before else f"a pass after {dump.pass_name}"
                 yield _without_ir(line, part, text)
             continue
+        may_start_a_run = runs.may_start_at(dump)
         if not text:
             missing.append(dump)
             if part:
@@ -146,6 +127,8 @@ def _steps(found: Iterator[Dump]) -> Iterator[Step]:
             step = _step(part, previous, unchanged)
             if previous and part.is_first:
                 _mark_first(step, part.owner.symbol or part.owner.op)
+            elif may_start_a_run and not unchanged:
+                step.verdict = Verdict("unknown", _ANOTHER_RUN)
             if previous is None:
                 step.findings += tuple(map(_lost, missing))
             elif missing:
@@ -155,16 +138,41 @@ def _steps(found: Iterator[Dump]) -> Iterator[Step]:
             yield step
 
 
+class _Runs:
+    """Nothing marks where one run ends in a log of several, but that the same passes start again."""
+
+    def __init__(self, source: Path | bytes) -> None:
+        self._source = source
+        self._seen: dict[tuple[bool, str], None] = {}
+        self._previous: tuple[bool, str] | None = None
+
+    @cached_property
+    def _whole_log(self) -> tuple[int, tuple[bool, str]]:
+        """How many different banners it has, and its last."""
+        banners = [(dump.before, dump.pass_name) for dump in find_dumps(self._source)]
+        return len(set(banners)), banners[-1]
+
+    def may_start_at(self, dump: Dump) -> bool:
+        """Call it with each dump in turn."""
+        banner, so_far = (dump.before, dump.pass_name), (len(self._seen), self._previous)
+        restarts = banner == next(iter(self._seen), None) and so_far == self._whole_log
+        self._seen[banner], self._previous = None, banner
+        return restarts
+
+
 def _read(found: Iterator[Dump]) -> Iterator[tuple[Dump, str | Finding]]:
     """Each dump with its IR, and then with the crash or the last error that follows it, if any."""
-    dump, body, crash = None, "", None
+    dump, body, crash, only_before = None, "", None, True
     for dump in found:
-        body = "\n" + dump.read()
+        body, only_before = "\n" + dump.read(), only_before and dump.before
         yield dump, dumps.without_aliases(dumps.ir_in(body[1:]))
         if crash := _CRASH.search(body):
             yield dump, _ending("the tool crashed", crash[1])
     if dump and not (crash or dump.failed) and (error := _LAST_WORDS.search(body)):
         yield dump, _ending("the tool failed", error[1])
+    elif dump and only_before and not crash:
+        message = f"the log has only dumps before passes, so it does not show the work of {dump.pass_name}"
+        yield dump, Finding("verifier", "unchecked", NONE, message)
 
 
 def _ending(message: str, words: str) -> Finding:
@@ -237,65 +245,3 @@ def _text(part: _Part) -> str:
 @lru_cache(maxsize=8)
 def _ir(read: Callable[[], str]) -> str:
     return dumps.ir_in(read())
-
-
-def _dumps(source: Path | bytes) -> Iterator[Dump]:
-    if isinstance(source, bytes):
-        yield from _dumps_in(source)
-        return
-    try:
-        if source.is_dir():
-            for path in sorted(source.rglob("[0-9]*_*.mlir"), key=lambda path: _run_order(source, path)):
-                yield from _dump_file(path)
-            return
-        # An empty file cannot be mapped, and is no log.
-        with source.open("rb") as file, suppress(ValueError):
-            yield from _dumps_in(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    except OSError as error:
-        raise UserError(f"cannot read {error.filename or source}: {error.strerror}") from None
-
-
-def _dump_file(path: Path) -> Iterator[Dump]:
-    with path.open(errors="replace") as file:
-        banner = _BANNER.match(file.readline())
-    if banner:
-        yield _dump(banner, lambda: path.read_text(errors="replace").partition("\n")[2], "")
-
-
-def _run_order(root: Path, path: Path) -> list[tuple[int, str]]:
-    """A file's name starts with the number of the last dump of each op around it, then its own."""
-    counts = _COUNTS.match(path.name)
-    numbers = [int(count) for count in (counts[0] if counts else "").split("_")[:-1]]
-    folders = path.relative_to(root).parts[:-1]
-    inner = folders[max(0, len(folders) - len(numbers) + 1) :]
-    return list(zip(numbers, (*inner, *[""] * len(numbers))))
-
-
-def _dumps_in(data: Data) -> Iterator[Dump]:
-    found = _next_banner(data, 0)
-    previous_end = 0
-    while found:
-        start, end, banner = found
-        preamble = _decoded(data, max(previous_end, start - 8192), start) if _FAILED.search(banner[2]) else ""
-        found, previous_end = _next_banner(data, end), end
-        yield _dump(banner, partial(_decoded, data, end, found[0] if found else len(data)), preamble)
-
-
-def _next_banner(data: Data, start: int) -> tuple[int, int, re.Match[str]] | None:
-    while (mark := data.find(_MARK, start)) >= 0:
-        line_start, line_end = data.rfind(b"\n", 0, mark) + 1, data.find(b"\n", mark)
-        start = len(data) if line_end < 0 else line_end + 1
-        if banner := _BANNER.match(_decoded(data, line_start, start)):
-            return line_start, start, banner
-    return None
-
-
-def _decoded(data: Data, start: int, end: int) -> str:
-    return data[start:end].decode(errors="replace")
-
-
-def _dump(banner: re.Match[str], read: Callable[[], str], preamble: str) -> Dump:
-    title = _TITLE.fullmatch(banner[2])
-    assert title
-    flag, failed = title[2] or title[3] or "", bool(_FAILED.search(banner[2]))
-    return Dump(banner[1] == "Before", short_name(title[1]), flag, failed, read, preamble)

@@ -123,8 +123,7 @@ def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> 
     clean, notices = without_noise(cut)
     if not (missing := missing_end(clean)):
         return None
-    closers, brace = missing
-    end = len(clean.text.rstrip().removesuffix("...").removesuffix("…").rstrip())
+    closers, brace, end = missing
     loaded = parse_chunk(clean.edited([Edit(end, len(clean.text), "\n" + closers)]), weights, name, opt, None)
     _excuse_the_cut(loaded, closers.count("\n"), clean.place(end - 1)[0])
     cause = f"the '{{' at line {clean.place(brace)[0]} is never closed"

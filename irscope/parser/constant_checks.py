@@ -7,15 +7,16 @@ from math import prod
 from string import hexdigits
 
 from irscope.bindings.parse import attribute_error
-from irscope.ir.lexer import GAP, bracket_end, split_top_level
+from irscope.ir.aliases import expand_aliases
+from irscope.ir.lexer import GAP, NAME, bracket_end, split_top_level
 from irscope.parser.recovery.causes import Cause
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Draft
-from irscope.parser.upgrade.rule import without_aliases, written_type
+from irscope.parser.upgrade.rule import written_type
 
-_USE = re.compile(rf"(dense_resource<irscope_\w+>)(?:{GAP}:{GAP}([!\w$.-]+))?")
+_USE = re.compile(rf"(dense_resource<irscope_\w+>)(?:{GAP}:{GAP}(!?{NAME}))?")
 _ENTRY = re.compile(r'(irscope_\w+): "0x')
-_GLOBAL_TYPE = re.compile(r"memref\.global[^:]*:\s*([!\w$.-]+)")
+_GLOBAL_TYPE = re.compile(rf"memref\.global[^:]*:\s*(!?{NAME})")
 _WIDTH = re.compile(r"(?:complex<)?(?:[su]?i|b?f)(\d+)\w*>?")
 
 
@@ -27,7 +28,7 @@ def literal_faults(kept: Draft, weights: Mapping[str, str]) -> Iterator[Cause]:
     def type_at(name: re.Match[str], group: int) -> str:
         text, end = kept.text, name.end(group)
         text = text[name.start(group) : bracket_end(text, end) if text.startswith("<", end) else end]
-        return without_aliases(outline(), text) if "!" in text or "#" in text else text
+        return expand_aliases(text, outline().alias_bodies) if "!" in text or "#" in text else text
 
     def type_of(use: re.Match[str]) -> str | None:
         if use[2]:

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+from irscope.ir.lexer import NAME, NAME_CHARACTER
 from irscope.parser.source_map import Draft, Edit
 
 LARGE = 8192
@@ -16,8 +17,8 @@ LARGE = 8192
 
 _NAME = re.compile(r"irscope_[0-9a-f]{16}")
 _PLACEHOLDER = re.compile(rf'dense_resource<({_NAME.pattern})>|({_NAME.pattern}): "0x01000000"')
-_RESOURCE_USE = re.compile(r'dense_resource<([\w$.-]+|"[^"\n]*")>')
-_BLOB = re.compile(r'(?<![\w$.-])([\w$.-]+|"[^"\n]*")\s*:\s*(?="0x)')
+_RESOURCE_USE = re.compile(rf'dense_resource<({NAME}|"[^"\n]*")>')
+_BLOB = re.compile(rf'(?<!{NAME_CHARACTER})({NAME}|"[^"\n]*")\s*:\s*(?="0x)')
 
 
 def without_weights(given: Draft) -> tuple[Draft, dict[str, str]]:

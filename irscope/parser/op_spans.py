@@ -2,7 +2,7 @@
 
 import re
 
-from irscope.ir.lexer import COMMENT, STRING, VALUE_NAME, masked
+from irscope.ir.lexer import ALIAS_NAME, BLOCK_NAME, COMMENT, STRING, VALUE_NAME, masked
 
 _GROUP = rf"{VALUE_NAME}(?:\s*:\s*\d+)?"
 RESULTS = rf"{_GROUP}(?:\s*,\s*{_GROUP})*\s*=\s*"
@@ -10,8 +10,8 @@ _RESULTS = re.compile(RESULTS + r"\Z")
 _COMMENT_LINE = re.compile(r"\n[ \t]*+(?://[^\n]*)?(?=\n)")
 _NAME_AND_COUNT = re.compile(rf"({VALUE_NAME})(?:\s*:\s*(\d+))?")
 _BRACE = re.compile(rf"{STRING}|{COMMENT}|[{{}}]")
-_LABEL = re.compile(r"\^[\w$.-]+")
-_FILE_LEVEL = re.compile(r"^[ \t]*(?:[#!][\w$.-]+\s*=|\{-#)", re.MULTILINE)
+_LABEL = re.compile(BLOCK_NAME)
+_FILE_LEVEL = re.compile(rf"^[ \t]*(?:{ALIAS_NAME}\s*=|\{{-#)", re.MULTILINE)
 
 
 def results_before(text: str, name_offset: int, count: int, floor: int) -> tuple[int, list[str]]:

@@ -10,10 +10,12 @@ _MANY_OBJECTS = 20_000
 @contextmanager
 def paused_collector() -> Iterator[None]:
     """Pause collection, and exempt a large batch of new objects from later passes."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if gc.get_count()[0] > _MANY_OBJECTS:
             gc.freeze()
-        gc.enable()
+        if was_enabled:
+            gc.enable()

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from irscope.dumps.dump import short_name
 from irscope.ir.lexer import VALUE_NAME, VALUE_USE
-from irscope.tracing.plan import short_name
 
 _ATTEMPT = re.compile(r"begins .*?Action `apply-pattern pattern: (.*?) \((?!anonymous namespace\))(.*)")
 _OP_NAME = re.compile(r'(?:%[^=]* = )?"?([\w.$]+)')

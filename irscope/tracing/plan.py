@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 
 from msgspec import Struct
+
+from irscope.dumps.dump import short_name
 
 PASS, PATTERN = "pass-execution", "apply-pattern"
 _ITERATION = "GreedyPatternRewriteIteration"
@@ -19,7 +20,6 @@ _EVENT = re.compile(
 _RUNNING = re.compile(r"running `(.*)` on Operation `(.*)`")
 _ADAPTORS = ("OpToOpPassAdaptor", "OpPipelineAdaptorPass")
 """Passes that only start others."""
-_NAMESPACE = re.compile(r"\(anonymous namespace\)::|\{anonymous\}::|\bmlir::(?:iree_compiler::)?")
 
 
 class Stretch(Struct):
@@ -143,8 +143,3 @@ class Plan:
             self.cuts.append(Cut(self.passes, len(self.patterns), len(self.stretches)))
             self.stretches.append(self._working)
         return self._working
-
-
-@lru_cache(maxsize=4096)
-def short_name(name: str) -> str:
-    return _NAMESPACE.sub("", name)

@@ -127,7 +127,9 @@ def test_a_mistyped_line_is_not_left_out_as_prose(irscope, slip):
     assert irscope("check", "a.mlir").status in (1, 2)
 
 
-@pytest.mark.parametrize("stray", ["garbage", "42", "Func func oops here", "arith constant foo", "x", "--"])
+@pytest.mark.parametrize(
+    "stray", ["garbage", "Garbage", "42", "Func func oops here", "arith constant foo", "x", "--"]
+)
 @pytest.mark.parametrize("rest", ["", SOUND.replace("@f", "@g")])
 def test_a_line_that_is_neither_ir_nor_prose_is_unchecked(irscope, stray, rest):
     Path("a.mlir").write_text(f"{SOUND}{stray}\n{rest}")
@@ -140,10 +142,11 @@ def test_a_word_sets_two_pieces_apart(between):
     assert Source(f"before:\n{SOUND}{between}\n{SOUND}", "a").count == 2
 
 
-def test_the_users_tool_judges_a_stray_line(irscope):
-    Path("a.mlir").write_text(f"{SOUND}garbage\n")
+@pytest.mark.parametrize("stray", ["garbage", "Garbage"])
+def test_the_users_tool_judges_a_stray_line(irscope, stray):
+    Path("a.mlir").write_text(f"{SOUND}{stray}\n")
     [found] = irscope("check", "a.mlir", "--json", "--opt", str(bundled_opt())).json["findings"]
-    assert found["line"] == 5 and "custom op 'garbage' is unknown" in found["message"]
+    assert found["line"] == 5 and f"custom op '{stray}' is unknown" in found["message"]
 
 
 def test_one_angle_bracket_is_no_quoting(irscope):

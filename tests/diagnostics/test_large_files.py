@@ -50,7 +50,7 @@ def test_of_many_faults_only_the_doubtful_uses_get_placeholders(monkeypatch):
     text = model(100)
     for n in range(0, 100, 10):
         text = text.replace(f"extract_slice %pad{n}[", f"extract_slice %back{n}[")
-    monkeypatch.setattr(repair, "_BYTES_BEFORE_BULK", 0)
+    monkeypatch.setattr(repair, "BYTES_BEFORE_BULK", 0)
     parsed = []
     monkeypatch.setattr(
         repair, "parser_errors", lambda *a, real=repair.parser_errors: parsed.append(a[0]) or real(*a)

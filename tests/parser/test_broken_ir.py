@@ -134,7 +134,7 @@ def chain(step, length):
 )
 def test_many_faults_do_not_cost_a_parse_each(step, monkeypatch):
     parses = []
-    monkeypatch.setattr(repair, "_BYTES_BEFORE_BULK", 1000)
+    monkeypatch.setattr(repair, "BYTES_BEFORE_BULK", 1000)
     monkeypatch.setattr(
         repair, "parser_errors", lambda *a, real=repair.parser_errors: parses.append(a) or real(*a)
     )

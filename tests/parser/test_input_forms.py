@@ -139,6 +139,13 @@ def test_splicing_keeps_the_markdown_around_a_fence():
     assert spliced(page.encode(), 1, "module {\n}\n") == b"- Try:\n  ```mlir\n  module {\n  }\n  ```\n"
 
 
+@pytest.mark.parametrize("end", ["\n  ...\n", "\n...\n", "\n  …\n\nAny idea why?\n", " ...\n"])
+def test_a_cut_paste_is_saved_with_the_mark_of_its_cut(end):
+    data = f"func.func @f(%a: i8) {{\n  %b = arith.addi %a, %a : i8{end}".encode()
+    edited = load(data).program.text().replace("addi", "muli")
+    assert spliced(data, 1, edited) == data.replace(b"addi", b"muli")
+
+
 def test_ops_that_share_a_line_get_one_each():
     program = load_text("func.func @f(%a: i8) { %b = arith.addi %a, %a : i8 return }").program
     assert program.text() == "func.func @f(%a: i8) {\n  %b = arith.addi %a, %a : i8\n  return\n}\n"

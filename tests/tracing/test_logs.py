@@ -71,7 +71,8 @@ def test_a_before_dump_shows_the_work_of_the_pass_before_it(tool):
         run(tool, "--canonicalize", "--cse", "--symbol-dce", "--mlir-print-ir-before-all").stderr, "log"
     ).index()
     assert history.root.line.startswith("before Canonicalizer")
-    assert summary(history)[1:] == [("--canonicalize", "", False), ("--cse", "", True)]
+    assert summary(history)[1:-1] == [("--canonicalize", "", False), ("--cse", "", True)]
+    assert history.steps[-1].line.startswith("SymbolDCE") and history.steps[-1].findings[0].is_unchecked
 
 
 def test_before_dumps_that_repeat_after_dumps_are_left_out(tool):
@@ -249,3 +250,37 @@ def test_a_warning_names_its_dump_and_only_the_culprit_is_marked(tmp_path, capfd
     main(["export", str(log), "-o", str(tmp_path / "page.html")])
     page = (tmp_path / "page.html").read_text()
     assert (page.count('title="has errors"'), page.count('title="still has errors"')) == (1, 1)
+
+
+def status_of(tmp_path, log):
+    (path := tmp_path / "run.log").write_text(log)
+    return main(["trace", str(path), "--report"])
+
+
+def test_the_second_run_in_a_log_is_not_compared_with_the_first(tool, tmp_path):
+    chunk = "func.func @f(%a: f32) -> f32 {{\n  %0 = arith.{} %a, %a : f32\n  return %0 : f32\n}}\n"
+    text = "// -----\n".join(map(chunk.format, ("addf", "mulf")))
+    flags = "--split-input-file", "--canonicalize", "--cse", "--mlir-print-ir-after-all"
+    assert status_of(tmp_path, run(tool, *flags, text=text).stderr.decode()) == 3
+    other = "arith.mulf %a, %a"
+    assert status_of(tmp_path, log_of(SUM, SUM) + log_of(other, SUM)) == 1
+    assert status_of(tmp_path, log_of(SUM, SUM) + log_of(other)) == 1
+
+
+def test_a_log_of_before_dumps_leaves_its_last_pass_unchecked(tmp_path):
+    assert status_of(tmp_path, log_of(SUM, SUM).replace("After", "Before")) == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "is_whole"),
+    [
+        ("in.mlir:3:1: remark: skipped 2 ops", True),
+        ("[inliner] callee skipped: it is recursive", True),
+        ("bounds check omitted", True),
+        ("<snip>", False),
+        ("... 200 lines omitted ...", False),
+        ("[Output truncated]", False),
+    ],
+)
+def test_a_remark_is_no_cut(line, is_whole):
+    assert bool(dumps.ir_in(f"func.func @f() {{\n{line}\n  return\n}}\n")) == is_whole

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from irscope.ir.lexer import masked
+from irscope.ir.lexer import NAME, masked
 from irscope.parser.pastes.extract import later_parts
 from irscope.parser.pastes.lines import CERTAINLY_IR
 from irscope.parser.recovery.outline import IR_LINE
@@ -18,7 +18,7 @@ _GLUED_FENCE = re.compile(
 )
 """A chat takes a fence on the same line as code, which Markdown does not."""
 _CHAT_FENCE = re.compile(r"```(?:(\w*)\n)?(.*?)```", re.DOTALL)
-_SYMBOL = re.compile(r"^(?![ \t]*//).*?(@[\w$.-]+)", re.MULTILINE)
+_SYMBOL = re.compile(rf"^(?![ \t]*//).*?(@{NAME})", re.MULTILINE)
 
 
 class Span(NamedTuple):

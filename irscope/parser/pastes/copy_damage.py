@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from irscope.parser.pastes.lines import CARET, NOISE, may_be_ir
+from irscope.parser.pastes.lines import CARET, DEFINITION, NOISE, may_be_ir
 from irscope.parser.recovery.outline import IR_LINE
 from irscope.parser.source_map import Draft, Edit, Unparsable
 
@@ -18,7 +19,7 @@ _TYPOGRAPHY = {
 }
 _TYPESET = re.compile("|".join(_TYPOGRAPHY))
 _CLOSED_STRINGS = re.compile(r'(?:[^"/]|/(?!/)|"(?:[^"\\]|\\.)*+")*+(?://.*)?')
-_NEW_LINE = re.compile(r"\s*(?:$|//|[%#!][\w$.:, %-]+ = |\^\w|func\.func |module\b|return\b|\}$)")
+_NEW_LINE = re.compile(rf"\s*(?:$|//|{DEFINITION}|\^\w|func\.func |module\b|return\b|\}}$)")
 """What the rest of a wrapped line hardly ever starts with."""
 _OWN_LINE = re.compile(r"[\s/{]|[A-Z][a-z]|\w+ += |\w+ (?:private )?@")
 """A line that is mistyped, or prose, or broken where a space stands."""
@@ -93,11 +94,17 @@ def _broken_in_a_string(lines: list[str]) -> list[int]:
     return broken
 
 
-def missing_end(draft: Draft) -> tuple[str, int] | None:
-    """The lines that close what a cut left open, and where the innermost of it opens.
+class MissingEnd(NamedTuple):
+    closers: str
+    """The lines that close what the cut left open."""
+    brace: int
+    """Where the innermost of that opens."""
+    cut: int
+    """Where the IR stops, before any `...` that marks the cut."""
 
-    None unless the indentation shows that it is the end which is missing, and no brace further up.
-    """
+
+def missing_end(draft: Draft) -> MissingEnd | None:
+    """None unless the indentation shows that it is the end which is missing, and no brace further up."""
     code = draft.code
     opened: list[int] = []
     for bracket in _BRACKET.finditer(code):
@@ -119,4 +126,5 @@ def missing_end(draft: Draft) -> tuple[str, int] | None:
         if is_generic and not re.match(r'\s*"[^"]*"\(\)', head):
             return None
         closers.append(indent + ("}) : () -> ()\n" if is_generic else "}\n"))
-    return ("".join(reversed(closers)), opened[-1]) if closers else None
+    cut = len(draft.text.rstrip().removesuffix("...").removesuffix("…").rstrip())
+    return MissingEnd("".join(reversed(closers)), opened[-1], cut) if closers else None

@@ -2,22 +2,19 @@
 
 import re
 from bisect import bisect
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from irscope.ir.lexer import masked
 from irscope.parser.pastes.copy_damage import check_typography, unwrapped, with_plain_spaces
-from irscope.parser.pastes.lines import CARET, CERTAINLY_IR, NOISE, is_foreign, may_be_ir
+from irscope.parser.pastes.lines import CARET, CERTAINLY_IR, ERROR, NOISE, TIMESTAMP, is_foreign, may_be_ir
 from irscope.parser.recovery.outline import ALIAS, IR_LINE
 from irscope.parser.source_map import Draft, Edit, Unparsable
 
-_TIMESTAMP = r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"
-_DECORATION = re.compile(rf"\x1b\[[\d;?]*[A-Za-z]|{_TIMESTAMP}", re.MULTILINE)
+_DECORATION = re.compile(rf"\x1b\[[\d;?]*[A-Za-z]|^{TIMESTAMP}", re.MULTILINE)
 _BANNER = re.compile(r"[ \t]*//\s*(?:-----//|\*\*\*)\sIR\sDump\s")
-PRINTED_OP = re.compile(r"^(?![ \t]*//).*?(?:see current operation|note: (?P<use>- use)): *", re.MULTILINE)
-ERROR = re.compile(
-    r"^(?!//)(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: )?(?:fatal )?error: (.*)", re.MULTILINE
-)
+_PRINTED_OP = re.compile(r"^(?![ \t]*//).*?(?:see current operation|note: (?P<use>- use)): *", re.MULTILINE)
 _CONTINUATION = re.compile(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
 _LINE = re.compile(r"^.*\S.*\n?", re.MULTILINE)
 _PYTHON_FRAME = '  File "'
@@ -160,20 +157,26 @@ def _noted(text: str, notes: list[_Stretch]) -> list[list[_Stretch]]:
     return parts
 
 
+def _classified(text: str) -> Iterator[tuple[re.Match[str], re.Match[str] | None, bool]]:
+    """Each line that is not blank, the note on it that prints an op, and whether a tool printed it."""
+    previous, is_terminal = "", NOISE.search(text)
+    for found in _LINE.finditer(text):
+        line = found[0]
+        note = _PRINTED_OP.match(line) if "see current" in line or "- use: " in line else None
+        is_echo = CARET.match(line) or CARET.match(text, found.end()) or previous.startswith(_PYTHON_FRAME)
+        yield found, note, bool(note or is_echo or _is_noise(line) or (is_terminal and _BANNER.match(line)))
+        previous = line
+
+
 def _stretches(text: str) -> list[_Stretch]:
     """Each run of lines that are IR. Between brackets, all but known noise is."""
     stretches: list[_Stretch] = []
     start: int | None = None
     comments: int | None = None
     end = depth = unread = 0
-    is_note = after_prose = False
-    code, previous, is_terminal = "", "", NOISE.search(text)
-    for found in _LINE.finditer(text):
+    is_note, after_prose, code = False, False, ""
+    for found, note, is_noise in _classified(text):
         line, at = found[0], found.start()
-        note = PRINTED_OP.match(line) if "see current" in line or "- use: " in line else None
-        is_echo = CARET.match(line) or CARET.match(text, found.end()) or previous.startswith(_PYTHON_FRAME)
-        previous = line
-        is_noise = bool(note or is_echo or _is_noise(line) or (is_terminal and _BANNER.match(line)))
         is_comment = line.lstrip().startswith("//")
         is_inner = depth > 0 and line[0] in " \t}])>^"
         is_ir = not (is_noise or is_comment) and (is_inner or may_be_ir(line))

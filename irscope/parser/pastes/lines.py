@@ -3,23 +3,39 @@
 import re
 from difflib import get_close_matches
 
+from irscope.ir.lexer import NAME
 from irscope.parser.recovery.outline import IR_LINE
 
+DEFINITION = rf"(?:%[\w$.:, %-]+|[#!]{NAME}) = "
+"""The start of an op that has results, or of an alias."""
+FUNCTION = r"func(?:\.func)? (?:\w+ )?@"
+GENERIC_OP = r'"\w+\.\w+"\('
 CERTAINLY_IR = re.compile(
-    r'%[\w$.-]+(?::\d+)? = |\bfunc(?:\.func)? (?:\w+ )?@|"\w+\.\w+"\(|\bmodule (?:@\S+ |attributes )?\{'
+    rf"%{NAME}(?::\d+)? = |\b{FUNCTION}|{GENERIC_OP}|\bmodule (?:@\S+ |attributes )?\{{"
 )
 """No other language, and hardly any sentence, holds these."""
 CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
-CRASH = r"LLVM ERROR|Segmentation fault|\S+: .*Assertion .* failed"
+CRASH_WORDS = (
+    r"LLVM ERROR|Segmentation fault|Assertion (?:`|failed)|Stack dump"
+    r"|UNREACHABLE executed|(?:==\d+==)?ERROR: \w+Sanitizer|terminate called|Illegal instruction"
+    r"|Bus error|Abort trap|Aborted(?= *[(\r\n]|  )|\(core dumped\)"
+)
+"""The words of LLVM, the C++ runtime or a shell."""
+CRASH = rf"(?:\S+: .*(?=Assertion ))?(?:{CRASH_WORDS})"
+"""The start of a line that says so."""
+TIMESTAMP = r"\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"
+"""What a CI service puts before each line."""
 
-_DIAGNOSTIC = r"(?:\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: | )?(?:fatal )?(?:error|warning|note|remark): "
+_PLACE = r"\S[^\n%{}]{0,400}?: |[ \t]+\S{1,400}:\d+: "
+ERROR = re.compile(rf"^(?!//)(?:{_PLACE})?(?:fatal )?error: (.*)", re.MULTILINE)
+DIAGNOSTIC = rf"(?:{_PLACE}| )?(?:fatal )?(?:error|warning|note|remark): "
 _PLACE_IN_PROMPT = r"\[?[\w.-]++@[^\n$%#]*+[$%#]|(?:PS )?\w:\\[^\n>]*+>|[\w~/.:-]*+ *+[$❯➜]|bash\S*#"
 _DEBUGGER = r"\((?:gdb|lldb|Pdb)\)|In \[\d+\]:|>>> ?$|\$\d+ = "
 _PROMPT = rf"(?:\([\w.-]+\) )?(?:{_PLACE_IN_PROMPT})(?: |$)|(?:[%>+]|>>>) [\w./~]|{_DEBUGGER}"
-_AFTER_A_CRASH = r"PLEASE submit|Stack dump|Aborted|Traceback \(|  File \"| *#\d+ 0x"
+_AFTER_A_CRASH = r"PLEASE submit|Aborted|Traceback \(|  File \"| *#\d+ 0x"
 _DELIMITER = r'\{(?:code|noformat)(?::\S*)?\}$|[\w =(.]*+"""\)?$'
 NOISE = re.compile(
-    rf"^(?!//)(?:{_DIAGNOSTIC}|{_PROMPT}|{CRASH}|{_AFTER_A_CRASH}|{_DELIMITER}|\*\*\* IR Dump )", re.MULTILINE
+    rf"^(?!//)(?:{DIAGNOSTIC}|{_PROMPT}|{CRASH}|{_AFTER_A_CRASH}|{_DELIMITER}|\*\*\* IR Dump )", re.MULTILINE
 )
 """The start of a line that a shell or a tool printed, or that sets IR apart in Jira or in Python."""
 
@@ -42,7 +58,7 @@ _COMMON_WORDS = (
 _SENTENCE = re.compile(
     rf"(?<!\S)(?:{_COMMON_WORDS})\b(?![.-]\w)|[^\W\d]{{2}}[.?!:,]\s*$|[^\W\x00-\x7f]|[─│]|^(?:#+|[\w-]+:) \w"
     r"|\w-(?:opt|compile)\b|\.mlir\b|https?://|^---$|^</?\w+>"
-    r"|^[\W\d]*+(?!func|module|return|arith)(?-i:[A-Z][a-z])",
+    r"|^(?!\s*\w+\s*$)[\W\d]*+(?!func|module|return|arith)(?-i:[A-Z][a-z])",
     re.IGNORECASE,
 )
 _REST_OF_A_COMMENT = re.compile(r"^\s*\S?/|(?<!:)//")

@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 
-from irscope.parser.pastes.lines import is_foreign
+from irscope.parser.pastes.lines import DEFINITION, FUNCTION, GENERIC_OP, is_foreign
 from irscope.parser.source_map import Draft, Edit
 
 HEAD = 65_536
 """A margin is looked for in this much of a file."""
 
 _OPENING = (
-    r'[ \t]*(?:%[\w$.:, %-]+ = |(?:\w+\.)?func (?:\w+ )?@|"\w+\.\w+"\(|module\b.*\{|[#!][\w$.]+ = '
+    rf"[ \t]*(?:{DEFINITION}|(?:\w+\.)?{FUNCTION}|{GENERIC_OP}|module\b.*\{{"
     r"|// -----// IR Dump |irscope_walkthrough|@@ -\d|\S+: (?:error|note): )"
 )
 _QUOTE = r"[ \t]*(?:> ?)+"

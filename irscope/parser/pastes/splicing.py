@@ -3,6 +3,7 @@
 import re
 
 from irscope.parser.limits import BYTECODE_MAGIC
+from irscope.parser.pastes.copy_damage import missing_end
 from irscope.parser.pastes.extract import extent_of_ir
 from irscope.parser.pastes.source import Source
 from irscope.parser.source_map import Draft, Edit
@@ -10,6 +11,7 @@ from irscope.support.errors import UserError
 from irscope.support.files import decode
 
 _ENDING = re.compile(r"\r\n?|\n")
+_ELLIPSIS = re.compile(r"\s*(?:\.\.\.|…)")
 _MARGIN = re.compile(r"[ \t>]*")
 
 
@@ -29,7 +31,12 @@ def spliced(data: bytes, chunk: int, new_text: str) -> bytes:
     text, old = source.given.text, source.chunk(chunk)
     if not (extent := extent_of_ir(old)):
         raise UserError("other text stands between the parts of its IR")
-    start, end = old.offset_in(source.given, extent[0]), old.offset_in(source.given, extent[1] - 1) + 1
+    start, end = extent
+    missing = missing_end(Draft(old.text[start:end]))
+    if missing and _ELLIPSIS.match(old.text, start + missing.cut) and new_text.endswith(missing.closers):
+        # The file stays marked as cut, so it does not get the braces that reading added.
+        end, new_text = start + missing.cut, new_text.removesuffix(missing.closers).rstrip()
+    start, end = old.offset_in(source.given, start), old.offset_in(source.given, end - 1) + 1
     line_start = text.rfind("\n", 0, start) + 1
     margin = text[line_start:start]
     if margin.endswith("// -----"):

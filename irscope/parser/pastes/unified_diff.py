@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irscope.ir.lexer import masked
-from irscope.parser.pastes.lines import CERTAINLY_IR
+from irscope.parser.pastes.lines import CERTAINLY_IR, DEFINITION
 from irscope.parser.pastes.margins import HEAD
 from irscope.parser.recovery.outline import IR_LINE
 from irscope.parser.source_map import Draft, Edit
@@ -14,7 +14,7 @@ _FILE_HEADER = r"--- .*\n\+\+\+ "
 _BODY = rf"(?:(?!{_FILE_HEADER}|-- ?\n)(?:[-+ \\].*+(?:\n|\Z)|\n))++"
 _HUNK = re.compile(rf"^@@(?: .*)?\n(?P<body>{_BODY})", re.MULTILINE)
 _HEADLESS = re.compile(rf"(?:```diff\n|\A(?:{_FILE_HEADER}.*\n)?)(?P<body>{_BODY})(?:```|\Z)")
-_CHANGED_OP = re.compile(r'^[-+][ \t]*(?:%[\w$.:]+ = |[#!]\w+ = |"?\w+\.\w+[ "]|return\b)', re.MULTILINE)
+_CHANGED_OP = re.compile(rf'^[-+][ \t]*(?:{DEFINITION}|"?\w+\.\w+[ "]|return\b)', re.MULTILINE)
 _LINE = re.compile(r".*\n|.+")
 _SEPARATOR = re.compile(r".// -----\s*")
 

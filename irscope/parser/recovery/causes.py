@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from irscope.bindings.parse import errors_in, has_dialect, is_missing_from_its_dialect, is_registered
+from irscope.ir.lexer import NAME
 from irscope.parser.recovery.outline import Outline, Statement, top_level_dictionaries
 from irscope.parser.source_map import Draft
 from irscope.parser.spelling import aliases_like, ops_like
@@ -19,8 +20,8 @@ UNDEFINED_ALIAS = re.compile("undefined symbol alias id '(.*?)'")
 _OTHER_VERSION = re.compile("inherent attribute|properties dictionary is missing")
 _BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
 _REST_OF_NAME = re.compile(r".[\w.]+")
-_SIGN_OF_IR = re.compile(r"%[\w$.-]|\s@[\w$.-]+\s*[({:=]|\bmodule\b")
-_LOCATION_ALIAS = re.compile(r"#[\w$.-]+\s*=\s*loc\b")
+_SIGN_OF_IR = re.compile(rf"%{NAME}|\s@{NAME}\s*[({{:=]|\bmodule\b")
+_LOCATION_ALIAS = re.compile(rf"#{NAME}\s*=\s*loc\b")
 
 
 class Cause(Struct):
@@ -36,7 +37,9 @@ class Cause(Struct):
     """Whose syntax it breaks."""
 
 
-class Blame:
+class MistakeFinder:
+    """Says whether a refusal is the writer's mistake, and which name they may have meant."""
+
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
 

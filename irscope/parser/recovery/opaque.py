@@ -6,7 +6,7 @@ because generic form would need their types.
 
 import re
 
-from irscope.ir.lexer import STRING, VALUE_NAME, bracket_end, split_top_level
+from irscope.ir.lexer import BLOCK_NAME, NAME, STRING, VALUE_NAME, bracket_end, split_top_level
 from irscope.parser.op_spans import result_names
 from irscope.parser.recovery.outline import Outline, Region, Statement
 from irscope.parser.source_map import Edit
@@ -15,13 +15,13 @@ OPAQUE_OP = "irscope.opaque"
 UNKNOWN_TYPE = "!irscope.unknown"
 
 _TYPE_START = re.compile(
-    r"\s*((?:tensor|memref|vector|complex|tuple)(?=<)|![\w$.-]+|(?:[su]?i\d+|[bt]?f\d+\w*|index)\b)"
+    rf"\s*((?:tensor|memref|vector|complex|tuple)(?=<)|!{NAME}|(?:[su]?i\d+|[bt]?f\d+\w*|index)\b)"
 )
 _TYPES_FOLLOW = re.compile(r"->|\b(?:to|into)\b|:|[(\[{<]")
-_SYMBOL = re.compile(rf"\s*(?:\w+\s+)*@({STRING}|[\w$.-]+)(\s*\()?")
-_SUCCESSOR = re.compile(r"\^[\w$.-]+")
+_SYMBOL = re.compile(rf"\s*(?:\w+\s+)*@({STRING}|{NAME})(\s*\()?")
+_SUCCESSOR = re.compile(BLOCK_NAME)
 _COLON = re.compile(r"\s*:")
-_NAME = re.compile(f"{VALUE_NAME}|{_SUCCESSOR.pattern}")
+_NAME = re.compile(f"{VALUE_NAME}|{BLOCK_NAME}")
 
 
 class StandIns:

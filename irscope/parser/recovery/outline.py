@@ -10,7 +10,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from irscope.ir.lexer import VALUE_NAME, VALUE_USE, bracket_end
+from irscope.ir.aliases import Aliases
+from irscope.ir.lexer import ALIAS_NAME, BARE_ID, BLOCK_NAME, VALUE_NAME, VALUE_USE, bracket_end
 from irscope.parser.op_spans import RESULTS
 from irscope.parser.source_map import Draft
 
@@ -22,12 +23,12 @@ _BARE = (
     r"(?![\w.])"
 )
 STATEMENT = (
-    rf"(?:(?<!, ){RESULTS}(?P<named>{_QUOTED}|(?!affine_map|max |min )[A-Za-z_][\w$.]*)"
+    rf"(?:(?<!, ){RESULTS}(?P<named>{_QUOTED}|(?!affine_map|max |min ){BARE_ID})"
     rf"|(?P<unnamed>{_QUOTED}|{_DOTTED}|{_BARE})(?!<|\s*[=,]))"
 )
 # After a colon it is a use, as in `memref.global @g : !type = dense<0>`.
-ALIAS = r"(?<!: )[#!][\w$.-]+(?=\s*=)"
-LABEL = r"\^[\w$.-]+\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
+ALIAS = rf"(?<!: ){ALIAS_NAME}(?=\s*=)"
+LABEL = rf"{BLOCK_NAME}\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
 IR_LINE = re.compile(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
 _START = rf"(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})"
 _UNNAMED_START = re.sub(r"\?P<\w+>", "?:", _START)
@@ -123,6 +124,12 @@ class Outline:
     @cached_property
     def aliases(self) -> dict[str, Statement]:
         return {statement.name: statement for statement in self.top.statements if statement.is_alias}
+
+    @cached_property
+    def alias_bodies(self) -> Aliases:
+        """What each alias stands for, with comments and strings blanked."""
+        written = ((name, self.code[alias.name_end : alias.end]) for name, alias in self.aliases.items())
+        return {name: text.partition("=")[2].strip() for name, text in written}
 
     @cached_property
     def value_names(self) -> set[str]:

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from irscope.bindings.parse import UNDECLARED, parser_errors
-from irscope.ir.lexer import VALUE_NAME, VALUE_USE
+from irscope.ir.aliases import aliases_used
+from irscope.ir.lexer import BLOCK_NAME, NAME, VALUE_NAME, VALUE_USE
 from irscope.parser.recovery.opaque import UNKNOWN_TYPE
 from irscope.parser.recovery.outline import Region, Statement
 from irscope.parser.recovery.patches import MISSING_VALUE, Patches
 
 _OPERAND = re.compile(f"{VALUE_USE}|{MISSING_VALUE.pattern}")
-_ALIAS_USE = re.compile(r"[#!][\w$.-]+")
 _SPELLED = re.compile(
     r"use of value '%p(\d+)' expects different type than prior uses: '(.*)' vs '", re.DOTALL
 )
-_LABEL = re.compile(r"\^[\w$.-]+")
+_LABEL = re.compile(BLOCK_NAME)
 _PROBE_NAME = re.compile(r"%p(\d+)")
 _SINGLE_RESULT = re.compile(rf"({VALUE_NAME})\s*=\s*")
 _SCALAR = re.compile(rf"({VALUE_NAME}): (\w+)[,)]")
@@ -130,19 +130,15 @@ class Prober:
         if name := self.patches.respelled.get(statement.name_start + statement.quoted):
             alone = alone.replace(statement.name, name.text, 1)
         if "loc" in alone:
-            alone = re.sub(r" loc\s*\(#[\w$.-]+\)", "", alone)
+            alone = re.sub(rf" loc\s*\(#{NAME}\)", "", alone)
         return self._aliases_for(alone), alone, uses
 
     def _aliases_for(self, text: str) -> str:
-        needed: dict[int, str] = {}
-        pending = [text]
-        while pending:
-            for name in _ALIAS_USE.findall(pending.pop()):
-                alias = self.outline.aliases.get(name)
-                if alias and alias.start not in needed:
-                    needed[alias.start] = self.outline.text[alias.start : alias.end] + "\n"
-                    pending.append(needed[alias.start])
-        return "".join(needed[start] for start in sorted(needed))
+        outline = self.outline
+        used = (outline.aliases[name] for name in aliases_used(text, outline.alias_bodies))
+        return "".join(
+            f"{outline.text[start:end]}\n" for start, end in sorted((a.start, a.end) for a in used)
+        )
 
 
 def _definitions(region: Region) -> Iterator[tuple[int, int]]:

@@ -2,12 +2,7 @@
 
 import re
 
-from irscope.bindings.parse import (
-    UNDECLARED,
-    Diagnostic,
-    is_registered,
-    parser_errors,
-)
+from irscope.bindings.parse import UNDECLARED, Diagnostic, is_registered, parser_errors
 from irscope.ir.lexer import VALUE_USE
 from irscope.parser.objections import one_line
 from irscope.parser.recovery.causes import looks_like_ir
@@ -15,7 +10,7 @@ from irscope.parser.recovery.opaque import OPAQUE_OP, UNKNOWN_TYPE
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.recovery.patches import Patches
 from irscope.parser.recovery.probe import Prober
-from irscope.parser.recovery.syntax_errors import SyntaxRepair
+from irscope.parser.recovery.syntax_errors import BYTES_BEFORE_BULK, SyntaxRepair
 from irscope.parser.source_map import Draft, Unparsable
 
 _OTHER_TYPE = re.compile(
@@ -25,8 +20,6 @@ _EARLIER_TYPE = re.compile(r"previously used here with type '(.*)'", re.DOTALL)
 _UNDEFINED = (UNDECLARED, "reference to invalid result number")
 _VALUE = re.compile(VALUE_USE)
 _PRETTY_LOCATION = re.compile(r"^(?:#loc\d* =|\s*\}) (?:\S+:\d+:\d+|\[unknown\])$", re.MULTILINE)
-_BYTES_BEFORE_BULK = 3_000_000
-"""How much text to parse again, fault by fault, before asking about every use at once."""
 
 
 class Repair:
@@ -59,7 +52,7 @@ class Repair:
             if not any(mended) and not self._mend_syntax(faults[0]):
                 raise self._unparsable(faults[0])
             spent += len(self.parsed.text) * any(mended)
-            if spent > _BYTES_BEFORE_BULK and not in_bulk:
+            if spent > BYTES_BEFORE_BULK and not in_bulk:
                 self.prober.detach_doubtful()
                 in_bulk = True
 

@@ -3,13 +3,14 @@
 import re
 
 from irscope.bindings.parse import is_missing_from_its_dialect, is_registered, parsing_apart
+from irscope.ir.lexer import ALIAS_USE
 from irscope.parser.objections import DIALECT_ITEM, item_end
 from irscope.parser.recovery.causes import (
     CORE_DIALECTS,
     UNDEFINED_ALIAS,
     UNKNOWN_OP,
-    Blame,
     Cause,
+    MistakeFinder,
     dialect_of,
     unknown_op,
 )
@@ -22,9 +23,9 @@ from irscope.parser.spelling import items_like
 _INHERENT = re.compile("inherent attribute '(.*?)' cannot be parsed")
 _UNKNOWN_ITEM = re.compile("unknown +(?:attribute|type)")
 _WORD = re.compile(r"[\w$.]+")
-_ALIAS_USE = re.compile(r"[#!][\w$-]+(?![\w$.<-])")
+_ALIAS_USE = re.compile(ALIAS_USE)
 _BEYOND_REPAIR = re.compile("^redefinition|already in use")
-_BYTES_BEFORE_BULK = 3_000_000
+BYTES_BEFORE_BULK = 3_000_000
 """How much text to parse again, fault by fault, before asking about all that are alike at once."""
 _FAULTS_BEFORE_BULK = 8
 
@@ -32,7 +33,7 @@ _FAULTS_BEFORE_BULK = 8
 class SyntaxRepair:
     def __init__(self, prober: Prober, tool: str | None) -> None:
         self.prober, self.patches, self.outline, self.tool = prober, prober.patches, prober.outline, tool
-        self.blame = Blame(self.outline)
+        self.mistakes = MistakeFinder(self.outline)
         self.causes: list[Cause] = []
         self._spent = 0
         self._swept_ops: set[str] = set()
@@ -84,7 +85,7 @@ class SyntaxRepair:
         is_consequence = self._mentions_unread(statement) or (
             "." not in statement.name and statement.parent in self.patches.opaque
         )
-        is_mistake = not is_consequence and self.blame.is_mistake(statement, message)
+        is_mistake = not is_consequence and self.mistakes.is_mistake(statement, message)
         dialect = "builtin" if UNDEFINED_ALIAS.search(message) else dialect_of(statement)
         return Cause(offset, statement, message, is_mistake, dialect=dialect)
 
@@ -100,7 +101,7 @@ class SyntaxRepair:
             return False
         is_its_name = statement is not None and statement.name == word[0]
         parent = statement.parent if statement and is_its_name else statement
-        meant = tuple(self.blame.ops_meant(word[0]))
+        meant = tuple(self.mistakes.ops_meant(word[0]))
         if is_its_name and parent and dialect_of(parent) not in CORE_DIALECTS:
             # A bare name may be of the parent's dialect.
             meant = tuple(name for name in meant if "." in name)
@@ -120,7 +121,7 @@ class SyntaxRepair:
         uses = _ALIAS_USE.finditer(self.outline.code) if undefined else ()
         count = len(self.patches.respelled)
         for use in (use for use in uses if undefined and use[0][1:] == undefined[1]):
-            meant = () if use[0] in self.outline.aliases else tuple(self.blame.aliases_meant(use[0]))
+            meant = () if use[0] in self.outline.aliases else tuple(self.mistakes.aliases_meant(use[0]))
             if len(meant) == 1 and use.start() not in self.patches.respelled:
                 self._respell(Cause(use.start(), self.outline.at(use.start()), message, True, meant), use[0])
         return len(self.patches.respelled) > count
@@ -169,7 +170,7 @@ class SyntaxRepair:
         return False
 
     def _is_costly(self) -> bool:
-        return self._spent > _BYTES_BEFORE_BULK or len(self.causes) > _FAULTS_BEFORE_BULK
+        return self._spent > BYTES_BEFORE_BULK or len(self.causes) > _FAULTS_BEFORE_BULK
 
     def _sweep_ops(self, failed: Statement, cause: Cause) -> None:
         """Find the other ops that will fail, without a whole parse for each.
@@ -186,7 +187,7 @@ class SyntaxRepair:
             if self.tool:
                 is_alike = statement.name == failed.name and UNKNOWN_OP.search(cause.message)
                 message = cause.message if is_alike else None
-            elif is_unknown and self.blame.ops_meant(statement.name):
+            elif is_unknown and self.mistakes.ops_meant(statement.name):
                 continue
             elif is_unknown:
                 message = unknown_op(statement.name)

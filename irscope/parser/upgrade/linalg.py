@@ -4,7 +4,7 @@ import re
 
 from irscope.ir.affine import AffineMap
 from irscope.ir.attributes import entries
-from irscope.ir.lexer import split_top_level
+from irscope.ir.lexer import VALUE_NAME, split_top_level
 from irscope.ir.types import Shaped, function_signature
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.rule import Site, values_and_types
@@ -110,11 +110,11 @@ def indices(site: Site) -> str | None:
     start, end = statement.regions[0].labels[0]
     iterators = re.search(r"iterator_types\s*=\s*\[([^\]]*)\]", site.text + code)
     loops = len(split_top_level(iterators[1])) if iterators else 0
-    leading = re.compile(rf"\((\s*%[\w$.-]+\s*:\s*index\s*,\s*){{{loops}}}").search(code, start, end)
+    leading = re.compile(rf"\((\s*{VALUE_NAME}\s*:\s*index\s*,\s*){{{loops}}}").search(code, start, end)
     if leading and loops:
         ops = [
             f"\n{site.indent}  {name} = linalg.index {dim} : index"
-            for dim, name in enumerate(re.findall(r"%[\w$.-]+", leading[0]))
+            for dim, name in enumerate(re.findall(VALUE_NAME, leading[0]))
         ]
         site.inner_edits += (Edit(leading.start() + 1, leading.end(), ""), Edit(end, end, "".join(ops)))
     return None

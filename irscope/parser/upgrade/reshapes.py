@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from math import prod
 
 from irscope.bindings.parse import strides_and_offset
+from irscope.ir.aliases import expand_aliases
 from irscope.ir.attributes import DYNAMIC, integer_groups
 from irscope.ir.lexer import bracket_end, split_top_level
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.ops import dense_array
-from irscope.parser.upgrade.rule import Site, without_aliases, written_type
+from irscope.parser.upgrade.rule import Site, written_type
 
 _TWO_TYPES = re.compile(r":\s*((?:tensor|memref)<.*|!.*?)\s+into\s+(.*)", re.DOTALL)
 _MAP = re.compile(r"affine_map<\((.*?)\)\s*->\s*\((.*)\)>", re.DOTALL)
@@ -26,7 +27,7 @@ def by_rank(site: Site) -> str | None:
 
 def groups(site: Site, maps: str) -> str | None:
     found = []
-    for item in split_top_level(without_aliases(site.outline, maps)):
+    for item in split_top_level(expand_aliases(maps, site.outline.alias_bodies)):
         parts = _MAP.fullmatch(item)
         dims, chosen = map(split_top_level, parts.groups()) if parts else ([], [""])
         if not set(chosen) <= set(dims):
@@ -90,7 +91,7 @@ def strided_results(outline: Outline) -> Iterator[Edit]:
     for statement in outline.statements:
         if statement.name in ("memref.collapse_shape", "memref.expand_shape"):
             types = _TWO_TYPES.search(outline.code, statement.name_end, statement.end)
-            if types and (strided := _strided(without_aliases(outline, types[2]))):
+            if types and (strided := _strided(expand_aliases(types[2], outline.alias_bodies))):
                 respelled[types[2]] = strided
     for found in re.finditer(r"\bmemref<", outline.code) if respelled else ():
         end = bracket_end(outline.code, found.start())

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from irscope.ir.aliases import expand_aliases
 from irscope.ir.lexer import split_top_level
 from irscope.ir.types import Shaped, shaped
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Edit
 
-_ALIAS_USE = re.compile(r"[#!][\w$-]+(?![\w$.<-])")
 _SPACED_X = re.compile(r"(?<=[\d?])\s*x\s*")
 
 
@@ -34,7 +34,7 @@ class Site:
         return self.outline.code[self.statement.name_end : self.statement.end]
 
     def shaped(self, type_text: str) -> Shaped | None:
-        return written_type(without_aliases(self.outline, type_text))
+        return written_type(expand_aliases(type_text, self.outline.alias_bodies))
 
     def fresh(self, hint: str) -> str:
         name, number = f"%{hint}", len(self._taken)
@@ -50,7 +50,7 @@ class Site:
 
     def size(self, value: str, type_text: str, dim: int) -> str:
         """A value that holds the size of a dim at run time."""
-        dialect = "memref" if "memref<" in without_aliases(self.outline, type_text) else "tensor"
+        dialect = "memref" if "memref<" in expand_aliases(type_text, self.outline.alias_bodies) else "tensor"
         index = self.add(f"dim{dim}", f"arith.constant {dim} : index")
         return self.add("size", f"{dialect}.dim {value}, {index} : {type_text.strip()}")
 
@@ -96,17 +96,6 @@ def written_type(text: str) -> Shaped | None:
         return shaped(_SPACED_X.sub("x", text.strip()))
     except ValueError:
         return None
-
-
-def without_aliases(outline: Outline, text: str, before: int | None = None) -> str:
-    def definition(use: re.Match[str]) -> str:
-        alias = outline.aliases.get(use[0])
-        if not alias or (before is not None and alias.start >= before):
-            return use[0]
-        body = outline.code[alias.name_end : alias.end].partition("=")[2].strip()
-        return without_aliases(outline, body, alias.start)
-
-    return _ALIAS_USE.sub(definition, text)
 
 
 def values_and_types(group: str) -> tuple[list[str], list[str]]:

@@ -1,5 +1,6 @@
 """Every change of syntax that irscope undoes. A rule matches only text that today's MLIR refuses."""
 
+from irscope.ir.lexer import NAME, VALUE_USE
 from irscope.parser.upgrade import linalg, ops, reshapes, targets
 from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Survey
 
@@ -31,7 +32,7 @@ _RENAMED_SCALARS = {
 
 RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
     # Attributes and types
-    Respell("a type alias has no `type` keyword", "type ", r"(![\w$.-]+\s*=\s*)type\s+", "{0}"),
+    Respell("a type alias has no `type` keyword", "type ", rf"(!{NAME}\s*=\s*)type\s+", "{0}"),
     Respell(
         "offset and strides are now strided<...>",
         "strides",
@@ -139,7 +140,7 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
     Rewrite(
         "a slice lists every dim",
         r"tensor\.(extract|insert)_slice|memref\.subview",
-        r"(%[\w$.#-]+)(\s*)\[([^\]]*)\]\s*\[([^\]]*)\]\s*\[([^\]]*)\](.*)",
+        rf"({VALUE_USE})(\s*)\[([^\]]*)\]\s*\[([^\]]*)\]\s*\[([^\]]*)\](.*)",
         reshapes.whole_slice,
     ),
     Rewrite(
@@ -224,7 +225,7 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
     Rewrite(
         "transform.structured.match spells its types",
         r"transform\.structured\.match",
-        r"(\bin\s+%[\w$.#-]+)$",
+        rf"(\bin\s+{VALUE_USE})$",
         ops.typed_match,
     ),
     Rewrite(
@@ -324,7 +325,8 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
 CRASHING = Respell(
     "iterator types are strings in custom form",
     "#linalg.iterator_type<",
-    r"((?:\blinalg\.generic|\#[\w$.-]+\s*=)\s*\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
+    rf"((?:\blinalg\.generic|\#{NAME}\s*=)\s*"
+    r"\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
     linalg.iterator_strings,
 )
 """MLIR's parser crashes on this, so it cannot wait for a parse to fail."""
