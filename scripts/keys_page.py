@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from irscope.tui.screens.help import GLYPHS, key_tables
+from irscope.tui.actions.table import GLYPHS, key_tables
 
 PAGE = Path(__file__).parents[1] / "docs/keys.md"
 INTRODUCTION = """\

@@ -13,7 +13,7 @@ from irscope.graph.output import rasterised
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
 from irscope.support.theme import load_theme
-from irscope.tui.actions import documents
+from irscope.tui.actions.opening import Opening
 from irscope.tui.app import IrscopeApp
 
 ROOT = Path(__file__).parents[1]
@@ -22,8 +22,8 @@ ROOT = Path(__file__).parents[1]
 async def screenshot(args: argparse.Namespace) -> str:
     options = Options(patterns=args.patterns)
 
-    def start(app: IrscopeApp) -> None:
-        documents.open_in(app, args.file, lambda: open_document(args.file, options), fatal=True)
+    def start(opening: Opening) -> None:
+        opening.open(args.file, lambda: open_document(args.file, options), fatal=True)
 
     app = IrscopeApp(start, load_theme(args.theme), options)
     columns, rows = map(int, args.size.split("x"))

@@ -7,8 +7,10 @@ from argparse import Namespace
 from irscope import TraceReport, UserError, trace
 from irscope.cli.common import FileName, remark, say, say_json
 from irscope.cli.streams import write
+from irscope.session.origin import Options
 from irscope.support.files import write_atomically
 from irscope.support.messages import counted, without_controls
+from irscope.worker.client import Worker
 
 _QUIET_SECONDS = 30
 
@@ -35,7 +37,8 @@ def run(args: Namespace) -> int:
     if not (args.report or args.json or args.save or args.shrink):
         from irscope.tui.launch import run_tui
 
-        return run_tui(args)
+        options = Options.of(args.chunk, args.opt, args.patterns)
+        return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout))
     if args.shrink and not args.flags:
         raise UserError("--shrink needs a pipeline to run: give its flags after --")
     progress = _Progress()

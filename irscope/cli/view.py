@@ -18,6 +18,7 @@ def run(args: Namespace, worker: Worker) -> int:
 
         copy_samples(Path("samples"))
         return 0
+    from irscope.session.origin import Options
     from irscope.tui.launch import run_tui
 
-    return run_tui(args, worker)
+    return run_tui(args.file, Options.of(args.chunk, args.opt, args.patterns), args.theme, worker)

@@ -3,15 +3,14 @@
 import os
 import shlex
 import sys
-from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
+from irscope.session.status import Status
 from irscope.support.collector import paused_collector
 from irscope.support.errors import UserError
 from irscope.support.files import STANDARD_INPUT
@@ -19,59 +18,53 @@ from irscope.support.messages import without_controls
 from irscope.support.theme import load_theme
 from irscope.worker.client import Worker
 
-if TYPE_CHECKING:
-    from irscope.tui.app import IrscopeApp
-
 _PATIENCE = 0.3
 """Seconds to wait for a verdict on the file, so that a bad one does not flash the screen."""
 
 
-def run_tui(args: Namespace, worker: Worker | None = None) -> int:
-    """`args.flags`, if any, is a pass pipeline to trace."""
-    worker = worker or Worker()
-    options = Options.of(args.chunk, args.opt, args.patterns)
-    theme = load_theme(args.theme)
+def run_tui(
+    file: str | None,
+    options: Options,
+    theme_name: str | None,
+    worker: Worker,
+    trace: tuple[list[str], float] | None = None,
+) -> int:
+    """`trace` is a pipeline's flags, none for a log, and its time limit. The status is then the trace's."""
+    theme = load_theme(theme_name)
     reader = ThreadPoolExecutor(1)
-    opening = args.file and reader.submit(open_document, args.file, options, worker)
+    opening = reader.submit(open_document, file, options, worker) if file else None
     try:
         with paused_collector():
-            from irscope.tui.actions import documents
+            from irscope.tui.actions.opening import Opening
             from irscope.tui.app import IrscopeApp
 
-        is_piped = args.file == STANDARD_INPUT
+        is_piped = file == STANDARD_INPUT
         if opening and wait([opening], None if is_piped or not _is_terminal(sys.stdout) else _PATIENCE).done:
             opening.result()
 
-        def start(app: "IrscopeApp") -> None:
-            if not opening:
-                documents.pick(app)
-                return
-            then = (lambda: _trace(app, args)) if args.flags else None
-            documents.open_in(app, args.file, opening.result, then=then, fatal=True)
+        def start(actions: Opening) -> None:
+            if file and opening:
+                then = (lambda: app.tracing.tool.trace(*trace)) if trace and trace[0] else None
+                actions.open(file, opening.result, then=then, fatal=True)
+            else:
+                actions.pick()
 
         app = IrscopeApp(start, theme, options)
         with _terminal():
             failure = app.run()
         if failure:
             raise UserError(failure)
-        if app.autosave and app.autosave.has_work:
+        if (autosave := app.document.autosave) and autosave.has_work:
+            resuming = shlex.join(["irscope", str(autosave.source)]) if autosave.source else "irscope"
             with suppress(OSError):  # After SIGHUP there is no terminal.
-                resuming = _reopening(app.autosave.source)
-                print(f"Your unsaved work is kept. To resume it: {resuming}", file=sys.stderr)
-        return app.return_code or (app.trace_status if args.command == "trace" else 0)
+                print(
+                    f"Your unsaved work is kept. To resume it: {without_controls(resuming)}", file=sys.stderr
+                )
+        status = Status.gravest(app.document.trace_statuses or [Status.UNCHECKED]) if trace else 0
+        return app.return_code or status
     finally:
         worker.close()
         reader.shutdown(wait=False)
-
-
-def _reopening(source: Path | None) -> str:
-    return without_controls(shlex.join(["irscope", str(source)])) if source else "irscope"
-
-
-def _trace(app: "IrscopeApp", args: Namespace) -> None:
-    from irscope.tui.actions.trace import start_trace
-
-    start_trace(app, args.flags, args.timeout)
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

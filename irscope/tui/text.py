@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
 
-from irscope.ir.lexer import COMMENT, STRING, VALUE_USE
+from irscope.ir.lexer import COMMENT, NAME, STRING, VALUE_USE
 from irscope.support.messages import without_controls
 from irscope.support.theme import Theme
 
@@ -16,7 +16,7 @@ _CONSOLE = Console(color_system="truecolor")
 _TOKENS = re.compile(
     rf"(?P<comment>{COMMENT})"
     rf'|(?P<op>"\w+\.[\w.]+"(?=\()|(?<![\w#!@^%.])(?:[a-z_]\w*(?:\.\w+)+|return\b|module\b|call\b))'
-    rf"|(?P<attribute>{STRING}|[#@^][\w$.-]+)"
+    rf"|(?P<attribute>{STRING}|[#@^]{NAME})"
     rf"|(?P<value>{VALUE_USE})"
     r"|(?P<type>\b(?:tensor|memref|vector)<(?:[^<>]|<[^<>]*>)*>|![\w.]+|\b(?:index|[su]?i\d+|b?f\d+\w*)\b)"
     r"|(?P<number>(?<![\w.])-?\d[\w.]*(?:[+-]\d+)?)"

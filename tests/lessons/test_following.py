@@ -21,7 +21,7 @@ async def test_space_walks_through_a_lesson_at_80x24(tui, lesson):  # noqa: F811
         for scene in lesson(EVERY_VIEW):
             assert (user.selected, user.app.panes.views.active) == (scene.op().label, scene.step.view)
             assert words(scene.step.note) in words(user.pane(user.app.panes.details.view))
-            assert sorted(found.kind for found in user.app.session.findings) == sorted(
+            assert sorted(found.kind for found in user.session.findings) == sorted(
                 kind for kind, _ in scene.faults
             )
             await user.press("space")
@@ -41,4 +41,4 @@ async def test_space_goes_on_from_any_pane(tui):  # noqa: F811
         await user.press("tab")
         assert user.app.panes.views.has_focus_within
         await user.press("space")
-        assert user.app.session.step.depth == 1
+        assert user.session.step.depth == 1

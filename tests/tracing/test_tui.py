@@ -29,7 +29,7 @@ async def test_the_run_line_is_offered_traced_and_its_fault_shrunk(open_tui, fau
         assert any(
             "%q does not dominate" in line.plain for line in user.app.screen.query_one("Page").paragraphs
         )
-        assert user.app.session.step.line == f"{SWAP} %t2"
+        assert user.session.step.line == f"{SWAP} %t2"
         await user.press("enter")
         await user.answer("bug.mlir")
         await user.until((tmp_path / "bug.mlir").exists)
@@ -77,21 +77,21 @@ async def test_a_log_leads_back_to_the_pass_that_made_an_op(open_tui, fault_case
     )
     async with open_tui(log.stderr.decode()) as user:
         await user.until(lambda: len(user.steps) == 6)
-        user.app.go_to(user.app.session.history.steps[-1])
+        user.app.panes.go_to(user.session.history.steps[-1])
         await user.settle()
-        user.app.select(
-            next(op for op in user.app.here.program.walk() if op.name == "memref.reinterpret_cast")
+        user.app.document.select(
+            next(op for op in user.here.program.walk() if op.name == "memref.reinterpret_cast")
         )
         await user.press("B")
-        assert user.app.session.step.line == "ExpandStridedMetadataPass"
-        assert user.app.here.op.name == "memref.reinterpret_cast"
+        assert user.session.step.line == "ExpandStridedMetadataPass"
+        assert user.here.op.name == "memref.reinterpret_cast"
 
 
 async def test_the_first_fault_of_a_log_is_a_dump(open_tui):
     async with open_tui(log_of(SUM, SUM, BROKEN, SUM)) as user:
         await user.press("F")
         await user.until(lambda: "First fault: C @f" in user.screen)
-        assert user.app.session.step.line == "C @f"
+        assert user.session.step.line == "C @f"
 
 
 async def test_redo_follows_a_new_trace_and_a_branch_is_traced_afresh(open_tui):
@@ -102,7 +102,7 @@ async def test_redo_follows_a_new_trace_and_a_branch_is_traced_afresh(open_tui):
         await user.answer("cse")
         await user.until(lambda: "1 step traced" in user.told)
         await user.press("r")
-        assert user.app.session.step.line == "CSEPass"
+        assert user.session.step.line == "CSEPass"
         await user.press("colon")
         await user.answer("lower-pad %a")
         await user.press("F")
@@ -128,7 +128,7 @@ async def test_a_folds_fault_is_shown_at_its_step(open_tui):
         await user.press("F")
         await user.answer("canonicalize")
         await user.until(lambda: "First fault" in user.screen)
-        step = user.app.session.step
+        step = user.session.step
         await user.until(lambda: step.findings)
         assert step.line.startswith("folding after ")
         assert [found.kind for found in step.findings] == ["value"]

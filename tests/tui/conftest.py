@@ -7,7 +7,6 @@ import pytest
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
 from irscope.support.theme import load_theme
-from irscope.tui.actions import documents
 from irscope.tui.app import IrscopeApp
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -51,16 +50,24 @@ class User:
         return "\n".join(widget.render_line(y).text.rstrip() for y in range(widget.size.height))
 
     @property
+    def here(self):
+        return self.app.document.here
+
+    @property
+    def session(self):
+        return self.app.document.session
+
+    @property
     def selected(self):
-        return self.app.here.op.label
+        return self.here.op.label
 
     @property
     def text(self):
-        return self.app.session.program.text()
+        return self.session.program.text()
 
     @property
     def steps(self):
-        return [step.line for step in self.app.session.history.steps[1:]]
+        return [step.line for step in self.session.history.steps[1:]]
 
     @property
     def told(self):
@@ -75,11 +82,11 @@ def tui(tmp_path, monkeypatch):
     async def start(path=SAMPLES / "conv.mlir", size=(120, 36), **given):
         options = Options(**given)
 
-        def first(app):
+        def first(opening):
             if path:
-                documents.open_in(app, "it", lambda: open_document(str(path), options), fatal=True)
+                opening.open("it", lambda: open_document(str(path), options), fatal=True)
             else:
-                documents.pick(app)
+                opening.pick()
 
         async with IrscopeApp(first, load_theme("dark"), options).run_test(size=size) as pilot:
             user = User(pilot)

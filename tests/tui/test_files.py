@@ -39,7 +39,7 @@ async def test_every_kind_of_export_writes_its_file(tui, tmp_path):
             await user.answer(kind)
             await user.press("enter")
             assert "%padded" in (tmp_path / user.told.removeprefix("Wrote ")).read_text()
-        assert user.app.session.step.depth == 1
+        assert user.session.step.depth == 1
 
 
 async def test_a_failed_write_is_a_message(tui):
@@ -104,10 +104,10 @@ async def test_a_file_that_changed_meanwhile_is_called_so(tui, tmp_path):
 async def test_a_note_being_written_survives_a_closed_terminal(tui):
     async with tui() as user:
         await user.press("m", *"Half")
-        await user.until(lambda: user.app.session.step.note == "Half")
+        await user.until(lambda: user.session.step.note == "Half")
     async with tui() as user:
         await user.press("enter")
-        assert user.app.session.step.note == "Half"
+        assert user.session.step.note == "Half"
 
 
 async def test_work_after_a_save_is_offered_by_the_walkthrough_too(tui, tmp_path):

@@ -19,7 +19,7 @@ func.func @two(%x: tensor<2xf32>, %v: f32) -> tensor<3xf32> {
 async def test_definition_next_use_and_back(tui):
     async with tui() as user:
         await user.press("f")
-        assert (user.selected, user.app.here.value.name) == ("%features", "%padded")
+        assert (user.selected, user.here.value.name) == ("%features", "%padded")
         await user.press("right", "right", "d")
         assert user.selected == "%sums"
         await user.press("b", "b")
@@ -50,7 +50,7 @@ async def test_a_click_selects_the_op_and_the_value_under_it(tui):
         y = next(y for y, line in enumerate(lines) if "%rows = " in line)
         await user.pilot.click("#source", offset=(lines[y].index("%features") + 2, y + 1))
         await user.settle()
-        assert (user.selected, user.app.here.value.name) == ("%rows", "%features")
+        assert (user.selected, user.here.value.name) == ("%rows", "%features")
 
 
 async def test_walking_the_graph_moves_the_shared_selection(tui):
@@ -64,7 +64,7 @@ async def test_each_finding_is_reached_in_turn(tui, cases):
     async with tui(cases / "broken/four_faults.mlir") as user:
         lines = []
         for _ in range(5):
-            lines.append(user.app.here.op.line)
+            lines.append(user.here.op.line)
             await user.press("exclamation_mark")
         assert lines == [5, 9, 11, 16, 5]
 
@@ -83,7 +83,7 @@ async def test_a_chunk_keeps_its_history_while_another_is_open(tui, tmp_path):
     path = tmp_path / "two.mlir"
     path.write_text(TWO_CHUNKS)
     async with tui(path, chunk=2) as user:
-        line = user.app.here.op.line
+        line = user.here.op.line
         await user.press("enter", "o")
         await user.answer("chunk 1")
         assert "@one" in user.text
@@ -92,18 +92,18 @@ async def test_a_chunk_keeps_its_history_while_another_is_open(tui, tmp_path):
         assert user.steps == ["lower-pad %p"]
         assert "insert_slice" in user.text
         await user.press("u")
-        assert user.app.here.program.producer(user.app.here.program.values_named("%p")[0].id).line == line
+        assert user.here.program.producer(user.here.program.values_named("%p")[0].id).line == line
 
 
 async def test_resumed_work_on_a_chunk_keeps_its_lines_and_its_place_in_the_file(tui, tmp_path):
     path = tmp_path / "two.mlir"
     path.write_text(TWO_CHUNKS)
     async with tui(path, chunk=2) as user:
-        line = user.app.here.program.functions()[0].line
+        line = user.here.program.functions()[0].line
         await user.press("enter")
     async with tui(path) as user:
         await user.press("enter", "w")
-        assert user.app.here.program.functions()[0].line == line
+        assert user.here.program.functions()[0].line == line
         await user.answer(str(path))
         await user.press("down", "enter")
     assert "@one" in path.read_text()
@@ -135,7 +135,7 @@ async def test_a_step_is_found_by_its_name(tui):
     async with tui() as user:
         await user.press("enter", "n", "enter", "G")
         await user.answer("lower-pad")
-        assert user.app.session.step.line == "lower-pad %padded"
+        assert user.session.step.line == "lower-pad %padded"
 
 
 async def test_markup_and_escape_codes_in_the_file_stay_text(tui, tmp_path):
@@ -163,8 +163,8 @@ async def test_no_key_is_dropped_while_one_is_held(tui, tmp_path):
         for pane in (user.app.panes.source, user.app.panes.views.view):
             pane.focus()
             await user.settle()
-            start = user.app.here.op.line
+            start = user.here.op.line
             for _ in range(100):
                 user.app.post_message(Key("down", None))
-            await user.until(lambda start=start: user.app.here.op.line >= start + 100)
-            assert user.app.here.op.line == start + 100
+            await user.until(lambda start=start: user.here.op.line >= start + 100)
+            assert user.here.op.line == start + 100

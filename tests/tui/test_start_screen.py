@@ -11,5 +11,5 @@ async def test_a_paste_onto_the_start_screen_opens(tui):
         user.app.post_message(Paste("Dear all,\nno IR here."))
         await user.until(lambda: "<paste>" in user.told)
         user.app.post_message(Paste(SOUND.replace("\n", "\r")))
-        await user.until(lambda: user.app.selection)
+        await user.until(lambda: user.app.document.selection)
         assert user.text == SOUND

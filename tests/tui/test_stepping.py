@@ -21,7 +21,7 @@ async def test_enter_applies_the_first_match_and_undo_restores_the_text(tui):
         assert user.selected == "%padded"
         await user.press("enter")
         assert user.steps == ["lower-pad %padded"]
-        assert user.app.here.op.name == "tensor.insert_slice"
+        assert user.here.op.name == "tensor.insert_slice"
         source = user.pane(user.app.panes.source)
         assert "+  %filled = linalg.fill" in source
         assert "4-  %padded = tensor.pad" in source
@@ -30,7 +30,7 @@ async def test_enter_applies_the_first_match_and_undo_restores_the_text(tui):
         await user.press("3")
         assert "made by step 1: lower-pad %padded" in user.screen
         await user.press("u")
-        assert (user.text, user.app.here.op.name) == (before, "tensor.pad")
+        assert (user.text, user.here.op.name) == (before, "tensor.pad")
         await user.press("r")
         assert "tensor.pad" not in user.text
 
@@ -41,7 +41,7 @@ async def test_keys_that_run_ahead_of_the_screen_act_in_order(tui):
             user.app.action_perform(name)
         await user.settle()
         assert [line.split()[1] for line in user.steps] == ["%tiles"]
-        assert user.app.session.step.depth == 1
+        assert user.session.step.depth == 1
 
 
 async def test_a_branch_keeps_the_other_line(tui):
@@ -52,7 +52,7 @@ async def test_a_branch_keeps_the_other_line(tui):
         assert "├1 lower-pack" in user.screen
         await user.pilot.click("#history", offset=(5, 3))
         await user.settle()
-        assert user.app.session.step.line == "lower-pad %padded"
+        assert user.session.step.line == "lower-pad %padded"
         assert "linalg.pack" in user.text
 
 
@@ -89,7 +89,7 @@ async def test_a_set_of_patterns_runs_to_a_fixed_point(tui):
             await user.press("tab")
         await user.press("enter")
         assert sorted(line.split()[0] for line in user.steps) == ["lower-pack", "lower-pad", "lower-pad"]
-        assert [step.verdict.verdict for step in user.app.session.history.steps[1:]] == ["same"] * 3
+        assert [step.verdict.verdict for step in user.session.history.steps[1:]] == ["same"] * 3
 
 
 async def test_enter_mends_the_finding_under_the_cursor(tui, cases):
@@ -105,7 +105,7 @@ async def test_an_edit_is_a_step_with_its_own_value_check(tui, monkeypatch, tmp_
     async with tui() as user:
         await user.press("E")
         assert user.steps == ["edit"]
-        assert [finding.kind for finding in user.app.session.findings] == ["value"]
+        assert [finding.kind for finding in user.session.findings] == ["value"]
         assert "✗ 1 value" in user.screen
 
 
@@ -123,8 +123,8 @@ async def test_an_unreadable_edit_is_kept_and_can_be_corrected(tui, monkeypatch,
 async def test_a_killed_worker_is_replaced_and_the_history_stays(tui):
     async with tui() as user:
         await user.press("enter")
-        user.app.session.worker.process.kill()
-        user.app.session.worker.process.wait()
+        user.session.worker.process.kill()
+        user.session.worker.process.wait()
         await user.press("colon")
         await user.answer("lower-pack")
         await user.press("u", "u")
@@ -207,8 +207,8 @@ async def test_mended_ir_is_compared_with_the_last_sound_step(tui, monkeypatch, 
         for old, new in (("yield %zero", "yield %gone"), ("%gone", mended)):
             edit_with(monkeypatch, tmp_path, old, new)
             await user.press("E")
-        assert user.app.session.step.verdict.verdict == verdict
-        assert "against step 0" in user.app.session.step.verdict.explanation
+        assert user.session.step.verdict.verdict == verdict
+        assert "against step 0" in user.session.step.verdict.explanation
 
 
 async def test_a_pane_that_grows_shows_what_was_scrolled_away(tui):
@@ -234,7 +234,7 @@ async def test_an_edit_asked_for_during_a_step_starts_from_its_result(tui, monke
     edit_with(monkeypatch, tmp_path, "  return", "  // mine\n  return")
     async with tui() as user:
         gate = threading.Event()
-        user.app.runner.submit("Slow", lambda: gate.wait() and user.app.session.apply("lower-pad"))
+        user.app.jobs.submit("Slow", lambda: gate.wait() and user.session.apply("lower-pad"))
         await user.pilot.press("E")
         await user.pilot.pause(0.05)
         gate.set()
@@ -251,4 +251,4 @@ async def test_an_edit_that_adds_a_chunk_is_refused_and_kept(tui, monkeypatch, t
     async with tui() as user:
         await user.press("E")
         assert (user.steps, "a second chunk" in user.screen) == ([], True)
-        assert "@other" in user.app.unread_edit[1].read_text()
+        assert "@other" in user.app.editing.unread_edit[1].read_text()

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.terminal import Terminal
+from tests.tracing.support import CLEAN
 
 IRSCOPE = f"{sys.executable} -m irscope"
 CONV = Path(__file__).parents[2] / "samples/conv.mlir"
@@ -91,3 +92,19 @@ def test_a_signal_gives_the_terminal_back_and_keeps_the_work(number):
         assert terminal.finish() == 128 + number
         assert b"To resume it" in terminal.raw.rpartition(LEAVE_ALTERNATE_SCREEN)[2]
         assert LEAVE_ALTERNATE_SCREEN in terminal.raw
+
+
+@pytest.mark.parametrize(
+    ("is_faulty", "keys", "shown", "status"),
+    [(False, "", "traced", 3), (False, "F", "No fault", 0), (True, "r", "✗ 1 dominance", 1)],
+)
+def test_a_trace_exits_0_only_after_a_clean_search(tmp_path, cases, is_faulty, keys, shown, status):
+    faulty = (cases / "upstream-faults/expand_pad_dominance.mlir").read_text()
+    (tmp_path / "in.mlir").write_text(faulty if is_faulty else CLEAN)
+    flag = "--linalg-fuse-elementwise-ops" if is_faulty else "--canonicalize"
+    with Terminal(f"{IRSCOPE} trace {tmp_path}/in.mlir -- {flag}") as terminal:
+        terminal.wait_for("traced")
+        terminal.child.send(keys)
+        terminal.wait_for(shown)
+        terminal.child.send("\x11")
+        assert terminal.finish() == status

@@ -32,7 +32,7 @@ async def test_operands_whose_order_matters_are_labelled(tui, tmp_path, size):
     (tmp_path / "f.mlir").write_text(SUBTRACTION)
     async with tui(tmp_path / "f.mlir", size) as user:
         scene = user.app.query_one("GraphView").layout_shown.scene
-        values = user.app.here.program.values
+        values = user.here.program.values
         assert {values[edge.value].name: edge.role for edge in scene.edges} == {
             "%b": "lhs",
             "%a": "rhs",

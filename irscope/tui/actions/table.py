@@ -1,14 +1,26 @@
-"""Every action once: its keys, its words and its function. Bindings, help and palette come from here."""
+"""Every action once: its keys, its words and its method. Bindings, help and palette come from here."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from irscope.tui.actions.edit import Editing
+from irscope.tui.actions.history import HistoryActions
+from irscope.tui.actions.navigation import Navigation
+from irscope.tui.actions.opening import Opening
+from irscope.tui.actions.presenting import Presenting
+from irscope.tui.actions.rewrite import Rewriting
+from irscope.tui.actions.save import Saving
+from irscope.tui.actions.strategies import Strategies
+from irscope.tui.actions.trace import Tracing
+from irscope.tui.actions.view import Help, Viewing
+from irscope.tui.document import OpenDocument
 
 
 class Action(NamedTuple):
     keys: str
     """Textual's key names, separated by commas. Empty for one that only the palette offers."""
     title: str
-    function: str
-    """`module:function` under irscope.tui. It takes the app, and is imported on first use."""
+    method: Callable[[Any], None]
     hint: str = ""
     """Its word in the key bar."""
     waits: bool = False
@@ -16,7 +28,11 @@ class Action(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.function.partition(":")[2]
+        return self.method.__name__
+
+    def owner(self, groups: Iterable[object]) -> object:
+        """The one of `groups` whose method it is."""
+        return next(group for group in groups if self.method in vars(type(group)).values())
 
     @property
     def shown_keys(self) -> list[str]:
@@ -35,69 +51,68 @@ _KEY_GLYPHS = {
 
 GROUPS: dict[str, list[Action]] = {
     "Rewrite": [
-        Action("enter", "Apply the highlighted pattern or mend", "actions.rewrite:apply_chosen", "apply"),
-        Action("p", "Preview its diff", "actions.rewrite:preview", "preview"),
-        Action("c", "Show its code", "actions.rewrite:show_code"),
-        Action("n", "Next op with a match", "actions.navigation:next_match", "next match"),
-        Action("N", "Previous op with a match", "actions.navigation:previous_match"),
-        Action("u", "Undo", "actions.rewrite:undo", "undo"),
-        Action("r,ctrl+r", "Redo", "actions.rewrite:redo", "redo"),
-        Action("X", "Delete this step and those after it", "actions.many_steps:delete_step", waits=True),
-        Action("colon", "Type a step, with options", "actions.rewrite:type_step"),
-        Action("a", "Apply a set of patterns to a fixed point", "actions.many_steps:fixed_point", waits=True),
-        Action("O", "Does the order of the patterns here matter?", "actions.many_steps:compare_orders"),
-        Action("E", "Edit the IR in $EDITOR, as a step", "actions.edit:edit", waits=True),
-        Action("I", "Read the file again, as a step", "actions.reload:reread"),
-        Action("", "Reformat the IR as MLIR prints it, as a step", "actions.edit:reformat"),
+        Action("enter", "Apply the highlighted pattern or mend", Rewriting.apply_chosen, "apply"),
+        Action("p", "Preview its diff", Rewriting.preview, "preview"),
+        Action("c", "Show its code", Rewriting.show_code),
+        Action("n", "Next op with a match", Navigation.next_match, "next match"),
+        Action("N", "Previous op with a match", Navigation.previous_match),
+        Action("u", "Undo", HistoryActions.undo, "undo"),
+        Action("r,ctrl+r", "Redo", HistoryActions.redo, "redo"),
+        Action("X", "Delete this step and those after it", HistoryActions.delete_step, waits=True),
+        Action("colon", "Type a step, with options", Rewriting.type_step),
+        Action("a", "Apply a set of patterns to a fixed point", Strategies.fixed_point, waits=True),
+        Action("O", "Does the order of the patterns here matter?", Strategies.compare_orders),
+        Action("E", "Edit the IR in $EDITOR, as a step", Editing.edit, waits=True),
+        Action("I", "Read the file again, as a step", Editing.reread),
+        Action("", "Reformat the IR as MLIR prints it, as a step", Editing.reformat),
     ],
     "Real passes": [
-        Action("t", "Trace a pass pipeline, rewrite by rewrite", "actions.trace:trace_pipeline"),
-        Action("R", "Run passes or a transform script as one step", "actions.trace:run_pass"),
-        Action("F", "Find the pipeline's first fault", "actions.trace:first_fault", "first fault"),
-        Action("S", "Shrink that fault, and save it as a lit test", "actions.trace:shrink_fault"),
-        Action(
-            "B", "Go back to the step where the op first appears", "actions.trace:go_to_origin", "op's origin"
-        ),
+        Action("t", "Trace a pass pipeline, rewrite by rewrite", Tracing.trace_pipeline),
+        Action("R", "Run passes or a transform script as one step", Tracing.run_pass),
+        Action("F", "Find the pipeline's first fault", Tracing.first_fault, "first fault"),
+        Action("S", "Shrink that fault, and save it as a lit test", Tracing.shrink_fault),
+        Action("B", "Go back to the step where the op first appears", Tracing.go_to_origin, "op's origin"),
     ],
     "Move": [
-        Action("d", "Go to the selected value's definition", "actions.navigation:definition", "definition"),
-        Action("f", "Follow it to its next use", "actions.navigation:next_use"),
-        Action("b", "Back to where you were", "actions.navigation:back"),
-        Action("exclamation_mark", "Next finding", "actions.navigation:next_finding", "finding"),
-        Action("slash", "Find a name, an op or a type", "widgets.search:find", "find"),
-        Action("semicolon", "Find it again", "widgets.search:find_again"),
-        Action("comma", "Find it backwards", "widgets.search:find_previous"),
-        Action("G", "Go to a step by its name; so does / in the history", "actions.navigation:pick_step"),
-        Action("o", "Pick a function or a chunk", "actions.navigation:outline", waits=True),
+        Action("d", "Go to the selected value's definition", Navigation.definition, "definition"),
+        Action("f", "Follow it to its next use", Navigation.next_use),
+        Action("b", "Back to where you were", Navigation.back),
+        Action("exclamation_mark", "Next finding", Navigation.next_finding, "finding"),
+        Action("slash", "Find a name, an op or a type", Navigation.find, "find"),
+        Action("semicolon", "Find it again", Navigation.find_again),
+        Action("comma", "Find it backwards", Navigation.find_previous),
+        Action("G", "Go to a step by its name; so does / in the history", HistoryActions.pick_step),
+        Action("o", "Pick a function or a chunk", Opening.outline, waits=True),
     ],
     "Look": [
-        Action("g", "Def-use graph", "actions.view:show_graph"),
-        Action("e", "Elements: where each one goes", "actions.view:show_elements", "elements"),
-        Action("C", "Control flow and the dominator tree", "actions.view:show_control_flow"),
-        Action("D", "Shade all that the selected value dominates", "actions.view:shade_dominated"),
-        Action("1", "Patterns tab", "actions.view:show_patterns"),
-        Action("2", "Findings tab", "actions.view:show_findings"),
-        Action("3", "Op tab", "actions.view:show_op"),
-        Action("4", "Note tab", "actions.view:show_note"),
-        Action("z", "Zoom the focused pane", "actions.view:zoom", "zoom"),
-        Action("T", "Choose a theme", "actions.view:choose_theme"),
+        Action("g", "Def-use graph", Viewing.show_graph),
+        Action("e", "Elements: where each one goes", Viewing.show_elements, "elements"),
+        Action("C", "Control flow and the dominator tree", Viewing.show_control_flow),
+        Action("D", "Shade all that the selected value dominates", Viewing.shade_dominated),
+        Action("1", "Patterns tab", Viewing.show_patterns),
+        Action("2", "Findings tab", Viewing.show_findings),
+        Action("3", "Op tab", Viewing.show_op),
+        Action("4", "Note tab", Viewing.show_note),
+        Action("z", "Zoom the focused pane", Viewing.zoom, "zoom"),
+        Action("T", "Choose a theme", Viewing.choose_theme),
     ],
     "Keep and share": [
-        Action("w", "Save the IR", "actions.save:save_ir", waits=True),
-        Action("W", "Save the walkthrough", "actions.save:save_walkthrough"),
-        Action("x", "Export a graph, a step or a page", "actions.save:export", "export", waits=True),
-        Action("m", "Write this step's note", "actions.presenting:write_note", waits=True),
-        Action("", "Set the walkthrough's title", "actions.presenting:set_title"),
-        Action("P", "Present: space goes on, backspace goes back", "actions.presenting:toggle_presenting"),
-        Action("L", "Open a lesson or another file", "actions.documents:pick", waits=True),
+        Action("w", "Save the IR", Saving.save_ir, waits=True),
+        Action("W", "Save the walkthrough", Saving.save_walkthrough),
+        Action("x", "Export a graph, a step or a page", Saving.export, "export", waits=True),
+        Action("m", "Write this step's note", Presenting.write_note, waits=True),
+        Action("", "Set the walkthrough's title", Presenting.set_title),
+        Action("P", "Present: space goes on, backspace goes back", Presenting.toggle_presenting),
+        Action("L", "Open a lesson or another file", Opening.pick, waits=True),
     ],
     "irscope": [
-        Action("escape", "Cancel slow work, or leave a zoom or a search", "actions.view:cancel"),
-        Action("question_mark", "Help", "screens.help:show_help", "help"),
-        Action("q", "Quit; unsaved steps are offered next time", "actions.documents:leave", "quit"),
+        Action("escape", "Cancel slow work, or leave a zoom or a search", Viewing.cancel),
+        Action("question_mark", "Help", Help.show_help, "help"),
+        Action("q", "Quit; unsaved steps are offered next time", Opening.leave, "quit"),
     ],
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+WITHOUT_A_FILE = (Opening.pick, Opening.leave, Viewing.cancel, Viewing.choose_theme, Help.show_help)
 
 PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     "Any pane": [
@@ -128,3 +143,42 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
         ("+ -", "Change that size"),
     ],
 }
+
+GLYPHS = [
+    ("+  -  ~", "The step added, removed or changed this op"),
+    ("◆", "A pattern applies here"),
+    ("✗  ?  !", "An error; an op that could not be checked; a warning"),
+    ("✓  ·", "No findings; not read yet"),
+    ("=  ≠  ?", "Values are the same, different, or unknown"),
+]
+
+
+def key_tables() -> dict[str, list[tuple[str, str]]]:
+    tables = {
+        group: [(", ".join(action.shown_keys) or "palette", action.title) for action in actions]
+        for group, actions in GROUPS.items()
+    }
+    return tables | PANE_KEYS
+
+
+def key_hints(document: OpenDocument) -> list[tuple[str, str, str]]:
+    """For the key bar, the most useful first: each key, its word, and its action's name."""
+
+    def hints(*methods: Callable[[Any], None]) -> list[tuple[str, str, str]]:
+        actions = [ACTIONS[method.__name__] for method in dict.fromkeys(methods)]
+        return [(action.shown_keys[0], action.hint, action.name) for action in actions]
+
+    if not document.selection:
+        return hints(Opening.leave, Help.show_help)
+    session, undo, redo = document.session, HistoryActions.undo, HistoryActions.redo
+    is_traced = session.history.steps[-1].kind in ("pass", "rewrite", "dump")
+    keys = hints(
+        *((redo, undo, Tracing.go_to_origin if session.origin.log else Tracing.first_fault) * is_traced),
+        *(Rewriting.apply_chosen, undo, Navigation.next_match, Navigation.definition, Navigation.find),
+        *(Saving.export, Viewing.show_elements, Rewriting.preview, redo, Navigation.next_finding),
+        *(Viewing.zoom, Opening.leave, Help.show_help),
+    )
+    if not document.presented:
+        return keys
+    own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
+    return [*own, ("L", "lessons", "pick"), *hints(Opening.leave), keys[0], keys[6], keys[-1]]

@@ -1,7 +1,7 @@
 """Small modal screens: ask for a line, pick from a list, read a page, write a note."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -20,9 +20,6 @@ from irscope.support.theme import Theme
 from irscope.tui.text import plain, printable
 from irscope.tui.widgets.page import Page
 from irscope.tui.widgets.scroller import Menu
-
-if TYPE_CHECKING:
-    from irscope.tui.app import IrscopeApp
 
 Answer = TypeVar("Answer")
 
@@ -47,22 +44,26 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
 
 
 class Prompt(Dialog[str]):
-    """Up and down bring back what was typed under the same heading."""
+    """Up and down bring back the `earlier` answers, to which this one is added."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "recall(1)", show=False),
         Binding("down", "recall(-1)", show=False),
         Binding("tab", "complete", show=False, priority=True),
     ]
-    app: "IrscopeApp"
 
     def __init__(
-        self, heading: str, initial: str = "", explanation: str = "", completions: Sequence[str] = ()
+        self,
+        heading: str,
+        earlier: list[str],
+        initial: str = "",
+        explanation: str = "",
+        completions: Sequence[str] = (),
     ) -> None:
         words = [Static(Content(printable(explanation)))] if explanation else []
         suggester = SuggestFromList(completions) if completions else None
         self.field = Input(initial, select_on_focus=False, compact=True, suggester=suggester)
-        self._earlier = self.app.answers.setdefault(heading, [])
+        self._earlier = earlier
         self._lines, self._recalled = [initial, *(line for line in self._earlier[::-1] if line != initial)], 0
         hints = ["tab completes"] * bool(completions) + ["↑ earlier"] * (len(self._lines) > 1)
         hint = " · ".join([*hints, "enter accepts", "esc cancels"])

@@ -1,14 +1,25 @@
 """The main screen: its panes, and how one selection reaches each of them."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widget import Widget
 
+from irscope.history.tree import Step
+from irscope.ir.addressing import address
+from irscope.ir.finding import Finding
+from irscope.ir.offers import Offer
+from irscope.ir.ops import ROOT
+from irscope.support.errors import UserError
 from irscope.support.theme import Theme
+from irscope.tui.document import OpenDocument
+from irscope.tui.job_queue import GO_TO, JobQueue
+from irscope.tui.messages import OpChosen
 from irscope.tui.selection import Selection
+from irscope.tui.ui import Ui
 from irscope.tui.widgets.bars import KeyBar, StatusBar
 from irscope.tui.widgets.findings import FindingsView
 from irscope.tui.widgets.history import HistoryView
@@ -18,9 +29,6 @@ from irscope.tui.widgets.patterns import PatternsView
 from irscope.tui.widgets.search import FindField
 from irscope.tui.widgets.source import SourceView
 from irscope.tui.widgets.tabs import Tabs
-
-if TYPE_CHECKING:
-    from irscope.tui.app import IrscopeApp
 
 
 def _graph() -> Widget:
@@ -45,14 +53,14 @@ class Panes(Screen[None]):
     AUTO_FOCUS = "#source"
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]  # type: ignore[misc]
 
-    def __init__(self, app: "IrscopeApp") -> None:
+    def __init__(self, document: OpenDocument, jobs: JobQueue, ui: Ui, apply: Callable[[], None]) -> None:
         super().__init__()
-        theme = app.palette
+        self._document, self._jobs, theme = document, jobs, ui.theme
         self.status, self.keys = StatusBar(), KeyBar()
-        self.source = SourceView(theme, app.on_op_chosen, app.ask_for_matches)
-        self.patterns = PatternsView(theme, lambda: app.action_perform("apply_chosen"))
-        self.history = HistoryView(theme, app.go_to)
-        self.find = FindField(app)
+        self.source = SourceView(theme, self.on_op_chosen, self._mark_matches)
+        self.patterns = PatternsView(theme, apply)
+        self.history = HistoryView(theme, self.go_to)
+        self.find = FindField(document, self.source, ui.tell)
         views = {
             "graph": ("Def-use", _graph),
             "elements": ("Elements", _elements),
@@ -96,6 +104,69 @@ class Panes(Screen[None]):
             detail.show(selection)
         self.details.badge("findings", str(len(findings) or ""))
         self.details.badge("note", "✎" if selection.session.step.note else "")
+        self.status.show(selection, self._document.presented_path if self._document.presented else None)
+        if self.patterns.about != (selection.session.step, op.id):
+            self.list_offers()
+
+    @property
+    def highlighted_finding(self) -> Finding | None:
+        return view.finding if isinstance(view := self.details.view, FindingsView) else None
+
+    @property
+    def highlighted_offer(self) -> Offer | None:
+        """The highlighted mend or pattern, unless the pane still shows those of another op."""
+        here, finding = self._document.here, self.highlighted_finding
+        if finding and finding.mends:
+            mend, op = finding.mends[0], here.program.ops[finding.op]
+            return Offer(mend, op.id, f"{mend} {address(here.program, op)}")
+        return self.patterns.offer if self.patterns.about == (here.session.step, here.op.id) else None
+
+    def open_tab(self, name: str) -> None:
+        (self.views if name in self.views.views else self.details).open(name)
+        if self._document.selection:
+            self.show(self._document.selection)
+
+    def on_op_chosen(self, message: OpChosen) -> None:
+        here = self._document.selection
+        if here and (op := here.program.ops.get(message.op)) and op.id != ROOT:
+            self._document.select(op, message.value)
+
+    def go_to(self, step: Step) -> None:
+        document = self._document
+        self._jobs.submit(f"Reading step {step.depth}", lambda: document.session.go_to(step), replaces=GO_TO)
+
+    def list_offers(self) -> None:
+        """Try the patterns at the selected op, for the patterns pane."""
+
+        def work() -> tuple[object, list[Offer], str]:
+            session, op, patterns = self._document.session, self._document.here.op, self.patterns
+            try:
+                patterns.infos = patterns.infos or {info.name: info for info in session.pattern_infos()}
+                offers = session.offers_at(op.id)
+                remark = f"No pattern starts at {op.name}. n finds one that does."
+            except UserError as error:
+                offers, remark = [], f"The patterns were not tried: {error}"
+            return (session.step, op.id), offers, remark
+
+        self._jobs.submit("Trying the patterns", work, lambda found: self.patterns.show(*found), "offers")
+
+    def _mark_matches(self) -> None:
+        """Find which of the ops on screen have a pattern that applies."""
+
+        def work() -> dict[int, bool]:
+            ops = self._jobs.on_main(self.source.unmatched_ops) if self._document.selection else []
+            try:
+                return self._document.session.ops_with_a_match(ops) if ops else {}
+            except UserError:
+                # The patterns pane reports the failure, for the op where it happens.
+                return dict.fromkeys(ops, False)
+
+        def mark(matches: dict[int, bool]) -> None:
+            self.source.painter.matches.update(matches)
+            if any(matches.values()):
+                self.source.redraw()
+
+        self._jobs.submit("Trying the patterns", work, mark, "marks")
 
     def toggle_zoom(self) -> None:
         """Hide every pane but the focused one, or bring them back."""

@@ -1,9 +1,12 @@
 """The list of lessons and files, which also takes a paste of IR."""
 
+from collections.abc import Callable, Sequence
+
 from textual.events import Paste
 from textual.widgets import Input
 
 from irscope.parser.pastes.lines import CERTAINLY_IR
+from irscope.support.theme import Theme
 from irscope.tui.screens.dialogs import Chooser
 
 
@@ -16,9 +19,14 @@ class _Field(Input):
 
 class StartScreen(Chooser):
     FIELD = _Field
-    pasted = ""
+
+    def __init__(
+        self, choices: Sequence[tuple[str, str]], theme: Theme, start: int, paste: Callable[[str], None]
+    ) -> None:
+        super().__init__("irscope: open a lesson or a file, or paste IR", choices, theme, start)
+        self._paste = paste
 
     def on_paste(self, event: Paste) -> None:
         event.stop()
-        self.pasted = event.text
-        self.dismiss(None)
+        self.dismiss([])
+        self._paste(event.text)

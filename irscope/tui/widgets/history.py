@@ -24,7 +24,7 @@ class HistoryView(Menu):
         self.listed: list[Step] = []
         self.shown_step: Step | None = None
         self._indents: dict[Step, int] = {}
-        self._go_to = go_to
+        self.go_to = go_to
 
     def show(self, session: Session, theme: Theme, follow: bool = True) -> None:
         if session is not self.session:
@@ -96,7 +96,7 @@ class HistoryView(Menu):
 
     def moved(self) -> None:
         if self.listed:
-            self._go_to(self.listed[self.cursor])
+            self.go_to(self.listed[self.cursor])
 
     def clicked(self, index: int, event: events.Click) -> None:
         self.action_move(index - self.cursor)

@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input
 
+from irscope.ir.lexer import NAME_CHARACTER
 from irscope.ir.listing import LEAD, Row
 from irscope.ir.ops import ROOT, Op
 from irscope.session.session import Session
+from irscope.tui.document import OpenDocument
 from irscope.tui.text import printable
-
-if TYPE_CHECKING:
-    from irscope.tui.app import IrscopeApp
+from irscope.tui.widgets.source import SourceView
 
 
 def _finder(session: Session, needle: str) -> re.Pattern[str]:
     """A value's whole name does not find longer ones. Capitals make it case-sensitive."""
-    ending = r"(?![\w$.-])" if session.program.count_named(needle) else ""
+    ending = f"(?!{NAME_CHARACTER})" if session.program.count_named(needle) else ""
     return re.compile(re.escape(needle) + ending, re.IGNORECASE if needle.islower() else 0)
 
 
@@ -66,13 +66,13 @@ class FindField(Input):
         Binding("up", "again(-1)", show=False),
     ]
 
-    def __init__(self, app: "IrscopeApp") -> None:
+    def __init__(self, document: OpenDocument, source: SourceView, tell: Callable[[str], None]) -> None:
         super().__init__(
             placeholder="a name, op, type or line · ↓↑ next · enter stays · esc returns",
             id="find",
             compact=True,
         )
-        self.irscope = app
+        self._document, self._source, self._tell = document, source, tell
         self.cursor_blink = False
         self.needle = ""
         self._origin = ROOT
@@ -80,79 +80,61 @@ class FindField(Input):
         """A needle that is nowhere, and so is nothing that contains it."""
 
     def begin(self) -> None:
-        self._origin, self._missing = self.irscope.here.op.id, ""
-        self.irscope.select(self.irscope.here.op, self.irscope.here.value_id, remember=True)
+        here = self._document.here
+        self._origin, self._missing = here.op.id, ""
+        self._document.select(here.op, here.value_id, remember=True)
         with self.prevent(Input.Changed):
             self.value = ""
         self.screen.add_class("finding")
         self.screen.set_focus(self)
 
     def _look(self, start: Op, direction: int, skip_start: bool) -> bool:
-        app, needle = self.irscope, self.needle
-        app.panes.source.painter.needle = needle
-        app.panes.source.redraw()
+        here, needle = self._document.here, self.needle
+        self._source.painter.needle = needle
+        self._source.redraw()
         hopeless = not skip_start and self._missing and self._missing in needle
-        named = app.here.program.values_named(needle) if not skip_start else []
-        if len(named) == 1 and named[0].op != ROOT:
-            op: Op | None = app.here.program.ops[named[0].op]
+        named = here.program.values_named(needle)
+        if len(named) == 1 and named[0].op != ROOT and not skip_start:
+            op: Op | None = here.program.ops[named[0].op]
         else:
-            op = None if hopeless else found_op(app.session, needle, start, direction, skip_start)
+            op = None if hopeless else found_op(here.session, needle, start, direction, skip_start)
         if op:
-            wanted = [
-                value.id
-                for value in app.here.program.values_named(needle)
-                if value.op == op.id or value.id in op.operands
-            ]
-            app.select(op, wanted[0] if wanted else None)
+            wanted = (value.id for value in named if value.op == op.id or value.id in op.operands)
+            self._document.select(op, next(wanted, None))
         elif not skip_start:
             self._missing = needle
-        self.styles.color = app.palette.text if op or skip_start else app.palette.error
+        self.styles.color = here.theme.text if op or skip_start else here.theme.error
         return op is not None
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        program = self.irscope.here.program
+        here = self._document.here
         if event.value == self.value:
             self.needle = event.value
-            self._found = self._look(program.ops.get(self._origin, self.irscope.here.op), 1, skip_start=False)
+            self._found = self._look(here.program.ops.get(self._origin, here.op), 1, skip_start=False)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         if self.value and not self._found:
-            self.irscope.tell(f"{self.value} is not in this text.")
+            self._tell(f"{self.value} is not in this text.")
         self._count()
-        self.screen.set_focus(self.irscope.panes.source)
+        self.screen.set_focus(self._source)
 
     def on_blur(self) -> None:
         self.screen.remove_class("finding")
 
     def action_again(self, direction: int) -> None:
-        if self.needle and not self._look(self.irscope.here.op, direction, skip_start=True):
-            self.irscope.tell(f"{self.needle} is nowhere else.")
+        if self.needle and not self._look(self._document.here.op, direction, skip_start=True):
+            self._tell(f"{self.needle} is nowhere else.")
         self._count()
 
     def _count(self) -> None:
         """Not while typing, since it reads the whole text."""
-        app = self.irscope
-        count = tally(app.session, self.needle, app.here.op) if self.needle else ""
-        app.panes.source.border_subtitle = Content(printable(f"{self.needle}: {count}")) if count else ""
+        here = self._document.here
+        count = tally(here.session, self.needle, here.op) if self.needle else ""
+        self._source.border_subtitle = Content(printable(f"{self.needle}: {count}")) if count else ""
 
     def action_leave(self) -> None:
-        self.irscope.panes.source.painter.needle = ""
-        self.irscope.action_perform("back")
-        self.screen.set_focus(self.irscope.panes.source)
-
-
-def find(app: "IrscopeApp") -> None:
-    if app.panes.history.has_focus:
-        app.action_perform("pick_step")
-    else:
-        app.panes.find.begin()
-
-
-def find_again(app: "IrscopeApp") -> None:
-    app.panes.find.action_again(1)
-
-
-def find_previous(app: "IrscopeApp") -> None:
-    app.panes.find.action_again(-1)
+        self._source.painter.needle = ""
+        self._document.select_previous()
+        self.screen.set_focus(self._source)

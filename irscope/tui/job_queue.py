@@ -5,11 +5,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
 GO_TO = "go to"
 """Of the jobs that replace their like, the one that moves."""
+_SLOW_SECONDS = 0.25
 
 
 @dataclass
@@ -20,12 +22,10 @@ class Job:
     replaces: str
 
 
-class Runner:
-    def __init__(
-        self, on_main: Callable[[Callable[[], object]], object], failed: Callable[[Exception], None]
-    ) -> None:
+class JobQueue:
+    def __init__(self, on_main: Callable[..., Any], failed: Callable[[Exception], None]) -> None:
         self.label = ""
-        """What the running job is doing. A job may update it to show progress."""
+        """What the running job is doing."""
         self.cancelled = threading.Event()
         """Set when the user cancels the running job."""
         self.on_cancel: Callable[[], None] | None = None
@@ -53,6 +53,16 @@ class Runner:
             self._jobs.insert(0 if first else len(self._jobs), Job(label, work, then, replaces))
             self._changed.notify()
 
+    def on_main(
+        self, call: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
+    ) -> Result:
+        """From another thread, make a call on the interface's and wait for it."""
+        result: Result = self._on_main(call, *arguments, **named)
+        return result
+
+    def report(self, progress: str) -> None:
+        self.label = progress[:1].upper() + progress[1:]
+
     @property
     def idle(self) -> bool:
         with self._changed:
@@ -69,8 +79,9 @@ class Runner:
             return any(job and job.replaces in ("", GO_TO) for job in (self._running, *self._jobs))
 
     @property
-    def busy_for(self) -> float:
-        return time.monotonic() - self._since if self._running else 0.0
+    def is_slow(self) -> bool:
+        """Whether the running job has taken long enough to show its progress, and to be cancelled."""
+        return self._running is not None and time.monotonic() - self._since > _SLOW_SECONDS
 
     def cancel(self) -> None:
         with self._changed:
@@ -100,8 +111,8 @@ class Runner:
     def _run(self, job: Job) -> None:
         try:
             result = job.work()
-            if then := job.then:
-                self._on_main(lambda: then(result))
+            if job.then:
+                self.on_main(job.then, result)
         except Exception as error:
             if not self._closed:
-                self._on_main(lambda failure=error: self._failed(failure))  # type: ignore[misc]
+                self.on_main(self._failed, error)

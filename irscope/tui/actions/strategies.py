@@ -1,0 +1,86 @@
+"""Actions that apply many patterns: to a fixed point, or in every order."""
+
+from dataclasses import dataclass, field
+
+from rich.text import Text
+
+from irscope.ir.offers import OrderReport
+from irscope.support.errors import Cancelled
+from irscope.support.messages import counted
+from irscope.tui.document import OpenDocument
+from irscope.tui.job_queue import JobQueue
+from irscope.tui.screens.dialogs import Chooser
+from irscope.tui.screens.main import Panes
+from irscope.tui.text import plain
+from irscope.tui.ui import Ui
+
+
+@dataclass
+class Strategies:
+    document: OpenDocument
+    panes: Panes
+    jobs: JobQueue
+    ui: Ui
+    _last_chosen: list[str] = field(default_factory=list)
+
+    def fixed_point(self) -> None:
+        here, offer, names = self.document.here, self.panes.highlighted_offer, self._last_chosen
+        known = self.panes.patterns.infos.values()
+        infos = [info for info in known if all("=" in option for option in info.options)]
+        function = here.program.function_of(here.op)
+        where = f" in {function.label}" if function else ""
+
+        def report(result: tuple[int, str | None]) -> None:
+            count, stopped = result
+            tried = ", ".join(names) if len(names) <= 3 else f"these {len(names)} patterns"
+            outcome = f"A fixed point of {tried} after {counted(count, 'step')}."
+            self.ui.tell(
+                stopped or (outcome if count else f"No match{where} for {tried}."), error=bool(stopped)
+            )
+
+        def progress(count: int) -> None:
+            self.jobs.report(f"Applying to a fixed point: {counted(count, 'step')}")
+            if self.jobs.cancelled.is_set():
+                raise Cancelled
+
+        def work() -> tuple[int, str | None]:
+            try:
+                return here.session.apply_to_fixed_point(names, function.id if function else None, progress)
+            except Cancelled:
+                raise Cancelled("Cancelled. The steps so far are kept.") from None
+
+        def run(chosen: list[int]) -> None:
+            names[:] = [infos[index].name for index in chosen]
+            self.jobs.submit("Applying to a fixed point", work, report)
+
+        start = next((index for index, info in enumerate(infos) if offer and info.name == offer.pattern), 0)
+        # One name was taken from under the cursor, and ticking it would keep Enter from taking the next.
+        ticked = {index for index, info in enumerate(infos) if len(names) > 1 and info.name in names}
+        choices = [(info.name, info.rule) for info in infos]
+        self.ui.open(Chooser(f"Apply to a fixed point{where}", choices, self.ui.theme, start, ticked), run)
+
+    def compare_orders(self) -> None:
+        document = self.document
+
+        def add_branches(report: OrderReport) -> None:
+            start = document.session.step
+            for steps in report.ends:
+                document.session.go_to(start)
+                for line in steps:
+                    document.session.apply(line)
+
+        def show(report: OrderReport) -> None:
+            lines = [plain(report.explanation)]
+            for number, steps in enumerate(report.ends, 1):
+                lines += [Text(), Text(f"End {number}", "bold")]
+                lines += [plain(f"  {line}", self.ui.theme.accent) for line in steps]
+            self.ui.show(
+                "Does order matter?",
+                lines,
+                "adds each end to the history" if any(report.ends) else "",
+                lambda: self.jobs.submit("Applying each order", lambda: add_branches(report)),
+            )
+
+        self.jobs.submit(
+            "Trying every order", lambda: document.session.order_report(document.here.op.id), show
+        )

@@ -1,0 +1,117 @@
+"""The document that is open, and the user's place in it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from irscope.history.autosave import Autosave
+from irscope.history.tree import Step
+from irscope.ir.finding import Finding
+from irscope.ir.ops import ROOT, Op
+from irscope.session.session import Session
+from irscope.session.status import Status
+from irscope.tui.selection import Annotations, Selection, first_op, first_value
+from irscope.tui.ui import Ui, nothing
+
+if TYPE_CHECKING:
+    from irscope.tracing.traces import Traces
+
+
+class OpenDocument:
+    """It knows no widget: the screen follows it through the `on_` callbacks."""
+
+    def __init__(self, ui: Ui) -> None:
+        self._ui = ui
+        self.selection: Selection | None = None
+        self.autosave: Autosave | None = None
+        self.presented: Step | None = None
+        """While presenting, the last step shown that is on the presented path."""
+        self.presented_path: list[Step] = []
+        self._trail: list[tuple[int, int | None]] = []
+        """Where the selection was before each jump."""
+        self._traces: Traces | None = None
+        self.trace_statuses: list[Status] = []
+        """What was found in each document that was traced, and has been closed."""
+        self.on_attach = self.on_refresh = nothing
+        self.on_select: Callable[[Selection], None] = lambda _: None
+
+    @property
+    def here(self) -> Selection:
+        assert self.selection
+        return self.selection
+
+    @property
+    def session(self) -> Session:
+        return self.here.session
+
+    @property
+    def traces(self) -> "Traces":
+        from irscope.tracing.traces import Traces
+
+        self._traces = self._traces or Traces(self.session)
+        return self._traces
+
+    def holds(self, session: Session) -> bool:
+        """Work that ends late may be for a session that has been closed."""
+        return self.selection is not None and self.session is session
+
+    def attach(self, session: Session, autosave: Autosave) -> None:
+        self.detach()
+        self.selection = Selection(
+            session, Annotations(session), self._ui.theme, first_op(session.program), None
+        )
+        self.autosave, self.presented, self._trail, self._traces = autosave, None, [], None
+        self.on_attach()
+
+    def detach(self) -> None:
+        if self.selection and self.autosave:
+            self.autosave.close(saved=False)
+            self.session.close()
+            # The first document's worker is lent by the launcher, which has no other use for it.
+            self.session.worker.close()
+            if self._traces or self.session.origin.log:
+                self.trace_statuses.append(self.traces.status)
+            self.selection = None
+
+    def select(
+        self,
+        op: Op,
+        value: int | None = None,
+        *,
+        remember: bool = False,
+        annotations: Annotations | None = None,
+    ) -> None:
+        earlier = self.here
+        if remember:
+            self._trail.append((earlier.op.id, earlier.value_id))
+        known = None if value is None else earlier.program.values.get(value)
+        chosen = known or first_value(earlier.program, op)
+        self.selection = Selection(
+            self.session, annotations or earlier.annotations, self._ui.theme, op, chosen
+        )
+        self.on_select(self.selection)
+
+    def select_finding(self, finding: Finding, *, remember: bool = False) -> None:
+        """Select its op, and the operand at fault."""
+        program = self.here.program
+        if (op := program.ops.get(finding.op)) and op.id != ROOT:
+            at_fault = None if finding.operand is None else op.operands[finding.operand]
+            self.select(program.written(op), at_fault, remember=remember)
+
+    def select_previous(self) -> None:
+        while self._trail:
+            op, value = self._trail.pop()
+            if op in self.here.program.ops:
+                self.select(self.here.program.ops[op], value)
+                return
+        self._ui.tell("There is no earlier place.")
+
+    def refresh(self) -> None:
+        """A verdict, a note, the history or the theme has changed; the program has not."""
+        if here := self.selection:
+            same = here.annotations.findings == here.session.findings
+            self.select(here.op, here.value_id, annotations=None if same else Annotations(here.session))
+            self.on_refresh()
+
+    def save_change(self, step: Step | None = None) -> None:
+        if self.autosave and (failure := self.autosave.note_change(step)):
+            self._ui.tell(failure, error=True)
