@@ -190,6 +190,17 @@ def _concat(sizes: SizeInference, op: Op) -> Shape:
     return (*before, total(shape[axis] for shape in shapes), *after)
 
 
+@_transfer(*tensor.Gather.names, folds=True)
+def _gather(sizes: SizeInference, op: Op) -> Shape:
+    gather = tensor.Gather(op, op.operands)
+    source, batch, dims = sizes.shape(gather.source), sizes.shape(gather.indices)[:-1], gather.gather_dims
+    coordinates = sizes.elements(gather.indices) or ()
+    sizes.within(coordinates, [source[dim] for dim in dims] * len(coordinates))
+    if len(sizes.stated(op.result.id)) < len(batch) + len(source):
+        return (*batch, *(size for dim, size in enumerate(source) if dim not in dims))
+    return (*batch, *(1 if dim in dims else size for dim, size in enumerate(source)))
+
+
 @_transfer("tensor.pad", folds=True)
 def _pad(sizes: SizeInference, op: Op) -> Shape:
     pad = tensor.Pad(op, op.operands)
