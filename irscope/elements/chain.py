@@ -9,7 +9,7 @@ from itertools import pairwise, permutations
 
 from irscope.dialects import tensor
 from irscope.elements.index_maps import Index, Shape
-from irscope.elements.moves import Move, moved_shape, moves_elements, read_move, target_of
+from irscope.elements.moves import Move, joins_chain, moved_shape, moves_elements, read_move, target_of
 from irscope.elements.sizes import ChosenSizes, NoElements
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -120,7 +120,7 @@ def _earlier(program: Program, op: Op) -> list[Op]:
     ops = [op]
     while len(ops) <= _REACH:
         producer = program.producer(ops[0].operands[0])
-        if not producer or not moves_elements(producer) or producer in ops:
+        if not producer or not joins_chain(program, producer) or producer in ops:
             break
         ops.insert(0, producer)
     return ops[:-1]
@@ -130,7 +130,7 @@ def _later(program: Program, op: Op) -> list[Op]:
     ops = [op]
     while len(ops) <= _REACH and ops[-1].results:
         value = ops[-1].result.id
-        users = [user for user in program.users(value) if moves_elements(user) and user.operands[0] == value]
+        users = [op for op in program.users(value) if joins_chain(program, op) and op.operands[0] == value]
         if len(users) != 1 or users[0] in ops:
             break
         ops += users

@@ -1,11 +1,12 @@
-"""The four kinds of index arithmetic behind every op that only moves elements.
+"""The kinds of index arithmetic behind every op that only moves elements.
 
-Each places an inner tensor in an outer one that is at least as large. Pad, pack and insert_slice
-go outward; unpack and extract_slice are the same maps read inward.
+Each gives every element of an inner tensor a place in an outer one. Pad, pack and insert_slice
+go outward; unpack, extract_slice and gather read inward.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Protocol
 
@@ -166,3 +167,39 @@ class Permuting:
         if list(self.order) == sorted(self.order):
             return ["the index stays as it is"]
         return [f"the index is read in the order of dims {', '.join(map(str, self.order))}"]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A table says where each slice of the inner tensor lies. It may name one place twice."""
+
+    batch: Shape
+    """The inner tensor's first dims, which pick a row of the table."""
+    points: tuple[Index, ...]
+    dims: tuple[int, ...]
+    """The outer dims that a row gives."""
+    kept: tuple[int, ...]
+    """The outer dims that follow the batch in the inner tensor."""
+
+    @cached_property
+    def _first_rows(self) -> dict[Index, int]:
+        return {point: row for row, point in reversed(list(enumerate(self.points)))}
+
+    def outward(self, inner: Index) -> Index:
+        outer = dict(zip(self.kept, inner[len(self.batch) :]))
+        outer.update(zip(self.dims, self.points[flattened(inner, self.batch)]))
+        return tuple(outer[dim] for dim in sorted(outer))
+
+    def inward(self, outer: Index) -> Index | None:
+        """The first of its copies."""
+        if (row := self._first_rows.get(tuple(outer[dim] for dim in self.dims))) is None:
+            return None
+        return (*unflattened(row, self.batch), *(0 if dim in self.dims else outer[dim] for dim in self.kept))
+
+    def arithmetic(self, outer: Index) -> list[str]:
+        point = tuple(outer[dim] for dim in self.dims)
+        said, count = f"{dims_named(self.dims)}: {list(point)} is", self.points.count(point)
+        if not count:
+            return [f"{said} not among the indices"]
+        others = f", and {count - 1} more" if count > 1 else ""
+        return [f"{said} at indices{list(unflattened(self._first_rows[point], self.batch))}{others}"]

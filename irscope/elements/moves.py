@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from math import prod
 
 from irscope.dialects import linalg, memref, tensor
-from irscope.elements.index_maps import Box, Index, Permuting, Placement, Regrouping, Shape, Tiling
-from irscope.elements.sizes import ChosenSizes, spelled
+from irscope.elements.index_maps import Box, Index, Lookup, Permuting, Placement, Regrouping, Shape, Tiling
+from irscope.elements.sizes import ChosenSizes, NoElements, spelled
 from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.shapes.expr import Expr
 from irscope.shapes.inference import SizeInference
+
+_MOST_COORDINATES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,12 @@ def moves_elements(op: Op) -> bool:
     return len(op.operands) > has_second and (writes_in_place or bool(op.results))
 
 
+def joins_chain(program: Program, op: Op) -> bool:
+    """Whether to follow it from a neighbour. A gather by run-time data would hide the rest of the chain."""
+    is_by_data = op.name in tensor.Gather.names and _coordinates(program, op) is None
+    return moves_elements(op) and not is_by_data
+
+
 def read_move(sizes: ChosenSizes, op: Op) -> Move:
     source, target = sizes.shape(op.operands[0]), target_of(op)
     move = _READERS[op.name](sizes, op, source)
@@ -61,7 +71,7 @@ def read_move(sizes: ChosenSizes, op: Op) -> Move:
 
 
 def moved_shape(sizes: ChosenSizes, op: Op) -> Shape | None:
-    ranked = moves_elements(op) and "<*x" not in op.operand_types[0]
+    ranked = joins_chain(sizes.program, op) and "<*x" not in op.operand_types[0]
     return read_move(sizes, op).result if ranked else None
 
 
@@ -235,8 +245,35 @@ def _insert(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
     return Move(op, source, whole, box, summary, filler=f"kept from {destination.label}")
 
 
+def _coordinates(program: Program, op: Op) -> tuple[Expr, ...] | None:
+    indices = op.operands[1:]
+    return SizeInference(program).elements(indices[0], _MOST_COORDINATES) if indices else None
+
+
+def _gather(sizes: ChosenSizes, op: Op, source: Shape) -> Move:
+    if (listed := _coordinates(sizes.program, op)) is None:
+        raise NoElements("its indices are not a constant that is written out in the IR")
+    gather = tensor.Gather(op, op.operands)
+    dims, shape = gather.gather_dims, sizes.shape(gather.indices)
+    numbers, valid = tuple(map(sizes.evaluated, listed)), set(dims) & set(range(len(source)))
+    fits = 0 < len(valid) == len(dims) and shape[-1:] == (len(dims),)
+    sizes.require(fits, f"gather_dims {list(dims)} do not fit indices of {spelled(shape)}")
+    sizes.require(len(numbers) == prod(shape), f"it has {len(numbers)} indices for {spelled(shape)}")
+    points = tuple(numbers[start : start + len(dims)] for start in range(0, len(numbers), len(dims)))
+    for dim, column in zip(dims, zip(*points)):
+        for index in (min(column), max(column)):
+            reason = f"index {index} is outside dim {dim} of {spelled(source)}"
+            sizes.require(0 <= index < source[dim], reason, index + 1)
+    is_reduced = sizes.type_of(op.result.id).rank < len(shape) - 1 + len(source)
+    kept = tuple(dim for dim in range(len(source)) if not (is_reduced and dim in dims))
+    result = (*shape[:-1], *(1 if dim in dims else source[dim] for dim in kept))
+    lookup = Lookup(shape[:-1], points, dims, kept)
+    return Move(op, source, result, lookup, f"gathers along dims {list(dims)}", shrinks=True)
+
+
 _READERS: dict[str, Callable[[ChosenSizes, Op, Shape], Move]] = {
     "tensor.pad": _pad,
+    "tensor.gather": _gather,
     "linalg.pack": _pack,
     "linalg.unpack": _unpack,
     **dict.fromkeys(tensor.CollapseShape.names, _collapse),
