@@ -14,8 +14,8 @@ def place(program: Program, finding: Finding, given_text: str | None) -> tuple[i
     if finding.op not in program.ops:
         return 1, 1
     op = program.ops[finding.op]
-    if (said := op.objection) and said.column and said.message == finding.message:
-        return op.line + said.lines_below, said.column
+    if finding.column:
+        return op.line + finding.lines_below, finding.column
     written = program.written(op)
     if finding.operand is not None and op is written and op.text and op.text[0].line:
         found = _operand_place(program, op, finding.operand, given_text)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from irscope.dialects import tensor
 from irscope.dialects.registry import declaration_of
 from irscope.dialects.roles import operand_role
@@ -29,7 +31,7 @@ def may_warn(text: str) -> bool:
 def warnings(program: Program, op: Op) -> list[Finding]:
     """For an op that is opaque or has an objection, or one that verifies and whose name is in `LINTS`."""
     if said := op.objection:
-        return [Finding(said.kind, said.severity, op.id, said.message, said.explanation)]
+        return [replace(said, op=op.id)]
     if op.opaque:
         return [Finding("verifier", "unchecked", op.id, f"MLIR cannot parse this {op.name}")]
     if op.name not in LINTS:

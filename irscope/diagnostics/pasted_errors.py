@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from irscope.dialects.roles import operand_role
-from irscope.ir.finding import Finding
+from irscope.ir.finding import Finding, objection
 from irscope.ir.lexer import masked
-from irscope.ir.ops import ROOT, Objection, Op
+from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
 from irscope.parser.pastes.extract import tidied
 from irscope.parser.pastes.lines import CARET, CRASH, ERROR
@@ -71,10 +71,10 @@ def reports_in(paste: Draft) -> list[Report]:
     ]
 
 
-def objections(program: Program, reports: Sequence[Report], found: Sequence[Finding]) -> dict[int, Objection]:
+def objections(program: Program, reports: Sequence[Report], found: Sequence[Finding]) -> dict[int, Finding]:
     """By op, for the reports that are not among the errors `found` in the IR itself."""
     errors = [finding for finding in found if finding.is_error]
-    made: dict[int, Objection] = {}
+    made: dict[int, Finding] = {}
     for report in reports:
         op = _subject(program, report)
         if any(_is_same(report, op, error) for error in errors):
@@ -84,9 +84,8 @@ def objections(program: Program, reports: Sequence[Report], found: Sequence[Find
             made[op.id] = replace(earlier, explanation=f"{earlier.explanation}\n{also}")
         else:
             place = (report.line - 1, 1) if op.id == ROOT else (0, 0)
-            made[op.id] = Objection(
-                "error", report.message, explanation(report, program, op), *place, report.kind
-            )
+            said = objection("error", report.message, explanation(report, program, op), *place)
+            made[op.id] = replace(said, kind=report.kind)
     return made
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from irscope.ir.ops import NONE
+NO_OP = -1
 
 Kind = Literal["dominance", "type", "verifier", "value", "attribute", "crash"]
 Severity = Literal["error", "warning", "unchecked"]
@@ -30,6 +30,10 @@ class Finding(Struct, frozen=True):
     """Names of patterns that repair it when applied at `op`."""
     basis: frozenset[int] = frozenset()
     """The distant ops that its explanation and mends rest on."""
+    lines_below: int = 0
+    """From the op's name, so that the place stays right when the op moves."""
+    column: int = 0
+    """0 if it concerns the whole op, or `operand`."""
 
     @property
     def is_error(self) -> bool:
@@ -45,7 +49,14 @@ class Finding(Struct, frozen=True):
 
     @property
     def has_op(self) -> bool:
-        return self.op != NONE
+        return self.op != NO_OP
+
+
+def objection(
+    severity: Severity, message: str, explanation: str = "", lines_below: int = 0, column: int = 0
+) -> Finding:
+    """A finding to keep on an op's record, whose id may change."""
+    return Finding("verifier", severity, NO_OP, message, explanation, lines_below=lines_below, column=column)
 
 
 def gravest(findings: Iterable[Finding]) -> Finding:

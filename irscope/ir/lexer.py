@@ -21,6 +21,9 @@ VALUE_USE = VALUE_NAME + r"(?:#\d+)?"
 GAP = rf"(?:\s|{COMMENT})*+"
 """What may stand between two tokens."""
 
+DIALECT_ITEM = re.compile(r"[#!]([A-Za-z_]\w*)(?:\.[\w$.]+|(?=<))")
+"""The name of a dialect's attribute or type."""
+
 _VALUE_TOKEN = re.compile(f"{STRING}|{COMMENT}|({VALUE_USE})")
 _USE_PARTS = re.compile(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")
 _NAME_CHARACTER = re.compile(NAME_CHARACTER)
@@ -65,6 +68,11 @@ def bracket_end(text: str, opener: int) -> int:
         if not depth and mark != ",":
             return offset + 1
     return len(text)
+
+
+def item_end(item: re.Match[str]) -> int:
+    """Where a name ends, with any `<...>` that follows it."""
+    return bracket_end(item.string, item.end()) if item.string.startswith("<", item.end()) else item.end()
 
 
 def masked(text: str) -> str:

@@ -9,9 +9,10 @@ from typing import Literal
 from msgspec import Struct
 
 from irscope.ir.attributes import entries, integers, unquoted
+from irscope.ir.finding import NO_OP, Finding
 from irscope.ir.traits import Trait
 
-NONE = -1
+NONE = NO_OP
 ROOT = 0
 """The id of the op that stands for the file. Its one block holds the top-level ops."""
 FRAGMENT = "irscope.fragment"
@@ -57,19 +58,6 @@ class Piece(Struct, frozen=True, array_like=True, gc=False):
     block: int = NONE
 
 
-class Objection(Struct, frozen=True, array_like=True, gc=False):
-    """What reading found wrong with an op, or why it could not check it."""
-
-    severity: Literal["error", "unchecked"]
-    message: str
-    explanation: str = ""
-    lines_below: int = 0
-    """From the op's name, so that the place stays right when the op moves."""
-    column: int = 0
-    """0 if it concerns the whole op."""
-    kind: Literal["dominance", "type", "verifier"] = "verifier"
-
-
 class Op(Struct, frozen=True, array_like=True, gc=False):
     id: int
     name: str
@@ -95,7 +83,8 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
     """Where its name stands in the file as given. A step's ops take the place of the op they replace."""
     opaque: bool = False
     """Its syntax could not be parsed: only its text, operands and results are known."""
-    objection: Objection | None = None
+    objection: Finding | None = None
+    """What reading found wrong with it, or why it could not check it. Its `op` is NONE."""
     traits: int = 0
     """Bits of `Trait`."""
 

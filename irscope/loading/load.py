@@ -8,23 +8,22 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from msgspec.structs import replace
-
 from irscope.bindings.parse import Rejected, errors_in
 from irscope.diagnostics.findings import all_findings
 from irscope.diagnostics.pasted_errors import objections, reports_in
-from irscope.ir.change import Change
-from irscope.ir.ops import Objection
+from irscope.ir.finding import Finding, objection
+from irscope.loading.chunk import parse_chunk
+from irscope.loading.cut_short import read_cut_short
 from irscope.parser.large_constants import without_weights
 from irscope.parser.limits import BYTECODE_MAGIC, decoded
 from irscope.parser.loaded import Loaded
 from irscope.parser.objections import mark, mark_all, one_line
-from irscope.parser.parse import Wanted, parse_chunk
-from irscope.parser.pastes.copy_damage import missing_end, unwrapped
-from irscope.parser.pastes.extract import stray_line, without_noise
+from irscope.parser.parse import Wanted
+from irscope.parser.pastes.copy_damage import unwrapped
+from irscope.parser.pastes.extract import stray_line
 from irscope.parser.pastes.source import Source
 from irscope.parser.printing import printed_by_tool
-from irscope.parser.source_map import Draft, Edit, Unparsable
+from irscope.parser.source_map import Draft, Unparsable
 from irscope.support.errors import UserError
 from irscope.support.files import check_file_size, with_newlines
 
@@ -94,13 +93,11 @@ def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wa
     if kept.text.count("{") > kept.text.count("}") and kept.code.count("{") > kept.code.count("}"):
         # If closing does not help, the message must be about the text as it was given.
         with suppress(Unparsable, UserError):
-            if loaded := _closed(kept, weights, name, opt):
+            if loaded := read_cut_short(kept, weights, name, opt):
                 return loaded
     loaded = parse_chunk(kept, weights, name, opt, wanted)
     # Locations are parsed apart, so a line wrapped inside one does not make MLIR refuse the text.
-    if loaded.verified and any(
-        op.objection and op.objection.severity == "error" for op in loaded.program.ops.values()
-    ):
+    if loaded.verified and any(op.has_error for op in loaded.program.ops.values()):
         joined, notices = unwrapped(kept)
         if notices:
             loaded = parse_chunk(joined, weights, name, opt, wanted)
@@ -108,56 +105,14 @@ def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wa
     return loaded
 
 
-def _stray(kept: Draft, place: tuple[int, int], opt: str | None) -> Objection:
+def _stray(kept: Draft, place: tuple[int, int], opt: str | None) -> Finding:
     line, column = place
     advice = "Delete it, or make it a comment."
     if opt and (errors := errors_in(kept.text, opt)):
-        return Objection("error", one_line(errors[0].message), advice, line - 1, column)
-    return Objection(
+        return objection("error", one_line(errors[0].message), advice, line - 1, column)
+    return objection(
         "unchecked", "this line is neither IR nor prose, and was left out", advice, line - 1, column
     )
-
-
-def _closed(cut: Draft, weights: dict[str, str], name: str, opt: str | None) -> Loaded | None:
-    """A paste that lacks its last braces. More than braces may be missing, so it is never wholly checked."""
-    clean, notices = without_noise(cut)
-    if not (missing := missing_end(clean)):
-        return None
-    closers, brace, end = missing
-    loaded = parse_chunk(clean.edited([Edit(end, len(clean.text), "\n" + closers)]), weights, name, opt, None)
-    _excuse_the_cut(loaded, closers.count("\n"), clean.place(end - 1)[0])
-    cause = f"the '{{' at line {clean.place(brace)[0]} is never closed"
-    unread = Objection(
-        "unchecked",
-        f"{cause}: the text is cut short, and its end is missing",
-        "It was read with the missing braces added.",
-        clean.place(end - 1)[0] - 1,
-        1,
-    )
-    mark(loaded.program, loaded.program.root, unread)
-    loaded.notices = (*notices, f"Added the missing closing braces, since {cause}.", *loaded.notices)
-    return loaded
-
-
-def _excuse_the_cut(loaded: Loaded, depth: int, last_line: int) -> None:
-    """What the `depth` open ops and the last one lack may be in the missing text, so it is no error."""
-    program = loaded.program
-    last = [program.root]
-    while len(last) < depth + 2 and (written := [op for op in program.children(last[-1]) if op.text]):
-        last.append(written[-1])
-    levels = {op.id: level for level, op in enumerate(last) if level}
-    changed = {}
-    for found in all_findings(program, loaded.verified):
-        op = program.ops[found.op]
-        if not found.is_error or op.id not in levels or found.kind == "dominance":
-            continue
-        is_open = levels[op.id] <= depth and (bool(op.results) or not op.objection)
-        is_unfinished = op.opaque and op.objection and op.line + op.objection.lines_below >= last_line
-        if is_open or is_unfinished or "terminator" in found.message:
-            said = Objection("unchecked", found.message, "The text is cut short here.")
-            changed[op.id] = replace(op, objection=said)
-    if changed:
-        program.apply(Change(tuple(program.ops[op] for op in changed), tuple(changed.values())))
 
 
 def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:

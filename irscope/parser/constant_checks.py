@@ -8,7 +8,7 @@ from string import hexdigits
 
 from irscope.bindings.parse import attribute_error
 from irscope.ir.aliases import expand_aliases
-from irscope.ir.lexer import GAP, NAME, bracket_end, split_top_level
+from irscope.ir.lexer import GAP, NAME, item_end, split_top_level
 from irscope.parser.recovery.causes import Cause
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Draft
@@ -26,8 +26,7 @@ def literal_faults(kept: Draft, weights: Mapping[str, str]) -> Iterator[Cause]:
     outline = cache(lambda: Outline(kept))
 
     def type_at(name: re.Match[str], group: int) -> str:
-        text, end = kept.text, name.end(group)
-        text = text[name.start(group) : bracket_end(text, end) if text.startswith("<", end) else end]
+        text = kept.text[name.start(group) : item_end(name)]
         return expand_aliases(text, outline().alias_bodies) if "!" in text or "#" in text else text
 
     def type_of(use: re.Match[str]) -> str | None:

@@ -8,8 +8,9 @@ from irscope.bindings.rebuilding import is_inherent
 from irscope.dialects.effects import is_pure
 from irscope.ir.attributes import entries
 from irscope.ir.change import Change
+from irscope.ir.finding import Finding
 from irscope.ir.lexer import split_top_level
-from irscope.ir.ops import NONE, Objection, Op, Value
+from irscope.ir.ops import NONE, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.ir.types import shaped
 from irscope.rewrite.builder import Builder
@@ -172,7 +173,7 @@ def _pass_attributes(rewriter: Rewriter, heir: int, removed: list[Op]) -> None:
     """A removed op's attributes go to a new op of its kind, or else the heir. The root's win a clash."""
     slots = _slots(rewriter)
     inherited: dict[int, dict[str, str]] = {op.id: {} for op in slots}
-    unchecked: dict[int, Objection] = {}
+    unchecked: dict[int, Finding] = {}
     for old in reversed(removed) if rewriter.keeps_attributes else ():
         alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != rewriter.root.id)
         given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}

@@ -6,7 +6,7 @@ because generic form would need their types.
 
 import re
 
-from irscope.ir.lexer import BLOCK_NAME, NAME, STRING, VALUE_NAME, bracket_end, split_top_level
+from irscope.ir.lexer import BLOCK_NAME, NAME, STRING, VALUE_NAME, bracket_end, item_end, split_top_level
 from irscope.parser.op_spans import result_names
 from irscope.parser.recovery.outline import Outline, Region, Statement
 from irscope.parser.source_map import Edit
@@ -129,7 +129,4 @@ class StandIns:
 
 def _leading_type(text: str, offset: int) -> str:
     start = _TYPE_START.match(text, offset)
-    if not start:
-        return ""
-    end = bracket_end(text, start.end()) if text.startswith("<", start.end()) else start.end()
-    return text[start.start(1) : end]
+    return text[start.start(1) : item_end(start)] if start else ""

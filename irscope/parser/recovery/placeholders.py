@@ -7,15 +7,16 @@ from msgspec.structs import replace
 
 from irscope.ir.attributes import entries, unquoted
 from irscope.ir.change import Change
+from irscope.ir.finding import objection
 from irscope.ir.lexer import split_top_level
-from irscope.ir.ops import FRAGMENT, ROOT, Block, Objection, Op, Value
+from irscope.ir.ops import FRAGMENT, ROOT, Block, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.parser.recovery.causes import CORE_DIALECTS
 from irscope.parser.recovery.opaque import OPAQUE_OP, UNKNOWN_TYPE
 from irscope.parser.recovery.patches import INHERENT, PLACEHOLDER_OP, UNREAD
 
 _SYMBOL_FACTS = ("function_type", "sym_name")
-_UNREAD = Objection("unchecked", "it uses an attribute or a type that MLIR could not read")
+_UNREAD = objection("unchecked", "it uses an attribute or a type that MLIR could not read")
 
 
 def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
@@ -94,7 +95,7 @@ def _with_names(block: Block, names: list[str]) -> Block:
 def _ends_of_opaque_regions(program: Program) -> Iterator[Op]:
     """What a terminator must yield, and where it may stand, is up to its parent."""
     for parent in (op for op in program.ops.values() if op.opaque):
-        reason = Objection("unchecked", f"it ends a region of {parent.name}, which MLIR could not read")
+        reason = objection("unchecked", f"it ends a region of {parent.name}, which MLIR could not read")
         for last in (last for block in parent.blocks for last in program.ops_in(block.id)[-1:]):
             if not (last.results or last.regions):
                 is_faulted = last.has_error or (last.objection and "." in last.name)

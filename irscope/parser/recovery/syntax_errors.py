@@ -3,8 +3,7 @@
 import re
 
 from irscope.bindings.parse import is_missing_from_its_dialect, is_registered, parsing_apart
-from irscope.ir.lexer import ALIAS_USE
-from irscope.parser.objections import DIALECT_ITEM, item_end
+from irscope.ir.lexer import ALIAS_USE, DIALECT_ITEM, item_end
 from irscope.parser.recovery.causes import (
     CORE_DIALECTS,
     UNDEFINED_ALIAS,
