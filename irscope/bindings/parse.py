@@ -78,10 +78,15 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
         return _generic_by_tool(text, tool, ())
     # A context renames a resource that it has met before, so text that names one gets its own.
     module = _parsed(text, new_context() if "dense_resource<" in text else context())
-    form: str = module.operation.get_asm(
-        print_generic_op_form=True, enable_debug_info=True, use_local_scope=True, assume_verified=True
+    # MLIR hands over millions of small pieces, which cost less as bytes.
+    form: bytes = module.operation.get_asm(
+        binary=True,
+        print_generic_op_form=True,
+        enable_debug_info=True,
+        use_local_scope=True,
+        assume_verified=True,
     )
-    return form
+    return form.decode()
 
 
 def _parsed(text: str, within: ir.Context) -> ir.Module:

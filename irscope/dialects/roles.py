@@ -28,9 +28,9 @@ def branch_operands(op: Op) -> list[Sequence[int]]:
 
 def _roles(program: Program, op: Op) -> list[Role]:
     view = declaration_of(op)(op, op.operands)
-    if not view.is_well_formed:
-        return numbered("operand", len(op.operands))
     roles = view.roles()
+    if not view.is_well_formed or len(roles) != len(op.operands):
+        return numbered("operand", len(op.operands))
     for successor, indices in zip(op.successors, branch_operands(op)):
         label = program.blocks[successor].label
         for index, role in zip(indices, numbered(f"value passed to {label}", len(indices), label)):

@@ -41,7 +41,7 @@ class OpView(Generic[T]):
 
     def __init__(self, op: Op, operands: Sequence[T]) -> None:
         self.op, self.operands = op, operands
-        self._spans = _spans(self.groups, op.name, op.properties, len(operands))
+        self._spans, self.is_well_formed = _split(self.groups, op.name, op.properties, len(operands))
 
     def __init_subclass__(cls) -> None:
         own = [field for field in vars(cls).values() if isinstance(field, Group)]
@@ -52,26 +52,26 @@ class OpView(Generic[T]):
     def group(self, place: int) -> Sequence[T]:
         return self.operands[self._spans[place]]
 
-    @property
-    def is_well_formed(self) -> bool:
-        """Whether it has just the operands that its groups and their attributes call for."""
-        counts = [span.stop - span.start for span in self._spans]
-        fit = (count == len(group.roles(self.op, count)) for group, count in zip(self.groups, counts))
-        return sum(counts) == len(self.operands) and all(fit)
-
     def roles(self) -> list[Role]:
         return [role for group in self.groups for role in group.roles(self.op, len(self.group(group.place)))]
 
 
 @lru_cache(maxsize=8192)
-def _spans(groups: tuple["Group", ...], name: str, properties: str, total: int) -> list[slice]:
-    """By `operandSegmentSizes`. Without it, a group whose size is not known takes what the others leave."""
+def _split(groups: tuple["Group", ...], name: str, properties: str, total: int) -> tuple[list[slice], bool]:
+    """The operands of each group, and whether the op has just those that its attributes call for.
+
+    Without `operandSegmentSizes`, a group whose size is not known takes what the others leave.
+    """
+    known = [group.size(name, properties, total) for group in groups]
     sizes: Sequence[int] = integers(entries(properties).get("operandSegmentSizes", ""))
     if len(sizes) != len(groups):
-        known = [group.size(name, properties, total) for group in groups]
         rest = [max(total - sum(filter(None, known)), 0)]
         sizes = [(rest.pop() if rest else 0) if size is None else size for size in known]
-    return [slice(*span) for span in pairwise(accumulate(sizes, initial=0))]
+    agree = (
+        isinstance(group, Variadic) or own in (None, size) for group, own, size in zip(groups, known, sizes)
+    )
+    spans = [slice(*span) for span in pairwise(accumulate(sizes, initial=0))]
+    return spans, sum(sizes) == total and min(sizes, default=0) >= 0 and all(agree)
 
 
 class Group:
@@ -98,9 +98,6 @@ class Operand(Group):
 
     def size(self, name: str, properties: str, total: int) -> int:
         return 1
-
-    def roles(self, op: Op, count: int) -> list[Role]:
-        return super().roles(op, 1)
 
 
 class OptionalOperand(Group):
