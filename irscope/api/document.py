@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from irscope.api.sources import Source, read
 from irscope.history import tree
@@ -17,6 +17,7 @@ from irscope.ir.verdict import Verdict
 from irscope.session.origin import Options
 from irscope.session.saving import whole_text
 from irscope.session.session import Session
+from irscope.support.closing import Closing
 from irscope.support.errors import StepRefused, UserError, WorkerLost
 from irscope.support.messages import counted
 from irscope.support.theme import load_theme
@@ -74,7 +75,7 @@ class Step:
         return self.svg()
 
 
-class Document:
+class Document(Closing):
     """Its processes end when it is closed or dropped. `text`, `findings` and the graphs outlive them."""
 
     def __init__(self, session: Session) -> None:
@@ -83,12 +84,6 @@ class Document:
 
     def close(self) -> None:
         self._close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         session = self.session
@@ -178,7 +173,9 @@ class Document:
         graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph()
         for op in program.walk():
             parent = None if op.parent == ROOT else op.parent
-            graph.add_node(op.id, name=op.name, label=op.label, line=op.line, parent=parent)
+            graph.add_node(
+                op.id, name=op.name, label=op.label, line=op.line, parent=parent, implied=not op.text
+            )
             for place, value in enumerate(program.operands(op)):
                 graph.add_edge(
                     value.op, op.id, operand=place, value=value.label, type=value.type, kind=value.kind

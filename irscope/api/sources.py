@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from irscope.diff.printout import resource_section
 from irscope.history.tree import History
+from irscope.ir.attributes import unquoted
+from irscope.ir.symbol_table import symbols_in
 from irscope.session.opening import identify
 from irscope.session.origin import Origin
 from irscope.support.errors import UserError
@@ -36,11 +38,25 @@ def as_bytes(source: str | bytes | LiveIR) -> bytes:
         return source.encode(errors="replace")
     if not hasattr(getattr(source, "operation", None), "get_asm"):
         raise TypeError(f"expected a Path, IR, or an MLIR Module or Operation, not {type(source).__name__}")
-    top = source.operation
-    text: str = top.get_asm(enable_debug_info=True)
-    if top.parent is not None and "dense_resource<" in text:
-        # MLIR prints the data of resources only after a top-level op.
-        while top.parent is not None:
-            top = top.parent
-        text += "\n" + resource_section(top.get_asm())
+    op = source.operation
+    text: str = op.get_asm(enable_debug_info=True) if op.parent is None else _cut_out(op)
     return text.encode()
+
+
+def _cut_out(op: Any) -> str:
+    """A nested op, with the symbols beside it that it needs, and the resources that only the top prints."""
+    beside = (each.operation for region in op.parent.regions for block in region for each in block)
+    symbols = {
+        unquoted(str(each.attributes["sym_name"])): each
+        for each in beside
+        if "sym_name" in each.attributes and each != op
+    }
+    texts = [op.get_asm(enable_debug_info=True)]
+    for text in texts:
+        needed = (symbols.pop(name, None) for name in symbols_in(text))
+        texts += [each.get_asm(enable_debug_info=True) for each in needed if each is not None]
+    if any("dense_resource<" in text for text in texts):
+        while op.parent is not None:
+            op = op.parent
+        texts.append(resource_section(op.get_asm()))
+    return "\n".join(texts)

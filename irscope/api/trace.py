@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
 from irscope.api.sources import Source, read
 from irscope.dumps.log import Log, has_dumps
@@ -16,9 +15,10 @@ from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.session.status import Status
 from irscope.session.values import ValueChecker
+from irscope.support.closing import Closing
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing import report
-from irscope.tracing.checks import Checked, Checks
+from irscope.tracing.checks import CheckedStep, Checks
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.reduce import Shrunk, shrink
@@ -29,7 +29,7 @@ from irscope.tracing.traces import save_search
 from irscope.worker.client import Worker
 
 
-class TraceReport:
+class TraceReport(Closing):
     """Of the first chunk that has a fault, or else of the last. Its processes end as a Document's do."""
 
     search: Checks
@@ -45,14 +45,8 @@ class TraceReport:
     def close(self) -> None:
         self._close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     @property
-    def fault(self) -> Checked | None:
+    def fault(self) -> CheckedStep | None:
         return self.search.fault
 
     @property

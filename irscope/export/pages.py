@@ -151,9 +151,8 @@ def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
     if len(findings) > _MOST_FINDINGS:
         remarks.append(Remark("unknown", f"{len(findings) - _MOST_FINDINGS} more findings are not shown"))
     if step.verdict and not any(found.kind == "value" for found in step.findings):
-        remarks.append(
-            Remark(step.verdict.verdict, _VERDICTS[step.verdict.verdict], step.verdict.explanation)
-        )
+        headline = _VERDICTS[step.verdict.verdict] + (", as recorded" if step.is_recorded else "")
+        remarks.append(Remark(step.verdict.verdict, headline, step.verdict.explanation))
     elif step.parent and not step.verdict and not step.unchanged:
         remarks.append(Remark("unknown", "? Values not checked"))
     if step.detail:

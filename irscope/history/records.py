@@ -121,7 +121,10 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
 def _step(record: StepRecord) -> Step:
     findings = tuple(Finding(f.kind, f.severity, NONE, f.message, f.explanation) for f in record.finding)
     shared = ("line", "kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged", "comments")
-    return Step(findings=findings, **{name: getattr(record, name) for name in shared})
+    is_recorded = record.verdict is not None
+    return Step(
+        findings=findings, is_recorded=is_recorded, **{name: getattr(record, name) for name in shared}
+    )
 
 
 def _parsed(diff: str, number: int) -> tuple[Hunk, ...]:

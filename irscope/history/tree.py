@@ -33,6 +33,8 @@ class Step:
     """Those about the step itself and not its IR: a changed value, a lost attribute, a crash."""
     verdict: Verdict | None = None
     """None until its values have been checked."""
+    is_recorded: bool = False
+    """Its verdict was read from a file, and may be that of an older and weaker check."""
     unchanged: bool | None = None
     """Whether it left the IR as it was; None until that is known."""
     hunks: tuple[Hunk, ...] = ()

@@ -8,7 +8,7 @@ from irscope.parser.pastes.splicing import spliced
 from irscope.session.on_disk import holds_more_than_ir
 from irscope.session.session import Session
 from irscope.support.errors import UserError
-from irscope.support.files import is_same_file, read_input, write_atomically
+from irscope.support.files import COMPRESSED_SUFFIXES, is_same_file, read_head, read_input, write_atomically
 from irscope.support.theme import Theme
 
 
@@ -27,6 +27,8 @@ def save_ir(session: Session, path: Path) -> None:
         except UserError as error:
             raise UserError(f"{error}: save it under another name") from None
         try:
+            if (read_head(path, 8) != data[:8]) != (path.suffix.lower() in COMPRESSED_SUFFIXES):
+                raise UserError("its name does not say how it is compressed")
             whole = spliced(data, number, text)
         except UserError as error:
             raise UserError(

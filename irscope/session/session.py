@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Self
 
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
@@ -16,7 +15,8 @@ from irscope.session.on_disk import OnDisk
 from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
 from irscope.session.rereading import relation_to
-from irscope.session.values import ValueChecker
+from irscope.session.values import ValueChecker, needs_a_check
+from irscope.support.closing import Closing
 from irscope.support.collector import paused_collector
 from irscope.worker.client import Worker
 from irscope.worker.outcomes import Outcome, Reported
@@ -25,7 +25,7 @@ PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""
 
 
-class Session(Cursor):
+class Session(Cursor, Closing):
     def __init__(
         self, origin: Origin, options: Options, history: History | None = None, worker: Worker | None = None
     ) -> None:
@@ -68,12 +68,6 @@ class Session(Cursor):
         if self._owns_worker:
             self.worker.close()
         self.values.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def reported(self, finding: Finding) -> Reported:
         """A finding of the current step, placed in the file as given."""
@@ -167,7 +161,7 @@ class Session(Cursor):
     def prepare_value_check(self) -> Callable[[], Verdict] | None:
         """Cut out what the current step touched. The returned call is slow, and safe on any thread."""
         step = self.step
-        if step.parent is None or step.verdict or step not in self._shown:
+        if step.parent is None or not needs_a_check(step) or step not in self._shown:
             return None
         return self.values.prepare(step, self.program, self._states, self.change, self.history.weights)
 

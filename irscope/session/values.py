@@ -84,6 +84,13 @@ class ValueChecker:
         return check
 
 
+def needs_a_check(step: Step) -> bool:
+    """A recorded claim is checked again, unless it is a search's: that rests on more than the one step."""
+    if step.verdict is None:
+        return True
+    return step.is_recorded and step.verdict.verdict != "unknown" and step.kind not in ("pass", "rewrite")
+
+
 def _baseline(step: Step, states: Mapping[Step, State], shown: Change) -> tuple[Step, Change] | str:
     """The step to compare with and the change since, or why there is none. A mend looks past the fault."""
 
@@ -127,6 +134,9 @@ def last_touched(program: Program, change: Change) -> int:
 
 def record_verdict(step: Step, verdict: Verdict, blamed: int) -> Verdict:
     """Gives the step its verdict, and a finding at the op `blamed` if values were seen to differ."""
+    if step.is_recorded:
+        step.findings = tuple(found for found in step.findings if found.kind != "value")
+        step.verdict, step.is_recorded = None, False
     if step.verdict is None and (verdict.verdict == "different" or verdict.reason == "unconfirmed"):
         # Many passes take it that arguments do not alias.
         is_doubt = verdict.verdict == "unknown" or (verdict.needs_aliasing and step.kind not in _BY_THE_USER)

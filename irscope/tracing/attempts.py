@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from irscope.dumps.dump import short_name
-from irscope.ir.lexer import VALUE_NAME, VALUE_USE
+from irscope.ir.lexer import BARE_ID, VALUE_NAME, VALUE_USE
 
 _ATTEMPT = re.compile(r"begins .*?Action `apply-pattern pattern: (.*?) \((?!anonymous namespace\))(.*)")
-_OP_NAME = re.compile(r'(?:%[^=]* = )?"?([\w.$]+)')
+_OP_NAME = re.compile(rf'(?:%[^=]* = )?"?({BARE_ID})')
 _ORIGIN = re.compile(r'"<stdin>":(\d+):(\d+)')
 _DEFINED = re.compile(rf"({VALUE_NAME})(?::\d+)?(?:\s*,\s*{VALUE_NAME})*\s*=\s*$")
 _VALUE = re.compile(VALUE_USE)

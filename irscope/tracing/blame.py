@@ -14,7 +14,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.support.errors import Cancelled, UserError
-from irscope.tracing.checks import Checked
+from irscope.tracing.checks import CheckedStep
 from irscope.tracing.replay import before_folding
 from irscope.tracing.steps import Trace
 from irscope.tracing.tracer import Cause, Span
@@ -30,13 +30,13 @@ _AGAINST_INPUT = "This is against the input of its pass, since the whole run may
 
 
 class Blame:
-    def __init__(self, trace: Trace, check: Callable[[Step], Checked]) -> None:
+    def __init__(self, trace: Trace, check: Callable[[Step], CheckedStep]) -> None:
         self.trace, self.tracer, self.session = trace, trace.tracer, trace.session
         self.check = check
         self.undone: list[Span] = []
         """Where a run that is cut short has a fault that the whole run does not show."""
 
-    def settle(self, faulty: Checked) -> Checked:
+    def settle(self, faulty: CheckedStep) -> CheckedStep:
         """The step with its cause named, or cleared, or joined with those up to where its fault is gone."""
         trace, span = self.trace, faulty.span
         if self.tracer.state(span.end).failure:
@@ -49,7 +49,7 @@ class Blame:
             self.tracer.causes[span] = cause
             trace.identify_op(faulty.step)
             faulty.pattern = trace.maker(span)
-        if cause == "pattern" or not (undone := self.undoing(faulty)):
+        if cause == "pattern" or not (undone := self.later_mend(faulty)):
             return faulty
         self.undone.append(undone.span)
         message = _UNDONE.format(faulty.step.line)
@@ -63,7 +63,7 @@ class Blame:
             undone.skipped = f"{message}; {_MAY_BE_MADE}"
         return undone
 
-    def _cause(self, faulty: Checked) -> Cause:
+    def _cause(self, faulty: CheckedStep) -> Cause:
         """Whether a pattern's step is at fault without the folds that follow its rewrite."""
         tracer, span = self.tracer, faulty.span
         tracer.runner.begin(f"telling {faulty.pattern} from the folds that it set off")
@@ -82,7 +82,7 @@ class Blame:
         is_sound = tracer.state(span.end).invalid or (verdict and verdict.verdict == "same")
         return "fold" if is_sound else "either"
 
-    def _clear_if_sound(self, faulty: Checked) -> bool:
+    def _clear_if_sound(self, faulty: CheckedStep) -> bool:
         """Takes the blame off a step that differs from the IR before it, but not from its pass's input.
 
         A fold may make IR more defined than it was. A step that comes before that fold seems to undo this.
@@ -96,7 +96,7 @@ class Blame:
         start = trace.step(Span(0, given), trace.start) if given else trace.start
         whole = self.check(trace.step(Span(given, span.end), start))
         visit = trace.identify_op(step)
-        is_sure = visit is not None and tracer.lacks(span.start, visit.attempt)
+        is_sure = visit is not None and tracer.has_folded_away(span.start, visit.attempt)
         if whole.errors or (whole.why_unknown and not is_sure):
             return False
         if not is_sure:
@@ -107,7 +107,7 @@ class Blame:
         faulty.findings = [found for found in faulty.findings if found.kind != "value"]
         return True
 
-    def undoing(self, faulty: Checked) -> Checked | None:
+    def later_mend(self, faulty: CheckedStep) -> CheckedStep | None:
         """From a faulty step to the rewrite of the same pass that leaves the IR as sound as it was."""
         tracer, span, parent = self.tracer, faulty.span, faulty.step.parent
         stretch = tracer.plan.stretch_of(span.end)
@@ -115,7 +115,7 @@ class Blame:
             return None
 
         @cache
-        def up_to(cut: int) -> Checked:
+        def up_to(cut: int) -> CheckedStep:
             return self.check(self.trace.step(Span(span.start, cut), parent))
 
         def is_sound(cut: int) -> bool:

@@ -13,7 +13,7 @@ from irscope.worker.outcomes import Reported
 
 
 @dataclass(eq=False)
-class Checked:
+class CheckedStep:
     step: Step
     span: Span
     pattern: str
@@ -65,15 +65,15 @@ class Checks:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.steps: list[Checked] = []
+        self.steps: list[CheckedStep] = []
         self.unchecked_input: list[Unchecked] = []
 
     @property
-    def fault(self) -> Checked | None:
+    def fault(self) -> CheckedStep | None:
         return next((checked for checked in self.steps if checked.errors), None)
 
     @property
-    def sound_steps(self) -> list[Checked]:
+    def sound_steps(self) -> list[CheckedStep]:
         """Those before the first fault."""
         return self.steps[: self.steps.index(fault)] if (fault := self.fault) else self.steps
 

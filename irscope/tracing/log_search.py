@@ -9,7 +9,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
-from irscope.tracing.checks import Checked, Checks, Unchecked
+from irscope.tracing.checks import CheckedStep, Checks, Unchecked
 from irscope.tracing.tracer import Span
 from irscope.worker.outcomes import Reported
 
@@ -24,7 +24,7 @@ class LogSearch(Checks):
         self.dumps = session.origin.log.all_dumps()
         for number, step in enumerate(self.dumps):
             progress(f"checking dump {number} of {len(self.dumps) - 1}, {step.line}")
-            self.steps.append(checked := Checked(step, Span(number - 1, number), step.line))
+            self.steps.append(checked := CheckedStep(step, Span(number - 1, number), step.line))
             if step.findings or not step.unchanged:
                 self._check(checked)
             if checked.errors:
@@ -32,7 +32,7 @@ class LogSearch(Checks):
         if len(self.dumps) == 1:
             self.unchecked_input = [Unchecked(None, "the log has one dump, so no values could be compared")]
 
-    def _check(self, checked: Checked) -> None:
+    def _check(self, checked: CheckedStep) -> None:
         session, step = self.session, checked.step
         try:
             session.go_to(step)

@@ -9,7 +9,7 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.messages import without_controls
-from irscope.tracing.checks import Checked
+from irscope.tracing.checks import CheckedStep
 from irscope.tracing.search import Search
 from irscope.tracing.slicing import minimal, slices_around, standalone
 from irscope.tracing.steps import Trace
@@ -33,7 +33,7 @@ def shrink(search: Search) -> Shrunk:
     if not (fault := search.fault):
         raise UserError("there is no fault to shrink")
     session, runner = search.session, search.tracer.runner
-    program, suspects = _scene(search, fault)
+    program, suspects = _before_the_fault(search, fault)
     tried: dict[str, Search | None] = {}
 
     def shown_by(ops: list[Op]) -> Search | None:
@@ -50,7 +50,7 @@ def shrink(search: Search) -> Shrunk:
     return Shrunk(_lit_test(best), count, best is not search)
 
 
-def _scene(search: Search, fault: Checked) -> tuple[Program, list[Op]]:
+def _before_the_fault(search: Search, fault: CheckedStep) -> tuple[Program, list[Op]]:
     """The program just before the fault, and its ops that the step touched."""
     session = search.session
     assert fault.step.parent
@@ -70,7 +70,7 @@ def _scene(search: Search, fault: Checked) -> tuple[Program, list[Op]]:
     return program, touched or alike
 
 
-def _same_fault(search: Search, fault: Checked, text: str) -> Search | None:
+def _same_fault(search: Search, fault: CheckedStep, text: str) -> Search | None:
     start = Step("a part of the input", "input", source=lambda: text)
     pattern = _pattern(search, fault)
     try:
@@ -91,11 +91,11 @@ def _same_fault(search: Search, fault: Checked, text: str) -> Search | None:
     return again if same else None
 
 
-def _pattern(search: Search, fault: Checked) -> str | None:
+def _pattern(search: Search, fault: CheckedStep) -> str | None:
     return search.tracer.plan.cuts[fault.span.end].pattern if search.trace.is_pattern(fault.span) else None
 
 
-def _identity(search: Search, fault: Checked) -> object:
+def _identity(search: Search, fault: CheckedStep) -> object:
     pattern = _pattern(search, fault)
     failure = search.tracer.state(fault.span.end).failure
     maker = fault.pattern if pattern is None else pattern
@@ -107,7 +107,7 @@ def _lit_test(search: Search) -> str:
     tracer, fault = search.tracer, search.fault
     assert fault
     error, final = fault.errors[0], tracer.state(tracer.plan.last)
-    wrong_line = "" if tracer.state(fault.span.end).broken else _telling_line(search, fault.span)
+    wrong_line = "" if tracer.state(fault.span.end).broken else _distinctive_line(search, fault.span)
     shows_at_the_end = wrong_line in final.text if wrong_line and not final.broken else final.broken
     flags = [*tracer.flags, *([] if shows_at_the_end else tracer.plan.cuts[fault.span.end].flags())]
     run = f"{tracer.runner.name} %s {shlex.join(flags).replace('%', '%%')}".replace("\n", " ")
@@ -122,7 +122,7 @@ def _lit_test(search: Search) -> str:
     return without_controls("\n".join(lines)) + "\n\n" + _DIRECTIVE.sub("", tracer.text).lstrip("\n")
 
 
-def _telling_line(search: Search, span: Span) -> str:
+def _distinctive_line(search: Search, span: Span) -> str:
     """A line that the faulty rewrite wrote, by which FileCheck can know it."""
     before, after = (search.tracer.state(cut).text.splitlines() for cut in (span.start, span.end))
     known = {line.strip() for line in before}

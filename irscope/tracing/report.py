@@ -6,7 +6,7 @@ from irscope.ir.change import Change, Mark
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 from irscope.support.messages import counted
-from irscope.tracing.checks import Checked, Checks
+from irscope.tracing.checks import CheckedStep, Checks
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.search import Search
 
@@ -53,7 +53,7 @@ def _chunk_json(search: Checks) -> dict[str, object]:
     return {"chunk": search.session.chunk} if len(search.session.origin.chunks) > 1 else {}
 
 
-def _step_json(checked: Checked) -> dict[str, object]:
+def _step_json(checked: CheckedStep) -> dict[str, object]:
     step = checked.step
     values = step.verdict.verdict if step.verdict else "unknown"
     first = "" if step.parent else "it is the first dump, with nothing earlier to compare"
@@ -124,7 +124,7 @@ def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> l
     return [*lines, "", *_coverage(search)]
 
 
-def _numbered(search: Checks) -> list[tuple[int, Checked]]:
+def _numbered(search: Checks) -> list[tuple[int, CheckedStep]]:
     return list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
 
 
@@ -137,7 +137,7 @@ def _doubt(search: Checks) -> str:
     return "No fault found, but not everything was checked."
 
 
-def _reproducing(search: Search, fault: Checked, file: str | None) -> list[str]:
+def _reproducing(search: Search, fault: CheckedStep, file: str | None) -> list[str]:
     lines, tracer = [], search.tracer
     if tracer.state(fault.span.end).invalid and not tracer.state(tracer.plan.last).broken:
         lines += ["", "A later rewrite hides this fault: the pipeline's own output passes the verifier."]
@@ -176,7 +176,7 @@ def _method(search: Checks) -> str:
     return f"Every step{how_far} {how} ({cost})."
 
 
-def _ops(search: Checks, fault: Checked) -> list[str]:
+def _ops(search: Checks, fault: CheckedStep) -> list[str]:
     if fault.unread:
         return ["", f"Its IR could not be read: {fault.unread}"]
     if isinstance(search, Search) and not fault.step.source:
@@ -223,7 +223,7 @@ def _indented(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-def _did_something(checked: Checked) -> bool:
+def _did_something(checked: CheckedStep) -> bool:
     step = checked.step
     return bool(
         checked.findings
@@ -232,7 +232,7 @@ def _did_something(checked: Checked) -> bool:
     )
 
 
-def _glyph(checked: Checked) -> str:
+def _glyph(checked: CheckedStep) -> str:
     if checked.errors:
         return "✗"
     if checked.doubts or checked.unverified:
@@ -240,7 +240,7 @@ def _glyph(checked: Checked) -> str:
     return "!" if checked.findings else "✓" if _did_something(checked) else "·"
 
 
-def _remark(checked: Checked) -> str:
+def _remark(checked: CheckedStep) -> str:
     remarks = list(dict.fromkeys(found.kind for found in checked.findings))
     if checked.errors:
         return f": {', '.join(remarks)}"

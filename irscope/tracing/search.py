@@ -13,7 +13,7 @@ from irscope.ir.verdict import Verdict
 from irscope.session.values import CHECK_SECONDS, last_touched, record_verdict
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.tracing.blame import Blame
-from irscope.tracing.checks import Checked, Checks, unverified
+from irscope.tracing.checks import CheckedStep, Checks, unverified
 from irscope.tracing.steps import Trace
 from irscope.tracing.tracer import Span
 from irscope.worker.client import within
@@ -92,9 +92,9 @@ class Search(Checks):
         if self.bisected_from is None:
             self.bisected_from = len(self.steps)
         base, low = (self.steps[-1].step, self.steps[-1].span.end) if self.steps else (self.trace.start, 0)
-        probes: dict[int, Checked] = {}
+        probes: dict[int, CheckedStep] = {}
 
-        def up_to(cut: int) -> Checked:
+        def up_to(cut: int) -> CheckedStep:
             if cut not in probes:
                 tracer.runner.begin(f"checking the IR after {tracer.plan.cuts[cut].attempts} attempts")
                 probes[cut] = self._checked(self.trace.step(Span(low, cut), base))
@@ -137,7 +137,7 @@ class Search(Checks):
                 self.tracer.runner.begin(f"comparing the IR before and after {len(stretch)} steps")
                 span = Span(first.span.start, stretch[-1].span.end)
                 whole = self._checked(self.trace.step(span, first.step.parent))
-                if whole.errors and self.blame.undoing(whole):
+                if whole.errors and self.blame.later_mend(whole):
                     continue
                 if whole.errors:
                     self.steps[self.steps.index(first) :] = [whole]
@@ -147,10 +147,10 @@ class Search(Checks):
                 for checked in stretch:
                     checked.bridged = not (whole.why_unknown or checked.unread)
 
-    def _checked(self, step: Step) -> Checked:
+    def _checked(self, step: Step) -> CheckedStep:
         session, span = self.session, self.trace.spans[step]
         assert step.parent
-        checked = Checked(step, span, self.trace.maker(span))
+        checked = CheckedStep(step, span, self.trace.maker(span))
         if self.tracer.is_unchanged(span):
             return checked
         try:

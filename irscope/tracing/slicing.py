@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from irscope.ir.aliases import aliases_above, aliases_used
+from irscope.ir.captures import captured_values
 from irscope.ir.lexer import renamed
 from irscope.ir.ops import NONE, ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
-
-_ALIAS = re.compile(r"^([#!][\w$.-]+)\s*=.*\n", re.MULTILINE)
-_REFERENCE = re.compile(r"[#!@][\w$.-]+")
+from irscope.ir.symbol_table import symbols_in
 
 
 def slices_around(program: Program, suspects: Sequence[Op]) -> Iterator[list[Op]]:
@@ -52,9 +52,7 @@ def minimal(ops: list[Op], still_fails: Callable[[list[Op]], bool]) -> list[Op]:
 def standalone(program: Program, ops: Sequence[Op]) -> str:
     """What the ops use becomes arguments, and what other ops used is returned."""
     inside = {each.id: each for op in ops for each in program.walk(op)}
-    used = {
-        value.id: value for op in inside.values() for value in program.operands(op) if value.op not in inside
-    }
+    used = {value: program.values[value] for value in captured_values(inside.values())}
     taken = {value.name.partition("#")[0] for op in inside.values() for value in defined_by(op)}
     arguments: dict[int, str] = {}
     for value in used.values():
@@ -103,9 +101,7 @@ def _in_its_surroundings(program: Program, function: Op, text: str) -> str:
     inner = function
     for outer in program.ancestors(function):
         others = [op for op in program.ops_in(inner.block) if op is not inner]
-        while needed := [
-            op for op in others if _is_script(op) or f"@{op.symbol}" in _REFERENCE.findall(text)
-        ]:
+        while needed := [op for op in others if _is_script(op) or op.symbol in symbols_in(text)]:
             text += "".join(program.text(op) for op in needed)
             others = [op for op in others if op not in needed]
         plain = outer.name == "builtin.module" and outer.parent == ROOT and not outer.attributes
@@ -120,11 +116,6 @@ def _is_script(op: Op) -> bool:
 
 
 def _with_aliases(program: Program, text: str) -> str:
-    leads = [
-        *(op.lead for op in program.children(program.root)),
-        *(piece.text for piece in program.root.text),
-    ]
-    for alias in reversed(list(_ALIAS.finditer("".join(leads)))):
-        if alias[1] in _REFERENCE.findall(text):
-            text = alias[0] + text
-    return text
+    aliases = aliases_above([*program.children(program.root), program.root])
+    used = aliases_used(text, aliases)
+    return "".join(f"{name} = {body}\n" for name, body in aliases.items() if name in used) + text

@@ -92,7 +92,7 @@ class Trace:
             step.source = partial(self._text, step)
             if self.is_several(span):
                 step.verdict = Verdict("unknown", "several rewrites are taken together here")
-            elif visit and self.tracer.lacks(span.start, visit.attempt):
+            elif visit and self.tracer.has_folded_away(span.start, visit.attempt):
                 step.verdict = Verdict("unknown", _OVER_FOLDED)
         return step
 

@@ -27,7 +27,7 @@ WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
 Cause = Literal["pattern", "fold", "either"]
-_DETOUR_PROBES = 8
+_UNDONE_PROBES = 8
 _PLACE = re.compile(r"<stdin>:(\d+)")
 _WORKERS = min(8, os.cpu_count() or 1)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="tracing")
@@ -154,7 +154,7 @@ class Tracer:
             for ahead in stretches[index : index + _WORKERS]:
                 self._started(ahead.last)
             low = max(start, stretch.first - 1)
-            if self._differ(low, stretch.last) or self._detour(low, stretch.last):
+            if self._differ(low, stretch.last) or self._undone_within(low, stretch.last):
                 yield from self._changes(low, stretch.last)
             elif low < stretch.first:
                 yield Span(low, stretch.last)
@@ -174,7 +174,7 @@ class Tracer:
     def is_unchanged(self, span: Span) -> bool:
         return not self._differ(span.start, span.end) and not self.state(span.end).failure
 
-    def lacks(self, cut: int, attempt: Attempt) -> bool:
+    def has_folded_away(self, cut: int, attempt: Attempt) -> bool:
         """Whether the run that is cut short has folded away an op that the whole run goes on to rewrite."""
         state = self.state(cut)
         return not state.broken and attempt.head not in attempts.nameless(state.text)
@@ -242,9 +242,9 @@ class Tracer:
 
     def _changes(self, low: int, high: int) -> Iterator[Span]:
         if not self._differ(low, high):
-            if detour := self._detour(low, high):
-                yield from self._changes(low, detour)
-                yield from self._changes(detour, high)
+            if undone := self._undone_within(low, high):
+                yield from self._changes(low, undone)
+                yield from self._changes(undone, high)
             return
         if (middle := self._probe(low, high)) is None:
             yield Span(low, high)
@@ -257,7 +257,7 @@ class Tracer:
         yield from self._changes(low, middle)
         yield from self._changes(middle, high)
 
-    def _detour(self, low: int, high: int) -> int | None:
+    def _undone_within(self, low: int, high: int) -> int | None:
         """A cut with other IR, between two with the same: rewrites may undo each other.
 
         The one that undoes is tried on an op that neither end has, and the action log shows that.
@@ -271,8 +271,8 @@ class Tracer:
             for cut in range(high, low + 1, -1)
             if cuts[cut].attempt
         }
-        strangers = sorted(cut for head, cut in heads.items() if not any(head in text for text in known))
-        for cut in strangers[:_DETOUR_PROBES]:
+        candidates = sorted(cut for head, cut in heads.items() if not any(head in text for text in known))
+        for cut in candidates[:_UNDONE_PROBES]:
             if self._differ(low, cut) and not (self.state(cut).failure or self.state(stretch.first).broken):
                 return cut
         return None

@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
+from irscope.support.closing import Closing
 from irscope.support.collector import paused_collector
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.support.messages import without_controls
@@ -32,7 +33,7 @@ _LOG_BYTES = 1 << 20
 T = TypeVar("T")
 
 
-class Worker:
+class Worker(Closing):
     def __init__(self, preload: str = "irscope.jobs.workspace") -> None:
         """Starts the process at once. `preload` is a module for it to import while it waits."""
         self._preload = preload
@@ -110,12 +111,6 @@ class Worker:
         with self._calling:
             self.process.wait()
             self._release()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _stop(self, because: UserError) -> None:
         self._stopped_because = because

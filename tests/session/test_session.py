@@ -6,10 +6,14 @@ import pytest
 
 from irscope.diff.transition import transition
 from irscope.history.tree import History, Step
+from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.ir.listing import Listing
+from irscope.ir.ops import NONE
+from irscope.ir.verdict import Verdict
 from irscope.jobs.workspace import read
 from irscope.session.origin import Options
 from irscope.session.session import Session
+from irscope.session.values import record_verdict
 from irscope.support.errors import Cancelled
 from tests.session.support import described
 
@@ -115,3 +119,18 @@ def test_a_closed_session_starts_no_value_check():
         session.apply("lower-pad")
     with pytest.raises(Cancelled):
         session.prepare_value_check()
+
+
+@pytest.mark.parametrize(
+    ("name", "recorded", "now"), [("addf", "same", "different"), ("mulf", "different", "same")]
+)
+def test_a_recorded_verdict_is_checked_again(tmp_path, name, recorded, now):
+    text = "func.func @f(%x: f32, %y: f32) -> f32 {\n  %r = arith.mulf %x, %y : f32\n  return %r : f32\n}\n"
+    with Session.open_text(text) as session:
+        session.add_text_step(Step("edit", "edit"), text.replace("mulf %x, %y", f"{name} %y, %x").encode())
+        record_verdict(session.step, Verdict(recorded, "by an older check"), NONE)
+        write_walkthrough(session.history, tmp_path / "w.toml")
+    with Session.open_history(read_walkthrough((tmp_path / "w.toml").read_bytes(), "w"), "w") as session:
+        assert session.step.is_recorded
+        assert session.value_check(session.step).verdict == now and not session.step.is_recorded
+        assert [found.kind for found in session.findings] == ["value"] * (now == "different")

@@ -18,7 +18,7 @@ _MARGIN = re.compile(r"[ \t>]*")
 def spliced(data: bytes, chunk: int, new_text: str) -> bytes:
     """In the file's own encoding and line endings. Raises UserError if text would be lost."""
     if data.startswith(BYTECODE_MAGIC):
-        return new_text.encode()
+        raise UserError("it is bytecode")
     try:
         stored, encoding = decode(data, "strict")
     except UnicodeDecodeError:
