@@ -14,6 +14,7 @@ from irscope.ir.change import Change
 from irscope.ir.offers import Offer
 from irscope.ir.ops import ROOT
 from irscope.ir.verdict import Verdict
+from irscope.parser.loaded import Loaded
 from irscope.session.origin import Options
 from irscope.session.saving import whole_text
 from irscope.session.session import Session
@@ -21,7 +22,7 @@ from irscope.support.closing import Closing
 from irscope.support.errors import StepRefused, UserError, WorkerLost
 from irscope.support.messages import counted
 from irscope.support.theme import load_theme
-from irscope.worker.client import Worker
+from irscope.worker.client import Resident, Worker, surviving_the_parser
 from irscope.worker.outcomes import Reported
 
 if TYPE_CHECKING:
@@ -49,6 +50,25 @@ def open(
         session = Session(origin, replace(options, chunk=holding), None, worker)
         session.options = options
     return Document(session)
+
+
+def matches_in(source: Source, options: Options, worker: Worker) -> tuple[str, list[str], list[Offer]]:
+    """A document's name, notices and matches, without the cost of a copy of its program in this process."""
+    origin, history = read(source)
+    if history:
+        with Document(Session(origin, options, history, worker)) as document:
+            return origin.name, document.notices, document.matches()
+    workspace = Resident(worker, lambda: worker.jobs.workspace(options.patterns, options.opt))
+    offers, loaded = surviving_the_parser(
+        worker, lambda apart: workspace.get().matches_in(origin.data, origin.name, options.chunk, apart)
+    )
+    return origin.name, _notices(loaded, options), offers
+
+
+def _notices(loaded: Loaded, options: Options) -> list[str]:
+    is_one_of_many = len(loaded.chunks) > 1 and options.chunk is None
+    which = f"using chunk {loaded.chunk} of {len(loaded.chunks)}; --chunk N picks another"
+    return [*loaded.notices, which] if is_one_of_many else list(loaded.notices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +121,7 @@ class Document(Closing):
     @property
     def notices(self) -> list[str]:
         """What was upgraded or left out in reading."""
-        loaded = self.session.loaded
-        if len(loaded.chunks) > 1 and self.session.options.chunk is None:
-            which = f"using chunk {loaded.chunk} of {len(loaded.chunks)}; --chunk N picks another"
-            return [*loaded.notices, which]
-        return list(loaded.notices)
+        return _notices(self.session.loaded, self.session.options)
 
     def matches(self) -> list[Offer]:
         return self._open_session().all_matches()

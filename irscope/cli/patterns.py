@@ -3,7 +3,8 @@
 from argparse import Namespace
 from itertools import groupby
 
-from irscope.cli.common import open_file, remark, say, say_json
+from irscope.api.document import matches_in
+from irscope.cli.common import FileName, open_file, remark, say, say_json
 from irscope.ir.offers import PatternInfo
 from irscope.session.origin import Options
 from irscope.support.errors import UserError
@@ -11,14 +12,19 @@ from irscope.worker.client import Worker
 
 
 def run(args: Namespace, worker: Worker) -> int:
+    options = Options.of(args.chunk, args.opt, args.patterns)
     if args.file is None:
         if args.at:
             raise UserError("--at needs a FILE")
-        options = Options.of(None, None, args.patterns)
         _print_catalogue(worker.jobs.workspace(options.patterns).pattern_infos(), args.json)
         return 0
-    with open_file(args, worker) as document:
-        offers = document.offers(args.at) if args.at else document.matches()
+    if args.at:
+        with open_file(args, worker) as document:
+            offers = document.offers(args.at)
+    else:
+        name, notices, offers = matches_in(FileName(args.file), options, worker)
+        for notice in notices:
+            remark(f"{name}: note: {notice}")
     matches = [offer for offer in offers if offer.applies]
     refusals = [offer for offer in offers if not offer.applies]
     if args.json:

@@ -8,6 +8,8 @@ from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from irscope.bindings.parse import parsing_apart
 from irscope.diagnostics.findings import all_findings, updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
@@ -61,6 +63,13 @@ class Workspace:
             loaded = read(source, name, chunk, self.opt, is_dump)
         self.program, self.findings = loaded.program, loaded.findings
         return loaded
+
+    def matches_in(
+        self, data: bytes, name: str, chunk: int | None, apart: bool
+    ) -> tuple[list[Offer], Loaded]:
+        """For a client that only asks this: the program and its weights stay in the worker."""
+        loaded = self.open(data, name, chunk, apart=apart)
+        return self.all_matches(), replace(loaded, program=Program(()), weights={})
 
     def custom_form(self) -> str:
         return custom_form(self.program.text(), self.opt)
