@@ -23,7 +23,14 @@ from irscope.equivalence.inputs.trials import Space, Trial
 from irscope.equivalence.iree_abi import unwrapped
 from irscope.equivalence.sensitivity import ROOTS
 from irscope.equivalence.trial_runner import TrialRunner
-from irscope.interpreter.faults import AssertionFailed, Stopped, TooLarge, UndefinedBehaviour, Unsupported
+from irscope.interpreter.faults import (
+    AssertionFailed,
+    OutOfBounds,
+    Stopped,
+    TooLarge,
+    UndefinedBehaviour,
+    Unsupported,
+)
 from irscope.interpreter.numbers import element_of
 from irscope.ir.types import shaped
 from irscope.ir.verdict import Verdict
@@ -38,7 +45,6 @@ _SHRINKING_RUNS = 16
 _MOST_GAPS = 64
 _BLIND_TRIALS = 8
 _FURTHER_SECONDS = 2.0
-_INDEXING = ("tensor.extract", "memref.load", "cf.assert")
 _HUGE = Draw("special values", "uniform", levels=(2.0**100,))
 """Its square overflows f32, which a root or a logarithm does not undo."""
 
@@ -124,9 +130,9 @@ class _Checker:
     def _try(self, trial: Trial) -> Verdict | None:
         try:
             difference = self._run(trial)
-        except (UndefinedBehaviour, AssertionFailed) as fault:
+        except (OutOfBounds, AssertionFailed):
             # Integer data that indexes a table has to be small.
-            if fault.op is None or fault.op.name not in _INDEXING or not self._has_integer_data(trial):
+            if not self._has_integer_data(trial):
                 raise
             difference = self._run(trial := trial._replace(small_integers=True))
         if difference:

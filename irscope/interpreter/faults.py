@@ -19,6 +19,10 @@ class UndefinedBehaviour(Stopped):
     """The IR gives these inputs no meaning."""
 
 
+class OutOfBounds(UndefinedBehaviour):
+    """An index is outside its dim."""
+
+
 class AssertionFailed(Stopped):
     """The program aborts."""
 

@@ -148,11 +148,12 @@ class Interpreter:
             self.spend(300)
             if op.opaque:
                 raise Unsupported("its syntax is not known")
-            handler, operands = handler_of(op.name), [self.read(operand) for operand in op.operands]
+            handler, known = handler_of(op.name), self.values.get
+            operands = [known(operand) or self.missing(operand) for operand in op.operands]
             outcome = handler(self, op, operands)
             if outcome is None or isinstance(outcome, Exit):
                 return outcome
-            results = (outcome,) if isinstance(outcome, Data | MemRef) else outcome
+            results = (outcome,) if isinstance(outcome, Runtime) else outcome
             for result, value in zip(op.results, results, strict=True):
                 self.values[result.id] = value
                 if shape := shaped(result.type):

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from math import prod
-from operator import mul, or_
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,7 @@ class Data:
 
     @property
     def shape(self) -> Shape:
-        return tuple(self.values.shape)
+        return self.values.shape
 
     def mask(self) -> Array:
         return np.zeros(self.shape, bool) if self.undefined is None else self.undefined
@@ -67,7 +66,7 @@ class Data:
         return self.values
 
     def integer(self) -> int:
-        return int(self.defined().item())
+        return int((self.values if self.undefined is None else self.defined()).item())
 
     def moved(self, move: Callable[[Array], Any]) -> "Data":
         undefined = None if self.undefined is None else np.asarray(move(self.undefined))
@@ -108,13 +107,14 @@ class Data:
 
 def merged(move: Callable[..., Any], *sources: Data) -> Data:
     """Moves elements of several sources into one result."""
-    undefined = None
-    if any(source.undefined is not None for source in sources):
+    undefined, has_undefined, rounding, marks = None, False, 0.0, 0
+    for source in sources:
+        has_undefined |= source.undefined is not None
+        rounding, marks = max(rounding, source.rounding), marks | source.marks
+    if has_undefined:
         mask = np.asarray(move(*(source.mask() for source in sources)))
         undefined = mask if mask.any() else None
-    values = np.asarray(move(*(source.values for source in sources)))
-    marks = reduce(or_, (source.marks for source in sources))
-    return Data(values, undefined, max(source.rounding for source in sources), marks)
+    return Data(np.asarray(move(*[source.values for source in sources])), undefined, rounding, marks)
 
 
 def either(first: Any, second: Any) -> Any:
@@ -180,7 +180,7 @@ class MemRef:
     def read(self, indices: Sequence[Array] | None = None) -> Data:
         """All of it, or the elements at indices that are in bounds."""
         arrays, where = self._access(indices, writes=False)
-        values, undefined = (np.array(array[where]) for array in arrays)
+        values, undefined = np.array(arrays[0][where]), np.array(arrays[1][where])
         return Data(values, undefined if undefined.any() else None, self.buffer.rounding, self.buffer.marks)
 
     def write(self, data: Data, indices: Sequence[Array] | None = None) -> None:
@@ -194,7 +194,7 @@ class MemRef:
         """Of all its elements, or of those at the indices."""
         if indices is None:
             indices = np.indices(reserve(self.shape), sparse=True)
-        steps = (index if index.ndim else index.item() for index in indices)
+        steps = [index if index.ndim else index.item() for index in indices]
         return self.base + self.offset + sum(map(mul, steps, self.strides))
 
     def _access(self, indices: Sequence[Array] | None, writes: bool) -> tuple[Sequence[Array], Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from irscope.dialects import tensor
-from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.faults import OutOfBounds, UndefinedBehaviour
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of, spell_shape
 from irscope.interpreter.operands import filled, ranked
@@ -21,21 +21,22 @@ Slice = tensor.ExtractSlice[Any] | tensor.InsertSlice[Any]
 
 
 def in_bounds(shape: Shape, indices: Sequence[Data]) -> tuple[Array, ...]:
-    arrays = tuple(index.defined() for index in indices)
-    if not all(array.size for array in arrays):
+    arrays = tuple([index.defined() for index in indices])
+    has_lanes = any([array.ndim for array in arrays])  # noqa: C419
+    if has_lanes and not all(array.size for array in arrays):
         return np.broadcast_arrays(*arrays)
     for dim, (size, array) in enumerate(zip(shape, arrays, strict=True)):
-        low, high = extremes(array)
+        low, high = extremes(array) if has_lanes else (array.item(),) * 2
         if low < 0 or high >= size:
-            raise UndefinedBehaviour(f"index {low if low < 0 else high} is outside dim {dim}, of size {size}")
-    if any(array.ndim for array in arrays):
+            raise OutOfBounds(f"index {low if low < 0 else high} is outside dim {dim}, of size {size}")
+    if has_lanes:
         reserve(np.broadcast(*arrays).shape)
     return arrays
 
 
 def slice_of(view: Slice, shape: Shape) -> list[Shape]:
     """The offsets, sizes and strides of a slice, which must lie within `shape`."""
-    offsets, sizes, strides = (part.merged(Data.integer) for part in (view.offsets, view.sizes, view.strides))
+    offsets, sizes, strides = [part.merged(Data.integer) for part in (view.offsets, view.sizes, view.strides)]
     for dim, (extent, offset, size, stride) in enumerate(zip(shape, offsets, sizes, strides, strict=True)):
         last = offset + (size - 1) * stride
         if size < 0 or (size > 0 and not (0 <= offset < extent and 0 <= last < extent)):
@@ -47,11 +48,11 @@ def slice_of(view: Slice, shape: Shape) -> list[Shape]:
 
 
 def spans(offsets: Shape, sizes: Shape, strides: Shape) -> tuple[slice, ...]:
-    def span(offset: int, size: int, stride: int) -> slice:
-        stop = offset + size * stride
-        return slice(offset, stop if stop >= 0 else None, stride) if size else slice(0, 0)
-
-    return tuple(span(offset, size, stride or 1) for offset, size, stride in zip(offsets, sizes, strides))
+    found = []
+    for offset, size, stride in zip(offsets, sizes, strides):
+        stop = offset + size * (stride or 1)
+        found.append(slice(offset, stop if stop >= 0 else None, stride or 1) if size else slice(0, 0))
+    return tuple(found)
 
 
 def uninitialized(interp: Interpreter, type_text: str, dynamic_sizes: Operands) -> Data:
@@ -154,10 +155,11 @@ def extract_slice(interp: Interpreter, view: tensor.ExtractSlice[Data]) -> Data:
 
 @impl()
 def insert_slice(interp: Interpreter, view: tensor.InsertSlice[Data]) -> Data:
-    offsets, sizes, strides = slice_of(view, view.dest.shape)
-    if tuple(sizes[dim] for dim in view.kept_dims) != view.source.shape:
-        raise UndefinedBehaviour(f"it inserts {spell_shape(view.source.shape)} as {spell_shape(sizes)}")
-    return view.dest.with_part(spans(offsets, sizes, strides), view.source.reshaped(sizes))
+    source, dest = view.source, view.dest
+    offsets, sizes, strides = slice_of(view, dest.shape)
+    if sizes != source.shape and tuple(sizes[dim] for dim in view.kept_dims) != source.shape:
+        raise UndefinedBehaviour(f"it inserts {spell_shape(source.shape)} as {spell_shape(sizes)}")
+    return dest.with_part(spans(offsets, sizes, strides), source.reshaped(sizes))
 
 
 @impl(ignores="nofold")
