@@ -102,6 +102,23 @@ def insert(interp: Interpreter, view: tensor.Insert[Data]) -> Data:
     return view.dest.with_part(in_bounds(view.dest.shape, view.indices), view.value.reshaped(()))
 
 
+@impl(reads="gather_dims unique")
+def gather(interp: Interpreter, view: tensor.Gather[Data]) -> Data:
+    source, dims, (*batch, width) = view.source, view.gather_dims, view.indices.shape
+    points = view.indices.reshaped((prod(batch), width)).defined()
+    where = in_bounds(tuple(source.shape[dim] for dim in dims), [Data(column) for column in points.T])
+    if view.unique and len(np.unique(points, axis=0)) < len(points):
+        raise UndefinedBehaviour("it is marked unique, but its coordinates repeat")
+    is_reduced = ranked(view.op.result.type).rank < len(batch) + len(source.shape)
+    piece = [
+        1 if dim in dims else size
+        for dim, size in enumerate(source.shape)
+        if not (is_reduced and dim in dims)
+    ]
+    shape = reserve((*batch, *piece))
+    return source.moved(lambda array: np.moveaxis(array, dims, range(width))[where].reshape(shape))
+
+
 @impl("tensor.from_elements", "vector.from_elements")
 def from_elements(interp: Interpreter, op: Op, operands: Operands) -> Any:
     if not operands:
