@@ -128,9 +128,9 @@ class Interpreter:
         last_uses = self._last_uses_in(block) if len(ops) > _LONG_BLOCK else {}
         for op in ops:
             # A model lists its weights first. Each is made at its use, so that few are held at once.
-            if not _is_weight(op) and (ending := self.run(op)):
+            if (op.operands or not _is_weight(op)) and (ending := self.run(op)):
                 return ending
-            for value in last_uses.get(op.id, ()):
+            for value in last_uses.get(op.id, ()) if last_uses else ():
                 self.values.pop(value, None)
         return Exit(())
 
@@ -156,7 +156,7 @@ class Interpreter:
             results = (outcome,) if isinstance(outcome, Runtime) else outcome
             for result, value in zip(op.results, results, strict=True):
                 self.values[result.id] = value
-                if shape := shaped(result.type):
+                if result.type[-1] == ">" and (shape := shaped(result.type)):
                     self.values[result.id] = self._checked(value, shape)
             return None
         except Stopped as stopped:

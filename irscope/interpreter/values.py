@@ -54,7 +54,8 @@ class Data:
 
     @property
     def shape(self) -> Shape:
-        return self.values.shape
+        shape: Shape = self.values.shape
+        return shape
 
     def mask(self) -> Array:
         return np.zeros(self.shape, bool) if self.undefined is None else self.undefined

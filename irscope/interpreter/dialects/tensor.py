@@ -94,7 +94,8 @@ def rank(interp: Interpreter, op: Op, operands: Operands) -> Data:
 
 @impl()
 def extract(interp: Interpreter, view: tensor.Extract[Data]) -> Data:
-    return view.source.moved(itemgetter(in_bounds(view.source.shape, view.indices)))
+    source = view.source
+    return source.moved(itemgetter(in_bounds(source.shape, view.indices)))
 
 
 @impl()
@@ -165,9 +166,10 @@ def reshape(interp: Interpreter, view: tensor.Reshape[Data]) -> Data:
 
 @impl("tensor.extract_slice")
 def extract_slice(interp: Interpreter, view: tensor.ExtractSlice[Data]) -> Data:
-    offsets, sizes, strides = slice_of(view, view.source.shape)
-    where, shape = spans(offsets, sizes, strides), tuple(sizes[dim] for dim in view.kept_dims)
-    return view.source.moved(lambda array: array[where].reshape(shape))
+    source = view.source
+    offsets, sizes, strides = slice_of(view, source.shape)
+    where, shape = spans(offsets, sizes, strides), tuple([sizes[dim] for dim in view.kept_dims])
+    return source.moved(lambda array: array[where].reshape(shape))
 
 
 @impl()
