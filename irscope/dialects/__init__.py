@@ -1,1 +1,1 @@
-"""What each op is: its named operands, its attributes and its traits."""
+"""What each op is: a file of declarations for each dialect, and what its effects allow."""

@@ -36,5 +36,7 @@ class Switch(BranchLike[T]):
 
     @property
     def successor_operands(self) -> list[Sequence[T]]:
+        if sum(self.case_operand_segments) != len(self.cases):
+            return []
         spans = pairwise(accumulate(self.case_operand_segments, initial=0))
         return [self.default, *(self.cases[start:end] for start, end in spans)]

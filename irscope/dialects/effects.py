@@ -8,6 +8,7 @@ from irscope.ir.traits import Trait
 from irscope.ir.types import is_memref, shaped
 
 _ANY_EFFECT = Trait.READS | Trait.WRITES | Trait.ALLOCATES | Trait.FREES
+_INDEXING = ("tensor.extract", "tensor.insert", "tensor.gather", "tensor.scatter")
 _DIVISION = re.compile(r"div|rem|mod|ipowi|delinearize", re.IGNORECASE)
 _AFFINE_DIVISION = re.compile(r"(?:div|mod) (?![1-9])")
 
@@ -31,10 +32,7 @@ def is_speculatable(op: Op) -> bool:
 
     MLIR says so even of many ops that index a tensor or divide integers, which can be undefined.
     """
-    if not (has_no_effect(op) and op.has(Trait.SPECULATABLE)) or op.name in (
-        "tensor.extract",
-        "tensor.insert",
-    ):
+    if not (has_no_effect(op) and op.has(Trait.SPECULATABLE)) or op.name in _INDEXING:
         return False
     divides = _DIVISION.search(op.name) and not any("f" in value.type for value in op.results)
     return not divides and not _AFFINE_DIVISION.search(op.attribute("map") or "")
