@@ -3,10 +3,12 @@
 import asyncio
 import signal
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
 from textual.events import Event, Key, Paste
 
 from irscope.session.origin import Options
@@ -22,8 +24,7 @@ from irscope.tui.actions.save import Saving
 from irscope.tui.actions.strategies import Strategies
 from irscope.tui.actions.table import ACTIONS, GLYPHS, WITHOUT_A_FILE, Action, key_hints, key_tables
 from irscope.tui.actions.trace import Tracing
-from irscope.tui.actions.view import Help, Viewing
-from irscope.tui.command_palette import ActionCommands
+from irscope.tui.actions.view import Viewing
 from irscope.tui.document import OpenDocument
 from irscope.tui.job_queue import JobQueue
 from irscope.tui.keyboard import Keyboard
@@ -37,15 +38,10 @@ class IrscopeApp(App[str]):
     """It exits with a message if the file it was started on cannot be opened."""
 
     CSS_PATH = "app.tcss"
-    COMMANDS: ClassVar = {ActionCommands}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "present(1)", show=False, priority=True),
         Binding("backspace", "present(-1)", show=False, priority=True),
-        *(
-            Binding(each.keys, f"perform({name!r})", show=False)
-            for name, each in ACTIONS.items()
-            if each.keys
-        ),
+        *(Binding(each.keys, each.command, show=False) for each in ACTIONS.values() if each.keys),
     ]
 
     def __init__(self, start: Callable[[Opening], None], theme: Theme, options: Options) -> None:
@@ -59,14 +55,11 @@ class IrscopeApp(App[str]):
         self._value_checks = JobQueue(self.call_from_thread, self._failed)
         self.panes = panes = Panes(document, jobs, ui, lambda: self.action_perform("apply_chosen"))
         self._updater = PaneUpdater(document, panes, self._value_checks, ui)
-        self._watcher = FileWatcher(document, panes, jobs, ui)
-        document.on_attach, document.on_select, document.on_refresh = (
-            self._attached,
-            panes.show,
-            self._refreshed,
-        )
+        self._watcher = FileWatcher(document, jobs, ui, panes)
+        document.on_attach, document.on_refresh = self._attached, self._refreshed
+        document.on_select = panes.show
 
-        self.presenting = Presenting(document, panes, jobs, ui)
+        self.presenting = Presenting(document, jobs, ui, panes)
         self.editing = Editing(document, jobs, ui)
         self.opening = Opening(document, jobs, ui, options, self.presenting.toggle_presenting)
         saving = Saving(document, jobs, ui, panes.views)
@@ -74,11 +67,10 @@ class IrscopeApp(App[str]):
         history = HistoryActions(document, jobs, ui, panes.history, self.presenting.toggle_presenting)
         self.action_groups = (
             *(self.presenting, self.editing, self.opening, saving, self.tracing, history),
-            Navigation(document, panes, jobs, ui, history.pick_step),
-            Rewriting(document, panes, jobs, ui),
-            Strategies(document, panes, jobs, ui),
-            Viewing(document, panes, jobs, ui),
-            Help(ui, key_tables() | {"Signs": GLYPHS}),
+            Navigation(document, jobs, ui, panes, history.pick_step),
+            Rewriting(document, jobs, ui, panes),
+            Strategies(document, jobs, ui, panes),
+            Viewing(document, jobs, ui, panes, key_tables() | {"Signs": GLYPHS}),
         )
 
     def get_default_screen(self) -> Panes:
@@ -123,9 +115,8 @@ class IrscopeApp(App[str]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "present":
-            return (
-                bool(self.document.presented) and self.screen is self.panes and not self.panes.find.has_focus
-            )
+            is_typing = self.screen is not self.panes or self.panes.find.has_focus
+            return bool(self.document.presented) and not is_typing
         if action == "perform" and not self.document.selection:
             return ACTIONS[str(parameters[0])].method in WITHOUT_A_FILE
         return True
@@ -149,8 +140,13 @@ class IrscopeApp(App[str]):
     def action_present(self, direction: int) -> None:
         self.presenting.advance(direction)
 
-    def action_open_tab(self, name: str) -> None:
-        self.panes.open_tab(name)
+    def action_command_palette(self) -> None:
+        commands = [
+            (each.title, partial(self.run_action, each.command), " or ".join(each.shown_keys))
+            for each in ACTIONS.values()
+        ]
+        if not isinstance(self.screen, CommandPalette):
+            self.search_commands(commands)
 
     def _failed(self, error: Exception) -> None:
         if self.document.selection or not isinstance(error, Cancelled):

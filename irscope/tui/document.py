@@ -56,9 +56,7 @@ class OpenDocument:
 
     def attach(self, session: Session, autosave: Autosave) -> None:
         self.detach()
-        self.selection = Selection(
-            session, Annotations(session), self._ui.theme, first_op(session.program), None
-        )
+        self.selection = Selection(session, Annotations(session), self._ui.theme, first_op(session.program))
         self.autosave, self.presented, self._trail, self._traces = autosave, None, [], None
         self.on_attach()
 
@@ -72,22 +70,15 @@ class OpenDocument:
                 self.trace_statuses.append(self.traces.status)
             self.selection = None
 
-    def select(
-        self,
-        op: Op,
-        value: int | None = None,
-        *,
-        remember: bool = False,
-        annotations: Annotations | None = None,
-    ) -> None:
-        earlier = self.here
+    def select(self, op: Op, value: int | None = None, *, remember: bool = False) -> None:
         if remember:
-            self._trail.append((earlier.op.id, earlier.value_id))
-        known = None if value is None else earlier.program.values.get(value)
-        chosen = known or first_value(earlier.program, op)
-        self.selection = Selection(
-            self.session, annotations or earlier.annotations, self._ui.theme, op, chosen
-        )
+            self._trail.append((self.here.op.id, self.here.value_id))
+        self.show(self.here.annotations, op, value)
+
+    def show(self, annotations: Annotations, op: Op, value: int | None) -> None:
+        program = self.session.program
+        chosen = (None if value is None else program.values.get(value)) or first_value(program, op)
+        self.selection = Selection(self.session, annotations, self._ui.theme, op, chosen)
         self.on_select(self.selection)
 
     def select_finding(self, finding: Finding, *, remember: bool = False) -> None:
@@ -109,7 +100,7 @@ class OpenDocument:
         """A verdict, a note, the history or the theme has changed; the program has not."""
         if here := self.selection:
             same = here.annotations.findings == here.session.findings
-            self.select(here.op, here.value_id, annotations=None if same else Annotations(here.session))
+            self.show(here.annotations if same else Annotations(here.session), here.op, here.value_id)
             self.on_refresh()
 
     def save_change(self, step: Step | None = None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from irscope.history.tree import Step
 from irscope.ir.finding import SIGNS, Finding
 from irscope.ir.verdict import Verdict
 from irscope.support.theme import Theme
@@ -32,3 +33,14 @@ def tally(findings: Sequence[Finding], theme: Theme) -> Text:
 def verdict_glyph(verdict: Verdict, theme: Theme) -> tuple[str, str]:
     colours = {"same": theme.ok, "different": theme.error, "unknown": theme.muted}
     return VERDICTS[verdict.verdict], colours[verdict.verdict]
+
+
+def verdict_word(step: Step) -> str:
+    """A stored verdict may come from an older check."""
+    word = step.verdict.verdict if step.verdict else "unchecked"
+    return f"{word}, as recorded" if step.is_recorded else word
+
+
+def verdict_line(step: Step) -> str:
+    assert step.verdict
+    return f"{VERDICTS[step.verdict.verdict]} Values {verdict_word(step)}: {step.verdict.explanation}"

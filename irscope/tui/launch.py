@@ -55,11 +55,10 @@ def run_tui(
         if failure:
             raise UserError(failure)
         if (autosave := app.document.autosave) and autosave.has_work:
-            resuming = shlex.join(["irscope", str(autosave.source)]) if autosave.source else "irscope"
+            command = shlex.join(["irscope", str(autosave.source)]) if autosave.source else "irscope"
+            kept = f"Your unsaved work is kept. To resume it: {without_controls(command)}"
             with suppress(OSError):  # After SIGHUP there is no terminal.
-                print(
-                    f"Your unsaved work is kept. To resume it: {without_controls(resuming)}", file=sys.stderr
-                )
+                print(kept, file=sys.stderr)
         status = Status.gravest(app.document.trace_statuses or [Status.UNCHECKED]) if trace else 0
         return app.return_code or status
     finally:

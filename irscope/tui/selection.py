@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+from textual.message import Message
+
 from irscope.ir.change import Mark
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op, Value
@@ -41,7 +43,7 @@ class Selection:
     annotations: Annotations
     theme: Theme
     op: Op
-    value: Value | None
+    value: Value | None = None
 
     @property
     def value_id(self) -> int | None:
@@ -50,6 +52,14 @@ class Selection:
     @property
     def program(self) -> Program:
         return self.session.program
+
+
+@dataclass
+class OpChosen(Message):
+    """Asks to select an op, and perhaps one value that it defines or uses."""
+
+    op: int
+    value: int | None = None
 
 
 def values_at(program: Program, op: Op) -> list[Value]:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -18,17 +17,10 @@ from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
 from irscope.tracing.search import CHEAP_LINES, Search
 from irscope.tracing.steps import Trace
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.ui import Ui
+from irscope.tui.controller import Controller
 
 
-@dataclass
-class TraceJobs:
-    document: OpenDocument
-    jobs: JobQueue
-    ui: Ui
-
+class TraceJobs(Controller):
     def trace(
         self, flags: list[str], seconds: float = RUN_SECONDS, then: Callable[[], None] | None = None
     ) -> None:
@@ -36,9 +28,7 @@ class TraceJobs:
 
         def started(trace: Trace) -> None:
             listed = threading.Event()
-            threading.Thread(
-                target=self._list, args=(trace, listed, then), name="tracing", daemon=True
-            ).start()
+            threading.Thread(target=self._list, args=(trace, listed, then), daemon=True).start()
             self._show_listing_progress(trace.tracer.runner, listed)
 
         self.jobs.submit("Running the pipeline", lambda: self._run(flags, seconds), started)
@@ -135,10 +125,9 @@ class TraceJobs:
                     return
                 self.jobs.on_main(add, step)
                 count += not step.unchanged
-            told = f"{counted(count, 'step')} traced. r goes forward; F finds the first fault."
-            self.jobs.on_main(
-                then or partial(self.ui.tell, told if count else "The pipeline changed nothing.")
-            )
+            traced = f"{counted(count, 'step')} traced. r goes forward; F finds the first fault."
+            tell = partial(self.ui.tell, traced if count else "The pipeline changed nothing.")
+            self.jobs.on_main(then or tell)
         except UserError as error:
             if not session.closed.is_set():
                 kept = Cancelled("Tracing was cancelled. The steps so far are kept.")

@@ -52,13 +52,11 @@ class PaneUpdater:
             details.open("patterns")
         op = self._focus_of_step(is_presented) or surviving_op(earlier)
         if session.step.kind != "input" and not document.presented and details.active != "note":
-            broke = any(
-                found.is_error for found in new_findings(earlier.annotations.findings, session.findings)
-            )
+            new = new_findings(earlier.annotations.findings, session.findings)
+            broke = any(found.is_error for found in new)
             if broke or (details.active == "findings" and not session.findings):
                 details.open("findings" if broke else "patterns")
-        value = earlier.value_id if op.id == earlier.op.id else None
-        document.select(op, value, annotations=Annotations(session))
+        document.show(Annotations(session), op, earlier.value_id if op.id == earlier.op.id else None)
         panes.history.show(session, self.ui.theme)
         document.save_change()
 

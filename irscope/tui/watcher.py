@@ -2,25 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from irscope.ir.offers import PatternInfo
 from irscope.session.session import Session
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.screens.main import Panes
-from irscope.tui.ui import Ui
+from irscope.tui.controller import PaneController
 
 
-@dataclass
-class FileWatcher:
-    document: OpenDocument
-    panes: Panes
-    jobs: JobQueue
-    ui: Ui
-
+class FileWatcher(PaneController):
     def attached(self) -> None:
         session = self.document.session
 

@@ -14,20 +14,16 @@ from irscope.history.tree import Step
 from irscope.history.walkthrough import is_walkthrough
 from irscope.session.on_disk import chunk_bytes
 from irscope.support.errors import UserError
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
+from irscope.tui.controller import Controller
 from irscope.tui.text import plain
-from irscope.tui.ui import Choice, Ui
+from irscope.tui.ui import Choice
 from irscope.worker.outcomes import Outcome
 
 _TAKES_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak")
 
 
 @dataclass
-class Editing:
-    document: OpenDocument
-    jobs: JobQueue
-    ui: Ui
+class Editing(Controller):
     unread_edit: tuple[Step, Path] | None = None
     """An edit that could not be read, and the step that it started from."""
 

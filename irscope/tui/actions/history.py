@@ -4,19 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from irscope.history.tree import Step
 from irscope.support.errors import UserError
 from irscope.support.messages import counted
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.ui import Ui, nothing
+from irscope.tui.controller import Controller
+from irscope.tui.ui import Choice, nothing
 from irscope.tui.widgets.history import HistoryView
 
 
 @dataclass
-class HistoryActions:
-    document: OpenDocument
-    jobs: JobQueue
-    ui: Ui
+class HistoryActions(Controller):
     view: HistoryView
     stop_presenting: Callable[[], None]
 
@@ -27,15 +24,12 @@ class HistoryActions:
         self.jobs.submit("Redoing", self.document.session.redo)
 
     def pick_step(self) -> None:
-        choices = [
-            (
-                f"{step.depth} {step.title}",
-                step.group * (step.group != step.line),
-                partial(self.view.go_to, step),
-            )
-            for step in self.view.listed
-        ]
-        self.ui.choose("Go to a step", choices, self.view.listed.index(self.document.session.step))
+        def choice(step: Step) -> Choice:
+            group = "" if step.group == step.line else step.group
+            return f"{step.depth} {step.title}", group, partial(self.view.go_to, step)
+
+        steps = self.view.listed
+        self.ui.choose("Go to a step", [*map(choice, steps)], steps.index(self.document.session.step))
 
     def delete_step(self) -> None:
         document, session, step = self.document, self.document.session, self.document.session.step
@@ -56,6 +50,5 @@ class HistoryActions:
         later = len(session.history.family(step)) - 1
         remark = f"and the {counted(later, 'step')} after it" if later else ""
         start = partial(self.jobs.submit, "Deleting", partial(session.go_to, step.parent), delete)
-        self.ui.choose(
-            f"Step {step.depth}: {step.title}", [("Keep it", "", nothing), ("Delete it", remark, start)]
-        )
+        choices: list[Choice] = [("Keep it", "", nothing), ("Delete it", remark, start)]
+        self.ui.choose(f"Step {step.depth}: {step.title}", choices)

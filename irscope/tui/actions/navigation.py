@@ -7,18 +7,11 @@ from dataclasses import dataclass
 from irscope.ir.offers import Offer
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.screens.main import Panes
-from irscope.tui.ui import Ui
+from irscope.tui.controller import PaneController
 
 
 @dataclass
-class Navigation:
-    document: OpenDocument
-    panes: Panes
-    jobs: JobQueue
-    ui: Ui
+class Navigation(PaneController):
     find_step: Callable[[], None]
 
     def definition(self) -> None:
@@ -46,7 +39,7 @@ class Navigation:
 
     def next_finding(self) -> None:
         here = self.document.here
-        self.panes.open_tab("findings")
+        self.panes.action_open_tab("findings")
         if by_op := here.annotations.findings_by_op:
             op = _next_of(here.program, [here.program.ops[op] for op in by_op], here.op)
             self.document.select_finding(by_op[op.id][0], remember=True)

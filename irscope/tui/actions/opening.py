@@ -16,18 +16,14 @@ from irscope.session.reopening import open_chunk, open_resumed
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import is_named_as_ir
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.ui import Choice, Ui, nothing
+from irscope.tui.controller import Controller
+from irscope.tui.ui import Choice, nothing
 
 _MOST_FILES = 500
 
 
 @dataclass
-class Opening:
-    document: OpenDocument
-    jobs: JobQueue
-    ui: Ui
+class Opening(Controller):
     options: Options
     start_presenting: Callable[[], None]
 
@@ -83,11 +79,9 @@ class Opening:
             for offer in offers:
                 offer.discard()
 
-        others = [
-            ("Not now", "it is offered again next time", nothing),
-            ("Discard", "the unsaved work", discard),
-        ]
-        self.ui.choose("There is unsaved work on this file", [*map(self._resuming, offers), *others])
+        keep = "Not now", "it is offered again next time", nothing
+        choices = [*map(self._resuming, offers), keep, ("Discard", "the unsaved work", discard)]
+        self.ui.choose("There is unsaved work on this file", choices)
 
     def _resuming(self, offer: Resumable) -> Choice:
         opener = partial(open_resumed, offer, self.options)
@@ -113,11 +107,10 @@ class Opening:
             for chunk in session.origin.chunks
             if chunk.number != session.chunk
         ]
+        current = program.function_of(document.here.op)
         if choices:
-            current = program.function_of(document.here.op)
-            self.ui.choose(
-                "Functions and chunks", choices, functions.index(current) if current in functions else 0
-            )
+            start = functions.index(current) if current in functions else 0
+            self.ui.choose("Functions and chunks", choices, start)
         else:
             self.ui.tell("This file has no functions.")
 

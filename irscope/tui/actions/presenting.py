@@ -1,22 +1,11 @@
 """Notes, and presenting a walkthrough: the same panes, with the note in front and one key to go on."""
 
-from dataclasses import dataclass
-
 from irscope.ir.addressing import address
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
+from irscope.tui.controller import PaneController
 from irscope.tui.screens.dialogs import NoteEditor
-from irscope.tui.screens.main import Panes
-from irscope.tui.ui import Ui
 
 
-@dataclass
-class Presenting:
-    document: OpenDocument
-    panes: Panes
-    jobs: JobQueue
-    ui: Ui
-
+class Presenting(PaneController):
     def toggle_presenting(self) -> None:
         document, history = self.document, self.document.session.history
         document.presented = None if document.presented else history.current
@@ -32,12 +21,8 @@ class Presenting:
         """From off the path, either key returns to the step where it was left."""
 
         def work() -> None:
-            session, path, shown = (
-                self.document.session,
-                self.document.presented_path,
-                self.document.presented,
-            )
-            if shown and session.step is not shown:
+            session, path = self.document.session, self.document.presented_path
+            if (shown := self.document.presented) and session.step is not shown:
                 session.go_to(shown)
             elif 0 <= session.step.depth + direction < len(path):
                 session.go_to(path[session.step.depth + direction])

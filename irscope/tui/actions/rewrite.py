@@ -1,7 +1,6 @@
 """Actions that apply one pattern, or show what it would do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from rich.text import Text
 
@@ -14,21 +13,12 @@ from irscope.session.states import new_findings
 from irscope.support.errors import Cancelled, StepRefused, UserError, WorkerLost
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.screens.main import Panes
+from irscope.tui.controller import PaneController
 from irscope.tui.text import highlighted, plain, printable
-from irscope.tui.ui import Ui
 from irscope.worker.outcomes import Outcome
 
 
-@dataclass
-class Rewriting:
-    document: OpenDocument
-    panes: Panes
-    jobs: JobQueue
-    ui: Ui
-
+class Rewriting(PaneController):
     def _visible_choice(self) -> tuple[Offer | None, Op]:
         """A pattern is never applied from a hidden tab, except where a presented note asks for it."""
         panes, finding = self.panes, self.panes.highlighted_finding
@@ -36,7 +26,7 @@ class Rewriting:
             return panes.highlighted_offer, self.document.here.op
         if finding:
             raise StepRefused("No step mends this finding. E edits the IR, and 1 shows the patterns.")
-        panes.open_tab("patterns")
+        panes.action_open_tab("patterns")
         raise Cancelled("These are the patterns here. Enter applies the highlighted one.")
 
     def _chosen_offer(self) -> Callable[[], Offer]:

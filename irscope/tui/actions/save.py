@@ -11,9 +11,8 @@ from irscope.session import saving
 from irscope.session.lessons import is_lesson
 from irscope.support.errors import UserError
 from irscope.support.files import is_same_file, read_input, write_atomically
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.ui import Choice, Ui, nothing
+from irscope.tui.controller import Controller
+from irscope.tui.ui import Choice, nothing
 from irscope.tui.widgets.tabs import Tabs
 
 Writer = Callable[[Path], str | None]
@@ -21,10 +20,7 @@ Writer = Callable[[Path], str | None]
 
 
 @dataclass
-class Saving:
-    document: OpenDocument
-    jobs: JobQueue
-    ui: Ui
+class Saving(Controller):
     views: Tabs
 
     def ask_and_write(self, heading: str, suffix: str, write: Writer) -> None:

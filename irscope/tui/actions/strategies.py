@@ -1,26 +1,20 @@
 """Actions that apply many patterns: to a fixed point, or in every order."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from rich.text import Text
 
 from irscope.ir.offers import OrderReport
 from irscope.support.errors import Cancelled
 from irscope.support.messages import counted
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
+from irscope.tui.controller import PaneController
 from irscope.tui.screens.dialogs import Chooser
-from irscope.tui.screens.main import Panes
 from irscope.tui.text import plain
-from irscope.tui.ui import Ui
 
 
 @dataclass
-class Strategies:
-    document: OpenDocument
-    panes: Panes
-    jobs: JobQueue
-    ui: Ui
+class Strategies(PaneController):
     _last_chosen: list[str] = field(default_factory=list)
 
     def fixed_point(self) -> None:
@@ -34,9 +28,8 @@ class Strategies:
             count, stopped = result
             tried = ", ".join(names) if len(names) <= 3 else f"these {len(names)} patterns"
             outcome = f"A fixed point of {tried} after {counted(count, 'step')}."
-            self.ui.tell(
-                stopped or (outcome if count else f"No match{where} for {tried}."), error=bool(stopped)
-            )
+            unmatched = f"No match{where} for {tried}."
+            self.ui.tell(stopped or (outcome if count else unmatched), error=bool(stopped))
 
         def progress(count: int) -> None:
             self.jobs.report(f"Applying to a fixed point: {counted(count, 'step')}")
@@ -74,12 +67,9 @@ class Strategies:
             for number, steps in enumerate(report.ends, 1):
                 lines += [Text(), Text(f"End {number}", "bold")]
                 lines += [plain(f"  {line}", self.ui.theme.accent) for line in steps]
-            self.ui.show(
-                "Does order matter?",
-                lines,
-                "adds each end to the history" if any(report.ends) else "",
-                lambda: self.jobs.submit("Applying each order", lambda: add_branches(report)),
-            )
+            action = "adds each end to the history" if any(report.ends) else ""
+            add = partial(self.jobs.submit, "Applying each order", partial(add_branches, report))
+            self.ui.show("Does order matter?", lines, action, add)
 
         self.jobs.submit(
             "Trying every order", lambda: document.session.order_report(document.here.op.id), show

@@ -12,7 +12,7 @@ from irscope.tui.actions.rewrite import Rewriting
 from irscope.tui.actions.save import Saving
 from irscope.tui.actions.strategies import Strategies
 from irscope.tui.actions.trace import Tracing
-from irscope.tui.actions.view import Help, Viewing
+from irscope.tui.actions.view import Viewing
 from irscope.tui.document import OpenDocument
 
 
@@ -29,6 +29,11 @@ class Action(NamedTuple):
     @property
     def name(self) -> str:
         return self.method.__name__
+
+    @property
+    def command(self) -> str:
+        """As Textual's bindings spell it."""
+        return f"perform({self.name!r})"
 
     def owner(self, groups: Iterable[object]) -> object:
         """The one of `groups` whose method it is."""
@@ -107,12 +112,12 @@ GROUPS: dict[str, list[Action]] = {
     ],
     "irscope": [
         Action("escape", "Cancel slow work, or leave a zoom or a search", Viewing.cancel),
-        Action("question_mark", "Help", Help.show_help, "help"),
+        Action("question_mark", "Help", Viewing.show_help, "help"),
         Action("q", "Quit; unsaved steps are offered next time", Opening.leave, "quit"),
     ],
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
-WITHOUT_A_FILE = (Opening.pick, Opening.leave, Viewing.cancel, Viewing.choose_theme, Help.show_help)
+WITHOUT_A_FILE = (Opening.pick, Opening.leave, Viewing.cancel, Viewing.choose_theme, Viewing.show_help)
 
 PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     "Any pane": [
@@ -169,14 +174,14 @@ def key_hints(document: OpenDocument) -> list[tuple[str, str, str]]:
         return [(action.shown_keys[0], action.hint, action.name) for action in actions]
 
     if not document.selection:
-        return hints(Opening.leave, Help.show_help)
+        return hints(Opening.leave, Viewing.show_help)
     session, undo, redo = document.session, HistoryActions.undo, HistoryActions.redo
     is_traced = session.history.steps[-1].kind in ("pass", "rewrite", "dump")
     keys = hints(
         *((redo, undo, Tracing.go_to_origin if session.origin.log else Tracing.first_fault) * is_traced),
         *(Rewriting.apply_chosen, undo, Navigation.next_match, Navigation.definition, Navigation.find),
         *(Saving.export, Viewing.show_elements, Rewriting.preview, redo, Navigation.next_finding),
-        *(Viewing.zoom, Opening.leave, Help.show_help),
+        *(Viewing.zoom, Opening.leave, Viewing.show_help),
     )
     if not document.presented:
         return keys

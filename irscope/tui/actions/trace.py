@@ -13,10 +13,8 @@ from irscope.support.errors import UserError
 from irscope.tracing.op_origin import go_to_first_appearance
 from irscope.tracing.pipeline import offered_pipelines, transform_flags, typed_flags
 from irscope.tui.actions.save import Writer
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
+from irscope.tui.controller import Controller
 from irscope.tui.text import plain
-from irscope.tui.ui import Ui
 
 if TYPE_CHECKING:
     from irscope.tui.trace_jobs import TraceJobs
@@ -25,10 +23,7 @@ _TITLES = {Status.CLEAN: "No fault", Status.FAULT: "First fault", Status.UNCHECK
 
 
 @dataclass
-class Tracing:
-    document: OpenDocument
-    jobs: JobQueue
-    ui: Ui
+class Tracing(Controller):
     ask_and_write: Callable[[str, str, Writer], None]
 
     @property
@@ -51,9 +46,8 @@ class Tracing:
         elif session.origin.log and session.step.kind == "dump":
             self.jobs.submit("Finding the first fault", tool.search_log, self._show_conclusion)
         else:
-            self._ask_for_flags(
-                "Find the first fault in", partial(tool.prepare_search, then=self.first_fault)
-            )
+            prepare = partial(tool.prepare_search, then=self.first_fault)
+            self._ask_for_flags("Find the first fault in", prepare)
 
     def _show_conclusion(self, result: tuple[list[str], Status]) -> None:
         (lines, status), theme = result, self.ui.theme
@@ -76,9 +70,8 @@ class Tracing:
         def arrived(earliest: Op) -> None:
             step = document.session.step
             document.select(earliest)
-            self.ui.tell(
-                f"{label} first appears in {f'step {step.depth}: ' if step.parent else ''}{step.line}"
-            )
+            number = f"step {step.depth}: " if step.parent else ""
+            self.ui.tell(f"{label} first appears in {number}{step.line}")
 
         def work() -> Op:
             return go_to_first_appearance(document.session, document.here.op)

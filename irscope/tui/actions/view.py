@@ -6,24 +6,18 @@ from functools import partial
 from rich.text import Text
 
 from irscope.support.theme import load_theme, remember, theme_names
-from irscope.tui.document import OpenDocument
-from irscope.tui.job_queue import JobQueue
-from irscope.tui.screens.main import Panes
-from irscope.tui.ui import Ui
+from irscope.tui.controller import PaneController
 
 
 @dataclass
-class Viewing:
-    document: OpenDocument
-    panes: Panes
-    jobs: JobQueue
-    ui: Ui
+class Viewing(PaneController):
+    help_tables: dict[str, list[tuple[str, str]]]
 
     def _show_view(self, name: str) -> None:
         """The first press opens the view; the next moves the focus between it and the source."""
         panes, views = self.panes, self.panes.views
         was_open = views.active == name
-        panes.open_tab(name)
+        panes.action_open_tab(name)
         if was_open or panes.has_class("zoomed"):
             panes.remove_class("zoomed")
             (panes.source if views.has_focus_within and was_open else views.view).focus()
@@ -39,7 +33,7 @@ class Viewing:
 
     def _show_detail(self, name: str) -> None:
         self.panes.remove_class("zoomed")
-        self.panes.open_tab(name)
+        self.panes.action_open_tab(name)
         self.panes.details.view.focus()
 
     def show_patterns(self) -> None:
@@ -93,15 +87,9 @@ class Viewing:
             source.redraw()
             source.focus()
 
-
-@dataclass
-class Help:
-    ui: Ui
-    tables: dict[str, list[tuple[str, str]]]
-
     def show_help(self) -> None:
         lines = []
-        for heading, rows in self.tables.items():
+        for heading, rows in self.help_tables.items():
             lines.append(Text(heading, "bold"))
             lines += [Text.assemble((f"  {keys:<15} ", self.ui.theme.accent), title) for keys, title in rows]
             lines.append(Text())

@@ -158,9 +158,8 @@ class Chooser(Dialog[list[int]]):
     ) -> None:
         self.menu = _Choices(theme, choices, ticked)
         self.menu.place_cursor(start)
-        hint = (
-            "" if ticked is None else "tab ticks · ctrl+a ticks all shown · "
-        ) + "enter accepts · esc cancels"
+        ticking = "" if ticked is None else "tab ticks · ctrl+a ticks all shown · "
+        hint = f"{ticking}enter accepts · esc cancels"
         super().__init__(heading, hint, self.FIELD(placeholder="type to narrow", compact=True), self.menu)
         self.frame.styles.height = len(choices) + 3
 

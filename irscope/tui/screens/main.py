@@ -17,8 +17,7 @@ from irscope.support.errors import UserError
 from irscope.support.theme import Theme
 from irscope.tui.document import OpenDocument
 from irscope.tui.job_queue import GO_TO, JobQueue
-from irscope.tui.messages import OpChosen
-from irscope.tui.selection import Selection
+from irscope.tui.selection import OpChosen, Selection
 from irscope.tui.ui import Ui
 from irscope.tui.widgets.bars import KeyBar, StatusBar
 from irscope.tui.widgets.findings import FindingsView
@@ -121,7 +120,7 @@ class Panes(Screen[None]):
             return Offer(mend, op.id, f"{mend} {address(here.program, op)}")
         return self.patterns.offer if self.patterns.about == (here.session.step, here.op.id) else None
 
-    def open_tab(self, name: str) -> None:
+    def action_open_tab(self, name: str) -> None:
         (self.views if name in self.views.views else self.details).open(name)
         if self._document.selection:
             self.show(self._document.selection)

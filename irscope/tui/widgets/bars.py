@@ -54,7 +54,7 @@ class StatusBar(Bar):
         right = Text.assemble(f"  {where}  ", self._tally[1], " ")
         if step.parent and not step.unchanged and not (step.verdict and step.verdict.verdict == "different"):
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme) if step.verdict else ("…", theme.muted)
-            right.append(f" {glyph} values {step.verdict.verdict if step.verdict else 'unchecked'} ", colour)
+            right.append(f" {glyph} values {glyphs.verdict_word(step)} ", colour)
         self.put(left, right)
 
     @staticmethod

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from rich.segment import Segment
-from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
@@ -15,7 +14,7 @@ from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
-from irscope.tui.messages import OpChosen
+from irscope.tui.selection import OpChosen
 from irscope.tui.text import fitted, plain, wrapped
 from irscope.tui.widgets.branch_lanes import Lanes
 from irscope.tui.widgets.scroller import Menu
@@ -70,11 +69,7 @@ class ControlFlowView(Menu):
         if index == 0:
             return [Strip([Segment(" "), *line]) for line in wrapped(self._caption(), width - 1)]
         lines = [fitted(self._line(index - 1, half, width - 1), width - 1) for half in (0, 1)]
-        if index != self.cursor:
-            return [Strip([Segment(" "), *line]) for line in lines]
-        shade = Style(bgcolor=self.palette.selection)
-        bar = Segment("▌", Style(color=self.palette.accent))
-        return [Strip([bar, *line]).adjust_cell_length(width).apply_style(shade) for line in lines]
+        return self.with_cursor(lines, index, width)
 
     def _arrange(self, flow: ControlFlow) -> None:
         unreachable = [(block.id, 0) for block in flow.blocks if not flow.is_reachable(block.id)]

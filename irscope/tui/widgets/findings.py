@@ -5,8 +5,7 @@ from rich.text import Text
 from irscope.ir.finding import Finding
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
-from irscope.tui.messages import OpChosen
-from irscope.tui.selection import Selection
+from irscope.tui.selection import OpChosen, Selection
 from irscope.tui.text import plain
 from irscope.tui.widgets.scroller import Menu
 
@@ -21,17 +20,10 @@ class FindingsView(Menu):
     def show(self, selection: Selection) -> None:
         self.selection, self.palette = selection, selection.theme
         self.findings = selection.annotations.findings
-        session = selection.session
+        session, step = selection.session, selection.session.step
         self._remarks = [] if self.findings else [f"{glyphs.FINE} No errors and no warnings."]
-        if (
-            session.step.verdict
-            and not session.step.unchanged
-            and session.step.verdict.verdict != "different"
-        ):
-            verdict = session.step.verdict
-            self._remarks.append(
-                f"{glyphs.VERDICTS[verdict.verdict]} Values {verdict.verdict}: {verdict.explanation}"
-            )
+        if step.verdict and not step.unchanged and step.verdict.verdict != "different":
+            self._remarks.append(glyphs.verdict_line(step))
         self._remarks += [f"· {notice}" for notice in session.loaded.notices]
         here = selection.annotations.findings_by_op.get(selection.op.id, [])
         if here and self.finding not in here:

@@ -24,7 +24,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE, ROOT, Op
 from irscope.ir.program import Program
 from irscope.support.theme import Theme
-from irscope.tui.messages import OpChosen
+from irscope.tui.selection import OpChosen
 from irscope.tui.widgets.graph_canvas import GraphCanvas
 
 _DEEPEST = 8
@@ -47,9 +47,10 @@ class GraphView(GraphCanvas, can_focus=True):
         Binding("full_stop", "centre", "centre", show=False),
     ]
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
-        self._depth = DEFAULT_DEPTH
+    def __init__(self) -> None:
+        super().__init__()
+        self.depth = DEFAULT_DEPTH
+        """How many edges from the selection the picture reaches."""
         self._program: Program | None = None
         self._overlay: Overlay
         self._overlay_revision = NONE
@@ -60,17 +61,6 @@ class GraphView(GraphCanvas, can_focus=True):
         self._walk = Walk()
         self._announced: deque[int] = deque()
         self._is_stale = self._is_drawing = False
-
-    @property
-    def depth(self) -> int:
-        """How many edges from the selection the picture reaches."""
-        return self._depth
-
-    @depth.setter
-    def depth(self, depth: int) -> None:
-        if (depth := max(1, min(depth, _DEEPEST))) != self._depth:
-            self._depth = depth
-            self._redraw(keep_place=False)
 
     def show(
         self,
@@ -123,8 +113,8 @@ class GraphView(GraphCanvas, can_focus=True):
         try:
             while self._is_stale and (folding := self._folding()):
                 self._is_stale, start = False, monotonic()
-                scene = neighbourhood(folding, self._depth, 20 + 15 * self._depth, self._walk.origin)
-                keep_all = self._depth > DEFAULT_DEPTH or self._folds.get(folding.selected, False)
+                scene = neighbourhood(folding, self.depth, 20 + 15 * self.depth, self._walk.origin)
+                keep_all = self.depth > DEFAULT_DEPTH or self._folds.get(folding.selected, False)
                 drawn = await to_thread(_drawn, scene, self._value, self.size, self._walk.origin, keep_all)
                 self.present(*drawn, is_final=not self._is_stale)
                 if self._is_stale:
@@ -156,7 +146,9 @@ class GraphView(GraphCanvas, can_focus=True):
             self._choose(folding, self._walk.sideways(folding, offset))
 
     def action_widen(self, by: int) -> None:
-        self.depth += by
+        if 1 <= self.depth + by <= _DEEPEST:
+            self.depth += by
+            self._redraw(keep_place=False)
 
     def action_fold(self) -> None:
         """Folds or unfolds the selected op's regions. With none, folds the region around it."""
@@ -177,7 +169,7 @@ class GraphView(GraphCanvas, can_focus=True):
             return
         spot = spot_in(box, cell[1])
         if box.node.kind == "more":
-            self.depth += 1
+            self.action_widen(1)
         elif spot.key == folding.selected and event.chain > 1:
             if is_foldable(folding.program.ops[self._op]):
                 self.action_fold()

@@ -18,8 +18,8 @@ class GraphCanvas(Widget):
     DEFAULT_CSS = "GraphCanvas { width: 1fr; height: 1fr; }"
     ALLOW_SELECT = False
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self) -> None:
+        super().__init__()
         self.layout_shown: Layout | None = None
         self.corner: Point = (0, 0)
         """The layout's cell at the pane's top left."""

@@ -16,7 +16,7 @@ class NoteView(Page):
     def show(self, selection: Selection) -> None:
         self.palette = theme = selection.theme
         step = selection.session.step
-        if (showing := (step, step.note, step.detail, step.verdict, theme)) == self._shown:
+        if (showing := (step, step.note, step.detail, step.verdict, step.is_recorded, theme)) == self._shown:
             return
         self._shown = showing
         paragraphs: list[RenderableType] = [_Note(step.note, theme)] if step.note else []
@@ -24,10 +24,7 @@ class NoteView(Page):
             paragraphs.append(plain(f"{step.line}  {selection.session.change.summary()}", "bold"))
         paragraphs += [plain(line, theme.muted) for line in step.detail.splitlines()]
         if step.verdict and not step.unchanged:
-            glyph, colour = glyphs.verdict_glyph(step.verdict, theme)
-            paragraphs.append(
-                plain(f"{glyph} Values {step.verdict.verdict}: {step.verdict.explanation}", colour)
-            )
+            paragraphs.append(plain(glyphs.verdict_line(step), glyphs.verdict_glyph(step.verdict, theme)[1]))
         if not step.note:
             paragraphs.append(plain("m writes a note for this step.", theme.muted))
         self.fill(paragraphs)

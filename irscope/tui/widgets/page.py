@@ -21,10 +21,8 @@ class Page(Scroller):
         Binding("pagedown", "pages(1)", show=False),
     ]
 
-    def __init__(
-        self, theme: Theme, paragraphs: Sequence[RenderableType] = (), id: str | None = None
-    ) -> None:
-        super().__init__(theme, id)
+    def __init__(self, theme: Theme, paragraphs: Sequence[RenderableType] = ()) -> None:
+        super().__init__(theme)
         self.paragraphs = paragraphs
         self._laid_out: dict[tuple[int, int], list[Strip]] = {}
 

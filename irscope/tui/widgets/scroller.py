@@ -124,9 +124,8 @@ class Scroller(Widget, can_focus=True):
 
     def _shows_end(self) -> bool:
         last = self.count - 1
-        return sum(index == last for index, _ in self.screenful()) + (self.top[0] == last) * self.top[
-            1
-        ] >= self._height(last)
+        hidden = self.top[1] if self.top[0] == last else 0
+        return sum(index == last for index, _ in self.screenful()) + hidden >= self._height(last)
 
     def on_resize(self) -> None:
         # A pane that has grown may have room for what was scrolled away.
@@ -179,6 +178,9 @@ class Menu(Scroller):
     def item_lines(self, index: int, width: int) -> list[Strip]:
         text = self.item_text(index)
         lines = wrapped(text, width - 1, indent=2) if self.wraps else [fitted(text, width - 1)]
+        return self.with_cursor(lines, index, width)
+
+    def with_cursor(self, lines: list[Strip], index: int, width: int) -> list[Strip]:
         if index != self.cursor or not self.has_cursor():
             return [Strip([Segment(" "), *line]) for line in lines]
         bar, shade = Segment("▌", Style(color=self.palette.accent)), Style(bgcolor=self.palette.selection)

@@ -13,8 +13,7 @@ from irscope.ir.listing import Row
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.removed_rows import ghost_rows
 from irscope.support.theme import Theme
-from irscope.tui.messages import OpChosen
-from irscope.tui.selection import Selection, values_at
+from irscope.tui.selection import OpChosen, Selection, values_at
 from irscope.tui.widgets.scroller import Scroller
 from irscope.tui.widgets.source_rows import RowPainter
 

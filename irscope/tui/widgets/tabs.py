@@ -50,6 +50,6 @@ class Tabs(Container):
             label = f"{title} {self._badges.get(name, '')}".strip()
             look = "bold $accent" if name == self.active else "not bold $ir-muted"
             titles.append(
-                Content.from_markup(f"[@click=app.open_tab({name!r})][{look}]$label[/][/]", label=label)
+                Content.from_markup(f"[@click=screen.open_tab({name!r})][{look}]$label[/][/]", label=label)
             )
         self.border_title = Content(" │ ").join(titles)
