@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 
 from irscope.dialects import tensor
 from irscope.ir import affine
@@ -50,8 +49,8 @@ class Val:
     @cached_property
     def sizes(self) -> Sizes:
         """Its size in each dim, in terms of what it was made from."""
-        stated = enumerate(self.shape)
-        return Sizes(_size(self.program, ValueRef(self.record, dim)) if n is None else n for dim, n in stated)
+        size, stated = _Producers(self.program).size, enumerate(self.shape)
+        return Sizes(size(ValueRef(self.record, dim)) if n is None else n for dim, n in stated)
 
     @property
     def op(self) -> Op | None:
@@ -69,7 +68,7 @@ class Val:
         return op.attribute("value") if op and op.name == "arith.constant" else None
 
     def as_size(self) -> Size:
-        return _size(self.program, ValueRef(self.record))
+        return _Producers(self.program).size(ValueRef(self.record))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Val) and self.id == other.id
@@ -105,34 +104,45 @@ def evaluated(expr: affine.Expr, dims: Sequence[Size]) -> Size:
     )
 
 
-def _size(program: Program, leaf: ValueRef | int, depth: int = _DEPTH) -> Size:
-    """In terms of what it was made from."""
-    if isinstance(leaf, int):
-        return Size.of(leaf)
-    value, found = leaf.value, None
-    op = program.producer(value.id)
-    if op and op.name == "arith.constant" and value.type == "index" and (listed := op.integers("value")):
-        found = Size.of(listed[0])
-    elif op and depth > 0 and (transfer := transfer_of(op)) and transfer.folds:
-        # A broken producer proves nothing, and nor does an operator that has no normal form.
-        with suppress(LookupError, ValueError):
-            found = _through(program, op, leaf, depth - 1)
-    found = Size.unknown(leaf) if found is None else found
-    return Size(found.terms, value) if leaf.dim is None else found
+class _Producers:
+    """Gives sizes in terms of what they were made from. It lasts for one question, as the IR may change."""
 
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._inferred: dict[int, SizeInference] = {}
+        self._known: dict[tuple[int, int | None, int], Size] = {}
 
-def _through(program: Program, op: Op, leaf: ValueRef, depth: int) -> Size | None:
-    def is_count(size: Size) -> bool:
-        """Whether it is never negative, so that an unsigned op reads it as the same number."""
-        producer = program.producer(size.value.id) if size.value else None
-        return size.at_least(0) or (producer is not None and producer.name in tensor.Dim.names)
+    def size(self, leaf: ValueRef | int, depth: int = _DEPTH) -> Size:
+        if isinstance(leaf, int):
+            return Size.of(leaf)
+        if (key := (leaf.value.id, leaf.dim, depth)) not in self._known:
+            try:
+                found = self._produced(leaf, depth)
+            except (LookupError, ValueError):
+                # A broken producer proves nothing, and nor does an operator that has no normal form.
+                found = Size.unknown(leaf)
+            self._known[key] = Size(found.terms, leaf.value) if leaf.dim is None else found
+        return self._known[key]
 
-    def apply(name: str, left: Size, right: Size) -> Size:
-        is_signed = name in ("divui", "ceildivui") and is_count(left) and is_count(right)
+    def _produced(self, leaf: ValueRef, depth: int) -> Size:
+        op = self._program.producer(leaf.value.id)
+        if op and op.name == "arith.constant" and leaf.value.type == "index":
+            return Size.of(op.integers("value")[0])
+        if not (op and depth and (transfer := transfer_of(op)) and transfer.folds):
+            return Size.unknown(leaf)
+        if op.id not in self._inferred:
+            sizes = SizeInference(self._program, lambda index: self.size(ValueRef(index), depth - 1).number)
+            infer(sizes, op)
+            self._inferred[op.id] = sizes
+        if (found := self._inferred[op.id].lookup(leaf)) == leaf:
+            return Size.unknown(leaf)
+        return fold(found, lambda inner: self.size(inner, depth - 1), self._apply)
+
+    def _apply(self, name: str, left: Size, right: Size) -> Size:
+        is_signed = name in ("divui", "ceildivui") and self._is_count(left) and self._is_count(right)
         return ARITHMETIC[UNSIGNED[name] if is_signed else name](left, right)
 
-    size_of = cache(lambda inner: _size(program, inner, depth))
-    sizes = SizeInference(program, lambda index: size_of(ValueRef(index)).number)
-    infer(sizes, op)
-    found = sizes.lookup(leaf)
-    return None if found == leaf else fold(found, size_of, apply)
+    def _is_count(self, size: Size) -> bool:
+        """Whether it is never negative, so that an unsigned op reads it as the same number."""
+        op = self._program.producer(size.value.id) if size.value else None
+        return size.at_least(0) or (op is not None and op.name in tensor.Dim.names)

@@ -153,7 +153,7 @@ def _reshape(sizes: SizeInference, op: Op) -> Shape | None:
 
 @_transfer("flow.tensor.reshape")
 def _flow_reshape(sizes: SizeInference, op: Op) -> Shape:
-    shape = _stated(sizes, op, op.operand_groups()[2])
+    shape = _stated(sizes, op, op.operands[sum(op.integers("operandSegmentSizes")[:2]) :])
     sizes.require(product(shape), "==", product(sizes.shape(op.operands[0])))
     return shape
 
