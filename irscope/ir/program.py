@@ -41,9 +41,9 @@ class Program:
         return _decoded, (msgpack.encode(list(self.ops.values())), self.next_id)
 
     def copy(self) -> "Program":
-        twin = Program(self.ops.values())
-        twin.next_id = self.next_id
-        return twin
+        copy = Program(self.ops.values())
+        copy.next_id = self.next_id
+        return copy
 
     def fresh_id(self) -> int:
         self.next_id += 1
@@ -66,10 +66,9 @@ class Program:
         self.opaque_count += op.opaque
         for operand in op.operands:
             insort(self._users[operand], op.id)
-        for region in op.regions:
-            for block in region:
-                self.blocks[block.id] = block
-                self.block_owner[block.id] = op.id
+        for block in op.blocks if op.regions else ():
+            self.blocks[block.id] = block
+            self.block_owner[block.id] = op.id
         for value in defined_by(op):
             self.values[value.id] = value
             if value.name:

@@ -28,5 +28,5 @@ def lookup(program: Program, user: Op, reference: str) -> Op | None:
 
 def nearest(namesakes: list[Op], ancestors: Iterable[Op]) -> Op | None:
     """Of some ops with one symbol name, the one in the innermost symbol table around a user."""
-    tables = (outer.id for outer in ancestors if not outer.attribute("function_type"))
+    tables = (outer.id for outer in ancestors if not outer.is_function)
     return next((op for table in tables for op in namesakes if op.parent == table), None)

@@ -1,9 +1,9 @@
 """Text derived from other text by edits, which can still say where each character came from."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from irscope.ir.lexer import masked
@@ -66,7 +66,7 @@ class Draft:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer("\n", self.text)), len(self.text) + 1]
+        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
 
     def offset_at(self, line: int, byte_column: int) -> int:
         """The offset of a place that MLIR reports."""

@@ -1,5 +1,6 @@
 """Marks the ops that MLIR accepted without knowing their dialect."""
 
+import re
 from functools import cache
 
 from irscope.bindings.parse import dialects_of, has_dialect, is_registered
@@ -10,6 +11,9 @@ from irscope.ir.program import Program, defined_by
 from irscope.parser.objections import mark_all, suggestion
 from irscope.parser.recovery.causes import foreign_dialects
 from irscope.parser.spelling import items_like, ops_like
+
+_ITEMS = [re.compile(DIALECT_ITEM.pattern.replace("[#!]", sign)) for sign in "#!"]
+"""A pattern that starts with one character crosses a model several times faster."""
 
 
 def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None:
@@ -44,7 +48,7 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
     }
     foreign = foreign_dialects(names)
     # From the text, since the records also hold irscope's own stand-ins.
-    unknown = set(filter(is_unknown, set(DIALECT_ITEM.findall(text))))
+    unknown = set(filter(is_unknown, {name for item in _ITEMS for name in item.findall(text)}))
     suspects = (
         op for op in program.ops.values() if op.id != ROOT and not op.opaque and (unknown or op.name in names)
     )

@@ -16,7 +16,7 @@ CERTAINLY_IR = re.compile(
 """No other language, and hardly any sentence, holds these."""
 CARET = re.compile(r"[ \t|]*\^~*[ \t]*$", re.MULTILINE)
 CRASH_WORDS = (
-    r"LLVM ERROR|Segmentation fault|Assertion (?:`|failed)|Stack dump"
+    r"LLVM ERROR|Segmentation fault|Assertion (?:`|(?:.* )?failed)|Stack dump"
     r"|UNREACHABLE executed|(?:==\d+==)?ERROR: \w+Sanitizer|terminate called|Illegal instruction"
     r"|Bus error|Abort trap|Aborted(?= *[(\r\n]|  )|\(core dumped\)"
 )
