@@ -59,10 +59,10 @@ def confirm(program: Program, change: Change, weights: Mapping[str, str], second
     if verdict.verdict == "same" and "rounding" in verdict.allowances:
         # A deep model can shrink a real difference until it passes for rounding.
         near = compare_excerpt(excerpt(program, change), weights, seconds=STEP_SECONDS / 2)
-        if near.reason == "unconfirmed":
+        if near.needs_context:
             text = f"{near.explanation}\nThe whole function's results differ by no more than rounding."
             return Verdict("unknown", text, "unconfirmed")
-    return replace(verdict, reason="") if verdict.verdict == "different" else verdict
+    return replace(verdict, needs_context=False)
 
 
 def _deadlines(count: int, seconds: float) -> Iterator[float]:
@@ -90,13 +90,13 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
         for kind in ("different", "unknown", "same")
     )
     # One that needs aliasing may count as a mere warning, so it must not stand for what was not checked.
-    different.sort(key=lambda verdict: (verdict.needs_aliasing, bool(verdict.reason)))
+    different.sort(key=lambda verdict: (verdict.needs_aliasing, verdict.needs_context))
     if different and not (different[0].needs_aliasing and unknown):
         return different[0]
     lines = [verdict.explanation for verdict in unknown + different + same]
     if unknown:
-        reasons = [verdict.reason for verdict in unknown]
-        return Verdict("unknown", "\n".join(lines), "unconfirmed" if "unconfirmed" in reasons else reasons[0])
+        leading = next((verdict for verdict in unknown if verdict.needs_context), unknown[0])
+        return replace(leading, explanation="\n".join(lines))
     summary = [f"same on the runs of all {len(same)} functions"] if len(same) > 1 else []
     allowances = tuple(dict.fromkeys(name for verdict in same for name in verdict.allowances))
     return Verdict("same", "\n".join([*summary, *lines]), allowances=allowances)
@@ -181,8 +181,9 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
     if part.passed_on:
         lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
     if part.inside or part.passed_on:
-        return Verdict("unknown", "by themselves the touched ops differ: " + "\n".join(lines), "unconfirmed")
-    return replace(verdict, explanation="\n".join(lines), reason="unconfirmed" if part.cut else "")
+        text = "by themselves the touched ops differ: " + "\n".join(lines)
+        return Verdict("unknown", text, "unconfirmed", needs_context=True)
+    return replace(verdict, explanation="\n".join(lines), needs_context=bool(part.cut))
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -24,8 +24,10 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     explanation: str
     """The runs that "same" rests on, the counterexample, or why it is unknown. Line one stands alone."""
     reason: Reason = ""
-    """Why it is unknown, or what more context could still change."""
+    """Why it is unknown."""
     needs_aliasing: bool = False
     """It is different only where two memref arguments overlap, and the same otherwise."""
     allowances: tuple[Allowance, ...] = ()
     """How the results of float arithmetic differed in runs that count as the same."""
+    needs_context: bool = False
+    """Only an excerpt differed, and a run of the ops around it could change the verdict."""

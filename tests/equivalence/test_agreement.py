@@ -68,7 +68,7 @@ def verdicts(program, change):
     after = program.copy()
     after.apply(change)
     step = compare_excerpt(excerpt(after, change))
-    if step.reason == "unconfirmed":
+    if step.needs_context:
         step = confirm(after, change, {}, 60)
     return step.verdict, compare_programs(program, after).verdict
 
