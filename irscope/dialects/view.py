@@ -8,7 +8,7 @@ broken IR a list may come out short, and an operand that is not there raises Ind
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from irscope.ir.attributes import DYNAMIC, entries, integers
 from irscope.ir.ops import Op
@@ -94,7 +94,7 @@ class Group:
 
 class Operand(Group):
     def __get__(self, view: OpView[T], owner: Any) -> T:
-        return view.group(self.place)[0]
+        return view.operands[view._spans[self.place]][0]
 
     def size(self, name: str, properties: str, total: int) -> int:
         return 1
@@ -107,7 +107,7 @@ class OptionalOperand(Group):
 
 class Variadic(Group):
     def __get__(self, view: OpView[T], owner: Any) -> Sequence[T]:
-        return view.group(self.place)
+        return view.operands[view._spans[self.place]]
 
 
 class Indices(Variadic):
@@ -124,6 +124,8 @@ class MixedList(NamedTuple, Generic[T]):
 
     def merged(self, read: Callable[[T], U]) -> tuple[int | U, ...]:
         """Each entry: its literal, or what `read` makes of its operand."""
+        if None not in self.static:
+            return cast("tuple[int, ...]", self.static)
         supply = list(self.dynamic)[::-1]
         return tuple([read(supply.pop()) if entry is None else entry for entry in self.static])
 
