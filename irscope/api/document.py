@@ -161,10 +161,14 @@ class Document(Closing):
             session.on_value_check = lambda _, check: checks.append(checker.submit(check))
             try:
                 take()
+                for check in checks:
+                    check.result()
+            except KeyboardInterrupt:
+                checker.shutdown(wait=False, cancel_futures=True)
+                session.values.worker.cancel()
+                raise
             finally:
                 session.on_value_check = None
-        for check in checks:
-            check.result()
         end, taken = session.step, []
         for step in session.history.steps[start:]:
             assert step.verdict
