@@ -77,11 +77,6 @@ def in_custom_syntax(module: str, tool: str | None) -> str:
 
 def fault_of(program: Program, op: Op) -> str | None:
     """What MLIR's verifier says of this op, taken alone."""
-    if op.name == "tensor.parallel_insert_slice":
-        # It cannot stand alone, and obeys the rules of the op that can.
-        op = replace(
-            op, name="tensor.insert_slice", results=(Value(NONE, "", op.operand_types[1], op.id, 0),)
-        )
     if op.regions and op.name.startswith("linalg.") and is_missing_from_its_dialect(op.name):
         # Only the user's older tool knows this op, so today's verifier has nothing to say of it.
         return None
@@ -95,6 +90,11 @@ def fault_of(program: Program, op: Op) -> str | None:
 
 
 def _fault_alone(program: Program, op: Op) -> str | None:
+    if op.name == "tensor.parallel_insert_slice":
+        # It cannot stand alone, and obeys the rules of the op that can.
+        op = replace(
+            op, name="tensor.insert_slice", results=(Value(NONE, "", op.operand_types[1], op.id, 0),)
+        )
     outside = captured_values(program.walk(op), op.results)
     text = generic_text(program, op, {value: f"%${index}" for index, value in enumerate(outside)})
     # Symbols and resources cannot be looked up apart from the file.
