@@ -155,7 +155,8 @@ class _Runs:
     def may_start_at(self, dump: Dump) -> bool:
         """Call it with each dump in turn."""
         banner, so_far = (dump.before, dump.pass_name), (len(self._seen), self._previous)
-        restarts = banner == next(iter(self._seen), None) and so_far == self._whole_log
+        # One pass that is run again and again is taken as a pipeline.
+        restarts = len(self._seen) > 1 and banner == next(iter(self._seen)) and so_far == self._whole_log
         self._seen[banner], self._previous = None, banner
         return restarts
 
