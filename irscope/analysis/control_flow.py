@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from irscope.ir.ops import NONE, Block, Op
+from irscope.ir.ops import NONE, Block, Op, Value
 from irscope.ir.program import Program
 from irscope.support.messages import shortened
-
-if TYPE_CHECKING:
-    import networkx
 
 
 class ControlFlow:
@@ -21,17 +17,13 @@ class ControlFlow:
         }
 
     @cached_property
-    def graph(self) -> "networkx.DiGraph[int]":
-        return digraph(self.successors)
-
-    @cached_property
     def immediate_dominators(self) -> dict[int, int]:
         """For each reachable block but the entry."""
         if len(self.blocks) == 1:
             return {}
         import networkx
 
-        found = networkx.immediate_dominators(self.graph, self.entry)
+        found = networkx.immediate_dominators(networkx.DiGraph(self.successors), self.entry)
         return {block.id: found[block.id] for block in self.blocks[1:] if block.id in found}
 
     @cached_property
@@ -85,11 +77,8 @@ def shortest_path(successors: Mapping[int, Iterable[int]], start: int, end: int)
     return tuple(reversed(path))
 
 
-def digraph(successors: Mapping[int, Iterable[int]]) -> "networkx.DiGraph[int]":
-    import networkx
-
-    graph: networkx.DiGraph[int] = networkx.from_dict_of_lists(dict(successors), networkx.DiGraph)  # type: ignore[assignment]
-    return graph
+def defining_block(program: Program, value: Value) -> int:
+    return program.ops[value.op].block if value.kind == "result" else value.block
 
 
 def region_of(program: Program, block: int) -> tuple[Block, ...]:

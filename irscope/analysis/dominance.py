@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 
-from irscope.analysis.control_flow import ControlFlow, region_of
+from irscope.analysis.control_flow import ControlFlow, defining_block, region_of
 from irscope.ir.ops import FRAGMENT, NONE, Op, Value
 from irscope.ir.program import Program
 from irscope.ir.traits import Trait
@@ -39,8 +39,7 @@ class Dominance:
         return self._flows[block]
 
     def home(self, value: Value) -> int:
-        """The block that defines a value."""
-        return self.program.ops[value.op].block if value.kind == "result" else value.block
+        return defining_block(self.program, value)
 
     def anchor(self, value: Value, user: Op) -> Op | None:
         """The op at or around `user` in the region that defines the value."""

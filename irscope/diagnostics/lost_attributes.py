@@ -6,8 +6,8 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
 
-# MLIR's own bookkeeping, which it makes again when it needs it.
-_DERIVED = frozenset({"linalg.memoized_indexing_maps", "operandSegmentSizes", "resultSegmentSizes"})
+BOOKKEEPING = frozenset({"linalg.memoized_indexing_maps", "operandSegmentSizes", "resultSegmentSizes"})
+"""MLIR keeps these among the discardable attributes, but they describe the op that they are on."""
 _LONGEST_VALUE = 60
 
 
@@ -22,7 +22,9 @@ def lost_attributes(program: Program, change: Change) -> tuple[Finding, ...]:
         lost = [
             name if value == "unit" else f"{name} = {_brief(value)}"
             for name, value in entries(old.attributes).items()
-            if name not in _DERIVED and (name, value) not in carried and not (kept and kept.attribute(name))
+            if name not in BOOKKEEPING
+            and (name, value) not in carried
+            and not (kept and kept.attribute(name))
         ]
         if lost and (heir := kept or _heir(program, change, old)):
             explanation = (

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from irscope.bindings.rebuilding import is_inherent
+from irscope.diagnostics.lost_attributes import BOOKKEEPING
 from irscope.dialects.effects import is_pure
 from irscope.ir.attributes import entries
 from irscope.ir.change import Change
@@ -26,8 +27,6 @@ from irscope.rewrite.values import Val
 Rewrite = Callable[[Builder], Val | Sequence[Val] | None]
 """Gives what replaces the root's results, or None if it edited the program in place."""
 
-# MLIR keeps these among the discardable attributes, but they describe the op they are on.
-_BOOKKEEPING = ("operandSegmentSizes", "linalg.memoized_indexing_maps")
 _PUSHED_ALONG = (*Pad.names, *Pack.names, *Unpack.names, *Reshape.names)
 
 
@@ -69,8 +68,7 @@ def _run(rewriter: Rewriter, rewrite: Rewrite) -> int:
 def _successors(rewriter: Rewriter) -> list[int]:
     """A pad, pack or reshape in its new place, so that it can be pushed on; then the root's values."""
     program, root = rewriter.program, rewriter.root
-    new = (program.ops[op] for op in rewriter.created if op in program.ops)
-    moved = [op.id for op in new if op.name == root.name and op.name in _PUSHED_ALONG]
+    moved = [op.id for op in rewriter.new_ops() if op.name == root.name and op.name in _PUSHED_ALONG]
     return moved + [program.values[result.id].op for result in root.results if result.id in program.values]
 
 
@@ -88,7 +86,7 @@ def _require_no_stranded_use(rewriter: Rewriter) -> None:
 def _pass_location(rewriter: Rewriter) -> None:
     """As in MLIR, new ops come from where the root did, and a copy from where its original did."""
     if location := location_of(rewriter.root):
-        for op in filter(None, map(rewriter.program.ops.get, rewriter.created)):
+        for op in rewriter.new_ops():
             if op.text and not location_of(op):
                 rewriter.update(located(op, location))
 
@@ -135,10 +133,7 @@ def _cast_back(builder: Builder, value: Val, result: Value) -> Val:
 def _remove_dead(rewriter: Rewriter, kept: set[int]) -> list[Op]:
     """Remove the pure ops that the step left without users. Gives those that were there before it."""
     program, removed = rewriter.program, []
-    pending = [
-        result.id for op in rewriter.created if op in program.ops for result in program.ops[op].results
-    ]
-    pending += rewriter.released
+    pending = [result.id for op in rewriter.new_ops() for result in op.results] + rewriter.released
     while pending:
         value = pending.pop()
         op = program.producer(value) if value in program.values else None
@@ -153,30 +148,22 @@ def _remove_dead(rewriter: Rewriter, kept: set[int]) -> list[Op]:
     return removed
 
 
-def _slots(rewriter: Rewriter) -> list[Op]:
-    ops = (rewriter.program.ops.get(op) for op in rewriter.created)
-    return [op for op in ops if op and SLOT in op.attributes]
-
-
 def _heir(rewriter: Rewriter, producers: list[int]) -> int:
     """The op that takes the root's place: the pattern's choice, one of the same kind, or the last one."""
-    new = [op for op in rewriter.created if op in rewriter.program.ops]
-    alike = [op for op in reversed(new) if rewriter.program.ops[op].name == rewriter.root.name]
-    last = [op.id for op in reversed(_slots(rewriter)) if op.block == rewriter.root.block]
-    chosen = [] if rewriter.heir is None else [rewriter.heir]
-    if rewriter.root.name.endswith(".cast"):
-        alike = []
-    return next((op for op in (*chosen, *alike, *producers, *last) if op in new), NONE)
+    root, new = rewriter.root, {op.id: op for op in reversed(rewriter.new_ops())}
+    alike = [op.id for op in new.values() if op.name == root.name and not root.name.endswith(".cast")]
+    last = [op.id for op in new.values() if SLOT in op.attributes and op.block == root.block]
+    return next((op for op in (rewriter.heir, *alike, *producers, *last) if op in new), NONE)
 
 
 def _pass_attributes(rewriter: Rewriter, heir: int, removed: list[Op]) -> None:
     """A removed op's attributes go to a new op of its kind, or else the heir. The root's win a clash."""
-    slots = _slots(rewriter)
+    slots = [op for op in rewriter.new_ops() if SLOT in op.attributes]
     inherited: dict[int, dict[str, str]] = {op.id: {} for op in slots}
     unchecked: dict[int, Finding] = {}
     for old in reversed(removed) if rewriter.keeps_attributes else ():
         alike = (op.id for op in reversed(slots) if op.name == old.name and old.id != rewriter.root.id)
-        given = {key: text for key, text in _by_name(old.attributes).items() if key not in _BOOKKEEPING}
+        given = {key: text for key, text in _by_name(old.attributes).items() if key not in BOOKKEEPING}
         recipient = next(alike, heir)
         inherited.get(recipient, {}).update(given)
         if given and old.objection and old.objection.severity == "unchecked":

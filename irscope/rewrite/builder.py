@@ -8,7 +8,7 @@ from itertools import chain, combinations, repeat
 from typing import TYPE_CHECKING
 
 from irscope.ir.affine import AffineMap
-from irscope.ir.types import Extent, shaped
+from irscope.ir.types import Extent, element_type, shaped
 from irscope.rewrite.emitter import ATTRIBUTES, Emitter, commas
 from irscope.rewrite.op_views import AnyOp, Pad
 from irscope.rewrite.reassociation import fitted, groups_dropping
@@ -51,12 +51,11 @@ class Builder(Emitter):
         return self.text(f"tensor.empty({dynamic}) {ATTRIBUTES} : {base.with_shape(sizes.shape)}", "empty")
 
     def fill(self, value: Val, dest: Val) -> Val:
-        operands = f"ins({_typed([self.reachable(value)])}) outs({_typed([dest])})"
+        operands = _ins_outs([self.reachable(value)], [dest])
         return self.text(f"linalg.fill {ATTRIBUTES} {operands} -> {dest.type}", "filled")
 
     def copy(self, source: Val, dest: Val) -> Val:
-        operands = f"ins({_typed([source])}) outs({_typed([dest])})"
-        return self.text(f"linalg.copy {ATTRIBUTES} {operands} -> {dest.type}", "copied")
+        return self.text(f"linalg.copy {ATTRIBUTES} {_ins_outs([source], [dest])} -> {dest.type}", "copied")
 
     def transpose(self, source: Val, permutation: Sequence[int], dest: Val | None = None) -> Val:
         dest = dest or self.empty(source.sizes.pick(permutation), source)
@@ -64,10 +63,8 @@ class Builder(Emitter):
         source = self.cast_to_shape(
             source, static.permuted(dest.shape, static.inverse_permutation(permutation))
         )
-        operands = f"ins({_typed([source])}) outs({_typed([dest])})"
-        return self.text(
-            f"linalg.transpose {operands} permutation = {list(permutation)} {ATTRIBUTES}", "transposed"
-        )
+        head = f"linalg.transpose {_ins_outs([source], [dest])}"
+        return self.text(f"{head} permutation = {list(permutation)} {ATTRIBUTES}", "transposed")
 
     def pad(
         self,
@@ -142,7 +139,7 @@ class Builder(Emitter):
     ) -> Val:
         """`dropped` lists the unit dims that the result leaves out."""
         sizes = Sizes(sizes)
-        type = type or source.shaped.with_shape(_without(sizes.shape, dropped))
+        type = type or source.shaped.with_shape(n for dim, n in enumerate(sizes.shape) if dim not in dropped)
         window = self._window(source, offsets, sizes, strides)
         return self.text(
             f"tensor.extract_slice {source}{window} {ATTRIBUTES} : {source.type} to {type}", "slice"
@@ -219,18 +216,17 @@ class Builder(Emitter):
         name: str = "computed",
     ) -> list[Val]:
         """`body` gets a builder in the region and an element of each operand, and gives what to yield."""
-        elements = [own.element if (own := shaped(value.type)) else value.type for value in (*inputs, *inits)]
+        elements = [element_type(value.type) for value in (*inputs, *inits)]
         names = [
             self._spare(f"{stem}_{at}" if at else stem)
             for stem, group in (("in", inputs), ("out", inits))
             for at in range(len(group))
         ]
         kinds = commas(f'"{kind}"' for kind in iterators)
-        operands = (f"ins({_typed(inputs)}) " if inputs else "") + f"outs({_typed(inits)})"
         types = commas(init.type for init in inits)
         generic = self.emit(
             f"linalg.generic {{indexing_maps = [{commas(maps)}], iterator_types = [{kinds}]}} "
-            f"{operands} attrs = {ATTRIBUTES} {{\n"
+            f"{_ins_outs(inputs, inits)} attrs = {ATTRIBUTES} {{\n"
             f"^bb0({commas(f'{name}: {element}' for name, element in zip(names, elements))}):\n"
             f"  linalg.yield {commas(names[len(inputs) :])} : {commas(elements[len(inputs) :])}\n"
             f"}} -> {types if len(inits) == 1 else f'({types})'}",
@@ -290,12 +286,12 @@ def _typed(values: Sequence[Val]) -> str:
     return f"{commas(values)} : {commas(value.type for value in values)}"
 
 
+def _ins_outs(inputs: Sequence[Val], inits: Sequence[Val]) -> str:
+    return (f"ins({_typed(inputs)}) " if inputs else "") + f"outs({_typed(inits)})"
+
+
 def _grouped(groups: Groups) -> str:
     return str([list(group) for group in groups])
-
-
-def _without(shape: Sequence[Extent], dropped: Sequence[int]) -> list[Extent]:
-    return [extent for dim, extent in enumerate(shape) if dim not in dropped]
 
 
 def _kept_dims(sizes: Sizes, shape: Sequence[Extent]) -> Sequence[int]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+from irscope.analysis.control_flow import defining_block, region_of
 from irscope.ir.addressing import namesakes
 from irscope.ir.ops import NONE, Op, Order, Value, order_between
 from irscope.ir.program import Program
@@ -74,23 +75,19 @@ class InsertionPoint:
         depths: dict[int, int] = {}
         block = self.block
         while block != NONE:
-            owner = self.program.ops[self.program.block_owner[block]]
-            region = next(region for region in owner.regions if any(member.id == block for member in region))
+            region = region_of(self.program, block)
             depths.update(dict.fromkeys((member.id for member in region), len(depths)))
-            block = owner.block
+            block = self.program.ops[self.program.block_owner[block]].block
         return depths
 
-    def _block_of(self, value: Value) -> int:
-        return self.program.ops[value.op].block if value.kind == "result" else value.block
-
     def in_scope(self, value: Value) -> bool:
-        return self._block_of(value) in self._depths
+        return defining_block(self.program, value) in self._depths
 
     def lookup(self, name: str) -> Value | None:
         """The value that a name means here; failing that, one of this function that is out of scope."""
         named = self._namesakes(name)
         if seen := [value for value in named if self.in_scope(value)]:
-            return min(seen, key=lambda value: self._depths[self._block_of(value)])
+            return min(seen, key=lambda value: self._depths[defining_block(self.program, value)])
         return next((value for value in named if self._inside(value, self._function)), None)
 
     def _namesakes(self, name: str) -> list[Value]:

@@ -88,10 +88,16 @@ def _sizes(listed: MixedList[Val]) -> Sizes:
     return Sizes(listed.merged(Val.as_size))
 
 
+class _Operand:
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+    def __get__(self, view: AnyOp, owner: object) -> Val:
+        return view.operands[self.index]
+
+
 class _WithSource(Valid):
-    @property
-    def source(self) -> Val:
-        return self.operands[0]
+    source = _Operand(0)
 
 
 class Pad(_WithSource):
@@ -153,11 +159,7 @@ class _Slice(_WithSource):
         super().__init__(program, op)
         window = self._declaration(op, self.operands)
         self.offsets, self.sizes, self.strides = map(_sizes, (window.offsets, window.sizes, window.strides))
-
-    @property
-    def piece(self) -> Val:
-        """The smaller tensor: an extract's result, or an insert's source."""
-        return self.source if isinstance(self, InsertSlice) else self.result
+        self.kept = window.kept_dims
 
     @property
     def spelled(self) -> str:
@@ -171,8 +173,7 @@ class _Slice(_WithSource):
     @property
     def dropped(self) -> tuple[int, ...]:
         """The unit dims that a rank-reducing slice leaves out."""
-        kept = self._declaration(self.op, self.operands).kept_dims
-        return tuple(dim for dim in range(len(self.sizes)) if dim not in kept)
+        return tuple(dim for dim in range(len(self.sizes)) if dim not in self.kept)
 
 
 class ExtractSlice(_Slice):
@@ -183,10 +184,7 @@ class ExtractSlice(_Slice):
 class InsertSlice(_Slice):
     names: ClassVar[tuple[str, ...]] = ("tensor.insert_slice",)
     _declaration = tensor.InsertSlice
-
-    @property
-    def dest(self) -> Val:
-        return self.operands[1]
+    dest = _Operand(1)
 
 
 class _Tiling(_WithSource):
@@ -198,6 +196,8 @@ class _Tiling(_WithSource):
         self.tiles, self.inner_dims_pos = _sizes(pack.inner_tiles), pack.inner_dims_pos
         self.outer_dims_perm = pack.outer_dims_perm or tuple(range(min(self.source.rank, self.dest.rank)))
         """The identity if the op has none."""
+        sides = self.source, self.dest
+        self.plain, self.packed = sides if isinstance(self, Pack) else sides[::-1]
 
 
 class Pack(_Tiling):
@@ -231,9 +231,7 @@ class Structured(Valid):
 
     @classmethod
     def fits(cls, op: Op) -> bool:
-        if "linalg.*" in cls.names:
-            return linalg.is_structured(op)
-        return op.name in cls.names
+        return linalg.is_structured(op) if "linalg.*" in cls.names else op.name in cls.names
 
     def __init__(self, program: Program, op: Op) -> None:
         super().__init__(program, op)
@@ -256,22 +254,13 @@ class Generic(Structured):
 
 class Fill(Structured):
     names = ("linalg.fill",)
-
-    @property
-    def value(self) -> Val:
-        return self.operands[0]
-
-    @property
-    def dest(self) -> Val:
-        return self.operands[1]
+    value = _Operand(0)
+    dest = _Operand(1)
 
 
 class Transpose(Structured, _WithSource):
     names = ("linalg.transpose",)
-
-    @property
-    def dest(self) -> Val:
-        return self.operands[1]
+    dest = _Operand(1)
 
     @property
     def permutation(self) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """The arithmetic of a reshape's groups. Its wide side is the expanded one, its flat side the collapsed."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from irscope.ir.types import Extent
 from irscope.shapes.polynomial import Atom, Size, Sizes, of_atom, product
@@ -65,6 +65,10 @@ def one_unless_empty(size: Size) -> Size:
 def first_non_unit(sizes: Sizes, group: Sequence[int]) -> int:
     """A group's outermost dim that is not provably 1, or else its last."""
     return next((dim for dim in group if sizes[dim] != 1), group[-1])
+
+
+def consecutive_groups(lengths: Sequence[int]) -> Groups:
+    return [range(start, end) for start, end in pairwise([0, *accumulate(lengths)])]
 
 
 def groups_dropping(rank: int, dropped: Sequence[int]) -> Groups:

@@ -22,17 +22,21 @@ class Rewriter:
         """The new ops that the tool has not seen, each in a function of its own."""
         self.changes: list[Change] = []
         self.first_new_id = program.next_id
-        self.created: list[int] = []
+        self._created: list[int] = []
         self.released: list[int] = []
         """Values that lost a use, whose producers may now be dead."""
         self.spared: set[int] = set()
         """Values that had no use before the step: it is not for the step to remove them."""
         self.casts_back = self.keeps_attributes = True
-        self.heir: int | None = None
+        self.heir = NONE
         """The op that gets the root's attributes, if the pattern chose one."""
 
     def is_new(self, record_id: int) -> bool:
         return record_id >= self.first_new_id
+
+    def new_ops(self) -> list[Op]:
+        """Those that the step made and has not erased again, oldest first."""
+        return [self.program.ops[op] for op in self._created if op in self.program.ops]
 
     def apply(self, before: Iterable[Op], after: Iterable[Op], *, cosmetic: bool = False) -> None:
         before, after = tuple(before), tuple(after)
@@ -105,7 +109,7 @@ class Rewriter:
         top, *inner = _indented([copied(member) for member in family], point.indent())
         top = replace(top, parent=point.owner.id, block=point.block, order=point.order(), lead="")
         self.apply([], [top, *inner])
-        self.created.extend(member.id for member in (top, *inner))
+        self._created.extend(member.id for member in (top, *inner))
         return top
 
     def move(self, op: Op, point: InsertionPoint) -> None:
@@ -144,8 +148,8 @@ class Rewriter:
         program = self.program
         if not (comments := comments_in([program.text(op)])):
             return []
-        others = (set(self.created) & program.ops.keys()) - {member.id for member in program.walk(op)}
-        new = [program.ops[other] for other in others]
+        own = {member.id for member in program.walk(op)}
+        new = [other for other in self.new_ops() if other.id not in own]
         copied = comments_in(text for each in new for text in (each.lead, *(p.text for p in each.text)))
         return [comment for comment in comments if comment not in copied]
 
@@ -175,16 +179,16 @@ class Rewriter:
     def take_over(self, new: Value, old: Value) -> None:
         """Give a new result the name and id of one that was just erased, so that its users need no change."""
         heir = replace(new, id=old.id, name=old.name)
-        op = edited(self.program.ops[new.op], lambda text: renamed(text, {new.name: old.name}))
-        users = [
-            replace(
-                edited(user, lambda text: renamed(text, {new.name: old.name})),
-                operands=tuple(old.id if operand == new.id else operand for operand in user.operands),
+
+        def respelled(op: Op) -> Op:
+            return replace(
+                edited(op, lambda text: renamed(text, {new.name: old.name})),
+                operands=tuple(old.id if operand == new.id else operand for operand in op.operands),
+                results=tuple(heir if result == new else result for result in op.results),
             )
-            for user in self.program.users(new.id)
-        ]
-        op = replace(op, results=tuple(heir if result == new else result for result in op.results))
-        self.apply([self.program.ops[changed.id] for changed in (op, *users)], [op, *users])
+
+        mentioning = [self.program.ops[new.op], *self.program.users(new.id)]
+        self.apply(mentioning, map(respelled, mentioning))
 
 
 def edited(op: Op, edit: Callable[[str], str]) -> Op:

@@ -67,6 +67,11 @@ class Val:
         op = self.op
         return op.attribute("value") if op and op.name == "arith.constant" else None
 
+    @property
+    def literal(self) -> str | None:
+        """That attribute without its type."""
+        return self.constant and self.constant.partition(" : ")[0]
+
     def as_size(self) -> Size:
         return _Producers(self.program).size(ValueRef(self.record))
 
@@ -89,7 +94,7 @@ def same(first: Val | None, second: Val | None) -> bool:
 
 def with_its_number(value: Val | None) -> str:
     """For a reason: `%z (-0.0)`, since two constants' names do not show how they differ."""
-    number = ((value and value.constant) or "").partition(" : ")[0]
+    number = (value and value.literal) or ""
     if "e" in number and number.lstrip("-")[0].isdigit() and "x" not in number:
         number = repr(float(number))
     return f"{value} ({number})" if number else str(value)

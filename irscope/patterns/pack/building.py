@@ -1,10 +1,8 @@
 """Small builders that emit nothing when there is nothing to do."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 
 from irscope.patterns.api import Builder, Sizes, Val
-from irscope.shapes.static import Groups
 
 
 def pad_high(b: Builder, source: Val, target: Sizes, value: Val) -> Val:
@@ -23,7 +21,3 @@ def trim_high(b: Builder, source: Val, target: Sizes) -> Val:
 def transposed(b: Builder, source: Val, permutation: Sequence[int]) -> Val:
     """The source itself for the identity."""
     return source if list(permutation) == sorted(permutation) else b.transpose(source, permutation)
-
-
-def consecutive_groups(lengths: Sequence[int]) -> Groups:
-    return [range(start, end) for start, end in pairwise([0, *accumulate(lengths)])]

@@ -25,6 +25,7 @@ from irscope.patterns.pack.layout import (
     require_whole_tiles,
     tile_counts,
 )
+from irscope.patterns.pad.folding import require_foldable
 
 Inverse = TypeVar("Inverse", Pack, Unpack)
 
@@ -43,7 +44,7 @@ def fold_unpack_of_pack(unpack: Unpack) -> Rewrite:
         kept = kept.replaced(dim, wanted)
     for dim in set(partial_dims(pack)) - set(partial_dims(unpack)):
         refuse(f"{unpack} keeps the padding that {pack} may add to dim {dim}, of size {kept[dim]}")
-    return lambda b: trim_high(b, pack.source, Sizes(kept))
+    return lambda b: trim_high(b, pack.source, kept)
 
 
 @pattern("fold-pack-of-unpack", upstream="PackOp::canonicalize")
@@ -58,7 +59,7 @@ def fold_pack_of_unpack(pack: Pack) -> Rewrite:
 def fold_pad_into_pack(pack: Pack) -> Rewrite:
     """pack(pad(x)) -> pack(x, padding), when the pad only fills up the last tiles."""
     pad, layout = producer(pack.source, Pad), Layout.of(pack)
-    require(not pad.nofold, f"{pad} is marked nofold")
+    require_foldable(pad)
     require(pad.low.all_equal(0), f"{pad} pads low by {pad.low}, and a pack pads only high")
     require_padding_value(pack, pad.value)
     for dim in pad.padded_dims:
@@ -89,8 +90,8 @@ def fold_slice_into_unpack(cut: ExtractSlice) -> Rewrite:
 
 def _fills(op: Pack | Unpack, dim: int, sizes: Sizes) -> bool:
     """Whether a plain tensor of these sizes needs as many tiles in this dim as the op has."""
-    tile, plain = Layout.of(op).tile(dim), op.source if isinstance(op, Pack) else op.dest
-    return sizes[dim].ceildiv(tile) in (tile_counts(op)[dim], plain.sizes[dim].ceildiv(tile))
+    tile = Layout.of(op).tile(dim)
+    return sizes[dim].ceildiv(tile) in (tile_counts(op)[dim], op.plain.sizes[dim].ceildiv(tile))
 
 
 def _inverse_of(op: Pack | Unpack, kind: type[Inverse]) -> Inverse:

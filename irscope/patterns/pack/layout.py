@@ -21,8 +21,7 @@ class Layout:
     @once_per_view
     def of(op: Pack | Unpack) -> "Layout":
         """Refuses if the op is sure to be undefined when it runs: a rewrite would make that an error."""
-        plain, packed = (side.sizes for side in plain_and_packed(op))
-        tiles = known_tiles(op)
+        plain, packed, tiles = op.plain.sizes, op.packed.sizes, known_tiles(op)
         if any(tile is not None and tile <= 0 for tile in tiles.shape):
             refuse(f"{op} has the tiles {tiles}")
         derived = packed_shape(plain.shape, op.inner_dims_pos, tiles.shape, op.outer_dims_perm)
@@ -83,25 +82,19 @@ class Layout:
         return f"dims {list(self.tiled)} by {self.tiles}{order}"
 
 
-def plain_and_packed(op: Pack | Unpack) -> tuple[Val, Val]:
-    return (op.source, op.dest) if isinstance(op, Pack) else (op.dest, op.source)
-
-
 def known_tiles(op: Pack | Unpack) -> Sizes:
     """The tiles, as numbers where the packed side gives them."""
-    plain, packed = plain_and_packed(op)
     return Sizes(
         size if size.is_static and not tile.is_static else tile
-        for tile, size in zip(op.tiles, packed.sizes[plain.rank :])
+        for tile, size in zip(op.tiles, op.packed.sizes[op.plain.rank :])
     )
 
 
 @once_per_view
 def packed_sizes(op: Pack | Unpack) -> Sizes:
     """The sizes of the packed side, with every number that either side gives."""
-    plain, packed = plain_and_packed(op)
-    derived = Layout.of(op).packed_sizes(plain.sizes)
-    outer = (new if new.is_static else own for new, own in zip(derived[: plain.rank], packed.sizes))
+    derived = Layout.of(op).packed_sizes(op.plain.sizes)
+    outer = (new if new.is_static else own for new, own in zip(derived[: op.plain.rank], op.packed.sizes))
     return Sizes([*outer, *op.tiles])
 
 
@@ -116,7 +109,7 @@ def partial_dims(op: Pack | Unpack) -> list[int]:
     """The dims whose last tile may be partial. A pack without a padding value promises that none is."""
     if isinstance(op, Pack) and op.padding_value is None:
         return []
-    sizes, counts = plain_and_packed(op)[0].sizes, tile_counts(op)
+    sizes, counts = op.plain.sizes, tile_counts(op)
     return [
         dim
         for dim, tile in zip(op.inner_dims_pos, op.tiles)
@@ -125,10 +118,9 @@ def partial_dims(op: Pack | Unpack) -> list[int]:
 
 
 def require_whole_tiles(op: Pack | Unpack, dims: Sequence[int] | None = None) -> None:
-    plain = plain_and_packed(op)[0]
     for dim in partial_dims(op):
         if dims is None or dim in dims:
-            size, tile = plain.sizes[dim], Layout.of(op).tile(dim)
+            size, tile = op.plain.sizes[dim], Layout.of(op).tile(dim)
             refuse(f"{op} has a partial tile in dim {dim}: {not_a_multiple(size, tile)}")
 
 

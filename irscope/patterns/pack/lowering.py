@@ -3,15 +3,9 @@
 from itertools import combinations, pairwise
 
 from irscope.patterns.api import Builder, Pack, Rewrite, Sizes, Unpack, Val, pattern, require
-from irscope.patterns.pack.building import consecutive_groups, pad_high, transposed, trim_high
-from irscope.patterns.pack.layout import (
-    Layout,
-    packed_sizes,
-    partial_dims,
-    plain_and_packed,
-    require_whole_tiles,
-    tile_counts,
-)
+from irscope.patterns.pack.building import pad_high, transposed, trim_high
+from irscope.patterns.pack.layout import Layout, packed_sizes, partial_dims, require_whole_tiles, tile_counts
+from irscope.rewrite.reassociation import consecutive_groups
 from irscope.shapes.static import Groups, inverse_permutation
 
 
@@ -127,7 +121,7 @@ def _groups_in_place(op: Pack | Unpack) -> Groups | None:
             first < second,
             f"it swaps the packed dims {second} and {first}, of sizes {sizes[second]} and {sizes[first]}",
         )
-    for cuts in combinations(range(1, len(sizes)), plain_and_packed(op)[0].rank - 1):
+    for cuts in combinations(range(1, len(sizes)), op.plain.rank - 1):
         groups = [range(start, end) for start, end in pairwise([0, *cuts, len(sizes)])]
         if all(dim in groups[layout.origins[dim]] for dim in order):
             return groups

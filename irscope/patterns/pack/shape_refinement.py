@@ -16,7 +16,7 @@ from irscope.patterns.api import (
     producer,
     require,
 )
-from irscope.patterns.pack.layout import Layout, known_tiles, plain_and_packed, require_whole_tiles
+from irscope.patterns.pack.layout import Layout, known_tiles, require_whole_tiles
 from irscope.rewrite.refusal import Unrelated
 from irscope.shapes import static
 from irscope.shapes.static import Shape
@@ -76,8 +76,7 @@ def bypass_unpack_dest(unpack: Unpack) -> Rewrite:
 
 def _inferred_shapes(op: Pack | Unpack) -> tuple[Shape, Shape]:
     """Of the plain side, then of the packed side."""
-    layout = Layout.of(op)
-    plain, packed = plain_and_packed(op)
+    layout, plain, packed = Layout.of(op), op.plain, op.packed
     across = (
         None if dim in layout.tiled else packed.shape[layout.outer.index(dim)] for dim in range(plain.rank)
     )
@@ -93,8 +92,8 @@ def _inferred_shapes(op: Pack | Unpack) -> tuple[Shape, Shape]:
 
 def _without_casts(op: Pack | Unpack) -> tuple[Layout, Val, Val]:
     """The layout, the plain side and the packed side."""
-    plain, packed = map(_uncast, plain_and_packed(op))
-    if (plain, packed) == plain_and_packed(op):
+    plain, packed = _uncast(op.plain), _uncast(op.packed)
+    if (plain, packed) == (op.plain, op.packed):
         raise Unrelated(f"neither {op.source} nor {op.dest} comes from a cast that only hides sizes")
     return replace(Layout.of(op), tiles=known_tiles(op)), plain, packed
 

@@ -1,16 +1,6 @@
 """A tensor whose elements are all alike needs no laying out."""
 
-from irscope.patterns.api import (
-    Constant,
-    Empty,
-    Fill,
-    Pack,
-    Rewrite,
-    Unpack,
-    pattern,
-    producer,
-    require,
-)
+from irscope.patterns.api import Constant, Empty, Fill, Pack, Rewrite, Unpack, pattern, producer, require
 from irscope.patterns.pack.layout import partial_dims, require_padding_value, require_whole_tiles
 from irscope.rewrite.dense_elements import dense_body
 from irscope.rewrite.values import with_its_number
@@ -36,9 +26,8 @@ def fold_pack_of_constant(pack: Pack) -> Rewrite:
     """pack(splat constant) -> that constant in the packed shape, when any padding equals it."""
     element = _splat_element(pack)
     if pack.padding_value and partial_dims(pack):
-        padding = (pack.padding_value.constant or "").partition(" : ")[0]
         require(
-            padding == element,
+            pack.padding_value.literal == element,
             f"{pack} pads with {with_its_number(pack.padding_value)}, not with the constant {element}",
         )
     return lambda b: b.constant(f"dense<{element}>", pack.result.type)

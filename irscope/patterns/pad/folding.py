@@ -10,6 +10,7 @@ from irscope.patterns.api import (
     Fill,
     Pad,
     Rewrite,
+    Sizes,
     Val,
     pattern,
     present,
@@ -22,7 +23,6 @@ from irscope.rewrite.dense_elements import dense, dense_body, listed_elements, n
 from irscope.rewrite.reassociation import groups_dropping
 from irscope.rewrite.values import with_its_number
 from irscope.shapes import static
-from irscope.shapes.polynomial import Sizes
 
 
 @pattern("drop-zero-pad", upstream="PadOp::fold, FoldStaticZeroPadding")
@@ -85,9 +85,7 @@ def fold_pad_of_constant(pad: Pad) -> Rewrite:
     body = dense_body(producer(pad.source, Constant).result)
     require_foldable(pad)
     require(not body.startswith('"'), f"the elements of {pad.source} are packed as hex")
-    padding = present(pad.value.constant, f"{pad} pads with {pad.value}, which is not a constant").partition(
-        " : "
-    )[0]
+    padding = present(pad.value.literal, f"{pad} pads with {pad.value}, which is not a constant")
     dynamic = f"the amounts low{pad.low} high{pad.high} are not all constant"
     low, sizes, shape = (
         [present(extent, dynamic) for extent in known.shape]

@@ -106,8 +106,7 @@ def fold_pad_into_insert(insert: InsertSlice) -> Rewrite:
         dest = earlier.dest
     require_value(pad, producer(dest, Fill).value)
     offsets, sizes = insert.offsets, insert.sizes
-    kept = [dim for dim in range(len(sizes)) if dim not in insert.dropped]
-    for dim, low, size in zip(kept, pad.low, pad.source.sizes):
+    for dim, low, size in zip(insert.kept, pad.low, pad.source.sizes):
         stride = insert.strides[dim]
         # With no element to insert, a longer stride past the low padding could leave the dest.
         offsets = offsets.replaced(

@@ -43,16 +43,11 @@ class Nest:
         self.maps = list(present(declared.indexing_maps, f"the indexing maps of {op.name} are not known"))
         self.first_init = len(op.inputs)
         loops = range(self.maps[0].dims)
-        self.reductions = [
-            loop for loop in loops if any(affine.Dim(loop) not in out.results for out in self.init_maps)
-        ]
+        written = [indexing.results for indexing in self.maps[self.first_init :]]
+        self.reductions = [loop for loop in loops if any(affine.Dim(loop) not in out for out in written)]
         """The loops along which an element of some result is written more than once."""
         implied = ["reduction" if loop in self.reductions else "parallel" for loop in loops]
         self.iterators = declared.iterator_types or implied
-
-    @property
-    def init_maps(self) -> list[AffineMap]:
-        return self.maps[self.first_init :]
 
     @cached_property
     def sizes(self) -> Sizes:

@@ -62,13 +62,8 @@ def combiner(nest: Nest) -> tuple[Op, Val]:
     last = op.body[-1].operands[0].op
     accumulator = op.arguments[-1]
     known = last and last.name in (*_SUMS, *_PRODUCTS, *_FLOAT_EXTREMES, *_INTEGER_NEUTRALS)
-    if not (
-        last
-        and known
-        and len(op.inits) == 1
-        and accumulator.id in last.operands
-        and accumulator.use_count == 1
-    ):
+    accumulates = last and accumulator.id in last.operands and accumulator.use_count == 1
+    if not (last and known and accumulates and len(op.inits) == 1):
         refuse(f"{op} does not reduce by a single sum, product, minimum, maximum or bitwise op")
     return last, Val(op.program, next(term for term in last.operands if term != accumulator.id))
 
@@ -85,11 +80,11 @@ def order_bound_flags(last: Op) -> list[str]:
     return [name for name, found in broken.items() if found]
 
 
-def _factors(last: Op, term: Val) -> list[Val]:
-    """Those of a product that is summed, or else the term itself."""
+def _factors(last: Op, term: Val) -> list[list[Val]]:
+    """Those of a product that is summed, or else the term itself, each as its chain of conversions."""
     if last.name in _SUMS and term.op and term.op.name in (*_PRODUCTS, "arith.andi"):
-        return [Val(term.program, factor) for factor in term.op.operands]
-    return [term]
+        return [_conversions(last, Val(term.program, factor)) for factor in term.op.operands]
+    return [_conversions(last, term)]
 
 
 def _conversions(last: Op, value: Val) -> list[Val]:
@@ -103,12 +98,11 @@ def _conversions(last: Op, value: Val) -> list[Val]:
 def _neutral_inputs(nest: Nest, loop: int, last: Op, term: Val) -> dict[int, str]:
     """The inputs whose padding makes the term neutral along a reduction loop, and their literals."""
 
-    def padded_input(factor: Val) -> int | None:
-        value = _conversions(last, factor)[-1]
+    def padded_input(value: Val) -> int | None:
         operand = value.record.index
         return operand if value in nest.op.arguments and Dim(loop) in nest.maps[operand].results else None
 
-    inputs = list(map(padded_input, _factors(last, term)))
+    inputs = [padded_input(chain[-1]) for chain in _factors(last, term)]
     # Zero times an infinity is not zero, so a product of floats needs both factors padded.
     if not (term.op and term.op.name == "arith.mulf") and set(inputs) != {None}:
         inputs = [operand for operand in inputs if operand is not None]
@@ -126,7 +120,7 @@ def _may_sum_to_negative_zero(nest: Nest, last: Op, term: Val) -> bool:
         return False
     fill = maybe_producer(nest.op.inits[0], Fill)
     start = (fill.value if fill else nest.op.inits[0]).constant or ""
-    sources = [_conversions(last, factor) for factor in _factors(last, term)]
+    sources = _factors(last, term)
     is_square = len(sources) == 2 and sources[0] == sources[1]
     has_one_zero = len(sources) == 1 and not _float_factors(last, term)
     return not (re.match(r"(?:dense<)?\d+\.", start) or is_square or has_one_zero)
@@ -134,7 +128,7 @@ def _may_sum_to_negative_zero(nest: Nest, last: Op, term: Val) -> bool:
 
 def _float_factors(last: Op, term: Val) -> list[Val]:
     """The values that give the term its sign when they alone are -0."""
-    chains = [_conversions(last, factor) for factor in _factors(last, term)]
+    chains = _factors(last, term)
     sources = [chain[-1] for chain in chains]
     return [
         chain[-1]
@@ -147,8 +141,7 @@ def _stays_neutral(nest: Nest, last: Op, term: Val) -> bool:
     """Whether the padding reaches the combiner as it is, and no poison comes with it."""
     if _may_sum_to_negative_zero(nest, last, term) and not _float_factors(last, term):
         return False
-    for factor in _factors(last, term):
-        chain = _conversions(last, factor)
+    for chain in _factors(last, term):
         types = {value.type for value in chain}
         # Read as signed, a bit that is set is -1. This float type has no zero.
         if (last.name in _PRODUCTS and "i1" in types) or (last.name in _SUMS and "f8E8M0FNU" in types):

@@ -20,10 +20,9 @@ from irscope.patterns.api import (
     pattern,
     require,
 )
-from irscope.patterns.pack.building import consecutive_groups
 from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops, renumbered
 from irscope.rewrite.pattern import fed_by
-from irscope.rewrite.reassociation import flat_indices, flat_sizes, wide_indices
+from irscope.rewrite.reassociation import consecutive_groups, flat_indices, flat_sizes, wide_indices
 from irscope.shapes.static import Groups
 
 
@@ -120,8 +119,8 @@ class _Splitting:
 
     def restored(self, b: Builder, results: Sequence[Val]) -> list[Val]:
         return [
-            _collapsed(b, result, self._groups(operand))
-            for operand, result in enumerate(results, self.nest.first_init)
+            result if result.rank == init.rank else b.collapse(result, self._groups(operand))
+            for operand, (result, init) in enumerate(zip(results, self.nest.op.inits), self.nest.first_init)
         ]
 
     def _split(self, expr: Expr) -> list[Expr]:
@@ -242,7 +241,3 @@ def _is_run(run: Sequence[object], among: Sequence[object]) -> bool:
 
 def _alike(first: Groups, second: Groups) -> bool:
     return list(map(len, first)) == list(map(len, second))
-
-
-def _collapsed(b: Builder, value: Val, groups: Groups) -> Val:
-    return value if len(groups) == value.rank else b.collapse(value, groups)

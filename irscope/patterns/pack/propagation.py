@@ -1,28 +1,64 @@
-"""Moves a reshape to the packed side of a pack or an unpack."""
+"""Moves a pad or a reshape to the packed side of a pack or an unpack."""
 
 from irscope.patterns.api import (
     Builder,
     Collapse,
     Expand,
     Pack,
+    Pad,
     Rewrite,
     Sizes,
     Unpack,
     Val,
     pattern,
+    present,
     producer,
     product,
     require,
 )
-from irscope.patterns.pack.building import consecutive_groups, transposed
+from irscope.patterns.pack.building import transposed
 from irscope.patterns.pack.layout import (
     Layout,
     not_a_multiple,
     packed_sizes,
-    plain_and_packed,
+    partial_dims,
+    require_padding_value,
     require_whole_tiles,
 )
+from irscope.rewrite.reassociation import consecutive_groups
 from irscope.shapes.static import Groups, inverse_permutation
+
+
+@pattern("swap-pack-of-pad", upstream="BubbleUpPackThroughPadOp")
+def swap_pack_of_pad(pack: Pack) -> Rewrite:
+    """pack(pad(x)) -> pad(pack(x)), when the low padding is whole tiles."""
+    pad, layout = producer(pack.source, Pad), Layout.of(pack)
+    require_padding_value(pack, pad.value)
+    low, sizes = _low_in_tiles(pad, layout), pad.source.sizes
+    high = layout.packed_sizes(sizes + pad.high) - layout.packed_sizes(sizes)
+    # A tile that the pad completed is left for the new pack to complete.
+    unfinished = partial_dims(pack) or any(pad.high[dim] % layout.tile(dim) != 0 for dim in layout.tiled)
+
+    def rewrite(b: Builder) -> Val:
+        return b.pad_like(pad, layout.pack(b, pad.source, pad.value if unfinished else None), low, high)
+
+    return rewrite
+
+
+@pattern("swap-pad-of-unpack", upstream="PushDownUnPackThroughPadOp")
+def swap_pad_of_unpack(pad: Pad) -> Rewrite:
+    """pad(unpack(x)) -> unpack(pad(x)), when the padding starts on the edges of tiles."""
+    unpack = producer(pad.source, Unpack)
+    layout, value = Layout.of(unpack), pad.value
+    require_whole_tiles(unpack, [dim for dim, amount in enumerate(pad.high) if amount != 0])
+    low = _low_in_tiles(pad, layout)
+    high = [*layout.packed_sizes(pad.high)[: layout.rank], *[0] * len(layout.tiled)]
+
+    def rewrite(b: Builder) -> Val:
+        padded = b.pad(unpack.source, low, high, value, nofold=pad.nofold)
+        return layout.unpack(b, padded, b.empty(pad.result.sizes, pad.result))
+
+    return rewrite
 
 
 @pattern("swap-pack-of-collapse", upstream="BubbleUpPackOpThroughReshapeOp")
@@ -74,6 +110,17 @@ def swap_collapse_of_unpack(collapse: Collapse) -> Rewrite:
     return rewrite
 
 
+def _low_in_tiles(pad: Pad, layout: Layout) -> Sizes:
+    counts = [
+        present(
+            pad.low[dim].exact_quotient(layout.tile(dim)),
+            f"padding dim {dim} low shifts the tiles: {not_a_multiple(pad.low[dim], layout.tile(dim))}",
+        )
+        for dim in layout.outer
+    ]
+    return Sizes([*counts, *[0] * len(layout.tiled)])
+
+
 def _split(op: Pack | Unpack, groups: Groups, sizes: Sizes) -> tuple[Layout, Groups]:
     """The op's layout for a plain tensor whose dims are split into `sizes`, and the packed dims' groups."""
     require(groups, "a tensor of rank 0 has no dim to lay out")
@@ -94,7 +141,7 @@ def _split(op: Pack | Unpack, groups: Groups, sizes: Sizes) -> tuple[Layout, Gro
 def _merged(op: Pack | Unpack, groups: Groups) -> tuple[Layout, Groups, list[int]]:
     """The op's layout once its plain dims are merged; the packed dims' groups, and their order for that."""
     require(groups, "a tensor of rank 0 has no dim to lay out")
-    old, sizes = Layout.of(op), plain_and_packed(op)[0].sizes
+    old, sizes = Layout.of(op), op.plain.sizes
     tiled: list[int] = []
     for dim in old.tiled:
         merged, group = next((merged, group) for merged, group in enumerate(groups) if dim in group)

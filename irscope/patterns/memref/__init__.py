@@ -1,1 +1,0 @@
-"""Patterns on the strides of reshaped memrefs."""
