@@ -1,5 +1,6 @@
 """`irscope.check`: the findings of each chunk of IR, each side of a diff, each step of a history."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from irscope.session.session import Session
 from irscope.session.status import Status
 from irscope.support.errors import UserError, WorkerLost
 from irscope.support.messages import counted
-from irscope.worker.client import Resident, Worker, blaming_the_file, surviving_the_parser
+from irscope.worker.client import Resident, Worker, blaming_the_file
 from irscope.worker.outcomes import Checked, Reported
 
 _CHUNKS_AT_ONCE = 256
@@ -47,13 +48,10 @@ def check(
 
 def _check_file(worker: Worker, data: bytes, name: str, options: Options) -> Checked:
     """If MLIR crashes, the chunks of that call are tried one at a time, and the others are still checked."""
-
     file = Resident(worker, lambda: worker.jobs.input_file(data, name, options.opt)).get
 
     def singly(number: int | None, *, is_alone: bool) -> Checked:
-        return surviving_the_parser(
-            worker, lambda apart: file().check(number, is_alone=is_alone, apart=apart)
-        )
+        return worker.surviving_the_parser(lambda: file().check(number, is_alone=is_alone))
 
     with blaming_the_file(name):
         chunks = file().chunks()
@@ -82,10 +80,12 @@ def _check_history(worker: Worker, origin: Origin, history: History, options: Op
     notice = f"this is its last step, {last.title}; a finding of another step names it"
     if origin.log:
         notice += f". Values are not compared: `irscope trace {origin.name} --report` finds the first fault"
-    seen = {each.message for each in findings}
+    # Steps share no op ids, so a finding is new if its step has more with those words than were told.
+    told, in_step = Counter(each.message for each in findings), Counter[tuple[Step, str]]()
     for step, found in _other_steps(worker, origin.name, history, last, options.opt):
-        if found.message not in seen:
-            seen.add(found.message)
+        in_step[step, found.message] += 1
+        if in_step[step, found.message] > told[found.message]:
+            told[found.message] += 1
             # A walkthrough often starts from a fault in order to mend it.
             is_past = found.severity == "error" and not origin.log
             severity = "warning" if is_past else found.severity

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from irscope.session.origin import Options
 from irscope.session.status import Status
 from irscope.support.errors import UserError
 from irscope.support.theme import load_theme
-from irscope.worker.client import Resident, Worker, surviving_the_parser
+from irscope.worker.client import Resident, Worker
 
 _STATUS = {"different": Status.FAULT, "unknown": Status.UNCHECKED, "same": Status.CLEAN}
 
@@ -55,13 +54,13 @@ def compare(
         sides = _side(before), _side(after)
         pair = Resident(worker, lambda: worker.jobs.file_pair(*sides, opt)).get
 
-        def read_chunk(number: int | None, apart: bool) -> tuple[list[str], list[str]]:
-            return pair().read(number, apart)
+        def read_chunk(number: int | None) -> tuple[list[str], list[str]]:
+            return worker.surviving_the_parser(lambda: pair().read(number))
 
         chunks = [chunk] if chunk else _paired(*pair().chunks())
         for number in chunks:
             label = f"chunk {number}: " if len(chunks) > 1 else ""
-            lines, noticed = surviving_the_parser(worker, partial(read_chunk, number))
+            lines, noticed = read_chunk(number)
             if draw and not diff and (lines or number == chunks[-1]):
                 svg = pair().picture(load_theme(theme))
             diff += lines

@@ -22,7 +22,7 @@ from irscope.support.closing import Closing
 from irscope.support.errors import StepRefused, UserError, WorkerLost
 from irscope.support.messages import counted
 from irscope.support.theme import load_theme
-from irscope.worker.client import Resident, Worker, surviving_the_parser
+from irscope.worker.client import Resident, Worker
 from irscope.worker.outcomes import Reported
 
 if TYPE_CHECKING:
@@ -59,8 +59,8 @@ def matches_in(source: Source, options: Options, worker: Worker) -> tuple[str, l
         with Document(Session(origin, options, history, worker)) as document:
             return origin.name, document.notices, document.matches()
     workspace = Resident(worker, lambda: worker.jobs.workspace(options.patterns, options.opt))
-    offers, loaded = surviving_the_parser(
-        worker, lambda apart: workspace.get().matches_in(origin.data, origin.name, options.chunk, apart)
+    offers, loaded = worker.surviving_the_parser(
+        lambda: workspace.get().matches_in(origin.data, origin.name, options.chunk)
     )
     return origin.name, _notices(loaded, options), offers
 
@@ -155,7 +155,7 @@ class Document(Closing):
     def _checked(self, take: Callable[[], object]) -> list[Step]:
         """The steps that `take` takes. Each one's values are compared while the next is worked out."""
         session = self._open_session()
-        session.values.warm_up()
+        values_worker = session.values.worker  # Starts while the first step is worked out.
         start, checks = len(session.history.steps), []
         with ThreadPoolExecutor(1) as checker:
             session.on_value_check = lambda _, check: checks.append(checker.submit(check))
@@ -165,7 +165,7 @@ class Document(Closing):
                     check.result()
             except KeyboardInterrupt:
                 checker.shutdown(wait=False, cancel_futures=True)
-                session.values.worker.cancel()
+                values_worker.cancel()
                 raise
             finally:
                 session.on_value_check = None

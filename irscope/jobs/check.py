@@ -2,25 +2,21 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
 from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
 from irscope.bindings.batching import batched
-from irscope.bindings.parse import parsing_apart
-from irscope.diagnostics.findings import all_findings
 from irscope.diagnostics.lints import may_warn
 from irscope.diagnostics.pasted_errors import explanation, reports_in
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
-from irscope.loading.load import load_chunk, source_of
+from irscope.jobs.workspace import read
+from irscope.loading.load import source_of
 from irscope.parser.loaded import Chunk
-from irscope.parser.objections import excuse_syntax_errors
 from irscope.parser.pastes.source import Source
 from irscope.parser.recovery.causes import CORE_DIALECTS
-from irscope.support.collector import paused_collector
 from irscope.support.errors import LocatedError, UserError
 from irscope.worker.outcomes import Checked, Reported
 
@@ -43,12 +39,11 @@ class InputFile:
         in_time = chain(numbers[:1], takewhile(lambda _: time.monotonic() < deadline, numbers[1:]))
         return batched(lambda number: self.check(number, is_alone=False), in_time)
 
-    def check(self, chunk: int | None, *, is_alone: bool, apart: bool = False) -> Checked:
+    def check(self, chunk: int | None, *, is_alone: bool) -> Checked:
         """Unless a chunk is alone, an unreadable one is a finding."""
         source = self.source
         try:
-            with parsing_apart() if apart else nullcontext():
-                findings, notices = self.read(chunk)
+            findings, notices = self.read(chunk)
         except UserError as error:
             number = chunk or 1
             pasted = _pasted_errors(source, number) if number <= source.count else []
@@ -61,11 +56,8 @@ class InputFile:
 
     def read(self, chunk: int | None, *, is_dump: bool = False) -> Checked:
         source, opt = self.source, self.opt
-        with paused_collector():
-            loaded = load_chunk(source, chunk, opt=opt, wanted=may_warn)
-            if is_dump and not opt:
-                excuse_syntax_errors(loaded.program)
-            found = all_findings(loaded.program, loaded.verified)
+        loaded = read(source, source.name, chunk, opt, is_dump, wanted=may_warn)
+        found = loaded.findings
         notices = [*loaded.notices, *([] if opt else _version_notice(loaded.program, found))]
         return [Reported.of(loaded.program, each, source.name, source.given.text) for each in found], notices
 

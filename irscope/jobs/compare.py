@@ -1,12 +1,9 @@
 """The worker's side of `irscope compare`. Reading comes first, so a lost evaluation still leaves the diff."""
 
-from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from irscope.bindings.parse import parsing_apart
-from irscope.diagnostics.findings import all_findings
 from irscope.diff.transition import transition
 from irscope.equivalence.static_differences import opaque_aliases
 from irscope.ir.change import Change
@@ -16,10 +13,9 @@ from irscope.ir.program import Program
 from irscope.ir.removed_rows import diff_lines
 from irscope.ir.verdict import Verdict
 from irscope.jobs.workspace import read
-from irscope.loading.load import load_chunk, source_of
+from irscope.loading.load import source_of
 from irscope.parser.loaded import Loaded
 from irscope.parser.pastes.source import Source
-from irscope.support.collector import paused_collector
 
 if TYPE_CHECKING:
     from irscope.support.theme import Theme
@@ -42,10 +38,9 @@ class FilePair:
         """The numbers of each side's chunks that hold code."""
         return [[] if isinstance(source, str) else source.with_code for source in self.sources]
 
-    def read(self, chunk: int | None, apart: bool) -> tuple[list[str], list[str]]:
+    def read(self, chunk: int | None) -> tuple[list[str], list[str]]:
         """One chunk's diff and notices. `picture` and `verdict` are then about that chunk."""
-        with parsing_apart() if apart else nullcontext():
-            old, new = (_read_side(*side, chunk, self.opt) for side in zip(self.sources, self.names))
+        old, new = (_read_side(*side, chunk, self.opt) for side in zip(self.sources, self.names))
         self.sides = {f"BEFORE ({self.names[0]})": old, f"AFTER ({self.names[1]})": new}
         self.merged = _unwrapped(old.program)
         """The later program, with the ids of the earlier."""
@@ -104,12 +99,8 @@ def _alias_diff(before: Program, after: Program) -> list[str]:
 
 def _read_side(source: Source | str, name: str, chunk: int | None, opt: str | None) -> Loaded:
     """One chunk of a split file may be compared with a file that has only that case."""
-    if isinstance(source, str):
-        return read(source, name, None, opt)
-    with paused_collector():
-        loaded = load_chunk(source, chunk if len(source.with_code) > 1 else None, opt=opt)
-        loaded.findings = all_findings(loaded.program, loaded.verified)
-    return loaded
+    is_split = isinstance(source, Source) and len(source.with_code) > 1
+    return read(source, name, chunk if is_split else None, opt)
 
 
 def _unwrapped(program: Program) -> Program:

@@ -1,48 +1,33 @@
-"""The worker process, and all that a client can ask of it. Each group of jobs is imported on first use."""
+"""The worker process, and all that a client can ask of it."""
 
 import sys
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from irscope.worker.server import serve
 
-if TYPE_CHECKING:
-    from irscope.jobs.check import InputFile
-    from irscope.jobs.compare import FilePair
-    from irscope.jobs.trace import TraceJobs
-    from irscope.jobs.values import ValueJobs
-    from irscope.jobs.workspace import Workspace
+_JOBS = {
+    "input_file": "irscope.jobs.check:InputFile",
+    "file_pair": "irscope.jobs.compare:FilePair",
+    "workspace": "irscope.jobs.workspace:Workspace",
+    "trace": "irscope.jobs.trace",
+    "values": "irscope.equivalence.compare",
+}
 
 
 class Jobs:
-    @property
-    def workspace(self) -> "type[Workspace]":
-        from irscope.jobs.workspace import Workspace
+    """Each is imported on first use, so a worker that only compares values never imports MLIR."""
 
-        return Workspace
+    if TYPE_CHECKING:
+        from irscope.equivalence import compare as values
+        from irscope.jobs import trace
+        from irscope.jobs.check import InputFile as input_file
+        from irscope.jobs.compare import FilePair as file_pair
+        from irscope.jobs.workspace import Workspace as workspace
+    else:
 
-    @property
-    def input_file(self) -> "type[InputFile]":
-        from irscope.jobs.check import InputFile
-
-        return InputFile
-
-    @property
-    def file_pair(self) -> "type[FilePair]":
-        from irscope.jobs.compare import FilePair
-
-        return FilePair
-
-    @property
-    def trace(self) -> "type[TraceJobs]":
-        from irscope.jobs.trace import TraceJobs
-
-        return TraceJobs
-
-    @property
-    def values(self) -> "type[ValueJobs]":
-        from irscope.jobs.values import ValueJobs
-
-        return ValueJobs
+        def __getattr__(self, name):
+            return resolve_name(_JOBS[name])
 
 
 if __name__ == "__main__":

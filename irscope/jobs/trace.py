@@ -52,8 +52,3 @@ def earlier_place(place: int, text: str, earlier_text: str, name: str, opt: str 
 def _loaded(text: str, name: str, opt: str | None) -> Loaded:
     """One step's result is the next one's start."""
     return load_text(text, name, opt=opt)
-
-
-class TraceJobs:
-    in_users_words = staticmethod(in_users_words)
-    earlier_place = staticmethod(earlier_place)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache, partial
 from io import StringIO
 from pathlib import Path
@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from irscope.bindings.parse import parsing_apart
 from irscope.diagnostics.findings import all_findings, updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.offers import Offer, OrderReport, PatternInfo, Rewritten
 from irscope.ir.program import Program
-from irscope.loading.load import load, load_text
+from irscope.loading.load import load_chunk, load_text, source_of
 from irscope.parser.loaded import Loaded
 from irscope.parser.objections import excuse_syntax_errors
+from irscope.parser.parse import Wanted
+from irscope.parser.pastes.source import Source
 from irscope.parser.printing import custom_form
 from irscope.support.collector import paused_collector
 from irscope.support.errors import UserError
@@ -28,6 +29,9 @@ from irscope.worker.outcomes import Outcome
 if TYPE_CHECKING:
     from irscope.diff.lines import Relation
     from irscope.driver.catalogue import Catalogue
+
+Readable = bytes | Source | str
+"""A file, before or after its chunks are found, or the text of one step."""
 
 
 class Workspace:
@@ -44,31 +48,26 @@ class Workspace:
             # The client is shown what a user's pattern prints to either stream.
             sys.stderr = sys.stdout
 
-    def catch_up(self, updates: Sequence[Program | Change], findings: tuple[Finding, ...]) -> None:
+    def restore(self, program: Program, findings: tuple[Finding, ...]) -> None:
+        self.program, self.findings = program, findings
+
+    def catch_up(self, changes: Sequence[Change], findings: tuple[Finding, ...]) -> None:
         self.findings = findings
-        for update in updates:
-            if isinstance(update, Program):
-                self.program = update
-            else:
-                self.program.apply(update)
+        for change in changes:
+            self.program.apply(change)
 
     @property
     def catalogue(self) -> "Catalogue":
         return _catalogue(self.patterns_file, self.opt)
 
-    def open(
-        self, source: bytes | str, name: str, chunk: int | None, is_dump: bool = False, apart: bool = False
-    ) -> Loaded:
-        with parsing_apart() if apart else nullcontext():
-            loaded = read(source, name, chunk, self.opt, is_dump)
-        self.program, self.findings = loaded.program, loaded.findings
+    def open(self, source: bytes | str, name: str, chunk: int | None, is_dump: bool = False) -> Loaded:
+        loaded = read(source, name, chunk, self.opt, is_dump)
+        self.restore(loaded.program, loaded.findings)
         return loaded
 
-    def matches_in(
-        self, data: bytes, name: str, chunk: int | None, apart: bool
-    ) -> tuple[list[Offer], Loaded]:
+    def matches_in(self, data: bytes, name: str, chunk: int | None) -> tuple[list[Offer], Loaded]:
         """For a client that only asks this: the program and its weights stay in the worker."""
-        loaded = self.open(data, name, chunk, apart=apart)
+        loaded = self.open(data, name, chunk)
         return self.all_matches(), replace(loaded, program=Program(()), weights={})
 
     def custom_form(self) -> str:
@@ -174,20 +173,29 @@ class Workspace:
                 self.program.apply(change.inverse())
 
 
-def read(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool = False) -> Loaded:
-    """A file's bytes, or one step's text, with its findings."""
+def read(
+    source: Readable,
+    name: str,
+    chunk: int | None,
+    opt: str | None,
+    is_dump: bool = False,
+    wanted: Wanted = None,
+) -> Loaded:
+    """The program and its findings."""
     with paused_collector():
-        loaded = _loaded(source, name, chunk, opt, is_dump)
+        loaded = _loaded(source, name, chunk, opt, is_dump, wanted)
         loaded.findings = all_findings(loaded.program, loaded.verified)
     return loaded
 
 
-def _loaded(source: bytes | str, name: str, chunk: int | None, opt: str | None, is_dump: bool) -> Loaded:
-    loaded = (
-        load_text(source, name, opt=opt)
-        if isinstance(source, str)
-        else load(source, name, chunk=chunk, opt=opt)
-    )
+def _loaded(
+    source: Readable, name: str, chunk: int | None, opt: str | None, is_dump: bool, wanted: Wanted = None
+) -> Loaded:
+    if isinstance(source, str):
+        loaded = load_text(source, name, opt=opt)
+    else:
+        file = source_of(source, name, opt) if isinstance(source, bytes) else source
+        loaded = load_chunk(file, chunk, opt=opt, wanted=wanted)
     if is_dump and not opt:
         excuse_syntax_errors(loaded.program)
     return loaded

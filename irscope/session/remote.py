@@ -7,14 +7,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.program import Program
 from irscope.parser.loaded import Loaded
 from irscope.session.origin import Options
-from irscope.worker.client import (
-    DEFAULT_SECONDS,
-    Resident,
-    Worker,
-    blaming_the_file,
-    surviving_the_parser,
-    within,
-)
+from irscope.worker.client import DEFAULT_SECONDS, Resident, Worker, blaming_the_file, within
 
 if TYPE_CHECKING:
     from irscope.jobs.workspace import Workspace
@@ -30,15 +23,14 @@ class Remote:
 
     def _new_workspace(self) -> "Workspace":
         workspace = self._worker.jobs.workspace(self._options.patterns, self._options.opt)
-        workspace.catch_up([self._program], self._findings)
+        workspace.restore(self._program, self._findings)
         self._unsent = []
         return workspace
 
     def open(self, source: bytes | str, name: str, is_dump: bool = False) -> Loaded:
         with blaming_the_file(name):
-            loaded = surviving_the_parser(
-                self._worker,
-                lambda apart: self.workspace().open(source, name, self._options.chunk, is_dump, apart),
+            loaded = self._worker.surviving_the_parser(
+                lambda: self.workspace().open(source, name, self._options.chunk, is_dump)
             )
         self._program, self._findings = loaded.program, loaded.findings
         return loaded

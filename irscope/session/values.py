@@ -27,13 +27,10 @@ class ValueChecker:
 
     @cached_property
     def worker(self) -> Worker:
+        """Started on first use."""
         if self._is_closed:
             raise Cancelled("cancelled")
-        return Worker(preload="irscope.jobs.values")
-
-    def warm_up(self) -> Worker:
-        """Start the worker ahead of the first check."""
-        return self.worker
+        return Worker(preload="irscope.equivalence.compare")
 
     def close(self) -> None:
         self._is_closed = True

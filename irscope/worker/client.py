@@ -39,7 +39,7 @@ class Worker(Closing):
         self._preload = preload
         self._calling = threading.Lock()
         self._stopped_because: UserError | None = None
-        self._closed = False
+        self._closed = self._is_apart = False
         self._released: list[bytes] = []
         self.on_print: Callable[[str], object] = lambda text: print(without_controls(text), file=sys.stderr)
         """Is given what a call printed, such as a user's pattern, before the call returns."""
@@ -61,6 +61,19 @@ class Worker(Closing):
         """A call raises what its job raised, WorkerLost or Cancelled. A lost process is replaced."""
         return cast("Jobs", _Proxy(self, None, (), DEFAULT_SECONDS))
 
+    def surviving_the_parser(self, read: Callable[[], T]) -> T:
+        """If the jobs that `read` calls crash, they run again and parse apart, to find the op at fault."""
+        try:
+            return read()
+        except WorkerLost:
+            # A worker that was stopped for its time would only be stopped again.
+            if self.process.returncode == -signal.SIGKILL:
+                raise
+            self._is_apart = True
+            return read()
+        finally:
+            self._is_apart = False
+
     def _call(self, request: Request, seconds: float) -> object:
         with self._calling:
             if self._closed:
@@ -69,6 +82,7 @@ class Worker(Closing):
                 self._release()
                 self._start()
             self._stopped_because = None
+            request.is_apart = self._is_apart
             request.released = [self._released.pop() for _ in range(len(self._released))]
             try:
                 printed, (succeeded, result) = self._exchange(request, seconds)
@@ -168,17 +182,6 @@ def within(seconds: float, proxy: T) -> T:
     """The same jobs, with another time limit for each call."""
     assert isinstance(proxy, _Proxy)
     return cast("T", _Proxy(proxy._worker, proxy._kept, proxy._path, seconds))
-
-
-def surviving_the_parser(worker: Worker, read: Callable[[bool], T]) -> T:
-    """If a job that reads IR crashes, `read(True)` is to parse it apart, which finds the op at fault."""
-    try:
-        return read(False)
-    except WorkerLost:
-        # A worker that was stopped for its time would only be stopped again.
-        if worker.process.returncode == -signal.SIGKILL:
-            raise
-        return read(True)
 
 
 @contextmanager

@@ -14,5 +14,7 @@ class Request(Struct):
     path: tuple[str, ...]
     arguments: tuple[object, ...]
     keywords: dict[str, object]
+    is_apart: bool = False
+    """The text has crashed the parser, so a process of its own is to parse it first."""
     released: list[bytes] = []
     """The keys of the kept objects that the client no longer refers to."""

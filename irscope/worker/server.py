@@ -8,6 +8,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import reduce
 from importlib import import_module
 from typing import IO, Any
@@ -63,7 +64,8 @@ def _result(request: Request, kept: dict[bytes, Any]) -> object:
     if request.start and request.start.key not in kept:
         raise WorkerLost("the MLIR worker was replaced in the middle of the work")
     job = reduce(getattr, request.path, kept[request.start.key if request.start else b""])
-    result = job(*request.arguments, **request.keywords)
+    with import_module("irscope.bindings.parse").parsing_apart() if request.is_apart else nullcontext():
+        result = job(*request.arguments, **request.keywords)
     if isinstance(job, type) or isinstance(result, Iterator):
         kept[key := os.urandom(8)] = result
         return Kept(key)
