@@ -6,16 +6,17 @@ Nothing here holds an array: every question is answered by arithmetic on one ind
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, permutations
+from math import prod
 
 from irscope.dialects import tensor
-from irscope.elements.index_maps import Index, Shape
-from irscope.elements.moves import Move, joins_chain, moved_shape, moves_elements, read_move, target_of
-from irscope.elements.sizes import ChosenSizes, NoElements
+from irscope.elements.move import Index, Move, joins_chain, moved_shape, moves_elements, read_move
+from irscope.elements.sizes import ChosenSizes, NoElements, Shape, flattened, unflattened
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
 _REACH = 4
 """How many ops to follow on each side of the selected one."""
+_NUMBERED_UP_TO = 1000
 _SMALL_NUMBERS = (4, 6, 3, 2, 8, 1, 5, 7, 9, 10, 12, 16, 0)
 
 Trail = list[Index | None]
@@ -28,12 +29,35 @@ class Stage:
 
     name: str
     shape: Shape
-    tiles: dict[int, int]
+    tiles: Mapping[int, int]
     layout: tuple[Shape, int] | None
     """The strides and offset of a memref that is not a view of the stage before."""
 
     def at(self, index: Index) -> str:
         return f"{self.name}[{', '.join(map(str, index))}]"
+
+    @property
+    def corners(self) -> tuple[Index, Index]:
+        """The last element and the first."""
+        return tuple(size - 1 for size in self.shape), (0,) * len(self.shape)
+
+    @property
+    def labels_are_indexes(self) -> bool:
+        """Row and column say more than a long number does."""
+        return len(self.shape) == 2 and prod(self.shape) > _NUMBERED_UP_TO
+
+    def label(self, index: Index) -> str:
+        return ",".join(map(str, index)) if self.labels_are_indexes else str(flattened(index, self.shape))
+
+
+@dataclass(frozen=True)
+class Cell:
+    trail: Trail
+    label: str
+    shade: int | None
+    """Its row in the first tensor. None if it is from elsewhere, or goes no further."""
+    is_padding: bool
+    address: int | None
 
 
 @dataclass(frozen=True)
@@ -63,13 +87,26 @@ class Chain:
             return None if earlier is None else self.address(stage - 1, earlier)
         return None
 
+    def cell(self, stage: int, index: Index) -> Cell:
+        trail, address, first = self.trail(stage, index), self.address(stage, index), self.stages[0]
+        if (origin := trail[0]) is None:
+            born = next(number for number, step in enumerate(trail) if step is not None)
+            return Cell(trail, "", None, self.moves[born - 1].pads, address)
+        row = flattened(origin[:-1], first.shape) if prod(first.shape[:-1]) > 1 else sum(origin)
+        is_left_behind = None in trail[stage : stage + 2]
+        return Cell(trail, first.label(origin), None if is_left_behind else row, False, address)
+
+    def in_memory_order(self, stage: int, count: int) -> list[Cell]:
+        """The first elements in row-major order."""
+        shape = self.stages[stage].shape
+        return [self.cell(stage, unflattened(at, shape)) for at in range(min(count, prod(shape)))]
+
     def corners(self) -> list[Trail]:
         """The last and first element that each move carries. Those from the first tensor come first."""
         trails = []
         for number in sorted(range(len(self.moves)), key=lambda number: abs(number - self.selected)):
             stage = number + self.moves[number].shrinks
-            shape = self.stages[stage].shape
-            trails += [self.trail(stage, tuple(n - 1 for n in shape)), self.trail(stage, (0,) * len(shape))]
+            trails += [self.trail(stage, corner) for corner in self.stages[stage].corners]
         return sorted(trails, key=lambda trail: (trail.count(None), not any(trail[0] or (1,))))
 
     def explain(self, trail: Trail, number: int) -> list[str]:
@@ -86,7 +123,7 @@ class Chain:
             return []
         outer = before if move.shrinks else after
         assert outer is not None
-        lines = [headline, *move.placement.arithmetic(outer)]
+        lines = [headline, *move.arithmetic(outer)]
         if before is not None and source.layout:
             terms = [f"{coordinate} × {stride}" for coordinate, stride in zip(before, source.layout[0])]
             total = " + ".join([f"offset {source.layout[1]}", *terms])
@@ -102,9 +139,8 @@ def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = N
     if not moves_elements(op):
         op = program.ops.get(op.parent, op) if op.name == "tensor.yield" else op
     if not moves_elements(op):
-        why = (
-            "could not be parsed" if op.opaque else "is not a pad, pack, unpack, reshape, transpose or slice"
-        )
+        kinds = "a pad, pack, unpack, reshape, transpose or slice"
+        why = "could not be parsed" if op.opaque else f"is not {kinds}"
         raise NoElements(f"{op.name} has no element map: it {why}.")
     earlier, later = _earlier(program, op), _later(program, op)
     # A neighbour that cannot be drawn must not hide the op itself.
@@ -183,7 +219,7 @@ def _is_view(op: Op) -> bool:
 
 def _chain(sizes: ChosenSizes, ops: list[Op], selected: int) -> Chain:
     moves = [read_move(sizes, op) for op in ops]
-    values = [ops[0].operands[0], *map(target_of, ops)]
+    values = [ops[0].operands[0], *(move.target for move in moves)]
     stages = []
     for value, arriving, leaving in zip(values, [None, *moves], [*moves, None]):
         shape = arriving.result if arriving else moves[0].source

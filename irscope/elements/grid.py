@@ -11,9 +11,8 @@ from math import prod
 from typing import Literal
 
 from irscope.elements.chain import Chain, Trail
-from irscope.elements.index_maps import Index, Shape, flattened, unflattened
-
-_NUMBERED_UP_TO = 1000
+from irscope.elements.move import Index
+from irscope.elements.sizes import Shape, flattened, unflattened
 
 Chooser = Callable[[Shape, list[Index], int], list[Index]]
 """Picks at most so many coordinates of an axis, given its sizes and landmarks. The first is the cursor."""
@@ -33,15 +32,10 @@ class Axis:
     dims: tuple[int, ...]
     slots: list[Slot]
 
-
-@dataclass(frozen=True)
-class Cell:
-    trail: Trail
-    label: str
-    shade: int | None
-    """Its row in the first tensor. None if it is from elsewhere, or goes no further."""
-    is_padding: bool
-    address: int | None
+    @property
+    def digits(self) -> list[int]:
+        """Of the largest coordinate shown in each dim."""
+        return [len(str(max(column))) for column in zip(*(slot.at for slot in self.slots if slot.at))]
 
 
 @dataclass(frozen=True)
@@ -130,38 +124,11 @@ def _slots(shown: list[Index], sizes: Shape, tile: int) -> list[Slot]:
     return slots + gap * (flattened(shown[-1], sizes) < prod(sizes) - 1)
 
 
-def cell_at(chain: Chain, stage: int, index: Index) -> Cell:
-    trail = chain.trail(stage, index)
-    address = chain.address(stage, index)
-    if (origin := trail[0]) is None:
-        born = next(number for number, step in enumerate(trail) if step is not None)
-        return Cell(trail, "", None, chain.moves[born - 1].pads, address)
-    shape = chain.stages[0].shape
-    row = flattened(origin[:-1], shape) if prod(shape[:-1]) > 1 else sum(origin)
-    is_left_behind = None in trail[stage : stage + 2]
-    return Cell(trail, label_of(origin, shape), None if is_left_behind else row, False, address)
-
-
-def label_of(origin: Index, shape: Shape) -> str:
-    return ",".join(map(str, origin)) if labels_are_indexes(shape) else str(flattened(origin, shape))
-
-
-def labels_are_indexes(shape: Shape) -> bool:
-    """Row and column say more than a long number does."""
-    return len(shape) == 2 and prod(shape) > _NUMBERED_UP_TO
-
-
 def legend(chain: Chain) -> str:
     first = chain.stages[0]
-    label = "index" if labels_are_indexes(first.shape) else "row-major position"
+    label = "index" if first.labels_are_indexes else "row-major position"
     colour = ", and coloured by its row there" if prod(first.shape[:-1]) > 1 else ""
     return f"Each element is labelled with its {label} in {first.name}{colour}."
-
-
-def in_memory_order(chain: Chain, stage: int, count: int) -> list[Cell]:
-    """The first elements in row-major order."""
-    shape = chain.stages[stage].shape
-    return [cell_at(chain, stage, unflattened(at, shape)) for at in range(min(count, prod(shape)))]
 
 
 def stepped(index: Index, shape: Shape, dims: Iterable[int], by: int) -> Index:

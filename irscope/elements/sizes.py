@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
 from irscope.dialects.view import MixedList
-from irscope.elements.index_maps import Shape
 from irscope.ir.affine import Symbol
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
@@ -13,6 +12,8 @@ from irscope.shapes.expr import Expr, ValueRef, evaluate
 from irscope.shapes.inference import SizeInference
 from irscope.shapes.transfer import infer
 
+Shape = tuple[int, ...]
+_MovedShape = Callable[["ChosenSizes", Op], Shape | None]
 DEFAULT_SIZE = 5
 """Odd and prime, so that the usual tiles leave a partial one."""
 _DEEPEST = 40
@@ -31,12 +32,7 @@ class NoElements(Exception):
 class ChosenSizes:
     """One consistent choice of numbers. A knob is a named number that the IR leaves open."""
 
-    def __init__(
-        self,
-        program: Program,
-        chosen: Mapping[str, int],
-        moved_shape: Callable[["ChosenSizes", Op], Shape | None],
-    ) -> None:
+    def __init__(self, program: Program, chosen: Mapping[str, int], moved_shape: _MovedShape) -> None:
         self.program = program
         self.knobs: dict[str, int] = {}
         self.checks_passed = 0
@@ -116,14 +112,16 @@ class ChosenSizes:
             found = self._produced_shape(record, defaults, implied) if None in declared else None
             self._depth -= 1
             if found is None or len(found) != len(declared):
-                found = tuple(
-                    default
-                    if implied or size is not None
-                    else self.knob(f"{record.label} dim {dim}", default)
-                    for dim, (size, default) in enumerate(zip(declared, defaults))
-                )
+                found = defaults if implied else self.with_knobs(record.label, declared, defaults)
             self._shapes[value] = tuple(ours if size is None else size for size, ours in zip(declared, found))
         return self._shapes[value]
+
+    def with_knobs(self, label: str, stated: Sequence[int | None], defaults: Shape) -> Shape:
+        """A shape with a knob for each `?`."""
+        return tuple(
+            self.knob(f"{label} dim {dim}", defaults[dim]) if size is None else size
+            for dim, size in enumerate(stated)
+        )
 
     def _produced_shape(self, value: Value, defaults: Shape, implied: bool) -> Shape | None:
         def number(size: Expr, default: int) -> int:
@@ -164,3 +162,19 @@ class ChosenSizes:
 
 def spelled(shape: Sequence[int | None]) -> str:
     return "x".join("?" if size is None else str(size) for size in shape) or "rank 0"
+
+
+def flattened(index: Sequence[int], shape: Sequence[int]) -> int:
+    """The position in row-major order."""
+    position = 0
+    for coordinate, size in zip(index, shape):
+        position = position * size + coordinate
+    return position
+
+
+def unflattened(position: int, shape: Sequence[int]) -> tuple[int, ...]:
+    index = []
+    for size in reversed(shape):
+        position, coordinate = divmod(position, size)
+        index.append(coordinate)
+    return tuple(reversed(index))

@@ -6,19 +6,9 @@ from html import escape
 from itertools import accumulate, groupby
 from math import prod
 
-from irscope.elements.chain import Chain, Trail, element_chain, spelled_knobs
-from irscope.elements.grid import (
-    Axis,
-    Cell,
-    Grid,
-    Slot,
-    around_edges,
-    cell_at,
-    in_memory_order,
-    lay_out,
-    legend,
-)
-from irscope.elements.index_maps import Index, dims_named
+from irscope.elements.chain import Cell, Chain, Trail, element_chain, spelled_knobs
+from irscope.elements.grid import Axis, Grid, Slot, around_edges, lay_out, legend
+from irscope.elements.move import Index, dims_named
 from irscope.elements.sizes import NoElements, spelled
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -91,7 +81,7 @@ class _Sheet:
         for number, stage in enumerate(self.chain.stages):
             grid = lay_out(self.chain, number, self.followed, _MOST_CELLS, _MOST_CELLS, around_edges)
             cells = {
-                (row.at, column.at): cell_at(self.chain, number, grid.index(row, column))
+                (row.at, column.at): self.chain.cell(number, grid.index(row, column))
                 for row in grid.rows.slots
                 for column in grid.columns.slots
                 if row.kind == column.kind == "cell"
@@ -108,9 +98,8 @@ class _Sheet:
             self._text(x, top + 12, captions[0], style=' font-weight="bold"')
             for line, caption in enumerate(captions[1:], 1):
                 is_selected = line == 1 and number == self.chain.selected + 1
-                self._text(
-                    x, top + 12 + line * 16, caption, self.theme.op if is_selected else self.theme.muted
-                )
+                colour = self.theme.op if is_selected else self.theme.muted
+                self._text(x, top + 12 + line * 16, caption, colour)
             bottom = max(bottom, self._grid(grid, cells, size, x + sum(ticks), top + 100))
             x += width + 14
         return bottom
@@ -125,12 +114,7 @@ class _Sheet:
         return [move.op.name if move else "the source", move.summary if move else "", ", ".join(axes)]
 
     def _grid(
-        self,
-        grid: Grid,
-        cells: Mapping[tuple[Index, Index], Cell],
-        size: tuple[int, int],
-        x: float,
-        y: float,
+        self, grid: Grid, cells: Mapping[tuple[Index, Index], Cell], size: tuple[int, int], x: float, y: float
     ) -> float:
         xs = [x + edge for edge in _edges(grid.columns, size[0])]
         ys = [y + edge for edge in _edges(grid.rows, size[1])]
@@ -191,7 +175,7 @@ class _Sheet:
             return y
         self._text(_MARGIN, y + 12, "In row-major order:", self.theme.muted)
         left = _MARGIN + (max(len(chain.stages[end].name) for end in ends) + 1) * _CHARACTER
-        strips = [in_memory_order(chain, end, 32) for end in ends]
+        strips = [chain.in_memory_order(end, 32) for end in ends]
         size = _cell_size(strips[0] + strips[1])
         room = int((max(self.right, 600) - left - _LINE) // size[0])
         y += _LINE + 4
@@ -242,8 +226,7 @@ def _edges(axis: Axis, cell: int) -> list[int]:
 
 
 def _tick_widths(rows: Axis) -> list[int]:
-    columns = zip(*(slot.at for slot in rows.slots if slot.at))
-    return [len(str(max(column))) * 6 + 10 for column in columns]
+    return [digits * 6 + 10 for digits in rows.digits]
 
 
 def _runs(axis: Axis, edges: list[float], cut_at: tuple[str, ...]) -> Iterator[tuple[float, float, Slot]]:

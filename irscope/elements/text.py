@@ -6,18 +6,8 @@ from math import prod
 from rich.style import Style
 from rich.text import Text
 
-from irscope.elements.chain import Chain, Trail
-from irscope.elements.grid import (
-    Axis,
-    Cell,
-    Grid,
-    Slot,
-    around_cursor,
-    cell_at,
-    in_memory_order,
-    label_of,
-    lay_out,
-)
+from irscope.elements.chain import Cell, Chain, Trail
+from irscope.elements.grid import Axis, Grid, Slot, around_cursor, lay_out
 from irscope.elements.sizes import spelled
 from irscope.support.theme import Theme
 
@@ -47,14 +37,11 @@ class Painter:
         self.labelled = self._has_room(move, width)
         stages = [move, move + 1]
         self.longest_title = _LONG_TITLE
-        if (
-            not self.roomy
-            and sum(self._width(self._grid(n, 1, _MOST_CELLS)) for n in stages) + len(_ARROW) > width
-        ):
+        if not self.roomy and sum(map(self._full_width, stages)) + len(_ARROW) > width:
             self.longest_title = _SHORT_TITLE
         for stage in sorted(range(len(self.chain.stages)), key=lambda stage: abs(stage - move - 0.5))[2:]:
             more = sorted([*stages, stage])
-            if sum(min(self._width(self._grid(n, 1, _MOST_CELLS)), 40) + len(_ARROW) for n in more) > width:
+            if sum(min(self._full_width(n), 40) + len(_ARROW) for n in more) > width:
                 break
             stages = more
         panels = [self._panel(grid) for grid in self._fitted(stages, width, height)]
@@ -69,7 +56,7 @@ class Painter:
     def strip(self, stage: int, width: int) -> Text:
         """The first elements in row-major order."""
         size, count = self._cell_width(stage), prod(self.chain.stages[stage].shape)
-        cells = in_memory_order(self.chain, stage, (width - 1) // size)
+        cells = self.chain.in_memory_order(stage, (width - 1) // size)
         drawn = [self._cell(stage, cell, size) for cell in cells]
         return Text.assemble(*drawn, "…" if len(cells) < count else "")
 
@@ -98,16 +85,13 @@ class Painter:
     def _cell_width(self, stage: int) -> int:
         if not self.labelled:
             return 2
-        first, shape = self.chain.stages[0].shape, self.chain.stages[stage].shape
-        ends = (
-            self.chain.address(stage, corner) for corner in ((0,) * len(shape), tuple(n - 1 for n in shape))
-        )
+        first = self.chain.stages[0]
+        ends = (self.chain.address(stage, corner) for corner in self.chain.stages[stage].corners)
         address = max((len(f"@{end}") for end in ends if end is not None), default=0) * self.addressed
-        return len(label_of(tuple(size - 1 for size in first), first)) + address + 1
+        return len(first.label(first.corners[0])) + address + 1
 
     def _tick_widths(self, rows: Axis) -> list[int]:
-        columns = zip(*(slot.at for slot in rows.slots if slot.at))
-        return [len(str(max(column))) + 1 for column in columns] if self.roomy else []
+        return [digits + 1 for digits in rows.digits] if self.roomy else []
 
     def _title(self, grid: Grid) -> str:
         stage = self.chain.stages[grid.stage]
@@ -117,6 +101,9 @@ class Painter:
         size = self._cell_width(grid.stage)
         cells = sum(size if slot.kind == "cell" else 1 for slot in grid.columns.slots)
         return max(cells + sum(self._tick_widths(grid.rows)), min(len(self._title(grid)), self.longest_title))
+
+    def _full_width(self, stage: int) -> int:
+        return self._width(self._grid(stage, 1, _MOST_CELLS))
 
     def _height(self, grid: Grid) -> int:
         if self.roomy:
@@ -130,11 +117,7 @@ class Painter:
         lines = [Text.assemble((self._title(grid), title))]
         for depth in range(len(grid.columns.dims) if self.roomy else 0):
             heads = (
-                " "
-                if slot.kind != "cell"
-                else head.rjust(size - 1).ljust(size)
-                if len(head) < size
-                else " " * size
+                f"{head if len(head) < size else '':>{size - 1}} " if slot.kind == "cell" else " "
                 for slot, head in zip(grid.columns.slots, _heads(grid.columns, depth))
             )
             lines.append(Text(" " * sum(ticks) + "".join(heads), theme.muted))
@@ -152,7 +135,7 @@ class Painter:
 
     def _crossing(self, grid: Grid, row: Slot, column: Slot, size: int) -> Text:
         if row.kind == column.kind == "cell":
-            return self._cell(grid.stage, cell_at(self.chain, grid.stage, grid.index(row, column)), size)
+            return self._cell(grid.stage, self.chain.cell(grid.stage, grid.index(row, column)), size)
         width = size if column.kind == "cell" else 1
         if row.kind in _EDGES:
             glyphs = "┼" if column.kind in _EDGES else "─" * width

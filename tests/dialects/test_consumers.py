@@ -3,7 +3,7 @@
 import pytest
 
 from irscope.dialects.registry import DECLARED
-from irscope.elements.moves import moves_elements
+from irscope.elements.move import moves_elements
 from irscope.interpreter.registry import attributes_read_by
 from irscope.ir.ops import NONE, Op, Value
 from irscope.shapes.transfer import transfer_of

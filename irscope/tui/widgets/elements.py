@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from irscope.elements.chain import Chain, element_chain
 from irscope.elements.grid import axis_dims, legend, stepped
-from irscope.elements.index_maps import Index
+from irscope.elements.move import Index
 from irscope.elements.sizes import NoElements
 from irscope.elements.text import Painter
 from irscope.ir.ops import Op

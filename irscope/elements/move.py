@@ -1,0 +1,111 @@
+"""An op that only moves elements. Each kind is a subclass, in a file of moves/."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+
+from irscope.elements import moves
+from irscope.elements.sizes import ChosenSizes, Shape, spelled
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+
+Index = tuple[int, ...]
+_KINDS: dict[str, type["Move"]] = {}
+
+
+class Move(ABC):
+    """Gives each element of an inner tensor a place in an outer one, such as a pad's source in its result."""
+
+    names: tuple[str, ...] = ()
+    summary: str
+    """The op's parameters, in a few words."""
+    shrinks = False
+    """The result is the inner tensor, so some of the source may be left behind."""
+    filler = ""
+    """What the result holds where no source element lands."""
+    pads = True
+    source_tiles: Mapping[int, int] = {}
+    result_tiles: Mapping[int, int] = {}
+
+    def __init_subclass__(cls) -> None:
+        _KINDS.update(dict.fromkeys(cls.names, cls))
+
+    def __init__(self, sizes: ChosenSizes, op: Op) -> None:
+        self.op, self.source = op, sizes.shape(op.operands[0])
+        self.target = op.result.id if op.results else op.operands[1]
+        """The value that receives the elements: the result, or the memref written."""
+        self.result = self.read(sizes, op, self.source)
+        for shape in (self.source, self.result):
+            sizes.require(min(shape, default=1) > 0, f"a shape of {spelled(shape)} holds no elements")
+        sizes.agree(sizes.program.values[self.target].label, sizes.type_of(self.target).shape, self.result)
+
+    @abstractmethod
+    def read(self, sizes: ChosenSizes, op: Op, source: Shape) -> Shape:
+        """Notes the op's parameters and gives its result's shape. Raises NoElements."""
+
+    @abstractmethod
+    def outward(self, inner: Index) -> Index: ...
+
+    @abstractmethod
+    def inward(self, outer: Index) -> Index | None:
+        """None where no inner element lands."""
+
+    @abstractmethod
+    def arithmetic(self, outer: Index) -> list[str]:
+        """The sums that tie an outer index to its inner one, or that show it has none."""
+
+    @staticmethod
+    def depends_on_data(program: Program, op: Op) -> bool:
+        return False
+
+    def forward(self, index: Index) -> Index | None:
+        return self.inward(index) if self.shrinks else self.outward(index)
+
+    def back(self, index: Index) -> Index | None:
+        return self.outward(index) if self.shrinks else self.inward(index)
+
+
+@cache
+def _kinds() -> dict[str, type[Move]]:
+    for module in iter_modules(moves.__path__):
+        import_module(f"{moves.__name__}.{module.name}")
+    return _KINDS
+
+
+def moves_elements(op: Op) -> bool:
+    if op.name not in _kinds() or op.opaque:
+        return False
+    # Unverified IR may lack the destination or the result that every valid op has.
+    has_second = op.name.startswith("linalg.") or op.name.endswith(("insert_slice", ".reshape"))
+    writes_in_place = op.name.startswith("linalg.") or op.name == "tensor.parallel_insert_slice"
+    return len(op.operands) > has_second and (writes_in_place or bool(op.results))
+
+
+def joins_chain(program: Program, op: Op) -> bool:
+    """Whether to follow it from a neighbour. A move by run-time data would hide the rest of the chain."""
+    return moves_elements(op) and not _kinds()[op.name].depends_on_data(program, op)
+
+
+def read_move(sizes: ChosenSizes, op: Op) -> Move:
+    return _kinds()[op.name](sizes, op)
+
+
+def moved_shape(sizes: ChosenSizes, op: Op) -> Shape | None:
+    ranked = joins_chain(sizes.program, op) and "<*x" not in op.operand_types[0]
+    return read_move(sizes, op).result if ranked else None
+
+
+def require_dest(sizes: ChosenSizes, op: Op, shape: Shape) -> None:
+    destination = op.operands[1]
+    sizes.agree(sizes.program.values[destination].label, sizes.shape(destination, shape, True), shape)
+
+
+def permutation(sizes: ChosenSizes, order: Sequence[int], rank: int) -> tuple[int, ...]:
+    sizes.require(sorted(order) == list(range(rank)), f"{list(order)} is not a permutation of {rank} dims")
+    return tuple(order)
+
+
+def dims_named(dims: tuple[int, ...]) -> str:
+    return f"dim{'s' * (len(dims) != 1)} {','.join(map(str, dims))}"
