@@ -20,15 +20,8 @@ _WHOLE_TENSOR = (
 )
 _KEEPS_THE_NUMBER = (
     *ON_THE_SIGN_BIT,
-    *(
-        "arith.select",
-        "arith.cmpf",
-        "arith.bitcast",
-        "arith.extf",
-        "math.isnan",
-        "math.isinf",
-        "math.isfinite",
-    ),
+    *("arith.select", "arith.cmpf", "arith.bitcast", "arith.extf"),
+    *("math.isnan", "math.isinf", "math.isfinite"),
 )
 
 
@@ -119,6 +112,5 @@ def _is_accumulator(program: Program, value: Value) -> bool:
     owner = program.ops[value.op]
     if value.kind != "argument" or owner.is_function:
         return False
-    return not linalg.is_structured(owner) or value.index >= len(
-        linalg.Structured(owner, owner.operands).inputs
-    )
+    inputs = linalg.Structured(owner, owner.operands).inputs if linalg.is_structured(owner) else ()
+    return value.index >= len(inputs)

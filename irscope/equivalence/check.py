@@ -11,16 +11,14 @@ from msgspec.structs import replace
 from irscope.equivalence.assertions import assertions_of, removed_assertions_on_data
 from irscope.equivalence.coverage import Coverage, Gap
 from irscope.equivalence.difference import Difference, require_same_encoding
-from irscope.equivalence.entries import Entry
+from irscope.equivalence.entries import Entry, unwrapped
 from irscope.equivalence.evidence import Evidence
 from irscope.equivalence.inputs.aliased_arguments import aliased
-from irscope.equivalence.inputs.corner_sizes import at_corners
 from irscope.equivalence.inputs.data import is_drawn
-from irscope.equivalence.inputs.directed import at_edges, reaching
+from irscope.equivalence.inputs.directed import at_corners, at_edges, reaching
 from irscope.equivalence.inputs.special_values import Draw, draws
 from irscope.equivalence.inputs.thresholds import thresholds
 from irscope.equivalence.inputs.trials import Space, Trial
-from irscope.equivalence.iree_abi import unwrapped
 from irscope.equivalence.sensitivity import ROOTS
 from irscope.equivalence.trial_runner import TrialRunner
 from irscope.interpreter.faults import (
@@ -33,7 +31,7 @@ from irscope.interpreter.faults import (
 )
 from irscope.interpreter.numbers import element_of
 from irscope.ir.types import shaped
-from irscope.ir.verdict import Verdict
+from irscope.ir.verdict import Reason, Verdict
 
 _ENOUGH_WORK = 10**8
 _LITTLE_WORK = 1_500_000
@@ -57,9 +55,8 @@ def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: flo
         with np.errstate(all="ignore"):
             return _Checker(before, after, weights, deadline).verdict()
     except Stopped as stopped:
-        return Verdict(
-            "unknown", stopped.describe(), "too large" if isinstance(stopped, TooLarge) else "unsupported"
-        )
+        reason: Reason = "too large" if isinstance(stopped, TooLarge) else "unsupported"
+        return Verdict("unknown", stopped.describe(), reason)
 
 
 def _require_same_inputs(before: Entry, after: Entry) -> None:
@@ -142,10 +139,8 @@ class _Checker:
         return None
 
     def _has_integer_data(self, trial: Trial) -> bool:
-        slots = (slot for slot in self.space.slots if is_drawn(slot, trial))
-        return self.totals.has_invented_data or any(
-            not element_of(slot.value.type).is_float for slot in slots
-        )
+        elements = (element_of(slot.value.type) for slot in self.space.slots if is_drawn(slot, trial))
+        return self.totals.has_invented_data or not all(element.is_float for element in elements)
 
     def _run(self, trial: Trial) -> Difference | None:
         found = self.runner.run(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
@@ -153,7 +148,8 @@ class _Checker:
             return found
         if found.is_all_nan and not trial.draw:
             raise UndefinedBehaviour("every result is NaN")
-        self.coverage.add(*found.entered)
+        for entered, blocks in zip(self.coverage.entered, found.entered):
+            entered.update(blocks)
         self.blocks_run[trial] = sum(map(len, found.entered))
         return None
 
@@ -186,11 +182,8 @@ class _Checker:
                 return
             yield trial
         for trial in islice(self.space.further(), _FURTHER_TRIALS if self.space.is_open else 0):
-            if (
-                not evidence.skipped
-                or len(evidence.choices()) >= _ENOUGH_CHOICES
-                or self.totals.work > _ENOUGH_WORK
-            ):
+            has_enough = not evidence.skipped or len(evidence.choices()) >= _ENOUGH_CHOICES
+            if has_enough or self.totals.work > _ENOUGH_WORK:
                 return
             if trial.numbers not in evidence.choices():
                 yield trial
@@ -199,10 +192,8 @@ class _Checker:
         """With the sizes of a run that agreed. None where data is only moved, since any values show that."""
         slots = (slot for slot in self.space.slots if is_drawn(slot, agreed))
         sizes = [size for slot in slots if (size := prod(self.space.shape(slot, agreed.numbers)))]
-        if sizes and (
-            self.runner.arithmetic.exists
-            or any(op.name == "cf.switch" for side in self.sides for op in side.ops)
-        ):
+        switches = any(op.name == "cf.switch" for side in self.sides for op in side.ops)
+        if sizes and (self.runner.arithmetic.exists or switches):
             chosen = draws(sizes, thresholds(*self.sides))
             if self.runner.arithmetic.is_changed and any(op.name in ROOTS for op in self.sides[1].ops):
                 chosen.append(_HUGE)
@@ -248,11 +239,8 @@ class _Checker:
         ]
         if not missed:
             return None
-        lines = (
-            f"no run {missed[0]}, which the change affects",
-            f"The rest was the {self.evidence.same().explanation}",
-        )
-        return Verdict("unknown", "\n".join(lines), "unreached")
+        rest = f"The rest was the {self.evidence.same().explanation}"
+        return Verdict("unknown", f"no run {missed[0]}, which the change affects\n{rest}", "unreached")
 
     def _shrunk(self, trial: Trial, difference: Difference) -> tuple[Trial, Difference]:
         candidates = self.space.smaller(trial)

@@ -21,9 +21,8 @@ class ConstantBranches:
 
     def always_goes_one_way(self, op: Op) -> bool:
         """Whether all that decides it is computed from constants and static sizes."""
-        if op.name.startswith("linalg.") and any(
-            0 in item.shape for item in map(shaped, op.operand_types) if item
-        ):
+        is_empty = (0 in item.shape for item in map(shaped, op.operand_types) if item)
+        if op.name.startswith("linalg.") and any(is_empty):
             return True
         if op.name == "tensor.pad" and op.operand_types[0] == op.result.type and "?" not in op.result.type:
             return True
@@ -44,10 +43,9 @@ class ConstantBranches:
     def _sources(self, value: Value, user: Op) -> list[_Need] | None:
         op = self._program.ops[value.op]
         if value.kind != "result":
-            is_jumped_to = op.symbol and user.parent == op.id and value.block != op.blocks[0].id
-            return (
-                self._jump_sources(op, value.type) if is_jumped_to else self._counter_sources(value, op, user)
-            )
+            if op.symbol and user.parent == op.id and value.block != op.blocks[0].id:
+                return self._jump_sources(op, value.type)
+            return self._counter_sources(value, op, user)
         if op.name in tensor.Dim.names:
             index, shape = self._program.producer(op.operands[1]), shaped(op.operand_types[0])
             dims = index.integers("value") if index and index.name == "arith.constant" else ()

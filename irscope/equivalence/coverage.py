@@ -1,7 +1,7 @@
 """Finds the code that a change affects and that no run has entered."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Set
+from collections.abc import Hashable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,10 +29,6 @@ class Coverage:
         self.entered: tuple[set[int], set[int]] = (set(), set())
         """The blocks of each side that ran in a run that agreed."""
 
-    def add(self, *blocks: Set[int]) -> None:
-        for entered, own in zip(self.entered, blocks):
-            entered.update(own)
-
     def gaps(self) -> list[Gap]:
         found = []
         for side, entry in enumerate(self._entries):
@@ -48,10 +44,7 @@ class Coverage:
     @cached_property
     def _fingerprints(self) -> list["_Fingerprints"]:
         numbers: dict[Hashable, int] = {}
-        return [
-            _Fingerprints(entry, lambda *key: numbers.setdefault(key, len(numbers)))
-            for entry in self._entries
-        ]
+        return [_Fingerprints(entry, numbers) for entry in self._entries]
 
 
 def _missed(entry: Entry, entered: Set[int]) -> Iterator[int]:
@@ -81,7 +74,10 @@ def _targets(program: Program, op: Op) -> list[int]:
 class _Fingerprints:
     """Numbers ops and blocks so that two get the same number if they do the same to the same values."""
 
-    def __init__(self, entry: Entry, number: Callable[..., int]) -> None:
+    def __init__(self, entry: Entry, numbers: dict[Hashable, int]) -> None:
+        def number(*key: Hashable) -> int:
+            return numbers.setdefault(key, len(numbers))
+
         self._program, self._number = entry.program, number
         self._values = {value.id: number("input", place) for place, value in enumerate(entry.inputs)}
         self._guards: defaultdict[int, list[int]] = defaultdict(list)

@@ -78,11 +78,8 @@ class Output(NamedTuple):
     def allowances(self, unequal: Array) -> Iterator[Allowance]:
         old, new = self.expected.values[unequal], self.actual.values[unequal]
         zeros, nans = old == new, (old != old) & (new != new)
-        kinds: dict[Allowance, Any] = {
-            "rounding": ~(zeros | nans),
-            "sign of zero": zeros,
-            "NaN payload": nans,
-        }
+        rest = ~(zeros | nans)
+        kinds: dict[Allowance, Any] = {"rounding": rest, "sign of zero": zeros, "NaN payload": nans}
         return (name for name, where in kinds.items() if where.any())
 
     def described(self, wrong: Array) -> Difference:

@@ -2,14 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from irscope.interpreter.symbols import callee_of
+from msgspec import structs
+
+from irscope.interpreter.symbols import CALLS, callee_of
 from irscope.ir.attributes import elements, entries
 from irscope.ir.ops import Block, Op, Value
 from irscope.ir.program import Program
+
+_BUFFER = "!hal.buffer_view"
+_FENCE = "!hal.fence"
+_NO_DATA = "tensor<0xi8>"
 
 
 @dataclass(frozen=True)
@@ -110,31 +116,55 @@ def _loose_ops(program: Program) -> list[Op]:
     return [op for op in ops if not op.symbol and (op.operands or op.results)]
 
 
-def unused_results(program: Program) -> list[Value]:
+def _unused_results(program: Program) -> list[Value]:
     return [value for op in _loose_ops(program) for value in op.results if not program.use_count(value.id)]
 
 
 def _pair_fragments(before: Program, after: Program, pairing: Pairing) -> None:
     """Inputs pair by name. What nothing uses is an output, and pairs by name or else in order."""
     returns = any(op.leaves_region for op in _loose_ops(before))
-    old = [] if returns else unused_results(before)
+    old = [] if returns else _unused_results(before)
     named = {value.name: value for op in _loose_ops(after) for value in op.results}
     # Numbers are not names: a tool deals them out afresh.
     if all(value.name in named and not value.name[1:2].isdigit() for value in old):
         new = [named[value.name] for value in old]
-    elif len(new := unused_results(after)) != len(old):
-        pairing.problems.append(
-            f"the fragments end in {len(old)} and {len(new)} values, which cannot be paired"
-        )
+    elif len(new := _unused_results(after)) != len(old):
+        problem = f"the fragments end in {len(old)} and {len(new)} values, which cannot be paired"
+        pairing.problems.append(problem)
         return
     inputs = [{value.name: value for value in _outside(side)} for side in (before, after)]
     either = inputs[1] | inputs[0]
     # An input that one side does not use gets an id that no value has.
     spare = {name: Value(-2, name, value.type, value.op, value.index) for name, value in either.items()}
     first, second = (
-        Entry(
-            side, "", (_top_block(side),), tuple((spare | own).values()), tuple(value.id for value in outputs)
-        )
-        for side, own, outputs in zip((before, after), inputs, (old, new))
+        Entry(side, "", (_top_block(side),), tuple((spare | own).values()), tuple(each.id for each in ends))
+        for side, own, ends in zip((before, after), inputs, (old, new))
     )
     pairing.pairs.append((first, second))
+
+
+def unwrapped(entry: Entry) -> Entry:
+    """With each of the opaque types in which IREE passes inputs replaced by the tensor that it holds."""
+    inputs = [structs.replace(value, type=held_type(entry.program, value)) for value in entry.inputs]
+    return replace(entry, inputs=tuple(inputs))
+
+
+def held_type(program: Program, value: Value) -> str:
+    """For a buffer, the type that it is imported as or exported from, here or in a callee."""
+    if value.type != _BUFFER:
+        return _NO_DATA if value.type == _FENCE else value.type
+    pending = [value]
+    for current in pending:
+        producer, found = program.producer(current.id), []
+        if producer and producer.name == "hal.tensor.export":
+            return producer.operand_types[0]
+        if producer and producer.name in CALLS and (callee := callee_of(program, producer)) and callee.blocks:
+            found += program.operands(program.children(callee)[-1])[current.index : current.index + 1]
+        for user in program.users(current.id):
+            if user.name == "hal.tensor.import":
+                return user.result.type
+            if user.name in CALLS and (callee := callee_of(program, user)) and callee.blocks:
+                passed = zip(user.operands, callee.blocks[0].arguments)
+                found += [argument for operand, argument in passed if operand == current.id]
+        pending += [item for item in found if item not in pending]
+    return value.type

@@ -67,9 +67,8 @@ class Evidence:
         if not promises:
             return None
         promise = max(promises, key=lambda item: (item.strength, item.text)).text
-        return Verdict(
-            "unknown", f"the later IR assumes {promise}, which the earlier IR does not", "unsupported"
-        )
+        doubt = f"the later IR assumes {promise}, which the earlier IR does not"
+        return Verdict("unknown", doubt, "unsupported")
 
     def same(self) -> Verdict:
         totals, has_floats = self.runner.totals, self.runner.arithmetic.has_floats

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irscope.equivalence.entries import Entry
+from irscope.equivalence.entries import Entry, held_type
 from irscope.equivalence.inputs.data import GAP_FILLER
 from irscope.equivalence.inputs.trials import Trial
-from irscope.equivalence.iree_abi import held_type
 from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.dialects.memref import global_view
 from irscope.interpreter.faults import Unsupported
@@ -75,9 +74,8 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
             memory[place] = Observed(f"the memory of {value.label}", value.type, view.read())
             if buffer.values.size > prod(view.shape):
                 whole = MemRef(buffer, 0, buffer.values.shape, (1,)).read()
-                memory[f"{place} {value.type}"] = Observed(
-                    f"the buffer around {value.label}", value.type, whole
-                )
+                label = f"the buffer around {value.label}"
+                memory[f"{place} {value.type}"] = Observed(label, value.type, whole)
     holders: dict[int | str, tuple[str, MemRef]] = {
         place: (entry.inputs[place].label, view) for place, view in views.items()
     }

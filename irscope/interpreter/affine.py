@@ -4,34 +4,33 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from irscope.ir.affine import AffineMap, Binary, Dim, Expr, dims_in
 
-OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "mod": operator.mod,
     "floordiv": operator.floordiv,
     "ceildiv": lambda left, right: left // right + (left % right != 0),
-    "min": np.minimum,
-    "max": np.maximum,
 }
-Operators = dict[str, Callable[[Any, Any], Any]]
+Arithmetic = Callable[[str, Any, Any], Any]
 
 
-def value_of(expr: Expr, dims: Sequence[Any], symbols: Sequence[Any] = (), by: Operators = OPERATORS) -> Any:
+def unchecked(name: str, left: Any, right: Any) -> Any:
+    return _OPERATORS[name](left, right)
+
+
+def value_of(expr: Expr, dims: Sequence[Any], symbols: Sequence[Any] = (), by: Arithmetic = unchecked) -> Any:
     if isinstance(expr, int):
         return expr
     if isinstance(expr, Binary):
-        return by[expr.operator](
-            value_of(expr.left, dims, symbols, by), value_of(expr.right, dims, symbols, by)
-        )
+        left = value_of(expr.left, dims, symbols, by)
+        return by(expr.operator, left, value_of(expr.right, dims, symbols, by))
     return (dims if isinstance(expr, Dim) else symbols)[expr.position]
 
 
-def results_of(mapping: AffineMap, operands: Sequence[Any], by: Operators = OPERATORS) -> list[Any]:
+def results_of(mapping: AffineMap, operands: Sequence[Any], by: Arithmetic = unchecked) -> list[Any]:
     dims, symbols = operands[: mapping.dims], operands[mapping.dims :]
     return [value_of(result, dims, symbols, by) for result in mapping.results]
 

@@ -13,8 +13,7 @@ from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Un
 from irscope.interpreter.layouts import held_to
 from irscope.interpreter.literals import invented, literal, with_data
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
-from irscope.interpreter.registry import handler_of
-from irscope.interpreter.unsupported_attributes import require_supported_attributes
+from irscope.interpreter.registry import handler_of, require_supported_attributes
 from irscope.interpreter.values import Data, MemRef, Runtime, Shape
 from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program

@@ -1,10 +1,11 @@
 """The iteration space of a structured op, and each operand as seen from it."""
 
 from collections.abc import Sequence
+from operator import mul
 
 import numpy as np
 
-from irscope.interpreter.affine import is_linear, results_of, value_of
+from irscope.interpreter.affine import is_linear, results_of
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.values import Data, Shape, reserve, row_major, strided
@@ -46,10 +47,7 @@ def window(data: Data, mapping: AffineMap, loops: Shape) -> Data:
         return data.moved(lambda array: array[tuple(indices)].reshape(shape))
 
     def address(point: Array) -> int:
-        steps = row_major(data.shape)
-        return int(
-            sum(value_of(result, point.tolist()) * step for result, step in zip(mapping.results, steps))
-        )
+        return int(sum(map(mul, results_of(mapping, point.tolist()), row_major(data.shape))))
 
     start = address(np.zeros(len(loops), int))
     steps = [address(point) - start for point in np.eye(len(loops), dtype=int)]

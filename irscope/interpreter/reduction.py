@@ -34,6 +34,7 @@ class Combiner(NamedTuple):
     name: str
     flags: Flags
     element: Element
+    axes: Shape
 
 
 class Reduction(NamedTuple):
@@ -66,8 +67,8 @@ def recognised(program: Program, accumulator: Value, yielded: int) -> Reduction 
 def reduced(interp: Interpreter, reduction: Reduction, start: Data, loops: Shape) -> Data:
     """Combines the terms into `start`, along the loops where it has size 1."""
     op, product = reduction.combiner, reduction.product
-    combiner = Combiner(op.name, flags_of(op), element_of(op.result.type))
     axes = tuple(loop for loop, size in enumerate(loops) if start.shape[loop] != size)
+    combiner = Combiner(op.name, flags_of(op), element_of(op.result.type), axes)
     if prod(loops) > MOST_PRODUCTS >> (0 if combiner.element.is_float and product else 4):
         raise TooLarge(f"it has {prod(loops):,} iterations")
     interp.spend(prod(loops) // 16)
@@ -78,17 +79,17 @@ def reduced(interp: Interpreter, reduction: Reduction, start: Data, loops: Shape
 
     if product:
         both = combiner._replace(flags=combiner.flags | flags_of(product))
-        if total := _contraction(interp, both, start, list(map(lanes, product.operands)), loops, axes):
+        if total := _contraction(interp, both, start, list(map(lanes, product.operands)), loops):
             return total
         interp.run(product)
     term = lanes(reduction.term)
     whole = tuple(size if loop in axes else term.shape[loop] for loop, size in enumerate(loops))
-    return combined(interp, combiner, start, term.broadcast(whole), axes)
+    return combined(interp, combiner, start, term.broadcast(whole))
 
 
-def combined(interp: Interpreter, combiner: Combiner, start: Data, terms: Data, axes: Shape) -> Data:
+def combined(interp: Interpreter, combiner: Combiner, start: Data, terms: Data) -> Data:
     """`start` has the rank of the terms, with size 1 along the axes."""
-    name, flags, element = combiner
+    name, flags, element, axes = combiner
     function, marks = COMBINERS[name], 0
     first, rest = (_operand(combiner, item) for item in (start, terms))
     if element.is_float and name not in ROUNDED:
@@ -97,7 +98,7 @@ def combined(interp: Interpreter, combiner: Combiner, start: Data, terms: Data, 
         # NumPy starts a sum from +0, which would turn a sum of negative zeros positive.
         neutral = {"initial": -0.0} if name == "arith.addf" else {}
         values = function(first, function.reduce(rest, axes, rest.dtype, keepdims=True, **neutral))
-    result = _result(interp, combiner, values, start, [terms], axes, marks)
+    result = _result(interp, combiner, values, start, [terms], marks)
     if not flags:
         return result
     if element.is_float:
@@ -106,7 +107,7 @@ def combined(interp: Interpreter, combiner: Combiner, start: Data, terms: Data, 
         if name in ROUNDED:
             poison = either(poison, unspecified_non_finite(interp, flags, result.values))
     else:
-        poison = _overflows(combiner, start.values, terms.values, axes, interp.settings.is_reference)
+        poison = _overflows(combiner, start.values, terms.values, interp.settings.is_reference)
     return computed(result.values, [result], poison=poison)
 
 
@@ -122,13 +123,7 @@ def _along(mask: Array | None, axes: Shape) -> Any:
 
 
 def _result(
-    interp: Interpreter,
-    combiner: Combiner,
-    values: Array,
-    start: Data,
-    sources: Sequence[Data],
-    axes: Shape,
-    marks: int = 0,
+    interp: Interpreter, combiner: Combiner, values: Array, start: Data, sources: Sequence[Data], marks: int
 ) -> Data:
     element, is_rounded = combiner.element, combiner.name in ROUNDED
     values = interp.widened(values, element) if element.is_float else element.cast(values)
@@ -136,7 +131,7 @@ def _result(
     marks |= ANY_NAN * element.is_float | ANY_ZERO * (is_rounded or "nsz" in combiner.flags)
     for source in sources:
         rounding, marks = max(rounding, source.rounding), marks | source.marks
-        poison = either(poison, _along(source.undefined, axes))
+        poison = either(poison, _along(source.undefined, combiner.axes))
     return computed(values, [start], rounding, poison, marks)
 
 
@@ -167,9 +162,9 @@ def _is_zero(values: Array, negative: bool) -> Array:
     return np.asarray((values == 0) & (np.signbit(values) == negative))
 
 
-def _overflows(combiner: Combiner, start: Array, terms: Array, axes: Shape, in_any_order: bool) -> Any:
+def _overflows(combiner: Combiner, start: Array, terms: Array, in_any_order: bool) -> Any:
     """Where `nsw` or `nuw` is broken in some order of the terms, or else in every order."""
-    name, flags, element = combiner
+    name, flags, element, axes = combiner
     function, poison = COMBINERS[name], None
     for flag in flags:
         low = -(2.0 ** (element.bits - 1)) if flag == "nsw" else 0.0
@@ -191,19 +186,19 @@ def _overflows(combiner: Combiner, start: Array, terms: Array, axes: Shape, in_a
 
 
 def _contraction(
-    interp: Interpreter, combiner: Combiner, start: Data, factors: Sequence[Data], loops: Shape, axes: Shape
+    interp: Interpreter, combiner: Combiner, start: Data, factors: Sequence[Data], loops: Shape
 ) -> Data | None:
     """None if a flag may be broken, which only the products themselves can show."""
+    _, flags, element, axes = combiner
     first, *arrays = (_operand(combiner, item) for item in (start, *factors))
-    if combiner.flags and not combiner.element.is_float:
-        if "nuw" in combiner.flags and any(array.min() < 0 for array in (first, *arrays)):
+    if flags and not element.is_float:
+        if "nuw" in flags and any(array.min() < 0 for array in (first, *arrays)):
             return None
         most, left, right = (max(-int(array.min()), int(array.max())) for array in (first, *arrays))
-        if most + left * right * prod(loops[axis] for axis in axes) >= 1 << (combiner.element.bits - 1):
+        if most + left * right * prod(loops[axis] for axis in axes) >= 1 << (element.bits - 1):
             return None
-    result = _result(interp, combiner, first + _contracted(arrays, loops, axes), start, factors, axes)
-    is_doubtful = combiner.flags and combiner.element.is_float and not np.isfinite(result.values).all()
-    return None if is_doubtful else result
+    result = _result(interp, combiner, first + _contracted(arrays, loops, axes), start, factors, marks=0)
+    return None if flags and element.is_float and not np.isfinite(result.values).all() else result
 
 
 def _contracted(arrays: Sequence[Array], loops: Shape, axes: Shape) -> Array:

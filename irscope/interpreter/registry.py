@@ -1,7 +1,7 @@
-"""Finds the function that runs an op."""
+"""Finds the function that runs an op, and refuses an op with an attribute that it does not read."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, TypeVar, get_origin
@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 from irscope.dialects.view import Mixed
 from irscope.interpreter import dialects
 from irscope.interpreter.faults import Unsupported
+from irscope.ir.attributes import entries
 from irscope.ir.ops import Op
+from irscope.ir.types import shaped
 
 if TYPE_CHECKING:
     from irscope.interpreter.interpreter import Interpreter
@@ -21,6 +23,11 @@ Handler = Callable[["Interpreter", Op, Operands], Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 _handlers: dict[str, tuple[Handler, frozenset[str]]] = {}
+_PLACEMENTS = (
+    *("#gpu.address_space<", "#hal.descriptor_type<", "#spirv.storage_class<", "#ptr.generic_space"),
+    *("#iree_encoding.", "#test.tensor_encoding<"),
+)
+"""The encodings and memory spaces of dialects that say only where elements lie."""
 
 
 def impl(*names: str, reads: str = "", ignores: str = "") -> Callable[[F], F]:
@@ -66,3 +73,26 @@ def _registered(name: str) -> tuple[Handler, frozenset[str]] | None:
 def _import_dialects() -> None:
     for module in iter_modules(dialects.__path__):
         import_module(f"{dialects.__name__}.{module.name}")
+
+
+def require_supported_attributes(op: Op) -> None:
+    if (read := attributes_read_by(op.name)) is None:
+        return  # It is refused when it is reached, with that reason.
+    unread = entries(op.properties).keys() - read
+    reason = f"its attribute {min(unread)} is not supported" if unread else None
+    for text in (*op.operand_types, *(result.type for result in op.results)):
+        if "#" in text:
+            reason = reason or _unread_in_type(text)
+    if reason:
+        refusal = Unsupported(reason)
+        refusal.op = op
+        raise refusal
+
+
+@lru_cache(maxsize=1024)
+def _unread_in_type(text: str) -> str | None:
+    """Builtin attributes, such as the memory space 3, have no meaning to read."""
+    annotation = shape.annotation if (shape := shaped(text)) else ""
+    if annotation.startswith("#") and not annotation.startswith(_PLACEMENTS):
+        return f"the attribute {annotation.partition('<')[0]} of its type is not supported"
+    return None

@@ -57,11 +57,7 @@ def narrowed(values: Array, element: Element, mode: int = NEAREST_EVEN) -> Array
 
 def _sticky(integers: Array) -> Array:
     """As f64, with the bits that do not fit gathered in one that does."""
-    odd = (
-        np.where(integers % 4096 != 0, integers // 4096 | 1, integers // 4096)
-        if integers.itemsize == 8
-        else 0
-    )
+    odd = integers // 4096 | (integers % 4096 != 0) if integers.itemsize == 8 else 0
     wide = integers.astype(np.float64)
     return np.where(np.abs(wide) >= 2.0**53, odd * 4096.0, wide)
 

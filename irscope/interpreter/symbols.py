@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from irscope.interpreter.faults import Unsupported
-from irscope.interpreter.unsupported_attributes import require_supported_attributes
+from irscope.interpreter.registry import require_supported_attributes
 from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
 from irscope.ir.program import Program

@@ -207,8 +207,10 @@ class MemRef:
         where = ... if indices is None else self.addresses(indices)
         if isinstance(where, np.ndarray) and not where.size:
             return arrays, where
-        start = self.base + self.offset
-        self._require_inside(*(reach(start, self.shape, self.strides) if where is ... else extremes(where)))
+        start, size = self.base + self.offset, self.buffer.values.size
+        low, high = reach(start, self.shape, self.strides) if where is ... else extremes(where)
+        if low < 0 or high >= size:
+            raise UndefinedBehaviour(f"it reaches address {low if low < 0 else high} of a buffer of {size}")
         if writes and self.buffer.constant:
             raise UndefinedBehaviour("it writes to a buffer that is read-only")
         for watcher in self.buffer.watchers:
@@ -216,11 +218,6 @@ class MemRef:
         if indices is not None:
             return arrays, where
         return [strided(array[start:], self.shape, self.strides) for array in arrays], ...
-
-    def _require_inside(self, low: int, high: int) -> None:
-        size = self.buffer.values.size
-        if low < 0 or high >= size:
-            raise UndefinedBehaviour(f"it reaches address {low if low < 0 else high} of a buffer of {size}")
 
 
 def extremes(indices: Any) -> tuple[int, int]:

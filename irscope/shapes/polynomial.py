@@ -14,8 +14,7 @@ from operator import add, floordiv, mod, mul, sub
 from typing import Protocol, overload
 
 from irscope.ir.ops import Value
-from irscope.shapes import expr
-from irscope.shapes.expr import Binary, Expr, ValueRef
+from irscope.shapes.expr import ValueRef
 
 
 class HasSize(Protocol):
@@ -34,9 +33,6 @@ class Atom:
 
     def __str__(self) -> str:
         return str(self.leaf or f"{self.kind}({self.operands[0]}, {self.operands[1]})")
-
-    def as_expr(self) -> Expr:
-        return self.leaf or Binary(self.kind, *(side.as_expr() for side in self.operands))
 
     @property
     def is_affine(self) -> bool:
@@ -78,9 +74,6 @@ class Size:
     def unknown(leaf: ValueRef) -> Size:
         key, kind = f"{leaf.value.name}@{leaf.value.id}", "value" if leaf.dim is None else "dim"
         return of_atom(Atom(key if leaf.dim is None else f"{key}.{leaf.dim}", kind, leaf))
-
-    def as_expr(self) -> Expr:
-        return expr.total(expr.product((factor, *map(Atom.as_expr, atoms))) for atoms, factor in self.terms)
 
     @property
     def number(self) -> int | None:
@@ -231,12 +224,11 @@ def of_atom(atom: Atom) -> Size:
 
 
 def _applied(kind: str, *operands: Size) -> Size:
-    keys = ([([atom.key for atom in atoms], factor) for atoms, factor in side.terms] for side in operands)
-    return of_atom(Atom(f"{kind}({', '.join(map(_flat, keys))})", kind, operands=operands))
+    return of_atom(Atom(f"{kind}({', '.join(map(_key, operands))})", kind, operands=operands))
 
 
-def _flat(terms: list[tuple[list[str], int]]) -> str:
-    return "+".join("*".join((str(factor), *keys)) for keys, factor in terms)
+def _key(size: Size) -> str:
+    return "+".join("*".join((str(factor), *(atom.key for atom in atoms))) for atoms, factor in size.terms)
 
 
 def product(sizes: Iterable[SizeLike]) -> Size:

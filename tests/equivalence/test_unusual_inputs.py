@@ -2,7 +2,7 @@
 
 import pytest
 
-from irscope.equivalence.inputs.corner_sizes import at_corners
+from irscope.equivalence.inputs.directed import at_corners
 from irscope.history.tree import Step
 from irscope.ir.verdict import Verdict
 from irscope.session.values import record_verdict

@@ -8,7 +8,7 @@ from irscope.equivalence.inputs.constraint import compiled, constraint
 from irscope.ir.affine import Symbol
 from irscope.loading.load import load_text
 from irscope.patterns.api import Val
-from irscope.shapes.expr import Binary, ValueRef, evaluate, fold, leaves
+from irscope.shapes.expr import Binary, ValueRef, evaluate, fold, leaves, product, total
 from irscope.shapes.inference import SizeInference
 from irscope.shapes.transfer import infer
 from tests.interpreter.support import run_function
@@ -48,10 +48,17 @@ def test_a_size_is_data_that_prints_evaluates_and_compares():
     assert "mod(dim(%x, 0) + mod(dim(%x, 0) * -1, 8), 8) == 0" in map(str, sizes.conditions)
 
 
+def as_expr(size):
+    def factor(atom):
+        return atom.leaf or Binary(atom.kind, *map(as_expr, atom.operands))
+
+    return total(product((number, *map(factor, atoms))) for atoms, number in size.terms)
+
+
 def test_the_normal_form_of_the_patterns_is_the_same_size():
     sizes, named = inferred(PAD_AND_PACK.replace("ROUNDING", "ceildiv"))
     for name in ("%padded", "%r"):
-        tree, normal = sizes.shape(named(name))[0], Val(sizes.program, named(name)).sizes[0].as_expr()
+        tree, normal = sizes.shape(named(name))[0], as_expr(Val(sizes.program, named(name)).sizes[0])
         assert all(evaluate(tree, lambda _, n=n: n) == evaluate(normal, lambda _, n=n: n) for n in range(20))
 
 

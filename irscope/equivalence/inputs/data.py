@@ -46,7 +46,7 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
 
 
 def is_drawn(slot: Slot, trial: Trial) -> bool:
-    if not slot.takes_data:
+    if slot.contents or not slot.is_used:
         return False
     element = element_of(slot.value.type)
     return element.is_float or element.bits == 1 or not trial.small_integers

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from irscope.equivalence.entries import Entry
-from irscope.equivalence.inputs import branch_rules, size_rules  # noqa: F401 (importing them registers the rules)
+from irscope.equivalence.inputs import control_flow  # noqa: F401 (importing it registers its rules)
 from irscope.equivalence.inputs.collector import Collector
 from irscope.equivalence.inputs.constraint import Constraint, compiled, constraint, variables_in
 from irscope.equivalence.inputs.solver import Kind, Variable, solve
@@ -62,10 +62,6 @@ class Slot(NamedTuple):
     """Its elements in a pinned trial."""
     bounds: tuple[int, ...] = ()
     """From its `llvm.range`: the lowest value, and the one past the highest."""
-
-    @property
-    def takes_data(self) -> bool:
-        return self.is_used and not self.contents
 
 
 def _bounds(attribute: str) -> tuple[int, ...]:
@@ -221,10 +217,8 @@ class Space:
                 preferred = list(trial.numbers)
                 preferred[place] = self._legal(self.variables[place], lower)
                 if preferred[place] < number:
-                    cap = constraint(Symbol(place), "<=", preferred[place])
-                    numbers, valid = solve(
-                        self.variables, self.constraints + cap, preferred, random, _GOAL_MOVES
-                    )
+                    capped = self.constraints + constraint(Symbol(place), "<=", preferred[place])
+                    numbers, valid = solve(self.variables, capped, preferred, random, _GOAL_MOVES)
                     if valid and self.bulk(numbers) < self.bulk(trial.numbers):
                         yield trial._replace(numbers=tuple(numbers))
 

@@ -106,10 +106,8 @@ class Producers:
             if not self._is_present(side, key):
                 if key not in self._needs:
                     value = version.value(key)
-                    insort(
-                        self._queue,
-                        (self._place(version.op(value.op)) if value.kind == "result" else (), key),
-                    )
+                    place = self._place(version.op(value.op)) if value.kind == "result" else ()
+                    insort(self._queue, (place, key))
                 self._needs.setdefault(key, set()).add(side)
                 self._depths[key] = max(depth, self._depths.get(key, 0))
 

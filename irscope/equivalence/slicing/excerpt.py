@@ -81,18 +81,10 @@ def excerpt(program: Program, change: Change, *, at_any_cost: bool = False) -> E
                 return _in_full(program, change)
             if slicer.versions[1 - side].has(scope.id) and (depth or scope.is_function):
                 chains[scope.id].append(chain[:depth])
-    if any(
-        _renames_output(slicer, found)
-        for scope, found in chains.items()
-        if not program.ops[scope].is_function
-    ):
+    scopes = [(program.ops[scope], found) for scope, found in chains.items()]
+    if any(_renames_output(slicer, found) for scope, found in scopes if not scope.is_function):
         return _in_full(program, change)
-    return Excerpt(
-        tuple(
-            _function_excerpt(slicer, program.ops[scope], found, at_any_cost)
-            for scope, found in chains.items()
-        )
-    )
+    return Excerpt(tuple(_function_excerpt(slicer, scope, found, at_any_cost) for scope, found in scopes))
 
 
 def _changes_what_is_not_run(program: Program, change: Change) -> bool:

@@ -68,14 +68,8 @@ class Slicer:
 
         A rewired op is not run: its old and new operands are compared.
         """
-        tops = [
-            {
-                key: version.op(key)
-                for key in chosen.union(users)
-                if version.has(key) and version.op(key).block == host
-            }
-            for version in self.versions
-        ]
+        keys = chosen.union(users)
+        tops = [{op.id: op for op in version.ops(keys) if op.block == host} for version in self.versions]
         is_passed_on: defaultdict[tuple[int, int], bool] = defaultdict(bool)
         for pair, readers in self._outputs(host, tops, rewired):
             is_passed_on[pair] |= not all(self._returns(op) or is_foreign(op) for op in readers)
@@ -164,20 +158,12 @@ def _is_plain_data(type_text: str) -> bool:
 
 def _side(version: Version, tops: Sequence[Op], inputs: Iterable[Value], outputs: tuple[int, ...]) -> Side:
     defined = {value.id for op in tops for value in op.results}
-    # Another result of the same op may have brought an input's producer in.
-    arguments = tuple(
-        Value(
-            -10 - place if value.id in defined else value.id,
-            value.label,
-            value.type,
-            ROOT,
-            place,
-            _BLOCK,
-            "outside",
-        )
-        for place, value in enumerate(inputs)
-    )
-    regions = ((Block(_BLOCK, "", arguments),),)
+    arguments = []
+    for place, value in enumerate(inputs):
+        # Another result of the same op may have brought an input's producer in.
+        key = -10 - place if value.id in defined else value.id
+        arguments.append(Value(key, value.label, value.type, ROOT, place, _BLOCK, "outside"))
+    regions = ((Block(_BLOCK, "", tuple(arguments)),),)
     ops = [replace(version.op(ROOT), regions=regions, text=())]
     for order, top in enumerate(version.with_symbols(list(tops))):
         ops.append(replace(top, parent=ROOT, block=_BLOCK, order=(order,), lead=""))

@@ -22,9 +22,7 @@ def near_and_around(
     """The parts that hold the touched ops, and those that add their neighbours."""
     old, new = slicer.versions
     # A constant that one side lacks is brought in by its users, wherever it stands.
-    chains = [
-        chain for chain in chains if not chain or not _is_passing_constant(chain[0], old, new)
-    ] or chains
+    chains = [chain for chain in chains if not (chain and _is_lone_constant(chain[0], old, new))] or chains
     blocks = {chain[-1].block if chain else NONE for chain in chains}
     host = blocks.pop()
     if blocks or host not in slicer.program.blocks:
@@ -33,7 +31,7 @@ def near_and_around(
         chains = [chain[:-depth] for chain in chains]
         host = chains[0][-1].block
     chosen, rewired = _chosen_and_rewired(slicer, [(chain[-1], len(chain) > 1) for chain in chains])
-    units = [(version, version.op(key)) for version in slicer.versions for key in chosen if version.has(key)]
+    units = [(version, op) for version in slicer.versions for op in version.ops(chosen)]
     is_isolated = all(can_run_alone(version, op) for version, op in units)
     if scope.is_function and (any(_ends_block(op) for _, op in units) or (is_small and not is_isolated)):
         return (slicer.whole(scope.id),), ()
@@ -81,7 +79,7 @@ def _levels_to_enter(slicer: Slicer, chains: list[list[Op]], affordable: int) ->
     return min(kept, default=len(holders))
 
 
-def _is_passing_constant(op: Op, old: Version, new: Version) -> bool:
+def _is_lone_constant(op: Op, old: Version, new: Version) -> bool:
     return op.name == "arith.constant" and old.has_value(op.result.id) != new.has_value(op.result.id)
 
 
@@ -132,9 +130,7 @@ def _one_iteration(slicer: Slicer, chains: list[list[Op]]) -> list[Part]:
         if None in units or outer.block not in slicer.program.blocks:
             continue
         chosen, rewired = _chosen_and_rewired(slicer, [unit for unit in units if unit])
-        ops = [
-            (version, version.op(key)) for version in slicer.versions for key in chosen if version.has(key)
-        ]
+        ops = [(version, op) for version in slicer.versions for op in version.ops(chosen)]
         in_loop = slicer.program.ops[outer.parent].name.startswith(CONTROL_FLOW)
         if in_loop and all(can_run_alone(version, op) and not _ends_block(op) for version, op in ops):
             return [slicer.part(outer.block, chosen, rewired)]

@@ -1,7 +1,7 @@
 """A program as it was before a change and as it is after, read without copying or altering it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from irscope.ir.captures import captured_values
 from irscope.ir.change import Change
@@ -32,6 +32,10 @@ class Version:
 
     def op(self, op: int) -> Op:
         return self._ops.get(op) or self._program.ops[op]
+
+    def ops(self, keys: Iterable[int]) -> list[Op]:
+        """Those of them that it has."""
+        return [self.op(key) for key in keys if self.has(key)]
 
     def has_value(self, value: int) -> bool:
         return value in self._values or (value in self._program.values and value not in self._hidden_values)

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from irscope.dialects import affine, memref
 from irscope.dialects.view import MixedList
-from irscope.interpreter.affine import OPERATORS, Operators, results_of
+from irscope.interpreter.affine import Arithmetic, results_of, unchecked
 from irscope.interpreter.dialects.memref import load, store
 from irscope.interpreter.dialects.scf import branched, looped, steps
 from irscope.interpreter.faults import UndefinedBehaviour
@@ -32,39 +32,25 @@ def _positive(divisor: Any) -> Any:
     return divisor
 
 
-def _dividing(name: str) -> Callable[[Any, Any], Any]:
-    return lambda left, right: OPERATORS[name](left, _positive(right))
+def _checked(name: str, left: Any, right: Any) -> Any:
+    return unchecked(name, left, _positive(right) if name in ("mod", "floordiv", "ceildiv") else right)
 
 
-_CHECKED = OPERATORS | {name: _dividing(name) for name in ("mod", "floordiv", "ceildiv")}
+def _without_overflow(name: str, left: Any, right: Any) -> Any:
+    sizes = [max(map(abs, extremes(side))) for side in (left, right)]
+    if max(*sizes, prod(sizes) if name == "*" else 0) >= _NEAR_OVERFLOW:
+        raise UndefinedBehaviour("its arithmetic may overflow")
+    return _checked(name, left, right)
 
 
-def _without_overflow(name: str) -> Callable[[Any, Any], Any]:
-    def apply(left: Any, right: Any) -> Any:
-        sizes = [max(map(abs, extremes(side))) for side in (left, right)]
-        if max(*sizes, prod(sizes) if name == "*" else 0) >= _NEAR_OVERFLOW:
-            raise UndefinedBehaviour("its arithmetic may overflow")
-        return _CHECKED[name](left, right)
-
-    return apply
+def _wrapping(name: str, left: Any, right: Any) -> Any:
+    result = _checked(name, left, right)
+    return (result + 2**63) % 2**64 - 2**63 if isinstance(result, int) else result
 
 
-def _wrapping(name: str) -> Callable[[Any, Any], Any]:
-    def apply(left: Any, right: Any) -> Any:
-        result = _CHECKED[name](left, right)
-        return (result + 2**63) % 2**64 - 2**63 if isinstance(result, int) else result
-
-    return apply
-
-
-_FOR_REFERENCE, _FOR_LATER = (
-    {name: rule(name) for name in _CHECKED} for rule in (_without_overflow, _wrapping)
-)
-
-
-def _operators(interp: Interpreter) -> Operators:
+def _arithmetic(interp: Interpreter) -> Arithmetic:
     """Overflow is undefined. MLIR regroups affine terms freely, so only the earlier IR is held to that."""
-    return _FOR_REFERENCE if interp.settings.is_reference else _FOR_LATER
+    return _without_overflow if interp.settings.is_reference else _wrapping
 
 
 def _plain(operand: Data) -> Any:
@@ -74,7 +60,7 @@ def _plain(operand: Data) -> Any:
 
 
 def _applied(interp: Interpreter, mapping: AffineMap, operands: Operands) -> list[Data]:
-    results = results_of(mapping, list(map(_plain, operands)), _operators(interp))
+    results = results_of(mapping, list(map(_plain, operands)), _arithmetic(interp))
     return [_index(result, operands) for result in results]
 
 
@@ -104,10 +90,9 @@ def _outside(index: Any, size: Any) -> Any:
 @impl()
 def delinearize_index(interp: Interpreter, view: affine.DelinearizeIndex[Data]) -> list[Data]:
     rest, digits = view.index.values, []
-    bound, *sizes = (
-        size if size is None else _positive(size) for size in _basis(view.basis, len(view.op.results))
-    )
-    reduce(_operators(interp)["*"], sizes, 1)  # Raises if the product overflows.
+    basis = _basis(view.basis, len(view.op.results))
+    bound, *sizes = (size if size is None else _positive(size) for size in basis)
+    reduce(partial(_arithmetic(interp), "*"), sizes, 1)  # Raises if the product overflows.
     for size in reversed(sizes):
         rest, digit = np.divmod(rest, size)
         digits.append(digit)
@@ -118,7 +103,7 @@ def delinearize_index(interp: Interpreter, view: affine.DelinearizeIndex[Data]) 
 
 @impl(reads="disjoint")
 def linearize_index(interp: Interpreter, view: affine.LinearizeIndex[Data]) -> Data:
-    (total, *indices), by = map(_plain, view.indices), _operators(interp)
+    (total, *indices), by = map(_plain, view.indices), _arithmetic(interp)
     bound, *sizes = _basis(view.basis, 1 + len(indices))
     is_disjoint, poison = view.disjoint, None
     if interp.settings.is_reference:
@@ -127,7 +112,7 @@ def linearize_index(interp: Interpreter, view: affine.LinearizeIndex[Data]) -> D
         poison = np.asarray(total >= bound)
     for size, index in zip(sizes, indices):
         poison = either(poison, _outside(index, size) if is_disjoint else None)
-        total = by["+"](by["*"](total, size), index)
+        total = by("+", by("*", total, size), index)
     return _index(total, view.operands, poison)
 
 
@@ -160,7 +145,6 @@ def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:
 @impl("affine.if", reads="condition")
 def if_else(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     relations, mapping = integer_set(op)
-    sides = results_of(mapping, numbers(operands), _operators(interp))
-    return branched(
-        interp, op, 0 if all(relation(side, 0) for relation, side in zip(relations, sides)) else 1
-    )
+    sides = results_of(mapping, numbers(operands), _arithmetic(interp))
+    holds = all(relation(side, 0) for relation, side in zip(relations, sides))
+    return branched(interp, op, 0 if holds else 1)

@@ -72,8 +72,7 @@ def compare_floats(interp: Interpreter, op: Op, operands: Operands) -> Data:
 def select(interp: Interpreter, op: Op, operands: Operands) -> Runtime:
     condition, yes, no = operands
     if isinstance(yes, MemRef) or (shaped(op.result.type) and not shaped(op.operand_types[0])):
-        chosen: Runtime = yes if condition.values else no
-        return _under(condition, chosen)
+        return _under(condition, yes if condition.values else no)
     values = np.where(*arrays_of(op, operands))
     poisoned = None
     if yes.undefined is not None or no.undefined is not None:

@@ -12,14 +12,8 @@ from irscope.interpreter.values import ANY_NAN, ANY_ZERO, DIRECTED, Data, comput
 from irscope.ir.ops import Op
 
 
-@impl(
-    "arith.extsi",
-    "arith.extui",
-    "arith.trunci",
-    "arith.index_cast",
-    "arith.index_castui",
-    reads="overflowFlags nonNeg",
-)
+@impl("arith.extsi", "arith.extui", "arith.trunci", reads="overflowFlags nonNeg")
+@impl("arith.index_cast", "arith.index_castui", reads="overflowFlags nonNeg")
 @impl("arith.sitofp", "arith.uitofp", reads="nonNeg")
 def from_integer(interp: Interpreter, op: Op, operands: Operands) -> Data:
     source, target = element_of(op.operand_types[0]), element_of(op.result.type)

@@ -5,7 +5,6 @@ from typing import Any
 
 from irscope.dialects import flow, tensor
 from irscope.interpreter.dialects.memref import copy_into, sliced
-from irscope.interpreter.dialects.scf import branched
 from irscope.interpreter.dialects.tensor import in_bounds, uninitialized
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
@@ -45,11 +44,6 @@ def slice_out(interp: Interpreter, view: flow.TensorSlice[Data]) -> Data:
 @impl()
 def update(interp: Interpreter, view: flow.TensorUpdate[Data]) -> Data:
     return view.source.with_part(_box(view.source, numbers(view.starts), view.update.shape), view.update)
-
-
-@impl("flow.dispatch.region")
-def dispatch_region(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
-    return branched(interp, op, 0)
 
 
 @impl(reads="tied_operands entry_points")

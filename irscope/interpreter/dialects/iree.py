@@ -20,19 +20,15 @@ PASSING = (
     *("iree_tensor_ext.compute_barrier.start", "iree_tensor_ext.compute_barrier.end"),
     *("iree_tensor_ext.dispatch.workload.ordinal", "flow.dispatch.workload.ordinal"),
     *("flow.dispatch.tie_shape", "flow.tensor.tie_shape", "flow.tensor.clone", "flow.tensor.transfer"),
-    *(
-        "flow.tensor.barrier",
-        "flow.tensor.encode",
-        "iree_encoding.set_encoding",
-        "iree_encoding.unset_encoding",
-    ),
+    *("iree_encoding.set_encoding", "iree_encoding.unset_encoding", "flow.tensor.encode"),
+    *("flow.tensor.barrier", "hal.tensor.barrier", "util.optimization_barrier"),
 )
-"""The ops whose result is their first operand."""
+"""The ops whose results are their first operands."""
 _BOUND = re.compile(r"(umin|umax|udiv) = (\d+)")
 
 
-@impl("util.optimization_barrier", "hal.tensor.barrier")
-def barrier(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
+@impl(*PASSING, ignores="target ordinal")
+def unchanged(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     return list(operands[: len(op.results)])
 
 
@@ -42,17 +38,8 @@ def hidden_constant(interp: Interpreter, op: Op, operands: Operands) -> Data:
     return interp.constant(value, value.rpartition(" : ")[2] if " : " in value else op.result.type)
 
 
-@impl(*PASSING, ignores="target ordinal")
-def unchanged(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    return operands[0]
-
-
-@impl(
-    "hal.tensor.import",
-    "hal.tensor.export",
-    reads="source_encoding target_encoding",
-    ignores="affinity consume name",
-)
+@impl("hal.tensor.import", reads="target_encoding", ignores="affinity consume name")
+@impl("hal.tensor.export", reads="source_encoding", ignores="affinity consume name")
 def cross(interp: Interpreter, op: Op, operands: Operands) -> Any:
     """A buffer view is held as the tensor itself."""
     is_import = op.name == "hal.tensor.import"

@@ -53,14 +53,12 @@ def structured(interp: Interpreter, view: linalg.Structured[Any]) -> list[Data]:
         raise Unsupported("its indexing maps are not known")
     loops = loop_sizes(maps, [item.shape for item in operands])
     data = [contents(operand) for operand in operands]
-    results = data[first_output:]
     if 0 in loops:
-        return results if op.results else []
+        return data[first_output:] if op.results else []
     _note_races(interp, view.iterator_types, maps[first_output:], loops)
     _require_no_overlap(interp, view, maps, loops)
     outer_indices = interp.loop_indices
-    inputs = [window(item, mapping, loops) for item, mapping in zip(data[:first_output], maps)]
-    nest = _Nest(interp, op, loops, inputs, results, maps[first_output:])
+    nest = _Nest(interp, linalg.Structured(op, data), maps, loops)
     results = nest.at_once() or nest.in_turn()
     interp.loop_indices = outer_indices
     for dest, result in zip(operands[first_output:], results):
@@ -69,15 +67,12 @@ def structured(interp: Interpreter, view: linalg.Structured[Any]) -> list[Data]:
     return results if op.results else []
 
 
-def _note_races(
-    interp: Interpreter, kinds: Sequence[str], outputs: Sequence[AffineMap], loops: Shape
-) -> None:
+def _note_races(interp: Interpreter, kinds: list[str], outputs: Sequence[AffineMap], loops: Shape) -> None:
     """A loop that is called parallel, though all its iterations write the same elements."""
     for loop, kind in enumerate(kinds):
-        if kind == "parallel" and loops[loop] > 1:
-            moved = (any(loop in dims_in(result) for result in mapping.results) for mapping in outputs)
-            if not all(moved):
-                interp.assumed.add(RACE_FREE)
+        moved = (any(loop in dims_in(result) for result in mapping.results) for mapping in outputs)
+        if kind == "parallel" and loops[loop] > 1 and not all(moved):
+            interp.assumed.add(RACE_FREE)
 
 
 def _require_no_overlap(
@@ -110,17 +105,14 @@ def _require_no_overlap(
 
 
 class _Nest:
+    """The loops of a structured op, none of them empty."""
+
     def __init__(
-        self,
-        interp: Interpreter,
-        op: Op,
-        loops: Shape,
-        inputs: list[Data],
-        outputs: list[Data],
-        maps: Sequence[AffineMap],
+        self, interp: Interpreter, view: linalg.Structured[Data], maps: Sequence[AffineMap], loops: Shape
     ) -> None:
-        self.interp, self.loops, self.inputs, self.outputs, self.maps = (interp, loops, inputs, outputs, maps)
-        self.body = op.blocks[0]
+        self.interp, self.loops, self.body = interp, loops, view.op.blocks[0]
+        self.inputs = [window(item, mapping, loops) for item, mapping in zip(view.inputs, maps)]
+        self.outputs, self.maps = view.operands[len(self.inputs) :], maps[len(self.inputs) :]
         self.ops = interp.program.ops_in(self.body.id)
         self.lanewise = is_lanewise(self.ops)
         uses_index = not self.lanewise or any(inner.name == "linalg.index" for inner in self.ops)

@@ -1,5 +1,6 @@
 """The memref dialect. Views carry real strides and offsets."""
 
+from itertools import pairwise
 from math import prod
 from typing import Any
 
@@ -135,7 +136,7 @@ def collapse_shape(interp: Interpreter, view: tensor.CollapseShape[MemRef]) -> M
     for group in view.reassociation:
         # A dim of size 1 is never stepped along, so its stride says nothing.
         moving = [dim for dim in group if source.shape[dim] > 1] or [group[-1]]
-        for outer, inner in zip(moving, moving[1:]):  # noqa: RUF007
+        for outer, inner in pairwise(moving):
             if source.strides[outer] != source.strides[inner] * source.shape[inner] and 0 not in source.shape:
                 raise UndefinedBehaviour(f"dims {outer} and {inner} are not contiguous")
         strides.append(source.strides[moving[-1]])

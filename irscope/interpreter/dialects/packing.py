@@ -1,7 +1,6 @@
 """`linalg.pack` and `linalg.unpack`, on tensors and memrefs."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +13,7 @@ from irscope.interpreter.registry import impl
 from irscope.interpreter.values import Data, MemRef, Runtime, Shape, contents
 
 
-@dataclass
-class _Tiling:
+class _Tiling(NamedTuple):
     padded: Shape
     """The plain shape, rounded up to whole tiles."""
     split: Shape
@@ -58,9 +56,8 @@ def pack(interp: Interpreter, view: linalg.Pack[Any]) -> Data | None:
     tiling = _tiling(view, source.shape, view.dest.shape)
     if tiling.padded != source.shape:
         if view.padding_value is None:
-            raise UndefinedBehaviour(
-                f"{spell_shape(source.shape)} leaves a partial tile and no padding value"
-            )
+            shape = spell_shape(source.shape)
+            raise UndefinedBehaviour(f"{shape} leaves a partial tile and no padding value")
         source = source.padded(view.padding_value, (0,) * len(source.shape), tiling.padded)
     packed = source.moved(lambda array: array.reshape(tiling.split).transpose(tiling.order))
     return _returned_or_stored(packed, view.dest)

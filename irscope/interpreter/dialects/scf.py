@@ -69,6 +69,7 @@ def index_switch(interp: Interpreter, switch: scf.IndexSwitch[Data]) -> list[Any
     return branched(interp, switch.op, 1 + cases.index(flag) if flag in cases else 0)
 
 
+@impl("flow.dispatch.region")
 @impl("scf.execute_region", "memref.alloca_scope", ignores="no_inline")
 def execute_region(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     return branched(interp, op, 0)

@@ -111,12 +111,8 @@ def gather(interp: Interpreter, view: tensor.Gather[Data]) -> Data:
     if view.unique and len(np.unique(points, axis=0)) < len(points):
         raise UndefinedBehaviour("it is marked unique, but its coordinates repeat")
     is_reduced = ranked(view.op.result.type).rank < len(batch) + len(source.shape)
-    piece = [
-        1 if dim in dims else size
-        for dim, size in enumerate(source.shape)
-        if not (is_reduced and dim in dims)
-    ]
-    shape = reserve((*batch, *piece))
+    kept = (dim for dim in range(len(source.shape)) if not (is_reduced and dim in dims))
+    shape = reserve((*batch, *(1 if dim in dims else source.shape[dim] for dim in kept)))
     return source.moved(lambda array: np.moveaxis(array, dims, range(width))[where].reshape(shape))
 
 
