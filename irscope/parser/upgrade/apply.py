@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from os.path import commonprefix
 from typing import NamedTuple
 
 from irscope.bindings.parse import is_registered
@@ -12,6 +13,7 @@ from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Draft, Edit
 from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Site, Survey
 from irscope.parser.upgrade.table import CRASHING, RULES
+from irscope.support.messages import counted
 
 
 class Upgrade(NamedTuple):
@@ -53,7 +55,7 @@ def defused(draft: Draft) -> tuple[Draft, list[str]]:
 
 
 def _notices(changes: Counter[str]) -> list[str]:
-    return [f"Upgraded: {change} ({n} place{'s' * (n > 1)})." for change, n in changes.items() if n]
+    return [f"Upgraded: {change} ({counted(n, 'place')})." for change, n in changes.items() if n]
 
 
 def _respelled(draft: Draft, rule: Respell, changes: Counter[str]) -> Draft:
@@ -135,16 +137,14 @@ def _rewritten(site: Site, start: int, end: int, changes: Counter[str]) -> Itera
         new = new.replace(site.statement.name, site.name, 1)
         code = masked(new)
     for rule in _rules_for(site.name)[1]:
-        if rule.clue in new and _compiled(rule.old).search(code):
+        if _compiled(rule.old).search(code):
             write = rule.new if isinstance(rule.new, str) else partial(rule.new, site)
             draft = Draft(new)
             if edits := list(_replacements(draft, rule.old, write)):
                 changes[rule.notice] += 1
-                draft = draft.edited(edits)
-                new, code = draft.text, draft.code
+                new = draft.edited(edits).text
+                code = masked(new)
     if new != old:
         # Names in the unchanged end, such as a function's arguments, keep their places.
-        same = next(
-            (n for n, (a, b) in enumerate(zip(old[::-1], new[::-1])) if a != b), min(len(old), len(new))
-        )
+        same = len(commonprefix((old[::-1], new[::-1])))  # noqa: RUF071 - they are no paths
         yield Edit(start, end - same, new[: len(new) - same])

@@ -7,7 +7,7 @@ from irscope.ir.attributes import entries
 from irscope.ir.lexer import VALUE_NAME, split_top_level
 from irscope.ir.types import Shaped, function_signature
 from irscope.parser.source_map import Edit
-from irscope.parser.upgrade.rule import Site, values_and_types
+from irscope.parser.upgrade.rule import Site, rewrite
 
 SCALAR_OPS: dict[str, tuple[str | None, str | None]] = {
     "add": ("arith.addf", "arith.addi"),
@@ -32,17 +32,24 @@ SCALAR_OPS: dict[str, tuple[str | None, str | None]] = {
 }
 """What each elementwise op computes on floats and on integers."""
 
+_PARENS = r"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)"
+_INS_OUTS = rf"\s*(?:\{{(.*?)\}})?\s*ins\s*{_PARENS}\s*outs\s*{_PARENS}"
 _ON_BOOLEANS = {"add": "arith.ori", "mul": "arith.andi"}
 _ENUM = re.compile(r"#linalg\.iterator_type<(\w+)>")
 
 
+@rewrite(
+    "an elementwise named op is now a linalg.generic",
+    rf"linalg\.(elemwise_unary|elemwise_binary|{'|'.join(SCALAR_OPS)})",
+    rf"^linalg\.(\w+){_INS_OUTS}(.*)",
+)
 def elementwise(site: Site, kind: str, attributes: str, ins: str, outs: str, tail: str) -> str | None:
     """Left alone, and so opaque, if its operands need a cast or it is not on integers or floats."""
     others = {name: entry for entry in split_top_level(attributes) for name in entries(entry)}
     if kind.startswith("elemwise_"):
         kind = re.sub(r".*<|>", "", others.pop("fun", "add" if kind.endswith("binary") else "exp"))
         others.pop("cast", None)
-    types = values_and_types(ins)[1] + values_and_types(outs)[1]
+    types = [each for group in (ins, outs) for each in split_top_level(group.partition(":")[2])]
     shapes = [site.shaped(type_text) for type_text in types]
     scalars = [shape.element if shape else type_text for shape, type_text in zip(shapes, types)]
     if not shapes or not shapes[-1] or kind not in SCALAR_OPS or len(set(scalars[kind == "select" :])) > 1:
@@ -72,6 +79,11 @@ def elementwise(site: Site, kind: str, attributes: str, ins: str, outs: str, tai
     return f"\n{site.indent}".join(lines)
 
 
+@rewrite(
+    "an elementwise named op is now a linalg.generic",
+    rf"linalg\.({'|'.join(SCALAR_OPS)})",
+    r'^" *"(\([^)]*\)\s*<\{)',
+)
 def quoted_elementwise(site: Site, operands: str) -> str | None:
     """Generic form spells out the body already."""
     signature = site.outline.code[slice(*site.statement.own_spans()[-1])].rpartition(" : ")[2]
@@ -87,6 +99,7 @@ def _elementwise_maps(shapes: list[Shaped | None], rank: int) -> str:
     return ", ".join(str(AffineMap.selecting(rank, range(rank if s and s.rank else 0))) for s in shapes)
 
 
+@rewrite("linalg.fill has ins and outs", r"linalg\.fill", r"^linalg\.fill\((%.*?),\s*(%.*?)\)(.*?):(.*)")
 def fill(site: Site, first: str, second: str, attributes: str, signature: str) -> str | None:
     """The two operands have stood in both orders."""
     operand_types, arrow, result = re.split(r"(->)(?!\s*\()|$", signature, maxsplit=1)
@@ -99,10 +112,12 @@ def fill(site: Site, first: str, second: str, attributes: str, signature: str) -
     return f"linalg.fill{attributes.rstrip()} ins({value}) outs({target})" + (f" ->{result}" if arrow else "")
 
 
+@rewrite("linalg.copy(a, b) is now memref.copy", r"linalg\.copy", r"^linalg\.copy\s*\((.*?)\)\s*:(.*)")
 def copy(_: Site, operands: str, types: str) -> str:
     return f"memref.copy {operands} : {' to '.join(split_top_level(types))}"
 
 
+@rewrite("indexed_generic's indices are linalg.index ops", r"linalg\.generic", r"^linalg\.generic")
 def indices(site: Site) -> str | None:
     statement, code = site.statement, site.outline.code
     if statement.name != "linalg.indexed_generic" or not statement.regions or not statement.regions[0].labels:
@@ -120,6 +135,11 @@ def indices(site: Site) -> str | None:
     return None
 
 
+@rewrite(
+    "a matmul's variants are its attributes",
+    r"linalg\.(batch_)?matmul_(transpose_[ab]|unsigned)",
+    r"^linalg\.(batch_|)matmul_(\w+)(?:\s*\{(.*?)\})?",
+)
 def matmul(_: Site, batch: str, variant: str, attributes: str) -> str:
     if variant == "unsigned":
         attributes = ", ".join(filter(None, ("cast = #linalg.type_fn<cast_unsigned>", attributes)))
@@ -130,6 +150,7 @@ def matmul(_: Site, batch: str, variant: str, attributes: str) -> str:
     return f"linalg.{batch}matmul indexing_maps = [{maps}]" + (f" {{{attributes}}}" if attributes else "")
 
 
+@rewrite("linalg.map's body takes the output too", r"linalg\.map", rf"^(.*?\bouts\s*{_PARENS}[^(]*){_PARENS}")
 def map_out(site: Site, head: str, outs: str, arguments: str) -> str | None:
     output = site.shaped(outs.partition(":")[2])
     given = split_top_level(arguments)
@@ -139,6 +160,11 @@ def map_out(site: Site, head: str, outs: str, arguments: str) -> str | None:
     return f"{head}({', '.join(given)})"
 
 
+@rewrite(
+    "iterator types are enums in generic form",
+    r"linalg\.generic",
+    r'\b(iterator_types\s*=\s*)(\[\s*"[^\]]*\])',
+)
 def iterator_enums(site: Site, key: str, strings: str) -> str | None:
     return key + re.sub(r'"(\w+)"', r"#linalg.iterator_type<\1>", strings) if site.statement.quoted else None
 

@@ -8,7 +8,7 @@ from irscope.ir.attributes import DYNAMIC, entries, integers
 from irscope.ir.lexer import VALUE_USE, bracket_end, masked, split_top_level
 from irscope.ir.types import Shaped
 from irscope.parser.source_map import Edit
-from irscope.parser.upgrade.rule import Site
+from irscope.parser.upgrade.rule import Site, rewrite
 
 _HEIRS = ("arith", "cf", "math", "func")
 """The dialects that the standard dialect was split into, besides tensor and memref."""
@@ -66,6 +66,7 @@ def pack_of_tensors(site: Site) -> str | None:
     return None if "memref<" in site.text else site.name.replace("iree_linalg_ext", "linalg")
 
 
+@rewrite("a pack's types are written A -> B", r"linalg\.(un)?pack", r": \((.*)\)\s*->")
 def pack_types(site: Site, types: str) -> str | None:
     if site.statement.quoted:
         return None
@@ -90,6 +91,11 @@ def unpacked_bits(literal: str, shape: str) -> str | None:
     return f'"0x{bytes(octets[index // 8] >> index % 8 & 1 for index in range(count)).hex()}"'
 
 
+@rewrite(
+    "static sizes are an array<i64>",
+    r"(tensor|memref|linalg)\.\w+",
+    r"(static_(?<!\wstatic_)\w+)\s*=\s*(\[[^\]]*\]|array<i64[^>]*>)",
+)
 def static_array(site: Site, name: str, array: str) -> str | None:
     """-1 once marked a dynamic entry. It is taken so only if the op has operands for all of them."""
     numbers = integers(array)
@@ -112,15 +118,22 @@ def _has_operands_for_marks(site: Site) -> bool:
     return operands > marks or (operands == marks and site.name == "tensor.empty")
 
 
+@rewrite("a function's `type` is now `function_type`", r"func\.func", r"(?<=[{ ,])type(?=\s*=\s*\()")
 def function_type(site: Site) -> str | None:
     is_generic = site.statement.quoted
     return "function_type" if is_generic and "function_type" not in site.text else None
 
 
+@rewrite("tensor.empty takes only its dynamic sizes", r"tensor\.empty", r"^tensor\.empty\s*\[(.*?)\]")
 def empty(_: Site, sizes: str) -> str:
     return f"tensor.empty({', '.join(re.findall(VALUE_USE, sizes))})"
 
 
+@rewrite(
+    "tensor.from_elements is given its result type",
+    r"tensor\.from_elements",
+    r"^tensor\.from_elements([^:]*):\s*(\w+)$",
+)
 def from_elements(_: Site, values: str, element: str) -> str:
     return f"tensor.from_elements{values}: tensor<{values.count('%')}x{element}>"
 
@@ -133,6 +146,11 @@ def _as_tensor(site: Site, memref_type: str) -> str | None:
     return f"tensor{unranked[1]}>" if unranked else None
 
 
+@rewrite(
+    "to_buffer and to_tensor spell both types",
+    r"bufferization\.to_(buffer|tensor)",
+    r"^(bufferization[^:{]*(?:\{.*\})?\s*:\s*)((?:(?!\sto\s).)*)$",
+)
 def both_buffer_types(site: Site, head: str, memref_type: str) -> str | None:
     tensor = _as_tensor(site, memref_type)
     if not tensor:
@@ -144,17 +162,24 @@ def both_buffer_types(site: Site, head: str, memref_type: str) -> str | None:
     )
 
 
+@rewrite(
+    "memref.tensor_store is now materialize_in_destination",
+    r"memref\.tensor_store",
+    r"^memref\S+\s+(%.*?),\s*(%.*?)\s*:\s*(.*)",
+)
 def tensor_store(site: Site, source: str, target: str, memref_type: str) -> str | None:
     tensor = _as_tensor(site, memref_type)
     op = f"bufferization.materialize_in_destination {source} in writable {target}"
     return tensor and f"{op} : ({tensor}, {memref_type}) -> ()"
 
 
+@rewrite("vector.splat is now vector.broadcast", r"vector\.splat", r"^vector\.splat(.*?):\s*(.*)")
 def splat(site: Site, value: str, vector_type: str) -> str | None:
     vector = site.shaped(vector_type)
     return f"vector.broadcast{value}: {vector.element} to {vector_type}" if vector else None
 
 
+@rewrite("vector.extract spells its result type", r"vector\.extract", r"\[([^\]]*)\]\s*:\s*(vector<[^>]*>)$")
 def vector_extract(site: Site, position: str, vector_type: str) -> str | None:
     vector = site.shaped(vector_type)
     if not vector:
@@ -164,11 +189,19 @@ def vector_extract(site: Site, position: str, vector_type: str) -> str | None:
     return f"[{position}] : {result} from {vector_type}"
 
 
+@rewrite(
+    "transform.structured.match spells its types", r"transform\.structured\.match", rf"(\bin\s+{VALUE_USE})$"
+)
 def typed_match(site: Site, target: str) -> str:
     handle = "!pdl.operation" if "!pdl.operation" in site.outline.code else "!transform.any_op"
     return f"{target} : ({handle}) -> {handle}"
 
 
+@rewrite(
+    "an inherent attribute has a keyword",
+    r"tensor\.pad|memref\.\w+|arith\.\w+|math\.\w+|bufferization\.alloc_tensor",
+    r"^((?:[a-z]|\}(?!\))).*\{.*)",
+)
 def inherent_attributes(site: Site, text: str) -> str | None:
     """Moves `{alignment = 64}` and its like out of the attribute dictionary."""
     opener = masked(text).rfind("{")

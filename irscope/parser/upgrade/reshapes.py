@@ -7,11 +7,11 @@ from math import prod
 from irscope.bindings.parse import strides_and_offset
 from irscope.ir.aliases import expand_aliases
 from irscope.ir.attributes import DYNAMIC, integer_groups
-from irscope.ir.lexer import bracket_end, split_top_level
+from irscope.ir.lexer import VALUE_USE, bracket_end, split_top_level
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.ops import dense_array
-from irscope.parser.upgrade.rule import Site, written_type
+from irscope.parser.upgrade.rule import Site, rewrite, written_type
 
 _TWO_TYPES = re.compile(r":\s*((?:tensor|memref)<.*|!.*?)\s+into\s+(.*)", re.DOTALL)
 _MAP = re.compile(r"affine_map<\((.*?)\)\s*->\s*\((.*)\)>", re.DOTALL)
@@ -25,6 +25,11 @@ def by_rank(site: Site) -> str | None:
     return f"{source.kind}.{'expand' if result.rank > source.rank else 'collapse'}_shape"
 
 
+@rewrite(
+    "a reassociation lists dims, not maps",
+    r"(tensor|memref)\.(expand|collapse)_shape",
+    r"\[\s*((?:affine_map|#).*?)\](?=\s*[:{])",
+)
 def groups(site: Site, maps: str) -> str | None:
     found = []
     for item in split_top_level(expand_aliases(maps, site.outline.alias_bodies)):
@@ -36,6 +41,11 @@ def groups(site: Site, maps: str) -> str | None:
     return str(found)
 
 
+@rewrite(
+    "expand_shape has an output_shape",
+    r"\w+\.expand_shape",
+    r"^(\S+\s+)(%[^\s\[]+)(\s*\[[\s\d,\[\]]*\])(\s*(?:\{.*\})?\s*:\s*)(.*?)(\s+into\s+.*)",
+)
 def output_shape(
     site: Site, name: str, value: str, grouping: str, colon: str, source: str, into: str
 ) -> str | None:
@@ -57,6 +67,7 @@ def output_shape(
     return f"{name}{value}{grouping} output_shape [{', '.join(sizes)}]{colon}{source}{into}"
 
 
+@rewrite("expand_shape has an output_shape", r"\w+\.expand_shape", r'^(".*?)\b(reassociation\b.*->\s*)(.*)')
 def static_output_shape(site: Site, head: str, rest: str, result_type: str) -> str | None:
     result = site.shaped(result_type)
     if "static_output_shape" in head + rest or not result or not result.is_static:
@@ -65,6 +76,11 @@ def static_output_shape(site: Site, head: str, rest: str, result_type: str) -> s
     return f"{head}static_output_shape = {sizes}, {rest}{result_type}"
 
 
+@rewrite(
+    "a slice lists every dim",
+    r"tensor\.(extract|insert)_slice|memref\.subview",
+    rf"({VALUE_USE})(\s*)\[([^\]]*)\]\s*\[([^\]]*)\]\s*\[([^\]]*)\](.*)",
+)
 def whole_slice(
     site: Site, value: str, gap: str, offsets: str, sizes: str, strides: str, tail: str
 ) -> str | None:

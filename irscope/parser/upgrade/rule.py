@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from irscope.ir.aliases import expand_aliases
-from irscope.ir.lexer import split_top_level
 from irscope.ir.types import Shaped, shaped
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Edit
@@ -80,7 +79,20 @@ class Rewrite(NamedTuple):
     old: str
     new: str | Callable[..., str | None]
     """A format string over the groups, or a function of the Site and them. None leaves the text alone."""
-    clue: str = ""
+
+
+DECLARED: list[Rewrite] = []
+_Writer = TypeVar("_Writer", bound=Callable[..., str | None])
+
+
+def rewrite(notice: str, ops: str, old: str) -> Callable[[_Writer], _Writer]:
+    """Declares a Rewrite, with the decorated function as its `new`."""
+
+    def declare(new: _Writer) -> _Writer:
+        DECLARED.append(Rewrite(notice, ops, old, new))
+        return new
+
+    return declare
 
 
 class Survey(NamedTuple):
@@ -96,9 +108,3 @@ def written_type(text: str) -> Shaped | None:
         return shaped(_SPACED_X.sub("x", text.strip()))
     except ValueError:
         return None
-
-
-def values_and_types(group: str) -> tuple[list[str], list[str]]:
-    """The two lists inside `ins(%a, %b : A, B)`."""
-    values, _, types = group.partition(":")
-    return split_top_level(values), split_top_level(types)

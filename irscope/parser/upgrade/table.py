@@ -1,12 +1,12 @@
-"""Every change of syntax that irscope undoes. A rule matches only text that today's MLIR refuses."""
+"""The changes of syntax that irscope undoes. A rule matches only text that today's MLIR refuses.
 
-from irscope.ir.lexer import NAME, VALUE_USE
-from irscope.parser.upgrade import linalg, ops, reshapes, targets
-from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Survey
+A rewrite that needs a function is declared on that function, in the modules beside this one.
+"""
 
-_RESHAPE = r"(tensor|memref)\.(expand|collapse)_shape"
-_PARENS = r"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)"
-_INS_OUTS = rf"\s*(?:\{{(.*?)\}})?\s*ins\s*{_PARENS}\s*outs\s*{_PARENS}"
+from irscope.ir.lexer import NAME
+from irscope.parser.upgrade import linalg, ops, reshapes, targets  # noqa: F401 - it declares rules
+from irscope.parser.upgrade.rule import DECLARED, Rename, Respell, Rewrite, Survey
+
 _ELIDED = "dense_resource<__elided__>"
 _RENAMED_SCALARS = {
     "abs": "math.absf",
@@ -107,108 +107,13 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r"arith\.constant",
         r"^arith\.constant\s+unit\b",
         "builtin.unrealized_conversion_cast to none",
-        "unit",
     ),
-    Rewrite(
-        "a pad's `packing` is now `nofold`", r"tensor\.pad", r"\bpacking(?=\s+low\b)", "nofold", "packing"
-    ),
-    Rewrite(
-        "tensor.empty takes only its dynamic sizes",
-        r"tensor\.empty",
-        r"^tensor\.empty\s*\[(.*?)\]",
-        ops.empty,
-        "[",
-    ),
-    Rewrite(
-        "tensor.from_elements is given its result type",
-        r"tensor\.from_elements",
-        r"^tensor\.from_elements([^:]*):\s*(\w+)$",
-        ops.from_elements,
-    ),
-    Rewrite(
-        "a reassociation lists dims, not maps",
-        _RESHAPE,
-        r"\[\s*((?:affine_map|#).*?)\](?=\s*[:{])",
-        reshapes.groups,
-    ),
-    Rewrite(
-        "expand_shape has an output_shape",
-        r"\w+\.expand_shape",
-        r"^(\S+\s+)(%[^\s\[]+)(\s*\[[\s\d,\[\]]*\])(\s*(?:\{.*\})?\s*:\s*)(.*?)(\s+into\s+.*)",
-        reshapes.output_shape,
-    ),
-    Rewrite(
-        "a slice lists every dim",
-        r"tensor\.(extract|insert)_slice|memref\.subview",
-        rf"({VALUE_USE})(\s*)\[([^\]]*)\]\s*\[([^\]]*)\]\s*\[([^\]]*)\](.*)",
-        reshapes.whole_slice,
-    ),
-    Rewrite(
-        "a pack's types are written A -> B", r"linalg\.(un)?pack", r":\s*\((.*)\)\s*->", ops.pack_types, ": ("
-    ),
-    Rewrite(
-        "linalg.fill has ins and outs",
-        r"linalg\.fill",
-        r"^\S+\s*\((%.*?),\s*(%.*?)\)(.*?):(.*)",
-        linalg.fill,
-        "fill(",
-    ),
-    Rewrite(
-        "linalg.copy(a, b) is now memref.copy",
-        r"linalg\.copy",
-        r"^linalg\.copy\s*\((.*?)\)\s*:(.*)",
-        linalg.copy,
-    ),
-    Rewrite(
-        "indexed_generic's indices are linalg.index ops",
-        r"linalg\.generic",
-        r"^linalg\.generic",
-        linalg.indices,
-    ),
-    Rewrite(
-        "a matmul's variants are its attributes",
-        r"linalg\.(batch_)?matmul_(transpose_[ab]|unsigned)",
-        r"^linalg\.(batch_|)matmul_(\w+)(?:\s*\{(.*?)\})?",
-        linalg.matmul,
-    ),
-    Rewrite(
-        "an elementwise named op is now a linalg.generic",
-        rf"linalg\.(elemwise_unary|elemwise_binary|{'|'.join(linalg.SCALAR_OPS)})",
-        rf"^linalg\.(\w+){_INS_OUTS}(.*)",
-        linalg.elementwise,
-    ),
+    Rewrite("a pad's `packing` is now `nofold`", r"tensor\.pad", r"\bpacking(?=\s+low\b)", "nofold"),
     Rewrite(
         "an elementwise kind is written <kind>",
         r"linalg\.elementwise",
         r"\bkind\s*=\s*#linalg\.elementwise_kind(<\w+>)",
         "{0}",
-    ),
-    Rewrite(
-        "linalg.map's body takes the output too",
-        r"linalg\.map",
-        rf"^(.*?\bouts\s*{_PARENS}[^(]*){_PARENS}",
-        linalg.map_out,
-    ),
-    Rewrite(
-        "to_buffer and to_tensor spell both types",
-        r"bufferization\.to_(buffer|tensor)",
-        r"^(bufferization[^:{]*(?:\{.*\})?\s*:\s*)((?:(?!\sto\s).)*)$",
-        ops.both_buffer_types,
-    ),
-    Rewrite(
-        "memref.tensor_store is now materialize_in_destination",
-        r"memref\.tensor_store",
-        r"^memref\S+\s+(%.*?),\s*(%.*?)\s*:\s*(.*)",
-        ops.tensor_store,
-    ),
-    Rewrite(
-        "vector.splat is now vector.broadcast", r"vector\.splat", r"^vector\.splat(.*?):\s*(.*)", ops.splat
-    ),
-    Rewrite(
-        "vector.extract spells its result type",
-        r"vector\.extract",
-        r"\[([^\]]*)\]\s*:\s*(vector<[^>]*>)$",
-        ops.vector_extract,
     ),
     Rewrite(
         "a strided slice's offsets, sizes and strides have no braces",
@@ -221,40 +126,6 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r"vector\.scan",
         r"^(vector[^{]*)\{\s*inclusive = (\w+), reduction_dim = (\d+)(?: : i64)?\s*\}",
         "{0}reduction_dim = {2}, inclusive = {1}",
-    ),
-    Rewrite(
-        "transform.structured.match spells its types",
-        r"transform\.structured\.match",
-        rf"(\bin\s+{VALUE_USE})$",
-        ops.typed_match,
-    ),
-    Rewrite(
-        "an inherent attribute has a keyword",
-        r"tensor\.pad|memref\.\w+|arith\.\w+|math\.\w+|bufferization\.alloc_tensor",
-        r"^([a-z].*|\}(?!\)).*)",
-        ops.inherent_attributes,
-        "{",
-    ),
-    Rewrite(
-        "a tosa op with its attributes in braces is written in generic form",
-        r"tosa\.\w+",
-        r"^tosa\.\w+([^{:]*)\{(.*)\}(?=\s*:\s*\()",
-        targets.tosa_in_generic_form,
-        "{",
-    ),
-    Rewrite(
-        "a tosa mode is an enum",
-        r"tosa\.\w+",
-        r'^(".*[{ ,])(nan_mode|rounding_mode|mode)\s*=\s*([A-Z_]+\b|" *")',
-        targets.tosa_enum,
-        "mode",
-    ),
-    Rewrite(
-        "an llvm.mlir.constant's value has the result's type, not index",
-        r"llvm\.mlir\.constant",
-        r"(:\s*(?:vector<[\d\[\]x]+)?)index\b(.*)",
-        targets.constant_of_its_result_type,
-        "index",
     ),
     Rewrite(
         "a masked llvm access has its operands in parentheses",
@@ -270,12 +141,6 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         "{0}, 0>",
     ),
     Rewrite(
-        "llvm.call has operand bundles",
-        r"llvm\.call",
-        r'^(" *"\(([^)]*)\)\s*<\{)(?!.*op_bundle_sizes)',
-        targets.call_without_bundles,
-    ),
-    Rewrite(
         "a list of dims is an array<i64>",
         r"vector\.(shuffle|multi_reduction)",
         r'^(".*\b(?:mask|reduction_dims) = )\[([^\]]*)\]',
@@ -287,37 +152,7 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         r'^(".*\balignment = \d+ : )i32',
         "{0}i64",
     ),
-    Rewrite(
-        "static sizes are an array<i64>",
-        r"(tensor|memref|linalg)\.\w+",
-        r"\b(static_\w+)\s*=\s*(\[[^\]]*\]|array<i64[^>]*>)",
-        ops.static_array,
-        "static_",
-    ),
-    Rewrite(
-        "an elementwise named op is now a linalg.generic",
-        rf"linalg\.({'|'.join(linalg.SCALAR_OPS)})",
-        r'^" *"(\([^)]*\)\s*<\{)',
-        linalg.quoted_elementwise,
-    ),
-    Rewrite(
-        "iterator types are enums in generic form",
-        r"linalg\.generic",
-        r'\b(iterator_types\s*=\s*)(\[\s*"[^\]]*\])',
-        linalg.iterator_enums,
-    ),
-    Rewrite(
-        "a function's `type` is now `function_type`",
-        r"func\.func",
-        r"(?<=[{ ,])type(?=\s*=\s*\()",
-        ops.function_type,
-    ),
-    Rewrite(
-        "expand_shape has an output_shape",
-        r"\w+\.expand_shape",
-        r'^(".*?)\b(reassociation\b.*->\s*)(.*)',
-        reshapes.static_output_shape,
-    ),
+    *DECLARED,
     # Across ops
     Survey("a reshaped memref's layout is strided<...>", reshapes.strided_results),
 )

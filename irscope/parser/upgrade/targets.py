@@ -7,12 +7,17 @@ from irscope.bindings.parse import Rejected, verified_generic_form
 from irscope.bindings.rebuilding import is_inherent
 from irscope.ir.attributes import entries
 from irscope.ir.lexer import split_top_level
-from irscope.parser.upgrade.rule import Site
+from irscope.parser.upgrade.rule import Site, rewrite
 
 _TOSA_ENUMS = {"nan_mode": "nan_mode", "rounding_mode": "rounding_mode", "mode": "resize_mode"}
 _OPERAND_COUNT = re.compile(r"operands, but found|requires (a single|zero) operand")
 
 
+@rewrite(
+    "a tosa op with its attributes in braces is written in generic form",
+    r"tosa\.\w+",
+    r"^tosa\.\w+([^{:]*)\{(.*)\}(?=\s*:\s*\()",
+)
 def tosa_in_generic_form(site: Site, operands: str, attributes: str) -> str | None:
     """Generic form takes the dictionary as it is. An op from before its operands changed stays opaque."""
     names = split_top_level(operands)
@@ -32,15 +37,24 @@ def _takes(op_name: str, count: int) -> bool:
     return True
 
 
+@rewrite(
+    "a tosa mode is an enum", r"tosa\.\w+", r'^(".*[{ ,])(nan_mode|rounding_mode|mode)\s*=\s*([A-Z_]+\b|" *")'
+)
 def tosa_enum(site: Site, head: str, key: str, case: str) -> str | None:
     case = case.strip('"')
     return f"{head}{key} = #tosa.{_TOSA_ENUMS[key]}<{case}>" if is_inherent(site.name, key) else None
 
 
+@rewrite(
+    "an llvm.mlir.constant's value has the result's type, not index",
+    r"llvm\.mlir\.constant",
+    r"(:\s*(?:vector<[\d\[\]x]+)?)index\b(.*)",
+)
 def constant_of_its_result_type(site: Site, head: str, rest: str) -> str | None:
     widths = re.findall(r"(?<![a-wyz])i\d+\b", rest)
     return f"{head}{widths[-1]}{rest}" if widths else None
 
 
+@rewrite("llvm.call has operand bundles", r"llvm\.call", r'^(" *"\(([^)]*)\)\s*<\{)(?!.*op_bundle_sizes)')
 def call_without_bundles(_: Site, head: str, operands: str) -> str:
     return f"{head}op_bundle_sizes = array<i32>, operandSegmentSizes = array<i32: {operands.count('%')}, 0>, "
