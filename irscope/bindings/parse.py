@@ -212,12 +212,10 @@ def tool_output(source: bytes, tool: str | None, flags: Sequence[str]) -> str:
         if severity == "error":
             errors.append(found)
         elif errors:
-            last = errors[-1]
-            errors[-1] = Diagnostic(last.line, last.column, last.message, (*last.notes, found))
+            errors[-1] = replace(errors[-1], notes=(*errors[-1].notes, found))
     if not errors and (parsers := _CRASHED_PARSER.findall(log)):
-        raise Rejected(
-            [Diagnostic(0, 0, f"MLIR's parser crashes on this {parsers[-1]}", crashed=parsers[-1])]
-        )
+        name = parsers[-1]
+        raise Rejected([Diagnostic(0, 0, f"MLIR's parser crashes on this {name}", crashed=name)])
     cause = "it crashed" if run.returncode < 0 else log.strip().partition("\n")[0]
     raise Rejected(errors or [Diagnostic(0, 0, f"{tool or 'iree-opt'} could not read the IR: {cause}")])
 

@@ -53,10 +53,7 @@ class NameMatching(Matching):
     def _pair_leftovers(self) -> None:
         """Ops that moved to another region, and the results that took over a name."""
         while True:
-            kept, count = (
-                {earlier.id for earlier in self.paired.values()},
-                len(self.paired),
-            )
+            kept, count = {earlier.id for earlier in self.paired.values()}, len(self.paired)
             old = [op for op in self.old.walk() if op.id not in kept and op.parent in kept]
             new = [op for op in self.new.walk() if op.id not in self.paired and op.parent in self.paired]
             self._pair_across_blocks([(old, new)], self._spelled)

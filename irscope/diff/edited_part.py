@@ -93,14 +93,8 @@ class Part:
 
 def is_in_scope(program: Program) -> bool:
     """Whether every use is. The reader ties any other to the nearest namesake, which a part may lack."""
-    for op in program.ops.values():
-        around = {each.block for each in (op, *program.ancestors(op))}
-        for value in program.operands(op):
-            home = _home(program.ops[value.op], value)
-            regions = () if home in around else program.ops[program.block_owner[home]].regions
-            if any(around.isdisjoint(ids) for region in regions if home in (ids := {b.id for b in region})):
-                return False
-    return True
+    dominance = Dominance(program)
+    return all(dominance.anchor(value, op) for op in program.ops.values() for value in program.operands(op))
 
 
 def has_ambiguous_use(program: Program, findings: Iterable[Finding]) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain, count
 
 from irscope.diff.transition import transition
 from irscope.ir.change import Change
-from irscope.ir.lexer import BLOCK_NAME, STRING, renamed
+from irscope.ir.lexer import BLOCK_NAME, STRING, indent_of, renamed
 from irscope.ir.operation_equivalence import numbering, operation_key
 from irscope.ir.ops import NONE, ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
@@ -192,5 +192,4 @@ class _SourcePreservingPrinter:
 
 
 def _indent(op: Op) -> str:
-    first = op.text[0].text if op.text else ""
-    return first[: len(first) - len(first.lstrip(" \t"))]
+    return indent_of(op.text[0].text) if op.text else ""

@@ -79,10 +79,6 @@ def owner_of(text: str) -> Owner:
     return Owner(_MODULE if name == "module" else name, (named[2] or f"@{named[1]}") if named else "")
 
 
-def indented(text: str, indent: str) -> str:
-    return "".join(indent + line if line.strip() else line for line in text.splitlines(keepends=True))
-
-
 def without_aliases(text: str) -> str:
     """MLIR prints aliases for a whole module, and none for a part of one."""
     if not text.startswith(("#", "!")):

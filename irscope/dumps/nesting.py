@@ -1,11 +1,12 @@
 """A printed module as a tree of the ops that passes run on, so that a dump can take its op's place."""
 
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from irscope.dumps.dump import Owner, indented, owner_of
+from irscope.dumps.dump import Owner, owner_of
 from irscope.ir.lexer import VALUE_USE
 
 Place = tuple[int, ...]
@@ -89,7 +90,7 @@ class Module:
         """A dump, as it is printed in its place. Only a module may drop the dialect of one inside it."""
         old = self.at(place)
         is_in_full = text.startswith("module") and old.text.lstrip().startswith("builtin.")
-        return indented("builtin." * is_in_full + text, old.indent)
+        return textwrap.indent("builtin." * is_in_full + text, old.indent)
 
     def replace(self, place: Place, text: str) -> None:
         old = self.at(place)
@@ -99,7 +100,7 @@ class Module:
 
     def append(self, text: str) -> Place:
         """For an op that the module was not known to hold."""
-        parts, op = self.root.parts, Printed(indented(text, "  "), "  ")
+        parts, op = self.root.parts, Printed(textwrap.indent(text, "  "), "  ")
         place = (len(parts) - 1,)
         for at, each in ((place, op), *op.inside(place)):
             self._places[each.owner].append(at)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 
-STRING = r'"(?:[^"\\\n]|\\.)*"'
+STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"'
 COMMENT = r"//[^\n]*"
 NAME_CHARACTER = r"[\w$.-]"
 NAME = NAME_CHARACTER + "++"
@@ -89,6 +89,11 @@ def without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda token: token[0] if token[0][0] == '"' else "", text)
 
 
+def indent_of(text: str) -> str:
+    """That of its first line."""
+    return text[: len(text) - len(text.lstrip(" \t"))]
+
+
 def value_tokens(text: str, start: int = 0) -> list[re.Match[str]]:
     """Each `%name` or `%name#1` outside strings and comments."""
     return [token for token in _VALUE_TOKEN.finditer(text, start) if token[1]]
@@ -115,10 +120,4 @@ def map_values(text: str, new_name: Callable[[str], str]) -> str:
 
 def renamed(text: str, names: Mapping[str, str]) -> str:
     """The text with value tokens replaced. `%x` and `%x#0` are the same value, as in MLIR."""
-
-    def new_name(name: str) -> str:
-        if name in names:
-            return names[name]
-        return names.get(name.removesuffix("#0"), name)
-
-    return map_values(text, new_name)
+    return map_values(text, lambda name: names.get(name, names.get(name.removesuffix("#0"), name)))

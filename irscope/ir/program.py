@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
+from operator import attrgetter
 
 from msgspec import msgpack
 
@@ -12,6 +13,8 @@ from irscope.ir.ops import NONE, ROOT, Block, Op, Order, Value
 
 Position = tuple[tuple[int, Order], ...]
 """Sorts ops as the text does: the block's place and the op's order, at each level of nesting."""
+
+_order: Callable[[Op], Order] = attrgetter("order")
 
 
 class Program:
@@ -29,8 +32,7 @@ class Program:
             self._index(op)
             self._members[op.block].append(op)
         for members in self._members.values():
-            if len(members) > 1:
-                members.sort(key=_order)
+            members.sort(key=_order)
         self.next_id = max(max(index, default=0) for index in (self.ops, self.values, self.blocks)) + 1
         """Above every id that this program has held, so that no two steps share one."""
         self.revision = 0
@@ -60,6 +62,11 @@ class Program:
             insort(self._members[op.block], op, key=_order)
             ids = [op.id, *(block.id for block in op.blocks), *(value.id for value in defined_by(op))]
             self.next_id = max(self.next_id, max(ids) + 1)
+
+    def update(self, ops: Iterable[Op]) -> None:
+        """Put these records in place of those with the same ids."""
+        if after := tuple(ops):
+            self.apply(Change(tuple(self.ops[op.id] for op in after), after))
 
     def _index(self, op: Op) -> None:
         self.ops[op.id] = op
@@ -232,10 +239,6 @@ def _is_symbol(op: Op) -> bool:
 def _discard(ids: list[int], unwanted: int) -> None:
     """The lists of ids are sorted, since a constant can have more users than a step has time to scan."""
     del ids[bisect_left(ids, unwanted)]
-
-
-def _order(op: Op) -> Order:
-    return op.order
 
 
 def _decoded(data: bytes, next_id: int) -> Program:

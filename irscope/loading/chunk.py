@@ -1,9 +1,6 @@
 """Parses one chunk, and adds what the parser does not: traits, and faults in literals and dialects."""
 
-from irscope.bindings.parse import (
-    Rejected,
-    is_registered,
-)
+from irscope.bindings.parse import Rejected, is_registered
 from irscope.diagnostics.verifier.traits import attach_traits
 from irscope.ir.ops import Op
 from irscope.loading.with_tool import errors_at, read_by_tool
@@ -11,7 +8,7 @@ from irscope.parser.constant_checks import literal_faults
 from irscope.parser.large_constants import restored, used_in
 from irscope.parser.limits import check_limits
 from irscope.parser.loaded import Loaded
-from irscope.parser.objections import mark_all, placed
+from irscope.parser.objections import mark_causes
 from irscope.parser.parse import Wanted, parse
 from irscope.parser.pastes import chunks
 from irscope.parser.source_map import Draft, Edit, Unparsable
@@ -37,7 +34,7 @@ def parse_chunk(kept: Draft, weights: dict[str, str], name: str, opt: str | None
         raise LocatedError(name, error.place, str(error)) from None
     except Rejected as rejected:
         raise UserError(f"{name}: {rejected}") from None
-    mark_all(loaded.program, placed(loaded.program.ops.values(), short, faults))
+    mark_causes(loaded.program, short, faults)
     mark_unknown_dialects(loaded.program, kept.text, opt)
     loaded.weights = used_in(kept.text, weights)
     if loaded.weights:

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from irscope.diagnostics.findings import all_findings
-from irscope.ir.change import Change
 from irscope.ir.finding import objection
+from irscope.ir.ops import ROOT
 from irscope.loading.chunk import parse_chunk
 from irscope.parser.loaded import Loaded
-from irscope.parser.objections import mark
+from irscope.parser.objections import mark_all
 from irscope.parser.pastes.copy_damage import missing_end
 from irscope.parser.pastes.extract import without_noise
 from irscope.parser.source_map import Draft, Edit
@@ -20,16 +20,12 @@ def read_cut_short(cut: Draft, weights: dict[str, str], name: str, opt: str | No
         return None
     closers, brace, end = missing
     loaded = parse_chunk(clean.edited([Edit(end, len(clean.text), "\n" + closers)]), weights, name, opt, None)
-    _excuse_the_cut(loaded, closers.count("\n"), clean.place(end - 1)[0])
+    last_line = clean.place(end - 1)[0]
+    _excuse_the_cut(loaded, closers.count("\n"), last_line)
     cause = f"the '{{' at line {clean.place(brace)[0]} is never closed"
-    unread = objection(
-        "unchecked",
-        f"{cause}: the text is cut short, and its end is missing",
-        "It was read with the missing braces added.",
-        clean.place(end - 1)[0] - 1,
-        1,
-    )
-    mark(loaded.program, loaded.program.root, unread)
+    message = f"{cause}: the text is cut short, and its end is missing"
+    unread = objection("unchecked", message, "It was read with the missing braces added.", last_line - 1, 1)
+    mark_all(loaded.program, {ROOT: unread})
     loaded.notices = (*notices, f"Added the missing closing braces, since {cause}.", *loaded.notices)
     return loaded
 
@@ -51,5 +47,4 @@ def _excuse_the_cut(loaded: Loaded, depth: int, last_line: int) -> None:
         if is_open or is_unfinished or "terminator" in found.message:
             said = objection("unchecked", found.message, "The text is cut short here.")
             changed[op.id] = replace(op, objection=said)
-    if changed:
-        program.apply(Change(tuple(program.ops[op] for op in changed), tuple(changed.values())))
+    program.update(changed.values())

@@ -12,12 +12,13 @@ from irscope.bindings.parse import Rejected, errors_in
 from irscope.diagnostics.findings import all_findings
 from irscope.diagnostics.pasted_errors import objections, reports_in
 from irscope.ir.finding import Finding, objection
+from irscope.ir.ops import ROOT
 from irscope.loading.chunk import parse_chunk
 from irscope.loading.cut_short import read_cut_short
 from irscope.parser.large_constants import without_weights
 from irscope.parser.limits import BYTECODE_MAGIC, decoded
 from irscope.parser.loaded import Loaded
-from irscope.parser.objections import mark, mark_all, one_line
+from irscope.parser.objections import mark_all, one_line
 from irscope.parser.parse import Wanted
 from irscope.parser.pastes.copy_damage import unwrapped
 from irscope.parser.pastes.extract import stray_line
@@ -63,7 +64,7 @@ def load_chunk(source: Source, chunk: int | None, *, opt: str | None = None, wan
     # Lines are left out only with a notice, and weights always have one.
     if len(loaded.notices) > bool(loaded.weights) and not source.has_margins and (place := stray_line(kept)):
         loaded = _parsed(kept, source.weights, source.name, opt, None)
-        mark(loaded.program, loaded.program.root, _stray(kept, place, opt))
+        mark_all(loaded.program, {ROOT: _stray(kept, place, opt)})
     if reports:
         found = all_findings(loaded.program, loaded.verified)
         mark_all(loaded.program, objections(loaded.program, reports, found))
@@ -110,9 +111,8 @@ def _stray(kept: Draft, place: tuple[int, int], opt: str | None) -> Finding:
     advice = "Delete it, or make it a comment."
     if opt and (errors := errors_in(kept.text, opt)):
         return objection("error", one_line(errors[0].message), advice, line - 1, column)
-    return objection(
-        "unchecked", "this line is neither IR nor prose, and was left out", advice, line - 1, column
-    )
+    message = "this line is neither IR nor prose, and was left out"
+    return objection("unchecked", message, advice, line - 1, column)
 
 
 def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:

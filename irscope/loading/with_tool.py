@@ -2,12 +2,7 @@
 
 from contextlib import suppress
 
-from irscope.bindings.parse import (
-    Diagnostic,
-    Rejected,
-    can_skip_verifier,
-    errors_in,
-)
+from irscope.bindings.parse import Diagnostic, Rejected, can_skip_verifier, errors_in
 from irscope.diagnostics.errors import errors_of
 from irscope.diagnostics.verifier.traits import attach_traits
 from irscope.ir.finding import Finding
@@ -18,10 +13,7 @@ from irscope.parser.loaded import Loaded
 from irscope.parser.objections import excuse_syntax_errors, mark_all, placed
 from irscope.parser.parse import parse_patched, parse_valid, with_whole_uses
 from irscope.parser.pastes.extract import without_noise
-from irscope.parser.recovery.causes import (
-    Cause,
-    looks_like_ir,
-)
+from irscope.parser.recovery.causes import Cause, looks_like_ir
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.recovery.patches import location_blanks
 from irscope.parser.recovery.repair import Repair

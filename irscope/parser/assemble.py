@@ -1,6 +1,7 @@
 """Joins what MLIR parsed with the user's own text, so that names, comments and aliases are kept."""
 
 import re
+from collections import defaultdict
 from itertools import count
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from irscope.ir.lexer import VALUE_NAME
 from irscope.ir.ops import NONE, ROOT, Block, Op, Piece, Value
 from irscope.parser import op_spans
-from irscope.parser.generic_form import RawBlock, RawOp, Tail
+from irscope.parser.generic_form import RawBlock, RawOp
 from irscope.parser.source_map import Draft, Unparsable
 
 FILE_OP = "irscope.file"
@@ -57,9 +58,10 @@ def assemble(top: RawOp, parsed: Draft, kept: Draft, *, wrapped: bool = False) -
     blocks = top.regions[0] if module_is_implied else [RawBlock("", [], [top])]
     if wrapped:
         blocks = blocks[0].ops[0].regions[0]
-    root = RawOp(FILE_OP, "", [], [], [blocks], Tail("", "", (), ()), 0, 0)
+    root = RawOp(FILE_OP, "", [], [], [blocks])
     assembler = _Assembler(parsed, kept)
-    assembler.add(root, assembler.whole_file(), _Frame(NONE, (1, 1), "", 0, []), NONE, 0)
+    whole_file = _Site(0, 0, [], 0, 0, len(kept.text), whole_file=True)
+    assembler.add(root, whole_file, _Frame(NONE, (1, 1), "", 0, []), NONE, 0)
     # The parser binds a use to a later definition anywhere, and the printer's name for it is out of scope.
     if unbound := set(assembler.value_ids.values()):
         user = next(op for op in assembler.ops if not unbound.isdisjoint(op.operands))
@@ -83,29 +85,22 @@ class _Assembler:
         self.parsed, self.kept, self.text = parsed, kept, kept.text
         self.ids = count(ROOT)
         self.ops: list[Op] = []
-        self.value_ids: dict[str, int] = {}
+        self.value_ids: defaultdict[str, int] = defaultdict(self.ids.__next__)
+        """By the printer's names. A value gets its id where it is first named, which may be at a use."""
         self.block_ids: dict[str, int] = {}
         self.defined: list[str] = []
         self.claimed: set[int] = set()
         self.after_comment = op_spans.starts_after_comments(self.text)
         self.places_agree = parsed is kept.original and self.text.isascii()
 
-    def whole_file(self) -> _Site:
-        return _Site(0, 0, [], 0, 0, len(self.text), whole_file=True)
-
     def offset(self, line: int, column: int) -> int:
         if self.places_agree:
             return self.parsed.line_starts[line - 1] + column - 1
         return self.parsed.offset_in(self.kept, self.parsed.offset_at(line, column))
 
-    def value_id(self, printed: str) -> int:
-        if (found := self.value_ids.get(printed)) is None:
-            found = self.value_ids[printed] = next(self.ids)
-        return found
-
     def define(self, printed: str) -> int:
         self.defined.append(printed)
-        return self.value_ids.setdefault(printed, next(self.ids))
+        return self.value_ids[printed]
 
     def add(self, raw: RawOp, site: _Site | None, outer: _Frame, block: int, order: int) -> None:
         """Record an op and all that it holds."""
@@ -121,8 +116,8 @@ class _Assembler:
                 frame.indent = self.text[site.line_start : site.start]
             elif site.top_level:
                 frame.indent = ""
-        operands = tuple([self.value_id(operand) for operand in raw.operands])
-        successors = tuple([self.block_ids[label] for label in raw.successors])
+        operands = tuple(map(self.value_ids.__getitem__, raw.operands))
+        successors = tuple(map(self.block_ids.__getitem__, raw.successors))
         regions = tuple([self.add_region(raw.name, region, site, frame) for region in raw.regions])
         if site:
             self.add_piece(frame, self.end_of(site, frame), NONE)
@@ -165,11 +160,11 @@ class _Assembler:
             site.end or (_CLOSING_LINE.match(text, end) and "{" not in own and "}" not in own)
         ):
             return False
-        op_id, tail, known = next(self.ids), raw.tail, self.value_ids
+        op_id, tail = next(self.ids), raw.tail
         results: tuple[Value, ...] = ()
         if site.result_names:
             results = (Value(self.define(raw.result), site.result_names[0], tail.result_types[0], op_id, 0),)
-        operands = tuple([known.get(operand) or self.value_id(operand) for operand in raw.operands])
+        operands = tuple(map(self.value_ids.__getitem__, raw.operands))
         lead, outer.cursor = text[outer.cursor : site.line_start], end
         signature = (operands, tail.operand_types, results, tail.properties, tail.attributes)
         pieces = (Piece(own, place[0]),)
@@ -190,18 +185,10 @@ class _Assembler:
             block_id = self.block_ids[raw.label]
             # A named op's unwritten body takes its arguments' locations from the operands.
             is_implied = not site or (owner.startswith("linalg.") and raw.ops and not any(block_sites))
-            arguments = [
-                Value(
-                    self.define(argument.name),
-                    "" if is_implied else self.argument_name(argument.line, argument.column),
-                    argument.type,
-                    frame.op,
-                    index,
-                    block_id,
-                    "argument",
-                )
-                for index, argument in enumerate(raw.arguments)
-            ]
+            arguments = []
+            for index, (printed, kind, line, column) in enumerate(raw.arguments):
+                value_id, name = self.define(printed), "" if is_implied else self.argument_name(line, column)
+                arguments.append(Value(value_id, name, kind, frame.op, index, block_id, "argument"))
             blocks.append(Block(block_id, label or (raw.label if blocks else ""), tuple(arguments)))
             if first := next(filter(None, block_sites), None):
                 self.add_piece(frame, first.lead, block_id)
@@ -237,11 +224,9 @@ class _Assembler:
         line_start = text.rfind("\n", 0, name) + 1
         plain = _PLAIN_START.match(text, line_start)
         if plain and plain.end() == name and line_start >= floor and count == bool(plain[2]):
-            lead = (
-                op_spans.cuts_before(text, line_start, floor)[0]
-                if line_start in self.after_comment
-                else line_start
-            )
+            lead = line_start
+            if line_start in self.after_comment:
+                lead = op_spans.cuts_before(text, line_start, floor)[0]
             place = (raw.line, raw.column) if self.places_agree else self.kept.place(name)
             return _Site(name, plain.end(1), [plain[2]] * count, lead, line_start, None, False, False, place)
         first = text[name : name + 1]

@@ -12,16 +12,10 @@ from irscope.ir.types import function_signature
 from irscope.parser.distinct import with_own_numbers
 
 
-class RawArgument(Struct, gc=False):
-    name: str
-    type: str
-    line: int
-    column: int
-
-
 class RawBlock(Struct, gc=False):
     label: str
-    arguments: list[RawArgument]
+    arguments: list[tuple[str, str, int, int]]
+    """The name, type, line and column of each."""
     ops: list["RawOp"]
 
 
@@ -42,16 +36,15 @@ class RawOp(Struct, gc=False):
     operands: list[str]
     successors: list[str]
     regions: list[list[RawBlock]]
-    tail: Tail
-    line: int
-    column: int
+    tail: Tail = Tail("", "", (), ())
+    line: int = 0
+    column: int = 0
 
 
 _HEAD = re.compile(rf"(?:(%[^\s:]+)(?::\d+)? = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])? ")
 _PLACE = re.compile(r'"(?:-|<stdin>)":(\d+):(\d+)\)')
 _ARGUMENT = re.compile(rf"(%[^\s:]+): (.+?) loc\((?:{_PLACE.pattern}|.*?\))(?=, %|\):)")
 _ENDS_WITH_LOCATION = re.compile(r' loc\((?:unknown|"|fused|callsite).*\)$')
-_NO_TAIL = Tail("", "", (), ())
 _ENTRY = "^bb0"
 """The printer leaves this label out, even if broken IR branches to it."""
 
@@ -69,17 +62,9 @@ def read_generic(form: str) -> RawOp:
         if first in ("%", '"'):
             head = _HEAD.match(line)
             assert head, line
-            result, name, operands, successors = head.groups()
-            op = RawOp(
-                name[1:-1],
-                result or "",
-                operands.split(", ") if operands else [],
-                successors.split(", ") if successors else [],
-                [],
-                _NO_TAIL,
-                0,
-                0,
-            )
+            result, name, operands, successors = head.groups("")
+            targets = successors.split(", ") if successors else []
+            op = RawOp(name[1:-1], result, operands.split(", ") if operands else [], targets, [])
             if not block.ops and open_ops and not open_ops[-1][0].regions[-1]:
                 open_ops[-1][0].regions[-1].append(block)
             block.ops.append(op)
@@ -131,8 +116,6 @@ def _tail(text: str) -> Tail:
 
 
 def _block(line: str) -> RawBlock:
-    arguments = [
-        RawArgument(name, type_text, int(row or 0), int(column or 0))
-        for name, type_text, row, column in _ARGUMENT.findall(line)
-    ]
+    found = _ARGUMENT.findall(line)
+    arguments = [(name, kind, int(row or 0), int(column or 0)) for name, kind, row, column in found]
     return RawBlock(line.partition(":")[0].partition("(")[0], arguments, [])

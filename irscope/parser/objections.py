@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from irscope.ir.change import Change
 from irscope.ir.finding import Finding, Severity, objection
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
@@ -13,29 +12,26 @@ from irscope.parser.recovery.causes import Cause
 from irscope.parser.source_map import Draft
 
 
-def mark(program: Program, op: Op, said: Finding) -> None:
-    mark_all(program, {op.id: said})
-
-
 def mark_all(program: Program, objections: Mapping[int, Finding]) -> None:
     """An op keeps the objection that it has, unless the new one is its first error."""
-    before = [
-        op
+    program.update(
+        replace(op, objection=objections[op.id])
         for op in map(program.ops.__getitem__, objections)
-        if not op.objection or (op.objection.severity, objections[op.id].severity) == ("unchecked", "error")
-    ]
-    if before:
-        program.apply(Change(tuple(before), tuple(replace(op, objection=objections[op.id]) for op in before)))
+        if not op.objection or (op.objection.is_unchecked and objections[op.id].is_error)
+    )
+
+
+def mark_causes(program: Program, kept: Draft, causes: Sequence[Cause]) -> None:
+    mark_all(program, placed(program.ops.values(), kept, causes))
 
 
 def excuse_syntax_errors(program: Program) -> None:
     """For text that a tool printed: what MLIR cannot parse in it is another version's syntax."""
-    faulted = [op for op in program.ops.values() if op.has_error]
-    excused = (
-        replace(op, objection=objection("unchecked", op.objection.message)) for op in faulted if op.objection
+    program.update(
+        replace(op, objection=objection("unchecked", op.objection.message))
+        for op in program.ops.values()
+        if op.objection and op.objection.is_error
     )
-    if faulted:
-        program.apply(Change(tuple(faulted), tuple(excused)))
 
 
 def placed(ops: Iterable[Op], kept: Draft, causes: Sequence[Cause]) -> dict[int, Finding]:
@@ -47,9 +43,8 @@ def placed(ops: Iterable[Op], kept: Draft, causes: Sequence[Cause]) -> dict[int,
     found: dict[int, Finding] = {}
     for cause in sorted(causes, key=lambda cause: (not cause.is_mistake, not _is_in_op(cause))):
         place = kept.place(cause.offset)
-        around = (
-            [kept.place(outer.name_start) for outer in cause.statement.lineage()] if cause.statement else []
-        )
+        lineage = cause.statement.lineage() if cause.statement else ()
+        around = [kept.place(outer.name_start) for outer in lineage]
         op = next((by_place[at] for at in (*around, place) if at in by_place), None)
         if not op:
             following = (by_place[places[at]] for at in range(bisect(places, place), len(places)))

@@ -5,19 +5,14 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from irscope.bindings.parse import (
-    Rejected,
-    is_valid,
-    unverified_generic_form,
-    verified_generic_form,
-)
+from irscope.bindings.parse import Rejected, is_valid, unverified_generic_form, verified_generic_form
 from irscope.ir.lexer import VALUE_NAME
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.parser.assemble import assemble
 from irscope.parser.generic_form import read_generic
 from irscope.parser.loaded import Loaded
-from irscope.parser.objections import mark_all, placed
+from irscope.parser.objections import mark_causes, placed
 from irscope.parser.pastes.extract import without_noise
 from irscope.parser.recovery.causes import (
     CORE_DIALECTS,
@@ -54,7 +49,7 @@ def parse(given: Draft, wanted: Wanted) -> Loaded:
         is_old = bool(upgrades) and not mistakes
         loaded = loaded or parse_patched(Repair(kept, outline, None, allow_opaque=True), is_old=is_old)
         causes = [Cause(at, None, unknown_op(old), True, (new,)) for at, old, new in mistakes]
-        mark_all(loaded.program, placed(loaded.program.ops.values(), clean, causes))
+        mark_causes(loaded.program, clean, causes)
     loaded.notices = (*notices, *loaded.notices)
     return loaded
 
@@ -82,13 +77,14 @@ def parse_valid(kept: Draft, opt: str | None) -> Loaded:
     blanks = location_blanks(kept)
     parsed = kept.edited(with_number_tags(kept, blanks))
     form = verified_generic_form(parsed.text, opt)
-    program = Program(_current(assemble(read_generic(form), parsed, kept), opt))
-    if blanks and (faults := location_faults(kept, opt)):
-        mark_all(program, placed(program.ops.values(), kept, faults))
+    program = Program(_records(form, parsed, kept, opt))
+    if blanks:
+        mark_causes(program, kept, location_faults(kept, opt))
     return Loaded(program, verified=True)
 
 
-def _current(ops: list[Op], opt: str | None) -> list[Op]:
+def _records(form: str, parsed: Draft, kept: Draft, opt: str | None, *, wrapped: bool = False) -> list[Op]:
+    ops = assemble(read_generic(form), parsed, kept, wrapped=wrapped)
     return [with_current_properties(op) for op in ops] if opt else ops
 
 
@@ -110,7 +106,7 @@ def parse_patched(repair: Repair, *, is_old: bool = False) -> Loaded:
     form = unverified_generic_form(parsed.text, repair.tool)
     if "<<NULL" in form and (lost := _LOST_OPERAND.search(form)):
         raise Unparsable(parsed, 0, f"MLIR lost an operand of {lost[1]}: it uses a value of its own region")
-    ops = _current(assemble(read_generic(form), parsed, patches.kept, wrapped=patches.wrapped), repair.tool)
+    ops = _records(form, parsed, patches.kept, repair.tool, wrapped=patches.wrapped)
     causes = repair.syntax.causes
     if not repair.tool and (is_old or patches.hidden or any(map(shows_another_version, causes))):
         for cause in causes:
@@ -119,7 +115,7 @@ def parse_patched(repair: Repair, *, is_old: bool = False) -> Loaded:
     if objections := placed(ops, patches.kept, causes):
         ops = [replace(op, objection=objections[op.id]) if op.id in objections else op for op in ops]
     has_unread = bool(patches.unread or patches.respelled or patches.hidden)
-    program = dissolved(ops, wrapped=patches.wrapped, has_unread=has_unread) if patches else Program(ops)
+    program = dissolved(ops, wrapped=patches.wrapped, has_unread=has_unread)
     return Loaded(program, verified=False, notices=tuple(_notices(program)))
 
 

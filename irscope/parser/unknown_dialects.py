@@ -49,7 +49,8 @@ def mark_unknown_dialects(program: Program, text: str, tool: str | None) -> None
     foreign = foreign_dialects(names)
     # From the text, since the records also hold irscope's own stand-ins.
     unknown = set(filter(is_unknown, {name for item in _ITEMS for name in item.findall(text)}))
-    suspects = (
-        op for op in program.ops.values() if op.id != ROOT and not op.opaque and (unknown or op.name in names)
-    )
+    if not (unknown or names):
+        return
+    readable = (op for op in program.ops.values() if op.id != ROOT and not op.opaque)
+    suspects = (op for op in readable if unknown or op.name in names)
     mark_all(program, {op.id: found for op in suspects if (found := fault_of(op))})

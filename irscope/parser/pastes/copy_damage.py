@@ -5,6 +5,7 @@ import unicodedata
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from irscope.ir.lexer import indent_of
 from irscope.parser.pastes.lines import CARET, DEFINITION, NOISE, may_be_ir
 from irscope.parser.recovery.outline import IR_LINE
 from irscope.parser.source_map import Draft, Edit, Unparsable
@@ -117,7 +118,7 @@ def missing_end(draft: Draft) -> MissingEnd | None:
         if code.startswith("({", at):
             continue
         head = code[code.rfind("\n", 0, at) + 1 : at]
-        indent = head[: len(head) - len(head.lstrip())]
+        indent = indent_of(head)
         is_generic = head.endswith("(")
         if code[at] == "(" or not re.compile(r"[ \t]*(?:\n|\Z)").match(code, at + 1):
             return None

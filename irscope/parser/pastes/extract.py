@@ -108,13 +108,10 @@ def later_parts(text: str, offset: int) -> list[int]:
     return starts
 
 
-def _undecorated(draft: Draft) -> Draft:
-    return draft.edited(Edit(*found.span(), "") for found in _DECORATION.finditer(draft.text))
-
-
 def tidied(draft: Draft) -> tuple[Draft, list[str]]:
     """Without colour codes, timestamps, odd spaces and wraps."""
-    return unwrapped(with_plain_spaces(_undecorated(draft)))
+    plain = draft.edited(Edit(*found.span(), "") for found in _DECORATION.finditer(draft.text))
+    return unwrapped(with_plain_spaces(plain))
 
 
 def _parts(text: str) -> list[list[_Stretch]]:

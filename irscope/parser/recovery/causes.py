@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from irscope.bindings.parse import errors_in, has_dialect, is_missing_from_its_dialect, is_registered
 from irscope.ir.lexer import NAME
-from irscope.parser.recovery.outline import Outline, Statement, top_level_dictionaries
+from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Draft
-from irscope.parser.spelling import aliases_like, ops_like
+from irscope.parser.spelling import ops_like
 
 CORE_DIALECTS = frozenset({"builtin", "func", "arith", "math", "tensor", "linalg", "memref", "scf", "cf"})
 """Their history is in the upgrade table, so what still fails to parse in them is a mistake."""
@@ -53,9 +53,6 @@ class MistakeFinder:
     def _foreign_dialects(self) -> set[str]:
         return foreign_dialects(statement.name for statement in self.outline.statements)
 
-    def aliases_meant(self, use: str) -> list[str]:
-        return aliases_like(use, self.outline.aliases)
-
     def is_mistake(self, statement: Statement, message: str) -> bool:
         if UNDEFINED_ALIAS.search(message):
             return not self._lacks_its_aliases
@@ -82,9 +79,8 @@ class MistakeFinder:
     def _is_in_its_dictionary(self, statement: Statement, message: str) -> bool:
         """Whether the keyword that MLIR expects is there as an attribute, as it once was written."""
         keyword = re.search(r"expected '(\w+)'$", message)
-        spans = statement.own_spans() if keyword else ()
-        found = (text for span in spans for _, text in top_level_dictionaries(self.outline.code, *span))
-        return bool(keyword) and any(keyword and keyword[1] in re.findall(r"\w+", text) for text in found)
+        dictionaries = (text for _, text in self.outline.dictionaries(statement))
+        return keyword is not None and any(keyword[1] in re.findall(r"\w+", text) for text in dictionaries)
 
     @cached_property
     def _lacks_its_aliases(self) -> bool:

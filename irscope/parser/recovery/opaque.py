@@ -33,14 +33,10 @@ class StandIns:
         """With `bare`, nothing in the text is taken for a type."""
         spans = statement.own_spans()
         operands, arguments = self._operands_and_arguments(statement)
-        labels = [
-            ", ".join(
-                f"{name}: {UNKNOWN_TYPE if bare else kind} loc(unknown)" for name, kind in group.items()
-            )
-            for group in arguments
-        ]
+        types = [dict.fromkeys(group, UNKNOWN_TYPE) for group in arguments] if bare else arguments
+        labels = [", ".join(f"{name}: {group[name]} loc(unknown)" for name in group) for group in types]
         openings = [f"{{ ^irscope_entry({label}):" if label else "{" for label in labels]
-        named = [name for span in spans for name in _SUCCESSOR.findall(self.outline.code, *span)]
+        named = _SUCCESSOR.findall(self.outline.own_code(statement))
         successors = [name for name in named if name in self._visible_in(statement.parent)]
         head = f'"{OPAQUE_OP}"()' + (f"[{', '.join(successors)}]" if successors else "")
         count = len(result_names(self.outline.code[statement.start : statement.name_start]))
@@ -72,7 +68,8 @@ class StandIns:
                     operands.append(name)
             elif name not in arguments[index]:
                 colon = _COLON.match(self.outline.code, token.end())
-                arguments[index][name] = (colon and self._type_at(colon.end())) or UNKNOWN_TYPE
+                written = colon and _leading_type(self.outline.text, colon.end())
+                arguments[index][name] = written or UNKNOWN_TYPE
         return operands, arguments
 
     def _declares(self, statement: Statement, region: Region, token: re.Match[str]) -> bool:
@@ -122,9 +119,6 @@ class StandIns:
         if rest.startswith("("):
             rest = rest[1 : bracket_end(rest, 0) - 1]
         return [kind for part in split_top_level(rest) if (kind := _leading_type(part, 0))]
-
-    def _type_at(self, offset: int) -> str:
-        return _leading_type(self.outline.text, offset)
 
 
 def _leading_type(text: str, offset: int) -> str:

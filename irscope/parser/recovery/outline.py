@@ -10,7 +10,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from irscope.ir.aliases import Aliases
+from irscope.ir.aliases import Aliases, aliases_used
 from irscope.ir.lexer import ALIAS_NAME, BARE_ID, BLOCK_NAME, VALUE_NAME, VALUE_USE, bracket_end
 from irscope.parser.op_spans import RESULTS
 from irscope.parser.source_map import Draft
@@ -117,9 +117,28 @@ class Outline:
             return self.at(len(self.code[:offset].rstrip()))
         return statement
 
+    def own_matches(self, statement: Statement, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        """In its own text, which leaves out its results and what its regions hold."""
+        return [found for span in statement.own_spans() for found in pattern.finditer(self.code, *span)]
+
     def value_tokens(self, statement: Statement) -> list[re.Match[str]]:
-        """The values that its own text names, but for its results."""
-        return [token for span in statement.own_spans() for token in _VALUE.finditer(self.code, *span)]
+        return self.own_matches(statement, _VALUE)
+
+    def own_code(self, statement: Statement) -> str:
+        return " ".join(self.code[start:end] for start, end in statement.own_spans())
+
+    def aliases_in(self, text: str) -> list[Statement]:
+        """The definitions that a text uses, directly or through others, in the file's order."""
+        used = (self.aliases[name] for name in aliases_used(text, self.alias_bodies))
+        return sorted(used, key=lambda alias: alias.start)
+
+    def dictionaries(self, statement: Statement) -> Iterator[tuple[int, str]]:
+        """Each of its `{...}` outside other brackets, by its offset, with the brackets inside it blanked."""
+        for start, end in statement.own_spans():
+            while bracket := _OPENER.search(self.code, start, end):
+                start = bracket_end(self.code, bracket.start())
+                if bracket[0] == "{" and start <= end:
+                    yield bracket.start(), _without_inner_brackets(self.code[bracket.start() : start])
 
     @cached_property
     def aliases(self) -> dict[str, Statement]:
@@ -203,9 +222,8 @@ class Outline:
         """Whether an op lacks a closing bracket: the next line starts another, indented no further."""
         start = following.end("skipped")
         margin = self.code[self.code.rfind("\n", 0, start) + 1 : start]
-        is_aligned = not margin.strip() and len(margin) < current.start - self.code.rfind(
-            "\n", 0, current.start
-        )
+        column = current.start - self.code.rfind("\n", 0, current.start)
+        is_aligned = not margin.strip() and len(margin) < column
         return is_aligned and all(self.code[at] != "{" for at in brackets)
 
     def _opens_region(self, bracket: int, first: re.Match[str]) -> bool:
@@ -224,14 +242,8 @@ class Outline:
             statement.end = limit
 
 
-def top_level_dictionaries(code: str, start: int, end: int) -> Iterator[tuple[int, str]]:
-    """Each `{...}` outside other brackets, by its offset, with the brackets inside it blanked."""
-    while (bracket := _OPENER.search(code, start, end)) and (
-        start := bracket_end(code, bracket.start())
-    ) <= end:
-        if bracket[0] == "{":
-            body = code[bracket.start() : start]
-            while inner := _OPENER.search(body, 1):
-                close = bracket_end(body, inner.start())
-                body = body[: inner.start()] + " " * (close - inner.start()) + body[close:]
-            yield bracket.start(), body
+def _without_inner_brackets(text: str) -> str:
+    while inner := _OPENER.search(text, 1):
+        close = bracket_end(text, inner.start())
+        text = text[: inner.start()] + " " * (close - inner.start()) + text[close:]
+    return text

@@ -94,17 +94,6 @@ class Patches:
             if statement := self.outline.at(missing.start()):
                 self.detached[missing.start()] = self.placeholder(missing[0], UNKNOWN_TYPE, statement)
 
-    def __bool__(self) -> bool:
-        return bool(
-            self.detached
-            or self.opaque
-            or self.unread
-            or self.respelled
-            or self.hidden
-            or self.nulls
-            or self.wrapped
-        )
-
     def placeholder(self, name: str, type_text: str, statement: Statement) -> Placeholder:
         self.placeholders.append(Placeholder(len(self.placeholders), name, type_text, statement))
         return self.placeholders[-1]
@@ -126,26 +115,17 @@ class Patches:
             if 0 <= opener <= offset <= end and opener not in self.respelled:
                 # Each name stays in its place, which is where its record takes it from.
                 names = list(_ARGUMENT.finditer(code, opener, end))
-                gaps = zip(
-                    [opener, *(name.end() for name in names)], [*(name.start() for name in names), end]
-                )
-                texts = (
-                    ["(", *[f": {UNKNOWN_TYPE}, "] * (len(names) - 1), f": {UNKNOWN_TYPE}):"]
-                    if names
-                    else [":"]
-                )
+                starts, ends = [name.start() for name in names], [name.end() for name in names]
+                gaps = zip([opener, *ends], [*starts, end])
+                between = [f": {UNKNOWN_TYPE}, "] * (len(names) - 1)
+                texts = ["(", *between, f": {UNKNOWN_TYPE}):"] if names else [":"]
                 self.respelled.update((gap[0], Edit(*gap, text)) for gap, text in zip(gaps, texts))
                 return True
         return False
 
     def draft(self) -> Draft:
-        edits = [
-            *self._preamble,
-            *self._wrapper(),
-            *self._placeholder_edits(),
-            *self.fixed,
-            *self.respelled.values(),
-        ]
+        edits = [*self._preamble, *self._wrapper(), *self._placeholder_edits(), *self.fixed]
+        edits += self.respelled.values()
         edits += [edit for stand_in in self.opaque.values() for edit in stand_in]
         edits += [Edit(offset, offset + 1, self.kept.text[offset] + UNREAD) for offset in self.unread]
         edits += [Edit(offset, offset, INHERENT) for offset in self.hidden]

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from irscope.analysis.dominance import Dominance
 from irscope.ir.attributes import entries, unquoted
-from irscope.ir.change import Change
 from irscope.ir.finding import objection
 from irscope.ir.lexer import split_top_level
-from irscope.ir.ops import FRAGMENT, ROOT, Block, Op, Value
+from irscope.ir.ops import FRAGMENT, ROOT, Block, Op, Value, ValueKind
 from irscope.ir.program import Program, defined_by
 from irscope.parser.recovery.causes import CORE_DIALECTS
 from irscope.parser.recovery.opaque import OPAQUE_OP, UNKNOWN_TYPE
@@ -44,14 +44,10 @@ def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
                 for operand, spelled in zip(op.operands, op.operand_types)
             ]
         joined.append(replace(op, operands=tuple(operands)))
-    _update(program, [*joined, names.with_inputs(program.root, wrapped)])
-    _update(program, list(_ends_of_opaque_regions(program)))
-    _update(program, _with_learned_types(program, [program.ops[op] for op in wanted]))
+    program.update([*joined, names.with_inputs(program.root, wrapped)])
+    program.update(_ends_of_opaque_regions(program))
+    program.update(_with_learned_types(program, [program.ops[op] for op in wanted]))
     return program
-
-
-def _update(program: Program, ops: list[Op]) -> None:
-    program.apply(Change(tuple(program.ops[op.id] for op in ops), tuple(ops)))
 
 
 def _fact(op: Op, name: str) -> str:
@@ -107,6 +103,7 @@ class _Names:
 
     def __init__(self, program: Program) -> None:
         self.program = program
+        self._dominance = Dominance(program)
         self.inputs: dict[object, Value] = {}
         self._by_owner: dict[str, defaultdict[int, list[Value]]] = {}
 
@@ -115,22 +112,15 @@ class _Names:
         if name not in self._by_owner:
             owners = self._by_owner[name] = defaultdict(list)
             for value in self.program.values_named(name):
-                owners[self.program.ops[value.op].parent if value.kind == "result" else value.op].append(
-                    value
-                )
+                owners[self.program.block_owner[self._dominance.home(value)]].append(value)
         return self._by_owner[name]
 
     def find(self, name: str, spelled: str, user: Op) -> int:
         program, key = self.program, name.removesuffix("#0")
-        inner = user
         for owner in program.ancestors(user):
             for value in self._owners(key).get(owner.id, ()):
-                home = program.ops[value.op].block if value.kind == "result" else value.block
-                if home == inner.block or any(
-                    {home, inner.block} <= {b.id for b in r} for r in owner.regions
-                ):
+                if self._dominance.anchor(value, user):
                     return value.id
-            inner = owner
         function = self._function(user)
         hidden = [
             value
@@ -153,16 +143,8 @@ class _Names:
         if key not in self.inputs:
             block = self.program.root.blocks[0]
             index = len(block.arguments) + len(self.inputs)
-            outside = named and function == ROOT
-            self.inputs[key] = Value(
-                self.program.fresh_id(),
-                name,
-                spelled,
-                ROOT,
-                index,
-                block.id,
-                "outside" if outside else "dangling",
-            )
+            kind: ValueKind = "outside" if named and function == ROOT else "dangling"
+            self.inputs[key] = Value(self.program.fresh_id(), name, spelled, ROOT, index, block.id, kind)
         return self.inputs[key].id
 
     def with_inputs(self, root: Op, wrapped: bool) -> Op:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from irscope.bindings.parse import UNDECLARED, parser_errors
-from irscope.ir.aliases import aliases_used
 from irscope.ir.lexer import BLOCK_NAME, NAME, VALUE_NAME, VALUE_USE
 from irscope.parser.recovery.opaque import UNKNOWN_TYPE
-from irscope.parser.recovery.outline import Region, Statement
+from irscope.parser.recovery.outline import Statement
 from irscope.parser.recovery.patches import MISSING_VALUE, Patches
 
 _OPERAND = re.compile(f"{VALUE_USE}|{MISSING_VALUE.pattern}")
@@ -54,10 +53,8 @@ class Prober:
             # A function's head holds no uses, and its body is the whole model.
             if statement.regions and not statement.name.endswith("func"):
                 named = {token[0] for token in self.outline.value_tokens(statement)}
-                spans = (span for region in statement.regions for span in _definitions(region))
-                inside = (
-                    {name for span in spans for name in _OPERAND.findall(code, *span)} if named else set()
-                )
+                spans = _definitions(statement) if named else ()
+                inside = {name for span in spans for name in _OPERAND.findall(code, *span)}
                 for name in sorted(named):
                     if name.partition("#")[0] in inside:
                         self._detach(statement, name)
@@ -80,10 +77,8 @@ class Prober:
                     self._detach_use(uses[index], type_text, statement)
             if single := _SINGLE_RESULT.fullmatch(code, statement.start, statement.name_start):
                 types[single[1]] = _result_type(aliases, text)
-            for region in statement.regions:
-                types.update(
-                    argument for label in region.labels for argument in _SCALAR.findall(code, *label)
-                )
+            for label in (label for region in statement.regions for label in region.labels):
+                types.update(_SCALAR.findall(code, *label))
 
     @cached_property
     def _statements_by_name(self) -> defaultdict[str, list[Statement]]:
@@ -131,22 +126,17 @@ class Prober:
             alone = alone.replace(statement.name, name.text, 1)
         if "loc" in alone:
             alone = re.sub(rf" loc\s*\(#{NAME}\)", "", alone)
-        return self._aliases_for(alone), alone, uses
-
-    def _aliases_for(self, text: str) -> str:
-        outline = self.outline
-        used = (outline.aliases[name] for name in aliases_used(text, outline.alias_bodies))
-        return "".join(
-            f"{outline.text[start:end]}\n" for start, end in sorted((a.start, a.end) for a in used)
-        )
+        aliases = "".join(f"{text[alias.start : alias.end]}\n" for alias in self.outline.aliases_in(alone))
+        return aliases, alone, uses
 
 
-def _definitions(region: Region) -> Iterator[tuple[int, int]]:
-    yield from region.labels
-    for statement in region.statements:
-        yield statement.start, statement.name_start
-        for inner in statement.regions:
-            yield from _definitions(inner)
+def _definitions(owner: Statement) -> Iterator[tuple[int, int]]:
+    """The spans that define values in its regions, at any depth."""
+    for region in owner.regions:
+        yield from region.labels
+        for statement in region.statements:
+            yield statement.start, statement.name_start
+            yield from _definitions(statement)
 
 
 def _around(aliases: str, statement: str) -> tuple[str, str]:

@@ -13,11 +13,11 @@ from irscope.parser.recovery.causes import (
     dialect_of,
     unknown_op,
 )
-from irscope.parser.recovery.outline import Statement, top_level_dictionaries
+from irscope.parser.recovery.outline import Statement
 from irscope.parser.recovery.patches import UNREAD
 from irscope.parser.recovery.probe import Prober
 from irscope.parser.source_map import Edit
-from irscope.parser.spelling import items_like
+from irscope.parser.spelling import aliases_like, items_like
 
 _INHERENT = re.compile("inherent attribute '(.*?)' cannot be parsed")
 _UNKNOWN_ITEM = re.compile("unknown +(?:attribute|type)")
@@ -116,11 +116,11 @@ class SyntaxRepair:
         return bool(meant)
 
     def _respell_alias(self, message: str) -> bool:
-        undefined = UNDEFINED_ALIAS.search(message)
-        uses = _ALIAS_USE.finditer(self.outline.code) if undefined else ()
-        count = len(self.patches.respelled)
-        for use in (use for use in uses if undefined and use[0][1:] == undefined[1]):
-            meant = () if use[0] in self.outline.aliases else tuple(self.mistakes.aliases_meant(use[0]))
+        if not (undefined := UNDEFINED_ALIAS.search(message)):
+            return False
+        aliases, count = self.outline.aliases, len(self.patches.respelled)
+        for use in (use for use in _ALIAS_USE.finditer(self.outline.code) if use[0][1:] == undefined[1]):
+            meant = () if use[0] in aliases else tuple(aliases_like(use[0], aliases))
             if len(meant) == 1 and use.start() not in self.patches.respelled:
                 self._respell(Cause(use.start(), self.outline.at(use.start()), message, True, meant), use[0])
         return len(self.patches.respelled) > count
@@ -134,11 +134,10 @@ class SyntaxRepair:
         if self.tool or not (inherent := _INHERENT.search(message)):
             return False
         key = re.compile(rf"[{{,]\s*({re.escape(inherent[1])})\s*[=,}}]")
-        code, count = self.outline.code, len(self.patches.hidden)
+        count = len(self.patches.hidden)
         alike = (op for op in self.outline.statements if op.name == failed.name and not op.quoted)
-        for start, end in (span for op in alike for span in op.own_spans()):
-            for opener, dictionary in top_level_dictionaries(code, start, end):
-                self.patches.hidden.update(opener + found.start(1) for found in key.finditer(dictionary))
+        for opener, dictionary in (each for op in alike for each in self.outline.dictionaries(op)):
+            self.patches.hidden.update(opener + found.start(1) for found in key.finditer(dictionary))
         return len(self.patches.hidden) > count
 
     def _leave_alias_unread(self, cause: Cause) -> bool:
@@ -154,19 +153,11 @@ class SyntaxRepair:
 
     def _mentions_unread(self, statement: Statement) -> bool:
         """In its own text, or through an alias."""
-        code, patches = self.outline.code, self.patches
-        pending, seen = [statement], {statement}
-        while pending:
-            current = pending.pop()
-            if current.is_alias and current.name_end in patches.respelled:
-                return True
-            for span in current.own_spans():
-                if any(item.start() in patches.unread for item in DIALECT_ITEM.finditer(code, *span)):
-                    return True
-                aliases = {self.outline.aliases.get(use) for use in _ALIAS_USE.findall(code, *span)} - seen
-                pending += filter(None, aliases)
-                seen.update(filter(None, aliases))
-        return False
+        outline, patches = self.outline, self.patches
+        aliases = outline.aliases_in(outline.own_code(statement))
+        items = (item for each in (statement, *aliases) for item in outline.own_matches(each, DIALECT_ITEM))
+        has_unread_alias = any(alias.name_end in patches.respelled for alias in aliases)
+        return has_unread_alias or any(item.start() in patches.unread for item in items)
 
     def _is_costly(self) -> bool:
         return self._spent > BYTES_BEFORE_BULK or len(self.causes) > _FAULTS_BEFORE_BULK

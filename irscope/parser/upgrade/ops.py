@@ -107,7 +107,7 @@ def static_array(site: Site, name: str, array: str) -> str | None:
 
 
 def _has_operands_for_marks(site: Site) -> bool:
-    own = " ".join(site.outline.code[start:end] for start, end in site.statement.own_spans())
+    own = site.outline.own_code(site.statement)
     arrays = re.findall(r"\bstatic_(\w+)\s*=\s*(\[[^\]]*\]|array<[^>]*>)", own)
     marks = sum(
         number == DYNAMIC or (number == -1 and name not in ("offsets", "strides"))
@@ -155,11 +155,8 @@ def both_buffer_types(site: Site, head: str, memref_type: str) -> str | None:
     tensor = _as_tensor(site, memref_type)
     if not tensor:
         return None
-    return (
-        f"{head}{tensor} to {memref_type}"
-        if site.name.endswith("buffer")
-        else f"{head}{memref_type} to {tensor}"
-    )
+    source, result = (tensor, memref_type) if site.name.endswith("buffer") else (memref_type, tensor)
+    return f"{head}{source} to {result}"
 
 
 @rewrite(

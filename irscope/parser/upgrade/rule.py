@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from irscope.ir.aliases import expand_aliases
+from irscope.ir.lexer import indent_of
 from irscope.ir.types import Shaped, shaped
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Edit
@@ -25,8 +26,7 @@ class Site:
     @property
     def indent(self) -> str:
         text, start = self.outline.text, self.statement.start
-        line = text[text.rfind("\n", 0, start) + 1 : start]
-        return line[: len(line) - len(line.lstrip())]
+        return indent_of(text[text.rfind("\n", 0, start) + 1 : start])
 
     @property
     def text(self) -> str:
