@@ -1,12 +1,13 @@
 """Starts the TUI. The file is read by the worker while Textual is still being imported."""
 
+import io
 import os
 import shlex
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from typing import TextIO
+from typing import Any, TextIO
 
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
@@ -70,6 +71,16 @@ def _is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
 
+class _Screen(io.FileIO):
+    """Drops output once the terminal has gone. Else Textual's writer dies, and the app waits for it."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
 @contextmanager
 def _terminal() -> Iterator[None]:
     """Textual reads standard input and draws on standard error, and either may have been redirected."""
@@ -79,9 +90,12 @@ def _terminal() -> Iterator[None]:
         raise UserError("the TUI needs a terminal, and standard input or standard error is closed")
     if not sys.stdin.isatty():
         os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDONLY), 0)
-    errors = os.dup(2)
+    errors, stream = os.dup(2), sys.__stderr__
     os.dup2(1, 2)
+    screen = io.BufferedWriter(_Screen(2, "w", closefd=False))
+    sys.__stderr__ = io.TextIOWrapper(screen, sys.stderr.encoding, sys.stderr.errors)  # type: ignore[misc]
     try:
         yield
     finally:
         os.dup2(errors, 2)
+        sys.__stderr__ = stream  # type: ignore[misc]

@@ -1,7 +1,9 @@
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.terminal import Terminal
@@ -108,3 +110,20 @@ def test_a_trace_exits_0_only_after_a_clean_search(tmp_path, cases, is_faulty, k
         terminal.wait_for(shown)
         terminal.child.send("\x11")
         assert terminal.finish() == status
+
+
+def test_it_ends_when_its_terminal_is_destroyed_while_it_draws():
+    # With SIGHUP held off until then, it writes more frames to the dead terminal than Textual can queue.
+    with Terminal(f"trap '' HUP; exec {IRSCOPE} {CONV}") as terminal:
+        terminal.wait_for("✓ lower-pad")
+        terminal.child.send("\r" + "ur" * 100)
+        terminal.wait_for("step 1 of 1")
+        process = psutil.Process(terminal.child.pid)
+        terminal.child.ptyproc.fileobj.close()
+        with suppress(psutil.TimeoutExpired):
+            process.wait(2)
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+        process.wait(60)
+        terminal.child.ptyproc.terminated = True
+        assert not process.is_running()
