@@ -34,9 +34,8 @@ def all_errors(program: Program) -> list[Finding]:
     errors = errors_of(program, [op for op in program.walk() if op.id in shown])
     faulty = {error.op for error in errors}
     suspects = (rest for first, *rest in sets if any(op.id in faulty for op in program.walk(first)))
-    return errors + errors_of(
-        program, [op for others in suspects for other in others for op in program.walk(other)]
-    )
+    unshown = [op for others in suspects for other in others for op in program.walk(other)]
+    return errors + errors_of(program, unshown)
 
 
 def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
@@ -45,7 +44,8 @@ def errors_of(program: Program, ops: list[Op]) -> list[Finding]:
     errors: list[Finding] = []
     for batch, chosen in _batches(program, ops):
         stand_ins = dominance.stand_ins(chosen.values())
-        rejected, unchecked = verifier_errors(program, chosen, stand_ins)
+        found = verifier_errors(program, chosen, stand_ins)
+        rejected, unchecked = found.rejected, found.unchecked
         with_bad_operands = {op_id for op_id, _ in stand_ins}
         for op in batch:
             own = list(_operand_errors(dominance, op)) if op.id in with_bad_operands else []

@@ -109,9 +109,8 @@ def _sentences(report: Report, program: Program | None, op: Op | None) -> Iterat
             subject += f", {operand_role(program, op, index)},"
         yield f"{subject} is defined {place}."
         if note["place"]:
-            yield f"The definition is at {note['place']}" + (
-                f": {note['echo'].strip()}" if note["echo"] else "."
-            )
+            echo = f": {note['echo'].strip()}" if note["echo"] else "."
+            yield f"The definition is at {note['place']}{echo}"
         yield mend
     else:
         for note in notes[:5]:
@@ -130,11 +129,9 @@ def _subject(program: Program, report: Report) -> Op:
     ]
     _, echo, caret, *_ = (*report.body.split("\n", 3), "", "")
     if CARET.match(caret) and echo.strip() and (len(ops) > 1 or not named):
-        return _only(program, [op for op in ops if echo.strip() in op.text[0].text])
-    return _only(program, ops if named else [])
-
-
-def _only(program: Program, ops: list[Op]) -> Op:
+        ops = [op for op in ops if echo.strip() in op.text[0].text]
+    elif not named:
+        return program.root
     return ops[0] if len(ops) == 1 else program.root
 
 

@@ -70,11 +70,9 @@ def _drive(catalogue: Catalogue, program: Program, names: list[str], within: Op)
         took_a_step = False
         pending = [op.id for op in program.walk() if op.id in scope or op.id >= first_new][::-1]
         while pending:
-            op = program.ops.get(pending.pop())
-            found = list(applying(catalogue, program, op, names)) if op else []
-            if not op or not found:
+            if not (op := program.ops.get(pending.pop())):
                 continue
-            found.sort(key=lambda each: names.index(each.name))
+            found = sorted(applying(catalogue, program, op, names), key=lambda each: names.index(each.name))
             pattern, step = next(_steps(catalogue, program, [(each, op) for each in found]), (None, None))
             if not pattern or not step:
                 continue

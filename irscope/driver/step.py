@@ -11,7 +11,7 @@ from irscope.ir.lexer import STRING
 from irscope.ir.offers import Rewritten
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
-from irscope.rewrite.apply import Rewrite, run_rewrite
+from irscope.rewrite.apply import run_rewrite
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.refusal import Refused, Stranding
 from irscope.rewrite.timeout import Faulty, raised
@@ -30,7 +30,8 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
     pattern = catalogue.named(name)
     given = {option[1]: option[2] for word in words if (option := _OPTION.fullmatch(word))}
     place = " ".join(word for word in words if not _OPTION.fullmatch(word))
-    options = pattern.read_options(given)
+    # A bad option is reported before a bad place.
+    pattern.read_options(given)
     ops = _named_ops(pattern, program, place)
     if not given and _is_a_search(place):
         # Only if a search finds nothing is each op asked for its reason.
@@ -43,7 +44,7 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
         if pattern not in catalogue.rooted_at(op):
             continue
         try:
-            return _rewritten(catalogue, pattern, program, op, pattern.match(program, op, options), given)
+            return _rewritten(catalogue, pattern, program, op, given)
         except Refused as refusal:
             refusals.append((op, refusal))
     if not refusals:
@@ -56,7 +57,7 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
 def step_at(catalogue: Catalogue, pattern: Pattern, program: Program, op: Op) -> Rewritten | None:
     """For a pattern that matches. None if it would strand a use. Raises StepRefused if its rewrite fails."""
     try:
-        return _rewritten(catalogue, pattern, program, op, pattern.match(program, op, {}), {})
+        return _rewritten(catalogue, pattern, program, op, {})
     except Stranding:
         return None
 
@@ -81,14 +82,10 @@ def _named_ops(pattern: Pattern, program: Program, place: str) -> Iterator[Op]:
 
 
 def _rewritten(
-    catalogue: Catalogue,
-    pattern: Pattern,
-    program: Program,
-    op: Op,
-    rewrite: Rewrite,
-    given: Mapping[str, str],
+    catalogue: Catalogue, pattern: Pattern, program: Program, op: Op, given: Mapping[str, str]
 ) -> Rewritten:
-    place = address(program, op)
+    """Raises Refused if the match fails or a use would be stranded, and StepRefused if the rewrite fails."""
+    rewrite, place = pattern.match(program, op, pattern.read_options(given)), address(program, op)
     try:
         change, focus = run_rewrite(program, op, rewrite, catalogue.tool)
     except Stranding:

@@ -1,18 +1,30 @@
 """Steps that repair broken IR where the repair is mechanical."""
 
 from irscope.diagnostics.explain.passed_values import passing
-from irscope.diagnostics.explain.rules import INFERS_ITS_RESULT, misspelled_operands
+from irscope.diagnostics.explain.rules import misspelled_operands
 from irscope.diagnostics.fixits import plans
+from irscope.dialects import tensor
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import shaped
-from irscope.patterns.api import AnyOp, Builder, Expand, Rewrite, pattern, present, refuse, require
+from irscope.patterns.api import (
+    AnyOp,
+    Builder,
+    Expand,
+    Pad,
+    Reshape,
+    Rewrite,
+    pattern,
+    present,
+    refuse,
+    require,
+)
 
 
 class Derived(AnyOp):
     """An op whose result type follows from its operands and attributes. It may be broken."""
 
-    names = INFERS_ITS_RESULT
+    names = (*Pad.names, *Reshape.names, *tensor.ExtractSlice.names)
 
 
 class Expansion(AnyOp):

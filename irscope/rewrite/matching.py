@@ -1,7 +1,6 @@
 """How a match gets from its root to the ops around it, as typed views."""
 
-from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import lru_cache
 from typing import TypeVar, cast
 
 from irscope.dialects.effects import is_pure
@@ -12,7 +11,6 @@ from irscope.rewrite.refusal import Refused, Unrelated, refuse
 from irscope.rewrite.values import Val
 
 View = TypeVar("View", bound=AnyOp)
-Fact = TypeVar("Fact")
 
 producers_matched = 0
 """Counts the producers that were of the kind wanted, so that a search can tell how far a match got."""
@@ -29,18 +27,6 @@ def view_of(kind: type[View], program: Program, op: Op) -> View:
 @lru_cache(maxsize=128)
 def _views(_program: Program, _revision: int, _op: int) -> dict[type[AnyOp], AnyOp]:
     return {}
-
-
-def once_per_view(fact: Callable[[View], Fact]) -> Callable[[View], Fact]:
-    """Keep a function's result on the view, where the other patterns at that op find it."""
-
-    @wraps(fact)
-    def kept(view: View) -> Fact:
-        if fact not in view.facts:
-            view.facts[fact] = fact(view)
-        return cast(Fact, view.facts[fact])
-
-    return kept
 
 
 def producer(value: Val, *kinds: type[View]) -> View:

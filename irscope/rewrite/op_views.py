@@ -27,7 +27,6 @@ class AnyOp:
         self.program, self.op, self.name = program, op, op.name
         self.operands = [Val(program, operand) for operand in op.operands]
         self.results = [Val(program, result.id) for result in op.results]
-        self.facts: dict[object, object] = {}
 
     @classmethod
     def fits(cls, op: Op) -> bool:

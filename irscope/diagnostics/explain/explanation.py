@@ -35,6 +35,10 @@ class Explanation:
         return self
 
 
+def has_negative(extents: Extents) -> bool:
+    return any((extent or 0) < 0 for extent in extents)
+
+
 def listed(extents: Iterable[Extent]) -> str:
     return f"[{', '.join(map(spell, extents))}]"
 

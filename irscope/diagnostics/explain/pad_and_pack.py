@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from irscope.diagnostics.explain.explanation import Explanation, differences, listed
+from irscope.diagnostics.explain.explanation import Explanation, differences, has_negative, listed
 from irscope.dialects import linalg, tensor
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -30,7 +30,7 @@ def pad(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation
                 why.say(f"Dim {dim}: {terms} = {needed}, but the result has {spell(found)}.")
         expected = tuple(found if needed is None else needed for needed, found in zip(expected, result.shape))
     why.same_elements(source, result)
-    if all(size is None or size >= 0 for size in expected):
+    if not has_negative(expected):
         why.result_should_be(source.with_shape(expected))
     for block in op.blocks:
         if [argument.type for argument in block.arguments] != ["index"] * source.rank:
@@ -54,7 +54,7 @@ def pack(program: Program, op: Op, source: Shaped, destination: Shaped) -> Expla
     _tiling(why, view, plain, packed)
     if not why.lines:
         padding = linalg.Pack(op, op.operand_types).padding_value if packs else None
-        _sizes(why, plain, packed, dict(zip(dims, tiles)), order, packs)
+        _sizes(why, view, plain, packed)
         if why.lines:
             expected = packed.with_shape(static.packed_shape(plain.shape, dims, tiles, order))
             why.say(f"The packed type for {plain} is {expected}.", 1 if packs else 0)
@@ -91,23 +91,16 @@ def _tiling(why: Explanation, view: linalg.Pack[int], plain: Shaped, packed: Sha
         )
 
 
-def _sizes(
-    why: Explanation,
-    plain: Shaped,
-    packed: Shaped,
-    tiles: dict[int, Extent],
-    order: tuple[int, ...],
-    packs: bool,
-) -> None:
-    side = "the result" if packs else "the source"
-    for place, dim in enumerate(order or range(plain.rank)):
+def _sizes(why: Explanation, view: linalg.Pack[int], plain: Shaped, packed: Shaped) -> None:
+    tiles = dict(zip(view.inner_dims_pos, view.inner_tiles.static))
+    side = "the result" if view.op.name == "linalg.pack" else "the source"
+    for place, dim in enumerate(view.outer_dims_perm or range(plain.rank)):
         size, tile, found = plain.shape[dim], tiles.get(dim, 1), packed.shape[place]
         needed = static.tile_count(size, tile)
         if size is None or tile is None or needed is None or found is None or needed == found:
             continue
-        where = f"{side} has {found}" + (
-            f" in dim {place}, where outer_dims_perm puts it" if place != dim else ""
-        )
+        moved = f" in dim {place}, where outer_dims_perm puts it" if place != dim else ""
+        where = f"{side} has {found}{moved}"
         if dim not in tiles:
             why.say(f"Dim {dim} is not tiled and keeps its size, {size}, but {where}.")
             continue

@@ -9,12 +9,13 @@ from irscope.dialects.roles import branch_operands, operand_role
 from irscope.ir.ops import NONE, Op, Value
 from irscope.ir.program import Program
 from irscope.ir.symbol_table import lookup
-from irscope.ir.types import function_signature, shaped
+from irscope.ir.types import element_type, function_signature
 from irscope.support.messages import counted, ordinal
 
 YIELDS_ITS_RESULTS = frozenset(
     {"scf.for", "scf.if", "scf.execute_region", "scf.index_switch", "affine.for", "affine.if"}
 )
+Signature = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 class PassedValues(NamedTuple):
@@ -36,9 +37,8 @@ def passing(program: Program, op: Op) -> Explanation:
             _compare(why, program, passed, giver is op)
     if signature := _callee_signature(program, op):
         _compare_types(why, "result of this call", _types(op.results), signature[1], "the callee returns")
-    if (own := op.attribute("function_type")) and own.startswith("(") and op.blocks:
-        arguments = _types(op.blocks[0].arguments)
-        _compare_types(why, "block argument", arguments, function_signature(own)[0], "the signature has")
+    if (own := _signature(op)) and op.blocks:
+        _compare_types(why, "block argument", _types(op.blocks[0].arguments), own[0], "the signature has")
     return why
 
 
@@ -81,37 +81,35 @@ def _passed_values(program: Program, op: Op) -> Iterator[PassedValues]:
     if op.parent == NONE:
         return
     parent, everything = program.ops[op.parent], range(len(op.operands))
-    own_type = parent.attribute("function_type") or ""
     for successor, indices in zip(op.successors, branch_operands(op)):
         block = program.blocks[successor]
         yield PassedValues(op, indices, _types(block.arguments), f"{block.label} takes")
     if signature := _callee_signature(program, op):
         yield PassedValues(op, everything, signature[0], f"{op.attribute('callee')} takes")
-    elif op.name.endswith(".return") and own_type.startswith("("):
-        yield PassedValues(op, everything, function_signature(own_type)[1], f"{parent.label} returns")
+    elif op.name.endswith(".return") and (own := _signature(parent)):
+        yield PassedValues(op, everything, own[1], f"{parent.label} returns")
     elif op.name.endswith(".yield") and parent.name in YIELDS_ITS_RESULTS:
         yield PassedValues(op, everything, _types(parent.results), f"the {parent.name} gives")
     elif op.name == "scf.yield" and parent.name == "scf.while":
         yield PassedValues(op, everything, parent.operand_types, "the scf.while carries")
     elif op.name == "scf.condition" and parent.name == "scf.while":
-        yield PassedValues(
-            op, scf.Condition(op, everything).forwarded, _types(parent.results), "the scf.while gives"
-        )
+        forwarded = scf.Condition(op, everything).forwarded
+        yield PassedValues(op, forwarded, _types(parent.results), "the scf.while gives")
     elif op.name == "scf.for":
         yield PassedValues(op, scf.For(op, everything).inits, _types(op.results), "the loop gives")
     elif op.name == "linalg.yield" and len(parent.integers("operandSegmentSizes")) == 2:
         outs = linalg.Structured(parent, parent.operand_types).inits
-        elements = [kind.element if (kind := shaped(text)) else text for text in outs]
-        yield PassedValues(op, everything, elements, f"the outs of the {parent.name} hold")
+        yield PassedValues(op, everything, [*map(element_type, outs)], f"the outs of the {parent.name} hold")
 
 
-def _callee_signature(program: Program, op: Op) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
-    callee = op.attribute("callee")
-    if not callee or not op.name.endswith(".call"):
-        return None
-    found = lookup(program, op, callee)
-    signature = (found and found.attribute("function_type")) or ""
-    return function_signature(signature) if signature.startswith("(") else None
+def _callee_signature(program: Program, op: Op) -> Signature | None:
+    callee = op.attribute("callee") if op.name.endswith(".call") else None
+    return _signature(found) if callee and (found := lookup(program, op, callee)) else None
+
+
+def _signature(function: Op) -> Signature | None:
+    spelled = function.attribute("function_type") or ""
+    return function_signature(spelled) if spelled.startswith("(") else None
 
 
 def _types(values: Iterable[Value]) -> list[str]:

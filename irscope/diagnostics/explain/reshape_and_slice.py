@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from irscope.diagnostics.explain.explanation import Explanation, listed, worked
+from irscope.diagnostics.explain.explanation import Explanation, has_negative, listed, worked
 from irscope.dialects import tensor
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -18,9 +18,9 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
     _group_sizes(why, groups, source, result, "source", "result")
     gaps = [seam for seam in static.seams(source, groups) if static.conflict(seam.needed, seam.found)]
     for seam in gaps:
-        inner = (
-            f"dim {seam.dim + 1} spans {source.shape[seam.dim + 1]} x {_step(source, seam)} = {seam.needed}"
-        )
+        size = source.shape[seam.dim + 1]
+        step = seam.needed // size if size and seam.needed is not None else None
+        inner = f"dim {seam.dim + 1} spans {size} x {spell(step)} = {seam.needed}"
         why.say(f"Dim {seam.dim} needs stride {seam.needed}, since {inner}, but has stride {seam.found}.", 0)
     if gaps:
         return why.say(
@@ -89,11 +89,7 @@ def insert(program: Program, op: Op, source: Shaped, destination: Shaped) -> Exp
 def reinterpret(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:
     why = Explanation()
     offsets, sizes, strides = _slice(op)
-    if (
-        len(offsets) != 1
-        or len(sizes) != len(strides)
-        or any(size is not None and size < 0 for size in sizes)
-    ):
+    if len(offsets) != 1 or len(sizes) != len(strides) or has_negative(sizes):
         return why
     expected = source.with_shape(sizes).with_strides(strides, offsets[0])
     _slice_sizes(why, sizes, result, "result")
@@ -117,11 +113,6 @@ def cast_obstacles(source: Shaped, result: Shaped) -> list[str]:
     sound = source.shape if why.lines and not result.layout else result.shape
     _same_storage(why, source, result.with_shape(sound), source, exact=False)
     return why.lines
-
-
-def _step(source: Shaped, seam: static.Seam) -> str:
-    size = source.shape[seam.dim + 1]
-    return spell(seam.needed // size if size and seam.needed is not None else None)
 
 
 def _covers(why: Explanation, groups: static.Groups, wide: Shaped, name: str) -> bool:
@@ -196,7 +187,7 @@ def _within(why: Explanation, op: Op, whole: Shaped, name: str) -> bool:
     for noun, part in zip(("offset", "size", "stride"), parts):
         if len(part) != whole.rank:
             why.say(f"The {name} has rank {whole.rank}, but the slice has {counted(len(part), noun)}.")
-    if why.lines or any(size is not None and size < 0 for size in parts[1]):
+    if why.lines or has_negative(parts[1]):
         return False
     for dim, (offset, size, step, limit) in enumerate(zip(*parts, whole.shape)):
         if offset is None or limit is None or size == 0:

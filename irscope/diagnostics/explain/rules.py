@@ -6,6 +6,8 @@ from collections.abc import Callable
 from irscope.diagnostics.explain import linalg, pad_and_pack, reshape_and_slice
 from irscope.diagnostics.explain.explanation import Explanation, differences
 from irscope.diagnostics.explain.passed_values import passing
+from irscope.dialects import tensor
+from irscope.dialects.linalg import Pack
 from irscope.dialects.roles import operand_role
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -21,40 +23,20 @@ _OPERAND_NUMBER = re.compile(r"operand #(\d+)")
 Rule = Callable[[Program, Op, Shaped, Shaped], Explanation]
 
 _SOURCE_AND_RESULT: dict[str, Rule] = {
-    "memref.cast": reshape_and_slice.cast,
-    "memref.collapse_shape": reshape_and_slice.collapse,
-    "memref.expand_shape": reshape_and_slice.expand,
+    **dict.fromkeys(tensor.Cast.names, reshape_and_slice.cast),
+    **dict.fromkeys(tensor.CollapseShape.names, reshape_and_slice.collapse),
+    **dict.fromkeys(tensor.ExpandShape.names, reshape_and_slice.expand),
+    **dict.fromkeys((*tensor.Reshape.names, "vector.shape_cast"), reshape_and_slice.reshape),
+    **dict.fromkeys(("tensor.extract_slice", "memref.subview"), reshape_and_slice.extract),
     "memref.reinterpret_cast": reshape_and_slice.reinterpret,
-    "memref.reshape": reshape_and_slice.reshape,
-    "memref.subview": reshape_and_slice.extract,
-    "tensor.cast": reshape_and_slice.cast,
-    "tensor.collapse_shape": reshape_and_slice.collapse,
     "tensor.concat": linalg.concat,
-    "tensor.expand_shape": reshape_and_slice.expand,
-    "tensor.extract_slice": reshape_and_slice.extract,
     "tensor.pad": pad_and_pack.pad,
-    "tensor.reshape": reshape_and_slice.reshape,
-    "vector.shape_cast": reshape_and_slice.reshape,
 }
 _SOURCE_AND_DESTINATION: dict[str, Rule] = {
-    "linalg.pack": pad_and_pack.pack,
+    **dict.fromkeys(Pack.names, pad_and_pack.pack),
+    **dict.fromkeys(tensor.InsertSlice.names, reshape_and_slice.insert),
     "linalg.transpose": linalg.transpose,
-    "linalg.unpack": pad_and_pack.pack,
-    "tensor.insert_slice": reshape_and_slice.insert,
-    "tensor.parallel_insert_slice": reshape_and_slice.insert,
 }
-
-
-INFERS_ITS_RESULT = (
-    "tensor.pad",
-    "tensor.collapse_shape",
-    "tensor.extract_slice",
-    "memref.collapse_shape",
-    "memref.expand_shape",
-    "memref.subview",
-    "memref.reinterpret_cast",
-    "tensor.expand_shape",
-)
 
 
 def explain(program: Program, op: Op, implied_maps: str = "") -> Explanation:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from irscope.diagnostics.fixits.type_spans import type_spans
+from irscope.bindings.rebuilding import type_of
+from irscope.ir.aliases import aliases_above, expand_aliases
 from irscope.ir.attributes import DYNAMIC, entries
-from irscope.ir.lexer import masked
+from irscope.ir.lexer import ALIAS_USE, bracket_end, masked
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent
 
+_ALONE = r"(?<![\w<?!.#%@^$])"
+_TYPE_START = re.compile(rf"{_ALONE}(?:(?:tensor|memref|vector)\s*<|![\w$-]++(?![.<]))")
 _PIECE_BREAK = "\0"
 _OUTPUT_SHAPE = re.compile(r"\boutput_shape\s*\[([^\]]*)\]")
 _STATIC_OUTPUT_SHAPE = re.compile(r"\bstatic_output_shape\s*=\s*(array\s*<[^>]*>)")
@@ -25,7 +28,7 @@ def retyped(program: Program, op: Op, operand_types: Sequence[str], result_types
     edits: list[tuple[int, int, str]] = []
     for spelled in {before for before, after in zip(old, new) if before != after}:
         wanted = [after for before, after in zip(old, new) if before == spelled]
-        spans = type_spans(program, text, spelled)
+        spans = _type_spans(program, text, spelled)
         in_other_roles = spelled in op.properties + op.attributes or any(
             argument.type == spelled for block in op.blocks for argument in block.arguments
         )
@@ -66,3 +69,20 @@ def with_output_shape(program: Program, op: Op, shape: Sequence[Extent]) -> Op |
         properties=", ".join(f"{key} = {value}" for key, value in properties.items()),
         text=(replace(op.text[0], text=text[: written.start(1)] + spelled + text[written.end(1) :]),),
     )
+
+
+def _type_spans(program: Program, text: str, type_text: str) -> list[tuple[int, int]]:
+    """Where the type stands by itself, spelled in any way: spaced out, as an alias, or with one inside."""
+    code = masked(text)
+    loose = r"\s*".join(map(re.escape, type_text.replace(" ", "")))
+    spans = {match.span() for match in re.finditer(rf"{_ALONE}{loose}(?![\w<.>])", code)}
+    aliases: dict[str, str] | None = None
+    end = 0
+    while found := _TYPE_START.search(code, end):
+        end = bracket_end(code, found.end() - 1) if found[0].endswith("<") else found.end()
+        written = text[found.start() : end]
+        if aliases is None and re.search(ALIAS_USE, written):
+            aliases = aliases_above([*program.children(program.root), program.root])
+        if str(type_of(expand_aliases(written, aliases or {}))) == type_text:
+            spans.add((found.start(), end))
+    return sorted(spans)

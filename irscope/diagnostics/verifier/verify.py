@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from irscope.bindings.context import ir
 from irscope.diagnostics.explain.passed_values import expected_operands
@@ -30,19 +30,9 @@ class VerifierError(NamedTuple):
     """The indexing maps that the verifier worked out for a named linalg op, if it got so far."""
 
 
-class Answers(NamedTuple):
-    """An op that is in neither was verified, or is opaque."""
-
-    rejected: dict[int, VerifierError]
-    unchecked: dict[int, Unchecked]
-
-
-def verifier_errors(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> Answers:
-    """What MLIR says of each chosen op. A broken op is made inert, and the verifier is run again."""
-    return Verification(Replica(program, chosen, stand_ins)).run()
-
-
 class Verification:
+    """An op that ends up neither `rejected` nor `unchecked` was verified, or is opaque."""
+
     def __init__(self, replica: Replica) -> None:
         self.replica, self.program = replica, replica.program
         self.rejected: dict[int, VerifierError] = {}
@@ -55,7 +45,8 @@ class Verification:
         if is_cut_out(self.program):
             self._altered.add(ROOT)
 
-    def run(self) -> Answers:
+    def run(self) -> Self:
+        """A broken op is made inert, and the verifier is run again."""
         replica = self.replica
         for op in [replica.chosen[op_id] for op_id in sorted(self._altered - {ROOT})]:
             if op.id in replica.unreadable:
@@ -70,7 +61,7 @@ class Verification:
         if not self._exhaust(replica.verify, ROOT):
             for op in (op for op in replica.chosen.values() if op.id != ROOT):
                 self._skip(op, Unchecked("MLIR's verifier stopped at a fault of the file as a whole"))
-        return Answers(self.rejected, self.unchecked)
+        return self
 
     def _exhaust(self, verify: Callable[[], object], around: int) -> bool:
         """Verify until no complaint is left. False if one lies with the op `around`, or outside it."""
@@ -170,6 +161,10 @@ class Verification:
                 self._make_inert(other)
 
 
+def verifier_errors(program: Program, chosen: Mapping[int, Op], stand_ins: StandIns) -> Verification:
+    return Verification(Replica(program, chosen, stand_ins)).run()
+
+
 def _first_error(replica: Replica, verify: Callable[[], object]) -> tuple[Op, VerifierError] | None:
     try:
         verify()
@@ -183,10 +178,8 @@ def _first_error(replica: Replica, verify: Callable[[], object]) -> tuple[Op, Ve
         message, *notes = lines or ["the verifier failed and gave no reason"]
         # MLIR goes on to print the op, under the replica's names.
         if message.startswith("block with no terminator"):
-            message, notes = (
-                "block with no terminator",
-                ["This op is the last of its block, and is no terminator."],
-            )
+            message = "block with no terminator"
+            notes = ["This op is the last of its block, and is no terminator."]
         attributes = replica.built[op].attributes
         maps = str(attributes[_IMPLIED_MAPS]) if _IMPLIED_MAPS in attributes else ""
         return replica.program.ops[op], VerifierError(message, tuple(notes), maps)

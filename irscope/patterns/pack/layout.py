@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
-from irscope.rewrite.matching import once_per_view
 from irscope.rewrite.values import with_its_number
 from irscope.shapes.static import compatible, inverse_permutation, packed_shape
 
@@ -18,7 +17,6 @@ class Layout:
     tiles: Sizes
 
     @staticmethod
-    @once_per_view
     def of(op: Pack | Unpack) -> "Layout":
         """Refuses if the op is sure to be undefined when it runs: a rewrite would make that an error."""
         plain, packed, tiles = op.plain.sizes, op.packed.sizes, known_tiles(op)
@@ -90,7 +88,6 @@ def known_tiles(op: Pack | Unpack) -> Sizes:
     )
 
 
-@once_per_view
 def packed_sizes(op: Pack | Unpack) -> Sizes:
     """The sizes of the packed side, with every number that either side gives."""
     derived = Layout.of(op).packed_sizes(op.plain.sizes)
@@ -98,13 +95,11 @@ def packed_sizes(op: Pack | Unpack) -> Sizes:
     return Sizes([*outer, *op.tiles])
 
 
-@once_per_view
 def tile_counts(op: Pack | Unpack) -> Sizes:
     """The outer sizes, in the order of the plain dims."""
     return packed_sizes(op).pick(inverse_permutation(op.outer_dims_perm))
 
 
-@once_per_view
 def partial_dims(op: Pack | Unpack) -> list[int]:
     """The dims whose last tile may be partial. A pack without a padding value promises that none is."""
     if isinstance(op, Pack) and op.padding_value is None:
