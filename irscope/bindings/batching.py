@@ -41,12 +41,8 @@ def batched(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result
 
 def _forms(texts: list[str]) -> dict[str, str]:
     """Empty if iree-opt fails on any, so that each is tried alone."""
-    flags = (
-        *GENERIC_FLAGS,
-        *NO_VERIFIER,
-        f"--split-input-file={_MARKER}",
-        f"--output-split-marker={_MARKER}",
-    )
+    splitting = (f"--split-input-file={_MARKER}", f"--output-split-marker={_MARKER}")
+    flags = (*GENERIC_FLAGS, *NO_VERIFIER, *splitting)
     try:
         printed = tool_output(f"\n{_MARKER}\n".join(texts).encode(), None, flags) if texts else ""
     except Rejected:

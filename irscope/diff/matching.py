@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from functools import cached_property
 
-from irscope.ir.hunks import aligned
+from irscope.ir.hunks import aligned, gaps_between
 from irscope.ir.operation_equivalence import operation_key
-from irscope.ir.ops import NONE, Op, Value
+from irscope.ir.ops import NONE, Block, Op, Value
 from irscope.ir.program import Program
 
 OpKey = Callable[["Side", Op], Hashable]
@@ -46,6 +46,10 @@ def _ops_in(program: Program, block: int) -> list[Op]:
     return [] if block == NONE else program.ops_in(block)
 
 
+def _block_starts(program: Program, region: Sequence[Block]) -> list[Hashable]:
+    return [tuple(op.name for op in program.ops_in(block.id)[:2]) for block in region]
+
+
 class Matching:
     def __init__(self, old: Program, new: Program) -> None:
         self.old, self.new = old, new
@@ -81,9 +85,8 @@ class Matching:
         for old_region, new_region in zip(old.regions, new.regions):
             pairs = list(zip(old_region, new_region))
             if len(old_region) != len(new_region):
-                sides = zip(self._sides, (old_region, new_region))
-                starts = ([self._block_key(side, block.id) for block in region] for side, region in sides)
-                later = [pair for pair in aligned(*starts) if 0 not in pair]
+                starts = aligned(_block_starts(self.old, old_region), _block_starts(self.new, new_region))
+                later = [pair for pair in starts if 0 not in pair]
                 pairs[1:] = [(old_region[left], new_region[right]) for left, right in later]
             for old_block, new_block in pairs:
                 self.ids[new_block.id] = old_block.id
@@ -95,17 +98,12 @@ class Matching:
                 + [(block.id, NONE) for block in old_region if block.id not in kept]
             )
 
-    @staticmethod
-    def _block_key(side: Side, block: int) -> Hashable:
-        return tuple(op.name for op in side.program.ops_in(block)[:2])
-
     def _pair_values(self, old: Sequence[Value], new: Sequence[Value]) -> None:
         if new and new[0].kind in ("outside", "dangling"):
             # These are listed in the order of their first use, so only the name tells them apart.
             by_name = {_undefined(self.old, value): value for value in old}
-            pairs = [
-                (by_name.pop(key), value) for value in new if (key := _undefined(self.new, value)) in by_name
-            ]
+            keys = ((_undefined(self.new, value), value) for value in new)
+            pairs = [(by_name.pop(key), value) for key, value in keys if key in by_name]
         else:
             pairs = list(zip(old, new))
         self.ids.update((right.id, left.id) for left, right in pairs)
@@ -125,9 +123,8 @@ class Matching:
 
     def _wired(self, side: Side, op: Op) -> Hashable:
         """The op with its operands, by their old ids."""
-        return side.deep[op.id], op.operands if side is self._sides[0] else tuple(
-            map(self.ids.get, op.operands)
-        )
+        operands = op.operands if side is self._sides[0] else tuple(map(self.ids.get, op.operands))
+        return side.deep[op.id], operands
 
     def _pair_across_blocks(self, gaps: Gaps, key: OpKey) -> Gaps:
         old, new = ([op for gap in gaps for op in gap[side]] for side in (0, 1))
@@ -149,13 +146,9 @@ class Matching:
             left = [key(self._sides[0], op) for op in old]
             right = [key(self._sides[1], op) for op in new]
             pairs = list(enumerate(range(len(old)))) if left == right else aligned(left, right)
-            old_next = new_next = 0
-            for old_index, new_index in (*pairs, (len(old), len(new))):
-                if old_index > old_next or new_index > new_next:
-                    remaining.append((old[old_next:old_index], new[new_next:new_index]))
-                if old_index < len(old):
-                    self._pair(old[old_index], new[new_index])
-                old_next, new_next = old_index + 1, new_index + 1
+            for old_index, new_index in pairs:
+                self._pair(old[old_index], new[new_index])
+            remaining += [(old[one], new[other]) for one, other in gaps_between(pairs, len(old), len(new))]
         return remaining
 
     def _pair_moved(self, gaps: Gaps) -> Gaps:
@@ -187,9 +180,6 @@ class Matching:
 
 def _undefined(program: Program, value: Value) -> Hashable:
     """Each function has its own dangling values, so two may share a name."""
-    functions = (program.function_of(user) for user in program.users(value.id)[:1])
-    return (
-        value.name,
-        value.kind,
-        *(function.symbol for function in functions if function and value.kind == "dangling"),
-    )
+    users = program.users(value.id) if value.kind == "dangling" else ()
+    function = program.function_of(users[0]) if users else None
+    return value.name, value.kind, function and function.symbol

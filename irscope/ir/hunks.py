@@ -1,6 +1,7 @@
 """Line diffs. A line is the text between two newline characters, without them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -19,12 +20,15 @@ def patch(lines: list[str], hunks: Sequence[Hunk]) -> None:
 
 
 def hunks_between(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
-    hunks, old_next, new_next = [], 0, 0
-    for old_index, new_index in (*aligned(old, new), (len(old), len(new))):
-        if old_index > old_next or new_index > new_next:
-            hunks.append(Hunk(old_next, tuple(old[old_next:old_index]), tuple(new[new_next:new_index])))
-        old_next, new_next = old_index + 1, new_index + 1
-    return tuple(hunks)
+    gaps = gaps_between(aligned(old, new), len(old), len(new))
+    return tuple(Hunk(left.start, tuple(old[left]), tuple(new[right])) for left, right in gaps)
+
+
+def gaps_between(pairs: list[tuple[int, int]], old_size: int, new_size: int) -> Iterator[tuple[slice, slice]]:
+    """The runs of both sides that aligned pairs leave out."""
+    for (old, new), (old_end, new_end) in pairwise(((-1, -1), *pairs, (old_size, new_size))):
+        if old_end > old + 1 or new_end > new + 1:
+            yield slice(old + 1, old_end), slice(new + 1, new_end)
 
 
 def aligned(old: Iterable[object], new: Iterable[object]) -> list[tuple[int, int]]:

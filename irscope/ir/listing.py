@@ -46,7 +46,7 @@ class Listing:
         program.apply(change)
         added: list[int] = []
         for key, rows in sorted(self._keyed_rows((*change.after, *carried)), key=lambda item: item[0]):
-            index = bisect_left(self.rows, key, key=self.key)
+            index = self.index_at(key)
             self.rows[index:index] = rows
             added += range(index, index + len(rows))
         return _hunks(removed, removed_text, added, [self.rows[index].text for index in added])

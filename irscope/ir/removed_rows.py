@@ -2,6 +2,7 @@
 
 from irscope.ir.change import Change
 from irscope.ir.listing import LEAD, Listing, Row, piece_key, piece_rows
+from irscope.ir.ops import ROOT
 
 
 def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
@@ -14,11 +15,8 @@ def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
             continue
         now = program.ops.get(op.id)
         position = program.position(op, old)
-        kept = (
-            {piece.text for piece in now.text}
-            if now and (now.block, now.order) == (op.block, op.order)
-            else set()
-        )
+        has_stayed = now and (now.block, now.order) == (op.block, op.order)
+        kept = {piece.text for piece in now.text} if now and has_stayed else ()
         keyed += [
             (piece_key(position, number), piece_rows(op, number))
             for number, piece in enumerate(op.text)
@@ -53,12 +51,8 @@ def diff_lines(listing: Listing, change: Change) -> list[str]:
     lines, expected = [], -1
     for index, sign, row in sorted(rows, key=lambda item: (item[0], item[1] != "-")):
         if index != expected:
-            near = (
-                program.ops[listing.rows[min(index, len(listing.rows) - 1)].op]
-                if listing.rows
-                else program.root
-            )
-            function = program.function_of(near)
+            near = listing.rows[min(index, len(listing.rows) - 1)].op if listing.rows else ROOT
+            function = program.function_of(program.ops[near])
             lines.append(f"@@ {function.label}" if function else "@@")
         lines.append(f"{sign} {row.text}")
         expected = index + (sign != "-")

@@ -53,9 +53,8 @@ def _read_although_rejected(clean: Draft, opt: str, errors: list[Diagnostic], pa
     explained = errors_at(program, [program.ops[op] for op in objections])
     mark_all(program, {op: said for op, said in objections.items() if op not in explained})
     said = (objections[op].message for op in objections if op in explained and not program.ops[op].objection)
-    if words := next(
-        (words for words in said if all(words not in e.message for e in explained.values())), None
-    ):
+    unsaid = (words for words in said if all(words not in e.message for e in explained.values()))
+    if words := next(unsaid, None):
         loaded.notices += (f"{opt} says: {words}.",)
     return loaded
 

@@ -25,8 +25,7 @@ from irscope.parser.recovery.patches import location_blanks, with_number_tags
 from irscope.parser.recovery.placeholders import dissolved
 from irscope.parser.recovery.repair import Repair
 from irscope.parser.source_map import Draft, Edit, Unparsable
-from irscope.parser.upgrade.apply import defused, upgraded
-from irscope.parser.upgrade.properties import with_current_properties
+from irscope.parser.upgrade.apply import defused, upgraded, with_current_properties
 
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')

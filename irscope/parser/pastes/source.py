@@ -55,9 +55,8 @@ class Source:
         if self.sides:
             return self.chunk(number)
         start = self.spans[number - 1].start if number > 1 else 0
-        return self._cut(
-            Span(start, self.spans[number].start if number < self.count else len(self.short.text))
-        )
+        end = self.spans[number].start if number < self.count else len(self.short.text)
+        return self._cut(Span(start, end))
 
     def _cut(self, span: Span) -> Draft:
         whole = self.short

@@ -3,15 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from os.path import commonprefix
 from typing import NamedTuple
 
-from irscope.bindings.parse import is_registered
-from irscope.ir.lexer import masked
+from msgspec.structs import replace
+
+from irscope.bindings.parse import is_missing_from_its_dialect, is_registered
+from irscope.ir.lexer import bracket_end, masked
+from irscope.ir.ops import Op
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Draft, Edit
-from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Site, Survey
+from irscope.parser.upgrade.reshapes import strided_results
+from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Site
 from irscope.parser.upgrade.table import CRASHING, RULES
 from irscope.support.messages import counted
 
@@ -43,7 +47,8 @@ def upgraded(given: Draft) -> Upgrade:
     ]
     if edits:
         outline = Outline(draft := draft.edited(edits))
-    if edits := list(_survey_edits(outline, changes)):
+    if edits := list(strided_results(outline)):
+        changes["a reshaped memref's layout is strided<...>"] += len(edits)
         outline = Outline(draft := draft.edited(edits))
     return Upgrade(draft, outline, _notices(changes), mistakes)
 
@@ -52,6 +57,23 @@ def defused(draft: Draft) -> tuple[Draft, list[str]]:
     """The text without the syntax that is known to crash MLIR's parser."""
     changes: Counter[str] = Counter()
     return _respelled(draft, CRASHING, changes), _notices(changes)
+
+
+def with_current_properties(op: Op) -> Op:
+    """For an op that the user's tool read, since steps go by today's rules. Its name and text stay."""
+    is_retired = op.name.startswith("linalg.") and is_missing_from_its_dialect(op.name)
+    has_packed_bits = "xi1>" in op.properties and 'dense<"' in op.properties
+    if not op.properties or not (is_retired or has_packed_bits or op.name.startswith("llvm.")):
+        return op
+    signature = f"({', '.join(op.operand_types)}) -> ({', '.join(value.type for value in op.results)})"
+    return replace(op, properties=_properties(f'"{op.name}"() <{{{op.properties}}}> : {signature}'))
+
+
+@lru_cache(maxsize=8192)
+def _properties(statement: str) -> str:
+    text = upgraded(Draft(statement)).draft.text
+    start = text.index("<{") + 1
+    return text[start + 1 : bracket_end(text, start) - 1]
 
 
 def _notices(changes: Counter[str]) -> list[str]:
@@ -76,14 +98,6 @@ def _replacements(draft: Draft, old: str, new: str | Callable[..., str | None]) 
         written = new.format(*groups) if isinstance(new, str) else new(*groups)
         if written is not None and written != text[found.start() : found.end()]:
             yield Edit(*found.span(), written)
-
-
-def _survey_edits(outline: Outline, changes: Counter[str]) -> Iterator[Edit]:
-    for rule in RULES:
-        if isinstance(rule, Survey):
-            edits = list(rule.edits(outline))
-            changes[rule.notice] += len(edits)
-            yield from edits
 
 
 @cache

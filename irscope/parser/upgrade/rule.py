@@ -1,7 +1,7 @@
 """The kinds of upgrade rule, and what a rule can see."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from irscope.ir.aliases import expand_aliases
@@ -93,13 +93,6 @@ def rewrite(notice: str, ops: str, old: str) -> Callable[[_Writer], _Writer]:
         return new
 
     return declare
-
-
-class Survey(NamedTuple):
-    """Edits that depend on more than one op."""
-
-    notice: str
-    edits: Callable[[Outline], Iterable[Edit]]
 
 
 def written_type(text: str) -> Shaped | None:

@@ -4,8 +4,8 @@ A rewrite that needs a function is declared on that function, in the modules bes
 """
 
 from irscope.ir.lexer import NAME
-from irscope.parser.upgrade import linalg, ops, reshapes, targets  # noqa: F401 - it declares rules
-from irscope.parser.upgrade.rule import DECLARED, Rename, Respell, Rewrite, Survey
+from irscope.parser.upgrade import linalg, ops, reshapes
+from irscope.parser.upgrade.rule import DECLARED, Rename, Respell, Rewrite
 
 _ELIDED = "dense_resource<__elided__>"
 _RENAMED_SCALARS = {
@@ -30,7 +30,7 @@ _RENAMED_SCALARS = {
     "floorf": "math.floor",
 }
 
-RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
+RULES: tuple[Respell | Rename | Rewrite, ...] = (
     # Attributes and types
     Respell("a type alias has no `type` keyword", "type ", rf"(!{NAME}\s*=\s*)type\s+", "{0}"),
     Respell(
@@ -153,8 +153,6 @@ RULES: tuple[Respell | Rename | Rewrite | Survey, ...] = (
         "{0}i64",
     ),
     *DECLARED,
-    # Across ops
-    Survey("a reshaped memref's layout is strided<...>", reshapes.strided_results),
 )
 
 CRASHING = Respell(
