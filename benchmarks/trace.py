@@ -11,7 +11,7 @@ from pathlib import Path
 
 from irscope.bindings.opt_tool import bundled_opt
 from irscope.dumps.log import Log
-from irscope.session.origin import Options
+from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
@@ -25,7 +25,7 @@ FLAGS = ["--linalg-fuse-elementwise-ops"]
 def find_and_shrink(model: Path, tool: str | None) -> None:
     text, runner = with_fault_in_the_middle(model.read_text()), Runner(tool)
     started = time.perf_counter()
-    with Session.open_text(text, model.name, Options(opt=tool)) as session:
+    with Session(Origin(model.name, data=text.encode()), Options(opt=tool)) as session:
         search = Search(Trace.run(session, runner, FLAGS))
         assert search.fault
         found, runs = time.perf_counter(), runner.runs

@@ -21,6 +21,7 @@ from irscope.history.autosave import Autosave
 from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.loading.load import load_text
+from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.support.theme import load_theme
 
@@ -60,7 +61,7 @@ def time_elements() -> None:
 
 def time_history(model: Path, folder: Path) -> None:
     saved, page = folder / "saved.toml", folder / "page.html"
-    with Session.open_text(model.read_text(), model.name) as session:
+    with Session(Origin(model.name, data=model.read_bytes()), Options()) as session:
         autosave, noting = Autosave(session.history, model.name), []
         for turn in range(STEPS):
             # Spread over the file, so that no step finds the ops of the one before.
@@ -77,7 +78,7 @@ def time_history(model: Path, folder: Path) -> None:
         times = [milliseconds(partial(session.add_text_step, Step("edit", "edit"), text)) for text in edits]
         print(f"{'an edit of one line':30}{median(times):8.1f} ms")
     report("read the file", lambda: read_walkthrough(saved.read_bytes(), ""))
-    with Session.open_history(read_walkthrough(saved.read_bytes(), ""), "") as session:
+    with Session(Origin(""), Options(), read_walkthrough(saved.read_bytes(), "")) as session:
         report("undo, to a stored step", session.undo, RUNS)
         session.go_to(session.history.root)
         report("redo, to a stored step", session.redo, RUNS)

@@ -15,7 +15,7 @@ from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.ir.hunks import aligned, patch
 from irscope.session.lessons import lessons
-from irscope.session.origin import Options
+from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.support.folders import bundled
 from irscope.tracing.pipeline import offered_pipelines
@@ -60,7 +60,8 @@ def _edited(recorded: History, edit: Step, text: str) -> str:
 
 def refresh(path: Path) -> None:
     recorded = read_walkthrough(path.read_bytes(), path.name)
-    with Session.open_text(recorded.text_of(recorded.root), recorded.root.line, OPTIONS) as session:
+    origin = Origin(recorded.root.line, data=recorded.text_of(recorded.root).encode())
+    with Session(origin, OPTIONS) as session:
         replay(recorded, session)
         session.history.current = session.history.root
         write_walkthrough(session.history, path)

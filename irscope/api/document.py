@@ -1,8 +1,9 @@
 """`irscope.open`: a document to inspect and rewrite, one checked step at a time."""
 
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -132,16 +133,15 @@ class Document(Closing):
 
     def apply(self, step: str) -> Step:
         """Takes one step and checks it. Raises StepRefused, with the reason."""
-        return self._checked(lambda: self.session.apply(step))[0]
+        with self._checking() as taken:
+            self.session.apply(step)
+        return taken[0]
 
     def apply_all(
         self, steps: Iterable[str] = (), *, patterns: Sequence[str] = ()
     ) -> tuple[list[Step], str | None]:
         """`steps` in order, then `patterns` to a fixed point. Also gives why that was not reached, if so."""
-        stopped = None
-
-        def take() -> None:
-            nonlocal stopped
+        with self._checking() as taken:
             for number, line in enumerate(steps, 1):
                 try:
                     self.session.apply(line)
@@ -149,18 +149,19 @@ class Document(Closing):
                     kind = StepRefused if isinstance(error, StepRefused | WorkerLost) else UserError
                     raise kind(f"step {number}, `{line}`: {error}") from None
             stopped = self.session.apply_to_fixed_point(patterns)[1] if patterns else None
+        return taken, stopped
 
-        return self._checked(take), stopped
-
-    def _checked(self, take: Callable[[], object]) -> list[Step]:
-        """The steps that `take` takes. Each one's values are compared while the next is worked out."""
+    @contextmanager
+    def _checking(self) -> Iterator[list[Step]]:
+        """A list that ends up with the block's steps. Each is compared while the next is worked out."""
+        taken: list[Step] = []
         session = self._open_session()
         values_worker = session.values.worker  # Starts while the first step is worked out.
         start, checks = len(session.history.steps), []
         with ThreadPoolExecutor(1) as checker:
             session.on_value_check = lambda _, check: checks.append(checker.submit(check))
             try:
-                take()
+                yield taken
                 for check in checks:
                     check.result()
             except KeyboardInterrupt:
@@ -169,7 +170,7 @@ class Document(Closing):
                 raise
             finally:
                 session.on_value_check = None
-        end, taken = session.step, []
+        end = session.step
         for step in session.history.steps[start:]:
             assert step.verdict
             if new := session.new_findings(step):
@@ -177,7 +178,6 @@ class Document(Closing):
             findings, change = list(map(session.reported, new)), session.change_at(step) or Change()
             taken.append(Step(step.line, step.depth, findings, step.verdict, change, session, step))
         session.go_to(end)
-        return taken
 
     def undo(self) -> None:
         self.session.undo()

@@ -5,7 +5,7 @@ from argparse import Namespace
 from irscope.export.document import check_format, export_walkthrough
 from irscope.history.walkthrough import read_walkthrough
 from irscope.session.opening import identify
-from irscope.session.origin import Options
+from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.support.theme import load_theme
 
@@ -17,6 +17,6 @@ def run(args: Namespace) -> int:
     if origin.log:
         origin.log.index()
     history = history or read_walkthrough(origin.data, args.file)
-    with Session.open_history(history, args.file, Options(opt=args.opt)) as session:
+    with Session(Origin(args.file), Options(opt=args.opt), history) as session:
         export_walkthrough(session, args.output, theme)
     return 0

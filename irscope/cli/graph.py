@@ -1,10 +1,9 @@
 """`irscope graph`: the def-use graph as a file or as text."""
 
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 
 from irscope.cli.common import open_file, remark, say
+from irscope.graph.output import graph_text
 from irscope.ir.addressing import find_op
 from irscope.session.saving import save_graph
 from irscope.support.collector import paused_collector
@@ -14,21 +13,13 @@ from irscope.worker.client import Worker
 
 def run(args: Namespace, worker: Worker) -> int:
     theme = load_theme(args.theme)
-    with ThreadPoolExecutor(1) as background:
-        # The drawing code is imported while the worker reads the file.
-        drawing = background.submit(import_module, "irscope.graph.output")
-        document = open_file(args, worker)
-    with document, paused_collector():
+    with open_file(args, worker) as document, paused_collector():
         session, program = document.session, document.session.program
         at = find_op(program, args.at) if args.at else None
         if args.output:
             if notice := save_graph(session, args.output, theme, at, args.depth):
                 remark(f"{args.output}: note: {notice}")
         else:
-            text = drawing.result().graph_text
-            say(
-                text(
-                    program, theme, at=at, depth=args.depth, change=session.change, findings=session.findings
-                )
-            )
+            change, findings = session.change, session.findings
+            say(graph_text(program, theme, at=at, depth=args.depth, change=change, findings=findings))
     return 0

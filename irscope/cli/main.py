@@ -23,6 +23,12 @@ COMMANDS = {
     "trace": "a real pass pipeline, one rewrite at a time",
     "export": "a walkthrough as one .html file, or .md with SVGs",
 }
+_OUTPUTS = {
+    "apply": "write the IR here",
+    "graph": ".svg, .png or .dot; without it, text",
+    "compare": "also draw the diff, as .svg",
+    "export": ".html, .md, or .svg for the current step",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,19 +65,10 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command == "compare":
         add("before", metavar="BEFORE")
         add("after", metavar="AFTER")
-        add("-o", "--output", type=Path, metavar="OUT", help="also draw the diff, as .svg")
     elif command == "check":
         add("files", metavar="FILE", nargs="+", help=f"{file_help}; or a folder of .mlir files")
     elif command == "export":
         add("file", metavar="WALKTHROUGH")
-        add(
-            "-o",
-            "--output",
-            type=Path,
-            metavar="OUT",
-            required=True,
-            help=".html, .md, or .svg for the current step",
-        )
     else:
         add("file", metavar="FILE", nargs="?" if command in ("view", "patterns") else None, help=file_help)
     if command == "view":
@@ -80,19 +77,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command in ("patterns", "graph"):
         add("--at", metavar="OP", help=OP_HELP)
     if command == "apply":
-        add(
-            "-s",
-            "--step",
-            dest="steps",
-            action="append",
-            default=[],
-            metavar="STEP",
-            help="PATTERN [OP] [OPTION=VALUE]...",
-        )
+        step_help = "PATTERN [OP] [OPTION=VALUE]..."
+        add("-s", "--step", dest="steps", action="append", default=[], metavar="STEP", help=step_help)
         add("--all", metavar="PATTERNS", help="then apply these, separated by commas, to a fixed point")
-        add("-o", "--output", type=Path, metavar="OUT", help="write the IR here")
+    if output_help := _OUTPUTS.get(command):
+        add("-o", "--output", type=Path, metavar="OUT", required=command == "export", help=output_help)
     if command == "graph":
-        add("-o", "--output", type=Path, metavar="OUT", help=".svg, .png or .dot; without it, text")
         add("--depth", type=_counting(0), metavar="N", help="how many edges to follow from --at")
     if command == "trace":
         parser.usage = "irscope trace FILE [options] -- PASS-FLAGS"

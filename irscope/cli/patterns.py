@@ -28,12 +28,9 @@ def run(args: Namespace, worker: Worker) -> int:
     matches = [offer for offer in offers if offer.applies]
     refusals = [offer for offer in offers if not offer.applies]
     if args.json:
-        say_json(
-            {
-                "matches": [{"pattern": offer.pattern, "step": offer.step} for offer in matches],
-                "refusals": [{"pattern": offer.pattern, "reason": offer.reason} for offer in refusals],
-            }
-        )
+        steps = [{"pattern": offer.pattern, "step": offer.step} for offer in matches]
+        reasons = [{"pattern": offer.pattern, "reason": offer.reason} for offer in refusals]
+        say_json({"matches": steps, "refusals": reasons})
         return 0
     for offer in matches:
         say(f"✓ {offer.step}" if args.at else offer.step)
@@ -49,13 +46,8 @@ def run(args: Namespace, worker: Worker) -> int:
 def _print_catalogue(infos: list[PatternInfo], as_json: bool) -> None:
     if as_json:
         keys = ("name", "rule", "upstream", "group", "roots", "options")
-        say_json(
-            {
-                "matches": [],
-                "refusals": [],
-                "patterns": [{key: getattr(info, key) for key in keys} for info in infos],
-            }
-        )
+        patterns = [{key: getattr(info, key) for key in keys} for info in infos]
+        say_json({"matches": [], "refusals": [], "patterns": patterns})
         return
     for group, members in groupby(infos, key=lambda info: info.group):
         say(f"{group}:")

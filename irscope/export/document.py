@@ -122,9 +122,7 @@ def _markdown(session: Session, title: str, theme: Theme, out: Path) -> str:
 
 def _source_fence(page: Page) -> str:
     if page.step.parent is None:
-        return fenced(
-            "\n".join(f"// {ln.text}" if ln.sign == "gap" else ln.text for ln in page.lines), "mlir"
-        )
-    return fenced(
-        "\n".join(f"@@ {ln.text} @@" if ln.sign == "gap" else ln.sign + ln.text for ln in page.lines), "diff"
-    )
+        lines = [f"// {line.text}" if line.sign == "gap" else line.text for line in page.lines]
+        return fenced("\n".join(lines), "mlir")
+    lines = [f"@@ {line.text} @@" if line.sign == "gap" else line.sign + line.text for line in page.lines]
+    return fenced("\n".join(lines), "diff")

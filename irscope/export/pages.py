@@ -111,17 +111,13 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
         page.facts.append(f"ops {session.change.summary()}" if session.change.summary() else "no op changed")
     subjects = _subjects(session)
     page.remarks = _remarks(step, session.findings)
-    page.inherits_errors = _inherits_errors(session)
+    if any(found.is_error for found in session.findings):
+        page.inherits_errors = not any(found.is_error for found in session.new_findings(step))
     _fill_source(page, session, subjects)
     if theme is None:
         page.facts.append("pictures left out of so long a history")
     elif not step.unchanged or step.note:
         _draw(page, session, theme, subjects)
-
-
-def _inherits_errors(session: Session) -> bool:
-    new = session.new_findings(session.step)
-    return any(found.is_error for found in session.findings) and not any(found.is_error for found in new)
 
 
 def _subjects(session: Session) -> list[Op]:
@@ -141,11 +137,7 @@ def _subjects(session: Session) -> list[Op]:
 def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
     ranked = sorted(findings, key=lambda found: (found not in step.findings, not found.is_error))
     remarks = [
-        Remark(
-            found.severity,
-            f"{SIGNS[found.severity]} {found.heading}: {found.message}",
-            found.explanation,
-        )
+        Remark(found.severity, f"{SIGNS[found.severity]} {found.heading}: {found.message}", found.explanation)
         for found in ranked[:_MOST_FINDINGS]
     ]
     if len(findings) > _MOST_FINDINGS:

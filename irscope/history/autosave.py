@@ -20,6 +20,7 @@ from irscope.history.journal import (
     Entry,
     Opened,
     Position,
+    Resumable,
     Revised,
     Weights,
     journal_folder,
@@ -29,7 +30,6 @@ from irscope.history.journal import (
     release_and_delete,
 )
 from irscope.history.records import StepRecord, described, encodable, text_fields
-from irscope.history.resuming import Resumable
 from irscope.history.tree import History, Step
 from irscope.support.errors import UserError
 

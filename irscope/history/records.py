@@ -13,6 +13,7 @@ from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 
 _HEADER = re.compile(r"@@ -(\d{1,12}),(\d{1,12}) \+\d+,(\d{1,12}) @@")
+_KEPT_AS_THEY_ARE = ("kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged", "comments")
 
 
 class Damaged(Exception):
@@ -54,24 +55,16 @@ def described(step: Step) -> StepRecord:
     parent = step.parent
     return StepRecord(
         line=encodable(step.line),
-        kind=step.kind,
         parent=parent.number if parent and parent.number != step.number - 1 else None,
         redo=bool(parent and parent.followed is step and parent.children[0] is not step),
-        group=step.group,
-        focus=step.focus,
-        view=step.view,
-        unchanged=step.unchanged,
-        detail=step.detail,
-        note=step.note,
-        verdict=step.verdict,
         finding=tuple(FindingRecord(f.kind, f.severity, f.message, f.explanation) for f in step.findings),
-        comments=step.comments,
+        **{name: getattr(step, name) for name in _KEPT_AS_THEY_ARE},
     )
 
 
 def text_fields(history: History, step: Step) -> dict[str, str]:
     """The input's whole text, or a later step's diff."""
-    return {"diff": diff_text(history.hunks_of(step))} if step.parent else {"ir": history.text_of(step)}
+    return {"diff": _diff_text(history.hunks_of(step))} if step.parent else {"ir": history.text_of(step)}
 
 
 def encodable(name: str) -> str:
@@ -79,19 +72,19 @@ def encodable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def diff_text(hunks: Sequence[Hunk]) -> str:
+def _diff_text(hunks: Sequence[Hunk]) -> str:
     """A unified diff with no context lines."""
     lines, shift = [], 0
     for hunk in hunks:
-        lines.append(hunk_header(hunk.start, len(hunk.removed), hunk.start + shift, len(hunk.added)))
+        lines.append(f"@@ -{_range(hunk.start, hunk.removed)} +{_range(hunk.start + shift, hunk.added)} @@")
         lines += [f"-{line}" for line in hunk.removed] + [f"+{line}" for line in hunk.added]
         shift += len(hunk.added) - len(hunk.removed)
     return "".join(f"{line}\n" for line in lines)
 
 
-def hunk_header(old_start: int, old_count: int, new_start: int, new_count: int) -> str:
-    """Takes indexes. An empty range is named by the line above it."""
-    return f"@@ -{old_start + bool(old_count)},{old_count} +{new_start + bool(new_count)},{new_count} @@"
+def _range(index: int, lines: Sequence[str]) -> str:
+    """An empty one is named by the line above it."""
+    return f"{index + bool(lines)},{len(lines)}"
 
 
 def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, str], current: int) -> History:
@@ -120,11 +113,8 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
 
 def _step(record: StepRecord) -> Step:
     findings = tuple(Finding(f.kind, f.severity, NONE, f.message, f.explanation) for f in record.finding)
-    shared = ("line", "kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged", "comments")
-    is_recorded = record.verdict is not None
-    return Step(
-        findings=findings, is_recorded=is_recorded, **{name: getattr(record, name) for name in shared}
-    )
+    kept = {name: getattr(record, name) for name in _KEPT_AS_THEY_ARE}
+    return Step(record.line, findings=findings, is_recorded=record.verdict is not None, **kept)
 
 
 def _parsed(diff: str, number: int) -> tuple[Hunk, ...]:

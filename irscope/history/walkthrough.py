@@ -13,15 +13,13 @@ from irscope.history.comments import END, STEP_HEADER, comments_by_step, with_co
 from irscope.history.records import Damaged, StepRecord, described, encodable, history_from, text_fields
 from irscope.history.tree import History, Step
 from irscope.support.errors import UserError
-from irscope.support.files import write_atomically
+from irscope.support.files import as_text, decode, write_atomically
 from irscope.support.messages import CONTROL
 
 VERSION = 1
 _VERSION_KEY = "irscope_walkthrough"
-_VERSION_LINE = re.compile(rf"^(?:\ufeff)?{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
-_NEAR_VERSION_LINE = re.compile(
-    r"^\ufeff?[ \t]*[\w\"' -]*(?:scope|walk|version)[\w\"' -]*[=:].*", re.I | re.M
-)
+_VERSION_LINE = re.compile(rf"^{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
+_NEAR_VERSION_LINE = re.compile(r"^[ \t]*[\w\"' -]*(?:scope|walk|version)[\w\"' -]*[=:].*", re.I | re.M)
 _STEP_LINE = re.compile(r"^\[\[step\]\]", re.MULTILINE)
 _FIRST_LINE = "# Open with `irscope FILE`, or share with `irscope export FILE -o page.html`."
 _FILE_KEYS = (_VERSION_KEY, "title", "current", "[weights]", END)
@@ -37,13 +35,13 @@ class _Document(msgspec.Struct, forbid_unknown_fields=True):
 
 def is_walkthrough(path: Path | str | None, head: bytes) -> bool:
     """By its name or its first bytes, so that a pipe counts and a damaged file gets the right message."""
-    text = head[:4096].decode(errors="replace")
+    text = as_text(head[:4096])
     return str(path).lower().endswith(".toml") or bool(_VERSION_LINE.search(text) or _STEP_LINE.search(text))
 
 
 def read_walkthrough(data: bytes, name: str) -> History:
     # The version is read first: a later format need not parse as this one.
-    head = data[:65536].decode(errors="replace")
+    head = as_text(data[:65536])
     if not (version := _VERSION_LINE.search(head)):
         first = _STEP_LINE.search(head)
         if first and (near := _NEAR_VERSION_LINE.search(head, 0, first.start())):
@@ -59,7 +57,7 @@ def read_walkthrough(data: bytes, name: str) -> History:
             "upgrade irscope"
         )
     try:
-        text = data.decode("utf-8-sig")
+        text = decode(data, "strict")[0]
         document = msgspec.convert(tomllib.loads(text), _Document)
         if any(step.comments for step in document.step):
             raise Damaged("a step has the unknown key `comments`")

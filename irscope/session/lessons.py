@@ -1,10 +1,12 @@
 """The lessons and sample files that come with irscope."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.support.errors import UserError
+from irscope.support.files import read_head
 from irscope.support.folders import bundled
 
 
@@ -31,12 +33,9 @@ def copy_samples(folder: Path) -> None:
 
 def walkthroughs_in(folder: Path) -> list[Path]:
     """Its TOML files that are walkthroughs, and not a project's settings."""
-    return [path for path in sorted(folder.glob("*.[tT][oO][mM][lL]")) if is_walkthrough(None, _head(path))]
-
-
-def _head(path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            return stream.read(4096)
-    except OSError:
-        return b""
+    found = []
+    for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
+        with suppress(UserError):
+            if is_walkthrough(None, read_head(path, 4096)):
+                found.append(path)
+    return found

@@ -1,10 +1,12 @@
-"""Opens whatever a path holds: IR, a diff, a walkthrough, a dump log or a folder of dumps."""
+"""Opens a session on IR, a diff, a walkthrough, a dump log or a folder of dumps; or earlier work."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from irscope.dumps import log
+from irscope.history.journal import Resumable
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.ir.verdict import Verdict
@@ -13,6 +15,7 @@ from irscope.parser.pastes.margins import HEAD, without_margins
 from irscope.parser.pastes.source import Source
 from irscope.parser.pastes.unified_diff import is_diff
 from irscope.parser.source_map import Draft
+from irscope.session.on_disk import chunk_holding
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.support.files import (
@@ -26,6 +29,7 @@ from irscope.support.files import (
 from irscope.worker.client import Worker
 
 _LARGE = 1_000_000
+_ANOTHER_HUNK = Verdict("unknown", "another hunk starts here, with nothing earlier to compare")
 
 
 def identify(
@@ -81,12 +85,9 @@ def _identified(origin: Origin, data: bytes) -> tuple[Origin, History | None]:
         origin.data = data
         return origin, None
     # A walkthrough's notes may quote IR, and those quotes must stay.
-    head = as_text(data[:HEAD]).encode()
-    if is_walkthrough(path and without_compression(path), head) and not _is_quoted_whole(head):
-        origin.walkthrough = (path, data) if path and path.is_file() else None
-        return origin, read_walkthrough(data if head[:1] == data[:1] else as_text(data).encode(), origin.name)
-    plain = data if _is_plain(data) else _plain(data)
-    if is_walkthrough(path, plain):
+    plain = data if is_walkthrough(None, data) or _is_plain(data) else _plain(data)
+    if is_walkthrough(path and without_compression(path), plain):
+        origin.walkthrough = (path, data) if path and path.is_file() and plain is data else None
         return origin, read_walkthrough(plain, origin.name)
     if log.is_log(plain):
         return _log(origin, plain)
@@ -95,10 +96,6 @@ def _identified(origin: Origin, data: bytes) -> tuple[Origin, History | None]:
         return origin, history
     origin.data = data
     return origin, None
-
-
-def _is_quoted_whole(head: bytes) -> bool:
-    return not is_walkthrough(None, head) and is_walkthrough(None, _plain(head))
 
 
 def _steps_of_a_diff(source: Source) -> History | None:
@@ -110,9 +107,7 @@ def _steps_of_a_diff(source: Source) -> History | None:
             line += f" (line {side.draft.place(0)[0]})"
         steps.append(Step(line, "edit" if steps else "input", source=partial(str, side.draft.text)))
         if earlier and earlier.hunk != side.hunk:
-            steps[-1].verdict = Verdict(
-                "unknown", "another hunk starts here, with nothing earlier to compare"
-            )
+            steps[-1].verdict = _ANOTHER_HUNK
     if not steps:
         return None
     history = History(steps[0], weights=source.weights)
@@ -129,3 +124,18 @@ def open_document(name: str, options: Options, worker: Worker | None = None) -> 
 def open_pasted(data: bytes, options: Options) -> Session:
     origin, history = identify(data, name="<paste>")
     return Session(origin, options, history)
+
+
+def open_resumed(work: Resumable, options: Options) -> Session:
+    history, source = work.load(), work.source
+    data = read_input(str(source)) if source and source.is_file() and history.root.kind == "input" else b""
+    chunk = work.chunk or (data and chunk_holding(data, history.text_of(history.root))) or None
+    return Session(Origin(work.name, source, data if chunk else b""), replace(options, chunk=chunk), history)
+
+
+def open_chunk(session: Session, number: int) -> Session:
+    """Each chunk keeps its history while another is open."""
+    histories = session.origin.chunk_histories
+    if len(session.history.steps) > 1 or session.history.root.note:
+        histories[session.chunk] = session.history
+    return Session(session.origin, replace(session.options, chunk=number), histories.get(number))

@@ -46,25 +46,12 @@ def save_ir(session: Session, path: Path) -> None:
 
 
 def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> str:
-    from irscope.graph.output import write_graph
+    from irscope.graph.output import View, write_graph
 
-    change, findings = session.change, session.findings
-    return write_graph(
-        path,
-        session.program,
-        theme,
-        at=at,
-        depth=depth,
-        change=change,
-        findings=findings,
-        title=title_of(session),
-    )
+    view = View(at=at, depth=depth, change=session.change, findings=session.findings)
+    return write_graph(path, session.program, theme, title=title_of(session), **view)
 
 
 def title_of(session: Session) -> str:
-    step = session.step
-    return (
-        f"{session.origin.short_name}, step {step.depth}: {step.line}"
-        if step.parent
-        else session.origin.short_name
-    )
+    name, step = session.origin.short_name, session.step
+    return f"{name}, step {step.depth}: {step.line}" if step.parent else name

@@ -53,14 +53,6 @@ class Session(Cursor, Closing):
             else None
         )
 
-    @staticmethod
-    def open_text(text: str, name: str = "<input>", options: Options | None = None) -> "Session":
-        return Session(Origin(name, data=text.encode()), options or Options())
-
-    @staticmethod
-    def open_history(history: History, name: str, options: Options | None = None) -> "Session":
-        return Session(Origin(name), options or Options(), history)
-
     def close(self) -> None:
         self.closed.set()
         if self.origin.log:

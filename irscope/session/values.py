@@ -70,7 +70,7 @@ class ValueChecker:
             except Cancelled:
                 raise
             except UserError as error:
-                verdict = Verdict("unknown", str(error), "too large")
+                verdict = Verdict("unknown", str(error))
             if is_blind and verdict.verdict == "different":
                 verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
             if earlier is not step.parent:

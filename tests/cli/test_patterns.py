@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from irscope.ir.addressing import find_op
-from irscope.session.session import Session
+from tests.session.support import open_text
 
 CHAIN = """\
 func.func @f(%x: tensor<2x3x4xf32>, %e: tensor<2x3x4xf32>, %d: tensor<2x2x4x2xf32>) -> tensor<2x2x4x2xf32> {
@@ -139,7 +139,7 @@ def test_a_line_picks_its_chunk_unless_one_is_named(run):
 
 
 def test_an_op_that_is_pushed_along_stays_selected():
-    with Session.open_text(CHAIN.replace("-0.0", "0.0")) as session:
+    with open_text(CHAIN.replace("-0.0", "0.0")) as session:
         session.apply("swap-pack-of-pad")
         assert session.program.ops[session.focus].name == "linalg.pack"
         assert find_op(session.program, "%k").name == "tensor.pad"

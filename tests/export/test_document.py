@@ -15,9 +15,9 @@ from irscope.export.document import export_walkthrough
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.hunks import Hunk
-from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.theme import load_theme
+from tests.session.support import open_history
 
 VERSION_1 = Path(__file__).parents[1] / "history/version-1.toml"
 MARKUP = '</title><b id="injected">[x]|"'
@@ -30,7 +30,7 @@ def session():
     hunk = Hunk(0, (), (f"// {MARKUP} ```",))
     history.add(history.steps[3], Step(MARKUP, "edit", MARKUP, MARKUP, MARKUP, hunks=(hunk,)))
     history.add(history.root, Step("unreadable", "dump", hunks=(Hunk(0, (), ("\0 {{{",)),)))
-    with Session.open_history(history, "w.toml") as opened:
+    with open_history(history, "w.toml") as opened:
         yield opened
 
 
@@ -78,7 +78,7 @@ def test_a_long_history_of_a_large_file_shows_only_what_changed(tmp_path):
     history.add(
         history.root, Step("edit", "edit", hunks=(Hunk(200, (old,), (old.replace("addi", "muli"),)),))
     )
-    with Session.open_history(history, "big") as opened:
+    with open_history(history, "big") as opened:
         export_walkthrough(opened, tmp_path / "big.md")
     step = (tmp_path / "big.md").read_text().partition("## 1.")[2]
     assert "@@ 196 lines not shown @@" in step and step.count("arith.") == 10
@@ -157,7 +157,7 @@ def test_terminal_escapes_stay_text(name, tmp_path):
     history.title = escape
     hunk = Hunk(0, (), (f"// {escape}",))
     history.add(history.root, Step(escape, "edit", escape, escape, f"{escape} `{escape}`", hunks=(hunk,)))
-    with Session.open_history(history, "w.toml") as opened:
+    with open_history(history, "w.toml") as opened:
         export_walkthrough(opened, tmp_path / name)
     assert "\ufffd]0;title" in (tmp_path / name).read_text()
     assert not any(re.search("[\x1b\x07\x9b]", path.read_text()) for path in tmp_path.iterdir())

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from irscope.history.autosave import Autosave
-from irscope.history.resuming import resumable
+from irscope.history.journal import resumable
 from irscope.history.tree import History, Step
 from irscope.ir.hunks import Hunk
 from irscope.ir.verdict import Verdict

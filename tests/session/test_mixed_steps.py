@@ -12,12 +12,11 @@ from irscope.ir.listing import Listing
 from irscope.ir.ops import ROOT
 from irscope.ir.removed_rows import diff_lines
 from irscope.jobs.workspace import read
-from irscope.session.session import Session
 from irscope.support.errors import UserError
 from tests.diagnostics.breaking import broken
 from tests.diagnostics.support import VALID, model
 from tests.diff.support import shuffled
-from tests.session.support import described
+from tests.session.support import described, open_text
 
 
 def edit(session, text):
@@ -44,7 +43,7 @@ def act(rng, session):
 @pytest.mark.parametrize("seed", [*range(int(os.environ.get("IRSCOPE_SEEDS", "3"))), 13, 29])
 def test_any_mix_of_steps_equals_reading_from_scratch(seed):
     rng = random.Random(seed)
-    with Session.open_text(VALID if seed % 2 else model(30 if seed % 4 else 4)) as session:
+    with open_text(VALID if seed % 2 else model(30 if seed % 4 else 4)) as session:
         for _ in range(25):
             act(rng, session)
             text = session.program.text()

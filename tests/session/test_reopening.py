@@ -10,8 +10,8 @@ from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.ir.removed_rows import diff_lines
 from irscope.session.origin import Options
-from irscope.session.session import Session
 from irscope.support.errors import UserError
+from tests.session.support import open_history, open_text
 
 TESTS = Path(__file__).parents[1]
 OPTIONS = Options(patterns=TESTS.parent / "samples/drafts.py")
@@ -57,11 +57,11 @@ def take_steps(session, rng, count):
 
 
 def check_reopening(text, rng, saved, count=20):
-    with Session.open_text(text, options=OPTIONS) as session:
+    with open_text(text, options=OPTIONS) as session:
         taken = take_steps(session, rng, count)
         write_walkthrough(session.history, saved)
     for order in (sorted(taken), sorted(taken, reverse=True), rng.sample(sorted(taken), len(taken))):
-        with Session.open_history(read_walkthrough(saved.read_bytes(), "w"), "w") as session:
+        with open_history(read_walkthrough(saved.read_bytes(), "w"), "w") as session:
             for number in order:
                 session.go_to(session.history.steps[number])
                 assert session.program.text() == session.history.text_of(session.step)

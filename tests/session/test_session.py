@@ -12,10 +12,9 @@ from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.jobs.workspace import read
 from irscope.session.origin import Options
-from irscope.session.session import Session
 from irscope.session.values import record_verdict
 from irscope.support.errors import Cancelled
-from tests.session.support import described
+from tests.session.support import described, open_history, open_text
 
 TESTS = Path(__file__).parents[1]
 INPUTS = [
@@ -29,7 +28,7 @@ INPUTS = [
 @pytest.mark.parametrize("path", INPUTS, ids=lambda path: path.stem)
 def test_any_walk_through_the_history_equals_reading_from_scratch(path):
     rng = random.Random(path.name)
-    with Session.open_text(path.read_text()) as session:
+    with open_text(path.read_text()) as session:
         for _ in range(60):
             offers = session.all_matches()
             roll = rng.random()
@@ -46,7 +45,7 @@ def test_any_walk_through_the_history_equals_reading_from_scratch(path):
             assert transition(session.program.copy(), fresh.program).marks() == {}, text
             own = [finding for finding in session.findings if finding not in session.step.findings]
             assert described(session.program, own) == described(fresh.program, fresh.findings)
-        with Session.open_text(text) as scratch:
+        with open_text(text) as scratch:
             assert [offer.pattern for offer in session.all_matches()] == [
                 offer.pattern for offer in scratch.all_matches()
             ]
@@ -63,7 +62,7 @@ def test_a_jump_into_a_long_history_reads_only_the_step_and_its_parent():
     history = History(Step("0", "input", source=lambda: source(0)))
     for count in range(1, 50):
         history.add(history.steps[-1], Step(str(count), "dump", source=lambda count=count: source(count)))
-    with Session.open_history(history, "log") as session:
+    with open_history(history, "log") as session:
         session.go_to(history.steps[40])
         assert (read_steps, session.change.summary()) == ([0, 39, 40], "+1")
         assert session.findings_at(history.steps[20]) is None
@@ -78,7 +77,7 @@ def test_undo_and_redo_skip_passes_that_changed_nothing():
         history.add(
             history.steps[-1], Step("a pass", "dump", unchanged=text == earlier, source=lambda t=text: t)
         )
-    with Session.open_history(history, "log") as session:
+    with open_history(history, "log") as session:
         visited = []
         for move in (session.redo, session.redo, session.undo, session.undo):
             move()
@@ -92,7 +91,7 @@ def test_a_long_run_to_a_fixed_point_keeps_its_steps_when_it_is_cancelled():
     def cancel(count):
         raise Cancelled(count)
 
-    with Session.open_text(f"func.func @f(%x: f32) {{\n{dead}  return\n}}\n") as session:
+    with open_text(f"func.func @f(%x: f32) {{\n{dead}  return\n}}\n") as session:
         with pytest.raises(Cancelled):
             session.apply_to_fixed_point(["remove-dead-op"], progress=cancel)
         assert session.step.depth == 100
@@ -105,7 +104,7 @@ def test_a_long_run_to_a_fixed_point_keeps_its_steps_when_it_is_cancelled():
 def test_stepping_keeps_slow_imports_out_of_the_worker(tmp_path):
     spy, loaded = tmp_path / "spy.py", []
     spy.write_text(f"{(INPUTS[0].parent / 'drafts.py').read_text()}\nimport sys\nprint(*sys.modules)\n")
-    with Session.open_text(INPUTS[0].read_text(), options=Options(patterns=spy)) as session:
+    with open_text(INPUTS[0].read_text(), options=Options(patterns=spy)) as session:
         session.worker.on_print = lambda text: loaded.extend(text.split())
         session.apply("lower-pack")
         assert session.all_matches()
@@ -115,7 +114,7 @@ def test_stepping_keeps_slow_imports_out_of_the_worker(tmp_path):
 
 
 def test_a_closed_session_starts_no_value_check():
-    with Session.open_text(INPUTS[0].read_text()) as session:
+    with open_text(INPUTS[0].read_text()) as session:
         session.apply("lower-pad")
     with pytest.raises(Cancelled):
         session.prepare_value_check()
@@ -126,11 +125,11 @@ def test_a_closed_session_starts_no_value_check():
 )
 def test_a_recorded_verdict_is_checked_again(tmp_path, name, recorded, now):
     text = "func.func @f(%x: f32, %y: f32) -> f32 {\n  %r = arith.mulf %x, %y : f32\n  return %r : f32\n}\n"
-    with Session.open_text(text) as session:
+    with open_text(text) as session:
         session.add_text_step(Step("edit", "edit"), text.replace("mulf %x, %y", f"{name} %y, %x").encode())
         record_verdict(session.step, Verdict(recorded, "by an older check"), NONE)
         write_walkthrough(session.history, tmp_path / "w.toml")
-    with Session.open_history(read_walkthrough((tmp_path / "w.toml").read_bytes(), "w"), "w") as session:
+    with open_history(read_walkthrough((tmp_path / "w.toml").read_bytes(), "w"), "w") as session:
         assert session.step.is_recorded
         assert session.value_check(session.step).verdict == now and not session.step.is_recorded
         assert [found.kind for found in session.findings] == ["value"] * (now == "different")

@@ -8,8 +8,8 @@ from irscope.cli.main import main
 from irscope.dumps import dump as dumps
 from irscope.dumps.log import Log, is_log
 from irscope.history.walkthrough import read_walkthrough, write_walkthrough
-from irscope.session.session import Session
 from irscope.support.errors import UserError
+from tests.session.support import open_history
 from tests.tracing.support import BROKEN, SUM, log_of
 
 TWO_FUNCTIONS = """
@@ -208,7 +208,7 @@ def test_a_dump_looks_the_same_from_either_direction():
     seen = []
     for order in (range(7), range(6, -1, -1), (4, 1, 6, 2, 5, 0, 3)):
         history = Log(log_of(*bodies).encode(), "log").index()
-        with Session.open_history(history, "log") as session:
+        with open_history(history, "log") as session:
             for number in order:
                 session.go_to(history.steps[number])
             findings = [[found.kind for found in session.findings_at(step)] for step in history.steps]
@@ -227,7 +227,7 @@ func.func @f(%a: tensor<6xf32>) -> tensor<6xf32> {
   return %1 : tensor<6xf32>
 }
 """
-    with Session.open_history(Log(2 * dump.encode(), "log").index(), "log") as session:
+    with open_history(Log(2 * dump.encode(), "log").index(), "log") as session:
         session.redo()
         session.apply(session.all_matches()[0].step)
         write_walkthrough(session.history, tmp_path / "w.toml")

@@ -7,12 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from irscope.history.autosave import Autosave
-from irscope.history.resuming import Resumable, resumable
+from irscope.history.journal import Resumable, resumable
 from irscope.ir.ops import ROOT
 from irscope.session.lessons import lessons, sample_files, walkthroughs_in
-from irscope.session.opening import open_document, open_pasted
+from irscope.session.opening import open_chunk, open_document, open_pasted, open_resumed
 from irscope.session.origin import Options
-from irscope.session.reopening import open_chunk, open_resumed
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import is_named_as_ir
