@@ -37,6 +37,8 @@ class Step:
     """Its verdict was read from a file, and may be that of an older and weaker check."""
     unchanged: bool | None = None
     """Whether it left the IR as it was; None until that is known."""
+    may_start_a_run: bool = False
+    """In a log: the passes start again here, so it may be a dump of other IR."""
     hunks: tuple[Hunk, ...] = ()
     """How its text differs from its parent's, unless it has a `source`."""
     source: Callable[[], str] | None = None

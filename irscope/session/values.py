@@ -20,6 +20,10 @@ _CONFIRM_SECONDS = 45
 _BY_THE_USER = ("pattern", "edit")
 _BROKEN = "IR that has errors cannot be run"
 _MAY_HAVE_FOLDED = "the log elides a constant that the pass may have changed, so a difference proves nothing"
+_ANOTHER_RUN = (
+    "the log's passes start again here, so this may be another run, on other IR\n"
+    "Log each chunk of a --split-input-file run apart, or trace the pipeline itself."
+)
 
 
 class ValueChecker:
@@ -73,6 +77,8 @@ class ValueChecker:
                 verdict = Verdict("unknown", str(error))
             if is_blind and verdict.verdict == "different":
                 verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
+            if step.may_start_a_run and verdict.verdict == "different" and not verdict.needs_aliasing:
+                verdict = Verdict("unknown", f"{_ANOTHER_RUN}\n{verdict.explanation}")
             if earlier is not step.parent:
                 against = f"This is against step {earlier.depth}, since the steps in between have errors."
                 verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
