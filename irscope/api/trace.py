@@ -18,7 +18,7 @@ from irscope.session.values import ValueChecker
 from irscope.support.closing import Closing
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing import report
-from irscope.tracing.checks import CheckedStep, Checks
+from irscope.tracing.checks import CheckedStep, Checks, Gap, Unchecked
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.reduce import Shrunk, shrink
@@ -91,10 +91,11 @@ def trace(
     opt: str | None = None,
     method: Method = "auto",
     timeout: float = RUN_SECONDS,
+    to_shrink: bool = False,
     on_progress: Callable[[str], None] = lambda _: None,
     on_notice: Callable[[str], None] = lambda _: None,
 ) -> TraceReport:
-    """Runs `opt`, or else the bundled iree-opt, with `flags`. A log needs none. Raises UserError."""
+    """Runs `opt` or the bundled iree-opt. A log needs no `flags`, unless `to_shrink`. Raises UserError."""
     options, runner = Options.of(chunk, opt), Runner(opt, timeout, on_progress)
     pipeline = shlex.split(flags) if isinstance(flags, str) else flags
     with ExitStack() as failing:
@@ -107,6 +108,8 @@ def trace(
         if not (pipeline or history) and has_dumps(text.encode()):
             origin.log, origin.data = Log(text.encode(), origin.short_name), b""
             history = origin.log.index()
+        if to_shrink and origin.log and not pipeline:
+            raise UserError("--shrink needs a pipeline to run: give its flags after --")
 
         def search(number: int | None) -> Checks:
             if is_log := history and origin.log and not pipeline:
@@ -144,8 +147,8 @@ def _search_chunks(
             raise
         except UserError as error:
             on_notice(reason := f"chunk {number} was not traced: {error}")
-            entry = {"file": origin.name, "chunk": number, "step": None, "reason": reason}
-            result.unchecked.append(entry | {"op": None, "line": None})
+            entry = Unchecked(Gap.UNREAD, reason).as_json()
+            result.unchecked.append({"file": origin.name, "chunk": number} | entry)
             failures += 1
         else:
             if result.fault:

@@ -39,8 +39,6 @@ def run(args: Namespace) -> int:
 
         options = Options.of(args.chunk, args.opt, args.patterns)
         return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout))
-    if args.shrink and not args.flags:
-        raise UserError("--shrink needs a pipeline to run: give its flags after --")
     progress = _Progress()
     try:
         with trace(
@@ -50,6 +48,7 @@ def run(args: Namespace) -> int:
             opt=args.opt,
             method=args.check,
             timeout=args.timeout,
+            to_shrink=bool(args.shrink),
             on_progress=progress.show,
             on_notice=progress.remark,
         ) as report:

@@ -14,12 +14,13 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.support.errors import Cancelled, UserError
-from irscope.tracing.checks import CheckedStep
-from irscope.tracing.replay import before_folding
-from irscope.tracing.steps import Trace
-from irscope.tracing.tracer import Cause, Span
+from irscope.tracing.checks import CheckedStep, clear_value_fault
+from irscope.tracing.plan import Cut, Plan
+from irscope.tracing.steps import Cause, Trace
+from irscope.tracing.tracer import PRINTING, Span, State, Tracer
 from irscope.worker.outcomes import Reported
 
+_ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"
 _UNDONE = "stopped at {}, the pass gives faulty IR, but a later rewrite takes the fault away"
 _NEVER_MADE = "The fault is in a fold that the pass makes only when its patterns are cut short."
 _MAY_BE_MADE = "the tool cannot show whether the whole run makes that IR, or only one that is cut short"
@@ -46,7 +47,7 @@ class Blame:
             cause = self._cause(faulty)
             if cause == "either" and self._clear_if_sound(faulty):
                 return faulty
-            self.tracer.causes[span] = cause
+            trace.causes[span] = cause
             trace.identify_op(faulty.step)
             faulty.pattern = trace.maker(span)
         if cause == "pattern" or not (undone := self.later_mend(faulty)):
@@ -67,7 +68,7 @@ class Blame:
         """Whether a pattern's step is at fault without the folds that follow its rewrite."""
         tracer, span = self.tracer, faulty.span
         tracer.runner.begin(f"telling {faulty.pattern} from the folds that it set off")
-        if not (alone := before_folding(tracer, span)):
+        if not (alone := _before_folding(tracer, span)):
             return "either"
         if alone.invalid or alone.packed == tracer.state(span.end).packed:
             return "pattern"
@@ -89,9 +90,8 @@ class Blame:
         """
         trace, tracer, span, step = self.trace, self.tracer, faulty.span, faulty.step
         given = tracer.plan.stretch_of(span.end).first - 1
-        if any(error.kind != "value" for error in faulty.errors) or tracer.is_unchanged(
-            Span(given, span.start)
-        ):
+        is_first = tracer.is_unchanged(Span(given, span.start))
+        if is_first or any(error.kind != "value" for error in faulty.errors):
             return False
         start = trace.step(Span(0, given), trace.start) if given else trace.start
         whole = self.check(trace.step(Span(given, span.end), start))
@@ -102,8 +102,7 @@ class Blame:
         if not is_sure:
             faulty.skipped = f"{_DIFFERS_ONLY_HERE}: {faulty.errors[0].message}"
         verdict = whole.step.verdict or Verdict("same", "It is the pass's input again.")
-        step.verdict = replace(verdict, explanation=f"{verdict.explanation}\n{_AGAINST_INPUT}")
-        step.findings = tuple(found for found in step.findings if found.kind != "value")
+        clear_value_fault(step, replace(verdict, explanation=f"{verdict.explanation}\n{_AGAINST_INPUT}"))
         faulty.findings = [found for found in faulty.findings if found.kind != "value"]
         return True
 
@@ -129,3 +128,24 @@ class Blame:
         if not is_sound(stretch.last):
             return None
         return up_to(tracer.first_where(is_sound, span.end, stretch.last).end)
+
+
+def _before_folding(tracer: Tracer, span: Span) -> State | None:
+    """The IR right after a pattern's rewrite. Only the canonicalizer can be stopped there."""
+    before, after = tracer.state(span.start), tracer.state(span.end)
+    if before.broken or not tracer.plan.stretch_of(span.end).name.startswith("Canonicalizer"):
+        return None
+    plugins = [flag for flag in tracer.flags if flag.startswith(("--load-", "-load-"))]
+    flags = [*plugins, "--allow-unregistered-dialect", *PRINTING]
+    alone = State.of(tracer.runner.run([*flags, _ONE_REWRITE], before.text.encode()))
+    if alone.packed == after.packed:
+        return alone
+    # A fresh run may start with another rewrite. It is this one if folding leads to the same IR.
+    # Invalid IR cannot be given back to be folded, so there the pattern's name must do.
+    if alone.broken:
+        observing = [*flags, _ONE_REWRITE, "--mlir-disable-threading"]
+        tried = Plan(tracer.runner.run(observing, before.text.encode(), "--profile-actions-to").output)
+        is_same = tried.patterns[-1:] == [tracer.plan.cuts[span.end].pattern]
+        return alone if alone.invalid and after.invalid and is_same else None
+    folded = tracer.runner.run([*flags, "--canonicalize", *Cut(1, 0, 0).flags()], alone.text.encode())
+    return alone if folded.output == after.text else None

@@ -2,14 +2,41 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import Enum
 
 from msgspec import Struct
 
 from irscope.history.tree import Step
+from irscope.ir.verdict import Verdict
 from irscope.session.session import Session
 from irscope.session.status import Status
 from irscope.tracing.tracer import Span
 from irscope.worker.outcomes import Reported
+
+
+class Gap(Enum):
+    """What a check can leave out, with the remark that a listing gives it."""
+
+    UNREAD = "not read"
+    UNVERIFIED = "not all verified"
+    VALUES = "values unchecked"
+    SKIPPED = "checked only at its end"
+
+
+class Unchecked(Struct, frozen=True):
+    kind: Gap
+    reason: str
+    step: str | None = None
+    """None for the input."""
+    op: str | None = None
+    line: int | None = None
+
+    @staticmethod
+    def unverified(found: Reported, step: str | None = None) -> "Unchecked":
+        return Unchecked(Gap.UNVERIFIED, found.message, step, found.op or None, found.line or None)
+
+    def as_json(self) -> dict[str, object]:
+        return {"step": self.step, "reason": self.reason, "op": self.op, "line": self.line}
 
 
 @dataclass(eq=False)
@@ -43,21 +70,19 @@ class CheckedStep:
         return step.verdict.explanation.partition("\n")[0] if step.verdict.verdict == "unknown" else ""
 
     @property
-    def doubts(self) -> list[str]:
-        """Why it is unchecked, apart from any op that was not verified."""
-        return [reason for reason in ("" if self.bridged else self.why_unknown, self.skipped) if reason]
+    def unchecked(self) -> list[Unchecked]:
+        """The gravest first."""
+        line = self.step.line
+        found = [Unchecked.unverified(each, line) for each in self.unverified]
+        if self.unread:
+            found.insert(0, Unchecked(Gap.UNREAD, self.unread, line))
+        elif self.why_unknown and not self.bridged:
+            found.append(Unchecked(Gap.VALUES, self.why_unknown, line))
+        return [*found, Unchecked(Gap.SKIPPED, self.skipped, line)] if self.skipped else found
 
     @property
     def errors(self) -> list[Reported]:
         return [found for found in self.findings if found.severity == "error"]
-
-
-class Unchecked(Struct, frozen=True):
-    step: str | None
-    """None for the input."""
-    reason: str
-    op: str | None = None
-    line: int | None = None
 
 
 class Checks:
@@ -80,16 +105,14 @@ class Checks:
     @property
     def unchecked(self) -> list[Unchecked]:
         """All that could hide a fault, or an earlier one than was found."""
-        found = list(self.unchecked_input)
-        for checked in self.sound_steps:
-            found += [unverified(each, checked.step.line) for each in checked.unverified]
-            found += [Unchecked(checked.step.line, reason) for reason in checked.doubts]
-        return found
+        return self.unchecked_input + [each for checked in self.sound_steps for each in checked.unchecked]
 
     @property
     def status(self) -> Status:
         return Status.FAULT if self.fault else Status.UNCHECKED if self.unchecked else Status.CLEAN
 
 
-def unverified(found: Reported, step: str | None = None) -> Unchecked:
-    return Unchecked(step, found.message, found.op or None, found.line or None)
+def clear_value_fault(step: Step, verdict: Verdict | None) -> None:
+    """For a step that differs from the IR before it only because the run was cut short there."""
+    step.verdict = verdict
+    step.findings = tuple(found for found in step.findings if not (found.kind == "value" and found.is_error))

@@ -9,7 +9,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
-from irscope.tracing.checks import CheckedStep, Checks, Unchecked
+from irscope.tracing.checks import CheckedStep, Checks, Gap, Unchecked
 from irscope.tracing.tracer import Span
 from irscope.worker.outcomes import Reported
 
@@ -30,7 +30,8 @@ class LogSearch(Checks):
             if checked.errors:
                 break
         if len(self.dumps) == 1:
-            self.unchecked_input = [Unchecked(None, "the log has one dump, so no values could be compared")]
+            reason = "the log has one dump, so no values could be compared"
+            self.unchecked_input = [Unchecked(Gap.VALUES, reason)]
 
     def _check(self, checked: CheckedStep) -> None:
         session, step = self.session, checked.step

@@ -9,6 +9,7 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.messages import without_controls
+from irscope.tracing.attempts import nameless
 from irscope.tracing.checks import CheckedStep
 from irscope.tracing.search import Search
 from irscope.tracing.slicing import minimal, slices_around, standalone
@@ -58,13 +59,8 @@ def _before_the_fault(search: Search, fault: CheckedStep) -> tuple[Program, list
     program, change = session.program.copy(), session.change_at(fault.step)
     touched = [program.ops[op] for op in (change.marks() if change else ()) if op in program.ops]
     # A block's terminator cannot be cut out, but what it passes on can.
-    touched += [
-        producer
-        for op in touched
-        if op is program.ops_in(op.block)[-1]
-        for producer in map(program.producer, op.operands)
-        if producer
-    ]
+    passed_on = [value for op in touched if op is program.ops_in(op.block)[-1] for value in op.operands]
+    touched += filter(None, map(program.producer, passed_on))
     visit = search.trace.identify_op(fault.step)
     alike = [op for op in program.walk() if visit is None or op.name == visit.attempt.op_name]
     return program, touched or alike
@@ -126,10 +122,6 @@ def _distinctive_line(search: Search, span: Span) -> str:
     """A line that the faulty rewrite wrote, by which FileCheck can know it."""
     before, after = (search.tracer.state(cut).text.splitlines() for cut in (span.start, span.end))
     known = {line.strip() for line in before}
-    known_apart_from_names = {re.sub(r"%[\w#]+", "", line) for line in known}
+    known_apart_from_names = set(map(nameless, known))
     new = [line.strip() for line in after if line.strip() not in known]
-    return max(
-        new,
-        key=lambda line: (re.sub(r"%[\w#]+", "", line) not in known_apart_from_names, len(line)),
-        default="",
-    )
+    return max(new, key=lambda line: (nameless(line) not in known_apart_from_names, len(line)), default="")

@@ -1,12 +1,12 @@
 """What a search found, in words and as JSON."""
 
-from msgspec.structs import asdict
+from textwrap import indent
 
 from irscope.ir.change import Change, Mark
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 from irscope.support.messages import counted
-from irscope.tracing.checks import CheckedStep, Checks
+from irscope.tracing.checks import CheckedStep, Checks, Gap
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.search import Search
 
@@ -46,7 +46,7 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
 
 def unchecked_json(search: Checks) -> list[dict[str, object]]:
     place = {**_chunk_json(search), "file": search.session.origin.name}
-    return [place | asdict(each) for each in search.unchecked]
+    return [place | each.as_json() for each in search.unchecked]
 
 
 def _chunk_json(search: Checks) -> dict[str, object]:
@@ -104,20 +104,13 @@ def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> l
             for number, checked in _numbered(search)
             for found in checked.findings
         ]
-        more = [f"and {len(rest)} more warnings"] if (rest := warnings[_SHOWN_FINDINGS:]) else []
-        return [
-            _doubt(search) if search.unchecked else if_clean,
-            *_coverage(search),
-            *warnings[:_SHOWN_FINDINGS],
-            *more,
-        ]
+        headline = _doubt(search) if search.unchecked else if_clean
+        return [headline, *_coverage(search), *_capped(warnings, _SHOWN_FINDINGS, "and {} more warnings")]
     step = fault.step
     within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
-    lines = [f"First fault: {step.line}{within}", *_indented(step.detail.splitlines()), ""]
-    for found in fault.errors[:_SHOWN_FINDINGS]:
-        lines += found.text.splitlines()
-    if len(fault.errors) > _SHOWN_FINDINGS:
-        lines.append(f"and {len(fault.errors) - _SHOWN_FINDINGS} more errors")
+    lines = [f"First fault: {step.line}{within}", *indent(step.detail, "  ").splitlines(), ""]
+    for text in _capped([found.text for found in fault.errors], _SHOWN_FINDINGS, "and {} more errors"):
+        lines += text.splitlines()
     lines += _ops(search, fault)
     if isinstance(search, Search):
         lines += _reproducing(search, fault, file)
@@ -130,9 +123,10 @@ def _numbered(search: Checks) -> list[tuple[int, CheckedStep]]:
 
 def _doubt(search: Checks) -> str:
     """Of a search that found no fault, but left something unchecked."""
-    if any(checked.unread for checked in search.steps):
+    gaps = {each.kind for each in search.unchecked if each.step is not None}
+    if Gap.UNREAD in gaps:
         return "No fault found in what could be read."
-    if any(checked.why_unknown and not checked.bridged for checked in search.steps):
+    if Gap.VALUES in gaps:
         return "No fault found, but not all values could be compared."
     return "No fault found, but not everything was checked."
 
@@ -163,8 +157,8 @@ def _coverage(search: Checks) -> list[str]:
 
 
 def _method(search: Checks) -> str:
-    how_far, steps = " up to it" if search.fault else "", search.sound_steps
-    is_partial = any(checked.unread or checked.unverified or checked.skipped for checked in steps)
+    how_far = " up to it" if search.fault else ""
+    is_partial = any(each.kind != Gap.VALUES for each in search.unchecked)
     if not isinstance(search, Search):
         verified = f"Every dump{how_far} was verified{', as far as it could be' * is_partial}."
         return f"{verified} The first is taken as given, and each includes any pass that was not dumped."
@@ -172,7 +166,7 @@ def _method(search: Checks) -> str:
     cost = f"{len(search.tracer.plan.patterns)} pattern attempts, {runner.runs} runs of {runner.name}"
     if search.was_bisected:
         return f"The run was bisected ({cost})."
-    how = "went through the tool's verifier" if is_partial or search.unchecked_input else "was verified"
+    how = "went through the tool's verifier" if is_partial else "was verified"
     return f"Every step{how_far} {how} ({cost})."
 
 
@@ -187,10 +181,11 @@ def _ops(search: Checks, fault: CheckedStep) -> list[str]:
     if not (marks and fault.step.parent):
         return []
     session.go_to(fault.step)
-    for change, sign in ((session.change.inverse(), "-"), (Change(), "+")):
-        program = session.program.copy()
-        program.apply(change)
-        sides.append(_capped(_touched(program, marks, sign)))
+    before = session.program.copy()
+    before.apply(session.change.inverse())
+    for program, sign in ((before, "-"), (session.program, "+")):
+        lines = [line if len(line) <= 400 else line[:400] + "…" for line in _touched(program, marks, sign)]
+        sides.append(_capped(lines, _SHOWN_LINES, "  and {} more lines"))
     return ["", "Before:", *sides[0], "After:", *sides[1]]
 
 
@@ -214,13 +209,8 @@ def _touched(program: Program, marks: dict[int, Mark], sign: str) -> list[str]:
     return lines
 
 
-def _capped(lines: list[str]) -> list[str]:
-    more = [f"  and {len(lines) - _SHOWN_LINES} more lines"] if len(lines) > _SHOWN_LINES else []
-    return [*(line if len(line) <= 400 else line[:400] + "…" for line in lines[:_SHOWN_LINES]), *more]
-
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
+def _capped(lines: list[str], most: int, more: str) -> list[str]:
+    return [*lines[:most], more.format(len(lines) - most)] if len(lines) > most else lines
 
 
 def _did_something(checked: CheckedStep) -> bool:
@@ -235,7 +225,7 @@ def _did_something(checked: CheckedStep) -> bool:
 def _glyph(checked: CheckedStep) -> str:
     if checked.errors:
         return "✗"
-    if checked.doubts or checked.unverified:
+    if checked.unchecked:
         return "?"
     return "!" if checked.findings else "✓" if _did_something(checked) else "·"
 
@@ -244,16 +234,10 @@ def _remark(checked: CheckedStep) -> str:
     remarks = list(dict.fromkeys(found.kind for found in checked.findings))
     if checked.errors:
         return f": {', '.join(remarks)}"
-    if checked.unread:
-        remarks.append("not read")
-    elif checked.unverified:
-        remarks.append("not all verified")
+    if unchecked := checked.unchecked:
+        remarks.append(unchecked[0].kind.value)
     elif checked.bridged:
         remarks.append("values checked with the steps around it")
-    elif checked.why_unknown:
-        remarks.append("values unchecked")
-    elif checked.skipped:
-        remarks.append("checked only at its end")
     elif not _did_something(checked) and checked.step.parent:
         remarks.append("no change")
     return f": {', '.join(remarks)}" if remarks else ""

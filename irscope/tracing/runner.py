@@ -18,8 +18,6 @@ from irscope.support.errors import Cancelled, UserError
 from irscope.support.messages import without_controls
 
 RUN_SECONDS = 60
-_RUNAWAY_BYTES = 64_000_000
-"""How much is read of what a tool wrote before it had to be stopped."""
 _MESSAGE_BYTES = 1_000_000
 """How much is kept of each end of a tool's standard error."""
 _NOISE = "ExecutionContext registered on the context"
@@ -29,22 +27,23 @@ _ERROR = re.compile(r"^.*(?:error: |LLVM ERROR|Assertion ).*", re.MULTILINE)
 
 
 class Run(Struct, frozen=True):
-    status: int | None
-    """The exit status, negative for a signal. None if the tool had to be stopped."""
+    status: int
+    """The exit status, negative for a signal."""
     output: str
     """What it wrote to the file that it was given."""
     messages: str
     """Its standard error, without control characters."""
-    stopped: str = ""
+    stopped: str
+    """The limit that it passed, if it had to be killed."""
 
     @property
     def died(self) -> bool:
         # A wrapper script reports its child's signal as a status above 128.
-        return self.status is None or not 0 <= self.status <= 128
+        return not 0 <= self.status <= 128
 
     def ending(self) -> str:
         """How a run that did not succeed ended, to follow the tool's name."""
-        if self.status is None:
+        if self.stopped:
             return self.stopped
         if self.died:
             number = abs(self.status) % 128
@@ -95,11 +94,19 @@ class Runner:
         self.activity = activity
         self.progress(f"{activity} ({self.runs} runs of {self.name})")
 
-    def run(self, flags: Sequence[str], source: bytes, into: str = "-o", *, unbuffered: bool = False) -> Run:
+    def run(
+        self,
+        flags: Sequence[str],
+        source: bytes,
+        into: str = "-o",
+        if_stopped: int = 0,
+        *,
+        unbuffered: bool = False,
+    ) -> Run:
         """The output is what the tool writes to the file that the option `into` names.
 
         Neither stream will do for that, since a pass may print anything to them.
-        `unbuffered` keeps what was written up to a crash.
+        `if_stopped` is how much to read of a run that is killed. `unbuffered` keeps it up to a crash.
         """
         with self._counting:
             self.runs += 1
@@ -108,13 +115,12 @@ class Runner:
             with _terminal_into(file) if unbuffered else nullcontext(file) as target:
                 command = [self.path, *flags, f"{into}={target}"]
                 ran = execute(command, source, self.seconds, file, self._stop_if_cancelled)
-            # The start of an endless profile tells why. The start of endless IR is of no use.
-            output = written.read(-1 if not ran.stopped else 0 if into == "-o" else _RUNAWAY_BYTES)
+            output = written.read(if_stopped if ran.stopped else -1)
         said = ran.stderr
         if len(said) > 2 * _MESSAGE_BYTES:
             said = said[:_MESSAGE_BYTES] + b"\n" + said[-_MESSAGE_BYTES:]
         messages = without_controls(said.decode(errors="replace").replace(_NOISE, ""))
-        return Run(None if ran.stopped else ran.returncode, output, messages, ran.stopped)
+        return Run(ran.returncode, output, messages, ran.stopped)
 
     def _stop_if_cancelled(self) -> None:
         if self._cancelled.is_set() or self._closed.is_set():

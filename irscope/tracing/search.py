@@ -13,7 +13,7 @@ from irscope.ir.verdict import Verdict
 from irscope.session.values import CHECK_SECONDS, last_touched, record_verdict
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.tracing.blame import Blame
-from irscope.tracing.checks import CheckedStep, Checks, unverified
+from irscope.tracing.checks import CheckedStep, Checks, Unchecked
 from irscope.tracing.steps import Trace
 from irscope.tracing.tracer import Span
 from irscope.worker.client import within
@@ -43,7 +43,7 @@ class Search(Checks):
         self.blame = Blame(trace, self._checked)
         self.session.go_to(trace.start)
         given = [self._reported(found) for found in self.session.findings if found.is_unchecked]
-        self.unchecked_input = [unverified(found) for found in given]
+        self.unchecked_input = [Unchecked.unverified(found) for found in given]
         lines = len(self.tracer.lines)
         budget = len(self.tracer.plan.cuts) if method == "every" else max(CHEAP_WORK // max(lines, 200), 2)
         one_by_one = method == "every" or (method == "auto" and lines <= CHEAP_LINES)
@@ -149,7 +149,6 @@ class Search(Checks):
 
     def _checked(self, step: Step) -> CheckedStep:
         session, span = self.session, self.trace.spans[step]
-        assert step.parent
         checked = CheckedStep(step, span, self.trace.maker(span))
         if self.tracer.is_unchanged(span):
             return checked
@@ -170,19 +169,19 @@ class Search(Checks):
         assert step.parent
         both_sides = (*session.findings, *(session.findings_at(step.parent) or ()))
         runs = not any(found.is_error and found.kind != "value" for found in both_sides)
+        if step.source:
+            # It was left unknown if only a search can tell whether a difference counts.
+            step.verdict = None
         if runs and self.trace.is_several(self.trace.spans[step]):
             self._compare_whole(step)
         else:
-            # A step is left unknown where only a search can tell whether a difference counts.
-            step.verdict = None if step.source else step.verdict
             session.value_check(step)
 
     def _compare_whole(self, step: Step) -> None:
         """Bisection asks of each stretch whether the results changed, and cannot wait long for it."""
         session = self.session
-        step.verdict = None
-        before = session.program.copy()
-        before.apply(session.change.inverse())
+        assert step.parent
+        before = session.program_at(step.parent)
         # With a sure fault to report, an earlier wrong value is not worth a long wait.
         seconds = 1.0 if self.tracer.state(self.tracer.plan.last).broken else WHOLE_SECONDS
         jobs = within(CHECK_SECONDS, session.values.worker.jobs).values

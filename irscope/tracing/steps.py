@@ -4,6 +4,7 @@ import shlex
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Literal
 
 from irscope.diff import printout
 from irscope.history.tree import Step
@@ -24,6 +25,7 @@ FOLDING = "folding and dead-code removal"
 _OVER_FOLDED = "the IR before it shows a fold that the whole run has not made at that point"
 _FOLDING_DETAIL = "No pattern made this: it is what the pass does with every pattern switched off."
 _PATTERN_DETAIL = "The diff includes any folding and dead-code removal that the rewrite set off."
+Cause = Literal["pattern", "fold", "either"]
 _CAUSE_DETAIL = {
     "pattern": "The fault is in the pattern's own rewrite, and not in a fold that it set off.",
     "fold": "The pattern's own rewrite is sound: the fault is in a fold that it set off.",
@@ -37,6 +39,8 @@ class Trace:
     def __init__(self, session: Session, tracer: Tracer, start: Step) -> None:
         self.session, self.tracer, self.start = session, tracer, start
         self.spans: dict[Step, Span] = {}
+        self.causes: dict[Span, Cause] = {}
+        """What a search has found to be at fault in a pattern's step."""
         self._texts: dict[bytes, bytes] = {}
         """Compressed: the user's wording of each output of the tool."""
         self._found_faulty: dict[bytes, bool] = {}
@@ -111,17 +115,15 @@ class Trace:
 
     def maker(self, span: Span) -> str:
         """The C++ pattern, or else what made the change."""
-        return FOLDING if self.tracer.causes.get(span) == "fold" else self._name(span)
+        return FOLDING if self.causes.get(span) == "fold" else self._name(span)
 
     def _name(self, span: Span) -> str:
         plan = self.tracer.plan
         stretch = plan.stretch_of(span.end)
         if self.is_pattern(span):
             visit = self.tracer.visit(span.end, rerun=False)
-            return (
-                plan.cuts[span.end].pattern
-                or f"unnamed pattern{f' of {visit.attempt.op_name}' if visit else ''}"
-            )
+            unnamed = f"unnamed pattern of {visit.attempt.op_name}" if visit else "unnamed pattern"
+            return plan.cuts[span.end].pattern or unnamed
         if span.start < stretch.first - 1:
             return f"{plan.stretch_of(span.start + 1).name} to {stretch.name}"
         return FOLDING if self.is_folding(span) else stretch.name
@@ -141,7 +143,7 @@ class Trace:
                 lines.append(f"It rewrote {visit.attempt.op_name}.")
                 if visit.failed:
                     lines.append(f"Tried on that op first, and failed: {', '.join(visit.failed)}.")
-            cause = self.tracer.causes.get(span)
+            cause = self.causes.get(span)
             lines.append(_CAUSE_DETAIL[cause] if cause else _PATTERN_DETAIL)
             step.line = f"folding after {step.line}" if cause == "fold" else step.line
             step.kind, step.detail = "rewrite", "\n".join(lines)
@@ -161,9 +163,8 @@ class Trace:
         state = self.tracer.state(span.end)
         if state.packed not in self._texts:
             custom_form = self.tracer.custom_form(span.end) if state.invalid else ""
-            text, self._found_faulty[state.packed] = self._worded(
-                span, self.tracer.located(span.end), custom_form
-            )
+            printed = self.tracer.located(span.end)
+            text, self._found_faulty[state.packed] = self._worded(span, printed, custom_form)
             self._texts[state.packed] = zlib.compress(text.encode(), 1)
         if step.kind == "rewrite":
             self.identify_op(step)
@@ -198,17 +199,17 @@ class Trace:
     def identify_op(self, step: Step) -> Visit | None:
         """Complete a step's description. In a large input that costs runs, so listing leaves it out."""
         span = self.spans[step]
-        visit = self.tracer.visit(span.end, rerun=True) if self.is_pattern(span) else None
-        if self.is_pattern(span):
-            self._describe(step, visit)
+        if not self.is_pattern(span):
+            return None
+        visit = self.tracer.visit(span.end, rerun=True)
+        self._describe(step, visit)
         return visit
 
     def add_tools_complaint(self, step: Step) -> None:
         """The tool may know dialects, or rules of its LLVM version, that irscope does not."""
         span = self.spans[step]
-        if self.tracer.state(span.end).invalid and not any(
-            found.kind == "verifier" for found in step.findings
-        ):
+        has_one = any(found.kind == "verifier" for found in step.findings)
+        if self.tracer.state(span.end).invalid and not has_one:
             message = self.tracer.run_to(span.end).complaint().partition("error: ")
             explanation = f"The verifier of {self.tracer.runner.name} rejects this IR."
             step.findings += (Finding("verifier", "error", NONE, message[2] or message[0], explanation),)

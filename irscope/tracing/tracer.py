@@ -8,7 +8,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,8 +25,9 @@ CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
 WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
-Cause = Literal["pattern", "fold", "either"]
 _UNDONE_PROBES = 8
+_RUNAWAY_BYTES = 64_000_000
+"""How much is read of an endless profile, whose start tells why it is so."""
 _PLACE = re.compile(r"<stdin>:(\d+)")
 _WORKERS = min(8, os.cpu_count() or 1)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="tracing")
@@ -84,12 +84,10 @@ class Tracer:
         self._states: dict[int, Future[State]] = {}
         self._submitting = threading.Lock()
         self._visits: dict[int, Visit | None] = {}
-        self.causes: dict[Span, Cause] = {}
-        """What a search has found to be at fault in a pattern's step."""
         runner.begin("running the pipeline")
-        whole = runner.run(self._observing(), self._source, "--profile-actions-to")
+        whole = runner.run(self._observing(), self._source, "--profile-actions-to", _RUNAWAY_BYTES)
         self.plan = Plan(whole.output)
-        self._hung, self._died = whole.status is None, whole.died
+        self._hung, self._died = bool(whole.stopped), whole.died
         if not self.plan.last:
             cause = self.in_file(whole.ending()) if whole.status != 0 else "ran no pass"
             raise UserError(f"{runner.name} {cause}")
@@ -248,9 +246,8 @@ class Tracer:
             return
         if (middle := self._probe(low, high)) is None:
             yield Span(low, high)
-            self.runner.begin(
-                f"listing rewrites: attempt {self.plan.cuts[high].attempts} of {len(self.plan.patterns)}"
-            )
+            done, total = self.plan.cuts[high].attempts, len(self.plan.patterns)
+            self.runner.begin(f"listing rewrites: attempt {done} of {total}")
             return
         if self._differ(middle, high) and (later := self._middle(middle, high)) is not None:
             self._started(later)

@@ -12,7 +12,7 @@ from irscope.ir.verdict import Verdict
 from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.session.status import Status
-from irscope.tracing.checks import Checks
+from irscope.tracing.checks import Checks, clear_value_fault
 from irscope.tracing.runner import Runner
 from irscope.tracing.search import Search
 from irscope.tracing.steps import Trace
@@ -69,6 +69,7 @@ class Traces:
     def take_over(self, trace: Trace, search: Search) -> Step | None:
         """Gives the history the search's verdicts, and any steps that it lacks. Returns the faulty one."""
         history = trace.session.history
+        trace.causes |= search.trace.causes
         known = {span: step for step, span in trace.spans.items() if step.number}
         fault, parent = search.fault, trace.start
         if fault and fault.span not in known:
@@ -82,16 +83,13 @@ class Traces:
                     # Its own check gives it the finding, at an op of this session.
                     step.verdict = step.verdict if step.findings else None
                 else:
-                    _clear(step, checked.step.verdict)
+                    clear_value_fault(step, checked.step.verdict)
         for span in search.blame.undone:
             for step in (step for each, step in known.items() if span.start <= each.start < span.end):
-                _clear(step, Verdict("unknown", "the whole run may never make the IR around this step"))
+                clear_value_fault(
+                    step, Verdict("unknown", "the whole run may never make the IR around this step")
+                )
         return known[fault.span] if fault else None
-
-
-def _clear(step: Step, verdict: Verdict | None) -> None:
-    step.verdict = verdict
-    step.findings = tuple(found for found in step.findings if not (found.kind == "value" and found.is_error))
 
 
 def save_search(search: Checks, path: Path) -> None:

@@ -188,6 +188,8 @@ def test_the_command_offers_the_run_line_but_does_not_run_it(tmp_path, capfd):
     (tmp_path / "in.mlir").write_text(f"// RUN: other-opt %s --canonicalize | FileCheck %s\n{CLEAN}")
     assert main(["trace", str(tmp_path / "in.mlir"), "--report"]) == 2
     assert "the file's RUN line has -- --canonicalize" in capfd.readouterr().err
+    assert main(["trace", str(tmp_path / "in.mlir"), "--shrink", str(tmp_path / "t.mlir")]) == 2
+    assert "the file's RUN line has -- --canonicalize" in capfd.readouterr().err
     assert main(["trace", str(tmp_path / "in.mlir"), "--report", "--", "--canonicalize"]) == 0
 
 
