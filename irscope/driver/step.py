@@ -15,7 +15,7 @@ from irscope.rewrite.apply import run_rewrite
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.refusal import Refused, Stranding
 from irscope.rewrite.timeout import Faulty, raised
-from irscope.support.errors import StepRefused, UserError
+from irscope.support.errors import PatternFailed, StepRefused, UserError
 
 _WORD = re.compile(rf"@{STRING}|\S+")
 _OPTION = re.compile(r"([A-Za-z][\w-]*)=(.*)")
@@ -51,7 +51,7 @@ def take_step(catalogue: Catalogue, program: Program, line: str) -> Rewritten:
         raise StepRefused(f"{name} matches nothing: there is no {' or '.join(pattern.root_names)}")
     op, reason = next((pair for pair in refusals if isinstance(pair[1], Faulty)), refusals[0])
     scope = "does not apply at" if len(refusals) == 1 else f"matches none of {len(refusals)} ops. At"
-    raise StepRefused(f"{name} {scope} {address(program, op)}: {reason}")
+    raise _error(f"{name} {scope} {address(program, op)}", reason)
 
 
 def step_at(catalogue: Catalogue, pattern: Pattern, program: Program, op: Op) -> Rewritten | None:
@@ -60,6 +60,10 @@ def step_at(catalogue: Catalogue, pattern: Pattern, program: Program, op: Op) ->
         return _rewritten(catalogue, pattern, program, op, {})
     except Stranding:
         return None
+
+
+def _error(heading: str, refusal: Refused) -> StepRefused:
+    return (PatternFailed if isinstance(refusal, Faulty) else StepRefused)(f"{heading}: {refusal}")
 
 
 def _without_spaces(found: re.Match[str]) -> str:
@@ -92,6 +96,6 @@ def _rewritten(
         raise
     except (Exception, SystemExit) as error:
         refusal = error if isinstance(error, Refused) else raised(error)
-        raise StepRefused(f"{pattern.name} failed at {place}: {refusal}") from None
+        raise _error(f"{pattern.name} failed at {place}", refusal) from None
     line = " ".join([pattern.name, place, *(f"{key}={text}" for key, text in given.items())])
     return Rewritten(line, change, focus)

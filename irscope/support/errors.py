@@ -8,11 +8,6 @@ ENDING_SIGNALS = (SIGTERM, SIGHUP)
 class UserError(Exception):
     """Bad usage or unreadable input. The message names the cause."""
 
-    @property
-    def details(self) -> str:
-        """The lines after the first, such as a pattern's traceback or MLIR's notes."""
-        return str(self).partition("\n")[2]
-
 
 class LocatedError(UserError):
     """Text that cannot be read at one line and column."""
@@ -27,6 +22,10 @@ class LocatedError(UserError):
 
 class StepRefused(UserError):
     """A well-formed step that does not apply. The message gives the reason."""
+
+
+class PatternFailed(StepRefused):
+    """The step's pattern raised or hung, which no other op or option is likely to mend."""
 
 
 class WorkerLost(UserError):

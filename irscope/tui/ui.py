@@ -53,7 +53,7 @@ class Ui:
     def failed(self, error: Exception) -> None:
         if not isinstance(error, UserError):
             self.tell(f"A fault in irscope itself: {error!r}", error=True)
-        elif error.details:
+        elif "\n" in str(error):  # A notification has no room for a traceback or for MLIR's notes.
             self.show("Nothing was changed", [plain(str(error))])
         else:
             self.tell(str(error), error=not isinstance(error, Cancelled))

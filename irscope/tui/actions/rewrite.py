@@ -10,7 +10,7 @@ from irscope.ir.ops import Op
 from irscope.ir.removed_rows import diff_lines
 from irscope.session.session import Session
 from irscope.session.states import new_findings
-from irscope.support.errors import Cancelled, StepRefused, UserError, WorkerLost
+from irscope.support.errors import Cancelled, PatternFailed, StepRefused, UserError, WorkerLost
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.controller import PaneController
@@ -68,7 +68,7 @@ class Rewriting(PaneController):
             try:
                 self.document.session.apply(line)
             except UserError as error:
-                if isinstance(error, Cancelled | WorkerLost) or error.details:
+                if isinstance(error, Cancelled | WorkerLost | PatternFailed):
                     raise
                 self.jobs.on_main(self._ask_for_step, line, f"{glyphs.ERROR} {error}")
 
