@@ -31,11 +31,11 @@ def elements_svg(
         chain = element_chain(program, op, sizes)
     except NoElements:
         return None
-    return _Sheet(chain, theme, chain.corners()[0]).drawn()
+    return _Picture(chain, theme, chain.corners()[0]).drawn()
 
 
 @dataclass
-class _Sheet:
+class _Picture:
     chain: Chain
     theme: Theme
     followed: Trail

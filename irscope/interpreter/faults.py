@@ -6,7 +6,9 @@ from irscope.ir.ops import Op
 class Stopped(Exception):
     """The message gives the cause; the interpreter fills in the op."""
 
-    op: Op | None = None
+    def __init__(self, cause: str, op: Op | None = None) -> None:
+        super().__init__(cause)
+        self.op = op
 
     def describe(self) -> str:
         if self.op is None:

@@ -161,10 +161,12 @@ class Interpreter:
         except Stopped as stopped:
             stopped.op = stopped.op or op
             raise
-        except (*_MALFORMED, ZeroDivisionError, RecursionError, MemoryError) as error:
-            failure = _failure(error)
-            failure.op = op
-            raise failure from error
+        except ZeroDivisionError as error:
+            raise UndefinedBehaviour("it divides by zero", op) from error
+        except (RecursionError, MemoryError) as error:
+            raise TooLarge("it ran out of stack or memory", op) from error
+        except _MALFORMED as error:
+            raise Unsupported(f"this form of the op cannot be run ({error})", op) from error
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -216,11 +218,3 @@ def fits(actual: Shape, shape: Shaped) -> bool:
 
 def _is_weight(op: Op) -> bool:
     return op.name == "arith.constant" and op.properties.startswith("value = dense_resource<")
-
-
-def _failure(error: BaseException) -> Stopped:
-    if isinstance(error, ZeroDivisionError):
-        return UndefinedBehaviour("it divides by zero")
-    if isinstance(error, RecursionError | MemoryError):
-        return TooLarge("it ran out of stack or memory")
-    return Unsupported(f"this form of the op cannot be run ({error})")

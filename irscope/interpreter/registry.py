@@ -1,7 +1,7 @@
 """Finds the function that runs an op, and refuses an op with an attribute that it does not read."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, TypeVar, get_origin
@@ -78,21 +78,11 @@ def _import_dialects() -> None:
 def require_supported_attributes(op: Op) -> None:
     if (read := attributes_read_by(op.name)) is None:
         return  # It is refused when it is reached, with that reason.
-    unread = entries(op.properties).keys() - read
-    reason = f"its attribute {min(unread)} is not supported" if unread else None
+    if unread := entries(op.properties).keys() - read:
+        raise Unsupported(f"its attribute {min(unread)} is not supported", op)
     for text in (*op.operand_types, *(result.type for result in op.results)):
-        if "#" in text:
-            reason = reason or _unread_in_type(text)
-    if reason:
-        refusal = Unsupported(reason)
-        refusal.op = op
-        raise refusal
-
-
-@lru_cache(maxsize=1024)
-def _unread_in_type(text: str) -> str | None:
-    """Builtin attributes, such as the memory space 3, have no meaning to read."""
-    annotation = shape.annotation if (shape := shaped(text)) else ""
-    if annotation.startswith("#") and not annotation.startswith(_PLACEMENTS):
-        return f"the attribute {annotation.partition('<')[0]} of its type is not supported"
-    return None
+        # Builtin attributes, such as the memory space 3, have no meaning to read.
+        annotation = shape.annotation if "#" in text and (shape := shaped(text)) else ""
+        if annotation.startswith("#") and not annotation.startswith(_PLACEMENTS):
+            name = annotation.partition("<")[0]
+            raise Unsupported(f"the attribute {name} of its type is not supported", op)

@@ -93,17 +93,8 @@ class Data:
 
     def padded(self, padding: "Data", low: Shape, shape: Shape) -> "Data":
         """Placed at `low` in a larger shape, with one scalar all around it."""
-        inside = [slice(start, start + size) for start, size in zip(low, self.shape)]
-
-        def pad(source: Array, scalar: Array) -> Array:
-            result = np.empty(shape, source.dtype)
-            result[tuple(inside)] = source
-            for dim, span in enumerate(inside):
-                for border in (slice(span.start), slice(span.stop, None)):
-                    result[(*inside[:dim], border)] = scalar
-            return result
-
-        return merged(pad, self, padding.reshaped(()))
+        inside = tuple(slice(start, start + size) for start, size in zip(low, self.shape))
+        return padding.reshaped(()).broadcast(shape).with_part(inside, self)
 
 
 def merged(move: Callable[..., Any], *sources: Data) -> Data:

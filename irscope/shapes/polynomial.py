@@ -43,9 +43,9 @@ class Atom:
     def never_negative(self) -> bool:
         if self.kind == "max":
             return any(operand.at_least(0) for operand in self.operands)
-        return self.kind != "value" and (
-            self.kind == "mod" or all(side.at_least(0) for side in self.operands)
-        )
+        if self.kind in ("value", "mod"):
+            return self.kind == "mod"
+        return all(side.at_least(0) for side in self.operands)
 
 
 Monomial = tuple[Atom, ...]
@@ -106,15 +106,15 @@ class Size:
 
     def min(self, other: SizeLike) -> Size:
         other = Size.of(other)
-        return (
-            other if self.at_least(other) else self if other.at_least(self) else _applied("min", self, other)
-        )
+        if self.at_least(other):
+            return other
+        return self if other.at_least(self) else _applied("min", self, other)
 
     def max(self, other: SizeLike) -> Size:
         other = Size.of(other)
-        return (
-            self if self.at_least(other) else other if other.at_least(self) else _applied("max", self, other)
-        )
+        if self.at_least(other):
+            return self
+        return other if other.at_least(self) else _applied("max", self, other)
 
     def __add__(self, other: SizeLike) -> Size:
         other = Size.of(other)
@@ -232,8 +232,7 @@ def _key(size: Size) -> str:
 
 
 def product(sizes: Iterable[SizeLike]) -> Size:
-    result: Size = reduce(mul, sizes, Size.of(1))
-    return result
+    return reduce(Size.__mul__, sizes, Size.of(1))
 
 
 class Sizes(Sequence[Size]):

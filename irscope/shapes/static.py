@@ -76,8 +76,7 @@ def collapsed_shape(source: Extents, groups: Groups) -> Shape:
 def collapsed_type(source: Shaped, groups: Groups) -> Shaped:
     """For a memref this assumes that the groups are contiguous: see `seams`."""
     result = source.with_shape(collapsed_shape(source.shape, groups))
-    layout = source.strides_and_offset()
-    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+    if source.layout in _IDENTITY_LAYOUTS or (layout := source.strides_and_offset()) is None:
         return _laid_out_anew(result)
     strides, offset = layout
     return result.with_strides((_group_stride(source.shape, strides, group) for group in groups), offset)
@@ -85,8 +84,7 @@ def collapsed_type(source: Shaped, groups: Groups) -> Shaped:
 
 def expanded_type(source: Shaped, groups: Groups, shape: Extents) -> Shaped:
     result = source.with_shape(shape)
-    layout = source.strides_and_offset()
-    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+    if source.layout in _IDENTITY_LAYOUTS or (layout := source.strides_and_offset()) is None:
         return _laid_out_anew(result)
     strides: list[Extent] = [1] * len(shape)
     for group, stride in zip(groups, layout[0]):
@@ -106,8 +104,7 @@ class Seam(NamedTuple):
 
 def seams(source: Shaped, groups: Groups) -> Iterator[Seam]:
     """A memref collapse is sound if `needed` equals `found` at every seam. Unit dims have none."""
-    layout = source.strides_and_offset()
-    if source.layout in _IDENTITY_LAYOUTS or layout is None:
+    if source.layout in _IDENTITY_LAYOUTS or (layout := source.strides_and_offset()) is None:
         return
     strides = layout[0]
     for group in groups:
@@ -121,8 +118,7 @@ def seams(source: Shaped, groups: Groups) -> Iterator[Seam]:
 def subview_type(source: Shaped, offsets: Extents, sizes: Extents, steps: Extents) -> Shaped:
     """The type of a memref.subview that drops no dim."""
     result = source.with_shape(sizes)
-    layout = source.strides_and_offset()
-    if layout is None:
+    if (layout := source.strides_and_offset()) is None:
         return result
     strides, offset = layout
     return result.with_strides(map(_scaled, strides, steps), total((offset, *map(_scaled, offsets, strides))))

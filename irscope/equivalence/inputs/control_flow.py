@@ -1,6 +1,5 @@
 """Carries sizes into branches, loops, calls and the bodies of ops, and notes what takes a run there."""
 
-import operator
 from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import product
@@ -87,8 +86,7 @@ def _index_switch(sizes: Collector, op: Op) -> None:
 @rule("affine.if")
 def _affine_if(sizes: Collector, op: Op) -> None:
     relations, mapping = integer_set(op)
-    results = apply_map(mapping, sizes.each(op.operands))
-    tests = [(side, "==" if relation is operator.eq else ">=") for side, relation in zip(results, relations)]
+    tests = list(zip(apply_map(mapping, sizes.each(op.operands)), relations))
     holds = [item for side, relation in tests for item in constraint(side, relation, 0)]
     _regions(sizes, op, [[holds], [constraint(side, _OPPOSITES[relation], 0) for side, relation in tests]])
     for side, _ in tests:

@@ -1,6 +1,6 @@
 """Chooses the sizes, index arguments and signs of each run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from math import prod
@@ -23,7 +23,6 @@ from irscope.ir.types import shaped
 from irscope.shapes.expr import Expr, binary
 
 _SIGNS: tuple[Signs, ...] = ("mixed", "negative", "positive")
-_USUAL_LAYOUTS: tuple[Layout, ...] = ("dense", "gaps")
 _LONGEST_SHAPE = 8
 _MOST_TILINGS = 6
 _GOAL_MOVES = 10
@@ -68,8 +67,8 @@ def _bounds(attribute: str) -> tuple[int, ...]:
     return tuple(int(number) for number in attribute.rstrip(">").split(",")[1:])
 
 
-def _alternating(trials: Iterable[Trial]) -> list[Trial]:
-    return [trial._replace(layout=_USUAL_LAYOUTS[trial.seed % 2]) for trial in trials]
+def _in_usual_layout(trial: Trial) -> Trial:
+    return trial._replace(layout="gaps" if trial.seed % 2 else "dense")
 
 
 class Space:
@@ -182,7 +181,7 @@ class Space:
         """Smallest first: all 1, small, whole tiles, partial tiles, and each variable alone at its lowest."""
         if not self.is_open:
             ones = (1,) * len(self.variables)
-            return _alternating(Trial(ones, signs, seed) for seed, signs in enumerate(_SIGNS))
+            return [_in_usual_layout(Trial(ones, signs, seed)) for seed, signs in enumerate(_SIGNS)]
         random = Random(0)
         partial = self._choice(self._preferred(random, 2), random, whole=False)
         choices = [
@@ -199,7 +198,7 @@ class Space:
         trials = [Trial(numbers, "mixed", seed) for seed, numbers in enumerate(dict.fromkeys(choices))]
         # Wrong padding in a max or min shows only when the data all lies to one side of it.
         trials += [Trial(partial, signs, len(trials)) for signs in _SIGNS[1:]]
-        return sorted(_alternating(trials), key=lambda trial: self.bulk(trial.numbers))
+        return sorted(map(_in_usual_layout, trials), key=lambda trial: self.bulk(trial.numbers))
 
     def further(self) -> Iterator[Trial]:
         """More choices, for IR whose conditions the constraints do not capture."""
@@ -208,7 +207,7 @@ class Space:
             pool = random.choice(((0, 1, 2), (1, 2, 3, 4), (2, 4, 8, 16), (random.randint(2, 8),)))
             preferred = [self._legal(item, random.choice(pool)) for item in self.variables]
             numbers = self._choice(preferred, random, random.choice((None, True)))
-            yield Trial(numbers, "mixed", seed, layout=_USUAL_LAYOUTS[seed % 2])
+            yield _in_usual_layout(Trial(numbers, "mixed", seed))
 
     def smaller(self, trial: Trial) -> Iterator[Trial]:
         random = Random(2)

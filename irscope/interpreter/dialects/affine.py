@@ -1,8 +1,6 @@
 """The affine dialect."""
 
-import operator
 import re
-from collections.abc import Callable
 from functools import partial, reduce
 from math import prod
 from typing import Any
@@ -134,17 +132,16 @@ def for_loop(interp: Interpreter, loop: affine.For[Any]) -> list[Any]:
     return looped(interp, loop.op, steps(start, stop, loop.step), loop.inits)
 
 
-def integer_set(op: Op) -> tuple[list[Callable[[Any, Any], Any]], AffineMap]:
-    """The condition of an `affine.if`: how each result of a map must compare with 0, and the map."""
+def integer_set(op: Op) -> tuple[list[str], AffineMap]:
+    """The condition of an `affine.if`: whether each result of a map must be `==` or `>=` 0, and the map."""
     condition = attribute(op, "condition")
     as_map = re.sub(r" [>=]= 0", "", condition).replace("affine_set", "affine_map").replace(" : ", " -> ")
-    relations = [operator.eq if text == "==" else operator.ge for text in re.findall("[>=]=", condition)]
-    return relations, affine_map(as_map)
+    return re.findall("[>=]=", condition), affine_map(as_map)
 
 
 @impl("affine.if", reads="condition")
 def if_else(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     relations, mapping = integer_set(op)
     sides = results_of(mapping, numbers(operands), _arithmetic(interp))
-    holds = all(relation(side, 0) for relation, side in zip(relations, sides))
+    holds = all(side == 0 if relation == "==" else side >= 0 for relation, side in zip(relations, sides))
     return branched(interp, op, 0 if holds else 1)
