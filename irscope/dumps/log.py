@@ -26,10 +26,6 @@ _CRASH = re.compile(rf'\n((?!\s)[^\n"@]{{0,2000}}?(?:{CRASH_WORDS}).{{0,300}})')
 """An indented line, a string or a symbol is IR."""
 _LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
 """An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
-_ANOTHER_RUN = (
-    "the log's passes start again here, so this may be another run, on other IR\n"
-    "Log each chunk of a --split-input-file run apart, or trace the pipeline itself."
-)
 _BATCH = 200
 _NO_MODULE = "module {\n}\n"
 """Holds the ops dumped before any whole module is, so that the first whole dump is a small change."""
@@ -125,10 +121,9 @@ def _steps(source: Path | bytes) -> Iterator[Step]:
         follows_its_result = previous and not previous.dump.before
         if not (dump.before and unchanged and follows_its_result):
             step = _step(part, previous, unchanged)
+            step.may_start_a_run = may_start_a_run
             if previous and part.is_first:
                 _mark_first(step, part.owner.symbol or part.owner.op)
-            elif may_start_a_run and not unchanged:
-                step.verdict = Verdict("unknown", _ANOTHER_RUN)
             if previous is None:
                 step.findings += tuple(map(_lost, missing))
             elif missing:
@@ -155,8 +150,7 @@ class _Runs:
     def may_start_at(self, dump: Dump) -> bool:
         """Call it with each dump in turn."""
         banner, so_far = (dump.before, dump.pass_name), (len(self._seen), self._previous)
-        # One pass that is run again and again is taken as a pipeline.
-        restarts = len(self._seen) > 1 and banner == next(iter(self._seen)) and so_far == self._whole_log
+        restarts = banner == next(iter(self._seen), None) and so_far == self._whole_log
         self._seen[banner], self._previous = None, banner
         return restarts
 

@@ -267,6 +267,11 @@ def test_the_second_run_in_a_log_is_not_compared_with_the_first(tool, tmp_path):
     assert status_of(tmp_path, log_of(SUM, SUM) + log_of(other)) == 1
 
 
+def test_a_pipeline_that_repeats_its_passes_is_checked(tmp_path):
+    doubled = "arith.addf %a, %a fastmath<none>"
+    assert status_of(tmp_path, log_of(SUM, SUM) + log_of(doubled, doubled)) == 0
+
+
 def test_a_log_of_before_dumps_leaves_its_last_pass_unchecked(tmp_path):
     assert status_of(tmp_path, log_of(SUM, SUM).replace("After", "Before")) == 3
 
