@@ -79,7 +79,7 @@ class Listing:
     def _carried(self, change: Change) -> list[Op]:
         """Ops that are not in the change but move with one that is."""
         old = {op.id: op for op in change.before}
-        moved = [old[op.id] for op in change.after if op.id in old and _seat(op) != _seat(old[op.id])]
+        moved = [old[op.id] for op in change.after if op.id in old and _place(op) != _place(old[op.id])]
         inner = {op.id: op for outer in moved for op in self.program.walk(outer) if op.id not in old}
         return list(inner.values())
 
@@ -109,7 +109,7 @@ def piece_rows(op: Op, piece: int) -> list[Row]:
     return [Row(op.id, piece, offset, line) for offset, line in enumerate(text.split("\n")[:-1])]
 
 
-def _seat(op: Op) -> object:
+def _place(op: Op) -> object:
     return op.parent, op.block, op.order, [piece.block for piece in op.text]
 
 

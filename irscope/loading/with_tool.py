@@ -18,7 +18,7 @@ from irscope.parser.recovery.outline import Outline
 from irscope.parser.recovery.patches import location_blanks
 from irscope.parser.recovery.repair import Repair
 from irscope.parser.source_map import Draft, Unparsable
-from irscope.parser.upgrade.apply import defused, upgraded
+from irscope.parser.upgrade.apply import upgraded, without_crashes
 
 
 def read_by_tool(given: Draft, opt: str) -> Loaded:
@@ -67,8 +67,8 @@ def _best_reading(clean: Draft, outline: Outline, opt: str) -> Loaded:
     # The tool may be older than the table of upgrades, and then reads only the text as it is.
     with suppress(Unparsable):
         return parse_patched(Repair(clean, outline, opt, allow_opaque=False))
-    defusing, notices = defused(clean)
-    kept, lines, upgrades, _ = upgraded(defusing)
+    safe, notices = without_crashes(clean)
+    kept, lines, upgrades, _ = upgraded(safe)
     if kept is not clean:
         with suppress(Unparsable):
             loaded = parse_patched(Repair(kept, lines, opt, allow_opaque=False))

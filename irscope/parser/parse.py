@@ -22,10 +22,10 @@ from irscope.parser.recovery.causes import (
     unknown_op,
 )
 from irscope.parser.recovery.patches import location_blanks, with_number_tags
-from irscope.parser.recovery.placeholders import dissolved
+from irscope.parser.recovery.placeholders import without_stand_ins
 from irscope.parser.recovery.repair import Repair
 from irscope.parser.source_map import Draft, Edit, Unparsable
-from irscope.parser.upgrade.apply import defused, upgraded, with_current_properties
+from irscope.parser.upgrade.apply import upgraded, with_current_properties, without_crashes
 
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
@@ -37,7 +37,7 @@ Wanted = Callable[[str], bool] | None
 
 def parse(given: Draft, wanted: Wanted) -> Loaded:
     """With the bundled MLIR. Raises Unparsable or Rejected."""
-    refused, notices = defused(given)
+    refused, notices = without_crashes(given)
     loaded = _accepted(refused, wanted)
     if not loaded:
         clean, noise = without_noise(refused)
@@ -114,7 +114,7 @@ def parse_patched(repair: Repair, *, is_old: bool = False) -> Loaded:
     if objections := placed(ops, patches.kept, causes):
         ops = [replace(op, objection=objections[op.id]) if op.id in objections else op for op in ops]
     has_unread = bool(patches.unread or patches.respelled or patches.hidden)
-    program = dissolved(ops, wrapped=patches.wrapped, has_unread=has_unread)
+    program = without_stand_ins(ops, wrapped=patches.wrapped, has_unread=has_unread)
     return Loaded(program, verified=False, notices=tuple(_notices(program)))
 
 

@@ -5,7 +5,7 @@ from textwrap import dedent
 from irscope.bindings.parse import NO_VERIFIER, Rejected, can_skip_verifier, tool_output
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Draft
-from irscope.parser.upgrade.apply import defused
+from irscope.parser.upgrade.apply import without_crashes
 from irscope.support.errors import UserError
 
 
@@ -14,7 +14,7 @@ def custom_form(text: str, opt: str | None = None) -> str:
 
     MLIR has no custom form for IR that does not verify, and prints that in generic form.
     """
-    draft = defused(Draft(text))[0]
+    draft = without_crashes(Draft(text))[0]
     has_module = any(op.name.endswith("module") for op in Outline(draft).top.statements)
     try:
         printed = printed_by_tool(draft.text.encode(), opt)

@@ -19,7 +19,7 @@ _SYMBOL_FACTS = ("function_type", "sym_name")
 _UNREAD = objection("unchecked", "it uses an attribute or a type that MLIR could not read")
 
 
-def dissolved(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
+def without_stand_ins(ops: list[Op], *, wrapped: bool, has_unread: bool) -> Program:
     """Only the ops at a patch are visited, so that one fault in a whole model costs little."""
     placeholders = {op.result.id: op for op in ops if op.name == PLACEHOLDER_OP}
     wanted = {op.id: _fact(op, "operands").split() for op in ops if op.name == OPAQUE_OP}

@@ -53,7 +53,7 @@ def upgraded(given: Draft) -> Upgrade:
     return Upgrade(draft, outline, _notices(changes), mistakes)
 
 
-def defused(draft: Draft) -> tuple[Draft, list[str]]:
+def without_crashes(draft: Draft) -> tuple[Draft, list[str]]:
     """The text without the syntax that is known to crash MLIR's parser."""
     changes: Counter[str] = Counter()
     return _respelled(draft, CRASHING, changes), _notices(changes)

@@ -12,7 +12,7 @@ from irscope.ir.types import Shaped
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.rule import Site, rewrite
 
-_HEIRS = ("arith", "cf", "math", "func")
+_SPLIT_INTO = ("arith", "cf", "math", "func")
 """The dialects that the standard dialect was split into, besides tensor and memref."""
 _STANDARD_PARENTS = re.compile(r"(?:(?:builtin|std|func|scf|affine|linalg|tensor|memref)\..*|\w+)")
 _FUNCTIONS = ("func", "func.func", "builtin.func", "std.func")
@@ -41,20 +41,20 @@ def bare_op(site: Site) -> str | None:
     names_symbol = site.name != "constant" or site.text.lstrip().startswith("@")
     if not is_standard(site) or (in_function and is_registered(f"func.{site.name}") and names_symbol):
         return None
-    return _heir(site, site.name)
+    return _current_name(site, site.name)
 
 
 def standard_op(site: Site) -> str | None:
-    return _heir(site, site.name.removeprefix("std."))
+    return _current_name(site, site.name.removeprefix("std."))
 
 
-def _heir(site: Site, name: str) -> str | None:
+def _current_name(site: Site, name: str) -> str | None:
     if name == "constant":
         return "func.constant" if "@" in site.text else "arith.constant"
     if name == "splat":
         return "vector.splat" if "vector<" in site.text else "tensor.splat"
     containers = ("memref", "tensor") if "memref<" in site.text else ("tensor", "memref")
-    return next(filter(is_registered, (f"{dialect}.{name}" for dialect in (*_HEIRS, *containers))), None)
+    return next(filter(is_registered, (f"{dialect}.{name}" for dialect in (*_SPLIT_INTO, *containers))), None)
 
 
 def dim_of_tensor(site: Site) -> str | None:
