@@ -335,6 +335,14 @@ def test_every_dump_of_a_log_is_checked_or_said_not_to_be(irscope, monkeypatch):
     assert irscope("check", "a.log").status == 3
 
 
+def test_faults_of_an_earlier_dump_that_have_the_same_words_are_each_told_once(irscope):
+    twice = "func.func @f(%i: i32) {\n  %0 = arith.negf %i : f32\n  %1 = arith.negf %i : f32\n  return\n}\n"
+    later = twice.replace("  return", "  %2 = arith.constant 1.0 : f32\n  return")
+    Path("a.log").write_text(DUMP.format("Bad", twice) + DUMP.format("Same", later) + LOG)
+    out = irscope("check", "a.log").out
+    assert (out.count("(step 0)"), out.count("(step 1)")) == (2, 0)
+
+
 def test_a_decompressed_file_is_held_to_the_limit(tmp_path, monkeypatch):
     path = tmp_path / "a.gz"
     path.write_bytes(gzip.compress(b" " * 5000))
