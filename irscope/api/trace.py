@@ -108,15 +108,16 @@ def trace(
         if not (pipeline or history) and has_dumps(text.encode()):
             origin.log, origin.data = Log(text.encode(), origin.short_name), b""
             history = origin.log.index()
-        if to_shrink and origin.log and not pipeline:
-            raise UserError("--shrink needs a pipeline to run: give its flags after --")
+        log = None if pipeline else origin.log
+        if log:
+            if to_shrink:
+                raise UserError("--shrink needs a pipeline to run: give its flags after --")
+            log.history.move_to(log.history.root)
 
         def search(number: int | None) -> Checks:
-            if is_log := history and origin.log and not pipeline:
-                history.move_to(history.root)
             session = Session(origin, replace(options, chunk=number), history, worker)
             session.values = values
-            if is_log:
+            if log:
                 return LogSearch(session, on_progress)
             for notice in session.loaded.notices:
                 on_notice(f"{origin.name}: note: {notice}")

@@ -33,7 +33,7 @@ class Attempt(Struct, frozen=True, gc=False):
         return name is not None and '"' in name[0]
 
     @property
-    def head(self) -> str:
+    def fingerprint(self) -> str:
         """What a printout that holds the op has too, once its values are `nameless`."""
         return nameless(_TAIL.split(self.op, 1)[0].partition(".")[2])
 

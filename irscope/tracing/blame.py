@@ -50,7 +50,7 @@ class Blame:
             trace.causes[span] = cause
             trace.identify_op(faulty.step)
             faulty.pattern = trace.maker(span)
-        if cause == "pattern" or not (undone := self.later_mend(faulty)):
+        if cause == "pattern" or not (undone := self.until_undone(faulty)):
             return faulty
         self.undone.append(undone.span)
         message = _UNDONE.format(faulty.step.line)
@@ -106,7 +106,7 @@ class Blame:
         faulty.findings = [found for found in faulty.findings if found.kind != "value"]
         return True
 
-    def later_mend(self, faulty: CheckedStep) -> CheckedStep | None:
+    def until_undone(self, faulty: CheckedStep) -> CheckedStep | None:
         """From a faulty step to the rewrite of the same pass that leaves the IR as sound as it was."""
         tracer, span, parent = self.tracer, faulty.span, faulty.step.parent
         stretch = tracer.plan.stretch_of(span.end)

@@ -65,15 +65,15 @@ class Plan:
         """The patterns that an endless pass was still trying."""
         self._open_passes: list[tuple[str, str]] = []
         self._working: Stretch | None = None
-        self._atoms: list[int] = []
-        """The attempts and conversions that are under way. Nothing inside one can be cut."""
+        self._under_way: list[int] = []
+        """The attempts and conversions that have begun and not ended. Nothing inside one can be cut."""
         self._open_iterations = 0
         for event in _EVENT.finditer(profile):
             if event[2] == "B":
                 self._begin(event[1], event[3] or "")
             else:
                 self._end(event[1])
-        while self._atoms:
+        while self._under_way:
             self._end(PATTERN)
 
     @property
@@ -97,33 +97,33 @@ class Plan:
             running = _RUNNING.search(description)
             name, anchor = running.groups() if running else (description, "")
             self._open_passes.append((short_name(name), anchor))
-            if not self._atoms:
+            if not self._under_way:
                 self._working = None
                 if not name.endswith(_ADAPTORS):
                     self._stretch()
         elif not self._open_passes:
             return
         elif tag == PATTERN:
-            self._stretch().may_convert |= not (self._open_iterations or self._atoms)
+            self._stretch().may_convert |= not (self._open_iterations or self._under_way)
             self.patterns.append(short_name(description.partition("pattern: ")[2]))
-            self._atoms.append(len(self.patterns))
+            self._under_way.append(len(self.patterns))
         elif tag == "apply-conversion":
-            if not self._atoms:
+            if not self._under_way:
                 self._stretch().whole = CONVERSION
-            self._atoms.append(0)
-        elif tag == _ITERATION and not self._atoms:
+            self._under_way.append(0)
+        elif tag == _ITERATION and not self._under_way:
             self._open_iterations += 1
             self._allow_splitting()
 
     def _end(self, tag: str) -> None:
         if tag == PASS:
             self._open_passes.pop()
-            self._working = self._working if self._atoms else None
-        elif tag == _ITERATION and self._open_iterations and not self._atoms:
+            self._working = self._working if self._under_way else None
+        elif tag == _ITERATION and self._open_iterations and not self._under_way:
             self._open_iterations -= 1
-        elif tag in (PATTERN, "apply-conversion") and self._atoms:
-            attempt = self._atoms.pop()
-            if not self._atoms:
+        elif tag in (PATTERN, "apply-conversion") and self._under_way:
+            attempt = self._under_way.pop()
+            if not self._under_way:
                 stretch = self._allow_splitting()
                 pattern = self.patterns[attempt - 1] if attempt else None
                 self.cuts.append(

@@ -137,7 +137,7 @@ class Search(Checks):
                 self.tracer.runner.begin(f"comparing the IR before and after {len(stretch)} steps")
                 span = Span(first.span.start, stretch[-1].span.end)
                 whole = self._checked(self.trace.step(span, first.step.parent))
-                if whole.errors and self.blame.later_mend(whole):
+                if whole.errors and self.blame.until_undone(whole):
                     continue
                 if whole.errors:
                     self.steps[self.steps.index(first) :] = [whole]

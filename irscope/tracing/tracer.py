@@ -175,7 +175,7 @@ class Tracer:
     def has_folded_away(self, cut: int, attempt: Attempt) -> bool:
         """Whether the run that is cut short has folded away an op that the whole run goes on to rewrite."""
         state = self.state(cut)
-        return not state.broken and attempt.head not in attempts.nameless(state.text)
+        return not state.broken and attempt.fingerprint not in attempts.nameless(state.text)
 
     def visit(self, cut: int, *, rerun: bool) -> Visit | None:
         """The op of the attempt that ends at a cut. In a large input, finding it takes three more runs."""
@@ -263,12 +263,12 @@ class Tracer:
         if stretch.whole or high - low < 2 or self.state(low).broken or not self._attempts:
             return None
         known = [attempts.nameless(self.state(cut).text) for cut in {low, stretch.first - 1}]
-        heads = {
-            self._attempts[cuts[cut].attempt - 1].head: cut - 1
+        tried = {
+            self._attempts[cuts[cut].attempt - 1].fingerprint: cut - 1
             for cut in range(high, low + 1, -1)
             if cuts[cut].attempt
         }
-        candidates = sorted(cut for head, cut in heads.items() if not any(head in text for text in known))
+        candidates = sorted(cut for op, cut in tried.items() if not any(op in text for text in known))
         for cut in candidates[:_UNDONE_PROBES]:
             if self._differ(low, cut) and not (self.state(cut).failure or self.state(stretch.first).broken):
                 return cut
