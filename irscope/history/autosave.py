@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote_from_bytes
 
-from filelock import FileLock
 from msgspec import json
 from msgspec.structs import replace
 
@@ -32,6 +32,9 @@ from irscope.history.journal import (
 from irscope.history.records import StepRecord, described, encodable, text_fields
 from irscope.history.tree import History, Step
 from irscope.support.errors import UserError
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 _WATCHED = 32
 """How many recently visited steps are looked at again: a verdict arrives after the user has moved on."""
@@ -103,7 +106,7 @@ class Autosave:
     def rewrite(self) -> None:
         """Call after steps were deleted. The old journal stays until a new one is whole."""
 
-        def begin() -> tuple[Path, FileLock]:
+        def begin() -> tuple[Path, "FileLock"]:
             old = self._journal, self._lock
             self._name_journal(self._keys)
             return old

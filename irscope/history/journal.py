@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
-from filelock import FileLock
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 
@@ -23,6 +23,9 @@ from irscope.support.folders import user_folder
 from irscope.support.messages import counted
 
 KEPT_DAYS = 30
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 
 class Opened(Struct, tag="_Opened"):
@@ -77,11 +80,13 @@ def modified_at(source: Path | None) -> int:
         return 0
 
 
-def lock_of(journal: Path) -> FileLock:
+def lock_of(journal: Path) -> "FileLock":
+    from filelock import FileLock  # Too slow to import before the first frame.
+
     return FileLock(journal.with_suffix(".lock"), timeout=0, mode=0o600, thread_local=False)
 
 
-def release_and_delete(journal: Path, lock: FileLock) -> None:
+def release_and_delete(journal: Path, lock: "FileLock") -> None:
     lock.release()
     _delete(journal)
 
