@@ -22,10 +22,10 @@ from irscope.support.errors import UserError
 from irscope.support.folders import user_folder
 from irscope.support.messages import counted
 
-KEPT_DAYS = 30
-
 if TYPE_CHECKING:
     from filelock import FileLock
+
+KEPT_DAYS = 30
 
 
 class Opened(Struct, tag="_Opened"):

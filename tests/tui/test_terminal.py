@@ -127,3 +127,19 @@ def test_it_ends_when_its_terminal_is_destroyed_while_it_draws():
         process.wait(60)
         terminal.child.ptyproc.terminated = True
         assert not process.is_running()
+
+
+@pytest.mark.parametrize(
+    ("option", "searches_both", "status"), [("", False, 3), ("", True, 0), ("--chunk 1", False, 0)]
+)
+def test_a_trace_exits_0_only_if_no_chunk_is_left_unsearched(tmp_path, option, searches_both, status):
+    (tmp_path / "in.mlir").write_text(f"{CLEAN}\n// -----\n{CLEAN}\n// -----\n// No IR here.\n")
+    dialogue = [("", "traced"), ("F", "No fault")]
+    if searches_both:
+        dialogue += [("qo", "Functions and chunks"), ("chunk 2\r", "chunk 2/3"), ("Fcse\r", "No fault")]
+    with Terminal(f"{IRSCOPE} trace {tmp_path}/in.mlir {option} -- --canonicalize") as terminal:
+        for keys, shown in dialogue:
+            terminal.child.send(keys)
+            terminal.wait_for(shown)
+        terminal.child.send("\x11")
+        assert terminal.finish() == status
