@@ -21,5 +21,5 @@ def run(args: Namespace, worker: Worker) -> int:
                 remark(f"{args.output}: note: {notice}")
         else:
             change, findings = session.change, session.findings
-            say(graph_text(program, theme, at=at, depth=args.depth, change=change, findings=findings))
+            say(graph_text(program, at=at, depth=args.depth, change=change, findings=findings))
     return 0

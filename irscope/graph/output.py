@@ -1,17 +1,13 @@
 """Writes a def-use graph to a file, or as text."""
 
 import re
-from collections.abc import Iterable
 from math import sqrt
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack
 
-from irscope.graph.picture import Picture
+from irscope.graph.picture import Picture, View
 from irscope.graph.render.cells import as_text
 from irscope.graph.render.svg import graph_svg
-from irscope.ir.change import Change
-from irscope.ir.finding import Finding
-from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
@@ -22,22 +18,8 @@ _SMALLEST_ZOOM = 0.75
 """Types and roles are then 9 pixels high."""
 
 
-class View(TypedDict, total=False):
-    """What to draw, as `graph_svg` takes it."""
-
-    at: Op | None
-    depth: int | None
-    change: Change | None
-    findings: Iterable[Finding]
-
-
 def write_graph(
-    path: Path | str,
-    program: Program,
-    theme: Theme,
-    *,
-    title: str = "",
-    **view: Unpack[View],
+    path: Path | str, program: Program, theme: Theme, *, title: str = "", **view: Unpack[View]
 ) -> str:
     """The suffix chooses the format. Returns what the user should know of the result, if anything."""
     path, notice = Path(path), ""
@@ -74,16 +56,10 @@ def rasterised(svg: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom, font_dirs=fonts))
 
 
-def graph_text(
-    program: Program,
-    theme: Theme | None = None,
-    *,
-    title: str = "",
-    **view: Unpack[View],
-) -> str:
+def graph_text(program: Program, **view: Unpack[View]) -> str:
     """The picture that the TUI draws, without colour, and then the findings in it."""
     picture = Picture.of(program, **view)
-    sections = [title + "\n"] * bool(title)
+    sections = []
     for layout in picture.layouts():
         caption = layout.scene.caption
         sections.append(f"{caption}\n" * bool(caption) + as_text(layout))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TypedDict
 
 from irscope.graph.layout.geometry import Layout
 from irscope.graph.layout.layout import laid_out
@@ -9,13 +10,7 @@ from irscope.graph.scene.network import untangled
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.parts import split
 from irscope.graph.scene.scene import GLYPHS, Node, Scene, Span, tone_of
-from irscope.graph.scene.selection import (
-    DEFAULT_DEPTH,
-    folding_around,
-    neighbourhood,
-    step_scene,
-    whole_scene,
-)
+from irscope.graph.scene.selection import folding_around, neighbourhood, step_scene, whole_scene
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE, Op
@@ -23,6 +18,15 @@ from irscope.ir.program import Program
 
 _MOST_NODES = 1000
 _TOOLTIP_LINES, _TOOLTIP_COLUMNS = 40, 600
+
+
+class View(TypedDict, total=False):
+    """What to draw, as `Picture.of` takes it."""
+
+    at: Op | None
+    depth: int | None
+    change: Change | None
+    findings: Iterable[Finding]
 
 
 class Picture:
@@ -41,8 +45,7 @@ class Picture:
         overlay = Overlay(program, change, findings)
         if at is None:
             return Picture(program, overlay, whole_scene(program, overlay))
-        folding = folding_around(program, overlay, at)
-        scene = neighbourhood(folding, DEFAULT_DEPTH if depth is None else depth, _MOST_NODES)
+        scene = neighbourhood(folding_around(program, overlay, at), depth, _MOST_NODES)
         return Picture(program, overlay, scene)
 
     @staticmethod
@@ -96,9 +99,8 @@ class Picture:
         for piece in op.text:
             yield piece.text
             if piece.block != NONE and levels:
-                for child in self.program.ops_in(piece.block) or self.overlay.ghost_bodies.get(
-                    piece.block, []
-                ):
+                body = self.program.ops_in(piece.block) or self.overlay.ghost_bodies.get(piece.block, [])
+                for child in body:
                     yield from self._pieces(child, levels - 1)
 
 

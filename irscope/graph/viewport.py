@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from irscope.graph.layout.geometry import Box, Layout, Point
 from irscope.graph.navigation import Spot
-from irscope.ir.ops import NONE
 
 _Area = tuple[int, int, int, int]
 """Left, top, and one past the right and the bottom."""
@@ -67,12 +66,6 @@ def _is_within(area: _Area, size: Point) -> bool:
     return area[2] - area[0] <= size[0] and area[3] - area[1] <= size[1]
 
 
-def pinned(box: Box, place: Point) -> Point:
-    """The corner that puts a box's anchor at a place in the pane."""
-    x, y = anchor_of(box)
-    return x - place[0], y - place[1]
-
-
 def within_reach(layout: Layout, corner: Point, size: Point) -> Point:
     """Panning stops while half the pane, or all of a small layout, is still in use."""
 
@@ -92,4 +85,4 @@ def spot_in(box: Box, y: int) -> Spot:
     row = y - box.y - 1
     if 0 <= row < len(box.node.lines) and (line := box.node.lines[row]).ops:
         return Spot(line.ops[0], line.value)
-    return Spot(box.node.key, NONE)
+    return Spot(box.node.key)

@@ -46,7 +46,8 @@ def save_ir(session: Session, path: Path) -> None:
 
 
 def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> str:
-    from irscope.graph.output import View, write_graph
+    from irscope.graph.output import write_graph
+    from irscope.graph.picture import View
 
     view = View(at=at, depth=depth, change=session.change, findings=session.findings)
     return write_graph(path, session.program, theme, title=title_of(session), **view)

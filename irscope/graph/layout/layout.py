@@ -126,10 +126,8 @@ class _Builder:
         opening = [c for c in self.scene.clusters if self.extents[c.key].first == row]
         y += max((self.extents[cluster.key].tops_inside + 1 for cluster in opening), default=0)
         self.frames += [self._open_frame(cluster, y, [hop.x for hop in hops]) for cluster in opening]
-        roles = [hop for hop in hops if hop.edge and role_of(hop)]
-        self.labels += [
-            Label(h.x + 2, y, role_of(h), tone_of(h.edge.state, "muted")) for h in roles if h.edge
-        ]
+        roles = [(hop.x, hop.edge) for hop in hops if hop.edge and role_of(hop)]
+        self.labels += [Label(x + 2, y, edge.role, tone_of(edge.state, "muted")) for x, edge in roles]
         y += bool(roles)
         boxes = [self.boxes[slot] for slot in slots if slot.node]
         for box in boxes:

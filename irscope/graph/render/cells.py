@@ -7,9 +7,10 @@ from irscope.graph.layout.geometry import Box, Frame, Label, Layout, Point, Wire
 from irscope.graph.scene.scene import Line, State, Tone, fill_of, tone_of
 from irscope.ir.ops import NONE
 
-_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
-_LIGHT = " ╵╷│╴╯╮┤╶╰╭├─┴┬┼"
-_HEAVY = " ╹╻┃╸┛┓┫╺┗┏┣━┻┳╋"
+UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
+"""The arms of a cell. Their sum is the index of its glyph."""
+LIGHT = " ╵╷│╴╯╮┤╶╰╭├─┴┬┼"
+HEAVY = " ╹╻┃╸┛┓┫╺┗┏┣━┻┳╋"
 _DASHED = " ╵╷┆╴╯╮┤╶╰╭├┄┴┬┼"
 # Corners clockwise from the top left, the two sides, and where an edge leaves.
 _ROUND, _BOLD, _DOUBLE = "╭╮╯╰─│┬", "┏┓┛┗━┃┯", "╔╗╝╚═║╤"
@@ -129,15 +130,15 @@ class _Canvas:
             return
         is_lit = edge.value == value != NONE
         ink = Ink(tone_of(edge.state, "accent" if is_lit else "muted"))
-        glyphs = _HEAVY if edge.state == "error" else _DASHED if edge.is_dashed else _LIGHT
+        glyphs = HEAVY if edge.state == "error" else _DASHED if edge.is_dashed else LIGHT
         for point, arms in _arms_along(wire.points).items():
             # Wires that leave one port join; any others only cross.
             shared = self._arms.get((wire.points[0], point), 0)
             arms = self._arms[wire.points[0], point] = arms | shared
-            is_crossing = not shared and arms == _LEFT | _RIGHT and point in self._uprights
+            is_crossing = not shared and arms == LEFT | RIGHT and point in self._uprights
             if not is_crossing:
                 self.rows[point[1]][point[0]] = (glyphs[arms], ink)
-            if arms & (_UP | _DOWN):
+            if arms & (UP | DOWN):
                 self._uprights.add(point)
         self.rows[first_y][first_x] = ("▲", ink) if edge.upward else self._exits.get(edge.source, _BLANK)
         self.rows[last_y][last_x] = ("┴" if edge.upward else "▼", ink)
@@ -148,7 +149,7 @@ def _arms_along(points: list[Point]) -> dict[Point, int]:
     arms: dict[Point, int] = {}
     for (x, y), (end_x, end_y) in pairwise(points):
         step = (end_x > x) - (end_x < x)
-        forward, back = {0: (_DOWN, _UP), 1: (_RIGHT, _LEFT), -1: (_LEFT, _RIGHT)}[step]
+        forward, back = {0: (DOWN, UP), 1: (RIGHT, LEFT), -1: (LEFT, RIGHT)}[step]
         for _ in range(abs(end_x - x) + end_y - y):
             arms[x, y] = arms.get((x, y), 0) | forward
             x, y = x + step, y + (not step)

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from math import sqrt
 from textwrap import wrap
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 from zlib import crc32
 
 from irscope.graph.layout.geometry import Layout
-from irscope.graph.picture import Picture
+from irscope.graph.picture import Picture, View
 from irscope.graph.render.svg_shapes import COLUMN, ROW, shapes, stylesheet, xml_text
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.scene import GLYPHS, STATES, tone_of
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
-from irscope.ir.ops import NONE, Op
+from irscope.ir.ops import NONE
 from irscope.ir.program import Program
 from irscope.support.theme import Theme
 
@@ -29,21 +29,9 @@ class _Panel(NamedTuple):
     height: int
 
 
-def graph_svg(
-    program: Program,
-    theme: Theme,
-    *,
-    at: Op | None = None,
-    depth: int | None = None,
-    change: Change | None = None,
-    findings: Iterable[Finding] = (),
-    title: str = "",
-) -> str:
-    """The whole program, or the ops within `depth` edges of `at`. `change` is already applied.
-
-    A node has `data-op` and `data-values`, and an edge `data-value`, with the program's ids.
-    """
-    picture = Picture.of(program, at, depth, change, findings)
+def graph_svg(program: Program, theme: Theme, *, title: str = "", **view: Unpack[View]) -> str:
+    """A node has `data-op` and `data-values`, and an edge `data-value`, with the program's ids."""
+    picture = Picture.of(program, **view)
     anchor = "node-" if len(picture.parts) > 1 else ""
     panels = [_panel(layout, picture, layout.scene.caption, anchor) for layout in picture.layouts()]
     return _document(_shelved(panels), [picture], theme, title)
@@ -151,6 +139,7 @@ def _legend(pictures: list[Picture], width: int) -> _Panel:
     edges = [edge for picture in pictures for edge in picture.scene.edges]
     glyphs = {line.spans[0][0][:1] for node in nodes for line in node.lines}
     kinds, states = {edge.kind for edge in edges}, {node.state for node in nodes}
+    has_left_out = any(node.operands_left_out or node.users_left_out for node in nodes)
     box = '<rect class="g-box {}" y="2" width="22" height="14" rx="{}"/>'
     wire = '<path class="g-wire {}" d="M0 9H22"/>'
     sign = '<text class="g-note g-{}" x="11" y="13" text-anchor="middle">{}</text>'
@@ -162,11 +151,7 @@ def _legend(pictures: list[Picture], width: int) -> _Panel:
         (wire.format("g-dashed"), "capture or control", bool(kinds - {"use"})),
         (sign.format("muted", "◦"), "inline operand", "◦" in glyphs),
         (sign.format("muted", "▸"), "folded region", "▸" in glyphs),
-        (
-            sign.format("muted", "↑↓"),
-            "not drawn",
-            any(n.operands_left_out or n.users_left_out for n in nodes),
-        ),
+        (sign.format("muted", "↑↓"), "not drawn", has_left_out),
     ]
     for state in STATES[1:]:
         swatch = box.format(f"g-box-{state}", 3) + sign.format(tone_of(state, ""), GLYPHS[state])

@@ -21,19 +21,13 @@ _DEEPEST_FRAME = 8
 _Place = tuple[tuple[float, ...], ...]
 
 
-def build_scene(
-    folding: FoldedProgram, keys: Iterable[int], *, crowded: Collection[int] | None = None
-) -> Scene:
-    """`crowded` is None for a whole program; else the values whose other users get a "+n more" node."""
-    return _SceneBuilder(folding, keys, crowded).scene()
-
-
 def _gravest(states: list[State]) -> State:
     return STATES[max(map(STATES.index, states), default=0)]
 
 
-class _SceneBuilder:
+class SceneBuilder:
     def __init__(self, folding: FoldedProgram, keys: Iterable[int], crowded: Collection[int] | None) -> None:
+        """`crowded` is None for a whole program; else the values whose other users get a "+n more" node."""
         self.folding, self.program, self.overlay = folding, folding.program, folding.overlay
         self.crowded = crowded
         self.edges: list[Edge] = []
@@ -83,11 +77,8 @@ class _SceneBuilder:
             if inner not in self._block_numbers:
                 for region, blocks in enumerate(owner.regions):
                     self._block_numbers.update((b.id, (region, index)) for index, b in enumerate(blocks))
-            self._block_places[inner] = (
-                *self._block_places[owner.block],
-                owner.order,
-                self._block_numbers[inner],
-            )
+            around = self._block_places[owner.block]
+            self._block_places[inner] = (*around, owner.order, self._block_numbers[inner])
             self._frames[inner] = self._frame(owner, inner)
         return self._block_places[block]
 

@@ -38,22 +38,20 @@ def only(scene: Scene, keys: Container[int]) -> Scene:
 
 def as_headlines(scene: Scene) -> Scene:
     """No roles, and only the selection shows its body and inline operands."""
-    return _redrawn(scene, lambda node: node, _headline)
+    return _redrawn(scene, _headline)
 
 
 def as_chips(scene: Scene) -> Scene:
     """One line for each node but the selection, with a type only where an edge leaves it."""
     used = {edge.source for edge in scene.edges}
-    return _redrawn(
-        scene, lambda node: node, lambda node: _chip(node if node.key in used else replace(node, outputs=()))
-    )
+    return _redrawn(scene, lambda node: _chip(node if node.key in used else replace(node, outputs=())))
 
 
 def as_bare(scene: Scene, columns: int) -> Scene:
     """No frames, and the selection is a headline no wider than the pane."""
     nodes = tuple(replace(node, cluster=NONE) for node in scene.nodes)
     bare = replace(scene, nodes=nodes, clusters=())
-    return _redrawn(bare, lambda node: _narrowed(_headline(node), columns - 4), lambda node: node)
+    return _redrawn(bare, lambda node: _narrowed(_headline(node), columns - 4), selected=True)
 
 
 def as_names(chips: Scene) -> Scene:
@@ -64,11 +62,12 @@ def as_names(chips: Scene) -> Scene:
         end = next((index for index, (_, tone) in enumerate(spans, 1) if tone == "value"), None)
         return replace(node, lines=(Line(spans[:end]),))
 
-    return _redrawn(chips, lambda node: node, named)
+    return _redrawn(chips, named)
 
 
-def _redrawn(scene: Scene, selection: Callable[[Node], Node], other: Callable[[Node], Node]) -> Scene:
-    nodes = tuple((selection if node.key == scene.selected else other)(node) for node in scene.nodes)
+def _redrawn(scene: Scene, redraw: Callable[[Node], Node], *, selected: bool = False) -> Scene:
+    """Redraws the selected node, or else all the others."""
+    nodes = tuple(redraw(node) if (node.key == scene.selected) == selected else node for node in scene.nodes)
     return replace(scene, nodes=nodes, edges=tuple(map(_without_role, scene.edges)))
 
 

@@ -7,12 +7,10 @@ from operator import attrgetter
 
 from irscope.ir.change import Change, Mark
 from irscope.ir.finding import Finding
-from irscope.ir.ops import NONE, Op, Value
+from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program, defined_by
 
 _MOST_INHERITED = 10
-
-
 text_order = attrgetter("line", "order")
 _line = attrgetter("line")
 
@@ -28,7 +26,7 @@ class Overlay:
         self.marks: dict[int, Mark] = {}
         self.before: dict[int, Op] = {}
         self.ghosts: dict[int, Op] = {}
-        self.ghost_values: dict[int, Value] = {}
+        self.ghost_of_value: dict[int, Op] = {}
         self.ghost_bodies: defaultdict[int, list[Op]] = defaultdict(list)
         """The ops of each block that went with a ghost."""
         self.lost_operands: defaultdict[int, list[int]] = defaultdict(list)
@@ -63,20 +61,20 @@ class Overlay:
                 self.ghost_bodies[op.block].append(op)
             elif op.text:
                 self.ghosts[key], self.marks[key] = op, "removed"
-                self.ghost_values.update((value.id, value) for value in op.results)
+                self.ghost_of_value.update((value.id, op) for value in op.results)
                 self._reveal(program, op)
         for op in self.before.values():
             if op.id in removed:
-                lost = [v for v in op.operands if v in self.ghost_values or v not in gone_values]
+                lost = [v for v in op.operands if v in self.ghost_of_value or v not in gone_values]
                 while op.parent in removed:
                     op = removed[op.parent]
             else:
                 lost = [value for value in op.operands if value not in program.ops[op.id].operands]
             for value in dict.fromkeys(lost) if op.id in self.marks else ():
-                if value in self.ghost_values or value in program.values:
+                if value in self.ghost_of_value or value in program.values:
                     self.lost_operands[op.id].append(value)
                     self.lost_users[value].append(op.id)
-        for value in self.ghost_values.keys() & program.values.keys():
+        for value in self.ghost_of_value.keys() & program.values.keys():
             # A new op took the value over, so its users are unchanged but were the ghost's.
             for user in program.users(value)[:_MOST_INHERITED]:
                 if self.marks.get(user.id) != "added":
@@ -106,8 +104,8 @@ class Overlay:
     def without_ghosts(self) -> "Overlay":
         """For the right half of a before-and-after picture."""
         self.marks = {op: mark for op, mark in self.marks.items() if op not in self.ghosts}
-        for index in (self.ghosts, self.lost_operands):
-            index.clear()
+        self.ghosts.clear()
+        self.lost_operands.clear()
         return self
 
     def looking_forward(self) -> "Overlay":

@@ -80,11 +80,9 @@ class FoldedProgram:
 
     def lost_sources(self, key: int) -> list[tuple[int, int]]:
         """The value and the node of each operand that a step took from an op."""
-        ghosts = self.overlay.ghost_values
+        ghosts = self.overlay.ghost_of_value
         return [
-            (value, self.holder(self.overlay.ghosts[ghosts[value].op]).id)
-            if value in ghosts
-            else (value, self.source(value))
+            (value, self.holder(ghosts[value]).id if value in ghosts else self.source(value))
             for value in dict.fromkeys(self.overlay.lost_operands.get(key, ()))
         ]
 
@@ -127,14 +125,10 @@ class FoldedProgram:
 
     def _is_plain(self, op: Op) -> bool:
         overlay = self.overlay
-        return (
-            len(op.results) == 1
-            and not (
-                op.opaque or op.id == self.selected or op.id in overlay.marks or op.id in overlay.findings
-            )
-            and op.result.id not in overlay.faulty_values
-            and self.program.use_count(op.result.id) > 0
-        )
+        notable = op.opaque or op.id == self.selected or op.id in overlay.marks or op.id in overlay.findings
+        if notable or len(op.results) != 1:
+            return False
+        return op.result.id not in overlay.faulty_values and self.program.use_count(op.result.id) > 0
 
     def _is_trivial(self, op: Op) -> bool:
         if op.name == "linalg.fill":

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count, islice
 
-from irscope.graph.scene.builder import FAN_OUT, build_scene
+from irscope.graph.scene.builder import FAN_OUT, SceneBuilder
 from irscope.graph.scene.overlay import Overlay, text_order
 from irscope.graph.scene.regions import FoldedProgram, is_container
 from irscope.graph.scene.scene import Scene, without_outer_frames
@@ -21,17 +21,12 @@ _UP, _DOWN, _EITHER = -1, 1, 0
 
 def whole_scene(program: Program, overlay: Overlay) -> Scene:
     """Every op. In a large program, the scalar bodies of ops such as `linalg.generic` are folded."""
-    is_small = (
-        len(list(islice((op for op in program.walk() if op.text), _SMALL_PROGRAM + 1))) <= _SMALL_PROGRAM
-    )
+    written = (op for op in program.walk() if op.text)
+    is_small = next(islice(written, _SMALL_PROGRAM, None), None) is None
 
     def wants_open(op: Op) -> bool:
-        if (
-            is_small
-            or op.id in overlay.revealing
-            or is_container(op)
-            or op.name.startswith(("scf.", "affine."))
-        ):
+        is_control_flow = op.name.startswith(("scf.", "affine."))
+        if is_small or op.id in overlay.revealing or is_container(op) or is_control_flow:
             return True
         body = program.children(op)
         return len(body) > _SMALL_BODY or any(inner.regions for inner in body)
@@ -48,7 +43,7 @@ def whole_scene(program: Program, overlay: Overlay) -> Scene:
             keys.append(op.id)
         for key in contents:
             pending.append(program.ops[key]) if key in program.ops else keys.append(key)
-    return build_scene(folding, keys)
+    return SceneBuilder(folding, keys, crowded=None).scene()
 
 
 def _contents(program: Program, op: Op) -> list[int]:
@@ -79,9 +74,10 @@ def folding_around(
 
 
 def neighbourhood(
-    folding: FoldedProgram, depth: int = DEFAULT_DEPTH, most: int = 120, via: int = NONE
+    folding: FoldedProgram, depth: int | None = None, most: int = 120, via: int = NONE
 ) -> Scene:
     """At most `most` nodes within `depth` edges of the selection. `via` is where the user came from."""
+    depth = DEFAULT_DEPTH if depth is None else depth
     search = _Search(folding, depth, most)
     search.spread(folding.selected, 0)
     if via != NONE:
@@ -90,7 +86,7 @@ def neighbourhood(
     if len(marks) <= _SMALL_CHANGE and not search.found.isdisjoint(marks):
         for op in filter(None, map(folding.op, marks)):
             search.spread(folding.holder(op).id, max(0, depth - 1))
-    return without_outer_frames(build_scene(folding, search.found, crowded=search.crowded))
+    return search.scene()
 
 
 def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
@@ -107,7 +103,7 @@ def step_scene(program: Program, overlay: Overlay, most: int) -> Scene:
             search.spread(folding.source(value), 0)
     if not search.found:
         return whole_scene(program, overlay) if len(program.ops) <= most else Scene((), ())
-    return without_outer_frames(build_scene(folding, search.found, crowded=search.crowded))
+    return search.scene()
 
 
 class _Search:
@@ -117,6 +113,9 @@ class _Search:
         self.folding, self.program, self.depth, self.most = folding, folding.program, depth, most
         self.found: set[int] = set()
         self.crowded: set[int] = set()
+
+    def scene(self) -> Scene:
+        return without_outer_frames(SceneBuilder(self.folding, self.found, self.crowded).scene())
 
     def spread(self, start: int, distance: int) -> None:
         arrival = count()

@@ -16,6 +16,7 @@ from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import is_named_as_ir
 from irscope.tui.controller import Controller
+from irscope.tui.screens.dialogs import StartScreen
 from irscope.tui.ui import Choice, nothing
 
 _MOST_FILES = 500
@@ -114,8 +115,6 @@ class Opening(Controller):
             self.ui.tell("This file has no functions.")
 
     def pick(self) -> None:
-        from irscope.tui.screens.start import StartScreen
-
         def open_file(path: Path) -> None:
             self.open(path.name, partial(open_document, str(path), replace(self.options, chunk=None)))
 

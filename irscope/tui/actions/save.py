@@ -74,12 +74,8 @@ class Saving(Controller):
     def export(self) -> None:
         session, op, theme = self.document.session, self.document.here.op, self.ui.theme
         depth = getattr(self.views.made["graph"], "depth", None)
-
-        def neighbourhood(path: Path) -> str:
-            return saving.save_graph(session, path, theme, op, depth)
-
-        def whole_graph(path: Path) -> str:
-            return saving.save_graph(session, path, theme, None, None)
+        neighbourhood = partial(saving.save_graph, session, theme=theme, at=op, depth=depth)
+        whole_graph = partial(saving.save_graph, session, theme=theme, at=None, depth=None)
 
         def this_step(path: Path) -> None:
             from irscope.graph.render.svg import step_svg

@@ -16,6 +16,7 @@ from textual.suggester import SuggestFromList
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from irscope.parser.pastes.lines import CERTAINLY_IR
 from irscope.support.theme import Theme
 from irscope.tui.text import plain, printable
 from irscope.tui.widgets.page import Page
@@ -208,6 +209,30 @@ class Chooser(Dialog[list[int]]):
         under_cursor = self.menu.shown[self.menu.cursor : self.menu.cursor + 1]
         if chosen := sorted(self.menu.ticked or under_cursor):
             self.dismiss(chosen)
+
+
+class _PasteField(Input):
+    def on_paste(self, event: events.Paste) -> None:
+        """A word or a file's name narrows the list. Anything longer goes on to the screen."""
+        if len(event.text.strip().splitlines()) > 1 or CERTAINLY_IR.search(event.text):
+            event.prevent_default()
+
+
+class StartScreen(Chooser):
+    """The list of lessons and files, which also takes a paste of IR."""
+
+    FIELD = _PasteField
+
+    def __init__(
+        self, choices: Sequence[tuple[str, str]], theme: Theme, start: int, paste: Callable[[str], None]
+    ) -> None:
+        super().__init__("irscope: open a lesson or a file, or paste IR", choices, theme, start)
+        self._paste = paste
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        self.dismiss([])
+        self._paste(event.text)
 
 
 class NoteEditor(Dialog[str]):

@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
-_LIGHT = " ╵╷│╴╯╮┤╶╰╭├─┴┬┼"
-_HEAVY = " ╹╻┃╸┛┓┫╺┗┏┣━┻┳╋"
+from irscope.graph.render.cells import DOWN, HEAVY, LEFT, LIGHT, RIGHT, UP
 
 Edge = tuple[int, int]
 """The rows of the block that branches and of the block that it branches to."""
@@ -48,18 +46,18 @@ class Lanes:
         for lane in reversed(self._lanes):
             arrow = lane.get(line)
             passing = any(other.marked for other in turning)
-            arms = _LEFT | _RIGHT if turning else 0
+            arms = LEFT | RIGHT if turning else 0
             marked = passing
             if arrow:
-                upright = _UP * (line > arrow.lines[0]) | _DOWN * (line < arrow.lines[-1])
+                upright = UP * (line > arrow.lines[0]) | DOWN * (line < arrow.lines[-1])
                 if line == arrow.head or line in arrow.tails:
                     turning.append(arrow)
-                    arms, marked = arms | upright | _RIGHT, passing or arrow.marked
+                    arms, marked = arms | upright | RIGHT, passing or arrow.marked
                 elif not passing:
                     arms, marked = upright, arrow.marked
                 if passing and not arrow.marked:
-                    arms = _LEFT | _RIGHT
-            cells.append(((_HEAVY if marked else _LIGHT)[arms], marked))
+                    arms = LEFT | RIGHT
+            cells.append(((HEAVY if marked else LIGHT)[arms], marked))
         marked = any(arrow.marked for arrow in turning)
-        end = " " if not turning else "▶" if line % 2 == 0 else (_HEAVY if marked else _LIGHT)[_LEFT | _RIGHT]
+        end = " " if not turning else "▶" if line % 2 == 0 else (HEAVY if marked else LIGHT)[LEFT | RIGHT]
         return [*cells, (end, marked)] if self._lanes else []

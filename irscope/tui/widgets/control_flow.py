@@ -26,8 +26,8 @@ _ROOM_FOR_WORDS = 26
 class ControlFlowView(Menu):
     """Item 0 is a caption; the others are blocks, the reachable ones in the tree's order."""
 
-    def __init__(self, theme: Theme, id: str | None = None) -> None:
-        super().__init__(theme, id=id)
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
         self._program: Program
         self._flow: ControlFlow | None = None
         self._fault: Finding | None = None
@@ -131,9 +131,8 @@ class ControlFlowView(Menu):
         assert self._flow
         theme, program = self.palette, self._program
         path = self._fault.path if self._fault else ()
-        text = Text().append_text(
-            plain(block_name(program, block), f"bold {theme.error if block in path else theme.text}")
-        )
+        colour = theme.error if block in path else theme.text
+        text = Text.assemble(plain(block_name(program, block), f"bold {colour}"))
         if self._fault:
             name, home = self._misused()
             if block == home:

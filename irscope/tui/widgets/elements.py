@@ -50,11 +50,9 @@ class ElementsView(Widget, can_focus=True):
     _knob = 0
     _reason = "Select a pad, pack, unpack, reshape, transpose or slice."
 
-    def show(self, program: Program, op: Op | None, theme: Theme) -> None:
-        self._subject = (program, op, theme) if op else None
-        if op is None:
-            self.chain, self._reason = None, ElementsView._reason
-        elif not self._load(dict(self._chosen)) and not self._load({}):
+    def show(self, program: Program, op: Op, theme: Theme) -> None:
+        self._subject = program, op, theme
+        if not self._load(dict(self._chosen)) and not self._load({}):
             self.chain = None
         self.refresh()
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from rich.segment import Segment
 from rich.style import Style
-from textual import events
+from textual import events, on
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -50,7 +50,8 @@ class GraphCanvas(Widget):
         shown = (self._rows, self.corner)
         self.layout_shown, self._rows = layout, rows
         if self._kept_place and (box := viewport.selected_box(layout)):
-            self.corner = viewport.revealing(layout, box, viewport.pinned(box, self._kept_place), self.size)
+            (x, y), (left, top) = viewport.anchor_of(box), self._kept_place
+            self.corner = viewport.revealing(layout, box, (x - left, y - top), self.size)
         elif not is_same_picture:
             self.action_centre()
         if is_final:
@@ -92,20 +93,14 @@ class GraphCanvas(Widget):
         self._drag_from = None
         self.release_mouse()
 
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self._roll(event, 1, event.shift)
-
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self._roll(event, -1, event.shift)
-
-    def on_mouse_scroll_right(self, event: events.MouseScrollRight) -> None:
-        self._roll(event, 1, sideways=True)
-
-    def on_mouse_scroll_left(self, event: events.MouseScrollLeft) -> None:
-        self._roll(event, -1, sideways=True)
-
-    def _roll(self, event: events.MouseEvent, sign: int, sideways: bool) -> None:
+    @on(events.MouseScrollUp)
+    @on(events.MouseScrollDown)
+    @on(events.MouseScrollLeft)
+    @on(events.MouseScrollRight)
+    def _roll(self, event: events.MouseEvent) -> None:
         event.stop()
+        sign = 1 if isinstance(event, events.MouseScrollDown | events.MouseScrollRight) else -1
+        sideways = event.shift or isinstance(event, events.MouseScrollLeft | events.MouseScrollRight)
         self.action_pan(*((4 * sign, 0) if sideways else (0, 2 * sign)))
 
     def render_line(self, y: int) -> Strip:

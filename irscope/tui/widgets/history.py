@@ -31,14 +31,9 @@ class HistoryView(Menu):
             self.listed, self._indents = [], {}
         self.session, self.palette, self.shown_step = session, theme, session.step
         for step in session.history.steps[len(self.listed) :]:
-            if (
-                step.parent
-                and self.listed
-                and self.listed[-1] is step.parent
-                and step.parent.children[0] is step
-            ):
+            if self.listed and self.listed[-1].children[:1] == [step]:
+                self._indents[step] = self._indents[self.listed[-1]]
                 self.listed.append(step)
-                self._indents[step] = self._indents[step.parent]
             else:
                 self._indents = _outline(session.history)
                 self.listed = list(self._indents)
@@ -59,11 +54,7 @@ class HistoryView(Menu):
         self._width = width - 1
         lines = super().item_lines(index, width)
         step = self.listed[index]
-        if (
-            step.group
-            and step.group != step.line
-            and (index == 0 or self.listed[index - 1].group != step.group)
-        ):
+        if _is_grouped(step) and (index == 0 or self.listed[index - 1].group != step.group):
             return [fitted(plain(f" ▾ {step.group}", f"bold {self.palette.muted}"), width), *lines]
         return lines
 
@@ -72,8 +63,7 @@ class HistoryView(Menu):
         status = self._status(step)
         indent = self._indents[step]
         forks = step.parent is not None and step.parent.children[0] is not step
-        is_grouped = step.group not in ("", step.line)
-        branch = "│" * min(indent - forks, 6) + "├" * forks + "  " * is_grouped
+        branch = "│" * min(indent - forks, 6) + "├" * forks + "  " * _is_grouped(step)
         style = theme.muted if step.unchanged and step.parent else ""
         name = Text.assemble((f"{branch}{step.depth} ", theme.muted), plain(step.title, style))
         name.truncate(max(self._width - as_strip(status).cell_length, 4), overflow="ellipsis", pad=True)
@@ -89,10 +79,9 @@ class HistoryView(Menu):
             status.append(*glyphs.finding_glyph(gravest((*(findings or ()), *step.findings)), theme))
         else:
             status.append(*(("·", theme.muted) if findings is None else (glyphs.FINE, theme.ok)))
-        status.append(
-            *(glyphs.verdict_glyph(step.verdict, theme) if step.verdict and not step.unchanged else (" ",))
-        )
-        return status
+        if step.verdict and not step.unchanged:
+            return status.append(*glyphs.verdict_glyph(step.verdict, theme))
+        return status.append(" ")
 
     def moved(self) -> None:
         if self.listed:
@@ -100,6 +89,10 @@ class HistoryView(Menu):
 
     def clicked(self, index: int, event: events.Click) -> None:
         self.action_move(index - self.cursor)
+
+
+def _is_grouped(step: Step) -> bool:
+    return step.group not in ("", step.line)
 
 
 def _outline(history: History) -> dict[Step, int]:

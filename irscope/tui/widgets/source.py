@@ -49,8 +49,8 @@ class SourceView(Scroller):
         if stepped:
             self._ghosts = ghost_rows(selection.session.listing, selection.annotations.change)
             self._ghost_items = [index + count for count, (index, _) in enumerate(self._ghosts)]
-            self._announced = []
-        self.painter.show(selection)
+            self.forget_matches()
+        self.painter.show(selection, earlier)
         here = self._item_of(selection.session.listing.first_row(selection.op))
         if stepped and selection.annotations.marks and self.size.height:
             self._frame_the_diff(here)
@@ -116,15 +116,10 @@ class SourceView(Scroller):
     def _op_from(self, start: int, direction: int) -> Op | None:
         """The first op that starts at or beyond a row."""
         assert self.selection
-        rows = self.rows
+        rows, ops = self.rows, self.selection.program.ops
         for index in range(start, len(rows) if direction > 0 else -1, direction):
             row = rows[index]
-            if (
-                row.piece == 0
-                and row.offset == 0
-                and (op := self.selection.program.ops[row.op]).line
-                and op.id != ROOT
-            ):
+            if row.piece == row.offset == 0 and row.op != ROOT and (op := ops[row.op]).line:
                 return op
         return None
 

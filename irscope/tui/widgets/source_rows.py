@@ -1,6 +1,7 @@
 """Paints one row of the source pane: gutter, code, and the findings beneath it."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
@@ -19,6 +20,14 @@ _NARROW = 70
 """Below this width, indentation is halved."""
 
 
+class _Look(NamedTuple):
+    selected: bool
+    marked: str
+    """The name of the value to underline."""
+    has_match: bool
+    shaded: bool
+
+
 class RowPainter:
     def __init__(self) -> None:
         self.matches: dict[int, bool] = {}
@@ -29,17 +38,10 @@ class RowPainter:
         self.needle = ""
         self._painted: dict[object, list[Strip]] = {}
 
-    def show(self, selection: Selection) -> None:
-        earlier = getattr(self, "selection", None)
-        if (
-            not earlier
-            or earlier.annotations is not selection.annotations
-            or earlier.theme != selection.theme
-        ):
+    def show(self, selection: Selection, earlier: Selection | None) -> None:
+        if not earlier or (earlier.annotations, earlier.theme) != (selection.annotations, selection.theme):
             self._painted.clear()
             self._old = {op.id: op for op in selection.annotations.change.before}
-        if not earlier or earlier.annotations.change is not selection.annotations.change:
-            self.matches = {}
         self.selection = selection
         self._selected = selection.program.written(selection.op).id
         self._digits = len(str(selection.program.root.text[-1].line))
@@ -48,34 +50,22 @@ class RowPainter:
         selection = self.selection
         op = self._old[row.op] if is_ghost else selection.program.ops[row.op]
         is_code = not is_ghost and row.piece != LEAD and op.id != ROOT
-        value = selection.value
-        involved = is_code and value is not None and (value.op == op.id or value.id in op.operands)
-        state = (
-            is_code and op.id == self._selected,
-            value if involved else None,
-            is_code and row.piece == row.offset == 0 and self.matches.get(op.id, False),
-            is_code and self.dominated is not None and self.dominated(op),
+        value = selection.value if is_code else None
+        look = _Look(
+            selected=is_code and op.id == self._selected,
+            marked=value.name if value and (value.op == op.id or value.id in op.operands) else "",
+            has_match=is_code and row.piece == row.offset == 0 and self.matches.get(op.id, False),
+            shaded=is_code and self.dominated is not None and self.dominated(op),
         )
-        key = (row, is_ghost, width, height, self.wrap_all, self.needle, state)
+        key = (row, is_ghost, width, height, self.wrap_all, self.needle, look)
         if key not in self._painted:
             if len(self._painted) > 2000:
                 self._painted.clear()
-            marked = value.name if value and involved else ""
-            self._painted[key] = self._paint(row, op, is_ghost, width, height, state[0], marked, *state[2:])
+            self._painted[key] = self._paint(row, op, is_ghost, width, height, look)
         return self._painted[key]
 
-    def _paint(
-        self,
-        row: Row,
-        op: Op,
-        is_ghost: bool,
-        width: int,
-        height: int,
-        selected: bool,
-        marked: str,
-        has_match: bool,
-        shaded: bool,
-    ) -> list[Strip]:
+    def _paint(self, row: Row, op: Op, is_ghost: bool, width: int, height: int, look: _Look) -> list[Strip]:
+        selected, marked, has_match, shaded = look
         theme, annotations = self.selection.theme, self.selection.annotations
         is_own = row.piece != LEAD
         mark = "removed" if is_ghost else annotations.marks.get(op.id) if is_own else None
