@@ -23,7 +23,8 @@ class ControlFlow:
             return {}
         import networkx
 
-        found = networkx.immediate_dominators(networkx.DiGraph(self.successors), self.entry)
+        edges: dict[int, Iterable[int]] = dict(self.successors)
+        found = networkx.immediate_dominators(networkx.DiGraph(edges), self.entry)
         return {block.id: found[block.id] for block in self.blocks[1:] if block.id in found}
 
     @cached_property

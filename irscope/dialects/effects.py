@@ -24,7 +24,13 @@ def has_no_effect(op: Op) -> bool:
 
 def is_pure(ops: Iterable[Op]) -> bool:
     """Whether an op does nothing but yield its results. `ops` is its walk: it and all that it holds."""
-    return all(map(has_no_effect, ops))
+    return all(has_no_effect(op) and not _may_not_return(op) for op in ops)
+
+
+def _may_not_return(op: Op) -> bool:
+    """MLIR counts an endless loop as no effect. Of a name that nothing has verified, nothing is known."""
+    is_unknown = op.objection is not None and not op.has(Trait.REGISTERED)
+    return is_unknown or bool(op.successors) or op.name.endswith(".while")
 
 
 def is_speculatable(op: Op) -> bool:

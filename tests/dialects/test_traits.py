@@ -34,6 +34,9 @@ IMPURE = [
     '%x = "foreign.op"(%t) : (tensor<4xf32>) -> tensor<4xf32>',
     "%x = foreign.op %t : tensor<4xf32>",
     "%x = arith.addi %n : i32",
+    '%x = "tensor.print"(%t) : (tensor<4xf32>) -> tensor<4xf32>',
+    "%x = scf.while (%a = %f) : (f32) -> f32 {\n%c = arith.constant true\nscf.condition(%c) %a : f32\n} do {\n^bb0(%b: f32):\nscf.yield %b : f32\n}",
+    "%x = scf.execute_region -> f32 {\ncf.br ^spin\n^spin:\ncf.br ^spin\n}",
     LOOP.format("memref.store %f, %m[%k] : memref<4xf32>"),
 ]
 
