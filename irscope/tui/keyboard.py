@@ -52,17 +52,14 @@ class Keyboard:
                 await self._settle()
 
     async def _settle(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE):
-                await self._handled()
-
-    async def _handled(self) -> None:
         """A key bubbles from the focus to the app, and a dialog that it opens has yet to take the focus."""
         app = self._app
-        for node in (app.focused or app.screen).ancestors_with_self:
-            await _emptied(node)
-        while app.screen.is_modal and not app.focused:
-            await asyncio.sleep(0.002)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE):
+                for node in (app.focused or app.screen).ancestors_with_self:
+                    await _emptied(node)
+                while app.screen.is_modal and not app.focused:
+                    await asyncio.sleep(0.002)
 
 
 async def _emptied(pump: MessagePump) -> None:

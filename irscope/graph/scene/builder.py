@@ -7,7 +7,6 @@ from math import inf
 
 from msgspec.structs import replace
 
-from irscope.dialects.roles import short_roles
 from irscope.graph.scene import captions
 from irscope.graph.scene.effect_order import effect_order
 from irscope.graph.scene.regions import FoldedProgram, Use, is_container, is_foldable
@@ -182,6 +181,8 @@ class SceneBuilder:
         # A model has thousands of ops that differ only in their values.
         key = (op.name, op.properties, op.attributes, op.successors, len(op.operands), len(op.results))
         if key not in self._roles:
+            from irscope.dialects.roles import short_roles  # Not before the TUI's first frame.
+
             self._roles[key] = captions.operand_labels(op, short_roles(self.program, op))
         return self._roles[key][use.operand]
 

@@ -1,7 +1,7 @@
 """What a def-use picture shows, with no positions yet. It holds no reference to the program."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ Tone = str
 Span = tuple[str, Tone]
 State = Literal["", "unchecked", "changed", "added", "removed", "warning", "error"]
 
-STATES: tuple[State, ...] = ("", "unchecked", "changed", "added", "removed", "warning", "error")
+STATES: tuple[State, ...] = get_args(State)
 """From the least urgent to the most."""
 
 GLYPHS: dict[State, str] = dict(zip(STATES, ("", "?", "~", "+", "-", "!", "✗")))

@@ -49,7 +49,10 @@ class Viewing(PaneController):
         self._show_detail("note")
 
     def zoom(self) -> None:
-        self.panes.toggle_zoom()
+        """Hide every pane but the focused one, or bring them back."""
+        for part in self.panes.query(".pane, #upper, #lower"):
+            part.set_class(not part.has_focus_within, "aside")
+        self.panes.toggle_class("zoomed")
 
     def shade_dominated(self) -> None:
         from irscope.analysis.dominance import dominated_by
@@ -81,7 +84,7 @@ class Viewing(PaneController):
             if self.document.selection:
                 self.document.session.worker.cancel()
         elif self.panes.has_class("zoomed"):
-            self.panes.toggle_zoom()
+            self.panes.remove_class("zoomed")
         else:
             source.painter.needle, source.painter.dominated = "", None
             source.redraw()

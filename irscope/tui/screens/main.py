@@ -166,12 +166,3 @@ class Panes(Screen[None]):
                 self.source.redraw()
 
         self._jobs.submit("Trying the patterns", work, mark, "marks")
-
-    def toggle_zoom(self) -> None:
-        """Hide every pane but the focused one, or bring them back."""
-        if self.has_class("zoomed"):
-            self.remove_class("zoomed")
-            return
-        for part in self.query(".pane, #upper, #lower"):
-            part.set_class(not part.has_focus_within, "aside")
-        self.add_class("zoomed")

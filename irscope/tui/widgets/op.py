@@ -2,7 +2,6 @@
 
 from rich.text import Text
 
-from irscope.dialects.roles import operand_role
 from irscope.ir.attributes import entries
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
@@ -15,6 +14,8 @@ _MOST_LISTED = 200
 
 class OpView(Page):
     def show(self, selection: Selection) -> None:
+        from irscope.dialects.roles import operand_role
+
         self.palette = theme = selection.theme
         program, op = selection.program, selection.op
 

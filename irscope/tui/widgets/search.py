@@ -75,7 +75,7 @@ class FindField(Input):
         self._document, self._source, self._tell = document, source, tell
         self.cursor_blink = False
         self.needle = ""
-        self._origin = ROOT
+        self._origin, self._found = ROOT, False
         self._missing = ""
         """A needle that is nowhere, and so is nothing that contains it."""
 
