@@ -107,5 +107,5 @@ def _explained(program: Program, error: Finding, *, in_full: bool) -> Finding:
 
 
 def _first_errors(findings: Sequence[Finding], more: int = 0) -> list[int]:
-    errors = (index for index, finding in enumerate(findings) if finding.severity == "error")
+    errors = (index for index, finding in enumerate(findings) if finding.is_error)
     return list(islice(errors, MENDS_TRIED + more))

@@ -68,7 +68,7 @@ def reworded(program: Program, change: Change, reached: Set[int], findings: Sequ
     if any(op.id in change.cosmetic for op in altered):
         return stale | {finding.op for finding in quoting}
     inside = {inner.id for op in altered for inner in program.walk(op)} if quoting else set()
-    names = {v.name.partition("#")[0] for op in (*change.before, *change.after) for v in defined_by(op)}
+    names = {v.group for op in (*change.before, *change.after) for v in defined_by(op)}
     return stale | {f.op for f in quoting if f.op in inside or _may_suggest(program, f, names)}
 
 

@@ -13,7 +13,11 @@ _DIVISION = re.compile(r"div|rem|mod|ipowi|delinearize", re.IGNORECASE)
 _AFFINE_DIVISION = re.compile(r"(?:div|mod) (?![1-9])")
 
 _VALUE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "linalg.")
-_VIEWS = ("cast", "dim", "subview", "expand_shape", "collapse_shape", "reinterpret_cast", "transpose")
+MEMREF_VIEWS = tuple(
+    f"memref.{name}"
+    for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
+)
+"""They take a memref and touch none of its elements."""
 _CONSTANTS = (".constant", ".const", ".vtensor.literal")
 
 
@@ -60,5 +64,4 @@ def is_constant(op: Op) -> bool:
 def assumed_effects(op: Op) -> int:
     """For an op whose effects MLIR cannot be asked: it is opaque, broken, or of another version."""
     on_values = op.name.startswith(_VALUE_DIALECTS) and not any(map(is_memref, op.operand_types))
-    is_view = op.name.startswith("memref.") and op.name.removeprefix("memref.") in _VIEWS
-    return Trait.KNOWN_EFFECTS if not op.opaque and (on_values or is_view) else 0
+    return Trait.KNOWN_EFFECTS if not op.opaque and (on_values or op.name in MEMREF_VIEWS) else 0

@@ -132,7 +132,7 @@ def _needed(whole: Program, edit: LineEdit, near: Iterable[Op], shown: dict[int,
 
 
 def _stub(op: Op) -> Op:
-    name, groups = f"irscope.unread{op.id}", Counter(value.name.partition("#")[0] for value in op.results)
+    name, groups = f"irscope.unread{op.id}", Counter(value.group for value in op.results)
     results = ", ".join(f"{group}:{size}" for group, size in groups.items() if group)
     types = ", ".join(value.type for value in op.results)
     line = f'{results}{" = " if results else ""}"{name}"() : () -> ({types})\n'

@@ -9,7 +9,7 @@ from itertools import chain, count
 
 from irscope.diff.transition import transition
 from irscope.ir.change import Change
-from irscope.ir.lexer import BLOCK_NAME, STRING, indent_of, renamed
+from irscope.ir.lexer import BLOCK_NAME, STRING, renamed
 from irscope.ir.operation_equivalence import numbering, operation_key
 from irscope.ir.ops import NONE, ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
@@ -131,14 +131,14 @@ class _SourcePreservingPrinter:
             namesakes = self.old.values_named(old.name)
             if sum(self.old.function_of(self.old.ops[other.op]) is function for other in namesakes) > 1:
                 return ""
-        return old.name.partition("#")[0]
+        return old.group
 
     def _fresh(self, op: Op, wanted: str) -> str:
         function = self.new.function_of(op) or self.new.root
         if function.id not in self.taken:
             known = self.old.ops.get(function.id)
             ops = list(self.old.walk(known)) if known else []
-            values = {value.name.partition("#")[0] for each in ops for value in defined_by(each)}
+            values = {value.group for each in ops for value in defined_by(each)}
             self.taken[function.id] = values | {block.label for each in ops for block in each.blocks}
         taken = self.taken[function.id]
         if wanted in taken:
@@ -160,8 +160,8 @@ class _SourcePreservingPrinter:
                 names[value.name] = name
         for value in source.results:
             if "#" in value.name and value.name in names:
-                names[value.name.partition("#")[0]] = names[value.name].partition("#")[0]
-        own_indent = _indent(source)
+                names[value.group] = names[value.name].partition("#")[0]
+        own_indent = source.indent
         for piece in source.text:
             text = renamed(piece.text, names) if names else piece.text
             if not keeps:
@@ -170,7 +170,7 @@ class _SourcePreservingPrinter:
             if piece.block == NONE:
                 continue
             neighbours = [each for each in self.old.ops_in(piece.block)[:1] if each.text]
-            inner = _indent(neighbours[0]) if neighbours else (own_indent if keeps else indent) + "  "
+            inner = neighbours[0].indent if neighbours else (own_indent if keeps else indent) + "  "
             for child in self.new.ops_in(piece.block):
                 # Whether a terminator is written out is up to the syntax of the op around it.
                 if (child if child.id in self.marks else program.ops[child.id]).text:
@@ -189,7 +189,3 @@ class _SourcePreservingPrinter:
         blocks = [*op.blocks, *(self.new.blocks[successor] for successor in op.successors)]
         labels = {block.label: self.labels[block.id] for block in blocks if self.labels[block.id]}
         return _LABEL.sub(lambda token: labels.get(token[0], token[0]), text) if labels else text
-
-
-def _indent(op: Op) -> str:
-    return indent_of(op.text[0].text) if op.text else ""

@@ -63,13 +63,12 @@ def paired(before: Program, after: Program) -> Pairing:
     for name, function in old.items():
         if is_dispatching and any(outer.name == "flow.executable" for outer in before.ancestors(function)):
             continue
-        is_private = function.attribute("sym_visibility") == '"private"'
         # A pass may inline or specialise a private callee; its callers show whether that was right.
-        if is_private and function.label in called and len(old) > 1:
+        if function.is_private and function.label in called and len(old) > 1:
             continue
         if name in new:
             pairing.pairs.append((entry_of(before, function), entry_of(after, new[name])))
-        elif not is_private:
+        elif not function.is_private:
             pairing.problems.append(f"{name} is missing from the later IR")
     if _loose_ops(before):
         _pair_fragments(before, after, pairing)

@@ -29,9 +29,8 @@ def is_never_run(program: Program, op: Op) -> bool:
     """Whether it may mean something to other programs, though no function holds it and no run takes it."""
     if op.id == ROOT or op.is_function or op.name.startswith(_NO_BEHAVIOUR):
         return False
-    is_private = op.attribute("sym_visibility") == '"private"'
     is_in_fragment = not op.symbol and (op.operands or op.results or not is_foreign(op))
-    if is_in_fragment or (is_private and not op.opaque):
+    if is_in_fragment or (op.is_private and not op.opaque):
         return False
     return op.parent == ROOT or (op.parent in program.ops and program.ops[op.parent].name == "builtin.module")
 

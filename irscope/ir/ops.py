@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from irscope.ir.attributes import entries, integers, unquoted
 from irscope.ir.finding import NO_OP, Finding
+from irscope.ir.lexer import indent_of
 from irscope.ir.traits import Trait
 
 NONE = NO_OP
@@ -36,6 +37,11 @@ class Value(Struct, frozen=True, array_like=True, gc=False):
     block: int = NONE
     """The block whose argument it is."""
     kind: ValueKind = "result"
+
+    @property
+    def group(self) -> str:
+        """The name that it shares with the other results of `%x:2`."""
+        return self.name.partition("#")[0]
 
     @property
     def label(self) -> str:
@@ -98,6 +104,14 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
         return self.attribute("function_type") is not None
 
     @property
+    def is_private(self) -> bool:
+        return self.attribute("sym_visibility") == '"private"'
+
+    @property
+    def indent(self) -> str:
+        return indent_of(self.text[0].text) if self.text else ""
+
+    @property
     def leaves_region(self) -> bool:
         """Whether it is a terminator that hands control back to the op around it."""
         return self.has(Trait.TERMINATOR) and not self.successors
@@ -124,7 +138,7 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
     def label(self) -> str:
         """What a message calls it: `%x`, `@main`, or the op's name."""
         if self.results and self.result.name:
-            return self.result.name.partition("#")[0]
+            return self.result.group
         return f"@{self.symbol}" if self.symbol else self.name
 
     def attribute(self, name: str) -> str | None:
@@ -134,14 +148,6 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
     def integers(self, name: str) -> tuple[int, ...]:
         """The numbers in an attribute; none if it is absent."""
         return integers(self.attribute(name) or "")
-
-    def operand_groups(self) -> list[tuple[int, ...]]:
-        """The operands, split by `operandSegmentSizes`."""
-        groups, start = [], 0
-        for size in self.integers("operandSegmentSizes"):
-            groups.append(self.operands[start : start + size])
-            start += size
-        return groups
 
 
 def order_between(low: Order | None, high: Order | None) -> Order:

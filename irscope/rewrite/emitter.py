@@ -19,7 +19,7 @@ from irscope.ir.program import Program, defined_by
 from irscope.ir.traits import Trait
 from irscope.ir.types import shaped
 from irscope.rewrite import snippets
-from irscope.rewrite.insertion_point import InsertionPoint, indent_of
+from irscope.rewrite.insertion_point import InsertionPoint
 from irscope.rewrite.op_views import AnyOp
 from irscope.rewrite.reassociation import as_linear
 from irscope.rewrite.rewriter import Rewriter
@@ -252,7 +252,7 @@ class Emitter:
         if results:
             first = op.text[0].text.lstrip()
             first = first.partition(" = ")[2] if first.startswith("%") else first
-            head = f"{indent_of(op)}{commas(result.name for result in results)} = {first}"
+            head = f"{op.indent}{commas(result.name for result in results)} = {first}"
             op = replace(op, results=results, text=(replace(op.text[0], text=head), *op.text[1:]))
         values = {argument.id: value for argument, value in zip(function.blocks[0].arguments, outside)}
         return self._place(snippet, op, values)

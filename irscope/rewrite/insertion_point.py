@@ -52,7 +52,7 @@ class InsertionPoint:
     def indent(self) -> str:
         ops, index = self.program.ops_in(self.block), self.index
         neighbours = [op for op in (*ops[index : index + 1], *ops[max(index - 1, 0) : index]) if op.text]
-        return indent_of(neighbours[0]) if neighbours else indent_of(self.owner) + "  "
+        return neighbours[0].indent if neighbours else self.owner.indent + "  "
 
     def outward(self) -> list[InsertionPoint]:
         """This point, then the one before each op around it whose surroundings it surely sees."""
@@ -134,8 +134,3 @@ class InsertionPoint:
             return not any(map(self.in_scope, named))
         owner = self.owner.id
         return not any(self.in_scope(value) or self._inside(value, owner) for value in named)
-
-
-def indent_of(op: Op) -> str:
-    text = op.text[0].text if op.text else ""
-    return text[: len(text) - len(text.lstrip(" \t"))]

@@ -72,7 +72,7 @@ class Valid(AnyOp):
         super().__init__(program, op)
         if op.opaque:
             refuse(f"the syntax of {self} could not be read")
-        if op.objection and op.objection.severity == "error":
+        if op.objection and op.has_error:
             refuse(f"{self} is invalid: {op.objection.message}")
         for operand, spelled in zip(self.operands, op.operand_types):
             if operand.record.kind == "dangling":

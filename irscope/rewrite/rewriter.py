@@ -9,7 +9,7 @@ from irscope.ir.change import Change, compose
 from irscope.ir.lexer import map_values, renamed
 from irscope.ir.ops import NONE, Block, Op, Piece, Value
 from irscope.ir.program import Program, defined_by
-from irscope.rewrite.insertion_point import InsertionPoint, indent_of
+from irscope.rewrite.insertion_point import InsertionPoint
 from irscope.rewrite.locations import comments_in
 
 
@@ -83,10 +83,7 @@ class Rewriter:
             return values.get(value) or source.values[value]
 
         def copied(member: Op) -> Op:
-            names = {
-                old.name.partition("#")[0]: mapped(old.id).name.partition("#")[0]
-                for old in defined_by(member)
-            }
+            names = {old.group: mapped(old.id).group for old in defined_by(member)}
             names |= {source.values[value].name: mapped(value).name for value in member.operands}
             names = _with_bare_groups(names)
             return replace(
@@ -128,7 +125,7 @@ class Rewriter:
 
     def pass_lead(self, op: Op, heir_id: int) -> None:
         """Hand an op's comments to another, or to the text that closes its block."""
-        lead = op.lead + "".join(f"{indent_of(op)}{comment}\n" for comment in self._uncopied_comments(op))
+        lead = op.lead + "".join(f"{op.indent}{comment}\n" for comment in self._uncopied_comments(op))
         if not lead:
             return
         heir = self.program.ops.get(heir_id)
@@ -202,7 +199,7 @@ def _with_bare_groups(names: dict[str, str]) -> dict[str, str]:
 
 def _indented(family: list[Op], indent: str) -> list[Op]:
     """An op and all that it holds, shifted so that the op has this indent."""
-    old = indent_of(family[0])
+    old = family[0].indent
     if old == indent:
         return family
 

@@ -40,7 +40,7 @@ def parsed(module: str, tool: str | None = None) -> Program:
         require_readable((module,), tool)
         raise _unreadable(module, _fault(module))
     for op in loaded.program.walk():
-        if op.objection and op.objection.severity == "error":
+        if op.objection and op.has_error:
             raise _unreadable(module, op.objection.message)
     if loaded.weights:
         raise ValueError(f"a step cannot write a literal of {LARGE} characters or more")

@@ -133,9 +133,9 @@ def _dangling(dominance: Dominance, value: Value, user: Op, role: str) -> tuple[
         alike = values_like(dominance, value.name, user)
         mend = "Define it above this use, or correct the name."
         if alike and "#" in value.name:
-            group = alike[0].name.partition("#")[0]
+            group = alike[0].group
             results = dominance.program.ops[alike[0].op].results
-            count = sum(result.name.partition("#")[0] == group for result in results) or 1
+            count = sum(result.group == group for result in results) or 1
             mend = f"{group} names only {counted(count, 'value')}, and the first is #0."
         elif alike:
             mend = f"Did you mean {' or '.join(other.name for other in alike)}?"

@@ -4,7 +4,7 @@ from bisect import insort
 from collections.abc import Callable, Collection, Iterable
 
 from irscope.dialects import linalg
-from irscope.dialects.effects import has_no_effect
+from irscope.dialects.effects import MEMREF_VIEWS, has_no_effect
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Position, Program
@@ -15,17 +15,13 @@ _MOST_ONE_SIDED = 2
 VALUE_DIALECTS = ("arith.", "math.", "affine.", "tensor.", "linalg.", "scf.", "ub.", "vector.vscale")
 """The interpreter runs nearly all of these, so taking one in is unlikely to cost the verdict."""
 _KNOWN = (*VALUE_DIALECTS, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
-_VIEWS = tuple(
-    f"memref.{name}"
-    for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
-)
 _MOVES = ("tensor.", *linalg.Pack.names, "linalg.transpose", "linalg.broadcast")
 
 
 def can_run_alone(version: Version, op: Op) -> bool:
     """Whether it can run out of its context: it touches no memory, and at worst fails an assertion."""
     return all(
-        inner.name in (*_VIEWS, "cf.assert")
+        inner.name in (*MEMREF_VIEWS, "cf.assert")
         or (inner.name.startswith(VALUE_DIALECTS) and has_no_effect(inner))
         for inner in version.walk(op)
     )
@@ -117,7 +113,7 @@ def _budget(producer: Op, value: Value, is_one_sided: bool) -> str:
 
     What only one side uses may be computed from what the other uses, so it is better not left free.
     """
-    if producer.name in ("linalg.fill", "tensor.empty", "tensor.cast", "tensor.from_elements", *_VIEWS):
+    if producer.name in ("linalg.fill", "tensor.empty", "tensor.cast", "tensor.from_elements", *MEMREF_VIEWS):
         return "cheap"
     is_scalar = shaped(value.type) is None and not producer.regions
     if is_scalar or (producer.name.startswith(_MOVES) and (is_one_sided or "?" in value.type)):

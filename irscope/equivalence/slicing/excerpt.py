@@ -105,9 +105,7 @@ def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
         return False
     if not new.has(scope.id):
         # A private symbol may go, unless another of its name takes its place.
-        return scope.attribute("sym_visibility") != '"private"' or any(
-            op.symbol == scope.symbol for op in new.ops_in(scope.block)
-        )
+        return not scope.is_private or any(op.symbol == scope.symbol for op in new.ops_in(scope.block))
     first, second = old.op(scope.id), new.op(scope.id)
     names = ("function_type", "initial_value", "type", "sym_name")
     return any(first.attribute(name) != second.attribute(name) for name in names)
@@ -135,7 +133,7 @@ def _function_excerpt(
     is_small = scope.is_function and has_at_most(program, scope, affordable)
     near, around = near_and_around(slicer, scope, chains, affordable, is_small, at_any_cost)
     entries = [scope] if is_small else []
-    if scope.attribute("sym_visibility") == '"private"' and label:
+    if scope.is_private and label:
         entries = _entries_to(slicer, scope) if len(program.ops) <= affordable else []
         if entries != [scope]:
             near, around = (
@@ -156,9 +154,7 @@ def _entries_to(slicer: Slicer, function: Op) -> list[Op]:
     return [
         op
         for op in map(program.ops.__getitem__, reached)
-        if function.id in reached[op.id]
-        and old.has(op.id)
-        and (op.id not in called or op.attribute("sym_visibility") != '"private"')
+        if function.id in reached[op.id] and old.has(op.id) and (op.id not in called or not op.is_private)
     ]
 
 
