@@ -8,7 +8,6 @@ import pytest
 
 from irscope.diagnostics.findings import all_findings
 from irscope.driver.catalogue import Catalogue
-from irscope.driver.catalogue_page import page
 from irscope.driver.greedy import order_matters, to_fixed_point
 from irscope.driver.search import matches, offers_at
 from irscope.driver.step import take_step
@@ -19,6 +18,7 @@ from irscope.rewrite import timeout
 from irscope.rewrite.values import Val
 from irscope.shapes.polynomial import Size
 from irscope.support.errors import StepRefused, UserError
+from scripts.patterns_page import page
 from tests.driver.support import after, without_ids
 from tests.patterns.fuzz.chains import chain
 from tests.patterns.sketch import Sketch, outline
@@ -376,9 +376,7 @@ def test_order_does_not_matter_when_all_orders_meet():
 def test_the_catalogue_page_is_current():
     infos = Catalogue().infos()
     assert all(info.rule for info in infos)
-    assert (DOCS / "patterns.md").read_text() == page(infos), (
-        "run: python -m irscope.driver.catalogue_page > docs/patterns.md"
-    )
+    assert (DOCS / "patterns.md").read_text() == page(infos), "run: python scripts/patterns_page.py"
 
 
 @pytest.mark.parametrize("siblings", [0, 40])

@@ -1,10 +1,12 @@
-"""Writes the catalogue's page: `python -m irscope.driver.catalogue_page > docs/patterns.md`."""
+"""Writes docs/patterns.md from the catalogue."""
 
 from itertools import groupby
+from pathlib import Path
 
 from irscope.driver.catalogue import Catalogue
 from irscope.ir.offers import PatternInfo
 
+PAGE = Path(__file__).parents[1] / "docs/patterns.md"
 _INTRODUCTION = """\
 # The patterns
 
@@ -13,7 +15,7 @@ apply there, and why each of the others does not. `f(g(x))` means that `g` yield
 step is taken at `f`. An option without a default must be given: `pack-operands %mm tiles=8,4,16`.
 
 [Writing patterns](writing-patterns.md) covers your own, and applying many steps at once.
-This page is generated: `python -m irscope.driver.catalogue_page > docs/patterns.md`.
+This page is generated: `python scripts/patterns_page.py`.
 """
 
 
@@ -33,4 +35,4 @@ def _row(info: PatternInfo) -> str:
 
 
 if __name__ == "__main__":
-    print(page(Catalogue().infos()), end="")
+    PAGE.write_text(page(Catalogue().infos()), encoding="utf-8")
