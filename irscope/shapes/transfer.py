@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, get_origin
 
 from irscope.dialects import affine, linalg, tensor
 from irscope.ir.ops import Op
@@ -12,6 +12,7 @@ from irscope.shapes.expr import UNSIGNED, Expr, Shape, ValueRef, apply_map, bina
 from irscope.shapes.inference import SizeInference
 
 Function = Callable[[SizeInference, Op], Expr | Shape | None]
+F = TypeVar("F", bound=Callable[..., Expr | Shape | None])
 
 _ARITHMETIC = {
     **{"addi": "+", "subi": "-", "muli": "*", "minsi": "min", "maxsi": "max"},
@@ -30,9 +31,13 @@ class Transfer(NamedTuple):
 _TRANSFERS: dict[str, Transfer] = {}
 
 
-def _transfer(*names: str, folds: bool = False) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        _TRANSFERS.update(dict.fromkeys(names, Transfer(function, folds)))
+def _transfer(*names: str, folds: bool = False) -> Callable[[F], F]:
+    """Registers `(sizes, pad: tensor.Pad[int])`, by default for the view's names, or `(sizes, op)`."""
+
+    def register(function: F) -> F:
+        view: Any = get_origin(list(function.__annotations__.values())[1])
+        on_op: Function = (lambda sizes, op: function(sizes, view(op, op.operands))) if view else function
+        _TRANSFERS.update(dict.fromkeys(names or view.names, Transfer(on_op, folds)))
         return function
 
     return register
@@ -83,13 +88,12 @@ def _affine(sizes: SizeInference, op: Op) -> Expr:
     return reduce(partial(sizes.apply, "min" if op.name == "affine.min" else "max"), results)
 
 
-@_transfer(*tensor.Dim.names, folds=True)
-def _dim(sizes: SizeInference, op: Op) -> Expr:
-    dim = tensor.Dim(op, op.operands)
+@_transfer(folds=True)
+def _dim(sizes: SizeInference, dim: tensor.Dim[int]) -> Expr:
     if shape := sizes.shape(dim.source):
         sizes.within([sizes.number(dim.index)], [len(shape)])
-    if not (shape or shaped(op.operand_types[0])) or (position := sizes.constant(dim.index)) is None:
-        return ValueRef(op.result)
+    if not (shape or shaped(dim.op.operand_types[0])) or (position := sizes.constant(dim.index)) is None:
+        return ValueRef(dim.op.result)
     if not 0 <= position < len(shape):
         raise ValueError(f"asks for dim {position} of {len(shape)}")
     return shape[position]
@@ -142,9 +146,8 @@ def _access(sizes: SizeInference, op: Op) -> Expr | Shape | None:
     return listed[indices[0]] if listed and isinstance(indices[0], int) else None
 
 
-@_transfer(*tensor.Reshape.names)
-def _reshape(sizes: SizeInference, op: Op) -> Shape | None:
-    reshape = tensor.Reshape(op, op.operands)
+@_transfer()
+def _reshape(sizes: SizeInference, reshape: tensor.Reshape[int]) -> Shape | None:
     if (shape := sizes.elements(reshape.shape)) is not None:
         sizes.extents(*shape)
         sizes.require(product(shape), "==", product(sizes.shape(reshape.source)))
@@ -162,18 +165,16 @@ def _collapsed(shape: Shape, groups: Sequence[Sequence[int]]) -> Shape:
     return tuple(product(shape[dim] for dim in group) for group in groups)
 
 
-@_transfer(*tensor.CollapseShape.names, folds=True)
-def _collapse(sizes: SizeInference, op: Op) -> Shape:
-    collapse = tensor.CollapseShape(op, op.operands)
+@_transfer(folds=True)
+def _collapse(sizes: SizeInference, collapse: tensor.CollapseShape[int]) -> Shape:
     shape = sizes.shape(collapse.source)
     if not collapse.reassociation:
         sizes.equal(shape, [1] * len(shape))
     return _collapsed(shape, collapse.reassociation)
 
 
-@_transfer(*tensor.ExpandShape.names, folds=True)
-def _expand(sizes: SizeInference, op: Op) -> Shape:
-    expand = tensor.ExpandShape(op, op.operands)
+@_transfer(folds=True)
+def _expand(sizes: SizeInference, expand: tensor.ExpandShape[int]) -> Shape:
     source, shape = sizes.shape(expand.source), expand.output_shape.merged(sizes.number)
     sizes.extents(*shape)
     sizes.equal(_collapsed(shape, expand.reassociation), source)
@@ -181,29 +182,27 @@ def _expand(sizes: SizeInference, op: Op) -> Shape:
     return tuple(size if isinstance(size, int) else unsplit.get(dim, size) for dim, size in enumerate(shape))
 
 
-@_transfer("tensor.concat")
-def _concat(sizes: SizeInference, op: Op) -> Shape:
-    axis, shapes = tensor.Concat(op, op.operands).dim, list(map(sizes.shape, op.operands))
+@_transfer()
+def _concat(sizes: SizeInference, concat: tensor.Concat[int]) -> Shape:
+    axis, shapes = concat.dim, list(map(sizes.shape, concat.inputs))
     before, after = shapes[0][:axis], shapes[0][axis + 1 :]
     for shape in shapes[1:]:
         sizes.equal(shape[:axis] + shape[axis + 1 :], before + after)
     return (*before, total(shape[axis] for shape in shapes), *after)
 
 
-@_transfer(*tensor.Gather.names, folds=True)
-def _gather(sizes: SizeInference, op: Op) -> Shape:
-    gather = tensor.Gather(op, op.operands)
+@_transfer(folds=True)
+def _gather(sizes: SizeInference, gather: tensor.Gather[int]) -> Shape:
     source, batch, dims = sizes.shape(gather.source), sizes.shape(gather.indices)[:-1], gather.gather_dims
     coordinates = sizes.elements(gather.indices) or ()
     sizes.within(coordinates, [source[dim] for dim in dims] * len(coordinates))
-    if len(sizes.stated(op.result.id)) < len(batch) + len(source):
+    if len(sizes.stated(gather.op.result.id)) < len(batch) + len(source):
         return (*batch, *(size for dim, size in enumerate(source) if dim not in dims))
     return (*batch, *(1 if dim in dims else size for dim, size in enumerate(source)))
 
 
-@_transfer("tensor.pad", folds=True)
-def _pad(sizes: SizeInference, op: Op) -> Shape:
-    pad = tensor.Pad(op, op.operands)
+@_transfer(folds=True)
+def _pad(sizes: SizeInference, pad: tensor.Pad[int]) -> Shape:
     low, high = pad.low.merged(sizes.number), pad.high.merged(sizes.number)
     sizes.at_least(0, *low, *high)
     return tuple(map(total, zip(low, sizes.shape(pad.source), high)))
@@ -220,31 +219,28 @@ def _slice(sizes: SizeInference, op: tensor.ExtractSlice[int] | tensor.InsertSli
 
 
 @_transfer("tensor.extract_slice", "memref.subview", folds=True)
-def _extract_slice(sizes: SizeInference, op: Op) -> Shape:
-    extract = tensor.ExtractSlice(op, op.operands)
+def _extract_slice(sizes: SizeInference, extract: tensor.ExtractSlice[int]) -> Shape:
     return _slice(sizes, extract, extract.source)
 
 
-@_transfer(*tensor.InsertSlice.names, folds=True)
-def _insert_slice(sizes: SizeInference, op: Op) -> Shape:
-    insert = tensor.InsertSlice(op, op.operands)
+@_transfer(folds=True)
+def _insert_slice(sizes: SizeInference, insert: tensor.InsertSlice[int]) -> Shape:
     sizes.equal(_slice(sizes, insert, insert.dest), sizes.shape(insert.source))
     return sizes.shape(insert.dest)
 
 
-@_transfer(*linalg.Pack.names, folds=True)
-def _pack(sizes: SizeInference, op: Op) -> Shape:
-    is_pack = op.name == "linalg.pack"
-    view = linalg.Pack(op, op.operands)
-    source, dest = sizes.shape(view.source), sizes.shape(view.dest)
+@_transfer(folds=True)
+def _pack(sizes: SizeInference, pack: linalg.Pack[int]) -> Shape:
+    is_pack = pack.op.name == "linalg.pack"
+    source, dest = sizes.shape(pack.source), sizes.shape(pack.dest)
     plain, packed = (source, dest) if is_pack else (dest, source)
-    outer, tiles = list(plain), view.inner_tiles.merged(sizes.number)
+    outer, tiles = list(plain), pack.inner_tiles.merged(sizes.number)
     sizes.equal(packed[len(plain) :], tiles)
-    for dim, tile in zip(view.inner_dims_pos, tiles):
+    for dim, tile in zip(pack.inner_dims_pos, tiles):
         outer[dim] = sizes.tiled("ceildiv", plain[dim], tile)
-        if is_pack and view.padding_value is None:
+        if is_pack and pack.padding_value is None:
             sizes.require(binary("mod", plain[dim], tile), "==", 0)
-    sizes.equal([outer[dim] for dim in view.outer_dims_perm] or outer, packed)
+    sizes.equal([outer[dim] for dim in pack.outer_dims_perm] or outer, packed)
     return dest
 
 
