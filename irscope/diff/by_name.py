@@ -6,26 +6,18 @@ root takes over a name.
 
 from collections.abc import Hashable, Set
 
-from irscope.diagnostics.fixits import plans
+from irscope.diagnostics.fixits.plans import MENDS
 from irscope.diff.matching import Matching, Side
 from irscope.ir.lexer import value_tokens
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-
-_IN_PLACE = (
-    plans.MOVE_DEFINITION_UP,
-    plans.CORRECT_RESULT_TYPE,
-    plans.CORRECT_USE_TYPE,
-    plans.CORRECT_OUTPUT_SHAPE,
-    plans.INSERT_CAST,
-)
 
 
 class NameMatching(Matching):
     def __init__(self, old: Program, new: Program, line: str, rewritten: Set[int]) -> None:
         """`line` is the step's. The ops of `old` that are not `rewritten` have stayed where they were."""
         self._rewritten = rewritten
-        self._replaces = line.partition(" ")[0] not in _IN_PLACE
+        self._replaces = line.partition(" ")[0] not in MENDS
         self._root_name = next((token[0] for token in value_tokens(line)), "")
         super().__init__(old, new)
 

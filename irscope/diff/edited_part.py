@@ -85,10 +85,10 @@ class Part:
         return any(child.id not in self._shown for child in inner)
 
     def _has_hidden_namesake(self, name: str, block: int) -> bool:
-        whole, owner = self._whole, self._whole.block_owner.get(block)
-        named = whole.values_named(name.partition("#")[0]) if owner is not None else ()
+        whole, owner = self._whole, self._whole.block_owner.get(block, NONE)
+        named = whole.values_named(name.partition("#")[0]) if owner != NONE else ()
         hidden = (whole.ops[value.op] for value in named if value.id not in self.program.values)
-        return any(outer.id == owner for op in hidden for outer in whole.ancestors(op))
+        return any(whole.is_inside(op, owner) for op in hidden)
 
 
 def is_in_scope(program: Program) -> bool:

@@ -99,9 +99,7 @@ def _outside(program: Program) -> list[Value]:
 
 
 def _is_used_in(program: Program, value: Value, function: Op) -> bool:
-    return any(
-        outer.id == function.id for user in program.users(value.id) for outer in program.ancestors(user)
-    )
+    return any(program.is_inside(user, function.id) for user in program.users(value.id))
 
 
 def _top_block(program: Program) -> Block:

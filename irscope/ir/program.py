@@ -147,6 +147,9 @@ class Program:
             op = self.ops[op.parent]
             yield op
 
+    def is_inside(self, op: Op, outer: int) -> bool:
+        return any(ancestor.id == outer for ancestor in self.ancestors(op))
+
     def function_of(self, op: Op) -> Op | None:
         """The nearest op at or around `op` that has a symbol name and a region."""
         return next((outer for outer in (op, *self.ancestors(op)) if outer.regions and outer.symbol), None)

@@ -109,8 +109,7 @@ class InsertionPoint:
         return holders + [op for holder in holders for op in self.program.children(holder) if op.results]
 
     def _inside(self, value: Value, op: int) -> bool:
-        owner = self.program.ops[value.op]
-        return any(outer.id == op for outer in self.program.ancestors(owner))
+        return self.program.is_inside(self.program.ops[value.op], op)
 
     def fresh_name(self, wanted: str, *, nested: bool, taken: set[str]) -> str:
         """A name like `wanted` to define here, or, if `nested`, in a new region here."""

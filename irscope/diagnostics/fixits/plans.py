@@ -24,6 +24,8 @@ CORRECT_RESULT_TYPE = "correct-result-type"
 CORRECT_USE_TYPE = "correct-use-type"
 CORRECT_OUTPUT_SHAPE = "correct-output-shape"
 INSERT_CAST = "insert-cast"
+MENDS = (MOVE_DEFINITION_UP, CORRECT_RESULT_TYPE, CORRECT_USE_TYPE, CORRECT_OUTPUT_SHAPE, INSERT_CAST)
+"""Each edits its root in place, where other patterns replace it."""
 
 
 class Move(NamedTuple):

@@ -72,7 +72,7 @@ class Verification:
                 continue
             # A complaint at an inert op comes from an op around it.
             op = next((o for o in (blamed, *program.ancestors(blamed)) if o.id not in inert), program.root)
-            if not any(outer.id == around for outer in program.ancestors(op)):
+            if not program.is_inside(op, around):
                 if around == ROOT and blamed.id not in inert:
                     self.rejected[ROOT] = complaint
                 return False
