@@ -138,17 +138,19 @@ class Document(Closing):
         return taken[0]
 
     def apply_all(
-        self, steps: Iterable[str] = (), *, patterns: Sequence[str] = ()
+        self, steps: Iterable[str] | str = (), *, patterns: Sequence[str] | str = ()
     ) -> tuple[list[Step], str | None]:
         """`steps` in order, then `patterns` to a fixed point. Also gives why that was not reached, if so."""
+        lines = [steps] if isinstance(steps, str) else steps
+        names = patterns.replace(",", " ").split() if isinstance(patterns, str) else patterns
         with self._checking() as taken:
-            for number, line in enumerate(steps, 1):
+            for number, line in enumerate(lines, 1):
                 try:
                     self.session.apply(line)
                 except UserError as error:
                     kind = StepRefused if isinstance(error, StepRefused | WorkerLost) else UserError
                     raise kind(f"step {number}, `{line}`: {error}") from None
-            stopped = self.session.apply_to_fixed_point(patterns)[1] if patterns else None
+            stopped = self.session.apply_to_fixed_point(names)[1] if names else None
         return taken, stopped
 
     @contextmanager

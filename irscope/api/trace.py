@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from irscope.api.sources import Source, read
 from irscope.dumps.log import Log, has_dumps
@@ -95,7 +96,9 @@ def trace(
     on_progress: Callable[[str], None] = lambda _: None,
     on_notice: Callable[[str], None] = lambda _: None,
 ) -> TraceReport:
-    """Runs `opt` or the bundled iree-opt. A log needs no `flags`, unless `to_shrink`. Raises UserError."""
+    """Runs `opt` or the bundled iree-opt. A log needs no `flags`, but cannot be shrunk. Raises UserError."""
+    if method not in get_args(Method):
+        raise UserError(f"there is no method {method!r}: choose from {', '.join(get_args(Method))}")
     options, runner = Options.of(chunk, opt), Runner(opt, timeout, on_progress)
     pipeline = shlex.split(flags) if isinstance(flags, str) else flags
     with ExitStack() as failing:

@@ -16,7 +16,7 @@ def run(args: Namespace, worker: Worker) -> int:
         _check_outputs(session.origin, args)
         if args.patterns:
             session.pattern_infos()
-        patterns = (args.all or "").replace(",", " ").split()
+        patterns = args.all or ""
         steps, stopped = (
             document.apply_all(args.steps, patterns=patterns) if args.steps or patterns else ([], None)
         )

@@ -30,6 +30,7 @@ from irscope.parser.upgrade.apply import upgraded, with_current_properties, with
 _LOST_OPERAND = re.compile(r'"([\w.]+)"\([^()]*<<NULL VALUE>>')
 _INDEX_COMPUTATION = re.compile(rf'({VALUE_NAME}) = "?(?:affine|arith)\.(.*)')
 _GAP_IN_USE = re.compile(rf"{VALUE_NAME}(\s+)#\d")
+_USE_OPT = " With --opt, your own tool reads the file."
 
 Wanted = Callable[[str], bool] | None
 """Says, of valid text, whether its ops need be read at all."""
@@ -46,7 +47,9 @@ def parse(given: Draft, wanted: Wanted) -> Loaded:
         notices += (*noise, *upgrades)
         loaded = _accepted(kept, None if mistakes else wanted) if kept is not refused else None
         is_old = bool(upgrades) and not mistakes
-        loaded = loaded or parse_patched(Repair(kept, outline, None, allow_opaque=True), is_old=is_old)
+        loaded = loaded or parse_patched(
+            Repair(kept, outline, None, allow_opaque=True), is_old=is_old, advice=_USE_OPT
+        )
         causes = [Cause(at, None, unknown_op(old), True, (new,)) for at, old, new in mistakes]
         mark_causes(loaded.program, clean, causes)
     loaded.notices = (*notices, *loaded.notices)
@@ -100,7 +103,8 @@ def _may_hold_affine_cycle(text: str) -> bool:
     return False
 
 
-def parse_patched(repair: Repair, *, is_old: bool = False) -> Loaded:
+def parse_patched(repair: Repair, *, is_old: bool = False, advice: str = "") -> Loaded:
+    """`advice` ends the notice about opaque ops."""
     parsed, patches = repair.run(), repair.patches
     form = unverified_generic_form(parsed.text, repair.tool)
     if "<<NULL" in form and (lost := _LOST_OPERAND.search(form)):
@@ -115,7 +119,7 @@ def parse_patched(repair: Repair, *, is_old: bool = False) -> Loaded:
         ops = [replace(op, objection=objections[op.id]) if op.id in objections else op for op in ops]
     has_unread = bool(patches.unread or patches.respelled or patches.hidden)
     program = without_stand_ins(ops, wrapped=patches.wrapped, has_unread=has_unread)
-    return Loaded(program, verified=False, notices=tuple(_notices(program)))
+    return Loaded(program, verified=False, notices=tuple(_notices(program, advice)))
 
 
 def _null_causes(repair: Repair) -> Iterator[Cause]:
@@ -127,14 +131,14 @@ def _null_causes(repair: Repair) -> Iterator[Cause]:
             yield Cause(start, op, f"{patches.kept.text[start:end]} stands where nothing was set", True)
 
 
-def _notices(program: Program) -> Iterator[str]:
+def _notices(program: Program, advice: str) -> Iterator[str]:
     if outside := [value.name for value in program.root.blocks[0].arguments if value.kind == "outside"]:
         yield f"Read as a fragment, with values that are defined elsewhere: {_some(outside)}."
     ops = sorted((op for op in program.ops.values() if op.opaque), key=lambda op: op.line)
     if ops and not any(op.has_error for op in ops):
         yield (
             f"{len(ops)} op{'s are' if ops[1:] else ' is'} opaque and unchecked: "
-            f"{_some(list(dict.fromkeys(op.name for op in ops)))}. With --opt, your own tool reads the file."
+            f"{_some(list(dict.fromkeys(op.name for op in ops)))}.{advice}"
         )
 
 

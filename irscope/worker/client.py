@@ -77,7 +77,7 @@ class Worker(Closing):
     def _call(self, request: Request, seconds: float) -> object:
         with self._calling:
             if self._closed:
-                raise Cancelled("cancelled")
+                raise Cancelled("the worker has been closed")
             if self.process.poll() is not None:
                 self._release()
                 self._start()

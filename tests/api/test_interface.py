@@ -9,6 +9,7 @@ import pytest
 from iree.compiler import ir
 
 import irscope
+from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.saving import save_ir
 
 ROOT = Path(__file__).parents[2]
@@ -135,3 +136,29 @@ def test_saving_over_a_file_does_not_change_its_format(worker, tmp_path, kind):
     with pytest.raises(irscope.UserError, match=f"{kind}: save it under another name"):
         save_ir(irscope.open(path, worker=worker).session, path)
     assert path.read_bytes() == stored
+
+
+def test_trace_refuses_an_unknown_method():
+    with pytest.raises(irscope.UserError, match="no method 'x': choose from auto, every, bisect"):
+        irscope.trace(SQUARE, ["--cse"], method="x")
+
+
+@pytest.mark.parametrize("arguments", [{"steps": "lower-pad"}, {"patterns": "lower-pad"}])
+def test_apply_all_takes_a_str_whole(arguments, worker):
+    with irscope.open(CONV, worker=worker) as doc:
+        steps, stopped = doc.apply_all(**arguments)
+    assert ([step.line for step in steps], stopped) == (["lower-pad %padded"], None)
+
+
+def test_a_closed_worker_is_named_as_the_cause():
+    with irscope.Worker() as shared:
+        doc = irscope.open(SQUARE, worker=shared)
+    with doc, pytest.raises(irscope.UserError, match="the worker has been closed"):
+        doc.matches()
+
+
+def test_opt_is_advised_only_if_it_was_not_given(worker):
+    text = "func.func @f(%x: f32) {\n  mine.use %x : f32\n  return\n}\n"
+    notices = [" ".join(irscope.check(text, opt=opt, worker=worker).notices) for opt in (None, bundled_opt())]
+    assert all("opaque" in each for each in notices)
+    assert ["With --opt" in each for each in notices] == [True, False]
