@@ -19,21 +19,59 @@ from typing import IO
 from msgspec import Struct
 
 from irscope.support.errors import UserError
+from irscope.support.messages import without_controls
 
 TOOL_SECONDS = 300
 OUTPUT_BYTES = 200_000_000
 """What one run may write, to both streams and its files together, besides ten times its input."""
 _POLL_SECONDS = 0.05
 _FAILED_WRITE = re.compile(rb"LLVM ERROR: IO failure on output stream: ([ -~]*)")
+_NOISE = "ExecutionContext registered on the context"
+_FRAME = re.compile(r"^ *#?\d+ +(?:\S+ +)?0x[0-9a-f]+ (\S.*)", re.MULTILINE)
+_SIGNAL_FRAME = re.compile(r"llvm::sys::|SignalHandler|^\(")
+_ERROR = re.compile(r"^.*(?:error: |LLVM ERROR|Assertion ).*", re.MULTILINE)
 
 
-class Finished(Struct, frozen=True):
+class Run(Struct, frozen=True):
     returncode: int
     """Negative for a signal."""
     stdout: bytes
     stderr: bytes
     stopped: str = ""
     """The limit that it passed, in words that follow the tool's name. Its streams are then not read."""
+    output: str = ""
+    """What it wrote to a file, if it was given one."""
+
+    @property
+    def messages(self) -> str:
+        """Its standard error, without control characters."""
+        return without_controls(self.stderr.decode(errors="replace").replace(_NOISE, ""))
+
+    @property
+    def died(self) -> bool:
+        # A wrapper script reports its child's signal as a status above 128.
+        return not 0 <= self.returncode <= 128
+
+    def ending(self) -> str:
+        """How a run that did not succeed ended, to follow the tool's name."""
+        if self.stopped:
+            return self.stopped
+        if self.died:
+            number = abs(self.returncode) % 128
+            names = {member.value: member.name for member in signal.Signals}
+            return f"crashed ({names.get(number, f'status {self.returncode}')})"
+        return f"failed: {self.complaint()}"
+
+    def complaint(self) -> str:
+        error = _ERROR.search(self.messages)
+        first = error[0] if error else self.messages.strip().partition("\n")[0]
+        return first.removeprefix("<unknown>:0: ").removeprefix("error: ") or f"exit status {self.returncode}"
+
+    def evidence(self) -> list[str]:
+        """What the tool said as it died: its errors, and the top of its stack."""
+        frames = [frame[:160] for frame in _FRAME.findall(self.messages) if not _SIGNAL_FRAME.search(frame)]
+        errors = _ERROR.findall(self.messages)[0 if self.died else 1 : 3]
+        return [*errors, *(f"in {frame}" for frame in frames[:4])]
 
 
 @cache
@@ -55,7 +93,7 @@ def find_opt(tool: str | None) -> str:
     raise UserError(f"cannot run {tool}: no such program")
 
 
-def run_opt(tool: str | None, flags: Sequence[str], source: bytes, seconds: float = TOOL_SECONDS) -> Finished:
+def run_opt(tool: str | None, flags: Sequence[str], source: bytes, seconds: float = TOOL_SECONDS) -> Run:
     """Raises UserError if the tool passes a limit."""
     path = find_opt(tool)
     run = execute([path, *flags], source, seconds)
@@ -70,7 +108,7 @@ def execute(
     seconds: float,
     result: Path | None = None,
     poll: Callable[[], None] = lambda: None,
-) -> Finished:
+) -> Run:
     """`result` is a file that the command writes. `poll` is called while it runs, and may raise."""
     deadline, limit = time.monotonic() + seconds, OUTPUT_BYTES + 10 * len(source)
     try:
@@ -97,15 +135,15 @@ def execute(
                     elif running and time.monotonic() > deadline:
                         stopped = f"did not finish, and was stopped after {seconds:g} s"
             if stopped:
-                return Finished(-signal.SIGKILL, b"", b"", stopped)
-            finished = Finished(process.returncode, _contents(out), _contents(err))
-            _check_writes(finished)
-            return finished
+                return Run(-signal.SIGKILL, b"", b"", stopped)
+            run = Run(process.returncode, _contents(out), _contents(err))
+            _check_writes(run)
+            return run
     except OSError as error:
         raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
 
 
-def _check_writes(run: Finished) -> None:
+def _check_writes(run: Run) -> None:
     """A tool that dies for want of room has found nothing wrong with the IR or a pass."""
     if run.returncode in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
         raise OSError(errno.EFBIG, f"its output was not written: {os.strerror(errno.EFBIG)}")

@@ -224,7 +224,7 @@ def tool_output(source: bytes, tool: str | None, flags: Sequence[str]) -> str:
     if not errors and (parsers := _CRASHED_PARSER.findall(log)):
         name = parsers[-1]
         raise Rejected([Diagnostic(0, 0, f"MLIR's parser crashes on this {name}", crashed=name)])
-    cause = "it crashed" if run.returncode < 0 else log.strip().partition("\n")[0]
+    cause = "it crashed" if run.died else log.strip().partition("\n")[0]
     raise Rejected(errors or [Diagnostic(0, 0, f"{tool or 'iree-opt'} could not read the IR: {cause}")])
 
 

@@ -95,7 +95,7 @@ def _identity(search: Search, fault: CheckedStep) -> object:
     pattern = _pattern(search, fault)
     failure = search.tracer.state(fault.span.end).failure
     maker = fault.pattern if pattern is None else pattern
-    return maker, fault.step.group, fault.errors[0].kind, failure and failure.status
+    return maker, fault.step.group, fault.errors[0].kind, failure and failure.returncode
 
 
 def _lit_test(search: Search) -> str:

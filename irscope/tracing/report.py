@@ -181,9 +181,7 @@ def _ops(search: Checks, fault: CheckedStep) -> list[str]:
     if not (marks and fault.step.parent):
         return []
     session.go_to(fault.step)
-    before = session.program.copy()
-    before.apply(session.change.inverse())
-    for program, sign in ((before, "-"), (session.program, "+")):
+    for program, sign in ((session.program_at(fault.step.parent), "-"), (session.program, "+")):
         lines = [line if len(line) <= 400 else line[:400] + "…" for line in _touched(program, marks, sign)]
         sides.append(_capped(lines, _SHOWN_LINES, "  and {} more lines"))
     return ["", "Before:", *sides[0], "After:", *sides[1]]

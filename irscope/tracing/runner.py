@@ -1,9 +1,7 @@
 """Runs one tool on one input many times: in parallel, with a time limit, until cancelled."""
 
 import os
-import re
 import shutil
-import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -11,56 +9,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from irscope.bindings.opt_tool import execute, find_opt
+from irscope.bindings.opt_tool import Run, execute, find_opt
 from irscope.support.errors import Cancelled, UserError
-from irscope.support.messages import without_controls
 
 RUN_SECONDS = 60
 _MESSAGE_BYTES = 1_000_000
 """How much is kept of each end of a tool's standard error."""
-_NOISE = "ExecutionContext registered on the context"
-_FRAME = re.compile(r"^ *#?\d+ +(?:\S+ +)?0x[0-9a-f]+ (\S.*)", re.MULTILINE)
-_SIGNAL_FRAME = re.compile(r"llvm::sys::|SignalHandler|^\(")
-_ERROR = re.compile(r"^.*(?:error: |LLVM ERROR|Assertion ).*", re.MULTILINE)
-
-
-class Run(Struct, frozen=True):
-    status: int
-    """The exit status, negative for a signal."""
-    output: str
-    """What it wrote to the file that it was given."""
-    messages: str
-    """Its standard error, without control characters."""
-    stopped: str
-    """The limit that it passed, if it had to be killed."""
-
-    @property
-    def died(self) -> bool:
-        # A wrapper script reports its child's signal as a status above 128.
-        return not 0 <= self.status <= 128
-
-    def ending(self) -> str:
-        """How a run that did not succeed ended, to follow the tool's name."""
-        if self.stopped:
-            return self.stopped
-        if self.died:
-            number = abs(self.status) % 128
-            names = {member.value: member.name for member in signal.Signals}
-            return f"crashed ({names.get(number, f'status {self.status}')})"
-        return f"failed: {self.complaint()}"
-
-    def complaint(self) -> str:
-        error = _ERROR.search(self.messages)
-        first = error[0] if error else self.messages.strip().partition("\n")[0]
-        return first.removeprefix("<unknown>:0: ").removeprefix("error: ") or f"exit status {self.status}"
-
-    def evidence(self) -> list[str]:
-        """What the tool said as it died: its errors, and the top of its stack."""
-        frames = [frame[:160] for frame in _FRAME.findall(self.messages) if not _SIGNAL_FRAME.search(frame)]
-        errors = _ERROR.findall(self.messages)[0 if self.died else 1 : 3]
-        return [*errors, *(f"in {frame}" for frame in frames[:4])]
 
 
 class Runner:
@@ -119,8 +75,7 @@ class Runner:
         said = ran.stderr
         if len(said) > 2 * _MESSAGE_BYTES:
             said = said[:_MESSAGE_BYTES] + b"\n" + said[-_MESSAGE_BYTES:]
-        messages = without_controls(said.decode(errors="replace").replace(_NOISE, ""))
-        return Run(ran.returncode, output, messages, ran.stopped)
+        return replace(ran, stdout=b"", stderr=said, output=output)
 
     def _stop_if_cancelled(self) -> None:
         if self._cancelled.is_set() or self._closed.is_set():

@@ -12,6 +12,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from irscope.bindings.opt_tool import Run
 from irscope.diff.printout import has_locations, with_given_locations
 from irscope.dumps.dump import ir_in
 from irscope.support.errors import UserError
@@ -19,7 +20,7 @@ from irscope.tracing import attempts
 from irscope.tracing.attempts import Attempt, Visit
 from irscope.tracing.pipeline import pass_flags
 from irscope.tracing.plan import Plan
-from irscope.tracing.runner import Run, Runner
+from irscope.tracing.runner import Runner
 
 CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
 WHOLE_LOG_LIMIT = 3_000_000
@@ -44,7 +45,7 @@ class State(Struct, frozen=True):
 
     @staticmethod
     def of(run: Run) -> "State":
-        if run.status != 0:
+        if run.returncode != 0:
             return State(failure=replace(run, output=""))
         # MLIR's printer verifies, and turns to generic form if that fails.
         return State(zlib.compress(run.output.encode(), 1), invalid=run.output.startswith('"'))
@@ -89,11 +90,11 @@ class Tracer:
         self.plan = Plan(whole.output)
         self._hung, self._died = bool(whole.stopped), whole.died
         if not self.plan.last:
-            cause = self.in_file(whole.ending()) if whole.status != 0 else "ran no pass"
+            cause = self.in_file(whole.ending()) if whole.returncode != 0 else "ran no pass"
             raise UserError(f"{runner.name} {cause}")
         if self._hung:
             self.plan.shorten_runaway()
-        if whole.died or (whole.status and not self.state(self.plan.last).broken):
+        if whole.died or (whole.returncode and not self.state(self.plan.last).broken):
             self._states[self.plan.last] = Future()
             self._states[self.plan.last].set_result(State.of(whole))
 
@@ -121,7 +122,7 @@ class Tracer:
         if not has_locations(self.text):
             return self.state(cut).text
         run = self.run_to(cut, *PRINTING, "--mlir-print-debuginfo")
-        return with_given_locations(run.output) if run.status == 0 else self.state(cut).text
+        return with_given_locations(run.output) if run.returncode == 0 else self.state(cut).text
 
     def custom_form(self, cut: int) -> str:
         """Invalid IR as its ops' own printers give it, if they can. Newer tools do that only in a dump."""
@@ -230,7 +231,7 @@ class Tracer:
 
     def _state_at(self, cut: int) -> State:
         run = self.run_to(cut, *PRINTING)
-        if run.status == 0 and not run.output.strip():
+        if run.returncode == 0 and not run.output.strip():
             raise UserError(f"{self.runner.name} wrote no IR to the file that -o names")
         return State.of(run)
 
