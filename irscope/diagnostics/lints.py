@@ -7,6 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from irscope.dialects import tensor
+from irscope.dialects.arith import index_constant
 from irscope.dialects.registry import declaration_of
 from irscope.dialects.roles import operand_role
 from irscope.ir.finding import Finding
@@ -14,7 +15,6 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped, spell
 from irscope.shapes import static
-from irscope.shapes.constant_sizes import constant
 
 Warnings = Iterator[tuple[str, str]]
 """Messages with their explanations."""
@@ -43,7 +43,7 @@ def warnings(program: Program, op: Op) -> list[Finding]:
 
 def _pad(program: Program, op: Op, source: Shaped) -> Warnings:
     pad = tensor.Pad(op, op.operands)
-    low, high = (side.merged(partial(constant, program)) for side in (pad.low, pad.high))
+    low, high = (side.merged(partial(index_constant, program)) for side in (pad.low, pad.high))
     for side, amounts in (("low", low), ("high", high)):
         for dim, amount in enumerate(amounts):
             if amount is not None and amount < 0:
@@ -83,9 +83,9 @@ def _collapse(program: Program, op: Op, source: Shaped) -> Warnings:
 def _expand(program: Program, op: Op, source: Shaped) -> Warnings:
     if len(op.operands) == 1:
         return
-    sizes = tensor.ExpandShape(op, op.operands).output_shape.merged(partial(constant, program))
+    sizes = tensor.ExpandShape(op, op.operands).output_shape.merged(partial(index_constant, program))
     for index in range(1, len(op.operands)):
-        if (size := constant(program, op.operands[index])) is not None and size < 0:
+        if (size := index_constant(program, op.operands[index])) is not None and size < 0:
             yield f"{operand_role(program, op, index)} is negative: {size}", "No dim can have such a size."
     result = shaped(op.result.type)
     for dim, (size, found) in enumerate(zip(sizes, result.shape if result else ())):

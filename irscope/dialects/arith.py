@@ -1,6 +1,7 @@
 """The arith dialect."""
 
 from irscope.dialects.view import Attribute, Operand, OpView, T, integer
+from irscope.ir.program import Program
 
 _BINARY = """addi subi muli divsi divui ceildivsi ceildivui floordivsi remsi remui minsi minui maxsi maxui
     andi ori xori shli shrsi shrui addui_extended mulsi_extended mului_extended
@@ -10,6 +11,13 @@ _BINARY = """addi subi muli divsi divui ceildivsi ceildivui floordivsi remsi rem
 class Constant(OpView[T]):
     names = ("arith.constant",)
     value = Attribute(str)
+
+
+def index_constant(program: Program, value: int) -> int | None:
+    producer = program.producer(value)
+    if producer and producer.name in ("arith.constant", "index.constant") and producer.result.type == "index":
+        return next(iter(producer.integers("value")), None)
+    return None
 
 
 class _TwoSided(OpView[T]):

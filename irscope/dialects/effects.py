@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from irscope.ir.ops import Op
 from irscope.ir.traits import Trait
-from irscope.ir.types import is_memref, shaped
+from irscope.ir.types import element_type, is_float, is_memref, shaped
 
 _ANY_EFFECT = Trait.READS | Trait.WRITES | Trait.ALLOCATES | Trait.FREES
 _INDEXING = ("tensor.extract", "tensor.insert", "tensor.gather", "tensor.scatter")
@@ -44,7 +44,8 @@ def is_speculatable(op: Op) -> bool:
     """
     if not (has_no_effect(op) and op.has(Trait.SPECULATABLE)) or op.name in _INDEXING:
         return False
-    divides = _DIVISION.search(op.name) and not any("f" in value.type for value in op.results)
+    on_floats = any(is_float(element_type(value.type)) for value in op.results)
+    divides = _DIVISION.search(op.name) and not on_floats
     return not divides and not _AFFINE_DIVISION.search(op.attribute("map") or "")
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from irscope.dialects import tensor
-from irscope.ir.ops import Op, Value
+from irscope.dialects.arith import index_constant
+from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program
 from irscope.ir.types import is_float, shaped
 
@@ -47,9 +48,8 @@ class ConstantBranches:
                 return self._jump_sources(op, value.type)
             return self._counter_sources(value, op, user)
         if op.name in tensor.Dim.names:
-            index, shape = self._program.producer(op.operands[1]), shaped(op.operand_types[0])
-            dims = index.integers("value") if index and index.name == "arith.constant" else ()
-            is_static = shape and dims and shape.shape[dims[0] : dims[0] + 1] != (None,)
+            dim, shape = index_constant(self._program, op.operands[1]), shaped(op.operand_types[0])
+            is_static = shape and dim is not None and shape.shape[dim : dim + 1] != (None,)
             return [] if is_static else [(op.operands[0], True), (op.operands[1], False)]
         if op.regions or not op.name.startswith(_COMPUTES) or "dense_resource<" in op.properties:
             return None
@@ -74,7 +74,7 @@ class ConstantBranches:
         sources: list[_Need] = []
         for outer in self._program.ancestors(user):
             if outer.name not in (*_LOOPS, *_BRANCHES, "affine.if"):
-                return sources if (outer.symbol and len(outer.blocks) == 1) or outer.parent < 0 else None
+                return sources if (outer.symbol and len(outer.blocks) == 1) or outer.id == ROOT else None
             sources += _deciding(outer) or []
         return sources
 

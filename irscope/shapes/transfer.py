@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar, get_origin
 
-from irscope.dialects import affine, linalg, tensor
+from irscope.dialects import affine, bufferization, linalg, tensor
 from irscope.ir.ops import Op
 from irscope.ir.types import is_integer, shaped
 from irscope.shapes.expr import UNSIGNED, Expr, Shape, ValueRef, apply_map, binary, product, total
@@ -113,12 +113,16 @@ def _stated(sizes: SizeInference, op: Op, dynamic_sizes: Sequence[int]) -> Shape
 
 
 @_transfer(*tensor.Empty.names, "tensor.splat", folds=True)
-@_transfer("memref.alloc", "memref.alloca", "bufferization.alloc_tensor")
-@_transfer("flow.tensor.splat", "flow.tensor.empty")
+@_transfer("memref.alloc", "memref.alloca", "flow.tensor.splat", "flow.tensor.empty")
 def _allocate(sizes: SizeInference, op: Op) -> Shape:
     shape = _stated(sizes, op, op.operands[op.name.endswith(".splat") :])
     sizes.extents(*shape)
     return shape
+
+
+@_transfer()
+def _alloc_tensor(sizes: SizeInference, alloc: bufferization.AllocTensor[int]) -> Shape:
+    return _allocate(sizes, alloc.op) if alloc.copy is None else sizes.shape(alloc.copy)
 
 
 @_transfer(*tensor.Cast.names, folds=True)

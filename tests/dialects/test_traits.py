@@ -95,6 +95,12 @@ def test_speculatability_holds_for_any_operands(line, expected):
     assert is_speculatable(op) == expected
 
 
+def test_a_letter_in_an_encoding_does_not_make_integers_floats():
+    kind = 'tensor<4xi32, "fast">'
+    _, (_, op) = read(f"%e = tensor.empty() : {kind}", f"%x = math.ipowi %e, %e : {kind}")
+    assert not is_speculatable(op)
+
+
 def test_traits_come_with_the_name_and_travel_with_the_program():
     text = """
     module {

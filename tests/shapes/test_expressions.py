@@ -103,6 +103,14 @@ def test_integer_ops_give_what_the_interpreter_does(name):
         assert str(twin.number(named("%r"))) == str(expr)
 
 
+@pytest.mark.parametrize(
+    ("operands", "expected"), [("() copy(%x)", "dim(%x, 0)"), ("(%a) size_hint=%b", "%a")]
+)
+def test_an_allocated_tensor_has_its_sizes_or_those_of_what_it_copies(operands, expected):
+    sizes, named = inferred(f"%r = bufferization.alloc_tensor{operands} : tensor<?xf32>")
+    assert list(map(str, sizes.shape(named("%r")))) == [expected]
+
+
 def test_a_chain_that_doubles_its_expression_stays_small():
     steps = [f"%n{step + 1} = arith.muli %n{step}, %n{step} : index" for step in range(60)]
     sizes, _ = inferred("\n".join(steps), "%n0: index")

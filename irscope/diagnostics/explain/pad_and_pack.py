@@ -4,11 +4,11 @@ from functools import partial
 
 from irscope.diagnostics.explain.explanation import Explanation, differences, has_negative, listed
 from irscope.dialects import linalg, tensor
+from irscope.dialects.arith import index_constant
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent, Shaped, spell
 from irscope.shapes import static
-from irscope.shapes.constant_sizes import constant
 from irscope.support.messages import counted
 
 
@@ -59,8 +59,9 @@ def pack(program: Program, op: Op, source: Shaped, destination: Shaped) -> Expla
             expected = packed.with_shape(static.packed_shape(plain.shape, dims, tiles, order))
             why.say(f"The packed type for {plain} is {expected}.", 1 if packs else 0)
         if packs and not padding:
-            known = view.inner_tiles.merged(partial(constant, program)) if view.is_well_formed else tiles
-            _remainders(why, plain, dict(zip(dims, known)))
+            if view.is_well_formed:
+                tiles = view.inner_tiles.merged(partial(index_constant, program))
+            _remainders(why, plain, dict(zip(dims, tiles)))
         if padding and padding != source.element:
             why.say(f"The padding value is {padding}, but the source holds {source.element}.", 2)
     why.same_elements(source, destination, "the destination")

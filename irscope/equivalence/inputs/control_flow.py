@@ -9,6 +9,7 @@ from irscope.equivalence.inputs.collector import Collector, Ways, rule
 from irscope.equivalence.inputs.constraint import constraint, variables_in
 from irscope.interpreter.dialects.affine import integer_set
 from irscope.interpreter.dialects.iree import PASSING, assumptions
+from irscope.interpreter.symbols import CALLS
 from irscope.ir import symbol_table
 from irscope.ir.affine import AffineMap, Dim
 from irscope.ir.ops import Block, Op
@@ -219,7 +220,7 @@ def _region(sizes: Collector, op: Op) -> None:
     sizes.follow(op.blocks[0])
 
 
-@rule("func.call", "util.call")
+@rule(*CALLS)
 def _call(sizes: Collector, op: Op) -> None:
     if callee := symbol_table.lookup(sizes.program, op, func.Call(op, ()).callee):
         for argument, operand in zip(callee.blocks[0].arguments, op.operands):

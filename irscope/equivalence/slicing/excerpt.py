@@ -15,6 +15,7 @@ from irscope.ir.aliases import aliases_above
 from irscope.ir.change import Change
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 from irscope.ir.types import shaped
 
 SMALL_FUNCTION = 400
@@ -95,7 +96,7 @@ def _changes_what_is_not_run(program: Program, change: Change) -> bool:
 
 
 def _is_scope(op: Op) -> bool:
-    return op.parent == NONE or op.name == "builtin.module" or op.symbol is not None
+    return op.parent == NONE or op.has(Trait.SYMBOL_TABLE) or op.symbol is not None
 
 
 def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
