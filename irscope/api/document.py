@@ -140,7 +140,10 @@ class Document(Closing):
     def apply_all(
         self, steps: Iterable[str] | str = (), *, patterns: Sequence[str] | str = ()
     ) -> tuple[list[Step], str | None]:
-        """`steps` in order, then `patterns` to a fixed point. Also gives why that was not reached, if so."""
+        """`steps` in order, then `patterns` to a fixed point. Also gives why that was not reached, if so.
+
+        If a step is refused, those before it stay applied.
+        """
         lines = [steps] if isinstance(steps, str) else steps
         names = patterns.replace(",", " ").split() if isinstance(patterns, str) else patterns
         with self._checking() as taken:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from irscope.cli.streams import write
+from irscope.support import collector
 from irscope.support.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
 from irscope.support.messages import without_controls
 
@@ -155,6 +156,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def main(words: list[str] | None = None) -> int:
+    collector.may_freeze = True
     try:
         with _unwinding_on_signals():
             return _run(parse(sys.argv[1:] if words is None else words))

@@ -85,7 +85,7 @@ class Evidence:
             (bool(allowed), f"Float arithmetic was allowed to differ {allowed}."),
             (has_floats and totals.is_observable and not allowed, "All was equal bit for bit."),
             (totals.has_invented_data, _SEEDED),
-            (not totals.is_observable, "The earlier IR returns, prints and writes no defined value."),
+            (not totals.is_observable, "The ops that were run return, print and write no defined value."),
             (undefined > 0, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."),
             (aborted > 0, f"Both fail an assertion on {counted(aborted, 'further run')}."),
             (self.too_costly > 0, f"Left out {counted(self.too_costly, 'planned run')} as too costly."),

@@ -44,8 +44,8 @@ def earlier_place(place: int, text: str, earlier_text: str, name: str, opt: str 
     """Where an op stands in the walk of an earlier text, if it is there."""
     with paused_collector():
         later, earlier = (_loaded(each, name, opt).program for each in (text, earlier_text))
-        twin = Matching(earlier, later).paired.get(list(later.walk())[place].id)
-        return [op.id for op in earlier.walk()].index(twin.id) if twin else None
+        paired = Matching(earlier, later).paired.get(list(later.walk())[place].id)
+        return [op.id for op in earlier.walk()].index(paired.id) if paired else None
 
 
 @lru_cache(maxsize=3)

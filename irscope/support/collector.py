@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _MANY_OBJECTS = 20_000
+may_freeze = False
+"""Set in irscope's own processes. Freezing would keep a script's garbage, and its closed documents, alive."""
 
 
 @contextmanager
@@ -15,7 +17,7 @@ def paused_collector() -> Iterator[None]:
     try:
         yield
     finally:
-        if gc.get_count()[0] > _MANY_OBJECTS:
+        if may_freeze and gc.get_count()[0] > _MANY_OBJECTS:
             gc.freeze()
         if was_enabled:
             gc.enable()

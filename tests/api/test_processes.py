@@ -66,3 +66,16 @@ def test_view_stops_a_script_inside_an_event_loop(tmp_path):
         terminal.wait_for("lower-pad")
         terminal.child.send("q")
         assert terminal.finish() == 0 and b"went on" in terminal.raw
+
+
+def test_a_large_document_is_freed_once_it_is_dropped(tmp_path):
+    code = """\
+import gc, weakref
+ops = "".join(f"%v{i + 1} = arith.negf %v{i} : f32\\n" for i in range(8000))
+with irscope.open(f"func.func @f(%v0: f32) -> f32 {{\\n{ops}return %v8000 : f32\\n}}") as doc:
+    program = weakref.ref(doc.session.program)
+del doc
+gc.collect()
+print(program())
+"""
+    assert run(tmp_path, code).stdout == "None\n"
