@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from irscope.ir.change import Change
-from irscope.ir.finding import Finding, Kind
+from irscope.ir.finding import Finding, Kind, Severity
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 
@@ -24,8 +24,8 @@ class Outcome(Struct, frozen=True):
 class Reported(Struct, frozen=True):
     """A finding placed in the file as given."""
 
-    kind: str
-    severity: str
+    kind: Kind
+    severity: Severity
     line: int
     column: int
     message: str
@@ -48,7 +48,12 @@ class Reported(Struct, frozen=True):
 
     @staticmethod
     def at(
-        name: str, place: tuple[int, int], severity: str, message: str, why: str = "", kind: Kind = "verifier"
+        name: str,
+        place: tuple[int, int],
+        severity: Severity,
+        message: str,
+        why: str = "",
+        kind: Kind = "verifier",
     ) -> "Reported":
         """One that belongs to a place in a file, and to no op."""
         line, column = place
