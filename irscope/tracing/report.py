@@ -229,7 +229,7 @@ def _glyph(checked: CheckedStep) -> str:
 
 
 def _remark(checked: CheckedStep) -> str:
-    remarks = list(dict.fromkeys(found.kind for found in checked.findings))
+    remarks: list[str] = list(dict.fromkeys(found.kind for found in checked.findings))
     if checked.errors:
         return f": {', '.join(remarks)}"
     if unchecked := checked.unchecked:
