@@ -293,3 +293,17 @@ def test_a_step_in_a_branch_that_no_run_takes():
     assert verdict.explanation.startswith("@f: no run reached the math.exp on line 8")
     twice_negated = "%n = arith.negf %a : f32\n%m = arith.negf %n : f32\n%x = math.exp %m"
     assert judged(UNREACHED, "%x = math.exp %a", twice_negated).verdict == "same"
+
+
+def test_a_dead_op_that_is_run_alone_says_nothing_of_what_its_function_returns():
+    program = load_text("""func.func private @h(f32) -> f32
+    func.func @f(%x: f32) -> f32 {
+      %d = arith.negf %x : f32
+      %r = func.call @h(%x) : (f32) -> f32
+      return %r : f32
+    }""").program
+    change = take_step(Catalogue(), program, "remove-dead-op %d").change
+    program.apply(change)
+    verdict = compare_excerpt(excerpt(program, change))
+    assert verdict.verdict == "same"
+    assert "The ops that were run return, print and write no defined value." in verdict.explanation
