@@ -58,6 +58,11 @@ class Step:
         return is_a_pass and bool(self.unchanged) and not (self.findings or self.note)
 
     @property
+    def is_traced(self) -> bool:
+        """A tool made it, and not the user."""
+        return self.kind in ("pass", "rewrite", "dump")
+
+    @property
     def title(self) -> str:
         return self.line.partition("\n")[0]
 

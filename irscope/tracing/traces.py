@@ -44,7 +44,7 @@ class Traces:
     @property
     def status(self) -> Status:
         """The gravest that a search has ended with. Without one, only a fault can be known."""
-        steps = (step for step in self._session.history.steps if step.kind in ("pass", "rewrite", "dump"))
+        steps = (step for step in self._session.history.steps if step.is_traced)
         if self._statuses:
             return Status.gravest(self._statuses)
         is_faulty = any(found.is_error for step in steps for found in self._session.new_findings(step))

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from irscope.bindings.opt_tool import run_opt
+from irscope.tui.actions.table import key_hints
 from tests.tracing.support import BROKEN, CLEAN, SCRIPT, SUM, SWAP, case, log_of
 from tests.tui.conftest import tui  # noqa: F401 - a fixture
 
@@ -132,3 +133,13 @@ async def test_a_folds_fault_is_shown_at_its_step(open_tui):
         await user.until(lambda: step.findings)
         assert step.line.startswith("folding after ")
         assert [found.kind for found in step.findings] == ["value"]
+
+
+async def test_presenting_a_log_offers_the_keys_of_any_presentation(open_tui, fault_case):
+    flags = ["--cse", "--symbol-dce", "--mlir-print-ir-after-all"]
+    log = run_opt(None, flags, fault_case("collapse_runtime_unit").encode())
+    async with open_tui(log.stderr.decode()) as user:
+        await user.until(lambda: len(user.session.history.steps) == 2)
+        await user.press("P")
+        actions = [name for *_, name in key_hints(user.app.document)]
+    assert actions[-4:] == ["leave", "apply_chosen", "show_elements", "show_help"]

@@ -175,15 +175,15 @@ def key_hints(document: OpenDocument) -> list[tuple[str, str, str]]:
 
     if not document.selection:
         return hints(Opening.leave, Viewing.show_help)
+    if document.presented:
+        own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
+        usual = hints(Opening.leave, Rewriting.apply_chosen, Viewing.show_elements, Viewing.show_help)
+        return [*own, ("L", "lessons", "pick"), *usual]
     session, undo, redo = document.session, HistoryActions.undo, HistoryActions.redo
-    is_traced = session.history.steps[-1].kind in ("pass", "rewrite", "dump")
-    keys = hints(
+    is_traced = session.history.steps[-1].is_traced
+    return hints(
         *((redo, undo, Tracing.go_to_origin if session.origin.log else Tracing.first_fault) * is_traced),
         *(Rewriting.apply_chosen, undo, Navigation.next_match, Navigation.definition, Navigation.find),
         *(Saving.export, Viewing.show_elements, Rewriting.preview, redo, Navigation.next_finding),
         *(Viewing.zoom, Opening.leave, Viewing.show_help),
     )
-    if not document.presented:
-        return keys
-    own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
-    return [*own, ("L", "lessons", "pick"), *hints(Opening.leave), keys[0], keys[6], keys[-1]]
