@@ -66,12 +66,12 @@ def _pad(program: Program, op: Op, source: Shaped) -> Warnings:
 def _collapse(program: Program, op: Op, source: Shaped) -> Warnings:
     layout = source.strides_and_offset()
     groups = tensor.CollapseShape(op, op.operands).reassociation
-    trusted = [seam for seam in static.seams(source, groups) if None in seam[1:]]
+    trusted = [pair for pair in static.stride_conditions(source, groups) if None in pair[1:]]
     if trusted and layout:
         lines = [
-            f"Dim {seam.dim} has stride {spell(seam.found)}, and needs size x stride of dim {seam.dim + 1}: "
-            f"{spell(source.shape[seam.dim + 1])} x {spell(layout[0][seam.dim + 1])}."
-            for seam in trusted
+            f"Dim {pair.dim} has stride {spell(pair.found)}, and needs size x stride of dim {pair.dim + 1}: "
+            f"{spell(source.shape[pair.dim + 1])} x {spell(layout[0][pair.dim + 1])}."
+            for pair in trusted
         ]
         lines.append("If they differ at run time, the collapsed view reads the wrong elements.")
         yield (

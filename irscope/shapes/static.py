@@ -74,7 +74,7 @@ def collapsed_shape(source: Extents, groups: Groups) -> Shape:
 
 
 def collapsed_type(source: Shaped, groups: Groups) -> Shaped:
-    """For a memref this assumes that the groups are contiguous: see `seams`."""
+    """For a memref this assumes that the groups are contiguous: see `stride_conditions`."""
     result = source.with_shape(collapsed_shape(source.shape, groups))
     if source.layout in _IDENTITY_LAYOUTS or (layout := source.strides_and_offset()) is None:
         return _laid_out_anew(result)
@@ -94,7 +94,7 @@ def expanded_type(source: Shaped, groups: Groups, shape: Extents) -> Shaped:
     return result.with_strides(strides, layout[1])
 
 
-class Seam(NamedTuple):
+class StrideCondition(NamedTuple):
     """Where a collapse joins `dim` to the dims after it, which span `needed` elements."""
 
     dim: int
@@ -102,8 +102,8 @@ class Seam(NamedTuple):
     found: Extent
 
 
-def seams(source: Shaped, groups: Groups) -> Iterator[Seam]:
-    """A memref collapse is sound if `needed` equals `found` at every seam. Unit dims have none."""
+def stride_conditions(source: Shaped, groups: Groups) -> Iterator[StrideCondition]:
+    """A memref collapse is sound if `needed` equals `found` in each condition. Unit dims have none."""
     if source.layout in _IDENTITY_LAYOUTS or (layout := source.strides_and_offset()) is None:
         return
     strides = layout[0]
@@ -112,7 +112,7 @@ def seams(source: Shaped, groups: Groups) -> Iterator[Seam]:
         for dim in reversed(group[1:]):
             needed = _scaled(needed, source.shape[dim])
             if source.shape[dim - 1] != 1:
-                yield Seam(dim - 1, needed, strides[dim - 1])
+                yield StrideCondition(dim - 1, needed, strides[dim - 1])
 
 
 def subview_type(source: Shaped, offsets: Extents, sizes: Extents, steps: Extents) -> Shaped:

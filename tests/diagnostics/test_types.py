@@ -128,7 +128,10 @@ def test_inferred_memref_types_are_mlirs():
         source = Shaped("memref", tuple(sizes), "f32").with_strides(strides, rng.choice((0, 5, None)))
         groups = rng.choice(([[0, 1, 2]], [[0], [1, 2]], [[0, 1], [2]]))
         result = static.collapsed_type(source, groups)
-        has_gap = any(static.conflict(seam.needed, seam.found) for seam in static.seams(source, groups))
+        has_gap = any(
+            static.conflict(condition.needed, condition.found)
+            for condition in static.stride_conditions(source, groups)
+        )
         collapse = f"%r = memref.collapse_shape %m {groups} : {source} into {result}"
         assert bool(mlir_errors(function(f"%m: {source}", collapse))) == has_gap, collapse
         listed = ", ".join(str(size or "%n") for size in sizes)

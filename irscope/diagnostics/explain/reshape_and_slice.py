@@ -16,12 +16,14 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
     if not _covers(why, groups, source, "source"):
         return why
     _group_sizes(why, groups, source, result, "source", "result")
-    gaps = [seam for seam in static.seams(source, groups) if static.conflict(seam.needed, seam.found)]
-    for seam in gaps:
-        size = source.shape[seam.dim + 1]
-        step = seam.needed // size if size and seam.needed is not None else None
-        inner = f"dim {seam.dim + 1} spans {size} x {spell(step)} = {seam.needed}"
-        why.say(f"Dim {seam.dim} needs stride {seam.needed}, since {inner}, but has stride {seam.found}.", 0)
+    gaps = [
+        pair for pair in static.stride_conditions(source, groups) if static.conflict(pair.needed, pair.found)
+    ]
+    for pair in gaps:
+        size = source.shape[pair.dim + 1]
+        step = pair.needed // size if size and pair.needed is not None else None
+        inner = f"dim {pair.dim + 1} spans {size} x {spell(step)} = {pair.needed}"
+        why.say(f"Dim {pair.dim} needs stride {pair.needed}, since {inner}, but has stride {pair.found}.", 0)
     if gaps:
         return why.say(
             "No one stride steps through such dims: copy to a contiguous buffer, or keep them apart."

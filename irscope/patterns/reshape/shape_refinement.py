@@ -10,10 +10,10 @@ from irscope.shapes import static
 def fold_cast_into_collapse(collapse: Collapse) -> Rewrite:
     """collapse(cast(x)) -> cast(collapse(x)), when the cast only hides sizes or strides."""
     source = _strided(before_hiding_cast(collapse.source))
-    for seam in static.seams(source.shaped, collapse.groups):
+    for pair in static.stride_conditions(source.shaped, collapse.groups):
         require(
-            not static.conflict(seam.needed, seam.found),
-            f"{source} is not contiguous: dim {seam.dim} has stride {seam.found}, not {seam.needed}",
+            not static.conflict(pair.needed, pair.found),
+            f"{source} is not contiguous: dim {pair.dim} has stride {pair.found}, not {pair.needed}",
         )
     require_castable(static.collapsed_type(source.shaped, collapse.groups), collapse.result.shaped)
     return lambda b: b.collapse(source, collapse.groups)
