@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
-from pathlib import Path
-from resource import RLIM_INFINITY, RLIMIT_FSIZE, getrlimit
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,10 +17,6 @@ from irscope.support.errors import UserError
 UNDECLARED = "use of undeclared SSA value name"
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
 GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
-_GENERIC_OPTIONS = dict.fromkeys(
-    ("print_generic_op_form", "enable_debug_info", "use_local_scope", "assume_verified"), True
-)
-_FILES = Path("/proc/self/fd")
 _TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _GENERIC_NAME = re.compile(r'"([\w$.]++)"\s*\(')
 _PLACE = re.compile(r":(\d+):(\d+)")
@@ -84,17 +78,15 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
         return _generic_by_tool(text, tool, ())
     # A context renames a resource that it has met before, so text that names one gets its own.
     module = _parsed(text, new_context() if "dense_resource<" in text else context())
-    return _printed(module.operation).decode()
-
-
-def _printed(op: ir.Operation) -> bytes:
-    """MLIR prints to a file in half the time, since it hands Python millions of small pieces."""
-    # It aborts if a write fails, so the file must be in memory and have no limit.
-    if not hasattr(os, "memfd_create") or getrlimit(RLIMIT_FSIZE)[0] != RLIM_INFINITY or not _FILES.is_dir():
-        return bytes(op.get_asm(binary=True, **_GENERIC_OPTIONS))
-    with os.fdopen(os.memfd_create("generic form"), "rb") as file:
-        op.print(file=str(_FILES / str(file.fileno())), **_GENERIC_OPTIONS)
-        return file.read()
+    # MLIR hands over millions of small pieces, which cost less as bytes.
+    form: bytes = module.operation.get_asm(
+        binary=True,
+        print_generic_op_form=True,
+        enable_debug_info=True,
+        use_local_scope=True,
+        assume_verified=True,
+    )
+    return form.decode()
 
 
 def _parsed(text: str, within: ir.Context) -> ir.Module:
