@@ -1,0 +1,1 @@
+"""Proves that later IR refines earlier IR, for all inputs and all sizes."""

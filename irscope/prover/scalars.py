@@ -1,0 +1,58 @@
+"""Scalar types as z3 sorts, and their constants."""
+
+from functools import lru_cache
+from typing import Any
+
+import z3
+
+from irscope.ir.types import bit_width, is_integer
+from irscope.prover.outcome import NotModelled, Number
+from irscope.prover.terms import Term, number
+
+_FLOATS = {"f16": (5, 11), "bf16": (8, 8), "f32": (8, 24), "f64": (11, 53)}
+
+
+@lru_cache(maxsize=256)
+def sort_of(type_text: str) -> Any:
+    if type_text == "index":
+        return z3.IntSort()
+    if type_text in _FLOATS:
+        return z3.FPSort(*_FLOATS[type_text])
+    if is_integer(type_text) and bit_width(type_text):
+        return z3.BitVecSort(bit_width(type_text))
+    raise NotModelled("type", type_text)
+
+
+def from_bits(type_text: str, bits: int) -> Term:
+    if type_text == "index":
+        return number((bits + 2**63) % 2**64 - 2**63)
+    vector = z3.BitVecVal(bits, bit_width(type_text))
+    return z3.simplify(z3.fpBVToFP(vector, sort_of(type_text))) if type_text in _FLOATS else vector
+
+
+def from_literal(type_text: str, token: str) -> Term:
+    """`token` is as MLIR prints it: `true`, `-3`, `1.5e+00`, or the bits in hex."""
+    if token in ("true", "false"):
+        return from_bits(type_text, token == "true")
+    if "x" in token or type_text not in _FLOATS:
+        return from_bits(type_text, int(token, 0))
+    double = z3.simplify(z3.fpBVToFP(z3.BitVecVal(_double_bits(float(token)), 64), z3.Float64()))
+    return z3.simplify(z3.fpFPToFP(z3.RNE(), double, sort_of(type_text)))
+
+
+def _double_bits(value: float) -> int:
+    import struct
+
+    return int.from_bytes(struct.pack("<d", value), "little")
+
+
+def number_of(value: Term) -> Number:
+    """A model's value for a scalar."""
+    import struct
+
+    if not z3.is_fp(value):
+        return int(value.as_signed_long() if z3.is_bv(value) else value.as_long())
+    if value.isNaN():
+        return float("nan")
+    bits = z3.simplify(z3.fpToIEEEBV(z3.fpFPToFP(z3.RNE(), value, z3.Float64()))).as_long()
+    return float(struct.unpack("<d", bits.to_bytes(8, "little"))[0])
