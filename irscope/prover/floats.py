@@ -1,0 +1,46 @@
+"""What float ops share: rounding modes, fastmath flags, and functions whose values are not known."""
+
+from collections.abc import Callable, Sequence
+
+import z3
+
+from irscope.ir.attributes import flags
+from irscope.ir.ops import Op
+from irscope.ir.types import element_type
+from irscope.prover.elementwise import computed
+from irscope.prover.outcome import NotModelled
+from irscope.prover.scalars import sort_of
+from irscope.prover.terms import Term, all_of, negated
+from irscope.prover.values import Element
+
+_MODES = (z3.RNE(), z3.RTN(), z3.RTP(), z3.RTZ(), z3.RNA())
+"""In the order of arith's RoundingMode."""
+_RULED_OUT = {"nnan": z3.fpIsNaN, "ninf": z3.fpIsInf}
+
+
+def rounding_mode(op: Op) -> Term:
+    return _MODES[(op.integers("roundingmode") or (0,))[0]]
+
+
+def result_sort(op: Op) -> Term:
+    return sort_of(element_type(op.result.type))
+
+
+def float_result(op: Op, operands: Sequence[Element], exact: Callable[..., Term] | None = None) -> Element:
+    """Without `exact`, or under a flag that permits other values, the op is an uninterpreted function.
+
+    Its name holds those flags, so that it equals only the same op with the same freedom.
+    """
+    given, terms = flags(op.attribute("fastmath")), [operand.term for operand in operands]
+    freedoms = sorted(given - _RULED_OUT.keys())
+    if exact and not freedoms:
+        result = exact(*terms)
+    elif any(map(z3.is_int, terms)):
+        raise NotModelled("type", "index")
+    else:
+        types = map(element_type, (*op.operand_types, op.result.type))
+        name = ".".join((op.name, *types, *freedoms, *map(str, op.integers("roundingmode"))))
+        result = z3.Function(name, *(term.sort() for term in terms), result_sort(op))(*terms)
+    tests = [test for name, test in _RULED_OUT.items() if name in given]
+    floats = [term for term in (*terms, result) if z3.is_fp(term)] if tests else []
+    return computed(result, operands, all_of(negated(test(term)) for test in tests for term in floats))

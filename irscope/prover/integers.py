@@ -1,0 +1,75 @@
+"""Passes between the two forms of an integer: bits, and an unbounded number for `index`.
+
+An index's term is right modulo 2^64, so sums and products need no care. An arith op that depends
+on more than that, such as a comparison or a division, reads it through `signed` or `unsigned`.
+"""
+
+import z3
+
+from irscope.prover.terms import Bool, Int, Term, all_of, is_false, is_true, ite, key, known, negated, number
+
+INDEX_BITS = 64
+_ONE, _ZERO = z3.BitVecVal(1, 1), z3.BitVecVal(0, 1)
+
+
+def width_of(term: Term) -> int:
+    return int(term.size()) if z3.is_bv(term) else INDEX_BITS
+
+
+def fits(value: Int, width: int = INDEX_BITS) -> Bool:
+    return all_of((value >= -(2 ** (width - 1)), value < 2 ** (width - 1)))
+
+
+def _reduced(value: Int, width: int, lowest: int) -> Int:
+    """The number from `lowest` up that has the same low bits."""
+    if (constant := known(value)) is not None:
+        return number((constant - lowest) % 2**width + lowest)
+    is_in_range = all_of((value >= lowest, value < lowest + 2**width))
+    return ite(is_in_range, value, (value - lowest) % 2**width + lowest)
+
+
+def signed(term: Term) -> Int:
+    if z3.is_bv(term):
+        return _number(term, -(2 ** (term.size() - 1)))
+    is_unknown = z3.is_const(term) and known(term) is None
+    return term if is_unknown else _reduced(term, INDEX_BITS, -(2 ** (INDEX_BITS - 1)))
+
+
+def unsigned(term: Term) -> Int:
+    return _number(term, 0) if z3.is_bv(term) else _reduced(term, INDEX_BITS, 0)
+
+
+def _number(vector: Term, lowest: int) -> Int:
+    # z3 is slow to reason through both conversions.
+    if z3.is_app_of(vector, z3.Z3_OP_INT2BV):
+        return _reduced(vector.arg(0), vector.size(), lowest)
+    if z3.is_bv_value(vector):
+        return _reduced(number(vector.as_long()), vector.size(), lowest)
+    return z3.BV2Int(vector, is_signed=lowest < 0)
+
+
+def bits(term: Term, width: int = INDEX_BITS) -> Term:
+    """The low bits of an index. Any other integer is bits already."""
+    if z3.is_bv(term):
+        return term
+    constant = known(term)
+    return z3.Int2BV(term, width) if constant is None else z3.BitVecVal(constant, width)
+
+
+def from_condition(condition: Bool) -> Term:
+    return ite(condition, _ONE, _ZERO)
+
+
+def as_condition(flag: Term) -> Bool:
+    """Undoes `from_condition`, so that a test of sizes stays plain arithmetic."""
+    if z3.is_bv_value(flag):
+        return z3.BoolVal(flag.as_long() == 1)
+    if z3.is_app_of(flag, z3.Z3_OP_ITE) and (key(flag.arg(1)), key(flag.arg(2))) == (key(_ONE), key(_ZERO)):
+        return flag.arg(0)
+    return flag == _ONE
+
+
+def differ(first: Bool, second: Bool) -> Bool:
+    if is_true(second) or is_false(second):
+        return negated(first) if is_true(second) else first
+    return z3.Xor(first, second)
