@@ -1,5 +1,6 @@
 """Scalar types as z3 sorts, and their constants."""
 
+import struct
 from functools import lru_cache
 from typing import Any
 
@@ -27,7 +28,13 @@ def from_bits(type_text: str, bits: int) -> Term:
     if type_text == "index":
         return number((bits + 2**63) % 2**64 - 2**63)
     vector = z3.BitVecVal(bits, bit_width(type_text))
-    return z3.simplify(z3.fpBVToFP(vector, sort_of(type_text))) if type_text in _FLOATS else vector
+    if type_text not in _FLOATS:
+        return vector
+    value, (exponent, precision) = z3.simplify(z3.fpBVToFP(vector, sort_of(type_text))), _FLOATS[type_text]
+    # z3 has one NaN, so only the usual one is modelled: a constant that is moved must keep its bits.
+    if value.isNaN() and bits != (2 ** (exponent + 1) - 1) << (precision - 2):
+        raise NotModelled("attribute", hex(bits))
+    return value
 
 
 def from_literal(type_text: str, token: str) -> Term:
@@ -41,15 +48,11 @@ def from_literal(type_text: str, token: str) -> Term:
 
 
 def _double_bits(value: float) -> int:
-    import struct
-
     return int.from_bytes(struct.pack("<d", value), "little")
 
 
 def number_of(value: Term) -> Number:
     """A model's value for a scalar."""
-    import struct
-
     if not z3.is_fp(value):
         return int(value.as_signed_long() if z3.is_bv(value) else value.as_long())
     if value.isNaN():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import reduce
 
 from irscope.dialects import affine
-from irscope.dialects.view import MixedList
 from irscope.ir.affine import AffineMap, Dim, Expr, Symbol
 from irscope.ir.ops import Op
 from irscope.prover.elementwise import computed
@@ -44,27 +43,23 @@ def apply(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     return computed(reduce(extreme, results_of(e, affine.Apply(op, operands).map, operands)), operands)
 
 
-def _basis(e: Encoder, entries: MixedList[Element]) -> list[Int]:
-    return [e.math.normal(entry) for entry in entries.merged(lambda operand: operand.term)]
-
-
 @encodes("affine.delinearize_index", reads=("static_basis",))
 def delinearize(e: Encoder, op: Op, operands: Sequence[Element]) -> list[Symbolic]:
     view = affine.DelinearizeIndex(op, operands)
     basis = e.mixed(view.basis)
     divisors = basis[len(basis) + 1 - len(op.results) :]
-    e.require(*(e.math.less(0, divisor) for divisor in divisors))
+    e.require(*(e.math.less(0, size) for size in basis))
     return [computed(at, operands) for at in e.math.delinearized(view.index.term, [number(0), *divisors])]
 
 
 @encodes("affine.linearize_index", reads=("static_basis", "disjoint"))
 def linearize(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     view = affine.LinearizeIndex(op, operands)
-    index, basis = [operand.term for operand in view.indices], _basis(e, view.basis)
+    index, basis = [operand.term for operand in view.indices], e.mixed(view.basis)
     inner = basis[len(basis) + 1 - len(index) :]
     promises = []
     if view.disjoint:
-        promises.append(e.math.inside(index[1:], inner))
+        promises += [e.math.inside(index[1:], inner), *(e.math.at_most(0, size) for size in basis)]
         # The first index alone may be negative.
         promises += [e.math.less(index[0], bound) for bound in basis[: len(basis) - len(inner)]]
     return computed(e.math.linearized(index, [number(0), *inner]), operands, all_of(promises))
