@@ -6,7 +6,7 @@ from msgspec import Struct
 
 ASSUMPTIONS = (
     "A proof assumes that both sides pass the verifier, that the earlier IR has no undefined behaviour on "
-    "the input, that index arithmetic does not overflow, and that all NaNs are alike."
+    "the input, that no size, offset or affine expression overflows, and that all NaNs are alike."
 )
 
 Allowance = Literal["sign of zero", "reordering"]
