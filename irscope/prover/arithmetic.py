@@ -1,5 +1,6 @@
 """Integer arithmetic on sizes and indexes, kept as polynomials so that most of it cancels before solving."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import count
 from math import gcd
@@ -24,6 +25,8 @@ from irscope.prover.terms import (
 Monomial = tuple[int, ...]
 """The numbers of the atoms that it multiplies, sorted."""
 Polynomial = dict[Monomial, int]
+
+_NAME = re.compile(r"\w+!\d+")
 
 
 def _sum(left: Polynomial, right: Polynomial, factor: int = 1) -> Polynomial:
@@ -55,7 +58,7 @@ class Arithmetic:
     def __init__(self) -> None:
         self.facts: list[Bool] = []
         """What holds of the inputs, with what the earlier side needs in order to be defined."""
-        self._laws: dict[int, Bool] = {}
+        self._laws: dict[str, tuple[Bool, set[str]]] = {}
         self._names = count()
         self._atoms: list[Int] = []
         self._atom_numbers: dict[int, int] = {}
@@ -94,9 +97,16 @@ class Arithmetic:
                 self._solved[atom] = _sum({(atom,): 1}, difference, -sign)
                 return
 
-    def laws(self) -> list[Bool]:
-        """What defines the quotients."""
-        return list(self._laws.values())
+    def laws(self, about: Term | None = None) -> list[Bool]:
+        """What defines the quotients: all, or those on which a term depends."""
+        needed = self._laws if about is None or not self._laws else self.unknowns(about)
+        return [law for name, (law, _) in self._laws.items() if name in needed]
+
+    def unknowns(self, term: Term) -> set[str]:
+        """The names of those in a term, and behind its quotients."""
+        # Printing is many times faster than walking a term from Python.
+        names = set(_NAME.findall(term.sexpr()))
+        return names.union(*(self._laws[name][1] for name in names if name in self._laws))
 
     def normal(self, term: Int | int) -> Int:
         return self._term(self.polynomial(term))
@@ -167,7 +177,8 @@ class Arithmetic:
                 # The solver is slow to find these for itself.
                 law.append(self.less(dividend, 0) == self.less(quotient, 0))
                 law.append(self.less(dividend, divisor) == self.less(quotient, 1))
-            self._laws[key(quotient)] = implies(self.less(0, divisor), all_of(law))
+            behind = self.unknowns(dividend) | self.unknowns(divisor)
+            self._laws[quotient.decl().name()] = implies(self.less(0, divisor), all_of(law)), behind
         return self._quotients[place]
 
     def ceildiv(self, dividend: Int | int, divisor: Int | int) -> Int:

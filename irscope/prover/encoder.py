@@ -34,6 +34,8 @@ class Fold(NamedTuple):
     """From the result's index, the loops' values and the accumulators."""
     defined: list[Any]
     """For each result, the function that says where it is defined; None if it always is."""
+    combiner: Literal["exact", "inexact"] | None
+    """Given if the order of the steps does not matter, or matters only to rounding."""
 
 
 @dataclass
@@ -49,7 +51,13 @@ class Problem:
     """The operands and results of the earlier side's ops, for identical later ones."""
     universals: list[tuple[int, Callable[[Index], object]]] = field(default_factory=list)
     """For each earlier body that requires something: its rank, and what assumes that at an index."""
+    constants: dict[Hashable, str] = field(default_factory=dict)
+    """The name of the function that stands for each constant whose elements are not listed."""
     vscale: Int | None = None
+    shares_resources: bool = False
+    inlines_single_steps: bool = True
+    """Whether a reduction of one step is that step, or a fold like any other."""
+    has_single_steps: bool = False
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Builds z3 terms. These fold constants, and skip the coercions that make z3's own builders slow."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -82,3 +82,13 @@ def ite(condition: Bool, then: Term, otherwise: Term) -> Term:
 
 def relation(make: Any, left: Term, right: Term) -> Bool:
     return z3.BoolRef(make(_CONTEXT.ref(), left.ast, right.ast), _CONTEXT)
+
+
+def subterms(terms: Iterable[Term]) -> Iterator[Term]:
+    """Each once, from left to right, but none inside an integer."""
+    pending, seen = list(terms)[::-1], set()
+    while pending:
+        if key(term := pending.pop()) not in seen:
+            seen.add(key(term))
+            yield term
+            pending += () if z3.is_int(term) else term.children()[::-1]

@@ -1,0 +1,191 @@
+"""Decides whether later elements refine earlier ones.
+
+Whether two terms differ is an unknown of its own, tied down by lemmas: first by the terms' structure, then,
+for each case that the solver finds, by the scalar operations or by another way to pair two reductions.
+Each lemma is true when the unknowns mean what their names say, so no order of adding them proves too much.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import z3
+
+from irscope.prover.congruence import Congruence
+from irscope.prover.correspondence import Correspondence, Site, guesses
+from irscope.prover.encoder import Fold, Problem
+from irscope.prover.outcome import Allowance
+from irscope.prover.solver import Model, Solver, Undecided, holds
+from irscope.prover.terms import TRUE, Bool, Term, all_of, any_of, implies, is_false, key, negated, relation
+from irscope.prover.values import Element
+
+_SCALAR_ROUNDS = 4
+
+
+@dataclass
+class _Claim:
+    before: Term
+    after: Term
+    differs: Bool
+    matters: Bool
+    ignores_zero_sign: bool
+
+
+@dataclass
+class _FoldPair:
+    before: Site
+    after: Site
+    accumulators: list[Element]
+    fails: Bool
+    inits_fail: Bool
+    untried: Iterator[Correspondence]
+
+
+def _identical(before: Term, after: Term) -> Bool:
+    """Tells the two zeros apart, and takes NaN for NaN."""
+    return relation(z3.Z3_mk_eq, before, after)
+
+
+class Refinement:
+    def __init__(self, problem: Problem, solver: Solver) -> None:
+        self._problem, self._math, self._solver = problem, problem.math, solver
+        self._congruence = Congruence(problem.math, self._is_fold, self._folds_differ)
+        self._lemmas: list[Bool] = []
+        self._exact: list[Bool] = []
+        self._claims: list[_Claim] = []
+        self._pairs: list[_FoldPair] = []
+        self._scalar_answers: dict[int, tuple[Bool, bool]] = {}
+        self.allowances: set[Allowance] = set()
+
+    def violation(self, when: Bool, before: Element, after: Element, ignores_zero_sign: bool = False) -> Bool:
+        """That `when` holds, and `before` is defined but `after` is not the same."""
+        matters = all_of((when, before.defined))
+        if is_false(matters):
+            return matters
+        if not z3.eq(before.term.sort(), after.term.sort()):
+            return matters
+        differs = self._congruence.may_differ(before.term, after.term)
+        if not is_false(differs):
+            structure, differs = differs, self._math.fresh("differs", z3.BoolSort())
+            self._lemmas.append(implies(differs, structure))
+            self._claims.append(_Claim(before.term, after.term, differs, matters, ignores_zero_sign))
+        return all_of((matters, any_of((negated(after.defined), differs))))
+
+    def unrefuted(self, goal: Bool) -> list[Bool]:
+        """Nothing if the goal cannot hold. Else formulas whose models may be counterexamples, the best first."""
+        while (model := self._solver.example(all_of((goal, *self._lemmas)))) is not None:
+            count = len(self._lemmas)
+            for claim in list(self._claims):
+                if holds(model, all_of((claim.differs, claim.matters))):
+                    self._learn_from_scalars(claim, model)
+            for pair in list(self._pairs) if count == len(self._lemmas) else ():
+                if holds(model, pair.fails) and not holds(model, pair.inits_fail):
+                    self._try_next(pair)
+            if count == len(self._lemmas):
+                return self._with_exact_scalars(all_of((goal, *self._lemmas)))
+        return []
+
+    def _with_exact_scalars(self, abstract: Bool) -> list[Bool]:
+        meanings = (implies(each.differs, negated(_identical(each.before, each.after))) for each in self._claims)
+        exact = all_of((abstract, *meanings, *self._exact))
+        try:
+            return [] if self._solver.example(exact, _SCALAR_ROUNDS) is None else [exact, abstract]
+        except Undecided:
+            return [abstract]
+
+    def terms(self) -> list[Term]:
+        return [term for claim in self._claims for term in (claim.before, claim.after)]
+
+    def _learn_from_scalars(self, claim: _Claim, model: Model) -> None:
+        before, after, case = self._congruence.residue(claim.before, claim.after, model)
+        unequal = negated(_identical(before, after))
+        if not self._is_impossible(unequal):
+            if not (claim.ignores_zero_sign and z3.is_fp(before)):
+                return
+            if not self._is_impossible(all_of((unequal, negated(z3.fpEQ(before, after))))):
+                return
+            self.allowances.add("sign of zero")
+        self._lemmas.append(implies(case, negated(claim.differs)))
+
+    def _is_impossible(self, formula: Bool) -> bool:
+        if key(formula) not in self._scalar_answers:
+            try:
+                answer = self._solver.scalars_exclude(formula, _SCALAR_ROUNDS)
+            except Undecided:
+                answer = False
+            self._scalar_answers[key(formula)] = formula, answer
+        return self._scalar_answers[key(formula)][1]
+
+    def _is_fold(self, term: Term) -> bool:
+        return bool(self._problem.folds) and term.decl().name() in self._problem.folds
+
+    def _folds_differ(self, before: Term, after: Term) -> Bool:
+        (old, place), (new, new_place) = (self._problem.folds[term.decl().name()] for term in (before, after))
+        first, second = Site(old, before.children()), Site(new, after.children())
+        inits = old.init(first.index), new.init(second.index)
+        sorts = [[each.term.sort() for each in side] for side in inits]
+        if place != new_place or sorts[0] != sorts[1]:
+            return TRUE
+        fresh = self._math.fresh
+        is_defined = [TRUE if old.defined[0] is None else fresh("defined", z3.BoolSort()) for _ in sorts[0]]
+        # One accumulator serves both sides: a step on a more defined one gives a more defined result.
+        accumulators = [Element(fresh("acc", sort), defined) for sort, defined in zip(sorts[0], is_defined)]
+        fails = fresh("fails", z3.BoolSort())
+        was_defined, stays_defined = _defined(first, place), _defined(second, place)
+        self._lemmas.append(implies(was_defined, any_of((fails, stays_defined))))
+        self._exact.append(implies(was_defined, any_of((fails, _identical(before, after)))))
+        inits_fail = any_of(self.violation(TRUE, *pair) for pair in zip(*inits))
+        fine, coarse = (first, second) if len(old.loops) >= len(new.loops) else (second, first)
+        pair = _FoldPair(first, second, accumulators, fails, inits_fail, guesses(self._math, fine, coarse, accumulators))
+        self._pairs.append(pair)
+        self._try_next(pair)
+        if old is new:
+            self._lemmas.append(implies(all_of(map(self._math.equal, first.index, second.index)), negated(fails)))
+        return any_of((fails, negated(was_defined)))
+
+    def _try_next(self, pair: _FoldPair) -> None:
+        combiner = pair.before.fold.combiner
+        guess = next((each for each in pair.untried if each.keeps_order or combiner), None)
+        if guess is None:
+            return
+        if not guess.keeps_order and combiner == "inexact":
+            self.allowances.add("reordering")
+        self._lemmas.append(implies(pair.fails, any_of((pair.inits_fail, self._steps_fail(pair, guess)))))
+
+    def _steps_fail(self, pair: _FoldPair, guess: Correspondence) -> Bool:
+        """That two steps which correspond differ, or that one without a partner does something."""
+        math, start = self._math, pair.accumulators
+        is_before_fine = len(pair.before.fold.loops) >= len(pair.after.fold.loops)
+        fine, coarse = (pair.before, pair.after) if is_before_fine else (pair.after, pair.before)
+        parts = [[fine.fold.loops[loop] for loop in group] for group in guess.groups]
+        totals = [math.mul(*sizes) for sizes in parts]
+
+        def is_not_idle(when: Bool, site: Site, results: list[Element]) -> Bool:
+            sides = zip(results, start) if site is pair.before else zip(start, results)
+            return any_of(self.violation(when, *each, _keeps_zeros_alike(site.fold)) for each in sides)
+
+        point, is_step = math.point(fine.fold.loops)
+        image = [
+            math.add(math.linearized([point[loop] for loop in group], sizes), shift)
+            for group, sizes, shift in zip(guess.groups, parts, guess.shifts)
+        ]
+        has_partner = math.inside(image, coarse.fold.loops)
+        own, partner = fine.fold.step(fine.index, point, start), coarse.fold.step(coarse.index, image, start)
+        both = zip(own, partner) if is_before_fine else zip(partner, own)
+        ways = [self.violation(all_of((is_step, has_partner)), *each) for each in both]
+        same_sizes = all_of([*map(math.equal, totals, coarse.fold.loops), *(math.equal(s, 0) for s in guess.shifts)])
+        if key(same_sizes) != key(TRUE):
+            ways.append(is_not_idle(all_of((is_step, negated(has_partner))), fine, own))
+            point, is_step = math.point(coarse.fold.loops)
+            is_alone = negated(math.inside(map(math.sub, point, guess.shifts), totals))
+            ways.append(is_not_idle(all_of((is_step, is_alone)), coarse, coarse.fold.step(coarse.index, point, start)))
+        return any_of(ways)
+
+
+def _defined(site: Site, place: int) -> Bool:
+    function = site.fold.defined[place]
+    return TRUE if function is None else function(*site.index)
+
+
+def _keeps_zeros_alike(fold: Fold) -> bool:
+    """Whether the other zero in its accumulator can change no more than the sign of a zero result."""
+    return fold.combiner is not None

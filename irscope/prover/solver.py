@@ -1,0 +1,71 @@
+"""Asks z3, in a fixed order of strategies that each get a fixed amount of work, so that answers repeat."""
+
+from collections.abc import Sequence
+from itertools import count
+from time import monotonic
+from typing import Any
+
+import z3
+
+from irscope.prover.arithmetic import Arithmetic
+from irscope.prover.outcome import NotModelled
+from irscope.prover.terms import Bool, Int, all_of, is_false
+
+Model = Any
+
+EFFORT = 60_000
+"""In z3's own count of steps, which unlike time is the same on every machine."""
+_SMALL = 4
+
+
+class Undecided(NotModelled):
+    def __init__(self) -> None:
+        super().__init__("undecided")
+
+
+class Solver:
+    def __init__(self, math: Arithmetic, deadline: float) -> None:
+        self.math, self.deadline = math, deadline
+        self.parameters: list[Int] = []
+        """The inputs' sizes, strides and index values."""
+        # z3's choices follow the ids of terms, which in a shared context depend on earlier proofs.
+        self._context = z3.Context()
+
+    def within(self, bound: int) -> Bool:
+        at_most = self.math.at_most
+        return all_of(side for each in self.parameters for side in (at_most(-bound, each), at_most(each, bound)))
+
+    def example(self, goal: Bool, rounds: int | None = None) -> Model | None:
+        """Where the facts and the goal hold; None if nowhere. Raises Undecided when rounds or time run out."""
+        if is_false(goal):
+            return None
+        formula = all_of((*self.math.facts, goal))
+        own = all_of((formula, *self.math.laws(formula))).translate(self._context)
+        for turn in count() if rounds is None else range(rounds):
+            for strategy in ("core", "simplex", "small", "tactic"):
+                extra = [self.within(_SMALL << turn).translate(self._context)] if strategy == "small" else []
+                answer, solver = self._ask([own, *extra], strategy, turn)
+                if answer == z3.sat:
+                    return solver.model().translate(z3.main_ctx())
+                if answer == z3.unsat and not extra:
+                    return None
+        raise Undecided
+
+    def scalars_exclude(self, formula: Bool, rounds: int) -> bool:
+        """Whether a formula of floats and bit vectors was shown never to hold."""
+        return bool(self._ask([formula.translate(self._context)], "tactic", rounds)[0] == z3.unsat)
+
+    def _ask(self, formulas: Sequence[Bool], strategy: str, turn: int) -> tuple[Any, Any]:
+        if (left := self.deadline - monotonic()) <= 0:
+            raise Undecided
+        solver = (z3.Solver if strategy == "tactic" else z3.SimpleSolver)(ctx=self._context)
+        solver.set(rlimit=min(EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn)
+        solver.set(ctrl_c=False)
+        if strategy == "simplex":
+            solver.set("arith.solver", 2)
+        solver.add(*formulas)
+        return solver.check(), solver
+
+
+def holds(model: Model, condition: Bool) -> bool:
+    return bool(z3.is_true(model.eval(condition, model_completion=True)))
