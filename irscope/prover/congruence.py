@@ -34,7 +34,9 @@ class Congruence:
         for is_before, term in ((True, before), (False, after)):
             if self._selects_by_index(term):
                 condition, *arms = term.children()
-                then, otherwise = (self.may_differ(*((arm, after) if is_before else (before, arm))) for arm in arms)
+                then, otherwise = (
+                    self.may_differ(*((arm, after) if is_before else (before, arm))) for arm in arms
+                )
                 if key(then) == key(otherwise):
                     return then
                 return any_of((all_of((condition, then)), all_of((negated(condition), otherwise))))

@@ -49,7 +49,9 @@ class Site(NamedTuple):
         return [{access for access in names if loop.decl().name() in names[access]} for loop in loops]
 
 
-def guesses(math: Arithmetic, fine: Site, coarse: Site, accumulators: list[Element]) -> Iterator[Correspondence]:
+def guesses(
+    math: Arithmetic, fine: Site, coarse: Site, accumulators: list[Element]
+) -> Iterator[Correspondence]:
     """The likeliest first. `fine` has at least as many loops as `coarse`."""
     sizes, wholes = ([math.normal(size) for size in site.fold.loops] for site in (fine, coarse))
     fine_moved, coarse_moved = fine.moved(math, accumulators), coarse.moved(math, accumulators)
@@ -66,11 +68,17 @@ def guesses(math: Arithmetic, fine: Site, coarse: Site, accumulators: list[Eleme
             for loop in group
         )
         totals = (math.mul(*(sizes[loop] for loop in group)) for group in groups)
-        return strangers, sum(key(total) != key(whole) for total, whole in zip(totals, wholes)), not keeps_order(groups)
+        return (
+            strangers,
+            sum(key(total) != key(whole) for total, whole in zip(totals, wholes)),
+            not keeps_order(groups),
+        )
 
     def shifts(groups: Sequence[Sequence[int]]) -> tuple[Int, ...]:
         """What lines up the first element that the two read, as after a low pad."""
-        own, other = (site.accesses([number(0)] * len(site.fold.loops), accumulators) for site in (fine, coarse))
+        own, other = (
+            site.accesses([number(0)] * len(site.fold.loops), accumulators) for site in (fine, coarse)
+        )
         shared = (
             sorted(moved & own.keys() & other.keys() & {each for loop in group for each in fine_moved[loop]})
             for group, moved in zip(groups, coarse_moved)

@@ -3,6 +3,8 @@
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
+from time import monotonic
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import z3
@@ -58,6 +60,7 @@ class Problem:
     inlines_single_steps: bool = True
     """Whether a reduction of one step is that step, or a fold like any other."""
     has_single_steps: bool = False
+    deadline: float = inf
 
 
 @dataclass
@@ -161,12 +164,14 @@ class Encoder:
 
     def _operands(self, op: Op) -> list[Symbolic]:
         for operand, spelled in zip(op.operands, op.operand_types, strict=True):
+            require_modelled_type(spelled)
             if operand not in self.values or self.program.values[operand].type != spelled:
                 raise NotModelled("invalid", op.name)
-            require_modelled_type(spelled)
         return [self.values[operand] for operand in op.operands]
 
     def _results(self, op: Op) -> list[Symbolic]:
+        if monotonic() > self.problem.deadline:
+            raise NotModelled("undecided")
         require_modelled(op)
         operands = self._operands(op)
         identity, used = self._identity(op)

@@ -70,8 +70,8 @@ class Refinement:
             self._claims.append(_Claim(before.term, after.term, differs, matters, ignores_zero_sign))
         return all_of((matters, any_of((negated(after.defined), differs))))
 
-    def unrefuted(self, goal: Bool) -> list[Bool]:
-        """Nothing if the goal cannot hold. Else formulas whose models may be counterexamples, the best first."""
+    def unrefuted(self, goal: Bool) -> tuple[Bool, Model] | None:
+        """None if the goal cannot hold. Else the most that is known of it, with a model."""
         while (model := self._solver.example(all_of((goal, *self._lemmas)))) is not None:
             count = len(self._lemmas)
             for claim in list(self._claims):
@@ -81,19 +81,19 @@ class Refinement:
                 if holds(model, pair.fails) and not holds(model, pair.inits_fail):
                     self._try_next(pair)
             if count == len(self._lemmas):
-                return self._with_exact_scalars(all_of((goal, *self._lemmas)))
-        return []
+                return self._with_exact_scalars(all_of((goal, *self._lemmas)), model)
+        return None
 
-    def _with_exact_scalars(self, abstract: Bool) -> list[Bool]:
-        meanings = (implies(each.differs, negated(_identical(each.before, each.after))) for each in self._claims)
+    def _with_exact_scalars(self, abstract: Bool, model: Model) -> tuple[Bool, Model] | None:
+        meanings = (
+            implies(each.differs, negated(_identical(each.before, each.after))) for each in self._claims
+        )
         exact = all_of((abstract, *meanings, *self._exact))
         try:
-            return [] if self._solver.example(exact, _SCALAR_ROUNDS) is None else [exact, abstract]
+            better = self._solver.example(exact, _SCALAR_ROUNDS)
         except Undecided:
-            return [abstract]
-
-    def terms(self) -> list[Term]:
-        return [term for claim in self._claims for term in (claim.before, claim.after)]
+            return abstract, model
+        return None if better is None else (exact, better)
 
     def _learn_from_scalars(self, claim: _Claim, model: Model) -> None:
         before, after, case = self._congruence.residue(claim.before, claim.after, model)
@@ -135,11 +135,15 @@ class Refinement:
         self._exact.append(implies(was_defined, any_of((fails, _identical(before, after)))))
         inits_fail = any_of(self.violation(TRUE, *pair) for pair in zip(*inits))
         fine, coarse = (first, second) if len(old.loops) >= len(new.loops) else (second, first)
-        pair = _FoldPair(first, second, accumulators, fails, inits_fail, guesses(self._math, fine, coarse, accumulators))
+        pair = _FoldPair(
+            first, second, accumulators, fails, inits_fail, guesses(self._math, fine, coarse, accumulators)
+        )
         self._pairs.append(pair)
         self._try_next(pair)
         if old is new:
-            self._lemmas.append(implies(all_of(map(self._math.equal, first.index, second.index)), negated(fails)))
+            self._lemmas.append(
+                implies(all_of(map(self._math.equal, first.index, second.index)), negated(fails))
+            )
         return any_of((fails, negated(was_defined)))
 
     def _try_next(self, pair: _FoldPair) -> None:
@@ -172,12 +176,16 @@ class Refinement:
         own, partner = fine.fold.step(fine.index, point, start), coarse.fold.step(coarse.index, image, start)
         both = zip(own, partner) if is_before_fine else zip(partner, own)
         ways = [self.violation(all_of((is_step, has_partner)), *each) for each in both]
-        same_sizes = all_of([*map(math.equal, totals, coarse.fold.loops), *(math.equal(s, 0) for s in guess.shifts)])
+        same_sizes = all_of(
+            [*map(math.equal, totals, coarse.fold.loops), *(math.equal(s, 0) for s in guess.shifts)]
+        )
         if key(same_sizes) != key(TRUE):
             ways.append(is_not_idle(all_of((is_step, negated(has_partner))), fine, own))
             point, is_step = math.point(coarse.fold.loops)
             is_alone = negated(math.inside(map(math.sub, point, guess.shifts), totals))
-            ways.append(is_not_idle(all_of((is_step, is_alone)), coarse, coarse.fold.step(coarse.index, point, start)))
+            ways.append(
+                is_not_idle(all_of((is_step, is_alone)), coarse, coarse.fold.step(coarse.index, point, start))
+            )
         return any_of(ways)
 
 

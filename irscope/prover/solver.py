@@ -33,7 +33,9 @@ class Solver:
 
     def within(self, bound: int) -> Bool:
         at_most = self.math.at_most
-        return all_of(side for each in self.parameters for side in (at_most(-bound, each), at_most(each, bound)))
+        return all_of(
+            side for each in self.parameters for side in (at_most(-bound, each), at_most(each, bound))
+        )
 
     def example(self, goal: Bool, rounds: int | None = None) -> Model | None:
         """Where the facts and the goal hold; None if nowhere. Raises Undecided when rounds or time run out."""
@@ -59,7 +61,9 @@ class Solver:
         if (left := self.deadline - monotonic()) <= 0:
             raise Undecided
         solver = (z3.Solver if strategy == "tactic" else z3.SimpleSolver)(ctx=self._context)
-        solver.set(rlimit=min(EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn)
+        solver.set(
+            rlimit=min(EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn
+        )
         solver.set(ctrl_c=False)
         if strategy == "simplex":
             solver.set("arith.solver", 2)

@@ -61,4 +61,6 @@ def _terms(body: str, element: str, count: int) -> list[Term] | None:
     raw = bytes.fromhex(body[3:-1])
     if len(raw) not in (width, width * count):
         raise NotModelled("attribute", "value")
-    return [from_bits(element, int.from_bytes(raw[at : at + width], "little")) for at in range(0, len(raw), width)]
+    return [
+        from_bits(element, int.from_bytes(raw[at : at + width], "little")) for at in range(0, len(raw), width)
+    ]

@@ -34,6 +34,8 @@ _IN_MAPS = ("indexing_maps", "iterator_types", "strides", "dilations", "dimensio
 _IN_BODY = ("cast", "kind")
 _EXACT = ("addi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui", "maximumf", "minimumf")
 _INEXACT = ("addf", "mulf", "maxnumf", "minnumf")
+_POISONING = {"nsw", "nuw", "nnan", "ninf"}
+"""With these, the order decides whether a partial result is poison."""
 
 
 @encodes("linalg.index", reads=("dim",))
@@ -127,7 +129,8 @@ class _Nest:
         if any(known(e.math.normal(self.sizes[loop])) != 1 for loop in self.reduced):
             fresh = e.math.fresh
             accumulators = [
-                Element(fresh("acc", each.term.sort()), fresh("defined", z3.BoolSort())) for each in accumulators
+                Element(fresh("acc", each.term.sort()), fresh("defined", z3.BoolSort()))
+                for each in accumulators
             ]
         return self._body(e, loops, accumulators)
 
@@ -151,10 +154,13 @@ class _Nest:
             return self._body(self._quiet(), self._loops(kept, reduced), accumulators)
 
         kept, reduced = ([math.fresh("i") for _ in loops] for loops in (self.kept, self.reduced))
-        samples = init(kept) + step(kept, reduced, [Element(math.fresh("acc", sort_of(t))) for t in self.types])
+        samples = init(kept) + step(
+            kept, reduced, [Element(math.fresh("acc", sort_of(t))) for t in self.types]
+        )
         is_defined = all(is_true(sample.defined) for sample in samples)
         defined = [
-            None if is_defined else z3.Function(math.name("defined"), *domain, z3.BoolSort()) for _ in self.types
+            None if is_defined else z3.Function(math.name("defined"), *domain, z3.BoolSort())
+            for _ in self.types
         ]
         sizes = tuple(self.sizes[loop] for loop in self.reduced)
         fold = Fold(sizes, init, step, defined, _combiner(self.e.program, self.op, len(self.types)))
@@ -190,7 +196,9 @@ def _combiner(program: Program, op: Op, count: int) -> Any:
         if not is_alone or last.operands.count(accumulator.id) != 1:
             return None
         name = last.name.removeprefix("arith.")
-        if name not in (*_EXACT, *_INEXACT) or any(map(flags, entries(last.properties).values())):
+        if name not in (*_EXACT, *_INEXACT) or any(
+            flags(text) & _POISONING for text in entries(last.properties).values()
+        ):
             return None
         kinds.add(name in _EXACT)
     return "exact" if all(kinds) else "inexact"

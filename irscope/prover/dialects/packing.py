@@ -41,7 +41,8 @@ def pack(e: Encoder, op: Op, operands: Sequence[Any]) -> list[Symbolic]:
     def at(index: Index) -> Element:
         counts, within = dict(zip(outer, index)), dict(zip(tiles, index[len(outer) :]))
         plain = [
-            math.add(math.mul(counts[dim], tiles.get(dim, 1)), within.get(dim, 0)) for dim in range(len(outer))
+            math.add(math.mul(counts[dim], tiles.get(dim, 1)), within.get(dim, 0))
+            for dim in range(len(outer))
         ]
         if padding is None:
             return source.at(plain)

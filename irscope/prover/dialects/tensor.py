@@ -101,7 +101,9 @@ def insert(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     e.require(e.math.inside(target, view.dest.sizes))
 
     def at(index: Index) -> Element:
-        return chosen(all_of(map(e.math.equal, index, target)), lambda: view.value, lambda: view.dest.at(index))
+        return chosen(
+            all_of(map(e.math.equal, index, target)), lambda: view.value, lambda: view.dest.at(index)
+        )
 
     return Tensor(view.dest.sizes, at)
 
@@ -176,7 +178,9 @@ def expand_shape(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
         e.require_equal(size, number(1))
 
     def at(index: Index) -> Any:
-        return view.source.at([e.math.linearized(_picked(index, dims), _picked(sizes, dims)) for dims in groups])
+        return view.source.at(
+            [e.math.linearized(_picked(index, dims), _picked(sizes, dims)) for dims in groups]
+        )
 
     return Tensor(sizes, at)
 
@@ -190,7 +194,8 @@ def reshape(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     e.require(*(e.math.at_most(0, size) for size in sizes))
     e.require_equal(e.math.mul(*view.source.sizes), e.math.mul(*sizes))
     return Tensor(
-        sizes, lambda index: view.source.at(e.math.delinearized(e.math.linearized(index, sizes), view.source.sizes))
+        sizes,
+        lambda index: view.source.at(e.math.delinearized(e.math.linearized(index, sizes), view.source.sizes)),
     )
 
 

@@ -1,0 +1,174 @@
+"""Proves that later IR refines earlier IR: no new undefined behaviour, and equal shapes, elements and memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from time import monotonic
+from typing import Any
+
+import z3
+
+from irscope.prover import memory
+from irscope.prover.counterexample import inputs_in, integers_in, smallest
+from irscope.prover.encoder import Encoder, Problem
+from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved
+from irscope.prover.refinement import Refinement
+from irscope.prover.sides import Side, encoded, parameters, symbolic_inputs
+from irscope.prover.solver import Model, Solver, Undecided, holds
+from irscope.prover.terms import TRUE, Bool, all_of, any_of, is_true, negated
+from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
+
+Premise = Callable[[Encoder, Sequence[Symbolic | None]], Bool]
+"""Assumes something more of the inputs, and gives what some input on which the IR is defined must satisfy."""
+
+
+def prove(
+    before: Side,
+    after: Side,
+    seconds: float,
+    *,
+    shares_resources: bool = False,
+    premise: Premise | None = None,
+) -> Outcome:
+    """`shares_resources` says that a `dense_resource` name stands for the same data on both sides.
+
+    Only running out of time can make two calls answer differently.
+    """
+    deadline = monotonic() + seconds
+    problem = Problem(shares_resources=shares_resources)
+    outcome = _attempt(problem, before, after, deadline, premise)
+    if isinstance(outcome, Candidate) and problem.has_single_steps and problem.folds:
+        problem = Problem(shares_resources=shares_resources, inlines_single_steps=False)
+        if isinstance(second := _attempt(problem, before, after, deadline, premise), Proved):
+            return second
+    return outcome
+
+
+def _attempt(
+    problem: Problem, before: Side, after: Side, deadline: float, premise: Premise | None
+) -> Outcome:
+    problem.deadline = deadline
+    try:
+        return _Proof(problem, before, after, premise).outcome()
+    except NotModelled as stop:
+        return stop.outcome
+    except RecursionError:
+        return Undecided().outcome
+    except (LookupError, ValueError, TypeError, AttributeError, z3.Z3Exception):
+        # Encodings take the verifier's rules for granted, and IR that breaks them can fail in any way.
+        return NoProof("invalid")
+
+
+class _Proof:
+    def __init__(self, problem: Problem, before: Side, after: Side, premise: Premise | None) -> None:
+        self.problem, self.math = problem, problem.math
+        self.earlier = Encoder(problem, before.program, "assume")
+        self.inputs = symbolic_inputs(self.earlier, before, after)
+        self.witness = premise(self.earlier, self.inputs) if premise else TRUE
+        self.buffers = list(self.earlier.memory)
+        self.later = Encoder(problem, after.program, "prove", memory=dict(self.earlier.memory))
+        old, new = encoded(self.earlier, before, self.inputs), encoded(self.later, after, self.inputs)
+        if [(type(value), text) for value, text in old] != [(type(value), text) for value, text in new]:
+            raise NotModelled("signature")
+        self.results = [(first, second) for (first, _), (second, _) in zip(old, new)]
+        self.solver = Solver(problem.math, problem.deadline)
+        self.solver.parameters = parameters(problem, self.inputs)
+        self.refinement = Refinement(problem, self.solver)
+
+    def outcome(self) -> Outcome:
+        if candidate := self._undefined_behaviour():
+            return candidate
+        for kind, position, old, new in self._observations():
+            if candidate := self._other_shape(position, old, new) or self._other_element(
+                kind, position, old, new
+            ):
+                return candidate
+        # Last, since comparing elements adds instances of what the earlier side requires.
+        if self.solver.example(self.witness) is None:
+            return NoProof("vacuous")
+        return Proved(tuple(sorted(self.refinement.allowances)))
+
+    def _observations(self) -> Iterator[tuple[Any, int, Tensor, Tensor]]:
+        for position, (old, new) in enumerate(self.results):
+            if isinstance(old, Element) and isinstance(new, Element):
+                yield "element", position, _as_tensor(old), _as_tensor(new)
+            elif isinstance(old, Tensor) and isinstance(new, Tensor) and old is not new:
+                yield "element", position, old, new
+            elif isinstance(old, MemRef) and isinstance(new, MemRef):
+                yield from (("element", position, *pair) for pair in self._views(old, new))
+        for buffer in self.buffers:
+            if self.earlier.memory[buffer] is not self.later.memory[buffer]:
+                owners = (
+                    at for at, each in enumerate(self.inputs) if getattr(each, "buffer", None) == buffer
+                )
+                yield "memory", next(owners), self.earlier.memory[buffer], self.later.memory[buffer]
+
+    def _views(self, old: MemRef, new: MemRef) -> Iterator[tuple[Tensor, Tensor]]:
+        """A caller sees what a returned memref holds, and which elements of the arguments it aliases."""
+        returned = [value.buffer for pair in self.results for value in pair[:1] if isinstance(value, MemRef)]
+        returned_later = [value.buffer for _, value in self.results if isinstance(value, MemRef)]
+        is_argument = old.buffer in self.buffers or new.buffer in self.buffers
+        is_shared = returned.count(old.buffer) > 1 or returned_later.count(new.buffer) > 1
+        if old.buffer != new.buffer if is_argument else is_shared:
+            raise NotModelled("signature")
+        yield memory.read(self.earlier, old), memory.read(self.later, new)
+        if is_argument:
+            yield self._addresses(old), self._addresses(new)
+
+    def _addresses(self, view: MemRef) -> Tensor:
+        math = self.math
+        return Tensor(view.sizes, lambda at: Element(math.add(view.offset, *map(math.mul, at, view.strides))))
+
+    def _violated(self, conditions: Sequence[Bool]) -> tuple[Bool, Model] | None:
+        """Tries all at once, which is quick if they are easy. Those that are shown become facts."""
+        given = {fact.get_id() for fact in self.math.facts}
+        conditions = [each for each in conditions if not is_true(each) and each.get_id() not in given]
+        try:
+            goal = any_of(map(negated, conditions))
+            model = self.solver.example(goal, 1 if conditions[1:] else None)
+            return None if model is None else (goal, model)
+        except Undecided:
+            for condition in conditions:
+                if (model := self.solver.example(negated(condition))) is not None:
+                    return negated(condition), model
+                self.math.assume(condition)
+        return None
+
+    def _undefined_behaviour(self) -> Candidate | None:
+        obligations = self.problem.obligations
+        if not (found := self._violated([needed for _, needed in obligations])):
+            return None
+        model = smallest(self.solver, *found)
+        op = next((op for op, needed in obligations if not holds(model, needed)), None)
+        return self._candidate("undefined behaviour", model, found[0], op=op)
+
+    def _other_shape(self, position: int, old: Tensor, new: Tensor) -> Candidate | None:
+        if len(old.sizes) != len(new.sizes):
+            raise NotModelled("signature")
+        if found := self._violated([*map(self.math.equal, old.sizes, new.sizes)]):
+            return self._candidate("shape", smallest(self.solver, *found), found[0], position)
+        for sizes in zip(old.sizes, new.sizes):
+            self.math.assume_equal(*sizes)
+        return None
+
+    def _other_element(self, kind: Any, position: int, old: Tensor, new: Tensor) -> Candidate | None:
+        index, is_inside = self.math.point(old.sizes)
+        goal = self.refinement.violation(is_inside, old.at(index), new.at(index))
+        if not (found := self.refinement.unrefuted(goal)):
+            return None
+        return self._candidate(kind, smallest(self.solver, *found), found[0], position, index)
+
+    def _candidate(
+        self,
+        kind: Any,
+        model: Model,
+        goal: Bool,
+        position: int | None = None,
+        index: Index = (),
+        op: int | None = None,
+    ) -> Candidate:
+        vscale = None if self.problem.vscale is None else integers_in(model, [self.problem.vscale])[0]
+        inputs = inputs_in(model, self.inputs, all_of((goal, *self.math.facts)))
+        return Candidate(kind, inputs, position, integers_in(model, index), vscale, op)
+
+
+def _as_tensor(element: Element) -> Tensor:
+    return Tensor((), lambda _: element)

@@ -1,0 +1,86 @@
+"""The two sides of a proof, encoded on the same inputs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import z3
+
+from irscope.ir.ops import Block, Value
+from irscope.ir.program import Program
+from irscope.ir.types import element_type, shaped
+from irscope.prover import memory
+from irscope.prover.encoder import Encoder, Problem
+from irscope.prover.outcome import NotModelled
+from irscope.prover.registry import require_modelled_type
+from irscope.prover.scalars import sort_of
+from irscope.prover.terms import Int, known, number
+from irscope.prover.values import Element, MemRef, Symbolic, Tensor
+
+
+class Side(NamedTuple):
+    """A function's body or a fragment. The inputs of two sides pair by position."""
+
+    program: Program
+    region: tuple[Block, ...]
+    inputs: tuple[Value, ...]
+    outputs: tuple[int, ...] = ()
+    """Values to compare besides what the region returns."""
+
+
+def input_name(position: int) -> str:
+    return f"input{position}"
+
+
+def symbolic_inputs(e: Encoder, before: Side, after: Side) -> list[Symbolic | None]:
+    """None for an input whose type is not modelled, which is refused if an op uses it."""
+    if [value.type for value in before.inputs] != [value.type for value in after.inputs]:
+        raise NotModelled("signature")
+    if len(before.region) != 1 or len(after.region) != 1:
+        raise NotModelled("control flow")
+    for name in ("arg_attrs", "res_attrs"):
+        owners = (side.program.ops[side.program.block_owner[side.region[0].id]] for side in (before, after))
+        if len({owner.attribute(name) for owner in owners}) > 1:
+            raise NotModelled("attribute", name)
+    return [_input(e, input_name(place), value.type) for place, value in enumerate(before.inputs)]
+
+
+def _input(e: Encoder, name: str, type_text: str) -> Symbolic | None:
+    try:
+        require_modelled_type(type_text)
+    except NotModelled:
+        return None
+    if not (shape := shaped(type_text)):
+        return Element(e.math.fresh(name, sort_of(type_text)))
+    if shape.kind == "memref":
+        return memory.argument(e, name, shape)
+    sizes = [e.math.fresh("size") if size is None else number(size) for size in shape.shape]
+    e.require(*(e.math.at_most(0, size) for size in sizes))
+    data = z3.Function(name, *[z3.IntSort()] * shape.rank, sort_of(shape.element))
+    return Tensor(sizes, lambda index: Element(data(*index)))
+
+
+def parameters(problem: Problem, inputs: Sequence[Symbolic | None]) -> list[Int]:
+    """The integers that a run must choose."""
+    found = [] if problem.vscale is None else [problem.vscale]
+    for value in inputs:
+        if isinstance(value, Element):
+            found += [value.term] * z3.is_int(value.term)
+        elif value:
+            found += value.sizes
+        if isinstance(value, MemRef):
+            found += (*value.strides, value.offset)
+    return [each for each in found if known(each) is None and not z3.is_mul(each)]
+
+
+def encoded(e: Encoder, side: Side, inputs: Sequence[Symbolic | None]) -> list[tuple[Symbolic, str]]:
+    """Its results, each with its element type."""
+    e.values.update({value.id: given for value, given in zip(side.inputs, inputs) if given is not None})
+    returned, ops = e.run(side.region[0]), side.program.ops_in(side.region[0].id)
+    if not all(output in e.values for output in side.outputs):
+        raise NotModelled("signature")
+    values = [*returned, *(e.values[output] for output in side.outputs)]
+    types = [
+        *(ops[-1].operand_types if returned else ()),
+        *(side.program.values[at].type for at in side.outputs),
+    ]
+    return list(zip(values, map(element_type, types), strict=True))
