@@ -13,7 +13,7 @@ from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Pro
 from irscope.prover.refinement import Refinement
 from irscope.prover.sides import Side, encoded, parameters, symbolic_inputs
 from irscope.prover.solver import Model, Solver, Undecided, holds
-from irscope.prover.terms import TRUE, Bool, all_of, any_of, is_true, negated
+from irscope.prover.terms import TRUE, Bool, all_of, any_of, implies, is_true, negated, number
 from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
 
 Premise = Callable[[Encoder, Sequence[Symbolic | None]], Bool]
@@ -69,6 +69,7 @@ class _Proof:
         if [(type(value), text) for value, text in old] != [(type(value), text) for value, text in new]:
             raise NotModelled("signature")
         self.results = [(first, second) for (first, _), (second, _) in zip(old, new)]
+        self.observations = list(self._observations())
         self.solver = Solver(problem.math, problem.deadline)
         self.solver.parameters = parameters(problem, self.inputs)
         self.refinement = Refinement(problem, self.solver)
@@ -76,7 +77,7 @@ class _Proof:
     def outcome(self) -> Outcome:
         if candidate := self._undefined_behaviour():
             return candidate
-        for kind, position, old, new in self._observations():
+        for kind, position, old, new in self.observations:
             if candidate := self._other_shape(position, old, new) or self._other_element(
                 kind, position, old, new
             ):
@@ -96,22 +97,34 @@ class _Proof:
                 yield from (("element", position, *pair) for pair in self._views(old, new))
         for buffer in self.buffers:
             if self.earlier.memory[buffer] is not self.later.memory[buffer]:
+                states = (
+                    memory.buffer_of(e, MemRef(buffer, (), (), number(0))).state
+                    for e in (self.earlier, self.later)
+                )
+                self.later.require(implies(*(state.is_live for state in states)))
                 owners = (
                     at for at, each in enumerate(self.inputs) if getattr(each, "buffer", None) == buffer
                 )
                 yield "memory", next(owners), self.earlier.memory[buffer], self.later.memory[buffer]
 
     def _views(self, old: MemRef, new: MemRef) -> Iterator[tuple[Tensor, Tensor]]:
-        """A caller sees what a returned memref holds, and which elements of the arguments it aliases."""
+        """A caller sees what a returned memref holds, and where."""
         returned = [value.buffer for pair in self.results for value in pair[:1] if isinstance(value, MemRef)]
         returned_later = [value.buffer for _, value in self.results if isinstance(value, MemRef)]
         is_argument = old.buffer in self.buffers or new.buffer in self.buffers
         is_shared = returned.count(old.buffer) > 1 or returned_later.count(new.buffer) > 1
         if old.buffer != new.buffer if is_argument else is_shared:
             raise NotModelled("signature")
-        yield memory.read(self.earlier, old), memory.read(self.later, new)
-        if is_argument:
-            yield self._addresses(old), self._addresses(new)
+        if any(
+            memory.buffer_of(*each).allocation.is_on_stack
+            for each in ((self.earlier, old), (self.later, new))
+        ):
+            raise NotModelled("op", "memref.alloca")
+        yield self._addresses(old), self._addresses(new)
+        # An argument's contents are compared whole.
+        contents = memory.read(self.earlier, old), memory.read(self.later, new)
+        if not is_argument:
+            yield contents
 
     def _addresses(self, view: MemRef) -> Tensor:
         math = self.math

@@ -34,7 +34,7 @@ def encodes(*names: str, reads: Sequence[str] = ()) -> Callable[[Encode], Encode
     """`reads` lists the inherent attributes that the encoding models, or that cannot alter a value."""
 
     def register(encode: Encode) -> Encode:
-        _ENCODINGS.update(dict.fromkeys(names, _Encoding(encode, frozenset((*reads, "operandSegmentSizes")))))
+        _ENCODINGS.update(dict.fromkeys(names, _Encoding(encode, frozenset(reads))))
         return encode
 
     return register
@@ -56,7 +56,8 @@ def require_modelled(op: Op) -> None:
         raise NotModelled("control flow", op.name)
     reads = encodings()[op.name].reads
     # An accessor would take a discardable attribute for the inherent one of that name.
-    if unread := (entries(op.properties).keys() - reads) | (entries(op.attributes).keys() & reads):
+    unread = entries(op.properties).keys() - reads - {"operandSegmentSizes"}
+    if unread := unread | (entries(op.attributes).keys() & reads):
         raise NotModelled("attribute", min(unread))
     for text in (*op.operand_types, *(value.type for value in defined_by(op))):
         require_modelled_type(text)

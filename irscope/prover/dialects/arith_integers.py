@@ -94,7 +94,9 @@ def bitwise(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
 def shift(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     left, right = (operand.term for operand in operands)
     move = _SHIFTS[_stem(op)]
-    undoings = [_SHIFTS["shrsi" if name == "nsw" else "shrui"] for name in flags(op.attribute("overflowFlags"))]
+    undoings = [
+        _SHIFTS["shrsi" if name == "nsw" else "shrui"] for name in flags(op.attribute("overflowFlags"))
+    ]
     undoings += [_SHIFTS["shli"]] * _is_exact(op)
 
     def is_valid(value: Term, amount: Term) -> Bool:
@@ -136,7 +138,9 @@ def _divided(e: Encoder, stem: str, left: Term, right: Term) -> Term:
 
 
 def _equals(e: Encoder, term: Term, value: int) -> Bool:
-    return on_bits(lambda vector: vector == value, term) if z3.is_bv(term) else e.math.equal(signed(term), value)
+    return (
+        on_bits(lambda vector: vector == value, term) if z3.is_bv(term) else e.math.equal(signed(term), value)
+    )
 
 
 @elementwise("arith.divsi", "arith.divui", reads=("isExact",))

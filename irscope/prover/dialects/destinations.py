@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from irscope.ir.ops import Op
 from irscope.prover import memory
 from irscope.prover.encoder import Encoder
-from irscope.prover.outcome import NotModelled
 from irscope.prover.values import Element, MemRef, Symbolic, Tensor
 
 
@@ -15,11 +13,9 @@ def contents(e: Encoder, value: Symbolic) -> Tensor:
     return memory.read(e, value) if isinstance(value, MemRef) else value
 
 
-def require_own_buffer(op: Op, dest: Symbolic, others: Sequence[Symbolic]) -> None:
-    """An op that writes what it reads depends on the order of its iterations, which is not modelled."""
-    buffers = [other.buffer for other in others if isinstance(other, MemRef)]
-    if isinstance(dest, MemRef) and dest.buffer in buffers:
-        raise NotModelled("op", op.name)
+def require_apart(e: Encoder, source: Symbolic, dest: Symbolic, *, may_be_in_place: bool = False) -> None:
+    if isinstance(source, MemRef) and isinstance(dest, MemRef):
+        memory.require_apart(e, source, dest, may_be_in_place)
 
 
 def delivered(e: Encoder, dests: Sequence[Symbolic], results: Sequence[Tensor]) -> list[Symbolic]:

@@ -13,7 +13,7 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import is_memref
 from irscope.prover.dialects.affine import evaluated
-from irscope.prover.dialects.destinations import contents, delivered, require_own_buffer
+from irscope.prover.dialects.destinations import contents, delivered, require_apart
 from irscope.prover.encoder import Encoder, Fold
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import encodes
@@ -78,11 +78,11 @@ class _Nest:
         return [sizes[loop] for loop in range(self.maps[0].dims)]
 
     def _kept_loops(self, iterators: Sequence[str]) -> list[int]:
-        """Those that index the results. Each result must have them all, once each."""
+        """Those that index the results. Each result must have them all."""
         found = set()
         for mapping in self.maps[self.first_init :]:
             loops = [result for result in mapping.results if not isinstance(result, int)]
-            if not all(isinstance(loop, Dim) for loop in loops) or len(set(loops)) < len(loops):
+            if not all(isinstance(loop, Dim) for loop in loops):
                 raise NotModelled("attribute", "indexing_maps")
             found.add(frozenset(loop.position for loop in loops if isinstance(loop, Dim)))
         if len(found) != 1:
@@ -98,13 +98,9 @@ class _Nest:
         for place, dest in enumerate(view.inits, self.first_init):
             if isinstance(dest, MemRef) and any(is_memref(text) for op in inner for text in op.operand_types):
                 raise NotModelled("op", self.op.name)
-            in_place = [
-                at
-                for at, operand in enumerate(view.inputs)
-                if operand is dest and self.maps[at] == self.maps[place] and not self.reduced
-            ]
-            others = [operand for at, operand in enumerate(view.operands) if at not in (place, *in_place)]
-            require_own_buffer(self.op, dest, others)
+            for at, other in enumerate(view.operands[:place]):
+                is_aligned = at < self.first_init and self.maps[at] == self.maps[place] and not self.reduced
+                require_apart(self.e, other, dest, may_be_in_place=is_aligned)
 
     def _read(self, e: Encoder, place: int, loops: Index) -> Element:
         operand, results = self.operands[place], self.maps[place].results
@@ -172,17 +168,19 @@ class _Nest:
     def result(self, place: int) -> Tensor:
         init, results = self.operands[self.first_init + place], self.maps[self.first_init + place].results
 
-        def computed(index: Index) -> Element:
-            values = {result.position: at for result, at in zip(results, index) if isinstance(result, Dim)}
-            kept = [values[loop] for loop in self.kept]
+        def computed(kept: Index) -> Element:
             if self.functions is None:
                 return self.once(self._loops(kept))[place]
             term, defined = self.functions[place]
             return Element(term(*kept), TRUE if defined is None else defined(*kept))
 
         def at(index: Index) -> Element:
-            fixed = (self.e.math.equal(*pair) for pair in zip(results, index) if isinstance(pair[0], int))
-            return chosen(all_of(fixed), partial(computed, index), partial(init.at, index))
+            values = {result.position: at for result, at in zip(results, index) if isinstance(result, Dim)}
+            kept = [values[loop] for loop in self.kept]
+            # A map with a constant, or with a loop twice, writes only some of the elements.
+            written = (evaluated(self.e, result, self._loops(kept)) for result in results)
+            is_written = all_of(map(self.e.math.equal, written, index))
+            return chosen(is_written, partial(computed, kept), partial(init.at, index))
 
         return Tensor(init.sizes, at)
 

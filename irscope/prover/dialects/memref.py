@@ -21,7 +21,9 @@ encodes("memref.dim")(dim)
 encodes("memref.rank")(rank)
 
 
-def _viewed(e: Encoder, op: Op, buffer: str, sizes: Sequence[Int], strides: Sequence[Int], offset: Int) -> MemRef:
+def _viewed(
+    e: Encoder, op: Op, buffer: str, sizes: Sequence[Int], strides: Sequence[Int], offset: Int
+) -> MemRef:
     """The op's result, which must address the elements that its type says."""
     shape = result_shape(op)
     fixed, start = layouts.stated(e.math, shape, sizes)

@@ -5,7 +5,7 @@ from typing import Any
 
 from irscope.dialects import linalg
 from irscope.ir.ops import Op
-from irscope.prover.dialects.destinations import contents, delivered, require_own_buffer
+from irscope.prover.dialects.destinations import contents, delivered, require_apart
 from irscope.prover.encoder import Encoder
 from irscope.prover.registry import encodes
 from irscope.prover.terms import Int, all_of, known
@@ -18,7 +18,7 @@ def _tiling(
     e: Encoder, view: linalg.Pack[Any], plain: Sequence[Int], packed: Sequence[Int], *, is_exact: bool
 ) -> tuple[dict[int, Int], Sequence[int]]:
     """The tile of each tiled dim, and the plain dim that each outer dim counts."""
-    require_own_buffer(view.op, view.dest, [view.source])
+    require_apart(e, view.source, view.dest)
     tiles = dict(zip(view.inner_dims_pos, e.mixed(view.inner_tiles), strict=True))
     outer = view.outer_dims_perm or range(len(plain))
     e.require(*(e.math.less(0, tile) for tile in tiles.values()))

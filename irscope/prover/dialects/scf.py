@@ -20,7 +20,9 @@ def _either(op: Op, condition: Bool, first: Any, second: Any) -> Symbolic:
         return chosen(condition, lambda: first, lambda: second)
     sizes = tuple(ite(condition, *pair) for pair in zip(first.sizes, second.sizes, strict=True))
     if isinstance(first, Tensor):
-        return Tensor(sizes, lambda index: chosen(condition, lambda: first.at(index), lambda: second.at(index)))
+        return Tensor(
+            sizes, lambda index: chosen(condition, lambda: first.at(index), lambda: second.at(index))
+        )
     if first.buffer != second.buffer:
         raise NotModelled("op", op.name)
     strides = tuple(ite(condition, *pair) for pair in zip(first.strides, second.strides, strict=True))
