@@ -1,15 +1,16 @@
 """Compares terms by their structure, which leaves the solver only arithmetic on indexes."""
 
 from collections.abc import Callable
+from itertools import product
 
 import z3
 
 from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.solver import Model, holds
 from irscope.prover.terms import FALSE, TRUE, Bool, Term, all_of, any_of, is_true, key, negated
+from irscope.prover.values import Element
 
-_CONNECTIVES = (z3.Z3_OP_AND, z3.Z3_OP_OR, z3.Z3_OP_NOT, z3.Z3_OP_TRUE, z3.Z3_OP_FALSE)
-_RELATIONS = (z3.Z3_OP_EQ, z3.Z3_OP_DISTINCT, z3.Z3_OP_LE, z3.Z3_OP_LT, z3.Z3_OP_GE, z3.Z3_OP_GT)
+_CONNECTIVES = (z3.Z3_OP_AND, z3.Z3_OP_OR, z3.Z3_OP_NOT, z3.Z3_OP_XOR, z3.Z3_OP_ITE)
 _COMMUTATIVE = (z3.Z3_OP_FPA_ADD, z3.Z3_OP_FPA_MUL, z3.Z3_OP_BADD, z3.Z3_OP_BMUL)
 
 
@@ -20,6 +21,9 @@ class Congruence:
         self._math, self._is_fold, self._folds_differ = math, is_fold, folds_differ
         self._pairs: dict[tuple[int, int], tuple[Term, Term, Bool]] = {}
         self._conditions: dict[int, tuple[Bool, bool]] = {}
+        self.lemmas: list[Bool] = []
+        self.tests: dict[int, tuple[Bool, Bool]] = {}
+        """Each test of data, with the unknown that stands for it."""
 
     def may_differ(self, before: Term, after: Term) -> Bool:
         """Holds wherever the two differ, and perhaps elsewhere."""
@@ -44,6 +48,8 @@ class Congruence:
             return self._folds_differ(before, after)
         if z3.is_int(before) and z3.is_int(after):
             return negated(self._math.equal(before, after))
+        if z3.is_bool(before) and z3.is_bool(after) and all(map(self._is_about_indexes, (before, after))):
+            return z3.Xor(before, after)
         count = before.num_args()
         if not count or count != after.num_args() or not before.decl().eq(after.decl()):
             return TRUE
@@ -57,16 +63,36 @@ class Congruence:
         return bool(z3.is_app_of(term, z3.Z3_OP_ITE)) and self._is_about_indexes(term.arg(0))
 
     def _is_about_indexes(self, condition: Bool) -> bool:
+        """Whether the solver can take it as it is: it needs no floats and no bits."""
         if key(condition) not in self._conditions:
-            kind = condition.decl().kind()
-            if kind in _CONNECTIVES:
+            if _is_connective(condition):
                 answer = all(map(self._is_about_indexes, condition.children()))
             else:
-                answer = kind in _RELATIONS and z3.is_int(condition.arg(0))
+                answer = all(map(z3.is_int, condition.children()))
             self._conditions[key(condition)] = condition, answer
         return self._conditions[key(condition)][1]
 
-    def residue(self, before: Term, after: Term, model: Model) -> tuple[Term, Term, Bool]:
+    def abstracted(self, before: Bool, after: Bool) -> tuple[Bool, Bool]:
+        """Two conditions, with an unknown in place of each test of data."""
+        old, new = self._tests_in(before), self._tests_in(after)
+        for (test, proxy), (other, other_proxy) in product(old, new):
+            if test.decl().eq(other.decl()):
+                self.lemmas.append(any_of((proxy == other_proxy, self.may_differ(test, other))))
+        return z3.substitute(before, *old) if old else before, z3.substitute(after, *new) if new else after
+
+    def _tests_in(self, condition: Bool) -> list[tuple[Bool, Bool]]:
+        pending, found = [condition], dict[int, tuple[Bool, Bool] | None]()
+        while pending:
+            if key(part := pending.pop()) in found or self._is_about_indexes(part):
+                continue
+            if _is_connective(part):
+                pending += part.children()
+            elif key(part) not in self.tests:
+                self.tests[key(part)] = part, self._math.fresh("test", z3.BoolSort())
+            found[key(part)] = self.tests.get(key(part))
+        return list(filter(None, found.values()))
+
+    def residue(self, before: Element, after: Element, model: Model) -> tuple[Element, Element, Bool]:
         """The two as scalar formulas, with no index left, and the case around a model in which they are so."""
         case: list[Bool] = []
         leaves: list[tuple[Term, bool, Term]] = []
@@ -74,26 +100,29 @@ class Congruence:
 
         def leaf(term: Term, is_before: bool) -> Term:
             for other, was_before, name in leaves:
-                if self._is_fold(term) and self._is_fold(other) and key(term) != key(other):
-                    if is_before or not was_before:
-                        continue
-                elif term.sort() != other.sort():
+                are_folds = self._is_fold(term) and self._is_fold(other) and key(term) != key(other)
+                if term.sort() != other.sort() or (are_folds and (is_before or not was_before)):
                     continue
-                if not holds(model, apart := self.may_differ(other, term)):
+                apart = self.may_differ(other, term)
+                if not holds(model, apart):
                     case.append(negated(apart))
                     return name
             leaves.append((term, is_before, z3.Const(f"leaf{len(leaves)}", term.sort())))
             return leaves[-1][2]
+
+        def settled(condition: Bool) -> bool:
+            is_met = holds(model, condition)
+            case.append(condition if is_met else negated(condition))
+            return is_met
 
         def reduced(term: Term, is_before: bool) -> Term:
             place = key(term), is_before
             if place in done:
                 return done[place]
             if self._selects_by_index(term):
-                condition, then, otherwise = term.children()
-                is_taken = holds(model, condition)
-                case.append(condition if is_taken else negated(condition))
-                result = reduced(then if is_taken else otherwise, is_before)
+                result = reduced(term.arg(1 if settled(term.arg(0)) else 2), is_before)
+            elif z3.is_bool(term) and self._is_about_indexes(term):
+                result = TRUE if settled(term) else FALSE
             elif z3.is_int_value(term):
                 result = term
             elif z3.is_int(term) or _is_element(term):
@@ -104,7 +133,12 @@ class Congruence:
             done[place] = result
             return result
 
-        return reduced(before, True), reduced(after, False), all_of(case)
+        old, new = (Element(*(reduced(part, side is before) for part in side)) for side in (before, after))
+        return old, new, all_of(case)
+
+
+def _is_connective(condition: Bool) -> bool:
+    return condition.decl().kind() in _CONNECTIVES
 
 
 def _is_element(term: Term) -> bool:

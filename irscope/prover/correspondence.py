@@ -1,18 +1,18 @@
 """Guesses which steps of two reductions belong together. A wrong guess costs time, and proves nothing."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, permutations, product
+from itertools import chain, combinations_with_replacement, islice, permutations, product
 from typing import NamedTuple
 
 import z3
 
 from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.encoder import Fold
-from irscope.prover.terms import Int, Term, key, known, number, subterms
+from irscope.prover.terms import Int, Term, known, number, subterms
 from irscope.prover.values import Element, Index
 
-_MOST_GUESSES = 8
-_MOST_RANKED = 1024
+_MOST_GUESSES = 12
+_MOST_RANKED = 128
 
 Access = tuple[str, int]
 """A tensor that a step reads, by the name of its function, and one of its dims."""
@@ -56,21 +56,35 @@ def guesses(
     sizes, wholes = ([math.normal(size) for size in site.fold.loops] for site in (fine, coarse))
     fine_moved, coarse_moved = fine.moved(math, accumulators), coarse.moved(math, accumulators)
 
+    choices = range(len(wholes))
+    # Packing appends the loops over tiles; reshaping splits loops in place.
+    packed = ((*choices, *rest) for rest in product(choices, repeat=len(sizes) - len(wholes)))
+    split = (each for each in combinations_with_replacement(choices, len(sizes)) if set(each) == set(choices))
+    usual = dict.fromkeys(chain(islice(packed, _MOST_RANKED), islice(split, _MOST_RANKED)))
+
+    def is_kin(loop: int, whole: int) -> bool:
+        return bool(fine_moved[loop] & coarse_moved[whole])
+
+    def grouped(owners: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+        return tuple(tuple(loop for loop, at in enumerate(owners) if at == whole) for whole in choices)
+
     def keeps_order(groups: Sequence[Sequence[int]]) -> bool:
         long = (group for group, whole in zip(groups, wholes) if known(whole) != 1)
         order = [loop for group in long for loop in group if known(sizes[loop]) != 1]
         return order == sorted(order)
 
-    def unlikeliness(groups: Sequence[Sequence[int]]) -> tuple[int, int, bool]:
-        strangers = sum(
-            known(sizes[loop]) != 1 and not fine_moved[loop] & moved
-            for group, moved in zip(groups, coarse_moved)
-            for loop in group
-        )
-        totals = (math.mul(*(sizes[loop] for loop in group)) for group in groups)
+    def unlikeliness(owners: tuple[int, ...]) -> tuple[int, ...]:
+        groups = grouped(owners)
+        strangers = sum(known(sizes[loop]) != 1 and not is_kin(loop, at) for loop, at in enumerate(owners))
+        totals = [math.mul(*(sizes[loop] for loop in group)) for group in groups]
+        growth = [known(math.sub(total, whole)) for total, whole in zip(totals, wholes)]
+        # Padding makes only one side longer.
+        is_mixed = len({each > 0 for each in growth if each}) > 1
         return (
             strangers,
-            sum(key(total) != key(whole) for total, whole in zip(totals, wholes)),
+            is_mixed,
+            owners not in usual,
+            sum(each != 0 for each in growth),
             not keeps_order(groups),
         )
 
@@ -86,15 +100,15 @@ def guesses(
         return tuple(math.sub(own[each[0]], other[each[0]]) if each else number(0) for each in shared)
 
     def all_guesses() -> Iterator[Correspondence]:
-        owners = islice(product(range(len(wholes)), repeat=len(sizes)), _MOST_RANKED)
-        groupings = [
-            tuple(tuple(loop for loop, at in enumerate(owner) if at == whole) for whole in range(len(wholes)))
-            for owner in owners
-        ]
-        for grouping in sorted(groupings, key=unlikeliness):
-            for groups in islice(product(*map(permutations, grouping)), _MOST_GUESSES // 2):
-                yield Correspondence(groups, (number(0),) * len(groups), keeps_order(groups))
-                if groups == grouping and any(known(shift) != 0 for shift in shifts(groups)):
-                    yield Correspondence(groups, shifts(groups), keeps_order(groups))
+        kin = ([at for at in choices if is_kin(loop, at)] or choices for loop in range(len(sizes)))
+        ranked = sorted(usual | dict.fromkeys(islice(product(*kin), _MOST_RANKED)), key=unlikeliness)
+        for place, grouping in enumerate(map(grouped, ranked)):
+            unshifted = (number(0),) * len(grouping)
+            yield Correspondence(grouping, unshifted, keeps_order(grouping))
+            if any(known(shift) != 0 for shift in shifts(grouping)):
+                yield Correspondence(grouping, shifts(grouping), keeps_order(grouping))
+            if place == min(len(ranked), _MOST_GUESSES // 2) - 1:
+                for groups in islice(product(*map(permutations, grouped(ranked[0]))), 1, _MOST_GUESSES // 2):
+                    yield Correspondence(groups, unshifted, keeps_order(groups))
 
     return islice(all_guesses(), _MOST_GUESSES)

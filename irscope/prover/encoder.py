@@ -8,8 +8,10 @@ from time import monotonic
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import z3
+from msgspec import structs
 
 from irscope.dialects.view import MixedList
+from irscope.ir.attributes import entries, flags
 from irscope.ir.captures import captured_values
 from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import NONE, Block, Op
@@ -34,10 +36,15 @@ class Fold(NamedTuple):
     init: Callable[[Index], list[Element]]
     step: Callable[[Index, Index, list[Element]], list[Element]]
     """From the result's index, the loops' values and the accumulators."""
+    plain_step: Callable[[Index, Index, list[Element]], list[Element]]
+    """The same with each float op as IEEE defines it, whatever else its fastmath flags permit."""
     defined: list[Any]
     """For each result, the function that says where it is defined; None if it always is."""
     combiner: Literal["exact", "inexact"] | None
     """Given if the order of the steps does not matter, or matters only to rounding."""
+    rules_out: tuple[str, ...]
+    """Those of `nnan` and `ninf` that the combiner of a single result has."""
+    has_nsz: bool
 
 
 @dataclass
@@ -80,6 +87,7 @@ class Encoder:
     """The values of the loops of the structured op around it."""
     op: int = NONE
     is_nested: bool = False
+    takes_fastmath_freedoms: bool = True
 
     @property
     def math(self) -> Arithmetic:
@@ -178,6 +186,9 @@ class Encoder:
         if identity in self.problem.results:
             return self.problem.results[identity][1]
         self.op = op.id
+        if not self.takes_fastmath_freedoms and (text := entries(op.properties).get("fastmath")):
+            kept = f"#arith.fastmath<{','.join(sorted(flags(text) & {'nnan', 'ninf'}))}>"
+            op = structs.replace(op, properties=op.properties.replace(text, kept))
         made = encodings()[op.name].encode(self, op, operands)
         self.op = op.id
         listed = made if isinstance(made, list) else [made]

@@ -15,18 +15,31 @@ from irscope.prover.correspondence import Correspondence, Site, guesses
 from irscope.prover.encoder import Fold, Problem
 from irscope.prover.outcome import Allowance
 from irscope.prover.solver import Model, Solver, Undecided, holds
-from irscope.prover.terms import TRUE, Bool, Term, all_of, any_of, implies, is_false, key, negated, relation
-from irscope.prover.values import Element
+from irscope.prover.terms import (
+    FALSE,
+    TRUE,
+    Bool,
+    Term,
+    all_of,
+    any_of,
+    implies,
+    is_false,
+    key,
+    negated,
+    relation,
+)
+from irscope.prover.values import Element, Index
 
 _SCALAR_ROUNDS = 4
 
 
 @dataclass
 class _Claim:
-    before: Term
-    after: Term
-    differs: Bool
-    matters: Bool
+    before: Element
+    after: Element
+    fails: Bool
+    """That `before` is defined, and `after` is not the same."""
+    when: Bool
     ignores_zero_sign: bool
 
 
@@ -45,11 +58,15 @@ def _identical(before: Term, after: Term) -> Bool:
     return relation(z3.Z3_mk_eq, before, after)
 
 
+def _unrefined(before: Element, after: Element) -> Bool:
+    return all_of((before.defined, negated(all_of((after.defined, _identical(before.term, after.term))))))
+
+
 class Refinement:
     def __init__(self, problem: Problem, solver: Solver) -> None:
         self._problem, self._math, self._solver = problem, problem.math, solver
         self._congruence = Congruence(problem.math, self._is_fold, self._folds_differ)
-        self._lemmas: list[Bool] = []
+        self._lemmas = self._congruence.lemmas
         self._exact: list[Bool] = []
         self._claims: list[_Claim] = []
         self._pairs: list[_FoldPair] = []
@@ -58,24 +75,26 @@ class Refinement:
 
     def violation(self, when: Bool, before: Element, after: Element, ignores_zero_sign: bool = False) -> Bool:
         """That `when` holds, and `before` is defined but `after` is not the same."""
-        matters = all_of((when, before.defined))
-        if is_false(matters):
-            return matters
+        if is_false(when) or is_false(before.defined):
+            return FALSE
         if not z3.eq(before.term.sort(), after.term.sort()):
-            return matters
+            return when
         differs = self._congruence.may_differ(before.term, after.term)
-        if not is_false(differs):
-            structure, differs = differs, self._math.fresh("differs", z3.BoolSort())
-            self._lemmas.append(implies(differs, structure))
-            self._claims.append(_Claim(before.term, after.term, differs, matters, ignores_zero_sign))
-        return all_of((matters, any_of((negated(after.defined), differs))))
+        was_defined, stays_defined = self._congruence.abstracted(before.defined, after.defined)
+        is_lost = FALSE if key(was_defined) == key(stays_defined) else negated(stays_defined)
+        if is_false(structure := all_of((was_defined, any_of((is_lost, differs))))):
+            return FALSE
+        fails = self._math.fresh("fails", z3.BoolSort())
+        self._lemmas.append(implies(fails, structure))
+        self._claims.append(_Claim(before, after, fails, when, ignores_zero_sign))
+        return all_of((when, fails))
 
     def unrefuted(self, goal: Bool) -> tuple[Bool, Model] | None:
         """None if the goal cannot hold. Else the most that is known of it, with a model."""
         while (model := self._solver.example(all_of((goal, *self._lemmas)))) is not None:
             count = len(self._lemmas)
             for claim in list(self._claims):
-                if holds(model, all_of((claim.differs, claim.matters))):
+                if holds(model, all_of((claim.fails, claim.when))):
                     self._learn_from_scalars(claim, model)
             for pair in list(self._pairs) if count == len(self._lemmas) else ():
                 if holds(model, pair.fails) and not holds(model, pair.inits_fail):
@@ -85,9 +104,8 @@ class Refinement:
         return None
 
     def _with_exact_scalars(self, abstract: Bool, model: Model) -> tuple[Bool, Model] | None:
-        meanings = (
-            implies(each.differs, negated(_identical(each.before, each.after))) for each in self._claims
-        )
+        meanings = [implies(each.fails, _unrefined(each.before, each.after)) for each in self._claims]
+        meanings += [test == proxy for test, proxy in self._congruence.tests.values()]
         exact = all_of((abstract, *meanings, *self._exact))
         try:
             better = self._solver.example(exact, _SCALAR_ROUNDS)
@@ -97,14 +115,14 @@ class Refinement:
 
     def _learn_from_scalars(self, claim: _Claim, model: Model) -> None:
         before, after, case = self._congruence.residue(claim.before, claim.after, model)
-        unequal = negated(_identical(before, after))
-        if not self._is_impossible(unequal):
-            if not (claim.ignores_zero_sign and z3.is_fp(before)):
+        if not self._is_impossible(fails := _unrefined(before, after)):
+            if not (claim.ignores_zero_sign and z3.is_fp(before.term)):
                 return
-            if not self._is_impossible(all_of((unequal, negated(z3.fpEQ(before, after))))):
+            are_equal = all_of((after.defined, z3.fpEQ(before.term, after.term)))
+            if not self._is_impossible(all_of((fails, negated(are_equal)))):
                 return
             self.allowances.add("sign of zero")
-        self._lemmas.append(implies(case, negated(claim.differs)))
+        self._lemmas.append(implies(case, negated(claim.fails)))
 
     def _is_impossible(self, formula: Bool) -> bool:
         if key(formula) not in self._scalar_answers:
@@ -163,9 +181,16 @@ class Refinement:
         parts = [[fine.fold.loops[loop] for loop in group] for group in guess.groups]
         totals = [math.mul(*sizes) for sizes in parts]
 
-        def is_not_idle(when: Bool, site: Site, results: list[Element]) -> Bool:
-            sides = zip(results, start) if site is pair.before else zip(start, results)
-            return any_of(self.violation(when, *each, _keeps_zeros_alike(site.fold)) for each in sides)
+        def is_not_idle(when: Bool, site: Site, point: Index) -> Bool:
+            fold, given = site.fold, start
+            if pair.before.fold.rules_out:
+                given = self._as_the_steps_allow(pair.before.fold, start)
+            results = (fold.plain_step if fold.combiner else fold.step)(site.index, point, given)
+            if fold.has_nsz:
+                self.allowances.add("sign of zero")
+            sides = zip(results, given) if site is pair.before else zip(given, results)
+            # Through a combiner, the other zero can change no more than the sign of a zero result.
+            return any_of(self.violation(when, *each, fold.combiner is not None) for each in sides)
 
         point, is_step = math.point(fine.fold.loops)
         image = [
@@ -180,20 +205,22 @@ class Refinement:
             [*map(math.equal, totals, coarse.fold.loops), *(math.equal(s, 0) for s in guess.shifts)]
         )
         if key(same_sizes) != key(TRUE):
-            ways.append(is_not_idle(all_of((is_step, negated(has_partner))), fine, own))
+            ways.append(is_not_idle(all_of((is_step, negated(has_partner))), fine, point))
             point, is_step = math.point(coarse.fold.loops)
             is_alone = negated(math.inside(map(math.sub, point, guess.shifts), totals))
-            ways.append(
-                is_not_idle(all_of((is_step, is_alone)), coarse, coarse.fold.step(coarse.index, point, start))
-            )
+            ways.append(is_not_idle(all_of((is_step, is_alone)), coarse, point))
         return any_of(ways)
+
+    def _as_the_steps_allow(self, fold: Fold, accumulators: list[Element]) -> list[Element]:
+        """If a fold takes any step, an accumulator that its flags rule out makes the result poison."""
+        ((term, defined),) = accumulators
+        is_empty = any_of(self._math.equal(size, 0) for size in fold.loops)
+        is_allowed = all_of(
+            negated((z3.fpIsNaN if flag == "nnan" else z3.fpIsInf)(term)) for flag in fold.rules_out
+        )
+        return [Element(term, all_of((defined, any_of((is_empty, is_allowed)))))]
 
 
 def _defined(site: Site, place: int) -> Bool:
     function = site.fold.defined[place]
     return TRUE if function is None else function(*site.index)
-
-
-def _keeps_zeros_alike(fold: Fold) -> bool:
-    """Whether the other zero in its accumulator can change no more than the sign of a zero result."""
-    return fold.combiner is not None

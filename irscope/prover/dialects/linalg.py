@@ -1,6 +1,7 @@
 """Structured linalg ops. A named one is read as a generic is, by its maps and its body."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import z3
 
 from irscope.dialects import linalg
 from irscope.ir.affine import AffineMap, Dim
-from irscope.ir.attributes import entries, flags
+from irscope.ir.attributes import flags
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import is_memref
@@ -32,10 +33,10 @@ _NAMES = """generic map reduce transpose broadcast fill copy contract elementwis
     pooling_nchw_max pooling_nwc_sum pooling_nwc_max pooling_ncw_sum pooling_ncw_max"""
 _IN_MAPS = ("indexing_maps", "iterator_types", "strides", "dilations", "dimensions", "permutation")
 _IN_BODY = ("cast", "kind")
-_EXACT = ("addi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui", "maximumf", "minimumf")
-_INEXACT = ("addf", "mulf", "maxnumf", "minnumf")
-_POISONING = {"nsw", "nuw", "nnan", "ninf"}
-"""With these, the order decides whether a partial result is poison."""
+_EXACT = [
+    f"arith.{name}" for name in "addi muli andi ori xori maxsi minsi maxui minui maximumf minimumf".split()
+]
+_INEXACT = ("arith.addf", "arith.mulf", "arith.maxnumf", "arith.minnumf")
 
 
 @encodes("linalg.index", reads=("dim",))
@@ -146,8 +147,14 @@ class _Nest:
         def init(kept: Index) -> list[Element]:
             return self._inits(self._quiet(), self._loops(kept))
 
-        def step(kept: Index, reduced: Index, accumulators: list[Element]) -> list[Element]:
-            return self._body(self._quiet(), self._loops(kept, reduced), accumulators)
+        def step(
+            kept: Index, reduced: Index, accumulators: list[Element], is_plain: bool = False
+        ) -> list[Element]:
+            return self._body(
+                replace(self._quiet(), takes_fastmath_freedoms=not is_plain),
+                self._loops(kept, reduced),
+                accumulators,
+            )
 
         kept, reduced = ([math.fresh("i") for _ in loops] for loops in (self.kept, self.reduced))
         samples = init(kept) + step(
@@ -159,7 +166,19 @@ class _Nest:
             for _ in self.types
         ]
         sizes = tuple(self.sizes[loop] for loop in self.reduced)
-        fold = Fold(sizes, init, step, defined, _combiner(self.e.program, self.op, len(self.types)))
+        combiners = _combiners(self.e.program, self.op, len(self.types))
+        body = self.e.program.walk(self.op)
+        rules_out = flags(combiners[0].attribute("fastmath")) if len(combiners) == 1 else frozenset()
+        fold = Fold(
+            sizes,
+            init,
+            step,
+            partial(step, is_plain=True),
+            defined,
+            ("exact" if all(each.name in _EXACT for each in combiners) else "inexact") if combiners else None,
+            tuple(sorted(rules_out & {"nnan", "ninf"})),
+            has_nsz=any("nsz" in flags(each.attribute("fastmath")) for each in body),
+        )
         names = [math.name("fold") for _ in self.types]
         self.e.problem.folds.update({name: (fold, place) for place, name in enumerate(names)})
         terms = [z3.Function(name, *domain, sort_of(text)) for name, text in zip(names, self.types)]
@@ -185,18 +204,15 @@ class _Nest:
         return Tensor(init.sizes, at)
 
 
-def _combiner(program: Program, op: Op, count: int) -> Any:
-    """Whether each result is `accumulator + term`, for an operator that is commutative and associative."""
-    block, kinds = op.blocks[0], set()
+def _combiners(program: Program, op: Op, count: int) -> list[Op]:
+    """If each result is `accumulator + term`, for an operator that commutes and associates, those ops."""
+    block, found = op.blocks[0], []
     for accumulator, yielded in zip(block.arguments[-count:], program.ops_in(block.id)[-1].operands):
         last = program.ops[program.values[yielded].op]
         is_alone = program.use_count(accumulator.id) == program.use_count(yielded) == 1
-        if not is_alone or last.operands.count(accumulator.id) != 1:
-            return None
-        name = last.name.removeprefix("arith.")
-        if name not in (*_EXACT, *_INEXACT) or any(
-            flags(text) & _POISONING for text in entries(last.properties).values()
-        ):
-            return None
-        kinds.add(name in _EXACT)
-    return "exact" if all(kinds) else "inexact"
+        # With an overflow flag, the order decides whether a partial result is poison.
+        is_free = last.name in (*_EXACT, *_INEXACT) and not flags(last.attribute("overflowFlags"))
+        if not (is_alone and is_free and accumulator.id in last.operands):
+            return []
+        found.append(last)
+    return found
