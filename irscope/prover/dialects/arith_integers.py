@@ -150,7 +150,11 @@ def divide(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     e.require(bottom.defined, negated(_equals(e, bottom.term, 0)))
     if stem in _SIGNED_DIVISIONS:
         is_lowest = _equals(e, top.term, -(2 ** (width_of(top.term) - 1)))
-        may_be_lowest = any_of((negated(top.defined), is_lowest))
+        # MLIR does not say whether poison counts as the lowest integer, so neither side may rely on it.
+        if e.role == "assume":
+            may_be_lowest = all_of((top.defined, is_lowest))
+        else:
+            may_be_lowest = any_of((negated(top.defined), is_lowest))
         e.require(negated(all_of((may_be_lowest, _equals(e, bottom.term, -1)))))
     is_whole = TRUE
     if _is_exact(op):
