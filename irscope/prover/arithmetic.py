@@ -58,6 +58,8 @@ class Arithmetic:
     def __init__(self) -> None:
         self.facts: list[Bool] = []
         """What holds of the inputs, with what the earlier side needs in order to be defined."""
+        self.ranges: list[Bool] = []
+        """That the inputs, and the earlier side's sizes, fit in an index."""
         self._laws: dict[str, tuple[Bool, set[str]]] = {}
         self._names = count()
         self._atoms: list[Int] = []
@@ -86,6 +88,10 @@ class Arithmetic:
 
     def assume(self, fact: Bool) -> None:
         self.facts.append(fact)
+
+    def assume_fits(self, term: Int) -> None:
+        if known(term) is None:
+            self.ranges += self.at_most(-(2**63), term), self.less(term, 2**63)
 
     def assume_equal(self, left: Int, right: Int) -> None:
         """Also eliminates a variable if it can, so that later terms have one spelling for both."""

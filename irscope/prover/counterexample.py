@@ -9,12 +9,11 @@ import z3
 from irscope.prover.outcome import Input, Number
 from irscope.prover.scalars import number_of
 from irscope.prover.sides import input_name
-from irscope.prover.solver import Model, Solver, Undecided
+from irscope.prover.solver import WITH_SCALARS, Model, Solver, Undecided
 from irscope.prover.terms import Bool, Int, all_of
 from irscope.prover.values import Element, MemRef, Symbolic
 
 _BOUNDS = (2, 4, 8, 16, 64, 512, 8192)
-_ROUNDS = 4
 
 
 def smallest(solver: Solver, formula: Bool, model: Model) -> Model:
@@ -22,7 +21,7 @@ def smallest(solver: Solver, formula: Bool, model: Model) -> Model:
     largest = max(map(abs, integers_in(model, solver.parameters)), default=0)
     with suppress(Undecided):
         for bound in (bound for bound in _BOUNDS if bound < largest):
-            if (smaller := solver.example(all_of((formula, solver.within(bound))), _ROUNDS)) is not None:
+            if (smaller := solver.example(all_of((formula, solver.within(bound))), WITH_SCALARS)) is not None:
                 return smaller
     return model
 

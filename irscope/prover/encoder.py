@@ -222,6 +222,8 @@ class Encoder:
         for size, static in zip(value.sizes, shape.shape, strict=True):
             if static is not None:
                 self.require_equal(size, number(static))
+            elif self.role == "assume" and not self.is_nested:
+                self.math.assume_fits(size)
         pairs = zip(value.sizes, shape.shape)
         sizes = tuple(size if static is None else number(static) for size, static in pairs)
         if list(map(key, sizes)) == list(map(key, value.sizes)):

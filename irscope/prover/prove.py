@@ -12,7 +12,7 @@ from irscope.prover.encoder import Encoder, Problem
 from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved
 from irscope.prover.refinement import Refinement
 from irscope.prover.sides import Side, encoded, parameters, symbolic_inputs
-from irscope.prover.solver import Model, Solver, Undecided, holds
+from irscope.prover.solver import QUICK, Model, Solver, Undecided, holds
 from irscope.prover.terms import TRUE, Bool, all_of, any_of, implies, is_true, negated, number
 from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
 
@@ -72,6 +72,8 @@ class _Proof:
         self.observations = list(self._observations())
         self.solver = Solver(problem.math, problem.deadline)
         self.solver.parameters = parameters(problem, self.inputs)
+        for parameter in self.solver.parameters:
+            self.math.assume_fits(parameter)
         self.refinement = Refinement(problem, self.solver)
 
     def outcome(self) -> Outcome:
@@ -136,7 +138,7 @@ class _Proof:
         conditions = [each for each in conditions if not is_true(each) and each.get_id() not in given]
         try:
             goal = any_of(map(negated, conditions))
-            model = self.solver.example(goal, 1 if conditions[1:] else None)
+            model = self.solver.example(goal, QUICK if conditions[1:] else None)
             return None if model is None else (goal, model)
         except Undecided:
             for condition in conditions:

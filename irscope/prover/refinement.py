@@ -14,7 +14,7 @@ from irscope.prover.congruence import Congruence
 from irscope.prover.correspondence import Correspondence, Site, guesses
 from irscope.prover.encoder import Fold, Problem
 from irscope.prover.outcome import Allowance
-from irscope.prover.solver import Model, Solver, Undecided, holds
+from irscope.prover.solver import WITH_SCALARS, Model, Solver, Undecided, holds
 from irscope.prover.terms import (
     FALSE,
     TRUE,
@@ -29,8 +29,6 @@ from irscope.prover.terms import (
     relation,
 )
 from irscope.prover.values import Element, Index
-
-_SCALAR_ROUNDS = 4
 
 
 @dataclass
@@ -108,7 +106,7 @@ class Refinement:
         meanings += [test == proxy for test, proxy in self._congruence.tests.values()]
         exact = all_of((abstract, *meanings, *self._exact))
         try:
-            better = self._solver.example(exact, _SCALAR_ROUNDS)
+            better = self._solver.example(exact, WITH_SCALARS)
         except Undecided:
             return abstract, model
         return None if better is None else (exact, better)
@@ -127,7 +125,7 @@ class Refinement:
     def _is_impossible(self, formula: Bool) -> bool:
         if key(formula) not in self._scalar_answers:
             try:
-                answer = self._solver.scalars_exclude(formula, _SCALAR_ROUNDS)
+                answer = self._solver.scalars_exclude(formula)
             except Undecided:
                 answer = False
             self._scalar_answers[key(formula)] = formula, answer
@@ -165,7 +163,7 @@ class Refinement:
         return any_of((fails, negated(was_defined)))
 
     def _try_next(self, pair: _FoldPair) -> None:
-        combiner = pair.before.fold.combiner
+        combiner = pair.before.fold.combiner or pair.after.fold.combiner
         guess = next((each for each in pair.untried if each.keeps_order or combiner), None)
         if guess is None:
             return

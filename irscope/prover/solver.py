@@ -13,7 +13,13 @@ from irscope.prover.terms import Bool, Int, all_of, is_false
 
 Model = Any
 
-EFFORT = 60_000
+Plan = Sequence[tuple[str, int]]
+"""Strategies to try, each with its turn: a turn has its own seed, and three times the work of the last."""
+
+QUICK: Plan = (("core", 0), ("simplex", 0))
+WITH_SCALARS: Plan = (("core", 2), ("tactic", 4))
+_STRATEGIES = ("core", "simplex", "small", "tactic")
+_EFFORT = 60_000
 """In z3's own count of steps, which unlike time is the same on every machine."""
 _SMALL = 4
 
@@ -37,32 +43,38 @@ class Solver:
             side for each in self.parameters for side in (at_most(-bound, each), at_most(each, bound))
         )
 
-    def example(self, goal: Bool, rounds: int | None = None) -> Model | None:
-        """Where the facts and the goal hold; None if nowhere. Raises Undecided when rounds or time run out."""
+    def example(self, goal: Bool, plan: Plan | None = None) -> Model | None:
+        """Where the facts and the goal hold; None if nowhere. Raises Undecided if the plan or time runs out."""
         if is_false(goal):
             return None
+        model = self._example(goal, plan)
+        # Few proofs need the bounds of 64 bits, and they slow the rest.
+        if model is not None and not holds(model, fit := all_of(self.math.ranges)):
+            return self._example(all_of((goal, fit)), plan)
+        return model
+
+    def _example(self, goal: Bool, plan: Plan | None) -> Model | None:
         formula = all_of((*self.math.facts, goal))
         own = all_of((formula, *self.math.laws(formula))).translate(self._context)
-        for turn in count() if rounds is None else range(rounds):
-            for strategy in ("core", "simplex", "small", "tactic"):
-                extra = [self.within(_SMALL << turn).translate(self._context)] if strategy == "small" else []
-                answer, solver = self._ask([own, *extra], strategy, turn)
-                if answer == z3.sat:
-                    return solver.model().translate(z3.main_ctx())
-                if answer == z3.unsat and not extra:
-                    return None
+        for strategy, turn in plan or ((each, turn) for turn in count() for each in _STRATEGIES):
+            extra = [self.within(_SMALL << turn).translate(self._context)] if strategy == "small" else []
+            answer, solver = self._ask([own, *extra], strategy, turn)
+            if answer == z3.sat:
+                return solver.model().translate(z3.main_ctx())
+            if answer == z3.unsat and not extra:
+                return None
         raise Undecided
 
-    def scalars_exclude(self, formula: Bool, rounds: int) -> bool:
+    def scalars_exclude(self, formula: Bool) -> bool:
         """Whether a formula of floats and bit vectors was shown never to hold."""
-        return bool(self._ask([formula.translate(self._context)], "tactic", rounds)[0] == z3.unsat)
+        return bool(self._ask([formula.translate(self._context)], *WITH_SCALARS[-1])[0] == z3.unsat)
 
     def _ask(self, formulas: Sequence[Bool], strategy: str, turn: int) -> tuple[Any, Any]:
         if (left := self.deadline - monotonic()) <= 0:
             raise Undecided
         solver = (z3.Solver if strategy == "tactic" else z3.SimpleSolver)(ctx=self._context)
         solver.set(
-            rlimit=min(EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn
+            rlimit=min(_EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn
         )
         solver.set(ctrl_c=False)
         if strategy == "simplex":
