@@ -51,9 +51,9 @@ def scalar_families():
     yield from _uniform(_of("arith", "divsi divui shrsi shrui"), INTEGERS, 2, ("", "exact"))
     yield from _uniform(_of("arith", plain), INTEGERS, 2)
     yield from _uniform(_of("math", "absi ctlz cttz ctpop"), INTEGERS, 1)
-    predicates = "eq, ne, slt, sle, sgt, sge, ult, ule, ugt, uge,".split()
+    predicates = ["eq,", "ne,", "slt,", "sle,", "sgt,", "sge,", "ult,", "ule,", "ugt,", "uge,"]
     yield from _uniform([f"arith.cmpi {name}" for name in predicates], INTEGERS, 2, result="i1")
-    predicates = "false, oeq, ogt, oge, olt, ole, one, ord, ueq, ugt, uge, ult, ule, une, uno, true,".split()
+    predicates = ["false,", "oeq,", "ogt,", "oge,", "olt,", "ole,", "one,", "ord,", "ueq,", "ugt,", "uge,", "ult,", "ule,", "une,", "uno,", "true,"]
     yield from _uniform([f"arith.cmpf {name}" for name in predicates], FLOATS, 2, FASTMATH, "i1")
     yield from _uniform(_of("arith", "addf subf mulf divf"), FLOATS, 2, (*FASTMATH, *MODES))
     yield from _uniform(_of("arith", "maximumf minimumf maxnumf minnumf remf"), FLOATS, 2, FASTMATH)
@@ -241,10 +241,11 @@ S1 I I -> S2: %r = memref.expand_shape %a [[0, 1]] output_shape [%b, %c] : S1 in
 """
 
 
-def shaped_cases():
-    def spelled(text):
-        return re.sub(r"\b(?:[TBMS]\d|ID?)\b", lambda short: _SHORT[short[0]], text)
+def spelled(text):
+    return re.sub(r"\b(?:[TBMS]\d|ID?)\b", lambda short: _SHORT[short[0]], text)
 
+
+def shaped_cases():
     for case in re.split(r"\n(?=\S)", _SHAPED.strip()):
         signature, body = case.split(": ", 1)
         arguments, results = ([*map(spelled, side.split())] for side in signature.split("->"))

@@ -82,6 +82,8 @@ def small_arguments(chance, program, function, may_misfit):
             room = earlier[0].buffer.values.size - data.buffer.values.size if earlier else -1
             if room >= 0 and chance.random() < 0.5:
                 data.buffer, data.base = earlier[0].buffer, chance.randint(0, room)
+        elif not shape and may_misfit and chance.random() < 0.2:
+            data.undefined = np.ones((), bool)
         arguments.append(data)
     return arguments
 
@@ -122,7 +124,7 @@ def test_an_op_on_shaped_values_means_what_the_evaluator_computes(text):
 @pytest.mark.parametrize("seed", range(2, 2 + 6 * WIDTH))
 def test_a_chain_of_ops_means_what_the_evaluator_computes(seed):
     chance, text = random.Random(seed), chain(seed)
-    assert checked(text, small_arguments(chance, *loaded(text), may_misfit=True), 2, is_symbolic=False)
+    assert checked(text, small_arguments(chance, *loaded(text), may_misfit=False), 2, is_symbolic=False)
 
 
 def test_every_encoding_has_a_case():

@@ -1,10 +1,10 @@
 """Affine maps and the ops that compute indexes. Their arithmetic is assumed not to overflow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from irscope.dialects import affine
-from irscope.ir.affine import AffineMap, Dim, Expr, Symbol
+from irscope.ir.affine import AffineMap, Binary, Dim, Expr, Symbol
 from irscope.ir.ops import Op
 from irscope.prover.elementwise import computed
 from irscope.prover.encoder import Encoder
@@ -29,7 +29,17 @@ def evaluated(e: Encoder, expr: Expr, dims: Sequence[Int], symbols: Sequence[Int
     return e.math.divmod(left, right)[("floordiv", "mod").index(expr.operator)]
 
 
+def _in_divisors(expr: Expr, is_divisor: bool = False) -> Iterator[Dim | Symbol]:
+    if isinstance(expr, Binary):
+        yield from _in_divisors(expr.left, is_divisor)
+        yield from _in_divisors(expr.right, is_divisor or expr.operator not in ("+", "-", "*"))
+    elif is_divisor and not isinstance(expr, int):
+        yield expr
+
+
 def results_of(e: Encoder, mapping: AffineMap, operands: Sequence[Element]) -> list[Int]:
+    for leaf in (leaf for expr in mapping.results for leaf in _in_divisors(expr)):
+        e.require(operands[leaf.position + mapping.dims * isinstance(leaf, Symbol)].defined)
     terms = [operand.term for operand in operands]
     return [evaluated(e, expr, terms[: mapping.dims], terms[mapping.dims :]) for expr in mapping.results]
 

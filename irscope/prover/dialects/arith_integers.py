@@ -94,14 +94,13 @@ def bitwise(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
 def shift(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     left, right = (operand.term for operand in operands)
     move = _SHIFTS[_stem(op)]
-    undoings = [
-        _SHIFTS["shrsi" if name == "nsw" else "shrui"] for name in flags(op.attribute("overflowFlags"))
-    ]
+    promised = sorted(flags(op.attribute("overflowFlags")))
+    undoings = [_SHIFTS["shrsi" if name == "nsw" else "shrui"] for name in promised]
     undoings += [_SHIFTS["shli"]] * _is_exact(op)
 
     def is_valid(value: Term, amount: Term) -> Bool:
         loses_nothing = (undo(move(value, amount), amount) == value for undo in undoings)
-        return all_of((z3.ULT(amount, value.size()), *sorted(loses_nothing, key=key)))
+        return all_of((z3.ULT(amount, value.size()), *loses_nothing))
 
     return computed(on_bits(move, left, right), operands, on_bits(is_valid, left, right))
 
