@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import z3
 
-from irscope.ir.attributes import flags
+from irscope.ir.attributes import entries, flags
 from irscope.ir.ops import Op
 from irscope.ir.types import element_type
 from irscope.prover.elementwise import computed
 from irscope.prover.outcome import NotModelled
-from irscope.prover.scalars import sort_of
+from irscope.prover.scalars import SMALL_FLOATS, sort_of
 from irscope.prover.terms import Term, all_of, negated
 from irscope.prover.values import Element
 
@@ -26,21 +26,33 @@ def result_sort(op: Op) -> Term:
     return sort_of(element_type(op.result.type))
 
 
+def _types(op: Op) -> list[str]:
+    return [*map(element_type, (*op.operand_types, op.result.type))]
+
+
+def require_ieee(op: Op) -> None:
+    if small := SMALL_FLOATS.keys() & _types(op):
+        raise NotModelled("type", min(small))
+
+
 def float_result(op: Op, operands: Sequence[Element], exact: Callable[..., Term] | None = None) -> Element:
     """Without `exact`, or under a flag that permits other values, the op is an uninterpreted function.
 
-    Its name holds those flags, so that it equals only the same op with the same freedom.
+    Its name holds those flags and its other attributes, so that it equals only the same op.
     """
     given, terms = flags(op.attribute("fastmath")), [operand.term for operand in operands]
     freedoms = sorted(given - _RULED_OUT.keys())
-    if exact and not freedoms:
+    if exact and not freedoms and SMALL_FLOATS.keys().isdisjoint(_types(op)):
         result = exact(*terms)
     elif any(map(z3.is_int, terms)):
         raise NotModelled("type", "index")
     else:
-        types = map(element_type, (*op.operand_types, op.result.type))
-        name = ".".join((op.name, *types, *freedoms, *map(str, op.integers("roundingmode"))))
+        settings = [f"{key}={value}" for key, value in entries(op.properties).items() if key != "fastmath"]
+        name = " ".join((op.name, *_types(op), *freedoms, *settings))
         result = z3.Function(name, *(term.sort() for term in terms), result_sort(op))(*terms)
     tests = [test for name, test in _RULED_OUT.items() if name in given]
-    floats = [term for term in (*terms, result) if z3.is_fp(term)] if tests else []
+    if not tests:
+        return computed(result, operands)
+    require_ieee(op)
+    floats = [term for term in (*terms, result) if z3.is_fp(term)]
     return computed(result, operands, all_of(negated(test(term)) for test in tests for term in floats))

@@ -4,6 +4,7 @@ import struct
 from functools import lru_cache
 from typing import Any
 
+import ml_dtypes
 import z3
 
 from irscope.ir.types import bit_width, is_integer
@@ -11,6 +12,18 @@ from irscope.prover.outcome import NotModelled, Number
 from irscope.prover.terms import Term, number
 
 _FLOATS = {"f16": (5, 11), "bf16": (8, 8), "f32": (8, 24), "f64": (11, 53)}
+"""The bits of the exponent and the precision."""
+SMALL_FLOATS = {
+    "f8E5M2": ml_dtypes.float8_e5m2,
+    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "f8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
+    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
+    "f8E8M0FNU": ml_dtypes.float8_e8m0fnu,
+    "f6E2M3FN": ml_dtypes.float6_e2m3fn,
+    "f6E3M2FN": ml_dtypes.float6_e3m2fn,
+    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
+}
+"""z3 has no such formats, so these are bits that can be moved, and their arithmetic is uninterpreted."""
 
 
 @lru_cache(maxsize=256)
@@ -19,7 +32,7 @@ def sort_of(type_text: str) -> Any:
         return z3.IntSort()
     if type_text in _FLOATS:
         return z3.FPSort(*_FLOATS[type_text])
-    if is_integer(type_text) and bit_width(type_text):
+    if type_text in SMALL_FLOATS or (is_integer(type_text) and bit_width(type_text)):
         return z3.BitVecSort(bit_width(type_text))
     raise NotModelled("type", type_text)
 
@@ -41,14 +54,12 @@ def from_literal(type_text: str, token: str) -> Term:
     """`token` is as MLIR prints it: `true`, `-3`, `1.5e+00`, or the bits in hex."""
     if token in ("true", "false"):
         return from_bits(type_text, token == "true")
-    if "x" in token or type_text not in _FLOATS:
+    if "x" in token or is_integer(type_text):
         return from_bits(type_text, int(token, 0))
-    double = z3.simplify(z3.fpBVToFP(z3.BitVecVal(_double_bits(float(token)), 64), z3.Float64()))
-    return z3.simplify(z3.fpFPToFP(z3.RNE(), double, sort_of(type_text)))
-
-
-def _double_bits(value: float) -> int:
-    return int.from_bytes(struct.pack("<d", value), "little")
+    if type_text in SMALL_FLOATS:
+        return from_bits(type_text, int(SMALL_FLOATS[type_text](float(token)).view("uint8")))
+    double = z3.BitVecVal(int.from_bytes(struct.pack(">d", float(token))), 64)
+    return z3.simplify(z3.fpFPToFP(z3.RNE(), z3.fpBVToFP(double, z3.Float64()), sort_of(type_text)))
 
 
 def number_of(value: Term) -> Number:
@@ -58,4 +69,4 @@ def number_of(value: Term) -> Number:
     if value.isNaN():
         return float("nan")
     bits = z3.simplify(z3.fpToIEEEBV(z3.fpFPToFP(z3.RNE(), value, z3.Float64()))).as_long()
-    return float(struct.unpack("<d", bits.to_bytes(8, "little"))[0])
+    return float(struct.unpack(">d", bits.to_bytes(8))[0])

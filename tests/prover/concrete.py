@@ -9,11 +9,12 @@ import z3
 
 from irscope.interpreter import values as runtime
 from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.numbers import element_of
 from irscope.ir.types import bit_width, is_float, shaped
 from irscope.prover import memory
 from irscope.prover.dialects.tensor import listed
 from irscope.prover.encoder import Encoder, Problem
-from irscope.prover.scalars import sort_of
+from irscope.prover.scalars import SMALL_FLOATS, sort_of
 from irscope.prover.terms import all_of, number
 from irscope.prover.values import Element, MemRef, Tensor
 from tests.interpreter.support import run_function
@@ -27,6 +28,8 @@ def term_of(value, type_text):
         return number(int(value))
     if not is_float(type_text):
         return z3.BitVecVal(int(value), bit_width(type_text))
+    if type_text in SMALL_FLOATS:
+        return z3.BitVecVal(int(element_of(type_text).dtype.type(value).view("uint8")), bit_width(type_text))
     double = z3.fpBVToFP(z3.BitVecVal(int(np.float64(value).view(np.uint64)), 64), z3.Float64())
     return z3.simplify(z3.fpFPToFP(z3.RNE(), double, sort_of(type_text)))
 

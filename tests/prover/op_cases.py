@@ -53,7 +53,24 @@ def scalar_families():
     yield from _uniform(_of("math", "absi ctlz cttz ctpop"), INTEGERS, 1)
     predicates = ["eq,", "ne,", "slt,", "sle,", "sgt,", "sge,", "ult,", "ule,", "ugt,", "uge,"]
     yield from _uniform([f"arith.cmpi {name}" for name in predicates], INTEGERS, 2, result="i1")
-    predicates = ["false,", "oeq,", "ogt,", "oge,", "olt,", "ole,", "one,", "ord,", "ueq,", "ugt,", "uge,", "ult,", "ule,", "une,", "uno,", "true,"]
+    predicates = [
+        "false,",
+        "oeq,",
+        "ogt,",
+        "oge,",
+        "olt,",
+        "ole,",
+        "one,",
+        "ord,",
+        "ueq,",
+        "ugt,",
+        "uge,",
+        "ult,",
+        "ule,",
+        "une,",
+        "uno,",
+        "true,",
+    ]
     yield from _uniform([f"arith.cmpf {name}" for name in predicates], FLOATS, 2, FASTMATH, "i1")
     yield from _uniform(_of("arith", "addf subf mulf divf"), FLOATS, 2, (*FASTMATH, *MODES))
     yield from _uniform(_of("arith", "maximumf minimumf maxnumf minnumf remf"), FLOATS, 2, FASTMATH)
@@ -159,6 +176,11 @@ i1 -> f16: %r = arith.constant 0.1 : f16
 i1 -> tensor<2x2xbf16>: %r = arith.constant dense<[[0.1, -0.0], [0x7F80, 3.0]]> : tensor<2x2xbf16>
 i1 -> tensor<3xi1>: %r = arith.constant dense<[true, false, true]> : tensor<3xi1>
 i1 -> tensor<3xi16>: %r = arith.constant dense<"0x0100FEFF0302"> : tensor<3xi16>
+i1 -> tensor<3xf8E4M3FN>: %r = arith.constant dense<[0.1, -0.0, 448.0]> : tensor<3xf8E4M3FN>
+i1 -> f4E2M1FN: %r = arith.constant -1.5 : f4E2M1FN
+i1 -> f8E8M0FNU: %r = arith.constant 0.25 : f8E8M0FNU
+f8E5M2 -> f32: %r = arith.extf %a : f8E5M2 to f32
+f8E5M2 -> i8: %r = arith.bitcast %a : f8E5M2 to i8
 i1 -> I: %r = vector.vscale
 I I -> I: %r = affine.apply affine_map<(i)[s] -> ((i * 3 - 1) floordiv 2 + i mod s - i ceildiv s)>(%a)[%b]
 I I -> I: %r = affine.min affine_map<(i)[s] -> (i - 2, s ceildiv 3, 1)>(%a)[%b]

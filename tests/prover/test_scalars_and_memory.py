@@ -88,6 +88,12 @@ def test_an_uninterpreted_function_equals_only_itself(other):
     assert isinstance(proof("f32 f32 -> f32", "%r = math.exp %a : f32", f"%r = {other} : f32"), Candidate)
 
 
+@pytest.mark.parametrize(("text", "flag"), [("f32", "fastmath<fast>"), ("f8E5M2", "")])
+def test_uninterpreted_comparisons_keep_their_predicates_apart(text, flag):
+    less, greater = (f"%r = arith.cmpf {name}, %a, %b {flag} : {text}" for name in ("olt", "ogt"))
+    assert isinstance(proof(f"{text} {text} -> i1", less, greater), Candidate)
+
+
 def test_a_division_may_not_leave_its_branch():
     divide = "%q = arith.divui %a, %b : i8\n"
     guarded = f"%r = scf.if %c -> i8 {{ {divide} scf.yield %q : i8 }} else {{ scf.yield %a : i8 }}"

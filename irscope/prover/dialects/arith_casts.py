@@ -9,7 +9,7 @@ from irscope.ir.attributes import flags
 from irscope.ir.ops import Op
 from irscope.prover.elementwise import computed, elementwise
 from irscope.prover.encoder import Encoder
-from irscope.prover.floats import float_result, result_sort, rounding_mode
+from irscope.prover.floats import float_result, require_ieee, result_sort, rounding_mode
 from irscope.prover.integers import INDEX_BITS, bits, signed, unsigned
 from irscope.prover.outcome import NotModelled
 from irscope.prover.terms import TRUE, Bool, Term, all_of, negated
@@ -70,12 +70,14 @@ def float_cast(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
 @elementwise("arith.sitofp")
 @elementwise("arith.uitofp", reads=("nonNeg",))
 def to_float(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
+    require_ieee(op)
     term, convert = operands[0].term, z3.fpSignedToFP if op.name == "arith.sitofp" else z3.fpUnsignedToFP
     return computed(convert(z3.RNE(), term, result_sort(op)), operands, _keeps_nneg(op, term))
 
 
 @elementwise("arith.fptosi", "arith.fptoui")
 def to_integer(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
+    require_ieee(op)
     term, sort, is_signed = operands[0].term, result_sort(op), op.name == "arith.fptosi"
     whole = z3.fpRoundToIntegral(z3.RTZ(), term)
     # A power of two is exact in the float's type, or else infinite, and then every finite number fits.

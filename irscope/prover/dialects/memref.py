@@ -8,7 +8,8 @@ from irscope.dialects import affine, memref, tensor
 from irscope.ir.ops import Op
 from irscope.prover import layouts, memory
 from irscope.prover.dialects.affine import results_of
-from irscope.prover.dialects.tensor import _slice, dim, rank, result_shape
+from irscope.prover.dialects.tensor import _slice, rank, result_shape
+from irscope.prover.dialects.tensor import dim as size_of_dim
 from irscope.prover.encoder import Encoder
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import encodes
@@ -17,7 +18,7 @@ from irscope.prover.values import Element, MemRef, Symbolic, Tensor
 
 _SLICE = ("static_offsets", "static_sizes", "static_strides")
 
-encodes("memref.dim")(dim)
+encodes("memref.dim")(size_of_dim)
 encodes("memref.rank")(rank)
 
 
