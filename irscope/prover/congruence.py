@@ -93,7 +93,7 @@ class Congruence:
         return list(filter(None, found.values()))
 
     def residue(self, before: Element, after: Element, model: Model) -> tuple[Element, Element, Bool]:
-        """The two as scalar formulas, with no index left, and the case around a model in which they are so."""
+        """The two as formulas of scalars alone, and the case around a model in which they are so."""
         case: list[Bool] = []
         leaves: list[tuple[Term, bool, Term]] = []
         done: dict[tuple[int, bool], Term] = {}

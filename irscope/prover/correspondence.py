@@ -8,7 +8,7 @@ import z3
 
 from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.encoder import Fold
-from irscope.prover.terms import Int, Term, known, number, subterms
+from irscope.prover.terms import Int, known, number, subterms
 from irscope.prover.values import Element, Index
 
 _MOST_GUESSES = 12
@@ -30,23 +30,24 @@ class Site(NamedTuple):
     """A fold at one index of its results."""
 
     fold: Fold
-    index: Index
+    at: Index
 
-    def accesses(self, loops: Index, accumulators: list[Element]) -> dict[Access, Int]:
-        terms: list[Term] = [each.term for each in self.fold.step(self.index, loops, accumulators)]
-        found: dict[Access, Int] = {}
-        for term in subterms(terms):
-            if term.num_args() and term.decl().kind() == z3.Z3_OP_UNINTERPRETED:
-                for dim, at in enumerate(term.children()):
-                    if z3.is_int(at):
-                        found.setdefault((term.decl().name(), dim), at)
-        return found
 
-    def moved(self, math: Arithmetic, accumulators: list[Element]) -> list[set[Access]]:
-        """The accesses that each loop moves."""
-        loops = [math.fresh("k") for _ in self.fold.loops]
-        names = {access: math.unknowns(at) for access, at in self.accesses(loops, accumulators).items()}
-        return [{access for access in names if loop.decl().name() in names[access]} for loop in loops]
+class _Accesses:
+    """What a fold's step reads."""
+
+    def __init__(self, math: Arithmetic, site: Site, accumulators: list[Element]) -> None:
+        loops = [math.fresh("k") for _ in site.fold.loops]
+        places: dict[Access, Int] = {}
+        for term in subterms(each.term for each in site.fold.step(site.at, loops, accumulators)):
+            if term.decl().kind() == z3.Z3_OP_UNINTERPRETED:
+                for dim, place in enumerate(term.children()):
+                    if z3.is_int(place):
+                        places.setdefault((term.decl().name(), dim), place)
+        names = {access: math.unknowns(place) for access, place in places.items()}
+        self.moved_by = [{each for each in names if loop.decl().name() in names[each]} for loop in loops]
+        zeros = [(loop, number(0)) for loop in loops]
+        self.first = {access: z3.substitute(place, *zeros) for access, place in places.items()}
 
 
 def guesses(
@@ -54,8 +55,8 @@ def guesses(
 ) -> Iterator[Correspondence]:
     """The likeliest first. `fine` has at least as many loops as `coarse`."""
     sizes, wholes = ([math.normal(size) for size in site.fold.loops] for site in (fine, coarse))
-    fine_moved, coarse_moved = fine.moved(math, accumulators), coarse.moved(math, accumulators)
-
+    own, other = _Accesses(math, fine, accumulators), _Accesses(math, coarse, accumulators)
+    fine_moved, coarse_moved = own.moved_by, other.moved_by
     choices = range(len(wholes))
     # Packing appends the loops over tiles; reshaping splits loops in place.
     packed = ((*choices, *rest) for rest in product(choices, repeat=len(sizes) - len(wholes)))
@@ -90,14 +91,13 @@ def guesses(
 
     def shifts(groups: Sequence[Sequence[int]]) -> tuple[Int, ...]:
         """What lines up the first element that the two read, as after a low pad."""
-        own, other = (
-            site.accesses([number(0)] * len(site.fold.loops), accumulators) for site in (fine, coarse)
-        )
         shared = (
-            sorted(moved & own.keys() & other.keys() & {each for loop in group for each in fine_moved[loop]})
+            sorted(each for loop in group for each in fine_moved[loop] & moved)
             for group, moved in zip(groups, coarse_moved)
         )
-        return tuple(math.sub(own[each[0]], other[each[0]]) if each else number(0) for each in shared)
+        return tuple(
+            math.sub(own.first[each[0]], other.first[each[0]]) if each else number(0) for each in shared
+        )
 
     def all_guesses() -> Iterator[Correspondence]:
         kin = ([at for at in choices if is_kin(loop, at)] or choices for loop in range(len(sizes)))

@@ -1,4 +1,4 @@
-"""Proves that later IR refines earlier IR: no new undefined behaviour, and equal shapes, elements and memory."""
+"""Proves refinement: no new undefined behaviour, and equal shapes, defined elements and memory."""
 
 from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
@@ -66,7 +66,7 @@ class _Proof:
         self.buffers = list(self.earlier.memory)
         self.later = Encoder(problem, after.program, "prove", memory=dict(self.earlier.memory))
         old, new = encoded(self.earlier, before, self.inputs), encoded(self.later, after, self.inputs)
-        if [(type(value), text) for value, text in old] != [(type(value), text) for value, text in new]:
+        if [text for _, text in old] != [text for _, text in new]:
             raise NotModelled("signature")
         self.results = [(first, second) for (first, _), (second, _) in zip(old, new)]
         self.observations = list(self._observations())

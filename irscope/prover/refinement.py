@@ -14,7 +14,7 @@ from irscope.prover.congruence import Congruence
 from irscope.prover.correspondence import Correspondence, Site, guesses
 from irscope.prover.encoder import Fold, Problem
 from irscope.prover.outcome import Allowance
-from irscope.prover.solver import WITH_SCALARS, Model, Solver, Undecided, holds
+from irscope.prover.solver import QUICK, WITH_SCALARS, Model, Solver, Undecided, holds
 from irscope.prover.terms import (
     FALSE,
     TRUE,
@@ -106,7 +106,8 @@ class Refinement:
         meanings += [test == proxy for test, proxy in self._congruence.tests.values()]
         exact = all_of((abstract, *meanings, *self._exact))
         try:
-            better = self._solver.example(exact, WITH_SCALARS)
+            # A reduction's steps are compared on any accumulator, so exact values say little about a run.
+            better = self._solver.example(exact, QUICK if self._pairs else WITH_SCALARS)
         except Undecided:
             return abstract, model
         return None if better is None else (exact, better)
@@ -137,7 +138,7 @@ class Refinement:
     def _folds_differ(self, before: Term, after: Term) -> Bool:
         (old, place), (new, new_place) = (self._problem.folds[term.decl().name()] for term in (before, after))
         first, second = Site(old, before.children()), Site(new, after.children())
-        inits = old.init(first.index), new.init(second.index)
+        inits = old.init(first.at), new.init(second.at)
         sorts = [[each.term.sort() for each in side] for side in inits]
         if place != new_place or sorts[0] != sorts[1]:
             return TRUE
@@ -157,9 +158,7 @@ class Refinement:
         self._pairs.append(pair)
         self._try_next(pair)
         if old is new:
-            self._lemmas.append(
-                implies(all_of(map(self._math.equal, first.index, second.index)), negated(fails))
-            )
+            self._lemmas.append(implies(all_of(map(self._math.equal, first.at, second.at)), negated(fails)))
         return any_of((fails, negated(was_defined)))
 
     def _try_next(self, pair: _FoldPair) -> None:
@@ -183,7 +182,7 @@ class Refinement:
             fold, given = site.fold, start
             if pair.before.fold.rules_out:
                 given = self._as_the_steps_allow(pair.before.fold, start)
-            results = (fold.plain_step if fold.combiner else fold.step)(site.index, point, given)
+            results = (fold.plain_step if fold.combiner else fold.step)(site.at, point, given)
             if fold.has_nsz:
                 self.allowances.add("sign of zero")
             sides = zip(results, given) if site is pair.before else zip(given, results)
@@ -196,7 +195,7 @@ class Refinement:
             for group, sizes, shift in zip(guess.groups, parts, guess.shifts)
         ]
         has_partner = math.inside(image, coarse.fold.loops)
-        own, partner = fine.fold.step(fine.index, point, start), coarse.fold.step(coarse.index, image, start)
+        own, partner = fine.fold.step(fine.at, point, start), coarse.fold.step(coarse.at, image, start)
         both = zip(own, partner) if is_before_fine else zip(partner, own)
         ways = [self.violation(all_of((is_step, has_partner)), *each) for each in both]
         same_sizes = all_of(
@@ -221,4 +220,4 @@ class Refinement:
 
 def _defined(site: Site, place: int) -> Bool:
     function = site.fold.defined[place]
-    return TRUE if function is None else function(*site.index)
+    return TRUE if function is None else function(*site.at)

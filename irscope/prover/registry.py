@@ -27,6 +27,8 @@ class _Encoding(NamedTuple):
     reads: frozenset[str]
 
 
+_MEMORY_SPACES = ("#gpu.address_space<", "#hal.descriptor_type<")
+"""Those that say only where a buffer lies."""
 _ENCODINGS: dict[str, _Encoding] = {}
 
 
@@ -67,7 +69,8 @@ def require_modelled(op: Op) -> None:
 def require_modelled_type(text: str) -> None:
     shape = shaped(text)
     if shape:
-        has_plain_space = shape.kind == "memref" and shape.annotation.partition(" : ")[0].isdigit()
+        space = shape.annotation.partition(" : ")[0]
+        has_plain_space = shape.kind == "memref" and (space.isdigit() or space.startswith(_MEMORY_SPACES))
         if shape.kind == "vector" or (shape.annotation and not has_plain_space):
             raise NotModelled("type", text)
         if shape.strides_and_offset() is None:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import z3
+from msgspec.structs import replace
 
 from irscope.ir.ops import Block, Value
 from irscope.ir.program import Program
-from irscope.ir.types import element_type, shaped
+from irscope.ir.types import shaped
 from irscope.prover import memory
 from irscope.prover.encoder import Encoder, Problem
 from irscope.prover.outcome import NotModelled
@@ -73,7 +74,7 @@ def parameters(problem: Problem, inputs: Sequence[Symbolic | None]) -> list[Int]
 
 
 def encoded(e: Encoder, side: Side, inputs: Sequence[Symbolic | None]) -> list[tuple[Symbolic, str]]:
-    """Its results, each with its element type."""
+    """Its results, each with its type less the sizes and layout, which are compared as values."""
     e.values.update({value.id: given for value, given in zip(side.inputs, inputs) if given is not None})
     returned, ops = e.run(side.region[0]), side.program.ops_in(side.region[0].id)
     if not all(output in e.values for output in side.outputs):
@@ -83,4 +84,9 @@ def encoded(e: Encoder, side: Side, inputs: Sequence[Symbolic | None]) -> list[t
         *(ops[-1].operand_types if returned else ()),
         *(side.program.values[at].type for at in side.outputs),
     ]
-    return list(zip(values, map(element_type, types), strict=True))
+    return list(zip(values, map(_unshaped, types), strict=True))
+
+
+def _unshaped(type_text: str) -> str:
+    shape = shaped(type_text)
+    return str(replace(shape, shape=(), layout="")) if shape else type_text

@@ -9,7 +9,7 @@ import z3
 
 from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.outcome import NotModelled
-from irscope.prover.terms import Bool, Int, all_of, is_false
+from irscope.prover.terms import Bool, Int, Term, all_of, is_false, is_true, subterms
 
 Model = Any
 
@@ -22,6 +22,7 @@ _STRATEGIES = ("core", "simplex", "small", "tactic")
 _EFFORT = 60_000
 """In z3's own count of steps, which unlike time is the same on every machine."""
 _SMALL = 4
+_SAMPLES = (3, -5, 0, 7, 1)
 
 
 class Undecided(NotModelled):
@@ -44,7 +45,7 @@ class Solver:
         )
 
     def example(self, goal: Bool, plan: Plan | None = None) -> Model | None:
-        """Where the facts and the goal hold; None if nowhere. Raises Undecided if the plan or time runs out."""
+        """Where the facts and the goal hold; None if nowhere. Raises Undecided if it cannot tell."""
         if is_false(goal):
             return None
         model = self._example(goal, plan)
@@ -67,6 +68,12 @@ class Solver:
 
     def scalars_exclude(self, formula: Bool) -> bool:
         """Whether a formula of floats and bit vectors was shown never to hold."""
+        unknowns = [term for term in subterms([formula]) if z3.is_const(term) and _is_unknown(term)]
+        # Trying a few values takes far less than blasting a float operation into bits.
+        for start in range(len(_SAMPLES)):
+            values = (_sample(each, start + place) for place, each in enumerate(unknowns))
+            if is_true(z3.simplify(z3.substitute(formula, *zip(unknowns, values)))):
+                return False
         return bool(self._ask([formula.translate(self._context)], *WITH_SCALARS[-1])[0] == z3.unsat)
 
     def _ask(self, formulas: Sequence[Bool], strategy: str, turn: int) -> tuple[Any, Any]:
@@ -81,6 +88,14 @@ class Solver:
             solver.set("arith.solver", 2)
         solver.add(*formulas)
         return solver.check(), solver
+
+
+def _is_unknown(term: Term) -> bool:
+    return bool(term.decl().kind() == z3.Z3_OP_UNINTERPRETED)
+
+
+def _sample(unknown: Term, place: int) -> Term:
+    return unknown.sort().cast(_SAMPLES[place % len(_SAMPLES)])
 
 
 def holds(model: Model, condition: Bool) -> bool:

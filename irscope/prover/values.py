@@ -10,7 +10,7 @@ Index = Sequence[Int]
 
 
 class Element(NamedTuple):
-    """A scalar. Poison and the contents of `tensor.empty` are not defined, and then the term means nothing."""
+    """A scalar. Poison and the contents of `tensor.empty` are not defined: their term means nothing."""
 
     term: Term
     defined: Bool = TRUE

@@ -33,9 +33,18 @@ _NAMES = """generic map reduce transpose broadcast fill copy contract elementwis
     pooling_nchw_max pooling_nwc_sum pooling_nwc_max pooling_ncw_sum pooling_ncw_max"""
 _IN_MAPS = ("indexing_maps", "iterator_types", "strides", "dilations", "dimensions", "permutation")
 _IN_BODY = ("cast", "kind")
-_EXACT = [
-    f"arith.{name}" for name in "addi muli andi ori xori maxsi minsi maxui minui maximumf minimumf".split()
-]
+_EXACT = (
+    *(
+        "arith.addi",
+        "arith.muli",
+        "arith.andi",
+        "arith.ori",
+        "arith.xori",
+        "arith.maximumf",
+        "arith.minimumf",
+    ),
+    *("arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui"),
+)
 _INEXACT = ("arith.addf", "arith.mulf", "arith.maxnumf", "arith.minnumf")
 
 
@@ -44,7 +53,7 @@ def index(e: Encoder, op: Op, operands: Sequence[Any]) -> Element:
     return Element(e.loops[linalg.Index(op, operands).dim])
 
 
-@encodes(*(f"linalg.{name}" for name in _NAMES.split()), reads=(*_IN_MAPS, *_IN_BODY, "doc"))
+@encodes(*(f"linalg.{name}" for name in _NAMES.split()), reads=(*_IN_MAPS, *_IN_BODY, "doc", "library_call"))
 def structured(e: Encoder, op: Op, operands: Sequence[Any]) -> list[Symbolic]:
     view = linalg.Structured(op, operands)
     maps = view.indexing_maps
