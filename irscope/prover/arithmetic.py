@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import count
-from math import gcd
+from math import gcd, inf
+from time import monotonic
 
 import z3
 
+from irscope.prover.outcome import Undecided
 from irscope.prover.terms import (
     FALSE,
     TRUE,
@@ -55,7 +57,8 @@ def _without(monomial: Monomial, factors: Monomial) -> Monomial | None:
 class Arithmetic:
     """One for each proof, shared by both sides. Its methods take terms or Python ints."""
 
-    def __init__(self) -> None:
+    def __init__(self, deadline: float = inf) -> None:
+        self._deadline = deadline
         self.facts: list[Bool] = []
         """What holds of the inputs, with what the earlier side needs in order to be defined."""
         self.ranges: list[Bool] = []
@@ -69,6 +72,12 @@ class Arithmetic:
         self._polynomials: dict[int, tuple[Int, Polynomial]] = {}
         self._terms: dict[frozenset[tuple[Monomial, int]], Int] = {}
         self._quotients: dict[tuple[int, int], Int] = {}
+
+    def time_left(self) -> float:
+        """Raises Undecided if there is none. Whatever builds terms without a bound calls this."""
+        if (left := self._deadline - monotonic()) <= 0:
+            raise Undecided
+        return left
 
     def name(self, stem: str) -> str:
         return f"{stem}!{next(self._names)}"
@@ -242,6 +251,7 @@ class Arithmetic:
         return self._atom_numbers[key(term)]
 
     def _term(self, polynomial: Polynomial) -> Int:
+        self.time_left()
         content = frozenset(polynomial.items())
         if content not in self._terms:
             parts = []

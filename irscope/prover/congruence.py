@@ -35,6 +35,7 @@ class Congruence:
         return self._pairs[place][2]
 
     def _compared(self, before: Term, after: Term) -> Bool:
+        self._math.time_left()
         for is_before, term in ((True, before), (False, after)):
             if self._selects_by_index(term):
                 condition, *arms = term.children()

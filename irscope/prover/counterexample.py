@@ -6,10 +6,10 @@ from typing import Any
 
 import z3
 
-from irscope.prover.outcome import Input, Number
+from irscope.prover.outcome import Input, Number, Undecided
 from irscope.prover.scalars import number_of
 from irscope.prover.sides import input_name
-from irscope.prover.solver import WITH_SCALARS, Model, Solver, Undecided
+from irscope.prover.solver import WITH_SCALARS, Model, Solver
 from irscope.prover.terms import Bool, Int, all_of
 from irscope.prover.values import Element, MemRef, Symbolic
 

@@ -3,8 +3,6 @@
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from math import inf
-from time import monotonic
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import z3
@@ -25,6 +23,7 @@ from irscope.prover.terms import FALSE, TRUE, Bool, Int, all_of, implies, is_tru
 from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
 
 T = TypeVar("T")
+Body = Callable[["Encoder", Index], T]
 
 _TERMINATORS = ("func.return", "util.return", "linalg.yield", "tensor.yield", "scf.yield", "affine.yield")
 
@@ -63,11 +62,9 @@ class Problem:
     constants: dict[Hashable, str] = field(default_factory=dict)
     """The name of the function that stands for each constant whose elements are not listed."""
     vscale: Int | None = None
-    shares_resources: bool = False
     inlines_single_steps: bool = True
     """Whether a reduction of one step is that step, or a fold like any other."""
     has_single_steps: bool = False
-    deadline: float = inf
 
 
 @dataclass
@@ -129,11 +126,16 @@ class Encoder:
         path, values = all_of((self.path, condition)), self.values.new_child()
         return replace(self, path=path, values=values, memory=dict(self.memory), is_nested=True)
 
-    def at_every(self, sizes: Sequence[Int], body: Callable[["Encoder", Index], T]) -> Callable[[Index], T]:
-        """For a body that runs once at each index and writes no memory. Gives its result at an index."""
+    def at_every(
+        self, sizes: Sequence[Int], body: Body[T], probe: Body[T] | None = None
+    ) -> Callable[[Index], T]:
+        """For a body that runs once at each index and writes no memory. Gives its result at an index.
+
+        `probe` is the body on unknown operands. If that requires nothing, operands are read only on demand.
+        """
         here, name = self.branch(TRUE), self.program.ops[self.op].name
 
-        def run(index: Index, role: Any) -> T:
+        def run(index: Index, role: Any, body: Body[T] = body) -> T:
             inner = here.branch(TRUE if role == "ignore" else self.math.inside(index, sizes))
             inner.role = role
             result = body(inner, index)
@@ -143,16 +145,16 @@ class Encoder:
 
         problem, (point, _) = self.problem, self.math.point(sizes)
         owed = len(problem.obligations)
-        run(point, "prove")
+        run(point, "prove", probe or body)
         requires = len(problem.obligations) > owed
-        if self.role != "prove":
-            del problem.obligations[owed:]
+        del problem.obligations[owed:]
         if requires and self.role == "assume":
             problem.universals.append((len(sizes), lambda index: run(index, "assume")))
             run([number(0)] * len(sizes), "assume")
             run([self.math.sub(size, 1) for size in sizes], "assume")
             return lambda index: run(index, "assume")
         if requires and self.role == "prove":
+            run(point, "prove")
             for rank, assume_at in list(problem.universals):
                 if rank == len(sizes):
                     assume_at(point)
@@ -178,8 +180,7 @@ class Encoder:
         return [self.values[operand] for operand in op.operands]
 
     def _results(self, op: Op) -> list[Symbolic]:
-        if monotonic() > self.problem.deadline:
-            raise NotModelled("undecided")
+        self.math.time_left()
         require_modelled(op)
         operands = self._operands(op)
         identity, used = self._identity(op)

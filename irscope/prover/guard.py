@@ -35,9 +35,7 @@ class Guard(Struct, frozen=True):
     allowances: tuple[Allowance, ...] = ()
 
 
-def find_guard(
-    before: Side, after: Side, wrong: Candidate, seconds: float, *, shares_resources: bool = False
-) -> Guard | None:
+def find_guard(before: Side, after: Side, wrong: Candidate, seconds: float) -> Guard | None:
     """`wrong` is what `prove` gave. The guard is enough, though it may rule out more than it must.
 
     It leaves an input with no empty dim on which the earlier IR is defined.
@@ -48,8 +46,7 @@ def find_guard(
             break
         if any(_admits(guard, example) for example in examples):
             continue
-        limit, premise = min(left, seconds / _SHARE), partial(_assume, guard)
-        outcome = prove(before, after, limit, shares_resources=shares_resources, premise=premise)
+        outcome = prove(before, after, min(left, seconds / _SHARE), partial(_assume, guard))
         if isinstance(outcome, Proved):
             return Guard(guard.size, guard.relation, guard.other, outcome.allowances)
         if isinstance(outcome, Candidate):

@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 ASSUMPTIONS = (
-    "A proof assumes that both sides pass the verifier, that the earlier IR has no undefined behaviour on "
-    "the input, that no size, offset or affine expression overflows, and that all NaNs are alike."
+    "A proof assumes that both sides pass the verifier, that the arguments hold no poison and give the "
+    "earlier IR no undefined behaviour, that no size, offset or affine expression overflows, and that all "
+    "NaNs are alike."
 )
 
 Allowance = Literal["sign of zero", "reordering"]
@@ -60,3 +61,8 @@ class NotModelled(Exception):
     def __init__(self, reason: Reason, subject: str = "") -> None:
         super().__init__(reason, subject)
         self.outcome = NoProof(reason, subject)
+
+
+class Undecided(NotModelled):
+    def __init__(self) -> None:
+        super().__init__("undecided")

@@ -1,5 +1,6 @@
 """Proves refinement: no new undefined behaviour, and equal shapes, defined elements and memory."""
 
+import ctypes
 from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import z3
 
 from irscope.prover import memory
+from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.counterexample import inputs_in, integers_in, smallest
 from irscope.prover.encoder import Encoder, Problem
-from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved
+from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved, Undecided
 from irscope.prover.refinement import Refinement
 from irscope.prover.sides import Side, encoded, parameters, symbolic_inputs
-from irscope.prover.solver import QUICK, Model, Solver, Undecided, holds
+from irscope.prover.solver import QUICK, Model, Solver, holds
 from irscope.prover.terms import TRUE, Bool, all_of, any_of, implies, is_true, negated, number
 from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
 
@@ -20,37 +22,25 @@ Premise = Callable[[Encoder, Sequence[Symbolic | None]], Bool]
 """Assumes something more of the inputs, and gives what some input on which the IR is defined must satisfy."""
 
 
-def prove(
-    before: Side,
-    after: Side,
-    seconds: float,
-    *,
-    shares_resources: bool = False,
-    premise: Premise | None = None,
-) -> Outcome:
-    """`shares_resources` says that a `dense_resource` name stands for the same data on both sides.
-
-    Only running out of time can make two calls answer differently.
-    """
+def prove(before: Side, after: Side, seconds: float, premise: Premise | None = None) -> Outcome:
+    """Only running out of time can make two calls answer differently."""
     deadline = monotonic() + seconds
-    problem = Problem(shares_resources=shares_resources)
-    outcome = _attempt(problem, before, after, deadline, premise)
+    problem = Problem(Arithmetic(deadline))
+    outcome = _attempt(problem, before, after, premise)
     if isinstance(outcome, Candidate) and problem.has_single_steps and problem.folds:
-        problem = Problem(shares_resources=shares_resources, inlines_single_steps=False)
-        if isinstance(second := _attempt(problem, before, after, deadline, premise), Proved):
+        problem = Problem(Arithmetic(deadline), inlines_single_steps=False)
+        if isinstance(second := _attempt(problem, before, after, premise), Proved):
             return second
     return outcome
 
 
-def _attempt(
-    problem: Problem, before: Side, after: Side, deadline: float, premise: Premise | None
-) -> Outcome:
-    problem.deadline = deadline
+def _attempt(problem: Problem, before: Side, after: Side, premise: Premise | None) -> Outcome:
     try:
         return _Proof(problem, before, after, premise).outcome()
     except NotModelled as stop:
         return stop.outcome
-    except RecursionError:
+    except (RecursionError, ctypes.ArgumentError):
+        # A very long chain of ops overflows the stack, which ctypes reports in its own way.
         return Undecided().outcome
     except (LookupError, ValueError, TypeError, AttributeError, z3.Z3Exception):
         # Encodings take the verifier's rules for granted, and IR that breaks them can fail in any way.
@@ -70,7 +60,7 @@ class _Proof:
             raise NotModelled("signature")
         self.results = [(first, second) for (first, _), (second, _) in zip(old, new)]
         self.observations = list(self._observations())
-        self.solver = Solver(problem.math, problem.deadline)
+        self.solver = Solver(problem.math)
         self.solver.parameters = parameters(problem, self.inputs)
         for parameter in self.solver.parameters:
             self.math.assume_fits(parameter)
@@ -84,6 +74,9 @@ class _Proof:
                 kind, position, old, new
             ):
                 return candidate
+        # An encoding may have required something only when one of its elements was asked for.
+        if candidate := self._undefined_behaviour():
+            return candidate
         # Last, since comparing elements adds instances of what the earlier side requires.
         if self.solver.example(self.witness) is None:
             return NoProof("vacuous")
@@ -148,7 +141,7 @@ class _Proof:
         return None
 
     def _undefined_behaviour(self) -> Candidate | None:
-        obligations = self.problem.obligations
+        obligations, self.problem.obligations = self.problem.obligations, []
         if not (found := self._violated([needed for _, needed in obligations])):
             return None
         model = smallest(self.solver, *found)

@@ -13,8 +13,8 @@ import z3
 from irscope.prover.congruence import Congruence
 from irscope.prover.correspondence import Correspondence, Site, guesses
 from irscope.prover.encoder import Fold, Problem
-from irscope.prover.outcome import Allowance
-from irscope.prover.solver import QUICK, WITH_SCALARS, Model, Solver, Undecided, holds
+from irscope.prover.outcome import Allowance, Undecided
+from irscope.prover.solver import QUICK, WITH_SCALARS, Model, Solver, holds
 from irscope.prover.terms import (
     FALSE,
     TRUE,

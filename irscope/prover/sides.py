@@ -14,7 +14,7 @@ from irscope.prover.encoder import Encoder, Problem
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import require_modelled_type
 from irscope.prover.scalars import sort_of
-from irscope.prover.terms import Int, known, number
+from irscope.prover.terms import TRUE, Int, known, number
 from irscope.prover.values import Element, MemRef, Symbolic, Tensor
 
 
@@ -26,6 +26,8 @@ class Side(NamedTuple):
     inputs: tuple[Value, ...]
     outputs: tuple[int, ...] = ()
     """Values to compare besides what the region returns."""
+    computed: tuple[int, ...] = ()
+    """The positions of the scalar and tensor inputs that ops left out compute, and may leave undefined."""
 
 
 def input_name(position: int) -> str:
@@ -42,22 +44,25 @@ def symbolic_inputs(e: Encoder, before: Side, after: Side) -> list[Symbolic | No
         owners = (side.program.ops[side.program.block_owner[side.region[0].id]] for side in (before, after))
         if len({owner.attribute(name) for owner in owners}) > 1:
             raise NotModelled("attribute", name)
-    return [_input(e, input_name(place), value.type) for place, value in enumerate(before.inputs)]
+    computed = {*before.computed, *after.computed}
+    return [_input(e, input_name(at), value.type, at in computed) for at, value in enumerate(before.inputs)]
 
 
-def _input(e: Encoder, name: str, type_text: str) -> Symbolic | None:
+def _input(e: Encoder, name: str, type_text: str, may_be_undefined: bool) -> Symbolic | None:
     try:
         require_modelled_type(type_text)
     except NotModelled:
         return None
     if not (shape := shaped(type_text)):
-        return Element(e.math.fresh(name, sort_of(type_text)))
+        defined = e.math.fresh("defined", z3.BoolSort()) if may_be_undefined else TRUE
+        return Element(e.math.fresh(name, sort_of(type_text)), defined)
     if shape.kind == "memref":
         return memory.argument(e, name, shape)
     sizes = [e.math.fresh("size") if size is None else number(size) for size in shape.shape]
     e.require(*(e.math.at_most(0, size) for size in sizes))
     data = z3.Function(name, *[z3.IntSort()] * shape.rank, sort_of(shape.element))
-    return Tensor(sizes, lambda index: Element(data(*index)))
+    mask = z3.Function(e.math.name("defined"), *[z3.IntSort()] * shape.rank, z3.BoolSort())
+    return Tensor(sizes, lambda index: Element(data(*index), mask(*index) if may_be_undefined else TRUE))
 
 
 def parameters(problem: Problem, inputs: Sequence[Symbolic | None]) -> list[Int]:

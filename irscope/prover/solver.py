@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import count
-from time import monotonic
 from typing import Any
 
 import z3
 
 from irscope.prover.arithmetic import Arithmetic
-from irscope.prover.outcome import NotModelled
+from irscope.prover.outcome import Undecided
 from irscope.prover.terms import Bool, Int, Term, all_of, is_false, is_true, subterms
 
 Model = Any
@@ -25,14 +24,9 @@ _SMALL = 4
 _SAMPLES = (3, -5, 0, 7, 1)
 
 
-class Undecided(NotModelled):
-    def __init__(self) -> None:
-        super().__init__("undecided")
-
-
 class Solver:
-    def __init__(self, math: Arithmetic, deadline: float) -> None:
-        self.math, self.deadline = math, deadline
+    def __init__(self, math: Arithmetic) -> None:
+        self.math = math
         self.parameters: list[Int] = []
         """The inputs' sizes, strides and index values."""
         # z3's choices follow the ids of terms, which in a shared context depend on earlier proofs.
@@ -77,8 +71,7 @@ class Solver:
         return bool(self._ask([formula.translate(self._context)], *WITH_SCALARS[-1])[0] == z3.unsat)
 
     def _ask(self, formulas: Sequence[Bool], strategy: str, turn: int) -> tuple[Any, Any]:
-        if (left := self.deadline - monotonic()) <= 0:
-            raise Undecided
+        left = self.math.time_left()
         solver = (z3.Solver if strategy == "tactic" else z3.SimpleSolver)(ctx=self._context)
         solver.set(
             rlimit=min(_EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn

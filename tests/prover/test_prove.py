@@ -1,9 +1,10 @@
 import pytest
 
 from irscope.prover.outcome import Candidate, NoProof, Proved
+from irscope.prover.prove import prove
 from tests.equivalence.support import matmul, optimised
 from tests.prover.programs import PACK, function, lowered_pack, packing, padded
-from tests.prover.support import outcome
+from tests.prover.support import SECONDS, outcome, sides
 
 FOLD_INTO_PACK = """
 module attributes {transform.with_named_sequence} {
@@ -150,3 +151,12 @@ def test_a_counterexample_does_not_depend_on_earlier_proofs():
     first = outcome(*pair)
     outcome(SAME, EMPTY)
     assert repr(outcome(*pair)) == repr(first)
+
+
+def test_an_input_that_other_ops_compute_may_be_undefined():
+    before, after = sides(
+        function("%a: i32", "%r = arith.constant 0 : i32", "i32"),
+        function("%a: i32", "%r = arith.subi %a, %a : i32", "i32"),
+    )
+    assert prove(before, after, SECONDS) == Proved()
+    assert prove(before._replace(computed=(0,)), after, SECONDS).kind == "element"

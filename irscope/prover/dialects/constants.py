@@ -21,6 +21,8 @@ from irscope.prover.values import Element, Tensor
 _MOST_LISTED = 1024
 """A longer constant is some unknown tensor, the same wherever its text is."""
 _LITERAL = re.compile(r"(\w+)<([^>]*)> : .*", re.DOTALL)
+_SET_ASIDE = re.compile(r"dense_resource<irscope_[0-9a-f]{16}>")
+"""The parser names the data that it sets aside by its hash. Any other name does not tell what the data is."""
 _TOKEN = re.compile(r"[^\s,\[\]]+")
 
 
@@ -30,8 +32,7 @@ def constant(e: Encoder, op: Op, operands: Sequence[Any]) -> Element | Tensor:
     if not shape:
         return Element(from_literal(op.result.type, text.partition(" : ")[0]))
     match = _LITERAL.fullmatch(text)
-    # Elided data differs from one constant to the next, under one name.
-    if not match or match[1] not in ("dense", "dense_resource") or "__elided__" in match[2]:
+    if not match or not (match[1] == "dense" or _SET_ASIDE.match(text)):
         raise NotModelled("attribute", "value")
     counts = [size for size in shape.shape if size is not None]
     sizes = [*map(number, counts)]
@@ -39,9 +40,6 @@ def constant(e: Encoder, op: Op, operands: Sequence[Any]) -> Element | Tensor:
     if terms:
         items = [*map(Element, terms)]
         return Tensor(sizes, lambda index: listed(e, e.math.linearized(index, sizes), items))
-    # A resource's data is not in the program, and a name may stand for other data on the other side.
-    if match[1] != "dense" and not e.problem.shares_resources:
-        raise NotModelled("attribute", "value")
     name = e.problem.constants.setdefault((match[1], match[2], shape.element), e.math.name("constant"))
     data = z3.Function(name, z3.IntSort(), sort_of(shape.element))
     return Tensor(sizes, lambda index: Element(data(e.math.linearized(index, sizes))))

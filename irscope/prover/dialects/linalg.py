@@ -73,7 +73,7 @@ class _Nest:
         self._require_no_overlap(view)
         self.here = e.branch(TRUE)
         self.types = [value.type for value in self.op.blocks[0].arguments[-len(view.inits) :]]
-        self.once = e.at_every(self.sizes, self._iteration)
+        self.once = e.at_every(self.sizes, self._iteration, self._probe)
         runs_once = all(known(e.math.normal(self.sizes[loop])) == 1 for loop in self.reduced)
         e.problem.has_single_steps |= runs_once and bool(self.reduced)
         is_direct = not self.reduced or (runs_once and e.problem.inlines_single_steps)
@@ -112,33 +112,44 @@ class _Nest:
                 is_aligned = at < self.first_init and self.maps[at] == self.maps[place] and not self.reduced
                 require_apart(self.e, other, dest, may_be_in_place=is_aligned)
 
-    def _read(self, e: Encoder, place: int, loops: Index) -> Element:
-        operand, results = self.operands[place], self.maps[place].results
+    def _place(self, e: Encoder, place: int, loops: Index) -> Index:
+        results = self.maps[place].results
         index = [evaluated(e, result, loops) for result in results]
-        for result, at, size in zip(results, index, operand.sizes):
+        for result, at, size in zip(results, index, self.operands[place].sizes):
             if not isinstance(result, Dim):
                 e.require(e.math.inside([at], [size]))
-        return operand.at(index)
+        return index
 
-    def _body(self, e: Encoder, loops: Index, accumulators: list[Element]) -> list[Element]:
+    def _read(self, e: Encoder, loops: Index, places: range) -> list[Element]:
+        return [self.operands[place].at(self._place(e, place, loops)) for place in places]
+
+    def _inputs(self, e: Encoder, loops: Index) -> list[Element]:
+        return self._read(e, loops, range(self.first_init))
+
+    def _inits(self, e: Encoder, loops: Index) -> list[Element]:
+        return self._read(e, loops, range(self.first_init, len(self.operands)))
+
+    def _body(self, e: Encoder, loops: Index, arguments: list[Element]) -> list[Element]:
         e.loops, block = loops, self.op.blocks[0]
-        arguments = [self._read(e, place, loops) for place in range(self.first_init)] + accumulators
         # The body of a linalg.map may have no argument for its init.
         return e.run(block, arguments[: len(block.arguments)])
 
-    def _inits(self, e: Encoder, loops: Index) -> list[Element]:
-        return [self._read(e, place, loops) for place in range(self.first_init, len(self.operands))]
+    def _unknown(self, type_text: str) -> Element:
+        return Element(
+            self.e.math.fresh("any", sort_of(type_text)), self.e.math.fresh("defined", z3.BoolSort())
+        )
+
+    def _probe(self, e: Encoder, loops: Index) -> list[Element]:
+        for place in range(len(self.operands)):
+            self._place(e, place, loops)
+        return self._body(e, loops, [self._unknown(value.type) for value in self.op.blocks[0].arguments])
 
     def _iteration(self, e: Encoder, loops: Index) -> list[Element]:
         """In a reduction that is more than one step, its results mean nothing, but its requirements do."""
         accumulators = self._inits(e, loops)
         if any(known(e.math.normal(self.sizes[loop])) != 1 for loop in self.reduced):
-            fresh = e.math.fresh
-            accumulators = [
-                Element(fresh("acc", each.term.sort()), fresh("defined", z3.BoolSort()))
-                for each in accumulators
-            ]
-        return self._body(e, loops, accumulators)
+            accumulators = [*map(self._unknown, self.types)]
+        return self._body(e, loops, self._inputs(e, loops) + accumulators)
 
     def _loops(self, kept: Index, reduced: Index = ()) -> list[Int]:
         values = dict(zip(self.kept, kept)) | dict(zip(self.reduced, reduced))
@@ -159,11 +170,11 @@ class _Nest:
         def step(
             kept: Index, reduced: Index, accumulators: list[Element], is_plain: bool = False
         ) -> list[Element]:
-            return self._body(
+            inner, loops = (
                 replace(self._quiet(), takes_fastmath_freedoms=not is_plain),
                 self._loops(kept, reduced),
-                accumulators,
             )
+            return self._body(inner, loops, self._inputs(inner, loops) + accumulators)
 
         kept, reduced = ([math.fresh("i") for _ in loops] for loops in (self.kept, self.reduced))
         samples = init(kept) + step(

@@ -10,7 +10,7 @@ from irscope.ir.types import Shaped, shaped
 from irscope.prover.encoder import Encoder
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import encodes
-from irscope.prover.terms import Int, all_of, implies, ite, known, negated, number
+from irscope.prover.terms import Bool, Int, all_of, implies, ite, known, negated, number
 from irscope.prover.values import Element, Index, Tensor, chosen
 
 _SLICE = ("static_offsets", "static_sizes", "static_strides")
@@ -135,18 +135,25 @@ def pad(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     e.require(*(math.at_most(0, amount) for amount in (*low, *high)))
     sizes = [math.add(*parts) for parts in zip(low, source.sizes, high, strict=True)]
 
-    def at(inner: Encoder, index: Index) -> Element:
+    def is_source(index: Index) -> Bool:
         within = [*map(math.sub, index, low)]
-        is_source = all_of(
+        return all_of(
             [math.at_most(0, place) for place, amount in zip(within, low) if known(amount) != 0]
             + [math.less(*pair) for *pair, amount in zip(within, source.sizes, high) if known(amount) != 0]
         )
-        border = inner.branch(negated(is_source))
-        value = border.run(op.blocks[0], [*map(Element, index)])[0]
-        inner.memory = border.memory
-        return chosen(is_source, lambda: source.at(within), lambda: value)
 
-    return Tensor(sizes, e.at_every(sizes, at))
+    def padding(inner: Encoder, index: Index) -> Any:
+        inner.path = all_of((inner.path, negated(is_source(index))))
+        return inner.run(op.blocks[0], [*map(Element, index)])[0]
+
+    border = e.at_every(sizes, padding)
+
+    def at(index: Index) -> Element:
+        return chosen(
+            is_source(index), lambda: source.at([*map(math.sub, index, low)]), lambda: border(index)
+        )
+
+    return Tensor(sizes, at)
 
 
 def _picked(items: Sequence[Int], dims: Sequence[int]) -> list[Int]:
