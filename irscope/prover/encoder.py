@@ -1,5 +1,6 @@
 """Turns ops into symbolic values, and collects what each side needs in order to be defined."""
 
+import re
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,12 @@ T = TypeVar("T")
 Body = Callable[["Encoder", Index], T]
 
 _TERMINATORS = ("func.return", "util.return", "linalg.yield", "tensor.yield", "scf.yield", "affine.yield")
+_ELIDED = re.compile(r"dense_resource<(?!irscope_[0-9a-f]{16}>)")
+"""The parser names the data that it sets aside by its hash. Any other name does not tell what the data is."""
+
+
+def is_elided_constant(op: Op) -> bool:
+    return bool(_ELIDED.search(op.properties))
 
 
 class Fold(NamedTuple):
@@ -57,11 +64,12 @@ class Problem:
     """By the name of the function that stands for a result, with that result's position."""
     results: dict[Hashable, tuple[list[Symbolic], list[Symbolic]]] = field(default_factory=dict)
     """The operands and results of the earlier side's ops, for identical later ones."""
-    universals: list[tuple[int, Callable[[Index], object]]] = field(default_factory=list)
-    """For each earlier body that requires something: its rank, and what assumes that at an index."""
+    universals: list[tuple[Sequence[Int], Callable[[Index], object]]] = field(default_factory=list)
+    """For each earlier body that requires something: its sizes, and what assumes that at an index."""
     constants: dict[Hashable, str] = field(default_factory=dict)
     """The name of the function that stands for each constant whose elements are not listed."""
     vscale: Int | None = None
+    shares_ids: bool = False
     inlines_single_steps: bool = True
     """Whether a reduction of one step is that step, or a fold like any other."""
     has_single_steps: bool = False
@@ -149,15 +157,17 @@ class Encoder:
         requires = len(problem.obligations) > owed
         del problem.obligations[owed:]
         if requires and self.role == "assume":
-            problem.universals.append((len(sizes), lambda index: run(index, "assume")))
+            problem.universals.append((sizes, lambda index: run(index, "assume")))
             run([number(0)] * len(sizes), "assume")
             run([self.math.sub(size, 1) for size in sizes], "assume")
             return lambda index: run(index, "assume")
         if requires and self.role == "prove":
             run(point, "prove")
-            for rank, assume_at in list(problem.universals):
-                if rank == len(sizes):
-                    assume_at(point)
+            # Any instance of what the earlier side requires is true. These are the likeliest to help.
+            for others, assume_at in list(problem.universals):
+                is_reshaped = len(others) != len(sizes)
+                place = self.math.linearized(point, sizes)
+                assume_at(self.math.delinearized(place, others) if is_reshaped else point)
         return lambda index: run(index, "ignore")
 
     def run(self, block: Block, arguments: Sequence[Symbolic] = ()) -> list[Any]:
@@ -205,7 +215,8 @@ class Encoder:
         inside = list(self.program.walk(op))
         types = [text for each in inside for text in (*each.operand_types, *(r.type for r in each.results))]
         captured = captured_values(inside)
-        if any(map(is_memref, types)) or not all(value in self.values for value in captured):
+        is_opaque = any(map(is_memref, types)) or any(map(is_elided_constant, inside))
+        if is_opaque or not all(value in self.values for value in captured):
             return None, []
         used, numbers = [self.values[value] for value in captured], dict[int, int]()
         shape = operation_key(op, bodies=self.program, values=lambda at: numbers.setdefault(at, len(numbers)))

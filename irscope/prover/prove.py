@@ -50,6 +50,7 @@ def _attempt(problem: Problem, before: Side, after: Side, premise: Premise | Non
 class _Proof:
     def __init__(self, problem: Problem, before: Side, after: Side, premise: Premise | None) -> None:
         self.problem, self.math = problem, problem.math
+        problem.shares_ids = before.shares_ids and after.shares_ids
         self.earlier = Encoder(problem, before.program, "assume")
         self.inputs = symbolic_inputs(self.earlier, before, after)
         self.witness = premise(self.earlier, self.inputs) if premise else TRUE

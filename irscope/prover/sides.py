@@ -28,6 +28,8 @@ class Side(NamedTuple):
     """Values to compare besides what the region returns."""
     computed: tuple[int, ...] = ()
     """The positions of the scalar and tensor inputs that ops left out compute, and may leave undefined."""
+    shares_ids: bool = False
+    """A step made one side from the other, so constants with one id have the same data, even if elided."""
 
 
 def input_name(position: int) -> str:

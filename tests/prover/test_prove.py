@@ -160,3 +160,15 @@ def test_an_input_that_other_ops_compute_may_be_undefined():
     )
     assert prove(before, after, SECONDS) == Proved()
     assert prove(before._replace(computed=(0,)), after, SECONDS).kind == "element"
+
+
+def test_elided_constants_are_told_apart_by_their_ops():
+    def returning(name):
+        constants = (
+            f"%{each} = arith.constant dense_resource<__elided__> : tensor<2xf32>\n" for each in "ab"
+        )
+        body = f"{''.join(constants)}%r = tensor.cast %{name} : tensor<2xf32> to {VECTOR}"
+        return sides(*[function("", body, VECTOR)] * 2)[0]._replace(shares_ids=True)
+
+    assert prove(returning("a"), returning("a"), SECONDS) == Proved()
+    assert prove(returning("a"), returning("b"), SECONDS).kind == "element"

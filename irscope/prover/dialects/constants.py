@@ -11,7 +11,7 @@ from irscope.dialects import arith
 from irscope.ir.ops import Op
 from irscope.ir.types import bit_width, shaped
 from irscope.prover.dialects.tensor import listed
-from irscope.prover.encoder import Encoder
+from irscope.prover.encoder import Encoder, is_elided_constant
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import encodes
 from irscope.prover.scalars import from_bits, from_literal, sort_of
@@ -21,8 +21,6 @@ from irscope.prover.values import Element, Tensor
 _MOST_LISTED = 1024
 """A longer constant is some unknown tensor, the same wherever its text is."""
 _LITERAL = re.compile(r"(\w+)<([^>]*)> : .*", re.DOTALL)
-_SET_ASIDE = re.compile(r"dense_resource<irscope_[0-9a-f]{16}>")
-"""The parser names the data that it sets aside by its hash. Any other name does not tell what the data is."""
 _TOKEN = re.compile(r"[^\s,\[\]]+")
 
 
@@ -32,7 +30,8 @@ def constant(e: Encoder, op: Op, operands: Sequence[Any]) -> Element | Tensor:
     if not shape:
         return Element(from_literal(op.result.type, text.partition(" : ")[0]))
     match = _LITERAL.fullmatch(text)
-    if not match or not (match[1] == "dense" or _SET_ASIDE.match(text)):
+    is_elided = is_elided_constant(op)
+    if not match or match[1] not in ("dense", "dense_resource") or (is_elided and not e.problem.shares_ids):
         raise NotModelled("attribute", "value")
     counts = [size for size in shape.shape if size is not None]
     sizes = [*map(number, counts)]
@@ -40,7 +39,9 @@ def constant(e: Encoder, op: Op, operands: Sequence[Any]) -> Element | Tensor:
     if terms:
         items = [*map(Element, terms)]
         return Tensor(sizes, lambda index: listed(e, e.math.linearized(index, sizes), items))
-    name = e.problem.constants.setdefault((match[1], match[2], shape.element), e.math.name("constant"))
+    name = e.problem.constants.setdefault(
+        op.id if is_elided else (match[2], shape.element), e.math.name("constant")
+    )
     data = z3.Function(name, z3.IntSort(), sort_of(shape.element))
     return Tensor(sizes, lambda index: Element(data(e.math.linearized(index, sizes))))
 
