@@ -98,6 +98,9 @@ def scalar_families():
         yield [function([t, t], f"%r:2 = {name} %a, %b : {t}", t, t) for t in INTEGERS]
     yield [function(["i1", t, t], f"%r = arith.select %a, %b, %c : {t}", t) for t in (*INTEGERS, *FLOATS)]
     yield [function([t, "i32"], f"%r = math.fpowi %a, %b : {t}, i32", t) for t in FLOATS]
+    for name in _of("arith", "shli shrsi shrui"):
+        bodies = (f"%k = arith.constant {amount} : i8\n%r = {name} %a, %k : i8" for amount in (7, 8))
+        yield [function(["i8"], body, "i8") for body in bodies]
     # What wraps around must be reduced before any of these looks at it.
     for use in ("arith.minsi %s, %a", "arith.maxui %s, %b", "arith.divsi %s, %b", "arith.remui %a, %s"):
         bodies = (f"%s = arith.{name} %a, %b : index\n%r = {use} : index" for name in ("addi", "muli"))
@@ -161,6 +164,8 @@ _SHORT = {
     "S1": "memref<?xi32, strided<[?], offset: ?>>",
     "S2": "memref<?x?xi32, strided<[?, ?], offset: ?>>",
     "S3": "memref<?x?x?xi32, strided<[?, ?, ?], offset: ?>>",
+    "T6": "tensor<6xi32>",
+    "S6": "memref<6xi32, strided<[?], offset: ?>>",
     "I": "index",
     "ID": "affine_map<(i) -> (i)>",
 }
@@ -212,6 +217,7 @@ T2 I I -> T2: %r = tensor.pad %a low[%b, 1] high[0, %c] { ^bb0(%i: I, %j: I):
   tensor.yield %y : i32 } : T2 to T2
 T3 -> T2: %r = tensor.collapse_shape %a [[0], [1, 2]] : T3 into T2
 T1 I I -> T2: %r = tensor.expand_shape %a [[0, 1]] output_shape [%b, %c] : T1 into T2
+T6 I I -> T2: %r = tensor.expand_shape %a [[0, 1]] output_shape [%b, %c] : T6 into T2
 T2 tensor<2xindex> -> T2: %r = tensor.reshape %a(%b) : (T2, tensor<2xindex>) -> T2
 T2 I I I -> T1: %r = tensor.extract_slice %a[0, %b] [1, %c] [1, %d] : T2 to T1
 T1 T2 I I I -> T2: %r = tensor.insert_slice %a into %b[%c, 0] [%d, 1] [%e, 1] : T1 into T2
@@ -259,6 +265,7 @@ S2 -> I I I I I: %x:6 = memref.extract_strided_metadata %a : S2 -> memref<i32>, 
 S3 -> S3: %r = memref.transpose %a (i, j, k) -> (j, k, i) : S3 to S3
 S3 -> S2: %r = memref.collapse_shape %a [[0], [1, 2]] : S3 into S2
 S3 -> S1: %r = memref.collapse_shape %a [[0, 1, 2]] : S3 into S1
+S6 I I -> S2: %r = memref.expand_shape %a [[0, 1]] output_shape [%b, %c] : S6 into S2
 S1 I I -> S2: %r = memref.expand_shape %a [[0, 1]] output_shape [%b, %c] : S1 into S2
 """
 

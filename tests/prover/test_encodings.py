@@ -42,8 +42,8 @@ def edge_value(chance, type_text):
         value = chance.choice([size, -size])
     else:
         half = 2 ** (bit_width(type_text) - 1)
-        near = chance.choice([0, 0, 0, half, bit_width(type_text), chance.randrange(half * 2)])
-        value = (near + chance.randint(-2, 2) + half) % (2 * half) - half
+        near = chance.choice([0, 0, half, bit_width(type_text), chance.randrange(half * 2)])
+        value = (near + chance.choice([-2, -1, -1, 0, 0, 0, 1, 2]) + half) % (2 * half) - half
     return Data(array(value, type_text), np.ones((), bool) if chance.random() < 0.05 else None)
 
 
@@ -104,7 +104,7 @@ def label(text):
 def test_a_scalar_op_means_what_the_evaluator_computes(family):
     chance, defined = random.Random(family[0]), 0
     for text in chance.sample(family, min(len(family), 4 * WIDTH)):
-        for turn in range(4 + WIDTH):
+        for turn in range(8 + WIDTH):
             arguments = [edge_value(chance, value.type) for value in loaded(text)[1].blocks[0].arguments]
             defined += checked(text, arguments, 1, is_symbolic=turn % 3 != 2)
     assert defined
@@ -115,7 +115,8 @@ def test_an_op_on_shaped_values_means_what_the_evaluator_computes(text):
     chance, wanted = random.Random(text), 2 * WIDTH
     for turn in range(200 * WIDTH):
         arguments = small_arguments(chance, *loaded(text), may_misfit=turn % 3 == 1)
-        wanted -= checked(text, arguments, chance.choice([1, 2, 4]), is_symbolic=turn % 4 != 3)
+        is_defined = checked(text, arguments, chance.choice([1, 2, 4]), is_symbolic=turn % 4 != 3)
+        wanted -= is_defined and not any(0 in argument.shape for argument in arguments)
         if not wanted:
             break
     assert not wanted
