@@ -14,6 +14,7 @@ from irscope.equivalence.difference import Difference, require_same_encoding
 from irscope.equivalence.entries import Entry, unwrapped
 from irscope.equivalence.evidence import Evidence
 from irscope.equivalence.inputs.aliased_arguments import aliased
+from irscope.equivalence.inputs.candidates import confirming
 from irscope.equivalence.inputs.data import is_drawn
 from irscope.equivalence.inputs.directed import at_corners, at_edges, reaching
 from irscope.equivalence.inputs.special_values import Draw, draws
@@ -32,6 +33,7 @@ from irscope.interpreter.faults import (
 from irscope.interpreter.numbers import element_of
 from irscope.ir.types import shaped
 from irscope.ir.verdict import Reason, Verdict
+from irscope.prover.outcome import Candidate
 
 _ENOUGH_WORK = 10**8
 _LITTLE_WORK = 1_500_000
@@ -47,13 +49,24 @@ _HUGE = Draw("special values", "uniform", levels=(2.0**100,))
 """Its square overflows f32, which a root or a logarithm does not undo."""
 
 
-def check(before: Entry, after: Entry, weights: Mapping[str, str], deadline: float) -> Verdict:
+def check(
+    before: Entry,
+    after: Entry,
+    weights: Mapping[str, str],
+    deadline: float,
+    candidate: Candidate | None = None,
+) -> Verdict:
+    """`candidate` is where the prover suspects a difference."""
     before, after = unwrapped(before), unwrapped(after)
     try:
         _require_same_inputs(before, after)
         _require_definitions(before, after)
         with np.errstate(all="ignore"):
-            return _Checker(before, after, weights, deadline).verdict()
+            checker = _Checker(before, after, weights, deadline)
+            verdict = checker.verdict()
+            if candidate and (verdict.verdict != "different" or verdict.needs_aliasing):
+                return checker.confirmed(candidate) or verdict
+            return verdict
     except Stopped as stopped:
         reason: Reason = "too large" if isinstance(stopped, TooLarge) else "unsupported"
         return Verdict("unknown", stopped.describe(), reason)
@@ -118,11 +131,23 @@ class _Checker:
             or self._further(corners, "unusual sizes, indices or strides")
             or self._further(self._within(self._drawn(fullest), work, floor), "")
             or self._further(self._within(self._mismatched(fullest), work, _LITTLE_WORK), "mismatched sizes")
-            or self._unreached()
             or evidence.untested_assumption()
+            or self._unreached()
             or self._further(overlaps, "arguments that alias")
             or evidence.same()
         )
+
+    def confirmed(self, candidate: Candidate) -> Verdict | None:
+        self.seconds_a_run = min(self.seconds_a_run, _FURTHER_SECONDS)
+        for trial in confirming(self.space, candidate):
+            try:
+                if difference := self._run(trial):
+                    return self.evidence.different(*self._shrunk(trial, difference))
+            except TooLarge:
+                break
+            except Stopped:
+                continue
+        return None
 
     def _try(self, trial: Trial) -> Verdict | None:
         try:
@@ -146,7 +171,7 @@ class _Checker:
         found = self.runner.run(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
         if isinstance(found, Difference):
             return found
-        if found.is_all_nan and not trial.draw:
+        if found.is_all_nan and not trial.has_unusual_data:
             raise UndefinedBehaviour("every result is NaN")
         for entered, blocks in zip(self.coverage.entered, found.entered):
             entered.update(blocks)

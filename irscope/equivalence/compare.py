@@ -7,7 +7,8 @@ from types import MappingProxyType
 
 from msgspec.structs import replace
 
-from irscope.equivalence.check import check
+from irscope.equivalence import proof_text
+from irscope.equivalence.decide import Context, attempt_proof, decide
 from irscope.equivalence.entries import Entry, paired
 from irscope.equivalence.slicing.excerpt import Excerpt, FunctionExcerpt, excerpt
 from irscope.equivalence.slicing.parts import Part, Side
@@ -16,6 +17,7 @@ from irscope.ir.change import Change
 from irscope.ir.ops import NONE
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
+from irscope.prover.outcome import ASSUMPTIONS, Proved
 
 SECONDS = 60.0
 STEP_SECONDS = 20.0
@@ -33,7 +35,7 @@ def compare_programs(
     pairs, problems = paired(before, after)
     verdicts = [Verdict("unknown", problem, "unpaired") for problem in problems]
     for (first, second), deadline in zip(pairs, _deadlines(len(pairs), seconds)):
-        verdicts.append(_labelled(first.label, check(first, second, weights, deadline)))
+        verdicts.append(_labelled(first.label, decide(first, second, weights, deadline)))
         if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
             break
     is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
@@ -43,14 +45,20 @@ def compare_programs(
 
 
 def compare_excerpt(
-    cut: Excerpt, weights: Mapping[str, str] = _NO_WEIGHTS, seconds: float = STEP_SECONDS
+    cut: Excerpt,
+    weights: Mapping[str, str] = _NO_WEIGHTS,
+    seconds: float = STEP_SECONDS,
+    shares_ids: bool = False,
 ) -> Verdict:
+    """`shares_ids`: a constant that keeps its id keeps its data, even if that is elided."""
     if cut.programs:
         return compare_programs(*cut.programs, weights, seconds)
     if not cut.functions:
-        return Verdict("same", "the step changes no op that runs")
+        return Verdict("same", "the step changes no op that runs", basis="proof")
     functions = zip(cut.functions, _deadlines(len(cut.functions), seconds))
-    return _concluded([_StepCheck(item, weights, deadline).verdict() for item, deadline in functions])
+    return _concluded(
+        [_StepCheck(item, weights, deadline, shares_ids).verdict() for item, deadline in functions]
+    )
 
 
 def confirm(program: Program, change: Change, weights: Mapping[str, str], seconds: float) -> Verdict:
@@ -79,9 +87,8 @@ def _labelled(label: str, verdict: Verdict) -> Verdict:
 
 def _concluded(verdicts: Sequence[Verdict]) -> Verdict:
     whole = _together(verdicts)
-    return (
-        replace(whole, explanation=f"{whole.explanation}\n{_EVIDENCE}") if whole.verdict == "same" else whole
-    )
+    closing = {"proved": ASSUMPTIONS, "same": _EVIDENCE}.get(whole.kind)
+    return replace(whole, explanation=f"{whole.explanation}\n{closing}") if closing else whole
 
 
 def _together(verdicts: Sequence[Verdict]) -> Verdict:
@@ -97,21 +104,49 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
     if unknown:
         leading = next((verdict for verdict in unknown if verdict.needs_context), unknown[0])
         return replace(leading, explanation="\n".join(lines))
-    summary = [f"same on the runs of all {len(same)} functions"] if len(same) > 1 else []
+    unproved = [verdict for verdict in same if verdict.kind == "same"]
+    if len(same) > 1:
+        lines.insert(0, _summary(len(same), len(same) - len(unproved)))
     allowances = tuple(dict.fromkeys(name for verdict in same for name in verdict.allowances))
-    return Verdict("same", "\n".join([*summary, *lines]), allowances=allowances)
+    weakest = (unproved or same or [Verdict("same", "")])[0]
+    return replace(weakest, explanation="\n".join(lines), allowances=allowances)
+
+
+def _summary(functions: int, proved: int) -> str:
+    if proved == functions:
+        return f"proved for all {functions} functions"
+    if proved:
+        return f"proved for {proved} of {functions} functions, and same on the runs of the rest"
+    return f"same on the runs of all {functions} functions"
 
 
 class _StepCheck:
     """Agreement on free inputs settles it. A difference must hold in all the context that can be run."""
 
-    def __init__(self, function: FunctionExcerpt, weights: Mapping[str, str], deadline: float) -> None:
-        self.function, self.weights, self.deadline = function, weights, deadline
+    def __init__(
+        self, function: FunctionExcerpt, weights: Mapping[str, str], deadline: float, shares_ids: bool
+    ) -> None:
+        self.function, self.weights, self.deadline, self.shares_ids = function, weights, deadline, shares_ids
+        self.tried: list[Part] = []
         self.unknown: list[tuple[Part, Verdict]] = []
         self.suspect: tuple[Part, Verdict] | None = None
         """The part with the most context that has differed."""
 
     def verdict(self) -> Verdict:
+        verdict = self._first_verdict()
+        # The touched ops alone may have a proof, where the function or the loop around them has none.
+        for part in self.function.near if verdict.kind == "same" else ():
+            if not any(part is tried for tried in self.tried):
+                before, after = _entry(part.before, part), _entry(part.after, part)
+                outcome = attempt_proof(before, after, self.deadline, self._context(part))
+                if isinstance(outcome, Proved):
+                    return _labelled(self.function.label, _limited(proof_text.proved(outcome, before), part))
+        return verdict
+
+    def _context(self, part: Part) -> Context:
+        return Context(part.function == NONE or bool(part.cut), self.shares_ids)
+
+    def _first_verdict(self) -> Verdict:
         function = self.function
         if function.wholes_first and self.whole.verdict != "unknown":
             return self.whole
@@ -129,7 +164,9 @@ class _StepCheck:
         return _together([_labelled(part.label, self._run(part, end)) for part, end in zip(wholes, shares)])
 
     def _run(self, part: Part, deadline: float) -> Verdict:
-        return check(_entry(part.before, part), _entry(part.after, part), self.weights, deadline)
+        self.tried.append(part)
+        entries = _entry(part.before, part), _entry(part.after, part)
+        return _limited(decide(*entries, self.weights, deadline, self._context(part)), part)
 
     def _agreement(self, parts: Sequence[Part], shares: int) -> Verdict | None:
         """Runs the parts until one gives a verdict, which is returned if it is "same"."""
@@ -158,6 +195,15 @@ class _StepCheck:
             text = f"{_GUESS}\nThe whole gave no verdict: {self.whole.explanation}"
             return _labelled(label, Verdict("unknown", text, "unpaired"))
         return _labelled(label, _qualified(verdict, part))
+
+
+def _limited(verdict: Verdict, part: Part) -> Verdict:
+    """Equal values stay equal whatever is done with them, which nearly equal ones need not."""
+    if not (verdict.kind == "proved" and verdict.allowances and part.passed_on):
+        return verdict
+    headline, _, rest = verdict.explanation.partition("\n")
+    limit = f"{headline}, as far as {_listed(part.passed_on)}\n{rest} The ops after it were not examined."
+    return replace(verdict, explanation=limit)
 
 
 def _is_guess(part: Part, function: FunctionExcerpt) -> bool:

@@ -68,7 +68,7 @@ class Evidence:
             return None
         promise = max(promises, key=lambda item: (item.strength, item.text)).text
         doubt = f"the later IR assumes {promise}, which the earlier IR does not"
-        return Verdict("unknown", doubt, "unsupported")
+        return Verdict("unknown", doubt, "assumption")
 
     def same(self) -> Verdict:
         totals, has_floats = self.runner.totals, self.runner.arithmetic.has_floats

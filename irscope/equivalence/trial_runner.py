@@ -89,7 +89,7 @@ class TrialRunner:
 
     def _difference(self, pair: "_Pair", unequal: Sequence[tuple[Output, Array]]) -> Difference | None:
         found = pair.beyond_rounding(unequal)
-        if not (found or pair.trial.draw) and self.arithmetic.is_another_formula:
+        if not (found or pair.trial.has_unusual_data) and self.arithmetic.is_another_formula:
             with suppress(Unsupported):
                 found = pair.beyond_rounding(unequal, is_strict=True)
         if found or pair.trial.numbers in self._all_computed:
@@ -165,7 +165,7 @@ class _Pair:
         self, unequal: Sequence[tuple[Output, Array]], is_strict: bool = False
     ) -> Difference | None:
         """Where float arithmetic may be the cause, an element counts only if it differs in f64 as well."""
-        is_drawn = bool(self.trial.draw)
+        is_drawn = self.trial.has_unusual_data
         largest = _largest(self.inputs) if is_drawn else None
         suspects: list[tuple[int, Output, Array]] = []
         for place, (item, mask) in enumerate(unequal):
@@ -200,7 +200,7 @@ class _Pair:
         return None
 
     def _in_f64(self, found: Difference, kind: type[Interpreter]) -> _Run:
-        leaving_range: Any = "raise" if self.trial.draw else "ignore"
+        leaving_range: Any = "raise" if self.trial.has_unusual_data else "ignore"
         try:
             with np.errstate(over=leaving_range, under=leaving_range):
                 return self.run(kind, wide=True)

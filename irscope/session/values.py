@@ -68,7 +68,7 @@ class ValueChecker:
 
         def check() -> Verdict:
             try:
-                verdict = jobs.compare_excerpt(part, used)
+                verdict = jobs.compare_excerpt(part, used, shares_ids=not is_blind)
                 if verdict.needs_context:
                     verdict = jobs.confirm(Program(ops), change, weights, _CONFIRM_SECONDS)
             except Cancelled:

@@ -1,11 +1,13 @@
 """The data of one run: small numbers of distinct magnitudes, unless the trial draws others."""
 
+from itertools import islice
 from math import prod
+from operator import lt
 
 import numpy as np
 
 from irscope.equivalence.inputs.special_values import ROW, Signs
-from irscope.equivalence.inputs.trials import Slot, Space, Trial
+from irscope.equivalence.inputs.trials import Given, Slot, Space, Trial
 from irscope.interpreter.layouts import allocated
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
 from irscope.interpreter.values import Data, reserve
@@ -41,8 +43,22 @@ def input_data(space: Space, trial: Trial) -> list[Data | None]:
             share = trial.draw.values(element, share, drawn.index(slot), len(drawn))
         if slot.bounds and (span := (slot.bounds[1] - (low := slot.bounds[0])) % (1 << element.bits)):
             share = element.cast(((low + (share.astype(object) - low) % span) % 2**64).astype(np.uint64))
-        inputs.append(Data(share.reshape(shape)))
+        share = share.reshape(shape)
+        if trial.given and not slot.contents:
+            share = _with_given(share, trial.given[len(inputs)], element)
+        inputs.append(Data(share))
     return inputs
+
+
+def _with_given(values: Array, given: Given, element: Element) -> Array:
+    values = values.copy()
+    for index, number in given:
+        if all(at < size for at, size in zip(index, values.shape)):
+            # The prover holds the narrowest floats as bits.
+            values[index] = (
+                element.from_bits(number % 2**64) if isinstance(number, int) else element.cast(number)
+            )
+    return values
 
 
 def is_drawn(slot: Slot, trial: Trial) -> bool:
@@ -67,13 +83,16 @@ def _distinct(count: int, signs: Signs, random: np.random.Generator) -> Array:
 def described(space: Space, trial: Trial) -> list[str]:
     """One phrase for each input that is used."""
     phrases = [f"vscale = {space.vscale(trial)}" for item in space.variables if item.kind == "vscale"]
-    for slot, data in zip(space.slots, input_data(space, trial)):
+    for place, (slot, data) in enumerate(zip(space.slots, input_data(space, trial))):
         if data is None:
             continue
         name, shape, element = slot.value.label, shaped(slot.value.type), element_of(slot.value.type)
         phrase = f"{name} is {spell_shape(data.shape)}" if data.shape else name
         if data.values.size <= _MOST_SHOWN:
             phrase += f"{':' if data.shape else ' ='} {_spelled(data.values, element)}"
+        elif trial.given:
+            chosen = (at for at, _ in trial.given[place] if all(map(lt, at, data.shape)))
+            phrase += "".join(f", {element.spell(data.values[at])} at {list(at)}" for at in islice(chosen, 4))
         elif trial.draw and is_drawn(slot, trial):
             phrase += f", {_summary(data.values, element)}"
         elif trial.signs != "mixed" and not trial.small_integers:

@@ -27,6 +27,9 @@ _LONGEST_SHAPE = 8
 _MOST_TILINGS = 6
 _GOAL_MOVES = 10
 
+Given = tuple[tuple[tuple[int, ...], int | float], ...]
+"""Some elements of one input, by index."""
+
 
 class Overlap(NamedTuple):
     """The memory of one memref argument starts `shift` elements into that of another."""
@@ -47,6 +50,12 @@ class Trial(NamedTuple):
     """Integer inputs that are otherwise data take their variables' values."""
     layout: Layout = "dense"
     overlap: Overlap | None = None
+    given: tuple[Given, ...] = ()
+    """For each input, the elements that the prover chose."""
+
+    @property
+    def has_unusual_data(self) -> bool:
+        return bool(self.draw or self.given)
 
 
 class Slot(NamedTuple):
