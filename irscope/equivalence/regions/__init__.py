@@ -1,0 +1,1 @@
+"""Proves a large function piece by piece."""
