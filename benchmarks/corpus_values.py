@@ -2,7 +2,8 @@
 
     python -m benchmarks.corpus_values FOLDER [--verbose] [--all] [-- PASS-FLAGS]
 
-The default pipeline is --canonicalize. Every "different" is printed, and with --verbose every "unknown".
+The default pipeline is --canonicalize. Every "different" is printed, and so is every case in which the prover
+suspects a difference that no run shows. --verbose prints all that is not proved.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.proofs import why_not_proved
 from irscope.bindings.opt_tool import run_opt
 from irscope.bindings.parse import Rejected, verified_generic_form
 from irscope.equivalence.compare import compare_programs
@@ -41,6 +43,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="also the cases with no pad, pack or reshape")
     args = parser.parse_intermixed_args()
     counts: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
     seconds = []
     for name, text in valid_cases(args.folder, args.all):
         run = run_opt(None, ["--allow-unregistered-dialect", *args.flags], text.encode())
@@ -51,13 +54,17 @@ def main() -> None:
         start = time.process_time()
         verdict = compare_programs(before.program, after.program, before.weights | after.weights)
         seconds.append(time.process_time() - start)
-        counts[verdict.verdict] += 1
-        if verdict.verdict == "different" or (
-            args.verbose and (verdict.verdict == "unknown" or seconds[-1] > 2)
-        ):
-            print(f"{verdict.verdict} ({seconds[-1]:.2f} s): {name}: {verdict.explanation}", flush=True)
-    decided = counts["same"] + counts["different"]
+        counts[verdict.kind] += 1
+        is_refuted = verdict.kind == "different" or verdict.no_proof == "unconfirmed"
+        if verdict.kind != "proved":
+            reasons[why_not_proved(verdict)] += 1
+        if is_refuted or (args.verbose and (verdict.kind != "proved" or seconds[-1] > 2)):
+            print(f"{verdict.kind} ({seconds[-1]:.2f} s): {name}: {verdict.explanation}", flush=True)
+    decided = len(seconds) - counts["unknown"]
     print(f"{dict(counts)}: a verdict for {decided} of {len(seconds)} ({decided / len(seconds):.1%})")
+    print(f"proved: {counts['proved']} ({counts['proved'] / len(seconds):.1%}). The rest:")
+    for reason, number in reasons.most_common():
+        print(f"{number:6} {reason}")
     print(f"CPU a case: median {statistics.median(seconds) * 1000:.1f} ms, most {max(seconds):.1f} s")
 
 

@@ -83,6 +83,22 @@ def signature(op: Op) -> tuple[object, ...]:
     return op.name, op.properties, op.operand_types, tuple(result.type for result in op.results)
 
 
+def distinct_steps(catalogue: Catalogue, program: Program, totals: Counter[str]) -> Iterator[str]:
+    """One of each kind: a model repeats its layers, and checking one step means verifying the whole file."""
+    seen = set()
+    for op, step in steps_on_offer(catalogue, program, random.Random(0)):
+        producers = filter(None, map(program.producer, op.operands))
+        kind = (
+            step.split()[0],
+            *(signature(inner) for near in (op, *producers) for inner in program.walk(near)),
+        )
+        if kind in seen:
+            totals["repeats of a checked step"] += 1
+        else:
+            seen.add(kind)
+            yield step
+
+
 def soundness(paths: list[Path]) -> int:
     catalogue, totals = Catalogue(), Counter[str]()
     faults = 0
@@ -91,18 +107,7 @@ def soundness(paths: list[Path]) -> int:
         def judge(change: Change, program: Program = program) -> Verdict:
             return compare_excerpt(excerpt(program, change))
 
-        # A model repeats its layers, and checking one step means verifying the whole file.
-        seen = set()
-        for op, step in steps_on_offer(catalogue, program, random.Random(0)):
-            producers = filter(None, map(program.producer, op.operands))
-            kind = (
-                step.split()[0],
-                *(signature(inner) for near in (op, *producers) for inner in program.walk(near)),
-            )
-            if kind in seen:
-                totals["repeats of a checked step"] += 1
-                continue
-            seen.add(kind)
+        for step in distinct_steps(catalogue, program, totals):
             outcome = checked(catalogue, program, step, judge)
             totals[outcome.result] += 1
             faults += outcome.is_fault

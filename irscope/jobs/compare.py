@@ -62,14 +62,20 @@ class FilePair:
                 return Verdict(
                     "unknown", f"{name} has an error and cannot be run: {errors[0].message}", "invalid"
                 )
-        found = self._of_the_runs()
+        found = self._of_the_values()
         for name, side in self.sides.items():
             if found.verdict == "same" and (gaps := [each for each in side.findings if each.is_unchecked]):
                 doubt = f"{name} is not wholly checked: {gaps[0].message}"
                 return Verdict("unknown", f"{doubt}\nWhat could be run agreed.", "invalid")
         return found
 
-    def _of_the_runs(self) -> Verdict:
+    def _of_the_values(self) -> Verdict:
+        from irscope.equivalence.regions.models import compare_models
+
+        old, new = self.sides.values()
+        return compare_models(old.program, new.program, self._of_the_diff)
+
+    def _of_the_diff(self) -> Verdict:
         from irscope.equivalence.compare import compare_excerpt, compare_programs
         from irscope.equivalence.slicing.excerpt import SMALL_FUNCTION, excerpt
 
@@ -79,11 +85,11 @@ class FilePair:
         if is_diff_complete and len(self.merged.ops) > max(SMALL_FUNCTION, differing * _RARE_CHANGE):
             part = excerpt(self.merged, self.change)
             if not (part.programs or part.functions):
-                return Verdict("same", "no op that runs differs")
+                return Verdict("same", "no op that runs differs", basis="proof")
             # A difference between the parts may be hidden in the whole, but agreement settles it.
             if not part.programs and (found := compare_excerpt(part, weights)).verdict == "same":
                 return replace(
-                    found, explanation=f"{found.explanation}\nOnly the ops that differ needed to be run."
+                    found, explanation=f"{found.explanation}\nOnly the ops that differ needed to be checked."
                 )
         return compare_programs(old.program, new.program, weights)
 

@@ -40,7 +40,7 @@ class Composed(NamedTuple):
 
 def prove_by_regions(before: Side, after: Side, seconds: float) -> Composed:
     """Takes two resources of one name for the same data, unless the name is `__elided__`."""
-    composer = _Composer(monotonic() + seconds)
+    composer = _Composer(monotonic() + seconds, before.shares_ids and after.shares_ids)
     try:
         return composer.composed(before, after)
     except NotModelled as stop:
@@ -50,8 +50,8 @@ def prove_by_regions(before: Side, after: Side, seconds: float) -> Composed:
 
 
 class _Composer:
-    def __init__(self, deadline: float) -> None:
-        self.deadline, self.graph = deadline, Graph()
+    def __init__(self, deadline: float, shares_ids: bool) -> None:
+        self.deadline, self.graph = deadline, Graph(shares_ids)
         self.known: dict[Hashable, Node] = {}
         self.alike: defaultdict[tuple[int, int], list[Node]] = defaultdict(list)
         self.effects: list[Node] = []
@@ -65,7 +65,8 @@ class _Composer:
 
     def composed(self, before: Side, after: Side) -> Composed:
         _require_same_signature(before, after)
-        inputs = [self.graph.source(value) for value in before.inputs]
+        computed = {*before.computed, *after.computed}
+        inputs = [self.graph.source(v, is_argument=at not in computed) for at, v in enumerate(before.inputs)]
         old, new = ({v.id: wire for v, wire in zip(side.inputs, inputs)} for side in (before, after))
         self._add_earlier(before, old)
         self._add_later(after, new)
@@ -79,7 +80,7 @@ class _Composer:
             if not self._is_proved(Region([], [node], self.unsettled), node.op):
                 raise Undecided
         proofs = sum(isinstance(outcome, Proved) for outcome in self.outcomes.values())
-        by_name = any(node.is_weight and is_elided_constant(node.op) for node in self.known.values())
+        by_name = any(map(is_elided_constant, after.program.ops.values()))
         proved = Proved(tuple(sorted(self.allowances)))
         return Composed(proved, self.regions, proofs, pairs_weights_by_name=by_name)
 

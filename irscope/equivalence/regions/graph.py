@@ -26,6 +26,8 @@ class Wire:
     producer: "Node | None" = None
     sources: int = 0
     """A bit for each argument, weight and effect that it is computed from. It only guides guesses."""
+    is_argument: bool = False
+    """It is an argument of the whole function, and so holds no poison."""
     earlier: "Wire | None" = None
     """For a later value, the earlier one that it is proved to refine."""
 
@@ -77,13 +79,14 @@ class Node:
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, shares_ids: bool) -> None:
+        self._shares_ids = shares_ids
         self._kinds: dict[Hashable, int] = {}
         self._nodes = self._sources = 0
 
-    def source(self, value: Value, producer: Node | None = None) -> Wire:
+    def source(self, value: Value, producer: Node | None = None, is_argument: bool = False) -> Wire:
         self._sources += 1
-        return Wire(value, producer, 1 << self._sources)
+        return Wire(value, producer, 1 << self._sources, is_argument)
 
     def node(self, program: Program, op: Op, wires: dict[int, Wire], is_later: bool, effects: int) -> Node:
         inside = list(program.walk(op))
@@ -94,8 +97,9 @@ class Graph:
         numbers: dict[int, int] = {}
         text = operation_key(op, bodies=program, values=lambda at: numbers.setdefault(at, len(numbers)))
         self._nodes += 1
-        is_nameless = any(_NAMELESS_DATA in each.properties for each in inside)
-        kind = self._kinds.setdefault(self._nodes if is_nameless else text, len(self._kinds))
+        if nameless := [each.id for each in inside if _NAMELESS_DATA in each.properties]:
+            text = text, tuple(nameless) if self._shares_ids else self._nodes
+        kind = self._kinds.setdefault(text, len(self._kinds))
         taken = [wires[value] for value in captured]
         node = Node(program, op, kind, captured, taken, _is_pure(inside), is_later, self._nodes, effects)
         if node.is_weight or not node.is_pure:

@@ -77,7 +77,7 @@ class Region:
         """All that `sides` is made from, so two regions with one key have one proof."""
         number = self._numbers.__getitem__
         return (
-            tuple((wire.value.type, wire.producer is None) for wire in self.inputs),
+            tuple((wire.value.type, wire.is_argument) for wire in self.inputs),
             tuple((node.kind, *self._runs_on(node), *map(number, node.operands)) for node in self.nodes),
             tuple((number(old), number(new)) for old, new in self.pairs),
         )
@@ -112,7 +112,7 @@ class Region:
             top, *inner = (_renumbered(op, ids) for op in node.program.walk(node.op))
             ops += (replace(top, parent=ROOT, block=_BLOCK, order=(order,)), *inner)
         outputs = tuple(self._numbers[pair[side]] for pair in self.pairs)
-        computed = tuple(place for place, wire in enumerate(self.inputs) if wire.producer)
+        computed = tuple(place for place, wire in enumerate(self.inputs) if not wire.is_argument)
         return Side(Program(ops), region, inputs, outputs, computed)
 
 

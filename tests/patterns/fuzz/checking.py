@@ -104,13 +104,16 @@ def steps_on_offer(catalogue, program: Program, chance: random.Random, names=Non
     return steps
 
 
-def walk(catalogue, seed: int, names=None, is_open=False) -> Iterator[tuple[Program, Outcome]]:
-    """Checks each step on offer in a seed's chain, takes one, and checks those that it opened up."""
+def walk(catalogue, seed: int, names=None, is_open=False, check=None) -> Iterator[tuple[Program, Outcome]]:
+    """Checks each step on offer in a seed's chain, takes one, and checks those that it opened up.
+
+    `check(program, change)` gives the verdict, in place of comparing with the program as it first was.
+    """
     program, chance, seen = load_text(chain(seed, is_open)).program, random.Random(seed), set()
     original = program.copy()
 
-    def judge(_):
-        return compare_programs(original, program)
+    def judge(change):
+        return check(program, change) if check else compare_programs(original, program)
 
     for _ in range(WALK_LENGTH):
         sound = []
