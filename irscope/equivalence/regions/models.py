@@ -40,7 +40,7 @@ def _verdict(before: Program, after: Program, otherwise: Callable[[], Verdict]) 
         old, new = (Side(each.program, each.region, each.inputs, each.outputs) for each in pair)
         composed = prove_by_regions(old, new, deadline - monotonic())
         if isinstance(composed.outcome, NoProof):
-            return _with_reason(otherwise(), composed, composed.outcome)
+            return _with_reason(otherwise(), composed)
         proofs.append(composed)
     if static_difference(before, after):
         return otherwise()
@@ -62,11 +62,11 @@ def _proved(proofs: Sequence[Composed], entries: Sequence[Entry]) -> Verdict:
     return replace(verdict, explanation="\n".join(lines))
 
 
-def _with_reason(ran: Verdict, composed: Composed, outcome: NoProof) -> Verdict:
+def _with_reason(ran: Verdict, composed: Composed) -> Verdict:
     if ran.kind == "proved" or not (op := composed.stuck_at) or not op.line:
         return ran
     place = f"the {op.name} on line {op.line} of the later IR"
     if ran.kind == "different":
         return replace(ran, explanation=f"{ran.explanation}\nThe first op that is not proved is {place}.")
-    why = proof_text.why_not("unconfirmed" if composed.may_differ else outcome.reason, outcome.subject)
-    return replace(ran, explanation=f"{ran.explanation}\nThe proof by regions stopped at {place}: {why}.")
+    why = ", where the solver suspects a difference" if composed.may_differ else ""
+    return replace(ran, explanation=f"{ran.explanation}\nThe proof by regions stopped at {place}{why}.")
