@@ -174,10 +174,11 @@ class Encoder:
         """Encodes a block's ops here, and gives what its terminator hands back."""
         if arguments:
             self.values.update(zip((value.id for value in block.arguments), arguments, strict=True))
+        is_fragment = self.program.ops[self.program.block_owner[block.id]].name == "builtin.module"
         for op in self.program.ops_in(block.id):
             if op.name in _TERMINATORS and not (op.opaque or op.has_error or op.properties):
                 return self._operands(op)
-            if op.symbol and not self.is_nested and not (op.operands or op.results):
+            if op.symbol and is_fragment and not (op.operands or op.results):
                 continue  # A definition beside a fragment does nothing until an op refers to it.
             self.values.update(zip((value.id for value in op.results), self._results(op), strict=True))
         return []

@@ -14,7 +14,7 @@ from irscope.prover.encoder import Encoder
 from irscope.prover.outcome import Allowance, Candidate, Proved
 from irscope.prover.prove import prove
 from irscope.prover.sides import Side
-from irscope.prover.terms import Bool, Int, all_of, negated, number
+from irscope.prover.terms import Bool, Int, negated, number
 from irscope.prover.values import Element, Symbolic
 
 _LARGEST_FACTOR = 4096
@@ -112,5 +112,4 @@ def _assume(guard: Guard, e: Encoder, inputs: Sequence[Symbolic | None]) -> Bool
         e.require(negated(math.equal(own, other)))
     else:
         e.require_equal(own, other if guard.relation == "equals" else math.mul(other, math.fresh("count")))
-    shaped_inputs = (each for each in inputs if each is not None and not isinstance(each, Element))
-    return all_of([math.less(0, own), *(math.less(0, size) for each in shaped_inputs for size in each.sizes)])
+    return math.less(0, own)

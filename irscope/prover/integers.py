@@ -6,9 +6,11 @@ on more than that, such as a comparison or a division, reads it through `signed`
 
 import z3
 
+from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.terms import Bool, Int, Term, all_of, is_false, is_true, ite, key, known, negated, number
 
 INDEX_BITS = 64
+_HUGE = 2**40
 _ONE, _ZERO = z3.BitVecVal(1, 1), z3.BitVecVal(0, 1)
 
 
@@ -37,6 +39,12 @@ def signed(term: Term) -> Int:
 
 def unsigned(term: Term) -> Int:
     return _number(term, 0) if z3.is_bv(term) else _reduced(term, INDEX_BITS, 0)
+
+
+def kept_small(math: Arithmetic, term: Int) -> Int:
+    """A sum or product. A proof may assume that it fits, but not if its constants make that unlikely."""
+    is_huge = any(abs(each) >= _HUGE for each in math.polynomial(term).values())
+    return signed(term) if is_huge else term
 
 
 def _number(vector: Term, lowest: int) -> Int:

@@ -6,15 +6,19 @@ from msgspec import Struct
 
 ASSUMPTIONS = (
     "A proof assumes that both sides pass the verifier, that the arguments hold no poison and give the "
-    "earlier IR no undefined behaviour, that no size, offset or affine expression overflows, and that all "
-    "NaNs are alike."
+    "earlier IR no undefined behaviour, that memrefs of different element types do not overlap, that an "
+    "index has 64 bits and does not overflow on its way to a size, an offset or an affine op, that "
+    "uninitialized elements are poison, and that all NaNs are alike."
 )
 
 Allowance = Literal["sign of zero", "reordering"]
 """What a float reduction may do: give the other zero, or take its terms in another order."""
 
 Reason = Literal["op", "attribute", "type", "control flow", "invalid", "signature", "vacuous", "undecided"]
-"""The first four name what is not modelled. `vacuous`: the earlier IR is defined on no input."""
+"""The first four name what is not modelled.
+
+`vacuous`: the earlier IR is defined on empty inputs at most, or computes a result that is never defined.
+"""
 
 Number = int | float
 

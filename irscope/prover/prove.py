@@ -15,7 +15,18 @@ from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Pro
 from irscope.prover.refinement import Refinement
 from irscope.prover.sides import Side, encoded, parameters, symbolic_inputs
 from irscope.prover.solver import QUICK, Model, Solver, holds
-from irscope.prover.terms import TRUE, Bool, all_of, any_of, implies, is_true, negated, number
+from irscope.prover.terms import (
+    TRUE,
+    Bool,
+    all_of,
+    any_of,
+    implies,
+    is_false,
+    is_true,
+    known,
+    negated,
+    number,
+)
 from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
 
 Premise = Callable[[Encoder, Sequence[Symbolic | None]], Bool]
@@ -53,7 +64,10 @@ class _Proof:
         problem.shares_ids = before.shares_ids and after.shares_ids
         self.earlier = Encoder(problem, before.program, "assume")
         self.inputs = symbolic_inputs(self.earlier, before, after)
+        shaped = (each for each in self.inputs if isinstance(each, Tensor | MemRef))
+        dynamic = [size for each in shaped for size in each.sizes if known(size) is None]
         self.witness = premise(self.earlier, self.inputs) if premise else TRUE
+        self.witness = all_of((self.witness, *(self.math.less(0, size) for size in dynamic)))
         self.buffers = list(self.earlier.memory)
         self.later = Encoder(problem, after.program, "prove", memory=dict(self.earlier.memory))
         old, new = encoded(self.earlier, before, self.inputs), encoded(self.later, after, self.inputs)
@@ -160,7 +174,11 @@ class _Proof:
 
     def _other_element(self, kind: Any, position: int, old: Tensor, new: Tensor) -> Candidate | None:
         index, is_inside = self.math.point(old.sizes)
-        goal = self.refinement.violation(is_inside, old.at(index), new.at(index))
+        expected = old.at(index)
+        if is_false(expected.defined) and not z3.is_const(expected.term):
+            # Anything refines it, though what it computes from undefined operands may not depend on them.
+            raise NotModelled("vacuous")
+        goal = self.refinement.violation(is_inside, expected, new.at(index))
         if not (found := self.refinement.unrefuted(goal)):
             return None
         return self._candidate(kind, smallest(self.solver, *found), found[0], position, index)

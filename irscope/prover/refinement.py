@@ -45,7 +45,6 @@ class _Claim:
 class _FoldPair:
     before: Site
     after: Site
-    accumulators: list[Element]
     fails: Bool
     inits_fail: Bool
     untried: Iterator[Correspondence]
@@ -142,24 +141,30 @@ class Refinement:
         sorts = [[each.term.sort() for each in side] for side in inits]
         if place != new_place or sorts[0] != sorts[1]:
             return TRUE
-        fresh = self._math.fresh
-        is_defined = [TRUE if old.defined[0] is None else fresh("defined", z3.BoolSort()) for _ in sorts[0]]
-        # One accumulator serves both sides: a step on a more defined one gives a more defined result.
-        accumulators = [Element(fresh("acc", sort), defined) for sort, defined in zip(sorts[0], is_defined)]
-        fails = fresh("fails", z3.BoolSort())
+        fails = self._math.fresh("fails", z3.BoolSort())
         was_defined, stays_defined = _defined(first, place), _defined(second, place)
         self._lemmas.append(implies(was_defined, any_of((fails, stays_defined))))
         self._exact.append(implies(was_defined, any_of((fails, _identical(before, after)))))
         inits_fail = any_of(self.violation(TRUE, *pair) for pair in zip(*inits))
         fine, coarse = (first, second) if len(old.loops) >= len(new.loops) else (second, first)
-        pair = _FoldPair(
-            first, second, accumulators, fails, inits_fail, guesses(self._math, fine, coarse, accumulators)
-        )
+        untried = guesses(self._math, fine, coarse, self._accumulators(first))
+        pair = _FoldPair(first, second, fails, inits_fail, untried)
         self._pairs.append(pair)
         self._try_next(pair)
         if old is new:
             self._lemmas.append(implies(all_of(map(self._math.equal, first.at, second.at)), negated(fails)))
         return any_of((fails, negated(was_defined)))
+
+    def _accumulators(self, site: Site) -> list[Element]:
+        """New unknowns, since each way to pair the steps may fail on another value.
+
+        They serve both sides: a step on a more defined accumulator gives a more defined result.
+        """
+        fresh, is_defined = self._math.fresh, site.fold.defined[0] is None
+        return [
+            Element(fresh("acc", each.term.sort()), TRUE if is_defined else fresh("defined", z3.BoolSort()))
+            for each in site.fold.init(site.at)
+        ]
 
     def _try_next(self, pair: _FoldPair) -> None:
         combiner = pair.before.fold.combiner or pair.after.fold.combiner
@@ -172,7 +177,7 @@ class Refinement:
 
     def _steps_fail(self, pair: _FoldPair, guess: Correspondence) -> Bool:
         """That two steps which correspond differ, or that one without a partner does something."""
-        math, start = self._math, pair.accumulators
+        math, start = self._math, self._accumulators(pair.before)
         is_before_fine = len(pair.before.fold.loops) >= len(pair.after.fold.loops)
         fine, coarse = (pair.before, pair.after) if is_before_fine else (pair.after, pair.before)
         parts = [[fine.fold.loops[loop] for loop in group] for group in guess.groups]

@@ -8,9 +8,12 @@ from irscope.ir.affine import AffineMap, Binary, Dim, Expr, Symbol
 from irscope.ir.ops import Op
 from irscope.prover.elementwise import computed
 from irscope.prover.encoder import Encoder
+from irscope.prover.integers import kept_small
 from irscope.prover.registry import encodes
 from irscope.prover.terms import Int, all_of, ite, number
 from irscope.prover.values import Element, Symbolic
+
+_RING = {"+": "add", "-": "sub", "*": "mul"}
 
 
 def evaluated(e: Encoder, expr: Expr, dims: Sequence[Int], symbols: Sequence[Int] = ()) -> Int:
@@ -19,10 +22,8 @@ def evaluated(e: Encoder, expr: Expr, dims: Sequence[Int], symbols: Sequence[Int
     if isinstance(expr, Dim | Symbol):
         return (dims if isinstance(expr, Dim) else symbols)[expr.position]
     left, right = (evaluated(e, side, dims, symbols) for side in (expr.left, expr.right))
-    if expr.operator in ("+", "-"):
-        return e.math.add(left, right) if expr.operator == "+" else e.math.sub(left, right)
-    if expr.operator == "*":
-        return e.math.mul(left, right)
+    if expr.operator in _RING:
+        return kept_small(e.math, getattr(e.math, _RING[expr.operator])(left, right))
     e.require(e.math.less(0, right))
     if expr.operator == "ceildiv":
         return e.math.ceildiv(left, right)
@@ -32,7 +33,7 @@ def evaluated(e: Encoder, expr: Expr, dims: Sequence[Int], symbols: Sequence[Int
 def _in_divisors(expr: Expr, is_divisor: bool = False) -> Iterator[Dim | Symbol]:
     if isinstance(expr, Binary):
         yield from _in_divisors(expr.left, is_divisor)
-        yield from _in_divisors(expr.right, is_divisor or expr.operator not in ("+", "-", "*"))
+        yield from _in_divisors(expr.right, is_divisor or expr.operator not in _RING)
     elif is_divisor and not isinstance(expr, int):
         yield expr
 

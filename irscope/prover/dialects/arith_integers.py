@@ -16,11 +16,12 @@ from irscope.prover.integers import (
     differ,
     fits,
     from_condition,
+    kept_small,
     signed,
     unsigned,
     width_of,
 )
-from irscope.prover.terms import TRUE, Bool, Int, Term, all_of, any_of, ite, key, known, negated
+from irscope.prover.terms import TRUE, Bool, Int, Term, all_of, any_of, ite, key, negated
 from irscope.prover.values import Element
 
 Binary = Callable[[Term, Term], Term]
@@ -72,8 +73,7 @@ def ring(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     if z3.is_bv(left):
         result = on_bits(_RING[_stem(op)], left, right)
     else:
-        result = getattr(e.math, _stem(op).removesuffix("i"))(left, right)
-        result = result if known(result) is None else signed(result)
+        result = kept_small(e.math, getattr(e.math, _stem(op).removesuffix("i"))(left, right))
     return computed(result, operands, _keeps_its_promises(op, left, right))
 
 

@@ -19,7 +19,8 @@ from irscope.prover.terms import Term, number
 from irscope.prover.values import Element, Tensor
 
 _MOST_LISTED = 1024
-"""A longer constant is some unknown tensor, the same wherever its text is."""
+"""A longer constant, or a sparse one, is some unknown tensor, the same wherever its text is."""
+_KINDS = ("dense", "dense_resource", "sparse")
 _LITERAL = re.compile(r"(\w+)<([^>]*)> : .*", re.DOTALL)
 _TOKEN = re.compile(r"[^\s,\[\]]+")
 
@@ -31,7 +32,7 @@ def constant(e: Encoder, op: Op, operands: Sequence[Any]) -> Element | Tensor:
         return Element(from_literal(op.result.type, text.partition(" : ")[0]))
     match = _LITERAL.fullmatch(text)
     is_elided = is_elided_constant(op)
-    if not match or match[1] not in ("dense", "dense_resource") or (is_elided and not e.problem.shares_ids):
+    if not match or match[1] not in _KINDS or (is_elided and not e.problem.shares_ids):
         raise NotModelled("attribute", "value")
     counts = [size for size in shape.shape if size is not None]
     sizes = [*map(number, counts)]
@@ -39,9 +40,9 @@ def constant(e: Encoder, op: Op, operands: Sequence[Any]) -> Element | Tensor:
     if terms:
         items = [*map(Element, terms)]
         return Tensor(sizes, lambda index: listed(e, e.math.linearized(index, sizes), items))
-    name = e.problem.constants.setdefault(
-        op.id if is_elided else (match[2], shape.element), e.math.name("constant")
-    )
+    # Dense data is in row-major order whatever the shape, but a sparse index depends on it.
+    identity = text if match[1] == "sparse" else (match[2], shape.element, op.id if is_elided else None)
+    name = e.problem.constants.setdefault(identity, e.math.name("constant"))
     data = z3.Function(name, z3.IntSort(), sort_of(shape.element))
     return Tensor(sizes, lambda index: Element(data(e.math.linearized(index, sizes))))
 

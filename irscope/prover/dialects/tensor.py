@@ -214,7 +214,6 @@ def _slice(e: Encoder, view: Any, whole: Tensor) -> tuple[list[Int], list[Int], 
         e.require(
             math.at_most(0, size),
             implies(math.less(0, size), math.inside([offset, last], [extent, extent])),
-            implies(math.less(1, size), negated(math.equal(stride, 0))),
         )
     return offsets, sizes, strides
 
@@ -238,6 +237,8 @@ def insert_slice(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     (offsets, sizes, strides), kept = _slice(e, view, view.dest), view.kept_dims
     for size, own in zip(_picked(sizes, kept), view.source.sizes, strict=True):
         e.require_equal(size, own)
+    for size, stride in zip(sizes, strides):
+        e.require(implies(math.less(1, size), negated(math.equal(stride, 0))))
 
     def at(index: Index) -> Element:
         steps, hits = [], []
