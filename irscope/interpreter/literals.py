@@ -11,6 +11,7 @@ from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.numbers import Array, Element
 from irscope.interpreter.rounding import narrowed
 from irscope.interpreter.values import Shape, reserve
+from irscope.ir.attributes import elements
 
 _NUMBER = re.compile(r"[^\s,\[\]]+")
 _LITERAL = re.compile(r"(\w+)<([^>]*)>.*", re.DOTALL)
@@ -32,12 +33,36 @@ def literal(attribute: str, element: Element, shape: Shape) -> Array:
     match = _LITERAL.fullmatch(attribute)
     if not match:
         return _numbers([attribute.partition(" : ")[0]], element).reshape(())
+    if match[1] == "sparse":
+        return _sparse(match[2].strip(), element, shape)
     if match[1] != "dense":
         raise Unsupported(f"{match[1]} constants are not supported")
-    body = match[2].strip()
+    return _dense(match[2].strip(), element, shape)
+
+
+def _dense(body: str, element: Element, shape: Shape) -> Array:
     if body.startswith('"'):
         return _from_bytes(bytes.fromhex(body[3:-1]), element, shape)
     return _shaped(_numbers(_NUMBER.findall(body), element), shape)
+
+
+def _sparse(body: str, element: Element, shape: Shape) -> Array:
+    """Zero but at the listed indices. Of two values for one index, MLIR takes the first."""
+    result = np.broadcast_to(_numbers(["0"], element)[0], reserve(shape)).copy()
+    if not body:
+        return result
+    indices, values = elements(f"[{body}]")
+    listed = np.array([int(token) for token in _NUMBER.findall(indices)], np.int64)
+    if listed.size > 1:
+        rows = listed.reshape(-1, len(shape))
+    elif values.startswith('"'):
+        raise Unsupported("a sparse constant with one index and its values in hex is not supported")
+    else:
+        # A lone number stands for every coordinate of every index.
+        rows = np.tile(listed, (len(_NUMBER.findall(values)), len(shape)))
+    places, firsts = np.unique(np.ravel_multi_index(tuple(rows.T), shape) if shape else 0, return_index=True)
+    result.reshape(-1)[places] = _dense(values, element, (len(rows),))[firsts]
+    return result
 
 
 def invented(attribute: str, element: Element, shape: Shape, small_integers: bool) -> Array:

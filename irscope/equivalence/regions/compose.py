@@ -2,11 +2,12 @@
 
 The later ops are taken in order. One is paired when it equals an earlier op and each of its operands is known
 to refine that op's, so no proof rests on a claim that is still open. Ops with effects pair one for one, in
-order. Which earlier op to try is a guess: a wrong one costs time, and proves nothing.
+order, and so do the starts and ends of loops and conditionals, whose blocks take any arguments. Which
+earlier op to try is a guess: a wrong one costs time, and proves nothing.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable
 from itertools import islice
 from time import monotonic
 from typing import NamedTuple
@@ -14,8 +15,6 @@ from typing import NamedTuple
 from irscope.equivalence.regions.graph import Graph, Node, Wire
 from irscope.equivalence.regions.region import Region
 from irscope.ir.ops import Op
-from irscope.ir.types import is_memref
-from irscope.prover.encoder import is_elided_constant
 from irscope.prover.outcome import Allowance, Candidate, NoProof, NotModelled, Outcome, Proved, Undecided
 from irscope.prover.prove import prove
 from irscope.prover.sides import Side
@@ -35,12 +34,11 @@ class Composed(NamedTuple):
     """The later op at the end of the first region that stayed unproved."""
     may_differ: bool = False
     """Whether the solver found inputs on which that region, by itself, may differ."""
-    pairs_weights_by_name: bool = False
 
 
-def prove_by_regions(before: Side, after: Side, seconds: float) -> Composed:
-    """Takes two resources of one name for the same data, unless the name is `__elided__`."""
-    composer = _Composer(monotonic() + seconds, before.shares_ids and after.shares_ids)
+def prove_by_regions(before: Side, after: Side, seconds: float, trusts_names: bool = False) -> Composed:
+    """`trusts_names`: two resources of one name hold the same data, unless the name is `__elided__`."""
+    composer = _Composer(monotonic() + seconds, Graph(before.shares_ids and after.shares_ids, trusts_names))
     try:
         return composer.composed(before, after)
     except NotModelled as stop:
@@ -50,9 +48,9 @@ def prove_by_regions(before: Side, after: Side, seconds: float) -> Composed:
 
 
 class _Composer:
-    def __init__(self, deadline: float, shares_ids: bool) -> None:
-        self.deadline, self.graph = deadline, Graph(shares_ids)
-        self.known: dict[Hashable, Node] = {}
+    def __init__(self, deadline: float, graph: Graph) -> None:
+        self.deadline, self.graph = deadline, graph
+        self.known: defaultdict[Hashable, list[Node]] = defaultdict(list)
         self.alike: defaultdict[tuple[int, int], list[Node]] = defaultdict(list)
         self.effects: list[Node] = []
         self.unsettled: set[Node] = set()
@@ -80,53 +78,52 @@ class _Composer:
             if not self._is_proved(Region([], [node], self.unsettled), node.op):
                 raise Undecided
         proofs = sum(isinstance(outcome, Proved) for outcome in self.outcomes.values())
-        by_name = any(map(is_elided_constant, after.program.ops.values()))
-        proved = Proved(tuple(sorted(self.allowances)))
-        return Composed(proved, self.regions, proofs, pairs_weights_by_name=by_name)
+        return Composed(Proved(tuple(sorted(self.allowances))), self.regions, proofs)
 
     def _add_earlier(self, side: Side, wires: dict[int, Wire]) -> None:
-        for op in side.program.ops_in(side.region[0].id):
-            node = self.graph.node(side.program, op, wires, False, len(self.effects))
+        for node in self.graph.nodes(side.program, side.region[0], wires, is_later=False):
+            partner = node
             if not node.is_pure:
                 self.effects.append(node)
-            elif self.known.setdefault(node.key, node) is node:
+            elif twin := self._twin(node):
+                partner = twin
+            else:
+                self.known[node.kind, *node.operands].append(node)
                 self.alike[node.kind, node.sources].append(node)
                 self.unsettled.add(node)
-            else:
-                node = self.known[node.key]
-            wires.update(zip((value.id for value in op.results), node.results))
+            wires.update(zip((wire.value.id for wire in node.results), partner.results, strict=True))
 
     def _add_later(self, side: Side, wires: dict[int, Wire]) -> None:
-        done = 0
-        for op in side.program.ops_in(side.region[0].id):
-            node = self.graph.node(side.program, op, wires, True, done)
+        effects = iter(self.effects)
+        for node in self.graph.nodes(side.program, side.region[0], wires, is_later=True):
             if node.is_pure:
                 partner = self._partner(node)
-            elif done == len(self.effects) or (partner := self.effects[done]).kind != node.kind:
-                raise NotModelled("op", op.name)
+            elif (effect := next(effects, None)) is None or (partner := effect).kind != node.kind:
+                raise NotModelled("op", node.op.name)
             elif not self._takes_the_same(partner, node):
                 raise Undecided
-            done += not node.is_pure
             self.unsettled.discard(partner)
-            wires.update(zip((value.id for value in op.results), partner.results))
-        if done < len(self.effects):
-            raise NotModelled("op", self.effects[done].op.name)
+            wires.update(zip((wire.value.id for wire in node.results), partner.results, strict=True))
+        if lost := next(effects, None):
+            raise NotModelled("op", lost.op.name)
+
+    def _twin(self, node: Node) -> Node | None:
+        """One that does the same to the same values."""
+        twins = self.known.get((node.kind, *node.operands), ())
+        return next((twin for twin in twins if twin.has_run_by(node)), None)
 
     def _partner(self, node: Node) -> Node:
         """The node that stands for a later one from here on, which may be itself."""
-        for other in self._guesses(node):
-            has_run = other.is_literal or other.effects_before <= node.effects_before
-            if has_run and self._takes_the_same(other, node):
+        if twin := self._twin(node):
+            return twin
+        alike = self.alike.get((node.kind, node.sources), ()) if node.sources else ()
+        guesses = (other for other in alike if other in self.unsettled and other.has_run_by(node))
+        for other in islice(guesses, _MOST_GUESSES):
+            if self._takes_the_same(other, node):
                 return other
-        self.known[node.key], self.unproved[node] = node, None
+        self.known[node.kind, *node.operands].append(node)
+        self.unproved[node] = None
         return node
-
-    def _guesses(self, node: Node) -> Iterator[Node]:
-        if node.key in self.known:
-            yield self.known[node.key]
-        elif node.sources:
-            alike = self.alike.get((node.kind, node.sources), ())
-            yield from islice(filter(self.unsettled.__contains__, alike), _MOST_GUESSES)
 
     def _takes_the_same(self, earlier: Node, later: Node) -> bool:
         pairs = zip(earlier.operands, later.taken, strict=True)
@@ -135,12 +132,13 @@ class _Composer:
     def _refines(self, old: Wire, new: Wire, user: Op) -> bool:
         if old is (new := new.resolved):
             return True
-        if old.value.type != new.value.type or is_memref(old.value.type):
+        if old.value.type != new.value.type:
             return False
         later = new.producer if new.producer and new.producer.is_later else None
         if not self._is_proved(Region([(old, new)], [], self.unsettled), later.op if later else user):
             return False
-        if later:
+        # A literal may be used again where the earlier value has not been computed.
+        if later and not later.is_literal:
             new.earlier = old
         return True
 

@@ -38,7 +38,7 @@ def _verdict(before: Program, after: Program, otherwise: Callable[[], Verdict]) 
     deadline, proofs = monotonic() + _SECONDS, []
     for pair in pairs:
         old, new = (Side(each.program, each.region, each.inputs, each.outputs) for each in pair)
-        composed = prove_by_regions(old, new, deadline - monotonic())
+        composed = prove_by_regions(old, new, deadline - monotonic(), trusts_names=True)
         if isinstance(composed.outcome, NoProof):
             return _with_reason(otherwise(), composed)
         proofs.append(composed)

@@ -1,7 +1,7 @@
 """The ops that lead to an earlier and a later value, from the values that the two sides share."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
 
 from msgspec.structs import replace
@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from irscope.equivalence.regions.graph import Node, Wire
 from irscope.ir.ops import NONE, ROOT, Block, Op, Value
 from irscope.ir.program import Program, defined_by
-from irscope.ir.types import shaped
-from irscope.prover.outcome import Undecided
+from irscope.ir.types import is_memref, shaped
+from irscope.prover.outcome import NotModelled, Undecided
 from irscope.prover.sides import Side
 
 _MOST_NODES = 64
@@ -57,7 +57,7 @@ class Region:
             # What one side lacks may be computed from what the other uses.
             is_one_sided = len(sides) == 1 and (node in unsettled or self._awaits(1 - min(sides)))
             if not node.is_later:
-                if node.is_weight:
+                if node.is_weight or not (node.is_modelled or (is_one_sided and node in unsettled)):
                     continue
                 if not (is_one_sided or node.is_literal):
                     if context == _MOST_CONTEXT or not _is_telling(node):
@@ -88,11 +88,10 @@ class Region:
 
     @property
     def passes_an_effect(self) -> bool:
-        """Whether a later op leans on an earlier one that an abort or an endless loop could keep from running."""
-        later = [node.effects_before for node in self.nodes if node.is_later and not node.is_literal]
+        """Whether a later op leans on an earlier one that may not have run."""
+        later = [node for node in self.nodes if node.is_later and not node.is_literal]
         nodes = (*self.nodes, *filter(None, (wire.producer for wire in self.inputs)))
-        earlier = [node.effects_before for node in nodes if not (node.is_later or node.is_literal)]
-        return bool(later and earlier) and max(earlier) > min(later)
+        return not all(node.has_run_by(other) for node in nodes if not node.is_later for other in later)
 
     def sides(self) -> tuple[Side, Side]:
         return self._side(0), self._side(1)
@@ -112,6 +111,10 @@ class Region:
             top, *inner = (_renumbered(op, ids) for op in node.program.walk(node.op))
             ops += (replace(top, parent=ROOT, block=_BLOCK, order=(order,)), *inner)
         outputs = tuple(self._numbers[pair[side]] for pair in self.pairs)
+        for output, (wire, _) in zip(outputs, self.pairs):
+            if is_memref(wire.value.type):
+                ops.append(_metadata(output, wire.value.type, len(ops), fresh))
+                outputs += tuple(value.id for value in ops[-1].results[1:])
         computed = tuple(place for place, wire in enumerate(self.inputs) if not wire.is_argument)
         return Side(Program(ops), region, inputs, outputs, computed)
 
@@ -120,6 +123,16 @@ def _is_telling(node: Node) -> bool:
     """Whether a free input in its place would lose a size, a scalar or a padding value."""
     types = [wire.value.type for wire in node.results]
     return node.op.name == "linalg.fill" or any("?" in text or not shaped(text) for text in types)
+
+
+def _metadata(view: int, type_text: str, order: int, fresh: Iterator[int]) -> Op:
+    """Two views of the same elements can differ in the stride of a unit dim, which a later op may read."""
+    if not (shape := shaped(type_text)):
+        raise NotModelled("type", type_text)
+    key, types = next(fresh), [str(replace(shape, shape=(), layout="")), *["index"] * (1 + 2 * shape.rank)]
+    results = tuple(Value(next(fresh), "", text, key, place) for place, text in enumerate(types))
+    name = "memref.extract_strided_metadata"
+    return Op(key, name, (view,), (type_text,), results, "", "", (), (), ROOT, _BLOCK, (order,), (), "", 0, 0)
 
 
 def _renumbered(op: Op, ids: defaultdict[int, int]) -> Op:
