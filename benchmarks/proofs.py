@@ -28,7 +28,9 @@ from tests.patterns.fuzz.checking import Outcome, checked, walk
 
 
 def why_not_proved(verdict: Verdict) -> str:
-    return " ".join(filter(None, (f"{verdict.kind}:", verdict.no_proof or verdict.reason, verdict.unmodelled)))
+    return " ".join(
+        filter(None, (f"{verdict.kind}:", verdict.no_proof or verdict.reason, verdict.unmodelled))
+    )
 
 
 class Tally:

@@ -22,7 +22,9 @@ _BLOCK = 1
 class Region:
     """`unsettled` holds the earlier nodes that nothing later is known to stand for."""
 
-    def __init__(self, pairs: Sequence[tuple[Wire, Wire]], later: Sequence[Node], unsettled: set[Node]) -> None:
+    def __init__(
+        self, pairs: Sequence[tuple[Wire, Wire]], later: Sequence[Node], unsettled: set[Node]
+    ) -> None:
         self.pairs = pairs
         self._sides: defaultdict[Node, set[int]] = defaultdict(set)
         self._pending: set[Node] = set()
@@ -35,7 +37,10 @@ class Region:
         self.nodes = self._gathered(unsettled)
         """In an order in which they can run."""
         inside = set(self.nodes)
-        used = [*(wire for node in self.nodes for wire in node.operands), *(w for pair in pairs for w in pair)]
+        used = [
+            *(wire for node in self.nodes for wire in node.operands),
+            *(w for pair in pairs for w in pair),
+        ]
         self.inputs = list(dict.fromkeys(wire for wire in used if wire.producer not in inside))
         wires = (*self.inputs, *(wire for node in self.nodes for wire in node.results))
         self._numbers = {wire: number for number, wire in enumerate(wires, _BLOCK + 1)}
