@@ -82,8 +82,8 @@ class Worker(Closing):
                 self._release()
                 self._start()
             self._stopped_because = None
-            request.is_apart = self._is_apart
-            request.released = [self._released.pop() for _ in range(len(self._released))]
+            released = tuple(self._released.pop() for _ in range(len(self._released)))
+            request = request._replace(is_apart=self._is_apart, released=released)
             try:
                 printed, (succeeded, result) = self._exchange(request, seconds)
             except (EOFError, OSError, pickle.UnpicklingError):
