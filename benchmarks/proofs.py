@@ -55,7 +55,8 @@ class Tally:
         rest = "; ".join(f"{number} {reason}" for reason, number in self.reasons.most_common())
         return (
             f"{len(times)} steps, {proved} proved ({proved / len(times):.2%}); CPU a step: median "
-            f"{median:.0f} ms, 99th percentile {slow:.0f} ms, most {times[-1]:.1f} s\n  the rest: {rest or 'none'}"
+            f"{median:.0f} ms, 99th percentile {slow:.0f} ms, most {times[-1]:.1f} s\n"
+            f"  the rest: {rest or 'none'}"
         )
 
 

@@ -25,7 +25,7 @@ from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
 from irscope.session.session import Session
-from irscope.support import collector
+from irscope.support import gc_pause
 
 IRSCOPE = [sys.executable, "-m", "irscope"]
 ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"
@@ -200,7 +200,7 @@ def main() -> None:
     parser.add_argument("--parts", default=",".join(PARTS))
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
-    collector.may_freeze = True  # As in the commands.
+    gc_pause.may_freeze = True  # As in the commands.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("Milliseconds, and in brackets the same in peer runs.")
     with tempfile.TemporaryDirectory() as scratch:

@@ -13,10 +13,10 @@ from irscope.bindings.opt_tool import bundled_opt
 from irscope.dumps.log import Log
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
+from irscope.tracing.first_fault import Search
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
-from irscope.tracing.search import Search
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 from tests.tracing.support import with_fault_in_the_middle
 
 FLAGS = ["--linalg-fuse-elementwise-ops"]

@@ -20,7 +20,7 @@ from irscope.session.session import Session
 from irscope.support.folders import bundled
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.runner import Runner
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 
 OPTIONS = Options(patterns=bundled("samples") / "drafts.py")
 

@@ -20,13 +20,13 @@ from irscope.support.closing import Closing
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing import report
 from irscope.tracing.checks import CheckedStep, Checks, Gap, Unchecked
+from irscope.tracing.first_fault import Method, Search
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.pipeline import offered_pipelines
 from irscope.tracing.reduce import Shrunk, shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
-from irscope.tracing.search import Method, Search
-from irscope.tracing.steps import Trace
-from irscope.tracing.traces import save_search
+from irscope.tracing.session_traces import save_search
+from irscope.tracing.trace import Trace
 from irscope.worker.client import Worker
 
 

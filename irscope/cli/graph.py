@@ -6,7 +6,7 @@ from irscope.cli.common import open_file, remark, say
 from irscope.graph.output import graph_text
 from irscope.ir.addressing import find_op
 from irscope.session.saving import save_graph
-from irscope.support.collector import paused_collector
+from irscope.support.gc_pause import paused_collector
 from irscope.support.theme import load_theme
 from irscope.worker.client import Worker
 

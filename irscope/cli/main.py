@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from irscope.cli.streams import write
-from irscope.support import collector
+from irscope.support import gc_pause
 from irscope.support.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
 from irscope.support.messages import without_controls
 
@@ -156,7 +156,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def main(words: list[str] | None = None) -> int:
-    collector.may_freeze = True
+    gc_pause.may_freeze = True
     try:
         with _unwinding_on_signals():
             return _run(parse(sys.argv[1:] if words is None else words))

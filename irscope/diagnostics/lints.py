@@ -14,7 +14,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped, spell
-from irscope.shapes import static
+from irscope.shapes import static_types
 
 Warnings = Iterator[tuple[str, str]]
 """Messages with their explanations."""
@@ -53,9 +53,9 @@ def _pad(program: Program, op: Op, source: Shaped) -> Warnings:
                     "Use tensor.extract_slice to shrink a dim.",
                 )
     result = shaped(op.result.type)
-    sizes = zip(static.padded_shape(source.shape, low, high), result.shape if result else ())
+    sizes = zip(static_types.padded_shape(source.shape, low, high), result.shape if result else ())
     for dim, (needed, found) in enumerate(sizes):
-        if static.conflict(needed, found):
+        if static_types.conflict(needed, found):
             yield (
                 f"the constant amounts give dim {dim} size {needed}, but the result type says {found}",
                 f"Low {low[dim]} + size {source.shape[dim]} + high {high[dim]} = {needed}.\n"
@@ -66,7 +66,7 @@ def _pad(program: Program, op: Op, source: Shaped) -> Warnings:
 def _collapse(program: Program, op: Op, source: Shaped) -> Warnings:
     layout = source.strides_and_offset()
     groups = tensor.CollapseShape(op, op.operands).reassociation
-    trusted = [pair for pair in static.stride_conditions(source, groups) if None in pair[1:]]
+    trusted = [pair for pair in static_types.stride_conditions(source, groups) if None in pair[1:]]
     if trusted and layout:
         lines = [
             f"Dim {pair.dim} has stride {spell(pair.found)}, and needs size x stride of dim {pair.dim + 1}: "
@@ -89,7 +89,7 @@ def _expand(program: Program, op: Op, source: Shaped) -> Warnings:
             yield f"{operand_role(program, op, index)} is negative: {size}", "No dim can have such a size."
     result = shaped(op.result.type)
     for dim, (size, found) in enumerate(zip(sizes, result.shape if result else ())):
-        if static.conflict(size, found):
+        if static_types.conflict(size, found):
             yield (
                 f"output_shape gives dim {dim} size {size}, but the result type says {found}",
                 "Folding the constant into the op will make it invalid.",

@@ -9,8 +9,8 @@ from irscope.diff.preserve_source import meaning, reworded, unwrapped
 from irscope.diff.printout import resource_section, with_resources_of
 from irscope.loading.load import load_text
 from irscope.parser.loaded import Loaded
-from irscope.support.collector import paused_collector
 from irscope.support.errors import UserError
+from irscope.support.gc_pause import paused_collector
 
 
 def in_users_words(

@@ -22,8 +22,8 @@ from irscope.parser.objections import excuse_syntax_errors
 from irscope.parser.parse import Wanted
 from irscope.parser.pastes.source import Source
 from irscope.parser.printing import custom_form
-from irscope.support.collector import paused_collector
 from irscope.support.errors import UserError
+from irscope.support.gc_pause import paused_collector
 from irscope.worker.outcomes import Outcome
 
 if TYPE_CHECKING:

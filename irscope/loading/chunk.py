@@ -1,7 +1,7 @@
 """Parses one chunk, and adds what the parser does not: traits, and faults in literals and dialects."""
 
 from irscope.bindings.parse import Rejected, is_registered
-from irscope.diagnostics.verifier.traits import attach_traits
+from irscope.diagnostics.verifier.attach_traits import attach_traits
 from irscope.ir.ops import Op
 from irscope.loading.with_tool import errors_at, read_by_tool
 from irscope.parser.constant_checks import literal_faults

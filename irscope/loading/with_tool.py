@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from irscope.bindings.parse import Diagnostic, Rejected, can_skip_verifier, errors_in
 from irscope.diagnostics.errors import errors_of
-from irscope.diagnostics.verifier.traits import attach_traits
+from irscope.diagnostics.verifier.attach_traits import attach_traits
 from irscope.ir.finding import Finding
 from irscope.ir.ops import Op
 from irscope.ir.program import Program

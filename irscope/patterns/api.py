@@ -4,8 +4,7 @@ from irscope.ir.affine import AffineMap
 from irscope.rewrite.apply import Rewrite
 from irscope.rewrite.builder import Builder
 from irscope.rewrite.emitter import ATTRIBUTES
-from irscope.rewrite.matching import maybe_producer, producer, users
-from irscope.rewrite.op_views import (
+from irscope.rewrite.matched_ops import (
     AnyOp,
     Cast,
     Collapse,
@@ -25,6 +24,7 @@ from irscope.rewrite.op_views import (
     Unpack,
     Valid,
 )
+from irscope.rewrite.matching import maybe_producer, producer, users
 from irscope.rewrite.pattern import pattern
 from irscope.rewrite.refusal import Refused, present, refuse, require
 from irscope.rewrite.values import Val, same

@@ -18,7 +18,7 @@ from irscope.rewrite.builder import Builder
 from irscope.rewrite.emitter import ATTRIBUTES, SLOT
 from irscope.rewrite.insertion_point import InsertionPoint
 from irscope.rewrite.locations import located, location_of
-from irscope.rewrite.op_views import Pack, Pad, Reshape, Unpack
+from irscope.rewrite.matched_ops import Pack, Pad, Reshape, Unpack
 from irscope.rewrite.refusal import Stranding, require
 from irscope.rewrite.rewriter import Rewriter, edited
 from irscope.rewrite.snippets import fault_of, require_readable

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from irscope.ir.affine import AffineMap
 from irscope.ir.types import Extent, element_type, shaped
 from irscope.rewrite.emitter import ATTRIBUTES, Emitter, commas
-from irscope.rewrite.op_views import AnyOp, Pad
+from irscope.rewrite.matched_ops import AnyOp, Pad
 from irscope.rewrite.reassociation import fitted, groups_dropping
 from irscope.rewrite.values import Val
-from irscope.shapes import static
+from irscope.shapes import static_types
 from irscope.shapes.polynomial import Sizes
-from irscope.shapes.static import Groups
+from irscope.shapes.static_types import Groups
 
 if TYPE_CHECKING:
     from irscope.shapes.polynomial import SizeLike
@@ -61,7 +61,7 @@ class Builder(Emitter):
         dest = dest or self.empty(source.sizes.pick(permutation), source)
         # The verifier wants the two shapes spelled alike.
         source = self.cast_to_shape(
-            source, static.permuted(dest.shape, static.inverse_permutation(permutation))
+            source, static_types.permuted(dest.shape, static_types.inverse_permutation(permutation))
         )
         head = f"linalg.transpose {_ins_outs([source], [dest])}"
         return self.text(f"{head} permutation = {list(permutation)} {ATTRIBUTES}", "transposed")
@@ -78,7 +78,9 @@ class Builder(Emitter):
     ) -> Val:
         """`value` is the padding value, or a function that builds it from the indices."""
         low, high = Sizes(low), Sizes(high)
-        type = type or source.shaped.with_shape(static.padded_shape(source.shape, low.shape, high.shape))
+        type = type or source.shaped.with_shape(
+            static_types.padded_shape(source.shape, low.shape, high.shape)
+        )
         head = f"tensor.pad {source}{' nofold' * nofold} low{self.listed(low)} high{self.listed(high)}"
         indices = commas(f"{self._spare(f'i{dim}')}: index" for dim in range(source.rank))
         yielded = self.reachable(value) if isinstance(value, Val) else self._spare("hole")
@@ -111,15 +113,15 @@ class Builder(Emitter):
         if type is None:
             sizes = fitted(sizes, groups, source.shape)
             # The verifier wants a dim to be dynamic exactly when its group is.
-            source = self.cast_to_shape(source, static.collapsed_shape(sizes.shape, groups))
-            type = static.expanded_type(source.shaped, groups, sizes.shape)
+            source = self.cast_to_shape(source, static_types.collapsed_shape(sizes.shape, groups))
+            type = static_types.expanded_type(source.shaped, groups, sizes.shape)
         head = (
             f"{source.shaped.kind}.expand_shape {source} {_grouped(groups)} output_shape {self.listed(sizes)}"
         )
         return self.text(f"{head} {ATTRIBUTES} : {source.type} into {type}", "expanded")
 
     def collapse(self, source: Val, groups: Groups, *, type: object = None) -> Val:
-        type = type or static.collapsed_type(source.shaped, groups)
+        type = type or static_types.collapsed_type(source.shaped, groups)
         head = f"{source.shaped.kind}.collapse_shape {source} {_grouped(groups)}"
         return self.text(f"{head} {ATTRIBUTES} : {source.type} into {type}", "collapsed")
 
@@ -177,7 +179,7 @@ class Builder(Emitter):
             outer = source.sizes
             for dim, tile in zip(inner_dims_pos, tiles):
                 outer = outer.replaced(dim, outer[dim].ceildiv(tile))
-            dest = self.empty([*static.permuted(outer, outer_dims_perm), *tiles], source)
+            dest = self.empty([*static_types.permuted(outer, outer_dims_perm), *tiles], source)
         # With a dynamic tile and no padding value, MLIR's verifier divides by the number of tiles.
         divisors = (
             [] if padding_value else [dim for dim, tile in zip(inner_dims_pos, tiles) if not tile.is_static]
@@ -300,6 +302,6 @@ def _kept_dims(sizes: Sizes, shape: Sequence[Extent]) -> Sequence[int]:
     # An exact fit comes first: a `?` is compatible with a unit dim that it does not stand for.
     for kept in sorted(choices, key=lambda kept: sizes.pick(kept).shape != tuple(shape)):
         only_units_go = all(size == 1 for dim, size in enumerate(sizes) if dim not in kept)
-        if only_units_go and static.compatible(sizes.pick(kept).shape, shape):
+        if only_units_go and static_types.compatible(sizes.pick(kept).shape, shape):
             return kept
     raise ValueError(f"a slice of sizes {sizes} cannot hold the shape {shape}")

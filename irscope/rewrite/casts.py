@@ -1,11 +1,11 @@
 """What a cast may join, and when it only hides what its source's type knows."""
 
 from irscope.ir.types import Extent, Shaped, spell
+from irscope.rewrite.matched_ops import Cast
 from irscope.rewrite.matching import producer
-from irscope.rewrite.op_views import Cast
 from irscope.rewrite.refusal import require
 from irscope.rewrite.values import Val
-from irscope.shapes.static import compatible
+from irscope.shapes.static_types import compatible
 
 
 def _facts(shaped: Shaped) -> tuple[Extent, ...]:

@@ -20,7 +20,7 @@ from irscope.ir.traits import Trait
 from irscope.ir.types import shaped
 from irscope.rewrite import snippets
 from irscope.rewrite.insertion_point import InsertionPoint
-from irscope.rewrite.op_views import AnyOp
+from irscope.rewrite.matched_ops import AnyOp
 from irscope.rewrite.reassociation import as_linear
 from irscope.rewrite.rewriter import Rewriter
 from irscope.rewrite.values import Val

@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 from irscope.dialects.effects import is_pure
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-from irscope.rewrite.op_views import AnyOp, Pad
+from irscope.rewrite.matched_ops import AnyOp, Pad
 from irscope.rewrite.refusal import Refused, Unrelated, refuse
 from irscope.rewrite.values import Val
 

@@ -13,8 +13,8 @@ from irscope.ir.offers import PatternInfo
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.rewrite.apply import Rewrite
+from irscope.rewrite.matched_ops import AnyOp
 from irscope.rewrite.matching import view_of
-from irscope.rewrite.op_views import AnyOp
 from irscope.rewrite.refusal import Refused
 from irscope.rewrite.timeout import Faulty, Hung, raised, watched
 from irscope.support.errors import UserError

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 from irscope.ir.types import Extent
 from irscope.shapes.polynomial import Atom, Size, Sizes, of_atom, product
-from irscope.shapes.static import Groups
+from irscope.shapes.static_types import Groups
 
 
 def flat_sizes(wide: Sizes, groups: Groups) -> Sizes:

@@ -22,7 +22,7 @@ from irscope.session.remote import Remote
 from irscope.session.rereading import pin_text, place_lost_attributes, relation_to
 from irscope.session.states import State, new_findings, route
 from irscope.session.values import last_touched
-from irscope.support.collector import paused_collector
+from irscope.support.gc_pause import paused_collector
 from irscope.worker.outcomes import Outcome
 
 _STEPS_AT_ONCE = 50

@@ -11,7 +11,7 @@ from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.ir.verdict import Verdict
 from irscope.parser.limits import BYTECODE_MAGIC
-from irscope.parser.pastes.margins import HEAD, without_margins
+from irscope.parser.pastes.line_prefixes import HEAD, without_margins
 from irscope.parser.pastes.source import Source
 from irscope.parser.pastes.unified_diff import is_diff
 from irscope.parser.source_map import Draft

@@ -17,7 +17,7 @@ from irscope.session.remote import Remote
 from irscope.session.rereading import relation_to
 from irscope.session.values import ValueChecker, needs_a_check
 from irscope.support.closing import Closing
-from irscope.support.collector import paused_collector
+from irscope.support.gc_pause import paused_collector
 from irscope.worker.client import Worker
 from irscope.worker.outcomes import Outcome, Reported
 

@@ -16,7 +16,7 @@ from irscope.ir.verdict import Verdict
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.checks import CheckedStep, clear_value_fault
 from irscope.tracing.plan import Cut, Plan
-from irscope.tracing.steps import Cause, Trace
+from irscope.tracing.trace import Cause, Trace
 from irscope.tracing.tracer import PRINTING, Span, State, Tracer
 from irscope.worker.outcomes import Reported
 

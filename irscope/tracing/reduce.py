@@ -11,9 +11,9 @@ from irscope.support.errors import Cancelled, UserError
 from irscope.support.messages import without_controls
 from irscope.tracing.attempts import nameless
 from irscope.tracing.checks import CheckedStep
-from irscope.tracing.search import Search
+from irscope.tracing.first_fault import Search
 from irscope.tracing.slicing import minimal, slices_around, standalone
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 from irscope.tracing.tracer import Span
 
 _LIT_WORD = re.compile(r"\b(RUN|CHECK[\w-]*|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|REDEFINE|END)(?=[:.{])")

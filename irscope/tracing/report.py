@@ -7,8 +7,8 @@ from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 from irscope.support.messages import counted
 from irscope.tracing.checks import CheckedStep, Checks, Gap
+from irscope.tracing.first_fault import Search
 from irscope.tracing.log_search import LogSearch
-from irscope.tracing.search import Search
 
 ALL_CLEAN = "Clean: no fault found."
 _LISTED_STEPS = 40

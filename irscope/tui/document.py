@@ -14,7 +14,7 @@ from irscope.tui.selection import Annotations, Selection, first_op, first_value
 from irscope.tui.ui import Ui, nothing
 
 if TYPE_CHECKING:
-    from irscope.tracing.traces import Traces
+    from irscope.tracing.session_traces import Traces
 
 
 class OpenDocument:
@@ -46,7 +46,7 @@ class OpenDocument:
 
     @property
     def traces(self) -> "Traces":
-        from irscope.tracing.traces import Traces
+        from irscope.tracing.session_traces import Traces
 
         self._traces = self._traces or Traces(self.session)
         return self._traces

@@ -12,9 +12,9 @@ from typing import Any, TextIO
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
 from irscope.session.status import Status
-from irscope.support.collector import paused_collector
 from irscope.support.errors import UserError
 from irscope.support.files import STANDARD_INPUT
+from irscope.support.gc_pause import paused_collector
 from irscope.support.messages import without_controls
 from irscope.support.theme import load_theme
 from irscope.worker.client import Worker

@@ -12,11 +12,11 @@ from irscope.support.errors import Cancelled, UserError
 from irscope.support.files import write_atomically
 from irscope.support.messages import counted
 from irscope.tracing import report
+from irscope.tracing.first_fault import CHEAP_LINES, Search
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
-from irscope.tracing.search import CHEAP_LINES, Search
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 from irscope.tui.controller import Controller
 
 

@@ -19,8 +19,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from irscope.support.closing import Closing
-from irscope.support.collector import paused_collector
 from irscope.support.errors import Cancelled, UserError, WorkerLost
+from irscope.support.gc_pause import paused_collector
 from irscope.support.messages import without_controls
 from irscope.worker.protocol import Kept, Request
 

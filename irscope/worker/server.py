@@ -13,7 +13,7 @@ from functools import reduce
 from importlib import import_module
 from typing import IO, Any
 
-from irscope.support import collector
+from irscope.support import gc_pause
 from irscope.support.errors import UserError, WorkerLost
 from irscope.worker.protocol import Kept, Request
 
@@ -28,8 +28,8 @@ def serve(jobs: object, preload: str) -> None:
     os.dup2(2, 1)
     sys.stdout = printed = io.StringIO()
     sys.setrecursionlimit(20_000)
-    collector.may_freeze = True
-    with collector.paused_collector():
+    gc_pause.may_freeze = True
+    with gc_pause.paused_collector():
         import_module(preload)
     kept: dict[bytes, Any] = {b"": jobs}
     calls: queue.SimpleQueue[Request] = queue.SimpleQueue()

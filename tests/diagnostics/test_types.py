@@ -3,7 +3,7 @@ import random
 import pytest
 
 from irscope.ir.types import Shaped
-from irscope.shapes import static
+from irscope.shapes import static_types
 from tests.diagnostics.breaking import mlir_errors
 from tests.diagnostics.support import checked, faults, function, only
 
@@ -127,14 +127,14 @@ def test_inferred_memref_types_are_mlirs():
         sizes, strides = (rng.choices(options, k=3) for options in ((1, 2, 3, None), (1, 2, 3, 6, None)))
         source = Shaped("memref", tuple(sizes), "f32").with_strides(strides, rng.choice((0, 5, None)))
         groups = rng.choice(([[0, 1, 2]], [[0], [1, 2]], [[0, 1], [2]]))
-        result = static.collapsed_type(source, groups)
+        result = static_types.collapsed_type(source, groups)
         has_gap = any(
-            static.conflict(condition.needed, condition.found)
-            for condition in static.stride_conditions(source, groups)
+            static_types.conflict(condition.needed, condition.found)
+            for condition in static_types.stride_conditions(source, groups)
         )
         collapse = f"%r = memref.collapse_shape %m {groups} : {source} into {result}"
         assert bool(mlir_errors(function(f"%m: {source}", collapse))) == has_gap, collapse
         listed = ", ".join(str(size or "%n") for size in sizes)
-        expand = f"%r = memref.expand_shape %m {groups} output_shape [{listed}] : {result} into {static.expanded_type(result, groups, sizes)}"
-        view = f"%v = memref.subview %s[0, %n, 0] [1, %n, 1] [2, 1, %n] : {source} to {static.subview_type(source, (0, None, 0), (1, None, 1), (2, 1, None))}"
+        expand = f"%r = memref.expand_shape %m {groups} output_shape [{listed}] : {result} into {static_types.expanded_type(result, groups, sizes)}"
+        view = f"%v = memref.subview %s[0, %n, 0] [1, %n, 1] [2, 1, %n] : {source} to {static_types.subview_type(source, (0, None, 0), (1, None, 1), (2, 1, None))}"
         assert mlir_errors(function(f"%m: {result}, %s: {source}, %n: index", f"{expand}\n{view}")) == []

@@ -11,7 +11,7 @@ from irscope.interpreter.values import Data, MemRef
 from irscope.session.origin import Options
 from irscope.support.folders import bundled
 from irscope.tracing.runner import Runner
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 
 SAMPLES = bundled("samples")
 PAD = np.float32(-1)

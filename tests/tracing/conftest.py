@@ -7,9 +7,9 @@ from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.session.values import ValueChecker
+from irscope.tracing.first_fault import Search
 from irscope.tracing.runner import Runner
-from irscope.tracing.search import Search
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 from irscope.worker.client import Worker
 
 

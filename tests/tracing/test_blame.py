@@ -2,9 +2,9 @@
 
 import pytest
 
+from irscope.tracing import first_fault as trace_search
 from irscope.tracing import report
-from irscope.tracing import search as trace_search
-from irscope.tracing.steps import FOLDING
+from irscope.tracing.trace import FOLDING
 from tests.tracing.support import CLEAN, FUSE, SWAP, case
 
 

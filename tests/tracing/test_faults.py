@@ -10,7 +10,7 @@ from irscope.bindings.opt_tool import find_opt, run_opt
 from irscope.tracing import report as trace_report
 from irscope.tracing.pipeline import offered_pipelines, transform_flags
 from irscope.tracing.reduce import shrink
-from irscope.tracing.steps import FOLDING
+from irscope.tracing.trace import FOLDING
 from tests.tracing.support import FUSE, SCRIPT, SWAP, with_fault_in_the_middle
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from irscope.ir.types import Extent, Shaped, shaped, spell
-from irscope.shapes.static import Extents
+from irscope.shapes.static_types import Extents
 
 
 @dataclass

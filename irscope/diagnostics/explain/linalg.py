@@ -10,7 +10,7 @@ from irscope.ir.attributes import elements
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped, spell
-from irscope.shapes import static
+from irscope.shapes import static_types
 
 Loops = Mapping[int, tuple[int, str]]
 """Each loop's size, and the dim that sets it."""
@@ -75,23 +75,23 @@ def _at_last_iteration(expr: Expr, loops: Loops) -> int | None:
     if not isinstance(expr, Binary) or expr.operator not in ("+", "*"):
         return None
     sides = [_at_last_iteration(side, loops) for side in (expr.left, expr.right)]
-    return static.total(sides) if expr.operator == "+" else static.product(sides)
+    return static_types.total(sides) if expr.operator == "+" else static_types.product(sides)
 
 
 def transpose(program: Program, op: Op, source: Shaped, destination: Shaped) -> Explanation:
     why, order = Explanation(), Structured(op, op.operands).permutation
-    if len(order) != source.rank or not static.is_permutation(order):
+    if len(order) != source.rank or not static_types.is_permutation(order):
         dims = listed(range(source.rank))
         return why.say(f"The permutation {listed(order)} must list each of the input's dims {dims} once.")
-    needed = static.permuted(source.shape, order)
+    needed = static_types.permuted(source.shape, order)
     if needed != destination.shape:
         why.say(
             f"The permutation {listed(order)} turns {listed(source.shape)} into {listed(needed)}, "
             f"but the outs value has {listed(destination.shape)}.",
             1,
         )
-        inverse = static.inverse_permutation(order)
-        if static.permuted(source.shape, inverse) == destination.shape:
+        inverse = static_types.inverse_permutation(order)
+        if static_types.permuted(source.shape, inverse) == destination.shape:
             why.say(f"Its inverse, {listed(inverse)}, gives that: entry i names the input's dim for dim i.")
     return why
 
@@ -104,7 +104,7 @@ def concat(program: Program, op: Op, first: Shaped, result: Shaped) -> Explanati
     for dim, found in enumerate(result.shape):
         sizes = [kind.shape[dim] for kind in kinds]
         if dim == along[0]:
-            if static.conflict(needed := static.total(sizes), found):
+            if static_types.conflict(needed := static_types.total(sizes), found):
                 why.say(
                     f"Dim {dim}: the inputs make {worked(sizes, '+', needed)}, but the result has {found}."
                 )

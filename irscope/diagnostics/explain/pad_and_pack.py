@@ -8,7 +8,7 @@ from irscope.dialects.arith import index_constant
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent, Shaped, spell
-from irscope.shapes import static
+from irscope.shapes import static_types
 from irscope.support.messages import counted
 
 
@@ -20,7 +20,7 @@ def pad(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation
             why.say(f"The source has rank {source.rank}, but {side} has {counted(len(amounts), 'amount')}.")
     if why.lines:
         return why
-    expected = static.padded_shape(source.shape, low, high)
+    expected = static_types.padded_shape(source.shape, low, high)
     if result.rank != source.rank:
         why.say(f"A pad keeps the rank, {source.rank}, but the result has rank {result.rank}.")
     else:
@@ -56,7 +56,7 @@ def pack(program: Program, op: Op, source: Shaped, destination: Shaped) -> Expla
         padding = linalg.Pack(op, op.operand_types).padding_value if packs else None
         _sizes(why, view, plain, packed)
         if why.lines:
-            expected = packed.with_shape(static.packed_shape(plain.shape, dims, tiles, order))
+            expected = packed.with_shape(static_types.packed_shape(plain.shape, dims, tiles, order))
             why.say(f"The packed type for {plain} is {expected}.", 1 if packs else 0)
         if packs and not padding:
             if view.is_well_formed:
@@ -81,7 +81,7 @@ def _tiling(why: Explanation, view: linalg.Pack[int], plain: Shaped, packed: Sha
         why.say(
             f"inner_dims_pos {listed(dims)} must name distinct dims of the {plain.rank} that {plain} has."
         )
-    if order and (len(order) != plain.rank or not static.is_permutation(order)):
+    if order and (len(order) != plain.rank or not static_types.is_permutation(order)):
         why.say(f"outer_dims_perm {listed(order)} must be a permutation of {listed(range(plain.rank))}.")
     if any(tile is not None and tile <= 0 for tile in tiles):
         why.say(f"The tiles {listed(tiles)} must all be positive.")
@@ -97,7 +97,7 @@ def _sizes(why: Explanation, view: linalg.Pack[int], plain: Shaped, packed: Shap
     side = "the result" if view.op.name == "linalg.pack" else "the source"
     for place, dim in enumerate(view.outer_dims_perm or range(plain.rank)):
         size, tile, found = plain.shape[dim], tiles.get(dim, 1), packed.shape[place]
-        needed = static.tile_count(size, tile)
+        needed = static_types.tile_count(size, tile)
         if size is None or tile is None or needed is None or found is None or needed == found:
             continue
         moved = f" in dim {place}, where outer_dims_perm puts it" if place != dim else ""

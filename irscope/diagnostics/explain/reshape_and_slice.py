@@ -7,7 +7,7 @@ from irscope.dialects import tensor
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, spell
-from irscope.shapes import static
+from irscope.shapes import static_types
 from irscope.support.messages import counted
 
 
@@ -17,7 +17,9 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
         return why
     _group_sizes(why, groups, source, result, "source", "result")
     gaps = [
-        pair for pair in static.stride_conditions(source, groups) if static.conflict(pair.needed, pair.found)
+        pair
+        for pair in static_types.stride_conditions(source, groups)
+        if static_types.conflict(pair.needed, pair.found)
     ]
     for pair in gaps:
         size = source.shape[pair.dim + 1]
@@ -28,7 +30,7 @@ def collapse(program: Program, op: Op, source: Shaped, result: Shaped) -> Explan
         return why.say(
             "No one stride steps through such dims: copy to a contiguous buffer, or keep them apart."
         )
-    expected = static.collapsed_type(source, groups)
+    expected = static_types.collapsed_type(source, groups)
     _same_storage(why, source, result, expected)
     return why.result_should_be(expected)
 
@@ -46,15 +48,15 @@ def expand(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanat
     if why.lines:
         why.same_elements(source, result)
         return why
-    expected = static.expanded_type(source, groups, result.shape)
+    expected = static_types.expanded_type(source, groups, result.shape)
     _same_storage(why, source, result, expected)
     return why.result_should_be(expected)
 
 
 def reshape(program: Program, op: Op, source: Shaped, result: Shaped) -> Explanation:
     why = Explanation()
-    before, after = static.product(source.shape), static.product(result.shape)
-    if static.conflict(before, after):
+    before, after = static_types.product(source.shape), static_types.product(result.shape)
+    if static_types.conflict(before, after):
         counts = worked(source.shape, "x", before), worked(result.shape, "x", after)
         why.say(f"The source has {counts[0]} elements, but the result has {counts[1]}.")
     why.same_elements(source, result)
@@ -69,7 +71,7 @@ def extract(program: Program, op: Op, source: Shaped, result: Shaped) -> Explana
     offsets, sizes, steps = _slice(op)
     expected = source.with_shape(sizes)
     if source.kind == "memref":
-        expected = static.subview_type(source, offsets, sizes, steps)
+        expected = static_types.subview_type(source, offsets, sizes, steps)
     _slice_sizes(why, sizes, result, "result")
     if result.rank == source.rank:
         _same_storage(why, source, result, expected)
@@ -110,14 +112,14 @@ def cast_obstacles(source: Shaped, result: Shaped) -> list[str]:
         why.say(f"The source has rank {source.rank}, but the result has rank {result.rank}.")
     else:
         for dim, (before, after) in enumerate(zip(source.shape, result.shape)):
-            if static.conflict(before, after):
+            if static_types.conflict(before, after):
                 why.say(f"Dim {dim}: the source has {before}, but the result has {after}.")
     sound = source.shape if why.lines and not result.layout else result.shape
     _same_storage(why, source, result.with_shape(sound), source, exact=False)
     return why.lines
 
 
-def _covers(why: Explanation, groups: static.Groups, wide: Shaped, name: str) -> bool:
+def _covers(why: Explanation, groups: static_types.Groups, wide: Shaped, name: str) -> bool:
     if not groups:
         if any(size != 1 for size in wide.shape):
             why.say(f"With no groups every dim of the {name} must be 1, but they are {listed(wide.shape)}.")
@@ -128,12 +130,17 @@ def _covers(why: Explanation, groups: static.Groups, wide: Shaped, name: str) ->
 
 
 def _group_sizes(
-    why: Explanation, groups: static.Groups, wide: Shaped, narrow: Shaped, wide_name: str, narrow_name: str
+    why: Explanation,
+    groups: static_types.Groups,
+    wide: Shaped,
+    narrow: Shaped,
+    wide_name: str,
+    narrow_name: str,
 ) -> None:
     if len(groups) != narrow.rank:
         why.say(f"{counted(len(groups), 'group')} cannot match the {narrow_name}'s rank, {narrow.rank}.")
         return
-    for dim, (group, needed) in enumerate(zip(groups, static.collapsed_shape(wide.shape, groups))):
+    for dim, (group, needed) in enumerate(zip(groups, static_types.collapsed_shape(wide.shape, groups))):
         if needed != narrow.shape[dim]:
             size = worked([wide.shape[member] for member in group], "x", needed)
             why.say(
@@ -142,7 +149,9 @@ def _group_sizes(
             )
 
 
-def _output_shape(why: Explanation, program: Program, op: Op, sizes: static.Shape, result: Shaped) -> None:
+def _output_shape(
+    why: Explanation, program: Program, op: Op, sizes: static_types.Shape, result: Shaped
+) -> None:
     given, wanted = len(op.operands) - 1, result.shape.count(None)
     if given != wanted:
         why.say(
@@ -173,11 +182,11 @@ def _same_storage(
     if needed and found and result.rank == expected.rank:
         names = (*(f"Stride of dim {dim}" for dim in range(result.rank)), "Offset")
         for name, first, second in zip(names, (*needed[0], needed[1]), (*found[0], found[1])):
-            if first != second if exact else static.conflict(first, second):
+            if first != second if exact else static_types.conflict(first, second):
                 why.say(f"{name}: {spell(first)} is needed, but the result has {spell(second)}.")
 
 
-def _slice(op: Op) -> tuple[static.Shape, ...]:
+def _slice(op: Op) -> tuple[static_types.Shape, ...]:
     """An insert spells its literals as an extract does."""
     view = tensor.ExtractSlice(op, op.operands)
     return view.offsets.static, view.sizes.static, view.strides.static
@@ -203,13 +212,13 @@ def _within(why: Explanation, op: Op, whole: Shaped, name: str) -> bool:
 
 
 def _slice_sizes(
-    why: Explanation, sizes: static.Shape, part: Shaped, name: str, operand: int | None = None
+    why: Explanation, sizes: static_types.Shape, part: Shaped, name: str, operand: int | None = None
 ) -> None:
     if len(sizes) == part.rank:
         for dim, (size, found) in enumerate(zip(sizes, part.shape)):
             if size != found:
                 why.say(f"Dim {dim}: the size is {spell(size)}, but the {name} has {spell(found)}.", operand)
-    elif not static.reduces_to(sizes, part):
+    elif not static_types.reduces_to(sizes, part):
         why.say(
             f"Dropping 1s from the sizes {listed(sizes)} cannot give the {name}'s {listed(part.shape)}.",
             operand,

@@ -6,7 +6,7 @@ from functools import cached_property
 from irscope.parser.large_constants import without_weights
 from irscope.parser.loaded import Chunk
 from irscope.parser.pastes.chunks import Span, holds_code, spans_of, title_of
-from irscope.parser.pastes.margins import without_margins
+from irscope.parser.pastes.line_prefixes import without_margins
 from irscope.parser.pastes.unified_diff import sides_of
 from irscope.parser.source_map import Draft, Edit
 from irscope.support.errors import UserError

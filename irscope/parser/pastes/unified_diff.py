@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irscope.ir.lexer import masked
+from irscope.parser.pastes.line_prefixes import HEAD
 from irscope.parser.pastes.lines import CERTAINLY_IR, DEFINITION
-from irscope.parser.pastes.margins import HEAD
 from irscope.parser.recovery.outline import IR_LINE
 from irscope.parser.source_map import Draft, Edit
 

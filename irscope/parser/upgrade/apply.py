@@ -14,9 +14,9 @@ from irscope.ir.lexer import bracket_end, masked
 from irscope.ir.ops import Op
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Draft, Edit
+from irscope.parser.upgrade.all_rules import CRASHING, RULES
 from irscope.parser.upgrade.reshapes import strided_results
 from irscope.parser.upgrade.rule import Rename, Respell, Rewrite, Site
-from irscope.parser.upgrade.table import CRASHING, RULES
 from irscope.support.messages import counted
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from irscope.patterns.api import Builder, Pack, Size, Sizes, Unpack, Val, refuse, require, same
 from irscope.rewrite.values import with_its_number
-from irscope.shapes.static import compatible, inverse_permutation, packed_shape
+from irscope.shapes.static_types import compatible, inverse_permutation, packed_shape
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from irscope.patterns.api import Builder, Pack, Rewrite, Sizes, Unpack, Val, pat
 from irscope.patterns.pack.building import pad_high, transposed, trim_high
 from irscope.patterns.pack.layout import Layout, packed_sizes, partial_dims, require_whole_tiles, tile_counts
 from irscope.rewrite.reassociation import consecutive_groups
-from irscope.shapes.static import Groups, inverse_permutation
+from irscope.shapes.static_types import Groups, inverse_permutation
 
 
 @pattern("lower-pack", upstream="linalg::lowerPack")

@@ -26,7 +26,7 @@ from irscope.patterns.pack.layout import (
     require_whole_tiles,
 )
 from irscope.rewrite.reassociation import consecutive_groups
-from irscope.shapes.static import Groups, inverse_permutation
+from irscope.shapes.static_types import Groups, inverse_permutation
 
 
 @pattern("swap-pack-of-pad", upstream="BubbleUpPackThroughPadOp")

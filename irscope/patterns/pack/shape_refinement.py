@@ -18,8 +18,8 @@ from irscope.patterns.api import (
 )
 from irscope.patterns.pack.layout import Layout, known_tiles, require_whole_tiles
 from irscope.rewrite.refusal import Unrelated
-from irscope.shapes import static
-from irscope.shapes.static import Shape
+from irscope.shapes import static_types
+from irscope.shapes.static_types import Shape
 
 
 @pattern("infer-pack-shape", upstream="PackOp::canonicalize (inferStaticShape)")
@@ -81,7 +81,7 @@ def _inferred_shapes(op: Pack | Unpack) -> tuple[Shape, Shape]:
         None if dim in layout.tiled else packed.shape[layout.outer.index(dim)] for dim in range(plain.rank)
     )
     plain_shape = _sharpened(plain.shape, tuple(across))
-    derived = static.packed_shape(plain_shape, layout.tiled, layout.tiles.shape, layout.outer)
+    derived = static_types.packed_shape(plain_shape, layout.tiled, layout.tiles.shape, layout.outer)
     packed_shape = _sharpened(packed.shape, derived)
     require(
         (plain_shape, packed_shape) != (plain.shape, packed.shape),

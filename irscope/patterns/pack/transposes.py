@@ -5,7 +5,7 @@ from irscope.patterns.pack.layout import Layout
 from irscope.patterns.structured.nest import Nest
 from irscope.rewrite.pattern import fed_by
 from irscope.rewrite.refusal import Unrelated
-from irscope.shapes.static import inverse_permutation, is_permutation
+from irscope.shapes.static_types import inverse_permutation, is_permutation
 
 
 @pattern(

@@ -22,7 +22,7 @@ from irscope.rewrite.casts import before_hiding_cast, require_no_less_static
 from irscope.rewrite.dense_elements import dense, dense_body, listed_elements, nested, require_room
 from irscope.rewrite.reassociation import groups_dropping
 from irscope.rewrite.values import with_its_number
-from irscope.shapes import static
+from irscope.shapes import static_types
 
 
 @pattern("drop-zero-pad", upstream="PadOp::fold, FoldStaticZeroPadding")
@@ -136,9 +136,9 @@ def require_value(pad: Pad, value: Val) -> None:
 
 def _padding_instead(pad: Pad, source: Val, result: Val) -> Rewrite:
     """The same pad of `source`, with a type that knows all that `result`'s does."""
-    inferred = static.padded_shape(source.shape, pad.low.shape, pad.high.shape)
+    inferred = static_types.padded_shape(source.shape, pad.low.shape, pad.high.shape)
     require(
-        static.compatible(inferred, result.shape),
+        static_types.compatible(inferred, result.shape),
         f"{source} padded by low{pad.low} high{pad.high} cannot be {result.type}",
     )
     sharpest = result.shaped.with_shape(

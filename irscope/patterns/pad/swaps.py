@@ -24,7 +24,7 @@ from irscope.rewrite.reassociation import (
     one_unless_empty,
     wide_indices,
 )
-from irscope.shapes.static import Groups
+from irscope.shapes.static_types import Groups
 
 
 @pattern("swap-pad-of-collapse", upstream="FoldPadWithProducerReshapeOpByExpansion")

@@ -16,7 +16,7 @@ from irscope.patterns.api import (
 )
 from irscope.rewrite.casts import require_castable
 from irscope.rewrite.reassociation import flat_sizes, groups_between, solved
-from irscope.shapes.static import Groups
+from irscope.shapes.static_types import Groups
 
 
 @pattern("drop-identity-reshape", upstream="foldReshapeOp")

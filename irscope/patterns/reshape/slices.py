@@ -29,7 +29,7 @@ from irscope.rewrite.reassociation import (
     one_unless_empty,
     wide_indices,
 )
-from irscope.shapes import static
+from irscope.shapes import static_types
 
 
 class AnyInsert(InsertSlice):
@@ -166,6 +166,6 @@ def _require_only_unit_dims(reshape: Reshape) -> None:
 def _require_same_window(reshape: Reshape, window: ExtractSlice | InsertSlice, piece: Val) -> None:
     _require_only_unit_dims(reshape)
     require(
-        static.reduces_to(tensor.ExtractSlice(window.op, ()).sizes.static, piece.shaped),
+        static_types.reduces_to(tensor.ExtractSlice(window.op, ()).sizes.static, piece.shaped),
         f"a slice of sizes {window.sizes} cannot have the type {piece.type}",
     )

@@ -23,7 +23,7 @@ from irscope.patterns.api import (
 from irscope.patterns.structured.nest import Feeder, Index, Nest, its_loops, renumbered
 from irscope.rewrite.pattern import fed_by
 from irscope.rewrite.reassociation import consecutive_groups, flat_indices, flat_sizes, wide_indices
-from irscope.shapes.static import Groups
+from irscope.shapes.static_types import Groups
 
 
 @pattern(

@@ -13,9 +13,9 @@ from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.session.status import Status
 from irscope.tracing.checks import Checks, clear_value_fault
+from irscope.tracing.first_fault import Search
 from irscope.tracing.runner import Runner
-from irscope.tracing.search import Search
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 
 
 class Traces:

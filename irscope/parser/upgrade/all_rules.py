@@ -4,7 +4,7 @@ A rewrite that needs a function is declared on that function, in the modules bes
 """
 
 from irscope.ir.lexer import NAME
-from irscope.parser.upgrade import linalg, ops, reshapes
+from irscope.parser.upgrade import ops, reshapes, structured_ops
 from irscope.parser.upgrade.rule import DECLARED, Rename, Respell, Rewrite
 
 _ELIDED = "dense_resource<__elided__>"
@@ -160,6 +160,6 @@ CRASHING = Respell(
     "#linalg.iterator_type<",
     rf"((?:\blinalg\.generic|\#{NAME}\s*=)\s*"
     r"\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
-    linalg.iterator_strings,
+    structured_ops.iterator_strings,
 )
 """MLIR's parser crashes on this, so it cannot wait for a parse to fail."""

@@ -14,7 +14,7 @@ from irscope.ir.program import Program
 from irscope.rewrite.refusal import present, refuse, require
 from irscope.rewrite.snippets import fault_of
 from irscope.rewrite.values import Val
-from irscope.shapes import static
+from irscope.shapes import static_types
 from irscope.shapes.polynomial import Sizes
 
 
@@ -135,7 +135,7 @@ class Reshape(_WithSource):
     names: ClassVar[tuple[str, ...]] = (*tensor.ExpandShape.names, *tensor.CollapseShape.names)
 
     @property
-    def groups(self) -> static.Groups:
+    def groups(self) -> static_types.Groups:
         return tensor.CollapseShape(self.op, self.operands).reassociation
 
 

@@ -14,7 +14,7 @@ from irscope.session.values import CHECK_SECONDS, last_touched, record_verdict
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.tracing.blame import Blame
 from irscope.tracing.checks import CheckedStep, Checks, Unchecked
-from irscope.tracing.steps import Trace
+from irscope.tracing.trace import Trace
 from irscope.tracing.tracer import Span
 from irscope.worker.client import within
 from irscope.worker.outcomes import Reported
