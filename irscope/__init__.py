@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from irscope.api.document import Document as Document
     from irscope.api.document import Step as Step
     from irscope.api.document import open as open
+    from irscope.api.document import open_walkthrough as open_walkthrough
     from irscope.api.trace import TraceReport as TraceReport
     from irscope.api.trace import trace as trace
     from irscope.api.view import view as view
@@ -22,7 +23,7 @@ else:
     _MODULES = {
         "api.check": ("CheckReport", "check"),
         "api.compare": ("Comparison", "compare"),
-        "api.document": ("Document", "Step", "open"),
+        "api.document": ("Document", "Step", "open", "open_walkthrough"),
         "api.trace": ("TraceReport", "trace"),
         "api.view": ("view",),
         "support.errors": ("StepRefused", "UserError"),

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 
 from irscope.api.sources import Source, read
 from irscope.history import tree
+from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.addressing import find_op
 from irscope.ir.change import Change
-from irscope.ir.offers import Offer
-from irscope.ir.ops import ROOT
+from irscope.ir.offers import Offer, PatternInfo
+from irscope.ir.ops import ROOT, Op
 from irscope.ir.verdict import Verdict
 from irscope.parser.loaded import Loaded
+from irscope.session import saving
 from irscope.session.origin import Options
-from irscope.session.saving import whole_text
 from irscope.session.session import Session
 from irscope.support.closing import Closing
 from irscope.support.errors import StepRefused, UserError, WorkerLost
@@ -51,6 +52,15 @@ def open(
         session = Session(origin, replace(options, chunk=holding), None, worker)
         session.options = options
     return Document(session)
+
+
+def open_walkthrough(source: Source, *, opt: str | None = None, worker: Worker | None = None) -> "Document":
+    """At the step where it was saved, or a log at its first dump. Raises UserError for bare IR."""
+    origin, history = read(source, at_end=False)
+    if origin.log:
+        origin.log.index()
+    history = history or read_walkthrough(origin.data, origin.name)
+    return Document(Session(origin, Options.of(None, opt), history, worker))
 
 
 def matches_in(source: Source, options: Options, worker: Worker) -> tuple[str, list[str], list[Offer]]:
@@ -109,11 +119,16 @@ class Document(Closing):
     def __repr__(self) -> str:
         session = self.session
         size = f"{counted(len(session.program.ops) - 1, 'op')}, {counted(len(session.findings), 'finding')}"
-        return f"<irscope.Document {session.origin.name}, step {session.step.depth}: {size}>"
+        return f"<irscope.Document {self.name}, step {session.step.depth}: {size}>"
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.session.origin.name
 
     @property
     def text(self) -> str:
-        return whole_text(self.session)
+        return saving.whole_text(self.session)
 
     @property
     def findings(self) -> list[Reported]:
@@ -123,6 +138,10 @@ class Document(Closing):
     def notices(self) -> list[str]:
         """What was upgraded or left out in reading."""
         return _notices(self.session.loaded, self.session.options)
+
+    def patterns(self) -> list[PatternInfo]:
+        """The catalogue, with the user's own. Raises UserError if those cannot be loaded."""
+        return self._open_session().pattern_infos()
 
     def matches(self) -> list[Offer]:
         return self._open_session().all_matches()
@@ -213,13 +232,49 @@ class Document(Closing):
         from irscope.graph.render.svg import graph_svg
 
         session, program = self.session, self.session.program
-        op = find_op(program, at) if at else None
+        op = self._op(at)
         return graph_svg(
             program, load_theme(theme), at=op, depth=depth, change=session.change, findings=session.findings
         )
 
+    def graph_text(self, at: str | None = None, depth: int | None = None) -> str:
+        """The same graph in characters, and then the findings in it."""
+        from irscope.graph.output import graph_text
+
+        session, op = self.session, self._op(at)
+        return graph_text(
+            session.program, at=op, depth=depth, change=session.change, findings=session.findings
+        )
+
+    def save_graph(
+        self, path: Path | str, at: str | None = None, depth: int | None = None, theme: str | None = None
+    ) -> str:
+        """The suffix chooses the format. Returns what the user should know of the result, if anything."""
+        return saving.save_graph(self.session, Path(path), load_theme(theme), self._op(at), depth)
+
+    def check_outputs(self, ir: Path | None = None, walkthrough: Path | None = None) -> None:
+        """Raises UserError, before any work, if saving there would replace one kind of file with another."""
+        saving.check_outputs(self.session.origin, ir, walkthrough)
+
+    def save(self, path: Path | str) -> None:
+        """The current IR. In the input's own file, it replaces only the open chunk."""
+        saving.save_ir(self.session, Path(path))
+
+    def save_walkthrough(self, path: Path | str) -> None:
+        self.check_outputs(walkthrough=Path(path))
+        saving.save_walkthrough(self.session, Path(path))
+
+    def export(self, path: Path | str, theme: str | None = None) -> None:
+        """The history as .html or .md, or the current step as .svg."""
+        from irscope.export.document import export_walkthrough
+
+        export_walkthrough(self._open_session(), Path(path), load_theme(theme) if theme else None)
+
     def _repr_svg_(self) -> str | None:
         return self.svg() if len(self.session.program.ops) <= _MOST_OPS_SHOWN else None
+
+    def _op(self, at: str | None) -> Op | None:
+        return find_op(self.session.program, at) if at else None
 
     def _open_session(self) -> Session:
         if self.session.closed.is_set():

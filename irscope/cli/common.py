@@ -23,7 +23,7 @@ def open_file(args: Namespace, worker: irscope.Worker) -> "irscope.Document":
         file, chunk=args.chunk, line=line, opt=args.opt, patterns=args.patterns, worker=worker
     )
     for notice in document.notices:
-        remark(f"{document.session.origin.name}: note: {notice}")
+        remark(f"{document.name}: note: {notice}")
     return document
 
 

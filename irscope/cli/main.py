@@ -131,8 +131,8 @@ def _run(args: argparse.Namespace) -> int:
         from irscope.session.origin import Options
 
         Options.of(args.chunk, args.opt, args.patterns)
-    if args.command in ("trace", "export"):
-        return int(import_module(f"irscope.cli.{args.command}").run(args))
+    if args.command == "trace":
+        return int(import_module("irscope.cli.trace").run(args))
     # The worker starts up while the command is imported.
     with Worker() as worker:
         return int(import_module(f"irscope.cli.{args.command}").run(args, worker))

@@ -162,3 +162,17 @@ def test_opt_is_advised_only_if_it_was_not_given(worker):
     notices = [" ".join(irscope.check(text, opt=opt, worker=worker).notices) for opt in (None, bundled_opt())]
     assert all("opaque" in each for each in notices)
     assert ["With --opt" in each for each in notices] == [True, False]
+
+
+def test_a_saved_walkthrough_opens_where_it_stood_and_never_replaces_the_input(worker, tmp_path):
+    (source := tmp_path / "in.mlir").write_text(CONV.read_text())
+    with irscope.open(source, worker=worker) as doc:
+        doc.apply("lower-pad")
+        doc.undo()
+        doc.save_walkthrough(tmp_path / "w.toml")
+        with pytest.raises(irscope.UserError, match="would replace the input"):
+            doc.save_walkthrough(source)
+    with irscope.open_walkthrough(tmp_path / "w.toml", worker=worker) as doc:
+        assert doc.text == source.read_text()
+        doc.redo()
+        assert "tensor.pad" not in doc.text

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from irscope.history.walkthrough import write_walkthrough
 from irscope.session import saving
 from irscope.session.lessons import is_lesson
 from irscope.support.errors import UserError
-from irscope.support.files import is_same_file, read_input, write_atomically
+from irscope.support.files import write_atomically
 from irscope.tui.controller import Controller
 from irscope.tui.ui import Choice, nothing
 from irscope.tui.widgets.tabs import Tabs
@@ -40,16 +39,10 @@ class Saving(Controller):
 
         def named(answer: str) -> None:
             path = Path(os.path.expanduser(answer))  # noqa: PTH111 - Path's own raises on an unknown user
-            if not os.path.lexists(path):
+            if not os.path.lexists(path) or (suffix == ".toml" and saving.is_own_walkthrough(session, path)):
                 start(path)
                 return
-            on_disk = session.on_disk
-            has_changed = on_disk and is_same_file(path, on_disk.path) and on_disk.read() != on_disk.data
-            if suffix == ".toml" and origin.walkthrough and origin.walkthrough[0].resolve() == path.resolve():
-                has_changed = read_input(str(path)) != origin.walkthrough[1]
-                if not has_changed:
-                    start(path)
-                    return
+            has_changed = saving.has_changed(session, path)
             self.ui.choose(
                 f"{path} {'has changed since you opened it' if has_changed else 'exists'}",
                 [("Keep it", "and write nothing", nothing), ("Replace it", "", partial(start, path))],
@@ -64,8 +57,7 @@ class Saving(Controller):
         session, autosave = self.document.session, self.document.autosave
 
         def write(path: Path) -> None:
-            write_walkthrough(session.history, path)
-            session.origin.walkthrough = (path, read_input(str(path))) if path.is_file() else None
+            saving.save_walkthrough(session, path)
             if autosave:
                 self.jobs.on_main(autosave.mark_saved, path)
 
