@@ -17,6 +17,7 @@ from irscope.ir.hunks import Hunk
 from irscope.ir.listing import Listing
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.ir.removed_rows import diff_lines
 from irscope.parser.loaded import Loaded
 from irscope.session.remote import Remote
 from irscope.session.rereading import pin_text, place_lost_attributes, relation_to
@@ -85,6 +86,14 @@ class Cursor:
 
     def change_at(self, step: Step) -> Change | None:
         return self._shown.get(step)
+
+    def diff_of(self, change: Change) -> list[str]:
+        """The lines that a step would change, if it were taken from here."""
+        self.listing.apply(change)
+        try:
+            return diff_lines(self.listing, change)
+        finally:
+            self.listing.apply(change.inverse())
 
     def maker_of(self, op: Op) -> tuple[Step, bool]:
         """The step that added an op, and whether that is sure: else it was this step or an earlier one."""

@@ -1,7 +1,7 @@
 """One open document: where it came from, the steps taken on it, and the workers that serve it."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from irscope.history.tree import History, Step
@@ -119,6 +119,14 @@ class Session(Cursor, Closing):
                 break
             self.remote.workspace()  # Sends the steps.
         return count, stopped
+
+    def add_branches(self, branches: Iterable[Sequence[str]]) -> None:
+        """Take each series of pattern steps, starting from the current step every time."""
+        start = self.step
+        for lines in branches:
+            self.go_to(start)
+            for line in lines:
+                self.apply(line)
 
     def add_text_step(self, step: Step, data: bytes | None = None) -> Outcome:
         """Go on to the text that `step.source` gives, or to `data`, read as a user's file is."""

@@ -7,9 +7,8 @@ from irscope.history.autosave import Autosave
 from irscope.history.tree import Step
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op
-from irscope.parser.pastes.source import Source
+from irscope.session.chunk_statuses import ChunkStatuses
 from irscope.session.session import Session
-from irscope.session.status import Status
 from irscope.tui.selection import Annotations, Selection, first_op, first_value
 from irscope.tui.ui import Ui, nothing
 
@@ -30,8 +29,7 @@ class OpenDocument:
         self._trail: list[tuple[int, int | None]] = []
         """Where the selection was before each jump."""
         self._traces: Traces | None = None
-        self._statuses: dict[tuple[str, int], list[Status]] = {}
-        """By file and chunk, what its traces had found each time that it was closed."""
+        self.trace_statuses = ChunkStatuses()
         self.on_attach = self.on_refresh = nothing
         self.on_select: Callable[[Selection], None] = lambda _: None
 
@@ -68,20 +66,8 @@ class OpenDocument:
             # The first document's worker is lent by the launcher, which has no other use for it.
             self.session.worker.close()
             if self._traces or self.session.origin.log:
-                self._note_status(self.session)
+                self.trace_statuses.note(self.session, self.traces.status)
             self.selection = None
-
-    def _note_status(self, session: Session) -> None:
-        name = session.origin.name
-        self._statuses.setdefault((name, session.chunk), []).append(self.traces.status)
-        if len(session.origin.chunks) > 1 and not session.options.chunk:
-            for number in Source(session.origin.given_text or "", name).with_code:
-                self._statuses.setdefault((name, number), [])
-
-    @property
-    def trace_statuses(self) -> list[Status]:
-        """One for each chunk of the files that were traced, or for just the chunk that was asked for."""
-        return [Status.gravest(found or [Status.UNCHECKED]) for found in self._statuses.values()]
 
     def select(self, op: Op, value: int | None = None, *, remember: bool = False) -> None:
         if remember:

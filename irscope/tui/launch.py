@@ -11,7 +11,6 @@ from typing import Any, TextIO
 
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
-from irscope.session.status import Status
 from irscope.support.errors import UserError
 from irscope.support.files import STANDARD_INPUT
 from irscope.support.gc_pause import paused_collector
@@ -60,7 +59,7 @@ def run_tui(
             kept = f"Your unsaved work is kept. To resume it: {without_controls(command)}"
             with suppress(OSError):  # After SIGHUP there is no terminal.
                 print(kept, file=sys.stderr)
-        status = Status.gravest(app.document.trace_statuses or [Status.UNCHECKED]) if trace else 0
+        status = app.document.trace_statuses.gravest if trace else 0
         return app.return_code or status
     finally:
         worker.close()

@@ -4,11 +4,8 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from irscope.ir.change import Change
 from irscope.ir.offers import Offer
 from irscope.ir.ops import Op
-from irscope.ir.removed_rows import diff_lines
-from irscope.session.session import Session
 from irscope.session.states import new_findings
 from irscope.support.errors import Cancelled, PatternFailed, StepRefused, UserError, WorkerLost
 from irscope.support.theme import Theme
@@ -84,7 +81,7 @@ class Rewriting(PaneController):
 
         def show(outcome: Outcome) -> None:
             session, theme, line = document.session, self.ui.theme, outcome.line
-            lines = _coloured_diff(_diff_of(session, outcome.change), theme)
+            lines = _coloured_diff(session.diff_of(outcome.change), theme)
             for finding in new_findings(session.findings, (*outcome.findings, *outcome.step_findings)):
                 glyph, colour = glyphs.finding_glyph(finding, theme)
                 lines.insert(0, plain(f"{glyph} {finding.message}", colour))
@@ -120,14 +117,6 @@ def _step_of(offer: Offer) -> str:
     if not offer.applies:
         raise StepRefused(f"{offer.pattern} does not apply: {offer.reason}")
     return offer.step
-
-
-def _diff_of(session: Session, change: Change) -> list[str]:
-    session.listing.apply(change)
-    try:
-        return diff_lines(session.listing, change)
-    finally:
-        session.listing.apply(change.inverse())
 
 
 def _coloured_diff(lines: list[str], theme: Theme) -> list[Text]:

@@ -55,20 +55,15 @@ class Strategies(PaneController):
     def compare_orders(self) -> None:
         document = self.document
 
-        def add_branches(report: OrderReport) -> None:
-            start = document.session.step
-            for steps in report.ends:
-                document.session.go_to(start)
-                for line in steps:
-                    document.session.apply(line)
-
         def show(report: OrderReport) -> None:
             lines = [plain(report.explanation)]
             for number, steps in enumerate(report.ends, 1):
                 lines += [Text(), Text(f"End {number}", "bold")]
                 lines += [plain(f"  {line}", self.ui.theme.accent) for line in steps]
             action = "adds each end to the history" if any(report.ends) else ""
-            add = partial(self.jobs.submit, "Applying each order", partial(add_branches, report))
+            add = partial(
+                self.jobs.submit, "Applying each order", partial(document.session.add_branches, report.ends)
+            )
             self.ui.show("Does order matter?", lines, action, add)
 
         self.jobs.submit(
