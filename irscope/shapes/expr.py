@@ -118,6 +118,28 @@ def product(factors: Iterable[Expr]) -> Expr:
     return reduce(partial(binary, "*"), [1, *factors])
 
 
+def padded(source: Iterable[Expr], low: Iterable[Expr], high: Iterable[Expr]) -> Shape:
+    return tuple(map(total, zip(low, source, high)))
+
+
+def collapsed(source: Sequence[Expr], groups: Iterable[Iterable[int]]) -> Shape:
+    return tuple(product(source[dim] for dim in group) for group in groups)
+
+
+def tile_counts(
+    source: Sequence[Expr],
+    inner_dims_pos: Iterable[int],
+    tiles: Iterable[Expr],
+    outer_dims_perm: Iterable[int],
+    node: Callable[[str, Expr, Expr], Expr] = binary,
+) -> Shape:
+    """The outer dims of a pack's result."""
+    outer = list(source)
+    for dim, tile in zip(inner_dims_pos, tiles):
+        outer[dim] = node("ceildiv", source[dim], tile)
+    return tuple([outer[dim] for dim in outer_dims_perm] or outer)
+
+
 def apply_map(
     mapping: affine.AffineMap, operands: Sequence[Expr], node: Callable[[str, Expr, Expr], Expr] = binary
 ) -> list[Expr]:

@@ -1,35 +1,44 @@
 """The types that pads, packs, reshapes and slices have by MLIR's rules. An extent of None is `?`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import prod
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from irscope.dialects.tensor import kept_dims
+from irscope.ir.affine import Symbol
 from irscope.ir.types import Extent, Shaped
+from irscope.shapes import expr
 
 Shape = tuple[Extent, ...]
 Extents = Sequence[Extent]
 Groups = Sequence[Sequence[int]]
 Item = TypeVar("Item")
 
+_UNKNOWN = Symbol(0)
 # As a map, the second is (d0) -> (d0), and MLIR reshapes it as it does the first.
 _IDENTITY_LAYOUTS = ("", "strided<[1]>")
 
 
+def _sizes(extents: Iterable[Extent]) -> list[expr.Expr]:
+    return [_UNKNOWN if extent is None else extent for extent in extents]
+
+
+def _extent(size: expr.Expr) -> Extent:
+    """A formula folds to a number just if no `?` enters it, which is MLIR's rule for types."""
+    return size if isinstance(size, int) else None
+
+
 def total(terms: Iterable[Extent]) -> Extent:
-    terms = list(terms)
-    return None if None in terms else sum(term for term in terms if term is not None)
+    return _extent(expr.total(_sizes(terms)))
 
 
 def product(factors: Iterable[Extent]) -> Extent:
-    factors = list(factors)
-    return None if None in factors else prod(factor for factor in factors if factor is not None)
+    return _extent(expr.product(_sizes(factors)))
 
 
 def tile_count(size: Extent, tile: Extent) -> Extent:
-    return None if size is None or tile is None else -(-size // tile)
+    return packed_shape([size], [0], [tile])[0]
 
 
 def conflict(first: Extent, second: Extent) -> bool:
@@ -56,21 +65,19 @@ def inverse_permutation(order: Sequence[int]) -> tuple[int, ...]:
 
 
 def padded_shape(source: Extents, low: Extents, high: Extents) -> Shape:
-    return tuple(total(terms) for terms in zip(low, source, high))
+    return tuple(map(_extent, expr.padded(_sizes(source), _sizes(low), _sizes(high))))
 
 
 def packed_shape(
     source: Extents, inner_dims_pos: Sequence[int], tiles: Extents, outer_dims_perm: Sequence[int] = ()
 ) -> Shape:
     """The tile counts in permuted order, then the tiles."""
-    outer = list(source)
-    for dim, tile in zip(inner_dims_pos, tiles):
-        outer[dim] = tile_count(source[dim], tile)
-    return (*permuted(outer, outer_dims_perm), *tiles)
+    outer = expr.tile_counts(_sizes(source), inner_dims_pos, _sizes(tiles), outer_dims_perm)
+    return (*map(_extent, outer), *tiles)
 
 
 def collapsed_shape(source: Extents, groups: Groups) -> Shape:
-    return tuple(product(source[dim] for dim in group) for group in groups)
+    return tuple(map(_extent, expr.collapsed(_sizes(source), groups)))
 
 
 def collapsed_type(source: Shaped, groups: Groups) -> Shaped:

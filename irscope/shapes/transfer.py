@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, get_origin
 from irscope.dialects import affine, bufferization, linalg, tensor
 from irscope.ir.ops import Op
 from irscope.ir.types import is_integer, shaped
+from irscope.shapes import expr
 from irscope.shapes.expr import UNSIGNED, Expr, Shape, ValueRef, apply_map, binary, product, total
 from irscope.shapes.inference import SizeInference
 
@@ -165,23 +166,19 @@ def _flow_reshape(sizes: SizeInference, op: Op) -> Shape:
     return shape
 
 
-def _collapsed(shape: Shape, groups: Sequence[Sequence[int]]) -> Shape:
-    return tuple(product(shape[dim] for dim in group) for group in groups)
-
-
 @_transfer(folds=True)
 def _collapse(sizes: SizeInference, collapse: tensor.CollapseShape[int]) -> Shape:
     shape = sizes.shape(collapse.source)
     if not collapse.reassociation:
         sizes.equal(shape, [1] * len(shape))
-    return _collapsed(shape, collapse.reassociation)
+    return expr.collapsed(shape, collapse.reassociation)
 
 
 @_transfer(folds=True)
 def _expand(sizes: SizeInference, expand: tensor.ExpandShape[int]) -> Shape:
     source, shape = sizes.shape(expand.source), expand.output_shape.merged(sizes.number)
     sizes.extents(*shape)
-    sizes.equal(_collapsed(shape, expand.reassociation), source)
+    sizes.equal(expr.collapsed(shape, expand.reassociation), source)
     unsplit = {group[0]: size for group, size in zip(expand.reassociation, source) if len(group) == 1}
     return tuple(size if isinstance(size, int) else unsplit.get(dim, size) for dim, size in enumerate(shape))
 
@@ -209,7 +206,7 @@ def _gather(sizes: SizeInference, gather: tensor.Gather[int]) -> Shape:
 def _pad(sizes: SizeInference, pad: tensor.Pad[int]) -> Shape:
     low, high = pad.low.merged(sizes.number), pad.high.merged(sizes.number)
     sizes.at_least(0, *low, *high)
-    return tuple(map(total, zip(low, sizes.shape(pad.source), high)))
+    return expr.padded(sizes.shape(pad.source), low, high)
 
 
 def _slice(sizes: SizeInference, op: tensor.ExtractSlice[int] | tensor.InsertSlice[int], whole: int) -> Shape:
@@ -238,13 +235,13 @@ def _pack(sizes: SizeInference, pack: linalg.Pack[int]) -> Shape:
     is_pack = pack.op.name == "linalg.pack"
     source, dest = sizes.shape(pack.source), sizes.shape(pack.dest)
     plain, packed = (source, dest) if is_pack else (dest, source)
-    outer, tiles = list(plain), pack.inner_tiles.merged(sizes.number)
+    tiles = pack.inner_tiles.merged(sizes.number)
     sizes.equal(packed[len(plain) :], tiles)
-    for dim, tile in zip(pack.inner_dims_pos, tiles):
-        outer[dim] = sizes.tiled("ceildiv", plain[dim], tile)
-        if is_pack and pack.padding_value is None:
+    outer = expr.tile_counts(plain, pack.inner_dims_pos, tiles, pack.outer_dims_perm, sizes.tiled)
+    if is_pack and pack.padding_value is None:
+        for dim, tile in zip(pack.inner_dims_pos, tiles):
             sizes.require(binary("mod", plain[dim], tile), "==", 0)
-    sizes.equal([outer[dim] for dim in pack.outer_dims_perm] or outer, packed)
+    sizes.equal(outer, packed)
     return dest
 
 
