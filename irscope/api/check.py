@@ -1,6 +1,5 @@
 """`irscope.check`: the findings of each chunk of IR, each side of a diff, each step of a history."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -9,9 +8,11 @@ from msgspec.structs import replace
 
 from irscope.api.sources import Source, read
 from irscope.history.tree import History, Step
+from irscope.ir.finding import Finding
 from irscope.parser.large_constants import with_weights
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
+from irscope.session.states import new_findings
 from irscope.session.status import Status
 from irscope.support.errors import UserError, WorkerLost
 from irscope.support.messages import counted
@@ -80,12 +81,10 @@ def _check_history(worker: Worker, origin: Origin, history: History, options: Op
     notice = f"this is its last step, {last.title}; a finding of another step names it"
     if origin.log:
         notice += f". Values are not compared: `irscope trace {origin.name} --report` finds the first fault"
-    # Steps share no op ids, so a finding is new if its step has more with those words than were told.
-    told, in_step = Counter(each.message for each in findings), Counter[tuple[Step, str]]()
-    for step, found in _other_steps(worker, origin.name, history, last, options.opt):
-        in_step[step, found.message] += 1
-        if in_step[step, found.message] > told[found.message]:
-            told[found.message] += 1
+    told = list(findings)
+    for step, in_step in _other_steps(worker, origin.name, history, last, options.opt):
+        for found in new_findings(told, in_step):
+            told.append(found)
             # A walkthrough often starts from a fault in order to mend it.
             is_past = found.severity == "error" and not origin.log
             severity = "warning" if is_past else found.severity
@@ -98,19 +97,18 @@ def _check_history(worker: Worker, origin: Origin, history: History, options: Op
 
 def _other_steps(
     worker: Worker, name: str, history: History, last: Step, opt: str | None
-) -> Iterator[tuple[Step, Reported]]:
+) -> Iterator[tuple[Step, list[Reported]]]:
     others = [step for step in history.steps if step is not last]
     texts = {history.text_of(last)}
     spent = 0
     for step in others:
-        for each in step.findings:
-            yield step, Reported.at(name, (1, 1), each.severity, each.message, each.explanation, each.kind)
+        yield step, [_unplaced(name, each) for each in step.findings]
     for number, step in enumerate(others):
         if spent > _TEXT_OF_EARLIER_STEPS:
             left = (
                 f"{counted(len(others) - number, 'step')} from here to the last were left out, for their size"
             )
-            yield step, Reported.at(name, (1, 1), "unchecked", left)
+            yield step, [Reported.at(name, (1, 1), "unchecked", left)]
             return
         if (step.unchanged and step.parent) or (text := history.text_of(step)) in texts:
             continue
@@ -124,4 +122,8 @@ def _other_steps(
             )
         except UserError as error:
             found = [Reported.at(name, (1, 1), "unchecked", str(error))]
-        yield from ((step, each) for each in found)
+        yield step, found
+
+
+def _unplaced(name: str, stored: Finding) -> Reported:
+    return Reported.at(name, (1, 1), stored.severity, stored.message, stored.explanation, stored.kind)

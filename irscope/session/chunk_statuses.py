@@ -19,5 +19,5 @@ class ChunkStatuses:
 
     @property
     def gravest(self) -> Status:
-        chunks = self._found.values() or [[]]
+        chunks = list(self._found.values()) or [[]]
         return Status.gravest(status for found in chunks for status in found or [Status.UNCHECKED])

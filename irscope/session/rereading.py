@@ -1,12 +1,11 @@
 """What a step that is known by its text needs, to look as it did when it was taken."""
 
-from msgspec.structs import replace
-
 from irscope.diff.lines import Relation, inverted, line_edit
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
 from irscope.ir.hunks import patch
 from irscope.ir.listing import Listing
+from irscope.session.states import new_findings
 
 
 def relation_to(listing: Listing, source: bytes | str, here: Step, there: Step | None = None) -> Relation:
@@ -31,17 +30,5 @@ def pin_text(history: History, step: Step, listing: Listing) -> None:
 
 
 def place_lost_attributes(step: Step, found: tuple[Finding, ...]) -> None:
-    """A stored finding has no op, since ids are given afresh whenever IR is read."""
-    if any(stored.kind == "attribute" for stored in step.findings):
-        unplaced = list(found)
-        step.findings = tuple(_placed(stored, unplaced) for stored in step.findings)
-    else:
-        step.findings += found
-
-
-def _placed(stored: Finding, unplaced: list[Finding]) -> Finding:
-    for found in unplaced:
-        if found.message == stored.message:
-            unplaced.remove(found)
-            return replace(stored, op=found.op)
-    return stored
+    """A stored finding has no op, since ids are given afresh whenever IR is read. One found again has."""
+    step.findings = (*found, *new_findings(found, step.findings))

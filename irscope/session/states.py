@@ -7,9 +7,13 @@ from wherever the user was, so that the dumps in between need not be read. Hence
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from irscope.ir.change import Change, compose
 from irscope.ir.finding import Finding
+from irscope.worker.outcomes import Reported
+
+Found = TypeVar("Found", Finding, Reported)
 
 
 @dataclass(eq=False, slots=True)
@@ -42,7 +46,7 @@ def route(start: State, end: State) -> Change:
     return changes[0] if len(changes) == 1 else compose(changes)
 
 
-def new_findings(earlier: Sequence[Finding], later: Sequence[Finding]) -> list[Finding]:
+def new_findings(earlier: Sequence[Found], later: Sequence[Found]) -> list[Found]:
     """Those of `later` that `earlier` lacks. One with the same words at another op has only moved."""
     kept = set(earlier) & set(later)
     gone = Counter((found.kind, found.message) for found in earlier if found not in kept)
