@@ -12,7 +12,7 @@ from irscope.ir.finding import Finding
 from irscope.ir.offers import Offer
 from irscope.ir.ops import ROOT, Block, Op
 from irscope.ir.program import Program
-from irscope.rewrite import matching
+from irscope.rewrite.matching import matched_producers
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.refusal import Refused, Unrelated
 
@@ -33,11 +33,12 @@ def offers_at(
     place = address(program, op) if patterns else ""
     escaping, ranked = EscapingValues(program, findings), []
     for pattern in patterns:
-        group, matched = catalogue.groups[pattern.name], matching.producers_matched
-        if pattern.required:
-            refusal, needs_options = _wanting_options(pattern, program, op)
-        else:
-            refusal, needs_options = pattern.refusal(program, op) or escaping.refusal(pattern, op), False
+        group = catalogue.groups[pattern.name]
+        with matched_producers() as producers:
+            if pattern.required:
+                refusal, needs_options = _wanting_options(pattern, program, op)
+            else:
+                refusal, needs_options = pattern.refusal(program, op) or escaping.refusal(pattern, op), False
         # Why a mend does not apply is noise at an op that has nothing to mend.
         if refusal and group == MENDS_GROUP and not is_faulty:
             continue
@@ -50,7 +51,7 @@ def offers_at(
             not pattern.is_worth_trying(program, op),
             isinstance(refusal, Unrelated),
             # Its producer is the right one, so this is the refusal that a user looks for.
-            not (refusal and matching.producers_matched > matched),
+            not (refusal and producers),
         )
         ranked.append((rank, Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)))
     return [offer for _, offer in sorted(ranked, key=itemgetter(0))]

@@ -87,16 +87,10 @@ def _sizes(listed: MixedList[Val]) -> Sizes:
     return Sizes(listed.merged(Val.as_size))
 
 
-class _Operand:
-    def __init__(self, index: int) -> None:
-        self.index = index
-
-    def __get__(self, view: AnyOp, owner: object) -> Val:
-        return view.operands[self.index]
-
-
 class _WithSource(Valid):
-    source = _Operand(0)
+    @cached_property
+    def source(self) -> Val:
+        return tensor.WithSource(self.op, self.operands).source
 
 
 class Pad(_WithSource):
@@ -183,7 +177,10 @@ class ExtractSlice(_Slice):
 class InsertSlice(_Slice):
     names: ClassVar[tuple[str, ...]] = ("tensor.insert_slice",)
     _declaration = tensor.InsertSlice
-    dest = _Operand(1)
+
+    @cached_property
+    def dest(self) -> Val:
+        return tensor.InsertSlice(self.op, self.operands).dest
 
 
 class _Tiling(_WithSource):
@@ -252,15 +249,18 @@ class Generic(Structured):
 
 
 class Fill(Structured):
-    names = ("linalg.fill",)
-    value = _Operand(0)
-    dest = _Operand(1)
+    names = linalg.Fill.names
+
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        fill = linalg.Fill(op, self.operands)
+        self.value, self.dest = fill.value, fill.dest
 
 
-class Transpose(Structured, _WithSource):
+class Transpose(Structured):
     names = ("linalg.transpose",)
-    dest = _Operand(1)
 
-    @property
-    def permutation(self) -> tuple[int, ...]:
-        return self._declared.permutation
+    def __init__(self, program: Program, op: Op) -> None:
+        super().__init__(program, op)
+        (self.source,), (self.dest,) = self.inputs, self.inits
+        self.permutation = self._declared.permutation

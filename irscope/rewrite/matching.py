@@ -1,5 +1,8 @@
 """How a match gets from its root to the ops around it, as typed views."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import TypeVar, cast
 
@@ -12,8 +15,18 @@ from irscope.rewrite.values import Val
 
 View = TypeVar("View", bound=AnyOp)
 
-producers_matched = 0
-"""Counts the producers that were of the kind wanted, so that a search can tell how far a match got."""
+_matched: ContextVar[list[Op] | None] = ContextVar("matched", default=None)
+
+
+@contextmanager
+def matched_producers() -> Iterator[list[Op]]:
+    """Collects the producers that were of the kind wanted, so that a search can tell how far a match got."""
+    found: list[Op] = []
+    token = _matched.set(found)
+    try:
+        yield found
+    finally:
+        _matched.reset(token)
 
 
 def view_of(kind: type[View], program: Program, op: Op) -> View:
@@ -31,11 +44,11 @@ def _views(_program: Program, _revision: int, _op: int) -> dict[type[AnyOp], Any
 
 def producer(value: Val, *kinds: type[View]) -> View:
     """The op that yields a value, as the first of these views that fits. Refuses if none does."""
-    global producers_matched
     op = value.op
     for kind in kinds:
         if op and kind.fits(op):
-            producers_matched += 1
+            if (found_so_far := _matched.get()) is not None:
+                found_so_far.append(op)
             # A rewrite would run the region again at its root, where memory may differ.
             if issubclass(kind, Pad) and not is_pure(value.program.walk(op)):
                 refuse(f"the region of {value} may read or write memory")
