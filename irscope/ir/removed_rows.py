@@ -5,7 +5,7 @@ from irscope.ir.listing import LEAD, Listing, Row, piece_key, piece_rows
 from irscope.ir.ops import ROOT
 
 
-def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
+def removed_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
     """Each old row with the index of the row that it goes above, in order. The change is already applied."""
     program, marks = listing.program, change.marks()
     old = {op.id: op for op in change.before}
@@ -23,7 +23,7 @@ def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
             if piece.text not in kept
         ]
     keyed.sort(key=lambda item: item[0])
-    ghosts: list[tuple[int, Row]] = []
+    placed: list[tuple[int, Row]] = []
     place = reached = 0
     for key, rows in keyed:
         index = top = listing.index_at(key)
@@ -35,14 +35,14 @@ def ghost_rows(listing: Listing, change: Change) -> list[tuple[int, Row]]:
         ):
             top -= 1
         place, reached = place if top == reached else top, index
-        ghosts += [(place, row) for row in rows]
-    return ghosts
+        placed += [(place, row) for row in rows]
+    return placed
 
 
 def diff_lines(listing: Listing, change: Change) -> list[str]:
     """The rows of the ops that a change touched, each run headed by its function."""
     program, marks = listing.program, change.marks()
-    rows = [(index, "-", row) for index, row in ghost_rows(listing, change)]
+    rows = [(index, "-", row) for index, row in removed_rows(listing, change)]
     for op in change.after:
         if op.id in marks:
             sign = "+" if marks[op.id] == "added" else "~"

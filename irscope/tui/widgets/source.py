@@ -11,7 +11,7 @@ from textual.strip import Strip
 from irscope.ir.lexer import value_tokens
 from irscope.ir.listing import Row
 from irscope.ir.ops import ROOT, Op
-from irscope.ir.removed_rows import ghost_rows
+from irscope.ir.removed_rows import removed_rows
 from irscope.support.theme import Theme
 from irscope.tui.selection import OpChosen, Selection, values_at
 from irscope.tui.widgets.scroller import Scroller
@@ -39,16 +39,16 @@ class SourceView(Scroller):
         self.selection: Selection | None = None
         self.painter = RowPainter()
         self._choose, self._find_matches = choose, find_matches
-        self._ghosts: list[tuple[int, Row]] = []
-        self._ghost_items: list[int] = []
+        self._removed: list[tuple[int, Row]] = []
+        self._removed_items: list[int] = []
         self._announced: list[int] = []
 
     def show(self, selection: Selection) -> None:
         earlier, self.selection, self.palette = self.selection, selection, selection.theme
         stepped = not earlier or earlier.annotations.change is not selection.annotations.change
         if stepped:
-            self._ghosts = ghost_rows(selection.session.listing, selection.annotations.change)
-            self._ghost_items = [index + count for count, (index, _) in enumerate(self._ghosts)]
+            self._removed = removed_rows(selection.session.listing, selection.annotations.change)
+            self._removed_items = [index + count for count, (index, _) in enumerate(self._removed)]
             self.forget_matches()
         self.painter.show(selection, earlier)
         here = self._item_of(selection.session.listing.first_row(selection.op))
@@ -73,8 +73,8 @@ class SourceView(Scroller):
 
     def _is_in_diff(self, item: int) -> bool:
         assert self.selection
-        row, is_ghost = self._row_at(item)
-        return is_ghost or row.op in self.selection.annotations.marks
+        row, is_removed = self._row_at(item)
+        return is_removed or row.op in self.selection.annotations.marks
 
     @property
     def rows(self) -> list[Row]:
@@ -82,15 +82,15 @@ class SourceView(Scroller):
 
     @property
     def count(self) -> int:
-        return len(self.rows) + len(self._ghosts)
+        return len(self.rows) + len(self._removed)
 
     def _item_of(self, row: int) -> int:
-        return row + bisect_right(self._ghosts, row, key=lambda ghost: ghost[0])
+        return row + bisect_right(self._removed, row, key=lambda placed: placed[0])
 
     def _row_at(self, item: int) -> tuple[Row, bool]:
-        above = bisect_left(self._ghost_items, item)
-        if above < len(self._ghosts) and self._ghost_items[above] == item:
-            return self._ghosts[above][1], True
+        above = bisect_left(self._removed_items, item)
+        if above < len(self._removed) and self._removed_items[above] == item:
+            return self._removed[above][1], True
         return self.rows[item - above], False
 
     def item_lines(self, index: int, width: int) -> list[Strip]:
@@ -104,7 +104,11 @@ class SourceView(Scroller):
         """The ops on screen that have not been tried against the patterns."""
         rows = [self._row_at(item) for item, _ in self.screenful()]
         return list(
-            {row.op: None for row, is_ghost in rows if not is_ghost and row.op not in self.painter.matches}
+            {
+                row.op: None
+                for row, is_removed in rows
+                if not is_removed and row.op not in self.painter.matches
+            }
         )
 
     def render_line(self, y: int) -> Strip:
@@ -154,9 +158,9 @@ class SourceView(Scroller):
             self.reveal(self._item_of(self.selection.session.listing.first_row(self.selection.op)), margin=2)
 
     def clicked(self, index: int, event: events.Click) -> None:
-        row, is_ghost = self._row_at(index)
+        row, is_removed = self._row_at(index)
         spot = event.get_content_offset(self)
-        if is_ghost or row.op == ROOT or not self.selection or not spot:
+        if is_removed or row.op == ROOT or not self.selection or not spot:
             return
         line = self.screenful()[spot.y][1].text
         name = next((token[0] for token in value_tokens(line) if token.start() <= spot.x < token.end()), None)

@@ -46,10 +46,10 @@ class RowPainter:
         self._selected = selection.program.written(selection.op).id
         self._digits = len(str(selection.program.root.text[-1].line))
 
-    def lines(self, row: Row, is_ghost: bool, width: int, height: int) -> list[Strip]:
+    def lines(self, row: Row, is_removed: bool, width: int, height: int) -> list[Strip]:
         selection = self.selection
-        op = self._old[row.op] if is_ghost else selection.program.ops[row.op]
-        is_code = not is_ghost and row.piece != LEAD and op.id != ROOT
+        op = self._old[row.op] if is_removed else selection.program.ops[row.op]
+        is_code = not is_removed and row.piece != LEAD and op.id != ROOT
         value = selection.value if is_code else None
         look = _Look(
             selected=is_code and op.id == self._selected,
@@ -57,19 +57,19 @@ class RowPainter:
             has_match=is_code and row.piece == row.offset == 0 and self.matches.get(op.id, False),
             shaded=is_code and self.dominated is not None and self.dominated(op),
         )
-        key = (row, is_ghost, width, height, self.wrap_all, self.needle, look)
+        key = (row, is_removed, width, height, self.wrap_all, self.needle, look)
         if key not in self._painted:
             if len(self._painted) > 2000:
                 self._painted.clear()
-            self._painted[key] = self._paint(row, op, is_ghost, width, height, look)
+            self._painted[key] = self._paint(row, op, is_removed, width, height, look)
         return self._painted[key]
 
-    def _paint(self, row: Row, op: Op, is_ghost: bool, width: int, height: int, look: _Look) -> list[Strip]:
+    def _paint(self, row: Row, op: Op, is_removed: bool, width: int, height: int, look: _Look) -> list[Strip]:
         selected, marked, has_match, shaded = look
         theme, annotations = self.selection.theme, self.selection.annotations
         is_own = row.piece != LEAD
-        mark = "removed" if is_ghost else annotations.marks.get(op.id) if is_own else None
-        findings = annotations.findings_by_op.get(op.id, []) if is_own and not is_ghost else []
+        mark = "removed" if is_removed else annotations.marks.get(op.id) if is_own else None
+        findings = annotations.findings_by_op.get(op.id, []) if is_own and not is_removed else []
         glyph, colour, background = " ", theme.muted, None
         if mark:
             glyph, colour = glyphs.MARKS[mark], getattr(theme, mark)
@@ -89,7 +89,7 @@ class RowPainter:
         blank = [cursor, Segment(" " * (self._digits + 2))]
         room = max(width - self._digits - 3, 4)
 
-        code, indent = self._code(row, width, marked, is_ghost)
+        code, indent = self._code(row, width, marked, is_removed)
         if self.wrap_all or selected:
             parts = wrapped(code, room, indent + 2)
             most = len(parts) if self.wrap_all else max(4, height // 4)
@@ -108,12 +108,12 @@ class RowPainter:
                 lines += [Strip([*blank, *part]) for part in wrapped(note, room, indent + 2)[:3]]
         return [line.adjust_cell_length(width, shade).apply_style(shade) for line in lines]
 
-    def _code(self, row: Row, width: int, marked: str, is_ghost: bool) -> tuple[Text, int]:
+    def _code(self, row: Row, width: int, marked: str, is_removed: bool) -> tuple[Text, int]:
         theme = self.selection.theme
         body = row.text.lstrip()
         indent = len(row.text[: len(row.text) - len(body)].expandtabs(2))
         indent = min(indent // 2 if width < _NARROW else indent, width // 3)
-        if is_ghost:
+        if is_removed:
             return plain(" " * indent + body[:1000], theme.removed), indent
         code = highlighted(" " * indent + body, theme)
         for token in value_tokens(code.plain) if marked else ():
