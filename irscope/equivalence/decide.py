@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from irscope.equivalence import proof_text
 from irscope.equivalence.check import check
 from irscope.equivalence.entries import Entry
+from irscope.equivalence.regions.compose import prove_by_regions
 from irscope.equivalence.signature_attributes import added_promises
 from irscope.ir.types import is_memref, shaped
 from irscope.ir.verdict import NoProofReason, Verdict
@@ -64,11 +65,17 @@ def decide(
 
 def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context = _WHOLE) -> Outcome:
     """Runs nothing, and leaves at least half of the time to what does."""
-    if context.is_excerpt:
-        types = (text for side in (before, after) for op in side.ops for text in op.operand_types)
-        if any(map(is_memref, types)):
-            return NoProof("type", "a memref in an excerpt")
-    outcome = prove(*_sides(before, after, context), min(PROOF_SECONDS, (deadline - time.monotonic()) / 2))
+    seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
+    sides, end = _sides(before, after, context), time.monotonic() + seconds
+    types = (text for side in (before, after) for op in side.ops for text in op.operand_types)
+    if context.is_excerpt and any(map(is_memref, types)):
+        outcome: Outcome = NoProof("type", "a memref in an excerpt")
+    else:
+        outcome = prove(*sides, seconds)
+    # What is not modelled does no harm in an op that stays as it is.
+    if isinstance(outcome, NoProof) and outcome.reason in ("op", "attribute", "type"):
+        composed = prove_by_regions(*sides, end - time.monotonic()).outcome
+        outcome = composed if isinstance(composed, Proved) else outcome
     if isinstance(outcome, Proved) and any(added_promises(before, after)):
         return NoProof("signature")
     return outcome

@@ -242,7 +242,7 @@ def test_compare_runs_a_large_file_whole_only_if_the_changed_ops_disagree(irscop
     (tmp_path / "a.mlir").write_text(text)
     (tmp_path / "b.mlir").write_text(text.replace("addi %v500, %x", new))
     run = irscope("compare", tmp_path / "a.mlir", tmp_path / "b.mlir")
-    assert (run.status, "Only the ops that differ" in run.out) == (status, status == 0)
+    assert (run.status, "Regions that differ: 1." in run.out) == (status, status == 0)
 
 
 def test_compare_does_not_vouch_for_an_opaque_op_in_a_large_file(irscope, tmp_path):

@@ -28,6 +28,7 @@ class Region:
         self.pairs = pairs
         self._sides: defaultdict[Node, set[int]] = defaultdict(set)
         self._pending: set[Node] = set()
+        self._taken: tuple[set[Wire], set[Wire]] = set(), set()
         for pair in pairs:
             for side, wire in enumerate(pair):
                 self._need([wire], {side})
@@ -47,6 +48,8 @@ class Region:
 
     def _need(self, wires: Iterable[Wire], sides: set[int]) -> None:
         for wire in wires:
+            for side in () if wire.producer and wire.producer.is_literal else sides:
+                self._taken[side].add(wire)
             if wire.producer and wire.producer.is_pure:
                 self._sides[wire.producer] |= sides
                 self._pending.add(wire.producer)
@@ -65,7 +68,7 @@ class Region:
                 if node.is_weight or not (node.is_modelled or (is_one_sided and node in unsettled)):
                     continue
                 if not (is_one_sided or node.is_literal):
-                    if context == _MOST_CONTEXT or not _is_telling(node):
+                    if context == _MOST_CONTEXT or not (_is_telling(node) or self._joins_the_sides(node)):
                         continue
                     context += 1
             if len(found) == _MOST_NODES:
@@ -76,6 +79,11 @@ class Region:
 
     def _awaits(self, side: int) -> bool:
         return any(self._sides[node] == {side} and not node.is_literal for node in self._pending)
+
+    def _joins_the_sides(self, node: Node) -> bool:
+        """Whether one side alone needs it, and it takes a value that the other uses."""
+        sides = self._sides[node]
+        return len(sides) == 1 and not self._taken[1 - min(sides)].isdisjoint(node.operands)
 
     @property
     def key(self) -> Hashable:
