@@ -4,7 +4,6 @@ import struct
 from functools import lru_cache
 from typing import Any
 
-import ml_dtypes
 import z3
 
 from irscope.ir.types import bit_width, is_integer
@@ -14,14 +13,14 @@ from irscope.prover.terms import Term, number
 _FLOATS = {"f16": (5, 11), "bf16": (8, 8), "f32": (8, 24), "f64": (11, 53)}
 """The bits of the exponent and the precision."""
 SMALL_FLOATS = {
-    "f8E5M2": ml_dtypes.float8_e5m2,
-    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
-    "f8E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
-    "f8E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
-    "f8E8M0FNU": ml_dtypes.float8_e8m0fnu,
-    "f6E2M3FN": ml_dtypes.float6_e2m3fn,
-    "f6E3M2FN": ml_dtypes.float6_e3m2fn,
-    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
+    "f8E5M2": "float8_e5m2",
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E5M2FNUZ": "float8_e5m2fnuz",
+    "f8E4M3FNUZ": "float8_e4m3fnuz",
+    "f8E8M0FNU": "float8_e8m0fnu",
+    "f6E2M3FN": "float6_e2m3fn",
+    "f6E3M2FN": "float6_e3m2fn",
+    "f4E2M1FN": "float4_e2m1fn",
 }
 """z3 has no such formats, so these are bits that can be moved, and their arithmetic is uninterpreted."""
 
@@ -57,7 +56,10 @@ def from_literal(type_text: str, token: str) -> Term:
     if "x" in token or is_integer(type_text):
         return from_bits(type_text, int(token, 0))
     if type_text in SMALL_FLOATS:
-        return from_bits(type_text, int(SMALL_FLOATS[type_text](float(token)).view("uint8")))
+        import ml_dtypes  # It takes longer to import than most proofs take.
+
+        value = getattr(ml_dtypes, SMALL_FLOATS[type_text])(float(token))
+        return from_bits(type_text, int(value.view("uint8")))
     double = z3.BitVecVal(int.from_bytes(struct.pack(">d", float(token))), 64)
     return z3.simplify(z3.fpFPToFP(z3.RNE(), z3.fpBVToFP(double, z3.Float64()), sort_of(type_text)))
 

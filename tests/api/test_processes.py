@@ -79,3 +79,8 @@ gc.collect()
 print(program())
 """
     assert run(tmp_path, code).stdout == "None\n"
+
+
+def test_the_value_worker_starts_without_the_slow_library_of_small_floats(tmp_path):
+    done = run(tmp_path, "import irscope.equivalence.compare\nprint('ml_dtypes' in sys.modules)")
+    assert done.stdout == "False\n"
