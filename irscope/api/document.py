@@ -87,7 +87,7 @@ class Step:
     line: str
     """In full, as `apply` takes it."""
     number: int
-    """How many steps it is from the input."""
+    """As the history and a walkthrough number it. Steps on different branches have different numbers."""
     findings: list[Reported]
     """Those that the IR before it did not have."""
     values: Verdict
@@ -119,7 +119,7 @@ class Document(Closing):
     def __repr__(self) -> str:
         session = self.session
         size = f"{counted(len(session.program.ops) - 1, 'op')}, {counted(len(session.findings), 'finding')}"
-        return f"<irscope.Document {self.name}, step {session.step.depth}: {size}>"
+        return f"<irscope.Document {self.name}, step {session.step.number}: {size}>"
 
     @property
     def name(self) -> str:
@@ -200,7 +200,7 @@ class Document(Closing):
             if new := session.new_findings(step):
                 session.go_to(step)
             findings, change = list(map(session.reported, new)), session.change_at(step) or Change()
-            taken.append(Step(step.line, step.depth, findings, step.verdict, change, session, step))
+            taken.append(Step(step.line, step.number, findings, step.verdict, change, session, step))
         session.go_to(end)
 
     def undo(self) -> None:

@@ -96,6 +96,8 @@ def _in_reading_order(history: History) -> list[Step]:
 def _fill(page: Page, session: Session, theme: Theme | None) -> None:
     step, history = page.step, session.history
     page.facts = [step.kind, *([step.group] if step.group else [])]
+    if step.run and len(step.run.steps) > 1:
+        page.facts.append(f"one of steps {step.run.numbers}, {step.run.title}")
     if page.branches_from is not None:
         page.facts.append(f"another branch from step {page.branches_from}")
     try:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from irscope.diff.lines import inverted
-from irscope.history.tree import History, Step, StepKind
+from irscope.history.tree import History, Run, Step, StepKind
 from irscope.ir.finding import Finding, Kind, Severity
 from irscope.ir.hunks import Hunk, patch
 from irscope.ir.ops import NONE
@@ -36,6 +36,10 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     """None for the step just before."""
     redo: bool = False
     """Redo from the parent leads here, and not to its first child."""
+    run: str | None = None
+    """The title of the run that it starts."""
+    same_run: bool = False
+    """It goes on with its parent's run."""
     group: str = ""
     focus: str = ""
     view: str = ""
@@ -53,10 +57,13 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
 def described(step: Step) -> StepRecord:
     """All of a step but its text."""
     parent = step.parent
+    same_run = bool(step.run and parent and parent.run is step.run)
     return StepRecord(
         line=encodable(step.line),
         parent=parent.number if parent and parent.number != step.number - 1 else None,
         redo=bool(parent and parent.followed is step and parent.children[0] is not step),
+        run=encodable(step.run.title) if step.run and not same_run else None,
+        same_run=same_run,
         finding=tuple(FindingRecord(f.kind, f.severity, f.message, f.explanation) for f in step.findings),
         **{name: getattr(step, name) for name in _KEPT_AS_THEY_ARE},
     )
@@ -100,7 +107,9 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
             raise Damaged(f"the parent of step {number} is {parent}, which is not an earlier step")
         if record.diff is None or record.ir is not None:
             raise Damaged(f"step {number} must have a `diff` and no `ir`")
-        step = history.add(history.steps[parent], _step(record))
+        step = _step(record)
+        step.run = _run(record, history.steps[parent], number)
+        history.add(history.steps[parent], step)
         step.hunks = _parsed(record.diff, number)
         if record.redo:
             history.steps[parent].followed = step
@@ -115,6 +124,14 @@ def _step(record: StepRecord) -> Step:
     findings = tuple(Finding(f.kind, f.severity, NONE, f.message, f.explanation) for f in record.finding)
     kept = {name: getattr(record, name) for name in _KEPT_AS_THEY_ARE}
     return Step(record.line, findings=findings, is_recorded=record.verdict is not None, **kept)
+
+
+def _run(record: StepRecord, parent: Step, number: int) -> Run | None:
+    if not record.same_run:
+        return None if record.run is None else Run(record.run)
+    if parent.run is None or parent.is_inside_a_run or record.run is not None:
+        raise Damaged(f"step {number} has `same_run`, so it must have no `run` and follow the end of one")
+    return parent.run
 
 
 def _parsed(diff: str, number: int) -> tuple[Hunk, ...]:

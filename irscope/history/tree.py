@@ -10,6 +10,30 @@ from irscope.ir.verdict import Verdict
 from irscope.support.errors import UserError
 
 StepKind = Literal["input", "pattern", "edit", "pass", "rewrite", "dump"]
+_SURENESS = ("different", None, "unknown", "same", "proved")
+
+
+@dataclass(eq=False)
+class Run:
+    """Steps that were taken as one move, each the parent of the next. `History.add` lists them."""
+
+    title: str
+    steps: list["Step"] = field(default_factory=list, repr=False)
+    is_folded: bool = True
+    """Whether it shows as one step, with the change of them all."""
+
+    @property
+    def numbers(self) -> str:
+        return f"{self.steps[0].number}-{self.steps[-1].number}"
+
+    @property
+    def least_sure(self) -> "Step":
+        """The step whose verdict is the run's: it keeps values only as surely as each of its steps."""
+
+        def sureness(step: Step) -> int:
+            return _SURENESS.index(step.verdict.kind if step.verdict else None)
+
+        return min((step for step in self.steps if not step.unchanged), key=sureness, default=self.steps[-1])
 
 
 @dataclass(eq=False)
@@ -43,10 +67,11 @@ class Step:
     """How its text differs from its parent's, unless it has a `source`."""
     source: Callable[[], str] | None = None
     """Gives its whole text on demand."""
+    run: Run | None = field(default=None, repr=False)
     parent: "Step | None" = field(default=None, repr=False)
     children: list["Step"] = field(default_factory=list, repr=False)
     number: int = 0
-    """Its index in `History.steps`."""
+    """Its index in `History.steps`, and what users call it."""
     depth: int = 0
     followed: "Step | None" = field(default=None, repr=False)
     """The child that redo goes to."""
@@ -56,6 +81,20 @@ class Step:
         """A pass that is known to have done nothing. Undo and redo go past it."""
         is_a_pass = self.kind in ("pass", "dump") and self.parent is not None
         return is_a_pass and bool(self.unchanged) and not (self.findings or self.note)
+
+    @property
+    def ended_run(self) -> Run | None:
+        """The run of several steps of which it is the last."""
+        return self.run if self.run and self.run.steps[-1] is self and len(self.run.steps) > 1 else None
+
+    @property
+    def folded_run(self) -> Run | None:
+        """The run that it stands for."""
+        return run if (run := self.ended_run) and run.is_folded else None
+
+    @property
+    def is_inside_a_run(self) -> bool:
+        return self.run is not None and self.run.steps[-1] is not self
 
     @property
     def is_traced(self) -> bool:
@@ -82,6 +121,9 @@ class History:
         parent.children.append(step)
         parent.followed = parent.followed or step
         self.steps.append(step)
+        if step.run:
+            assert step.run.steps[-1:] in ([], [parent])
+            step.run.steps.append(step)
         return step
 
     def holds(self, step: Step) -> bool:
@@ -102,6 +144,8 @@ class History:
             step.parent.followed = next(reversed(step.parent.children), None)
         removed = set(self.family(step))
         self.steps = [each for each in self.steps if each not in removed]
+        if step.run:
+            del step.run.steps[step.run.steps.index(step) :]
         for number, each in enumerate(self.steps):
             each.number = number
 
@@ -125,6 +169,24 @@ class History:
     def line_end(self, step: Step) -> Step:
         """The last step that redo reaches from this one."""
         while step.followed:
+            step = step.followed
+        return step
+
+    def undone(self) -> Step | None:
+        """Where undo goes. From the end of a run it takes back the whole run."""
+        run = self.current.ended_run
+        step = (run.steps[0] if run else self.current).parent
+        while step and step.is_idle:
+            step = step.parent
+        return step
+
+    def redone(self) -> Step | None:
+        """Where redo goes. It takes the whole of a run that it enters, or as much as leads to a branch."""
+        step = self.current.followed
+        if step and step.run and step.run is not self.current.run:
+            while step.followed and step.followed.run is step.run:
+                step = step.followed
+        while step and step.is_idle and step.followed:
             step = step.followed
         return step
 

@@ -4,12 +4,13 @@ Methods block, and one thread at a time may call them. An interface that draws o
 sets `on_main`, through which every change to the program and the history is made.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 
 from msgspec.structs import replace
 
-from irscope.history.tree import History, Step
+from irscope.history.tree import History, Run, Step
 from irscope.ir.addressing import address
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
@@ -27,6 +28,7 @@ from irscope.support.gc_pause import paused_collector
 from irscope.worker.outcomes import Outcome
 
 _STEPS_AT_ONCE = 50
+_NO_CHANGE = Change()
 
 
 class Cursor:
@@ -42,6 +44,8 @@ class Cursor:
         self._state = State(loaded.findings)
         self._states = {history.root: self._state}
         self._shown: dict[Step, Change] = {history.root: Change()}
+        self._open_run: Run | None = None
+        self._run_changes: dict[Step, Change] = {}
         history.weights.update(loaded.weights)
         wanted, history.current = history.current, history.root
         self.go_to(wanted)
@@ -58,7 +62,7 @@ class Cursor:
     @property
     def change(self) -> Change:
         """What the current step did."""
-        return self._shown.get(self.step, Change())
+        return self._shown.get(self.step, _NO_CHANGE)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -95,6 +99,21 @@ class Cursor:
         finally:
             self.listing.apply(change.inverse())
 
+    def change_of_run(self, run: Run) -> Change | None:
+        """What its steps did together. None while it is under way, and until both its ends are visited."""
+        start, end = run.steps[0].parent, run.steps[-1]
+        if run is self._open_run or start not in self._states or end not in self._states:
+            return None
+        if end not in self._run_changes:
+            self._run_changes[end] = route(self._states[start], self._states[end])
+        return self._run_changes[end]
+
+    @property
+    def shown_change(self) -> Change:
+        """What the current step did, or all of the folded run that it stands for."""
+        whole = self.change_of_run(run) if (run := self.step.folded_run) else None
+        return self.change if whole is None else whole
+
     def maker_of(self, op: Op) -> tuple[Step, bool]:
         """The step that added an op, and whether that is sure: else it was this step or an earlier one."""
         for step in reversed(self.history.path(self.step)):
@@ -104,10 +123,22 @@ class Cursor:
         # Steps that were read apart need not give one op the same id.
         return (self.history.root, True) if op.id < self._first_new_id else (self.step, False)
 
+    @contextmanager
+    def one_move(self, title: str) -> Iterator[None]:
+        """The steps that the block takes, one after another, are one run. If it raises, they are kept."""
+        outer = self._open_run
+        self._open_run = run = outer or Run(title)
+        try:
+            yield
+        finally:
+            self._open_run = outer
+            if not outer and self.step.ended_run is run:
+                self.on_main(self.on_step)
+
     def _take(self, steps: Sequence[tuple[Step, Outcome]]) -> None:
         def commit(batch: Sequence[tuple[Step, Outcome]]) -> None:
             for step, outcome in batch:
-                step.line = outcome.line or step.line
+                step.line, step.run = outcome.line or step.line, self._open_run
                 step.findings += outcome.step_findings
                 step.hunks = self._move(self._state.derived(outcome.change, outcome.findings))
                 self.history.weights.update(outcome.weights)
@@ -124,20 +155,18 @@ class Cursor:
             self.on_main(partial(commit, steps[start : start + _STEPS_AT_ONCE]))
 
     def undo(self) -> None:
-        if step := self.step.parent:
-            while step.is_idle and step.parent:
-                step = step.parent
+        if step := self.history.undone():
             self.go_to(step)
 
     def redo(self) -> None:
-        if step := self.step.followed:
-            while step.is_idle and step.followed:
-                step = step.followed
+        if step := self.history.redone():
             self.go_to(step)
 
     def go_to(self, step: Step) -> None:
         """A step known only by its text is read now, and so is its parent, to show what it changed."""
         parent = step.parent
+        if (run := step.ended_run) and (start := run.steps[0].parent) and start not in self._states:
+            self._read(start)
         if parent and parent not in self._states:
             self._read(parent)
         if step not in self._states:

@@ -88,4 +88,4 @@ def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth:
 
 def title_of(session: Session) -> str:
     name, step = session.origin.short_name, session.step
-    return f"{name}, step {step.depth}: {step.line}" if step.parent else name
+    return f"{name}, step {step.number}: {step.line}" if step.parent else name

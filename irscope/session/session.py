@@ -103,6 +103,12 @@ class Session(Cursor, Closing):
         self._take([(Step(line), self.preview(line))])
         return self.step
 
+    def apply_run(self, title: str, lines: Sequence[str]) -> None:
+        """Take pattern steps as one move. If one is refused, those before it are kept."""
+        with self.one_move(title):
+            for line in lines:
+                self.apply(line)
+
     def apply_to_fixed_point(
         self,
         names: Sequence[str],
@@ -111,13 +117,15 @@ class Session(Cursor, Closing):
     ) -> tuple[int, str | None]:
         """The number of steps taken, and why they were stopped short, if they were."""
         count, stopped = 0, None
-        for outcomes, stopped in self.remote.workspace().fixed_point(names, within):
-            self._take([(Step(outcome.line), outcome) for outcome in outcomes])
-            count += len(outcomes)
-            progress(count)
-            if stopped:
-                break
-            self.remote.workspace()  # Sends the steps.
+        patterns = ", ".join(names) if len(names) <= 3 else f"{len(names)} patterns"
+        with self.one_move(f"repeat {patterns}"):
+            for outcomes, stopped in self.remote.workspace().fixed_point(names, within):
+                self._take([(Step(outcome.line), outcome) for outcome in outcomes])
+                count += len(outcomes)
+                progress(count)
+                if stopped:
+                    break
+                self.remote.workspace()  # Sends the steps.
         return count, stopped
 
     def add_branches(self, branches: Iterable[Sequence[str]]) -> None:

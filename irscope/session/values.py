@@ -80,7 +80,7 @@ class ValueChecker:
             if step.may_start_a_run and verdict.verdict == "different" and not verdict.needs_aliasing:
                 verdict = Verdict("unknown", f"{_ANOTHER_RUN}\n{verdict.explanation}")
             if earlier is not step.parent:
-                against = f"This is against step {earlier.depth}, since the steps in between have errors."
+                against = f"This is against step {earlier.number}, since the steps in between have errors."
                 verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
             return record_verdict(step, verdict, blamed)
 

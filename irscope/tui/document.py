@@ -98,8 +98,9 @@ class OpenDocument:
     def refresh(self) -> None:
         """A verdict, a note, the history or the theme has changed; the program has not."""
         if here := self.selection:
-            same = here.annotations.findings == here.session.findings
-            self.show(here.annotations if same else Annotations(here.session), here.op, here.value_id)
+            shown = here.annotations
+            same = shown.findings == here.session.findings and shown.change is here.session.shown_change
+            self.show(shown if same else Annotations(here.session), here.op, here.value_id)
             self.on_refresh()
 
     def save_change(self, step: Step | None = None) -> None:

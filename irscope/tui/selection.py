@@ -19,7 +19,7 @@ class Annotations:
     """The current step's marks and findings, by op. Made anew when either changes."""
 
     def __init__(self, session: Session) -> None:
-        self.change = session.change
+        self.change = session.shown_change
         self.findings = session.findings
         self._program = session.program
 

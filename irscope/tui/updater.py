@@ -77,7 +77,10 @@ class PaneUpdater:
         if session.focus is not None and session.focus != ROOT:
             return program.ops[session.focus]
         # Undo stays with the op that was restored; any other move goes to where the step acted.
-        if not is_presented and self.panes.history.shown_step in step.children:
+        left = self.panes.history.shown_step
+        if left and (run := left.ended_run) and step is not left.parent:
+            left = run.steps[0]
+        if not is_presented and left in step.children:
             return None
         with suppress(UserError):
             if step.focus:
@@ -97,6 +100,8 @@ class PaneUpdater:
                 return
             if step is not session.step:
                 self.panes.history.redraw_step(step)
+                if step.run and step.run is session.step.folded_run:
+                    self.panes.show_status(document.here)
             else:
                 if verdict.verdict == "different" and not document.presented:
                     self.panes.details.open("findings")

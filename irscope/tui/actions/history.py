@@ -25,21 +25,22 @@ class HistoryActions(Controller):
 
     def pick_step(self) -> None:
         def choice(step: Step) -> Choice:
-            group = "" if step.group == step.line else step.group
-            return f"{step.depth} {step.title}", group, partial(self.view.go_to, step)
+            group = step.run.title if step.run else "" if step.group == step.line else step.group
+            return f"{step.number} {step.title}", group, partial(self.view.go_to, step)
 
-        steps = self.view.listed
+        steps = list(self.view.indents)
         self.ui.choose("Go to a step", [*map(choice, steps)], steps.index(self.document.session.step))
 
     def delete_step(self) -> None:
         document, session, step = self.document, self.document.session, self.document.session.step
+        if run := step.folded_run:
+            step = run.steps[0]
         if not step.parent or step.kind == "dump":
             raise UserError("This is the input. Go to a step of your own to delete it.")
 
         def delete(_: None) -> None:
             session.history.remove(step)
             document.traces.forget()
-            self.view.listed = []
             self.view.show(session, self.ui.theme)
             if document.presented and step in document.presented_path:
                 self.stop_presenting()
@@ -47,8 +48,9 @@ class HistoryActions(Controller):
                 document.autosave.rewrite()
             document.refresh()
 
-        later = len(session.history.family(step)) - 1
+        later = len(session.history.family(step)) - (len(run.steps) if run else 1)
         remark = f"and the {counted(later, 'step')} after it" if later else ""
         start = partial(self.jobs.submit, "Deleting", partial(session.go_to, step.parent), delete)
         choices: list[Choice] = [("Keep it", "", nothing), ("Delete it", remark, start)]
-        self.ui.choose(f"Step {step.depth}: {step.title}", choices)
+        heading = f"Steps {run.numbers}: {run.title}" if run else f"Step {step.number}: {step.title}"
+        self.ui.choose(heading, choices)

@@ -1,5 +1,6 @@
 """Notes, and presenting a walkthrough: the same panes, with the note in front and one key to go on."""
 
+from irscope.history.tree import Step
 from irscope.ir.addressing import address
 from irscope.tui.controller import PaneController
 from irscope.tui.screens.dialogs import NoteEditor
@@ -20,12 +21,18 @@ class Presenting(PaneController):
     def advance(self, direction: int) -> None:
         """From off the path, either key returns to the step where it was left."""
 
+        def is_a_stop(step: Step) -> bool:
+            """A run is one move, unless it has notes inside or the path ends in it."""
+            return bool(step.note) or not step.is_inside_a_run or step is self.document.presented_path[-1]
+
         def work() -> None:
             session, path = self.document.session, self.document.presented_path
+            depth = session.step.depth
+            ahead = path[depth + 1 :] if direction > 0 else path[:depth][::-1]
             if (shown := self.document.presented) and session.step is not shown:
                 session.go_to(shown)
-            elif 0 <= session.step.depth + direction < len(path):
-                session.go_to(path[session.step.depth + direction])
+            elif stop := next((step for step in ahead if is_a_stop(step)), None):
+                session.go_to(stop)
             elif direction > 0:
                 end = "That was the last step. L opens another lesson; P stops presenting."
                 self.jobs.on_main(self.ui.tell, end)
@@ -44,7 +51,7 @@ class Presenting(PaneController):
                 self.document.refresh()
                 self.document.save_change(step)
 
-        self.ui.open(NoteEditor(f"Note for step {step.depth}: {step.line}", step.note, keep), keep)
+        self.ui.open(NoteEditor(f"Note for step {step.number}: {step.line}", step.note, keep), keep)
 
     def set_title(self) -> None:
         history = self.document.session.history

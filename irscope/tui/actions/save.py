@@ -26,7 +26,7 @@ class Saving(Controller):
         session, origin = self.document.session, self.document.session.origin
         stem = origin.path.stem if origin.path else "irscope"
         is_walkthrough = suffix in (".toml", ".html", ".md")
-        suggestion = f"{stem}{suffix}" if is_walkthrough else f"{stem}.step{session.step.depth}{suffix}"
+        suggestion = f"{stem}{suffix}" if is_walkthrough else f"{stem}.step{session.step.number}{suffix}"
         if suffix == ".toml" and origin.walkthrough and not is_lesson(origin.walkthrough[0]):
             suggestion = str(origin.walkthrough[0])
 

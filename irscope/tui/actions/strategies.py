@@ -1,5 +1,6 @@
 """Actions that apply many patterns: to a fixed point, or in every order."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -49,8 +50,22 @@ class Strategies(PaneController):
         start = next((index for index, info in enumerate(infos) if offer and info.name == offer.pattern), 0)
         # One name was taken from under the cursor, and ticking it would keep Enter from taking the next.
         ticked = {index for index, info in enumerate(infos) if len(names) > 1 and info.name in names}
-        choices = [(info.name, info.rule) for info in infos]
-        self.ui.open(Chooser(f"Apply to a fixed point{where}", choices, self.ui.theme, start, ticked), run)
+        choices = [(info.name, f"{'…':>11}  {info.rule}") for info in infos]
+        chooser = Chooser(f"Apply to a fixed point{where}", choices, self.ui.theme, start, ticked)
+        self.ui.open(chooser, run)
+
+        def count() -> Counter[str]:
+            inside = {op.id for op in here.program.walk(function or here.program.root)}
+            return Counter(match.pattern for match in here.session.all_matches() if match.op in inside)
+
+        def show_counts(counts: Counter[str]) -> None:
+            found = [counts[info.name] for info in infos]
+            told = [f"{n} {'match  ' if n == 1 else 'matches'}" if n else "" for n in found]
+            remarks = [(info.name, f"{each:>11}  {info.rule}") for info, each in zip(infos, told)]
+            chooser.revise(remarks, [-n for n in found])
+
+        # The list opens first, so that keys typed ahead reach it.
+        self.jobs.submit("Counting the matches", count, show_counts, "counts")
 
     def compare_orders(self) -> None:
         document = self.document

@@ -132,6 +132,9 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
         ("pageup, home", "Move further; also pagedown and end"),
         ("space", "Wrap every line, not only the selected op's"),
     ],
+    "History": [
+        ("space, ← →", "Fold or unfold a run of steps; so does a double click"),
+    ],
     "Def-use graph": [
         ("↑ ↓ ← →", "Walk to a producer, a user or a sibling"),
         ("+ -", "Widen or narrow the neighbourhood"),

@@ -70,7 +70,7 @@ class Tracing(Controller):
         def arrived(earliest: Op) -> None:
             step = document.session.step
             document.select(earliest)
-            number = f"step {step.depth}: " if step.parent else ""
+            number = f"step {step.number}: " if step.parent else ""
             self.ui.tell(f"{label} first appears in {number}{step.line}")
 
         def work() -> Op:

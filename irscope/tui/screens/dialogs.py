@@ -159,16 +159,31 @@ class Chooser(Dialog[list[int]]):
     ) -> None:
         self.menu = _Choices(theme, choices, ticked)
         self.menu.place_cursor(start)
+        self._typed = ""
+        self._ranks: Sequence[int] = range(len(choices))
         ticking = "" if ticked is None else "tab ticks · ctrl+a ticks all shown · "
         hint = f"{ticking}enter accepts · esc cancels"
         super().__init__(heading, hint, self.FIELD(placeholder="type to narrow", compact=True), self.menu)
         self.frame.styles.height = len(choices) + 3
 
+    def revise(self, choices: Sequence[tuple[str, str]], ranks: Sequence[int]) -> None:
+        """New remarks on the same choices, in the order of `ranks`. The cursor keeps its choice."""
+        menu = self.menu
+        under_cursor = menu.shown[menu.cursor : menu.cursor + 1]
+        menu.choices, self._ranks = choices, ranks
+        self._narrow(self._typed)
+        menu.top = 0, 0
+        menu.place_cursor(next((menu.shown.index(each) for each in under_cursor if each in menu.shown), 0))
+
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        words = event.value.lower().split()
+        self._narrow(event.value)
+
+    def _narrow(self, typed: str) -> None:
+        self._typed, words = typed, typed.lower().split()
         texts = (" ".join(choice).lower() for choice in self.menu.choices)
         shown = [index for index, text in enumerate(texts) if all(word in text for word in words)]
+        shown.sort(key=self._ranks.__getitem__)
         shown.sort(key=lambda index: not self.menu.choices[index][0].lower().startswith(tuple(words[:1])))
         if shown != self.menu.shown:
             self.menu.shown = shown
@@ -193,7 +208,7 @@ class Chooser(Dialog[list[int]]):
         field = self.query_one(Input)
 
         def narrow_and_act() -> None:
-            self.on_input_changed(Input.Changed(field, field.value))
+            self._narrow(field.value)
             action()
 
         field.call_later(self.call_later, narrow_and_act)

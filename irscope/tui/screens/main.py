@@ -58,7 +58,7 @@ class Panes(Screen[None]):
         self.status, self.keys = StatusBar(), KeyBar()
         self.source = SourceView(theme, self.on_op_chosen, self._mark_matches)
         self.patterns = PatternsView(theme, apply)
-        self.history = HistoryView(theme, self.go_to)
+        self.history = HistoryView(theme, self.go_to, document.refresh)
         self.find = FindField(document, self.source, ui.tell)
         views = {
             "graph": ("Def-use", _graph),
@@ -103,9 +103,12 @@ class Panes(Screen[None]):
             detail.show(selection)
         self.details.badge("findings", str(len(findings) or ""))
         self.details.badge("note", "✎" if selection.session.step.note else "")
-        self.status.show(selection, self._document.presented_path if self._document.presented else None)
+        self.show_status(selection)
         if self.patterns.about != (selection.session.step, op.id):
             self.list_offers()
+
+    def show_status(self, selection: Selection) -> None:
+        self.status.show(selection, self._document.presented_path if self._document.presented else None)
 
     @property
     def highlighted_finding(self) -> Finding | None:
@@ -132,7 +135,7 @@ class Panes(Screen[None]):
 
     def go_to(self, step: Step) -> None:
         document = self._document
-        self._jobs.submit(f"Reading step {step.depth}", lambda: document.session.go_to(step), replaces=GO_TO)
+        self._jobs.submit(f"Reading step {step.number}", lambda: document.session.go_to(step), replaces=GO_TO)
 
     def list_offers(self) -> None:
         """Try the patterns at the selected op, for the patterns pane."""

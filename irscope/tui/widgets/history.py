@@ -1,13 +1,15 @@
 """The tree of steps. A branch is indented under the step that it leaves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import ClassVar
 
 from rich.text import Text
 from textual import events
+from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from irscope.history.tree import History, Step
-from irscope.ir.finding import gravest
+from irscope.history.tree import History, Run, Step
+from irscope.ir.finding import Finding, gravest
 from irscope.session.session import Session
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
@@ -16,34 +18,69 @@ from irscope.tui.widgets.scroller import Menu
 
 
 class HistoryView(Menu):
+    """A folded run is listed as its last step."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "fold", show=False),
+        Binding("left,h", "fold(True)", show=False),
+        Binding("right,l", "fold(False)", show=False),
+    ]
     wraps = False
 
-    def __init__(self, theme: Theme, go_to: Callable[[Step], None]) -> None:
+    def __init__(self, theme: Theme, go_to: Callable[[Step], None], on_fold: Callable[[], None]) -> None:
         super().__init__(theme, id="history")
         self.session: Session | None = None
         self.listed: list[Step] = []
         self.shown_step: Step | None = None
-        self._indents: dict[Step, int] = {}
-        self.go_to = go_to
+        self.indents: dict[Step, int] = {}
+        """Every step, in the order of the outline."""
+        self._brought: dict[Step, list[Finding]] = {}
+        self.go_to, self._on_fold = go_to, on_fold
 
     def show(self, session: Session, theme: Theme, follow: bool = True) -> None:
-        if session is not self.session:
-            self.listed, self._indents = [], {}
+        steps = session.history.steps
+        if session is not self.session or len(steps) < len(self.indents):
+            self.indents, self._brought = {}, {}
         self.session, self.palette, self.shown_step = session, theme, session.step
-        for step in session.history.steps[len(self.listed) :]:
-            if self.listed and self.listed[-1].children[:1] == [step]:
-                self._indents[step] = self._indents[self.listed[-1]]
-                self.listed.append(step)
-            else:
-                self._indents = _outline(session.history)
-                self.listed = list(self._indents)
+        for step in steps[len(self.indents) :]:
+            last = next(reversed(self.indents), None)
+            if not last or last.children[:1] != [step]:
+                self.indents = _outline(session.history)
                 break
-        if follow:
+            self.indents[step] = self.indents[last]
+        under_cursor = self.listed[self.cursor : self.cursor + 1]
+        self.listed = list(self._rows())
+        if not follow and under_cursor and under_cursor[0] in self.listed:
+            self.cursor = self.listed.index(under_cursor[0])
+        else:
             self.place_cursor(self.listed.index(session.step))
         self.redraw()
 
+    def _rows(self) -> Iterator[Step]:
+        """Under a folded run stay its steps that are current, at fault, noted or left by a branch."""
+        for step in self.indents:
+            if not (step.run and step.run.is_folded):
+                yield step
+                continue
+            if step is step.run.steps[0]:
+                yield step.run.steps[-1]
+            if step.is_inside_a_run:
+                is_at_fault = any(found.is_error for found in self._own(step))
+                if is_at_fault or step is self.shown_step or step.note or step.children[1:]:
+                    yield step
+
+    def _own(self, step: Step) -> list[Finding]:
+        """The findings that a step brought, though a later one may have mended them."""
+        assert self.session
+        if step not in self._brought and self.session.change_at(step) is not None:
+            new = self.session.new_findings(step)
+            self._brought[step] = [found for found in new if found not in step.findings]
+        return [*self._brought.get(step, ()), *step.findings]
+
     def redraw_step(self, step: Step) -> None:
-        if step in self.listed[self.top[0] : self.top[0] + self.size.height]:
+        if self.session and step.run and step.run.is_folded and step.findings:
+            self.show(self.session, self.palette, follow=False)
+        elif step.run or step in self.listed[self.top[0] : self.top[0] + self.size.height]:
             self.redraw()
 
     @property
@@ -53,34 +90,45 @@ class HistoryView(Menu):
     def item_lines(self, index: int, width: int) -> list[Strip]:
         self._width = width - 1
         lines = super().item_lines(index, width)
-        step = self.listed[index]
-        if _is_grouped(step) and (index == 0 or self.listed[index - 1].group != step.group):
-            return [fitted(plain(f" ▾ {step.group}", f"bold {self.palette.muted}"), width), *lines]
-        return lines
+        step, heading = self.listed[index], ""
+        if (run := _run_of(step)) and not run.is_folded and step is run.steps[0]:
+            heading = f"{run.numbers} {run.title}"
+        elif _is_grouped(step) and (index == 0 or self.listed[index - 1].group != step.group):
+            heading = step.group
+        return [fitted(plain(f" ▾ {heading}", f"bold {self.palette.muted}"), width)] * bool(heading) + lines
 
     def item_text(self, index: int) -> Text:
         step, theme = self.listed[index], self.palette
+        run = step.folded_run
+        first = run.steps[0] if run else step
         status = self._status(step)
-        indent = self._indents[step]
-        forks = step.parent is not None and step.parent.children[0] is not step
-        branch = "│" * min(indent - forks, 6) + "├" * forks + "  " * _is_grouped(step)
-        style = theme.muted if step.unchanged and step.parent else ""
-        name = Text.assemble((f"{branch}{step.depth} ", theme.muted), plain(step.title, style))
+        forks = first.parent is not None and first.parent.children[0] is not first
+        is_a_member = not run and bool(_is_grouped(step) or _run_of(step))
+        branch = "│" * min(self.indents[first] - forks, 6) + "├" * forks + "  " * is_a_member
+        style = theme.muted if step.unchanged and step.parent and not run else ""
+        number = f"▸ {run.numbers}" if run else step.number
+        name = Text.assemble((f"{branch}{number} ", theme.muted), plain((run or step).title, style))
         name.truncate(max(self._width - as_strip(status).cell_length, 4), overflow="ellipsis", pad=True)
         return name + status
 
     def _status(self, step: Step) -> Text:
+        """A folded run has the gravest finding and the least sure verdict of its steps."""
         assert self.session
-        theme, findings = self.palette, self.session.findings_at(step)
-        change = self.session.change_at(step)
-        size = "no change" if step.unchanged and step.parent else change.summary() if change else ""
-        status = Text(f" {'✎ ' * bool(step.note)}{size if self._width > 36 else ''} ", theme.muted)
-        if findings or step.findings:
-            status.append(*glyphs.finding_glyph(gravest((*(findings or ()), *step.findings)), theme))
+        session, theme, run = self.session, self.palette, step.folded_run
+        findings = session.findings_at(step)
+        change = session.change_of_run(run) if run else session.change_at(step)
+        judged = run.least_sure if run else step
+        size = "no change" if judged.unchanged and step.parent else change.summary() if change else ""
+        status = Text(
+            f" {'✎ ' * bool(step.note)}{size if self._width > 36 + 20 * bool(run) else ''} ", theme.muted
+        )
+        own = [found for each in run.steps for found in self._own(each)] if run else step.findings
+        if findings or own:
+            status.append(*glyphs.finding_glyph(gravest((*(findings or ()), *own)), theme))
         else:
             status.append(*(("·", theme.muted) if findings is None else (glyphs.FINE, theme.ok)))
-        if step.verdict and not step.unchanged:
-            return status.append(*glyphs.verdict_glyph(step.verdict, theme))
+        if judged.verdict and not judged.unchanged:
+            return status.append(*glyphs.verdict_glyph(judged.verdict, theme))
         return status.append(" ")
 
     def moved(self) -> None:
@@ -88,7 +136,25 @@ class HistoryView(Menu):
             self.go_to(self.listed[self.cursor])
 
     def clicked(self, index: int, event: events.Click) -> None:
-        self.action_move(index - self.cursor)
+        if index == self.cursor and event.chain > 1:
+            self.action_fold()
+        else:
+            self.action_move(index - self.cursor)
+
+    def action_fold(self, fold: bool | None = None) -> None:
+        """Folding goes to the run's end, for which its one row stands."""
+        if not (self.session and self.listed and (run := _run_of(self.listed[self.cursor]))):
+            return
+        run.is_folded = not run.is_folded if fold is None else fold
+        if run.is_folded and self.listed[self.cursor] is not run.steps[-1]:
+            self.go_to(run.steps[-1])
+        self._on_fold()
+        self.reveal(self.cursor, margin=1)
+
+
+def _run_of(step: Step) -> Run | None:
+    """A run of one step shows as that step."""
+    return step.run if step.run and len(step.run.steps) > 1 else None
 
 
 def _is_grouped(step: Step) -> bool:

@@ -41,7 +41,7 @@ def _origin(selection: Selection) -> str:
     step, is_sure = selection.session.maker_of(selection.op)
     if step.parent is None:
         return f"from the input, line {selection.op.line}"
-    return f"made by step {step.depth}{'' if is_sure else ' or an earlier one'}: {step.line}"
+    return f"made by step {step.number}{'' if is_sure else ' or an earlier one'}: {step.line}"
 
 
 def _uses(program: Program, value: Value) -> str:
