@@ -72,7 +72,7 @@ def test_a_run_survives_saving_and_the_autosave(session, tmp_path, monkeypatch):
     for history in (read_walkthrough(path.read_bytes(), "run.toml"), resumable(None)[0].load()):
         runs = [(run.numbers, run.title) for step in history.steps if (run := step.ended_run)]
         assert runs == [("2-5", "repeat remove-dead-op"), ("6-7", "again")]
-        with open_history(history) as reopened:
+        with open_history(history, "run.toml") as reopened:
             assert reopened.shown_change.summary() == "-2"
             assert numbers_after(reopened, "undo", "redo") == [1, 7]
     with pytest.raises(UserError, match="step 7 has `same_run`"):
