@@ -27,9 +27,9 @@ async def test_a_fixed_point_is_one_row_that_unfolds_and_one_undo(tui):
         await user.press("u")
         assert user.text == before
         await user.press("enter")
-        assert sorted(rows(user)) == ["0 conv.mlir", "├4 lower-pad", "▸ 1-3"]
+        assert sorted(rows(user)) == ["0 conv.mlir", "├4 lower-pack", "▸ 1-3"]
         await user.press("end", "X", "down", "enter")
-        assert rows(user) == ["0 conv.mlir", "1 lower-pad"]
+        assert rows(user) == ["0 conv.mlir", "1 lower-pack"]
 
 
 async def test_a_folded_run_hides_no_fault(tui):

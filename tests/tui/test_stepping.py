@@ -49,7 +49,7 @@ async def test_a_branch_keeps_the_other_line(tui):
         await user.press("enter", "u", "colon")
         await user.answer("lower-pack")
         assert user.steps == ["lower-pad %padded", "lower-pack %tiles"]
-        assert "├1 lower-pack" in user.screen
+        assert "├2 lower-pack" in user.screen
         await user.pilot.click("#history", offset=(5, 3))
         await user.settle()
         assert user.session.step.line == "lower-pad %padded"

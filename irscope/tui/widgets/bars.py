@@ -55,7 +55,7 @@ class StatusBar(Bar):
         where = "off the path" if off_path else f"{number} of {last}" if last else ""
         right = Text.assemble(f"  {where}  ", self._tally[1], " ")
         step = run.least_sure if run else step
-        if step.parent and not step.unchanged and not (step.verdict and step.verdict.verdict == "different"):
+        if step.parent and not step.unchanged:
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme) if step.verdict else ("…", theme.muted)
             right.append(f" {glyph} values {glyphs.verdict_word(step)} ", colour)
         self.put(left, right)
