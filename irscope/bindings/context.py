@@ -12,6 +12,9 @@ finally:
     if _hides_numpy:
         del sys.modules["numpy"]
 
+# Only generic ops are built and read, so no dialect's Python classes need be imported for them.
+ir._globals.dialect_search_modules = []
+
 __all__ = ["context", "ir", "new_context"]
 
 

@@ -111,6 +111,7 @@ def test_stepping_keeps_slow_imports_out_of_the_worker(tmp_path):
         session.pattern_infos(reload=True)
     assert "irscope.driver.catalogue" in loaded
     assert not {"numpy", "networkx", "iree.compiler.dialects.linalg"} & set(loaded)
+    assert "iree.compiler.dialects.arith" not in loaded
 
 
 def test_a_closed_session_starts_no_value_check():
