@@ -15,7 +15,6 @@ from irscope.parser.pastes import source as pastes
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.session.status import Status
-from irscope.session.values import ValueChecker
 from irscope.support.closing import Closing
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing import report
@@ -103,8 +102,7 @@ def trace(
     pipeline = shlex.split(flags) if isinstance(flags, str) else flags
     with ExitStack() as failing:
         result = failing.enter_context(TraceReport())
-        worker, values = result._resources.enter_context(Worker()), ValueChecker()
-        result._resources.callback(values.close)
+        worker = result._resources.enter_context(Worker())
         result._resources.callback(runner.cancel)
         origin, history = read(source)
         text = "" if origin.data.startswith(BYTECODE_MAGIC) else origin.given_text or ""
@@ -119,7 +117,6 @@ def trace(
 
         def search(number: int | None) -> Checks:
             session = Session(origin, replace(options, chunk=number), history, worker)
-            session.values = values
             if log:
                 return LogSearch(session, on_progress)
             for notice in session.loaded.notices:

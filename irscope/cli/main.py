@@ -135,6 +135,8 @@ def _run(args: argparse.Namespace) -> int:
         return int(import_module("irscope.cli.trace").run(args))
     # The worker starts up while the command is imported.
     with Worker() as worker:
+        if args.command == "apply" and (args.steps or args.all):
+            worker.for_values()
         return int(import_module(f"irscope.cli.{args.command}").run(args, worker))
 
 

@@ -32,7 +32,7 @@ class Session(Cursor, Closing):
         """A `worker` that is lent is left open."""
         self.origin, self.options = origin, options
         self.worker, self._owns_worker = worker or Worker(), worker is None
-        self.values = ValueChecker()
+        self.values = ValueChecker(self.worker)
         self.closed = threading.Event()
         self.on_value_check: Callable[[Step, Callable[[], Verdict]], object] | None = None
         """If set, is handed the slow part of each step's value check, when the step is first reached."""
@@ -59,7 +59,6 @@ class Session(Cursor, Closing):
             self.origin.log.stop()
         if self._owns_worker:
             self.worker.close()
-        self.values.close()
 
     def reported(self, finding: Finding) -> Reported:
         """A finding of the current step, placed in the file as given."""

@@ -1,7 +1,6 @@
 """Checks that steps keep the values, in a worker of its own so that stepping never waits for it."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -27,19 +26,12 @@ _ANOTHER_RUN = (
 
 
 class ValueChecker:
-    _is_closed = False
+    def __init__(self, main: Worker) -> None:
+        self._main = main
 
-    @cached_property
+    @property
     def worker(self) -> Worker:
-        """Started on first use."""
-        if self._is_closed:
-            raise Cancelled("cancelled")
-        return Worker(preload="irscope.equivalence.compare")
-
-    def close(self) -> None:
-        self._is_closed = True
-        if "worker" in vars(self):
-            self.worker.close()
+        return self._main.for_values()
 
     def prepare(
         self,

@@ -40,6 +40,8 @@ class Worker(Closing):
         self._calling = threading.Lock()
         self._stopped_because: UserError | None = None
         self._closed = self._is_apart = False
+        self._for_values: Worker | None = None
+        self._starting = threading.Lock()
         self._released: list[bytes] = []
         self.on_print: Callable[[str], object] = lambda text: print(without_controls(text), file=sys.stderr)
         """Is given what a call printed, such as a user's pattern, before the call returns."""
@@ -60,6 +62,14 @@ class Worker(Closing):
     def jobs(self) -> "Jobs":
         """A call raises what its job raised, WorkerLost or Cancelled. A lost process is replaced."""
         return cast("Jobs", _Proxy(self, None, (), DEFAULT_SECONDS))
+
+    def for_values(self) -> "Worker":
+        """A second process, so that stepping never waits for a value check. Started on first use."""
+        with self._starting:
+            if self._closed:
+                raise Cancelled("the worker has been closed")
+            self._for_values = self._for_values or Worker(preload="irscope.equivalence.compare")
+            return self._for_values
 
     def surviving_the_parser(self, read: Callable[[], T]) -> T:
         """If the jobs that `read` calls crash, they run again and parse apart, to find the op at fault."""
@@ -120,8 +130,11 @@ class Worker(Closing):
             self._stop(Cancelled("cancelled"))
 
     def close(self) -> None:
-        self._closed = True
+        with self._starting:
+            self._closed = True
         self._stop(Cancelled("cancelled"))
+        if self._for_values:
+            self._for_values.close()
         with self._calling:
             self.process.wait()
             self._release()

@@ -13,7 +13,6 @@ from irscope.ir.program import Program
 from irscope.session.lessons import lessons
 from irscope.session.origin import Origin
 from irscope.session.session import Session
-from irscope.session.values import ValueChecker
 from irscope.worker.client import Worker
 from scripts.refresh_lessons import OPTIONS, replay
 from tests.interpreter.support import run_function
@@ -62,12 +61,10 @@ class Scene:
 @pytest.fixture(scope="session")
 def open_session():
     """Sessions, one at a time, that share their workers: starting those is most of a replay's cost."""
-    with closing(Worker()) as worker, closing(ValueChecker()) as values:
+    with closing(Worker()) as worker:
 
         def opened(text, name, options=OPTIONS):
-            session = Session(Origin(name, data=text.encode()), options, None, worker)
-            session.values = values
-            return session
+            return Session(Origin(name, data=text.encode()), options, None, worker)
 
         yield opened
 

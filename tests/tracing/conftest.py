@@ -6,7 +6,6 @@ import pytest
 from irscope.bindings.opt_tool import bundled_opt
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
-from irscope.session.values import ValueChecker
 from irscope.tracing.first_fault import Search
 from irscope.tracing.runner import Runner
 from irscope.tracing.trace import Trace
@@ -27,21 +26,17 @@ def no_symbolizer(monkeypatch):
 
 
 @pytest.fixture(scope="package")
-def workers():
-    worker, values = Worker(), ValueChecker()
-    yield worker, values
-    worker.close()
-    values.close()
+def worker():
+    with Worker() as shared:
+        yield shared
 
 
 @pytest.fixture
-def opened(workers):
+def opened(worker):
     """Opens text on workers that the tests share, since starting them costs more than most tests."""
 
     def open_text(text, tool=None):
-        session = Session(Origin("in.mlir", data=text.encode()), Options(opt=tool), None, workers[0])
-        session.values = workers[1]
-        return session
+        return Session(Origin("in.mlir", data=text.encode()), Options(opt=tool), None, worker)
 
     return open_text
 
