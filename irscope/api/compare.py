@@ -22,7 +22,11 @@ _STATUS = {"different": Status.FAULT, "unknown": Status.UNCHECKED, "same": Statu
 class Comparison:
     verdict: str
     """`same`, `different` or `unknown`: the worst of any chunk."""
+    basis: str | None
+    """For `same`: `proof` if every chunk is proved, else `runs`."""
     explanation: str
+    guard: str | None
+    """For `different`: a condition on the inputs under which the first that differs is proved."""
     diff: list[str] = field(repr=False)
     needs_aliasing: bool
     allowances: list[str]
@@ -75,7 +79,12 @@ def compare(
     explanation = "\n".join(each.explanation for each in deciding)
     needs_aliasing = all(each.needs_aliasing for each in deciding)
     allowances = sorted({str(name) for each in deciding for name in each.allowances})
-    return Comparison(deciding[0].verdict, explanation, diff, needs_aliasing, allowances, notices, svg)
+    first = next((each for each in deciding if each.kind != "proved"), deciding[0])
+    basis = first.basis if first.verdict == "same" else None
+    guard = (first.verdict == "different" and first.guard) or None
+    return Comparison(
+        first.verdict, basis, explanation, guard, diff, needs_aliasing, allowances, notices, svg
+    )
 
 
 def _paired(before: list[int], after: list[int]) -> Sequence[int | None]:

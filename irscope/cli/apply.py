@@ -36,7 +36,7 @@ def run(args: Namespace, worker: Worker) -> int:
 
 def _report(step: Step) -> None:
     verdict, size = step.values.verdict, step.change.summary() or "no change"
-    reason = "" if verdict == "different" else f" ({step.values.explanation.splitlines()[0]})"
+    reason = "" if verdict == "different" else f" ({step.values.headline})"
     remark(f"step {step.number}: {step.line}: {size}, values {verdict}{reason}")
     for finding in step.findings:
         remark(finding.text)

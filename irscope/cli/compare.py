@@ -19,7 +19,7 @@ def run(args: Namespace, worker: Worker) -> int:
     if found.svg:
         write_atomically(args.output, found.svg)
     if args.json:
-        keys = ("verdict", "explanation", "diff", "needs_aliasing", "allowances")
+        keys = ("verdict", "basis", "explanation", "guard", "diff", "needs_aliasing", "allowances")
         say_json({key: getattr(found, key) for key in keys})
     else:
         say("\n".join(found.diff) if found.diff else "No op differs.")

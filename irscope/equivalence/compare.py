@@ -82,7 +82,9 @@ def _deadlines(count: int, seconds: float) -> Iterator[float]:
 
 
 def _labelled(label: str, verdict: Verdict) -> Verdict:
-    return replace(verdict, explanation=f"{label}: {verdict.explanation}") if label else verdict
+    example = verdict.counterexample and replace(verdict.counterexample, function=label)
+    text = f"{label}: {verdict.explanation}"
+    return replace(verdict, explanation=text, counterexample=example) if label else verdict
 
 
 def _concluded(verdicts: Sequence[Verdict]) -> Verdict:
@@ -106,10 +108,12 @@ def _together(verdicts: Sequence[Verdict]) -> Verdict:
         return replace(leading, explanation="\n".join(lines))
     unproved = [verdict for verdict in same if verdict.kind == "same"]
     if len(same) > 1:
-        lines.insert(0, _summary(len(same), len(same) - len(unproved)))
+        why = f"; {proof_text.why_unproved(unproved[0])}" if unproved else ""
+        lines.insert(0, _summary(len(same), len(same) - len(unproved)) + why)
     allowances = tuple(dict.fromkeys(name for verdict in same for name in verdict.allowances))
     weakest = (unproved or same or [Verdict("same", "")])[0]
-    return replace(weakest, explanation="\n".join(lines), allowances=allowances)
+    runs = sum(verdict.runs for verdict in unproved)
+    return replace(weakest, explanation="\n".join(lines), allowances=allowances, runs=runs)
 
 
 def _summary(functions: int, proved: int) -> str:
@@ -188,8 +192,7 @@ class _StepCheck:
         part, verdict = self.suspect
         doubts = [self.whole, *(_labelled(label, item) for _, item in self.unknown)]
         if part.inside and (unreached := next((item for item in doubts if item.reason == "unreached"), None)):
-            headline = unreached.explanation.partition("\n")[0]
-            text = f"{headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
+            text = f"{unreached.headline}\nRun by themselves, the touched ops differ: {verdict.explanation}"
             return replace(unreached, explanation=text)
         if _is_guess(part, function):
             text = f"{_GUESS}\nThe whole gave no verdict: {self.whole.explanation}"
@@ -218,7 +221,13 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
         doubt = (
             f"the touched ops differ for values of {_listed(part.doubtful)} that the program may never have"
         )
-        return Verdict("unknown", f"{doubt}\n{verdict.explanation}", "out of context")
+        return replace(
+            verdict,
+            verdict="unknown",
+            explanation=f"{doubt}\n{verdict.explanation}",
+            reason="out of context",
+            needs_aliasing=False,
+        )
     lines = [verdict.explanation]
     if part.cut:
         lines.append(f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}.")
@@ -228,7 +237,14 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
         lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
     if part.inside or part.passed_on:
         text = "by themselves the touched ops differ: " + "\n".join(lines)
-        return Verdict("unknown", text, "unconfirmed", needs_context=True)
+        return replace(
+            verdict,
+            verdict="unknown",
+            explanation=text,
+            reason="unconfirmed",
+            needs_aliasing=False,
+            needs_context=True,
+        )
     return replace(verdict, explanation="\n".join(lines), needs_context=bool(part.cut))
 
 

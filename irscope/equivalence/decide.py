@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from math import prod
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from irscope.equivalence import proof_text
 from irscope.equivalence.check import check
 from irscope.equivalence.entries import Entry
@@ -54,12 +52,10 @@ def decide(
     if ran.verdict == "same":
         reason: NoProofReason = outcome.reason if isinstance(outcome, NoProof) else "unconfirmed"
         return proof_text.unproved(ran, reason, outcome.subject if isinstance(outcome, NoProof) else "")
-    if candidate and ran.verdict == "different" and not (ran.needs_aliasing or context.is_excerpt):
+    if candidate and ran.verdict == "different" and not ran.needs_aliasing:
         seconds = min(_GUARD_SECONDS, deadline - time.monotonic())
         if guard := find_guard(*_sides(before, after, context), candidate, seconds):
-            condition = proof_text.condition(guard, before)
-            text = f"{ran.explanation}\nProved right only if {condition}{proof_text.up_to(guard.allowances)}."
-            return replace(ran, explanation=text, guard=condition)
+            return proof_text.guarded(ran, guard, before)
     return ran
 
 

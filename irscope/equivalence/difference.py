@@ -18,6 +18,9 @@ _COARSE_TOLERANCE = 1e-3
 class Difference(NamedTuple):
     headline: str
     detail: str = ""
+    name: str = ""
+    """Of the later IR's value that differs."""
+    at: tuple[int, ...] | None = None
 
 
 class Output(NamedTuple):
@@ -27,6 +30,7 @@ class Output(NamedTuple):
     type: str
     expected: Data
     actual: Data
+    name: str = ""
 
     @property
     def rounding(self) -> float:
@@ -94,8 +98,8 @@ class Output(NamedTuple):
         place = f" at {list(at)}" if at else ""
         count = np.count_nonzero(wrong)
         verb = "differs" if count == 1 else "differ"
-        detail = f"{count:,} of its {wrong.size:,} elements {verb}." if at else ""
-        return Difference(f"{self.label} differs{place}: expected {wanted}, got {got}", detail)
+        detail = f"{count:,} of its {wrong.size:,} elements {verb}." if wrong.size > 1 else ""
+        return Difference(f"{self.label} differs{place}: expected {wanted}, got {got}", detail, self.name, at)
 
 
 def outputs(before: Observation, after: Observation) -> list[Output] | Difference:
@@ -107,9 +111,9 @@ def outputs(before: Observation, after: Observation) -> list[Output] | Differenc
     found = []
     for old, new in pairs:
         if difference := _other_form(old, new):
-            return difference
+            return difference._replace(name=new.name)
         if isinstance(old.value, Data) and isinstance(new.value, Data):
-            found.append(Output(old.label, old.type, old.value, new.value))
+            found.append(Output(old.label, old.type, old.value, new.value, new.name))
     if len(before.printed) != len(after.printed):
         return Difference(f"expected {len(before.printed)} prints, got {len(after.printed)}")
     return found

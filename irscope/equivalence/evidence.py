@@ -1,14 +1,14 @@
 """The runs of one check, and the verdict that puts them in words."""
 
 from irscope.equivalence.difference import Difference
-from irscope.equivalence.inputs.data import described
+from irscope.equivalence.inputs.data import chosen_inputs, described
 from irscope.equivalence.inputs.trials import Trial
 from irscope.equivalence.signature_attributes import added_promises
 from irscope.equivalence.trial_runner import TrialRunner
 from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.faults import AssertionFailed, Stopped, TooLarge, UndefinedBehaviour
 from irscope.interpreter.literals import with_data
-from irscope.ir.verdict import Allowance, Verdict
+from irscope.ir.verdict import Allowance, Counterexample, Verdict
 from irscope.support.messages import counted
 
 _MOST_INPUTS_SHOWN = 8
@@ -47,7 +47,10 @@ class Evidence:
             start = f"one element after {first}" if trial.overlap.shift else f"where {first} does"
             lines[0] = f"if {first} and {second} alias, {lines[0]}"
             lines.append(f"{second} starts {start}, and shares its data. With no aliasing, every run agreed.")
-        return Verdict("different", "\n".join(filter(None, [*lines, _SEEDED if invented else ""])))
+        inputs = tuple(chosen_inputs(self.space, trial, self.runner.sides[1].inputs))
+        example = Counterexample("", inputs, self.space.vscale(trial), difference.name, difference.at)
+        text = "\n".join(filter(None, [*lines, _SEEDED if invented else ""]))
+        return Verdict("different", text, counterexample=example)
 
     def _rests_on_elided_data(self) -> bool:
         """Whether the later IR may hold, under another name or in full, data that one side leaves out."""
@@ -98,7 +101,7 @@ class Evidence:
             if not isinstance(why, UndefinedBehaviour | AssertionFailed)
         ]
         lines += [f"Stopped early: {why.describe()}." for why in self.skipped if isinstance(why, TooLarge)]
-        return Verdict("same", "\n".join(lines), allowances=allowances)
+        return Verdict("same", "\n".join(lines), allowances=allowances, runs=len(self.agreed))
 
     def unknown(self) -> Verdict:
         if isinstance(self.skipped[-1], TooLarge):

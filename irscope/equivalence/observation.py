@@ -24,6 +24,8 @@ class Observed(NamedTuple):
     label: str
     type: str
     value: Data | str
+    name: str = ""
+    """Of the SSA value, if it is one."""
 
 
 class Observation(NamedTuple):
@@ -57,13 +59,14 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
         interp.assumed.add(Assumption("that a memref.alloca outlives its function"))
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
     ending = next((program.operands(op) for op in ends if not op.successors), [])
-    types = [held_type(program, value) for value in ending]
+    labels = ["the result"] if len(returned) == 1 else [f"result {place}" for place in range(len(returned))]
     results = [
-        Observed("the result" if len(returned) == 1 else f"result {place}", text, contents(value))
-        for place, (text, value) in enumerate(zip(types, returned))
+        # Of several blocks that return, another may have run.
+        Observed(label, held_type(program, value), contents(held), "" if entry.region[1:] else value.label)
+        for label, value, held in zip(labels, ending, returned)
     ]
     for output in map(program.values.__getitem__, entry.outputs):
-        results.append(Observed(output.label, output.type, contents(interp.read(output.id))))
+        results.append(Observed(output.label, output.type, contents(interp.read(output.id)), output.label))
     printed = [Observed(f"print {place + 1}", *item) for place, item in enumerate(interp.printed)]
     memory: dict[int | str, Observed] = {}
     for place, view in views.items():
@@ -71,7 +74,7 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
             interp.assumed.add(Assumption(f"that it may deallocate argument {place}"))
         else:
             value, buffer = entry.inputs[place], view.buffer
-            memory[place] = Observed(f"the memory of {value.label}", value.type, view.read())
+            memory[place] = Observed(f"the memory of {value.label}", value.type, view.read(), value.label)
             if buffer.values.size > prod(view.shape):
                 whole = MemRef(buffer, 0, buffer.values.shape, (1,)).read()
                 label = f"the buffer around {value.label}"

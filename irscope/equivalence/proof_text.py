@@ -42,12 +42,24 @@ def proved(proof: Proved, before: Entry) -> Verdict:
 
 
 def unproved(ran: Verdict, reason: NoProofReason, subject: str) -> Verdict:
+    ran = replace(ran, no_proof=reason, unmodelled=subject)
     headline, *rest = ran.explanation.split("\n")
-    why = f"No proof: {_WHY_NOT[reason].format(subject or 'one of the ops')}."
-    return replace(ran, explanation="\n".join([headline, why, *rest]), no_proof=reason, unmodelled=subject)
+    return replace(ran, explanation="\n".join([f"{headline}; {why_unproved(ran)}", *rest]))
 
 
-def condition(guard: Guard, before: Entry) -> str:
+def why_unproved(ran: Verdict) -> str:
+    return f"no proof, as {_WHY_NOT[ran.no_proof].format(ran.unmodelled or 'one of the ops')}"
+
+
+def guarded(different: Verdict, guard: Guard, before: Entry) -> Verdict:
+    """The guard goes right under the headline, where a pane that is cut short still shows it."""
+    condition = _condition(guard, before)
+    headline, *rest = different.explanation.split("\n")
+    line = f"Proved right only if {condition}{up_to(guard.allowances)}."
+    return replace(different, explanation="\n".join([headline, line, *rest]), guard=condition)
+
+
+def _condition(guard: Guard, before: Entry) -> str:
     def named(size: Size | int) -> str:
         if isinstance(size, int):
             return str(size)

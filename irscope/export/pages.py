@@ -28,7 +28,12 @@ _REWORDED = (
     "The graph and the findings are of the text as irscope upgraded or tidied it.\n"
     "With --opt, the tool that printed it reads it as it is."
 )
-_VERDICTS = {"same": "✓ Same values", "different": "✗ Different values", "unknown": "? Values unknown"}
+_VERDICTS = {
+    "proved": "∀ Same values, proved",
+    "same": "= Same values on some runs",
+    "different": "≠ Different values",
+    "unknown": "? Values unknown",
+}
 
 
 @dataclass(frozen=True)
@@ -145,8 +150,8 @@ def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
     if len(findings) > _MOST_FINDINGS:
         remarks.append(Remark("unknown", f"{len(findings) - _MOST_FINDINGS} more findings are not shown"))
     if step.verdict and not any(found.kind == "value" for found in step.findings):
-        headline = _VERDICTS[step.verdict.verdict] + (", as recorded" if step.is_recorded else "")
-        remarks.append(Remark(step.verdict.verdict, headline, step.verdict.explanation))
+        headline = _VERDICTS[step.verdict.kind] + (", as recorded" if step.is_recorded else "")
+        remarks.append(Remark(step.verdict.kind, headline, step.verdict.explanation))
     elif step.parent and not step.verdict and not step.unchanged:
         remarks.append(Remark("unknown", "? Values not checked"))
     if step.detail:

@@ -104,7 +104,15 @@ def _step_lines(history: History, step: Step) -> Iterator[str]:
 
 def _pairs(table: Mapping[str, object]) -> Iterator[str]:
     for key, value in table.items():
-        yield f"{key} = {_string(value) if isinstance(value, str) else json.dumps(value)}"
+        yield f"{key} = {_string(value) if isinstance(value, str) else _inline(value)}"
+
+
+def _inline(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key} = {_inline(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_inline, value))}]"
+    return _quoted(value) if isinstance(value, str) else json.dumps(value)
 
 
 def _string(text: str) -> str:

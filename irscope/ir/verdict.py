@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from irscope.support.messages import counted
+
 Reason = Literal[
     "",
     "unsupported",
@@ -36,6 +38,30 @@ NoProofReason = Literal[
 Allowance = Literal["rounding", "sign of zero", "NaN payload", "reordering"]
 Basis = Literal["runs", "proof"]
 Kind = Literal["proved", "same", "different", "unknown"]
+SIGNS: dict[Kind, str] = {"proved": "∀", "same": "=", "different": "≠", "unknown": "?"}
+
+
+class Input(Struct, frozen=True, omit_defaults=True):
+    """What a counterexample chose for one input whose type leaves it open. Its data is not kept."""
+
+    name: str
+    sizes: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+    offset: int = 0
+    number: int | None = None
+    """Its value, if it is an index."""
+
+
+class Counterexample(Struct, frozen=True, omit_defaults=True):
+    """A run that showed a difference, by the names of the later IR."""
+
+    function: str = ""
+    inputs: tuple[Input, ...] = ()
+    vscale: int = 1
+    value: str = ""
+    """The result or memref that differs. Empty if the difference is in no one value."""
+    index: tuple[int, ...] | None = None
+    """The first of its elements that differs. None if its shape or type does."""
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
@@ -51,14 +77,26 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     needs_context: bool = False
     """Only an excerpt differed, and a run of the ops around it could change the verdict."""
     basis: Basis = "runs"
+    runs: int = 0
+    """How many agreed, where "same" rests on them."""
     no_proof: NoProofReason = ""
     """Why "same" rests on runs alone."""
     unmodelled: str = ""
     """The op, attribute or type that `no_proof` is about."""
     guard: str = ""
     """A condition on the inputs under which a step that is "different" is proved right."""
+    counterexample: Counterexample | None = None
 
     @property
     def kind(self) -> Kind:
         """Tells the two kinds of "same" apart."""
         return "proved" if self.verdict == "same" and self.basis == "proof" else self.verdict
+
+    @property
+    def summary(self) -> str:
+        """`proved`, `same on 3 runs`, `different` or `unknown`."""
+        return f"same on {counted(self.runs, 'run')}" if self.kind == "same" and self.runs else self.kind
+
+    @property
+    def headline(self) -> str:
+        return self.explanation.partition("\n")[0]

@@ -101,7 +101,7 @@ class Blame:
             return False
         if not is_sure:
             faulty.skipped = f"{_DIFFERS_ONLY_HERE}: {faulty.errors[0].message}"
-        verdict = whole.step.verdict or Verdict("same", "It is the pass's input again.")
+        verdict = whole.step.verdict or Verdict("same", "It is the pass's input again.", basis="proof")
         clear_value_fault(step, replace(verdict, explanation=f"{verdict.explanation}\n{_AGAINST_INPUT}"))
         faulty.findings = [found for found in faulty.findings if found.kind != "value"]
         return True

@@ -67,7 +67,7 @@ class CheckedStep:
             return self.unread
         if not step.verdict:
             return "its values were not compared"
-        return step.verdict.explanation.partition("\n")[0] if step.verdict.verdict == "unknown" else ""
+        return step.verdict.headline if step.verdict.verdict == "unknown" else ""
 
     @property
     def unchecked(self) -> list[Unchecked]:

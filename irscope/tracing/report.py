@@ -65,6 +65,8 @@ def _step_json(checked: CheckedStep) -> dict[str, object]:
         "detail": step.detail,
         "findings": [found.as_json() for found in checked.findings],
         "values": values,
+        "basis": step.verdict.basis if step.verdict and values == "same" else None,
+        "guard": (step.verdict and step.verdict.guard) or None,
         **({"reason": checked.unread or reason or "it left the IR as it was"} if values == "unknown" else {}),
         "unread": checked.unread or None,
     }
@@ -140,7 +142,7 @@ def _reproducing(search: Search, fault: CheckedStep, file: str | None) -> list[s
 
 
 def _coverage(search: Checks) -> list[str]:
-    lines = [_method(search)]
+    lines = [_method(search), *_bases(search)]
     if bridged := sum(checked.bridged for checked in search.sound_steps):
         lines.append(
             f"{counted(bridged, 'step')} could not be run alone; taken together they keep the values."
@@ -154,6 +156,15 @@ def _coverage(search: Checks) -> list[str]:
     if len(by_reason) > _SHOWN_FINDINGS:
         lines.append(f"and {counted(len(by_reason) - _SHOWN_FINDINGS, 'more reason')}, which --json lists")
     return lines
+
+
+def _bases(search: Checks) -> list[str]:
+    """What the steps that kept the values rest on."""
+    verdicts = [each.step.verdict for each in search.sound_steps if _did_something(each)]
+    proved, ran = ([each for each in verdicts if each and each.kind == kind] for kind in ("proved", "same"))
+    counts = ((proved, "proved"), (ran, "the same on runs, with no proof"))
+    parts = [f"{counted(len(steps), 'step')} {how}" for steps, how in counts if steps]
+    return [f"Values: {'; '.join(parts)}."] if parts else []
 
 
 def _method(search: Checks) -> str:
@@ -238,4 +249,6 @@ def _remark(checked: CheckedStep) -> str:
         remarks.append("values checked with the steps around it")
     elif not _did_something(checked) and checked.step.parent:
         remarks.append("no change")
+    elif (verdict := checked.step.verdict) and verdict.verdict == "same":
+        remarks.append(verdict.summary)
     return f": {', '.join(remarks)}" if remarks else ""

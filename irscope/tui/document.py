@@ -7,6 +7,7 @@ from irscope.history.autosave import Autosave
 from irscope.history.tree import Step
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op
+from irscope.ir.verdict import Verdict
 from irscope.session.chunk_statuses import ChunkStatuses
 from irscope.session.session import Session
 from irscope.tui.selection import Annotations, Selection, first_op, first_value
@@ -28,6 +29,7 @@ class OpenDocument:
         self.presented_path: list[Step] = []
         self._trail: list[tuple[int, int | None]] = []
         """Where the selection was before each jump."""
+        self._last_difference: Verdict | None = None
         self._traces: Traces | None = None
         self.trace_statuses = ChunkStatuses()
         self.on_attach = self.on_refresh = nothing
@@ -86,6 +88,22 @@ class OpenDocument:
         if (op := program.ops.get(finding.op)) and op.id != ROOT:
             at_fault = None if finding.operand is None else op.operands[finding.operand]
             self.select(program.written(op), at_fault, remember=remember)
+
+    @property
+    def difference(self) -> Verdict | None:
+        """The step's verdict, if it has a counterexample. A presented step keeps to what its note shows."""
+        step = self.session.step
+        is_staged = step is self.presented and step.view == "elements"
+        return step.verdict if step.verdict and step.verdict.counterexample and not is_staged else None
+
+    def select_difference(self) -> None:
+        """Select the op whose elements differ: once, so that other ops can then be looked at."""
+        from irscope.elements.counterexample import op_showing
+
+        if (verdict := self.difference) and verdict.counterexample and verdict is not self._last_difference:
+            self._last_difference = verdict
+            if op := op_showing(self.here.program, verdict.counterexample):
+                self.select(op, remember=True)
 
     def select_previous(self) -> None:
         while self._trail:

@@ -7,12 +7,12 @@ from rich.text import Text
 
 from irscope.history.tree import Step
 from irscope.ir.finding import SIGNS, Finding
+from irscope.ir.verdict import SIGNS as VERDICTS
 from irscope.ir.verdict import Verdict
 from irscope.support.theme import Theme
 
 MARKS = {"added": "+", "removed": "-", "changed": "~"}
 ERROR, FINE, MATCH = SIGNS["error"], "✓", "◆"
-VERDICTS = {"same": "=", "different": "≠", "unknown": "?"}
 
 
 def finding_glyph(finding: Finding, theme: Theme) -> tuple[str, str]:
@@ -31,16 +31,19 @@ def tally(findings: Sequence[Finding], theme: Theme) -> Text:
 
 
 def verdict_glyph(verdict: Verdict, theme: Theme) -> tuple[str, str]:
-    colours = {"same": theme.ok, "different": theme.error, "unknown": theme.muted}
-    return VERDICTS[verdict.verdict], colours[verdict.verdict]
+    colours = {"proved": theme.ok, "same": theme.accent, "different": theme.error, "unknown": theme.muted}
+    return VERDICTS[verdict.kind], colours[verdict.kind]
 
 
 def verdict_word(step: Step) -> str:
     """A stored verdict may come from an older check."""
-    word = step.verdict.verdict if step.verdict else "unchecked"
+    word = step.verdict.summary if step.verdict else "unchecked"
     return f"{word}, as recorded" if step.is_recorded else word
 
 
-def verdict_line(step: Step) -> str:
-    assert step.verdict
-    return f"{VERDICTS[step.verdict.verdict]} Values {verdict_word(step)}: {step.verdict.explanation}"
+def verdict_line(step: Step, is_brief: bool = False) -> str:
+    """A brief one leaves out what a proof assumes, which is the same at every step."""
+    verdict = step.verdict
+    assert verdict
+    text = verdict.headline if is_brief and verdict.kind == "proved" else verdict.explanation
+    return f"{VERDICTS[verdict.kind]} Values {verdict.kind}{', as recorded' * step.is_recorded}: {text}"

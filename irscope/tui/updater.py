@@ -106,6 +106,8 @@ class PaneUpdater:
                 if verdict.verdict == "different" and not document.presented:
                     self.panes.details.open("findings")
                 document.refresh()
+                if self.panes.views.active == "elements":
+                    document.select_difference()
             document.save_change(step)
 
         # The newest step is the one on screen.

@@ -235,14 +235,32 @@ def test_pass_flags_without_the_dashes_are_pointed_out(irscope):
     assert (run.status, "pass flags go after --" in run.err) == (2, True)
 
 
-@pytest.mark.parametrize(("new", "status"), [("addi %x, %v500", 0), ("subi %v500, %x", 1)])
-def test_compare_runs_a_large_file_whole_only_if_the_changed_ops_disagree(irscope, tmp_path, new, status):
+ONCE = """%c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %v501 = scf.for %i = %c0 to %c1 step %c1 iter_args(%s = %v500) -> i32 {
+    %t = arith.addi %s, %x : i32
+    scf.yield %t : i32
+  }"""
+
+
+@pytest.mark.parametrize(
+    ("new", "status", "how"),
+    [
+        ("%v501 = arith.addi %x, %v500 : i32", 0, "Regions that differ: 1"),
+        (ONCE, 0, "Only the ops that differ"),
+        ("%v501 = arith.subi %v500, %x : i32", 1, "the result differs"),
+    ],
+    ids=["proved", "run", "different"],
+)
+def test_compare_runs_a_large_file_whole_only_if_the_changed_ops_disagree(
+    irscope, tmp_path, new, status, how
+):
     chain = "".join(f"  %v{n + 1} = arith.addi %v{n}, %x : i32\n" for n in range(1000))
     text = f"func.func @f(%v0: i32, %x: i32) -> i32 {{\n{chain}  return %v1000 : i32\n}}\n"
     (tmp_path / "a.mlir").write_text(text)
-    (tmp_path / "b.mlir").write_text(text.replace("addi %v500, %x", new))
+    (tmp_path / "b.mlir").write_text(text.replace("%v501 = arith.addi %v500, %x : i32", new))
     run = irscope("compare", tmp_path / "a.mlir", tmp_path / "b.mlir")
-    assert (run.status, "Regions that differ: 1." in run.out) == (status, status == 0)
+    assert (run.status, how in run.out) == (status, True)
 
 
 def test_compare_does_not_vouch_for_an_opaque_op_in_a_large_file(irscope, tmp_path):

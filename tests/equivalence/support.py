@@ -1,12 +1,16 @@
 import pickle
+from unittest.mock import patch
 
 from irscope.bindings.opt_tool import run_opt
 from irscope.diff.transition import transition
+from irscope.equivalence import decide, proof_text
+from irscope.equivalence.check import check
 from irscope.equivalence.compare import compare_programs
 from irscope.equivalence.entries import entry_of
 from irscope.equivalence.inputs.trials import Space
 from irscope.equivalence.slicing.excerpt import excerpt
 from irscope.loading.load import load_text
+from irscope.prover.outcome import Proved
 
 
 def optimised(text, *flags):
@@ -16,6 +20,20 @@ def optimised(text, *flags):
 
 
 def compared(before, after, **options):
+    """The verdict of the runs alone. The prover, asked beside them, must not prove what they fault."""
+
+    def runs_alone(before, after, weights, deadline):
+        ran = check(before, after, weights, deadline)
+        if ran.verdict == "different" or ran.reason == "assumption":
+            assert decide.attempt_proof(before, after, deadline) != Proved(), ran.explanation
+        return proof_text.unproved(ran, "op", "") if ran.verdict == "same" else ran
+
+    with patch("irscope.equivalence.compare.decide", runs_alone):
+        return decided(before, after, **options)
+
+
+def decided(before, after, **options):
+    """The verdict that a user gets."""
     first, second = load_text(before), load_text(after)
     return compare_programs(first.program, second.program, first.weights | second.weights, **options)
 

@@ -10,9 +10,17 @@ from irscope.driver.step import take_step
 from irscope.equivalence.compare import compare_excerpt
 from irscope.equivalence.slicing.excerpt import SMALL_FUNCTION, excerpt
 from irscope.loading.load import load, load_text
+from irscope.prover.outcome import NoProof
 from tests.equivalence.support import UNREACHED, cut, edited, matmul, optimised
 
 T = "tensor<4xf32>"
+
+
+@pytest.fixture(autouse=True, params=["with proofs", "runs alone"])
+def has_prover(request, monkeypatch):
+    if request.param == "runs alone":
+        monkeypatch.setattr("irscope.equivalence.decide.prove", lambda *_: NoProof("undecided"))
+    return request.param == "with proofs"
 
 
 def judged(text, old, new, **options):
@@ -295,7 +303,7 @@ def test_a_step_in_a_branch_that_no_run_takes():
     assert judged(UNREACHED, "%x = math.exp %a", twice_negated).verdict == "same"
 
 
-def test_a_dead_op_that_is_run_alone_says_nothing_of_what_its_function_returns():
+def test_a_dead_op_that_is_run_alone_says_nothing_of_what_its_function_returns(has_prover):
     program = load_text("""func.func private @h(f32) -> f32
     func.func @f(%x: f32) -> f32 {
       %d = arith.negf %x : f32
@@ -305,5 +313,5 @@ def test_a_dead_op_that_is_run_alone_says_nothing_of_what_its_function_returns()
     change = take_step(Catalogue(), program, "remove-dead-op %d").change
     program.apply(change)
     verdict = compare_excerpt(excerpt(program, change))
-    assert verdict.verdict == "same"
-    assert "The ops that were run return, print and write no defined value." in verdict.explanation
+    assert verdict.kind == ("proved" if has_prover else "same")
+    assert has_prover or "The ops that were run return, print and write no defined" in verdict.explanation

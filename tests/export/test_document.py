@@ -42,7 +42,7 @@ def test_markdown_has_diff_fences_findings_and_pictures(session, tmp_path):
         part in text
         for part in (
             "```diff",
-            "✓ Same values",
+            "= Same values on some runs, as recorded",
             "✗ dominance",
             "✗ value",
             "Values not checked",

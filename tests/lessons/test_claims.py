@@ -32,7 +32,7 @@ def test_the_tour(lesson):
     assert elements.run("@tour", numbered(2, 3) + 1).tolist() == [1, 2, 3, 0, 4, 5, 6, 0, 0, 0, 0, 0]
     patterns.says("with a reason for each that refuses")
     assert patterns.offers["lower-pad"].applies and any(offer.reason for offer in patterns.offers.values())
-    lowered.says("make a 3x4 tensor, fill it with zeros, and insert `%x`", "no errors, and the same values")
+    lowered.says("make a 3x4 tensor, fill it with zeros, and insert `%x`", "no errors, and `∀`")
     assert lowered.names_in("@tour")[1:4] == ["tensor.empty", "linalg.fill", "tensor.insert_slice"]
     assert moved.says("*dominance* error").faults == [("dominance", "error")]
     assert moved.offers["move-definition-up"].applies

@@ -26,7 +26,7 @@ async def test_enter_applies_the_first_match_and_undo_restores_the_text(tui):
         assert "+  %filled = linalg.fill" in source
         assert "4-  %padded = tensor.pad" in source
         assert "+ %padded =" in user.pane(user.app.panes.views.view)
-        assert "= values same" in user.screen
+        assert "∀ values proved" in user.screen
         await user.press("3")
         assert "made by step 1: lower-pad %padded" in user.screen
         await user.press("u")

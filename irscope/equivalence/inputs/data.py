@@ -1,5 +1,6 @@
 """The data of one run: small numbers of distinct magnitudes, unless the trial draws others."""
 
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import prod
 from operator import lt
@@ -11,7 +12,9 @@ from irscope.equivalence.inputs.trials import Given, Slot, Space, Trial
 from irscope.interpreter.layouts import allocated
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
 from irscope.interpreter.values import Data, reserve
+from irscope.ir.ops import Value
 from irscope.ir.types import shaped
+from irscope.ir.verdict import Input
 
 GAP_FILLER = 77
 _MOST_SHOWN = 12
@@ -102,6 +105,20 @@ def described(space: Space, trial: Trial) -> list[str]:
             phrase += f", with strides {list(view.strides)}, offset {view.offset} and {GAP_FILLER} in any gap"
         phrases.append(phrase)
     return phrases
+
+
+def chosen_inputs(space: Space, trial: Trial, values: Sequence[Value]) -> Iterator[Input]:
+    """The sizes, strides and indexes of a run, under the names of `values`."""
+    for slot, value, data in zip(space.slots, values, input_data(space, trial)):
+        if data is None:
+            continue
+        if (shape := shaped(slot.value.type)) and shape.layout:
+            view = allocated(data, shape, trial.layout)
+            yield Input(value.label, data.shape, tuple(map(int, view.strides)), int(view.offset))
+        elif shape and not shape.is_static:
+            yield Input(value.label, data.shape)
+        elif slot.value.type == "index":
+            yield Input(value.label, number=int(data.values))
 
 
 def _summary(values: Array, element: Element) -> str:

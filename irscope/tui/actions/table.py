@@ -157,7 +157,7 @@ GLYPHS = [
     ("◆", "A pattern applies here"),
     ("✗  ?  !", "An error; an op that could not be checked; a warning"),
     ("✓  ·", "No findings; not read yet"),
-    ("=  ≠  ?", "Values are the same, different, or unknown"),
+    ("∀  =  ≠  ?", "Values are proved the same; the same on some runs; different; unknown"),
 ]
 
 

@@ -26,6 +26,7 @@ class Viewing(PaneController):
         self._show_view("graph")
 
     def show_elements(self) -> None:
+        self.document.select_difference()
         self._show_view("elements")
 
     def show_control_flow(self) -> None:

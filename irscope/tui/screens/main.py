@@ -95,7 +95,7 @@ class Panes(Screen[None]):
         if self.views.active == "graph":
             view.show(program, op, selection.value_id, selection.annotations.change, findings, theme)
         elif self.views.active == "elements":
-            view.show(program, op, theme)
+            view.show(program, op, theme, self._document.difference)
         else:
             view.show(program, op, findings, theme)
         self.patterns.palette = theme

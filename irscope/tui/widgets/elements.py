@@ -9,12 +9,14 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from irscope.elements.chain import Chain, element_chain
+from irscope.elements.counterexample import knobs_of, stage_showing
 from irscope.elements.grid import axis_dims, legend, stepped
 from irscope.elements.move import Index
 from irscope.elements.sizes import NoElements
 from irscope.elements.text import Painter
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.ir.verdict import SIGNS, Verdict
 from irscope.support.theme import Theme
 
 _FARTHEST_TURN = 64
@@ -48,10 +50,14 @@ class ElementsView(Widget, can_focus=True):
     _chosen: tuple[tuple[str, int], ...] = ()
     """The knobs that the user has turned. They outlast a step, so that before and after compare."""
     _knob = 0
+    _difference: Verdict | None = None
     _reason = "Select a pad, pack, unpack, reshape, transpose or slice."
 
-    def show(self, program: Program, op: Op, theme: Theme) -> None:
-        self._subject = program, op, theme
+    def show(self, program: Program, op: Op, theme: Theme, difference: Verdict | None = None) -> None:
+        """It takes the sizes of a new `difference`, and starts at the element that differs."""
+        if difference and difference.counterexample and difference != self._difference:
+            self.chain, self._chosen = None, tuple(knobs_of(difference.counterexample).items())
+        self._subject, self._difference = (program, op, theme), difference
         if not self._load(dict(self._chosen)) and not self._load({}):
             self.chain = None
         self.refresh()
@@ -65,8 +71,14 @@ class ElementsView(Widget, can_focus=True):
             return False
         previous, self.chain, self._chosen = self.chain, chain, tuple(chosen.items())
         if previous is None or (previous.stages, previous.selected) != (chain.stages, chain.selected):
-            self._enter(chain, chain.selected)
+            self._enter(chain, *(self._differing(chain) or (chain.selected, None)))
         return True
+
+    def _differing(self, chain: Chain) -> tuple[int, Index | None] | None:
+        if self._subject and (example := self._difference and self._difference.counterexample):
+            stage = stage_showing(self._subject[0], chain, example)
+            return None if stage is None else (stage, example.index)
+        return None
 
     def _enter(self, chain: Chain, stage: int, index: Index | None = None) -> None:
         """Without an index, the cursor starts at the edge where padding begins."""
@@ -125,6 +137,10 @@ class ElementsView(Widget, can_focus=True):
         op = chain.moves[move]
         count = f"{move + 1}/{len(chain.moves)} " if len(chain.moves) > 1 else ""
         head = [Text.assemble((count, theme.muted), (op.op.name, theme.op), f" {op.summary}")]
+        if self._difference and self._differing(chain):
+            guard = [f"Proved right only if {self._difference.guard}."] * bool(self._difference.guard)
+            said = [f"{SIGNS['different']} {self._difference.headline}", *guard]
+            head += self._wrapped([Text(line, theme.error) for line in said], width)
         knobs = [self._knob_line(chain, theme, width)] if chain.knobs else []
         explained = [
             [Text(f"  {line}") if place else Text(line, theme.accent) for place, line in enumerate(lines)]
@@ -132,7 +148,7 @@ class ElementsView(Widget, can_focus=True):
         ]
         # The room kept for the arithmetic does not follow the cursor, so the grids stay still.
         kept = min(max(height // 3, 2), 5) + len(knobs)
-        lines = head + painter.side_by_side(move, width, height - 1 - kept)
+        lines = head + painter.side_by_side(move, width, height - len(head) - kept)
         spare = height - len(lines) - len(knobs)
         whole = [line for block in explained for line in block]
         # A cut line loses its result, so wrapping this move's lines comes before showing the others'.

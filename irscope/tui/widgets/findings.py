@@ -23,7 +23,7 @@ class FindingsView(Menu):
         session, step = selection.session, selection.session.step
         self._remarks = [] if self.findings else [f"{glyphs.FINE} No errors and no warnings."]
         if step.verdict and not step.unchanged and step.verdict.verdict != "different":
-            self._remarks.append(glyphs.verdict_line(step))
+            self._remarks.append(glyphs.verdict_line(step, is_brief=True))
         self._remarks += [f"· {notice}" for notice in session.loaded.notices]
         here = selection.annotations.findings_by_op.get(selection.op.id, [])
         if here and self.finding not in here:
@@ -57,9 +57,22 @@ class FindingsView(Menu):
             text.append_text(plain(f"\n{finding.explanation}".rstrip(), theme.muted))
             if finding.mends:
                 text.append(f"\nenter applies {finding.mends[0]}", theme.accent)
+            if finding.kind == "value" and _has_element_map(self.selection):
+                text.append("\ne shows it in Elements", theme.accent)
         return text
 
     def moved(self) -> None:
         if self.selection and self.finding and (op := self.selection.program.ops.get(self.finding.op)):
             operand = self.finding.operand
             self.post_message(OpChosen(op.id, None if operand is None else op.operands[operand]))
+
+
+def _has_element_map(selection: Selection) -> bool:
+    from irscope.elements.counterexample import op_showing
+
+    verdict = selection.session.step.verdict
+    if not (verdict and (example := verdict.counterexample)):
+        return False
+    return not any(0 in given.sizes for given in example.inputs) and bool(
+        op_showing(selection.program, example)
+    )
