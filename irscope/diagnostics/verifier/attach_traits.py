@@ -23,7 +23,8 @@ from irscope.ir.traits import Trait
 
 _DATA = ("array<", "[", "dense", "affine_", '"', "@")
 """How the properties start that give sizes, maps and names. They bear on no effect."""
-_effects: dict[Hashable, int] = {}
+_effects_by_kind: dict[Hashable, int] = {}
+"""MLIR's answers, which hold for any program. To ask again would double the time to read a step's ops."""
 
 
 def attach_traits(program: Program, *, is_valid: bool) -> None:
@@ -39,16 +40,16 @@ def attach_traits(program: Program, *, is_valid: bool) -> None:
             traits = traits & ~Trait.KNOWN_EFFECTS | assumed_effects(op)
         elif declares_effects(op.name):
             kind = _kind(op.name, op.properties, op.operand_types)
-            traits = traits & ~Trait.KNOWN_EFFECTS | _effects.get(kind, 0)
-            if kind not in _effects:
+            traits = traits & ~Trait.KNOWN_EFFECTS | _effects_by_kind.get(kind, 0)
+            if kind not in _effects_by_kind:
                 unasked[kind] += ops
         _add(ops, traits)
     # The first of a kind may be broken, so the last is asked too.
     for end in (0, -1):
-        if asked := {kind: ops[end] for kind, ops in unasked.items() if kind not in _effects}:
+        if asked := {kind: ops[end] for kind, ops in unasked.items() if kind not in _effects_by_kind}:
             _ask(program, asked, is_valid)
     for kind, ops in unasked.items():
-        _add(ops, _effects.get(kind) or assumed_effects(ops[0]))
+        _add(ops, _effects_by_kind.get(kind) or assumed_effects(ops[0]))
 
 
 @lru_cache(maxsize=4096)
@@ -72,4 +73,4 @@ def _ask(program: Program, asked: dict[Hashable, Op], is_valid: bool) -> None:
     for kind, op in sorted(asked.items(), key=lambda item: item[1].id):
         if op.id not in replica.inert:
             # The answer must hold for other operands too: a divisor may be a constant only here.
-            _effects[kind] = effects_of(replica.with_fresh_operands(op))
+            _effects_by_kind[kind] = effects_of(replica.with_fresh_operands(op))
