@@ -9,11 +9,14 @@ from irscope.ir.addressing import line_in
 from irscope.support.messages import without_controls
 
 
-class FileName(str):
+class FileName:
     """A path that keeps the user's spelling for messages, and in which `-` is not `./-`."""
 
+    def __init__(self, spelling: str) -> None:
+        self._spelling = spelling
+
     def __fspath__(self) -> str:
-        return str(self)
+        return self._spelling
 
 
 def open_file(args: Namespace, worker: irscope.Worker) -> "irscope.Document":

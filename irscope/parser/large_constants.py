@@ -4,7 +4,6 @@ The weights map `dense_resource<irscope_HASH>` to a `dense<...>` literal or to a
 For a resource they also map its shortened entry to the text before the blob, which holds its real name.
 """
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -80,6 +79,8 @@ def _resource_edits(text: str, weights: dict[str, str]) -> list[Edit]:
 
 
 def _name(*parts: str) -> str:
+    import hashlib  # It loads OpenSSL, which a file without weights need not wait for.
+
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part.encode())

@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irscope.dumps import log
-from irscope.history.journal import Resumable
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough
 from irscope.ir.verdict import Verdict
@@ -27,6 +27,9 @@ from irscope.support.files import (
     without_compression,
 )
 from irscope.worker.client import Worker
+
+if TYPE_CHECKING:
+    from irscope.history.journal import Resumable
 
 _LARGE = 1_000_000
 _ANOTHER_HUNK = Verdict("unknown", "another hunk starts here, with nothing earlier to compare")
@@ -126,7 +129,7 @@ def open_pasted(data: bytes, options: Options) -> Session:
     return Session(origin, options, history)
 
 
-def open_resumed(work: Resumable, options: Options) -> Session:
+def open_resumed(work: "Resumable", options: Options) -> Session:
     history, source = work.load(), work.source
     data = read_input(str(source)) if source and source.is_file() and history.root.kind == "input" else b""
     chunk = work.chunk or (data and chunk_holding(data, history.text_of(history.root))) or None
