@@ -1,0 +1,100 @@
+"""What is said of an op, and the spelling of the values and sizes in it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from irscope.dialects.effects import is_constant
+from irscope.dialects.view import MixedList
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.ir.types import Extent, shaped, spell
+
+Family = Literal["", "layout", "compute", "memory", "control"]
+"""Empty for a constant, and for an op of which nothing is known. Each other is also a theme's colour."""
+
+SIGNS: dict[Family, str] = {"layout": "⇄", "compute": "ƒ", "memory": "▤", "control": "◇"}
+
+_SPLAT = re.compile(r'dense<([^\[">]{1,24})>')
+_DECIMAL = re.compile(r"-?\d+\.\d+(?:[eE][+-]\d+)?")
+_INFINITIES = {"f16": "7C00", "bf16": "7F80", "f32": "7F800000", "f64": "7FF0000000000000"}
+
+
+class Caption(Struct, frozen=True):
+    title: str = ""
+    """Such as `matmul` or `max(a + b, 0)`. Empty where the op's name says as much."""
+    details: tuple[str, ...] = ()
+    family: Family = ""
+    roles: tuple[str, ...] = ()
+    """What the title calls each operand, in place of the declaration's roles."""
+    overwritten: tuple[int, ...] = ()
+    """The places of the operands whose elements make no difference, such as a pack's dest."""
+    spelled: frozenset[int] = frozenset()
+    """The constants whose values the words give."""
+    tells_body: bool = False
+    """The words leave out nothing that the op's regions do."""
+    is_elementwise: bool = False
+
+
+class Speller:
+    """Spells a constant as its value and any other value by name, and notes the constants."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.spelled: set[int] = set()
+
+    def constant(self, value: int) -> str | None:
+        producer = self.program.producer(value)
+        if producer is None or shaped(producer.result.type) or (text := number_in(producer)) is None:
+            return None
+        self.spelled.add(value)
+        return text
+
+    def value(self, value: int) -> str:
+        return self.constant(value) or self.program.values[value].label
+
+    def size(self, value: int) -> int | str:
+        text = self.value(value)
+        return int(text) if text.removeprefix("-").isdecimal() else text
+
+    def sizes(self, mixed: MixedList[int]) -> tuple[int | str, ...]:
+        return mixed.merged(self.size)
+
+
+def number_in(op: Op) -> str | None:
+    """The one number of a constant, scalar or splat: `0.5`, `-inf`, `true`."""
+    attribute = op.attribute("value") or op.attribute("values") if is_constant(op) and not op.opaque else None
+    if not attribute or len(attribute) > 200:
+        return None
+    text, _, type_text = attribute.partition(" : ")
+    if splat := _SPLAT.fullmatch(text):
+        text, type_text = splat[1], shape.element if (shape := shaped(type_text)) else ""
+    if _DECIMAL.fullmatch(text):
+        short = f"{float(text):.6g}"
+        return short if float(short) == float(text) else f"≈{float(text):.4g}"
+    if text.startswith("0x") and (infinity := _INFINITIES.get(type_text)):
+        return {infinity: "inf", "F" + infinity[1:]: "-inf"}.get(text[2:], text)
+    return text if re.fullmatch(r"-?\d+|true|false|0x\w+", text) else None
+
+
+def shape_of(type_text: str) -> tuple[Extent, ...]:
+    """Raises ValueError for a type that has no rank."""
+    if (shape := shaped(type_text)) is None:
+        raise ValueError(type_text)
+    return shape.shape
+
+
+def by(sizes: Iterable[Extent | str]) -> str:
+    """`4x?x8`. Names are set apart, since an `x` could be part of one."""
+    words = [size if isinstance(size, str) else spell(size) for size in sizes]
+    return (" x " if any(word[0] == "%" for word in words) else "x").join(words) or "scalar"
+
+
+def listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def dims(places: Sequence[int]) -> str:
+    return f"dim{'s' * (len(places) != 1)} {listed(places)}"
