@@ -14,7 +14,7 @@ from irscope.ir.ops import ROOT, Block, Op
 from irscope.ir.program import Program
 from irscope.rewrite.matching import matched_producers
 from irscope.rewrite.pattern import Pattern
-from irscope.rewrite.refusal import Refused, Unrelated
+from irscope.rewrite.refusal import Refused, Unrelated, WrongProducer
 
 Findings = Sequence[Finding] | None
 """All that a program has, if known: a search does not try the mends unless there may be an error."""
@@ -23,7 +23,8 @@ Findings = Sequence[Finding] | None
 def offers_at(
     catalogue: Catalogue, program: Program, op: Op, findings: Sequence[Finding] = ()
 ) -> list[Offer]:
-    """Every pattern for this kind of op: those that apply, need options, nearly apply, and the rest.
+    """Every pattern for this kind of op: those that apply, need options, nearly apply, and last those
+    that are about another producer.
 
     Enter applies the first: the user's own or a mend, else the lowering that explains the op.
     """
@@ -43,17 +44,26 @@ def offers_at(
         if refusal and group == MENDS_GROUP and not is_faulty:
             continue
         reason = (str(refusal) or "it gave no reason") if refusal else None
+        # The author of a pattern, and a user with a fault to mend, want each reason in sight.
+        is_wanted = group in (USER_GROUP, MENDS_GROUP)
+        wrong = (
+            refusal.operands if isinstance(refusal, WrongProducer) and not (producers or is_wanted) else None
+        )
         rank = (
             bool(refusal),
-            group not in (USER_GROUP, MENDS_GROUP),
-            bool(refusal) or not pattern.name.startswith("lower-"),
             not needs_options,
-            not pattern.is_worth_trying(program, op),
-            isinstance(refusal, Unrelated),
+            not is_wanted,
+            bool(refusal) or not pattern.name.startswith("lower-"),
+            wrong is not None,
             # Its producer is the right one, so this is the refusal that a user looks for.
             not (refusal and producers),
+            not pattern.is_worth_trying(program, op),
+            isinstance(refusal, Unrelated),
         )
-        ranked.append((rank, Offer(pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options)))
+        offer = Offer(
+            pattern.name, op.id, f"{pattern.name} {place}", reason, needs_options, wrong_producers=wrong
+        )
+        ranked.append((rank, offer))
     return [offer for _, offer in sorted(ranked, key=itemgetter(0))]
 
 

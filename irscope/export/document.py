@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 
 from irscope.export.notes import fenced, note_html, note_markdown, plain
 from irscope.export.pages import Page, collect_pages, step_picture
+from irscope.export.review_comment import diff_fence
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
@@ -124,5 +125,4 @@ def _source_fence(page: Page) -> str:
     if page.step.parent is None:
         lines = [f"// {line.text}" if line.sign == "gap" else line.text for line in page.lines]
         return fenced("\n".join(lines), "mlir")
-    lines = [f"@@ {line.text} @@" if line.sign == "gap" else line.sign + line.text for line in page.lines]
-    return fenced("\n".join(lines), "diff")
+    return diff_fence(page.lines)

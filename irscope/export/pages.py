@@ -117,7 +117,7 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
     if step.parent:
         page.facts.append(f"ops {session.change.summary()}" if session.change.summary() else "no op changed")
     subjects = _subjects(session)
-    page.remarks = _remarks(step, session.findings)
+    page.remarks = remarks_on(step, session.findings)
     if any(found.is_error for found in session.findings):
         page.inherits_errors = not any(found.is_error for found in session.new_findings(step))
     _fill_source(page, session, subjects)
@@ -141,7 +141,7 @@ def _subjects(session: Session) -> list[Op]:
     return [*focus, *faulty, *sorted(touched, key=lambda op: marks[op.id] != "added")]
 
 
-def _remarks(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
+def remarks_on(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
     ranked = sorted(findings, key=lambda found: (found not in step.findings, not found.is_error))
     remarks = [
         Remark(found.severity, f"{SIGNS[found.severity]} {found.heading}: {found.message}", found.explanation)

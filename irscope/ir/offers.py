@@ -28,6 +28,8 @@ class Offer(Struct, frozen=True):
     reason: str | None = None
     needs_options: bool = False
     """The step applies only once options are added to it; `reason` names them."""
+    wrong_producers: tuple[int, ...] | None = None
+    """The operands, by id, if it failed at once because none comes from the kind of op that it is about."""
 
     @property
     def applies(self) -> bool:

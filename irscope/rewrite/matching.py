@@ -10,7 +10,7 @@ from irscope.dialects.effects import is_pure
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.rewrite.matched_ops import AnyOp, Pad
-from irscope.rewrite.refusal import Refused, Unrelated, refuse
+from irscope.rewrite.refusal import Refused, WrongProducer, refuse
 from irscope.rewrite.values import Val
 
 View = TypeVar("View", bound=AnyOp)
@@ -55,7 +55,7 @@ def producer(value: Val, *kinds: type[View]) -> View:
             return view_of(kind, value.program, op)
     found = f"comes from {op.name}, not from" if op else "is an argument, not the result of"
     wanted = _spelled_kinds(kinds, value.type.startswith("memref"))  # type: ignore[arg-type]
-    raise Unrelated(f"{value} {found} {wanted}")
+    raise WrongProducer(f"{value} {found} {wanted}", [value.id])
 
 
 @lru_cache(maxsize=256)

@@ -1,5 +1,6 @@
 """How a pattern says no."""
 
+from collections.abc import Sequence
 from typing import NoReturn, TypeVar
 
 Found = TypeVar("Found")
@@ -11,6 +12,15 @@ class Refused(Exception):
 
 class Unrelated(Refused):
     """The ops here are not even of the kinds that the pattern is about."""
+
+
+class WrongProducer(Unrelated):
+    """An operand comes from another kind of op than the pattern starts from."""
+
+    def __init__(self, reason: str, operands: Sequence[int]) -> None:
+        super().__init__(reason)
+        self.operands = tuple(operands)
+        """The ids of the values that it looked at."""
 
 
 class Stranding(Refused):

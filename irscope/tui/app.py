@@ -14,7 +14,9 @@ from textual.events import Event, Key, Paste
 from irscope.session.origin import Options
 from irscope.support.errors import ENDING_SIGNALS, Cancelled, UserError
 from irscope.support.theme import Theme
+from irscope.tui.actions.copying import Copying
 from irscope.tui.actions.edit import Editing
+from irscope.tui.actions.hints import key_hints
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
@@ -22,7 +24,7 @@ from irscope.tui.actions.presenting import Presenting
 from irscope.tui.actions.rewrite import Rewriting
 from irscope.tui.actions.save import Saving
 from irscope.tui.actions.strategies import Strategies
-from irscope.tui.actions.table import ACTIONS, GLYPHS, WITHOUT_A_FILE, Action, key_hints, key_tables
+from irscope.tui.actions.table import ACTIONS, GLYPHS, WITHOUT_A_FILE, Action, key_tables
 from irscope.tui.actions.trace import Tracing
 from irscope.tui.actions.view import Viewing
 from irscope.tui.document import OpenDocument
@@ -68,6 +70,7 @@ class IrscopeApp(App[str]):
         self.action_groups = (
             *(self.presenting, self.editing, self.opening, saving, self.tracing, history),
             Navigation(document, jobs, ui, panes, history.pick_step),
+            Copying(document, jobs, ui, panes),
             Rewriting(document, jobs, ui, panes),
             Strategies(document, jobs, ui, panes),
             Viewing(document, jobs, ui, panes, key_tables() | {"Signs": GLYPHS}),
@@ -102,6 +105,10 @@ class IrscopeApp(App[str]):
         """A dialog's field takes a paste before it gets here."""
         if self.document.selection and self.screen is self.panes and event.text.strip():
             self.editing.offer_paste(event.text, self.opening.open_paste)
+
+    def on_descendant_focus(self) -> None:
+        if not self._progress_frame:
+            self._show_keys()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_keys)
@@ -163,7 +170,7 @@ class IrscopeApp(App[str]):
             self._show_keys()
 
     def _show_keys(self) -> None:
-        self.panes.keys.show_keys(key_hints(self.document), self.ui.theme)
+        self.panes.keys.show_keys(key_hints(self.document, self.panes.focused_pane), self.ui.theme)
 
     def _show_progress(self) -> None:
         if self.jobs.is_slow:

@@ -109,6 +109,9 @@ class Ui:
         """`then` is not called with an empty line."""
         self.open(Prompt(heading, self._answers[heading], initial, explanation, completions), then)
 
+    def copy(self, text: str) -> None:
+        self._app.copy_to_clipboard(text)
+
     def suspended(self) -> AbstractContextManager[None]:
         """Lends the terminal to another program."""
         return nullcontext() if self._app.is_headless else self._app.suspend()

@@ -17,7 +17,7 @@ from irscope.patterns.api import (
     require,
 )
 from irscope.patterns.pack.layout import Layout, known_tiles, require_whole_tiles
-from irscope.rewrite.refusal import Unrelated
+from irscope.rewrite.refusal import WrongProducer
 from irscope.shapes import static_types
 from irscope.shapes.static_types import Shape
 
@@ -94,7 +94,8 @@ def _without_casts(op: Pack | Unpack) -> tuple[Layout, Val, Val]:
     """The layout, the plain side and the packed side."""
     plain, packed = _uncast(op.plain), _uncast(op.packed)
     if (plain, packed) == (op.plain, op.packed):
-        raise Unrelated(f"neither {op.source} nor {op.dest} comes from a cast that only hides sizes")
+        reason = f"neither {op.source} nor {op.dest} comes from a cast that only hides sizes"
+        raise WrongProducer(reason, [op.source.id])
     return replace(Layout.of(op), tiles=known_tiles(op)), plain, packed
 
 

@@ -27,7 +27,7 @@ from irscope.patterns.api import (
     require,
     users,
 )
-from irscope.rewrite.refusal import Unrelated
+from irscope.rewrite.refusal import WrongProducer
 
 View = TypeVar("View", bound=AnyOp)
 Index = Callable[[int], Size]
@@ -133,7 +133,8 @@ class Nest:
                     return match(index, producer(value, kind))
                 except Refused as refused:
                     refusal = refusal or refused
-        raise refusal or Unrelated(f"no input of {self.op} comes from {kind.names[0]}")
+        inputs = [value.id for value in self.op.inputs]
+        raise refusal or WrongProducer(f"no input of {self.op} comes from {kind.names[0]}", inputs)
 
 
 class Feeder(Nest):

@@ -40,6 +40,10 @@ class Rewriting(PaneController):
         return offer
 
     def apply_chosen(self) -> None:
+        patterns = self.panes.patterns
+        if self.panes.details.view is patterns and patterns.is_on_the_fold and not self.jobs.will_move:
+            patterns.action_fold()
+            return
         chosen = self._chosen_offer()
 
         def work() -> None:

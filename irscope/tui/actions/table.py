@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from irscope.tui.actions.copying import Copying
 from irscope.tui.actions.edit import Editing
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.navigation import Navigation
@@ -13,7 +14,6 @@ from irscope.tui.actions.save import Saving
 from irscope.tui.actions.strategies import Strategies
 from irscope.tui.actions.trace import Tracing
 from irscope.tui.actions.view import Viewing
-from irscope.tui.document import OpenDocument
 
 
 class Action(NamedTuple):
@@ -58,16 +58,18 @@ GROUPS: dict[str, list[Action]] = {
     "Rewrite": [
         Action("enter", "Apply the highlighted pattern or mend", Rewriting.apply_chosen, "apply"),
         Action("p", "Preview its diff", Rewriting.preview, "preview"),
-        Action("c", "Show its code", Rewriting.show_code),
+        Action("c", "Show its code", Rewriting.show_code, "code"),
         Action("n", "Next op with a match", Navigation.next_match, "next match"),
         Action("N", "Previous op with a match", Navigation.previous_match),
         Action("u", "Undo", HistoryActions.undo, "undo"),
         Action("r,ctrl+r", "Redo", HistoryActions.redo, "redo"),
-        Action("X", "Delete this step and those after it", HistoryActions.delete_step, waits=True),
+        Action("X", "Delete this step and those after it", HistoryActions.delete_step, "delete", waits=True),
         Action("colon", "Type a step, with options", Rewriting.type_step),
-        Action("a", "Apply a set of patterns to a fixed point", Strategies.fixed_point, waits=True),
+        Action(
+            "a", "Apply a set of patterns to a fixed point", Strategies.fixed_point, "fixed point", waits=True
+        ),
         Action("O", "Does the order of the patterns here matter?", Strategies.compare_orders),
-        Action("E", "Edit the IR in $EDITOR, as a step", Editing.edit, waits=True),
+        Action("E", "Edit the IR in $EDITOR, as a step", Editing.edit, "edit", waits=True),
         Action("I", "Read the file again, as a step", Editing.reread),
         Action("", "Reformat the IR as MLIR prints it, as a step", Editing.reformat),
     ],
@@ -80,20 +82,20 @@ GROUPS: dict[str, list[Action]] = {
     ],
     "Move": [
         Action("d", "Go to the selected value's definition", Navigation.definition, "definition"),
-        Action("f", "Follow it to its next use", Navigation.next_use),
-        Action("b", "Back to where you were", Navigation.back),
+        Action("f", "Follow it to its next use", Navigation.next_use, "next use"),
+        Action("b", "Back to where you were", Navigation.back, "back"),
         Action("exclamation_mark", "Next finding", Navigation.next_finding, "finding"),
         Action("slash", "Find a name, an op or a type", Navigation.find, "find"),
         Action("semicolon", "Find it again", Navigation.find_again),
         Action("comma", "Find it backwards", Navigation.find_previous),
-        Action("G", "Go to a step by its name; so does / in the history", HistoryActions.pick_step),
+        Action("G", "Go to a step by its name; so does / in the history", HistoryActions.pick_step, "go to"),
         Action("o", "Pick a function or a chunk", Opening.outline, waits=True),
     ],
     "Look": [
-        Action("g", "Def-use graph", Viewing.show_graph),
+        Action("g", "Def-use graph", Viewing.show_graph, "graph"),
         Action("e", "Elements: where each one goes", Viewing.show_elements, "elements"),
         Action("C", "Control flow and the dominator tree", Viewing.show_control_flow),
-        Action("D", "Shade all that the selected value dominates", Viewing.shade_dominated),
+        Action("D", "Shade all that the selected value dominates", Viewing.shade_dominated, "dominated"),
         Action("1", "Patterns tab", Viewing.show_patterns),
         Action("2", "Findings tab", Viewing.show_findings),
         Action("3", "Op tab", Viewing.show_op),
@@ -103,11 +105,12 @@ GROUPS: dict[str, list[Action]] = {
     ],
     "Keep and share": [
         Action("w", "Save the IR", Saving.save_ir, waits=True),
-        Action("W", "Save the walkthrough", Saving.save_walkthrough),
+        Action("W", "Save the walkthrough", Saving.save_walkthrough, "save"),
         Action("x", "Export a graph, a step or a page", Saving.export, "export", waits=True),
-        Action("m", "Write this step's note", Presenting.write_note, waits=True),
+        Action("y", "Copy the op, the diff, the finding or the step", Copying.copy, "copy", waits=True),
+        Action("m", "Write this step's note", Presenting.write_note, "note", waits=True),
         Action("", "Set the walkthrough's title", Presenting.set_title),
-        Action("P", "Present: space goes on, backspace goes back", Presenting.toggle_presenting),
+        Action("P", "Present: space goes on, backspace goes back", Presenting.toggle_presenting, "present"),
         Action("L", "Open a lesson or another file", Opening.pick, waits=True),
     ],
     "irscope": [
@@ -131,6 +134,9 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
         ("← →, h l", "Select another of the op's values"),
         ("pageup, home", "Move further; also pagedown and end"),
         ("space", "Wrap every line, not only the selected op's"),
+    ],
+    "Patterns": [
+        ("space, ← →", "Fold or unfold those that need another producer"),
     ],
     "History": [
         ("space, ← →", "Fold or unfold a run of steps; so does a double click"),
@@ -167,26 +173,3 @@ def key_tables() -> dict[str, list[tuple[str, str]]]:
         for group, actions in GROUPS.items()
     }
     return tables | PANE_KEYS
-
-
-def key_hints(document: OpenDocument) -> list[tuple[str, str, str]]:
-    """For the key bar, the most useful first: each key, its word, and its action's name."""
-
-    def hints(*methods: Callable[[Any], None]) -> list[tuple[str, str, str]]:
-        actions = [ACTIONS[method.__name__] for method in dict.fromkeys(methods)]
-        return [(action.shown_keys[0], action.hint, action.name) for action in actions]
-
-    if not document.selection:
-        return hints(Opening.leave, Viewing.show_help)
-    if document.presented:
-        own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
-        usual = hints(Opening.leave, Rewriting.apply_chosen, Viewing.show_elements, Viewing.show_help)
-        return [*own, ("L", "lessons", "pick"), *usual]
-    session, undo, redo = document.session, HistoryActions.undo, HistoryActions.redo
-    is_traced = session.history.steps[-1].is_traced
-    return hints(
-        *((redo, undo, Tracing.go_to_origin if session.origin.log else Tracing.first_fault) * is_traced),
-        *(Rewriting.apply_chosen, undo, Navigation.next_match, Navigation.definition, Navigation.find),
-        *(Saving.export, Viewing.show_elements, Rewriting.preview, redo, Navigation.next_finding),
-        *(Viewing.zoom, Opening.leave, Viewing.show_help),
-    )

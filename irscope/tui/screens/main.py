@@ -13,6 +13,7 @@ from irscope.ir.addressing import address
 from irscope.ir.finding import Finding
 from irscope.ir.offers import Offer
 from irscope.ir.ops import ROOT
+from irscope.ir.program import Program
 from irscope.support.errors import UserError
 from irscope.support.theme import Theme
 from irscope.tui.document import OpenDocument
@@ -111,6 +112,14 @@ class Panes(Screen[None]):
         self.status.show(selection, self._document.presented_path if self._document.presented else None)
 
     @property
+    def focused_pane(self) -> str:
+        """The name of its tab, or else its id."""
+        for tabs in (self.views, self.details):
+            if self.focused in tabs.made.values():
+                return tabs.active
+        return (self.focused and self.focused.id) or "source"
+
+    @property
     def highlighted_finding(self) -> Finding | None:
         return view.finding if isinstance(view := self.details.view, FindingsView) else None
 
@@ -140,7 +149,7 @@ class Panes(Screen[None]):
     def list_offers(self) -> None:
         """Try the patterns at the selected op, for the patterns pane."""
 
-        def work() -> tuple[object, list[Offer], str]:
+        def work() -> tuple[object, list[Offer], str, Program]:
             session, op, patterns = self._document.session, self._document.here.op, self.patterns
             try:
                 patterns.infos = patterns.infos or {info.name: info for info in session.pattern_infos()}
@@ -148,7 +157,7 @@ class Panes(Screen[None]):
                 remark = f"No pattern starts at {op.name}. n finds one that does."
             except UserError as error:
                 offers, remark = [], f"The patterns were not tried: {error}"
-            return (session.step, op.id), offers, remark
+            return (session.step, op.id), offers, remark, session.program
 
         self._jobs.submit("Trying the patterns", work, lambda found: self.patterns.show(*found), "offers")
 

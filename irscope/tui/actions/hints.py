@@ -1,0 +1,53 @@
+"""Which keys the footer shows: those of the focused pane, the most useful first."""
+
+from irscope.tui.actions.table import ACTIONS
+from irscope.tui.document import OpenDocument
+
+Hint = str | tuple[str, str]
+"""An action's name, or a key of the pane's own and its word."""
+
+_FOLD = "space", "fold"
+BY_PANE: dict[str, list[Hint]] = {
+    "source": [
+        *("apply_chosen", "undo", "next_match", "definition", "find", ("←→", "value"), "copy", "export"),
+        *("show_elements", "preview", "redo", "next_finding", "next_use", "back", ("space", "wrap")),
+    ],
+    "graph": [("↑↓←→", "walk"), ("+-", "widen"), _FOLD, ("<>[]", "pan"), (".", "centre"), "export"],
+    "elements": [
+        *(("↑↓←→", "move"), ("v", "tiles/numbers"), ("space", "next tensor"), ("[]", "slice")),
+        *(("<>", "row-major"), ("+-", "size"), (",.", "which size"), "show_graph"),
+    ],
+    "control-flow": [("↑↓", "block"), "shade_dominated", "definition", "show_graph"],
+    "patterns": ["apply_chosen", "preview", "show_code", _FOLD, "next_match", "fixed_point", "undo"],
+    "findings": [("↑↓", "choose"), ("enter", "mend"), "copy", "next_finding", "edit", "undo"],
+    "op": [("↑↓", "scroll"), "copy", "definition", "next_use", "back"],
+    "note": [("↑↓", "scroll"), "write_note", "toggle_presenting", "save_walkthrough"],
+    "history": [
+        *(("↑↓", "step"), _FOLD, "undo", "redo", "pick_step", "copy", "delete_step", "write_note"),
+        "save_walkthrough",
+    ],
+}
+_ANY_PANE: list[Hint] = [("tab", "next pane"), "zoom", "leave", "show_help"]
+
+
+def key_hints(document: OpenDocument, pane: str) -> list[tuple[str, str, str]]:
+    """Each key, its word, and the name of the action that a click on it performs, if any."""
+    hints: list[Hint] = ["leave", "show_help"]
+    if document.presented:
+        own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
+        # Space goes on with the lesson, whichever pane has the focus.
+        in_pane = [hint for hint in BY_PANE.get(pane, ()) if pane != "source" and hint[0] != "space"]
+        hints = [*in_pane, "leave", "apply_chosen", "show_elements", "show_help"]
+        return [*own, ("L", "lessons", "pick"), *map(_spelled, dict.fromkeys(hints))]
+    if document.selection:
+        session, traced = document.session, list[Hint]()
+        if session.history.steps[-1].is_traced and pane in ("source", "history"):
+            traced = ["redo", "undo", "go_to_origin" if session.origin.log else "first_fault"]
+        hints = [*traced, *BY_PANE.get(pane, ()), *_ANY_PANE]
+    return [*map(_spelled, dict.fromkeys(hints))]
+
+
+def _spelled(hint: Hint) -> tuple[str, str, str]:
+    if isinstance(hint, tuple):
+        return (*hint, "")
+    return ACTIONS[hint].shown_keys[0], ACTIONS[hint].hint, hint
