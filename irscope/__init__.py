@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from irscope.api.compare import compare as compare
     from irscope.api.document import Document as Document
     from irscope.api.document import Step as Step
+    from irscope.api.document import catalogue as catalogue
     from irscope.api.document import open as open
     from irscope.api.document import open_walkthrough as open_walkthrough
     from irscope.api.trace import TraceReport as TraceReport
@@ -23,7 +24,7 @@ else:
     _MODULES = {
         "api.check": ("CheckReport", "check"),
         "api.compare": ("Comparison", "compare"),
-        "api.document": ("Document", "Step", "open", "open_walkthrough"),
+        "api.document": ("Document", "Step", "catalogue", "open", "open_walkthrough"),
         "api.trace": ("TraceReport", "trace"),
         "api.view": ("view",),
         "support.errors": ("StepRefused", "UserError"),

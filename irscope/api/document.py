@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,6 +61,13 @@ def open_walkthrough(source: Source, *, opt: str | None = None, worker: Worker |
         origin.log.index()
     history = history or read_walkthrough(origin.data, origin.name)
     return Document(Session(origin, Options.of(None, opt), history, worker))
+
+
+def catalogue(patterns: Path | str | None = None, *, worker: Worker | None = None) -> list[PatternInfo]:
+    """The built-in patterns, and those of the file `patterns`. Raises UserError."""
+    options = Options.of(None, None, patterns)
+    with nullcontext(worker) if worker else Worker() as worker:
+        return worker.jobs.workspace(options.patterns).pattern_infos()
 
 
 def matches_in(source: Source, options: Options, worker: Worker) -> tuple[str, list[str], list[Offer]]:
@@ -180,7 +187,7 @@ class Document(Closing):
         """A list that ends up with the block's steps. Each is compared while the next is worked out."""
         taken: list[Step] = []
         session = self._open_session()
-        values_worker = session.values.worker  # Starts while the first step is worked out.
+        values_worker = session.worker.for_values()  # Starts while the first step is worked out.
         start, checks = len(session.history.steps), []
         with ThreadPoolExecutor(1) as checker:
             session.on_value_check = lambda _, check: checks.append(checker.submit(check))

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from itertools import groupby
 
-from irscope.api.document import matches_in
+from irscope.api.document import catalogue, matches_in
 from irscope.cli.common import FileName, open_file, remark, say, say_json
 from irscope.ir.offers import PatternInfo
 from irscope.session.origin import Options
@@ -12,16 +12,16 @@ from irscope.worker.client import Worker
 
 
 def run(args: Namespace, worker: Worker) -> int:
-    options = Options.of(args.chunk, args.opt, args.patterns)
     if args.file is None:
         if args.at:
             raise UserError("--at needs a FILE")
-        _print_catalogue(worker.jobs.workspace(options.patterns).pattern_infos(), args.json)
+        _print_catalogue(catalogue(args.patterns, worker=worker), args.json)
         return 0
     if args.at:
         with open_file(args, worker) as document:
             offers = document.offers(args.at)
     else:
+        options = Options.of(args.chunk, args.opt, args.patterns)
         name, notices, offers = matches_in(FileName(args.file), options, worker)
         for notice in notices:
             remark(f"{name}: note: {notice}")

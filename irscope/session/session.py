@@ -15,7 +15,7 @@ from irscope.session.on_disk import OnDisk
 from irscope.session.origin import Options, Origin
 from irscope.session.remote import Remote
 from irscope.session.rereading import relation_to
-from irscope.session.values import ValueChecker, needs_a_check
+from irscope.session.values import needs_a_check, prepare_check
 from irscope.support.closing import Closing
 from irscope.support.gc_pause import paused_collector
 from irscope.worker.client import Worker
@@ -32,7 +32,6 @@ class Session(Cursor, Closing):
         """A `worker` that is lent is left open."""
         self.origin, self.options = origin, options
         self.worker, self._owns_worker = worker or Worker(), worker is None
-        self.values = ValueChecker(self.worker)
         self.closed = threading.Event()
         self.on_value_check: Callable[[Step, Callable[[], Verdict]], object] | None = None
         """If set, is handed the slow part of each step's value check, when the step is first reached."""
@@ -170,7 +169,7 @@ class Session(Cursor, Closing):
         step = self.step
         if step.parent is None or not needs_a_check(step) or step not in self._shown:
             return None
-        return self.values.prepare(step, self.program, self._states, self.change, self.history.weights)
+        return prepare_check(step, self.program, self._states, self.change, self.history.weights, self.worker)
 
     def value_check(self, step: Step) -> Verdict | None:
         """Check a step now. None for the input, which has nothing to be compared with."""

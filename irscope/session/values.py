@@ -25,58 +25,50 @@ _ANOTHER_RUN = (
 )
 
 
-class ValueChecker:
-    def __init__(self, main: Worker) -> None:
-        self._main = main
+def prepare_check(
+    step: Step,
+    program: Program,
+    states: Mapping[Step, State],
+    shown: Change,
+    weights: dict[str, str],
+    worker: Worker,
+) -> Callable[[], Verdict]:
+    """A call that gives the step its verdict, and a finding if that is "different"."""
+    from irscope.equivalence.slicing.excerpt import excerpt
 
-    @property
-    def worker(self) -> Worker:
-        return self._main.for_values()
+    baseline = _baseline(step, states, shown)
+    if isinstance(baseline, str):
+        return lambda: record_verdict(step, Verdict("unknown", baseline, "invalid"), NONE)
+    earlier, change = baseline
+    blamed = last_touched(program, shown)
+    part = excerpt(program, change)
+    if part.holds_any({found.op for found in states[step].findings if found.is_error}):
+        return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
+    used = part.literals(weights)
+    is_blind = step.kind == "dump" and _touches_elided(program, change)
+    jobs = within(CHECK_SECONDS, worker.for_values().jobs).values
+    # The program may have moved on by the time that a difference needs all of it.
+    ops = tuple(program.ops.values())
 
-    def prepare(
-        self,
-        step: Step,
-        program: Program,
-        states: Mapping[Step, State],
-        shown: Change,
-        weights: dict[str, str],
-    ) -> Callable[[], Verdict]:
-        """A call that gives the step its verdict, and a finding if that is "different"."""
-        from irscope.equivalence.slicing.excerpt import excerpt
+    def check() -> Verdict:
+        try:
+            verdict = jobs.compare_excerpt(part, used, shares_ids=not is_blind)
+            if verdict.needs_context:
+                verdict = jobs.confirm(Program(ops), change, weights, _CONFIRM_SECONDS)
+        except Cancelled:
+            raise
+        except UserError as error:
+            verdict = Verdict("unknown", str(error))
+        if is_blind and verdict.verdict == "different":
+            verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
+        if step.may_start_a_run and verdict.verdict == "different" and not verdict.needs_aliasing:
+            verdict = Verdict("unknown", f"{_ANOTHER_RUN}\n{verdict.explanation}")
+        if earlier is not step.parent:
+            against = f"This is against step {earlier.number}, since the steps in between have errors."
+            verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
+        return record_verdict(step, verdict, blamed)
 
-        baseline = _baseline(step, states, shown)
-        if isinstance(baseline, str):
-            return lambda: record_verdict(step, Verdict("unknown", baseline, "invalid"), NONE)
-        earlier, change = baseline
-        blamed = last_touched(program, shown)
-        part = excerpt(program, change)
-        if part.holds_any({found.op for found in states[step].findings if found.is_error}):
-            return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
-        used = part.literals(weights)
-        is_blind = step.kind == "dump" and _touches_elided(program, change)
-        jobs = within(CHECK_SECONDS, self.worker.jobs).values
-        # The program may have moved on by the time that a difference needs all of it.
-        ops = tuple(program.ops.values())
-
-        def check() -> Verdict:
-            try:
-                verdict = jobs.compare_excerpt(part, used, shares_ids=not is_blind)
-                if verdict.needs_context:
-                    verdict = jobs.confirm(Program(ops), change, weights, _CONFIRM_SECONDS)
-            except Cancelled:
-                raise
-            except UserError as error:
-                verdict = Verdict("unknown", str(error))
-            if is_blind and verdict.verdict == "different":
-                verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
-            if step.may_start_a_run and verdict.verdict == "different" and not verdict.needs_aliasing:
-                verdict = Verdict("unknown", f"{_ANOTHER_RUN}\n{verdict.explanation}")
-            if earlier is not step.parent:
-                against = f"This is against step {earlier.number}, since the steps in between have errors."
-                verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")
-            return record_verdict(step, verdict, blamed)
-
-        return check
+    return check
 
 
 def needs_a_check(step: Step) -> bool:

@@ -184,7 +184,7 @@ class Search(Checks):
         before = session.program_at(step.parent)
         # With a sure fault to report, an earlier wrong value is not worth a long wait.
         seconds = 1.0 if self.tracer.state(self.tracer.plan.last).broken else WHOLE_SECONDS
-        jobs = within(CHECK_SECONDS, session.values.worker.jobs).values
+        jobs = within(CHECK_SECONDS, session.worker.for_values().jobs).values
         try:
             verdict = jobs.compare_programs(before, session.program, session.history.weights, seconds)
         except WorkerLost as error:

@@ -20,7 +20,7 @@ conv = Path({str(Path(__file__).parents[2] / "samples/conv.mlir")!r})
 STEPS = """\
 doc = irscope.open(conv)
 step = doc.apply("lower-pad")
-pids = doc.session.worker.process.pid, doc.session.values.worker.process.pid
+pids = doc.session.worker.process.pid, doc.session.worker.for_values().process.pid
 """
 
 
