@@ -57,8 +57,7 @@ class Arithmetic:
 
         Runs in f64 then agree to nearly the last digit unless the change is a real one.
         """
-        floats = ([float(text) for is_float, text in own if is_float] for own in self._constants)
-        old, new = ({number for number in own if isfinite(number) and number} for own in floats)
+        old, new = self._floats
         first, second = ([op for op in ops if is_float_arithmetic(op)] for ops in self._ops)
         resources = [
             {op.properties for op in side.ops if "dense_resource<" in op.properties} for side in self._sides
@@ -82,6 +81,17 @@ class Arithmetic:
             for side, ops in zip(self._sides, self._ops)
             for op in filter(is_float_arithmetic, ops)
         )
+
+    @cached_property
+    def changed_magnitudes(self) -> list[float]:
+        """Of the float constants that only one side has, smallest first."""
+        old, new = self._floats
+        return sorted({abs(number) for number in old ^ new})
+
+    @cached_property
+    def _floats(self) -> list[set[float]]:
+        floats = ([float(text) for is_float, text in own if is_float] for own in self._constants)
+        return [{number for number in own if isfinite(number) and number} for own in floats]
 
     @cached_property
     def _constants(self) -> list[set[tuple[bool, str]]]:

@@ -17,7 +17,7 @@ from irscope.equivalence.inputs.aliased_arguments import aliased
 from irscope.equivalence.inputs.candidates import confirming
 from irscope.equivalence.inputs.data import is_drawn
 from irscope.equivalence.inputs.directed import at_corners, at_edges, reaching
-from irscope.equivalence.inputs.special_values import Draw, draws
+from irscope.equivalence.inputs.special_values import Draw, draws, scaled_draws
 from irscope.equivalence.inputs.thresholds import thresholds
 from irscope.equivalence.inputs.trials import Space, Trial
 from irscope.equivalence.sensitivity import ROOTS
@@ -42,6 +42,7 @@ _ENOUGH_CHOICES = 3
 _FEWEST_DRAWS = 2
 _FURTHER_TRIALS = 40
 _SHRINKING_RUNS = 16
+_CHEAP_SHRINKING_RUNS = 128
 _MOST_GAPS = 64
 _BLIND_TRIALS = 8
 _FURTHER_SECONDS = 2.0
@@ -130,6 +131,7 @@ class _Checker:
             self._further(at_edges(self.space, evidence.agreed), "sizes or indices at an edge")
             or self._further(corners, "unusual sizes, indices or strides")
             or self._further(self._within(self._drawn(fullest), work, floor), "")
+            or self._further(self._within(self._scaled(fullest), work, _LITTLE_WORK), "")
             or self._further(self._within(self._mismatched(fullest), work, _LITTLE_WORK), "mismatched sizes")
             or evidence.untested_assumption()
             or self._unreached()
@@ -226,6 +228,12 @@ class _Checker:
                 is_small = agreed.small_integers or (self.small_integers and draw.pool != "ties")
                 yield agreed._replace(draw=draw, signs="mixed", small_integers=is_small)
 
+    def _scaled(self, agreed: Trial) -> Iterator[Trial]:
+        """A changed epsilon passes for rounding on all data but that of its own size."""
+        arithmetic = self.runner.arithmetic
+        for draw in scaled_draws(arithmetic.changed_magnitudes) if arithmetic.has_floats else ():
+            yield agreed._replace(draw=draw, signs="mixed", small_integers=True)
+
     def _mismatched(self, agreed: Trial) -> Iterator[Trial]:
         """Each size off by one. The ops may rule that out, but an assertion before them still aborts."""
         for place in range(len(agreed.numbers)) if assertions_of(self.sides[0]) else ():
@@ -268,9 +276,11 @@ class _Checker:
         return Verdict("unknown", f"no run {missed[0]}, which the change affects\n{rest}", "unreached")
 
     def _shrunk(self, trial: Trial, difference: Difference) -> tuple[Trial, Difference]:
-        candidates = self.space.smaller(trial)
-        for _ in range(_SHRINKING_RUNS):
-            if self.totals.work > _ENOUGH_WORK or (candidate := next(candidates, None)) is None:
+        candidates, limit = self.space.smaller(trial), _ENOUGH_WORK
+        for done in range(_CHEAP_SHRINKING_RUNS):
+            if done == _SHRINKING_RUNS:
+                limit = min(limit, self.totals.work + _LITTLE_WORK)
+            if self.totals.work > limit or (candidate := next(candidates, None)) is None:
                 break
             try:
                 if found := self._run(candidate):

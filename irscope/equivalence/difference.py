@@ -52,8 +52,13 @@ class Output(NamedTuple):
         old, new = (side.values.view(f"i{side.values.itemsize}") for side in (self.expected, self.actual))
         return self._counted(old != new)
 
-    def beyond(self, rounding: float, largest_input: float | None = None, error: Any = 0.0) -> Array:
-        """The unequal elements that no allowance covers, where each is known to be off by `error`."""
+    def beyond(
+        self, rounding: float, largest_input: float | None = None, error: Any = 0.0, unit: float = 1.0
+    ) -> Array:
+        """The unequal elements that no allowance covers, where each is known to be off by `error`.
+
+        A result below `unit` may be what is left when terms of that size cancel.
+        """
         wrong = np.asarray(self.expected.values != self.actual.values)
         is_float = element_of(self.type).is_float
         if is_float:
@@ -68,7 +73,7 @@ class Output(NamedTuple):
             allowed = tolerance(rounding) * (size + typical)
         else:
             # Terms of many magnitudes leave the error of the largest in any element.
-            allowed = max(tolerance(rounding), _COARSE_TOLERANCE) * size[finite].max(initial=1.0)
+            allowed = max(tolerance(rounding), _COARSE_TOLERANCE) * size[finite].max(initial=unit)
             allowed += tolerance(rounding) * largest_input
         return self._counted(wrong & ~(finite & (np.abs(wanted - got) <= allowed + error)))
 

@@ -66,6 +66,8 @@ class RoundingSensitivity(Interpreter):
     has_doubts = False
     trusts_signs = False
     """Whether the sign of a computed zero is as IEEE 754 fixes it, since no sum may have been reordered."""
+    unit = 1.0
+    """The size of the terms whose rounding errors a value near 0 may hold."""
 
     def run(self, op: Op) -> Exit | None:
         if not op.name.startswith(("arith.", "math.", "linalg.softmax")) or not op.operands:
@@ -82,7 +84,7 @@ class RoundingSensitivity(Interpreter):
         with np.errstate(all="ignore"):
             result = self.values[op.results[0].id]
             result = _in_range(result, op.result.type) if keeps_range else result
-            doubt = _may_flip(op, operands, result.values)
+            doubt = _may_flip(op, operands, result.values, self.unit)
             if op.name in SHOWING_SIGNS and np.any(signed := self._shows_sign(op, operands, result.values)):
                 self.allowances.add("sign of zero")
                 doubt = doubt | signed
@@ -110,13 +112,13 @@ def _in_range(data: Data, type_text: str) -> Data:
     return computed(np.where(is_beyond, data.values * np.inf, data.values), [data])
 
 
-def _may_flip(op: Op, operands: list[Data], result: Array) -> Any:
+def _may_flip(op: Op, operands: list[Data], result: Array, unit: float) -> Any:
     if not (rounding := max(item.rounding for item in operands)) or operands[0].values.dtype != np.float64:
         return False
 
     def near(values: Array, point: Any) -> Any:
         gap = np.abs(values - point)
-        return (gap > 0) & (gap <= tolerance(rounding) * (1 + np.abs(point))) & np.isfinite(gap)
+        return (gap > 0) & (gap <= tolerance(rounding) * (unit + np.abs(point))) & np.isfinite(gap)
 
     first, last = operands[0].values, operands[-1].values
     if op.name == "arith.cmpf":

@@ -114,6 +114,12 @@ class _Pair:
     inputs: Sequence[Data | None]
     settings: Settings
 
+    @property
+    def unit(self) -> float:
+        """In f64, only the rounding of a changed constant is left, which is small if they all are."""
+        is_scaled = self.trial.draw and self.trial.draw.pool == "scaled values"
+        return min(self.runner.arithmetic.changed_magnitudes[-1], 1.0) if is_scaled else 1.0
+
     def run(self, kind: type[Interpreter], wide: bool = False) -> _Run:
         runner, totals = self.runner, self.runner.totals
         interps = [
@@ -124,7 +130,7 @@ class _Pair:
             if isinstance(interp, ComparisonRecorder):
                 interp.watched, interp.outcomes = {op.id for op in equalities}, set()
             elif isinstance(interp, RoundingSensitivity):
-                interp.trusts_signs = not runner.arithmetic.may_be_reordered
+                interp.trusts_signs, interp.unit = not runner.arithmetic.may_be_reordered, self.unit
         try:
             return self._compared(interps)
         finally:
@@ -170,7 +176,7 @@ class _Pair:
         suspects: list[tuple[int, Output, Array]] = []
         for place, (item, mask) in enumerate(unequal):
             if item.is_computed and mask.any():
-                mask = item.beyond(0.0 if is_strict else item.rounding, largest)
+                mask = item.beyond(0.0 if is_strict else item.rounding, largest, unit=self.unit)
             if not mask.any():
                 continue
             # On ties, a rounding error can also pick the branch that data is moved by.
@@ -192,7 +198,9 @@ class _Pair:
                 raise Unsupported("rounding may decide the shape of a result")
             error = _error(item, exact) if is_drawn else 0.0
             rounding = exact.rounding * (_F64_SHARE if is_strict else 1)
-            remains = exact.beyond(rounding, largest, error) if item.is_computed else exact.unequal()
+            remains = (
+                exact.beyond(rounding, largest, error, self.unit) if item.is_computed else exact.unequal()
+            )
             if (wrong := mask & remains & (exact.defined if has_doubts[1] else True)).any():
                 return item.described(wrong)
         if any(has_doubts):

@@ -125,7 +125,17 @@ def test_compare(irscope, tmp_path, after, status, verdict):
     (tmp_path / "b.mlir").write_text(after)
     run = irscope("compare", "a.mlir", "b.mlir", "--json", "-o", "diff.svg")
     assert (run.status, run.json["verdict"], bool(run.json["diff"])) == (status, verdict, verdict != "same")
+    assert run.json["basis"] == ("proof" if verdict == "same" else None)
     assert "<svg" in (tmp_path / "diff.svg").read_text()
+
+
+def test_one_unproved_chunk_makes_the_basis_runs(irscope, tmp_path):
+    loop = f"func.func @g(%v500: i32, %x: i32) -> i32 {{\n  {ONCE}\n  return %v501 : i32\n}}\n"
+    (tmp_path / "a.mlir").write_text(f"{VALID}// -----\n{loop}")
+    (tmp_path / "b.mlir").write_text(f"{VALID}// -----\n{loop.replace('%s, %x', '%x, %v500')}")
+    found = irscope("compare", "a.mlir", "b.mlir", "--json").json
+    assert (found["verdict"], found["basis"]) == ("same", "runs")
+    assert "proved for all inputs" in found["explanation"] and "no proof, as" in found["explanation"]
 
 
 def test_a_pipe_reads_as_the_file_does(conv):

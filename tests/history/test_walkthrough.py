@@ -3,9 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from irscope.history.autosave import Autosave
+from irscope.history.journal import resumable
 from irscope.history.records import described
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough, write_walkthrough
+from irscope.ir.verdict import Counterexample, Input, Verdict
 from irscope.support.errors import UserError
 
 VERSION_1 = (Path(__file__).parent / "version-1.toml").read_bytes()
@@ -169,3 +172,27 @@ def test_a_misspelt_version_line_is_named(line):
     assert is_walkthrough("-", data)
     with pytest.raises(UserError, match=rf"w.toml:\d: .* misspelt: `{line}` should be"):
         read_walkthrough(data, "w.toml")
+
+
+def test_each_kind_of_verdict_is_stored_whole_and_opens_as_recorded(tmp_path):
+    inputs = (Input("%m", (3, 1), (2, 1), 4), Input("%n", number=0))
+    verdicts = [
+        Verdict("same", "proved", allowances=("sign of zero",), basis="proof"),
+        Verdict("same", "ran", runs=3, no_proof="op", unmodelled="scf.for"),
+        Verdict(
+            "different", "", guard="%n is not 1", counterexample=Counterexample('@"😀"', inputs, 2, "%r", ())
+        ),
+        Verdict("unknown", "why", "too large"),
+    ]
+    history = History(Step("in", "input", source=lambda: "ir"))
+    autosave = Autosave(history, "in", source := tmp_path / "in.mlir")
+    source.write_text("ir")
+    for verdict in verdicts:
+        history.move_to(history.add(history.current, Step("step", verdict=verdict)))
+        autosave.note_change()
+    autosave.close(saved=False)
+    write_walkthrough(history, tmp_path / "w.toml")
+    for stored in (read_walkthrough((tmp_path / "w.toml").read_bytes(), "w"), resumable(source)[0].load()):
+        assert [(step.verdict, step.is_recorded) for step in stored.steps[1:]] == [
+            (v, True) for v in verdicts
+        ]

@@ -11,7 +11,7 @@ from irscope.tracing import report as trace_report
 from irscope.tracing.pipeline import offered_pipelines, transform_flags
 from irscope.tracing.reduce import shrink
 from irscope.tracing.trace import FOLDING
-from tests.tracing.support import FUSE, SCRIPT, SWAP, with_fault_in_the_middle
+from tests.tracing.support import CLEAN, FUSE, SCRIPT, SWAP, with_fault_in_the_middle
 
 
 def flags_for(driver, folder):
@@ -34,6 +34,12 @@ def flags_for(driver, folder):
             "value",
         ),
         ("unpack_pack_shorter", "--canonicalize", "unnamed pattern of linalg.unpack %t4", "value"),
+        (
+            "fake_transpose",
+            "tensor.fold_into_pack_and_unpack",
+            "linalg::FoldProducerPackWithConsumerLinalgTransposeOp %t4",
+            "value",
+        ),
         ("pad_pack_untiled", "tensor.fold_into_pack_and_unpack", "linalg::FoldPadWithPackOp %t3", "type"),
         (
             "decompose_pack_dynamic",
@@ -46,7 +52,20 @@ def flags_for(driver, folder):
 def test_the_fault_is_pinned_to_its_step(search, fault_case, tool, tmp_path, case, driver, line, kind):
     found = search(fault_case(case), flags_for(driver, tmp_path), tool)
     assert (found.fault.step.line, found.fault.errors[0].kind) == (line, kind)
+    assert kind != "value" or found.fault.step.verdict.kind == "different"
     assert not found.was_bisected
+
+
+def test_the_report_and_its_json_give_the_basis_and_the_guard(search, fault_case):
+    sound = search(CLEAN, ["--canonicalize"])
+    steps = trace_report.as_json(sound, None)["steps"]
+    assert {(step["values"], step["basis"], step["guard"]) for step in steps} == {("same", "proof", None)}
+    assert f"Values: {len(steps)} steps proved." in trace_report.as_text(sound)
+    text = fault_case("collapse_runtime_unit").partition("memref.global")[0]
+    faulty = search(text, ["--expand-strided-metadata"])
+    step = trace_report.as_json(faulty, None)["steps"][-1]
+    assert (step["values"], step["basis"], step["guard"]) == ("different", None, "dim 1 of %a is not 1")
+    assert "right only if dim 1 of %a is not 1" in "\n".join(trace_report.as_text(faulty))
 
 
 @pytest.mark.parametrize(

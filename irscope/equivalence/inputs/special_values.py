@@ -4,7 +4,7 @@ A draw takes a pool of numbers and arranges them over the inputs. Its turns diff
 """
 
 from collections.abc import Sequence
-from math import inf, nan
+from math import inf, nan, sqrt
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from irscope.interpreter.numbers import Array, Element
 
 Signs = Literal["mixed", "negative", "positive"]
-Pool = Literal["special values", "ties", "moderate values", "large values", "extreme values"]
+Pool = Literal["special values", "ties", "moderate values", "large values", "extreme values", "scaled values"]
 Arrangement = Literal["scattered", "uniform", "sparse"]
 """All through each input; one number for a whole input; or a few among the usual numbers."""
 
@@ -32,7 +32,7 @@ class Draw(NamedTuple):
     signs: Signs = "mixed"
     """Of a pool of magnitudes."""
     levels: tuple[float, ...] = ()
-    """The pool of ties."""
+    """The pool of ties, or of scaled values."""
     turn: int = 0
 
     def turns(self, sizes: Sequence[int]) -> int:
@@ -91,6 +91,21 @@ class Draw(NamedTuple):
         if self.signs != "positive":
             values *= random.choice((-1, 1), count) if self.signs == "mixed" else -1
         return element.cast(values if element.is_float else values.astype(np.int64))
+
+
+def scaled_draws(constants: Sequence[float]) -> list[Draw]:
+    """Data on which a constant shows, if it is added to the data or to its square, or is a factor.
+
+    `constants` are magnitudes, smallest first. No level is a constant itself, which it could cancel exactly.
+    """
+    ends = dict.fromkeys((*constants[:1], *constants[-1:]))
+    scales = dict.fromkeys(scale for end in ends for scale in (end, sqrt(end), 1 / end))
+    return [
+        Draw("scaled values", levels=(0.73 * scale, sign * 1.31 * scale, 1.97 * scale))
+        for sign in (1, -1)
+        for scale in scales
+        if 2 * scale < inf
+    ]
 
 
 def draws(sizes: Sequence[int], thresholds: Sequence[float] | None) -> list[Draw]:

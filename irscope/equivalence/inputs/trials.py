@@ -221,7 +221,8 @@ class Space:
     def smaller(self, trial: Trial) -> Iterator[Trial]:
         random = Random(2)
         for place, number in enumerate(trial.numbers):
-            for lower in dict.fromkeys((self.variables[place].lowest, number // 2, number - 1)):
+            nearer = (number - (number >> shift) for shift in range(1, number.bit_length()))
+            for lower in dict.fromkeys((self.variables[place].lowest, number // 2, *nearer, number - 1)):
                 preferred = list(trial.numbers)
                 preferred[place] = self._legal(self.variables[place], lower)
                 if preferred[place] < number:

@@ -1,0 +1,34 @@
+"""A verdict on screen and in the Elements view."""
+
+from tests.tui.test_stepping import edit_with
+
+PADS = """\
+func.func @f(%x: tensor<?xf32>, %v: f32) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %size = tensor.dim %x, %c0 : tensor<?xf32>
+  %low = affine.apply affine_map<(d0) -> (0)>(%size)
+  %high = affine.apply affine_map<(d0) -> (8 - d0)>(%low)
+  %r = tensor.pad %x low[%low] high[%high] {
+  ^bb0(%i: index):
+    tensor.yield %v : f32
+  } : tensor<?xf32> to tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+"""
+
+
+async def test_elements_opens_on_the_counterexample(tui, monkeypatch, tmp_path):
+    (tmp_path / "in.mlir").write_text(PADS)
+    edit_with(monkeypatch, tmp_path, "(d0) -> (0)", "(d0) -> (d0 mod 4)")
+    async with tui(tmp_path / "in.mlir") as user:
+        await user.press("E")
+        for shown in ("≠ values different", "right only if dim 0 of %x is a multiple of 4", "e shows it"):
+            assert shown in user.screen
+        await user.press("e")
+        view = user.app.panes.views.view
+        assert (user.selected, view.chain.knobs) == ("%r", {"%x dim 0": 1})
+        assert view.chain.stages[view.stage].at(view.index) == "%r[0]"
+        assert "≠ @f: the result differs at [0]" in user.pane(view)
+        # At other sizes the picture is no longer of the counterexample.
+        await user.press("e", "plus")
+        assert view.chain.knobs == {"%x dim 0": 2} and "≠" not in user.pane(view)
