@@ -68,7 +68,13 @@ class Problem:
     """For each earlier body that requires something: its sizes, and what assumes that at an index."""
     constants: dict[Hashable, str] = field(default_factory=dict)
     """The name of the function that stands for each constant whose elements are not listed."""
+    globals: dict[str, MemRef] = field(default_factory=dict)
+    """By symbol."""
+    read_only: set[str] = field(default_factory=set)
+    """The buffers of constant globals."""
     vscale: Int | None = None
+    wants_example: bool = True
+    shows_nan_bits: bool = False
     shares_ids: bool = False
     inlines_single_steps: bool = True
     """Whether a reduction of one step is that step, or a fold like any other."""

@@ -8,8 +8,10 @@ from irscope.ir.attributes import entries, flags
 from irscope.ir.ops import Op
 from irscope.ir.types import element_type
 from irscope.prover.elementwise import computed
+from irscope.prover.encoder import Encoder
 from irscope.prover.outcome import NotModelled
 from irscope.prover.scalars import SMALL_FLOATS, sort_of
+from irscope.prover.solver import OF_BITS
 from irscope.prover.terms import Term, all_of, negated
 from irscope.prover.values import Element
 
@@ -35,7 +37,9 @@ def require_ieee(op: Op) -> None:
         raise NotModelled("type", min(small))
 
 
-def float_result(op: Op, operands: Sequence[Element], exact: Callable[..., Term] | None = None) -> Element:
+def float_result(
+    op: Op, operands: Sequence[Element], exact: Callable[..., Term] | None = None, suffix: str = ""
+) -> Element:
     """Without `exact`, or under a flag that permits other values, the op is an uninterpreted function.
 
     Its name holds those flags and its other attributes, so that it equals only the same op.
@@ -48,7 +52,7 @@ def float_result(op: Op, operands: Sequence[Element], exact: Callable[..., Term]
         raise NotModelled("type", "index")
     else:
         settings = [f"{key}={value}" for key, value in entries(op.properties).items() if key != "fastmath"]
-        name = " ".join((op.name, *_types(op), *freedoms, *settings))
+        name = " ".join((op.name, *_types(op), *freedoms, *settings, suffix))
         result = z3.Function(name, *(term.sort() for term in terms), result_sort(op))(*terms)
     tests = [test for name, test in _RULED_OUT.items() if name in given]
     if not tests:
@@ -56,3 +60,13 @@ def float_result(op: Op, operands: Sequence[Element], exact: Callable[..., Term]
     require_ieee(op)
     floats = [term for term in (*terms, result) if z3.is_fp(term)]
     return computed(result, operands, all_of(negated(test(term)) for test in tests for term in floats))
+
+
+def of_the_bits(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
+    """The result of an op that shows the sign or the payload of a NaN."""
+    e.problem.shows_nan_bits = True
+    return float_result(op, operands, suffix=OF_BITS)
+
+
+def is_number(term: Term) -> bool:
+    return bool(z3.is_fp_value(term)) and not term.isNaN()

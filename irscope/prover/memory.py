@@ -13,6 +13,7 @@ from irscope.ir.types import Shaped
 from irscope.prover import layouts
 from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.encoder import Encoder
+from irscope.prover.outcome import NotModelled
 from irscope.prover.scalars import sort_of
 from irscope.prover.terms import TRUE, Bool, Int, all_of, implies, is_false, is_true, ite, negated, number
 from irscope.prover.values import Element, Index, MemRef, Tensor, chosen
@@ -131,6 +132,8 @@ def _distance(e: Encoder, first: str, second: str) -> Int | None:
 
 def write(e: Encoder, view: MemRef, contents: Tensor) -> None:
     _accessed(e, view)
+    if view.buffer in e.problem.read_only:
+        raise NotModelled("op", "memref.global")
     math, index_at = e.math, layouts.inverse(e, view)
 
     def update(distance: Int) -> Callable[[Int], tuple[Bool, Callable[[], Element]]]:

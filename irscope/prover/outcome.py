@@ -49,7 +49,7 @@ class Candidate(Struct, frozen=True, tag=True):
     kind: Literal["undefined behaviour", "shape", "element", "memory"]
     inputs: tuple[Input, ...]
     position: int | None = None
-    """Which result differs, or for `memory` which input."""
+    """Which result differs, or for `memory` which input, if it is not a global."""
     index: tuple[int, ...] = ()
     vscale: int | None = None
     op: int | None = None

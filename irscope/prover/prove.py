@@ -1,7 +1,11 @@
 """Proves refinement: no new undefined behaviour, and equal shapes, defined elements and memory."""
 
 import ctypes
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -13,7 +17,7 @@ from irscope.prover.counterexample import inputs_in, integers_in, smallest
 from irscope.prover.encoder import Encoder, Problem
 from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved, Undecided
 from irscope.prover.refinement import Refinement
-from irscope.prover.sides import Side, encoded, parameters, symbolic_inputs
+from irscope.prover.sides import Side, declare_globals, encoded, parameters, symbolic_inputs
 from irscope.prover.solver import QUICK, Model, Solver, holds
 from irscope.prover.terms import (
     TRUE,
@@ -32,14 +36,43 @@ from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
 Premise = Callable[[Encoder, Sequence[Symbolic | None]], Bool]
 """Assumes something more of the inputs, and gives what some input on which the IR is defined must satisfy."""
 
+_FEW_OPS = 60
+_STACK_FRAMES = 50_000
+_STACK_BYTES = 256 << 20
 
-def prove(before: Side, after: Side, seconds: float, premise: Premise | None = None) -> Outcome:
-    """Only running out of time can make two calls answer differently."""
-    deadline = monotonic() + seconds
-    problem = Problem(Arithmetic(deadline))
+
+def prove(
+    before: Side, after: Side, seconds: float, premise: Premise | None = None, wants_example: bool = True
+) -> Outcome:
+    """Only running out of time can make two calls answer differently.
+
+    Without `wants_example`, little is spent on making a candidate small or exact.
+    """
+    work = partial(_outcome, before, after, monotonic() + seconds, premise, wants_example)
+    if max(len(side.program.ops) for side in (before, after)) <= _FEW_OPS:
+        return work()
+    return _on_a_deep_stack(work)
+
+
+def _on_a_deep_stack(work: Callable[[], Outcome]) -> Outcome:
+    """An element is asked of each op in turn, so calls nest as deeply as the ops chain."""
+    depth, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+    sys.setrecursionlimit(_STACK_FRAMES)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(work).result()
+    finally:
+        sys.setrecursionlimit(depth)
+        threading.stack_size(size)
+
+
+def _outcome(
+    before: Side, after: Side, deadline: float, premise: Premise | None, wants_example: bool
+) -> Outcome:
+    problem = Problem(Arithmetic(deadline), wants_example=wants_example)
     outcome = _attempt(problem, before, after, premise)
     if isinstance(outcome, Candidate) and problem.has_single_steps and problem.folds:
-        problem = Problem(Arithmetic(deadline), inlines_single_steps=False)
+        problem = Problem(Arithmetic(deadline), wants_example=wants_example, inlines_single_steps=False)
         if isinstance(second := _attempt(problem, before, after, premise), Proved):
             return second
     return outcome
@@ -68,6 +101,7 @@ class _Proof:
         dynamic = [size for each in shaped for size in each.sizes if known(size) is None]
         self.witness = premise(self.earlier, self.inputs) if premise else TRUE
         self.witness = all_of((self.witness, *(self.math.less(0, size) for size in dynamic)))
+        declare_globals(self.earlier, before, after)
         self.buffers = list(self.earlier.memory)
         self.later = Encoder(problem, after.program, "prove", memory=dict(self.earlier.memory))
         old, new = encoded(self.earlier, before, self.inputs), encoded(self.later, after, self.inputs)
@@ -75,7 +109,7 @@ class _Proof:
             raise NotModelled("signature")
         self.results = [(first, second) for (first, _), (second, _) in zip(old, new)]
         self.observations = list(self._observations())
-        self.solver = Solver(problem.math)
+        self.solver = Solver(problem.math, problem.shows_nan_bits)
         self.solver.parameters = parameters(problem, self.inputs)
         for parameter in self.solver.parameters:
             self.math.assume_fits(parameter)
@@ -97,7 +131,7 @@ class _Proof:
             return NoProof("vacuous")
         return Proved(tuple(sorted(self.refinement.allowances)))
 
-    def _observations(self) -> Iterator[tuple[Any, int, Tensor, Tensor]]:
+    def _observations(self) -> Iterator[tuple[Any, int | None, Tensor, Tensor]]:
         for position, (old, new) in enumerate(self.results):
             if isinstance(old, Element) and isinstance(new, Element):
                 yield "element", position, _as_tensor(old), _as_tensor(new)
@@ -115,7 +149,7 @@ class _Proof:
                 owners = (
                     at for at, each in enumerate(self.inputs) if getattr(each, "buffer", None) == buffer
                 )
-                yield "memory", next(owners), self.earlier.memory[buffer], self.later.memory[buffer]
+                yield "memory", next(owners, None), self.earlier.memory[buffer], self.later.memory[buffer]
 
     def _views(self, old: MemRef, new: MemRef) -> Iterator[tuple[Tensor, Tensor]]:
         """A caller sees what a returned memref holds, and where."""
@@ -159,20 +193,20 @@ class _Proof:
         obligations, self.problem.obligations = self.problem.obligations, []
         if not (found := self._violated([needed for _, needed in obligations])):
             return None
-        model = smallest(self.solver, *found)
+        model = self._smallest(*found)
         op = next((op for op, needed in obligations if not holds(model, needed)), None)
         return self._candidate("undefined behaviour", model, found[0], op=op)
 
-    def _other_shape(self, position: int, old: Tensor, new: Tensor) -> Candidate | None:
+    def _other_shape(self, position: int | None, old: Tensor, new: Tensor) -> Candidate | None:
         if len(old.sizes) != len(new.sizes):
             raise NotModelled("signature")
         if found := self._violated([*map(self.math.equal, old.sizes, new.sizes)]):
-            return self._candidate("shape", smallest(self.solver, *found), found[0], position)
+            return self._candidate("shape", self._smallest(*found), found[0], position)
         for sizes in zip(old.sizes, new.sizes):
             self.math.assume_equal(*sizes)
         return None
 
-    def _other_element(self, kind: Any, position: int, old: Tensor, new: Tensor) -> Candidate | None:
+    def _other_element(self, kind: Any, position: int | None, old: Tensor, new: Tensor) -> Candidate | None:
         index, is_inside = self.math.point(old.sizes)
         expected = old.at(index)
         if is_false(expected.defined) and not z3.is_const(expected.term):
@@ -181,7 +215,10 @@ class _Proof:
         goal = self.refinement.violation(is_inside, expected, new.at(index))
         if not (found := self.refinement.unrefuted(goal)):
             return None
-        return self._candidate(kind, smallest(self.solver, *found), found[0], position, index)
+        return self._candidate(kind, self._smallest(*found), found[0], position, index)
+
+    def _smallest(self, goal: Bool, model: Model) -> Model:
+        return smallest(self.solver, goal, model) if self.problem.wants_example else model
 
     def _candidate(
         self,

@@ -106,7 +106,8 @@ class Refinement:
         exact = all_of((abstract, *meanings, *self._exact))
         try:
             # A reduction's steps are compared on any accumulator, so exact values say little about a run.
-            better = self._solver.example(exact, QUICK if self._pairs else WITH_SCALARS)
+            is_worth_it = self._problem.wants_example and not self._pairs
+            better = self._solver.example(exact, WITH_SCALARS if is_worth_it else QUICK)
         except Undecided:
             return abstract, model
         return None if better is None else (exact, better)

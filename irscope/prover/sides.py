@@ -1,16 +1,19 @@
 """The two sides of a proof, encoded on the same inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import z3
 from msgspec.structs import replace
 
+from irscope.ir.attributes import entries
+from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import Block, Value
 from irscope.ir.program import Program
+from irscope.ir.symbol_table import lookup
 from irscope.ir.types import shaped
 from irscope.prover import memory
-from irscope.prover.encoder import Encoder, Problem
+from irscope.prover.encoder import Encoder, Problem, is_elided_constant
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import require_modelled_type
 from irscope.prover.scalars import sort_of
@@ -65,6 +68,32 @@ def _input(e: Encoder, name: str, type_text: str, may_be_undefined: bool) -> Sym
     data = z3.Function(name, *[z3.IntSort()] * shape.rank, sort_of(shape.element))
     mask = z3.Function(e.math.name("defined"), *[z3.IntSort()] * shape.rank, z3.BoolSort())
     return Tensor(sizes, lambda index: Element(data(*index), mask(*index) if may_be_undefined else TRUE))
+
+
+def declare_globals(e: Encoder, before: Side, after: Side) -> None:
+    """Each global that either side reads is one more memref argument, which may hold anything."""
+    definitions: dict[str, Hashable] = {}
+    for side in (before, after):
+        program = side.program
+        for op in (op for top in program.ops_in(side.region[0].id) for op in program.walk(top)):
+            if op.name == "memref.get_global" and (symbol := op.attribute("name")):
+                found = lookup(program, op, symbol)
+                if not found or found.opaque or (is_elided_constant(found) and not e.problem.shares_ids):
+                    raise NotModelled("op", op.name)
+                if definitions.setdefault(symbol, operation_key(found)) != operation_key(found):
+                    raise NotModelled("op", found.name)
+                if symbol not in e.problem.globals:
+                    e.problem.globals[symbol] = view = _global(e, op.result.type)
+                    e.problem.read_only.update(
+                        [view.buffer] if "constant" in entries(found.properties) else []
+                    )
+
+
+def _global(e: Encoder, type_text: str) -> MemRef:
+    view = _input(e, e.math.name("global"), type_text, False)
+    if not isinstance(view, MemRef):
+        raise NotModelled("type", type_text)
+    return view
 
 
 def parameters(problem: Problem, inputs: Sequence[Symbolic | None]) -> list[Int]:

@@ -17,6 +17,10 @@ Plan = Sequence[tuple[str, int]]
 
 QUICK: Plan = (("core", 0), ("simplex", 0))
 WITH_SCALARS: Plan = (("core", 2), ("tactic", 4))
+OF_BITS = "of the bits"
+"""In the name of a function that tells NaNs apart. z3 has only one NaN, so it is never asked about these:
+two applications are equal only by their structure.
+"""
 _STRATEGIES = ("core", "simplex", "small", "tactic")
 _EFFORT = 60_000
 """In z3's own count of steps, which unlike time is the same on every machine."""
@@ -25,8 +29,8 @@ _SAMPLES = (3, -5, 0, 7, 1)
 
 
 class Solver:
-    def __init__(self, math: Arithmetic) -> None:
-        self.math = math
+    def __init__(self, math: Arithmetic, shows_nan_bits: bool = False) -> None:
+        self.math, self._shows_nan_bits = math, shows_nan_bits
         self.parameters: list[Int] = []
         """The inputs' sizes, strides and index values."""
         # z3's choices follow the ids of terms, which in a shared context depend on earlier proofs.
@@ -72,6 +76,8 @@ class Solver:
 
     def _ask(self, formulas: Sequence[Bool], strategy: str, turn: int) -> tuple[Any, Any]:
         left = self.math.time_left()
+        if self._shows_nan_bits and any(OF_BITS in each.sexpr() for each in formulas):
+            raise Undecided
         solver = (z3.Solver if strategy == "tactic" else z3.SimpleSolver)(ctx=self._context)
         solver.set(
             rlimit=min(_EFFORT * 3**turn, 2**31), timeout=int(min(left, 1e6) * 1000) + 1, random_seed=turn

@@ -6,6 +6,7 @@ from irscope.dialects.registry import DECLARED
 from irscope.elements.move import moves_elements
 from irscope.interpreter.registry import attributes_read_by
 from irscope.ir.ops import NONE, Op, Value
+from irscope.prover.registry import encodings
 from irscope.shapes.transfer import transfer_of
 
 EXAMPLES = {
@@ -18,6 +19,7 @@ EXAMPLES = {
 CONSUMERS = {
     "roles": lambda view, op: all(group.noun != "operand" for group in view.groups),
     "interpreter": lambda view, op: attributes_read_by(op.name) is not None,
+    "prover": lambda view, op: op.name in encodings() or op.name.endswith((".yield", ".return")),
     "sizes": lambda view, op: transfer_of(op) is not None,
     "element map": lambda view, op: moves_elements(op),
 }
@@ -25,6 +27,12 @@ CONSUMERS = {
 LACKING = {
     "roles": "affine.Apply scf.IndexSwitch tensor.Concat",
     "interpreter": "llvm.br llvm.cond_br llvm.switch",
+    "prover": """
+        affine.For bufferization.AllocTensor bufferization.Dealloc cf.Branch cf.CondBranch cf.Switch
+        flow.Dispatch flow.TensorLoad flow.TensorSlice flow.TensorUpdate func.Call memref.reshape
+        scf.Condition scf.For scf.Forall scf.IndexSwitch scf.Parallel scf.While tensor.Gather
+        tensor.parallel_insert_slice vector.Extract vector.Insert vector.TransferRead vector.TransferWrite
+    """,
     "sizes": """
         affine.DelinearizeIndex affine.For affine.LinearizeIndex arith.Compare arith.Select arith.addf
         arith.addui_extended arith.andi arith.divf arith.maximumf arith.maxnumf arith.minimumf arith.minnumf

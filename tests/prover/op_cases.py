@@ -73,8 +73,10 @@ def scalar_families():
     ]
     yield from _uniform([f"arith.cmpf {name}" for name in predicates], FLOATS, 2, FASTMATH, "i1")
     yield from _uniform(_of("arith", "addf subf mulf divf"), FLOATS, 2, (*FASTMATH, *MODES))
-    yield from _uniform(_of("arith", "maximumf minimumf maxnumf minnumf remf"), FLOATS, 2, FASTMATH)
-    yield from _uniform(_of("math", "atan2 powf"), FLOATS, 2, FASTMATH)
+    yield from _uniform(
+        _of("arith", "maximumf minimumf maxnumf minnumf maximumnumf minimumnumf remf"), FLOATS, 2, FASTMATH
+    )
+    yield from _uniform(_of("math", "atan2 powf copysign"), FLOATS, 2, FASTMATH)
     yield from _uniform(["math.fma"], FLOATS, 3, (*FASTMATH, *MODES))
     unary = """absf ceil floor trunc round roundeven acos acosh asin asinh atan atanh cbrt cos cosh erf exp
         exp2 expm1 log log10 log1p log2 rsqrt sin sinh sqrt tan tanh"""
@@ -92,6 +94,7 @@ def scalar_families():
     yield from _casts(["arith.uitofp"], list(product(sized, FLOATS)), ("", "nneg"))
     yield from _casts(_of("arith", "fptosi fptoui"), list(product(FLOATS, sized)))
     yield from _casts(["arith.bitcast"], [("i16", "f16"), ("i16", "bf16"), ("i32", "f32"), ("i8", "i8")])
+    yield from _casts(["arith.bitcast"], [("f32", "i32"), ("f16", "bf16")])
     for name in _of("arith", "addui_extended subui_extended"):
         yield [function([t, t], f"%r:2 = {name} %a, %b : {t}, i1", t, "i1") for t in sized]
     for name in _of("arith", "mulsi_extended mului_extended"):
@@ -157,6 +160,7 @@ _SHORT = {
     "T2": "tensor<?x?xi32>",
     "T3": "tensor<?x?x?xi32>",
     "T4": "tensor<?x?x?x?xi32>",
+    "F2": "tensor<?x?xf32>",
     "B1": "tensor<?xi1>",
     "M1": "memref<?xi32>",
     "M2": "memref<?x?xi32>",
@@ -170,6 +174,8 @@ _SHORT = {
     "ID": "affine_map<(i) -> (i)>",
 }
 _SHAPED = """
+F2 F2 -> F2: %r = linalg.softmax dimension(0) ins(%a : F2) outs(%b : F2) -> F2
+F2 -> T2: %r = tensor.bitcast %a : F2 to T2
 T1 T1 -> T1: %r = arith.divsi %a, %b : T1
 T1 -> T1: %z = arith.muli %a, %a : T1
   %c = arith.cmpi ult, %a, %z : T1
@@ -271,7 +277,7 @@ S1 I I -> S2: %r = memref.expand_shape %a [[0, 1]] output_shape [%b, %c] : S1 in
 
 
 def spelled(text):
-    return re.sub(r"\b(?:[TBMS]\d|ID?)\b", lambda short: _SHORT[short[0]], text)
+    return re.sub(r"\b(?:[TBFMS]\d|ID?)\b", lambda short: _SHORT[short[0]], text)
 
 
 def shaped_cases():

@@ -57,7 +57,7 @@ def small_values(chance, sizes, type_text):
 def fitting_sizes(chance, program, function):
     """For the arguments of a structured op, by argument. Chance alone would seldom find them."""
     op = program.ops_in(function.blocks[0].id)[0]
-    if not op.name.startswith("linalg.") or "pack" in op.name:
+    if not op.name.startswith("linalg.") or "pack" in op.name or "softmax" in op.name:
         return {}
     maps = linalg.Structured(op, op.operands).indexing_maps
     last = [0] * maps[0].dims
@@ -132,4 +132,5 @@ def test_every_encoding_has_a_case():
     texts = [*(family[0] for family in FAMILIES), *SHAPED]
     # Some named linalg ops are read as generics.
     used = {*map(label, texts), *(op.name for text in texts for op in loaded(text)[0].walk())}
-    assert encodings().keys() - used == set()
+    # A global needs a module around the function: see test_nan_bits_rows_and_globals.py.
+    assert encodings().keys() - used == {"memref.get_global"}

@@ -149,7 +149,7 @@ class _Composer:
             outcome = self.outcomes[key]
         else:
             seconds = min(_REGION_SECONDS, self.deadline - monotonic())
-            outcome = self.outcomes[key] = prove(*region.sides(), seconds)
+            outcome = self.outcomes[key] = prove(*region.sides(), seconds, wants_example=False)
         if not isinstance(outcome, Proved):
             self.failures.append((end, outcome))
             if len(self.failures) == _MOST_FAILURES or monotonic() > self.deadline:

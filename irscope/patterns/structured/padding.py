@@ -107,8 +107,13 @@ def _sink(nest: Nest, sliced: int, cut: ExtractSlice) -> Rewrite:
     for dim, loop in zip(dims, loops):
         require(loop not in nest.reductions, f"{cut} cuts dim {dim}, which {nest.op} reduces")
     padding = Padding(nest, loops)
-    starts = dict(zip(loops, cut.offsets.pick(dims)))
-    ends = dict(zip(loops, (whole - cut.offsets - cut.sizes).pick(dims)))
+    # An empty slice may start anywhere, but a pad cannot be negative.
+    offsets = Sizes(
+        offset if size.at_least(1) or offset == 0 else offset.min(extent).max(0)
+        for offset, size, extent in zip(cut.offsets, cut.sizes, whole)
+    )
+    starts = dict(zip(loops, offsets.pick(dims)))
+    ends = dict(zip(loops, (whole - offsets - cut.sizes).pick(dims)))
 
     def margin(operand: int, amounts: dict[int, Size]) -> Sizes:
         indices = nest.maps[operand].results

@@ -9,9 +9,15 @@ from irscope.ir.attributes import flags
 from irscope.ir.ops import Op
 from irscope.prover.elementwise import computed, elementwise
 from irscope.prover.encoder import Encoder
-from irscope.prover.floats import float_result, require_ieee, result_sort, rounding_mode
+from irscope.prover.floats import (
+    float_result,
+    is_number,
+    of_the_bits,
+    require_ieee,
+    result_sort,
+    rounding_mode,
+)
 from irscope.prover.integers import INDEX_BITS, bits, signed, unsigned
-from irscope.prover.outcome import NotModelled
 from irscope.prover.terms import TRUE, Bool, Term, all_of, negated
 from irscope.prover.values import Element
 
@@ -87,12 +93,13 @@ def to_integer(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     return computed((z3.fpToSBV if is_signed else z3.fpToUBV)(z3.RTZ(), term, sort), operands, fits)
 
 
-@elementwise("arith.bitcast")
+@elementwise("arith.bitcast", "tensor.bitcast")
 def bitcast(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     term, sort = operands[0].term, result_sort(op)
     if term.sort() == sort:
         return operands[0]
-    if not z3.is_bv(term):
-        # It would show the bits of a NaN, and z3 has only one.
-        raise NotModelled("op", op.name)
-    return computed(z3.fpBVToFP(term, sort), operands)
+    if z3.is_bv(term):
+        return computed(z3.fpBVToFP(term, sort), operands)
+    if is_number(term) and z3.is_bv_sort(sort):
+        return computed(z3.simplify(z3.fpToIEEEBV(term)), operands)
+    return of_the_bits(e, op, operands)

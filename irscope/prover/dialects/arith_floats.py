@@ -28,6 +28,8 @@ _UNROUNDED: dict[str, Callable[..., Term] | None] = {
     # Like MLIR, z3 leaves open which of two zeros these give.
     "arith.maxnumf": z3.fpMax,
     "arith.minnumf": z3.fpMin,
+    "arith.maximumnumf": None,
+    "arith.minimumnumf": None,
     # z3's remainder rounds the quotient to nearest, and MLIR's towards zero.
     "arith.remf": None,
 }

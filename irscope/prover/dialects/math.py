@@ -1,4 +1,4 @@
-"""The math dialect. `copysign` is left out, since it would show the sign of a NaN."""
+"""The math dialect."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -9,7 +9,7 @@ from irscope.ir.ops import Op
 from irscope.prover.dialects.arith_integers import on_bits
 from irscope.prover.elementwise import computed, elementwise
 from irscope.prover.encoder import Encoder
-from irscope.prover.floats import float_result, rounding_mode
+from irscope.prover.floats import float_result, is_number, of_the_bits, rounding_mode
 from irscope.prover.integers import from_condition
 from irscope.prover.terms import Term, any_of, negated
 from irscope.prover.values import Element
@@ -37,6 +37,15 @@ def function(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
 @elementwise("math.fma", reads=("fastmath", "roundingmode"))
 def fma(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     return float_result(op, operands, partial(z3.fpFMA, rounding_mode(op)))
+
+
+@elementwise("math.copysign", reads=("fastmath",))
+def copysign(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
+    if not is_number(sign := operands[1].term):
+        return of_the_bits(e, op, operands)
+    return float_result(
+        op, operands, lambda x, _: z3.fpNeg(z3.fpAbs(x)) if sign.isNegative() else z3.fpAbs(x)
+    )
 
 
 def _bits_of(vector: Term) -> list[Term]:

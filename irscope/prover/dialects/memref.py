@@ -48,6 +48,11 @@ def alloc(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
     return view
 
 
+@encodes("memref.get_global", reads=("name",))
+def get_global(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
+    return e.problem.globals[op.attribute("name") or ""]
+
+
 @encodes("memref.dealloc")
 def dealloc(e: Encoder, op: Op, operands: Sequence[Any]) -> list[Symbolic]:
     buffer = memory.buffer_of(e, operands[0])
