@@ -56,10 +56,31 @@ def _number(vector: Term, lowest: int) -> Int:
     return z3.BV2Int(vector, is_signed=lowest < 0)
 
 
+def resized(vector: Term, width: int, is_signed: bool) -> Term:
+    extra = width - vector.size()
+    if extra > 0:
+        result = (z3.SignExt if is_signed else z3.ZeroExt)(extra, vector)
+    else:
+        result = z3.Extract(width - 1, 0, vector) if extra else vector
+    return z3.simplify(result) if z3.is_bv_value(vector) else result
+
+
+def as_bits(index: Int) -> tuple[Term, bool] | None:
+    """If an index was made from bits: those, and whether they were read as signed."""
+    plain = index.arg(2) if z3.is_app_of(index, z3.Z3_OP_ITE) else index
+    if z3.is_app_of(plain, z3.Z3_OP_BV2INT):
+        for is_signed in (False, True):
+            if key(z3.BV2Int(plain.arg(0), is_signed)) == key(index):
+                return plain.arg(0), is_signed
+    return None
+
+
 def bits(term: Term, width: int = INDEX_BITS) -> Term:
     """The low bits of an index. Any other integer is bits already."""
     if z3.is_bv(term):
         return term
+    if found := as_bits(term):
+        return resized(found[0], width, found[1])
     constant = known(term)
     return z3.Int2BV(term, width) if constant is None else z3.BitVecVal(constant, width)
 

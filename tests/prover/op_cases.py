@@ -104,6 +104,11 @@ def scalar_families():
     for name in _of("arith", "shli shrsi shrui"):
         bodies = (f"%k = arith.constant {amount} : i8\n%r = {name} %a, %k : i8" for amount in (7, 8))
         yield [function(["i8"], body, "i8") for body in bodies]
+    yield [function([t] * 3, f"%r = math.clampf %a to [%b, %c] : {t}", t) for t in FLOATS]
+    for name in _of("arith", "shli shrsi shrui andi"):
+        start = "%s = arith.muli %a, %b : index\n%k = arith.constant {} : index\n"
+        bodies = (f"{start.format(amount)}%r = {name} %s, %k : index" for amount in (0, 3, 62, 63))
+        yield [function(["index"] * 2, body, "index") for body in bodies]
     # What wraps around must be reduced before any of these looks at it.
     for use in ("arith.minsi %s, %a", "arith.maxui %s, %b", "arith.divsi %s, %b", "arith.remui %a, %s"):
         bodies = (f"%s = arith.{name} %a, %b : index\n%r = {use} : index" for name in ("addi", "muli"))
@@ -111,6 +116,9 @@ def scalar_families():
     there_and_back = "%s = arith.{} %a : index to {t}\n%r = arith.{} %s : {t} to index"
     names = list(product(["index_cast", "index_castui"], repeat=2))
     yield [function(["index"], there_and_back.format(*two, t=t), "index") for two in names for t in sized]
+    through_an_index = "%s = arith.{} %a : i8 to index\n%r = arith.{} %s : index to {t}"
+    for t in ("i5", "i32"):
+        yield [function(["i8"], through_an_index.format(*two, t=t), t) for two in names]
 
 
 _NAMED = {

@@ -102,18 +102,32 @@ def test_a_division_may_not_leave_its_branch():
     assert proof("i8 i8 i1 -> i8", guarded, hoisted).kind == "undefined behaviour"
 
 
+def test_a_constant_nan_of_unusual_bits_has_no_proof():
+    body = "%r = arith.constant 0xFFC00000 : f32"
+    assert proof("f32 -> f32", body, body) == NoProof("attribute", "0xffc00000")
+
+
 @pytest.mark.parametrize(
-    ("signature", "body", "reason"),
+    ("before", "after", "expected"),
     [
-        ("f32 -> i32", "%r = arith.bitcast %a : f32 to i32", "op"),
-        ("f32 -> f32", "%r = math.copysign %a, %a : f32", "op"),
-        ("f32 -> f32", "%r = arith.constant 0xFFC00000 : f32", "attribute"),
+        ("divui %a, %eight", "shrui %a, %three", True),
+        ("floordivsi %a, %eight", "shrsi %a, %three", True),
+        ("divsi %a, %eight", "shrsi %a, %three", False),
+        ("muli %a, %eight", "shli %a, %three", True),
+        ("remui %a, %eight", "andi %a, %seven", True),
+        ("remsi %a, %eight", "andi %a, %seven", False),
     ],
 )
-def test_what_shows_the_bits_of_a_nan_has_no_proof(signature, body, reason):
-    answer = proof(signature, body, body)
-    assert isinstance(answer, NoProof)
-    assert answer.reason == reason
+def test_shifts_and_masks_of_an_index_are_arithmetic(before, after, expected):
+    numbers = {"three": 3, "seven": 7, "eight": 8}
+    start = "".join(f"%{name} = arith.constant {value} : index\n" for name, value in numbers.items())
+    answer = proof("index -> index", *(f"{start}%r = arith.{use} : index" for use in (before, after)))
+    assert isinstance(answer, Proved if expected else Candidate)
+
+
+def test_an_integer_comes_back_from_an_index():
+    body = "%i = arith.index_cast %a : i32 to index\n%r = arith.index_cast %i : index to i32"
+    assert proof("i32 -> i32", body, "%r = arith.ori %a, %a : i32") == Proved()
 
 
 def test_a_load_may_pass_a_store_only_if_they_cannot_alias():

@@ -17,18 +17,9 @@ from irscope.prover.floats import (
     result_sort,
     rounding_mode,
 )
-from irscope.prover.integers import INDEX_BITS, bits, signed, unsigned
+from irscope.prover.integers import INDEX_BITS, bits, resized, signed, unsigned
 from irscope.prover.terms import TRUE, Bool, Term, all_of, negated
 from irscope.prover.values import Element
-
-
-def _resized(vector: Term, width: int, is_signed: bool) -> Term:
-    extra = width - vector.size()
-    if extra > 0:
-        result = (z3.SignExt if is_signed else z3.ZeroExt)(extra, vector)
-    else:
-        result = z3.Extract(width - 1, 0, vector) if extra else vector
-    return z3.simplify(result) if z3.is_bv_value(vector) else result
 
 
 def _keeps_nneg(op: Op, term: Term) -> Bool:
@@ -41,15 +32,15 @@ def _keeps_nneg(op: Op, term: Term) -> Bool:
 @elementwise("arith.extui", reads=("nonNeg",))
 def extend(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     term = operands[0].term
-    wide = _resized(term, result_sort(op).size(), op.name == "arith.extsi")
+    wide = resized(term, result_sort(op).size(), op.name == "arith.extsi")
     return computed(wide, operands, _keeps_nneg(op, term))
 
 
 @elementwise("arith.trunci", reads=("overflowFlags",))
 def truncate(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     term, promised = operands[0].term, sorted(flags(op.attribute("overflowFlags")))
-    narrow = _resized(term, result_sort(op).size(), False)
-    kept = all_of(_resized(narrow, term.size(), promise == "nsw") == term for promise in promised)
+    narrow = resized(term, result_sort(op).size(), False)
+    kept = all_of(resized(narrow, term.size(), promise == "nsw") == term for promise in promised)
     return computed(narrow, operands, kept)
 
 
@@ -59,9 +50,9 @@ def index_cast(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     term, is_signed = operands[0].term, op.name == "arith.index_cast"
     if not z3.is_bv(term):
         width = result_sort(op).size()
-        result = _resized(bits(term, min(width, INDEX_BITS)), width, is_signed)
+        result = resized(bits(term, min(width, INDEX_BITS)), width, is_signed)
     elif term.size() >= INDEX_BITS:
-        result = signed(_resized(term, INDEX_BITS, is_signed))
+        result = signed(resized(term, INDEX_BITS, is_signed))
     else:
         result = signed(term) if is_signed else unsigned(term)
     return computed(result, operands, _keeps_nneg(op, term))

@@ -6,9 +6,9 @@ from functools import partial
 import z3
 
 from irscope.ir.ops import Op
-from irscope.prover.elementwise import elementwise
+from irscope.prover.elementwise import computed, elementwise
 from irscope.prover.encoder import Encoder
-from irscope.prover.floats import float_result, rounding_mode
+from irscope.prover.floats import float_result, require_ieee, rounding_mode
 from irscope.prover.integers import from_condition
 from irscope.prover.terms import FALSE, Bool, Term, all_of, any_of, ite, negated
 from irscope.prover.values import Element
@@ -21,10 +21,18 @@ def _is_below(low: Term, high: Term) -> Bool:
     return any_of((z3.fpLT(low, high), all_of((z3.fpIsNegative(low), z3.fpIsPositive(high)))))
 
 
+def _maximum(a: Term, b: Term) -> Term:
+    return ite(any_of((z3.fpIsNaN(a), _is_below(b, a))), a, b)
+
+
+def _minimum(a: Term, b: Term) -> Term:
+    return ite(any_of((z3.fpIsNaN(a), _is_below(a, b))), a, b)
+
+
 _UNROUNDED: dict[str, Callable[..., Term] | None] = {
     "arith.negf": z3.fpNeg,
-    "arith.maximumf": lambda a, b: ite(any_of((z3.fpIsNaN(a), _is_below(b, a))), a, b),
-    "arith.minimumf": lambda a, b: ite(any_of((z3.fpIsNaN(a), _is_below(a, b))), a, b),
+    "arith.maximumf": _maximum,
+    "arith.minimumf": _minimum,
     # Like MLIR, z3 leaves open which of two zeros these give.
     "arith.maxnumf": z3.fpMax,
     "arith.minnumf": z3.fpMin,
@@ -43,6 +51,13 @@ def rounded(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
 @elementwise(*_UNROUNDED, reads=("fastmath",))
 def unrounded(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     return float_result(op, operands, _UNROUNDED[op.name])
+
+
+@elementwise("math.clampf", reads=("fastmath",))
+def clamp(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
+    require_ieee(op)
+    result = float_result(op, operands, lambda x, low, high: _maximum(_minimum(x, high), low))
+    return computed(result.term, [result], negated(z3.fpGT(operands[1].term, operands[2].term)))
 
 
 def _is_unordered(left: Term, right: Term) -> Bool:

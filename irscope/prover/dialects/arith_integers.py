@@ -11,6 +11,8 @@ from irscope.ir.ops import Op
 from irscope.prover.elementwise import computed, elementwise
 from irscope.prover.encoder import Encoder
 from irscope.prover.integers import (
+    INDEX_BITS,
+    as_bits,
     as_condition,
     bits,
     differ,
@@ -21,7 +23,7 @@ from irscope.prover.integers import (
     unsigned,
     width_of,
 )
-from irscope.prover.terms import TRUE, Bool, Int, Term, all_of, any_of, ite, key, negated
+from irscope.prover.terms import TRUE, Bool, Int, Term, all_of, any_of, ite, key, known, negated, number
 from irscope.prover.values import Element
 
 Binary = Callable[[Term, Term], Term]
@@ -53,6 +55,11 @@ def on_bits(function: Callable[..., Term], *terms: Term) -> Term:
     return result if z3.is_bv(terms[0]) or z3.is_bool(result) else signed(result)
 
 
+def _constant_beside_an_index(left: Term, right: Term) -> int | None:
+    """A shift or a mask of a size is best left as arithmetic, since z3 is slow to turn numbers into bits."""
+    return None if z3.is_bv(left) or as_bits(left) else known(right)
+
+
 def _keeps_its_promises(op: Op, left: Term, right: Term) -> Bool:
     function, promised = _RING[_stem(op)], sorted(flags(op.attribute("overflowFlags")))
 
@@ -82,6 +89,9 @@ def bitwise(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
     left, right = (operand.term for operand in operands)
     if key(left) == key(right) and op.name != "arith.xori":
         return computed(left, operands)
+    mask = _constant_beside_an_index(left, right)
+    if op.name == "arith.andi" and mask and mask > 0 and (mask + 1).bit_count() == 1:
+        return computed(e.math.divmod(left, number(mask + 1))[1], operands)
     if width_of(left) == 1:
         sides = as_condition(left), as_condition(right)
         truth = {"andi": all_of(sides), "ori": any_of(sides), "xori": differ(*sides)}[_stem(op)]
@@ -102,6 +112,13 @@ def shift(e: Encoder, op: Op, operands: Sequence[Element]) -> Element:
         loses_nothing = (undo(move(value, amount), amount) == value for undo in undoings)
         return all_of((z3.ULT(amount, value.size()), *loses_nothing))
 
+    places = _constant_beside_an_index(left, right)
+    if places is not None and 0 <= places < INDEX_BITS - 1 and not undoings:
+        factor = number(2**places)
+        if op.name == "arith.shli":
+            return computed(kept_small(e.math, e.math.mul(left, factor)), operands)
+        division = "floordivsi" if op.name == "arith.shrsi" else "divui"
+        return computed(_divided_indexes(e, division, left, factor), operands)
     return computed(on_bits(move, left, right), operands, on_bits(is_valid, left, right))
 
 
