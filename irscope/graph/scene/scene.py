@@ -45,7 +45,7 @@ class Line(Struct, frozen=True):
 class Node(Struct, frozen=True):
     key: int
     """The id of the op or block argument; below NONE for a node that stands for neither."""
-    kind: Literal["op", "argument", "more", "connector"]
+    kind: Literal["op", "argument", "more", "connector", "group"]
     op: int
     lines: tuple[Line, ...]
     cluster: int = NONE
@@ -59,7 +59,7 @@ class Node(Struct, frozen=True):
     is_chip: bool = False
     """Drawn as its one line, with no border above or below."""
     stands_for: int = 1
-    """How many users: more than one for "+n more"."""
+    """How many users, for "+n more"; how many copies, for a group."""
 
 
 class Edge(Struct, frozen=True):

@@ -1,0 +1,144 @@
+"""The words in a group's box: what it is, what it holds, and how large it is."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from irscope.captions.registry import caption_of
+from irscope.graph.overview.groups import Group, Hierarchy
+from irscope.graph.overview.sequence import is_heavy
+from irscope.graph.scene.captions import region_title
+from irscope.ir.ops import ROOT, Op
+from irscope.support.messages import counted
+
+_WIDEST = 40
+_KINDS = {"layer": "layer", "residual": "residual block", "block": "block"}
+_FUNCTIONS = ("erf", "tanh", "exp", "cos", "sin")
+_IDIOMS = {"max(a, 0)": "relu", "lookup": "lookup", "softmax": "softmax"}
+
+
+class Title(NamedTuple):
+    name: str
+    """Such as `layer`, `attention` or `matmul, a + b`."""
+    contents: str
+    """Such as `8 matmul, softmax, 2 norm`. Empty if the name says it."""
+    size: str
+    """Such as `113 ops each, sizes differ`."""
+    family: str
+
+
+class Titles:
+    def __init__(self, hierarchy: Hierarchy) -> None:
+        self.hierarchy, self.program = hierarchy, hierarchy.program
+        self._words: dict[int, list[tuple[int, str]]] = {}
+
+    def of(self, group: Group) -> Title:
+        if group.kind == "repeat":
+            return self._of_repeat(group)
+        words = self._ranked(group)
+        size = counted(group.size - (group.kind == "region"), "op")
+        family = "layout" if words and all(rank == 3 for rank, _ in words) else "compute"
+        if group.kind == "region":
+            owner = self.program.ops[group.first]
+            name = "file" if owner.id == ROOT else region_title(owner, 0).removesuffix(" then")
+            return Title(name, _listed(words, 1), size, "control")
+        name = _KINDS.get(group.kind, "")
+        if group.kind in ("residual", "block") and _is_attention(words):
+            name = "residual attention" if group.kind == "residual" else "attention"
+        elif group.kind == "layer" and _is_attention(words):
+            name = "attention layer"
+        if name := _last_scopes(group.name) or name:
+            return Title(name, _listed(words, 1), size, family)
+        return Title(_listed(words, 2 if group.kind == "chain" else 1), "", size, family)
+
+    def _of_repeat(self, group: Group) -> Title:
+        copy = group.first_copy
+        if isinstance(copy, Group):
+            name, contents, _, family = self.of(copy)
+            size = copy.size
+        else:
+            op = self.program.ops.get(copy)
+            name, contents, size = self._word(op)[1] if op else "removed", "", 1
+            family = caption_of(self.program, op).family if op else ""
+        if isinstance(copy, Group) and copy.name:
+            name = name.rstrip("0123456789").rstrip("._/") or name
+        if group.size != size * group.count:
+            return Title(name, contents, f"{counted(group.size, 'op')} in all, inputs grow", family)
+        ops = [op for key in group.ops() if (op := self.program.ops.get(key))]
+        types = [(op.operand_types, [value.type for value in op.results]) for op in ops]
+        differ = types[size:] != types[:-size]
+        return Title(name, contents, f"{counted(size, 'op')} each" + ", sizes differ" * differ, family)
+
+    def _ranked(self, member: Group | int) -> list[tuple[int, str]]:
+        """A word for each op or idiom. Rank 0 is heavy, 1 an idiom, 2 other arithmetic and 3 layout."""
+        if not isinstance(member, Group):
+            op = self.program.ops.get(member)
+            return [self._word(op)] if op and op.results or op and not op.leaves_region else []
+        if member.kind == "repeat":
+            return self._ranked(member.first_copy) * member.count
+        if member.form not in self._words:
+            if member.groups and member.kind != "chain":
+                words = [word for inner in member.members for word in self._ranked(inner)]
+            else:
+                ops = [op for key in member.ops() if (op := self.program.ops.get(key))]
+                words = self._idioms(ops[: len(ops) - (member.kind == "region")])
+            self._words[member.form] = words
+        return self._words[member.form]
+
+    def _idioms(self, ops: list[Op]) -> list[tuple[int, str]]:
+        """A softmax and a norm are known by their ingredients, which are then not listed."""
+        words = [word for op in ops for word in self._ranked(op.id)]
+        if len(ops) > 1 and all(op.name == "tensor.insert_slice" for op in ops):
+            return [(3, "concat")]
+        light = [op for op in ops if not is_heavy(op)]
+        scalars = {inner.name.partition(".")[2] for op in light for inner in self.program.walk(op)}
+        reduces = any("<reduction>" in op.properties or "reduce" in op.name for op in light)
+        if reduces and {"exp", "divf"} <= scalars:
+            idiom = "softmax"
+        elif {"rsqrt", "sqrt"} & scalars and (reduces or {"subf", "mulf", "addf"} <= scalars):
+            idiom = "norm"
+        else:
+            return words
+        after = [word for word in words if word == (1, "relu")]
+        return [*(word for word in words if word[0] < 2 and word not in after), (1, idiom), *after]
+
+    def _word(self, op: Op) -> tuple[int, str]:
+        caption = caption_of(self.program, op)
+        title = caption.title or op.name.partition(".")[2] or op.name
+        if is_heavy(op):
+            return 0, title.replace("convolution", "conv").removeprefix("packed ").removeprefix("batch ")
+        if caption.family == "layout" or not op.results:
+            return 3, title
+        if title in _IDIOMS:
+            return 1, _IDIOMS[title]
+        if len(title) > 16 or title == "elementwise":
+            scalars = [inner.name.partition(".")[2] for inner in self.program.children(op)]
+            known = (name for name in scalars if name in _FUNCTIONS)
+            title = next(known, "elementwise" if caption.is_elementwise else title)
+        return 2, title
+
+
+def _is_attention(words: list[tuple[int, str]]) -> bool:
+    """One softmax, with a contraction before it and after."""
+    names = [word if rank else "" for rank, word in words]
+    at = names.index("softmax") if names.count("softmax") == 1 else 0
+    return "" in names[:at] and "" in names[at:]
+
+
+def _last_scopes(name: str) -> str:
+    scopes = name.split("/")
+    return "/".join(scopes[-2:]) if scopes[-1].isdigit() else scopes[-1]
+
+
+def _listed(words: list[tuple[int, str]], least_rank: int) -> str:
+    """As many as fit, the weightiest first, in the order of the ops. Layout is named only if it is all."""
+    counts = Counter([word for word in words if word[0] <= least_rank] or words)
+    if any(rank == 2 for rank, _ in counts):
+        counts = Counter({word: count for word, count in counts.items() if word[0] < 3})
+    # A count before a formula would read as a factor.
+    texts = {word: f"{n} {word[1]}" if n > 1 and word[0] != 2 else word[1] for word, n in counts.items()}
+    shown: list[tuple[int, str]] = []
+    for word in sorted(texts, key=lambda word: word[0]):
+        if shown and len(", ".join(texts[each] for each in (*shown, word))) > _WIDEST:
+            break
+        shown.append(word)
+    return ", ".join(texts[word] for word in texts if word in shown) + ", …" * (len(shown) < len(texts))
