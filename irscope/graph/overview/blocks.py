@@ -10,7 +10,7 @@ from msgspec import Struct
 from irscope.graph.overview.groups import Kind
 from irscope.graph.overview.sequence import Item
 
-_LONGEST_CHAIN = 24
+_LONGEST_CHAIN, _DEEPEST_PREPARATION = 24, 6
 
 
 class Part(Struct, eq=False):
@@ -54,9 +54,9 @@ def chains(items: list[Item]) -> list[Member]:
         if item not in end:
             ends = {end.get(user) for user in item.users}
             last = ends.pop() if len(ends) == 1 else None
-            if not last or len(chained[last]) >= _LONGEST_CHAIN or _stands_alone(last):
-                last = item
-            elif last in with_heavy and not (item.is_layout or (item.is_preparation and item.depth < 6)):
+            leads_in = item.is_layout or (item.is_preparation and item.depth < _DEEPEST_PREPARATION)
+            is_closed = last and (len(chained[last]) >= _LONGEST_CHAIN or _stands_alone(last))
+            if not last or is_closed or (last in with_heavy and not leads_in):
                 last = item
             end[item] = last
         chained[end[item]].append(item)
@@ -124,7 +124,8 @@ def kind_of(members: list[Member], otherwise: Kind) -> Kind:
 
     def inputs(some: list[Member]) -> set[Item | int]:
         items = [item for member in some for item in items_of(member) if item.ops[-1].results]
-        return {each for item in items for each in (*item.producers, *item.arguments)} - inside
+        producers = {each for item in items for each in item.producers} - inside
+        return producers | {value for item in items for value in item.arguments}
 
     if len(list(_stretches(members, True))) > 1 or items_of(members[-1])[-1].is_concatenation:
         return otherwise

@@ -61,7 +61,7 @@ def _stretches(numbers: list[int], period: int) -> Iterator[tuple[int, int]]:
 
 
 def _likely_periods(numbers: list[int]) -> set[int]:
-    """The commonest distances between equal windows of 1, 4, 16, ... ops. Trying every period is quadratic."""
+    """The commonest distances between equal windows of 1, 4, 16, ... ops. To try all is quadratic."""
     periods: set[int] = set()
     windows, width = numbers, 1
     while 2 * width <= len(numbers):
@@ -166,7 +166,7 @@ def _index(item: Item, value: int) -> int:
 
 
 def _is_worth_folding(items: list[Item], run: Run, room: int) -> bool:
-    """Two short copies in a longer run are more often chance than a layer, and would cut across its blocks."""
+    """Two short copies are more often chance than a layer, and would cut across its blocks."""
     size = run.period * run.copies
     heavy = sum(item.is_heavy for item in items[run.start : run.start + run.period])
     return heavy > 1 or size >= 40 or (size >= 4 and size >= 0.7 * room) or (run.copies > 2 and size >= 6)

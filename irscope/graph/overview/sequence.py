@@ -115,7 +115,7 @@ class Sequence:
             if None in producers:
                 item.arguments = tuple([v for v in item.taken if v != NONE and v not in self.producer])
             # An assertion or a removed op goes with the op after it.
-            if not item.taken and op.id in self._folding.overlay.ghosts or op.name.endswith(".assert"):
+            if (not item.taken and op.id in self._folding.overlay.ghosts) or op.name.endswith(".assert"):
                 waiting.append(item)
             elif waiting:
                 item.producers, waiting = [*waiting, *item.producers], []
@@ -124,7 +124,7 @@ class Sequence:
         for item in items:
             item.depth = 1 + max([producer.depth for producer in item.producers], default=0)
             is_light = not item.is_heavy and len(item.users) == 1
-            is_fed = not item.ops[0].results or all([each.is_preparation for each in item.producers])
+            is_fed = not item.ops[0].results or all(each.is_preparation for each in item.producers)
             item.is_preparation = is_light and is_fed
 
 
@@ -145,7 +145,7 @@ def _sinks(item: Item) -> bool:
 
 
 def _ordered(items: list[Item]) -> list[Item]:
-    """Text order, except that an op goes just before its only user, and one that many layers use goes first."""
+    """Text order, but an op goes just before its only user, and one that many layers use goes first."""
     sinking = {item for item in items if _sinks(item)}
     places: dict[Item, tuple[int, ...]] = {}
     latest: dict[Item, tuple[int, ...]] = {}

@@ -29,6 +29,7 @@ class Title(NamedTuple):
 class Titles:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.hierarchy, self.program = hierarchy, hierarchy.program
+        self._differing: dict[int, bool] = {}
         self._words: dict[int, list[tuple[int, str]]] = {}
 
     def of(self, group: Group) -> Title:
@@ -48,7 +49,8 @@ class Titles:
             name = "attention layer"
         if name := _last_scopes(group.name) or name:
             return Title(name, _listed(words, 1), size, family)
-        return Title(_listed(words, 2 if group.kind == "chain" else 1), "", size, family)
+        is_short = group.kind == "chain" or all(rank for rank, _ in words)
+        return Title(_listed(words, 2 if is_short else 1), "", size, family)
 
     def _of_repeat(self, group: Group) -> Title:
         copy = group.first_copy
@@ -63,26 +65,33 @@ class Titles:
             name = name.rstrip("0123456789").rstrip("._/") or name
         if group.size != size * group.count:
             return Title(name, contents, f"{counted(group.size, 'op')} in all, inputs grow", family)
-        ops = [op for key in group.ops() if (op := self.program.ops.get(key))]
-        types = [(op.operand_types, [value.type for value in op.results]) for op in ops]
-        differ = types[size:] != types[:-size]
-        return Title(name, contents, f"{counted(size, 'op')} each" + ", sizes differ" * differ, family)
+        remark = ", sizes differ" * self._differs(group)
+        return Title(name, contents, f"{counted(size, 'op')} each{remark}", family)
+
+    def _differs(self, repeat: Group) -> bool:
+        """Whether its copies have different sizes."""
+        if repeat.key not in self._differing:
+            ops = [op for key in repeat.ops() if (op := self.program.ops.get(key))]
+            types = [(op.operand_types, op.results and op.result.type) for op in ops]
+            period = max(len(ops) // repeat.count, 1)
+            self._differing[repeat.key] = types[period:] != types[:-period]
+        return self._differing[repeat.key]
 
     def _ranked(self, member: Group | int) -> list[tuple[int, str]]:
         """A word for each op or idiom. Rank 0 is heavy, 1 an idiom, 2 other arithmetic and 3 layout."""
         if not isinstance(member, Group):
             op = self.program.ops.get(member)
-            return [self._word(op)] if op and op.results or op and not op.leaves_region else []
-        if member.kind == "repeat":
+            return [self._word(op)] if op and not op.leaves_region else []
+        if member.kind == "repeat" and not self._differs(member):
             return self._ranked(member.first_copy) * member.count
-        if member.form not in self._words:
+        if member.key not in self._words:
             if member.groups and member.kind != "chain":
                 words = [word for inner in member.members for word in self._ranked(inner)]
             else:
                 ops = [op for key in member.ops() if (op := self.program.ops.get(key))]
                 words = self._idioms(ops[: len(ops) - (member.kind == "region")])
-            self._words[member.form] = words
-        return self._words[member.form]
+            self._words[member.key] = words
+        return self._words[member.key]
 
     def _idioms(self, ops: list[Op]) -> list[tuple[int, str]]:
         """A softmax and a norm are known by their ingredients, which are then not listed."""
