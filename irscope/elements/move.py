@@ -1,10 +1,11 @@
 """An op that only moves elements. Each kind is a subclass, in a file of moves/."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import NamedTuple
 
 from irscope.elements import moves
 from irscope.elements.sizes import ChosenSizes, Shape, spelled
@@ -13,6 +14,16 @@ from irscope.ir.program import Program
 
 Index = tuple[int, ...]
 _KINDS: dict[str, type["Move"]] = {}
+
+
+class Span(NamedTuple):
+    """One axis of a move's picture to scale: the dims that make it up on each side, outermost first."""
+
+    inner: tuple[int, ...] = ()
+    outer: tuple[int, ...] = ()
+    carried: range | None = None
+    """Where the inner tensor lies along the outer one; None for all of it."""
+    tile: int = 0
 
 
 class Move(ABC):
@@ -26,6 +37,9 @@ class Move(ABC):
     filler = ""
     """What the result holds where no source element lands."""
     pads = True
+    can_pad = False
+    can_turn = False
+    """Its picture keeps the outer tensor's dims in their order, so that rows may become columns."""
     source_tiles: Mapping[int, int] = {}
     result_tiles: Mapping[int, int] = {}
 
@@ -55,6 +69,10 @@ class Move(ABC):
     @abstractmethod
     def arithmetic(self, outer: Index) -> list[str]:
         """The sums that tie an outer index to its inner one, or that show it has none."""
+
+    def spans(self) -> tuple[Span, Span] | None:
+        """The rows and the columns of its picture to scale, if it has one."""
+        return None
 
     @staticmethod
     def depends_on_data(program: Program, op: Op) -> bool:
@@ -105,6 +123,15 @@ def require_dest(sizes: ChosenSizes, op: Op, shape: Shape) -> None:
 def permutation(sizes: ChosenSizes, order: Sequence[int], rank: int) -> tuple[int, ...]:
     sizes.require(sorted(order) == list(range(rank)), f"{list(order)} is not a permutation of {rank} dims")
     return tuple(order)
+
+
+def chief_spans(
+    count: int, weight: Callable[[int], tuple[int, ...]], span: Callable[[int], Span]
+) -> tuple[Span, Span]:
+    """Those of the two weightiest of `count` dims, in their order. Of equals, the later dims."""
+    dims = sorted(sorted(range(count), key=weight)[-2:])
+    *_, rows, columns = Span(), Span(), *map(span, dims)
+    return rows, columns
 
 
 def dims_named(dims: tuple[int, ...]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from itertools import accumulate, groupby
 from math import prod
@@ -9,6 +10,7 @@ from math import prod
 from irscope.elements.chain import Cell, Chain, Trail, element_chain, spelled_knobs
 from irscope.elements.grid import Axis, Grid, Slot, around_edges, lay_out, legend
 from irscope.elements.move import Index, dims_named
+from irscope.elements.plane import Plane, Ruler, Side, cell_at, plane_of
 from irscope.elements.sizes import NoElements, spelled
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -20,6 +22,7 @@ _LINE = 18
 _MARGIN = 16
 _WRAP_AT = 1100
 _MOST_CELLS = 12
+_PLANE_ROOM, _SQUARE, _SHORTEST, _THINNEST = (300, 480), 6, 8, 5
 _BETWEEN = {"gap": 16, "tile": 0, "block": 8}
 
 
@@ -43,7 +46,7 @@ class _Picture:
     right: float = 0
 
     def drawn(self) -> str:
-        y = self._notes(self._strips(self._grids() + _LINE))
+        y = self._notes(self._strips(self._grids(self._plane()) + _LINE))
         theme, width, hatch = self.theme, round(self.right + _MARGIN), self._hatch_id
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" class="elements" width="{width}" height="{y:g}" '
@@ -73,10 +76,69 @@ class _Picture:
         )
         self.right = max(self.right, x + width)
 
-    def _grids(self) -> float:
+    def _plane(self) -> float:
+        """Draws a large move to scale, and returns where the numbers start."""
+        plane = plane_of(self.chain, self.chain.selected)
+        if not (plane and plane.is_large):
+            return _MARGIN
+        theme, rulers = self.theme, plane.rulers(_PLANE_ROOM, (_SQUARE, _SQUARE), _SHORTEST)
+        self._text(_MARGIN, _MARGIN + 12, f"{plane.move.op.name} {plane.move.summary}", theme.op)
+        x: float = _MARGIN
+        top = y = _MARGIN + 4 * _LINE
+        for side in plane.sides:
+            if side is plane.sides[1]:
+                self._text(x, top + 24, "→", theme.accent, ' font-size="24"')
+                x += 36
+            self._text(x, top - 26, side.title, style=' font-weight="bold"')
+            self._text(x, top - 10, side.axes, theme.muted)
+            width, height = self._side(plane, side, rulers, x, top)
+            x, y = (
+                x + max(width, max(len(side.title), len(side.axes)) * _CHARACTER) + 16,
+                max(y, top + height),
+            )
+        for fact in plane.facts(rulers, {"padding": "Hatched,", "other": "Blank,"}):
+            y += _LINE
+            self._text(_MARGIN, y + 4, fact)
+        self._text(
+            _MARGIN, y + 2 * _LINE + 4, "The numbers, at the edges and the marked element:", theme.muted
+        )
+        return y + 3 * _LINE
+
+    def _side(
+        self, plane: Plane, side: Side, rulers: tuple[Ruler, Ruler], x: float, y: float
+    ) -> tuple[int, int]:
+        theme, extents = self.theme, (side.rows, side.columns)
+        rows, columns = (
+            ruler.pieces(extent, _THINNEST)
+            for ruler, extent in zip(rulers[:: -1 if side.is_turned else 1], extents)
+        )
+        ys, xs = ([*accumulate((piece.length for piece in each), initial=0)] for each in (rows, columns))
+        margin = f"url(#{self._hatch_id})" if side.margin == "padding" else theme.surface
+        self.parts.append(f'<rect x="{x:g}" y="{y:g}" width="{xs[-1]}" height="{ys[-1]}" fill="{margin}"/>')
+        paths: dict[int, str] = {}
+        for row, top in zip(rows, ys):
+            left = x
+            for shade, alike in groupby(columns, key=partial(plane.shade, side, row)):
+                width = sum(piece.length for piece in alike)
+                if shade is not None:
+                    paths[shade] = (
+                        paths.get(shade, "") + f"M{left:g} {y + top:g}h{width}v{row.length}h-{width}z"
+                    )
+                left += width
+        for shade, path in paths.items():
+            self.parts.append(f'<path d="{path}" fill="{theme.palette[shade % len(theme.palette)]}"/>')
+        self._outline(x, y, xs[-1], ys[-1], theme.text, 1)
+        if (index := self.followed[side.number]) is not None:
+            down, across = (
+                cell_at(each, extent.position(index, side.stage.shape))
+                for each, extent in zip((rows, columns), extents)
+            )
+            self._outline(x + across - 4, y + down - 4, 9, 9, theme.accent, 3)
+        return xs[-1], ys[-1]
+
+    def _grids(self, top: float) -> float:
         """Draws the stages left to right, wrapping, and returns where they end."""
         x: float = _MARGIN
-        top: float = _MARGIN
         bottom = top
         for number, stage in enumerate(self.chain.stages):
             grid = lay_out(self.chain, number, self.followed, _MOST_CELLS, _MOST_CELLS, around_edges)

@@ -1,13 +1,14 @@
 """A plain tensor within its packed form: which tile, then the place in that tile."""
 
 from irscope.dialects import linalg
-from irscope.elements.move import Index, Move, permutation, require_dest
+from irscope.elements.move import Index, Move, Span, chief_spans, permutation, require_dest
 from irscope.elements.sizes import ChosenSizes, Shape, spelled
 from irscope.ir.ops import Op
 
 
 class _Tiling(Move):
     plain: Shape
+    can_pad = True
 
     def read_tiles(self, sizes: ChosenSizes, rank: int, implied: Shape = ()) -> None:
         """`implied` are the only tile sizes that the op allows, if those are known."""
@@ -31,6 +32,18 @@ class _Tiling(Move):
     def outward(self, inner: Index) -> Index:
         which = (inner[dim] // self.tiles.get(dim, 1) for dim in self.outer_order)
         return (*which, *(inner[dim] % tile for dim, tile in self.tiles.items()))
+
+    def spans(self) -> tuple[Span, Span]:
+        def weight(dim: int) -> tuple[int, ...]:
+            tile = self.tiles.get(dim, 1)
+            return self.plain[dim] % tile > 0, tile > 1, self.plain[dim]
+
+        def span(dim: int) -> Span:
+            place = [len(self.plain) + list(self.tiles).index(dim)] if dim in self.tiles else []
+            outer = (self.outer_order.index(dim), *place)
+            return Span((dim,), outer, range(self.plain[dim]), self.tiles.get(dim, 0))
+
+        return chief_spans(len(self.plain), weight, span)
 
     def _unpacked(self, outer: Index) -> Index:
         which = dict(zip(self.outer_order, outer))

@@ -1,10 +1,11 @@
 """Reshapes, transposes and casts: the result holds every element of the source, and no other."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from math import prod
 
 from irscope.dialects import linalg, memref, tensor
-from irscope.elements.move import Index, Move, dims_named, permutation, require_dest
+from irscope.elements.move import Index, Move, Span, chief_spans, dims_named, permutation, require_dest
 from irscope.elements.sizes import ChosenSizes, Shape, flattened, spelled, unflattened
 from irscope.ir.ops import Op
 from irscope.shapes.inference import SizeInference
@@ -21,6 +22,18 @@ class _Regrouping(Move):
 
     def inward(self, outer: Index) -> Index:
         return unflattened(flattened(outer, self.result), self.source)
+
+    def spans(self) -> tuple[Span, Span]:
+        def span(group: int) -> Span:
+            ours, theirs = self.groups[group]
+            sizes = ([self.source[dim] for dim in ours], [self.result[dim] for dim in theirs])
+            split = max(([size for size in side if size > 1] for side in sizes), key=len)
+            return Span(ours, theirs, tile=prod(split[1:]))
+
+        def weight(group: int) -> tuple[int, ...]:
+            return span(group).tile > 1, prod(self.source[dim] for dim in self.groups[group][0])
+
+        return chief_spans(len(self.groups), weight, span)
 
     def arithmetic(self, outer: Index) -> list[str]:
         inner = self.inward(outer)
@@ -108,6 +121,7 @@ class Transpose(Move):
     """Dim i of the result is dim order[i] of the source."""
 
     names: tuple[str, ...] = ("linalg.transpose", "memref.transpose")
+    can_turn = True
 
     def read(self, sizes: ChosenSizes, op: Op, source: Shape) -> Shape:
         if op.name == "memref.transpose":
@@ -125,6 +139,16 @@ class Transpose(Move):
 
     def inward(self, outer: Index) -> Index:
         return tuple(coordinate for _, coordinate in sorted(zip(self.order, outer)))
+
+    def spans(self) -> tuple[Span, Span]:
+        """The largest two dims that change places, if any do."""
+        source, place = self.source, self.order.index
+        swapped = [pair for pair in combinations(range(len(source)), 2) if place(pair[0]) > place(pair[1])]
+        swapped = [pair for pair in swapped if min(source[dim] for dim in pair) > 1]
+        chief = max(swapped, key=lambda pair: source[pair[0]] * source[pair[1]], default=())
+        return chief_spans(
+            len(source), lambda dim: (dim in chief, source[dim]), lambda dim: Span((dim,), (place(dim),))
+        )
 
     def arithmetic(self, outer: Index) -> list[str]:
         if list(self.order) == sorted(self.order):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irscope.dialects import tensor
-from irscope.elements.move import Index, Move
+from irscope.elements.move import Index, Move, Span, chief_spans
 from irscope.elements.sizes import ChosenSizes, Shape, spelled
 from irscope.ir.ops import Op
 
@@ -38,6 +38,15 @@ class _Box(Move):
         steps = dict(zip(self.kept, inner))
         return tuple(start + steps.get(dim, 0) * self.strides[dim] for dim, start in enumerate(self.offsets))
 
+    def spans(self) -> tuple[Span, Span]:
+        whole, kept = self.source if self.shrinks else self.result, list(self.kept)
+
+        def span(dim: int) -> Span:
+            ends = self.offsets[dim], self.offsets[dim] + (self.counts[dim] - 1) * self.strides[dim]
+            return Span((kept.index(dim),) if dim in kept else (), (dim,), range(min(ends), max(ends) + 1))
+
+        return chief_spans(len(whole), lambda dim: (self.counts[dim] < whole[dim], whole[dim]), span)
+
     def _step(self, dim: int, coordinate: int) -> int | None:
         step, between = divmod(coordinate - self.offsets[dim], self.strides[dim])
         return step if not between and 0 <= step < self.counts[dim] else None
@@ -64,6 +73,7 @@ class _Box(Move):
 class Pad(_Box):
     names = tensor.Pad.names
     offset_name = "low"
+    can_pad = True
 
     def read(self, sizes: ChosenSizes, op: Op, source: Shape) -> Shape:
         program, pad, ones = sizes.program, tensor.Pad(op, op.operands), (1,) * len(source)

@@ -150,6 +150,7 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     ],
     "Elements": [
         ("↑ ↓ ← →", "Move over the elements"),
+        ("v", "Tiles and padding to scale, or the numbers"),
         ("< >", "Previous or next in row-major order"),
         ("[ ]", "Previous or next slice of a tensor of higher rank"),
         ("space", "Move the cursor to the next tensor"),

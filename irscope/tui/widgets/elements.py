@@ -8,10 +8,12 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from irscope.elements.chain import Chain, element_chain
+from irscope.elements.chain import Chain, Trail, element_chain
 from irscope.elements.counterexample import knobs_of, stage_showing
 from irscope.elements.grid import axis_dims, legend, stepped
 from irscope.elements.move import Index
+from irscope.elements.plane import Plane, plane_of
+from irscope.elements.plane_text import PlanePainter
 from irscope.elements.sizes import NoElements
 from irscope.elements.text import Painter
 from irscope.ir.ops import Op
@@ -36,6 +38,7 @@ class ElementsView(Widget, can_focus=True):
         Binding("left_square_bracket", "move('held', -1)", "Previous slice", show=False),
         Binding("right_square_bracket", "move('held', 1)", "Next slice", show=False),
         Binding("space", "next_tensor", "Next tensor", show=False),
+        Binding("v", "switch", "Tiles or numbers", show=False),
         Binding("comma", "choose_knob(-1)", "Previous dynamic size", show=False),
         Binding("full_stop", "choose_knob(1)", "Next dynamic size", show=False),
         Binding("plus,equals_sign", "turn_knob(1)", "Larger", show=False),
@@ -50,6 +53,10 @@ class ElementsView(Widget, can_focus=True):
     _chosen: tuple[tuple[str, int], ...] = ()
     """The knobs that the user has turned. They outlast a step, so that before and after compare."""
     _knob = 0
+    _wants_numbers: bool | None = None
+    """None leaves it to the tensors' size."""
+    _painter: PlanePainter | None = None
+    """Of the picture to scale, while that is on screen."""
     _difference: Verdict | None = None
     _reason = "Select a pad, pack, unpack, reshape, transpose or slice."
 
@@ -71,7 +78,10 @@ class ElementsView(Widget, can_focus=True):
             return False
         previous, self.chain, self._chosen = self.chain, chain, tuple(chosen.items())
         if previous is None or (previous.stages, previous.selected) != (chain.stages, chain.selected):
-            self._enter(chain, *(self._differing(chain) or (chain.selected, None)))
+            differing = self._differing(chain)
+            if previous is None or previous.moves[previous.selected].op != chain.moves[chain.selected].op:
+                self._wants_numbers = True if differing else None
+            self._enter(chain, *(differing or (chain.selected, None)))
         return True
 
     def _differing(self, chain: Chain) -> tuple[int, Index | None] | None:
@@ -94,7 +104,15 @@ class ElementsView(Widget, can_focus=True):
             rows, columns = axis_dims(shape)
             held = tuple(dim for dim in range(len(shape)) if dim not in rows + columns)
             dims = {"rows": rows, "columns": columns, "held": held, "all": tuple(range(len(shape)))}[along]
+            if self._painter and along != "all":
+                side = next(side for side in self._painter.plane.sides if side.number == self.stage)
+                dims, step = self._painter.stride(side, along)
+                by *= step
             self._enter(self.chain, self.stage, stepped(self.index, shape, dims, by))
+
+    def action_switch(self) -> None:
+        self._wants_numbers = self._painter is not None
+        self.refresh()
 
     def action_next_tensor(self) -> None:
         if self.chain:
@@ -121,6 +139,13 @@ class ElementsView(Widget, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if self.chain and (element := event.style.meta.get("element")):
             self._enter(self.chain, element[0], tuple(element[1]))
+        elif self.chain and self._painter and (square := event.style.meta.get("square")):
+            side = next(side for side in self._painter.plane.sides if side.number == square[0])
+            shape = side.stage.shape
+            index = self.chain.trail(self.stage, self.index)[side.number] or (0,) * len(shape)
+            self._wants_numbers = True
+            index = side.columns.moved(side.rows.moved(index, shape, square[1]), shape, square[2])
+            self._enter(self.chain, side.number, index)
 
     def render(self) -> Text:
         if not self.chain or not self._subject:
@@ -142,6 +167,10 @@ class ElementsView(Widget, can_focus=True):
             said = [f"{SIGNS['different']} {self._difference.headline}", *guard]
             head += self._wrapped([Text(line, theme.error) for line in said], width)
         knobs = [self._knob_line(chain, theme, width)] if chain.knobs else []
+        self._painter, plane = None, plane_of(chain, move)
+        if plane and (plane.is_large if self._wants_numbers is None else not self._wants_numbers):
+            where = [Text(line, theme.accent) for line in chain.explain(trail, move)[:1]]
+            return self._to_scale(plane, trail, theme, head, where + knobs)
         explained = [
             [Text(f"  {line}") if place else Text(line, theme.accent) for place, line in enumerate(lines)]
             for lines in (chain.explain(trail, number) for number in range(len(chain.moves)))
@@ -160,6 +189,20 @@ class ElementsView(Widget, can_focus=True):
                 lines += extra
         return lines
 
+    def _to_scale(
+        self, plane: Plane, trail: Trail, theme: Theme, head: list[Text], foot: list[Text]
+    ) -> list[Text]:
+        width, room = self.size.width, self.size.height - len(head) - len(foot)
+        hint = [Text("v or a click shows the numbers", theme.muted)]
+        kept = len(hint)
+        # The facts tell of the picture's scale, which depends on the room that they leave.
+        while True:
+            self._painter = painter = PlanePainter(plane, theme, width, room - kept)
+            facts = self._wrapped([Text(fact) for fact in painter.facts()], width)
+            if len(facts) + len(hint) <= kept:
+                return [*head, *painter.lines(trail, self.stage), *facts, *foot, *hint]
+            kept = len(facts) + len(hint)
+
     def _wrapped(self, lines: list[Text], width: int) -> list[Text]:
         return [
             Text(part, line.style)
@@ -176,7 +219,7 @@ class ElementsView(Widget, can_focus=True):
             for stage in (move, move + 1)
         ]
         hatching = " ╱╱ is padding." * any(move.filler and move.pads for move in chain.moves)
-        keys = "arrows move · space other tensor · < > row-major order"
+        keys = "arrows move · space other tensor · v to scale"
         if any(len(stage.shape) > 4 for stage in chain.stages):
             keys += " · [ ] slice"
         return [

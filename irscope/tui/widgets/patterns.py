@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.strip import Strip
 
 from irscope.ir.offers import Offer, PatternInfo
 from irscope.ir.program import Program
@@ -73,6 +74,12 @@ class PatternsView(Menu):
 
     def has_cursor(self) -> bool:
         return bool(self.offers)
+
+    def item_lines(self, index: int, width: int) -> list[Strip]:
+        """Where they do not all fit, only the highlighted one is wrapped."""
+        needed = sum(-(-len(self.item_text(row)) // max(width - 6, 1)) for row in range(self.count))
+        self.wraps = index == self.cursor or needed <= self.size.height
+        return super().item_lines(index, width)
 
     def item_text(self, index: int) -> Text:
         theme = self.palette
