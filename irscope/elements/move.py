@@ -24,6 +24,7 @@ class Span(NamedTuple):
     carried: range | None = None
     """Where the inner tensor lies along the outer one; None for all of it."""
     tile: int = 0
+    stride: int = 1
 
 
 class Move(ABC):

@@ -57,7 +57,8 @@ class Side:
     @property
     def axes(self) -> str:
         ways = (("↓", self.rows), ("→", self.columns))
-        return "  ".join(f"{way} {dims_named(extent.dims)}" for way, extent in ways if extent.dims)
+        named = [way + ",".join(map(str, extent.dims)) for way, extent in ways if extent.dims]
+        return " ".join(["dims", *named]) if named else ""
 
 
 @dataclass(frozen=True)
@@ -138,20 +139,21 @@ class Plane:
     def facts(self, rulers: tuple[Ruler, Ruler], looks: Mapping[Margin, str]) -> list[str]:
         """What the picture can only show roughly. `looks` says how each kind of margin is drawn."""
         move, facts = self.move, []
-        extents = [extent for axis in (0, 1) if (extent := self.extents(axis)[0]).dims]
-        if self.is_tiled:
-            counts = [ceil(len(extent.carried) / (extent.tile or 1)) for extent in extents]
-            tile = spelled([extent.tile or 1 for extent in extents])
-            drawn = [ruler for axis, ruler in enumerate(rulers) if self.extents(axis)[0].dims]
-            steps = [min(ruler.step, len(extent.carried)) for ruler, extent in zip(drawn, extents)]
-            grouped = [ceil(step / (extent.tile or 1)) for step, extent in zip(steps, extents)]
-            square = f"; a square is {spelled(grouped)} of them" if prod(grouped) > 1 else ""
-            facts.append(f"{spelled(counts)} tiles of {tile}{square}.")
+        axes = [(self.extents(axis)[0], ruler) for axis, ruler in enumerate(rulers)]
+        if tiled := [(extent, ruler) for extent, ruler in axes if extent.tile]:
+            counts = [ceil(len(extent.carried) / extent.tile) for extent, _ in tiled]
+            tile = spelled([extent.tile for extent, _ in tiled])
+            along = f" along {dims_named(tiled[0][0].dims)}" * (len(tiled) == 1)
+            grouped = [min(ruler.step // extent.tile, count) for (extent, ruler), count in zip(tiled, counts)]
+            drawn = f", drawn {spelled(grouped)} as one" * (prod(grouped) > 1)
+            facts.append(f"{spelled(counts)} tile{'s' * (prod(counts) > 1)} of {tile}{along}{drawn}.")
+        if any(span.stride != 1 for span in move.spans() or ()):
+            facts.append("The slice is strided: it skips elements within the coloured part.")
         small, large = sorted((prod(move.source), prod(move.result)))
         if small < large:
-            share = f"{large - small:,} of {large:,} elements ({100 * (large - small) / large:.3g}%)"
+            share = f"{looks[self.sides[0].margin]} {100 * (large - small) / large:.3g}%"
             what = "left behind" if move.shrinks else move.filler
-            facts.append(f"{looks[self.sides[0].margin]} {what}: {share}.")
+            facts.append(f"{share} is {what}: {large - small:,} of {large:,} elements.")
         elif move.can_pad:
             facts.append("No padding.")
         return facts
@@ -161,7 +163,7 @@ class Plane:
         if row.square is None or column.square is None:
             return None
         if self.is_tiled:
-            return (row.square + column.square) % 2
+            return (row.square * bool(side.rows.tile) + column.square * bool(side.columns.tile)) % 2
         piece, extent = (column, side.columns) if side.is_turned else (row, side.rows)
         return (piece.elements.start - extent.carried.start) * _BANDS // len(extent.carried)
 
@@ -171,7 +173,7 @@ def _ruler(extent: Extent, squares: float, unit: int) -> Ruler:
     tile = extent.tile or 1
     tiles = ceil(extent.size / tile)
     group = ceil(tiles / squares - 1e-9)
-    return Ruler(group * tile, max(int(squares / tiles + 1e-9), 1) * unit)
+    return Ruler(group * tile, max(int(squares * unit / ceil(tiles / group) + 1e-9), unit))
 
 
 def plane_of(chain: Chain, number: int) -> Plane | None:

@@ -22,7 +22,7 @@ _LINE = 18
 _MARGIN = 16
 _WRAP_AT = 1100
 _MOST_CELLS = 12
-_PLANE_ROOM, _SQUARE, _SHORTEST, _THINNEST = (300, 480), 6, 8, 5
+_PLANE_ROOM, _SQUARE, _SHORTEST, _THINNEST = (300, 480), 4, 12, 5
 _BETWEEN = {"gap": 16, "tile": 0, "block": 8}
 
 
@@ -96,7 +96,7 @@ class _Picture:
                 x + max(width, max(len(side.title), len(side.axes)) * _CHARACTER) + 16,
                 max(y, top + height),
             )
-        for fact in plane.facts(rulers, {"padding": "Hatched,", "other": "Blank,"}):
+        for fact in plane.facts(rulers, {"padding": "The hatched", "other": "The blank"}):
             y += _LINE
             self._text(_MARGIN, y + 4, fact)
         self._text(
@@ -126,7 +126,8 @@ class _Picture:
                     )
                 left += width
         for shade, path in paths.items():
-            self.parts.append(f'<path d="{path}" fill="{theme.palette[shade % len(theme.palette)]}"/>')
+            edge = f' stroke="{theme.muted}" stroke-width="0.4"' * plane.is_tiled
+            self.parts.append(f'<path d="{path}" fill="{theme.palette[shade % len(theme.palette)]}"{edge}/>')
         self._outline(x, y, xs[-1], ys[-1], theme.text, 1)
         if (index := self.followed[side.number]) is not None:
             down, across = (

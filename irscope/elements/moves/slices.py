@@ -43,7 +43,10 @@ class _Box(Move):
 
         def span(dim: int) -> Span:
             ends = self.offsets[dim], self.offsets[dim] + (self.counts[dim] - 1) * self.strides[dim]
-            return Span((kept.index(dim),) if dim in kept else (), (dim,), range(min(ends), max(ends) + 1))
+            inner, stride = (kept.index(dim),) if dim in kept else (), abs(self.strides[dim])
+            return Span(
+                inner, (dim,), range(min(ends), max(ends) + 1), stride=stride if self.counts[dim] > 1 else 1
+            )
 
         return chief_spans(len(whole), lambda dim: (self.counts[dim] < whole[dim], whole[dim]), span)
 

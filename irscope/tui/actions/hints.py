@@ -14,7 +14,7 @@ BY_PANE: dict[str, list[Hint]] = {
     ],
     "graph": [("↑↓←→", "walk"), ("+-", "widen"), _FOLD, ("<>[]", "pan"), (".", "centre"), "export"],
     "elements": [
-        *(("↑↓←→", "move"), ("v", "tiles/numbers"), ("space", "next tensor"), ("[]", "slice")),
+        *(("↑↓←→", "move"), "switch_elements", ("space", "next tensor"), ("[]", "slice")),
         *(("<>", "row-major"), ("+-", "size"), (",.", "which size"), "show_graph"),
     ],
     "control-flow": [("↑↓", "block"), "shade_dominated", "definition", "show_graph"],

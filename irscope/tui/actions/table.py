@@ -94,6 +94,7 @@ GROUPS: dict[str, list[Action]] = {
     "Look": [
         Action("g", "Def-use graph", Viewing.show_graph, "graph"),
         Action("e", "Elements: where each one goes", Viewing.show_elements, "elements"),
+        Action("v", "Elements to scale, or their numbers", Viewing.switch_elements, "tiles/numbers"),
         Action("C", "Control flow and the dominator tree", Viewing.show_control_flow),
         Action("D", "Shade all that the selected value dominates", Viewing.shade_dominated, "dominated"),
         Action("1", "Patterns tab", Viewing.show_patterns),
@@ -150,7 +151,6 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     ],
     "Elements": [
         ("↑ ↓ ← →", "Move over the elements"),
-        ("v", "Tiles and padding to scale, or the numbers"),
         ("< >", "Previous or next in row-major order"),
         ("[ ]", "Previous or next slice of a tensor of higher rank"),
         ("space", "Move the cursor to the next tensor"),

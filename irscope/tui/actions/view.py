@@ -29,6 +29,14 @@ class Viewing(PaneController):
         self.document.select_difference()
         self._show_view("elements")
 
+    def switch_elements(self) -> None:
+        from irscope.tui.widgets.elements import ElementsView
+
+        if self.panes.views.active != "elements":
+            self.show_elements()
+        if isinstance(view := self.panes.views.view, ElementsView):
+            view.switch()
+
     def show_control_flow(self) -> None:
         self._show_view("control-flow")
 

@@ -24,6 +24,9 @@ from irscope.support.theme import Theme
 _FARTHEST_TURN = 64
 """How far a knob may jump to reach the next value for which the ops are defined."""
 
+_ROOM_TO_WRAP = 12
+"""With fewer lines, the picture to scale has more need of them than the words under it."""
+
 
 class ElementsView(Widget, can_focus=True):
     DEFAULT_CSS = "ElementsView { height: 1fr; width: 1fr; }"
@@ -38,7 +41,6 @@ class ElementsView(Widget, can_focus=True):
         Binding("left_square_bracket", "move('held', -1)", "Previous slice", show=False),
         Binding("right_square_bracket", "move('held', 1)", "Next slice", show=False),
         Binding("space", "next_tensor", "Next tensor", show=False),
-        Binding("v", "switch", "Tiles or numbers", show=False),
         Binding("comma", "choose_knob(-1)", "Previous dynamic size", show=False),
         Binding("full_stop", "choose_knob(1)", "Next dynamic size", show=False),
         Binding("plus,equals_sign", "turn_knob(1)", "Larger", show=False),
@@ -81,6 +83,7 @@ class ElementsView(Widget, can_focus=True):
             differing = self._differing(chain)
             if previous is None or previous.moves[previous.selected].op != chain.moves[chain.selected].op:
                 self._wants_numbers = True if differing else None
+            self._painter = None
             self._enter(chain, *(differing or (chain.selected, None)))
         return True
 
@@ -104,15 +107,28 @@ class ElementsView(Widget, can_focus=True):
             rows, columns = axis_dims(shape)
             held = tuple(dim for dim in range(len(shape)) if dim not in rows + columns)
             dims = {"rows": rows, "columns": columns, "held": held, "all": tuple(range(len(shape)))}[along]
-            if self._painter and along != "all":
-                side = next(side for side in self._painter.plane.sides if side.number == self.stage)
-                dims, step = self._painter.stride(side, along)
-                by *= step
+            if self._painter and self._plane_shown(self.chain) and along != "all":
+                # Keys can run ahead of the picture, which may still be of another move.
+                for side in self._painter.plane.sides:
+                    if side.stage == self.chain.stages[self.stage]:
+                        dims, step = self._painter.stride(side, along)
+                        by *= step
             self._enter(self.chain, self.stage, stepped(self.index, shape, dims, by))
 
-    def action_switch(self) -> None:
-        self._wants_numbers = self._painter is not None
-        self.refresh()
+    def switch(self) -> None:
+        """From the picture to scale to the numbers, or back."""
+        if self.chain:
+            self._wants_numbers = self._plane_shown(self.chain) is not None
+            self.refresh()
+
+    def _move(self, chain: Chain) -> int:
+        """The one whose two sides are drawn."""
+        return min(max(chain.selected, self.stage - 1), self.stage)
+
+    def _plane_shown(self, chain: Chain) -> Plane | None:
+        plane = plane_of(chain, self._move(chain))
+        is_shown = plane and (plane.is_large if self._wants_numbers is None else not self._wants_numbers)
+        return plane if is_shown else None
 
     def action_next_tensor(self) -> None:
         if self.chain:
@@ -157,7 +173,7 @@ class ElementsView(Widget, can_focus=True):
 
     def _lines(self, chain: Chain, theme: Theme, width: int, height: int) -> list[Text]:
         trail = chain.trail(self.stage, self.index)
-        move = min(max(chain.selected, self.stage - 1), self.stage)
+        move = self._move(chain)
         painter = Painter(chain, theme, trail, self.stage)
         op = chain.moves[move]
         count = f"{move + 1}/{len(chain.moves)} " if len(chain.moves) > 1 else ""
@@ -167,10 +183,12 @@ class ElementsView(Widget, can_focus=True):
             said = [f"{SIGNS['different']} {self._difference.headline}", *guard]
             head += self._wrapped([Text(line, theme.error) for line in said], width)
         knobs = [self._knob_line(chain, theme, width)] if chain.knobs else []
-        self._painter, plane = None, plane_of(chain, move)
-        if plane and (plane.is_large if self._wants_numbers is None else not self._wants_numbers):
-            where = [Text(line, theme.accent) for line in chain.explain(trail, move)[:1]]
-            return self._to_scale(plane, trail, theme, head, where + knobs)
+        self._painter = None
+        if plane := self._plane_shown(chain):
+            said = chain.explain(trail, move)
+            lines = self._to_scale(plane, trail, theme, head, [*knobs, Text("".join(said[:1]), theme.accent)])
+            sums = self._wrapped([Text(f"  {line}") for line in said[1:]], width)
+            return lines[:-1] + sums * (len(lines) + len(sums) <= height) + lines[-1:]
         explained = [
             [Text(f"  {line}") if place else Text(line, theme.accent) for place, line in enumerate(lines)]
             for lines in (chain.explain(trail, number) for number in range(len(chain.moves)))
@@ -198,7 +216,8 @@ class ElementsView(Widget, can_focus=True):
         # The facts tell of the picture's scale, which depends on the room that they leave.
         while True:
             self._painter = painter = PlanePainter(plane, theme, width, room - kept)
-            facts = self._wrapped([Text(fact) for fact in painter.facts()], width)
+            facts = [Text(fact) for fact in painter.facts()]
+            facts = self._wrapped(facts, width) if room >= _ROOM_TO_WRAP else facts
             if len(facts) + len(hint) <= kept:
                 return [*head, *painter.lines(trail, self.stage), *facts, *foot, *hint]
             kept = len(facts) + len(hint)
