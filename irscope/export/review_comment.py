@@ -51,7 +51,7 @@ def of_step(session: Session) -> str:
     if run:
         taken = Counter(each.line.partition(" ")[0] for each in steps)
         facts.append(", ".join(f"{count} × {name}" for name, count in taken.most_common()))
-        facts.append(f"least sure: step {judged.number}")
+        facts.append(f"values: {run.verdicts}; the verdict below is that of step {judged.number}")
     parts = [f"**{plain(title)}**", plain(" · ".join(filter(None, facts)))]
     parts += [note_markdown(each.note) for each in steps if each.note.strip()]
     parts.append(of_diff(session))

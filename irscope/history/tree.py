@@ -1,5 +1,6 @@
 """The tree of steps. It knows each step's text, and nothing of MLIR."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -27,11 +28,17 @@ class Run:
         return f"{self.steps[0].number}-{self.steps[-1].number}"
 
     @property
+    def verdicts(self) -> str:
+        """`2 unchecked, 40 proved`, the least sure first."""
+        kinds = Counter(step.verdict and step.verdict.kind for step in self.steps if not step.unchanged)
+        return ", ".join(f"{kinds[kind]} {kind or 'unchecked'}" for kind in _SURENESS if kinds[kind])
+
+    @property
     def least_sure(self) -> "Step":
         """The step whose verdict is the run's: it keeps values only as surely as each of its steps."""
 
-        def sureness(step: Step) -> int:
-            return _SURENESS.index(step.verdict.kind if step.verdict else None)
+        def sureness(step: Step) -> tuple[int, bool]:
+            return _SURENESS.index(step.verdict.kind if step.verdict else None), not step.is_recorded
 
         return min((step for step in self.steps if not step.unchanged), key=sureness, default=self.steps[-1])
 

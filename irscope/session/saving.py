@@ -82,10 +82,12 @@ def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth:
     from irscope.graph.output import write_graph
     from irscope.graph.picture import View
 
-    view = View(at=at, depth=depth, change=session.change, findings=session.findings)
+    view = View(at=at, depth=depth, change=session.shown_change, findings=session.findings)
     return write_graph(path, session.program, theme, title=title_of(session), **view)
 
 
 def title_of(session: Session) -> str:
     name, step = session.origin.short_name, session.step
+    if run := step.folded_run:
+        return f"{name}, steps {run.numbers}: {run.title}"
     return f"{name}, step {step.number}: {step.line}" if step.parent else name

@@ -101,7 +101,7 @@ class PaneUpdater:
             if step is not session.step:
                 self.panes.history.redraw_step(step)
                 if step.run and step.run is session.step.folded_run:
-                    self.panes.show_status(document.here)
+                    self.panes.show_verdicts(document.here)
             else:
                 if verdict.verdict == "different" and not document.presented:
                     self.panes.details.open("findings")

@@ -27,7 +27,7 @@ async def test_the_op_the_diff_and_the_step_are_copied(tui):
         await user.press("shift+tab", "y", "enter")
         step = user.app.clipboard
         assert step.startswith("**Steps 1-3: repeat lower-pa") and "2 × lower-pad" in step
-        assert fences(step)[0] == ("diff", diff) and "same" in step.lower()
+        assert fences(step)[0] == ("diff", diff) and "values: 3 " in step
 
 
 async def test_a_users_text_stays_text(tui, tmp_path):

@@ -40,4 +40,6 @@ async def test_a_folded_run_hides_no_fault(tui):
         await user.press("u", "r")
         assert [row.split()[0] for row in rows(user)] == ["0", "▸", "2"]
         assert user.pane(user.app.panes.history).count("✗≠") == 2
-        assert "values different" in user.screen.splitlines()[0]
+        assert "values different at step 2" in user.screen.splitlines()[0]
+        await user.press("2")
+        assert "Values in steps 1-3: 1 different, 2 " in user.screen

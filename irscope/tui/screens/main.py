@@ -104,11 +104,17 @@ class Panes(Screen[None]):
             detail.show(selection)
         self.details.badge("findings", str(len(findings) or ""))
         self.details.badge("note", "✎" if selection.session.step.note else "")
-        self.show_status(selection)
+        self._show_status(selection)
         if self.patterns.about != (selection.session.step, op.id):
             self.list_offers()
 
-    def show_status(self, selection: Selection) -> None:
+    def show_verdicts(self, selection: Selection) -> None:
+        """Hundreds arrive for a run, so the other panes are left alone."""
+        if isinstance(detail := self.details.view, FindingsView):
+            detail.show(selection)
+        self._show_status(selection)
+
+    def _show_status(self, selection: Selection) -> None:
         self.status.show(selection, self._document.presented_path if self._document.presented else None)
 
     @property

@@ -57,7 +57,12 @@ class StatusBar(Bar):
         step = run.least_sure if run else step
         if step.parent and not step.unchanged:
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme) if step.verdict else ("…", theme.muted)
-            right.append(f" {glyph} values {glyphs.verdict_word(step)} ", colour)
+            word = glyphs.verdict_word(step)
+            if run and not step.verdict:
+                word += f" in {sum(not each.verdict for each in run.steps)}"
+            elif run and step.verdict and step.verdict.verdict != "same":
+                word += f" at step {step.number}"
+            right.append(f" {glyph} values {word} ", colour)
         self.put(left, right)
 
     @staticmethod

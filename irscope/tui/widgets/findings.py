@@ -22,7 +22,12 @@ class FindingsView(Menu):
         self.findings = selection.annotations.findings
         session, step = selection.session, selection.session.step
         self._remarks = [] if self.findings else [f"{glyphs.FINE} No errors and no warnings."]
-        if step.verdict and not step.unchanged and step.verdict.verdict != "different":
+        if run := step.folded_run:
+            least = run.least_sure
+            self._remarks.append(f"· Values in steps {run.numbers}: {run.verdicts}.")
+            if least.verdict and least.verdict.kind != "proved":
+                self._remarks.append(f"Step {least.number}: {glyphs.verdict_line(least, is_brief=True)}")
+        elif step.verdict and not step.unchanged and step.verdict.verdict != "different":
             self._remarks.append(glyphs.verdict_line(step, is_brief=True))
         self._remarks += [f"· {notice}" for notice in session.loaded.notices]
         here = selection.annotations.findings_by_op.get(selection.op.id, [])
