@@ -33,12 +33,24 @@ def fits(boxes: Sequence[Box], size: Point) -> bool:
     return not boxes or _is_within(_bounds([_area(box) for box in boxes]), size)
 
 
+def in_view(layout: Layout, corner: Point, size: Point) -> list[Box]:
+    """The boxes that the pane shows whole."""
+    pane = (*corner, corner[0] + size[0], corner[1] + size[1])
+    return [box for box in layout.boxes if _bounds((pane, _area(box))) == pane]
+
+
 def revealing(layout: Layout, box: Box, corner: Point, size: Point) -> Point:
-    """The nearest corner that shows the box, then as many of its neighbours and their labels as fit."""
+    """The nearest corner that shows the box, then as many neighbours, other boxes and labels as fit."""
     near = layout.scene.neighbours()
-    others = [other for other in layout.boxes if other.node.key in near]
-    others.sort(key=lambda other: abs(other.centre - box.centre) + 2 * abs(other.y - box.y))
-    area = _grown(_area(box), map(_area, others), size)
+
+    def rank(other: Box) -> tuple[bool, bool, int]:
+        distance = abs(other.centre - box.centre) + 2 * abs(other.y - box.y)
+        return other.node.key not in near, not other.node.state, distance
+
+    area = _grown(_area(box), map(_area, sorted(layout.boxes, key=rank)), size)
+    # All of the picture's width, and all of its height, where the pane has room for it.
+    whole = ((0, area[1], layout.width, area[3]), (area[0], 0, area[2], layout.height))
+    area = _grown(area, whole, size)
     left, top, right, bottom = area
     labels = [(label.x, label.y, label.x + len(label.text), label.y + 1) for label in layout.labels]
     touching = (a for a in labels if top <= a[1] <= bottom and a[0] <= right and a[2] >= left)

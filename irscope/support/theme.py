@@ -11,6 +11,10 @@ from irscope.support.errors import UserError
 from irscope.support.folders import bundled, user_folder
 
 DEFAULT = "dark"
+SHADES = tuple(f"shade{level}" for level in range(1, 6))
+"""Fills for a box's weight, from the lightest to the heaviest."""
+_DEEPEST_SHADE = 0.3
+_FAMILIES = ("layout", "compute", "memory", "control")
 _HEX = r"^#[0-9a-fA-F]{6}\Z"
 Colour = Annotated[str, Meta(pattern=_HEX)]
 
@@ -43,8 +47,23 @@ class Theme(Struct, frozen=True, forbid_unknown_fields=True):
     attribute: Colour
     number: Colour
     comment: Colour
+    layout: Colour
+    compute: Colour
+    memory: Colour
+    control: Colour
     palette: Annotated[tuple[Colour, ...], Meta(min_length=2)]
     """Fills for element grids, on which `text` is readable."""
+
+    def colour(self, tone: str) -> str:
+        """A colour by its name, or one of `SHADES`."""
+        if tone in SHADES:
+            return mixed(self.surface, self.warning, _DEEPEST_SHADE * (SHADES.index(tone) + 1) / len(SHADES))
+        return str(getattr(self, tone))
+
+
+def mixed(ground: str, tint: str, share: float) -> str:
+    channels = zip(bytes.fromhex(ground[1:]), bytes.fromhex(tint[1:]))
+    return "#" + bytes(round(under + (over - under) * share) for under, over in channels).hex()
 
 
 def theme_names() -> list[str]:
@@ -65,9 +84,16 @@ def load_theme(name: str | None = None) -> Theme:
     if not isinstance(base, str) or base not in bases:
         raise UserError(f"{path}: base is {base!r}, but must be one of {', '.join(bases)}")
     try:
-        return msgspec.convert(_settings(bases[base]) | settings | {"name": path.stem}, Theme)
+        inherited = _settings(bases[base])
+        theme = msgspec.convert(inherited | settings | {"name": path.stem}, Theme)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {_in_plain_words(error)}") from None
+    is_dark = sum(bytes.fromhex(theme.background[1:])) < 3 * 128
+    if is_dark == inherited["dark"]:
+        return theme
+    # The base's colours for the families of ops would not show on this background.
+    suited = _settings(bases["dark" if is_dark else "light"])
+    return msgspec.structs.replace(theme, **{key: suited[key] for key in _FAMILIES if key not in settings})
 
 
 def remember(name: str) -> None:

@@ -105,7 +105,7 @@ def test_drawing_prints_nothing(tmp_path):
 
 
 def assert_complete(program, theme):
-    """Every op of the function has an element, and each of its operands an edge or a row in its box."""
+    """Every op of the function has an element, and each of its operands an edge or a place in its box."""
     layouts = list(Picture.of(program).layouts())
     shown = set()
     for layout in layouts:
@@ -113,7 +113,9 @@ def assert_complete(program, theme):
         shown.update((edge.target, edge.value) for edge in layout.scene.edges)
         for node in layout.scene.nodes:
             shown.update((node.key, line.value) for line in node.lines)
-            for fill in (program.ops[line.ops[0]] for line in node.lines if line.ops):
+            shown.update((node.key, program.ops[op].result.id) for op in node.unlisted)
+            inline = (*node.unlisted, *(line.ops[0] for line in node.lines if line.ops))
+            for fill in map(program.ops.get, inline):
                 shown.update((fill.id, value) for value in fill.operands)
     assert_clean(layouts[len(layouts) // 2])
     root = ElementTree.fromstring(graph_svg(program, theme))

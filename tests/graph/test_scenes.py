@@ -40,24 +40,24 @@ def broken(text):
     return picture.scene
 
 
-def test_text_has_boxes_types_and_inline_operands():
+def test_text_has_boxes_captions_signs_and_types():
     program = program_of(PADDED)
     assert graph_text(program, at=op_named(program, "%p"), depth=1) == (
         "func.func @f\n"
-        " ╭──────────────↑1╮\n"
-        " │ %a = math.absf │\n"
-        " ╰────────┬───────╯\n"
-        "          │ 4x5xf32\n"
-        "┏━━━━━━━━━▼━━━━━━━┓\n"
-        "┃ %p = tensor.pad ┃\n"
-        "┃ ▸ yield         ┃\n"
-        "┃ ◦ %zero = 0.0   ┃\n"
-        "┗━━━━━━━━┯━━━━━━━━┛\n"
-        "         │ 6x7xf32\n"
-        " ╭───────▼───────╮\n"
-        " │ %r = math.exp │\n"
-        " ╰───────┬─────↓1╯\n"
-        "         ╵ 6x7xf32\n"
+        "     ╭ƒ─────────────↑1╮\n"
+        "     │ %a = math.absf │\n"
+        "     ╰────────┬───────╯\n"
+        "              │ 4x5xf32\n"
+        "┏⇄━━━━━━━━━━━━▼━━━━━━━━━━━━┓\n"
+        "┃ %p = tensor.pad          ┃\n"
+        "┃ dims 0, 1: low 1, high 1 ┃\n"
+        "┃ with 0, 52% padding      ┃\n"
+        "┗━━━━━━━━━━━━━┯━━━━━━━━━━━━┛\n"
+        "              │ 6x7xf32\n"
+        "      ╭ƒ──────▼───────╮\n"
+        "      │ %r = math.exp │\n"
+        "      ╰───────┬─────↓1╯\n"
+        "              ╵ 6x7xf32\n"
     )
 
 
@@ -132,7 +132,7 @@ def test_a_step_marks_new_ops_and_leaves_a_ghost():
     [
         ("dom_descriptor_built_on_one_branch", ("%flat", "%element", "✗ dominance")),
         ("type_stale_use_after_reshape", ("%flat", "%mag", "✗ used as 3x4x5xf16")),
-        ("dom_fused_op_reads_own_result", ("%both", "%first", "✗ dominance ↻ cycle")),
+        ("dom_fused_op_reads_own_result", ("%both", "%first", "✗ defined later ↻ cycle")),
     ],
 )
 def test_the_bad_edge_is_marked(cases, name, edge):

@@ -50,7 +50,7 @@ async def test_a_small_pane_shows_the_selection_with_its_producer_and_user():
     async with Host(PADDED, "%p").run_test(size=(36, 8)) as pilot:
         screen = await settled(pilot)
         assert "┃ %p = tensor.pad" in screen
-        assert all(text in screen for text in ("4x5xf32", "6x7xf32", "[%a absf]", "[%r exp]"))
+        assert all(text in screen for text in ("4x5xf32", "6x7xf32", "[ƒ %a absf]", "[ƒ %r exp]"))
 
 
 async def test_keys_walk_to_producers_users_and_siblings():
@@ -101,7 +101,7 @@ async def test_a_held_key_loses_no_move():
 
 async def test_the_selection_keeps_its_place_across_a_step_and_its_undoing():
     host = Host(PADDED, "%p")
-    async with host.run_test(size=(90, 30)) as pilot:
+    async with host.run_test(size=(130, 50)) as pilot:
         await settled(pilot, "greater_than_sign", "right_square_bracket")
 
         def place():
@@ -133,7 +133,7 @@ async def test_keys_between_a_step_and_its_show_see_the_new_program():
 
 
 async def test_a_click_selects_a_box_or_an_inline_operand():
-    host = Host(PADDED, "%p")
+    host = Host(PADDED.replace("tensor.yield %zero", "func.call @g() : () -> ()\ntensor.yield %zero"), "%p")
     async with host.run_test(size=(80, 30)) as pilot:
         await settled(pilot)
         where = host.find("math.exp")

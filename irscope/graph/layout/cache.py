@@ -20,6 +20,9 @@ def outline_of(scene: Scene) -> Scene:
             key=ids[node.key],
             op=NONE,
             link=NONE,
+            family="",
+            weight=0,
+            unlisted=(),
             lines=_blank(max([len(line.text) for line in node.lines]), len(node.lines)),
             cluster=ids[node.cluster],
             outputs=tuple([(ids[value], label) for value, label in node.outputs]),
@@ -28,7 +31,8 @@ def outline_of(scene: Scene) -> Scene:
     ]
     edges = [replace(e, source=ids[e.source], target=ids[e.target], value=ids[e.value]) for e in scene.edges]
     clusters = [Cluster(ids[c.key], ids[c.parent], NONE, " " * len(c.title)) for c in scene.clusters]
-    return Scene(tuple(nodes), tuple(edges), tuple(clusters), ids[scene.selected])
+    stacked = tuple((ids[upper], ids[lower]) for upper, lower in scene.stacked)
+    return Scene(tuple(nodes), tuple(edges), tuple(clusters), ids[scene.selected], stacked=stacked)
 
 
 def _blank(width: int, height: int) -> tuple[Line, ...]:

@@ -52,7 +52,7 @@ def layered(scene: Scene) -> Layers:
     ties = _ties(scene)
     parents = {cluster.key: cluster.parent for cluster in scene.clusters}
     bodies = _bodies(scene, parents)
-    links = [edge.ends for edge in scene.edges] + ties
+    links = [edge.ends for edge in scene.edges] + ties + list(scene.stacked)
     place = {node.key: index for index, node in enumerate(scene.nodes)}
     # Where data flows against the text, an order taken from the text could close a loop.
     if all(place[edge.ends[0]] < place[edge.ends[1]] for edge in scene.edges):

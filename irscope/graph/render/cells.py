@@ -3,8 +3,9 @@
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from irscope.captions.caption import SIGNS
 from irscope.graph.layout.geometry import Box, Frame, Label, Layout, Point, Wire
-from irscope.graph.scene.scene import Line, State, Tone, fill_of, tone_of
+from irscope.graph.scene.scene import Line, State, Tone, tone_of
 from irscope.ir.ops import NONE
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
@@ -98,20 +99,23 @@ class _Canvas:
         glyphs = (
             _BOLD if is_selected else _DOUBLE if node.state == "error" else _FAINT if is_faint else _ROUND
         )
-        ink = Ink(tone_of(node.state, "accent" if is_selected else "muted"))
+        ink = Ink(tone_of(node.state, "accent" if is_selected else node.family or "muted"))
         self.outline(box, glyphs, ink)
+        if node.family:
+            self.write(box.x + 1, box.y, SIGNS[node.family], Ink(node.family, bold=True))
         self._exits[node.key] = (glyphs[6], ink)
-        fill = fill_of(node.state, "selection" if is_selected else "background")
+        fill = node.fill("selection" if is_selected else "background")
         for y, line in enumerate(node.lines, box.y + 1):
             self.write(box.x + 1, y, " " * (box.width - 2), Ink(fill=fill))
-            is_bold = line.value == value != NONE or (is_selected and y == box.y + 1)
+            is_bold = line.kind == "title" or line.value == value != NONE or (is_selected and y == box.y + 1)
             self._line(box.x + 2, y, line, node.state, fill, is_bold)
         for y, note in ((box.y, box.note_above), (box.y + box.height - 1, box.note_below)):
             self.write(box.x + box.width - 1 - len(note), y, note, Ink("muted"))
 
     def chip(self, box: Box) -> None:
-        line, fill = box.node.lines[0], fill_of(box.node.state, "surface")
-        self.write(box.x, box.y, f"[{' ' * (box.width - 2)}]", Ink(tone_of(box.node.state, "muted"), fill))
+        line, fill = box.node.lines[0], box.node.fill("surface")
+        ink = Ink(tone_of(box.node.state, box.node.family or "muted"), fill)
+        self.write(box.x, box.y, f"[{' ' * (box.width - 2)}]", ink)
         self._line(box.x + (box.width - len(line.text)) // 2, box.y, line, box.node.state, fill, False)
 
     def _line(self, x: int, y: int, line: Line, state: State, fill: Tone, is_bold: bool) -> None:

@@ -2,8 +2,9 @@
 
 import graphviz
 
+from irscope.captions.caption import SIGNS
 from irscope.graph.picture import Picture
-from irscope.graph.scene.scene import fill_of, tone_of
+from irscope.graph.scene.scene import tone_of
 from irscope.ir.ops import NONE
 from irscope.support.messages import without_controls
 from irscope.support.theme import Theme
@@ -23,13 +24,14 @@ def graph_dot(picture: Picture, theme: Theme, title: str = "") -> str:
         graphs[cluster.key] = graphviz.Digraph(f"cluster_{cluster.key}", graph_attr=frame)
     for node in scene.nodes:
         is_selected = node.key == scene.selected
+        sign = f"{SIGNS[node.family]} " if node.family else ""
         graphs[node.cluster].node(
             str(node.key),
-            _literal("".join(line.text + "\n" for line in node.lines)),
+            _literal(sign + "".join(line.text + "\n" for line in node.lines)),
             tooltip=_literal(picture.tooltip(node), "\\n"),
             style="rounded,filled" + ",dashed" * (node.state == "removed") + ",bold" * is_selected,
-            color=getattr(theme, tone_of(node.state, "accent" if is_selected else "muted")),
-            fillcolor=getattr(theme, fill_of(node.state, "surface")),
+            color=getattr(theme, tone_of(node.state, "accent" if is_selected else node.family or "muted")),
+            fillcolor=theme.colour(node.fill("surface")),
         )
     for cluster in reversed(scene.clusters):
         graphs[cluster.parent].subgraph(graphs[cluster.key])

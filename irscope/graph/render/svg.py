@@ -6,9 +6,10 @@ from textwrap import wrap
 from typing import NamedTuple, Unpack
 from zlib import crc32
 
+from irscope.captions.caption import SIGNS
 from irscope.graph.layout.geometry import Layout
 from irscope.graph.picture import Picture, View
-from irscope.graph.render.svg_shapes import COLUMN, ROW, shapes, stylesheet, xml_text
+from irscope.graph.render.svg_shapes import COLUMN, ROW, family_sign, shapes, stylesheet, xml_text
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.scene import GLYPHS, STATES, tone_of
 from irscope.ir.change import Change
@@ -139,12 +140,14 @@ def _legend(pictures: list[Picture], width: int) -> _Panel:
     edges = [edge for picture in pictures for edge in picture.scene.edges]
     glyphs = {line.spans[0][0][:1] for node in nodes for line in node.lines}
     kinds, states = {edge.kind for edge in edges}, {node.state for node in nodes}
+    families = {node.family for node in nodes if node.kind == "op"}
     has_left_out = any(node.operands_left_out or node.users_left_out for node in nodes)
     box = '<rect class="g-box {}" y="2" width="22" height="14" rx="{}"/>'
     wire = '<path class="g-wire {}" d="M0 9H22"/>'
     sign = '<text class="g-note g-{}" x="11" y="13" text-anchor="middle">{}</text>'
     entries = [
-        (box.format("", 3), "op", True),
+        *((family_sign(family, 13, 9), family, family in families) for family in SIGNS),
+        (box.format("", 3), "other op" if any(families) else "op", "" in families),
         (box.format("g-argument", 7), "argument", any(node.kind == "argument" for node in nodes)),
         (box.format("g-connector g-dashed", 7), "continued elsewhere", is_cut),
         (wire.format(""), "use, with its type", "use" in kinds),

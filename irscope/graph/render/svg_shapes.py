@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 
+from irscope.captions.caption import SIGNS, Family
 from irscope.graph.layout.geometry import Box, Frame, Label, Layout, Wire
 from irscope.graph.picture import Picture
 from irscope.graph.scene.scene import STATES, Line, Span, fill_of, tone_of
 from irscope.ir.ops import NONE
 from irscope.support.messages import without_controls
-from irscope.support.theme import Theme
+from irscope.support.theme import SHADES, Theme, mixed
 
 COLUMN, ROW = 8, 16
 """A cell, in pixels."""
 MONOSPACE = "'DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono','JetBrains Mono',monospace"
 _BEND = 6
+_TINT = 0.1
 _TONES = "text muted accent added removed changed error warning value op type attribute number"
 
 
@@ -29,17 +31,24 @@ def stylesheet(theme: Theme, scope: str) -> str:
         ".g-ground": f"fill:{theme.background}",
         ".g-note": "font-size:12px",
         ".g-badge": "font-size:10px",
+        ".g-sign": f"font-size:12px;font-weight:bold;text-anchor:middle;fill:{theme.background}",
         ".g-caption": "font-weight:bold",
         ".g-title": "font-size:16px;font-weight:bold",
         ".g-frame": f"fill:{theme.muted};fill-opacity:.05;stroke:{theme.border}",
         ".g-box": f"fill:{theme.surface};stroke:{theme.muted};stroke-opacity:.7",
         ".g-argument": f"fill:{theme.background}",
         ".g-connector": f"fill:{theme.background};stroke:{theme.accent}",
-        ".g-selected": f"fill:{theme.selection};stroke:{theme.accent};stroke-opacity:1",
         ".g-wire": f"fill:none;stroke:{theme.muted};stroke-width:1.25",
         ".g-dashed": "stroke-dasharray:5 3",
     }
-    rules |= {f".g-{tone}": f"fill:{getattr(theme, tone)}" for tone in _TONES.split()}
+    rules |= {f".g-{tone}": f"fill:{getattr(theme, tone)}" for tone in (*_TONES.split(), *SIGNS)}
+    for family in SIGNS:
+        colour = theme.colour(family)
+        rules[f".g-box-{family}"] = (
+            f"fill:{mixed(theme.surface, colour, _TINT)};stroke:{colour};stroke-opacity:1"
+        )
+    rules[".g-selected"] = f"fill:{theme.selection};stroke:{theme.accent};stroke-opacity:1"
+    rules |= {f".g-{shade}": f"fill:{theme.colour(shade)}" for shade in SHADES}
     for state in STATES[1:]:
         colour, fill = getattr(theme, tone_of(state, "")), getattr(theme, fill_of(state, "surface"))
         rules[f".g-box-{state}"] = f"fill:{fill};stroke:{colour};stroke-opacity:1;stroke-width:1.5"
@@ -110,12 +119,17 @@ def _box(box: Box, picture: Picture, is_selected: bool, anchor: str) -> str:
     x, y = box.x * COLUMN + COLUMN // 2, box.y * ROW + ROW // 2 - 1
     width, height = (box.width - 1) * COLUMN, (box.height - 1) * ROW + 2
     style = "g-box" + {"op": "", "argument": " g-argument"}.get(node.kind, " g-connector g-dashed")
+    style += f" g-box-{node.family}" * bool(node.family) + f" g-{node.fill('')}" * (node.fill("") in SHADES)
     style += " g-selected g-bold" * is_selected + f" g-box-{node.state}" * bool(node.state)
     style += " g-dashed" * (node.state == "removed")
     radius = 6 if node.kind == "op" else 16
     parts = [f'<rect class="{style}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"/>']
+    if node.family:
+        parts.append(family_sign(node.family, x + 1, y + 1))
     for row, line in enumerate(node.lines, box.y + 1):
         parts.append(_line(line, x + 12, row * ROW + 12, picture))
+    for op in node.unlisted:
+        parts.append(f'<g class="inline" data-op="{op}" data-values="{picture.program.ops[op].result.id}"/>')
     for row, note in ((box.y, box.note_above), (box.y + box.height - 1, box.note_below)):
         if note:
             parts.append(_badge(note, x + width - 4, row * ROW + ROW // 2 + (1 if row > box.y else -1)))
@@ -126,6 +140,13 @@ def _box(box: Box, picture: Picture, is_selected: bool, anchor: str) -> str:
     values = " ".join([str(value) for value, _ in node.outputs])
     title = xml_text(picture.tooltip(node))
     return f'<g class="node"{identity} data-values="{values}"><title>{title}</title>{"".join(parts)}</g>'
+
+
+def family_sign(family: Family, x: int, y: int) -> str:
+    return (
+        f'<circle class="g-{family}" cx="{x}" cy="{y}" r="8"/>'
+        f'<text class="g-sign" x="{x}" y="{y + 4}">{SIGNS[family]}</text>'
+    )
 
 
 def _badge(text: str, right: int, y: int) -> str:
@@ -142,7 +163,8 @@ def _span(span: Span) -> str:
 
 
 def _line(line: Line, x: int, y: int, picture: Picture) -> str:
-    text = f'<text x="{x}" y="{y}">{"".join(map(_span, line.spans))}</text>'
+    bold = ' class="g-caption"' * (line.kind == "title")
+    text = f'<text x="{x}" y="{y}"{bold}>{"".join(map(_span, line.spans))}</text>'
     if not line.ops:
         return text if line.value == NONE else f'<g data-value="{line.value}">{text}</g>'
     title = xml_text("\n".join(map(picture.op_text, reversed(line.ops))))

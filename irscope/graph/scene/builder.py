@@ -7,6 +7,7 @@ from math import inf
 
 from msgspec.structs import replace
 
+from irscope.captions.caption import Caption
 from irscope.graph.scene import captions
 from irscope.graph.scene.effect_order import effect_order
 from irscope.graph.scene.regions import FoldedProgram, Use, is_container, is_foldable
@@ -37,6 +38,10 @@ class SceneBuilder:
         self._block_places: dict[int, _Place] = {NONE: ()}
         self._frames: dict[int, int] = {NONE: NONE}
         self._roles: dict[tuple[object, ...], list[str]] = {}
+        self._captions: dict[int, Caption] = {}
+        self._unlisted: defaultdict[int, list[int]] = defaultdict(list)
+        self._faulty_lines: defaultdict[int, dict[str, list[int]]] = defaultdict(dict)
+        """By node: the lines at which it defines or uses a value that does not dominate its use."""
         self._spare_keys = count(NONE - 1, -1)
         self.keys = dict.fromkeys(sorted(keys, key=self._place))
 
@@ -45,6 +50,7 @@ class SceneBuilder:
             self._op_node(op) if (op := self.folding.op(key)) else self._argument(self.program.values[key])
             for key in self.keys
         ]
+        nodes = [self._with_faulty_lines(node) if node.key in self._faulty_lines else node for node in nodes]
         if self.crowded is None:
             self._connect_effects()
         else:
@@ -110,9 +116,15 @@ class SceneBuilder:
     def _op_node(self, op: Op) -> Node:
         is_ghost, is_open = op.id in self.overlay.ghosts, self.folding.is_open(op)
         states = self._states(op, is_open)
-        lines = captions.heading(op, states) + captions.details(self.program, op)
-        if not is_ghost and not is_open and is_foldable(op):
+        caption = self._caption(op)
+        lines = captions.heading(op, states)
+        lines += captions.described(op.name, caption.title, caption.details, caption.family)
+        lines += captions.details(self.program, op)
+        if not is_ghost and not is_open and is_foldable(op) and not caption.tells_body:
             lines.append(captions.folded_summary(self.program, op))
+        if shade := None if is_ghost else self.overlay.shades.get(op.id):
+            shade = shade._replace(weight=min(1.0, max(0.0, shade.weight)))
+            lines.append(captions.shade_line(shade))
         operand_lines, left_out = ([], 0) if is_ghost else self._connect_operands(op)
         if op.id in self.folding.partly_read:
             lines.append(captions.plain("may capture more"))
@@ -133,8 +145,34 @@ class SceneBuilder:
         state = _gravest(states)
         outputs = captions.output_labels(op.results)
         return Node(
-            op.id, "op", op.id, (*lines, *operand_lines), self._frames[block], outputs, state, left_out
+            op.id,
+            "op",
+            op.id,
+            (*lines, *operand_lines),
+            self._frames[block],
+            outputs,
+            state,
+            left_out,
+            family=caption.family,
+            weight=shade.weight if shade else 0,
+            unlisted=tuple(self._unlisted.pop(op.id, ())),
         )
+
+    def _caption(self, op: Op) -> Caption:
+        if op.id not in self._captions:
+            from irscope.captions.registry import caption_of  # Not before the TUI's first frame.
+
+            self._captions[op.id] = caption_of(self.program, op)
+        return self._captions[op.id]
+
+    def _tells_nothing(self, op: Op, use: Use) -> bool:
+        """Of an inline operand: the caption gives its value, or its elements make no difference."""
+        caption = self._caption(op)
+        return use.value in caption.spelled or (use.user is op and use.operand in caption.overwritten)
+
+    def _with_faulty_lines(self, node: Node) -> Node:
+        places = [captions.place_line(*entry) for entry in self._faulty_lines[node.key].items()]
+        return replace(node, lines=(*node.lines, *places))
 
     def _states(self, op: Op, is_open: bool) -> list[State]:
         overlay = self.overlay
@@ -159,7 +197,10 @@ class SceneBuilder:
             if self.crowded is not None:
                 self.drawn_users[use.value].add(use.user.id)
             if self.folding.is_inline(source):
-                if use.value not in lines:
+                if self._tells_nothing(op, use):
+                    inline = self.program.ops[source]
+                    self._unlisted[op.id] += [source, *(value.op for value in self.program.operands(inline))]
+                elif use.value not in lines:
                     role = self._role(use) if use.user is op else ""
                     lines[use.value] = captions.inline_operand(self.program, self.program.ops[source], role)
             elif source == op.id:
@@ -177,27 +218,51 @@ class SceneBuilder:
         return list(lines.values()), len(left_out)
 
     def _role(self, use: Use) -> str:
-        op = use.user
+        op, caption = use.user, self._caption(use.user)
         # A model has thousands of ops that differ only in their values.
-        key = (op.name, op.properties, op.attributes, op.successors, len(op.operands), len(op.results))
+        key: tuple[object, ...] = (
+            op.name,
+            op.properties,
+            op.attributes,
+            op.successors,
+            len(op.operands),
+            len(op.results),
+        )
+        key += (caption.roles, caption.overwritten)
         if key not in self._roles:
             from irscope.dialects.roles import short_roles  # Not before the TUI's first frame.
 
-            self._roles[key] = captions.operand_labels(op, short_roles(self.program, op))
+            self._roles[key] = captions.operand_labels(op, short_roles(self.program, op), caption)
         return self._roles[key][use.operand]
 
     def _edge(self, source: int, op: Op, use: Use) -> Edge:
         value = self.program.values[use.value]
         role = self._role(use) if use.user is op else "captured"
         state: State = ""
-        old = self.overlay.before.get(use.user.id)
+        old, is_later = self.overlay.before.get(use.user.id), False
         if fault := self.overlay.fault_at(use.user.id, use.operand):
             state = fault.severity
-            role = f"{GLYPHS[state]} {captions.fault_role(fault, value, use.user.operand_types[use.operand])}"
+            if fault.kind == "dominance" and value.kind != "dangling":
+                is_later = self._place(source) > self._place(op.id)
+                self._note_lines(source, op, use, is_later)
+            words = captions.fault_role(fault, value, use.user.operand_types[use.operand], is_later)
+            role = f"{GLYPHS[state]} {words}"
         elif use.user.id in self.overlay.marks and (old is None or use.value not in old.operands):
             state = self.overlay.fresh_edges
             role = f"{GLYPHS[state]} {role}".strip() if old else role
-        return Edge(source, op.id, use.value, role, "use" if use.user is op else "capture", state)
+        return Edge(source, op.id, use.value, role, "use" if use.user is op else "capture", state, is_later)
+
+    def _note_lines(self, source: int, op: Op, use: Use, is_later: bool) -> None:
+        """Lines are those of the file as given, as in the findings and the source pane."""
+        value = self.program.values[use.value]
+        user, definition = map(self.program.written, (use.user, self.program.ops[value.op]))
+        if source == op.id:
+            return
+        self._faulty_lines[op.id].setdefault(captions.place_words("used", user), []).append(user.line)
+        if value.kind == "result":
+            has_moved = is_later and definition.line < user.line
+            words = captions.place_words("defined later," if is_later else "defined", definition, has_moved)
+            self._faulty_lines[source][words] = [definition.line]
 
     def _connect_control(self, op: Op, is_open: bool) -> None:
         starts = [key for block in dict.fromkeys(op.successors) for key in self.folding.entrances(block)]

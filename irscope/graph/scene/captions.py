@@ -2,9 +2,12 @@
 
 import re
 from functools import lru_cache
+from textwrap import wrap
 from unicodedata import combining, east_asian_width
 
+from irscope.captions.caption import Caption
 from irscope.dialects.effects import is_constant
+from irscope.graph.scene.overlay import Shade
 from irscope.graph.scene.scene import GLYPHS, Line, Span, State, tone_of
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op, Value
@@ -15,6 +18,9 @@ from irscope.support.messages import counted, ordinal
 SIDES = ("lhs", "rhs")
 _ONE_ROW = 30
 _WIDEST = 34
+_MOST_ROWS = 4
+_BAR = 5
+_ELIDED = "dense<…>"
 _LITERAL = re.compile(r"(dense\w*)<(.*)", re.DOTALL)
 _INNER_TENSOR = re.compile(r"\btensor<([\d?][^<>]*)>")
 _ARGUMENTS = {"argument": "argument", "outside": "outside value", "dangling": "defined nowhere"}
@@ -24,7 +30,7 @@ _REGION_NAMES = {"scf.if": ("then", "else"), "affine.if": ("then", "else"), "scf
 def clipped(text: str, width: int = _WIDEST) -> str:
     """At most `width` characters that each take exactly one cell."""
     text = text[: width + 1]
-    if not (text.replace("…", "").isascii() and text.isprintable()):
+    if not (text.isascii() and text.isprintable()):
         text = "".join(letter if _takes_one_cell(letter) else ascii(letter)[1:-1] for letter in text)
     return text if len(text) <= width else text[: width - 1] + "…"
 
@@ -97,10 +103,54 @@ def literal(op: Op) -> str:
     text = text[:80].partition(" : ")[0]
     if dense := _LITERAL.match(text):
         inner = dense[2].removesuffix(">")
-        text = inner if dense[1] == "dense" and len(inner) <= 16 else "dense<…>"
+        text = inner if dense[1] == "dense" and len(inner) <= 16 else _ELIDED
     if re.fullmatch(r"-?\d\.\d+e[+-]\d+", text):
         text = repr(float(text))
     return clipped(text, 18)
+
+
+@lru_cache(maxsize=4096)
+def described(name: str, title: str, details: tuple[str, ...], tone: str) -> tuple[Line, ...]:
+    """A caption's rows. A title that repeats the op's name is left out."""
+    titles = _wrapped(title) if title != name.rpartition(".")[2] else []
+    rows = [row for detail in details for row in _wrapped(detail)]
+    if len(rows) > _MOST_ROWS + 1:
+        rows[_MOST_ROWS:] = ["…"]
+    return (
+        *(Line(((row, tone or "text"),), kind="title") for row in titles),
+        *(Line(((row, "text"),), kind="detail") for row in rows),
+    )
+
+
+def _wrapped(text: str) -> list[str]:
+    """A reshape breaks at its arrow."""
+    if len(text) <= _WIDEST - 2:
+        return [clipped(text)] * bool(text)
+    source, arrow, result = text.partition(" → ")
+    parts = (source, "→ " + result) if arrow else (text,)
+    rows = (wrap(part, _ONE_ROW, subsequent_indent=" ", break_on_hyphens=False) for part in parts)
+    return [clipped(row) for part in rows for row in part]
+
+
+def shade_line(shade: Shade) -> Line:
+    """A bar says in any terminal what the fill says in colour."""
+    full = max(round(shade.weight * _BAR), shade.weight > 0)
+    return Line((("█" * full + "░" * (_BAR - full), "warning"), (" " + clipped(shade.label, 24), "text")))
+
+
+def place_words(verb: str, op: Op, has_moved: bool = False) -> str:
+    """An op that a step wrote has the line of the one that it replaced."""
+    is_new = not (op.text and op.text[0].line)
+    return f"{verb} {'new at' if is_new else 'moved from' if has_moved else 'at'}".replace(
+        "used new", "new use"
+    )
+
+
+def place_line(words: str, lines: list[int]) -> Line:
+    """`used at line 3`. A chip keeps the last span."""
+    numbers = ", ".join(map(str, sorted(set(lines))))
+    place = clipped(f"line{'s' * (',' in numbers)} {numbers}", 20)
+    return Line(((words + " ", "error"), (place, "error")), kind="place")
 
 
 def details(program: Program, op: Op) -> list[Line]:
@@ -134,26 +184,35 @@ def inline_operand(program: Program, op: Op, role: str) -> Line:
     """`◦ %zero = 0.0 (padding)`: an operand that is drawn inside its user."""
     operands = program.operands(op)
     if operands:
-        text = f"fill({', '.join(abridged(value.label, 12) for value in operands)})"
+        text = f"all {literal(program.ops[operands[0].op])}"
     else:
         text = literal(op) if is_constant(op) else "empty"
-    spans: tuple[Span, ...] = (("◦ ", "muted"), (abridged(op.result.label, 18), "value"), (" = ", "muted"))
-    spans += ((text, "number"), (f" ({role})", "muted")) if role else ((text, "number"),)
+    spans: tuple[Span, ...] = (("◦ ", "muted"), (abridged(op.result.label, 18), "value"))
+    if text == _ELIDED:
+        spans += ((": ", "muted"), (short_type(op.result.type), "type"))
+    else:
+        spans += ((" = ", "muted"), (text, "number"))
+    spans += ((f" ({role})", "muted"),) * bool(role)
     return Line(spans, (op.id, *(value.op for value in operands)), op.result.id, stands_for=1)
 
 
-def operand_labels(op: Op, roles: list[str]) -> list[str]:
+def operand_labels(op: Op, roles: list[str], caption: Caption) -> list[str]:
     """Edges arrive in any order, so operands that no role tells apart are labelled by their place."""
+    roles = list(caption.roles) if len(caption.roles) == len(roles) else roles
+    if roles and caption.overwritten == tuple(range(1, len(roles))) != () and roles[0] in ("a", "ins"):
+        return ["", *roles[1:]]
     if roles.count("") > 1 and not op.has(Trait.COMMUTATIVE):
         places = SIDES if len(roles) == 2 and op.results else [ordinal(i) for i in range(len(roles))]
         roles = [role or place for role, place in zip(roles, places)]
     return [clipped(role, 14) for role in roles]
 
 
-def fault_role(finding: Finding, value: Value, spelled: str) -> str:
+def fault_role(finding: Finding, value: Value, spelled: str, is_later: bool) -> str:
     """What is wrong with an edge, in a word or two."""
     if value.kind == "dangling":
         return "undefined"
+    if is_later:
+        return "defined later"
     if spelled != value.type:
         return f"used as {short_type(spelled)}"
     return finding.kind

@@ -2,15 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container
+from itertools import starmap
 
 from msgspec.structs import replace
 
+from irscope.captions.caption import SIGNS
 from irscope.graph.scene.captions import SIDES
-from irscope.graph.scene.scene import Edge, Line, Node, Scene, frames_for, without_outer_frames
+from irscope.graph.scene.scene import Edge, Line, Node, Scene, Span, frames_for, without_outer_frames
 from irscope.ir.ops import NONE
+
+_LONGEST_TITLE = 26
 
 
 def only(scene: Scene, keys: Container[int]) -> Scene:
+    """A chip keeps its type only if an edge still leaves it."""
     nodes = {node.key: node for node in scene.nodes}
     operands: defaultdict[int, set[int]] = defaultdict(set)
     users: defaultdict[int, dict[tuple[int, int], int]] = defaultdict(dict)
@@ -20,6 +25,8 @@ def only(scene: Scene, keys: Container[int]) -> Scene:
                 operands[edge.target].add(edge.value)
             if edge.target not in keys:
                 users[edge.source][edge.value, edge.target] = nodes[edge.target].stands_for
+    edges = tuple(edge for edge in scene.edges if edge.source in keys and edge.target in keys)
+    used = {edge.source for edge in edges}
     kept = tuple(
         replace(
             node,
@@ -27,55 +34,58 @@ def only(scene: Scene, keys: Container[int]) -> Scene:
             users_left_out=node.users_left_out + sum(users[key].values()),
         )
         if not node.is_chip
-        else node
+        else replace(node, outputs=node.outputs * (key in used))
         for key, node in nodes.items()
         if key in keys
     )
-    edges = tuple(edge for edge in scene.edges if edge.source in keys and edge.target in keys)
     clusters = frames_for(kept, {cluster.key: cluster for cluster in scene.clusters})
     return without_outer_frames(replace(scene, nodes=kept, edges=edges, clusters=clusters))
 
 
-def as_headlines(scene: Scene) -> Scene:
-    """No roles, and only the selection shows its body and inline operands."""
-    return _redrawn(scene, _headline)
+def as_headlines(scene: Scene, keys: Container[int]) -> Scene:
+    """These boxes keep their names and titles. Inline operands join those that the border counts."""
+
+    def headline(node: Node) -> Node:
+        lines = tuple(line for line in node.lines if line.kind != "detail" and line.text[0] not in "◦▸")
+        inline = sum(line.stands_for for line in node.lines)
+        return replace(node, lines=lines, operands_left_out=node.operands_left_out + inline)
+
+    return _redrawn(scene, keys, headline)
 
 
-def as_chips(scene: Scene) -> Scene:
-    """One line for each node but the selection, with a type only where an edge leaves it."""
-    used = {edge.source for edge in scene.edges}
-    return _redrawn(scene, lambda node: _chip(node if node.key in used else replace(node, outputs=())))
-
-
-def as_bare(scene: Scene, columns: int) -> Scene:
-    """No frames, and the selection is a headline no wider than the pane."""
-    nodes = tuple(replace(node, cluster=NONE) for node in scene.nodes)
-    bare = replace(scene, nodes=nodes, clusters=())
-    return _redrawn(bare, lambda node: _narrowed(_headline(node), columns - 4), selected=True)
+def as_chips(scene: Scene, keys: Container[int]) -> Scene:
+    """One line for each of these nodes."""
+    return _redrawn(scene, keys, _chip)
 
 
 def as_names(chips: Scene) -> Scene:
-    """`%x` for `%x pad`."""
+    """`%x` for each `⇄ %x pad`."""
 
     def named(node: Node) -> Node:
         spans = node.lines[0].spans
-        end = next((index for index, (_, tone) in enumerate(spans, 1) if tone == "value"), None)
-        return replace(node, lines=(Line(spans[:end]),))
+        if not node.is_chip or all(tone != "value" for _, tone in spans):
+            return node
+        kept = [span for span in spans if span[1] not in ("op", "muted", node.family)]
+        return replace(node, lines=(Line(tuple(kept)),))
 
-    return _redrawn(chips, named)
-
-
-def _redrawn(scene: Scene, redraw: Callable[[Node], Node], *, selected: bool = False) -> Scene:
-    """Redraws the selected node, or else all the others."""
-    nodes = tuple(redraw(node) if (node.key == scene.selected) == selected else node for node in scene.nodes)
-    return replace(scene, nodes=nodes, edges=tuple(map(_without_role, scene.edges)))
+    return replace(chips, nodes=tuple(map(named, chips.nodes)))
 
 
-def _headline(node: Node) -> Node:
-    """Inline operands join those that the border counts as left out."""
-    lines = tuple(line for line in node.lines if line.text[0] not in "◦▸")
-    inline = sum(line.stands_for for line in node.lines)
-    return replace(node, lines=lines, operands_left_out=node.operands_left_out + inline)
+def as_bare(scene: Scene, columns: int) -> Scene:
+    """No frames, no box wider than the pane, and only the roles that tell the selection's operands apart."""
+    has_several = sum(edge.target == scene.selected for edge in scene.edges) > 1
+
+    def plainer(edge: Edge) -> Edge:
+        is_fault = edge.state in ("error", "warning") or edge.upward
+        is_needed = is_fault or edge.role in SIDES or (has_several and edge.target == scene.selected)
+        return edge if is_needed else replace(edge, role="")
+
+    nodes = tuple(_narrowed(replace(node, cluster=NONE), columns - 4) for node in scene.nodes)
+    return replace(scene, nodes=nodes, edges=tuple(map(plainer, scene.edges)), clusters=())
+
+
+def _redrawn(scene: Scene, keys: Container[int], redraw: Callable[[Node], Node]) -> Scene:
+    return replace(scene, nodes=tuple(redraw(node) if node.key in keys else node for node in scene.nodes))
 
 
 def _narrowed(node: Node, width: int) -> Node:
@@ -90,18 +100,19 @@ def _narrowed(node: Node, width: int) -> Node:
 
 
 def _chip(node: Node) -> Node:
-    """`%x pad` for `%x = tensor.pad`."""
+    """`⇄ %x pad` for `%x = tensor.pad`, and `ƒ %y matmul` for a generic that is one."""
+    if node.is_chip:
+        return node
     first = node.lines[0].spans
     spans = (*first, *node.lines[1].spans) if first[-1][0] == " =" else first
-    short = tuple(
-        (text.partition(".")[2] or text, tone)
-        if tone == "op" and text[0] != "…"
-        else (" " if text.strip() == "=" else text, tone)
-        for text, tone in spans
-    )
-    return replace(node, lines=(Line(short),), is_chip=True, operands_left_out=0, users_left_out=0)
+    titles = [line.text for line in node.lines if line.kind == "title" and len(line.text) <= _LONGEST_TITLE]
 
+    def shortened(text: str, tone: str) -> Span:
+        if tone == "op":
+            return titles[0] if titles else text if text[0] == "…" else text.partition(".")[2] or text, tone
+        return " " if text.strip() == "=" else text, tone
 
-def _without_role(edge: Edge) -> Edge:
-    is_needed = edge.state in ("error", "warning") or edge.upward or edge.role in SIDES
-    return edge if is_needed else replace(edge, role="")
+    sign = [(SIGNS[node.family] + " ", node.family)] if node.family else []
+    places = [(" " + line.spans[-1][0], "error") for line in node.lines if line.kind == "place"]
+    line = Line((*sign, *starmap(shortened, spans), *places))
+    return replace(node, lines=(line,), is_chip=True, operands_left_out=0, users_left_out=0)

@@ -28,10 +28,13 @@ def untangled(scene: Scene) -> Scene:
     if all(place[edge.source] < place[edge.target] for edge in edges):
         return scene
     loop_of = _components(nodes, edges)
+    # Turning only some of the edges that run against the text could close a loop.
+    keeps_text_order = any(edge.upward for edge in edges)
     cycle_of = _components(nodes, (e for e in edges if e.is_dependence))
 
     def turned(edge: Edge) -> Edge:
-        if place[edge.source] < place[edge.target] or loop_of[edge.source] != loop_of[edge.target]:
+        is_loop = loop_of[edge.source] == loop_of[edge.target]
+        if place[edge.source] < place[edge.target] or not (is_loop or keeps_text_order):
             return edge
         is_cycle = edge.is_dependence and cycle_of[edge.source] == cycle_of[edge.target]
         return replace(edge, upward=True, role=f"{edge.role} ↻ cycle".strip() if is_cycle else edge.role)

@@ -1,9 +1,10 @@
 """A change and the findings, indexed so that a picture pays only for the ops it shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from operator import attrgetter
+from typing import NamedTuple
 
 from irscope.ir.change import Change, Mark
 from irscope.ir.finding import Finding
@@ -15,13 +16,27 @@ text_order = attrgetter("line", "order")
 _line = attrgetter("line")
 
 
+class Shade(NamedTuple):
+    """A number to show on an op's box."""
+
+    weight: float
+    """From 0 to 1."""
+    label: str
+
+
 class Overlay:
     """`change` is already applied. A ghost is a removed op whose parent is still there."""
 
     def __init__(
-        self, program: Program, change: Change | None = None, findings: Iterable[Finding] = ()
+        self,
+        program: Program,
+        change: Change | None = None,
+        findings: Iterable[Finding] = (),
+        shades: Mapping[int, Shade] | None = None,
     ) -> None:
         self._program = program
+        self.shades: Mapping[int, Shade] = {} if shades is None else shades
+        """By op. Only those that are drawn are looked up."""
         self._users: dict[int, list[Op]] = {}
         self.marks: dict[int, Mark] = {}
         self.before: dict[int, Op] = {}

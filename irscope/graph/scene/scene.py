@@ -1,12 +1,15 @@
 """What a def-use picture shows, with no positions yet. It holds no reference to the program."""
 
 from collections.abc import Iterable
+from math import ceil
 from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from irscope.captions.caption import Family
 from irscope.ir.ops import NONE
+from irscope.support.theme import SHADES
 
 Tone = str
 """The name of one of a theme's colours."""
@@ -36,6 +39,8 @@ class Line(Struct, frozen=True):
     value: int = NONE
     stands_for: int = 0
     """How many inline operands."""
+    kind: Literal["", "title", "detail", "place"] = ""
+    """A smaller box gives up its details. Even a chip keeps its title, and the `place` of a fault."""
 
     @property
     def text(self) -> str:
@@ -60,6 +65,15 @@ class Node(Struct, frozen=True):
     """Drawn as its one line, with no border above or below."""
     stands_for: int = 1
     """How many users, for "+n more"; how many copies, for a group."""
+    """How many users: more than one for "+n more"."""
+    family: Family = ""
+    weight: float = 0
+    """From 0 to 1: how deeply it is shaded."""
+    unlisted: tuple[int, ...] = ()
+    """The ops of inline operands that get no row: the caption gives their values, or they do not matter."""
+
+    def fill(self, otherwise: Tone) -> Tone:
+        return fill_of(self.state, SHADES[ceil(self.weight * len(SHADES)) - 1] if self.weight else otherwise)
 
 
 class Edge(Struct, frozen=True):
@@ -71,7 +85,7 @@ class Edge(Struct, frozen=True):
     """`region` joins a region to its op, `branch` a terminator to a successor, and `order` two effects."""
     state: State = ""
     upward: bool = False
-    """It closes a cycle, so its target is drawn above its source."""
+    """It closes a cycle, or its value is defined after the use, so its target is drawn above its source."""
 
     @property
     def ends(self) -> tuple[int, int]:
@@ -105,6 +119,8 @@ class Scene(Struct, frozen=True):
     """Outer before inner."""
     selected: int = NONE
     caption: str = ""
+    stacked: tuple[tuple[int, int], ...] = ()
+    """Pairs of nodes of which the first must be in a higher row, though no edge says so."""
 
     def neighbours(self, *, removed: bool = False) -> set[int]:
         """The selection and the nodes joined to it, by edges that a step removed or else by the others."""

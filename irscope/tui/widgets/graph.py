@@ -2,7 +2,7 @@
 
 from asyncio import sleep, to_thread
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from time import monotonic
 from typing import ClassVar
@@ -14,7 +14,7 @@ from irscope.graph.layout.geometry import Layout, Point
 from irscope.graph.navigation import Spot, Walk
 from irscope.graph.render.cells import Run, painted
 from irscope.graph.scene.network import untangled
-from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.overlay import Overlay, Shade
 from irscope.graph.scene.regions import FoldedProgram, is_foldable
 from irscope.graph.scene.scene import Scene
 from irscope.graph.scene.selection import DEFAULT_DEPTH, folding_around, neighbourhood
@@ -56,6 +56,7 @@ class GraphView(GraphCanvas, can_focus=True):
         self._overlay_revision = NONE
         self._change: Change | None = None
         self._findings: Sequence[Finding] = ()
+        self._shading: Callable[[Program], Mapping[int, Shade]] | None = None
         self._op, self._value = ROOT, NONE
         self._folds: dict[int, bool] = {}
         self._walk = Walk()
@@ -88,13 +89,19 @@ class GraphView(GraphCanvas, can_focus=True):
             self._op, self._value = op.id, NONE if value is None else value
         self._redraw(keep_place=is_step or None)
 
+    def shade(self, shading: Callable[[Program], Mapping[int, Shade]] | None) -> None:
+        """`shading` is asked again after each step. None takes the shades away."""
+        self._shading, self._overlay_revision = shading, NONE
+        self._redraw(keep_place=True)
+
     def _folding(self) -> FoldedProgram | None:
         """None between a step and the `show` that follows it, if the step took the selection away."""
         program = self._program
         if program is None or self._op not in program.ops:
             return None
         if self._overlay_revision != program.revision:
-            self._overlay = Overlay(program, self._change, self._findings)
+            shades = self._shading(program) if self._shading else None
+            self._overlay = Overlay(program, self._change, self._findings, shades)
             self._overlay_revision = program.revision
             self._walk = Walk()
         return folding_around(program, self._overlay, program.ops[self._op], self._value, self._folds)

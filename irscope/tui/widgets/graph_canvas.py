@@ -117,4 +117,4 @@ class GraphCanvas(Widget):
 
 @lru_cache(maxsize=512)
 def _style(theme: Theme, ink: Ink) -> Style:
-    return Style(color=getattr(theme, ink.tone), bgcolor=getattr(theme, ink.fill), bold=ink.bold)
+    return Style(color=getattr(theme, ink.tone), bgcolor=theme.colour(ink.fill), bold=ink.bold)
