@@ -45,11 +45,15 @@ def caption(family: Family) -> Callable[[F], F]:
     return register
 
 
-@cache
 def captioner_of(view: type[OpView[Any]]) -> tuple[Captioner, Family] | None:
+    _import_captioners()
+    return _captioners.get(view)
+
+
+@cache
+def _import_captioners() -> None:
     for module in ("layout", "structured", "scalars"):
         import_module(f"irscope.captions.{module}")
-    return _captioners.get(view)
 
 
 def caption_of(program: Program, op: Op) -> Caption:

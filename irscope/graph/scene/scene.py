@@ -65,7 +65,6 @@ class Node(Struct, frozen=True):
     """Drawn as its one line, with no border above or below."""
     stands_for: int = 1
     """How many users, for "+n more"; how many copies, for a group."""
-    """How many users: more than one for "+n more"."""
     family: Family = ""
     weight: float = 0
     """From 0 to 1: how deeply it is shaded."""
