@@ -3,6 +3,7 @@
 from irscope.dialects.scf import IterArgs
 from irscope.dialects.view import Attribute, Mixed, Operand, OpView, T, Variadic, flag, integer
 from irscope.ir.affine import affine_map
+from irscope.ir.attributes import integers
 
 
 class Apply(OpView[T]):
@@ -34,6 +35,17 @@ class For(OpView[T]):
     lower_map = Attribute(affine_map, "lowerBoundMap")
     upper_map = Attribute(affine_map, "upperBoundMap")
     step = Attribute(integer)
+
+
+class Parallel(OpView[T]):
+    names = ("affine.parallel",)
+    map_operands = Variadic("operand of the bounds", "bound")
+    lower_map = Attribute(affine_map, "lowerBoundsMap")
+    upper_map = Attribute(affine_map, "upperBoundsMap")
+    lower_groups = Attribute(integers, "lowerBoundsGroups")
+    upper_groups = Attribute(integers, "upperBoundsGroups")
+    steps = Attribute(integers)
+    reductions = Attribute(integers)
 
 
 class DelinearizeIndex(OpView[T]):

@@ -10,8 +10,8 @@ from irscope.ir.types import is_float, shaped
 
 _Need = tuple[int, bool]
 """A value, and whether only its shape matters."""
-_COMPUTES = ("arith.", "math.", "affine.", "tensor.", "ub.")
-_LOOPS = ("scf.for", "affine.for", "scf.forall", "scf.parallel")
+_COMPUTES = ("arith.", "math.", "index.", "affine.", "tensor.", "ub.")
+_LOOPS = ("scf.for", "affine.for", "scf.forall", "scf.parallel", "affine.parallel")
 _BRANCHES = ("scf.if", "scf.index_switch", "cf.cond_br", "cf.switch")
 
 
@@ -96,7 +96,8 @@ def _deciding(op: Op) -> list[_Need] | None:
     if op.name in _BRANCHES:
         return _whole(op.operands[:1])
     if op.name in _LOOPS:
-        return _whole(op.operands[: len(op.operands) - len(op.results)])
+        inits = 0 if op.name == "affine.parallel" else len(op.results)
+        return _whole(op.operands[: len(op.operands) - inits])
     if op.name in ("affine.if", "tensor.pad", "tensor.generate"):
         return _whole(op.operands[op.name == "tensor.pad" :])
     if op.name.startswith("linalg."):
@@ -105,7 +106,7 @@ def _deciding(op: Op) -> list[_Need] | None:
 
 
 def _carried(loop: Op) -> int:
-    return 0 if loop.name == "scf.parallel" else len(loop.results)
+    return 0 if loop.name.endswith(".parallel") else len(loop.results)
 
 
 def _whole(values: Sequence[int]) -> list[_Need]:

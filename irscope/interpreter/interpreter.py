@@ -10,7 +10,7 @@ import numpy as np
 
 from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
-from irscope.interpreter.layouts import held_to
+from irscope.interpreter.layouts import held_to, with_lanes
 from irscope.interpreter.literals import invented, literal, with_data
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
 from irscope.interpreter.registry import handler_of, require_supported_attributes
@@ -183,6 +183,8 @@ class Interpreter:
             yield iteration
 
     def _checked(self, value: Runtime, shape: Shaped) -> Runtime:
+        if shape.element[-1] == ">":
+            shape = with_lanes(shape)
         if not shape.scalable and value.shape != shape.shape and not fits(value.shape, shape):
             raise UndefinedBehaviour(f"it yields {spell_shape(value.shape)}, which is no {shape}")
         if isinstance(value, MemRef):

@@ -7,7 +7,7 @@ from irscope.interpreter.affine import is_linear, value_of
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.values import Data, MemRef, row_major
 from irscope.ir.affine import affine_map
-from irscope.ir.types import Extent, Shaped
+from irscope.ir.types import Extent, Shaped, shaped
 
 Layout = Literal["dense", "gaps", "stepped", "transposed"]
 """`stepped` is contiguous over every second element, and a unit dim's stride is out of line with the rest."""
@@ -65,3 +65,13 @@ def held_to(view: MemRef, shape: Shaped) -> MemRef:
         actual = f"strides {list(view.strides)} and offset {view.offset}"
         raise UndefinedBehaviour(f"it yields {actual}, which is no {shape}")
     return view.viewed(view.offset, view.shape, strides)
+
+
+def with_lanes(shape: Shaped) -> Shaped:
+    """A memref of vectors is held as one of scalars, with the vector's dims last."""
+    if not (lanes := shaped(shape.element)):
+        return shape
+    if shape.layout:
+        raise Unsupported(f"the layout of {shape} is not supported")
+    scalable = tuple(shape.rank + dim for dim in lanes.scalable)
+    return Shaped(shape.kind, shape.shape + lanes.shape, lanes.element, "", shape.annotation, scalable)

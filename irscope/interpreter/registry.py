@@ -28,6 +28,9 @@ _PLACEMENTS = (
     *("#iree_encoding.", "#test.tensor_encoding<"),
 )
 """The encodings and memory spaces of dialects that say only where elements lie."""
+_ON_MEMREFS_OF_VECTORS = (
+    *("memref.alloc", "memref.alloca", "memref.dealloc", "memref.load", "memref.store", "vector.type_cast"),
+)
 
 
 def impl(*names: str, reads: str = "", ignores: str = "") -> Callable[[F], F]:
@@ -81,6 +84,8 @@ def require_supported_attributes(op: Op) -> None:
     if unread := entries(op.properties).keys() - read:
         raise Unsupported(f"its attribute {min(unread)} is not supported", op)
     for text in (*op.operand_types, *(result.type for result in op.results)):
+        if "vector<" in text[1:] and op.name not in _ON_MEMREFS_OF_VECTORS and shaped(text):
+            raise Unsupported(f"the type {text} is not supported", op)
         # Builtin attributes, such as the memory space 3, have no meaning to read.
         annotation = shape.annotation if "#" in text and (shape := shaped(text)) else ""
         if annotation.startswith("#") and not annotation.startswith(_PLACEMENTS):

@@ -10,7 +10,7 @@ from irscope.interpreter.values import Data, merged
 from irscope.ir.ops import Block, Op
 
 _LANEWISE = (
-    *("arith.", "math.", "affine.apply", "affine.min", "affine.max", "affine.delinearize_index"),
+    *("arith.", "math.", "index.", "affine.apply", "affine.min", "affine.max", "affine.delinearize_index"),
     *("affine.linearize_index", "linalg.index", "linalg.yield", "tensor.yield", "tensor.dim"),
     *("memref.dim", "cf.assert", "ub.poison", "vector.vscale"),
 )

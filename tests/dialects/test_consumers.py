@@ -41,7 +41,8 @@ LACKING = {
         flow.Dispatch flow.TensorLoad flow.TensorSlice flow.TensorUpdate func.Call func.Return func.Yield
         linalg.Index memref.Transpose memref.reinterpret_cast scf.Condition scf.For scf.Forall scf.If
         scf.IndexSwitch scf.Parallel scf.While vector.Extract vector.Insert vector.TransferRead
-        vector.TransferWrite
+        vector.TransferWrite vector.Load vector.Store vector.MaskedLoad vector.MaskedStore vector.Gather
+        vector.Scatter affine.Parallel
     """,
     "element map": """
         affine.Apply affine.DelinearizeIndex affine.For affine.LinearizeIndex affine.Load affine.Store
@@ -51,7 +52,8 @@ LACKING = {
         linalg.Structured memref.Alloc memref.Copy memref.Load memref.Store memref.reinterpret_cast
         scf.Condition scf.For scf.Forall scf.If scf.IndexSwitch scf.Parallel scf.While tensor.Concat
         tensor.Dim tensor.Empty tensor.Extract tensor.Insert tensor.Splat vector.Extract vector.Insert
-        vector.TransferRead vector.TransferWrite
+        vector.TransferRead vector.TransferWrite vector.Load vector.Store vector.MaskedLoad
+        vector.MaskedStore vector.Gather vector.Scatter affine.Parallel
     """,
 }
 """A view's name stands for all of its ops."""

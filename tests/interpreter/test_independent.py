@@ -21,6 +21,8 @@ LOWERING = """--convert-elementwise-to-linalg --one-shot-bufferize=bufferize-fun
 --scf-forall-to-for --expand-strided-metadata --affine-expand-index-ops --lower-affine
 --arith-expand --convert-scf-to-cf --convert-math-to-libm --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts"""
 
+VECTOR_LOWERING = "--test-vector-scan-lowering --canonicalize --lower-vector-mask --lower-affine"
+
 
 def inputs_of(function):
     random = np.random.default_rng(7)
@@ -80,8 +82,11 @@ def caller(function):
 
 
 @pytest.mark.skipif(not shutil.which("mlir-runner-22"), reason="mlir-runner-22 is not installed")
-def test_scalars_loops_and_views_agree_with_mlir_runner():
-    text = (HERE / "lowered.mlir").read_text()
+@pytest.mark.parametrize(
+    ("name", "first"), [("lowered", ""), ("vectors", VECTOR_LOWERING)], ids=["scalars", "vectors"]
+)
+def test_scalars_loops_views_and_vectors_agree_with_mlir_runner(name, first):
+    text = (HERE / f"{name}.mlir").read_text()
     program = load_text(text).program
     printers = (
         f'func.func private @printMemref{kind.upper()}(tensor<*x{kind}> {{bufferization.access = "read"}})'
@@ -94,7 +99,7 @@ def test_scalars_loops_and_views_agree_with_mlir_runner():
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    lowered = piped(["mlir-opt-22", *LOWERING.split()], "\n".join([text, *printers, *main]))
+    lowered = piped(["mlir-opt-22", *first.split(), *LOWERING.split()], "\n".join([text, *printers, *main]))
     folder = Path(shutil.which("mlir-runner-22")).resolve().parent.parent / "lib"
     libraries = ",".join(
         str(path) for path in folder.glob("libmlir_*runner_utils.so*") if "arm" not in path.name

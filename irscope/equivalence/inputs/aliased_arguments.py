@@ -11,7 +11,7 @@ from irscope.ir.types import element_type, is_memref, shaped
 
 _MOST_PAIRS = 10
 _PARALLEL = ("scf.parallel", "scf.forall", "affine.parallel")
-_WRITERS = ("store", "copy", "transfer_write", "materialize_in_destination")
+_WRITERS = ("store", "scatter", "copy", "transfer_write", "materialize_in_destination")
 
 
 def aliased(space: Space, before: Entry, after: Entry, agreed: Trial) -> Iterator[Trial]:

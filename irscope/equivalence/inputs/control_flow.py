@@ -7,7 +7,7 @@ from itertools import product
 from irscope.dialects import affine, arith, cf, func, linalg, scf, tensor
 from irscope.equivalence.inputs.collector import Collector, Ways, rule
 from irscope.equivalence.inputs.constraint import constraint, variables_in
-from irscope.interpreter.dialects.affine import integer_set
+from irscope.interpreter.dialects.affine import integer_set, parallel_bounds
 from irscope.interpreter.dialects.iree import PASSING, assumptions
 from irscope.interpreter.symbols import CALLS
 from irscope.ir import symbol_table
@@ -201,6 +201,16 @@ def _affine_for(sizes: Collector, op: Op) -> None:
     loop = affine.For(op, op.operands)
     lower = bound("max", loop.lower_map, loop.lower_operands)
     _loop(sizes, op, [lower, bound("min", loop.upper_map, loop.upper_operands), [loop.step]], loop.inits)
+
+
+@rule("affine.parallel")
+def _affine_parallel(sizes: Collector, op: Op) -> None:
+    loop = affine.Parallel(op, sizes.each(op.operands))
+    bounds = [
+        [reduce(partial(binary, pick), apply_map(*bound)) for bound in side]
+        for pick, side in zip(("max", "min"), parallel_bounds(loop))
+    ]
+    _loop(sizes, op, [*bounds, loop.steps], ())
 
 
 @rule("scf.forall")

@@ -12,7 +12,17 @@ from irscope.ir.types import shaped
 
 _MOST_CHEAP = 200
 _MOST_ONE_SIDED = 2
-VALUE_DIALECTS = ("arith.", "math.", "affine.", "tensor.", "linalg.", "scf.", "ub.", "vector.vscale")
+VALUE_DIALECTS = (
+    "arith.",
+    "math.",
+    "index.",
+    "affine.",
+    "tensor.",
+    "linalg.",
+    "scf.",
+    "ub.",
+    "vector.vscale",
+)
 """The interpreter runs nearly all of these, so taking one in is unlikely to cost the verdict."""
 _KNOWN = (*VALUE_DIALECTS, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
 _MOVES = ("tensor.", *linalg.Pack.names, "linalg.transpose", "linalg.broadcast")

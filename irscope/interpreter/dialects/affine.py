@@ -1,27 +1,37 @@
 """The affine dialect."""
 
 import re
+from collections.abc import Sequence
 from functools import partial, reduce
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
 
 import numpy as np
 
 from irscope.dialects import affine, memref
-from irscope.dialects.view import MixedList
+from irscope.dialects.view import MixedList, T
 from irscope.interpreter.affine import Arithmetic, results_of, unchecked
 from irscope.interpreter.dialects.memref import load, store
-from irscope.interpreter.dialects.scf import branched, looped, steps
-from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.dialects.scf import branched, iterations, looped, steps
+from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
+from irscope.interpreter.numbers import Element, element_of
 from irscope.interpreter.operands import attribute, numbers
-from irscope.interpreter.registry import Operands, impl
+from irscope.interpreter.reduction import Combiner, combined
+from irscope.interpreter.registry import Operands, handler_of, impl
 from irscope.interpreter.values import Data, computed, either, extremes
+from irscope.interpreter.vectorize import stacked
 from irscope.ir.affine import AffineMap, affine_map
 from irscope.ir.ops import Op
 
 _NEAR_OVERFLOW = 2**62
 """Lowering negates terms and adds to them, so a number this large is not safe either."""
+_REDUCTIONS = (
+    *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui"),
+    *("minimumf", "minnumf", "minsi", "minui", "mulf", "muli", "ori", "xori"),
+)
+"""By the number of each AtomicRMWKind."""
 
 
 def _positive(divisor: Any) -> Any:
@@ -125,11 +135,71 @@ def affine_store(interp: Interpreter, view: affine.Store[Any]) -> None:
     store(interp, memref.Store(view.op, [view.value, view.memref, *indices]))
 
 
+@impl("affine.vector_load", reads="map")
+def vector_load(interp: Interpreter, view: affine.Load[Any]) -> Any:
+    indices = _applied(interp, view.map, view.map_operands)
+    return handler_of("vector.load")(interp, view.op, [view.memref, *indices])
+
+
+@impl("affine.vector_store", reads="map")
+def vector_store(interp: Interpreter, view: affine.Store[Any]) -> None:
+    indices = _applied(interp, view.map, view.map_operands)
+    handler_of("vector.store")(interp, view.op, [view.value, view.memref, *indices])
+
+
 @impl(reads="lowerBoundMap upperBoundMap step")
 def for_loop(interp: Interpreter, loop: affine.For[Any]) -> list[Any]:
     start = max(numbers(_applied(interp, loop.lower_map, loop.lower_operands)))
     stop = min(numbers(_applied(interp, loop.upper_map, loop.upper_operands)))
     return looped(interp, loop.op, steps(start, stop, loop.step), loop.inits)
+
+
+def parallel_bounds(loop: affine.Parallel[T]) -> list[list[tuple[AffineMap, Sequence[T]]]]:
+    """The lower bounds and the upper ones: for each loop, a map with its operands."""
+    split, count = loop.lower_map.dims + loop.lower_map.symbols, len(loop.steps)
+    found = []
+    for mapping, groups, operands in (
+        (loop.lower_map, loop.lower_groups, loop.operands[:split]),
+        (loop.upper_map, loop.upper_groups, loop.operands[split:]),
+    ):
+        # Equal numbers are printed as one.
+        ends = pairwise(accumulate(groups * count if len(groups) == 1 else groups, initial=0))
+        parts = (AffineMap(mapping.dims, mapping.symbols, mapping.results[low:high]) for low, high in ends)
+        found.append([(part, operands) for part in parts])
+    return found
+
+
+def _identity(name: str, element: Element) -> Data:
+    stem = name.removeprefix("arith.")
+    if element.is_float:
+        number = {"add": 0.0, "mul": 1.0, "max": -np.inf, "min": np.inf}[stem[:3]]
+        return Data(element.cast(np.nan if stem.endswith("numf") else number))
+    lowest = -(1 << (element.bits - 1))
+    return Data(
+        element.cast({"muli": 1, "andi": -1, "minui": -1, "maxsi": lowest, "minsi": ~lowest}.get(stem, 0))
+    )
+
+
+@impl(reads="lowerBoundsMap lowerBoundsGroups upperBoundsMap upperBoundsGroups steps reductions")
+def parallel(interp: Interpreter, loop: affine.Parallel[Any]) -> list[Data]:
+    bounds = [
+        [pick(numbers(_applied(interp, *bound))) for bound in side]
+        for pick, side in zip((max, min), parallel_bounds(loop))
+    ]
+    names = [f"arith.{_REDUCTIONS[kind]}" for kind in loop.reductions]
+    if "arith.assign" in names:
+        raise Unsupported("a reduction by assign is not supported")
+    ends = iterations(interp, loop.op, [*bounds, loop.steps], ())
+    yielded = [list(map(interp.read, end.operands)) for end in ends]
+    results = []
+    for place, (name, result) in enumerate(zip(names, loop.op.results)):
+        element = element_of(result.type)
+        total = Data(interp.widened(_identity(name, element).values, element))
+        if yielded:
+            terms = stacked([values[place] for values in yielded])
+            total = combined(interp, Combiner(name, frozenset(), element, (0,)), total.reshaped((1,)), terms)
+        results.append(total.reshaped(()))
+    return results
 
 
 def integer_set(op: Op) -> tuple[list[str], AffineMap]:

@@ -9,12 +9,12 @@ import numpy as np
 from irscope.dialects import memref, tensor
 from irscope.dialects.view import flag
 from irscope.interpreter.assumptions import Assumption
-from irscope.interpreter.dialects.tensor import Slice, collapsed, expanded, in_bounds, slice_of, uninitialized
-from irscope.interpreter.faults import UndefinedBehaviour
+from irscope.interpreter.dialects.tensor import Slice, collapsed, expanded, in_bounds, slice_of
+from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
-from irscope.interpreter.layouts import allocated
+from irscope.interpreter.layouts import allocated, with_lanes
 from irscope.interpreter.numbers import element_of, spell_shape
-from irscope.interpreter.operands import attribute, ranked
+from irscope.interpreter.operands import attribute, filled, ranked
 from irscope.interpreter.overlap import require_apart
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.symbols import symbol
@@ -30,14 +30,16 @@ def copy_into(dest: MemRef, source: Data) -> None:
 
 @impl(reads="alignment")
 def alloc(interp: Interpreter, view: memref.Alloc[Data]) -> MemRef:
-    op = view.op
-    result = allocated(uninitialized(interp, op.result.type, view.dynamic_sizes), ranked(op.result.type))
+    op, shape = view.op, with_lanes(ranked(view.op.result.type))
+    sizes = filled(op.result.type, view.dynamic_sizes)
+    sizes += interp.static_shape(shape)[len(sizes) :]
+    result = allocated(Data.empty(sizes, interp.dtype(element_of(shape.element))), shape)
     result.buffer.alignment = max(op.integers("alignment"), default=1)
     result.buffer.on_stack = op.name == "memref.alloca"
     return result
 
 
-def _note_alignment(interp: Interpreter, op: Op, view: MemRef, type_text: str, address: Any) -> None:
+def note_alignment(interp: Interpreter, op: Op, view: MemRef, type_text: str, address: Any) -> None:
     """No run has real addresses, so an alignment that the allocation does not give is only assumed."""
     (wanted,), size = op.integers("alignment"), element_of(type_text).dtype.itemsize
     if wanted > size and (wanted > view.buffer.alignment or np.any(address * size % wanted)):
@@ -48,7 +50,7 @@ def _note_alignment(interp: Interpreter, op: Op, view: MemRef, type_text: str, a
 
 @impl("memref.assume_alignment", reads="alignment")
 def assume_alignment(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    _note_alignment(interp, op, operands[0], op.result.type, operands[0].offset)
+    note_alignment(interp, op, operands[0], op.result.type, operands[0].offset)
     return operands[0]
 
 
@@ -89,12 +91,23 @@ def get_global(interp: Interpreter, op: Op, operands: Operands) -> MemRef:
     return global_view(interp, symbol(interp.program, op, "name"))
 
 
+def _vector_at(op: Op, whole: MemRef, indices: Operands) -> MemRef:
+    """One element of a memref of vectors."""
+    if "alignment" in op.properties or flag(op.attribute("invariant") or ""):
+        raise Unsupported("its promises are not supported on a memref of vectors")
+    rank = len(indices)
+    offset = whole.addresses(in_bounds(whole.shape[:rank], indices)) - whole.base
+    return whole.viewed(offset, whole.shape[rank:], whole.strides[rank:])
+
+
 @impl(reads="alignment invariant", ignores="nontemporal")
 def load(interp: Interpreter, view: memref.Load[Any]) -> Any:
     op, source = view.op, view.memref
+    if len(view.indices) < len(source.shape):
+        return _vector_at(op, source, view.indices).read()
     indices = in_bounds(source.shape, view.indices)
     if "alignment" in op.properties:
-        _note_alignment(interp, op, source, op.result.type, source.addresses(indices))
+        note_alignment(interp, op, source, op.result.type, source.addresses(indices))
     if "invariant" in op.properties and flag(op.attribute("invariant") or ""):
         interp.assumed.add(Assumption("that the memory of an invariant load never changes"))
     return source.read(indices)
@@ -103,9 +116,12 @@ def load(interp: Interpreter, view: memref.Load[Any]) -> Any:
 @impl(reads="alignment", ignores="nontemporal")
 def store(interp: Interpreter, view: memref.Store[Any]) -> None:
     op, dest = view.op, view.memref
+    if len(view.indices) < len(dest.shape):
+        _vector_at(op, dest, view.indices).write(view.value)
+        return
     indices = in_bounds(dest.shape, view.indices)
     if "alignment" in op.properties:
-        _note_alignment(interp, op, dest, op.operand_types[0], dest.addresses(indices))
+        note_alignment(interp, op, dest, op.operand_types[0], dest.addresses(indices))
     dest.write(view.value.reshaped(()), indices)
 
 

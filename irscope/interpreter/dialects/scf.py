@@ -84,7 +84,7 @@ def while_loop(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
         operands = interp.run_region(op.regions[1], carried)
 
 
-def _iterations(
+def iterations(
     interp: Interpreter, op: Op, bounds: Sequence[Sequence[int]], shared: Operands
 ) -> Iterator[Op]:
     """Runs the body up to its terminator for each point, and yields the terminator."""
@@ -110,7 +110,7 @@ def forall(interp: Interpreter, loop: scf.Forall[Data]) -> list[Any]:
     shared = loop.op.blocks[0].arguments[len(bounds[0]) :]
     results = {argument.id: value for argument, value in zip(shared, loop.inits)}
     writers = {key: np.zeros(value.shape, np.int32) for key, value in results.items()}
-    for iteration, terminator in enumerate(_iterations(interp, loop.op, bounds, loop.inits), 1):
+    for iteration, terminator in enumerate(iterations(interp, loop.op, bounds, loop.inits), 1):
         interp.bind(terminator.blocks[0], ())
         for op in interp.program.children(terminator):
             if op.name != "tensor.parallel_insert_slice":
@@ -129,7 +129,7 @@ def forall(interp: Interpreter, loop: scf.Forall[Data]) -> list[Any]:
 @impl(reads="unsignedCmp")
 def parallel(interp: Interpreter, loop: scf.Parallel[Any]) -> list[Any]:
     bounds, results = [_bounds(loop, part) for part in (loop.lower, loop.upper, loop.step)], list(loop.inits)
-    for reduce in _iterations(interp, loop.op, bounds, ()):
+    for reduce in iterations(interp, loop.op, bounds, ()):
         for place, (region, operand) in enumerate(zip(reduce.regions, reduce.operands)):
             (results[place],) = interp.run_region(region, [results[place], interp.read(operand)])
     return results

@@ -1,4 +1,4 @@
-"""The vector ops that tensor code is lowered to. Under `vector.mask`, the mask is one more operand."""
+"""The vector ops that make masks and move lanes. Under `vector.mask`, the mask is one more operand."""
 
 from operator import itemgetter
 from typing import Any
@@ -7,27 +7,27 @@ import numpy as np
 
 from irscope.dialects import vector
 from irscope.dialects.view import MixedList
-from irscope.interpreter.dialects.tensor import in_bounds
-from irscope.interpreter.faults import Unsupported
+from irscope.interpreter.dialects.arith_floats import unspecified_bits
+from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
-from irscope.interpreter.iteration import loop_sizes, window
-from irscope.interpreter.numbers import Array, element_of
-from irscope.interpreter.operands import attribute, numbers, ranked
-from irscope.interpreter.poison_flags import flags_of
-from irscope.interpreter.reduction import COMBINERS, Combiner, combined
+from irscope.interpreter.numbers import element_of
+from irscope.interpreter.operands import numbers, ranked
 from irscope.interpreter.registry import Operands, handler_of, impl
-from irscope.interpreter.values import ANY_NAN, ANY_ZERO, Data, MemRef, Shape, computed, merged, reserve
-from irscope.ir.affine import Dim, affine_map
-from irscope.ir.attributes import elements
+from irscope.interpreter.values import (
+    Data,
+    Shape,
+    computed,
+    either,
+    merged,
+    reserve,
+)
 from irscope.ir.ops import Op
-from irscope.ir.types import shaped
+from irscope.ir.types import Shaped, shaped
 
 _MASKABLE = (
-    *("vector.transfer_read", "vector.transfer_write"),
-    *("vector.multi_reduction", "vector.reduction", "vector.contract"),
+    *("vector.transfer_read", "vector.transfer_write", "vector.gather"),
+    *("vector.multi_reduction", "vector.reduction", "vector.contract", "vector.outerproduct"),
 )
-_NEUTRAL = {"add": -0.0, "xor": 0, "mul": 1}
-"""A min, max, and or or needs none: it may take in its start any number of times."""
 
 
 @impl("vector.vscale")
@@ -76,11 +76,29 @@ def create_mask(interp: Interpreter, op: Op, operands: Operands) -> Data:
 
 @impl("vector.mask")
 def masked(interp: Interpreter, op: Op, operands: Operands) -> Any:
-    inner = interp.program.children(op)[0]
-    if inner.name not in _MASKABLE or len(operands) > 1:
-        raise Unsupported(f"a mask around {inner.name} is not supported")
+    inner, (mask, *pass_thru) = interp.program.children(op)[0], operands
     interp.bind(op.blocks[0], ())
-    return handler_of(inner.name)(interp, inner, [*map(interp.read, inner.operands), *operands])
+    given = list(map(interp.read, inner.operands))
+    if inner.name in _MASKABLE:
+        given = handler_of(inner.name)(interp, inner, [*given, mask])
+    elif inner.name != "vector.yield":
+        raise Unsupported(f"a mask around {inner.name} is not supported")
+    if not pass_thru:
+        return given
+    result = given[0] if isinstance(given, list) else given
+    if result.shape != mask.shape or ("permutation_map" in inner.properties and not _keeps_order(inner)):
+        raise Unsupported("its mask does not say which lanes take the pass-through value")
+    return where_set(mask, result, pass_thru[0])
+
+
+def _keeps_order(transfer: Op) -> bool:
+    dims = vector.TransferRead(transfer, ()).permutation_map.projection()
+    return dims is not None and list(dims) == sorted(dims)
+
+
+def where_set(mask: Data, chosen: Data, other: Data) -> Data:
+    lanes = mask.defined()
+    return merged(lambda first, second: np.where(lanes, first, second), chosen, other)
 
 
 def _position(listed: MixedList[Data], shape: Shape) -> Shape | None:
@@ -110,104 +128,84 @@ def insert(interp: Interpreter, view: vector.Insert[Data]) -> Data:
     return dest.with_part(position, view.value.reshaped(dest.shape[len(position) :]))
 
 
-def _transferred(
-    view: vector.TransferRead[Any] | vector.TransferWrite[Any], shape: Shape
-) -> tuple[Array, tuple[Array, ...]]:
-    """Which lanes of the vector are set in the mask and fall inside the source, and the indices of those."""
-    indices = [np.full(reserve(shape), start) for start in numbers(view.indices)]
-    inside, along = np.ones(shape, bool), {}
-    grid = np.indices(shape, sparse=True)
-    for dim, lanes, in_bound in zip(view.permutation_map.results, grid, view.in_bounds):
-        if isinstance(dim, Dim):
-            along[dim.position] = lanes
-            indices[dim.position] += lanes
-            if not in_bound:
-                inside &= indices[dim.position] < view.base.shape[dim.position]
-    for mask in filter(None, [view.mask, *view.operands[len(view.op.operands) :]]):
-        # A mask's dims are in the order of the source's, and it has none for a broadcast.
-        inside &= mask.defined()[tuple(along[dim] for dim in sorted(along)) or (0,) * len(mask.shape)] != 0
-    return inside, in_bounds(view.base.shape, [Data(index[inside]) for index in indices])
+@impl("vector.step")
+def step(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    (size,) = reserve(interp.static_shape(ranked(op.result.type)))
+    return Data(element_of(op.result.type).cast(np.arange(size)))
 
 
-@impl(reads="in_bounds permutation_map")
-def transfer_read(interp: Interpreter, read: vector.TransferRead[Any]) -> Any:
-    shape = interp.static_shape(ranked(read.op.result.type))
-    inside, where = _transferred(read, shape)
-    found = read.base.read(where) if isinstance(read.base, MemRef) else read.base.moved(itemgetter(where))
-    return read.padding.broadcast(shape).with_part(inside, found)
+def _box(starts: Shape, sizes: Shape) -> tuple[slice, ...]:
+    return tuple(slice(start, start + size) for start, size in zip(starts, sizes))
 
 
-@impl(reads="in_bounds permutation_map")
-def transfer_write(interp: Interpreter, write: vector.TransferWrite[Any]) -> Any:
-    dest, (inside, where) = write.base, _transferred(write, write.value.shape)
-    lanes = write.value.moved(lambda array: array[inside] if where else array)
-    return dest.write(lanes, where) if isinstance(dest, MemRef) else dest.with_part(where, lanes)
+def _require_unit_strides(op: Op) -> None:
+    if set(op.integers("strides")) - {1}:
+        raise Unsupported("a stride other than 1 is not supported")
 
 
-@impl("vector.multi_reduction", reads="kind reduction_dims fastmath")
-def multi_reduction(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    source, start, *masks = operands
-    return _reduced(interp, op, source, start, op.integers("reduction_dims"), masks)
+@impl("vector.extract_strided_slice", reads="offsets sizes strides")
+def extract_strided_slice(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    _require_unit_strides(op)
+    box = _box(op.integers("offsets"), interp.static_shape(ranked(op.result.type)))
+    return operands[0].moved(itemgetter(box))
 
 
-@impl("vector.reduction", reads="kind fastmath")
-def reduction(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    (source, *starts), masks = operands[: len(op.operands)], operands[len(op.operands) :]
-    source = source.reshaped((source.values.size,))
-    start = starts[0] if starts else _neutral(op, source)
-    if start is None:
-        first = masks[0].defined().ravel().nonzero()[0][0] if masks else 0
-        start = source.moved(lambda array: array[first])
-    return _reduced(interp, op, source, start, (0,), masks)
+@impl("vector.insert_strided_slice", reads="offsets strides")
+def insert_strided_slice(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    _require_unit_strides(op)
+    part, dest = operands
+    sizes = (1,) * (len(dest.shape) - len(part.shape)) + part.shape
+    return dest.with_part(_box(op.integers("offsets"), sizes), part)
 
 
-@impl("vector.contract", reads="indexing_maps iterator_types kind fastmath")
-def contract(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    left, right, start, *masks = operands
-    maps = [affine_map(text) for text in elements(attribute(op, "indexing_maps"))]
-    loops = reserve(loop_sizes(maps, [item.shape for item in operands[:3]]))
-    terms = _product(interp, op, window(left, maps[0], loops), window(right, maps[1], loops))
-    kept = maps[2].projection() or ()
-    axes = tuple(loop for loop in range(len(loops)) if loop not in kept)
-    start = window(start, maps[2], loops).moved(lambda array: array.squeeze(axes))
-    total = _reduced(interp, op, terms.broadcast(loops), start, axes, masks)
-    return total.moved(lambda array: array.transpose([sorted(kept).index(loop) for loop in kept]))
+def _scalable_part(op: Op, part: Shaped, size: int, whole: Data) -> tuple[Any, ...]:
+    """As in LLVM's intrinsics, the position of a scalable part is scaled too."""
+    start = op.integers("pos")[0] * (size // (part.shape[0] or 1))
+    if start + size > whole.shape[0]:
+        raise UndefinedBehaviour(f"{size} lanes from {start} do not fit in {whole.shape[0]}")
+    return _box((start,), (size,))
 
 
-@impl("vector.outerproduct", reads="kind")
-def outer_product(interp: Interpreter, op: Op, operands: Operands) -> Data:
-    left, right, *starts = operands
-    terms = _product(interp, op, left.reshaped(left.shape + (1,) * len(right.shape)), right)
-    return _reduced(interp, op, terms.reshaped((1, *terms.shape)), starts[0], (0,), ()) if starts else terms
+@impl("vector.scalable.extract", reads="pos")
+def scalable_extract(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    part = ranked(op.result.type)
+    return operands[0].moved(itemgetter(_scalable_part(op, part, interp.static_shape(part)[0], operands[0])))
 
 
-def _product(interp: Interpreter, op: Op, left: Data, right: Data) -> Data:
-    """In the result's type, to which narrower factors are extended, integers by their sign."""
-    element = element_of(op.result.type)
-    reserve(np.broadcast_shapes(left.shape, right.shape))
-    values = interp.widened(left.values, element) * interp.widened(right.values, element)
-    if not element.is_float:
-        return computed(element.cast(values), [left, right])
-    return computed(values, [left, right], element.epsilon, marks=ANY_NAN | ANY_ZERO)
+@impl("vector.scalable.insert", reads="pos")
+def scalable_insert(interp: Interpreter, op: Op, operands: Operands) -> Any:
+    part, dest = operands
+    return dest.with_part(_scalable_part(op, ranked(op.operand_types[0]), part.shape[0], dest), part)
 
 
-def _kind(op: Op) -> str:
-    return (op.attribute("kind") or "<add>").rpartition("<")[2].rstrip(">")
+@impl("vector.shuffle", reads="mask")
+def shuffle(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    rows = [operand.moved(np.atleast_1d) for operand in operands]
+    # A position of -1 gives poison, so that is what comes last.
+    poison = Data.empty((1, *rows[0].shape[1:]), rows[0].values.dtype)
+    return merged(lambda *arrays: np.concatenate(arrays)[list(op.integers("mask"))], *rows, poison)
 
 
-def _neutral(op: Op, like: Data) -> Data | None:
-    number = _NEUTRAL.get(_kind(op))
-    return None if number is None else Data(np.asarray(number, like.values.dtype))
+@impl("vector.interleave")
+def interleave(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    shape = interp.static_shape(ranked(op.result.type))
+    return merged(lambda *arrays: np.stack(arrays, -1).reshape(shape), *operands)
 
 
-def _reduced(interp: Interpreter, op: Op, source: Data, start: Data, axes: Shape, masks: Operands) -> Data:
-    element, kind = element_of(op.result.type), _kind(op)
-    name = f"arith.{kind}" + ("f" if element.is_float else "i") * (kind in ("add", "mul", "and", "or", "xor"))
-    if name not in COMBINERS:
-        raise Unsupported(f"a reduction by {kind} is not supported")
-    start = start.moved(lambda array: np.expand_dims(array, axes))
-    if masks:
-        lanes = masks[0].defined()
-        source = merged(lambda kept, idle: np.where(lanes, kept, idle), source, _neutral(op, source) or start)
-    total = combined(interp, Combiner(name, flags_of(op), element, axes), start, source)
-    return total.moved(lambda array: array.squeeze(axes))
+@impl("vector.deinterleave")
+def deinterleave(interp: Interpreter, op: Op, operands: Operands) -> list[Data]:
+    return [operands[0].moved(itemgetter((..., slice(first, None, 2)))) for first in (0, 1)]
+
+
+@impl("vector.bitcast")
+def bitcast(interp: Interpreter, op: Op, operands: Operands) -> Data:
+    """Little-endian: the first of several narrow lanes is the low end of a wide one."""
+    source, target, given = element_of(op.operand_types[0]), element_of(op.result.type), operands[0]
+    values, poison = source.cast(given.values), given.undefined
+    if source.is_float and interp.settings.is_reference:
+        poison = either(poison, unspecified_bits(values, given.marks))
+    shape = (*interp.static_shape(ranked(op.result.type)), target.bits)
+    bits = values.view(f"u{values.itemsize}")[..., None] >> np.arange(source.bits, dtype=np.uint64) & 1
+    values = target.from_bits((bits.reshape(shape) << np.arange(target.bits, dtype=np.uint64)).sum(-1))
+    poison = None if poison is None else np.repeat(poison, source.bits).reshape(shape).any(-1)
+    return computed(interp.widened(values, target), (), given.rounding, poison, given.marks)
