@@ -2,13 +2,26 @@
 
 from typing import Any
 
-from irscope.dialects import affine, arith, bufferization, cf, flow, func, linalg, memref, scf, tensor, vector
+from irscope.dialects import (
+    affine,
+    arith,
+    bufferization,
+    cf,
+    flow,
+    func,
+    hal,
+    linalg,
+    memref,
+    scf,
+    tensor,
+    vector,
+)
 from irscope.dialects.view import OpView
 from irscope.ir.ops import Op
 
 DECLARED: dict[str, type[OpView[Any]]] = {
     name: view
-    for dialect in (affine, arith, bufferization, cf, flow, func, linalg, memref, scf, tensor, vector)
+    for dialect in (affine, arith, bufferization, cf, flow, func, hal, linalg, memref, scf, tensor, vector)
     for view in vars(dialect).values()
     if isinstance(view, type) and issubclass(view, OpView)
     for name in view.names

@@ -17,6 +17,7 @@ from irscope.ir.types import element_type, is_float
 _WHOLE_TENSOR = (
     *("linalg.softmax", "tm_tensor.scan", "vector.multi_reduction", "vector.reduction"),
     *("vector.contract", "vector.outerproduct", "vector.fma", "vector.scan"),
+    "iree_codegen.ukernel.generic",
 )
 _KEEPS_THE_NUMBER = (
     *ON_THE_SIGN_BIT,

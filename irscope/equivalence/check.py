@@ -20,6 +20,8 @@ from irscope.equivalence.inputs.directed import at_corners, at_edges, reaching
 from irscope.equivalence.inputs.special_values import Draw, draws, scaled_draws
 from irscope.equivalence.inputs.thresholds import thresholds
 from irscope.equivalence.inputs.trials import Space, Trial
+from irscope.equivalence.kernels import with_interface
+from irscope.equivalence.runnable import require_runnable
 from irscope.equivalence.sensitivity import ROOTS
 from irscope.equivalence.trial_runner import TrialRunner
 from irscope.interpreter.faults import (
@@ -60,6 +62,8 @@ def check(
     """`candidate` is where the prover suspects a difference."""
     before, after = unwrapped(before), unwrapped(after)
     try:
+        require_runnable(before, after)
+        before, after = with_interface(before, after)
         _require_same_inputs(before, after)
         _require_definitions(before, after)
         with np.errstate(all="ignore"):
@@ -167,7 +171,11 @@ class _Checker:
 
     def _has_integer_data(self, trial: Trial) -> bool:
         elements = (element_of(slot.value.type) for slot in self.space.slots if is_drawn(slot, trial))
-        return self.totals.has_invented_data or not all(element.is_float for element in elements)
+        return (
+            self.totals.has_invented_data
+            or bool(self.totals.externals)
+            or not all(element.is_float for element in elements)
+        )
 
     def _run(self, trial: Trial) -> Difference | None:
         found = self.runner.run(trial, min(self.deadline, time.monotonic() + self.seconds_a_run))
@@ -254,7 +262,11 @@ class _Checker:
 
     def _gaps(self) -> list[Gap]:
         has_inputs = self.space.variables or any(slot.is_used for slot in self.space.slots)
-        return self.coverage.gaps() if has_inputs or self.totals.has_invented_data else []
+        return (
+            self.coverage.gaps()
+            if has_inputs or self.totals.has_invented_data or self.totals.externals
+            else []
+        )
 
     def _unreached(self) -> Verdict | None:
         missed = [f"reached the {gap.describe()}" for gap in self._gaps()[:1]]

@@ -1,7 +1,7 @@
 """Whether two programs, or a program before and after a step, compute the same."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from types import MappingProxyType
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from irscope.equivalence import proof_text
 from irscope.equivalence.decide import Context, attempt_proof, decide
 from irscope.equivalence.entries import Entry, paired
+from irscope.equivalence.kernels import is_left_alone, launchers
 from irscope.equivalence.slicing.excerpt import Excerpt, FunctionExcerpt, excerpt
 from irscope.equivalence.slicing.parts import Part, Side
 from irscope.equivalence.static_differences import static_difference
@@ -23,25 +24,35 @@ SECONDS = 60.0
 STEP_SECONDS = 20.0
 _NO_WEIGHTS: Mapping[str, str] = MappingProxyType({})
 _EVIDENCE = "This is evidence, not proof."
+_NOTHING_RUNS = "the step changes no op that runs"
 _WHOLE_SHARE = 0.8
 _TOO_LARGE = "it is too large to run for one step; `irscope compare` runs whole functions"
 _GUESS = "the step changes several places, where old and new values differ but may be wrongly paired"
 
 
 def compare_programs(
-    before: Program, after: Program, weights: Mapping[str, str] = _NO_WEIGHTS, seconds: float = SECONDS
+    before: Program,
+    after: Program,
+    weights: Mapping[str, str] = _NO_WEIGHTS,
+    seconds: float = SECONDS,
+    touched: Set[int] | None = None,
 ) -> Verdict:
-    """`weights` holds the literals that the programs' texts leave out."""
+    """`weights` holds the literals that the programs' texts leave out.
+
+    If the two share their ids and `touched` are the ops that differ, IREE's other functions are not run.
+    """
     pairs, problems = paired(before, after)
+    if touched is not None:
+        pairs = [pair for pair in pairs if not all(is_left_alone(side, touched) for side in pair)]
     verdicts = [Verdict("unknown", problem, "unpaired") for problem in problems]
     for (first, second), deadline in zip(pairs, _deadlines(len(pairs), seconds)):
         verdicts.append(_labelled(first.label, decide(first, second, weights, deadline)))
         if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
             break
     is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
-    if is_checked and (unrun := static_difference(before, after)):
+    if is_checked and (unrun := static_difference(before, after, launchers(pairs))):
         verdicts.append(Verdict("unknown", unrun, "unsupported"))
-    return _concluded(verdicts)
+    return _concluded(verdicts) if verdicts else Verdict("same", _NOTHING_RUNS, basis="proof")
 
 
 def compare_excerpt(
@@ -52,9 +63,9 @@ def compare_excerpt(
 ) -> Verdict:
     """`shares_ids`: a constant that keeps its id keeps its data, even if that is elided."""
     if cut.programs:
-        return compare_programs(*cut.programs, weights, seconds)
+        return compare_programs(*cut.programs, weights, seconds, cut.touched)
     if not cut.functions:
-        return Verdict("same", "the step changes no op that runs", basis="proof")
+        return Verdict("same", _NOTHING_RUNS, basis="proof")
     functions = zip(cut.functions, _deadlines(len(cut.functions), seconds))
     return _concluded(
         [_StepCheck(item, weights, deadline, shares_ids).verdict() for item, deadline in functions]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from irscope.dialects import tensor
 from irscope.dialects.arith import index_constant
+from irscope.interpreter.workgroups import QUERIES
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program
 from irscope.ir.types import is_float, shaped
 
 _Need = tuple[int, bool]
 """A value, and whether only its shape matters."""
-_COMPUTES = ("arith.", "math.", "index.", "affine.", "tensor.", "ub.")
+_COMPUTES = ("arith.", "math.", "index.", "affine.", "tensor.", "ub.", "vector.")
 _LOOPS = ("scf.for", "affine.for", "scf.forall", "scf.parallel", "affine.parallel")
 _BRANCHES = ("scf.if", "scf.index_switch", "cf.cond_br", "cf.switch")
 
@@ -51,7 +52,17 @@ class ConstantBranches:
             dim, shape = index_constant(self._program, op.operands[1]), shaped(op.operand_types[0])
             is_static = shape and dim is not None and shape.shape[dim : dim + 1] != (None,)
             return [] if is_static else [(op.operands[0], True), (op.operands[1], False)]
-        if op.regions or not op.name.startswith(_COMPUTES) or "dense_resource<" in op.properties:
+        if op.name in QUERIES:
+            # Every workgroup has run, and only a kernel's operands can change how many there are.
+            kernel = self._program.function_of(op) or op
+            asks = any(inner.name == "hal.interface.constant.load" for inner in self._program.walk(kernel))
+            return None if asks or not kernel.blocks or kernel.blocks[0].arguments else []
+        if (
+            op.regions
+            or not op.name.startswith(_COMPUTES)
+            or "dense_resource<" in op.properties
+            or _is_scalable(op)
+        ):
             return None
         return _whole(op.operands)
 
@@ -111,3 +122,8 @@ def _carried(loop: Op) -> int:
 
 def _whole(values: Sequence[int]) -> list[_Need]:
     return [(value, False) for value in values]
+
+
+def _is_scalable(op: Op) -> bool:
+    shapes = (shaped(result.type) for result in op.results)
+    return op.name == "vector.vscale" or any(shape.scalable for shape in shapes if shape)

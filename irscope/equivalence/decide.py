@@ -61,6 +61,8 @@ def decide(
 
 def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context = _WHOLE) -> Outcome:
     """Runs nothing, and leaves at least half of the time to what does."""
+    if before.is_kernel or after.is_kernel:
+        return NoProof("op", "a kernel's bindings")
     seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
     sides, end = _sides(before, after, context), time.monotonic() + seconds
     types = (text for side in (before, after) for op in side.ops for text in op.operand_types)

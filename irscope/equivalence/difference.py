@@ -11,6 +11,7 @@ from irscope.interpreter.numbers import Array, element_of, spell_shape, toleranc
 from irscope.interpreter.values import DIRECTED, Data
 from irscope.ir.types import shaped
 from irscope.ir.verdict import Allowance
+from irscope.support.messages import counted
 
 _COARSE_TOLERANCE = 1e-3
 
@@ -111,7 +112,7 @@ def outputs(before: Observation, after: Observation) -> list[Output] | Differenc
     """A difference if the two do not even agree in what there is to compare."""
     if len(before.results) != len(after.results):
         raise Unsupported(f"they return {len(before.results)} and {len(after.results)} values")
-    pairs = [*zip(before.results, after.results), *zip(before.printed, after.printed)]
+    pairs = [*zip(before.results, after.results), *zip(before.events, after.events)]
     pairs += [(seen, after.memory[key]) for key, seen in before.memory.items() if key in after.memory]
     found = []
     for old, new in pairs:
@@ -119,8 +120,13 @@ def outputs(before: Observation, after: Observation) -> list[Output] | Differenc
             return difference._replace(name=new.name)
         if isinstance(old.value, Data) and isinstance(new.value, Data):
             found.append(Output(old.label, old.type, old.value, new.value, new.name))
-    if len(before.printed) != len(after.printed):
-        return Difference(f"expected {len(before.printed)} prints, got {len(after.printed)}")
+    old_calls, new_calls = before.interp.calls, after.interp.calls
+    if callee := next((name for name in old_calls | new_calls if old_calls[name] != new_calls[name]), None):
+        return Difference(
+            f"expected {counted(old_calls[callee], 'call')} of {callee}, got {new_calls[callee]}"
+        )
+    if len(before.events) != len(after.events):
+        return Difference(f"expected {len(before.events)} prints, got {len(after.events)}")
     return found
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from irscope.dialects.hal import is_kernel
+from irscope.interpreter.numbers import Array
 from irscope.interpreter.symbols import CALLS, callee_of
 from irscope.ir.attributes import elements, entries
 from irscope.ir.ops import Block, Op, Value
@@ -18,6 +20,29 @@ _FENCE = "!hal.fence"
 _NO_DATA = "tensor<0xi8>"
 
 
+class Binding(NamedTuple):
+    """The memory of one of a kernel's bindings, as an input of one type of element."""
+
+    id: int
+    label: str
+    number: int
+    element: str
+    size: int
+    padding: Array
+    """The elements that an encoding pads with. The kernel that encoded them wrote zeros."""
+    is_written: bool
+
+
+class Interface(NamedTuple):
+    bindings: tuple[Binding, ...]
+    push_constants: tuple[int, ...]
+
+
+def push_constant_id(ordinal: int) -> int:
+    """An id that no value has."""
+    return -(1 << 16) - ordinal
+
+
 @dataclass(frozen=True)
 class Entry:
     program: Program
@@ -26,6 +51,16 @@ class Entry:
     inputs: tuple[Value, ...]
     outputs: tuple[int, ...] = ()
     """Values to compare besides what the region returns."""
+    interface: Interface | None = None
+    """For a kernel, once its inputs stand for its bindings."""
+
+    @property
+    def owner(self) -> Op:
+        return self.program.ops[self.program.block_owner[self.region[0].id]]
+
+    @cached_property
+    def is_kernel(self) -> bool:
+        return is_kernel(self.program, self.owner)
 
     @cached_property
     def ops(self) -> list[Op]:
@@ -40,6 +75,8 @@ class Entry:
         return list(found.values())
 
     def uses(self, value: Value) -> bool:
+        if self.interface and value.id not in self.program.values:
+            return True
         return bool(self.program.use_count(value.id)) or value.id in self.outputs
 
     def attributes_of(self, argument: Value) -> Mapping[str, str]:

@@ -83,11 +83,13 @@ class Evidence:
         allowed = " and ".join(_ALLOWED[name] for name in allowances)
         undefined = sum(isinstance(item, UndefinedBehaviour) for item in self.skipped)
         aborted = sum(isinstance(item, AssertionFailed) for item in self.skipped)
+        externals = ", ".join(sorted(totals.externals))
         notes = [
             (vscales != [1], f"vscale was {', '.join(map(str, vscales))}."),
             (bool(allowed), f"Float arithmetic was allowed to differ {allowed}."),
             (has_floats and totals.is_observable and not allowed, "All was equal bit for bit."),
             (totals.has_invented_data, _SEEDED),
+            (bool(totals.externals), f"The calls of {externals} were compared, and their answers seeded."),
             (not totals.is_observable, "The ops that were run return, print and write no defined value."),
             (undefined > 0, f"Skipped {counted(undefined, 'run')} on which the earlier IR is undefined."),
             (aborted > 0, f"Both fail an assertion on {counted(aborted, 'further run')}."),

@@ -1,6 +1,7 @@
 """Runs an entry and records all that the outside can see of it."""
 
 from collections.abc import Sequence
+from itertools import count
 from math import prod
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from irscope.equivalence.entries import Entry, held_type
 from irscope.equivalence.inputs.data import GAP_FILLER
 from irscope.equivalence.inputs.trials import Trial
+from irscope.equivalence.kernels import run_kernel
 from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.dialects.memref import global_view
 from irscope.interpreter.faults import Unsupported
@@ -30,7 +32,7 @@ class Observed(NamedTuple):
 
 class Observation(NamedTuple):
     results: list[Observed]
-    printed: list[Observed]
+    events: list[Observed]
     memory: dict[int | str, Observed]
     """By the place of an argument or the name of a global."""
     interp: Interpreter
@@ -54,7 +56,9 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
             view.buffer.undefined[:] = False
     if trial.overlap:
         _share(views[trial.overlap.first], views[trial.overlap.second], trial.overlap.shift)
-    returned = interp.run_region(entry.region)
+    returned = (
+        run_kernel(entry, entry.interface, interp) if entry.interface else interp.run_region(entry.region)
+    )
     if any(isinstance(value, MemRef) and value.buffer.on_stack for value in returned):
         interp.assumed.add(Assumption("that a memref.alloca outlives its function"))
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
@@ -67,7 +71,8 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
     ]
     for output in map(program.values.__getitem__, entry.outputs):
         results.append(Observed(output.label, output.type, contents(interp.read(output.id)), output.label))
-    printed = [Observed(f"print {place + 1}", *item) for place, item in enumerate(interp.printed)]
+    prints = count(1)
+    events = [Observed(item.label or f"print {next(prints)}", *item[:2]) for item in interp.events]
     memory: dict[int | str, Observed] = {}
     for place, view in views.items():
         if view.buffer.freed:
@@ -90,7 +95,7 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
                 key: name for key, (name, view) in holders.items() if view.buffer is result.buffer
             }
             holders[f"result {place}"] = f"result {place}", result
-    return Observation(results, printed, memory, interp, aliases)
+    return Observation(results, events, memory, interp, aliases)
 
 
 def changed_aliases(first: Observation, second: Observation) -> set[Assumption]:
@@ -121,3 +126,14 @@ def add_globals(first: Observation, second: Observation) -> None:
             if op.name == "memref.global" and op.label in reached and not op.attribute("constant"):
                 data = global_view(side.interp, op).read()
                 side.memory[op.label] = Observed(f"the memory of {op.label}", attribute(op, "type"), data)
+
+
+def add_bindings(first: Observation, second: Observation, entry: Entry) -> None:
+    """Records each of a kernel's bindings, as far as either run reached."""
+    for binding in entry.interface.bindings if entry.interface else ():
+        buffers = [side.interp.bindings[binding.number, binding.element] for side in (first, second)]
+        size = max(buffer.values.size for buffer in buffers)
+        for side, buffer in zip((first, second), buffers):
+            buffer.grow(size)
+            data = MemRef(buffer, 0, (size,), (1,)).read()
+            side.memory[binding.label] = Observed(f"the memory of {binding.label}", binding.element, data)

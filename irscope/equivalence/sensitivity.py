@@ -48,6 +48,9 @@ class MovedElements(Interpreter):
             self.values[op.result.id] = _undefined(data, np.isnan(data.values))
         return ending
 
+    def reduced_floats(self, total: Data) -> Data:
+        return _undefined(total, True)
+
     def _mark_outputs(self, op: Op) -> None:
         """The op that combines a reduction's terms is never run by itself."""
         yielded = self.program.children(op)[-1].operands

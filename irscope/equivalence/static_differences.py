@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence, Set
 from itertools import takewhile
 
 from irscope.equivalence.slicing.context import is_foreign
@@ -35,11 +35,17 @@ def is_never_run(program: Program, op: Op) -> bool:
     return op.parent == ROOT or (op.parent in program.ops and program.ops[op.parent].name == "builtin.module")
 
 
-def static_difference(before: Program, after: Program) -> str | None:
+def static_difference(
+    before: Program, after: Program, run: Sequence[Set[int]] = (set(), set())
+) -> str | None:
+    """`run` holds the ops of each side that runs have taken into account after all."""
     old, new = opaque_aliases(before), opaque_aliases(after)
     if name := next((name for name in old | new if old.get(name) != new.get(name)), None):
         return f"{name} differs, and an op whose syntax is not known uses it"
-    sides = [list(_never_run(program)) for program in (before, after)]
+    sides = [
+        [(key, op) for key, op in _never_run(program) if op.opaque or op.id not in own]
+        for program, own in zip((before, after), run)
+    ]
     counts = [Counter(key for key, _ in side) for side in sides]
     op = next((op for key, op in sides[1] + sides[0] if counts[0][key] != counts[1][key]), None)
     if op is None:

@@ -14,7 +14,7 @@ from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.data import input_data
 from irscope.equivalence.inputs.thresholds import changed_equalities
 from irscope.equivalence.inputs.trials import Space, Trial
-from irscope.equivalence.observation import Observation, add_globals, changed_aliases, observe
+from irscope.equivalence.observation import Observation, add_bindings, add_globals, changed_aliases, observe
 from irscope.equivalence.sensitivity import ComparisonRecorder, MovedElements, RoundingSensitivity
 from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.faults import AssertionFailed, Stopped, UndefinedBehaviour, Unsupported
@@ -41,6 +41,8 @@ class Totals:
     """For each side, what its changed tests for equality have given."""
     is_observable: bool = False
     has_invented_data: bool = False
+    externals: set[str] = field(default_factory=set)
+    """The functions with no body that were called."""
 
 
 class Agreement(NamedTuple):
@@ -67,7 +69,9 @@ class TrialRunner:
 
     def run(self, trial: Trial, deadline: float) -> Difference | Agreement:
         """Raises UndefinedBehaviour if the earlier IR has it, and AssertionFailed if both sides abort."""
-        settings = Settings(self.weights, self.space.vscale(trial), False, trial.small_integers, deadline)
+        settings = Settings(
+            self.weights, self.space.vscale(trial), False, trial.small_integers, deadline, seed=trial.seed
+        )
         pair, totals = _Pair(self, trial, input_data(self.space, trial), settings), self.totals
         run = pair.run(ComparisonRecorder if any(self.equalities) else Interpreter)
         if isinstance(run.outputs, Difference):
@@ -136,6 +140,7 @@ class _Pair:
         finally:
             totals.work += _WORK_OF_A_RUN + sum(interp.work for interp in interps)
             totals.has_invented_data |= any(interp.invented for interp in interps)
+            totals.externals.update(*(interp.calls for interp in interps))
             totals.allowances.update(*(interp.allowances for interp in interps))
 
     def _compared(self, interps: Sequence[Interpreter]) -> _Run:
@@ -155,10 +160,15 @@ class _Pair:
             headline = f"only the earlier IR aborts: {abort.describe()}"
         elif isinstance(stop, AssertionFailed):
             headline = f"only the later IR aborts: {stop.describe()}"
+        elif stop and after.interface and stop.op and stop.op.name == "util.assume.int":
+            raise Unsupported(
+                "the later IR assumes something of its operands that only the host can vouch for"
+            )
         elif stop:
             return _Run(Difference(f"the later IR has undefined behaviour: {stop.describe()}"), interps)
         else:
             add_globals(expected, actual)
+            add_bindings(expected, actual, before)
             return _Run(outputs(expected, actual), interps, (expected, actual))
         return _Run(Difference(headline), interps, has_one_abort=True)
 

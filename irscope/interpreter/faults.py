@@ -35,3 +35,12 @@ class Unsupported(Stopped):
 
 class TooLarge(Stopped):
     """The run would exceed its time or memory."""
+
+
+_HOST = "IREE's host side (stream, hal, vm) is not run"
+_NOT_RUN = {"llvm": "the LLVM dialect is not run", "stream": _HOST, "hal": _HOST, "vm": _HOST}
+
+
+def why_not_run(name: str) -> str:
+    """Of an op or a type whose whole dialect is left out. Empty for any other."""
+    return _HOST if name == "util.initializer" else _NOT_RUN.get(name.lstrip("!").partition(".")[0], "")

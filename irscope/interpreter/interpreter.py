@@ -1,6 +1,7 @@
 """Runs blocks of ops. What each op does is in dialects/."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
@@ -14,7 +15,7 @@ from irscope.interpreter.layouts import held_to, with_lanes
 from irscope.interpreter.literals import invented, literal, with_data
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
 from irscope.interpreter.registry import handler_of, require_supported_attributes
-from irscope.interpreter.values import Data, MemRef, Runtime, Shape
+from irscope.interpreter.values import Buffer, Data, MemRef, Runtime, Shape
 from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped
@@ -38,6 +39,20 @@ class Exit(NamedTuple):
     block: int = NONE
 
 
+class Workgroup(NamedTuple):
+    id: Shape
+    count: Shape
+
+
+class Event(NamedTuple):
+    """Something that the outside sees happen: a print, a call or an operand of that call."""
+
+    type: str
+    value: Data | str
+    label: str = ""
+    """Empty for what is printed."""
+
+
 @dataclass
 class Settings:
     weights: Mapping[str, str] = field(default_factory=dict)
@@ -50,6 +65,8 @@ class Settings:
     is_reference: bool = False
     """This is the earlier IR. Where MLIR allows several results it yields an undefined value, and the
     later IR picks one of them, so that no legal choice is blamed."""
+    seed: int = 0
+    """For what functions with no body give back."""
 
 
 class Interpreter:
@@ -60,8 +77,13 @@ class Interpreter:
         self.settings = settings
         self.values: dict[int, Any] = {}
         self.globals: dict[str, MemRef] = {}
-        self.printed: list[tuple[str, Data | str]] = []
-        """The type and value of each thing printed."""
+        self.bindings: dict[tuple[int, str], Buffer] = {}
+        """A kernel's memory, by the number of the binding and the type of the elements."""
+        self.push_constants: dict[int, Data] = {}
+        self.workgroup: Workgroup | None = None
+        self.events: list[Event] = []
+        self.calls: Counter[str] = Counter()
+        """Of each function with no body."""
         self.invented: set[str] = set()
         """The constants whose data was elided."""
         self.assumed: set[Assumption] = set()
@@ -79,6 +101,10 @@ class Interpreter:
 
     def widened(self, values: Array, element: Element) -> Array:
         return values.astype(self.dtype(element), copy=False)
+
+    def reduced_floats(self, total: Data) -> Data:
+        """For a subclass to follow float arithmetic that no op yields, as in a microkernel."""
+        return total
 
     def static_shape(self, shape: Shaped | None) -> Shape:
         if shape is None:

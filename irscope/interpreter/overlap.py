@@ -47,6 +47,8 @@ class RaceDetector:
             return
         if buffer not in self._first:
             self._first[buffer] = [np.zeros(buffer.values.size, np.int32) for _ in range(2)]
+        elif grown := buffer.values.size - self._first[buffer][0].size:
+            self._first[buffer] = [np.pad(first, (0, grown)) for first in self._first[buffer]]
         readers, writers = self._first[buffer]
         for rivals in (readers, writers) if writes else (writers,):
             earlier = rivals[addresses]

@@ -111,6 +111,20 @@ def combined(interp: Interpreter, combiner: Combiner, start: Data, terms: Data) 
     return computed(result.values, [result], poison=poison)
 
 
+def sum_of_products(
+    interp: Interpreter, element: Element, start: Data, factors: Sequence[Data], loops: Shape, axes: Shape
+) -> Data:
+    """Each has a dim for every loop. Narrower factors are extended, integers by their sign."""
+    if prod(loops) > MOST_PRODUCTS >> (0 if element.is_float else 4):
+        raise TooLarge(f"it has {prod(loops):,} iterations")
+    interp.spend(prod(loops) // 16)
+    factors = [computed(interp.widened(item.values, element), [item]) for item in factors]
+    combiner = Combiner("arith.addf" if element.is_float else "arith.addi", frozenset(), element, axes)
+    total = _contraction(interp, combiner, start, factors, loops)
+    assert total
+    return total
+
+
 def _operand(combiner: Combiner, data: Data) -> Array:
     if combiner.name in UNSIGNED:
         return combiner.element.unsigned(data.values)
@@ -132,7 +146,8 @@ def _result(
     for source in sources:
         rounding, marks = max(rounding, source.rounding), marks | source.marks
         poison = either(poison, _along(source.undefined, combiner.axes))
-    return computed(values, [start], rounding, poison, marks)
+    total = computed(values, [start], rounding, poison, marks)
+    return interp.reduced_floats(total) if element.is_float else total
 
 
 def _extreme(name: str, start: Array, terms: Array, axes: Shape) -> tuple[Array, int]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 
 from irscope.dialects.view import Mixed
 from irscope.interpreter import dialects
-from irscope.interpreter.faults import Unsupported
+from irscope.interpreter.faults import Unsupported, why_not_run
 from irscope.ir.attributes import entries
 from irscope.ir.ops import Op
 from irscope.ir.types import shaped
@@ -58,7 +58,7 @@ def impl(*names: str, reads: str = "", ignores: str = "") -> Callable[[F], F]:
 def handler_of(name: str) -> Handler:
     if found := _registered(name):
         return found[0]
-    raise Unsupported("this op is not supported")
+    raise Unsupported(why_not_run(name) or "this op is not supported")
 
 
 def attributes_read_by(name: str) -> frozenset[str] | None:

@@ -142,6 +142,14 @@ class Buffer:
     """In bytes, as far as it is known."""
     watchers: tuple[Callable[["Buffer", Any, bool], None], ...] = ()
     """Each is told the addresses of every access, and whether it writes."""
+    beyond: Array | None = None
+    """For memory whose end the IR does not give: what it holds, over and over."""
+
+    def grow(self, size: int) -> None:
+        if self.beyond is not None and size > self.values.size:
+            added = np.resize(self.beyond, reserve([size]))[self.values.size :]
+            self.values = np.concatenate([self.values, added])
+            self.undefined = np.concatenate([self.undefined, np.zeros(added.size, bool)])
 
 
 @dataclass(slots=True, eq=False)
@@ -168,6 +176,10 @@ class MemRef:
 
     def viewed(self, offset: int, shape: Shape, strides: Shape) -> "MemRef":
         return MemRef(self.buffer, offset, shape, strides, self.base)
+
+    def flat(self) -> "MemRef":
+        """Its whole buffer, indexed by address."""
+        return MemRef(self.buffer, 0, self.buffer.values.shape, (1,))
 
     def read(self, indices: Sequence[Array] | None = None) -> Data:
         """All of it, or the elements at indices that are in bounds."""

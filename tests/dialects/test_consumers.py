@@ -43,6 +43,7 @@ LACKING = {
         scf.IndexSwitch scf.Parallel scf.While vector.Extract vector.Insert vector.TransferRead
         vector.TransferWrite vector.Load vector.Store vector.MaskedLoad vector.MaskedStore vector.Gather
         vector.Scatter affine.Parallel
+        hal.Subspan hal.StreamSubspan
     """,
     "element map": """
         affine.Apply affine.DelinearizeIndex affine.For affine.LinearizeIndex affine.Load affine.Store
@@ -54,6 +55,7 @@ LACKING = {
         tensor.Dim tensor.Empty tensor.Extract tensor.Insert tensor.Splat vector.Extract vector.Insert
         vector.TransferRead vector.TransferWrite vector.Load vector.Store vector.MaskedLoad
         vector.MaskedStore vector.Gather vector.Scatter affine.Parallel
+        hal.Subspan hal.StreamSubspan
     """,
 }
 """A view's name stands for all of its ops."""

@@ -20,9 +20,7 @@ func.func @lanes(%t: tensor<4x8xf32>, %n: tensor<8xi32>) -> (tensor<2x3xf32>, te
   %bits = arith.trunci %bytes : vector<32xi8> to vector<32xi1>
   %joined = vector.bitcast %bits : vector<32xi1> to vector<4xi8>
   %g = arith.extsi %joined : vector<4xi8> to vector<4xi32>
-  %zeros = arith.constant dense<0.0> : vector<[8]xf32>
-  %long = vector.scalable.insert %odd, %zeros[4] : vector<4xf32> into vector<[8]xf32>
-  %h = vector.scalable.extract %long[6] : vector<2xf32> from vector<[8]xf32>
+  %h = vector.shuffle %odd, %even [1, 4] : vector<4xf32>, vector<4xf32>
   %s_e = tensor.empty() : tensor<2x3xf32>
   %s_t = vector.transfer_write %s, %s_e[%c0, %c0] : vector<2x3xf32>, tensor<2x3xf32>
   %a_e = tensor.empty() : tensor<4x8xf32>

@@ -41,8 +41,9 @@ class Route(NamedTuple):
 
 
 class Collector(SizeInference):
-    def __init__(self, program: Program, vscale: Expr) -> None:
+    def __init__(self, program: Program, vscale: Expr, is_in_kernel: bool = False) -> None:
         super().__init__(program)
+        self.is_in_kernel = is_in_kernel
         self.vscale = vscale
         self.constraints: list[Constraint] = []
         self.tilings: list[tuple[Expr, Expr]] = []

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import product
 
-from irscope.dialects import affine, arith, cf, func, linalg, scf, tensor
+from irscope.dialects import affine, arith, cf, func, hal, linalg, scf, tensor
+from irscope.dialects.view import MixedList
+from irscope.equivalence.entries import push_constant_id
 from irscope.equivalence.inputs.collector import Collector, Ways, rule
 from irscope.equivalence.inputs.constraint import constraint, variables_in
 from irscope.interpreter.dialects.affine import integer_set, parallel_bounds
 from irscope.interpreter.dialects.iree import PASSING, assumptions
+from irscope.interpreter.encodings import bound_type
+from irscope.interpreter.numbers import element_of
 from irscope.interpreter.symbols import CALLS
 from irscope.ir import symbol_table
 from irscope.ir.affine import AffineMap, Dim
@@ -49,6 +53,8 @@ def _comparison(sizes: Collector, op: Op) -> None:
 
 @rule("arith.andi", "arith.ori", "arith.xori")
 def _logic(sizes: Collector, op: Op) -> None:
+    if op.name == "arith.ori" and sizes.is_in_kernel and sizes.number(op.operands[1]) == 0:
+        sizes.alias(op.result.id, op.operands[0])
     if op.result.type != "i1":
         return
     (no, yes), (other_no, other_yes) = (_ways(sizes, operand) for operand in op.operands)
@@ -135,6 +141,12 @@ def _integer_cast(sizes: Collector, op: Op) -> None:
         # Too large as a signed number, and as an unsigned one.
         for limit in (1 << (bits - 1), 1 << bits):
             sizes.edge(sizes.number(op.result.id), (">",), limit)
+
+
+@rule("arith.extui")
+def _low_half(sizes: Collector, op: Op) -> None:
+    if sizes.is_in_kernel:
+        sizes.alias(op.result.id, op.operands[0])
 
 
 @rule("tensor.pad")
@@ -273,3 +285,27 @@ def _assume(sizes: Collector, op: Op) -> None:
                 sizes.at_least(case["umin"], number)
         if "udiv" in case:
             sizes.require(binary("mod", number, case["udiv"]), "==", 0)
+
+
+@rule("hal.interface.constant.load")
+def _push_constant(sizes: Collector, op: Op) -> None:
+    sizes.define(op.result.id, sizes.numbers[push_constant_id(op.integers("ordinal")[0])])
+
+
+@rule("arith.shli")
+def _high_half(sizes: Collector, op: Op) -> None:
+    """IREE passes an index as two i32, of which the high one is 0 for any size that can be run."""
+    if sizes.number(op.operands[1]) == 32 and sizes.is_in_kernel:
+        sizes.define(op.result.id, 0)
+        sizes.require(sizes.number(op.operands[0]), "==", 0)
+
+
+@rule(*hal.Subspan.names, *hal.StreamSubspan.names)
+def _subspan(sizes: Collector, op: Op) -> None:
+    view = (hal.Subspan if op.name in hal.Subspan.names else hal.StreamSubspan)(op, sizes.each(op.operands))
+    bound = bound_type(op.result.type)
+    sizes.extents(*view.dynamic_sizes)
+    sizes.define(op.result.id, MixedList(bound.shape, view.dynamic_sizes).merged(lambda size: size))
+    if view.byte_offset is not None:
+        sizes.at_least(0, view.byte_offset)
+        sizes.require(binary("mod", view.byte_offset, max(element_of(bound.element).bits // 8, 1)), "==", 0)

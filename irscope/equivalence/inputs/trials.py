@@ -147,7 +147,7 @@ class Space:
                 self.tilings += [(size, room)] if variables_in(size) else []
 
     def _collected(self, entry: Entry) -> Collector:
-        sizes = Collector(entry.program, self._vscale)
+        sizes = Collector(entry.program, self._vscale, entry.is_kernel)
         for value, slot in zip(entry.inputs, self.slots):
             sizes.shapes[value.id] = slot.shape
             if slot.contents and slot.shape:

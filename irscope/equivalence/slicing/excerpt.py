@@ -7,6 +7,7 @@ from math import prod
 from msgspec import Struct
 from msgspec.structs import replace
 
+from irscope.dialects.hal import LAUNCHERS, is_kernel, launchers_of
 from irscope.equivalence.slicing.parts import Part, Slicer
 from irscope.equivalence.slicing.selection import has_at_most, near_and_around
 from irscope.equivalence.slicing.version import Version
@@ -46,6 +47,8 @@ class Excerpt(Struct, frozen=True):
     functions: tuple[FunctionExcerpt, ...] = ()
     programs: tuple[Program, Program] | None = None
     """Both versions in full, for a step that changes a signature or a global."""
+    touched: frozenset[int] = frozenset()
+    """The ops of `programs` that differ."""
 
     def holds_any(self, ops: set[int]) -> bool:
         """Whether one of these ops would be run."""
@@ -76,6 +79,8 @@ def excerpt(program: Program, change: Change, *, at_any_cost: bool = False) -> E
             if not version.has(key):
                 continue
             chain = version.chain(version.op(key))
+            if any(op.name in LAUNCHERS for op in chain):
+                return _in_full(program, change)
             depth = next(depth for depth, op in enumerate(chain) if _is_scope(op))
             scope = chain[depth]
             if depth == 0 and _reaches_callers(scope, slicer.versions):
@@ -108,6 +113,8 @@ def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
         # A private symbol may go, unless another of its name takes its place.
         return not scope.is_private or any(op.symbol == scope.symbol for op in new.ops_in(scope.block))
     first, second = old.op(scope.id), new.op(scope.id)
+    if scope.is_function and not (first.blocks and second.blocks):
+        return True
     names = ("function_type", "initial_value", "type", "sym_name")
     return any(first.attribute(name) != second.attribute(name) for name in names)
 
@@ -122,7 +129,7 @@ def _renames_output(slicer: Slicer, chains: list[list[Op]]) -> bool:
 def _in_full(program: Program, change: Change) -> Excerpt:
     before = program.copy()
     before.apply(change.inverse())
-    return Excerpt(programs=(before, program.copy()))
+    return Excerpt(programs=(before, program.copy()), touched=frozenset(change.marks()))
 
 
 def _function_excerpt(
@@ -131,6 +138,8 @@ def _function_excerpt(
     program = slicer.program
     label = scope.label if scope.is_function else ""
     affordable = len(program.ops) if at_any_cost else SMALL_FUNCTION + len(chains) * SMALL_FUNCTION // 100
+    if is_kernel(program, scope):
+        return FunctionExcerpt(label, (slicer.whole(scope.id, launchers_of(program, scope)),))
     is_small = scope.is_function and has_at_most(program, scope, affordable)
     near, around = near_and_around(slicer, scope, chains, affordable, is_small, at_any_cost)
     entries = [scope] if is_small else []

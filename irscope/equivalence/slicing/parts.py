@@ -49,7 +49,8 @@ class Slicer:
         self.program = program
         self.versions = Version(program, change), Version(program, Change())
 
-    def whole(self, function: int) -> Part:
+    def whole(self, function: int, beside: Sequence[Op] = ()) -> Part:
+        """`beside` are ops that a run needs, though the function does not refer to them."""
         tops = [version.op(function) for version in self.versions]
         free = {
             value: version.value(value)
@@ -57,7 +58,7 @@ class Slicer:
             for value in version.free_values(top)
         }
         before, after = (
-            _side(version, [top], free.values(), ()) for version, top in zip(self.versions, tops)
+            _side(version, [top, *beside], free.values(), ()) for version, top in zip(self.versions, tops)
         )
         return Part(before, after, function, label=tops[1].label)
 

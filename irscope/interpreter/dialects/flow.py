@@ -1,4 +1,4 @@
-"""IREE's flow dialect. A dispatch runs as one workgroup, so a body that asks for its id is unsupported."""
+"""IREE's flow dialect. A dispatch runs as one workgroup, unless its body asks for its id."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,13 +6,16 @@ from typing import Any
 from irscope.dialects import flow, tensor
 from irscope.interpreter.dialects.memref import copy_into, sliced
 from irscope.interpreter.dialects.tensor import in_bounds, uninitialized
+from irscope.interpreter.encodings import bound_type, placement, tiling_of
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
+from irscope.interpreter.numbers import Array
 from irscope.interpreter.operands import filled, numbers, ranked
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.symbols import callee_of
 from irscope.interpreter.values import Data, MemRef, contents, reserve
-from irscope.ir.ops import Block, Op
+from irscope.interpreter.workgroups import asks_for_workgroup, run_workgroups
+from irscope.ir.ops import Op
 
 _SLICE = "static_offsets static_sizes static_strides"
 
@@ -60,24 +63,48 @@ def dispatch(interp: Interpreter, view: flow.Dispatch[Data]) -> list[Data]:
             arguments.append(MemRef.holding(uninitialized(interp, result.type, sizes[:count])))
         results.append(arguments[tie if tie >= 0 else -1])
         sizes = sizes[count:]
-    interp.call(_body(interp, op), arguments)
+    if not (owner := op if op.regions else callee_of(interp.program, op)):
+        raise Unsupported("the function that it dispatches is not known")
+    count = _count(interp, view) if asks_for_workgroup(interp, owner) else ()
+    run_workgroups(interp, owner.regions[0], arguments, count, results)
     return [contents(result) for result in results]
 
 
-def _body(interp: Interpreter, op: Op) -> Sequence[Block]:
-    if owner := op if op.regions else callee_of(interp.program, op):
-        return owner.regions[0]
-    raise Unsupported("the function that it dispatches is not known")
+def _count(interp: Interpreter, view: flow.Dispatch[Data]) -> list[int]:
+    if not any(view.op.regions[1:]):
+        raise Unsupported("it asks for its workgroup, and has no region that counts them")
+    return numbers(interp.call(view.op.regions[1], view.workload))
+
+
+def _tiled(interp: Interpreter, type_text: str, whole: MemRef) -> tuple[MemRef, Array] | None:
+    """For a binding with a tiled encoding: a table of its elements' addresses, and those of its padding."""
+    if not interp.bindings or not (tiling := tiling_of(bound_type(type_text))):
+        return None
+    elements, padding = (whole.base + whole.offset + part for part in placement(tiling, whole.shape))
+    return MemRef.holding(Data(elements)), padding
 
 
 @impl("iree_tensor_ext.dispatch.tensor.load", "flow.dispatch.tensor.load", reads=_SLICE)
 def load(interp: Interpreter, op: Op, operands: Operands) -> Data:
     """An extract_slice, but for the sizes of the whole that follow it."""
     rest = operands[1 + op.integers("operandSegmentSizes")[1] :]
-    return sliced(tensor.ExtractSlice(op, [operands[0], *rest]), operands[0]).read()
+    view = tensor.ExtractSlice(op, [operands[0], *rest])
+    if tiled := _tiled(interp, op.operand_types[0], view.source):
+        return MemRef.flat(view.source).read([sliced(view, tiled[0]).read().values])
+    return sliced(view, view.source).read()
 
 
 @impl("iree_tensor_ext.dispatch.tensor.store", "flow.dispatch.tensor.store", reads=_SLICE)
 def store(interp: Interpreter, op: Op, operands: Operands) -> None:
     view = tensor.InsertSlice(op, [*operands[:2], *operands[2 + op.integers("operandSegmentSizes")[2] :]])
-    copy_into(sliced(view, view.dest), view.source)
+    if not (tiled := _tiled(interp, op.operand_types[1], view.dest)):
+        copy_into(sliced(view, view.dest), view.source)
+        return
+    (table, padding), memory = tiled, view.dest.flat()
+    if (addresses := sliced(view, table).read()).shape != table.shape:
+        raise Unsupported("it writes only part of a tensor with a tiled encoding")
+    memory.write(view.source.reshaped(addresses.shape), [addresses.values])
+    # Matmuls rely on the zeros that encoding pads with. What other ops leave there is open.
+    producer, filler = interp.program.producer(op.operands[0]), Data.empty((), view.source.values.dtype)
+    is_zero = producer and producer.name == "iree_encoding.set_encoding"
+    memory.write(Data(filler.values) if is_zero else filler, [padding])

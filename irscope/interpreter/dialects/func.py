@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from irscope.interpreter.assumptions import Assumption, promises_of
-from irscope.interpreter.faults import Unsupported
+from irscope.interpreter.externals import call_external
 from irscope.interpreter.interpreter import Exit, Interpreter
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.symbols import symbol
-from irscope.interpreter.values import contents
 from irscope.ir.ops import Op
 
 
 @impl("func.return", "util.return", "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield")
 @impl("linalg.yield", "tensor.yield", "tm_tensor.yield", "memref.alloca_scope.return", "flow.return")
+@impl("hal.return", "stream.return", "iree_codegen.yield")
 def leave(interp: Interpreter, op: Op, operands: Operands) -> Exit:
     return Exit(operands)
 
@@ -24,11 +24,7 @@ def call(interp: Interpreter, op: Op, operands: Operands) -> Sequence[Any]:
     for owner in (op, callee):
         interp.assumed |= {Assumption(f"{text} in a call of {callee.label}") for text in promises_of(owner)}
     if not callee.blocks:
-        if op.results or not callee.label.startswith("@print"):
-            raise Unsupported(f"{callee.label} has no body")
-        # MLIR's runner library: printMemrefF32, printI64 and the like.
-        interp.printed += [(text, contents(value)) for text, value in zip(op.operand_types, operands)]
-        return []
+        return call_external(interp, op, callee, operands)
     return interp.call(callee.regions[0], operands)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from irscope.dialects.view import flag
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.interpreter import Interpreter
+from irscope.interpreter.interpreter import Event, Interpreter
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import attribute
 from irscope.interpreter.registry import Operands, impl
@@ -101,9 +101,9 @@ def load_global(interp: Interpreter, op: Op, operands: Operands) -> Data:
 @impl("check.*", reads="value atol rtol")
 def expect(interp: Interpreter, op: Op, operands: Operands) -> None:
     """What is checked can be seen from outside, like what is printed."""
-    interp.printed += zip(op.operand_types, operands)
+    interp.events += map(Event, op.operand_types, operands)
     if op.name.endswith("_const"):
         wanted = attribute(op, "value")
-        interp.printed.append((op.operand_types[0], interp.constant(wanted, wanted.rpartition(" : ")[2])))
+        interp.events.append(Event(op.operand_types[0], interp.constant(wanted, wanted.rpartition(" : ")[2])))
     bounds = (f" with {name} {bound}" for name in ("atol", "rtol") if (bound := op.attribute(name)))
-    interp.printed.append(("", op.name.removesuffix("_const") + "".join(bounds)))
+    interp.events.append(Event("", op.name.removesuffix("_const") + "".join(bounds)))

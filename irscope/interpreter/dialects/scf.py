@@ -16,7 +16,7 @@ from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import numbers
 from irscope.interpreter.overlap import RaceDetector
 from irscope.interpreter.registry import Operands, impl
-from irscope.interpreter.values import Data, reserve
+from irscope.interpreter.values import Data, MemRef, reserve
 from irscope.ir.ops import Op
 
 
@@ -92,8 +92,11 @@ def iterations(
     counters = list(map(steps, *bounds))
     count = prod(reserve([_trips(counter) for counter in counters]))
     outside = (value for inner in interp.program.walk(op) for value in map(interp.values.get, inner.operands))
-    races = RaceDetector()
-    with races.watching([*filter(None, outside), *interp.globals.values()] if count > 1 else ()):
+    watched, races = [*filter(None, outside), *interp.globals.values()], RaceDetector()
+    if "workgroup_mapping" in (op.attribute("mapping") or ""):
+        # Each of IREE's workgroups will run the whole function, on a stack of its own.
+        watched = [value for value in watched if isinstance(value, MemRef) and not value.buffer.on_stack]
+    with races.watching(watched if count > 1 else ()):
         for point in interp.paced(product(*counters) if count else (), count):
             races.iteration += 1
             interp.bind(op.blocks[0], [*map(Data.index, point), *shared])
@@ -104,7 +107,7 @@ def iterations(
         interp.assumed.add(RACE_FREE)
 
 
-@impl(ignores="mapping")
+@impl(reads="mapping")
 def forall(interp: Interpreter, loop: scf.Forall[Data]) -> list[Any]:
     bounds = [part.merged(Data.integer) for part in (loop.lower, loop.upper, loop.step)]
     shared = loop.op.blocks[0].arguments[len(bounds[0]) :]

@@ -9,7 +9,7 @@ from irscope.dialects import vector
 from irscope.dialects.view import MixedList
 from irscope.interpreter.dialects.arith_floats import unspecified_bits
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.interpreter import Interpreter
+from irscope.interpreter.interpreter import Event, Interpreter
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import numbers, ranked
 from irscope.interpreter.registry import Operands, handler_of, impl
@@ -38,13 +38,13 @@ def vscale(interp: Interpreter, op: Op, operands: Operands) -> Data:
 @impl("vector.print", reads="stringLiteral punctuation")
 def print_value(interp: Interpreter, op: Op, operands: Operands) -> None:
     if operands:
-        interp.printed.append((op.operand_types[0], operands[0]))
+        interp.events.append(Event(op.operand_types[0], operands[0]))
     elif text := op.attribute("stringLiteral"):
-        interp.printed.append(("", text))
+        interp.events.append(Event("", text))
         return
     ending = (op.attribute("punctuation") or "<newline>").rpartition("<")[2].rstrip(">")
     if ending != ("newline" if operands else "no_punctuation"):
-        interp.printed.append(("", ending))
+        interp.events.append(Event("", ending))
 
 
 @impl("vector.broadcast")

@@ -67,11 +67,6 @@ def type_cast(interp: Interpreter, op: Op, operands: Operands) -> Any:
     return operands[0]
 
 
-def _flat(base: MemRef) -> MemRef:
-    """Its whole buffer, indexed by address."""
-    return MemRef(base.buffer, 0, base.buffer.values.shape, (1,))
-
-
 def _run_from(
     interp: Interpreter, op: Op, base: MemRef, indices: Operands, shape: Shape
 ) -> tuple[Array, Array]:
@@ -111,15 +106,15 @@ def _base_type(op: Op) -> str:
 def _loaded(base: MemRef, addresses: Array, inside: Array, wanted: Array, otherwise: Data) -> Data:
     lanes = wanted & inside
     if lanes.all():
-        return _flat(base).read([addresses])
-    result = otherwise.with_part(lanes, _flat(base).read([addresses[lanes]]))
+        return base.flat().read([addresses])
+    result = otherwise.with_part(lanes, base.flat().read([addresses[lanes]]))
     return computed(result.values, [result], poison=wanted & ~inside)
 
 
 def _store(base: MemRef, addresses: Array, inside: Array, wanted: Array, value: Data) -> None:
     if (wanted & ~inside).any():
         raise OutOfBounds(f"it writes past the end of {spell_shape(base.shape)}")
-    _flat(base).write(value.moved(itemgetter(wanted)), [addresses[wanted]])
+    base.flat().write(value.moved(itemgetter(wanted)), [addresses[wanted]])
 
 
 @impl(reads="alignment", ignores="nontemporal")
@@ -127,7 +122,7 @@ def load(interp: Interpreter, view: vector.Load[Any]) -> Data:
     shape, base = interp.static_shape(ranked(view.op.result.type)), view.base
     addresses, inside = _run_from(interp, view.op, base, view.indices, shape)
     if inside.all():
-        return _flat(base).read([addresses])
+        return base.flat().read([addresses])
     return _loaded(base, addresses, inside, np.ones(shape, bool), Data.empty(shape, base.buffer.values.dtype))
 
 
