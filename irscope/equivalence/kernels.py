@@ -122,9 +122,8 @@ def _bindings(number: int, spans: Sequence[_Span]) -> Iterator[Binding]:
     if old != new:
         raise Unsupported(f"an encoding in binding {number} has changed, and does not spell out its layout")
     # Only a side that has lost an encoding can see its padding.
-    is_materialized = (
-        len({frozenset(each.bound for each in encoded if each.side == side) for side in (0, 1)}) > 1
-    )
+    old, new = ({each.bound for each in encoded if each.side == side} for side in (0, 1))
+    is_materialized = old != new
     elements = sorted({each.bound.element for each in spans})
     for place, element in enumerate(elements):
         own, size = [each for each in spans if each.bound.element == element], element_of(element).bits // 8

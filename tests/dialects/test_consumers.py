@@ -32,6 +32,8 @@ LACKING = {
         flow.Dispatch flow.TensorLoad flow.TensorSlice flow.TensorUpdate func.Call memref.reshape
         scf.Condition scf.For scf.Forall scf.IndexSwitch scf.Parallel scf.While tensor.Gather
         tensor.parallel_insert_slice vector.Extract vector.Insert vector.TransferRead vector.TransferWrite
+        vector.Load vector.Store vector.MaskedLoad vector.MaskedStore vector.Gather vector.Scatter
+        affine.Parallel hal.Subspan hal.StreamSubspan
     """,
     "sizes": """
         affine.DelinearizeIndex affine.For affine.LinearizeIndex arith.Compare arith.Select arith.addf
@@ -42,8 +44,7 @@ LACKING = {
         linalg.Index memref.Transpose memref.reinterpret_cast scf.Condition scf.For scf.Forall scf.If
         scf.IndexSwitch scf.Parallel scf.While vector.Extract vector.Insert vector.TransferRead
         vector.TransferWrite vector.Load vector.Store vector.MaskedLoad vector.MaskedStore vector.Gather
-        vector.Scatter affine.Parallel
-        hal.Subspan hal.StreamSubspan
+        vector.Scatter affine.Parallel hal.Subspan hal.StreamSubspan
     """,
     "element map": """
         affine.Apply affine.DelinearizeIndex affine.For affine.LinearizeIndex affine.Load affine.Store
@@ -54,8 +55,7 @@ LACKING = {
         scf.Condition scf.For scf.Forall scf.If scf.IndexSwitch scf.Parallel scf.While tensor.Concat
         tensor.Dim tensor.Empty tensor.Extract tensor.Insert tensor.Splat vector.Extract vector.Insert
         vector.TransferRead vector.TransferWrite vector.Load vector.Store vector.MaskedLoad
-        vector.MaskedStore vector.Gather vector.Scatter affine.Parallel
-        hal.Subspan hal.StreamSubspan
+        vector.MaskedStore vector.Gather vector.Scatter affine.Parallel hal.Subspan hal.StreamSubspan
     """,
 }
 """A view's name stands for all of its ops."""

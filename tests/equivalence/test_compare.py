@@ -115,7 +115,11 @@ def test_new_undefined_behaviour_is_different_and_old_is_skipped():
     ("text", "reason"),
     [
         (scalars('%r = "my.op"(%a) : (f32) -> f32'), "%r = my.op: "),
-        (scalars("%r = call @g() : () -> f32") + "\nfunc.func private @g() -> f32", "@g has no body"),
+        (
+            scalars("%r = call @g() : () -> f32")
+            + "\nfunc.func private @g() -> f32 attributes {llvm.readnone}",
+            "@g has no body",
+        ),
         (matmul(100000, 100000, 1), "too large to run"),
         (
             scalars("%z = arith.constant 0 : i32\n%r = arith.divsi %a, %z : i32", "%a: i32", "i32"),

@@ -304,7 +304,7 @@ def test_a_step_in_a_branch_that_no_run_takes():
 
 
 def test_a_dead_op_that_is_run_alone_says_nothing_of_what_its_function_returns(has_prover):
-    program = load_text("""func.func private @h(f32) -> f32
+    program = load_text("""func.func private @h(f32) -> f32 attributes {llvm.readnone}
     func.func @f(%x: f32) -> f32 {
       %d = arith.negf %x : f32
       %r = func.call @h(%x) : (f32) -> f32
