@@ -11,7 +11,7 @@ from irscope.ir.verdict import Verdict
 from irscope.support.errors import UserError
 
 StepKind = Literal["input", "pattern", "edit", "pass", "rewrite", "dump"]
-_SURENESS = ("different", None, "unknown", "same", "proved")
+_SURENESS = ("different", "unchecked", "unknown", "same", "proved")
 
 
 @dataclass(eq=False)
@@ -30,15 +30,15 @@ class Run:
     @property
     def verdicts(self) -> str:
         """`2 unchecked, 40 proved`, the least sure first."""
-        kinds = Counter(step.verdict and step.verdict.kind for step in self.steps if not step.unchanged)
-        return ", ".join(f"{kinds[kind]} {kind or 'unchecked'}" for kind in _SURENESS if kinds[kind])
+        kinds = Counter(_kind(step) for step in self.steps if not step.unchanged)
+        return ", ".join(f"{kinds[kind]} {kind}" for kind in _SURENESS if kinds[kind])
 
     @property
     def least_sure(self) -> "Step":
         """The step whose verdict is the run's: it keeps values only as surely as each of its steps."""
 
         def sureness(step: Step) -> tuple[int, bool]:
-            return _SURENESS.index(step.verdict.kind if step.verdict else None), not step.is_recorded
+            return _SURENESS.index(_kind(step)), not step.is_recorded
 
         return min((step for step in self.steps if not step.unchanged), key=sureness, default=self.steps[-1])
 
@@ -111,6 +111,10 @@ class Step:
     @property
     def title(self) -> str:
         return self.line.partition("\n")[0]
+
+
+def _kind(step: Step) -> str:
+    return step.verdict.kind if step.verdict else "unchecked"
 
 
 class History:

@@ -69,7 +69,7 @@ async def test_a_preview_changes_nothing_until_it_is_accepted(tui):
 
 async def test_a_refusal_gives_its_reason_and_takes_no_step(tui):
     async with tui() as user:
-        await user.press("2", "1", "end", "enter")
+        await user.press("2", "1", "end", "up", "enter")
         assert "does not apply" in user.told
         assert user.steps == []
 
