@@ -36,13 +36,18 @@ class CheckReport:
 
 
 def check(
-    source: Source, *, chunk: int | None = None, opt: str | None = None, worker: Worker | None = None
+    source: Source,
+    *,
+    chunk: int | None = None,
+    step: int | None = None,
+    opt: str | None = None,
+    worker: Worker | None = None,
 ) -> CheckReport:
-    """Every chunk is checked, unless one is chosen. Raises UserError."""
-    options = Options.of(chunk, opt)
+    """Every chunk or step is checked, unless one is chosen. Raises UserError."""
+    options = Options.of(chunk, opt, step=step)
     with nullcontext(worker) if worker else Worker() as worker:
-        origin, history = read(source)
-        if history and not origin.diff:
+        origin, history = read(source, step=step)
+        if history and (step is not None or not origin.diff):
             return CheckReport(*_check_history(worker, origin, history, options))
         return CheckReport(*_check_file(worker, origin.diff or origin.data, origin.name, options))
 
@@ -78,6 +83,8 @@ def _check_history(worker: Worker, origin: Origin, history: History, options: Op
     last = history.current
     with Session(origin, options, history, worker) as session:
         findings = [Reported.of(session.program, each, origin.name, None) for each in session.findings]
+    if options.step is not None:
+        return findings, [f"this is step {last.number}, {last.title}; the others are not checked"]
     notice = f"this is its last step, {last.title}; a finding of another step names it"
     if origin.log:
         notice += f". Values are not compared: `irscope trace {origin.name} --report` finds the first fault"

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from irscope.api.sources import Source, read
+from irscope.history.tree import History
 from irscope.ir.verdict import Verdict
 from irscope.parser.large_constants import with_weights
-from irscope.session.origin import Options
+from irscope.session.opening import numbered_step
+from irscope.session.origin import Options, Origin
 from irscope.session.status import Status
 from irscope.support.errors import UserError
 from irscope.support.theme import load_theme
@@ -44,19 +46,23 @@ def compare(
     after: Source,
     *,
     chunk: int | None = None,
+    step: int | tuple[int, int] | None = None,
     opt: str | None = None,
     draw: bool = False,
     theme: str | None = None,
     worker: Worker | None = None,
 ) -> Comparison:
-    """Every chunk is compared, unless one is chosen. Raises UserError."""
+    """Every chunk is compared, unless one is chosen. Raises UserError.
+
+    A log or a walkthrough stands for its last step, or for `step`. A pair gives one for each side.
+    """
     Options.of(chunk, opt)
     diff: list[str] = []
     notices: list[str] = []
     verdicts, svg = [], None
     with nullcontext(worker) if worker else Worker() as worker:
-        sides = _side(before), _side(after)
-        pair = Resident(worker, lambda: worker.jobs.file_pair(*sides, opt)).get
+        sides = [_side(*each) for each in _read_both(before, after, step)]
+        pair = Resident(worker, lambda: worker.jobs.file_pair(sides[0], sides[1], opt)).get
 
         def read_chunk(number: int | None) -> tuple[list[str], list[str]]:
             return worker.surviving_the_parser(lambda: pair().read(number))
@@ -96,9 +102,22 @@ def _paired(before: list[int], after: list[int]) -> Sequence[int | None]:
     return before
 
 
-def _side(source: Source) -> tuple[bytes | str, str]:
-    """A history stands for its last step."""
-    origin, history = read(source)
+def _read_both(
+    before: Source, after: Source, step: int | tuple[int, int] | None
+) -> list[tuple[Origin, History | None]]:
+    if isinstance(step, tuple):
+        return [read(before, step=step[0]), read(after, step=step[1])]
+    sides = [read(before), read(after)]
+    if step is not None:
+        if not any(history for _, history in sides):
+            raise UserError("--step needs a log or a walkthrough, and neither side has steps")
+        for origin, history in sides:
+            if history:
+                history.move_to(numbered_step(history, step, origin.name))
+    return sides
+
+
+def _side(origin: Origin, history: History | None) -> tuple[bytes | str, str]:
     if history is None:
         return origin.data, origin.name
     return with_weights(history.text_of(history.current), history.weights), origin.name

@@ -39,12 +39,13 @@ def open(
     *,
     chunk: int | None = None,
     line: int | None = None,
+    step: int | None = None,
     opt: str | None = None,
     patterns: Path | str | None = None,
     worker: Worker | None = None,
 ) -> "Document":
     """Of several chunks, the one numbered `chunk`, or that holds `line`, or the first. Raises UserError."""
-    options, (origin, history) = Options.of(chunk, opt, patterns), read(source)
+    options, (origin, history) = Options.of(chunk, opt, patterns), read(source, step=step)
     session = Session(origin, options, history, worker)
     holding = max((each.number for each in origin.chunks if line and each.line <= line), default=None)
     if chunk is None and holding not in (None, session.chunk):
@@ -54,9 +55,11 @@ def open(
     return Document(session)
 
 
-def open_walkthrough(source: Source, *, opt: str | None = None, worker: Worker | None = None) -> "Document":
-    """At the step where it was saved, or a log at its first dump. Raises UserError for bare IR."""
-    origin, history = read(source, at_end=False)
+def open_walkthrough(
+    source: Source, *, step: int | None = None, opt: str | None = None, worker: Worker | None = None
+) -> "Document":
+    """At `step`, or else where it was saved, or a log at its first dump. Raises UserError for bare IR."""
+    origin, history = read(source, at_end=False, step=step)
     if origin.log:
         origin.log.index()
     history = history or read_walkthrough(origin.data, origin.name)
@@ -72,7 +75,7 @@ def catalogue(patterns: Path | str | None = None, *, worker: Worker | None = Non
 
 def matches_in(source: Source, options: Options, worker: Worker) -> tuple[str, list[str], list[Offer]]:
     """A document's name, notices and matches, without the cost of a copy of its program in this process."""
-    origin, history = read(source)
+    origin, history = read(source, step=options.step)
     if history:
         with Document(Session(origin, options, history, worker)) as document:
             return origin.name, document.notices, document.matches()

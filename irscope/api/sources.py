@@ -24,9 +24,11 @@ class LiveIR(Protocol):
 Source = os.PathLike[str] | str | bytes | LiveIR
 
 
-def read(source: Source, at_end: bool = True) -> tuple[Origin, History | None]:
-    """With `at_end`, a history is whole, and on its last step."""
-    return identify(os.fspath(source) if isinstance(source, os.PathLike) else as_bytes(source), at_end)
+def read(source: Source, at_end: bool = True, step: int | None = None) -> tuple[Origin, History | None]:
+    """With `at_end`, a history is whole, and on its last step. With `step` it is whole, and on that one."""
+    return identify(
+        os.fspath(source) if isinstance(source, os.PathLike) else as_bytes(source), at_end, step=step
+    )
 
 
 def as_bytes(source: str | bytes | LiveIR) -> bytes:

@@ -88,6 +88,7 @@ def trace(
     flags: Sequence[str] | str = (),
     *,
     chunk: int | None = None,
+    step: int | None = None,
     opt: str | None = None,
     method: Method = "auto",
     timeout: float = RUN_SECONDS,
@@ -104,12 +105,13 @@ def trace(
         result = failing.enter_context(TraceReport())
         worker = result._resources.enter_context(Worker())
         result._resources.callback(runner.cancel)
-        origin, history = read(source)
+        origin, history = read(source, step=step)
         text = "" if origin.data.startswith(BYTECODE_MAGIC) else origin.given_text or ""
         if not (pipeline or history) and has_dumps(text.encode()):
             origin.log, origin.data = Log(text.encode(), origin.short_name), b""
             history = origin.log.index()
         log = None if pipeline else origin.log
+        only = {log.history.current} if log and step is not None else None
         if log:
             if to_shrink:
                 raise UserError("--shrink needs a pipeline to run: give its flags after --")
@@ -118,7 +120,7 @@ def trace(
         def search(number: int | None) -> Checks:
             session = Session(origin, replace(options, chunk=number), history, worker)
             if log:
-                return LogSearch(session, on_progress)
+                return LogSearch(session, on_progress, only)
             for notice in session.loaded.notices:
                 on_notice(f"{origin.name}: note: {notice}")
             return Search(Trace.run(session, runner, pipeline or _no_flags(session)), method)

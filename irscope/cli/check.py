@@ -25,7 +25,9 @@ def run(args: Namespace, worker: Worker) -> int:
     for file in files:
         name = "<stdin>" if file == STANDARD_INPUT else file
         try:
-            report = results[name] = check(FileName(file), chunk=args.chunk, opt=args.opt, worker=worker)
+            report = results[name] = check(
+                FileName(file), chunk=args.chunk, step=args.step, opt=args.opt, worker=worker
+            )
         except UserError as error:
             if len(files) == 1:
                 raise

@@ -23,7 +23,7 @@ def open_file(args: Namespace, worker: irscope.Worker) -> "irscope.Document":
     """With what the reader changed or left out told on standard error."""
     file, line = FileName(args.file), line_in(getattr(args, "at", None) or "")
     document = irscope.open(
-        file, chunk=args.chunk, line=line, opt=args.opt, patterns=args.patterns, worker=worker
+        file, chunk=args.chunk, line=line, step=args.step, opt=args.opt, patterns=args.patterns, worker=worker
     )
     for notice in document.notices:
         remark(f"{document.name}: note: {notice}")

@@ -12,8 +12,13 @@ def run(args: Namespace, worker: Worker) -> int:
         raise UserError("only one of BEFORE and AFTER can be standard input")
     if args.output and args.output.suffix.lower() != ".svg":
         raise UserError(f"cannot draw the diff as {args.output}: name an .svg file")
+    if len(steps := args.step or [None]) > 2:
+        raise UserError("give --step once for both sides, or twice: for BEFORE and for AFTER")
+    step = (steps[0], steps[1]) if steps[1:] else steps[0]
     sides, draw = (FileName(args.before), FileName(args.after)), bool(args.output)
-    found = compare(*sides, chunk=args.chunk, opt=args.opt, draw=draw, theme=args.theme, worker=worker)
+    found = compare(
+        *sides, chunk=args.chunk, step=step, opt=args.opt, draw=draw, theme=args.theme, worker=worker
+    )
     for notice in found.notices:
         remark(notice)
     if found.svg:

@@ -9,6 +9,6 @@ from irscope.export.document import check_format
 
 def run(args: Namespace, worker: Worker) -> int:
     check_format(args.output)
-    with open_walkthrough(FileName(args.file), opt=args.opt, worker=worker) as document:
+    with open_walkthrough(FileName(args.file), step=args.step, opt=args.opt, worker=worker) as document:
         document.export(args.output, args.theme)
     return 0

@@ -15,6 +15,7 @@ from irscope.support.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
 from irscope.support.messages import without_controls
 
 OP_HELP = "a value's name or a line number, with @function before it where that is ambiguous"
+_STEP_HELP = "that step of a log or a walkthrough; -1 is the last"
 COMMANDS = {
     "check": "every finding, explained",
     "patterns": "the catalogue, or the steps that apply to a file",
@@ -38,6 +39,14 @@ class _Parser(argparse.ArgumentParser):
 
     def print_help(self, file: object = None) -> None:
         write("stdout", self.format_help())
+
+
+class _StepOrNumber(argparse.Action):
+    def __call__(self, parser: object, args: argparse.Namespace, text: object, option: object = None) -> None:
+        try:
+            args.step = int(str(text))
+        except ValueError:
+            args.steps = [*args.steps, text]
 
 
 def _counting(least: int) -> Callable[[str], int]:
@@ -78,9 +87,13 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command in ("patterns", "graph"):
         add("--at", metavar="OP", help=OP_HELP)
     if command == "apply":
-        step_help = "PATTERN [OP] [OPTION=VALUE]..."
-        add("-s", "--step", dest="steps", action="append", default=[], metavar="STEP", help=step_help)
+        step_help = f"PATTERN [OP] [OPTION=VALUE]...; or, as a number, {_STEP_HELP}"
+        add("-s", "--step", dest="steps", action=_StepOrNumber, default=[], metavar="STEP", help=step_help)
         add("--all", metavar="PATTERNS", help="then apply these, separated by commas, to a fixed point")
+    elif command == "compare":
+        add("--step", type=int, action="append", metavar="N", help=f"{_STEP_HELP}; twice, one for each side")
+    else:
+        add("--step", type=int, metavar="N", help=_STEP_HELP)
     if output_help := _OUTPUTS.get(command):
         add("-o", "--output", type=Path, metavar="OUT", required=command == "export", help=output_help)
     if command == "graph":
@@ -101,7 +114,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--patterns", type=Path, metavar="FILE.py", help="also load your own patterns")
     if command in ("view", "graph", "compare", "trace", "export"):
         add("--theme", metavar="NAME", help="a theme's name, or the path of your own")
-    parser.set_defaults(command=command, patterns=None, flags=[])
+    parser.set_defaults(command=command, patterns=None, step=None, flags=[])
     return parser
 
 

@@ -13,15 +13,15 @@ from irscope.worker.client import Worker
 
 def run(args: Namespace, worker: Worker) -> int:
     if args.file is None:
-        if args.at:
-            raise UserError("--at needs a FILE")
+        if args.at or args.step is not None:
+            raise UserError(f"{'--at' if args.at else '--step'} needs a FILE")
         _print_catalogue(catalogue(args.patterns, worker=worker), args.json)
         return 0
     if args.at:
         with open_file(args, worker) as document:
             offers = document.offers(args.at)
     else:
-        options = Options.of(args.chunk, args.opt, args.patterns)
+        options = Options.of(args.chunk, args.opt, args.patterns, args.step)
         name, notices, offers = matches_in(FileName(args.file), options, worker)
         for notice in notices:
             remark(f"{name}: note: {notice}")

@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     if not (args.report or args.json or args.save or args.shrink):
         from irscope.tui.launch import run_tui
 
-        options = Options.of(args.chunk, args.opt, args.patterns)
+        options = Options.of(args.chunk, args.opt, args.patterns, args.step)
         return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout))
     progress = _Progress()
     try:
@@ -45,6 +45,7 @@ def run(args: Namespace) -> int:
             FileName(args.file),
             args.flags,
             chunk=args.chunk,
+            step=args.step,
             opt=args.opt,
             method=args.check,
             timeout=args.timeout,

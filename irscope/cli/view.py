@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from irscope.cli.streams import write
+from irscope.support.errors import UserError
 from irscope.worker.client import Worker
 
 
@@ -18,7 +19,9 @@ def run(args: Namespace, worker: Worker) -> int:
 
         copy_samples(Path("samples"))
         return 0
+    if args.step is not None and not args.file:
+        raise UserError("--step needs a FILE")
     from irscope.session.origin import Options
     from irscope.tui.launch import run_tui
 
-    return run_tui(args.file, Options.of(args.chunk, args.opt, args.patterns), args.theme, worker)
+    return run_tui(args.file, Options.of(args.chunk, args.opt, args.patterns, args.step), args.theme, worker)

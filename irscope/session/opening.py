@@ -18,6 +18,7 @@ from irscope.parser.source_map import Draft
 from irscope.session.on_disk import chunk_holding
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
+from irscope.support.errors import UserError
 from irscope.support.files import (
     MAX_FILE_BYTES,
     STANDARD_INPUT,
@@ -36,19 +37,31 @@ _ANOTHER_HUNK = Verdict("unknown", "another hunk starts here, with nothing earli
 
 
 def identify(
-    source: str | bytes, at_end: bool = False, name: str = "<input>"
+    source: str | bytes, at_end: bool = False, name: str = "<input>", step: int | None = None
 ) -> tuple[Origin, History | None]:
     """The history in a named file, or in bytes called `name`. If there is none, the origin holds the bytes.
 
     With `at_end` the history is whole, and on its last step. Without, a log holds only its first
-    dump until `origin.log.index()` is called.
+    dump until `origin.log.index()` is called. A `step` is gone to in either case.
     """
     origin, history = _read(source) if isinstance(source, str) else _identified(Origin(name), source)
-    if history and at_end:
+    if history and (at_end or step is not None):
         if origin.log:
             origin.log.index()
         history.move_to(history.line_end(history.current))
+    if step is not None:
+        if history is None:
+            raise UserError(f"--step needs a log or a walkthrough, and {origin.name} has no steps")
+        history.move_to(numbered_step(history, step, origin.name))
     return origin, history
+
+
+def numbered_step(history: History, number: int, name: str) -> Step:
+    """A negative number counts back from the last step, which is -1. Raises UserError."""
+    steps = history.steps if number >= 0 else history.path(history.line_end(history.current))
+    if not -len(steps) <= number < len(steps):
+        raise UserError(f"{name} has no step {number}: its steps are 0 to {len(history.steps) - 1}")
+    return steps[number]
 
 
 def _log(origin: Origin, source: Path | bytes) -> tuple[Origin, History]:
@@ -120,7 +133,7 @@ def _steps_of_a_diff(source: Source) -> History | None:
 
 
 def open_document(name: str, options: Options, worker: Worker | None = None) -> Session:
-    origin, history = identify(name)
+    origin, history = identify(name, step=options.step)
     return Session(origin, options, history, worker)
 
 

@@ -15,9 +15,13 @@ class Options:
     chunk: int | None = None
     opt: str | None = None
     patterns: Path | None = None
+    step: int | None = None
+    """The step of a log or a walkthrough to open at."""
 
     @staticmethod
-    def of(chunk: int | None, opt: str | None, patterns: Path | str | None = None) -> "Options":
+    def of(
+        chunk: int | None, opt: str | None, patterns: Path | str | None = None, step: int | None = None
+    ) -> "Options":
         """Raises UserError at once if the tool or the patterns are not there."""
         if opt:
             from irscope.bindings.opt_tool import find_opt
@@ -25,7 +29,7 @@ class Options:
             find_opt(opt)
         if path := Path(patterns).absolute() if patterns else None:
             read_input(str(path))
-        return Options(chunk, opt, path)
+        return Options(chunk, opt, path, step)
 
 
 @dataclass

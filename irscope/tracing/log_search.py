@@ -1,6 +1,6 @@
 """Finds the first dump of a log that has an error or computes other values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from msgspec.structs import replace
 
@@ -17,12 +17,17 @@ from irscope.worker.outcomes import Reported
 class LogSearch(Checks):
     """Making one visits the dumps in turn, and leaves the session at the faulty one."""
 
-    def __init__(self, session: Session, progress: Callable[[str], None]) -> None:
-        """`progress` may raise Cancelled."""
+    def __init__(
+        self, session: Session, progress: Callable[[str], None], only: Container[Step] | None = None
+    ) -> None:
+        """`progress` may raise Cancelled. The dumps that are not among `only` are left out."""
         super().__init__(session)
         assert session.origin.log
         self.dumps = session.origin.log.all_dumps()
+        self.is_narrowed = only is not None
         for number, step in enumerate(self.dumps):
+            if only is not None and step not in only:
+                continue
             progress(f"checking dump {number} of {len(self.dumps) - 1}, {step.line}")
             self.steps.append(checked := CheckedStep(step, Span(number - 1, number), step.line))
             if step.findings or not step.unchanged:

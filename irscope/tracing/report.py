@@ -1,5 +1,6 @@
 """What a search found, in words and as JSON."""
 
+from itertools import count
 from textwrap import indent
 
 from irscope.ir.change import Change, Mark
@@ -30,7 +31,11 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
     fault = search.fault
     result: dict[str, object] = {
         **_chunk_json(search),
-        "steps": [_step_json(checked) for checked in steps],
+        "steps": [
+            {"index": number, **_step_json(checked)}
+            for number, checked in _numbered(search)
+            if _did_something(checked)
+        ],
         "first_fault": steps.index(fault) if fault else None,
         "unchecked": unchecked_json(search),
     }
@@ -120,7 +125,10 @@ def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> l
 
 
 def _numbered(search: Checks) -> list[tuple[int, CheckedStep]]:
-    return list(enumerate(search.steps, 0 if isinstance(search, LogSearch) else 1))
+    """As the log has them, or the walkthrough that `--save` writes."""
+    history = search.session.history
+    added = count(len(history.steps))
+    return [(each.step.number if history.holds(each.step) else next(added), each) for each in search.steps]
 
 
 def _doubt(search: Checks) -> str:
@@ -171,7 +179,8 @@ def _method(search: Checks) -> str:
     how_far = " up to it" if search.fault else ""
     is_partial = any(each.kind != Gap.VALUES for each in search.unchecked)
     if not isinstance(search, Search):
-        verified = f"Every dump{how_far} was verified{', as far as it could be' * is_partial}."
+        which = " that was asked for" if isinstance(search, LogSearch) and search.is_narrowed else ""
+        verified = f"Every dump{which}{how_far} was verified{', as far as it could be' * is_partial}."
         return f"{verified} The first is taken as given, and each includes any pass that was not dumped."
     runner = search.tracer.runner
     cost = f"{len(search.tracer.plan.patterns)} pattern attempts, {runner.runs} runs of {runner.name}"

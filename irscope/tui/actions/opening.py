@@ -116,7 +116,9 @@ class Opening(Controller):
 
     def pick(self) -> None:
         def open_file(path: Path) -> None:
-            self.open(path.name, partial(open_document, str(path), replace(self.options, chunk=None)))
+            self.open(
+                path.name, partial(open_document, str(path), replace(self.options, chunk=None, step=None))
+            )
 
         nearby = (path for kind in ("*", "*/*") for path in Path().glob(kind))
         own = sorted(islice(filter(is_named_as_ir, nearby), _MOST_FILES)) + walkthroughs_in(Path())
