@@ -30,9 +30,6 @@ from irscope.worker.outcomes import Reported
 if TYPE_CHECKING:
     import networkx
 
-_MOST_OPS_SHOWN = 2000
-"""A notebook draws a document unasked, and must not stall on a model."""
-
 
 def open(
     source: Source,
@@ -237,30 +234,44 @@ class Document(Closing):
         graph.remove_nodes_from([ROOT])
         return graph
 
-    def svg(self, at: str | None = None, depth: int | None = None, theme: str | None = None) -> str:
-        """The def-use graph: whole, or within `depth` edges of the op `at`."""
+    def svg(
+        self, at: str | None = None, depth: int | None = None, theme: str | None = None, *, flat: bool = False
+    ) -> str:
+        """The def-use graph within `depth` edges of `at`, or whole: a model's overview, unless `flat`."""
         from irscope.graph.render.svg import graph_svg
 
         session, program = self.session, self.session.program
         op = self._op(at)
         return graph_svg(
-            program, load_theme(theme), at=op, depth=depth, change=session.change, findings=session.findings
+            program,
+            load_theme(theme),
+            at=op,
+            depth=depth,
+            change=session.change,
+            findings=session.findings,
+            flat=flat,
         )
 
-    def graph_text(self, at: str | None = None, depth: int | None = None) -> str:
+    def graph_text(self, at: str | None = None, depth: int | None = None, *, flat: bool = False) -> str:
         """The same graph in characters, and then the findings in it."""
         from irscope.graph.output import graph_text
 
         session, op = self.session, self._op(at)
         return graph_text(
-            session.program, at=op, depth=depth, change=session.change, findings=session.findings
+            session.program, at=op, depth=depth, change=session.change, findings=session.findings, flat=flat
         )
 
     def save_graph(
-        self, path: Path | str, at: str | None = None, depth: int | None = None, theme: str | None = None
+        self,
+        path: Path | str,
+        at: str | None = None,
+        depth: int | None = None,
+        theme: str | None = None,
+        *,
+        flat: bool = False,
     ) -> str:
         """The suffix chooses the format. Returns what the user should know of the result, if anything."""
-        return saving.save_graph(self.session, Path(path), load_theme(theme), self._op(at), depth)
+        return saving.save_graph(self.session, Path(path), load_theme(theme), self._op(at), depth, flat)
 
     def check_outputs(self, ir: Path | None = None, walkthrough: Path | None = None) -> None:
         """Raises UserError, before any work, if saving there would replace one kind of file with another."""
@@ -280,8 +291,8 @@ class Document(Closing):
 
         export_walkthrough(self._open_session(), Path(path), load_theme(theme) if theme else None)
 
-    def _repr_svg_(self) -> str | None:
-        return self.svg() if len(self.session.program.ops) <= _MOST_OPS_SHOWN else None
+    def _repr_svg_(self) -> str:
+        return self.svg()
 
     def _op(self, at: str | None) -> Op | None:
         return find_op(self.session.program, at) if at else None

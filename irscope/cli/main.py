@@ -20,14 +20,14 @@ COMMANDS = {
     "check": "every finding, explained",
     "patterns": "the catalogue, or the steps that apply to a file",
     "apply": "apply steps in order and print the IR",
-    "graph": "the def-use graph as .svg, .png, .dot or text",
+    "graph": "the def-use graph as .svg, .png, .html, .dot or text",
     "compare": "the op-level diff of two files, and whether they compute the same",
     "trace": "a real pass pipeline, one rewrite at a time",
     "export": "a walkthrough as one .html file, or .md with SVGs",
 }
 _OUTPUTS = {
     "apply": "write the IR here",
-    "graph": ".svg, .png or .dot; without it, text",
+    "graph": ".svg, .png, .html or .dot; without it, text",
     "compare": "also draw the diff, as .svg",
     "export": ".html, .md, or .svg for the current step",
 }
@@ -97,7 +97,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if output_help := _OUTPUTS.get(command):
         add("-o", "--output", type=Path, metavar="OUT", required=command == "export", help=output_help)
     if command == "graph":
-        add("--depth", type=_counting(0), metavar="N", help="how many edges to follow from --at")
+        add("--depth", type=_counting(0), metavar="N", help="edges to follow from --at, or levels to open")
+        add("--flat", action="store_true", help="draw every op of a model, and not its overview")
     if command == "trace":
         parser.usage = "irscope trace FILE [options] -- PASS-FLAGS"
         add("--report", action="store_true", help="print the first fault instead of opening the TUI")

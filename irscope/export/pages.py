@@ -207,7 +207,7 @@ def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> Non
         at = next(iter(subjects), None) or next((op for op in program.walk() if op.operands), None)
         page.facts += [f"the graph shows what is near {at.label}"] if at else []
     page.graph = graph_svg(
-        program, theme, at=at, depth=depth, change=session.change, findings=session.findings
+        program, theme, at=at, depth=depth, change=session.change, findings=session.findings, flat=True
     )
     grids = (elements_svg(program, op, theme) for op in subjects[:_MOST_GRIDS_TRIED])
     page.elements = next(filter(None, grids), None)

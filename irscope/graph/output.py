@@ -27,14 +27,18 @@ def write_graph(
     if suffix == ".dot":
         from irscope.graph.render.dot import graph_dot
 
-        data = graph_dot(Picture.of(program, **view), theme, title).encode()
+        data = graph_dot(Picture.of(program, **(view | View(flat=True))), theme, title).encode()
+    elif suffix == ".html":
+        from irscope.graph.render.page import graph_html
+
+        data = graph_html(program, theme, title=title, **view).encode()
     elif suffix in (".svg", ".png"):
         svg = graph_svg(program, theme, title=title, **view)
         data = svg.encode() if suffix == ".svg" else rasterised(svg)
         if suffix == ".png" and (zoom := _png_zoom(svg)) < _SMALLEST_ZOOM:
-            notice = f"At {zoom:.0%} of its size, it is an overview. To read it, write .svg or draw a part."
+            notice = f"At {zoom:.0%} of its size, its text is too small to read. Write .svg or .html."
     else:
-        raise UserError(f"{path}: a graph is written as .svg, .png or .dot")
+        raise UserError(f"{path}: a graph is written as .svg, .png, .html or .dot")
     write_atomically(path, data)
     return notice
 

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TypedDict
 
+from msgspec.structs import replace
+
 from irscope.graph.layout.geometry import Layout
 from irscope.graph.layout.layout import laid_out
+from irscope.graph.overview.panels import Panel, lines_of, overview_of, panels
+from irscope.graph.overview.scenes import Overview
 from irscope.graph.scene.network import untangled
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.parts import split
@@ -27,11 +31,15 @@ class View(TypedDict, total=False):
     depth: int | None
     change: Change | None
     findings: Iterable[Finding]
+    flat: bool
 
 
 class Picture:
     def __init__(self, program: Program, overlay: Overlay, scene: Scene) -> None:
         self.program, self.overlay, self.scene = program, overlay, untangled(scene)
+        self.overview: Overview | None = None
+        self.insides: dict[int, int] = {}
+        """In an overview, by the number of a part: the group whose inside it starts."""
 
     @staticmethod
     def of(
@@ -40,13 +48,32 @@ class Picture:
         depth: int | None = None,
         change: Change | None = None,
         findings: Iterable[Finding] = (),
+        flat: bool = False,
     ) -> "Picture":
-        """The whole program, or the ops within `depth` edges of `at`. `change` is already applied."""
+        """The whole program, or the ops within `depth` edges of `at`. `change` is already applied.
+
+        A whole model is an overview, opened `depth` levels deep if that is given, unless it is `flat`.
+        """
         overlay = Overlay(program, change, findings)
+        if at is None and not flat and (overview := overview_of(program, overlay)):
+            return Picture._of_panels(overview, panels(overview, depth))
         if at is None:
             return Picture(program, overlay, whole_scene(program, overlay))
         scene = neighbourhood(folding_around(program, overlay, at), depth, _MOST_NODES)
         return Picture(program, overlay, scene)
+
+    @staticmethod
+    def _of_panels(overview: Overview, drawn: list[Panel]) -> "Picture":
+        """`scene` then only lists what the panels hold."""
+        picture = Picture(overview.program, overview.overlay, Scene((), ()))
+        picture.overview, parts = overview, list[Scene]()
+        for group, scene in drawn:
+            picture.insides[len(parts)] = group.key
+            for part in (cut := split(untangled(scene), overview.program)):
+                parts.append(replace(part, caption=f"{scene.caption} · {part.caption}") if cut[1:] else part)
+        nodes = tuple(node for part in parts for node in part.nodes)
+        picture.parts, picture.scene = parts, Scene(nodes, tuple(e for part in parts for e in part.edges))
+        return picture
 
     @staticmethod
     def of_step(program: Program, overlay: Overlay) -> "Picture":
@@ -54,8 +81,9 @@ class Picture:
         return Picture(program, overlay, step_scene(program, overlay, _MOST_NODES))
 
     def notes(self) -> list[Span]:
-        """A line for each finding on a node that is drawn."""
+        """A line for each finding on a node that is drawn, or in an overview for each there is."""
         ops = [node.op for node in self.scene.nodes if node.kind == "op" and node.op in self.overlay.findings]
+        ops = list(self.overlay.findings) if self.overview else ops
         return [
             (
                 f"{GLYPHS[finding.severity]} {self.program.ops[op].label}: {finding.message}",
@@ -77,6 +105,9 @@ class Picture:
         if node.kind == "argument":
             value = self.program.values[node.key]
             return f"{value.label}: {value.type}"
+        if node.kind == "group" and self.overview:
+            group = self.overview.hierarchy.groups[node.key]
+            return f"{group.name or self.overview.heading(group)}, {lines_of(self.overview, group)}"
         if node.kind != "op":
             return ""
         notes = [f"{GLYPHS[f.severity]} {f.message}" for f in self.overlay.findings.get(node.op, ())]

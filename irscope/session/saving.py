@@ -78,11 +78,13 @@ def save_ir(session: Session, path: Path) -> None:
     write_atomically(path, text)
 
 
-def save_graph(session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None) -> str:
+def save_graph(
+    session: Session, path: Path, theme: Theme, at: Op | None, depth: int | None, flat: bool = False
+) -> str:
     from irscope.graph.output import write_graph
     from irscope.graph.picture import View
 
-    view = View(at=at, depth=depth, change=session.shown_change, findings=session.findings)
+    view = View(at=at, depth=depth, change=session.shown_change, findings=session.findings, flat=flat)
     return write_graph(path, session.program, theme, title=title_of(session), **view)
 
 

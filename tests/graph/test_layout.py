@@ -39,7 +39,9 @@ def test_a_shared_layout_equals_one_made_for_the_scene_itself(seed):
 
 def test_layers_that_differ_only_in_names_share_an_outline_and_keep_their_names():
     layer = "func.func @{0}(%{0}x: f32) {{\n%{0}y = math.exp %{0}x : f32\nreturn\n}}\n"
-    first, second = Picture.of(program_of("".join(layer.format(f"f{i}") for i in range(40)))).parts[1:3]
+    first, second = Picture.of(
+        program_of("".join(layer.format(f"f{i}") for i in range(40))), flat=True
+    ).parts[1:3]
     assert outline_of(first) == outline_of(second)
     assert (
         as_text(laid_out(second)) == as_text(laid_out(first)).replace("f1", "f2") != as_text(laid_out(first))
@@ -51,7 +53,7 @@ def test_deep_nesting_keeps_every_op():
     program = program_of(
         function(['"toy.nest"(%x) ({'] * depth + ['"toy.end"() : () -> ()'] + ["}) : (f32) -> ()"] * depth)
     )
-    layouts = list(Picture.of(program).layouts())
+    layouts = list(Picture.of(program, flat=True).layouts())
     for layout in layouts:
         assert_clean(layout)
     assert sum(box.node.lines[0].text == "toy.nest" for layout in layouts for box in layout.boxes) == depth

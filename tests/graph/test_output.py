@@ -78,16 +78,16 @@ def test_a_png_is_the_svg_at_twice_its_size(theme, tmp_path):
     assert size == (2 * int(root.get("width")), 2 * int(root.get("height")))
 
 
-def test_a_png_too_large_to_read_is_called_an_overview(theme, tmp_path, monkeypatch):
+def test_a_png_too_large_to_read_says_so(theme, tmp_path, monkeypatch):
     monkeypatch.setattr("irscope.graph.output._MOST_PIXELS", 1e6)
     program, path = program_of(chain(400)), tmp_path / "g.png"
-    assert "it is an overview" in write_graph(path, program, theme)
+    assert "too small to read" in write_graph(path, program, theme, flat=True)
     assert path.read_bytes().startswith(b"\x89PNG")
     assert write_graph(path, program, theme, at=op_named(program, "%v200")) == ""
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("g.pdf", r"\.svg, \.png or \.dot"), ("no/g.svg", "cannot write")]
+    ("name", "message"), [("g.pdf", r"\.svg, \.png, \.html or \.dot"), ("no/g.svg", "cannot write")]
 )
 def test_a_bad_path_gets_one_message(theme, tmp_path, name, message):
     with pytest.raises(UserError, match=message):
@@ -106,7 +106,7 @@ def test_drawing_prints_nothing(tmp_path):
 
 def assert_complete(program, theme):
     """Every op of the function has an element, and each of its operands an edge or a place in its box."""
-    layouts = list(Picture.of(program).layouts())
+    layouts = list(Picture.of(program, flat=True).layouts())
     shown = set()
     for layout in layouts:
         assert len(layout.boxes) < 120
@@ -118,7 +118,7 @@ def assert_complete(program, theme):
             for fill in map(program.ops.get, inline):
                 shown.update((fill.id, value) for value in fill.operands)
     assert_clean(layouts[len(layouts) // 2])
-    root = ElementTree.fromstring(graph_svg(program, theme))
+    root = ElementTree.fromstring(graph_svg(program, theme, flat=True))
     present = {int(element.get("data-op")) for element in root.iterfind(".//*[@data-op]")}
     ops = program.children(program.functions()[-1])
     assert {op.id for op in ops} <= present

@@ -57,19 +57,27 @@ class Overview:
         title, states = self.titles.of(group), self.states.get(group.key, [])
         present = [state for state in reversed(STATES) if state in states]
         glyphs = [(GLYPHS[state] + " ", tone_of(state, "text")) for state in present]
-        spans = [*glyphs, ("▸ ", "muted"), (captions.clipped(title.name, _WIDEST), title.family or "op")]
+        spans = [*glyphs, ("▸ ", "muted"), (captions.clipped(title.name, _WIDEST), "text")]
         if group.kind == "repeat":
             spans.append((f" × {group.count:,}", "number"))
         if title.contents:
-            lines = [Line((*spans, (f"  {title.size}", "muted"))), _line(title.contents, "text")]
+            lines = [Line((*spans, (f"  {title.size}", "muted")), kind="title"), _line(title.contents, "op")]
         else:
-            lines = [Line(tuple(spans)), _line(title.size, "muted")]
+            lines = [Line(tuple(spans), kind="title"), _line(title.size, "muted")]
         for state in present:
             number = states.count(state)
             words = counted(number, state) if state in ("error", "warning") else f"{number:,} {state}"
             lines.append(_line(f"{words} inside", tone_of(state, "text")))
         state = present[0] if present else ""
-        return Node(group.key, "group", group.first, tuple(lines), state=state, stands_for=group.count)
+        return Node(
+            group.key,
+            "group",
+            group.first,
+            tuple(lines),
+            state=state,
+            stands_for=group.count,
+            family=title.family,
+        )
 
     def taken(self, group: Group) -> list[int]:
         """The values that it uses and does not define, without constants and empty tensors."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from irscope.captions.caption import Caption, Family
 from irscope.captions.registry import caption_of
 from irscope.graph.overview.groups import Group, Hierarchy
 from irscope.graph.overview.sequence import is_heavy
@@ -23,12 +24,13 @@ class Title(NamedTuple):
     """Such as `8 matmul, softmax, 2 norm`. Empty if the name says it."""
     size: str
     """Such as `113 ops each, sizes differ`."""
-    family: str
+    family: Family
 
 
 class Titles:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.hierarchy, self.program = hierarchy, hierarchy.program
+        self._captions: dict[int, Caption] = {}
         self._differing: dict[int, bool] = {}
         self._words: dict[int, list[tuple[int, str]]] = {}
 
@@ -37,7 +39,9 @@ class Titles:
             return self._of_repeat(group)
         words = self._ranked(group)
         size = counted(group.size - (group.kind == "region"), "op")
-        family = "layout" if words and all(rank == 3 for rank, _ in words) else "compute"
+        family: Family = "layout" if words and all(rank == 3 for rank, _ in words) else "compute"
+        if group.kind == "chain" and 0 < (moving := self._layout_ops(group)) < group.size:
+            size += f" ({moving} layout)"
         if group.kind == "region":
             owner = self.program.ops[group.first]
             name = "file" if owner.id == ROOT else region_title(owner, 0).removesuffix(" then")
@@ -49,8 +53,10 @@ class Titles:
             name = "attention layer"
         if name := _last_scopes(group.name) or name:
             return Title(name, _listed(words, 1), size, family)
-        is_short = group.kind == "chain" or all(rank for rank, _ in words)
-        return Title(_listed(words, 2 if is_short else 1), "", size, family)
+        formulas = {word for word in words if word[0] == 2}
+        return Title(
+            _listed(words, 2 if group.kind == "chain" and len(formulas) < 3 else 1), "", size, family
+        )
 
     def _of_repeat(self, group: Group) -> Title:
         copy = group.first_copy
@@ -60,13 +66,22 @@ class Titles:
         else:
             op = self.program.ops.get(copy)
             name, contents, size = self._word(op)[1] if op else "removed", "", 1
-            family = caption_of(self.program, op).family if op else ""
+            family = self._caption(op).family if op else ""
         if isinstance(copy, Group) and copy.name:
             name = name.rstrip("0123456789").rstrip("._/") or name
         if group.size != size * group.count:
             return Title(name, contents, f"{counted(group.size, 'op')} in all, inputs grow", family)
         remark = ", sizes differ" * self._differs(group)
         return Title(name, contents, f"{counted(size, 'op')} each{remark}", family)
+
+    def _layout_ops(self, group: Group) -> int:
+        ops = [op for key in group.ops() if (op := self.program.ops.get(key))]
+        return sum(self._caption(op).family == "layout" for op in ops)
+
+    def _caption(self, op: Op) -> Caption:
+        if op.id not in self._captions:
+            self._captions[op.id] = caption_of(self.program, op)
+        return self._captions[op.id]
 
     def _differs(self, repeat: Group) -> bool:
         """Whether its copies have different sizes."""
@@ -111,7 +126,7 @@ class Titles:
         return [*(word for word in words if word[0] < 2 and word not in after), (1, idiom), *after]
 
     def _word(self, op: Op) -> tuple[int, str]:
-        caption = caption_of(self.program, op)
+        caption = self._caption(op)
         title = caption.title or op.name.partition(".")[2] or op.name
         if is_heavy(op):
             return 0, title.replace("convolution", "conv").removeprefix("packed ").removeprefix("batch ")

@@ -21,9 +21,10 @@ from irscope.support.theme import Theme
 _MARGIN, _GAP, _NARROWEST = 24, 48, 420
 _LINE = 20
 _MOST_NOTES = 8
+_PAD, _SCREEN = 12, 1872
 
 
-class _Panel(NamedTuple):
+class Panel(NamedTuple):
     markup: list[str]
     """Joined once, at the end: a whole model's is tens of megabytes."""
     width: int
@@ -33,9 +34,11 @@ class _Panel(NamedTuple):
 def graph_svg(program: Program, theme: Theme, *, title: str = "", **view: Unpack[View]) -> str:
     """A node has `data-op` and `data-values`, and an edge `data-value`, with the program's ids."""
     picture = Picture.of(program, **view)
-    anchor = "node-" if len(picture.parts) > 1 else ""
-    panels = [_panel(layout, picture, layout.scene.caption, anchor) for layout in picture.layouts()]
-    return _document(_shelved(panels), [picture], theme, title)
+    anchor = "node-" if len(picture.parts) > 1 or picture.overview else ""
+    panels = [drawn_panel(layout, picture, layout.scene.caption, anchor) for layout in picture.layouts()]
+    if picture.overview:
+        panels = [_packed([_framed(panel, picture.insides.get(at)) for at, panel in enumerate(panels)])]
+    return _document(shelved(panels), [picture], theme, title)
 
 
 def step_svg(
@@ -54,29 +57,62 @@ def step_svg(
     height = max(left.height, right.height)
     divider = f'<path class="g-wire g-dashed" opacity=".5" d="M{middle} 0V{height}"/>'
     markup = [*left.markup, divider, *_moved(right.markup, left.width + _GAP, 0)]
-    return _document(_Panel(markup, left.width + _GAP + right.width, height), [before, after], theme, title)
+    return _document(Panel(markup, left.width + _GAP + right.width, height), [before, after], theme, title)
 
 
-def _side_panel(picture: Picture, side: str) -> _Panel:
-    return _shelved(
-        [_panel(part, picture, f"{side} · {part.scene.caption}".rstrip(" ·")) for part in picture.layouts()]
+def _side_panel(picture: Picture, side: str) -> Panel:
+    return shelved(
+        [
+            drawn_panel(part, picture, f"{side} · {part.scene.caption}".rstrip(" ·"))
+            for part in picture.layouts()
+        ]
     )
 
 
-def _panel(layout: Layout, picture: Picture, caption: str, anchor: str = "") -> _Panel:
+def drawn_panel(layout: Layout, picture: Picture, caption: str, anchor: str = "") -> Panel:
     markup = ["\n".join(shapes(layout, picture, anchor))]
     if not caption:
-        return _Panel(markup, layout.width * COLUMN, layout.height * ROW)
+        return Panel(markup, layout.width * COLUMN, layout.height * ROW)
     heading = f'<text class="g-caption g-text" x="4" y="13">{xml_text(caption)}</text>'
     width = max(layout.width, len(caption) + 1) * COLUMN
-    return _Panel([heading, *_moved(markup, 0, 2 * ROW)], width, (layout.height + 2) * ROW)
+    return Panel([heading, *_moved(markup, 0, 2 * ROW)], width, (layout.height + 2) * ROW)
 
 
 def _moved(markup: list[str], x: int, y: int) -> list[str]:
     return [f'<g transform="translate({x} {y})">', *markup, "</g>"]
 
 
-def _shelved(panels: Sequence[_Panel]) -> _Panel:
+def _framed(panel: Panel, group: int | None) -> Panel:
+    width, height = panel.width + 2 * _PAD, panel.height + 2 * _PAD
+    identity = f' id="inside-{group}"' * (group is not None)
+    frame = f'<rect class="g-panel"{identity} width="{width}" height="{height}" rx="10"/>'
+    return Panel([frame, *_moved(panel.markup, _PAD, _PAD)], width, height)
+
+
+def _packed(panels: Sequence[Panel]) -> Panel:
+    """Each goes as high as it can, beside or below the last few, on a sheet at least as wide as a screen."""
+    area = sum((panel.width + _MARGIN) * (panel.height + _MARGIN) for panel in panels)
+    limit = max(1.5 * sqrt(area), _SCREEN)
+    markup: list[str] = []
+    placed: list[tuple[int, int, int]] = []  # Left, right and bottom, with the margin.
+    for panel in panels:
+        places = [
+            (
+                max(
+                    [low for left, right, low in placed if left < x + panel.width + _MARGIN and x < right],
+                    default=0,
+                ),
+                x,
+            )
+            for x in (0, *(right for _, right, _ in placed[-12:] if right + panel.width <= limit))
+        ]
+        y, x = min(places)
+        markup += _moved(panel.markup, x, y)
+        placed.append((x, x + panel.width + _MARGIN, y + panel.height + _MARGIN))
+    return Panel(markup, max(each[1] for each in placed) - _MARGIN, max(each[2] for each in placed) - _MARGIN)
+
+
+def shelved(panels: Sequence[Panel]) -> Panel:
     """Left to right in rows, on a sheet about as wide as it is tall."""
     area = sum((panel.width + _GAP) * (panel.height + _GAP) for panel in panels)
     limit = max(1.3 * sqrt(area), 1600)
@@ -87,17 +123,17 @@ def _shelved(panels: Sequence[_Panel]) -> _Panel:
         placed += _moved(panel.markup, x, y)
         width, height = max(width, x + panel.width), max(height, y + panel.height)
         x += panel.width + _GAP
-    return _Panel(placed, width, height)
+    return Panel(placed, width, height)
 
 
-def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -> str:
+def _document(body: Panel, pictures: list[Picture], theme: Theme, title: str) -> str:
     inner = max(body.width, _NARROWEST)
     parts, y = [], _MARGIN
     for line in wrap(title, min(inner // 10, 120)):
         parts.append(f'<text class="g-title g-text" x="{_MARGIN}" y="{y + 14}">{xml_text(line)}</text>')
         y += _LINE + 6
     legend = _legend(pictures, inner)
-    graph = _Panel(_moved(body.markup, (inner - body.width) // 2, 0), inner, body.height)
+    graph = Panel(_moved(body.markup, (inner - body.width) // 2, 0), inner, body.height)
     notes = _notes(pictures[-1], inner)
     # Nobody would find a legend at the foot of a whole model.
     for panel in (legend, notes, graph) if body.height > 2000 else (graph, notes, legend):
@@ -116,7 +152,7 @@ def _document(body: _Panel, pictures: list[Picture], theme: Theme, title: str) -
     return "\n".join([head, *parts, "</svg>\n"])
 
 
-def _notes(picture: Picture, width: int) -> _Panel:
+def _notes(picture: Picture, width: int) -> Panel:
     """The findings in words, since a slide has no tooltips."""
     notes, columns = picture.notes(), min(int(width / 7.3), 160)
     rows = [
@@ -130,15 +166,15 @@ def _notes(picture: Picture, width: int) -> _Panel:
         f'<text class="g-note g-{tone}" y="{index * ROW + 12}">{xml_text(row)}</text>'
         for index, (row, tone) in enumerate(rows)
     ]
-    return _Panel(markup, width, len(rows) * ROW)
+    return Panel(markup, width, len(rows) * ROW)
 
 
-def _legend(pictures: list[Picture], width: int) -> _Panel:
+def _legend(pictures: list[Picture], width: int) -> Panel:
     """Only what the picture uses."""
     nodes = [node for picture in pictures for node in picture.scene.nodes]
     is_cut = any(node.op == NONE for picture in pictures for part in picture.parts for node in part.nodes)
     edges = [edge for picture in pictures for edge in picture.scene.edges]
-    glyphs = {line.spans[0][0][:1] for node in nodes for line in node.lines}
+    glyphs = {line.spans[0][0][:1] for node in nodes for line in node.lines if node.kind != "group"}
     kinds, states = {edge.kind for edge in edges}, {node.state for node in nodes}
     families = {node.family for node in nodes if node.kind == "op"}
     has_left_out = any(node.operands_left_out or node.users_left_out for node in nodes)
@@ -148,6 +184,7 @@ def _legend(pictures: list[Picture], width: int) -> _Panel:
     entries = [
         *((family_sign(family, 13, 9), family, family in families) for family in SIGNS),
         (box.format("", 3), "other op" if any(families) else "op", "" in families),
+        (box.format("g-group g-box-compute", 3), "group of ops", any(node.kind == "group" for node in nodes)),
         (box.format("g-argument", 7), "argument", any(node.kind == "argument" for node in nodes)),
         (box.format("g-connector g-dashed", 7), "continued elsewhere", is_cut),
         (wire.format(""), "use, with its type", "use" in kinds),
@@ -166,4 +203,4 @@ def _legend(pictures: list[Picture], width: int) -> _Panel:
             x, y = (0, y + _LINE) if x + size > width else (x, y)
             parts += _moved([swatch, f'<text class="g-note g-muted" x="28" y="13">{name}</text>'], x, y)
             x += size + 16
-    return _Panel(['<g class="legend">', *parts, "</g>"], width, y + _LINE)
+    return Panel(['<g class="legend">', *parts, "</g>"], width, y + _LINE)

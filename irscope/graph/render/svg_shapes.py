@@ -38,6 +38,8 @@ def stylesheet(theme: Theme, scope: str) -> str:
         ".g-box": f"fill:{theme.surface};stroke:{theme.muted};stroke-opacity:.7",
         ".g-argument": f"fill:{theme.background}",
         ".g-connector": f"fill:{theme.background};stroke:{theme.accent}",
+        ".g-group": "stroke-width:2",
+        ".g-panel": f"fill:none;stroke:{theme.border}",
         ".g-wire": f"fill:none;stroke:{theme.muted};stroke-width:1.25",
         ".g-dashed": "stroke-dasharray:5 3",
     }
@@ -54,6 +56,10 @@ def stylesheet(theme: Theme, scope: str) -> str:
         rules[f".g-box-{state}"] = f"fill:{fill};stroke:{colour};stroke-opacity:1;stroke-width:1.5"
         rules[f".g-wire-{state}"] = f"stroke:{colour};stroke-width:{2.5 if state == 'error' else 1.5}"
     rules[".g-bold"] = "stroke-width:2.5"
+    # Where a link lands.
+    rules[":target>.g-box"] = f"fill:{theme.selection};stroke:{theme.accent};stroke-opacity:1;stroke-width:5"
+    rules[".g-panel:target"] = f"stroke:{theme.accent};stroke-width:5"
+    rules[":target"] = "scroll-margin:30vh 30vw"
     return "".join(f".{scope} {selector}{{{body}}}" for selector, body in rules.items())
 
 
@@ -118,16 +124,21 @@ def _box(box: Box, picture: Picture, is_selected: bool, anchor: str) -> str:
     node = box.node
     x, y = box.x * COLUMN + COLUMN // 2, box.y * ROW + ROW // 2 - 1
     width, height = (box.width - 1) * COLUMN, (box.height - 1) * ROW + 2
-    style = "g-box" + {"op": "", "argument": " g-argument"}.get(node.kind, " g-connector g-dashed")
+    style = "g-box" + {"op": "", "argument": " g-argument", "group": " g-group"}.get(
+        node.kind, " g-connector g-dashed"
+    )
     style += f" g-box-{node.family}" * bool(node.family) + f" g-{node.fill('')}" * (node.fill("") in SHADES)
     style += " g-selected g-bold" * is_selected + f" g-box-{node.state}" * bool(node.state)
     style += " g-dashed" * (node.state == "removed")
-    radius = 6 if node.kind == "op" else 16
+    radius = 6 if node.kind in ("op", "group") else 16
     parts = [f'<rect class="{style}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"/>']
-    if node.family:
+    if node.family and node.kind == "op":
         parts.append(family_sign(node.family, x + 1, y + 1))
+    if node.kind == "group" and node.stands_for > 1:
+        parts[:0] = (parts[0].replace("<rect", f'<rect transform="translate({d} {d})"') for d in (6, 3))
     for row, line in enumerate(node.lines, box.y + 1):
-        parts.append(_line(line, x + 12, row * ROW + 12, picture))
+        text = _line(line, x + 12, row * ROW + 12, picture)
+        parts.append(f'<a href="#{anchor}{line.link}">{text}</a>' if anchor and line.link != NONE else text)
     for op in node.unlisted:
         parts.append(f'<g class="inline" data-op="{op}" data-values="{picture.program.ops[op].result.id}"/>')
     for row, note in ((box.y, box.note_above), (box.y + box.height - 1, box.note_below)):
@@ -135,11 +146,16 @@ def _box(box: Box, picture: Picture, is_selected: bool, anchor: str) -> str:
             parts.append(_badge(note, x + width - 4, row * ROW + ROW // 2 + (1 if row > box.y else -1)))
     if node.op == NONE:
         body = "".join(parts)
-        return f'<a href="#{anchor}{node.link}">{body}</a>' if anchor else body
+        is_one_link = anchor and node.link != NONE and len(node.lines) == 1
+        return f'<a href="#{anchor}{node.link}">{body}</a>' if is_one_link else body
+    if node.kind == "argument" and picture.overview:
+        anchor = ""  # Several panels can show one argument.
     identity = f' id="{anchor}{node.key}"' * bool(anchor) + f' data-op="{node.op}"' * (node.kind == "op")
     values = " ".join([str(value) for value, _ in node.outputs])
     title = xml_text(picture.tooltip(node))
-    return f'<g class="node"{identity} data-values="{values}"><title>{title}</title>{"".join(parts)}</g>'
+    identity += f' data-group="{node.key}"' * (node.kind == "group")
+    drawn = f'<g class="node"{identity} data-values="{values}"><title>{title}</title>{"".join(parts)}</g>'
+    return f'<a href="#inside-{node.link}">{drawn}</a>' if node.link != NONE else drawn
 
 
 def family_sign(family: Family, x: int, y: int) -> str:

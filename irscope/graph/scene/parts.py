@@ -9,7 +9,7 @@ from itertools import accumulate, count, groupby
 
 from msgspec.structs import replace
 
-from irscope.graph.scene.captions import abridged, plain
+from irscope.graph.scene.captions import abridged
 from irscope.graph.scene.scene import Cluster, Edge, Line, Node, Scene, frames_for
 from irscope.ir.ops import NONE
 from irscope.ir.program import Program
@@ -83,9 +83,10 @@ def _joined(
         departures[edge.source, edge.value].setdefault(part, edge.target)
         named = program.values.get(edge.value) or program.ops.get(source.op)
         name = abridged(named.label, 20) if named else "removed"
-        line = Line(((name, "value"), (f" from part {part_of[edge.source] + 1}", "muted")), value=edge.value)
+        spans = (name, "value"), (f" from part {part_of[edge.source] + 1}", "muted")
+        line = Line(spans, value=edge.value)
         if far_operands[edge.target] > _MOST_CONNECTORS and not edge.state:
-            listed[edge.target].append(line)
+            listed[edge.target].append(replace(line, link=source.key))
             continue
         if (arrival := (part, edge.source, edge.value)) not in arrivals:
             outputs = tuple(output for output in source.outputs if output[0] == edge.value)
@@ -100,7 +101,8 @@ def _joined(
     for (part, _, _), connector in arrivals.items():
         runs[part].insert(0, connector)
     for (key, value), targets in departures.items():
-        lines = (plain(_destinations(sorted(targets))),)
+        lines = tuple(_destination(part, nodes[targets[part]], program) for part in sorted(targets))
+        lines = lines if lines[1:] else (replace(lines[0], link=NONE),)
         connector = Node(next(keys), "connector", NONE, lines, nodes[key].cluster, link=targets[min(targets)])
         runs[part_of[key]].append(connector)
         edges[part_of[key]].append(Edge(key, connector.key, value, kind="branch" if value == NONE else "use"))
@@ -112,7 +114,7 @@ def _joined(
     ]
 
 
-def _destinations(parts: list[int]) -> str:
-    if len(parts) > 3:
-        return f"to {len(parts)} parts, {parts[0] + 1} to {parts[-1] + 1}"
-    return f"to part {', '.join(str(part + 1) for part in parts)}"
+def _destination(part: int, user: Node, program: Program) -> Line:
+    named = program.ops.get(user.op) if user.kind == "op" else program.values.get(user.key)
+    name = abridged(named.label, 20) if named else "a box"
+    return Line((("to ", "muted"), (name, "value"), (f" in part {part + 1}", "muted")), link=user.key)

@@ -41,6 +41,8 @@ class Line(Struct, frozen=True):
     """How many inline operands."""
     kind: Literal["", "title", "detail", "place"] = ""
     """A smaller box gives up its details. Even a chip keeps its title, and the `place` of a fault."""
+    link: int = NONE
+    """The node that this row of a connector leads to."""
 
     @property
     def text(self) -> str:
@@ -60,7 +62,7 @@ class Node(Struct, frozen=True):
     operands_left_out: int = 0
     users_left_out: int = 0
     link: int = NONE
-    """The node at a connector's far end."""
+    """The node at a connector's far end; for a group, the one whose inside is drawn for it."""
     is_chip: bool = False
     """Drawn as its one line, with no border above or below."""
     stands_for: int = 1

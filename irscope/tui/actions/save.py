@@ -96,10 +96,11 @@ class Saving(Controller):
         step = kind("This step", "before and after, as one SVG", ".diff.svg", this_step)
         kinds = [
             kind("Graph around the selection", "SVG, PNG or DOT", ".svg", neighbourhood),
-            kind("Whole graph", "SVG, PNG or DOT", ".whole.svg", whole_graph),
+            kind("Whole graph", "SVG, PNG or DOT; a model as an overview", ".whole.svg", whole_graph),
             *([step] if session.step.parent else []),
             kind("Elements", "of the selected op, as SVG", ".elements.svg", elements),
             kind("Web page", "the walkthrough as one HTML file", ".html", page),
             kind("Markdown", "the walkthrough, with SVGs beside it", ".md", page),
+            kind("Graph to explore", "one HTML file: unfold, zoom and search", ".graph.html", whole_graph),
         ]
         self.ui.choose("Export", kinds)
