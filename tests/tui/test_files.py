@@ -34,6 +34,7 @@ async def test_every_kind_of_export_writes_its_file(tui, tmp_path):
             "Elements of",
             "Web page",
             "Markdown",
+            "Graph to explore",
         ):
             await user.press("x")
             await user.answer(kind)
