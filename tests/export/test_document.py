@@ -15,6 +15,7 @@ from irscope.export.document import export_walkthrough
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.hunks import Hunk
+from irscope.ir.verdict import Verdict
 from irscope.support.errors import UserError
 from irscope.support.theme import load_theme
 from tests.session.support import open_history
@@ -161,3 +162,16 @@ def test_terminal_escapes_stay_text(name, tmp_path):
         export_walkthrough(opened, tmp_path / name)
     assert "\ufffd]0;title" in (tmp_path / name).read_text()
     assert not any(re.search("[\x1b\x07\x9b]", path.read_text()) for path in tmp_path.iterdir())
+
+
+def test_a_proof_runs_and_a_difference_look_distinct(tmp_path):
+    lesson = Path(__file__).parents[2] / "samples/07-memref-collapse.toml"
+    history = read_walkthrough(lesson.read_bytes(), lesson.name)
+    for step, basis in zip(history.steps[-2:], ("runs", "proof")):
+        step.verdict = Verdict("same", "why", basis=basis)
+    with open_history(history, lesson.name) as opened:
+        export_walkthrough(opened, tmp_path / "page.html")
+    page = unescape((tmp_path / "page.html").read_text())
+    assert 'class="remark proved">∀ Same values, proved, as recorded' in page
+    assert 'class="remark same">= Same values on some runs, as recorded' in page
+    assert "right only if dim 1 of %m is not 1" in page
