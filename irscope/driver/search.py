@@ -55,6 +55,7 @@ def offers_at(
             not is_wanted,
             bool(refusal) or not pattern.name.startswith("lower-"),
             wrong is not None,
+            type(refusal) is Unrelated,
             # Its producer is the right one, so this is the refusal that a user looks for.
             not (refusal and producers),
             not pattern.is_worth_trying(program, op),
