@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from irscope.api.document import catalogue as catalogue
     from irscope.api.document import open as open
     from irscope.api.document import open_walkthrough as open_walkthrough
+    from irscope.api.stats import stats as stats
     from irscope.api.trace import TraceReport as TraceReport
     from irscope.api.trace import trace as trace
     from irscope.api.view import view as view
@@ -25,6 +26,7 @@ else:
         "api.check": ("CheckReport", "check"),
         "api.compare": ("Comparison", "compare"),
         "api.document": ("Document", "Step", "catalogue", "open", "open_walkthrough"),
+        "api.stats": ("stats",),
         "api.trace": ("TraceReport", "trace"),
         "api.view": ("view",),
         "support.errors": ("StepRefused", "UserError"),

@@ -13,11 +13,13 @@ from irscope.history import tree
 from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.addressing import find_op
 from irscope.ir.change import Change
-from irscope.ir.offers import Offer, PatternInfo
+from irscope.ir.cost import CostDelta
+from irscope.ir.offers import Hint, Offer, PatternInfo
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.verdict import Verdict
 from irscope.parser.loaded import Loaded
 from irscope.session import saving
+from irscope.session.hints import follow_hints
 from irscope.session.origin import Options
 from irscope.session.session import Session
 from irscope.support.closing import Closing
@@ -29,6 +31,8 @@ from irscope.worker.outcomes import Reported
 
 if TYPE_CHECKING:
     import networkx
+
+    from irscope.costs.stats import Stats
 
 
 def open(
@@ -98,6 +102,8 @@ class Step:
     findings: list[Reported]
     """Those that the IR before it did not have."""
     values: Verdict
+    cost: CostDelta
+    """What it did to the bytes moved and padded."""
     change: Change = field(repr=False)
     _session: Session = field(repr=False)
     _step: tree.Step = field(repr=False)
@@ -150,8 +156,29 @@ class Document(Closing):
         """The catalogue, with the user's own. Raises UserError if those cannot be loaded."""
         return self._open_session().pattern_infos()
 
-    def matches(self) -> list[Offer]:
-        return self._open_session().all_matches()
+    def matches(self, costs: bool = False) -> list[Offer]:
+        """With `costs`, each step is worked out, to give its `cost`."""
+        return self._open_session().all_matches(costs)
+
+    def stats(self) -> "Stats":
+        """Of the open chunk, at the current step."""
+        return self.session.ledger.stats(self.session.findings)
+
+    def hint(self, at: str) -> Hint:
+        """The shortest run that cancels a pad, pack or reshape or moves fewer bytes, or what stops it."""
+        return self._open_session().hint(find_op(self.session.program, at).id)
+
+    def apply_hint(self, hint: Hint) -> list[Step]:
+        """Its steps, as one move."""
+        with self._checking() as taken:
+            self.session.apply_run(hint.title, hint.steps)
+        return taken
+
+    def apply_hints(self) -> list[Step]:
+        """Takes the hint of each op that moves data, the worst first, until none has one."""
+        with self._checking() as taken:
+            follow_hints(self.session)
+        return taken
 
     def offers(self, at: str) -> list[Offer]:
         """Each pattern that starts at an op, with the reason if it does not apply."""
@@ -207,7 +234,8 @@ class Document(Closing):
             if new := session.new_findings(step):
                 session.go_to(step)
             findings, change = list(map(session.reported, new)), session.change_at(step) or Change()
-            taken.append(Step(step.line, step.number, findings, step.verdict, change, session, step))
+            cost = step.cost or CostDelta()
+            taken.append(Step(step.line, step.number, findings, step.verdict, cost, change, session, step))
         session.go_to(end)
 
     def undo(self) -> None:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from irscope import Step, Worker
 from irscope.cli.common import open_file, remark
 from irscope.cli.streams import write
+from irscope.ir.cost import CostDelta
 
 
 def run(args: Namespace, worker: Worker) -> int:
@@ -16,8 +17,14 @@ def run(args: Namespace, worker: Worker) -> int:
         steps, stopped = (
             document.apply_all(args.steps, patterns=patterns) if args.steps or patterns else ([], None)
         )
+        if args.hints:
+            steps += document.apply_hints()
         for step in steps:
             _report(step)
+        if (total := CostDelta.total(step.cost for step in steps)) and len(steps) > 1:
+            remark(f"in all: {total}")
+        elif args.hints and not steps:
+            remark("no op has a hint; `irscope hint FILE --at OP` tells what is in the way")
         told = {finding for step in steps for finding in step.findings}
         left = [finding for finding in document.findings if finding.severity == "error"]
         for finding in left:
@@ -37,6 +44,7 @@ def run(args: Namespace, worker: Worker) -> int:
 def _report(step: Step) -> None:
     verdict, size = step.values.verdict, step.change.summary() or "no change"
     reason = "" if verdict == "different" else f" ({step.values.headline})"
-    remark(f"step {step.number}: {step.line}: {size}, values {verdict}{reason}")
+    cost = f"; {step.cost}" if step.cost else ""
+    remark(f"step {step.number}: {step.line}: {size}, values {verdict}{reason}{cost}")
     for finding in step.findings:
         remark(finding.text)

@@ -21,6 +21,8 @@ COMMANDS = {
     "patterns": "the catalogue, or the steps that apply to a file",
     "apply": "apply steps in order and print the IR",
     "graph": "the def-use graph as .svg, .png, .html, .dot or text",
+    "stats": "the ops by kind, and the bytes moved and padded",
+    "hint": "the shortest run of steps that cancels a pad, pack or reshape, or moves fewer bytes",
     "compare": "the op-level diff of two files, and whether they compute the same",
     "trace": "a real pass pipeline, one rewrite at a time",
     "export": "a walkthrough as one .html file, or .md with SVGs",
@@ -84,12 +86,15 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command == "view":
         add("--version", action="store_true", help="print the version")
         add("--copy-samples", action="store_true", help="write the lessons and sample files to ./samples")
-    if command in ("patterns", "graph"):
-        add("--at", metavar="OP", help=OP_HELP)
+    if command in ("patterns", "graph", "hint"):
+        add("--at", metavar="OP", required=command == "hint", help=OP_HELP)
+    if command == "patterns":
+        add("--costs", action="store_true", help="what each step does to the bytes moved; --at implies it")
     if command == "apply":
         step_help = f"PATTERN [OP] [OPTION=VALUE]...; or, as a number, {_STEP_HELP}"
         add("-s", "--step", dest="steps", action=_StepOrNumber, default=[], metavar="STEP", help=step_help)
         add("--all", metavar="PATTERNS", help="then apply these, separated by commas, to a fixed point")
+        add("--hints", action="store_true", help="then take every hint, until none moves fewer bytes")
     elif command == "compare":
         add("--step", type=int, action="append", metavar="N", help=f"{_STEP_HELP}; twice, one for each side")
     else:
@@ -107,11 +112,11 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--timeout", type=_counting(1), default=60, metavar="SECONDS", help="for each run of the tool")
     if command in ("apply", "trace"):
         add("--save", type=Path, metavar="WALKTHROUGH", help="save the steps as a walkthrough")
-    if command in ("check", "patterns", "compare", "trace"):
+    if command in ("check", "patterns", "stats", "hint", "compare", "trace"):
         add("--json", action="store_true", help="print one JSON object")
     add("--opt", metavar="TOOL", help="your own *-opt, for dialects that irscope lacks")
     add("--chunk", type=_counting(1), metavar="N", help="the Nth of the cases between // ----- lines")
-    if command in ("view", "patterns", "apply", "trace"):
+    if command in ("view", "patterns", "apply", "hint", "trace"):
         add("--patterns", type=Path, metavar="FILE.py", help="also load your own patterns")
     if command in ("view", "graph", "compare", "trace", "export"):
         add("--theme", metavar="NAME", help="a theme's name, or the path of your own")
@@ -149,7 +154,7 @@ def _run(args: argparse.Namespace) -> int:
         return int(import_module("irscope.cli.trace").run(args))
     # The worker starts up while the command is imported.
     with Worker() as worker:
-        if args.command == "apply" and (args.steps or args.all):
+        if args.command == "apply" and (args.steps or args.all or args.hints):
             worker.for_values()
         return int(import_module(f"irscope.cli.{args.command}").run(args, worker))
 

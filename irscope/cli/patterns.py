@@ -17,9 +17,9 @@ def run(args: Namespace, worker: Worker) -> int:
             raise UserError(f"{'--at' if args.at else '--step'} needs a FILE")
         _print_catalogue(catalogue(args.patterns, worker=worker), args.json)
         return 0
-    if args.at:
+    if args.at or args.costs:
         with open_file(args, worker) as document:
-            offers = document.offers(args.at)
+            offers = document.offers(args.at) if args.at else document.matches(costs=True)
     else:
         options = Options.of(args.chunk, args.opt, args.patterns, args.step)
         name, notices, offers = matches_in(FileName(args.file), options, worker)
@@ -28,12 +28,16 @@ def run(args: Namespace, worker: Worker) -> int:
     matches = [offer for offer in offers if offer.applies]
     refusals = [offer for offer in offers if not offer.applies]
     if args.json:
-        steps = [{"pattern": offer.pattern, "step": offer.step} for offer in matches]
+        steps = [
+            {"pattern": offer.pattern, "step": offer.step}
+            | ({} if offer.cost is None else {"cost": offer.cost.as_json()})
+            for offer in matches
+        ]
         reasons = [{"pattern": offer.pattern, "reason": offer.reason} for offer in refusals]
         say_json({"matches": steps, "refusals": reasons})
         return 0
     for offer in matches:
-        say(f"✓ {offer.step}" if args.at else offer.step)
+        say(f"{'✓ ' * bool(args.at)}{offer.step}{f'  ({offer.cost})' if offer.cost else ''}")
     for offer in refusals:
         say(f"· {offer.pattern}: {offer.reason}")
     if not offers:

@@ -1,10 +1,11 @@
 """The tree of steps. It knows each step's text, and nothing of MLIR."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from irscope.ir.cost import CostDelta
 from irscope.ir.finding import Finding
 from irscope.ir.hunks import Hunk, hunks_between, patch
 from irscope.ir.verdict import Verdict
@@ -64,6 +65,8 @@ class Step:
     """Those about the step itself and not its IR: a changed value, a lost attribute, a crash."""
     verdict: Verdict | None = None
     """None until its values have been checked."""
+    cost: CostDelta | None = None
+    """What it did to the bytes moved and padded; None until it is visited."""
     is_recorded: bool = False
     """Its verdict was read from a file, and may be that of an older and weaker check."""
     unchanged: bool | None = None
@@ -176,6 +179,12 @@ class History:
         while steps[-1].parent:
             steps.append(steps[-1].parent)
         return steps[::-1]
+
+    @staticmethod
+    def cost_of(steps: Iterable[Step]) -> CostDelta | None:
+        """What they did together; None unless each has been visited."""
+        costs = [step.cost for step in steps]
+        return None if None in costs else CostDelta.total(filter(None, costs))
 
     def line_end(self, step: Step) -> Step:
         """The last step that redo reaches from this one."""

@@ -1,8 +1,9 @@
 """What the patterns report to the rest of the program."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from irscope.ir.change import Change
+from irscope.ir.cost import CostDelta
 
 
 class PatternInfo(Struct, frozen=True):
@@ -30,6 +31,8 @@ class Offer(Struct, frozen=True):
     """The step applies only once options are added to it; `reason` names them."""
     wrong_producers: tuple[int, ...] | None = None
     """The operands, by id, if it failed at once because none comes from the kind of op that it is about."""
+    cost: CostDelta | None = None
+    """What the step does to the totals, if that was worked out."""
 
     @property
     def applies(self) -> bool:
@@ -55,3 +58,44 @@ class OrderReport(Struct, frozen=True):
     ends: list[list[str]]
     """The steps that lead to each distinct final program. One end means that order does not matter."""
     explanation: str
+
+
+class Obstacle(Struct, frozen=True):
+    """An op that a pad, pack or reshape cannot get past."""
+
+    op: str
+    """Its address, as it is after `steps`."""
+    name: str
+    line: int
+    pattern: str
+    """The one that would get past it; empty if there is none."""
+    reason: str
+    steps: tuple[str, ...] = ()
+    """Those that lead up to it."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.op} ({self.name}, line {self.line}) is in the way."
+
+    @property
+    def refusal(self) -> str:
+        return f"{self.pattern}: {self.reason}" if self.pattern else self.reason
+
+    def __str__(self) -> str:
+        return f"{self.heading} {self.refusal}" + (f" (after {', '.join(self.steps)})" if self.steps else "")
+
+
+class Hint(Struct, frozen=True):
+    """The shortest run of steps that cancels an op or moves fewer bytes, or why there is none."""
+
+    title: str
+    """One line, which also names the run in the history."""
+    steps: tuple[str, ...] = ()
+    cost: CostDelta = CostDelta()
+    obstacles: tuple[Obstacle, ...] = ()
+    is_cut_short: bool = False
+    """The search reached its limit, so a run that it did not find may exist."""
+
+    def as_json(self) -> dict[str, object]:
+        obstacles = list(map(structs.asdict, self.obstacles))
+        return structs.asdict(self) | {"cost": self.cost.as_json(), "obstacles": obstacles}

@@ -14,7 +14,7 @@ from irscope.diagnostics.findings import all_findings, updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
-from irscope.ir.offers import Offer, OrderReport, PatternInfo, Rewritten
+from irscope.ir.offers import Hint, Offer, OrderReport, PatternInfo, Rewritten
 from irscope.ir.program import Program
 from irscope.loading.load import load_chunk, load_text, source_of
 from irscope.parser.loaded import Loaded
@@ -84,7 +84,20 @@ class Workspace:
     def offers_at(self, op: int) -> list[Offer]:
         from irscope.driver.search import offers_at
 
-        return offers_at(self.catalogue, self.program, self.program.ops[op], self.findings)
+        return self._with_costs(offers_at(self.catalogue, self.program, self.program.ops[op], self.findings))
+
+    def _with_costs(self, offers: list[Offer]) -> list[Offer]:
+        from irscope.driver.offer_costs import with_cost
+
+        # A step that is not taken has nothing to tell the user.
+        with redirect_stdout(StringIO()):
+            return [with_cost(self.catalogue, self.program, offer) for offer in offers]
+
+    def hint(self, op: int) -> Hint:
+        from irscope.driver.hints import find_hint
+
+        with redirect_stdout(StringIO()):
+            return find_hint(self.catalogue, self.program, self.program.ops[op])
 
     def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
         from irscope.driver.search import matched
@@ -98,10 +111,11 @@ class Workspace:
             }
         return {op.id: op.id in found for op in present}
 
-    def all_matches(self) -> list[Offer]:
+    def all_matches(self, costs: bool = False) -> list[Offer]:
         from irscope.driver.search import matches
 
-        return list(matches(self.catalogue, self.program, findings=self.findings))
+        offers = list(matches(self.catalogue, self.program, findings=self.findings))
+        return self._with_costs(offers) if costs else offers
 
     def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
         from irscope.driver.search import next_match

@@ -24,7 +24,8 @@ from irscope.rewrite.matched_ops import AnyOp
 from irscope.rewrite.reassociation import as_linear
 from irscope.rewrite.rewriter import Rewriter
 from irscope.rewrite.values import Val
-from irscope.shapes.polynomial import Atom, Monomial, Size, Sizes, spelled_sum
+from irscope.shapes.polynomial import Atom, Monomial, Size, Sizes
+from irscope.support.messages import spelled_sum
 
 if TYPE_CHECKING:
     from irscope.shapes.polynomial import SizeLike

@@ -5,19 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from irscope.dialects import tensor
 from irscope.ir import affine
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent, Shaped, shaped
 from irscope.rewrite.refusal import refuse
-from irscope.shapes.expr import UNSIGNED, ValueRef, fold
-from irscope.shapes.inference import SizeInference
+from irscope.shapes.expr import ValueRef, fold
 from irscope.shapes.polynomial import ARITHMETIC, Size, Sizes
-from irscope.shapes.transfer import infer, transfer_of
-
-# How many producers to look through. The bound keeps a match cheap, and ends cycles in broken IR.
-_DEPTH = 8
+from irscope.shapes.producers import ProducerSizes
 
 
 class Val:
@@ -49,7 +44,7 @@ class Val:
     @cached_property
     def sizes(self) -> Sizes:
         """Its size in each dim, in terms of what it was made from."""
-        size, stated = _Producers(self.program).size, enumerate(self.shape)
+        size, stated = ProducerSizes(self.program).size, enumerate(self.shape)
         return Sizes(size(ValueRef(self.record, dim)) if n is None else n for dim, n in stated)
 
     @property
@@ -73,7 +68,7 @@ class Val:
         return self.constant and self.constant.partition(" : ")[0]
 
     def as_size(self) -> Size:
-        return _Producers(self.program).size(ValueRef(self.record))
+        return ProducerSizes(self.program).size(ValueRef(self.record))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Val) and self.id == other.id
@@ -107,47 +102,3 @@ def evaluated(expr: affine.Expr, dims: Sequence[Size]) -> Size:
         lambda leaf: Size.of(leaf if isinstance(leaf, int) else dims[leaf.position]),
         lambda name, left, right: ARITHMETIC[name](left, right),
     )
-
-
-class _Producers:
-    """Gives sizes in terms of what they were made from. It lasts for one question, as the IR may change."""
-
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._inferred: dict[int, SizeInference] = {}
-        self._known: dict[tuple[int, int | None, int], Size] = {}
-
-    def size(self, leaf: ValueRef | int, depth: int = _DEPTH) -> Size:
-        if isinstance(leaf, int):
-            return Size.of(leaf)
-        if (key := (leaf.value.id, leaf.dim, depth)) not in self._known:
-            try:
-                found = self._produced(leaf, depth)
-            except (LookupError, ValueError):
-                # A broken producer proves nothing, and nor does an operator that has no normal form.
-                found = Size.unknown(leaf)
-            self._known[key] = Size(found.terms, leaf.value) if leaf.dim is None else found
-        return self._known[key]
-
-    def _produced(self, leaf: ValueRef, depth: int) -> Size:
-        op = self._program.producer(leaf.value.id)
-        if op and op.name == "arith.constant" and leaf.value.type == "index":
-            return Size.of(op.integers("value")[0])
-        if not (op and depth and (transfer := transfer_of(op)) and transfer.folds):
-            return Size.unknown(leaf)
-        if op.id not in self._inferred:
-            sizes = SizeInference(self._program, lambda index: self.size(ValueRef(index), depth - 1).number)
-            infer(sizes, op)
-            self._inferred[op.id] = sizes
-        if (found := self._inferred[op.id].lookup(leaf)) == leaf:
-            return Size.unknown(leaf)
-        return fold(found, lambda inner: self.size(inner, depth - 1), self._apply)
-
-    def _apply(self, name: str, left: Size, right: Size) -> Size:
-        is_signed = name in ("divui", "ceildivui") and self._is_count(left) and self._is_count(right)
-        return ARITHMETIC[UNSIGNED[name] if is_signed else name](left, right)
-
-    def _is_count(self, size: Size) -> bool:
-        """Whether it is never negative, so that an unsigned op reads it as the same number."""
-        op = self._program.producer(size.value.id) if size.value else None
-        return size.at_least(0) or (op is not None and op.name in tensor.Dim.names)

@@ -7,12 +7,14 @@ sets `on_main`, through which every change to the program and the history is mad
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from irscope.history.tree import History, Run, Step
 from irscope.ir.addressing import address
 from irscope.ir.change import Change
+from irscope.ir.cost import CostDelta
 from irscope.ir.finding import Finding
 from irscope.ir.hunks import Hunk
 from irscope.ir.listing import Listing
@@ -26,6 +28,9 @@ from irscope.session.states import State, new_findings, route
 from irscope.session.values import last_touched
 from irscope.support.gc_pause import paused_collector
 from irscope.worker.outcomes import Outcome
+
+if TYPE_CHECKING:
+    from irscope.costs.ledger import Ledger
 
 _STEPS_AT_ONCE = 50
 _NO_CHANGE = Change()
@@ -41,6 +46,7 @@ class Cursor:
         self.focus: int | None = None
         """The op that the last pattern step left in its root's place."""
         self._is_as_given, self._first_new_id = is_as_given, self.program.next_id
+        self._ledger: Ledger | None = None
         self._state = State(loaded.findings)
         self._states = {history.root: self._state}
         self._shown: dict[Step, Change] = {history.root: Change()}
@@ -54,6 +60,13 @@ class Cursor:
     def listing(self) -> Listing:
         with paused_collector():
             return Listing(self.program)
+
+    @property
+    def ledger(self) -> "Ledger":
+        from irscope.costs.ledger import Ledger
+
+        self._ledger = self._ledger or Ledger(self.program)
+        return self._ledger
 
     @property
     def step(self) -> Step:
@@ -113,6 +126,12 @@ class Cursor:
         """What the current step did, or all of the folded run that it stands for."""
         whole = self.change_of_run(run) if (run := self.step.folded_run) else None
         return self.change if whole is None else whole
+
+    def cost_of(self, change: Change) -> CostDelta:
+        """What a step would do to the totals, if it were taken from here."""
+        from irscope.costs.delta import cost_of_step
+
+        return cost_of_step(self.program, change)
 
     def maker_of(self, op: Op) -> tuple[Step, bool]:
         """The step that added an op, and whether that is sure: else it was this step or an earlier one."""
@@ -214,6 +233,8 @@ class Cursor:
     def _move(self, state: State) -> tuple[Hunk, ...]:
         change = route(self._state, state)
         hunks = self.listing.apply(change)
+        if self._ledger:
+            self._ledger.update(change)
         self._state = state
         self.remote.moved(change, state.findings)
         return hunks
@@ -227,6 +248,10 @@ class Cursor:
                 pin_text(self.history, step, self.listing)
         if step.parent and step in self._shown:
             step.unchanged = not self._shown[step].marks()
+            if step.cost is None:
+                from irscope.costs.delta import cost_of_change
+
+                step.cost = cost_of_change(self.program, self._shown[step])
             if not all(found.has_op for found in step.findings):
                 blamed = last_touched(self.program, self._shown[step])
                 step.findings = tuple(

@@ -6,7 +6,7 @@ from functools import cache
 
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
-from irscope.ir.offers import Offer, OrderReport, PatternInfo
+from irscope.ir.offers import Hint, Offer, OrderReport, PatternInfo
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
 from irscope.parser.loaded import Loaded
@@ -77,8 +77,11 @@ class Session(Cursor, Closing):
     def ops_with_a_match(self, ops: Sequence[int]) -> dict[int, bool]:
         return self.remote.workspace(PATTERN_SECONDS).ops_with_a_match(ops)
 
-    def all_matches(self) -> list[Offer]:
-        return self.remote.workspace(self._search_seconds).all_matches()
+    def all_matches(self, costs: bool = False) -> list[Offer]:
+        return self.remote.workspace(self._search_seconds * (10 if costs else 1)).all_matches(costs)
+
+    def hint(self, op: int) -> Hint:
+        return self.remote.workspace().hint(op)
 
     def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
         return self.remote.workspace(self._search_seconds).next_match(after, backwards)

@@ -15,6 +15,7 @@ from typing import Protocol, overload
 
 from irscope.ir.ops import Value
 from irscope.shapes.expr import ValueRef
+from irscope.support.messages import spelled_sum
 
 
 class HasSize(Protocol):
@@ -203,15 +204,6 @@ ARITHMETIC: dict[str, Callable[[Size, Size], Size]] = {
     **{"ceildiv": Size.ceildiv, "min": Size.min, "max": Size.max},
 }
 """To fold an expression into its normal form."""
-
-
-def spelled_sum(terms: Iterable[tuple[str, int]]) -> str:
-    """`a * 2 - b + 1`, in the syntax of affine expressions. The constant term has an empty name."""
-    text = ""
-    for name, factor in sorted(terms, key=lambda term: (term[1] < 0, not term[0])):
-        term = str(abs(factor)) if not name else name if abs(factor) == 1 else f"{name} * {abs(factor)}"
-        text += (" - " if factor < 0 else " + ") + term if text else ("-" if factor < 0 else "") + term
-    return text or "0"
 
 
 @lru_cache(maxsize=1024)

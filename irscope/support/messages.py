@@ -1,6 +1,7 @@
 """Phrases that messages share, and the characters that none may hold."""
 
 import re
+from collections.abc import Iterable
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What could drive a terminal, or spoil XML, TOML or UTF-8. Tabs and newlines are text."""
@@ -29,3 +30,12 @@ def shortened(names: list[str]) -> list[str]:
         return names
     half = _LONGEST_CHAIN // 2
     return [*names[:half], f"({len(names) - 2 * half} more)", *names[-half:]]
+
+
+def spelled_sum(terms: Iterable[tuple[str, int]]) -> str:
+    """`a * 2 - b + 1`, in the syntax of affine expressions. The constant term has an empty name."""
+    text = ""
+    for name, factor in sorted(terms, key=lambda term: (term[1] < 0, not term[0])):
+        term = str(abs(factor)) if not name else name if abs(factor) == 1 else f"{name} * {abs(factor)}"
+        text += (" - " if factor < 0 else " + ") + term if text else ("-" if factor < 0 else "") + term
+    return text or "0"

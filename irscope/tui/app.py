@@ -15,6 +15,7 @@ from irscope.session.origin import Options
 from irscope.support.errors import ENDING_SIGNALS, Cancelled, UserError
 from irscope.support.theme import Theme
 from irscope.tui.actions.copying import Copying
+from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
 from irscope.tui.actions.hints import key_hints
 from irscope.tui.actions.history import HistoryActions
@@ -71,6 +72,7 @@ class IrscopeApp(App[str]):
             *(self.presenting, self.editing, self.opening, saving, self.tracing, history),
             Navigation(document, jobs, ui, panes, history.pick_step),
             Copying(document, jobs, ui, panes),
+            Costs(document, jobs, ui, panes),
             Rewriting(document, jobs, ui, panes),
             Strategies(document, jobs, ui, panes),
             Viewing(document, jobs, ui, panes, key_tables() | {"Signs": GLYPHS}),

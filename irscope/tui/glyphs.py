@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from irscope.history.tree import Step
+from irscope.ir.cost import CostDelta
 from irscope.ir.finding import SIGNS, Finding
 from irscope.ir.verdict import SIGNS as VERDICTS
 from irscope.ir.verdict import Verdict
 from irscope.support.theme import Theme
+from irscope.tui.text import plain
 
 MARKS = {"added": "+", "removed": "-", "changed": "~"}
 ERROR, FINE, MATCH = SIGNS["error"], "✓", "◆"
@@ -47,3 +49,8 @@ def verdict_line(step: Step, is_brief: bool = False) -> str:
     assert verdict
     text = verdict.headline if is_brief and verdict.kind == "proved" else verdict.explanation
     return f"{VERDICTS[verdict.kind]} Values {verdict.kind}{', as recorded' * step.is_recorded}: {text}"
+
+
+def cost_text(text: str, cost: CostDelta, theme: Theme) -> Text:
+    """In a colour that tells whether fewer bytes are moved, or more."""
+    return plain(text, {-1: theme.ok, 0: theme.muted, 1: theme.warning}[cost.sign])

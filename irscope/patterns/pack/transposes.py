@@ -13,7 +13,7 @@ from irscope.shapes.static_types import inverse_permutation, is_permutation
 )
 def fold_transpose_of_pack(transpose: Structured) -> Rewrite:
     """transpose(pack(x)) -> pack(x) with its outer dims and its tiles in the new order."""
-    source, permutation, init = _as_transpose(transpose)
+    source, permutation, init = as_transpose(transpose)
     pack = producer(source, Pack)
     layout = Layout.of(pack).transposed(permutation)
     return lambda b: layout.pack(b, pack.source, pack.padding_value, init)
@@ -22,7 +22,7 @@ def fold_transpose_of_pack(transpose: Structured) -> Rewrite:
 @pattern("fold-pack-of-transpose", upstream="FoldConsumerPackWithProducerLinalgTransposeOp")
 def fold_pack_of_transpose(pack: Pack) -> Rewrite:
     """pack(transpose(x)) -> pack(x) with its dims renumbered."""
-    source, permutation, _ = _as_transpose(producer(pack.source, Structured))
+    source, permutation, _ = as_transpose(producer(pack.source, Structured))
     layout = Layout.of(pack).renamed(permutation)
     return lambda b: layout.pack(b, source, pack.padding_value, pack.dest)
 
@@ -34,7 +34,7 @@ def fold_pack_of_transpose(pack: Pack) -> Rewrite:
 )
 def fold_transpose_of_unpack(transpose: Structured) -> Rewrite:
     """transpose(unpack(x)) -> unpack(x) with its dims renumbered."""
-    source, permutation, init = _as_transpose(transpose)
+    source, permutation, init = as_transpose(transpose)
     unpack = producer(source, Unpack)
     layout = Layout.of(unpack).renamed(inverse_permutation(permutation))
     return lambda b: layout.unpack(b, unpack.source, init)
@@ -43,7 +43,7 @@ def fold_transpose_of_unpack(transpose: Structured) -> Rewrite:
 @pattern("fold-unpack-of-transpose", upstream="FoldConsumerUnPackWithProducerLinalgTransposeOp")
 def fold_unpack_of_transpose(unpack: Unpack) -> Rewrite:
     """unpack(transpose(x)) -> unpack(x) with its outer dims and its tiles in the old order."""
-    source, permutation, _ = _as_transpose(producer(unpack.source, Structured))
+    source, permutation, _ = as_transpose(producer(unpack.source, Structured))
     layout = Layout.of(unpack).transposed(inverse_permutation(permutation))
     return lambda b: layout.unpack(b, source, unpack.dest)
 
@@ -67,7 +67,7 @@ def transpose_pack(pack: Pack, order: tuple[int, ...]) -> Rewrite:
     return rewrite
 
 
-def _as_transpose(op: Structured) -> tuple[Val, list[int], Val]:
+def as_transpose(op: Structured) -> tuple[Val, list[int], Val]:
     """The source, permutation and init of a linalg op that only moves its input's elements."""
     body = op.body
     if not (len(body) == len(op.inits) == len(op.inputs) == 1 and body[0].operands == op.arguments[:1]):

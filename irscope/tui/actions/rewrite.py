@@ -86,6 +86,8 @@ class Rewriting(PaneController):
         def show(outcome: Outcome) -> None:
             session, theme, line = document.session, self.ui.theme, outcome.line
             lines = _coloured_diff(session.diff_of(outcome.change), theme)
+            if cost := session.cost_of(outcome.change):
+                lines.insert(0, glyphs.cost_text(str(cost), cost, theme))
             for finding in new_findings(session.findings, (*outcome.findings, *outcome.step_findings)):
                 glyph, colour = glyphs.finding_glyph(finding, theme)
                 lines.insert(0, plain(f"{glyph} {finding.message}", colour))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from irscope.tui.actions.copying import Copying
+from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.navigation import Navigation
@@ -68,6 +69,7 @@ GROUPS: dict[str, list[Action]] = {
         Action(
             "a", "Apply a set of patterns to a fixed point", Strategies.fixed_point, "fixed point", waits=True
         ),
+        Action("H", "Hint: steps that cancel this op or move fewer bytes", Costs.find_hint, "hint"),
         Action("O", "Does the order of the patterns here matter?", Strategies.compare_orders),
         Action("E", "Edit the IR in $EDITOR, as a step", Editing.edit, "edit", waits=True),
         Action("I", "Read the file again, as a step", Editing.reread),
@@ -101,6 +103,7 @@ GROUPS: dict[str, list[Action]] = {
         Action("2", "Findings tab", Viewing.show_findings),
         Action("3", "Op tab", Viewing.show_op),
         Action("4", "Note tab", Viewing.show_note),
+        Action("5", "Costs tab: bytes moved and padded, and the worst ops", Costs.show_costs, "costs"),
         Action("z", "Zoom the focused pane", Viewing.zoom, "zoom"),
         Action("T", "Choose a theme", Viewing.choose_theme),
     ],

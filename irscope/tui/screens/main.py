@@ -49,6 +49,12 @@ def _control_flow(theme: Theme) -> Widget:
     return ControlFlowView(theme)
 
 
+def _costs(theme: Theme) -> Widget:
+    from irscope.tui.widgets.costs import CostsView
+
+    return CostsView(theme)
+
+
 class Panes(Screen[None]):
     AUTO_FOCUS = "#source"
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]  # type: ignore[misc]
@@ -73,6 +79,7 @@ class Panes(Screen[None]):
                 "findings": ("Findings", lambda: FindingsView(theme)),
                 "op": ("Op", lambda: OpView(theme)),
                 "note": ("Note", lambda: NoteView(theme)),
+                "costs": ("Costs", lambda: _costs(theme)),
             },
             id="details",
         )
@@ -100,7 +107,8 @@ class Panes(Screen[None]):
         else:
             view.show(program, op, findings, theme)
         self.patterns.palette = theme
-        if isinstance(detail := self.details.view, FindingsView | OpView | NoteView):
+        detail: Any = self.details.view
+        if detail is not self.patterns:
             detail.show(selection)
         self.details.badge("findings", str(len(findings) or ""))
         self.details.badge("note", "✎" if selection.session.step.note else "")

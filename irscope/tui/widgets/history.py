@@ -122,6 +122,8 @@ class HistoryView(Menu):
         status = Text(
             f" {'✎ ' * bool(step.note)}{size if self._width > 36 + 20 * bool(run) else ''} ", theme.muted
         )
+        if (cost := History.cost_of(run.steps) if run else step.cost) and cost.brief:
+            status.append(glyphs.cost_text(f"{cost.brief} ", cost, theme))
         own = [found for each in run.steps for found in self._own(each)] if run else step.findings
         if findings or own:
             status.append(*glyphs.finding_glyph(gravest((*(findings or ()), *own)), theme))

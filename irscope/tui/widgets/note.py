@@ -22,6 +22,8 @@ class NoteView(Page):
         paragraphs: list[RenderableType] = [_Note(step.note, theme)] if step.note else []
         if not step.note:
             paragraphs.append(plain(f"{step.line}  {selection.session.change.summary()}", "bold"))
+        if step.cost:
+            paragraphs.append(glyphs.cost_text(str(step.cost), step.cost, theme))
         paragraphs += [plain(line, theme.muted) for line in step.detail.splitlines()]
         if step.verdict and not step.unchanged:
             paragraphs.append(plain(glyphs.verdict_line(step), glyphs.verdict_glyph(step.verdict, theme)[1]))

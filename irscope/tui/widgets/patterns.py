@@ -93,7 +93,8 @@ class PatternsView(Menu):
         info = self.infos.get(offer.pattern)
         if offer.applies:
             rule = plain(f"  {info.rule}" if info else "", theme.muted)
-            return Text.assemble((f"{glyphs.FINE} {offer.pattern}", f"bold {theme.ok}"), rule)
+            cost = glyphs.cost_text(f"  [{offer.cost}]", offer.cost, theme) if offer.cost else ""
+            return Text.assemble((f"{glyphs.FINE} {offer.pattern}", f"bold {theme.ok}"), cost, rule)
         reason = offer.reason or ""
         if index != self.cursor:
             reason = reason.partition("\n")[0]

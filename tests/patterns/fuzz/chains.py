@@ -19,6 +19,7 @@ TENSOR_LINKS = {
     pack_ops.pack: 5,
     pack_ops.unpack: 5,
     pack_ops.pad_and_pack: 1,
+    pack_ops.pack_twice: 0.5,
     pack_ops.transpose: 3,
     linalg_ops.elementwise: 4,
     linalg_ops.reduction: 1,

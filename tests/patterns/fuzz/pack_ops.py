@@ -106,6 +106,14 @@ def pad_and_pack(w: Writer, x: Tensor):
     return pack(w, tensor_ops.pad(w, x, low, high), tiling)
 
 
+def pack_twice(w: Writer, x: Tensor):
+    if x.rank == 0:
+        return x
+    tiling = random_tiling(w, x)
+    w.keep(pack(w, x, tiling))
+    return pack(w, x, tiling if w.chance(0.8) else None)
+
+
 def _transpose_tiles(w: Writer, x: Tensor, outer_rank):
     tiles = [outer_rank + dim for dim in w.permutation(x.rank - outer_rank)]
     return transpose(w, x, w.permutation(outer_rank) + tiles)

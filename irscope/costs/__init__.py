@@ -1,0 +1,1 @@
+"""The bytes that pads, packs, transposes and copies move and add."""

@@ -1,0 +1,21 @@
+"""What an offered step would do to the totals."""
+
+from msgspec.structs import replace
+
+from irscope.costs.delta import cost_of_step
+from irscope.driver.catalogue import USER_GROUP, Catalogue
+from irscope.driver.step import step_at
+from irscope.ir.offers import Offer
+from irscope.ir.program import Program
+from irscope.support.errors import StepRefused
+
+
+def with_cost(catalogue: Catalogue, program: Program, offer: Offer) -> Offer:
+    """A user's rewrite may hang or crash, so it runs only when it is asked for."""
+    if not offer.applies or catalogue.groups[offer.pattern] == USER_GROUP:
+        return offer
+    try:
+        step = step_at(catalogue, catalogue.named(offer.pattern), program, program.ops[offer.op])
+    except StepRefused:
+        return offer
+    return replace(offer, cost=cost_of_step(program, step.change)) if step else offer
