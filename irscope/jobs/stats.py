@@ -14,7 +14,7 @@ from irscope.support.errors import UserError
 def of_chunks(data: bytes, name: str, chunk: int | None, opt: str | None) -> Iterator[tuple[int, Stats]]:
     """Of that chunk, or else of each. Among several, one that cannot be read is only told of."""
     source = source_of(data, name, opt)
-    numbers = list(source.with_code) if chunk is None and source.count > 1 else []
+    numbers: list[int | None] = list(source.with_code) if chunk is None and source.count > 1 else []
     for number in numbers or [chunk]:
         try:
             loaded = read(source, name, number, opt)
