@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from irscope.api.sources import Source, read
 from irscope.history import tree
 from irscope.history.walkthrough import read_walkthrough
@@ -162,7 +164,10 @@ class Document(Closing):
 
     def stats(self) -> "Stats":
         """Of the open chunk, at the current step."""
-        return self.session.ledger.stats(self.session.findings)
+        from irscope.graph.overview.hierarchy import hierarchy_of
+
+        stats = self.session.ledger.stats(self.session.findings)
+        return structs.replace(stats, repeats=hierarchy_of(self.session.program).repeats())
 
     def hint(self, at: str) -> Hint:
         """The shortest run that cancels a pad, pack or reshape or moves fewer bytes, or what stops it."""

@@ -9,12 +9,17 @@ from irscope.worker.client import Worker, blaming_the_file
 
 
 def stats(
-    source: Source, *, chunk: int | None = None, opt: str | None = None, worker: Worker | None = None
+    source: Source,
+    *,
+    chunk: int | None = None,
+    step: int | None = None,
+    opt: str | None = None,
+    worker: Worker | None = None,
 ) -> Stats:
-    """Of all chunks together, unless one is chosen; of a history, its last step. Raises UserError."""
+    """Of all chunks together, unless one is chosen; of a history, `step` or the last. Raises UserError."""
     options = Options.of(chunk, opt)
     with nullcontext(worker) if worker else Worker() as worker:
-        origin, history = read(source)
+        origin, history = read(source, step=step)
         if history:
             from irscope.api.document import Document
             from irscope.session.session import Session

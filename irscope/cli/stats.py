@@ -10,7 +10,7 @@ _MOST_ROWS = 10
 
 
 def run(args: Namespace, worker: irscope.Worker) -> int:
-    stats = irscope.stats(FileName(args.file), chunk=args.chunk, opt=args.opt, worker=worker)
+    stats = irscope.stats(FileName(args.file), chunk=args.chunk, step=args.step, opt=args.opt, worker=worker)
     for notice in stats.notices:
         remark(f"{args.file}: note: {notice}")
     if args.json:

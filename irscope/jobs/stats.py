@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from irscope.costs.ledger import Ledger
 from irscope.costs.stats import Stats
+from irscope.graph.overview.hierarchy import hierarchy_of
 from irscope.jobs.workspace import read
 from irscope.loading.load import source_of
 from irscope.support.errors import UserError
@@ -24,4 +25,5 @@ def of_chunks(data: bytes, name: str, chunk: int | None, opt: str | None) -> Ite
             yield number or 1, Stats({}, [], [], notices=[f"nothing in it is counted: {error}"])
         else:
             stats = Ledger(loaded.program).stats(loaded.findings)
-            yield number or 1, replace(stats, notices=[*loaded.notices, *stats.notices])
+            repeats = hierarchy_of(loaded.program).repeats()
+            yield number or 1, replace(stats, repeats=repeats, notices=[*loaded.notices, *stats.notices])
