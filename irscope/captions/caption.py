@@ -1,7 +1,7 @@
 """What is said of an op, and the spelling of the values and sizes in it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -41,9 +41,12 @@ class Caption(Struct, frozen=True):
 class Speller:
     """Spells a constant as its value and any other value by name, and notes the constants."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, program: Program, removed: Mapping[int, list[Op]]) -> None:
+        self.program, self._removed = program, removed
         self.spelled: set[int] = set()
+
+    def ops_in(self, block: int) -> list[Op]:
+        return self.program.ops_in(block) or self._removed.get(block, [])
 
     def constant(self, value: int) -> str | None:
         producer = self.program.producer(value)

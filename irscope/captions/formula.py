@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from irscope.captions.caption import Speller
+from irscope.captions.caption import Speller, number_in
 from irscope.dialects import arith
 from irscope.ir.ops import Block, Op
+from irscope.ir.types import shaped
 
 _MOST_OPS, _MOST_TERMS = 32, 48
 _OPERATORS = {
@@ -73,17 +74,16 @@ class Body(NamedTuple):
 
 def body_of(block: Block, speller: Speller) -> Body:
     """Raises ValueError for a body that is long, broken, or does more than a formula can say."""
-    program = speller.program
-    ops = program.ops_in(block.id)
+    ops = speller.ops_in(block.id)
     if not 0 < len(ops) <= _MOST_OPS or not ops[-1].name.endswith(".yield"):
         raise ValueError("no short body")
     terms = {value.id: argument(place) for place, value in enumerate(block.arguments)}
-    own = {op.id for op in ops}
+    own = {value.id for op in ops for value in op.results}
 
     def term(value: int) -> Term:
         if value in terms:
             return terms[value]
-        if program.values[value].op in own:
+        if value in own:
             raise ValueError("a use above its definition")
         return Term(speller.value(value))
 
@@ -91,7 +91,7 @@ def body_of(block: Block, speller: Speller) -> Body:
     for op in computing:
         if len(op.results) != 1 or op.regions or op.opaque:
             raise ValueError("not a scalar op")
-        constant = None if op.operands else speller.constant(op.result.id)
+        constant = None if shaped(op.result.type) else number_in(op)
         terms[op.result.id] = Term(constant) if constant else _applied(op, tuple(map(term, op.operands)))
     return Body(tuple(map(term, ops[-1].operands)), len(computing) + 1 < len(ops))
 

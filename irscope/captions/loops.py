@@ -53,6 +53,9 @@ class Loops(NamedTuple):
 
 def affine_text(expr: Expr, names: tuple[str, ...] = (), dims: int = 0, least: int = 0) -> str:
     """With no needless brackets. `names` stand for the `dims` dims and then the symbols."""
+    if isinstance(expr, Binary) and (expr.operator, expr.right) == ("*", -1):
+        text = "-" + affine_text(expr.left, names, dims, 3)
+        return f"({text})" if least > 1 else text
     if isinstance(expr, Binary):
         binding = 1 if expr.operator in "+-" else 2
         left, right = (

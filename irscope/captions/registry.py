@@ -1,6 +1,6 @@
 """Finds the caption that is attached to an op's declaration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar, get_origin
@@ -56,13 +56,13 @@ def _import_captioners() -> None:
         import_module(f"irscope.captions.{module}")
 
 
-def caption_of(program: Program, op: Op) -> Caption:
-    """Safe on broken IR, and on an op that a step has removed."""
+def caption_of(program: Program, op: Op, removed: Mapping[int, list[Op]] | None = None) -> Caption:
+    """Safe on broken IR. For an op that a step took away, `removed` has the ops of each block that went too."""
     declaration = declaration_of(op)
     if not (found := captioner_of(declaration)):
         return Caption(family=_undeclared_family(op))
     captioner, family = found
-    view, speller = declaration(op, op.operands), Speller(program)
+    view, speller = declaration(op, op.operands), Speller(program, removed or {})
     try:
         said = captioner(view, speller) if view.is_well_formed else Caption()
     except (LookupError, ValueError):

@@ -1,5 +1,6 @@
 """What a linalg op computes, read from its maps and its body. Named ops are read as generics are."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from string import ascii_lowercase
@@ -24,7 +25,9 @@ _REDUCTIONS |= {"maxui": "unsigned max", "minui": "unsigned min"}
 def _structured(view: linalg.Structured[int], speller: Speller) -> Caption:
     op = view.op
     if op.name == "linalg.softmax":
-        return Caption(f"softmax over {dims(op.integers('dimension'))}", overwritten=(1,))
+        return Caption(
+            f"softmax over {dims(op.integers('dimension'))}", overwritten=(1,) * (len(op.operands) == 2)
+        )
     if not linalg.is_structured(op) or not (maps := view.indexing_maps):
         return Caption()
     (block,) = op.blocks
@@ -131,11 +134,11 @@ def _parallel(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) -
     formula = listed(spelled(term, names.__getitem__) for term in yielded)
     if len(yielded) == 1 and not yielded[0].operands and yielded[0].place < 0:
         return Caption(f"fill with {formula}", family="memory")
-    spread = [
-        f"{names[place]} broadcast along {dims(along)}"
-        for place, along in added.items()
-        if along and sources[place]
-    ]
+    alike: defaultdict[str, list[str]] = defaultdict(list)
+    for place, along in added.items():
+        if along and sources[place]:
+            alike[dims(along)].append(names[place])
+    spread = [f"{listed(inputs)} broadcast along {along}" for along, inputs in alike.items()]
     if any(map(_looks_up, yielded)):
         return Caption("lookup", (formula, *spread), roles=names)
     title = f"index {formula}" if len(yielded) == 1 and yielded[0].head == "index" else formula
@@ -167,6 +170,11 @@ def _reduction(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) 
                 return found
         elif term.uncast == argument(0) and (found := pooling(loops, kind)):
             return found
+    if kind == "sum" and len(yielded) == 1 and _is_quantized_product(loops, term):
+        pair = loops._replace(ins=loops.ins[:2])
+        if found := contraction(pair) or convolution(pair):
+            roles = (*found.roles[:2], *(f"{role} zero" for role in found.roles[:2]), "outs")
+            return replace(found, title=f"quantized {found.title}", roles=roles)
     read = [loops.ins[place] for place in term.leaves("argument")]
     kept = loops.outs[0].loops
     if not read or kept is None or any(True for _ in term.leaves("index")):
@@ -182,6 +190,14 @@ def _reduction(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) 
     if term == argument(0) and inputs == 1:
         return Caption(f"{kind} over {over}")
     return Caption(f"{kind} of {spelled(term, names.__getitem__)} over {over}", roles=names)
+
+
+def _is_quantized_product(loops: Loops, term: Term) -> bool:
+    """`(a - c) * (b - d)`, where the zero points `c` and `d` are scalars."""
+    if len(loops.ins) != 4 or any(zero.indices for zero in loops.ins[2:]) or term.head != "*":
+        return False
+    factors = {(factor.head, *(side.uncast for side in factor.operands)) for factor in term.operands}
+    return factors == {("-", argument(0), argument(2)), ("-", argument(1), argument(3))}
 
 
 def _is_arg_extreme(loops: Loops, yielded: tuple[Term, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from irscope.captions.registry import captioner_of
 from irscope.dialects.registry import DECLARED
 from irscope.elements.move import moves_elements
 from irscope.interpreter.registry import attributes_read_by
@@ -22,6 +23,7 @@ CONSUMERS = {
     "prover": lambda view, op: op.name in encodings() or op.name.endswith((".yield", ".return")),
     "sizes": lambda view, op: transfer_of(op) is not None,
     "element map": lambda view, op: moves_elements(op),
+    "caption": lambda view, op: captioner_of(view) is not None,
 }
 
 LACKING = {

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from irscope.graph.layout.geometry import Layout, Point
 from irscope.graph.layout.layout import laid_out
-from irscope.graph.scene.condensing import as_bare, as_chips, as_headlines, as_names, only
+from irscope.graph.scene.condensing import as_bare, as_chips, as_headlines, as_names, as_numbered, only
 from irscope.graph.scene.scene import Node, Scene
 from irscope.graph.viewport import centred, fits, in_view, revealing, selected_box
 
@@ -27,28 +27,43 @@ def fitted(scene: Scene, size: Point, *, origin: int, keep_all: bool) -> Layout:
     near = scene.neighbours()
     if keep_all:
         return _keeping_all(scene, near, size)
+    if _may_fit_whole(scene, size) and _is_whole(whole := laid_out(scene), size):
+        return whole
+    if layout := _fullest(scene, near, size):
+        return layout
+    plainest = _ever_plainer(only(as_chips(scene, near - {scene.selected}), near), size[0])[-1]
+    for keys in _ever_fewer(plainest, origin):
+        if _fitting(only(plainest, keys), size) and (layout := _fullest(only(scene, keys), keys, size)):
+            return layout
+    return laid_out(only(plainest, {scene.selected}))
+
+
+def _may_fit_whole(scene: Scene, size: Point) -> bool:
+    """Boxes seldom cover more than a third of a picture."""
+    return 3 * sum(_width(node) * _height(node) for node in scene.nodes) <= size[0] * size[1]
+
+
+def _fullest(scene: Scene, near: set[int], size: Point) -> Layout | None:
+    """None if the neighbours do not all fit, however little is said of them."""
     tried = set()
     for condensed, keys in _ever_smaller(scene, near, size[1]):
         if (part := only(condensed, keys)) not in tried:
             tried.add(part)
             if layout := _fitting(part, size):
                 return _with_more(layout, condensed, size)
-    for plainer in _ever_plainer(part, size[0], origin):
-        if layout := _fitting(plainer, size):
-            return layout
-    return laid_out(plainer)
+    return next(filter(None, (_fitting(plainer, size) for plainer in _ever_plainer(part, size[0]))), None)
 
 
 def _keeping_all(scene: Scene, near: set[int], size: Point) -> Layout:
     keys = {node.key for node in scene.nodes}
     others = keys - {scene.selected}
     chips = only(as_chips(scene, others), keys)
-    bare = as_bare(as_headlines(chips, {scene.selected}), size[0])
-    for plainer in (scene, as_headlines(scene, others), chips, bare, as_names(bare)):
+    for plainer in (scene, as_headlines(scene, others), chips, *_ever_plainer(chips, size[0])):
         layout = laid_out(plainer)
         if fits([box for box in layout.boxes if box.node.key in near], size):
-            break
-    return layout
+            return layout
+    # It must be panned in any case.
+    return laid_out(chips)
 
 
 def _ever_smaller(scene: Scene, near: set[int], rows: int) -> Iterator[tuple[Scene, set[int]]]:
@@ -66,11 +81,9 @@ def _ever_smaller(scene: Scene, near: set[int], rows: int) -> Iterator[tuple[Sce
             yield as_chips(as_headlines(scene, headlines), chips), keys
 
 
-def _ever_plainer(chips: Scene, columns: int, origin: int) -> Iterator[Scene]:
-    """Ends with the selection alone."""
+def _ever_plainer(chips: Scene, columns: int) -> list[Scene]:
     bare, brief = (as_bare(each, columns) for each in (chips, as_headlines(chips, {chips.selected})))
-    yield from (bare, brief, as_names(bare), names := as_names(brief))
-    yield from (only(names, keys) for keys in _ever_fewer(names, origin))
+    return [bare, brief, as_names(bare), as_names(brief), as_numbered(as_names(brief))]
 
 
 def _ever_fewer(scene: Scene, origin: int) -> Iterator[set[int]]:

@@ -128,10 +128,11 @@ class SceneBuilder:
         operand_lines, left_out = ([], 0) if is_ghost else self._connect_operands(op)
         if op.id in self.folding.partly_read:
             lines.append(captions.plain("may capture more"))
+        unsaid = caption.spelled.union(op.operands[place] for place in caption.overwritten if is_ghost)
         for value, source in self.folding.lost_sources(op.id):
             if source in self.keys and source != op.id:
                 self.edges.append(Edge(source, op.id, value, GLYPHS["removed"], state="removed"))
-            elif is_ghost and self.folding.is_inline(source):
+            elif is_ghost and self.folding.is_inline(source) and value not in unsaid:
                 operand_lines.append(captions.inline_operand(self.program, self.program.ops[source], ""))
         if self.crowded is not None and len(operand_lines) > FAN_OUT:
             others = len(operand_lines) - FAN_OUT + 1
@@ -162,7 +163,7 @@ class SceneBuilder:
         if op.id not in self._captions:
             from irscope.captions.registry import caption_of  # Not before the TUI's first frame.
 
-            self._captions[op.id] = caption_of(self.program, op)
+            self._captions[op.id] = caption_of(self.program, op, self.overlay.ghost_bodies)
         return self._captions[op.id]
 
     def _tells_nothing(self, op: Op, use: Use) -> bool:
@@ -250,7 +251,9 @@ class SceneBuilder:
         elif use.user.id in self.overlay.marks and (old is None or use.value not in old.operands):
             state = self.overlay.fresh_edges
             role = f"{GLYPHS[state]} {role}".strip() if old else role
-        return Edge(source, op.id, use.value, role, "use" if use.user is op else "capture", state, is_later)
+        if use.user is op:
+            return Edge(source, op.id, use.value, role, "use", state, is_later, use.operand)
+        return Edge(source, op.id, use.value, role, "capture", state, is_later)
 
     def _note_lines(self, source: int, op: Op, use: Use, is_later: bool) -> None:
         """Lines are those of the file as given, as in the findings and the source pane."""

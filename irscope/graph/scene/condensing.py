@@ -76,12 +76,30 @@ def as_bare(scene: Scene, columns: int) -> Scene:
     has_several = sum(edge.target == scene.selected for edge in scene.edges) > 1
 
     def plainer(edge: Edge) -> Edge:
-        is_fault = edge.state in ("error", "warning") or edge.upward
-        is_needed = is_fault or edge.role in SIDES or (has_several and edge.target == scene.selected)
-        return edge if is_needed else replace(edge, role="")
+        tells_apart = has_several and edge.target == scene.selected and edge.kind == "use"
+        return edge if _is_fault(edge) or edge.role in SIDES or tells_apart else replace(edge, role="")
 
     nodes = tuple(_narrowed(replace(node, cluster=NONE), columns - 4) for node in scene.nodes)
     return replace(scene, nodes=nodes, edges=tuple(map(plainer, scene.edges)), clusters=())
+
+
+def as_numbered(bare: Scene) -> Scene:
+    """No types, and `#2` for an operand's long role or for one of several results."""
+
+    def numbered(node: Node) -> Node:
+        several = len(node.outputs) > 1
+        labels = ((value, f"#{place}" * several) for place, (value, _) in enumerate(node.outputs))
+        return replace(node, outputs=tuple(labels))
+
+    edges = (
+        replace(edge, role=f"#{edge.operand}") if len(edge.role) > 3 and not _is_fault(edge) else edge
+        for edge in bare.edges
+    )
+    return replace(bare, nodes=tuple(map(numbered, bare.nodes)), edges=tuple(edges))
+
+
+def _is_fault(edge: Edge) -> bool:
+    return edge.state in ("error", "warning") or edge.upward
 
 
 def _redrawn(scene: Scene, keys: Container[int], redraw: Callable[[Node], Node]) -> Scene:

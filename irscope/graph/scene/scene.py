@@ -87,6 +87,8 @@ class Edge(Struct, frozen=True):
     state: State = ""
     upward: bool = False
     """It closes a cycle, or its value is defined after the use, so its target is drawn above its source."""
+    operand: int = NONE
+    """Which operand of its target it is."""
 
     @property
     def ends(self) -> tuple[int, int]:
