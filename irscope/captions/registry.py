@@ -57,7 +57,7 @@ def _import_captioners() -> None:
 
 
 def caption_of(program: Program, op: Op, removed: Mapping[int, list[Op]] | None = None) -> Caption:
-    """Safe on broken IR. For an op that a step took away, `removed` has the ops of each block that went too."""
+    """Safe on broken IR. For an op that a step took away, `removed` has the ops of its blocks."""
     declaration = declaration_of(op)
     if not (found := captioner_of(declaration)):
         return Caption(family=_undeclared_family(op))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from irscope.captions.caption import Caption, Speller, listed
+from irscope.captions.caption import Caption, Speller, dims, listed
 from irscope.captions.formula import comparison
 from irscope.captions.loops import affine_text
 from irscope.captions.registry import caption
-from irscope.dialects import affine, arith, linalg, memref, scf, tensor
+from irscope.dialects import affine, arith, hal, linalg, memref, scf, tensor, vector
 from irscope.ir.affine import AffineMap
 
 
@@ -112,3 +112,49 @@ def _affine_for(loop: affine.For[int], speller: Speller) -> Caption:
     lower = bound("max", _results(loop.lower_map, loop.lower_operands, speller))
     upper = bound("min", _results(loop.upper_map, loop.upper_operands, speller))
     return Caption(details=(_bounds(lower, upper, loop.step),))
+
+
+def _transfer(view: vector.TransferRead[int] | vector.TransferWrite[int], speller: Speller) -> Caption:
+    """The usual map, which takes the innermost dims in order, is left out."""
+    order = view.permutation_map
+    details = list(_at(map(speller.value, view.indices)).details)
+    if order.projection() != tuple(range(order.dims - len(order.results), order.dims)):
+        details.append(f"lanes along ({listed(map(affine_text, order.results))})")
+    if unsure := [dim for dim, is_inside in enumerate(view.in_bounds) if not is_inside]:
+        details.append(f"{dims(unsure)} may be out of bounds")
+    return Caption(details=tuple(details))
+
+
+@caption("memory")
+def _transfer_read(view: vector.TransferRead[int], speller: Speller) -> Caption:
+    return _transfer(view, speller)
+
+
+@caption("memory")
+def _transfer_write(view: vector.TransferWrite[int], speller: Speller) -> Caption:
+    return _transfer(view, speller)
+
+
+@caption("memory")
+def _vector_load(view: vector.Load[int], speller: Speller) -> Caption:
+    return _at(map(speller.value, view.indices))
+
+
+@caption("memory")
+def _vector_store(view: vector.Store[int], speller: Speller) -> Caption:
+    return _at(map(speller.value, view.indices))
+
+
+@caption("layout")
+def _extract_lanes(view: vector.Extract[int], speller: Speller) -> Caption:
+    return _at(map(str, speller.sizes(view.position)))
+
+
+@caption("layout")
+def _insert_lanes(view: vector.Insert[int], speller: Speller) -> Caption:
+    return _at(map(str, speller.sizes(view.position)))
+
+
+@caption("memory")
+def _subspan(view: hal.Subspan[int], speller: Speller) -> Caption:
+    return Caption(f"binding {view.binding}")

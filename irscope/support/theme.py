@@ -13,7 +13,7 @@ from irscope.support.folders import bundled, user_folder
 DEFAULT = "dark"
 SHADES = tuple(f"shade{level}" for level in range(1, 6))
 """Fills for a box's weight, from the lightest to the heaviest."""
-_DEEPEST_SHADE = 0.3
+_DEEPEST_SHADE = 0.25
 _FAMILIES = ("layout", "compute", "memory", "control")
 _HEX = r"^#[0-9a-fA-F]{6}\Z"
 Colour = Annotated[str, Meta(pattern=_HEX)]

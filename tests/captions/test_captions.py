@@ -88,7 +88,14 @@ TILES = "inner_dims_pos = [1] inner_tiles = [4]"
             "sum over dim 1",
         ),
         ("3", "3", f"linalg.map {{ math.exp }} ins(%x : {t('3')}) outs(%y : {t('3')})", "exp(a)"),
-        ("3", "3", "affine.min affine_map<(d0)[s0] -> (4, s0 - d0 * 2)>(%n)[%c2]", "min(4, 2 - %n * 2)"),
+        (
+            "4x6",
+            "",
+            f"vector.transfer_read %x[%n, %c2], %zero {{permutation_map = affine_map<(i, j) -> (i)>}}"
+            f" : {t('4x6')}, vector<3xf32>",
+            "at [%n, 2] | lanes along (d0) | dim 0 may be out of bounds",
+        ),
+        ("3", "3", "affine.min affine_map<(d0)[s0] -> (4, s0 - d0 * 2)>(%n)[%c2]", "min(4, %n * -2 + 2)"),
     ],
 )
 def test_an_op_is_described(x, y, op, words):
@@ -134,7 +141,7 @@ MAX = ("%v = arith.maximumf %out, %a",)
         ),
         ("ijk", "ik:2x3 kj:5x4 ij:2x4", MAC, "matmul | M 2  N 4  K ?"),
         ("xwcf", "x*2+w,c:9x3 wcf:3x3x8 xf:4x8", MAC, "conv 3 | 3 → 8 channels | stride 2"),
-        ("xwc", "x+w*2,c:8x3 wc:3x3 xc:4x3", MAC, "depthwise conv 3 | dilation 2"),
+        ("xwc", "x+w*2,c:8x3 wc:3x3 xc:4x3", MAC, "depthwise conv 3 | 3 → 3 channels | dilation 2"),
         ("xwc", "x+w,c:6x3 w:3 xc:4x3", MAX, "max pool 3"),
         ("ijk", "kij:4x2x3 ij:2x3", MAX, "max over dim 0"),
         ("ij", "ij:2x3 j:3 ij:2x3", RELU, "max(a + b, 0) | b broadcast along dim 0"),

@@ -49,12 +49,8 @@ def test_a_formula_read_as_python_gives_the_bodys_value(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_product_is_named_only_if_its_sizes_and_letters_give_its_result(seed):
-    rng, numbers, sizes, named = (
-        random.Random(seed),
-        numpy.random.default_rng(seed),
-        dict(i=2, j=3, k=5, l=7),
-        0,
-    )
+    rng, numbers, named = random.Random(seed), numpy.random.default_rng(seed), 0
+    sizes = {"i": 2, "j": 3, "k": 5, "l": 7}
     for _ in range(60):
         loops = "ijkl"[: rng.randint(2, 4)]
         indices = [

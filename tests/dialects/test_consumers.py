@@ -59,6 +59,13 @@ LACKING = {
         vector.TransferRead vector.TransferWrite vector.Load vector.Store vector.MaskedLoad
         vector.MaskedStore vector.Gather vector.Scatter affine.Parallel hal.Subspan hal.StreamSubspan
     """,
+    "caption": """
+        affine.DelinearizeIndex affine.LinearizeIndex affine.Parallel arith.Binary arith.Constant
+        arith.Select bufferization.AllocTensor bufferization.Dealloc cf.Branch cf.CondBranch cf.Switch
+        flow.Dispatch flow.TensorLoad flow.TensorSlice flow.TensorUpdate func.Call func.Return func.Yield
+        hal.StreamSubspan memref.Alloc memref.Copy scf.Condition scf.If scf.IndexSwitch scf.While
+        vector.Gather vector.MaskedLoad vector.MaskedStore vector.Scatter
+    """,
 }
 """A view's name stands for all of its ops."""
 

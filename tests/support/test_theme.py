@@ -1,10 +1,11 @@
-from itertools import product
+from itertools import combinations, product
+from math import dist
 
 import pytest
 
 from irscope.support.errors import UserError
 from irscope.support.folders import user_folder
-from irscope.support.theme import load_theme, remember, theme_names
+from irscope.support.theme import SHADES, load_theme, remember, theme_names
 from irscope.tui.theming import textual_theme
 
 BUNDLED = ["colour-blind", "dark", "high-contrast", "light", "print"]
@@ -12,6 +13,8 @@ GROUNDS = ["background", "surface", "selection", "added_background", "removed_ba
 GROUNDS += ["changed_background", "error_background"]
 INKS = ["text", "muted", "accent", "added", "removed", "changed", "error", "warning", "ok"]
 INKS += ["value", "op", "type", "attribute", "number", "comment"]
+FAMILIES = ["layout", "compute", "memory", "control"]
+INKS += FAMILIES
 
 
 def luminance(colour):
@@ -90,3 +93,27 @@ def test_an_unknown_name_lists_the_themes():
 def test_a_suffix_may_be_in_capitals(tmp_path):
     (tmp_path / "PLUM.TOML").write_text('accent = "#aa00aa"')
     assert load_theme(str(tmp_path / "PLUM.TOML")).accent == "#aa00aa"
+
+
+def assert_families_differ(theme):
+    colours = [theme.colour(family) for family in FAMILIES]
+    assert all(contrast(colour, theme.background) >= 4.5 for colour in colours)
+    assert all(
+        dist(*(bytes.fromhex(colour[1:]) for colour in pair)) > 45 for pair in combinations(colours, 2)
+    )
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_families_differ_and_text_is_readable_on_every_shade(name):
+    assert_families_differ(theme := load_theme(name))
+    assert all(contrast(theme.text, theme.colour(shade)) >= 4.5 for shade in SHADES)
+
+
+@pytest.mark.parametrize(
+    "text", ["", 'base = "print"', 'background = "#fffff0"', 'base = "light"\nbackground = "#101010"']
+)
+def test_a_theme_that_names_no_family_gets_colours_that_suit_its_background(tmp_path, text):
+    (path := tmp_path / "older.toml").write_text(text)
+    assert_families_differ(load_theme(str(path)))
+    path.write_text(text + '\nlayout = "#123456"')
+    assert load_theme(str(path)).layout == "#123456"

@@ -58,7 +58,7 @@ class _Builder:
 
     def layout(self) -> Layout:
         self._measure()
-        place(self.layers, self.scene.clusters)
+        place(self.layers, self.scene.clusters, narrowest=bool(self.scene.stacked))
         self._span_frames()
         height = 0
         for row in sorted(self.rows):

@@ -12,15 +12,17 @@ from irscope.ir.ops import NONE
 FRAME_MARGIN = 2
 _CELLS_PER_INCH = 8
 _POINTS_PER_CELL = 72 // _CELLS_PER_INCH
+_NARROWEST = 'ratio=compress size="1,10000" '
+"""Bends edges to save width. The plain format gives its points unscaled."""
 _DEFAULTS = (
     f"splines=none newrank=true nodesep={2 / _CELLS_PER_INCH} "
     'node [shape=box fixedsize=true label="" height=0.5]'
 )
 
 
-def place(layers: Layers, clusters: tuple[Cluster, ...]) -> None:
+def place(layers: Layers, clusters: tuple[Cluster, ...], *, narrowest: bool) -> None:
     """Sets each slot's `row` and left edge `x`."""
-    for slot, (row, centre) in zip(layers.slots, _rows_and_centres(_dot(layers, clusters))):
+    for slot, (row, centre) in zip(layers.slots, _rows_and_centres(_dot(layers, clusters, narrowest))):
         slot.row, slot.x = row, int(centre - slot.width / 2 + 0.55)
 
 
@@ -34,7 +36,7 @@ def _rows_and_centres(dot: str) -> list[tuple[int, float]]:
     return [(rows[y], x * _CELLS_PER_INCH) for _, x, y in points]
 
 
-def _dot(layers: Layers, clusters: tuple[Cluster, ...]) -> str:
+def _dot(layers: Layers, clusters: tuple[Cluster, ...], narrowest: bool) -> str:
     """Sizes only. With no text to measure, Graphviz never starts fontconfig, which is slow and noisy."""
     names = {slot: index for index, slot in enumerate(layers.slots)}
     bodies: defaultdict[int, list[str]] = defaultdict(list)
@@ -52,4 +54,4 @@ def _dot(layers: Layers, clusters: tuple[Cluster, ...]) -> str:
     for upper, lower in layers.ties:
         weights[names[upper], names[lower]] += 1
     edges = [f"{upper} -> {lower} [weight={weight}]\n" for (upper, lower), weight in weights.items()]
-    return f"digraph {{{_DEFAULTS}\n{''.join(bodies[NONE] + edges)}}}"
+    return f"digraph {{{_NARROWEST * narrowest}{_DEFAULTS}\n{''.join(bodies[NONE] + edges)}}}"

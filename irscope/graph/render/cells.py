@@ -39,9 +39,13 @@ def painted(layout: Layout, value: int = NONE) -> list[list[Run]]:
     for wire in layout.wires:
         canvas.wire(wire, value)
     # A chip has no border for edges to end on, so it covers their ends.
-    for box in layout.boxes:
-        if box.node.is_chip:
-            canvas.chip(box)
+    chips = {box.node.key: box for box in layout.boxes if box.node.is_chip}
+    for box in chips.values():
+        canvas.chip(box)
+    for wire in layout.wires:
+        if wire.edge and wire.edge.upward and wire.edge.target in chips:
+            x, y = wire.points[0]
+            canvas.write(x, y + 1, "▲", Ink(tone_of(wire.edge.state, "muted")))
     for label in (*layout.labels, *(frame.title for frame in layout.frames)):
         canvas.label(label)
     return [

@@ -63,7 +63,7 @@ def as_names(chips: Scene) -> Scene:
 
     def named(node: Node) -> Node:
         spans = node.lines[0].spans
-        if not node.is_chip or all(tone != "value" for _, tone in spans):
+        if not node.is_chip or all(tone not in ("value", "attribute") for _, tone in spans):
             return node
         kept = [span for span in spans if span[1] not in ("op", "muted", node.family)]
         return replace(node, lines=(Line(tuple(kept)),))
