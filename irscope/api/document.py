@@ -268,7 +268,13 @@ class Document(Closing):
         return graph
 
     def svg(
-        self, at: str | None = None, depth: int | None = None, theme: str | None = None, *, flat: bool = False
+        self,
+        at: str | None = None,
+        depth: int | None = None,
+        theme: str | None = None,
+        *,
+        flat: bool = False,
+        shade: str | None = None,
     ) -> str:
         """The def-use graph within `depth` edges of `at`, or whole: a model's overview, unless `flat`."""
         from irscope.graph.render.svg import graph_svg
@@ -283,15 +289,24 @@ class Document(Closing):
             change=session.change,
             findings=session.findings,
             flat=flat,
+            shades=saving.shades(session, shade),
         )
 
-    def graph_text(self, at: str | None = None, depth: int | None = None, *, flat: bool = False) -> str:
+    def graph_text(
+        self, at: str | None = None, depth: int | None = None, *, flat: bool = False, shade: str | None = None
+    ) -> str:
         """The same graph in characters, and then the findings in it."""
         from irscope.graph.output import graph_text
 
         session, op = self.session, self._op(at)
         return graph_text(
-            session.program, at=op, depth=depth, change=session.change, findings=session.findings, flat=flat
+            session.program,
+            at=op,
+            depth=depth,
+            change=session.change,
+            findings=session.findings,
+            flat=flat,
+            shades=saving.shades(session, shade),
         )
 
     def save_graph(
@@ -302,9 +317,12 @@ class Document(Closing):
         theme: str | None = None,
         *,
         flat: bool = False,
+        shade: str | None = None,
     ) -> str:
         """The suffix chooses the format. Returns what the user should know of the result, if anything."""
-        return saving.save_graph(self.session, Path(path), load_theme(theme), self._op(at), depth, flat)
+        return saving.save_graph(
+            self.session, Path(path), load_theme(theme), self._op(at), depth, flat, shade
+        )
 
     def check_outputs(self, ir: Path | None = None, walkthrough: Path | None = None) -> None:
         """Raises UserError, before any work, if saving there would replace one kind of file with another."""

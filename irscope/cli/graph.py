@@ -12,7 +12,9 @@ def run(args: Namespace, worker: Worker) -> int:
     load_theme(args.theme)  # A wrong name is refused before a model is read.
     with open_file(args, worker) as document, paused_collector():
         if not args.output:
-            say(document.graph_text(args.at, args.depth, flat=args.flat))
-        elif notice := document.save_graph(args.output, args.at, args.depth, args.theme, flat=args.flat):
+            say(document.graph_text(args.at, args.depth, flat=args.flat, shade=args.shade))
+        elif notice := document.save_graph(
+            args.output, args.at, args.depth, args.theme, flat=args.flat, shade=args.shade
+        ):
             remark(f"{args.output}: note: {notice}")
     return 0

@@ -102,6 +102,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if output_help := _OUTPUTS.get(command):
         add("-o", "--output", type=Path, metavar="OUT", required=command == "export", help=output_help)
     if command == "graph":
+        add("--shade", choices=("moved", "padding"), help="shade the ops by these bytes")
         add("--depth", type=_counting(0), metavar="N", help="edges to follow from --at, or levels to open")
         add("--flat", action="store_true", help="draw every op of a model, and not its overview")
     if command == "trace":

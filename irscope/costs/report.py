@@ -1,13 +1,14 @@
 """The costs as rows of text, for the command and for the pane."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import Literal, NamedTuple
 
 from irscope.costs.stats import OpCost, Stats
 from irscope.ir.cost import Bytes
 from irscope.support.messages import counted
 
-_BAR = 10
+_BAR = 5
 _WIDEST_COLUMN = 24
 
 
@@ -53,7 +54,7 @@ def _groups(groups: dict[str, Stats], whole: Bytes, heading: str, most: int) -> 
         moved, padding = group.moved, group.padding
         # A share of a formula would be a guess.
         bar = (
-            [] if whole.terms else [("█" * round(_BAR * moved.static / (whole.static or 1))).ljust(_BAR, "·")]
+            [] if whole.terms else [("█" * ceil(_BAR * moved.static / (whole.static or 1))).ljust(_BAR, "·")]
         )
         count = f"{len(group.costs):,}"
         return [count, name or "top level", *bar, str(moved), f"padding {padding}" if padding else ""]
@@ -79,4 +80,4 @@ def _section(heading: str, items: Sequence[tuple[Sequence[str], int | None]], co
             cell.rjust(width) if is_number else cell.ljust(width)
             for cell, width, is_number in zip(cells, widths, are_numbers)
         )
-        yield Row(f"  {'  '.join(aligned)}".rstrip(), op=op)
+        yield Row(f"{'  ' * bool(heading)}{'  '.join(aligned)}".rstrip(), op=op)

@@ -1,6 +1,6 @@
 """What every graph output starts from: a scene, and the full text of the ops in it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypedDict
 
@@ -11,7 +11,7 @@ from irscope.graph.layout.layout import laid_out
 from irscope.graph.overview.panels import Panel, lines_of, overview_of, panels
 from irscope.graph.overview.scenes import Overview
 from irscope.graph.scene.network import untangled
-from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.overlay import Overlay, Shade
 from irscope.graph.scene.parts import split
 from irscope.graph.scene.scene import GLYPHS, Node, Scene, Span, tone_of
 from irscope.graph.scene.selection import folding_around, neighbourhood, step_scene, whole_scene
@@ -32,6 +32,7 @@ class View(TypedDict, total=False):
     change: Change | None
     findings: Iterable[Finding]
     flat: bool
+    shades: Mapping[int, Shade] | None
 
 
 class Picture:
@@ -49,12 +50,13 @@ class Picture:
         change: Change | None = None,
         findings: Iterable[Finding] = (),
         flat: bool = False,
+        shades: Mapping[int, Shade] | None = None,
     ) -> "Picture":
         """The whole program, or the ops within `depth` edges of `at`. `change` is already applied.
 
         A whole model is an overview, opened `depth` levels deep if that is given, unless it is `flat`.
         """
-        overlay = Overlay(program, change, findings)
+        overlay = Overlay(program, change, findings, shades)
         if at is None and not flat and (overview := overview_of(program, overlay)):
             return Picture._of_panels(overview, panels(overview, depth))
         if at is None:

@@ -27,6 +27,8 @@ class OpenDocument:
         self.presented: Step | None = None
         """While presenting, the last step shown that is on the presented path."""
         self.presented_path: list[Step] = []
+        self.shading: str | None = None
+        """The bytes that the graph is shaded by."""
         self._trail: list[tuple[int, int | None]] = []
         """Where the selection was before each jump."""
         self._last_difference: Verdict | None = None

@@ -14,6 +14,7 @@ from irscope.graph.scene.effect_order import effect_order
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.regions import FoldedProgram, is_container
 from irscope.graph.scene.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State, tone_of
+from irscope.graph.scene.shading import CostShades
 from irscope.ir.captures import captured_values
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
@@ -68,6 +69,9 @@ class Overview:
             number = states.count(state)
             words = counted(number, state) if state in ("error", "warning") else f"{number:,} {state}"
             lines.append(_line(f"{words} inside", tone_of(state, "text")))
+        shades = self.overlay.shades
+        if shade := shades.of_group(group.ops()) if isinstance(shades, CostShades) else None:
+            lines.append(captions.shade_line(shade))
         state = present[0] if present else ""
         return Node(
             group.key,
@@ -77,6 +81,7 @@ class Overview:
             state=state,
             stands_for=group.count,
             family=title.family,
+            weight=shade.weight if shade else 0,
         )
 
     def taken(self, group: Group) -> list[int]:

@@ -1,17 +1,34 @@
 """Actions about the bytes that ops move: the totals, and the search for steps that move fewer."""
 
 from functools import partial
+from typing import Any
 
 from rich.text import Text
 
 from irscope.ir.offers import Hint
+from irscope.session import saving
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.controller import PaneController
 from irscope.tui.text import plain
 
+_SHADINGS = (None, "moved", "padding")
+
 
 class Costs(PaneController):
+    def shade_graph(self) -> None:
+        document = self.document
+        measure = document.shading = _SHADINGS[(_SHADINGS.index(document.shading) + 1) % len(_SHADINGS)]
+        self.panes.action_open_tab("graph")
+        graph: Any = self.panes.views.view
+        graph.shade((lambda _: saving.shades(document.session, measure)) if measure else None)
+        said = {
+            None: "The graph is not shaded.",
+            "moved": "Shaded by bytes moved.",
+            "padding": "Shaded by padding.",
+        }
+        self.ui.tell(said[measure])
+
     def show_costs(self) -> None:
         self.panes.remove_class("zoomed")
         self.panes.action_open_tab("costs")

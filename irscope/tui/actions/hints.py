@@ -31,7 +31,7 @@ BY_PANE: dict[str, list[Hint]] = {
     "findings": [("↑↓", "choose"), ("enter", "mend"), "copy", "next_finding", "edit", "undo"],
     "op": [("↑↓", "scroll"), "copy", "definition", "next_use", "back"],
     "note": [("↑↓", "scroll"), "write_note", "toggle_presenting", "save_walkthrough"],
-    "costs": [("↑↓", "go to an op"), "find_hint", "show_patterns", "undo"],
+    "costs": [("↑↓", "go to an op"), "find_hint", "shade_graph", "undo"],
     "history": [
         *(("↑↓", "step"), _FOLD, "undo", "redo", "pick_step", "copy", "delete_step", "write_note"),
         "save_walkthrough",

@@ -66,8 +66,12 @@ class Saving(Controller):
     def export(self) -> None:
         session, op, theme = self.document.session, self.document.here.op, self.ui.theme
         depth = getattr(self.views.made["graph"], "depth", None)
-        neighbourhood = partial(saving.save_graph, session, theme=theme, at=op, depth=depth)
-        whole_graph = partial(saving.save_graph, session, theme=theme, at=None, depth=None)
+        neighbourhood = partial(
+            saving.save_graph, session, theme=theme, shade=self.document.shading, at=op, depth=depth
+        )
+        whole_graph = partial(
+            saving.save_graph, session, theme=theme, shade=self.document.shading, at=None, depth=None
+        )
 
         def this_step(path: Path) -> None:
             from irscope.graph.render.svg import step_svg

@@ -52,6 +52,7 @@ _KEY_GLYPHS = {
     "colon": ":",
     "semicolon": ";",
     "comma": ",",
+    "dollar_sign": "$",
     "escape": "esc",
 }
 
@@ -99,6 +100,9 @@ GROUPS: dict[str, list[Action]] = {
         Action("v", "Elements to scale, or their numbers", Viewing.switch_elements, "tiles/numbers"),
         Action("C", "Control flow and the dominator tree", Viewing.show_control_flow),
         Action("D", "Shade all that the selected value dominates", Viewing.shade_dominated, "dominated"),
+        Action(
+            "dollar_sign", "Shade the graph by bytes moved, by padding, or not", Costs.shade_graph, "shade"
+        ),
         Action("1", "Patterns tab", Viewing.show_patterns),
         Action("2", "Findings tab", Viewing.show_findings),
         Action("3", "Op tab", Viewing.show_op),

@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from irscope.costs.report import Row, rows
+from irscope.session.session import Session
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.selection import OpChosen, Selection
@@ -20,10 +21,14 @@ class CostsView(Menu):
         self._since_input = Text()
 
     def show(self, selection: Selection) -> None:
-        session = selection.session
-        if (showing := (session.step, selection.theme)) == self._shown:
-            return
-        self._shown, self.palette = showing, selection.theme
+        if (showing := (selection.session.step, selection.theme)) != self._shown:
+            self._shown, self.palette = showing, selection.theme
+            self._list(selection.session)
+        listed = [index for index, row in enumerate(self.rows) if row.op == selection.op.id]
+        if self.has_focus and listed and self.cursor not in listed:
+            self.place_cursor(listed[-1])
+
+    def _list(self, session: Session) -> None:
         stats = session.ledger.stats(session.findings)
         self.rows = [*rows(stats, _MOST_ROWS), *(Row(f"? {notice}", "warning") for notice in stats.notices)]
         cost = session.history.cost_of(session.history.path(session.step)[1:])

@@ -119,10 +119,12 @@ class HistoryView(Menu):
         change = session.change_of_run(run) if run else session.change_at(step)
         judged = run.least_sure if run else step
         size = "no change" if judged.unchanged and step.parent else change.summary() if change else ""
+        cost = History.cost_of(run.steps) if run else step.cost
+        size = "" if cost and cost.brief else size
         status = Text(
             f" {'✎ ' * bool(step.note)}{size if self._width > 36 + 20 * bool(run) else ''} ", theme.muted
         )
-        if (cost := History.cost_of(run.steps) if run else step.cost) and cost.brief:
+        if cost and cost.brief:
             status.append(glyphs.cost_text(f"{cost.brief} ", cost, theme))
         own = [found for each in run.steps for found in self._own(each)] if run else step.findings
         if findings or own:

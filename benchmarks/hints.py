@@ -1,0 +1,58 @@
+"""How far the hints reduce the bytes moved, beside upstream: `python -m benchmarks.hints MODEL.mlir`."""
+
+import argparse
+import subprocess
+import time
+from pathlib import Path
+
+import irscope
+from irscope.session.hints import follow_hints
+
+_PROPAGATION = ["--test-linalg-data-layout-propagation"]
+_FOLDING = ["--test-linalg-transform-patterns=test-fold-into-pack-and-unpack"]
+_CLEANUP = ["--canonicalize", "--cse"]
+UPSTREAM = {
+    "propagation": _PROPAGATION,
+    "propagation, canonicalize, cse": [*_PROPAGATION, *_CLEANUP],
+    "folding, canonicalize, cse": [*_FOLDING, *_CLEANUP],
+    "all of these, twice": [*_FOLDING, *_CLEANUP, *_PROPAGATION, *_FOLDING, *_CLEANUP] * 2,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--opt", default="mlir-opt-22", help="a build with the --test-* passes")
+    parser.add_argument("-o", "--output", type=Path, help="save the IR that the hints lead to")
+    args = parser.parse_args()
+    start = irscope.stats(args.model).moved_bytes
+
+    def report(name: str, text: str) -> None:
+        stats = irscope.stats(text)
+        kinds = ", ".join(f"{kind} {len(group.costs)}" for kind, group in stats.by_kind().items())
+        change = stats.moved_bytes / start - 1
+        print(
+            f"{name:<32}{stats.moved_bytes:>14,} {change:+7.1%}  padding {stats.padding}; {kinds}", flush=True
+        )
+
+    report("input", text := args.model.read_text())
+    for name, flags in UPSTREAM.items():
+        report(
+            name,
+            subprocess.run([args.opt, *flags], input=text, capture_output=True, text=True, check=True).stdout,
+        )
+    with irscope.open(args.model) as document:
+        began = time.monotonic()
+        # The steps are checked together below.
+        hints = follow_hints(document.session)
+        seconds, steps, result = time.monotonic() - began, document.session.step.depth, document.text
+    report("hints", result)
+    print(f"{hints} hints of {steps} steps, in {seconds:.1f} s", flush=True)
+    if args.output:
+        args.output.write_text(result)
+    comparison = irscope.compare(args.model, result)
+    print(f"compare: {comparison.verdict} ({comparison.basis}): {comparison.explanation}")
+
+
+if __name__ == "__main__":
+    main()
