@@ -9,14 +9,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from irscope.cli.export import run
-from irscope.cli.main import parse
+from irscope.cli.main import main
 from irscope.export.document import export_walkthrough
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.hunks import Hunk
 from irscope.ir.verdict import Verdict
-from irscope.support.errors import UserError
 from irscope.support.theme import load_theme
 from tests.session.support import open_history
 
@@ -87,12 +85,12 @@ def test_a_long_history_of_a_large_file_shows_only_what_changed(tmp_path):
     assert "%v200" in graph and len(re.findall("data-op=", graph)) < 100
 
 
-def test_the_command_writes_one_step_and_refuses_other_formats(tmp_path):
-    assert run(parse(["export", str(VERSION_1), "-o", str(tmp_path / "step.svg")])) == 0
+def test_the_command_writes_one_step_and_refuses_other_formats(tmp_path, capfd):
+    assert main(["export", str(VERSION_1), "-o", str(tmp_path / "step.svg")]) == 0
     drawn = "".join(ElementTree.parse(tmp_path / "step.svg").getroot().itertext())
     assert "linalg.pack" in drawn and "linalg.transpose" in drawn
-    with pytest.raises(UserError, match=r"must end in \.html"):
-        run(parse(["export", str(VERSION_1), "-o", str(tmp_path / "page.pdf")]))
+    assert main(["export", str(VERSION_1), "-o", str(tmp_path / "page.pdf")]) == 2
+    assert "must end in .html" in capfd.readouterr().err
 
 
 # The page's policy lets no other script run in it, so the driver works it from a frame outside.

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from irscope.bindings.opt_tool import run_opt
-from irscope.tui.actions.table import key_hints
+from irscope.tui.actions.hints import key_hints
 from tests.tracing.support import BROKEN, CLEAN, SCRIPT, SUM, SWAP, case, log_of
 from tests.tui.conftest import tui  # noqa: F401 - a fixture
 
@@ -141,5 +141,5 @@ async def test_presenting_a_log_offers_the_keys_of_any_presentation(open_tui, fa
     async with open_tui(log.stderr.decode()) as user:
         await user.until(lambda: len(user.session.history.steps) == 2)
         await user.press("P")
-        actions = [name for *_, name in key_hints(user.app.document)]
+        actions = [name for *_, name in key_hints(user.app.document, "source")]
     assert actions[-4:] == ["leave", "apply_chosen", "show_elements", "show_help"]
