@@ -15,7 +15,7 @@ from irscope.graph.scene.overlay import Overlay, Shade
 from irscope.graph.scene.selection import whole_scene
 from irscope.ir.ops import NONE
 from irscope.support.theme import load_theme
-from tests.graph.support import PADDED, assert_clean, function, lower, op_named, program_of
+from tests.graph.support import LOOP, PADDED, assert_clean, function, lower, op_named, program_of
 
 DIFFERENCE = """\
 #same = affine_map<(i) -> (i)>
@@ -84,6 +84,12 @@ def test_a_late_definition_is_drawn_below_its_use_with_both_lines(name, size):
     text = as_text(layout)
     assert text.index("%use") < text.index("line 2") < text.index("✗ defined later") < text.index("%late")
     assert "line 4" in text[text.index("%late") :] and "▲" in text
+
+
+def test_a_loop_whose_body_uses_its_result_is_not_said_to_have_moved():
+    program = program_of(LOOP.replace("%acc, %scale", "%acc, %sum"))
+    (layout,) = Picture.of(program, findings=all_findings(program, False)).layouts()
+    assert all(words in as_text(layout) for words in ("uses %sum at line 6", "after its body, at line 5"))
 
 
 def test_a_shaded_op_has_a_bar_a_label_and_a_deeper_fill():

@@ -261,10 +261,13 @@ class SceneBuilder:
         user, definition = map(self.program.written, (use.user, self.program.ops[value.op]))
         if source == op.id:
             return
-        self._faulty_lines[op.id].setdefault(captions.place_words("used", user), []).append(user.line)
+        uses = captions.place_words(f"uses {captions.abridged(value.label, 12)}", user)
+        self._faulty_lines[op.id].setdefault(uses, []).append(user.line)
         if value.kind == "result":
-            has_moved = is_later and definition.line < user.line
-            words = captions.place_words("defined later," if is_later else "defined", definition, has_moved)
+            holds_use = self.program.is_inside(user, definition.id)
+            verb = "defined after its body," if holds_use else "defined later," if is_later else "defined"
+            has_moved = is_later and not holds_use and definition.line < user.line
+            words = captions.place_words(verb, definition, has_moved)
             self._faulty_lines[source][words] = [definition.line]
 
     def _connect_control(self, op: Op, is_open: bool) -> None:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from textwrap import wrap
 from unicodedata import combining, east_asian_width
 
-from irscope.captions.caption import Caption
+from irscope.captions.caption import Caption, number_in
 from irscope.dialects.effects import is_constant
 from irscope.graph.scene.overlay import Shade
 from irscope.graph.scene.scene import GLYPHS, Line, Span, State, tone_of
@@ -104,6 +104,8 @@ def literal(op: Op) -> str:
     if dense := _LITERAL.match(text):
         inner = dense[2].removesuffix(">")
         text = inner if dense[1] == "dense" and len(inner) <= 16 else _ELIDED
+    if text.startswith("0x"):
+        text = number_in(op) or text
     if re.fullmatch(r"-?\d\.\d+e[+-]\d+", text):
         text = repr(float(text))
     return clipped(text, 18)
@@ -141,13 +143,11 @@ def shade_line(shade: Shade) -> Line:
 def place_words(verb: str, op: Op, has_moved: bool = False) -> str:
     """An op that a step wrote has the line of the one that it replaced."""
     is_new = not (op.text and op.text[0].line)
-    return f"{verb} {'new at' if is_new else 'moved from' if has_moved else 'at'}".replace(
-        "used new", "new use"
-    )
+    return f"{verb} in a new op at" if is_new else f"{verb} {'moved from' if has_moved else 'at'}"
 
 
 def place_line(words: str, lines: list[int]) -> Line:
-    """`used at line 3`. A chip keeps the last span."""
+    """`uses %x at line 3`. A chip keeps the last span."""
     numbers = ", ".join(map(str, sorted(set(lines))))
     place = clipped(f"line{'s' * (',' in numbers)} {numbers}", 20)
     return Line(((words + " ", "error"), (place, "error")), kind="place")

@@ -108,6 +108,8 @@ def _redrawn(scene: Scene, keys: Container[int], redraw: Callable[[Node], Node])
 
 def _narrowed(node: Node, width: int) -> Node:
     def cut(line: Line) -> Line:
+        if line.kind == "place":
+            return replace(line, spans=line.spans[-1:])
         spans, room = [], max(width - 1, 0)
         for text, tone in line.spans:
             spans.append((text[:room], tone))
