@@ -18,6 +18,7 @@ from irscope.ir.cost import CostDelta
 from irscope.ir.offers import Hint, Obstacle, Rewritten
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.rewrite.matched_ops import Reshape
 from irscope.rewrite.matching import matched_producers
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.refusal import Refused, Unrelated
@@ -119,7 +120,9 @@ class _Search:
         if subject is not None and subject not in program.ops:
             alike = [op.id for op in made if op.name == self.op.name]
             subject = step.focus if step.focus in alike else next(iter(alike), None)
-        followed = frozenset(op for op in (*run.followed, *(op.id for op in made)) if op in program.ops)
+        # A reshape that another op has passed is out of its way, and moves nothing.
+        ahead = [op.id for op in made if Reshape.fits(self.op) or not Reshape.fits(op)]
+        followed = frozenset(op for op in (*run.followed, *ahead) if op in program.ops)
         return _Run((*run.steps, step), compose((run.change, step.change)), subject, followed)
 
     def _gain(self, run: _Run) -> CostDelta | None:

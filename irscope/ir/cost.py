@@ -63,7 +63,7 @@ class Bytes(Struct, frozen=True):
     def __str__(self) -> str:
         if not self.terms:
             return spelled_bytes(self.static)
-        formula = f"({self.formula}) B"
+        formula = f"{self.formula} B" if self.formula.lstrip("-").isdigit() else f"({self.formula}) B"
         return f"{spelled_bytes(self.static)} + {formula}" if self.static else formula
 
 
