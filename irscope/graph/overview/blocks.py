@@ -69,8 +69,10 @@ def _stands_alone(item: Item) -> bool:
 
 def _is_epilogue(item: Item, after: Item) -> bool:
     """A bias, an activation or a change of layout."""
-    if item.is_heavy or _stands_alone(item) or "<reduction>" in item.ops[0].properties:
+    if item.is_heavy or _stands_alone(item) or item.reduces:
         return False
+    if len(item.users) > 1 and any(user.reduces for user in item.users):
+        return False  # It starts a softmax or a norm.
     return all(producer is after or producer.is_preparation for producer in item.producers)
 
 
@@ -118,7 +120,7 @@ def _block(stretch: list[Member], whole: list[Member]) -> list[Member]:
 
 def kind_of(members: list[Member], otherwise: Kind) -> Kind:
     """`residual` if the last member takes an input of the whole, as an earlier one does."""
-    if len(members) < 3 or not any(item.is_heavy for member in members for item in items_of(member)):
+    if len(members) < 2 or not any(item.is_heavy for member in members for item in items_of(member)):
         return otherwise
     inside = {item for member in members for item in items_of(member)}
 

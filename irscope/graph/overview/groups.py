@@ -20,7 +20,7 @@ class Group(Struct, frozen=True, eq=False):
     """Below NONE. It comes from the first op's id, so it outlives a step elsewhere."""
     kind: Kind
     members: "tuple[Group | int, ...]"
-    """Groups and op ids, producers first. Constants and empty tensors are in no group."""
+    """Groups and op ids, producers first. Constants, globals and empty tensors are in no group."""
     size: int
     """How many ops it holds, without those in scalar bodies."""
     first: int

@@ -69,7 +69,8 @@ class Likeness:
         types = (*op.operand_types, *[value.type for value in op.results])
         key = (op.name, op.properties, op.attributes, types)
         if (number := self._heads.get(key)) is None:
-            given = () if is_constant(op) else (_attributes(op.properties), _attributes(op.attributes))
+            is_weight = is_constant(op) or op.name.endswith(("get_global", "global.load", "global_load"))
+            given = () if is_weight else (_attributes(op.properties), _attributes(op.attributes))
             number = self.number[op.name, given, len(op.results), *map(_without_sizes, types)]
             self._heads[key] = number
         standing = self._standing(op)

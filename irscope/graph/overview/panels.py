@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from irscope.graph.overview.groups import Group, Hierarchy
 from irscope.graph.overview.hierarchy import hierarchy_of
 from irscope.graph.overview.scenes import Overview
-from irscope.graph.overview.sequence import has_structure
+from irscope.graph.overview.sequence import has_structure, is_global
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.regions import FoldedProgram
 from irscope.graph.scene.scene import Line, Node, Scene
@@ -31,7 +31,11 @@ def overview_of(program: Program, overlay: Overlay) -> Overview | None:
     folding = FoldedProgram(program, overlay, lambda _: True)
     size, pending = 0, [program.root]
     while pending and size <= _MANY_OPS:
-        written = (op for op in program.children(pending.pop()) if not folding.is_inline(op.id))
+        written = (
+            op
+            for op in program.children(pending.pop())
+            if not (folding.is_inline(op.id) or is_global(folding, op))
+        )
         for op in islice(written, _MANY_OPS + 1):
             size += 1
             pending += [op] * has_structure(folding, op)

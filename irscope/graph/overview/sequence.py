@@ -32,9 +32,19 @@ class Item(Struct, eq=False):
     """It contracts, pools, calls or loops."""
     is_layout: bool = False
     is_concatenation: bool = False
+    is_effect: bool = False
+    """It works on buffers and has no result. Its user is the next such op."""
     is_preparation: bool = False
     """It works on weights or arguments alone, for one user."""
     depth: int = 0
+
+    @property
+    def reduces(self) -> bool:
+        return not self.is_heavy and reduces(self.ops[0])
+
+
+def reduces(op: Op) -> bool:
+    return "<reduction>" in op.properties or "reduce" in op.name
 
 
 def has_structure(folding: FoldedProgram, op: Op) -> bool:
@@ -62,9 +72,10 @@ class Sequence:
         folding, program = self._folding, self._folding.program
         items: dict[int, Item] = {}
         inline: set[int] = set()
+        marked: set[int] = set()
         roles: dict[int, tuple[bool, bool]] = {}
         for op in ops:
-            if not op.text and not program.children(op):
+            if (not op.text and not program.children(op)) or is_global(folding, op):
                 continue
             if (not op.operands or op.name == "linalg.fill") and folding.is_inline(op.id):
                 inline.add(op.result.id)
@@ -72,6 +83,10 @@ class Sequence:
             is_ghost = op.id in folding.overlay.ghosts
             number, taken = self._likeness.of(op) if len(ops) > 1 else (self._likeness.number[op.id], [])
             taken = [NONE if value in inline else value for value in taken if not is_ghost]
+            if marked and not marked.isdisjoint(taken):
+                number = self._likeness.number[number, "takes a changed constant"]
+            if not op.operands and (op.id in folding.overlay.marks or op.id in folding.overlay.findings):
+                marked.update(value.id for value in op.results)
             item = items[op.id] = Item([op], number, taken, self._names.scope(op), [], [])
             if number not in roles and not is_ghost:
                 heavy = is_heavy(op) or (has_structure(folding, op) and op.id not in folding.overlay.inside)
@@ -107,13 +122,22 @@ class Sequence:
 
     def _connect(self, items: list[Item]) -> None:
         """A use above its definition is left out, so the items form no cycle even in broken IR."""
+        values = self._folding.program.values
         waiting: list[Item] = []
+        effect: Item | None = None
+        written: set[Item] = set()
         for place, item in enumerate(items, 1):
             producers = dict.fromkeys(map(self.producer.get, item.taken))
             item.producers = [each for each in producers if each and each.place]
             item.place, op = place, item.ops[-1]
             if None in producers:
                 item.arguments = tuple([v for v in item.taken if v != NONE and v not in self.producer])
+            # Buffers are shared and used again, so the order of effects says more of a layer than they do.
+            item.producers = [each for each in item.producers if each not in written]
+            if not op.results and any(is_memref(values[v].type) for v in item.taken if v != NONE):
+                written.update(each for each in item.producers if _is_buffer(each.ops[0]))
+                item.producers += [effect] if effect else []
+                effect, item.is_effect = item, True
             # An assertion or a removed op goes with the op after it.
             if (not item.taken and op.id in self._folding.overlay.ghosts) or op.name.endswith(".assert"):
                 waiting.append(item)
@@ -123,7 +147,7 @@ class Sequence:
                 producer.users.append(item)
         for item in items:
             item.depth = 1 + max([producer.depth for producer in item.producers], default=0)
-            is_light = not item.is_heavy and len(item.users) == 1
+            is_light = not (item.is_heavy or item.is_effect) and len(item.users) == 1
             is_fed = not item.ops[0].results or all(each.is_preparation for each in item.producers)
             item.is_preparation = is_light and is_fed
 
@@ -134,12 +158,22 @@ def is_heavy(op: Op) -> bool:
     )
 
 
+def _is_buffer(op: Op) -> bool:
+    return not op.operands and bool(op.results) and is_memref(op.result.type)
+
+
+def is_global(folding: FoldedProgram, op: Op) -> bool:
+    """With nothing to report. A model's weights are often globals, which are left out as constants are."""
+    is_notable = op.opaque or op.id in folding.overlay.findings or op.id in folding.overlay.marks
+    return op.name.endswith(".global") and not is_notable
+
+
 def _sinks(item: Item) -> bool:
     """Whether it moves down to its one user. Effects keep their order, and named ops their scope."""
     if len(item.users) != 1 or item.users[0].ops[-1].leaves_region:
         return False
     op = item.ops[-1]
-    if not item.is_layout and any(map(is_memref, op.operand_types)):
+    if item.is_effect or (not item.is_layout and any(map(is_memref, op.operand_types))):
         return False
     return not item.scope or item.scope == item.users[0].scope
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irscope.captions.caption import Caption, Family
 from irscope.captions.registry import caption_of
 from irscope.graph.overview.groups import Group, Hierarchy
-from irscope.graph.overview.sequence import is_heavy
+from irscope.graph.overview.sequence import is_heavy, reduces
 from irscope.graph.scene.captions import region_title
 from irscope.ir.ops import ROOT, Op
 from irscope.support.messages import counted
@@ -40,6 +40,8 @@ class Titles:
         words = self._ranked(group)
         size = counted(group.size - (group.kind == "region"), "op")
         family: Family = "layout" if words and all(rank == 3 for rank, _ in words) else "compute"
+        if family == "layout" and (last := self.program.ops.get(group.ops()[-1])):
+            family = self._caption(last).family
         if group.kind == "chain" and 0 < (moving := self._layout_ops(group)) < group.size:
             size += f" ({moving} layout)"
         if group.kind == "region":
@@ -49,7 +51,7 @@ class Titles:
         name = _KINDS.get(group.kind, "")
         if group.kind in ("residual", "block") and _is_attention(words):
             name = "residual attention" if group.kind == "residual" else "attention"
-        elif group.kind == "layer" and _is_attention(words):
+        elif group.kind in ("layer", "section") and _is_attention(words):
             name = "attention layer"
         if name := _last_scopes(group.name) or name:
             return Title(name, _listed(words, 1), size, family)
@@ -115,10 +117,10 @@ class Titles:
             return [(3, "concat")]
         light = [op for op in ops if not is_heavy(op)]
         scalars = {inner.name.partition(".")[2] for op in light for inner in self.program.walk(op)}
-        reduces = any("<reduction>" in op.properties or "reduce" in op.name for op in light)
-        if reduces and {"exp", "divf"} <= scalars:
+        sums = any(map(reduces, light))
+        if sums and {"exp", "divf"} <= scalars:
             idiom = "softmax"
-        elif {"rsqrt", "sqrt"} & scalars and (reduces or {"subf", "mulf", "addf"} <= scalars):
+        elif {"rsqrt", "sqrt"} & scalars and (sums or {"subf", "mulf", "addf"} <= scalars):
             idiom = "norm"
         else:
             return words
@@ -130,7 +132,7 @@ class Titles:
         title = caption.title or op.name.partition(".")[2] or op.name
         if is_heavy(op):
             return 0, title.replace("convolution", "conv").removeprefix("packed ").removeprefix("batch ")
-        if caption.family == "layout" or not op.results:
+        if caption.family in ("layout", "memory", "control") or not (op.results or op.regions):
             return 3, title
         if title in _IDIOMS:
             return 1, _IDIOMS[title]

@@ -1,0 +1,87 @@
+import random
+from xml.etree import ElementTree
+
+import pytest
+
+import irscope
+from irscope.graph.layout.layout import laid_out
+from irscope.graph.overview.hierarchy import hierarchy_of
+from irscope.graph.overview.scenes import Overview
+from irscope.graph.picture import Picture
+from irscope.graph.render.svg import graph_svg
+from irscope.graph.scene.network import untangled
+from irscope.support.theme import load_theme
+from tests.graph.overview.support import assert_sound, stack
+from tests.graph.support import PADDED, assert_clean, fan, program_of, random_program
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def words(svg):
+    return "".join(ElementTree.fromstring(svg).itertext())
+
+
+def test_a_model_is_an_overview_unless_flat_and_a_small_program_never():
+    with irscope.open(stack(12)) as document:
+        assert "residual block × 12" in words(document.svg()) and "%a7" not in document.graph_text()
+        assert "%a7" in words(document.svg(flat=True)) and "× 12" not in document.graph_text(flat=True)
+        assert "%b0 = math.tanh" in document.graph_text(depth=3)
+    assert Picture.of(program_of(PADDED)).overview is None
+
+
+def test_every_finding_has_its_box_even_past_the_limit():
+    text = stack(60)
+    for n in range(0, 60, 2):
+        text = text.replace(f"%b{n}, %a{n}", f"%b{n}, %nowhere{n}")
+    with irscope.open(text) as document:
+        program, findings = document.session.program, document.session.findings
+    picture = Picture.of(program, findings=findings)
+    drawn = {node.op for node in picture.scene.nodes if node.kind == "op" and node.state == "error"}
+    assert len(findings) == 30 and {finding.op for finding in findings} <= drawn
+    assert all(node.state == "error" for node in picture.parts[0].nodes if node.kind == "group")
+
+
+def test_links_land_on_something():
+    root = ElementTree.fromstring(graph_svg(program_of(stack(12)), load_theme("dark"), depth=3))
+    ids = [element.get("id") for element in root.iterfind(".//*[@id]")]
+    links = {link.get("href")[1:] for link in root.iter(f"{SVG}a")}
+    assert len(ids) == len(set(ids)) and links and links <= set(ids)
+
+
+def test_a_connector_lists_each_of_its_ends():
+    program = program_of(fan(300))
+    first, *others = Picture.of(program, flat=True).parts
+    (connector,) = [node for node in first.nodes if node.kind == "connector"]
+    for number, (line, part) in enumerate(zip(connector.lines, others, strict=True), 2):
+        assert line.text == f"to {program.ops[line.link].label} in part {number}"
+        assert line.link in {node.key for node in part.nodes}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_choice_of_open_groups_keeps_every_use(seed):
+    rng = random.Random(seed)
+    program = random_program(rng, 45)
+    hierarchy = hierarchy_of(program)
+    assert_sound(hierarchy)
+    opened = {key for key in hierarchy.groups if rng.random() < 0.6}
+    scene = Overview(hierarchy).scene(opened=opened)
+    assert_clean(laid_out(untangled(scene)))
+    boxes = {node.key for node in scene.nodes}
+    joined = {(edge.source, edge.target) for edge in scene.edges}
+
+    def box_of(op):
+        return next((key for key in (*(group.key for group in hierarchy.path(op)), op) if key in boxes), None)
+
+    for op in program.walk():
+        for value in program.operands(op):
+            ends = box_of(value.op), box_of(op.id)
+            assert value.kind != "result" or ends[0] == ends[1] or None in ends or ends in joined
+
+
+@pytest.mark.parametrize("path", ["models/bert-packed", "models/resnet50", "corpus/nelli/densenet201"])
+def test_a_model_has_few_boxes_and_its_top_level_fits_a_screen(shared, path):
+    layouts = list(Picture.of(program_of((shared / f"{path}.mlir").read_text())).layouts())
+    assert sum(len(layout.boxes) for layout in layouts) <= 200
+    assert layouts[0].width <= 80 and layouts[0].height <= 60
+    for layout in layouts:
+        assert_clean(layout)
