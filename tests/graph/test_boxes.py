@@ -82,8 +82,8 @@ def test_a_late_definition_is_drawn_below_its_use_with_both_lines(name, size):
     layout = fitted(scene, size, origin=NONE, keep_all=False)
     assert_clean(layout)
     text = as_text(layout)
-    assert text.index("%use") < text.index("line 2") < text.index("✗ defined later") < text.index("%late")
-    assert "line 4" in text[text.index("%late") :] and "▲" in text
+    assert text.index("%use") < text.index("line 2") < text.index("✗ defined later") < text.rindex("%late")
+    assert "line 4" in text[text.rindex("%late") :] and "▲" in text
 
 
 def test_a_loop_whose_body_uses_its_result_is_not_said_to_have_moved():
