@@ -92,7 +92,9 @@ def as_numbered(bare: Scene) -> Scene:
         return replace(node, outputs=tuple(labels))
 
     edges = (
-        replace(edge, role=f"#{edge.operand}") if len(edge.role) > 3 and not _is_fault(edge) else edge
+        replace(edge, role=f"#{edge.operand}")
+        if len(edge.role) > len("outs") and not _is_fault(edge)
+        else edge
         for edge in bare.edges
     )
     return replace(bare, nodes=tuple(map(numbered, bare.nodes)), edges=tuple(edges))
