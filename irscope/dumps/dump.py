@@ -44,13 +44,16 @@ def ir_in(body: str) -> str:
     body = "\n" + body.replace("\r\n", "\n")
     body = _TIMESTAMP.sub("\n", body) if _TIMESTAMP.match(body) else body
     parts: list[str] = []
-    start, closed = None, False
+    start, closed, last_location = None, False, -1
     # A printed op's inner lines are indented, so only the others need looking at.
     for line in _OUTER_LINE.finditer(body):
         text = line[1]
         if start is None:
-            if _ALIAS.match(text) and (not closed or text.startswith("#loc")):
+            # Locations follow the op, and debug info is among them. A blank line ends the dump.
+            is_among_locations = line.start() == last_location
+            if _ALIAS.match(text) and (not closed or text.startswith("#loc") or is_among_locations):
                 parts.append(line[0])
+                last_location = line.end()
             elif closed:
                 if text == "{-#" and (end := body.find("\n#-}", line.end())) >= 0:
                     parts.append(body[line.start() : end + 4])
@@ -64,7 +67,7 @@ def ir_in(body: str) -> str:
         parts.append(body[start : line.end() if text[0] in "^}" else line.start()])
         start = line.end()
         if text[0] == "}" and not text.endswith("{"):
-            start, closed = None, True
+            start, closed, last_location = None, True, line.end() if "loc(#" in text else -1
     return "".join(parts)[1:] + "\n" if closed else ""
 
 

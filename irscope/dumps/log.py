@@ -3,16 +3,14 @@
 import re
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct
-
 from irscope.dumps import dump as dumps
 from irscope.dumps.banners import Dump, find_dumps
-from irscope.dumps.dump import Owner
-from irscope.dumps.nesting import Module, Place, Printed
+from irscope.dumps.nesting import Module, Printed
+from irscope.dumps.parts import NO_MODULE, Part
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE
@@ -27,20 +25,6 @@ _CRASH = re.compile(rf'\n((?!\s)[^\n"@]{{0,2000}}?(?:{CRASH_WORDS}).{{0,300}})')
 _LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
 """An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
 _BATCH = 200
-_NO_MODULE = "module {\n}\n"
-"""Holds the ops dumped before any whole module is, so that the first whole dump is a small change."""
-
-
-class _Part(Struct, frozen=True):
-    """A dump, and the earlier ones back to a whole module that complete it."""
-
-    dump: Dump
-    owner: Owner
-    earlier: "_Part | None"
-    place: Place
-    """Empty for a whole module."""
-    is_first: bool
-    """No earlier dump shows its op."""
 
 
 def has_dumps(source: Path | bytes) -> bool:
@@ -92,8 +76,8 @@ class Log:
 
 def _steps(source: Path | bytes) -> Iterator[Step]:
     runs = _Runs(source)
-    module = Module(_NO_MODULE)
-    part: _Part | None = None
+    module = Module(NO_MODULE)
+    part: Part | None = None
     missing: list[Dump] = []
     for dump, text in _read(find_dumps(source)):
         if isinstance(text, Finding):
@@ -117,10 +101,14 @@ def _steps(source: Path | bytes) -> Iterator[Step]:
             module.replace(place, text)
         else:
             unchanged, module = previous is not None and text == module.root.text, Module(text)
-        part = _Part(dump, printed.owner, previous if place else None, place, known is None)
+        is_bare = bool(place) and not printed.owner.symbol
+        is_bare = is_bare and (previous is None or (previous.is_bare and previous.place == place))
+        part = Part(
+            dump, printed.owner, previous if place else None, place, known is None, unchanged, is_bare
+        )
         follows_its_result = previous and not previous.dump.before
         if not (dump.before and unchanged and follows_its_result):
-            step = _step(part, previous, unchanged)
+            step = _step(part, previous)
             step.may_start_a_run = may_start_a_run
             if previous and part.is_first:
                 _mark_first(step, part.owner.symbol or part.owner.op)
@@ -174,9 +162,9 @@ def _ending(message: str, words: str) -> Finding:
     return Finding("crash", "error", NONE, message, without_controls(words.strip()))
 
 
-def _without_ir(line: str, last: _Part, *findings: Finding) -> Step:
+def _without_ir(line: str, last: Part, *findings: Finding) -> Step:
     detail = "The log has no whole IR for it, so this is the IR before it."
-    return Step(line, "dump", detail=detail, findings=findings, unchanged=True, source=partial(_text, last))
+    return Step(line, "dump", detail=detail, findings=findings, unchanged=True, source=last)
 
 
 def _lost(dump: Dump) -> Finding:
@@ -189,7 +177,7 @@ def _failure(dump: Dump) -> tuple[Finding, ...]:
     return (Finding("verifier", "error", NONE, f"{dump.pass_name} failed", errors),) if dump.failed else ()
 
 
-def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
+def _step(part: Part, previous: Part | None) -> Step:
     dump = maker = part.dump
     line, detail = dump.pass_name, ""
     if not previous:
@@ -203,7 +191,7 @@ def _step(part: _Part, previous: _Part | None, unchanged: bool) -> Step:
         line = f"{line} {part.owner.symbol or part.owner.op}"
     detail = f"--{maker.flag}\n{detail}".strip() if maker.flag else detail
     return Step(
-        line, "dump", detail=detail, findings=_failure(dump), unchanged=unchanged, source=partial(_text, part)
+        line, "dump", detail=detail, findings=_failure(dump), unchanged=part.is_unchanged, source=part
     )
 
 
@@ -212,31 +200,3 @@ def _mark_first(step: Step, name: str) -> None:
     step.line += " (first dump)"
     step.detail = f"{step.detail}\nThe first dump of {name}: the log does not show it any earlier.".strip()
     step.verdict = Verdict("unknown", f"this is the first dump of {name}, with nothing earlier to compare")
-
-
-def _text(part: _Part) -> str:
-    """The whole program as of one dump: the latest dump of each op, in the last whole module."""
-    needed: list[_Part] = []
-    redone: set[Place] = set()
-    current: _Part | None = part
-    while current and current.place:
-        place = current.place
-        if current.is_first or not any(place[:depth] in redone for depth in range(1, len(place) + 1)):
-            needed.append(current)
-        redone.add(place)
-        current = current.earlier
-    if current is None and len(redone) == 1 and not part.owner.symbol:
-        return _ir(part.dump.read)
-    module = Module(_ir(current.dump.read) if current else _NO_MODULE)
-    for each in reversed(needed):
-        text = dumps.without_aliases(_ir(each.dump.read))
-        if each.is_first:
-            module.append(text)
-        else:
-            module.replace(each.place, text)
-    return module.root.text
-
-
-@lru_cache(maxsize=8)
-def _ir(read: Callable[[], str]) -> str:
-    return dumps.ir_in(read())

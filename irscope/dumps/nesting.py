@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -76,6 +77,16 @@ class Module:
             op = inner
         return op
 
+    def scope_of(self, place: Place) -> tuple[str, ...]:
+        """The symbols of the ops around a place."""
+        around = (self.at(place[:depth]).owner.symbol for depth in range(len(place)))
+        return tuple(filter(None, around))
+
+    def row_of(self, place: Place) -> int:
+        """How many lines come before an op."""
+        earlier = (part for depth, index in enumerate(place) for part in self.at(place[:depth]).parts[:index])
+        return sum((part if isinstance(part, str) else part.text).count("\n") for part in earlier)
+
     def place_of(self, dump: Printed) -> Place | None:
         """Of the op that a dump shows. Of several with its name, or with none, the most like it."""
         places = [*([()] if dump.owner.is_module else []), *self._places.get(dump.owner, ())]
@@ -83,7 +94,8 @@ class Module:
             if len(places) > 1:
                 wanted = features(dump)
                 scores = [_overlap(wanted, features(self.at(place))) for place in places]
-                places = [place for place, score in zip(places, scores) if score == max(scores)]
+                best = max(scores)
+                places = [place for place, score in zip(places, scores) if score == best]
         return places[0] if places else None
 
     def spelled(self, place: Place, text: str) -> str:
@@ -94,9 +106,13 @@ class Module:
 
     def replace(self, place: Place, text: str) -> None:
         old = self.at(place)
-        self.at(place[:-1]).parts[place[-1]] = Printed(self.spelled(place, text), old.indent)
-        if not old.owner.is_function:
-            vars(self).pop("_places", None)
+        self.at(place[:-1]).parts[place[-1]] = new = Printed(self.spelled(place, text), old.indent)
+        if "_places" in vars(self) and not old.owner.is_function:
+            for at, each in old.inside(place):
+                places = self._places[each.owner]
+                del places[bisect_left(places, at)]
+            for at, each in new.inside(place):
+                insort(self._places[each.owner], at)
 
     def append(self, text: str) -> Place:
         """For an op that the module was not known to hold."""

@@ -1,0 +1,1 @@
+"""Questions across the steps of a history. They read its texts, and need no MLIR."""
