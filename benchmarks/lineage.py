@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from irscope.api.sources import read
+from irscope.lineage.addressing import ops_at
 from irscope.lineage.edits import edits
-from irscope.lineage.follow import ops_at
 from irscope.lineage.links import Links
 from irscope.lineage.outline import outline
 

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from irscope.api.document import open as open
     from irscope.api.document import open_walkthrough as open_walkthrough
     from irscope.api.stats import stats as stats
+    from irscope.api.steps import Lineage as Lineage
+    from irscope.api.steps import Pipeline as Pipeline
+    from irscope.api.steps import find as find
+    from irscope.api.steps import follow as follow
+    from irscope.api.steps import located_at as located_at
     from irscope.api.trace import TraceReport as TraceReport
     from irscope.api.trace import trace as trace
     from irscope.api.view import view as view
@@ -27,6 +32,7 @@ else:
         "api.compare": ("Comparison", "compare"),
         "api.document": ("Document", "Step", "catalogue", "open", "open_walkthrough"),
         "api.stats": ("stats",),
+        "api.steps": ("Lineage", "Pipeline", "find", "follow", "located_at"),
         "api.trace": ("TraceReport", "trace"),
         "api.view": ("view",),
         "support.errors": ("StepRefused", "UserError"),

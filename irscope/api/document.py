@@ -34,6 +34,7 @@ from irscope.worker.outcomes import Reported
 if TYPE_CHECKING:
     import networkx
 
+    from irscope.api.steps import Lineage
     from irscope.costs.stats import Stats
 
 
@@ -242,6 +243,12 @@ class Document(Closing):
             cost = step.cost or CostDelta()
             taken.append(Step(step.line, step.number, findings, step.verdict, cost, change, session, step))
         session.go_to(end)
+
+    def follow(self, at: str) -> "Lineage":
+        """Where an op of the current step came from, and what it becomes. Raises UserError."""
+        from irscope.api.steps import lineage_in
+
+        return lineage_in(self.session.history, self.session.step, at)
 
     def undo(self) -> None:
         self.session.undo()

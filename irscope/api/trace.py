@@ -10,6 +10,7 @@ from typing import get_args
 
 from irscope.api.sources import Source, read
 from irscope.dumps.log import Log, has_dumps
+from irscope.lineage.search import search as search_steps
 from irscope.parser.limits import BYTECODE_MAGIC
 from irscope.parser.pastes import source as pastes
 from irscope.session.origin import Options, Origin
@@ -89,6 +90,7 @@ def trace(
     *,
     chunk: int | None = None,
     step: int | None = None,
+    function: str = "",
     opt: str | None = None,
     method: Method = "auto",
     timeout: float = RUN_SECONDS,
@@ -112,6 +114,13 @@ def trace(
             history = origin.log.index()
         log = None if pipeline else origin.log
         only = {log.history.current} if log and step is not None else None
+        if function and not log:
+            raise UserError("--function narrows a log or --find: a pipeline is checked whole")
+        if function and log:
+            changing = {hit.step for hit in search_steps(log.history, log.history.steps, function=function)}
+            only = changing & (only or changing)
+            if not only:
+                raise UserError(f"step {step} does not change {function}")
         if log:
             if to_shrink:
                 raise UserError("--shrink needs a pipeline to run: give its flags after --")

@@ -25,6 +25,7 @@ COMMANDS = {
     "hint": "the shortest run of steps that cancels a pad, pack or reshape, or moves fewer bytes",
     "compare": "the op-level diff of two files, and whether they compute the same",
     "trace": "a real pass pipeline, one rewrite at a time",
+    "lineage": "where an op came from, and what it became",
     "export": "a walkthrough as one .html file, or .md with SVGs",
 }
 _OUTPUTS = {
@@ -110,10 +111,23 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--report", action="store_true", help="print the first fault instead of opening the TUI")
         add("--shrink", type=Path, metavar="TEST", help="save the few ops that show the fault as a lit test")
         add("--check", choices=("auto", "every", "bisect"), default="auto", help="how to look for the fault")
+        add("--find", metavar="TEXT", help="list the steps that change how many lines hold TEXT")
+        add(
+            "--function",
+            default="",
+            metavar="NAME",
+            help="only the steps that change this one, or a dispatch",
+        )
+    if command == "lineage":
+        parser.usage = "irscope lineage FILE (--at OP | --loc PLACE) [options] [-- PASS-FLAGS]"
+        which = parser.add_mutually_exclusive_group(required=True).add_argument
+        which("--at", metavar="OP", help=f"an op's name, {OP_HELP}")
+        which("--loc", metavar="PLACE", help="list the ops that came from FILE:LINE[:COLUMN]")
+    if command in ("trace", "lineage"):
         add("--timeout", type=_counting(1), default=60, metavar="SECONDS", help="for each run of the tool")
     if command in ("apply", "trace"):
         add("--save", type=Path, metavar="WALKTHROUGH", help="save the steps as a walkthrough")
-    if command in ("check", "patterns", "stats", "hint", "compare", "trace"):
+    if command in ("check", "patterns", "stats", "hint", "compare", "trace", "lineage"):
         add("--json", action="store_true", help="print one JSON object")
     add("--opt", metavar="TOOL", help="your own *-opt, for dialects that irscope lacks")
     add("--chunk", type=_counting(1), metavar="N", help="the Nth of the cases between // ----- lines")
@@ -128,7 +142,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
 def parse(words: list[str]) -> argparse.Namespace:
     command, rest = (words[0], words[1:]) if words and words[0] in COMMANDS else ("view", words)
     flags: list[str] = []
-    if command == "trace" and "--" in rest:
+    if command in ("trace", "lineage") and "--" in rest:
         rest, flags = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
     if command == "view" and len(rest) > 1 and not Path(rest[0]).exists():
         from difflib import get_close_matches
@@ -151,6 +165,8 @@ def _run(args: argparse.Namespace) -> int:
         from irscope.session.origin import Options
 
         Options.of(args.chunk, args.opt, args.patterns)
+    if args.command == "lineage" or (args.command == "trace" and args.find is not None):
+        return int(import_module("irscope.cli.steps").run(args))
     if args.command == "trace":
         return int(import_module("irscope.cli.trace").run(args))
     # The worker starts up while the command is imported.

@@ -3,6 +3,7 @@
 import sys
 import time
 from argparse import Namespace
+from dataclasses import replace
 
 from irscope import TraceReport, UserError, trace
 from irscope.cli.common import FileName, remark, say, say_json
@@ -38,6 +39,7 @@ def run(args: Namespace) -> int:
         from irscope.tui.launch import run_tui
 
         options = Options.of(args.chunk, args.opt, args.patterns, args.step)
+        options = replace(options, function=args.function)
         return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout))
     progress = _Progress()
     try:
@@ -46,6 +48,7 @@ def run(args: Namespace) -> int:
             args.flags,
             chunk=args.chunk,
             step=args.step,
+            function=args.function,
             opt=args.opt,
             method=args.check,
             timeout=args.timeout,

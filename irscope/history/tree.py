@@ -51,6 +51,8 @@ class Step:
     kind: StepKind = "pattern"
     group: str = ""
     """The pass that it is part of."""
+    maker: str = ""
+    """In a trace: the pattern or the pass, without the op that `line` adds."""
     detail: str = ""
     """Plain text about how it was made, such as the patterns that were tried first."""
     note: str = ""

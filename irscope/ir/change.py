@@ -1,11 +1,12 @@
 """What a step did to a program, in a form that can be applied and taken back."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
-from irscope.ir.ops import Op
+from irscope.ir.ops import ROOT, Op
 
 Mark = Literal["added", "removed", "changed"]
 
@@ -27,6 +28,12 @@ class Change(Struct, frozen=True):
         for op in self.after:
             marks[op.id] = "changed" if op.id in marks else "added"
         return {op: mark for op, mark in marks.items() if op not in self.cosmetic}
+
+    def op_counts(self) -> dict[str, int]:
+        """How the number of ops of each name changes, counting those that have text."""
+        counts = Counter(op.name for op in self.after if op.text and op.id != ROOT)
+        counts.subtract(op.name for op in self.before if op.text and op.id != ROOT)
+        return {name: by for name, by in counts.items() if by}
 
     def summary(self) -> str:
         """`+4 -1 ~2`, counting the ops that have text."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from irscope.history.tree import History, Step
+from irscope.lineage.addressing import ops_at
 from irscope.lineage.edits import Edit, edits, line_through
 from irscope.lineage.excerpt import Excerpt
 from irscope.lineage.links import Links
@@ -26,10 +27,16 @@ class Relative:
     locations: tuple[Location, ...]
     is_guess: bool = False
     """Only the diff ties it to the op that was asked about."""
+    is_moved: bool = False
+    """Its step only put it in another function, as outlining and inlining do."""
 
     @staticmethod
-    def of(op: PrintedOp, start: int = 0, is_guess: bool = False) -> "Relative":
-        return Relative(op.name, start + op.row + 1, op.code, op.function, op.location.places, is_guess)
+    def of(op: PrintedOp, start: int = 0, is_guess: bool = False, links: Links | None = None) -> "Relative":
+        sources = links.sources(op) if links else ()
+        is_moved = any(each.op.shape == op.shape and each.op.function != op.function for each in sources)
+        return Relative(
+            op.name, start + op.row + 1, op.code, op.function, op.location.places, is_guess, is_moved
+        )
 
 
 @dataclass(frozen=True)
@@ -37,12 +44,8 @@ class Stage:
     step: Step
     ops: list[Relative]
     """Those that the step made, changed or moved to another function."""
-    erased: list[str] = field(default_factory=list)
-    """The names of those that it removed, and left nothing in place of."""
-
-
-def ops_at(history: History, step: Step) -> list[PrintedOp]:
-    return outline(Excerpt.whole(history.text_of(step)))
+    erased: list[Relative] = field(default_factory=list)
+    """Those of the step before that it removed, and left nothing in place of."""
 
 
 class _Sides:
@@ -89,7 +92,9 @@ def origin(history: History, step: Step, row: int, progress: Progress = lambda _
         sides = _Sides(edit)
         here = [sides.after[each] for each in sorted(rows) if sides.carried(each, True) is None]
         if made := [op for op in here if op not in sides.links.kept]:
-            stages.append(Stage(edit.step, [Relative.of(op, sides.start, possible != rows) for op in made]))
+            stages.append(
+                Stage(edit.step, [Relative.of(op, sides.start, possible != rows, sides.links) for op in made])
+            )
         rows = _earlier(sides, rows, places, surely=False) or set()
         possible = possible and _earlier(sides, possible, places, surely=True)
     return stages[::-1]
@@ -139,9 +144,14 @@ def descendants(
         if here:
             heirs, erased = _later(sides.links, sides.after.values(), here, places, places - others)
             rows |= {sides.start + op.row: is_sure for op, (is_sure, _) in heirs.items()}
-            made = [Relative.of(op, sides.start, not sure) for op, (sure, is_new) in heirs.items() if is_new]
+            made = [
+                Relative.of(op, sides.start, not sure, sides.links)
+                for op, (sure, is_new) in heirs.items()
+                if is_new
+            ]
             if made or erased:
-                stages.append(Stage(edit.step, sorted(made, key=lambda op: op.line), erased))
+                gone = [Relative.of(op, sides.start, not here[op]) for op in erased]
+                stages.append(Stage(edit.step, sorted(made, key=lambda op: op.line), gone))
     left = [op for op in ops_at(history, steps[-1]) if op.row in rows] if rows else []
     return stages, Stage(steps[-1], [Relative.of(op, 0, not rows[op.row]) for op in left])
 
@@ -152,7 +162,7 @@ def _later(
     followed: dict[PrintedOp, bool],
     places: set[Location],
     own: set[Location],
-) -> tuple[dict[PrintedOp, tuple[bool, bool]], list[str]]:
+) -> tuple[dict[PrintedOp, tuple[bool, bool]], list[PrintedOp]]:
     """The ops that come from those followed, each with whether it is sure and new; and the ops erased.
 
     `places` are those of the op that was asked about, and `own` those that no other op had.
@@ -170,7 +180,11 @@ def _later(
                 sure_places[source.place] = all(map(followed.get, source.possible or ())) and bool(
                     source.possible
                 )
-            is_sure = sure_places[source.place] or heirs.get(op, (False,))[0]
+            is_sure = (
+                sure_places[source.place]
+                or not own.isdisjoint(op.location.places)
+                or heirs.get(op, (False,))[0]
+            )
             heirs[op] = is_sure, op not in links.kept or links.kept[op] not in followed
             continued.add(source.op)
     for old, new, is_sure in links.absorbed() if len(continued) < len(followed) or places else ():
@@ -178,4 +192,4 @@ def _later(
         if old in followed and (is_sure or not (places and new.location.places) or new.shape == old.shape):
             heirs.setdefault(new, (is_sure and followed[old], True))
             continued.add(old)
-    return heirs, [op.name for op in followed if op not in continued]
+    return heirs, [op for op in followed if op not in continued]

@@ -78,7 +78,9 @@ def split_locations(line: str) -> tuple[str, tuple[str, ...], str]:
 def located(text: str, aliases: Aliases | None, depth: int = 0) -> Located:
     places: list[Location] = []
     callers: list[Location] = []
-    nesting, calls, done = 0, [], 0
+    calls: list[int] = []
+    """How deep each `at` stands that is still open."""
+    nesting = done = 0
     for token in _TOKEN.finditer(text):
         if token.start() < done:
             continue

@@ -49,6 +49,7 @@ class PrintedOp:
     """The one that it defines, if it has a body."""
     function: str = ""
     """The nearest symbol at or around it."""
+    results: tuple[str, ...] = ()
     operands: list["PrintedOp | None"] = field(default_factory=list)
     """Their producers. None for an argument."""
     users: list["PrintedOp"] = field(default_factory=list)
@@ -89,7 +90,9 @@ def outline(excerpt: Excerpt, function: str = "") -> list[PrintedOp]:
         if line.name:
             parent = around[-1][0] if around else None
             inside = line.symbol or (parent.function if parent else function)
-            op = PrintedOp(len(ops), line.name, row, row, line.code, shape, parent, line.symbol, inside)
+            op = PrintedOp(
+                len(ops), line.name, row, row, line.code, shape, parent, line.symbol, inside, line.results
+            )
             ops.append(op)
         elif line.closes and around:
             op, outside = around.pop()

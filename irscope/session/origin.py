@@ -17,6 +17,8 @@ class Options:
     patterns: Path | None = None
     step: int | None = None
     """The step of a log or a walkthrough to open at."""
+    function: str = ""
+    """The function or dispatch that the history is narrowed to at first."""
 
     @staticmethod
     def of(

@@ -6,6 +6,7 @@ from textwrap import indent
 from irscope.ir.change import Change, Mark
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
+from irscope.lineage.wording import op_counts
 from irscope.support.messages import counted
 from irscope.tracing.checks import CheckedStep, Checks, Gap
 from irscope.tracing.first_fault import Search
@@ -32,7 +33,7 @@ def as_json(search: Checks, file: str | None) -> dict[str, object]:
     result: dict[str, object] = {
         **_chunk_json(search),
         "steps": [
-            {"index": number, **_step_json(checked)}
+            {"index": number, **_step_json(checked), "ops": _op_counts(search, checked)}
             for number, checked in _numbered(search)
             if _did_something(checked)
         ],
@@ -100,6 +101,8 @@ def listing(search: Checks) -> list[str]:
         if checked.step.group != group:
             lines.append(group := checked.step.group)
         lines.append(f"{number:>4} {_glyph(checked)} {checked.step.line}{_remark(checked)}")
+        if counts := _op_counts(search, checked):
+            lines.append(f"         {op_counts(counts)}")
     return lines
 
 
@@ -129,6 +132,12 @@ def _numbered(search: Checks) -> list[tuple[int, CheckedStep]]:
     history = search.session.history
     added = count(len(history.steps))
     return [(each.step.number if history.holds(each.step) else next(added), each) for each in search.steps]
+
+
+def _op_counts(search: Checks, checked: CheckedStep) -> dict[str, int] | None:
+    """None for a step that was not read."""
+    change = search.session.change_at(checked.step)
+    return None if change is None else change.op_counts()
 
 
 def _doubt(search: Checks) -> str:

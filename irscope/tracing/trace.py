@@ -135,6 +135,7 @@ class Trace:
         span, plan = self.spans[step], self.tracer.plan
         stretch = plan.stretch_of(span.end)
         step.line, step.group = self._name(span), stretch.name
+        step.maker = step.line
         if self.is_pattern(span):
             lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
             if visit:

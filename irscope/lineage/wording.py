@@ -1,0 +1,52 @@
+"""Lineage and searches in words, the same in the TUI and on the command line."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from irscope.lineage.follow import Relative, Stage
+
+_MOST_NAMES = 4
+
+
+def op_counts(change: Mapping[str, int], most: int = _MOST_NAMES) -> str:
+    """`+2 tensor.pad, -1 linalg.pack`. The rarer ops say more than constants, so these come last."""
+    names = sorted(change, key=lambda name: (_is_plumbing(name), -abs(change[name]), name))
+    return _listed([f"{change[name]:+,} {name}" for name in names], most)
+
+
+def stage_summary(stage: Stage) -> str:
+    """`8 vector.fma, linalg.mmt4d?; erased linalg.fill`. A question mark is a guess."""
+    moved = [op for op in stage.ops if op.is_moved]
+    parts = [
+        _names([op for op in stage.ops if not op.is_moved]),
+        f"moved {_names(moved)}{_homes('to', moved)}" if moved else "",
+        f"erased {_names(stage.erased)}{_homes('in', stage.erased)}" if stage.erased else "",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def most_telling(ops: list[Relative]) -> Relative:
+    return min(ops, key=lambda op: (_is_plumbing(op.name), op.is_moved, op.is_guess))
+
+
+def op_line(op: Relative) -> str:
+    return f"{'(guess) ' * op.is_guess}{op.text}"
+
+
+def _homes(word: str, ops: list[Relative]) -> str:
+    functions = list(dict.fromkeys(op.function for op in ops if op.function))
+    return f" {word} {_listed(functions, 1)}" if functions else ""
+
+
+def _names(ops: list[Relative]) -> str:
+    names = [op.name + "?" * op.is_guess for op in ops]
+    ranked = sorted(Counter(names).most_common(), key=lambda each: _is_plumbing(each[0].rstrip("?")))
+    return _listed([f"{count:,} {name}" if count > 1 else name for name, count in ranked], _MOST_NAMES)
+
+
+def _is_plumbing(name: str) -> bool:
+    return name.endswith(("constant", "yield", "return", ".empty", "cast", ".br", "module"))
+
+
+def _listed(items: list[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
