@@ -5,6 +5,7 @@ Usage: python -m benchmarks.drawing [FILE.mlir]...
 
 import random
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median
 from time import process_time
@@ -61,14 +62,18 @@ def move_to(program, overlay, op):
 def main():
     theme = load_theme("dark")
     graph_svg(load_text(function([])).program, theme)
-    print(f"{'ms':24}{'ops':>8}{'whole SVG':>12}{'median move':>14}{'worst move':>13}")
+    print(f"{'ms':24}{'ops':>8}{'flat SVG':>12}{'overview':>12}{'median move':>14}{'worst move':>13}")
     for name, text in [*shapes(), *((Path(path).stem, Path(path).read_text()) for path in sys.argv[1:])]:
         program = load_text(text).program
         ops = [op for op in program.walk() if op.text]
         overlay, visited = Overlay(program), ops[:3] + random.Random(0).choices(ops, k=40)
         moves = [milliseconds(move_to, program, overlay, op) for op in visited]
-        whole = milliseconds(graph_svg, program, theme)
-        print(f"{name:24}{len(ops):8,}{whole:12.0f}{median(moves):14.1f}{max(moves):13.1f}", flush=True)
+        whole = milliseconds(partial(graph_svg, flat=True), program, theme)
+        overview = milliseconds(graph_svg, program, theme)
+        print(
+            f"{name:24}{len(ops):8,}{whole:12.0f}{overview:12.0f}{median(moves):14.1f}{max(moves):13.1f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -172,7 +172,7 @@ def svg_row(path: Path, repeats: int) -> Row:
         layout = [sys.executable, "-c", PEER_LAYOUT, "peer.dot", "peer.svg"]
         subprocess.run(layout, stderr=subprocess.DEVNULL, timeout=PEER_PATIENCE, check=True)
 
-    own = command([*IRSCOPE, "graph", path, "-o", "own.svg"], repeats, statuses=(0,))
+    own = command([*IRSCOPE, "graph", path, "--flat", "-o", "own.svg"], repeats, statuses=(0,))
     try:
         theirs = timed(peer)
     except subprocess.TimeoutExpired:

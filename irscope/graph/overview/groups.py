@@ -67,8 +67,10 @@ class Repeat(TypedDict):
 class Hierarchy:
     """Of one revision of a program. `root` stands for the file."""
 
-    def __init__(self, program: Program, root: Group) -> None:
+    def __init__(self, program: Program, root: Group, taken: dict[int, list[int]]) -> None:
         self.program, self.root = program, root
+        self.taken = taken
+        """By op with a body: the values that it and its body take from outside. NONE is a constant."""
 
     @cached_property
     def groups(self) -> dict[int, Group]:

@@ -24,7 +24,8 @@ _KEYS_PER_OP = 1024
 def hierarchy_of(program: Program, overlay: Overlay | None = None) -> Hierarchy:
     """With an overlay, a layer that holds a change or a finding is no copy of those that do not."""
     with paused_collector():
-        return Hierarchy(program, _Builder(program, overlay or Overlay(program)).region(program.root, 0))
+        builder = _Builder(program, overlay or Overlay(program))
+        return Hierarchy(program, builder.region(program.root, 0), builder.taken)
 
 
 class _Builder:
@@ -34,6 +35,7 @@ class _Builder:
         self.ghosts: dict[int, list[Op]] = {}
         for ghost in overlay.ghosts.values():
             self.ghosts.setdefault(ghost.block, []).append(ghost)
+        self.taken: dict[int, list[int]] = {}
         self._forms: dict[Part, int] = {}
         self._groups_at: dict[int, int] = {}
 
@@ -44,6 +46,7 @@ class _Builder:
             if block.id in self.ghosts:
                 ops = sorted([*self.ghosts[block.id], *ops], key=lambda op: op.order)
             sequence = Sequence(ops, self.folding, self.likeness, self.locations)
+            self.taken.update((each.ops[0].id, each.taken) for each in sequence.items if each.ops[0].regions)
             parts = _parts(sequence, 0, len(sequence.items), _MOST_AT_TOP, 0)
             inner = [self._member(sequence, part, 0, depth) for part in parts]
             if len(owner.blocks) > 1 and inner:

@@ -15,9 +15,8 @@ from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.regions import FoldedProgram, is_container
 from irscope.graph.scene.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State, tone_of
 from irscope.graph.scene.shading import CostShades
-from irscope.ir.captures import captured_values
 from irscope.ir.ops import NONE, Op
-from irscope.ir.program import Program
+from irscope.ir.types import is_tensor
 from irscope.support.messages import counted
 
 _MOST_WIRES = 3
@@ -87,17 +86,12 @@ class Overview:
     def taken(self, group: Group) -> list[int]:
         """The values that it uses and does not define, without constants and empty tensors."""
         if group.key not in self._taken:
-            program = self.program
-            ops = [op for key in group.ops() if (op := program.ops.get(key))]
-            inside = {op.id for op in ops}
-            walk = (each for op in ops if op.parent not in inside for each in _walk(program, op))
-            values = captured_values(walk)
+            program, known, inside = self.program, self.hierarchy.taken, dict.fromkeys(group.ops())
+            ops = [op for key in inside if (op := program.ops.get(key)) and op.parent not in inside]
+            used = dict.fromkeys([value for op in ops for value in known.get(op.id, op.operands)])
+            values = [value for value in used if value != NONE and program.values[value].op not in inside]
             self._taken[group.key] = [v for v in values if not self._closed.is_inline(self._closed.source(v))]
         return self._taken[group.key]
-
-
-def _walk(program: Program, op: Op) -> Collection[Op]:
-    return list(program.walk(op)) if op.regions else (op,)
 
 
 def _line(text: str, tone: str) -> Line:
@@ -207,7 +201,7 @@ class _Drawing:
         ops = [op for key in self.holders if (op := self.program.ops.get(key))]
         edges = [
             Edge(self.holders[earlier.id], self.holders[later.id], role="next", kind="order")
-            for earlier, later in effect_order(self.folding, ops)
+            for earlier, later in effect_order(self.folding, filter(_may_have_effects, ops))
             if not earlier.name.endswith(".assert")
         ]
         for op in ops:
@@ -232,6 +226,10 @@ class _Drawing:
             values = values or (last.results[:1] if last else ())
             outputs = tuple((value.id, captions.short_type(value.type)) for value in values)
             nodes[group.key] = replace(nodes[group.key], outputs=outputs)
+
+
+def _may_have_effects(op: Op) -> bool:
+    return not (op.results and is_tensor(op.result.type))
 
 
 def _bundled(edges: list[Edge]) -> list[Edge]:

@@ -9,6 +9,7 @@ from irscope.graph.overview.likeness import Likeness
 from irscope.graph.overview.locations import Locations, Scope
 from irscope.graph.scene.regions import FoldedProgram
 from irscope.ir.ops import NONE, Op
+from irscope.ir.traits import Trait
 from irscope.ir.types import is_memref
 
 _HEAVY = re.compile(r"matmul|matvec|vecmat|mmt4d|conv(?!ert)|contract|dot|pool|attention|linear|call$")
@@ -81,7 +82,8 @@ class Sequence:
                 inline.add(op.result.id)
                 continue
             is_ghost = op.id in folding.overlay.ghosts
-            number, taken = self._likeness.of(op) if len(ops) > 1 else (self._likeness.number[op.id], [])
+            is_alone = len(ops) == 1 and op.has(Trait.ISOLATED_FROM_ABOVE) and not op.operands
+            number, taken = (self._likeness.number[op.id], []) if is_alone else self._likeness.of(op)
             taken = [NONE if value in inline else value for value in taken if not is_ghost]
             if marked and not marked.isdisjoint(taken):
                 number = self._likeness.number[number, "takes a changed constant"]

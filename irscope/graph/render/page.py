@@ -1,10 +1,13 @@
 """A graph as one HTML file that loads nothing. Each group's inside is a panel, added when it is unfolded."""
 
 import json
+import re
 from base64 import b64encode
+from collections import defaultdict
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
+from itertools import count
 from string import Template
 from typing import Unpack
 
@@ -23,6 +26,8 @@ from irscope.support.messages import without_controls
 from irscope.support.theme import Theme
 
 _COLOURS = ("background", "surface", "border", "text", "muted", "accent", "selection", "error", "warning")
+_PIECE = re.compile(r'((?:%\w+|(?:node-|data-\w+=")[\d -]+)|<title>[^<]*</title>)')
+"""Names, ids and tooltips: what tells one layer's markup from the next's."""
 
 
 class _Untitled(Picture):
@@ -57,11 +62,12 @@ def graph_html(program: Program, theme: Theme, *, title: str = "", **view: Unpac
         for each in found
         if op in ops
     ]
-    data = json.dumps(
-        {"root": root, "panels": panels, "ops": ops, "findings": findings},
-        ensure_ascii=False,
-        separators=(",", ":"),
-    )
+    # A model's layers are drawn alike, so each piece of markup is written once and then named by its number.
+    pieces: defaultdict[str, int] = defaultdict(count().__next__)
+    for drawn in panels.values():
+        drawn["svg"] = [pieces[piece] for piece in _PIECE.split(str(drawn.get("svg", "")))]
+    page = {"root": root, "panels": panels, "pieces": list(pieces), "ops": ops, "findings": findings}
+    data = json.dumps(page, separators=(",", ":"))
     folder = files("irscope.graph.render") / "page_parts"
     script = (folder / "page.js").read_text("utf-8")
     colours = "".join(f"--{name}:{getattr(theme, name)};" for name in _COLOURS)

@@ -1,5 +1,5 @@
 const byId = (id) => document.getElementById(id);
-const { root, panels, ops, findings } = JSON.parse(byId("data").textContent);
+const { root, panels, pieces, ops, findings } = JSON.parse(byId("data").textContent);
 const [view, sheet, ties, results] = ["view", "sheet", "ties", "results"].map(byId);
 const PAD = 16, HEADING = 40, GAP = 56, MOST_RESULTS = 200;
 // By the key of each unfolded group: the panel that it shows, which for a repeat is one of its copies.
@@ -30,8 +30,9 @@ function unfold(key, opener, copy = 0) {
   const element = add(sheet, "g", { class: "panel", "data-panel": key });
   add(element, "rect", { class: "backing", width, height: height + HEADING + PAD, rx: 10 });
   add(element, "text", { class: "g-caption g-text", x: indent, y: 24 }, title);
+  const markup = svg.map((piece) => pieces[piece]).join("");
   // The markup is irscope's own, and the user's text in it is escaped.
-  add(element, "g", { transform: `translate(${(width - panels[shown].width) / 2} ${HEADING})` }).innerHTML = svg;
+  add(element, "g", { transform: `translate(${(width - panels[shown].width) / 2} ${HEADING})` }).innerHTML = markup;
   const control = (name, sign, x, action) => {
     add(element, "text", { class: `control ${name}`, x, y: 25 }, sign).onclick = () => { action(); arrange(); };
   };
