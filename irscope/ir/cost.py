@@ -64,6 +64,8 @@ class Bytes(Struct, frozen=True):
         if not self.terms:
             return spelled_bytes(self.static)
         formula = f"{self.formula} B" if self.formula.lstrip("-").isdigit() else f"({self.formula}) B"
+        if (functions := len({function for (function, _), _ in self.terms})) > 1:
+            formula = f"formulas in {functions} functions"
         return f"{spelled_bytes(self.static)} + {formula}" if self.static else formula
 
 

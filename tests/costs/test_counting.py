@@ -100,6 +100,7 @@ def test_chunks_add_up_and_their_formulas_stay_apart():
     both, second = irscope.stats(text), irscope.stats(text, chunk=2)
     assert (both.padding_bytes, both.ops["tensor.pad"], second.padding_bytes) == (8, 4, 4)
     assert both.padding.formula == "chunk 1 @f: (%n * 4) + chunk 2 @f: (%n * 4)"
+    assert str(both.padding) == "8 B + formulas in 2 functions"
     assert second.costs[0].line == 9
 
 
