@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from irscope.dialects import tensor
 from irscope.dialects.arith import index_constant
-from irscope.interpreter.workgroups import QUERIES
+from irscope.interpreter.iree.workgroups import QUERIES
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program
 from irscope.ir.types import is_float, shaped

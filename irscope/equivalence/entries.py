@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from irscope.dialects.hal import is_kernel
+from irscope.interpreter.faults import why_not_run
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.symbols import CALLS, callee_of
 from irscope.ir.attributes import elements, entries
@@ -106,7 +107,8 @@ def paired(before: Program, after: Program) -> Pairing:
         if name in new:
             pairing.pairs.append((entry_of(before, function), entry_of(after, new[name])))
         elif not function.is_private:
-            pairing.problems.append(f"{name} is missing from the later IR")
+            why = why_not_run(function.name)
+            pairing.problems.append(f"{name} is missing from the later IR{why and ', and '}{why}")
     if _loose_ops(before):
         _pair_fragments(before, after, pairing)
     if not pairing.pairs and not pairing.problems:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped
 from irscope.ir.verdict import Allowance
+
+if TYPE_CHECKING:
+    from irscope.interpreter.loops.nest import Nest, Plan
 
 MOST_BYTES = 1 << 30
 _LARGE_BYTES = 1 << 20
@@ -92,6 +95,9 @@ class Interpreter:
         self.entered: set[int] = set()
         """The blocks that have run."""
         self.loop_indices: Sequence[Array] = ()
+        self.nest: Nest | None = None
+        """The loops around the current op, if some may be running many iterations at once."""
+        self.plans: dict[int, Plan] = {}
         self.work = 0
         """Roughly the elements computed: unlike time, the same on every run."""
         self._last_uses: dict[int, dict[int, list[int]]] = {}
@@ -199,13 +205,17 @@ class Interpreter:
         if time.monotonic() > self.settings.deadline:
             raise TooLarge("the time limit ran out")
 
-    def paced(self, iterations: Iterable[T], count: int) -> Iterator[T]:
+    def paced(self, iterations: Iterable[T], count: int, at_once: int = 1) -> Iterator[T]:
         """Gives up on a loop as soon as its pace shows that it cannot finish in time."""
         start = time.monotonic()
-        for done, iteration in enumerate(iterations):
-            taken = time.monotonic() - start
+        for passes, iteration in enumerate(iterations):
+            taken, done = time.monotonic() - start, passes * at_once
             if done and taken > _PACING_SECONDS and start + taken * count / done > self.settings.deadline:
-                raise TooLarge(f"its {count:,} iterations would take about {taken * count / done:,.0f} s")
+                side = "earlier" if self.settings.is_reference else "later"
+                raise TooLarge(
+                    f"its {count:,} iterations would take about {taken * count / done:,.0f} s; "
+                    f"the {side} IR was stopped after {done:,} of them, with no result to compare"
+                )
             yield iteration
 
     def _checked(self, value: Runtime, shape: Shaped) -> Runtime:

@@ -21,6 +21,8 @@ ANY_ZERO = 2
 """Its zeros may have either sign, as after `nsz` or a `maxnumf` of both zeros."""
 DIRECTED = 4
 """An op with a rounding mode fed it. Unless other arithmetic did too, its last digit is meant."""
+CAST_NAN = 8
+"""A NaN that was converted to an integer fed it, which is poison."""
 
 
 def reserve(shape: Sequence[int]) -> Shape:

@@ -11,7 +11,7 @@ from irscope.equivalence.inputs.collector import Collector, Ways, rule
 from irscope.equivalence.inputs.constraint import constraint, variables_in
 from irscope.interpreter.dialects.affine import integer_set, parallel_bounds
 from irscope.interpreter.dialects.iree import PASSING, assumptions
-from irscope.interpreter.encodings import bound_type
+from irscope.interpreter.iree.encodings import bound_type
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.symbols import CALLS
 from irscope.ir import symbol_table

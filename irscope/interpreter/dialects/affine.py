@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import accumulate, pairwise
 from math import prod
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ from irscope.dialects import affine, memref
 from irscope.dialects.view import MixedList, T
 from irscope.interpreter.affine import Arithmetic, results_of, unchecked
 from irscope.interpreter.dialects.memref import load, store
-from irscope.interpreter.dialects.scf import branched, iterations, looped, steps
+from irscope.interpreter.dialects.scf import branched, counter, iterations, looped, plain, uniform
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Element, element_of
-from irscope.interpreter.operands import attribute, numbers
+from irscope.interpreter.operands import attribute
 from irscope.interpreter.reduction import Combiner, combined
 from irscope.interpreter.registry import Operands, handler_of, impl
 from irscope.interpreter.values import Data, computed, either, extremes
@@ -149,9 +150,13 @@ def vector_store(interp: Interpreter, view: affine.Store[Any]) -> None:
 
 @impl(reads="lowerBoundMap upperBoundMap step")
 def for_loop(interp: Interpreter, loop: affine.For[Any]) -> list[Any]:
-    start = max(numbers(_applied(interp, loop.lower_map, loop.lower_operands)))
-    stop = min(numbers(_applied(interp, loop.upper_map, loop.upper_operands)))
-    return looped(interp, loop.op, steps(start, stop, loop.step), loop.inits)
+    start = _bound(interp, np.maximum, loop.lower_map, loop.lower_operands)
+    stop = _bound(interp, np.minimum, loop.upper_map, loop.upper_operands)
+    return looped(interp, loop.op, counter(interp, start, stop, loop.step), loop.inits)
+
+
+def _bound(interp: Interpreter, pick: np.ufunc, mapping: AffineMap, operands: Operands) -> Any:
+    return plain(Data.index(reduce(pick, [each.defined() for each in _applied(interp, mapping, operands)])))
 
 
 def parallel_bounds(loop: affine.Parallel[T]) -> list[list[tuple[AffineMap, Sequence[T]]]]:
@@ -183,8 +188,8 @@ def _identity(name: str, element: Element) -> Data:
 @impl(reads="lowerBoundsMap lowerBoundsGroups upperBoundsMap upperBoundsGroups steps reductions")
 def parallel(interp: Interpreter, loop: affine.Parallel[Any]) -> list[Data]:
     bounds = [
-        [pick(numbers(_applied(interp, *bound))) for bound in side]
-        for pick, side in zip((max, min), parallel_bounds(loop))
+        [_bound(interp, pick, *bound) for bound in side]
+        for pick, side in zip((np.maximum, np.minimum), parallel_bounds(loop))
     ]
     names = [f"arith.{_REDUCTIONS[kind]}" for kind in loop.reductions]
     if "arith.assign" in names:
@@ -212,6 +217,7 @@ def integer_set(op: Op) -> tuple[list[str], AffineMap]:
 @impl("affine.if", reads="condition")
 def if_else(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
     relations, mapping = integer_set(op)
-    sides = results_of(mapping, numbers(operands), _arithmetic(interp))
-    holds = all(side == 0 if relation == "==" else side >= 0 for relation, side in zip(relations, sides))
+    sides = results_of(mapping, list(map(plain, operands)), _arithmetic(interp))
+    tests = (side == 0 if relation == "==" else side >= 0 for relation, side in zip(relations, sides))
+    holds = uniform(interp, reduce(and_, tests, True))
     return branched(interp, op, 0 if holds else 1)

@@ -8,7 +8,7 @@ from irscope.interpreter.numbers import element_of
 from irscope.interpreter.poison_flags import REWRITING, flags_of, ruled_out, wrapped
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.rounding import narrowed, rounding_mode
-from irscope.interpreter.values import ANY_NAN, ANY_ZERO, DIRECTED, Data, computed, either
+from irscope.interpreter.values import ANY_NAN, ANY_ZERO, CAST_NAN, DIRECTED, Data, computed, either
 from irscope.ir.ops import Op
 
 
@@ -50,7 +50,7 @@ def float_to_integer(interp: Interpreter, op: Op, operands: Operands) -> Data:
     low = 0.0 if op.name == "arith.fptoui" else -(2.0 ** (target.bits - 1))
     fits = (whole >= low) & (whole < low + 2.0**target.bits)
     values = np.where(fits, whole, 0).astype(np.int64 if low else np.uint64)
-    return computed(target.cast(values), operands, poison=~fits)
+    return computed(target.cast(values), operands, poison=~fits, marks=CAST_NAN * bool(np.isnan(whole).any()))
 
 
 @impl("arith.bitcast", "tensor.bitcast")

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.dialects.arith import Function, arrays_of
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.numbers import Array, element_of
 from irscope.interpreter.poison_flags import REWRITING, Flags, flags_of, ruled_out
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.rounding import directed, rounding_mode
-from irscope.interpreter.values import ANY_NAN, ANY_ZERO, DIRECTED, Data, computed, either
+from irscope.interpreter.values import ANY_NAN, ANY_ZERO, CAST_NAN, DIRECTED, Data, computed, either
 from irscope.ir.ops import Op
 
 _APPROXIMATE = 2.0**-12
@@ -99,7 +100,23 @@ def float_result(interp: Interpreter, op: Op, operands: Operands, function: Func
         if signed is not None and any((signed & (array == 0)).any() for array in arrays):
             interp.allowances.add("sign of zero")
         poison = either(poison, signed)
+    if op.name == "arith.mulf" and (operands[0].marks | operands[1].marks) & CAST_NAN:
+        operands = _scaling_nan(interp, operands)
     return computed(values, operands, rounding, poison, marks)
+
+
+def _scaling_nan(interp: Interpreter, factors: Operands) -> Operands:
+    """MLIR's approximation of `exp` multiplies a NaN by a power of two that it makes from that same NaN.
+
+    Every target gives a NaN, so it is noted as an assumption and not blamed.
+    """
+    kept = list(factors)
+    for place, (own, other) in enumerate(zip(factors, reversed(factors))):
+        if own.marks & CAST_NAN and (hidden := own.mask() & np.isnan(other.values) & ~other.mask()).any():
+            interp.assumed.add(Assumption("that a NaN times the poison from an fptosi of a NaN is a NaN"))
+            if not interp.settings.is_reference:
+                kept[place] = Data(own.values, own.mask() & ~hidden, own.rounding, own.marks)
+    return kept
 
 
 def unspecified_non_finite(interp: Interpreter, flags: Flags, values: Array) -> Any:

@@ -6,15 +6,15 @@ from typing import Any
 from irscope.dialects import flow, tensor
 from irscope.interpreter.dialects.memref import copy_into, sliced
 from irscope.interpreter.dialects.tensor import in_bounds, uninitialized
-from irscope.interpreter.encodings import bound_type, placement, tiling_of
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
+from irscope.interpreter.iree.encodings import bound_type, placement, tiling_of
+from irscope.interpreter.iree.workgroups import asks_for_workgroup, run_workgroups
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.operands import filled, numbers, ranked
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.symbols import callee_of
 from irscope.interpreter.values import Data, MemRef, contents, reserve
-from irscope.interpreter.workgroups import asks_for_workgroup, run_workgroups
 from irscope.ir.ops import Op
 
 _SLICE = "static_offsets static_sizes static_strides"

@@ -3,14 +3,14 @@
 from irscope.dialects import hal
 from irscope.dialects.view import MixedList
 from irscope.interpreter.dialects.memref import copy_into
-from irscope.interpreter.encodings import bound_type, stored_size
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
+from irscope.interpreter.iree.encodings import bound_type, stored_size
+from irscope.interpreter.iree.workgroups import HINT, QUERIES
 from irscope.interpreter.layouts import stated_layout
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.values import Data, MemRef, Shape, contents, reach, reserve, row_major
-from irscope.interpreter.workgroups import HINT, QUERIES
 from irscope.ir.ops import Op
 from irscope.ir.types import Shaped
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from irscope.dialects.view import flag
-from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
+from irscope.interpreter.faults import UndefinedBehaviour, Unsupported, why_not_run
 from irscope.interpreter.interpreter import Event, Interpreter
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.operands import attribute
@@ -92,6 +92,8 @@ def assume(interp: Interpreter, op: Op, operands: Operands) -> list[Any]:
 @impl("util.global.load", reads="global", ignores="is_immutable")
 def load_global(interp: Interpreter, op: Op, operands: Operands) -> Data:
     declaration = symbol(interp.program, op, "global")
+    if why := why_not_run(op.result.type):
+        raise Unsupported(why)
     initial = declaration.attribute("initial_value") or ""
     if flag(declaration.attribute("is_mutable") or "") or not initial or initial.startswith("#"):
         raise Unsupported(f"{declaration.label} is not a constant whose value is given")

@@ -110,6 +110,8 @@ def load(interp: Interpreter, view: memref.Load[Any]) -> Any:
         note_alignment(interp, op, source, op.result.type, source.addresses(indices))
     if "invariant" in op.properties and flag(op.attribute("invariant") or ""):
         interp.assumed.add(Assumption("that the memory of an invariant load never changes"))
+    if interp.nest and interp.nest.sweeps:
+        return interp.nest.accesses.load(source, indices)
     return source.read(indices)
 
 
@@ -122,7 +124,10 @@ def store(interp: Interpreter, view: memref.Store[Any]) -> None:
     indices = in_bounds(dest.shape, view.indices)
     if "alignment" in op.properties:
         note_alignment(interp, op, dest, op.operand_types[0], dest.addresses(indices))
-    dest.write(view.value.reshaped(()), indices)
+    if interp.nest and interp.nest.sweeps:
+        interp.nest.accesses.store(dest, indices, view.value)
+    else:
+        dest.write(view.value.reshaped(()), indices)
 
 
 @impl()

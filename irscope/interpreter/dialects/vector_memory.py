@@ -1,5 +1,6 @@
 """The vector ops that read and write memrefs and tensors."""
 
+from math import prod
 from operator import itemgetter
 from typing import Any
 
@@ -72,8 +73,8 @@ def _run_from(
 ) -> tuple[Array, Array]:
     """The address of each lane of a vector that starts at the indices, and whether that lane may be touched.
 
-    Past the end of a dim, the target decides. The later IR gets what lies there in the buffer, since
-    MLIR folds a collapse into an access that then runs on into the next row.
+    In a contiguous memref it may run on into later rows, as MLIR has it do when it folds a collapse.
+    Beyond that the target decides, so only the later IR gets what lies there in the buffer.
     """
     starts, leading = numbers(indices), len(base.shape) - len(shape)
     if leading < 0:
@@ -96,7 +97,14 @@ def _run_from(
         return addresses, np.ones(shape, bool)
     if not interp.settings.is_reference:
         inside = (addresses >= 0) & (addresses < base.buffer.values.size)
+    elif _is_contiguous(base):
+        places = addresses - base.base - base.offset
+        inside = (places >= 0) & (places < prod(base.shape))
     return addresses, np.broadcast_to(inside, shape)
+
+
+def _is_contiguous(view: MemRef) -> bool:
+    return all(size == 1 or own == dense for size, own, dense in zip(view.shape, view.strides, row_major(view.shape)))
 
 
 def _base_type(op: Op) -> str:
@@ -173,7 +181,7 @@ def _indexed(
     where = [*(np.full(steps.shape, start) for start in outer), steps]
     if outer and 0 not in base.shape and ((steps < 0) | (steps >= base.shape[-1])).any():
         strides = row_major(base.shape)
-        if isinstance(base, MemRef) and base.strides != strides:
+        if isinstance(base, MemRef) and not _is_contiguous(base):
             raise Unsupported("an index leaves its row, in a memref that is not contiguous")
         place = steps + sum(start * stride for start, stride in zip(outer, strides))
         where = [place // strides[0], *(place // by % size for by, size in zip(strides[1:], base.shape[1:]))]

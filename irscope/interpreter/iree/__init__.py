@@ -1,0 +1,1 @@
+"""The layouts and workgroups of IREE's dispatches."""

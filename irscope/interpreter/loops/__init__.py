@@ -1,0 +1,1 @@
+"""Runs many iterations of a loop at once."""
