@@ -13,8 +13,9 @@ from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.faults import Stopped, TooLarge, UndefinedBehaviour, Unsupported
 from irscope.interpreter.layouts import held_to, with_lanes
 from irscope.interpreter.literals import invented, literal, with_data
+from irscope.interpreter.loops import memo
 from irscope.interpreter.numbers import Array, Element, element_of, spell_shape
-from irscope.interpreter.registry import handler_of, require_supported_attributes
+from irscope.interpreter.registry import Handler, handler_of, require_supported_attributes
 from irscope.interpreter.values import Buffer, Data, MemRef, Runtime, Shape
 from irscope.ir.ops import NONE, Block, Op
 from irscope.ir.program import Program
@@ -100,6 +101,7 @@ class Interpreter:
         self.plans: dict[int, Plan] = {}
         self.work = 0
         """Roughly the elements computed: unlike time, the same on every run."""
+        self._prepared: dict[int, tuple[Handler, memo.Table | None]] = {}
         self._last_uses: dict[int, dict[int, list[int]]] = {}
 
     def dtype(self, element: Element) -> np.dtype[Any]:
@@ -177,10 +179,14 @@ class Interpreter:
     def run(self, op: Op) -> Exit | None:
         try:
             self.spend(300)
-            if op.opaque:
-                raise Unsupported("its syntax is not known")
-            handler, known = handler_of(op.name), self.values.get
+            handler, table = self._prepared.get(op.id) or self._prepare(op)
+            known = self.values.get
             operands = [known(operand) or self.missing(operand) for operand in op.operands]
+            key = None if table is None else memo.key_of(operands)
+            if table and (found := table.get(key)):
+                self.values[op.results[0].id] = found
+                self.work += found.values.size if op.results[0].type[-1] == ">" else 0
+                return None
             outcome = handler(self, op, operands)
             if outcome is None or isinstance(outcome, Exit):
                 return outcome
@@ -189,6 +195,8 @@ class Interpreter:
                 self.values[result.id] = value
                 if result.type[-1] == ">" and (shape := shaped(result.type)):
                     self.values[result.id] = self._checked(value, shape)
+            if table is not None and key is not None and len(table) < memo.MOST_ENTRIES:
+                table[key] = self.values[op.results[0].id]
             return None
         except Stopped as stopped:
             stopped.op = stopped.op or op
@@ -199,6 +207,13 @@ class Interpreter:
             raise TooLarge("it ran out of stack or memory", op) from error
         except _MALFORMED as error:
             raise Unsupported(f"this form of the op cannot be run ({error})", op) from error
+
+    def _prepare(self, op: Op) -> tuple[Handler, memo.Table | None]:
+        if op.opaque:
+            raise Unsupported("its syntax is not known")
+        mode = self.settings.is_reference, self.settings.wide, self.settings.vscale
+        found = self._prepared[op.id] = handler_of(op.name), memo.table_for(op, mode)
+        return found
 
     def spend(self, work: int) -> None:
         self.work += work

@@ -1,1 +1,1 @@
-"""Runs many iterations of a loop at once."""
+"""Makes loops cheap to run."""
