@@ -14,6 +14,7 @@ from irscope.equivalence.entries import Entry
 from irscope.equivalence.inputs.data import input_data
 from irscope.equivalence.inputs.thresholds import changed_equalities
 from irscope.equivalence.inputs.trials import Space, Trial
+from irscope.equivalence.kernel_runs import kernel_key, observe_as_earlier
 from irscope.equivalence.observation import Observation, add_bindings, add_globals, changed_aliases, observe
 from irscope.equivalence.sensitivity import ComparisonRecorder, MovedElements, RoundingSensitivity
 from irscope.interpreter.assumptions import Assumption
@@ -64,6 +65,8 @@ class TrialRunner:
         self.arithmetic = Arithmetic(*sides)
         self.equalities = changed_equalities(*sides)
         self.totals = Totals()
+        self.kernel_keys = [key for key in map(kernel_key, sides) if key]
+        """Of both sides, while their runs may be those of another step."""
         self._all_computed: set[tuple[int, ...]] = set()
         """The sizes at which no element of a float result is only moved."""
 
@@ -73,7 +76,7 @@ class TrialRunner:
             self.weights, self.space.vscale(trial), False, trial.small_integers, deadline, seed=trial.seed
         )
         pair, totals = _Pair(self, trial, input_data(self.space, trial), settings), self.totals
-        run = pair.run(ComparisonRecorder if any(self.equalities) else Interpreter)
+        run = pair.run(ComparisonRecorder) if any(self.equalities) else pair.exactly() or pair.run(Interpreter)
         if isinstance(run.outputs, Difference):
             if run.has_one_abort and self.arithmetic.has_floats:
                 pair.confirm_abort(run.outputs)
@@ -125,7 +128,7 @@ class _Pair:
         return min(self.runner.arithmetic.changed_magnitudes[-1], 1.0) if is_scaled else 1.0
 
     def run(self, kind: type[Interpreter], wide: bool = False) -> _Run:
-        runner, totals = self.runner, self.runner.totals
+        runner = self.runner
         interps = [
             kind(side.program, replace(self.settings, wide=wide, is_reference=not place), side.outputs)
             for place, side in enumerate(runner.sides)
@@ -138,10 +141,36 @@ class _Pair:
         try:
             return self._compared(interps)
         finally:
-            totals.work += _WORK_OF_A_RUN + sum(interp.work for interp in interps)
-            totals.has_invented_data |= any(interp.invented for interp in interps)
-            totals.externals.update(*(interp.calls for interp in interps))
-            totals.allowances.update(*(interp.allowances for interp in interps))
+            self._count(interps)
+
+    def exactly(self) -> _Run | None:
+        """Runs both kernels as the earlier IR, for the next step's sake. None unless they agree bit for bit.
+
+        That only leaves more of the later one undefined, so the usual run would agree as well.
+        """
+        runner = self.runner
+        keys, runner.kernel_keys = runner.kernel_keys, []
+        with suppress(UndefinedBehaviour, AssertionFailed):
+            if len(keys) == len(runner.sides):
+                expected, actual = (
+                    observe_as_earlier(side, key, self.settings, self.inputs, self.trial)
+                    for side, key in zip(runner.sides, keys)
+                )
+                add_globals(expected, actual)
+                add_bindings(expected, actual, runner.sides[0])
+                found, interps = outputs(expected, actual), (expected.interp, actual.interp)
+                if isinstance(found, list) and not any(item.unequal().any() for item in found):
+                    runner.kernel_keys = keys
+                    self._count(interps)
+                    return _Run(found, interps, (expected, actual))
+        return None
+
+    def _count(self, interps: Sequence[Interpreter]) -> None:
+        totals = self.runner.totals
+        totals.work += _WORK_OF_A_RUN + sum(interp.work for interp in interps)
+        totals.has_invented_data |= any(interp.invented for interp in interps)
+        totals.externals.update(*(interp.calls for interp in interps))
+        totals.allowances.update(*(interp.allowances for interp in interps))
 
     def _compared(self, interps: Sequence[Interpreter]) -> _Run:
         before, after = self.runner.sides

@@ -5,7 +5,7 @@ from typing import Literal
 
 from irscope.interpreter.affine import is_linear, value_of
 from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
-from irscope.interpreter.values import Data, MemRef, row_major
+from irscope.interpreter.values import Data, MemRef, Shape, row_major
 from irscope.ir.affine import affine_map
 from irscope.ir.types import Extent, Shaped, shaped
 
@@ -58,13 +58,19 @@ def allocated(data: Data, shape: Shaped, layout: Layout = "dense") -> MemRef:
 
 def held_to(view: MemRef, shape: Shaped) -> MemRef:
     """Checks a view against its type's layout. The stride of a unit dim is free, so the type decides it."""
-    stated, offset = stated_layout(shape) if shape.layout else (row_major(view.shape), 0)
-    strides = tuple(got if want is None else want for want, got in zip(stated, view.strides))
-    moved = any(size > 1 and want != got for size, want, got in zip(view.shape, strides, view.strides))
+    strides, offset, moved = _stated(shape, view.shape, view.strides)
     if (moved or offset not in (None, view.offset)) and 0 not in view.shape:
         actual = f"strides {list(view.strides)} and offset {view.offset}"
         raise UndefinedBehaviour(f"it yields {actual}, which is no {shape}")
     return view.viewed(view.offset, view.shape, strides)
+
+
+@lru_cache(maxsize=1024)
+def _stated(shape: Shaped, sizes: Shape, given: Shape) -> tuple[Shape, Extent, bool]:
+    """The strides and offset that the type demands, and whether those strides move an element."""
+    stated, offset = stated_layout(shape) if shape.layout else (row_major(sizes), 0)
+    strides = tuple(got if want is None else want for want, got in zip(stated, given))
+    return strides, offset, any(size > 1 and want != got for size, want, got in zip(sizes, strides, given))
 
 
 def with_lanes(shape: Shaped) -> Shaped:

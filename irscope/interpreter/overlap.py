@@ -52,6 +52,8 @@ class RaceDetector:
         readers, writers = self._first[buffer]
         for rivals in (readers, writers) if writes else (writers,):
             earlier = rivals[addresses]
-            self.found |= bool(((earlier != 0) & (earlier != self.iteration)).any())
+            if np.count_nonzero(earlier):
+                self.found |= bool(((earlier != 0) & (earlier != self.iteration)).any())
         own = writers if writes else readers
-        own[addresses] += (own[addresses] == 0) * self.iteration
+        # With no race so far, whatever has been written here is this iteration's own work.
+        own[addresses] = self.iteration if writes else np.where(own[addresses], own[addresses], self.iteration)

@@ -1,5 +1,6 @@
 """The memref dialect. Views carry real strides and offsets."""
 
+from collections.abc import Hashable
 from itertools import pairwise
 from math import prod
 from typing import Any
@@ -14,12 +15,17 @@ from irscope.interpreter.faults import UndefinedBehaviour, Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.layouts import allocated, with_lanes
 from irscope.interpreter.numbers import element_of, spell_shape
-from irscope.interpreter.operands import attribute, filled, ranked
+from irscope.interpreter.operands import attribute, filled, numbers, ranked
 from irscope.interpreter.overlap import require_apart
 from irscope.interpreter.registry import Operands, impl
 from irscope.interpreter.symbols import symbol
-from irscope.interpreter.values import Data, MemRef, row_major
+from irscope.interpreter.values import Data, MemRef, Shape, row_major
 from irscope.ir.ops import Op
+
+
+_MOST_SUBVIEWS = 4096
+_subviews: dict[Hashable, tuple[int, Shape, Shape]] = {}
+"""The same ones are taken in every run."""
 
 
 def copy_into(dest: MemRef, source: Data) -> None:
@@ -141,7 +147,14 @@ def copy(interp: Interpreter, view: memref.Copy[MemRef]) -> None:
 
 @impl("memref.subview")
 def subview(interp: Interpreter, view: tensor.ExtractSlice[Any]) -> MemRef:
-    return sliced(view, view.source)
+    source, op = view.source, view.op
+    key = op.properties, op.result.type, source.shape, source.strides, *numbers(view.operands[1:])
+    if (part := _subviews.get(key)) is None:
+        if len(_subviews) > _MOST_SUBVIEWS:
+            _subviews.clear()
+        found = sliced(view, source)
+        part = _subviews[key] = found.offset - source.offset, found.shape, found.strides
+    return source.viewed(source.offset + part[0], *part[1:])
 
 
 def sliced(view: Slice, whole: MemRef) -> MemRef:

@@ -1,5 +1,6 @@
 """The vector ops that read and write memrefs and tensors."""
 
+from functools import lru_cache
 from math import prod
 from operator import itemgetter
 from typing import Any
@@ -23,27 +24,47 @@ from irscope.interpreter.values import (
     reserve,
     row_major,
 )
-from irscope.ir.affine import Dim
+from irscope.ir.affine import AffineMap, Dim
 from irscope.ir.ops import Op
+
+
+_MOST_REMEMBERED = 256
+"""Lanes, of a vector whose addresses are kept for the next iteration or run."""
 
 
 def _transferred(
     view: vector.TransferRead[Any] | vector.TransferWrite[Any], shape: Shape
 ) -> tuple[Array, tuple[Array, ...]]:
     """Which lanes of the vector are set in the mask and fall inside the source, and the indices of those."""
-    indices = [np.full(reserve(shape), start) for start in numbers(view.indices)]
+    given = filter(None, [view.mask, *view.operands[len(view.op.operands) :]])
+    masks = tuple([(mask.shape, mask.defined().astype(bool).tobytes()) for mask in given])
+    find = _lanes_of if prod(reserve(shape)) <= _MOST_REMEMBERED else _lanes_of.__wrapped__
+    starts = tuple(numbers(view.indices))
+    return find(view.permutation_map, tuple(view.in_bounds), view.base.shape, starts, shape, masks)
+
+
+@lru_cache(maxsize=1024)
+def _lanes_of(
+    mapping: AffineMap,
+    promised: tuple[bool, ...],
+    whole: Shape,
+    starts: Shape,
+    shape: Shape,
+    masks: tuple[tuple[Shape, bytes], ...],
+) -> tuple[Array, tuple[Array, ...]]:
+    indices = [np.full(shape, start) for start in starts]
     inside, along = np.ones(shape, bool), {}
-    grid = np.indices(shape, sparse=True)
-    for dim, lanes, in_bound in zip(view.permutation_map.results, grid, view.in_bounds):
+    for dim, lanes, in_bound in zip(mapping.results, np.indices(shape, sparse=True), promised):
         if isinstance(dim, Dim):
             along[dim.position] = lanes
             indices[dim.position] += lanes
             if not in_bound:
-                inside &= indices[dim.position] < view.base.shape[dim.position]
-    for mask in filter(None, [view.mask, *view.operands[len(view.op.operands) :]]):
+                inside &= indices[dim.position] < whole[dim.position]
+    for sizes, raw in masks:
         # A mask's dims are in the order of the source's, and it has none for a broadcast.
-        inside &= mask.defined()[tuple(along[dim] for dim in sorted(along)) or (0,) * len(mask.shape)] != 0
-    return inside, in_bounds(view.base.shape, [Data(index[inside]) for index in indices])
+        where = tuple(along[dim] for dim in sorted(along)) or (0,) * len(sizes)
+        inside &= np.frombuffer(raw, bool).reshape(sizes)[where]
+    return inside, in_bounds(whole, [Data(index[inside]) for index in indices])
 
 
 @impl(reads="in_bounds permutation_map")
@@ -51,6 +72,8 @@ def transfer_read(interp: Interpreter, read: vector.TransferRead[Any]) -> Any:
     shape = interp.static_shape(ranked(read.op.result.type))
     inside, where = _transferred(read, shape)
     found = read.base.read(where) if isinstance(read.base, MemRef) else read.base.moved(itemgetter(where))
+    if where and found.values.size == inside.size:
+        return found.reshaped(shape)
     return read.padding.broadcast(shape).with_part(inside, found)
 
 
@@ -76,31 +99,32 @@ def _run_from(
     In a contiguous memref it may run on into later rows, as MLIR has it do when it folds a collapse.
     Beyond that the target decides, so only the later IR gets what lies there in the buffer.
     """
-    starts, leading = numbers(indices), len(base.shape) - len(shape)
-    if leading < 0:
-        units = (1,) * -leading
-        starts, leading = [0] * -leading + starts, 0
-        base = base.viewed(base.offset, units + base.shape, units + base.strides)
-    grid = [0] * leading + list(np.indices(shape, sparse=True))
-    addresses: Any = base.base + base.offset
-    inside: Any = True
-    for start, lanes, size, stride, extent in zip(
-        starts, grid, base.shape, base.strides, (1,) * leading + shape
-    ):
-        addresses = addresses + (start + lanes) * stride
-        if start < 0 or start + extent > size:
-            inside = inside & (start + lanes >= 0) & (start + lanes < size)
-    addresses = np.asarray(addresses)
+    first, is_lax = base.base + base.offset, not interp.settings.is_reference
+    find = _places if prod(reserve(shape)) <= _MOST_REMEMBERED else _places.__wrapped__
+    places, inside = find(base.shape, base.strides, tuple(numbers(indices)), shape)
+    addresses = np.asarray(first + places)
     if "alignment" in op.properties:
         note_alignment(interp, op, base, _base_type(op), addresses.flat[0])
-    if inside is True:
+    if inside is None:
         return addresses, np.ones(shape, bool)
-    if not interp.settings.is_reference:
+    if is_lax:
         inside = (addresses >= 0) & (addresses < base.buffer.values.size)
     elif _is_contiguous(base):
-        places = addresses - base.base - base.offset
         inside = (places >= 0) & (places < prod(base.shape))
-    return addresses, np.broadcast_to(inside, shape)
+    return addresses, np.asarray(inside)
+
+
+@lru_cache(maxsize=1024)
+def _places(whole: Shape, strides: Shape, starts: Shape, shape: Shape) -> tuple[Array, Array | None]:
+    """Each lane's distance from a memref's first element, and whether it is in bounds; None if all are."""
+    units = max(len(shape) - len(whole), 0)
+    whole, strides, starts = (1,) * units + whole, (1,) * units + strides, (0,) * units + starts
+    grid: list[Any] = [0] * (len(whole) - len(shape)) + list(np.indices(shape, sparse=True))
+    places, inside = np.zeros(shape, np.int64), np.ones(shape, bool)
+    for start, lanes, size, stride in zip(starts, grid, whole, strides):
+        places += (start + lanes) * stride
+        inside &= (start + lanes >= 0) & (start + lanes < size)
+    return places, None if inside.all() else inside
 
 
 def _is_contiguous(view: MemRef) -> bool:

@@ -53,13 +53,11 @@ class Plan:
     """What one run has learned of a nest."""
 
     def __init__(self, program: Program, root: Op) -> None:
-        ops = list(program.walk(root))
+        ops = list(program.walk(root)) if all(map(_takes_lanes, program.walk(root))) else []
         self.stored_to = {op.operands[1] for op in ops if op.name in _STORES}
         self.loops = [op for op in ops if op.name in (*_FOR, *_PARALLEL)]
-        self.rank = _depth(program, root)
-        self.is_usable = (
-            all(map(_takes_lanes, ops)) and self.rank <= _DEEPEST and not all(op.results for op in self.loops)
-        )
+        self.rank = _depth(program, root) if ops else 0
+        self.is_usable = self.rank <= _DEEPEST and not all(op.results for op in self.loops)
         self.in_order: set[Loop] = set()
         self.cuts: defaultdict[Loop, set[int]] = defaultdict(set)
         """The iterations at which a branch or an inner loop's length changes."""
