@@ -45,7 +45,7 @@ class Exit(NamedTuple):
 
 class Workgroup(NamedTuple):
     id: Shape
-    count: Shape
+    counts: Shape
 
 
 class Event(NamedTuple):

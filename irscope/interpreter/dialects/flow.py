@@ -65,8 +65,8 @@ def dispatch(interp: Interpreter, view: flow.Dispatch[Data]) -> list[Data]:
         sizes = sizes[count:]
     if not (owner := op if op.regions else callee_of(interp.program, op)):
         raise Unsupported("the function that it dispatches is not known")
-    count = _count(interp, view) if asks_for_workgroup(interp, owner) else ()
-    run_workgroups(interp, owner.regions[0], arguments, count, results)
+    counts = _count(interp, view) if asks_for_workgroup(interp, owner) else ()
+    run_workgroups(interp, owner.regions[0], arguments, counts, results)
     return [contents(result) for result in results]
 
 

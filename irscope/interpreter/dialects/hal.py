@@ -68,7 +68,7 @@ def workgroup(interp: Interpreter, op: Op, operands: Operands) -> Data:
     if interp.workgroup is None:
         raise Unsupported(_OUTSIDE)
     is_id = op.name.endswith(".id")
-    number = (interp.workgroup.id if is_id else interp.workgroup.count)[op.integers("dimension")[0]]
+    number = (interp.workgroup.id if is_id else interp.workgroup.counts)[op.integers("dimension")[0]]
     if any(number + is_id > bound for bound in op.integers("upper_bound")):
         raise UndefinedBehaviour(f"{number} is beyond its upper bound")
     return Data.index(number)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from itertools import pairwise
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -147,7 +147,7 @@ def copy(interp: Interpreter, view: memref.Copy[MemRef]) -> None:
 
 @impl("memref.subview")
 def subview(interp: Interpreter, view: tensor.ExtractSlice[Any]) -> MemRef:
-    source, op = view.source, view.op
+    op, source = view.op, cast(MemRef, view.source)
     key = op.properties, op.result.type, source.shape, source.strides, *numbers(view.operands[1:])
     if (part := _subviews.get(key)) is None:
         if len(_subviews) > _MOST_SUBVIEWS:

@@ -150,7 +150,7 @@ def _store(base: MemRef, addresses: Array, inside: Array, wanted: Array, value: 
 
 
 @impl(reads="alignment", ignores="nontemporal")
-def load(interp: Interpreter, view: vector.Load[Any]) -> Data:
+def load(interp: Interpreter, view: vector.Load[Any]) -> Any:
     shape, base = interp.static_shape(ranked(view.op.result.type)), view.base
     addresses, inside = _run_from(interp, view.op, base, view.indices, shape)
     if inside.all():

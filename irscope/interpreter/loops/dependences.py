@@ -77,7 +77,7 @@ class Accesses:
     def leave(self) -> None:
         """Ends the innermost sweep."""
         axis = self.sweeps.pop().axis
-        last = (..., slice(-1, None), *[slice(None)] * (-axis - 1))
+        last: Any = (..., slice(-1, None), *[slice(None)] * (-axis - 1))
         for key, data in self._private.items():
             self._private[key] = data if data.values.ndim < -axis else data.moved(lambda array: array[last])
         if not self.sweeps:
