@@ -76,7 +76,9 @@ class TrialRunner:
             self.weights, self.space.vscale(trial), False, trial.small_integers, deadline, seed=trial.seed
         )
         pair, totals = _Pair(self, trial, input_data(self.space, trial), settings), self.totals
-        run = pair.run(ComparisonRecorder) if any(self.equalities) else pair.exactly() or pair.run(Interpreter)
+        run = (
+            pair.run(ComparisonRecorder) if any(self.equalities) else pair.exactly() or pair.run(Interpreter)
+        )
         if isinstance(run.outputs, Difference):
             if run.has_one_abort and self.arithmetic.has_floats:
                 pair.confirm_abort(run.outputs)

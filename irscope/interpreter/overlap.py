@@ -56,4 +56,6 @@ class RaceDetector:
                 self.found |= bool(((earlier != 0) & (earlier != self.iteration)).any())
         own = writers if writes else readers
         # With no race so far, whatever has been written here is this iteration's own work.
-        own[addresses] = self.iteration if writes else np.where(own[addresses], own[addresses], self.iteration)
+        own[addresses] = (
+            self.iteration if writes else np.where(own[addresses], own[addresses], self.iteration)
+        )

@@ -54,7 +54,9 @@ def test_bufferization_keeps_a_call():
 @pytest.mark.parametrize("declared", ["", "func.func private @expf(f32) -> f32\n"])
 def test_an_op_that_becomes_a_library_call_is_not_blamed(declared):
     text = "func.func @f(%a: f32) -> f32 {\n%r = math.exp %a : f32\nreturn %r : f32\n}"
-    lowered = "func.func private @expf(f32) -> f32\n" + edited(text, "math.exp %a : f32", "call @expf(%a) : (f32) -> f32")
+    lowered = "func.func private @expf(f32) -> f32\n" + edited(
+        text, "math.exp %a : f32", "call @expf(%a) : (f32) -> f32"
+    )
     verdict = compared(declared + text, lowered)
     assert verdict.verdict == "unknown"
     assert "may stand for" in verdict.explanation

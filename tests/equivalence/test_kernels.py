@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from irscope.equivalence.compare import compare_excerpt
 from irscope.equivalence.entries import entry_of
 from irscope.equivalence.kernels import run_kernel, with_interface
 from irscope.interpreter.interpreter import Interpreter, Settings
 from irscope.interpreter.values import Data
 from irscope.loading.load import load_text
 from tests.equivalence.support import compared, cut, edited
-from irscope.equivalence.compare import compare_excerpt
 from tests.interpreter.test_independent import inputs_of, run_on_iree
 
 MODEL = """func.func @mm(%a: tensor<5x6xf32>, %b: tensor<6x11xf32>) -> tensor<5x11xf32> {
@@ -25,7 +25,11 @@ MODEL = """func.func @mm(%a: tensor<5x6xf32>, %b: tensor<6x11xf32>) -> tensor<5x
 }"""
 FLAGS = """--iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu --iree-opt-data-tiling
 --iree-llvmcpu-target-cpu=generic --iree-llvmcpu-enable-ukernels=mmt4d --mlir-disable-threading"""
-PASSES = ("iree-codegen-create-dispatch-config", "iree-codegen-reconcile-translation-info", "iree-codegen-lower-ukernel-ops-to-calls")
+PASSES = (
+    "iree-codegen-create-dispatch-config",
+    "iree-codegen-reconcile-translation-info",
+    "iree-codegen-lower-ukernel-ops-to-calls",
+)
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +107,12 @@ COUNTED = "%n = arith.constant 3 : index"
         ("workgroup.id[0]", "workgroup.id[0] upper_bound 2", "different", "upper bound"),
         ("workgroup.id[0]", "workgroup.id[0] upper_bound 3", "same", "3 runs"),
         ("constants = 2", "constants = 1", "unknown", "host code"),
-        (COUNTED, "%n, %y, %z = iree_tensor_ext.dispatch.workgroup_count_from_slice()", "unknown", "how many"),
+        (
+            COUNTED,
+            "%n, %y, %z = iree_tensor_ext.dispatch.workgroup_count_from_slice()",
+            "unknown",
+            "how many",
+        ),
     ],
 )
 def test_a_change_to_a_kernel_or_to_its_workgroups(old, new, kind, words):
@@ -155,8 +164,14 @@ def test_the_workgroups_of_a_flow_dispatch_all_run():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("llvm.func @f(%p: !llvm.ptr) -> f32 { %r = llvm.load %p : !llvm.ptr -> f32\nllvm.return %r : f32 }", "LLVM dialect"),
-        ("func.func @f(%b: !hal.buffer_view) -> index { %r = hal.buffer_view.rank<%b : !hal.buffer_view> : index\nreturn %r : index }", "host side"),
+        (
+            "llvm.func @f(%p: !llvm.ptr) -> f32 { %r = llvm.load %p : !llvm.ptr -> f32\nllvm.return %r : f32 }",
+            "LLVM dialect",
+        ),
+        (
+            "func.func @f(%b: !hal.buffer_view) -> index { %r = hal.buffer_view.rank<%b : !hal.buffer_view> : index\nreturn %r : index }",
+            "host side",
+        ),
     ],
 )
 def test_what_is_left_out_is_named(text, words):

@@ -22,7 +22,6 @@ from irscope.interpreter.symbols import symbol
 from irscope.interpreter.values import Data, MemRef, Shape, row_major
 from irscope.ir.ops import Op
 
-
 _MOST_SUBVIEWS = 4096
 _subviews: dict[Hashable, tuple[int, Shape, Shape]] = {}
 """The same ones are taken in every run."""

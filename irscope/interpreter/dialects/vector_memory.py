@@ -27,7 +27,6 @@ from irscope.interpreter.values import (
 from irscope.ir.affine import AffineMap, Dim
 from irscope.ir.ops import Op
 
-
 _MOST_REMEMBERED = 256
 """Lanes, of a vector whose addresses are kept for the next iteration or run."""
 
@@ -128,7 +127,9 @@ def _places(whole: Shape, strides: Shape, starts: Shape, shape: Shape) -> tuple[
 
 
 def _is_contiguous(view: MemRef) -> bool:
-    return all(size == 1 or own == dense for size, own, dense in zip(view.shape, view.strides, row_major(view.shape)))
+    return all(
+        size == 1 or own == dense for size, own, dense in zip(view.shape, view.strides, row_major(view.shape))
+    )
 
 
 def _base_type(op: Op) -> str:

@@ -22,15 +22,25 @@ def table_for(op: Op, mode: Hashable) -> Table | None:
     """Shared by all ops like it. `mode` is every setting that bears on a result."""
     if op.opaque or len(op.results) != 1 or len(op.properties) > _LONGEST_PROPERTIES:
         return None
-    return _table(op.name, op.properties, op.operand_types, op.result.type, mode) if op.name.startswith(_PURE) else None
+    return (
+        _table(op.name, op.properties, op.operand_types, op.result.type, mode)
+        if op.name.startswith(_PURE)
+        else None
+    )
 
 
 @lru_cache(maxsize=512)
-def _table(name: str, properties: str, operands: tuple[str, ...], result: str, mode: Hashable) -> Table | None:
+def _table(
+    name: str, properties: str, operands: tuple[str, ...], result: str, mode: Hashable
+) -> Table | None:
     shapes = filter(None, map(shaped, (*operands, result)))
     is_small = all(each.is_static and prod(filter(None, each.shape)) <= _MOST_ELEMENTS for each in shapes)
     on_integers = all(is_integer(element_type(text)) for text in operands)
-    return {} if is_small and on_integers and "dense_resource<" not in properties and "memref<" not in result else None
+    return (
+        {}
+        if is_small and on_integers and "dense_resource<" not in properties and "memref<" not in result
+        else None
+    )
 
 
 def key_of(operands: Sequence[Data]) -> Hashable | None:
