@@ -40,7 +40,11 @@ def touched_functions(search: Checks) -> Iterator[tuple[Step, Program, list[int]
             session.go_to(step)
             program, change = session.program, session.change
             ops = [program.ops[key] for key in change.marks() if key in program.ops]
-            ops += [program.ops[op.parent] for op in change.before if op.parent in program.ops and op.id in change.marks()]
+            ops += [
+                program.ops[op.parent]
+                for op in change.before
+                if op.parent in program.ops and op.id in change.marks()
+            ]
             functions = (op if op.is_function else program.function_of(op) for op in ops)
             yield step, program, list({function.id for function in functions if function})
 
@@ -64,7 +68,11 @@ def report(title: str, steps: Sequence[Step]) -> None:
     decided = len(steps) - kinds["unknown"]
     print(f"{title}: a verdict for {decided} of {len(steps)} ({decided / len(steps):.1%})")
     print(f"  {kinds['same']} same, {kinds['different']} different")
-    headlines = (each.headline if each else "not compared" for each in verdicts if not each or each.verdict == "unknown")
+    headlines = (
+        each.headline if each else "not compared"
+        for each in verdicts
+        if not each or each.verdict == "unknown"
+    )
     for reason, count in Counter(re.sub(r"^@\S+ ", "", line) for line in headlines).most_common():
         print(f"  {count} unknown: {reason}")
 
@@ -77,9 +85,13 @@ def main(folder: Path, tool: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "mlp.log")
         command = [Path(sysconfig.get_path("scripts"), "iree-compile"), folder / "mlp.mlir", "-o", os.devnull]
-        log.write_bytes(subprocess.run([*command, *IREE_FLAGS.split()], capture_output=True, check=True).stderr)
+        log.write_bytes(
+            subprocess.run([*command, *IREE_FLAGS.split()], capture_output=True, check=True).stderr
+        )
         start = cpu_seconds()
-        subprocess.run([sys.executable, "-m", "irscope", "trace", log, "--json"], capture_output=True, check=False)
+        subprocess.run(
+            [sys.executable, "-m", "irscope", "trace", log, "--json"], capture_output=True, check=False
+        )
         print(f"trace --json of mlp.mlir's log: {cpu_seconds() - start:.1f} s of CPU")
         with irscope.trace(log) as traced:
             if traced.fault:
