@@ -21,6 +21,7 @@ from irscope.tui.actions.hints import key_hints
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
+from irscope.tui.actions.outline import Outlining
 from irscope.tui.actions.presenting import Presenting
 from irscope.tui.actions.rewrite import Rewriting
 from irscope.tui.actions.save import Saving
@@ -73,6 +74,7 @@ class IrscopeApp(App[str]):
             Navigation(document, jobs, ui, panes, history.pick_step),
             Copying(document, jobs, ui, panes),
             Costs(document, jobs, ui, panes),
+            Outlining(document, jobs, ui, panes),
             Rewriting(document, jobs, ui, panes),
             Strategies(document, jobs, ui, panes),
             Viewing(document, jobs, ui, panes, key_tables() | {"Signs": GLYPHS}),
@@ -99,6 +101,7 @@ class IrscopeApp(App[str]):
 
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key) and not event.is_forwarded:
+            self.panes.outline.builder.give_way()
             self._keyboard.press(event)
         else:
             await super().on_event(event)

@@ -14,6 +14,8 @@ from irscope.ir.program import Program, defined_by
 from irscope.session.session import Session
 from irscope.support.theme import Theme
 
+_MODEL_OPS = 150
+
 
 class Annotations:
     """The current step's marks and findings, by op. Made anew when either changes."""
@@ -90,6 +92,11 @@ def surviving_op(earlier: Selection) -> Op:
             siblings[min(bisect_left(siblings, op.order, key=lambda each: each.order), len(siblings) - 1)]
         )
     return program.ops[op.parent] if op.parent in program.ops and op.parent != ROOT else first_op(program)
+
+
+def is_model(program: Program) -> bool:
+    """Whether one block is so long that the file opens with its outline."""
+    return any(len(program.ops_in(block)) >= _MODEL_OPS for block in program.blocks)
 
 
 def first_op(program: Program) -> Op:

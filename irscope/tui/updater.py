@@ -13,7 +13,7 @@ from irscope.support.errors import UserError
 from irscope.tui.document import OpenDocument
 from irscope.tui.job_queue import JobQueue
 from irscope.tui.screens.main import Panes
-from irscope.tui.selection import Annotations, surviving_op
+from irscope.tui.selection import Annotations, is_model, surviving_op
 from irscope.tui.ui import Ui
 
 
@@ -33,6 +33,7 @@ class PaneUpdater:
         panes.remove_class("presenting", "zoomed")
         panes.details.open("findings" if error else "patterns")
         panes.patterns.infos = {}
+        panes.use_outline(is_model(session.program))
         self._stepped()
         session.request_value_check()
         if error:

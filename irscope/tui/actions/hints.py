@@ -7,12 +7,15 @@ Hint = str | tuple[str, str]
 """An action's name, or a key of the pane's own and its word."""
 
 _FOLD = "space", "fold"
+_LEVELS = ("↑↓", "move"), ("→", "in"), ("←", "out")
 BY_PANE: dict[str, list[Hint]] = {
     "source": [
         *("apply_chosen", "undo", "next_match", "definition", "find", ("←→", "value"), "copy", "export"),
         *("show_elements", "preview", "redo", "next_finding", "next_use", "back", ("space", "wrap")),
     ],
     "graph": [("↑↓←→", "walk"), ("+-", "widen"), _FOLD, ("<>[]", "pan"), (".", "centre"), "export"],
+    "outline": [*_LEVELS, _FOLD, "show_graph", "next_finding", ("M", "hide")],
+    "layers": [*_LEVELS, ("<>[]", "pan"), "show_graph", "show_outline", "next_finding"],
     "elements": [
         *(("↑↓←→", "move"), "switch_elements", ("space", "next tensor"), ("[]", "slice")),
         *(("<>", "row-major"), ("+-", "size"), (",.", "which size"), "show_graph"),

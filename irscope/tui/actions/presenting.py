@@ -42,6 +42,7 @@ class Presenting(PaneController):
     def write_note(self) -> None:
         here, step = self.document.here, self.document.session.step
         focus, view = address(here.program, here.op), self.panes.views.active
+        view = "graph" if view == "layers" else view
 
         def keep(note: str) -> None:
             if note != step.note:

@@ -9,6 +9,7 @@ from irscope.tui.actions.edit import Editing
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
+from irscope.tui.actions.outline import Outlining
 from irscope.tui.actions.presenting import Presenting
 from irscope.tui.actions.rewrite import Rewriting
 from irscope.tui.actions.save import Saving
@@ -53,6 +54,8 @@ _KEY_GLYPHS = {
     "semicolon": ";",
     "comma": ",",
     "dollar_sign": "$",
+    "left_curly_bracket": "{",
+    "right_curly_bracket": "}",
     "escape": "esc",
 }
 
@@ -96,6 +99,9 @@ GROUPS: dict[str, list[Action]] = {
     ],
     "Look": [
         Action("g", "Def-use graph", Viewing.show_graph, "graph"),
+        Action("M", "Outline of the whole model: go to it, or hide it", Outlining.show_outline, "outline"),
+        Action("left_curly_bracket", "Go out a level of the model", Outlining.level_out, "out"),
+        Action("right_curly_bracket", "Go in a level", Outlining.level_in, "in"),
         Action("e", "Elements: where each one goes", Viewing.show_elements, "elements"),
         Action("v", "Elements to scale, or their numbers", Viewing.switch_elements, "tiles/numbers"),
         Action("C", "Control flow and the dominator tree", Viewing.show_control_flow),
@@ -148,6 +154,11 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     ],
     "History": [
         ("space, ← →", "Fold or unfold a run of steps; so does a double click"),
+    ],
+    "Outline and Layers": [
+        ("→, l, enter", "Go into the group; at an op, show its def-use graph"),
+        ("←, h", "Go out, and fold the group"),
+        ("space", "Fold or unfold; so does a double click"),
     ],
     "Def-use graph": [
         ("↑ ↓ ← →", "Walk to a producer, a user or a sibling"),

@@ -16,9 +16,11 @@ class Viewing(PaneController):
     def _show_view(self, name: str) -> None:
         """The first press opens the view; the next moves the focus between it and the source."""
         panes, views = self.panes, self.panes.views
-        was_open = views.active == name
+        was_open = views.active == name and views.display
+        # On a narrow screen the view takes the outline's place.
+        takes_focus = panes.outline.has_focus and not views.display
         panes.action_open_tab(name)
-        if was_open or panes.has_class("zoomed"):
+        if was_open or takes_focus or panes.has_class("zoomed"):
             panes.remove_class("zoomed")
             (panes.source if views.has_focus_within and was_open else views.view).focus()
 
@@ -58,9 +60,11 @@ class Viewing(PaneController):
         self._show_detail("note")
 
     def zoom(self) -> None:
-        """Hide every pane but the focused one, or bring them back."""
+        """Hide every pane but the focused one, or bring them back. The outline keeps the graph beside it."""
         for part in self.panes.query(".pane, #upper, #lower"):
             part.set_class(not part.has_focus_within, "aside")
+        if self.panes.outline.has_focus:
+            self.panes.views.remove_class("aside")
         self.panes.toggle_class("zoomed")
 
     def shade_dominated(self) -> None:

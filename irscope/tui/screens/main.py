@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -25,6 +26,8 @@ from irscope.tui.widgets.findings import FindingsView
 from irscope.tui.widgets.history import HistoryView
 from irscope.tui.widgets.note import NoteView
 from irscope.tui.widgets.op import OpView
+from irscope.tui.widgets.outline import OutlineView
+from irscope.tui.widgets.outline_rows import place
 from irscope.tui.widgets.patterns import PatternsView
 from irscope.tui.widgets.search import FindField
 from irscope.tui.widgets.source import SourceView
@@ -35,6 +38,12 @@ def _graph() -> Widget:
     from irscope.tui.widgets.graph import GraphView
 
     return GraphView()
+
+
+def _layers(outline: OutlineView) -> Widget:
+    from irscope.tui.widgets.layers import LayersView
+
+    return LayersView(outline)
 
 
 def _elements() -> Widget:
@@ -67,12 +76,15 @@ class Panes(Screen[None]):
         self.patterns = PatternsView(theme, apply)
         self.history = HistoryView(theme, self.go_to, document.refresh)
         self.find = FindField(document, self.source, ui.tell)
+        self.outline = OutlineView(theme, self.on_op_chosen, self._outline_changed, self._open_level)
         views = {
             "graph": ("Def-use", _graph),
+            "layers": ("Layers", lambda: _layers(self.outline)),
             "elements": ("Elements", _elements),
             "control-flow": ("Flow", lambda: _control_flow(theme)),
         }
         self.views = Tabs(views, id="views")
+        self.views.offer("layers", False)
         self.details = Tabs(
             {
                 "patterns": ("Patterns", lambda: self.patterns),
@@ -89,7 +101,7 @@ class Panes(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self.status
-        yield Horizontal(self.source, self.views, id="upper")
+        yield Horizontal(self.source, self.outline, self.views, id="upper")
         yield Horizontal(self.details, self.history, id="lower")
         yield self.find
         yield self.keys
@@ -99,12 +111,14 @@ class Panes(Screen[None]):
         program, op, theme = selection.program, selection.op, selection.theme
         findings = selection.annotations.findings
         self.source.show(selection)
+        if self.has_class("outlined"):
+            self.outline.show(selection)
         view: Any = self.views.view
         if self.views.active == "graph":
             view.show(program, op, selection.value_id, selection.annotations.change, findings, theme)
         elif self.views.active == "elements":
             view.show(program, op, theme, self._document.difference)
-        else:
+        elif self.views.active == "control-flow":
             view.show(program, op, findings, theme)
         self.patterns.palette = theme
         detail: Any = self.details.view
@@ -115,6 +129,28 @@ class Panes(Screen[None]):
         self._show_status(selection)
         if self.patterns.about != (selection.session.step, op.id):
             self.list_offers()
+
+    def use_outline(self, is_used: bool) -> None:
+        """A narrow screen has room for the outline or the views: it starts with the outline."""
+        if self.outline.has_focus and not is_used:
+            self.source.focus()
+        self.set_class(is_used, "outlined", "outline-first")
+        self.views.offer("layers", is_used)
+        self.outline.clear()
+
+    def _outline_changed(self) -> None:
+        outline, views = self.outline, self.views
+        sign = place(outline.outline, outline.path, views.size.width - 4, outline.palette)
+        views.border_subtitle = Content.from_text(sign)
+        if views.active == "layers":
+            view: Any = views.view
+            view.show()
+
+    def _open_level(self, name: str) -> None:
+        """Elements and Flow were opened on purpose, so they stay."""
+        if self.views.active in ("graph", "layers") and self.views.active != name:
+            self.views.open(name)
+            self.show(self._document.here)
 
     def show_verdicts(self, selection: Selection) -> None:
         """Hundreds arrive for a run, so the other panes are left alone."""
@@ -147,6 +183,8 @@ class Panes(Screen[None]):
         return self.patterns.offer if self.patterns.about == (here.session.step, here.op.id) else None
 
     def action_open_tab(self, name: str) -> None:
+        if name in self.views.views:
+            self.remove_class("outline-first")
         (self.views if name in self.views.views else self.details).open(name)
         if self._document.selection:
             self.show(self._document.selection)

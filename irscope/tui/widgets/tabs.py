@@ -16,6 +16,7 @@ class Tabs(Container):
         self.active = next(iter(views))
         self.made = {self.active: views[self.active][1]()}
         self._badges: dict[str, str] = {}
+        self._unlisted: set[str] = set()
 
     def compose(self) -> ComposeResult:
         self._retitle()
@@ -44,9 +45,18 @@ class Tabs(Container):
             self._badges[name] = text
             self._retitle()
 
+    def offer(self, name: str, is_offered: bool) -> None:
+        """Whether the title names a view. If the open one is withdrawn, the first opens."""
+        self._unlisted = self._unlisted - {name} if is_offered else self._unlisted | {name}
+        if self.active in self._unlisted:
+            self.open(next(iter(self.views)))
+        self._retitle()
+
     def _retitle(self) -> None:
         titles = []
         for name, (title, _) in self.views.items():
+            if name in self._unlisted:
+                continue
             label = f"{title} {self._badges.get(name, '')}".strip()
             look = "bold $accent" if name == self.active else "not bold $ir-muted"
             titles.append(

@@ -1,0 +1,167 @@
+"""A hierarchy as an indented list, and where an op lies in it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from irscope.captions.caption import Family
+from irscope.captions.registry import caption_of
+from irscope.graph.overview.groups import Group
+from irscope.graph.overview.hierarchy import hierarchy_of
+from irscope.graph.overview.scenes import Overview
+from irscope.graph.overview.snapshot import Snapshot
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.scene import STATES, State
+from irscope.ir.change import Change
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE, ROOT, Op
+from irscope.support.gc_pause import paused_collector
+
+
+class Row(NamedTuple):
+    key: int
+    """A group's key, or an op's id."""
+    depth: int
+
+
+class Label(NamedTuple):
+    name: str
+    contents: str = ""
+    size: str = ""
+    family: Family = ""
+
+
+class Outline:
+    """Of one revision. Making it and `label` may read the whole program; all else is quick."""
+
+    def __init__(
+        self, ops: Sequence[Op], change: Change, findings: Sequence[Finding], checkpoint: Callable[[], None]
+    ) -> None:
+        """`checkpoint` is called often until it is made."""
+        with paused_collector():
+            self.program = program = Snapshot(ops, checkpoint)
+            self.overlay = overlay = Overlay(program, change, findings)
+            self.hierarchy = hierarchy = hierarchy_of(program, overlay)
+            self.overview = Overview(hierarchy, overlay)
+            self.top, self.groups = hierarchy.top, hierarchy.groups
+            self.labels: dict[int, Label] = {}
+            """By key, for those that `label` was given."""
+            self._own: dict[int, State] = dict(overlay.marks)
+            self._own |= {op.id: "unchecked" for op in ops if op.opaque}
+            for op, found in overlay.findings.items():
+                self._own[op] = _gravest(finding.severity for finding in found)
+            self._states: dict[int, set[State]] = {}
+            self._landmarks: dict[int, int] = {}
+            """By key: the gravest op that it holds."""
+            self._offsets = dict(self._counted(self.top, 0))
+            for op, state in sorted(self._own.items(), key=lambda each: -STATES.index(each[1])):
+                for key in self.path(op):
+                    shown = "changed" if key != op and state in ("added", "removed") else state
+                    self._states.setdefault(key, set()).add(shown)
+                    if op in program.ops:
+                        self._landmarks.setdefault(key, op)
+            self.label([self.top.key, *_keys(self.top)])
+        program.checkpoint = lambda: None
+
+    def _counted(self, group: Group, before: int) -> Iterator[tuple[int, int]]:
+        """Each key, with the number of ops that come before it."""
+        yield group.key, before
+        for member in group.members:
+            if isinstance(member, Group):
+                yield from self._counted(member, before)
+            else:
+                yield member, before
+            before += member.size if isinstance(member, Group) else 1
+
+    def rows(self, opened: Collection[int]) -> list[Row]:
+        def under(group: Group, depth: int) -> Iterator[Row]:
+            for key in _keys(group):
+                yield Row(key, depth)
+                if key in opened and key in self.groups:
+                    yield from under(self.groups[key], depth + 1)
+
+        return list(under(self.top, 0))
+
+    def main_regions(self) -> set[int]:
+        """A function or a loop that holds most of the file says little until it is opened."""
+        regions = (group for group in self.groups.values() if group.kind == "region")
+        return {group.key for group in regions if 2 * group.size > self.top.size}
+
+    def path(self, key: int) -> list[int]:
+        """The keys from the top level's down to the row of a group or op. Empty for one that has none."""
+        keys = [*(group.key for group in self.hierarchy.path(key)), self.hierarchy.placed(key)]
+        return [each for each in keys if each in self._offsets]
+
+    def parent(self, key: int) -> Group:
+        return self.hierarchy.parents.get(key, self.top)
+
+    def siblings(self, key: int) -> list[int]:
+        return _keys(self.parent(key))
+
+    def states(self, key: int) -> list[State]:
+        """Of all that it holds, the gravest first."""
+        if key == self.top.key:
+            return [_gravest(self._own.values())] if self._own else []
+        return sorted(self._states.get(key, ()), key=STATES.index, reverse=True)
+
+    def op_for(self, key: int) -> int:
+        """What to select for a row: a finding in it, or else a change, or else its first op."""
+        return self._landmarks.get(key) or (self.groups[key].first if key in self.groups else key)
+
+    def copy_number(self, key: int) -> tuple[int, int] | None:
+        """Which copy it is, of how many, if it is a member of a repeat."""
+        repeat = self.parent(key)
+        if repeat.kind != "repeat" or (key in self.groups and self.groups[key].kind == "repeat"):
+            return None
+        before = 0
+        while True:
+            earlier = repeat.members[: _keys(repeat).index(key)]
+            before += sum(member.count if isinstance(member, Group) else 1 for member in earlier)
+            if repeat is self.top or (outer := self.parent(repeat.key)).kind != "repeat":
+                return before + 1, repeat.count
+            key, repeat = repeat.key, outer
+
+    def cell_of(self, op: int, cells: int) -> int | None:
+        """Where an op lies on a line of so many cells that stands for all the ops."""
+        path = self.path(op)
+        return min(self._offsets[path[-1]] * cells // max(self.top.size, 1), cells - 1) if path else None
+
+    def track(self, cells: int) -> list[State]:
+        """The gravest state in each cell of that line."""
+        found: list[State] = [""] * cells
+        for key, states in self._states.items():
+            if key not in self.groups or self.groups[key].kind == "region":
+                own = states if key not in self.groups else {self._own.get(self.groups[key].first, "")}
+                cell = min(self._offsets[key] * cells // max(self.top.size, 1), cells - 1)
+                shown: list[State] = ["changed" if state in ("added", "removed") else state for state in own]
+                found[cell] = _gravest([found[cell], *shown])
+        return found
+
+    def label(self, keys: Iterable[int]) -> None:
+        for key in keys:
+            if key not in self.labels:
+                self.labels[key] = self._label_of(key)
+
+    def _label_of(self, key: int) -> Label:
+        if key > NONE:
+            if not (op := self.program.ops.get(key)):
+                op = self.overlay.ghosts[key]
+                return Label(f"{op.label} {op.name}" if op.results else op.name)
+            caption = caption_of(self.program, op)
+            title = caption.title or op.name.partition(".")[2] or op.name
+            return Label(f"{op.label} {title}" if op.results else op.name, family=caption.family)
+        group = self.groups[key]
+        if group.kind == "layer" and not group.name and self.copy_number(key):
+            # The copies are alike, and naming each would read them all.
+            self.label([repeat := self.parent(key).key])
+            return self.labels[repeat]._replace(contents="", size="")
+        title = self.overview.titles.of(group)
+        owner = self.program.ops[group.first] if group.kind == "region" else None
+        return Label(owner.label if owner and owner.symbol and owner.id != ROOT else title.name, *title[1:])
+
+
+def _keys(group: Group) -> list[int]:
+    return [member.key if isinstance(member, Group) else member for member in group.members]
+
+
+def _gravest(states: Iterable[State]) -> State:
+    return max(states, key=STATES.index)

@@ -1,0 +1,42 @@
+"""Builds the outline on a thread that gives way to the user."""
+
+from time import monotonic, sleep
+from typing import TYPE_CHECKING
+
+from irscope.ir.ops import Op
+from irscope.support.errors import Cancelled
+from irscope.tui.selection import Annotations
+
+if TYPE_CHECKING:
+    from irscope.graph.overview.outline import Outline
+
+_QUIET_SECONDS = 0.2
+_POLL_SECONDS = 0.02
+
+
+class OutlineBuilder:
+    """Threads share one interpreter, so a build that ran on after a key would delay that key's frame."""
+
+    def __init__(self) -> None:
+        self.wanted: Annotations | None = None
+        """A build for any other step or findings gives up."""
+        self._resumes_at = 0.0
+
+    def give_way(self) -> None:
+        self._resumes_at = monotonic() + _QUIET_SECONDS
+
+    def build(self, ops: list[Op], annotations: Annotations) -> "Outline | None":
+        def checkpoint() -> None:
+            while annotations is self.wanted:
+                if monotonic() >= self._resumes_at:
+                    return
+                sleep(_POLL_SECONDS)
+            raise Cancelled
+
+        try:
+            checkpoint()
+            from irscope.graph.overview.outline import Outline
+
+            return Outline(ops, annotations.change, annotations.findings, checkpoint)
+        except Cancelled:
+            return None

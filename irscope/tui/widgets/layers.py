@@ -1,0 +1,94 @@
+"""The graph of the level that the outline's cursor is on."""
+
+from asyncio import to_thread
+from typing import ClassVar
+
+from textual import events, work
+from textual.binding import Binding, BindingType
+
+from irscope.graph.layout.geometry import Layout, Point
+from irscope.graph.overview.outline import Outline
+from irscope.graph.render.cells import Run, painted
+from irscope.graph.viewport import box_at
+from irscope.tui.selection import OpChosen
+from irscope.tui.widgets.graph_canvas import GraphCanvas
+from irscope.tui.widgets.outline import OutlineView
+
+
+class LayersView(GraphCanvas, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", show=False),
+        Binding("down,j", "move(1)", show=False),
+        Binding("right,l,enter,space", "go_in", show=False),
+        Binding("left,h", "go_out", show=False),
+        Binding("shift+left,less_than_sign", "pan(-8, 0)", show=False),
+        Binding("shift+right,greater_than_sign", "pan(8, 0)", show=False),
+        Binding("shift+up,left_square_bracket", "pan(0, -3)", show=False),
+        Binding("shift+down,right_square_bracket", "pan(0, 3)", show=False),
+        Binding("full_stop", "centre", show=False),
+    ]
+
+    def __init__(self, tree: OutlineView) -> None:
+        super().__init__()
+        self._tree = tree
+        self._drawn: object = None
+        self._is_drawing = self._was_on_box = False
+
+    def show(self) -> None:
+        """Cheap. Requests that arrive during a layout merge into one."""
+        self.use_theme(self._tree.palette)
+        if not self._is_drawing and self.is_mounted and self.size:
+            self._is_drawing = True
+            self._draw()
+
+    @work(exclusive=True, group="layout")
+    async def _draw(self) -> None:
+        tree = self._tree
+        try:
+            while (
+                tree.outline and self.size and (wanted := (tree.outline, tree.key, self.size)) != self._drawn
+            ):
+                self._drawn = wanted
+                self.present(*await to_thread(_drawn, *wanted), is_final=True)
+        finally:
+            self._is_drawing = False
+
+    def on_resize(self) -> None:
+        self.show()
+
+    def on_show(self) -> None:
+        self.show()
+
+    def action_move(self, by: int) -> None:
+        tree = self._tree
+        if tree.outline and tree.rows:
+            level = tree.outline.siblings(tree.key)
+            tree.go_to(level[max(0, min(level.index(tree.key) + by, len(level) - 1))])
+
+    def action_go_in(self) -> None:
+        self._tree.action_go_in()
+
+    def action_go_out(self) -> None:
+        self._tree.action_go_out()
+
+    def on_click(self, event: events.Click) -> None:
+        """The first click of two may have moved the boxes, so the second goes into what it selected."""
+        tree, cell = self._tree, self.cell_under(event)
+        box = box_at(self.layout_shown, *cell) if cell and self.layout_shown else None
+        if event.chain > 1:
+            if event.chain == 2 and self._was_on_box:
+                tree.action_go_in()
+            return
+        self._was_on_box = box is not None and any(row.key == box.node.key for row in tree.rows)
+        if box and self._was_on_box:
+            tree.go_to(box.node.key)
+        elif box and box.node.kind == "connector":
+            self.post_message(OpChosen(box.node.link))
+
+
+def _drawn(outline: Outline, key: int, size: Point) -> tuple[Layout, list[list[Run]]]:
+    # Graphviz loads here, in the layout thread.
+    from irscope.graph.overview.level import level_layout
+
+    layout = level_layout(outline.overview.scene(outline.parent(key), selected=key), size)
+    return layout, painted(layout)

@@ -1,0 +1,181 @@
+"""The whole file as a tree of layers and blocks. Its cursor is on the row that holds the selection."""
+
+from asyncio import to_thread
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual import events, work
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.strip import Strip
+
+from irscope.ir.ops import NONE, Op
+from irscope.support.theme import Theme
+from irscope.tui.outline_builder import OutlineBuilder
+from irscope.tui.selection import Annotations, OpChosen, Selection
+from irscope.tui.text import fitted
+from irscope.tui.widgets import outline_rows
+from irscope.tui.widgets.scroller import Menu
+
+if TYPE_CHECKING:
+    from irscope.graph.overview.outline import Outline, Row
+
+
+class OutlineView(Menu):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,l,enter", "go_in", show=False),
+        Binding("left,h", "go_out", show=False),
+        Binding("space", "fold", show=False),
+    ]
+
+    def __init__(
+        self,
+        theme: Theme,
+        choose: Callable[[OpChosen], None],
+        on_change: Callable[[], None],
+        open_view: Callable[[str], None],
+    ) -> None:
+        """`open_view` is asked for the graph that suits the level: `layers`, or `graph` inside an op."""
+        super().__init__(theme, id="outline")
+        self.add_class("pane")
+        self.outline: Outline | None = None
+        """Until the next is built, it is that of an earlier step."""
+        self.rows: list[Row] = []
+        self.path: list[int] = []
+        """The keys of the groups that hold the selection, and of its op."""
+        self.builder = OutlineBuilder()
+        self._choose, self._on_change, self._open_view = choose, on_change, open_view
+        self._selection: Selection | None = None
+        self._built_for: Annotations | None = None
+        self._opened: set[int] = set()
+
+    def clear(self) -> None:
+        self.outline = self._selection = self._built_for = self.builder.wanted = None
+        self.rows, self.path, self._opened, self.cursor = [], [], set(), 0
+        self._changed()
+
+    def on_unmount(self) -> None:
+        self.builder.wanted = None
+
+    def show(self, selection: Selection) -> None:
+        """Cheap: after a step the rows follow in the background."""
+        earlier, self._selection, self.palette = self._selection, selection, selection.theme
+        if selection.annotations is not self.builder.wanted:
+            self.builder.wanted = selection.annotations
+            self._build(list(selection.program.ops.values()), selection.annotations)
+        if self.outline and not (earlier and earlier.op.id == selection.op.id):
+            self._follow(self.outline, self.key)
+        self._changed()
+
+    @work(exclusive=True, group="outline")
+    async def _build(self, ops: list[Op], annotations: Annotations) -> None:
+        self.builder.give_way()
+        built = await to_thread(self.builder.build, ops, annotations)
+        if built and annotations is self.builder.wanted:
+            self._opened |= set() if self.outline else built.main_regions()
+            key, self.outline, self._built_for = self.key, built, annotations
+            self.rows = built.rows(self._opened)
+            self._follow(built, key)
+            self._changed()
+
+    @work(exclusive=True, group="labels")
+    async def _label(self, outline: "Outline", keys: list[int]) -> None:
+        await to_thread(outline.label, keys)
+        self._changed()
+
+    def _follow(self, outline: "Outline", key: int) -> None:
+        """The cursor stays on `key` if that holds the selection; else it goes to the innermost row that does."""
+        assert self._selection
+        self.path = outline.path(self._selection.op.id)
+        holding = [index for index, row in enumerate(self.rows) if row.key in self.path]
+        staying = [index for index in holding if self.rows[index].key == key]
+        self.place_cursor((staying or holding or [self.cursor])[-1])
+
+    def _changed(self) -> None:
+        outline, is_behind = self.outline, self._built_for is not self.builder.wanted
+        self.border_title = Content.from_text(outline_rows.title(outline, is_behind, self.palette))
+        self.border_subtitle = ""
+        if outline and self._selection:
+            keys = [*(row.key for row in self.rows), *self.path]
+            if missing := [key for key in keys if key not in outline.labels]:
+                self._label(outline, missing)
+            track = outline_rows.track(outline, self._selection.op.id, self.size.width - 4, self.palette)
+            self.border_subtitle = Content.from_text(track)
+        self.redraw()
+        self._on_change()
+
+    def on_resize(self) -> None:
+        self.reveal(self.cursor, margin=1)
+        self._changed()
+
+    @property
+    def key(self) -> int:
+        """Of the row under the cursor."""
+        return self.rows[self.cursor].key if self.rows else NONE
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    def item_lines(self, index: int, width: int) -> list[Strip]:
+        assert self.outline
+        row = self.rows[index]
+        is_open = row.key in self._opened
+        lines: list[Text] = [
+            outline_rows.heading(self.outline, row, is_open, self.path, width - 1, self.palette)
+        ]
+        # Where there is room for all of them, each closed group also says what it holds.
+        if not is_open and 2 * len(self.rows) - 1 <= self.size.height:
+            lines += outline_rows.details(self.outline, row, self.palette)
+        return self.with_cursor([fitted(line, width - 1) for line in lines], index, width)
+
+    def go_to(self, key: int) -> None:
+        """Put the cursor on a row. A selection that the row holds stays, so that going in leads back to it."""
+        if not self.outline:
+            return
+        self.rows = self.outline.rows(self._opened)
+        self.place_cursor([row.key for row in self.rows].index(key))
+        if key not in self.path:
+            self._choose(OpChosen(self.outline.op_for(key)))
+        self._open_view("layers")
+        self._changed()
+
+    def moved(self) -> None:
+        if self.rows:
+            self.go_to(self.key)
+
+    def action_go_in(self) -> None:
+        if not (self.outline and self.rows):
+            return
+        if group := self.outline.groups.get(self.key):
+            self._opened.add(group.key)
+            inner = [
+                row.key for row in self.outline.rows(self._opened) if self.outline.parent(row.key) is group
+            ]
+            self.go_to(next((key for key in inner if key in self.path), next(iter(inner), group.key)))
+        else:
+            self._open_view("graph")
+
+    def action_go_out(self) -> None:
+        if not (self.outline and self.rows):
+            return
+        key = self.key
+        if key not in self._opened and (parent := self.outline.parent(key)) is not self.outline.top:
+            key = parent.key
+        self._opened.discard(key)
+        self.go_to(key)
+
+    def action_fold(self) -> None:
+        if self.outline and self.key in self.outline.groups:
+            self._opened ^= {self.key}
+            self.go_to(self.key)
+
+    def clicked(self, index: int, event: events.Click) -> None:
+        """A click on a group's arrow folds it, as does a double click."""
+        row, spot = self.rows[index], event.get_content_offset(self)
+        is_on_arrow = spot is not None and spot.x - 1 - row.depth in (0, 1)
+        if event.chain == 1 or is_on_arrow:
+            self.go_to(row.key)
+        if is_on_arrow or event.chain == 2:
+            (self.action_fold if self.key < NONE else self.action_go_in)()
