@@ -175,7 +175,8 @@ class IrscopeApp(App[str]):
             self._show_keys()
 
     def _show_keys(self) -> None:
-        self.panes.keys.show_keys(key_hints(self.document, self.panes.focused_pane), self.ui.theme)
+        hints = key_hints(self.document, self.panes.focused_pane, self.panes.has_class("outlined"))
+        self.panes.keys.show_keys(hints, self.ui.theme)
 
     def _show_progress(self) -> None:
         if self.jobs.is_slow:

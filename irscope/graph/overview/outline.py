@@ -50,6 +50,7 @@ class Outline:
             for op, found in overlay.findings.items():
                 self._own[op] = _gravest(finding.severity for finding in found)
             self._states: dict[int, set[State]] = {}
+            self._track: list[State] = []
             self._landmarks: dict[int, int] = {}
             """By key: the gravest op that it holds."""
             self._offsets = dict(self._counted(self.top, 0))
@@ -127,7 +128,9 @@ class Outline:
 
     def track(self, cells: int) -> list[State]:
         """The gravest state in each cell of that line."""
-        found: list[State] = [""] * cells
+        if len(self._track) == cells:
+            return self._track
+        found = self._track = [""] * cells
         for key, states in self._states.items():
             if key not in self.groups or self.groups[key].kind == "region":
                 own = states if key not in self.groups else {self._own.get(self.groups[key].first, "")}

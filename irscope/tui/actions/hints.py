@@ -43,7 +43,7 @@ BY_PANE: dict[str, list[Hint]] = {
 _ANY_PANE: list[Hint] = [("tab", "next pane"), "zoom", "leave", "show_help"]
 
 
-def key_hints(document: OpenDocument, pane: str) -> list[tuple[str, str, str]]:
+def key_hints(document: OpenDocument, pane: str, has_outline: bool) -> list[tuple[str, str, str]]:
     """Each key, its word, and the name of the action that a click on it performs, if any."""
     hints: list[Hint] = ["leave", "show_help"]
     if document.presented:
@@ -57,6 +57,8 @@ def key_hints(document: OpenDocument, pane: str) -> list[tuple[str, str, str]]:
         if session.history.steps[-1].is_traced and pane in ("source", "history"):
             traced = ["redo", "undo", "go_to_origin" if session.origin.log else "first_fault"]
         hints = [*traced, *BY_PANE.get(pane, ()), *_ANY_PANE]
+        if has_outline and pane in ("source", "graph"):
+            hints[3:3] = ["show_outline", "show_graph"] if pane == "source" else ["show_outline", "level_out"]
     return [*map(_spelled, dict.fromkeys(hints))]
 
 

@@ -65,7 +65,7 @@ class OutlineView(Menu):
             self.builder.wanted = selection.annotations
             self._build(list(selection.program.ops.values()), selection.annotations)
         if self.outline and not (earlier and earlier.op.id == selection.op.id):
-            self._follow(self.outline, self.key)
+            self._follow(self.outline)
         self._changed()
 
     @work(exclusive=True, group="outline")
@@ -84,8 +84,8 @@ class OutlineView(Menu):
         await to_thread(outline.label, keys)
         self._changed()
 
-    def _follow(self, outline: "Outline", key: int) -> None:
-        """The cursor stays on `key` if that holds the selection; else it goes to the innermost row that does."""
+    def _follow(self, outline: "Outline", key: int = NONE) -> None:
+        """The cursor goes to `key` if that holds the selection, or else to the innermost row that does."""
         assert self._selection
         self.path = outline.path(self._selection.op.id)
         holding = [index for index, row in enumerate(self.rows) if row.key in self.path]
@@ -131,13 +131,13 @@ class OutlineView(Menu):
         return self.with_cursor([fitted(line, width - 1) for line in lines], index, width)
 
     def go_to(self, key: int) -> None:
-        """Put the cursor on a row. A selection that the row holds stays, so that going in leads back to it."""
+        """Put the cursor on a row. A selection that it holds stays, so that going in leads back to it."""
         if not self.outline:
             return
         self.rows = self.outline.rows(self._opened)
-        self.place_cursor([row.key for row in self.rows].index(key))
         if key not in self.path:
             self._choose(OpChosen(self.outline.op_for(key)))
+        self.place_cursor([row.key for row in self.rows].index(key))
         self._open_view("layers")
         self._changed()
 

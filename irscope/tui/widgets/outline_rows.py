@@ -76,12 +76,15 @@ def track(outline: "Outline", op: int, cells: int, theme: Theme) -> Text:
 
 def place(outline: "Outline | None", path: list[int], width: int, theme: Theme) -> Text:
     """`layer 3/12 › attention`: the groups around the selection, from the outermost, as far as they fit."""
-    text = Text()
+    text, outer = Text(), ""
     for key in path[1:] if outline else ():
         assert outline
         group, label, copy = outline.groups.get(key), outline.labels.get(key), outline.copy_number(key)
         if not label or (group.kind == "repeat" if group else not copy):
             continue
+        if label.name == outer and not copy:
+            continue
+        outer = label.name
         number = Text(f" {copy[0]:,}/{copy[1]:,}" if copy else "", theme.accent)
         name, room = plain(label.name, theme.text), width - text.cell_len - len(number) - 3 * bool(text)
         if text and room < min(name.cell_len, 10):
