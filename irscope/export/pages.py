@@ -1,5 +1,6 @@
 """Visits each step of a session and gathers what an export shows of it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -7,10 +8,10 @@ from itertools import islice
 from irscope.elements.svg import elements_svg
 from irscope.export.source import CONTEXT, Line, shown_lines, values_of
 from irscope.graph.render.svg import graph_svg, step_svg
-from irscope.history.tree import History, Step
+from irscope.history.tree import History, Run, Step
 from irscope.ir.addressing import find_op
 from irscope.ir.finding import SIGNS, Finding
-from irscope.ir.hunks import aligned
+from irscope.ir.hunks import Hunk, aligned, hunks_between
 from irscope.ir.ops import ROOT, Op
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
@@ -46,6 +47,8 @@ class Remark:
 
 @dataclass
 class Page:
+    """A step, or the folded run that it ends."""
+
     step: Step
     branches_from: int | None
     """The parent's number, if that is not the page before."""
@@ -58,6 +61,14 @@ class Page:
     """All of its errors were there before it."""
 
     @property
+    def number(self) -> str:
+        return run.numbers if (run := self.step.folded_run) else str(self.step.number)
+
+    @property
+    def title(self) -> str:
+        return run.title if (run := self.step.folded_run) else self.step.line
+
+    @property
     def has_error(self) -> bool:
         return any(remark.tone in ("error", "different") for remark in self.remarks)
 
@@ -65,12 +76,15 @@ class Page:
 def collect_pages(session: Session, theme: Theme) -> list[Page]:
     history = session.history
     start, focus, followed = session.step, session.focus, [step.followed for step in history.steps]
-    order = _in_reading_order(history)
-    pictured = set(sorted(order, key=lambda step: not (step.note or step.findings))[:_PICTURED_STEPS])
     pages = []
     try:
+        order = [step for step in _in_reading_order(history) if step is start or _has_a_page(session, step)]
+        pictured = set(sorted(order, key=lambda step: not (step.note or step.findings))[:_PICTURED_STEPS])
         for previous, step in zip([None, *order], order):
-            page = Page(step, step.parent.number if step.parent and step.parent is not previous else None)
+            origin = step.parent
+            while origin and origin is not previous and origin.run is step.run and _is_folded_away(origin):
+                origin = origin.parent
+            page = Page(step, origin.number if origin and origin is not previous else None)
             _fill(page, session, theme if step in pictured else None)
             pages.append(page)
     finally:
@@ -85,7 +99,27 @@ def step_picture(session: Session, theme: Theme) -> str:
     step = session.step
     if step.parent is None:
         raise UserError("the current step is the input, which has no before and after")
-    return step_svg(session.program, session.change, theme, findings=session.findings, title=step.line)
+    title = Page(step, None).title
+    return step_svg(session.program, session.shown_change, theme, findings=session.findings, title=title)
+
+
+def _is_folded_away(step: Step) -> bool:
+    return step.is_inside_a_run and step.run is not None and step.run.is_folded
+
+
+def _has_a_page(session: Session, step: Step) -> bool:
+    """Inside a folded run, only a step with a note, a branch or a fault, even one that is mended later."""
+    if not _is_folded_away(step) or step.note or step.findings or step.children[1:]:
+        return True
+    try:
+        for each in filter(None, (step.parent, step)):
+            if session.findings_at(each) is None:
+                session.go_to(each)
+    except Cancelled:
+        raise
+    except UserError:
+        return True
+    return any(found.is_error for found in session.new_findings(step))
 
 
 def _in_reading_order(history: History) -> list[Step]:
@@ -101,7 +135,9 @@ def _in_reading_order(history: History) -> list[Step]:
 def _fill(page: Page, session: Session, theme: Theme | None) -> None:
     step, history = page.step, session.history
     page.facts = [step.kind, *([step.group] if step.group else [])]
-    if step.run and len(step.run.steps) > 1:
+    if run := step.folded_run:
+        page.facts = [steps_taken(run), f"values: {run.verdicts or 'unchanged'}"]
+    elif step.run and len(step.run.steps) > 1:
         page.facts.append(f"one of steps {step.run.numbers}, {step.run.title}")
     if page.branches_from is not None:
         page.facts.append(f"another branch from step {page.branches_from}")
@@ -112,24 +148,40 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
     except UserError as error:
         page.remarks = [Remark("error", "✗ This step, or the one before it, cannot be read", str(error))]
         lines = history.text_of(step).removesuffix("\n").split("\n")
-        page.lines = shown_lines(lines.__getitem__, len(lines), history.hunks_of(step), [0], CONTEXT)
+        page.lines = shown_lines(lines.__getitem__, len(lines), shown_hunks(history, step), [0], CONTEXT)
         return
     if step.parent:
-        page.facts.append(f"ops {session.change.summary()}" if session.change.summary() else "no op changed")
+        summary = session.shown_change.summary()
+        page.facts.append(f"ops {summary}" if summary else "no op changed")
     subjects = _subjects(session)
-    page.remarks = remarks_on(step, session.findings)
+    judged = run.least_sure if run else step
+    page.remarks = remarks_on(judged, tuple(dict.fromkeys((*session.findings, *judged.findings))))
     if any(found.is_error for found in session.findings):
-        page.inherits_errors = not any(found.is_error for found in session.new_findings(step))
+        brought = (found for each in (run.steps if run else [step]) for found in session.new_findings(each))
+        page.inherits_errors = not any(found.is_error for found in brought)
     _fill_source(page, session, subjects)
     if theme is None:
         page.facts.append("pictures left out of so long a history")
-    elif not step.unchanged or step.note:
+    elif not judged.unchanged or step.note:
         _draw(page, session, theme, subjects)
+
+
+def steps_taken(run: Run) -> str:
+    """`3 × lower-pad, 1 × merge-pads`."""
+    taken = Counter(each.line.partition(" ")[0] for each in run.steps)
+    return ", ".join(f"{count} × {name}" for name, count in taken.most_common())
+
+
+def shown_hunks(history: History, step: Step) -> tuple[Hunk, ...]:
+    """A step's diff, or that of the folded run that it ends."""
+    if (run := step.folded_run) and (start := run.steps[0].parent):
+        return hunks_between(history.text_of(start).split("\n"), history.text_of(step).split("\n"))
+    return history.hunks_of(step)
 
 
 def _subjects(session: Session) -> list[Op]:
     """The ops that the step is about: its focus, then those at fault, then those it made or altered."""
-    program, marks = session.program, session.change.marks()
+    program, marks = session.program, session.shown_change.marks()
     try:
         focus = [find_op(program, session.step.focus)] if session.step.focus else []
     except UserError:
@@ -137,7 +189,7 @@ def _subjects(session: Session) -> list[Op]:
     # A standing warning may be anywhere in the file, and says nothing about this step.
     faults = [found for found in session.findings if found.is_error or found in session.step.findings]
     faulty = [program.ops[found.op] for found in faults[:_MOST_FINDINGS] if found.op in program.ops]
-    touched = [op for op in session.change.after if op.id in marks and op.text and op.id != ROOT]
+    touched = [op for op in session.shown_change.after if op.id in marks and op.text and op.id != ROOT]
     return [*focus, *faulty, *sorted(touched, key=lambda op: marks[op.id] != "added")]
 
 
@@ -176,14 +228,14 @@ def _fill_source(page: Page, session: Session, subjects: list[Op]) -> None:
 
     errors = (found for found in session.findings if found.is_error and found.op in program.ops)
     faulty = places([program.ops[found.op] for found in islice(errors, _MOST_FINDINGS)])
-    hunks = session.history.hunks_of(step)
+    hunks = shown_hunks(session.history, step)
     is_whole = len(stored) <= _WHOLE_SOURCE_LINES and len(session.history.steps) <= _WHOLE_SOURCE_STEPS
     landmarks = [*places(subjects[:1]), *faulty]
     if not hunks and (is_whole or not step.parent):
         landmarks.append(0)
     context = _WHOLE_SOURCE_LINES if is_whole or not step.parent else CONTEXT
     page.lines = shown_lines(stored.__getitem__, len(stored), hunks, landmarks, context)
-    earlier = values_of(program, session.change.before)
+    earlier = values_of(program, session.shown_change.before)
     for line in page.lines:
         if line.index is None:
             line.values = earlier
@@ -207,7 +259,7 @@ def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> Non
         at = next(iter(subjects), None) or next((op for op in program.walk() if op.operands), None)
         page.facts += [f"the graph shows what is near {at.label}"] if at else []
     page.graph = graph_svg(
-        program, theme, at=at, depth=depth, change=session.change, findings=session.findings, flat=True
+        program, theme, at=at, depth=depth, change=session.shown_change, findings=session.findings, flat=True
     )
     grids = (elements_svg(program, op, theme) for op in subjects[:_MOST_GRIDS_TRIED])
     page.elements = next(filter(None, grids), None)

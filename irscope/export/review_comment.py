@@ -1,14 +1,12 @@
 """An op, a diff, a finding or the current step as Markdown, to be pasted into a review."""
 
-from collections import Counter
 from collections.abc import Iterable
 from textwrap import dedent
 
 from irscope.export.notes import fenced, note_markdown, plain
-from irscope.export.pages import remarks_on
+from irscope.export.pages import remarks_on, shown_hunks, steps_taken
 from irscope.export.source import MOST_LINES, Line, shown_lines
 from irscope.ir.finding import Finding
-from irscope.ir.hunks import hunks_between
 from irscope.ir.ops import ROOT, Op
 from irscope.parser.large_constants import with_weights
 from irscope.session.session import Session
@@ -31,9 +29,7 @@ def of_op(session: Session, op: Op) -> str:
 def of_diff(session: Session) -> str:
     """Of the current step, or of the folded run that it stands for."""
     history, step = session.history, session.step
-    lines, hunks = history.text_of(step).removesuffix("\n").split("\n"), history.hunks_of(step)
-    if (run := step.folded_run) and (start := run.steps[0].parent):
-        hunks = hunks_between(history.text_of(start).removesuffix("\n").split("\n"), lines)
+    lines, hunks = history.text_of(step).removesuffix("\n").split("\n"), shown_hunks(history, step)
     if not hunks:
         return "The IR is unchanged.\n"
     return _joined([diff_fence(shown_lines(lines.__getitem__, len(lines), hunks, [], _CONTEXT))])
@@ -49,8 +45,7 @@ def of_step(session: Session) -> str:
     title = f"Steps {run.numbers}: {run.title}" if run else f"Step {step.number}: {step.line}"
     facts = [session.origin.short_name, step.group, f"ops {session.shown_change.summary() or 'unchanged'}"]
     if run:
-        taken = Counter(each.line.partition(" ")[0] for each in steps)
-        facts.append(", ".join(f"{count} × {name}" for name, count in taken.most_common()))
+        facts.append(steps_taken(run))
         facts.append(f"values: {run.verdicts}; the verdict below is that of step {judged.number}")
     parts = [f"**{plain(title)}**", plain(" · ".join(filter(None, facts)))]
     parts += [note_markdown(each.note) for each in steps if each.note.strip()]

@@ -15,8 +15,9 @@ from irscope.history.tree import History, Step
 from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.hunks import Hunk
 from irscope.ir.verdict import Verdict
+from irscope.session.values import record_verdict
 from irscope.support.theme import load_theme
-from tests.session.support import open_history
+from tests.session.support import open_history, open_text
 
 VERSION_1 = Path(__file__).parents[1] / "history/version-1.toml"
 MARKUP = '</title><b id="injected">[x]|"'
@@ -55,6 +56,29 @@ def test_markdown_has_diff_fences_findings_and_pictures(session, tmp_path):
         >= {"my notes-0-elements.svg", "my notes-3-graph.svg"}
     )
     assert all(ElementTree.parse(tmp_path / name).getroot().tag.endswith("svg") for name in named)
+
+
+def test_a_folded_run_is_one_page_that_hides_no_fault(tmp_path):
+    dead = "".join(f"  %d{n} = arith.addi %x, %x : i32\n" for n in range(4))
+
+    def exported():
+        export_walkthrough(session, tmp_path / "run.md")
+        text = (tmp_path / "run.md").read_text()
+        return re.findall(r"^## ([\d-]+)", text, re.MULTILINE), text.rpartition("\n## ")[2]
+
+    with open_text(f"func.func @f(%x: i32) -> i32 {{\n{dead}  return %x : i32\n}}\n") as session:
+        session.apply_to_fixed_point(["remove-dead-op"])
+        numbers, last = exported()
+        assert numbers == ["0", "1-4"] and "4 × remove" in last and "another branch" not in last
+        assert all(
+            f"-  %d{n} = " in last and f"%d{n}" in (tmp_path / "run-4-graph.svg").read_text()
+            for n in range(4)
+        )
+        record_verdict(session.history.steps[2], Verdict("different", "at [0]"), session.program.root.id)
+        numbers, last = exported()
+        assert numbers == ["0", "2", "1-4"] and "1 different" in last and "another branch" not in last
+        session.step.run.is_folded = False
+        assert exported()[0] == list("01234")
 
 
 def test_export_leaves_the_session_where_it_was(session, tmp_path):

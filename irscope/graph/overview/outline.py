@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from irscope.captions.caption import Family
 from irscope.captions.registry import caption_of
 from irscope.graph.overview.groups import Group
@@ -10,7 +12,7 @@ from irscope.graph.overview.hierarchy import hierarchy_of
 from irscope.graph.overview.scenes import Overview
 from irscope.graph.overview.snapshot import Snapshot
 from irscope.graph.scene.overlay import Overlay
-from irscope.graph.scene.scene import STATES, State
+from irscope.graph.scene.scene import STATES, Node, Scene, State
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE, ROOT, Op
@@ -49,6 +51,7 @@ class Outline:
             self._own |= {op.id: "unchecked" for op in ops if op.opaque}
             for op, found in overlay.findings.items():
                 self._own[op] = _gravest(finding.severity for finding in found)
+            self._overall = [_inside(_gravest(self._own.values()))] if self._own else []
             self._states: dict[int, set[State]] = {}
             self._track: list[State] = []
             self._landmarks: dict[int, int] = {}
@@ -56,8 +59,7 @@ class Outline:
             self._offsets = dict(self._counted(self.top, 0))
             for op, state in sorted(self._own.items(), key=lambda each: -STATES.index(each[1])):
                 for key in self.path(op):
-                    shown = "changed" if key != op and state in ("added", "removed") else state
-                    self._states.setdefault(key, set()).add(shown)
+                    self._states.setdefault(key, set()).add(state if key == op else _inside(state))
                     if op in program.ops:
                         self._landmarks.setdefault(key, op)
             self.label([self.top.key, *_keys(self.top)])
@@ -101,12 +103,16 @@ class Outline:
     def states(self, key: int) -> list[State]:
         """Of all that it holds, the gravest first."""
         if key == self.top.key:
-            return [_gravest(self._own.values())] if self._own else []
+            return self._overall
         return sorted(self._states.get(key, ()), key=STATES.index, reverse=True)
 
     def op_for(self, key: int) -> int:
-        """What to select for a row: a finding in it, or else a change, or else its first op."""
-        return self._landmarks.get(key) or (self.groups[key].first if key in self.groups else key)
+        """What to select for a row: a finding in it, or else a change, or else its first op with a result."""
+        group, ops = self.groups.get(key), self.program.ops
+        if key in self._landmarks or not group:
+            return self._landmarks.get(key, key)
+        inner = group.ops() if group.kind != "region" else ()
+        return next((op for op in inner if op in ops and ops[op].results), group.first)
 
     def copy_number(self, key: int) -> tuple[int, int] | None:
         """Which copy it is, of how many, if it is a member of a repeat."""
@@ -135,9 +141,22 @@ class Outline:
             if key not in self.groups or self.groups[key].kind == "region":
                 own = states if key not in self.groups else {self._own.get(self.groups[key].first, "")}
                 cell = min(self._offsets[key] * cells // max(self.top.size, 1), cells - 1)
-                shown: list[State] = ["changed" if state in ("added", "removed") else state for state in own]
-                found[cell] = _gravest([found[cell], *shown])
+                found[cell] = _gravest([found[cell], *map(_inside, own)])
         return found
+
+    def scene(self, key: int) -> Scene:
+        """The level of a row, with that row selected and a repeat's copies numbered."""
+
+        def numbered(node: Node) -> Node:
+            if node.kind != "group" or not (copy := self.copy_number(node.key)):
+                return node
+            first, *rest = node.lines
+            at = len(first.spans) - (first.spans[-1][1] == "muted")
+            spans = (*first.spans[:at], (f" {copy[0]:,}", "number"), *first.spans[at:])
+            return replace(node, lines=(replace(first, spans=spans), *rest))
+
+        scene = self.overview.scene(self.parent(key), selected=key)
+        return replace(scene, nodes=tuple(map(numbered, scene.nodes)))
 
     def label(self, keys: Iterable[int]) -> None:
         for key in keys:
@@ -150,8 +169,8 @@ class Outline:
                 op = self.overlay.ghosts[key]
                 return Label(f"{op.label} {op.name}" if op.results else op.name)
             caption = caption_of(self.program, op)
-            title = caption.title or op.name.partition(".")[2] or op.name
-            return Label(f"{op.label} {title}" if op.results else op.name, family=caption.family)
+            word = caption.title or op.name.partition(".")[2] or op.name
+            return Label(f"{op.label} {word}" if op.results else op.name, family=caption.family)
         group = self.groups[key]
         if group.kind == "layer" and not group.name and self.copy_number(key):
             # The copies are alike, and naming each would read them all.
@@ -164,6 +183,11 @@ class Outline:
 
 def _keys(group: Group) -> list[int]:
     return [member.key if isinstance(member, Group) else member for member in group.members]
+
+
+def _inside(state: State) -> State:
+    """What holds an added or a removed op has changed."""
+    return "changed" if state in ("added", "removed") else state
 
 
 def _gravest(states: Iterable[State]) -> State:

@@ -108,8 +108,8 @@ class _Drawing:
         self.closed: list[Group] = []
         self.clusters: list[Cluster] = []
         first = self.program.ops.get(within.first) or overview.overlay.ghosts[within.first]
-        self.open_ops = {op.id for op in self.program.ancestors(first)}
-        self.folding = FoldedProgram(self.program, overview.overlay, lambda op: op.id in self.open_ops)
+        self.open_ops = open_ops = {op.id for op in self.program.ancestors(first)}
+        self.folding = FoldedProgram(self.program, overview.overlay, lambda op: op.id in open_ops)
         self.sources: dict[int, Node] = {}
         """By value: an argument, or a connector for what comes from outside the picture."""
         self._spare_keys = count(NONE - 1, -1)

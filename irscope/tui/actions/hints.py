@@ -43,7 +43,7 @@ BY_PANE: dict[str, list[Hint]] = {
 _ANY_PANE: list[Hint] = [("tab", "next pane"), "zoom", "leave", "show_help"]
 
 
-def key_hints(document: OpenDocument, pane: str, has_outline: bool) -> list[tuple[str, str, str]]:
+def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> list[tuple[str, str, str]]:
     """Each key, its word, and the name of the action that a click on it performs, if any."""
     hints: list[Hint] = ["leave", "show_help"]
     if document.presented:

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -140,8 +139,7 @@ class Panes(Screen[None]):
 
     def _outline_changed(self) -> None:
         outline, views = self.outline, self.views
-        sign = place(outline.outline, outline.path, views.size.width - 4, outline.palette)
-        views.border_subtitle = Content.from_text(sign)
+        views.subtitle(lambda width: place(outline.outline, outline.path, width, outline.palette))
         if views.active == "layers":
             view: Any = views.view
             view.show()

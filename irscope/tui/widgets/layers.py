@@ -5,12 +5,15 @@ from typing import ClassVar
 
 from textual import events, work
 from textual.binding import Binding, BindingType
+from textual.strip import Strip
 
 from irscope.graph.layout.geometry import Layout, Point
 from irscope.graph.overview.outline import Outline
 from irscope.graph.render.cells import Run, painted
-from irscope.graph.viewport import box_at
+from irscope.graph.viewport import box_at, selected_box
+from irscope.support.messages import counted
 from irscope.tui.selection import OpChosen
+from irscope.tui.text import fitted, plain
 from irscope.tui.widgets.graph_canvas import GraphCanvas
 from irscope.tui.widgets.outline import OutlineView
 
@@ -32,6 +35,7 @@ class LayersView(GraphCanvas, can_focus=True):
         super().__init__()
         self._tree = tree
         self._drawn: object = None
+        self._edges_left_out = 0
         self._is_drawing = self._was_on_box = False
 
     def show(self) -> None:
@@ -49,9 +53,22 @@ class LayersView(GraphCanvas, can_focus=True):
                 tree.outline and self.size and (wanted := (tree.outline, tree.key, self.size)) != self._drawn
             ):
                 self._drawn = wanted
-                self.present(*await to_thread(_drawn, *wanted), is_final=True)
+                layout, rows, self._edges_left_out = await to_thread(_drawn, *wanted)
+                self.present(layout, rows, is_final=True)
+                self.refresh()
         finally:
             self._is_drawing = False
+
+    def render_line(self, y: int) -> Strip:
+        """The last line, or the first if the selection is on that, counts the edges that had no room."""
+        box, last = selected_box(self.layout_shown) if self.layout_shown else None, self.size.height - 1
+        is_taken = box is not None and box.y <= last + self.corner[1] < box.y + box.height
+        if not self._edges_left_out or y != (0 if is_taken else last):
+            return super().render_line(y)
+        remark = plain(f" {counted(self._edges_left_out, 'edge')} not drawn", self._tree.palette.muted)
+        return (
+            fitted(remark, self.size.width).adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        )
 
     def on_resize(self) -> None:
         self.show()
@@ -86,9 +103,9 @@ class LayersView(GraphCanvas, can_focus=True):
             self.post_message(OpChosen(box.node.link))
 
 
-def _drawn(outline: Outline, key: int, size: Point) -> tuple[Layout, list[list[Run]]]:
+def _drawn(outline: Outline, key: int, size: Point) -> tuple[Layout, list[list[Run]], int]:
     # Graphviz loads here, in the layout thread.
     from irscope.graph.overview.level import level_layout
 
-    layout = level_layout(outline.overview.scene(outline.parent(key), selected=key), size)
-    return layout, painted(layout)
+    layout, left_out = level_layout(outline.scene(key), size)
+    return layout, painted(layout), left_out

@@ -160,8 +160,10 @@ class OutlineView(Menu):
     def action_go_out(self) -> None:
         if not (self.outline and self.rows):
             return
-        key = self.key
-        if key not in self._opened and (parent := self.outline.parent(key)) is not self.outline.top:
+        key, parent = self.key, self.outline.parent(self.key)
+        if parent is self.outline.top:
+            self._opened.clear()
+        elif key not in self._opened:
             key = parent.key
         self._opened.discard(key)
         self.go_to(key)

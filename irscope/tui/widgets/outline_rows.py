@@ -7,6 +7,7 @@ from rich.text import Text
 
 from irscope.captions.caption import SIGNS
 from irscope.graph.scene.scene import GLYPHS, State, tone_of
+from irscope.support.messages import counted
 from irscope.support.theme import Theme
 from irscope.tui.text import plain
 
@@ -48,9 +49,9 @@ def heading(outline: "Outline", row: "Row", is_open: bool, path: list[int], widt
         count = Text(f" × {group.count:,}", theme.number)
         inside = path[path.index(row.key) :] if row.key in path and not is_open else []
         if copy := next(filter(None, map(outline.copy_number, inside)), None):
-            right = Text(f" at {copy[0]:,}", theme.accent)
+            count.append(f", at {copy[0]:,}", theme.accent)
     if group and width >= _ROOM_FOR_SIZES:
-        right.append(f" {group.size:,} ops", theme.muted)
+        right = Text(f" {counted(group.size, 'op')}", theme.muted)
     name.truncate(max(width - len(left) - len(count) - len(right), 4), overflow="ellipsis")
     line = Text.assemble(left, name, count)
     return Text.assemble(line, " " * (width - line.cell_len - len(right)), right)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
@@ -17,6 +18,7 @@ class Tabs(Container):
         self.made = {self.active: views[self.active][1]()}
         self._badges: dict[str, str] = {}
         self._unlisted: set[str] = set()
+        self._subtitle: Callable[[int], Text] = lambda _: Text()
 
     def compose(self) -> ComposeResult:
         self._retitle()
@@ -51,6 +53,14 @@ class Tabs(Container):
         if self.active in self._unlisted:
             self.open(next(iter(self.views)))
         self._retitle()
+
+    def subtitle(self, fitted_to: Callable[[int], Text]) -> None:
+        """It is asked again for each new width."""
+        self._subtitle = fitted_to
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self.border_subtitle = Content.from_text(self._subtitle(self.size.width - 4))
 
     def _retitle(self) -> None:
         titles = []
