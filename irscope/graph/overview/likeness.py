@@ -8,7 +8,7 @@ from itertools import count
 
 from irscope.dialects.effects import is_constant
 from irscope.graph.scene.regions import FoldedProgram
-from irscope.ir.attributes import entries
+from irscope.ir.attributes import entries, unquoted
 from irscope.ir.ops import Op
 from irscope.ir.program import defined_by
 
@@ -37,10 +37,13 @@ class Likeness:
     def __init__(self, folding: FoldedProgram) -> None:
         self.program, self.overlay = folding.program, folding.overlay
         self.number: defaultdict[Hashable, int] = defaultdict(count().__next__)
+        self._bodies: dict[int, int] = {}
         self._heads: dict[Hashable, int] = {}
 
     def of(self, op: Op) -> tuple[int, list[int]]:
         """Its number, which covers its body's ops and wiring, and the values that it takes from outside."""
+        if op.name == "func.call" and (callee := self._callee(op)):
+            return self.number["call", self._body(callee), self._standing(op)], list(op.operands)
         if not op.regions or op.id in self.overlay.ghosts:
             return self._head(op), list(op.operands)
         parts: list[Hashable] = []
@@ -59,6 +62,16 @@ class Likeness:
                 parts.append((len(block.arguments), len(self.program.ops_in(block.id))))
             parts += map(inner.get, each.successors)
         return self.number[tuple(parts)], taken
+
+    def _callee(self, call: Op) -> Op | None:
+        found = self.program.with_symbol(unquoted((call.attribute("callee") or "").removeprefix("@")))
+        return found[0] if len(found) == 1 and not call.attributes else None
+
+    def _body(self, function: Op) -> int:
+        """Calls of like functions are alike. The calls in those count by name, so recursion ends."""
+        if function.id not in self._bodies:
+            self._bodies[function.id] = self.of(function)[0]
+        return self._bodies[function.id]
 
     def of_concatenation(self, op: Op) -> int:
         """How many tensors it joins is a size."""

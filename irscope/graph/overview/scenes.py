@@ -140,7 +140,7 @@ class _Drawing:
             nodes[group.key] = self.overview.node(group)
             taken = self.overview.taken(group)
             outer = [value for value in taken if self._holder(value) is None]
-            left_out = set(outer[1:] if len(outer) > _MOST_INPUTS else ())
+            left_out = set(sorted(outer, key=self._interest)[:-1] if len(outer) > _MOST_INPUTS else ())
             nodes[group.key] = replace(nodes[group.key], operands_left_out=len(left_out))
             edges += [Edge(self._source(value), group.key, value) for value in taken if value not in left_out]
         edges = _bundled([edge for edge in edges if edge.source != edge.target])
@@ -151,6 +151,11 @@ class _Drawing:
         boxes = [node for node in self.sources.values() if node.key in used]
         boxes += [replace(nodes[key], cluster=frame) for key, frame in self.frames.items()]
         return Scene(tuple(boxes), tuple(edges), tuple(self.clusters))
+
+    def _interest(self, value: int) -> tuple[bool, int, int]:
+        """A model's data is computed, or used more often than a weight is."""
+        record = self.program.values[value]
+        return record.kind == "result", self.program.use_count(value), -record.index
 
     def _ops(self) -> tuple[dict[int, Node], list[Edge]]:
         """The ops are drawn with their producers, for the sake of the edges' roles and faults."""

@@ -69,7 +69,9 @@ class Titles:
             op = self.program.ops.get(copy)
             name, contents, size = self._word(op)[1] if op else "removed", "", 1
             family = self._caption(op).family if op else ""
-        if isinstance(copy, Group) and copy.name:
+        if isinstance(copy, Group) and copy.kind == "region":
+            name = self.program.ops[copy.first].name
+        elif isinstance(copy, Group) and copy.name:
             name = name.rstrip("0123456789").rstrip("._/") or name
         if group.size != size * group.count:
             return Title(name, contents, f"{counted(group.size, 'op')} in all, inputs grow", family)

@@ -97,6 +97,19 @@ def test_layers_on_buffers_repeat_and_globals_do_not():
     assert repeat["count"] >= 8 and repeat["ops"] == 5
 
 
+def test_calls_repeat_if_their_functions_are_alike():
+    kind = "tensor<4x8xf32>"
+    functions = [model([layer(0, swapped=n == 4)], f"layer{n}") for n in range(12)]
+    calls = [[f"%x{n + 1} = func.call @layer{n}(%x{n}) : ({kind}) -> {kind}"] for n in range(12)]
+    hierarchy = folded("".join(functions) + model(calls, "main"))
+    main = next(
+        group
+        for group in hierarchy.path(op_named(hierarchy.program, "%x12").id)[1:]
+        if group.kind == "region"
+    )
+    assert [group.count for group in main.groups if group.kind == "repeat"][-1] == 7
+
+
 def test_a_long_repeat_has_few_members_at_each_level():
     hierarchy = folded(chain(1234))
     assert max(len(group.members) for group in hierarchy.root.walk()) <= 100
