@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import lru_cache
 
 from irscope.diagnostics.findings import all_findings
-from irscope.diff.matching import Matching
 from irscope.diff.preserve_source import meaning, reworded, unwrapped
 from irscope.diff.printout import resource_section, with_resources_of
 from irscope.loading.load import load_text
@@ -38,14 +37,6 @@ def in_users_words(
                 text = merged
         faulty = not truth.verified and any(found.is_error for found in all_findings(truth.program, False))
     return text, truth.weights, faulty
-
-
-def earlier_place(place: int, text: str, earlier_text: str, name: str, opt: str | None) -> int | None:
-    """Where an op stands in the walk of an earlier text, if it is there."""
-    with paused_collector():
-        later, earlier = (_loaded(each, name, opt).program for each in (text, earlier_text))
-        paired = Matching(earlier, later).paired.get(list(later.walk())[place].id)
-        return [op.id for op in earlier.walk()].index(paired.id) if paired else None
 
 
 @lru_cache(maxsize=3)

@@ -1,9 +1,13 @@
 """Lineage and searches in words, the same in the TUI and on the command line."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from irscope.lineage.follow import Relative, Stage
+if TYPE_CHECKING:
+    from irscope.lineage.follow import Relative, Stage
 
 _MOST_NAMES = 4
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
@@ -21,6 +22,9 @@ from irscope.support.gc_pause import paused_collector
 from irscope.worker.client import Worker
 from irscope.worker.outcomes import Outcome, Reported
 
+if TYPE_CHECKING:
+    from irscope.lineage.narrowing import Narrowing
+
 PATTERN_SECONDS = 10
 """How long the patterns may take at one op before one is taken to hang."""
 
@@ -35,6 +39,8 @@ class Session(Cursor, Closing):
         self.closed = threading.Event()
         self.on_value_check: Callable[[Step, Callable[[], Verdict]], object] | None = None
         """If set, is handed the slow part of each step's value check, when the step is first reached."""
+        self.narrowing: Narrowing | None = None
+        """The steps that answer the user's last question across steps."""
         self._handed_over: set[Step] = set()
         try:
             remote = Remote(self.worker, options)

@@ -19,6 +19,7 @@ from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
 from irscope.tui.actions.hints import key_hints
 from irscope.tui.actions.history import HistoryActions
+from irscope.tui.actions.lineage import AcrossSteps
 from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
 from irscope.tui.actions.outline import Outlining
@@ -69,9 +70,11 @@ class IrscopeApp(App[str]):
         saving = Saving(document, jobs, ui, panes.views)
         self.tracing = Tracing(document, jobs, ui, saving.ask_and_write)
         history = HistoryActions(document, jobs, ui, panes.history, self.presenting.toggle_presenting)
+        self.across_steps = AcrossSteps(document, jobs, ui, panes)
         self.action_groups = (
             *(self.presenting, self.editing, self.opening, saving, self.tracing, history),
             Navigation(document, jobs, ui, panes, history.pick_step),
+            self.across_steps,
             Copying(document, jobs, ui, panes),
             Costs(document, jobs, ui, panes),
             Outlining(document, jobs, ui, panes),

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TextIO
 
 from irscope.session.opening import open_document
@@ -45,6 +46,10 @@ def run_tui(
         def start(actions: Opening) -> None:
             if file and opening:
                 then = (lambda: app.tracing.tool.trace(*trace)) if trace and trace[0] else None
+                if options.function:
+                    if then:
+                        app.exit("--function narrows a log or --find: in a pipeline's trace, press K")
+                    then = partial(app.across_steps.search, "", options.function)
                 actions.open(file, opening.result, then=then, fatal=True)
             else:
                 actions.pick()

@@ -84,6 +84,8 @@ async def test_a_log_leads_back_to_the_pass_that_made_an_op(open_tui, fault_case
             next(op for op in user.here.program.walk() if op.name == "memref.reinterpret_cast")
         )
         await user.press("B")
+        assert (user.session.step.number, user.here.op.name) == (0, "memref.collapse_shape")
+        await user.press(")")
         assert user.session.step.line == "ExpandStridedMetadataPass"
         assert user.here.op.name == "memref.reinterpret_cast"
 

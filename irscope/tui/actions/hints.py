@@ -55,7 +55,10 @@ def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> l
     if document.selection:
         session, traced = document.session, list[Hint]()
         if session.history.steps[-1].is_traced and pane in ("source", "history"):
-            traced = ["redo", "undo", "go_to_origin" if session.origin.log else "first_fault"]
+            of_a_log: list[Hint] = ["go_to_origin", "go_to_descendants", "search_history"]
+            traced = ["redo", "undo", *(of_a_log if session.origin.log else ["first_fault"])]
+        if session.narrowing:
+            traced = ["next_listed", "previous_listed", ("esc", "all steps"), *traced]
         hints = [*traced, *BY_PANE.get(pane, ()), *_ANY_PANE]
         if has_outline and pane in ("source", "graph"):
             hints[3:3] = ["show_outline", "show_graph"] if pane == "source" else ["show_outline", "level_out"]

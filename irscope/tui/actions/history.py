@@ -41,6 +41,7 @@ class HistoryActions(Controller):
         def delete(_: None) -> None:
             session.history.remove(step)
             document.traces.forget()
+            session.narrowing = None
             self.view.show(session, self.ui.theme)
             if document.presented and step in document.presented_path:
                 self.stop_presenting()

@@ -7,6 +7,7 @@ from irscope.tui.actions.copying import Copying
 from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
 from irscope.tui.actions.history import HistoryActions
+from irscope.tui.actions.lineage import AcrossSteps
 from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
 from irscope.tui.actions.outline import Outlining
@@ -53,6 +54,8 @@ _KEY_GLYPHS = {
     "colon": ":",
     "semicolon": ";",
     "comma": ",",
+    "left_parenthesis": "(",
+    "right_parenthesis": ")",
     "dollar_sign": "$",
     "left_curly_bracket": "{",
     "right_curly_bracket": "}",
@@ -84,7 +87,25 @@ GROUPS: dict[str, list[Action]] = {
         Action("R", "Run passes or a transform script as one step", Tracing.run_pass),
         Action("F", "Find the pipeline's first fault", Tracing.first_fault, "first fault"),
         Action("S", "Shrink that fault, and save it as a lit test", Tracing.shrink_fault),
-        Action("B", "Go back to the step where the op first appears", Tracing.go_to_origin, "op's origin"),
+    ],
+    "Across steps": [
+        Action("B", "Back to where the op came from", AcrossSteps.go_to_origin, "op's origin", waits=True),
+        Action("A", "Ahead to what it became", AcrossSteps.go_to_descendants, "became", waits=True),
+        Action(
+            "J", "The source line of its location, and the ops from it", AcrossSteps.show_location, waits=True
+        ),
+        Action(
+            "ctrl+f",
+            "Search every step for a text or an op",
+            AcrossSteps.search_history,
+            "search steps",
+            True,
+        ),
+        Action(
+            "K", "Keep only the steps of one function or dispatch", AcrossSteps.narrow_history, waits=True
+        ),
+        Action("right_parenthesis", "Next of the steps found", AcrossSteps.next_listed, "next found", True),
+        Action("left_parenthesis", "Previous of them", AcrossSteps.previous_listed, "previous", True),
     ],
     "Move": [
         Action("d", "Go to the selected value's definition", Navigation.definition, "definition"),

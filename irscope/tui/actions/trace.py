@@ -7,10 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from irscope.ir.ops import Op
 from irscope.session.status import Status
 from irscope.support.errors import UserError
-from irscope.tracing.op_origin import go_to_first_appearance
 from irscope.tracing.pipeline import offered_pipelines, transform_flags, typed_flags
 from irscope.tui.actions.save import Writer
 from irscope.tui.controller import Controller
@@ -63,20 +61,6 @@ class Tracing(Controller):
             raise UserError("There is no traced pipeline here: t traces one.")
         heading = "Shrink the first fault, and save the lit test as"
         self.ask_and_write(heading, ".test.mlir", partial(self.tool.shrink, trace))
-
-    def go_to_origin(self) -> None:
-        document, label = self.document, self.document.here.op.label
-
-        def arrived(earliest: Op) -> None:
-            step = document.session.step
-            document.select(earliest)
-            number = f"step {step.number}: " if step.parent else ""
-            self.ui.tell(f"{label} first appears in {number}{step.line}")
-
-        def work() -> Op:
-            return go_to_first_appearance(document.session, document.here.op)
-
-        self.jobs.submit(f"Finding where {label} first appears", work, arrived)
 
     def _ask_for_flags(self, heading: str, use: Callable[[list[str]], object]) -> None:
         session = self.document.session

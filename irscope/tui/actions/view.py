@@ -99,6 +99,10 @@ class Viewing(PaneController):
         elif self.panes.has_class("zoomed"):
             self.panes.remove_class("zoomed")
         else:
+            if self.document.selection and (narrowing := self.document.session.narrowing):
+                self.document.session.narrowing = narrowing.outer
+                self.panes.history.show(self.document.session, self.ui.theme)
+                self.document.refresh()
             source.painter.needle, source.painter.dominated = "", None
             source.redraw()
             source.focus()

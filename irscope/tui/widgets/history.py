@@ -6,14 +6,16 @@ from typing import ClassVar
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.strip import Strip
 
 from irscope.history.tree import History, Run, Step
 from irscope.ir.finding import Finding, gravest
+from irscope.lineage.wording import op_counts
 from irscope.session.session import Session
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
-from irscope.tui.text import as_strip, fitted, plain
+from irscope.tui.text import as_strip, fitted, plain, printable
 from irscope.tui.widgets.scroller import Menu
 
 
@@ -49,7 +51,11 @@ class HistoryView(Menu):
                 break
             self.indents[step] = self.indents[last]
         under_cursor = self.listed[self.cursor : self.cursor + 1]
-        self.listed = list(self._rows())
+        if narrowing := session.narrowing:
+            self.listed = [step for step in self.indents if step in narrowing.remarks or step is session.step]
+        else:
+            self.listed = list(self._rows())
+        self.border_title = Content(printable(f"History: {narrowing.title}" if narrowing else "History"))
         if not follow and under_cursor and under_cursor[0] in self.listed:
             self.cursor = self.listed.index(under_cursor[0])
         else:
@@ -91,11 +97,22 @@ class HistoryView(Menu):
         self._width = width - 1
         lines = super().item_lines(index, width)
         step, heading = self.listed[index], ""
+        if remark := self._remark(step):
+            lines = [*lines, fitted(plain(f"     {remark}", self.palette.muted), width)]
         if (run := _run_of(step)) and not run.is_folded and step is run.steps[0]:
             heading = f"{run.numbers} {run.title}"
         elif _is_grouped(step) and (index == 0 or self.listed[index - 1].group != step.group):
             heading = step.group
         return [fitted(plain(f" ▾ {heading}", f"bold {self.palette.muted}"), width)] * bool(heading) + lines
+
+    def _remark(self, step: Step) -> str:
+        """What a step has to do with the question, or how the current one changed the counts of ops."""
+        assert self.session
+        if (narrowing := self.session.narrowing) and step in narrowing.remarks:
+            return narrowing.remarks[step]
+        if step is self.shown_step and step.is_traced:
+            return op_counts(self.session.change.op_counts())
+        return ""
 
     def item_text(self, index: int) -> Text:
         step, theme = self.listed[index], self.palette

@@ -3,6 +3,7 @@
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.theme import Theme as RichTheme
 
+from irscope.lineage.wording import op_counts, op_line
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.selection import Selection
@@ -15,8 +16,10 @@ class NoteView(Page):
 
     def show(self, selection: Selection) -> None:
         self.palette = theme = selection.theme
-        step = selection.session.step
-        if (showing := (step, step.note, step.detail, step.verdict, step.is_recorded, theme)) == self._shown:
+        step, narrowing = selection.session.step, selection.session.narrowing
+        if (
+            showing := (step, narrowing, step.note, step.detail, step.verdict, step.is_recorded, theme)
+        ) == self._shown:
             return
         self._shown = showing
         paragraphs: list[RenderableType] = [_Note(step.note, theme)] if step.note else []
@@ -24,6 +27,10 @@ class NoteView(Page):
             paragraphs.append(plain(f"{step.line}  {selection.session.change.summary()}", "bold"))
         if step.cost:
             paragraphs.append(glyphs.cost_text(str(step.cost), step.cost, theme))
+        if (counts := selection.session.change.op_counts()) and not step.note:
+            paragraphs.append(plain(op_counts(counts, len(counts))))
+        for op in narrowing.ops.get(step, ()) if narrowing else ():
+            paragraphs.append(plain(f"line {op.line}: {op_line(op)}"))
         paragraphs += [plain(line, theme.muted) for line in step.detail.splitlines()]
         if step.verdict and not step.unchanged:
             paragraphs.append(plain(glyphs.verdict_line(step), glyphs.verdict_glyph(step.verdict, theme)[1]))

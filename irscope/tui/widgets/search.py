@@ -116,7 +116,10 @@ class FindField(Input):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
         if self.value and not self._found:
-            self._tell(f"{self.value} is not in this text.")
+            self._tell(
+                f"{self.value} is not in this text."
+                + " ctrl+f searches every step." * bool(self._document.session.history.root.children)
+            )
         self._count()
         self.screen.set_focus(self._source)
 

@@ -1,0 +1,189 @@
+"""Actions that ask a question across steps. The history then lists the steps that answer it."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from irscope.history.tree import Step
+from irscope.support.errors import Cancelled, UserError
+from irscope.support.messages import counted
+from irscope.tui.controller import PaneController
+from irscope.tui.selection import op_at_row
+from irscope.tui.text import plain
+from irscope.tui.ui import Choice
+
+if TYPE_CHECKING:
+    from irscope.lineage.locations import Location
+    from irscope.lineage.narrowing import Narrowing
+    from irscope.lineage.outline import PrintedOp
+
+_CONTEXT = 6
+"""Lines of a source shown on each side of a location."""
+_MOVE = ") and ( go through them, and esc lists all."
+
+
+class AcrossSteps(PaneController):
+    """The lineage package is too slow to import before the first frame."""
+
+    def search_history(self) -> None:
+        narrowing = self.document.session.narrowing
+        outer = narrowing and narrowing.to_function
+        self.ui.ask(
+            f"Search every step{f' of {outer.function}' if outer else ''}",
+            lambda text: self.search(text, outer.function if outer else ""),
+            self.panes.source.painter.needle or self.document.here.op.name,
+            "Lists the steps at which the number of lines that hold this text changes.",
+        )
+
+    def narrow_history(self) -> None:
+        program, here = self.document.here.program, self.document.here.op
+        names = [op.label for op in program.walk() if op.regions and op.symbol]
+        function = program.function_of(here)
+        explanation = "A function, or a dispatch with all that it holds."
+        initial = function.label if function else ""
+        self.ui.ask("List only the steps that change", partial(self.search, ""), initial, explanation, names)
+
+    def search(self, text: str, function: str) -> None:
+        from irscope.lineage.narrowing import Narrowing
+        from irscope.lineage.search import search
+
+        session = self.document.session
+
+        def work() -> Narrowing:
+            hits = search(session.history, self._all_steps(), text, function, self._progress)
+            if not hits:
+                raise UserError(f"No step has {text}{f' in {function}' if function else ''}.")
+            outer = session.narrowing.to_function if text and session.narrowing else None
+            return Narrowing.of_hits(hits, text, function, outer)
+
+        def found(narrowing: Narrowing) -> None:
+            stays = not text and session.step in narrowing.remarks
+            following = narrowing.beside(session.step, 1) or next(iter(narrowing.remarks))
+            count = counted(len(narrowing.remarks), "step")
+            self._narrow(
+                narrowing, session.step if stays else following, f"{narrowing.title}: {count}. {_MOVE}"
+            )
+
+        self.jobs.submit("Searching the steps", work, found)
+
+    def go_to_origin(self) -> None:
+        self._follow(backwards=True)
+
+    def go_to_descendants(self) -> None:
+        self._follow(backwards=False)
+
+    def _follow(self, backwards: bool) -> None:
+        from irscope.lineage.follow import Stage, descendants, origin
+        from irscope.lineage.narrowing import Narrowing
+        from irscope.lineage.wording import stage_summary
+
+        session = self.document.session
+
+        def work() -> tuple[Narrowing, Stage, str]:
+            self._all_steps()
+            op, step = self._selected()[0], session.step
+            stages = earlier = origin(session.history, step, op.row, self._progress)
+            if not backwards:
+                later = descendants(session.history, step, op.row, self._progress)[0]
+                if not later:
+                    raise UserError(f"No later step changes this {op.name}.")
+                stages = earlier[-1:] + later
+            title = f"{'origin of' if backwards else 'what became of'} {op.name}"
+            outer = session.narrowing and session.narrowing.to_function
+            return Narrowing.of_stages(title, stages, outer), stages[0 if backwards else 1], op.name
+
+        def found(result: tuple[Narrowing, Stage, str]) -> None:
+            narrowing, stage, name = result
+            doubt = " A ? is a guess from the diff." * any(op.is_guess for op in stage.ops)
+            what = f"{name} {'comes from' if backwards else 'is next changed by'} step {stage.step.number}"
+            count = counted(len(narrowing.remarks), "step")
+            self._narrow(narrowing, stage.step, f"{what}: {stage_summary(stage)}.{doubt}\n{count}: {_MOVE}")
+
+        self.jobs.submit("Following the op", work, found)
+
+    def next_listed(self, direction: int = 1) -> None:
+        session = self.document.session
+        if not (narrowing := session.narrowing):
+            raise UserError("Nothing has been searched for: ctrl+f searches every step.")
+        if step := narrowing.beside(session.step, direction):
+            self.panes.go_to(step)
+        else:
+            self.ui.tell(f"{narrowing.title}: no {'later' if direction > 0 else 'earlier'} step.")
+
+    def previous_listed(self) -> None:
+        self.next_listed(-1)
+
+    def show_location(self) -> None:
+        def found(selected: "tuple[PrintedOp, list[PrintedOp]]") -> None:
+            op, ops = selected
+            kinds = (op.location.places, ""), (op.location.callers, "around it")
+            choices: list[Choice] = [
+                (str(place), remark, partial(self._show_source, place, ops))
+                for places, remark in kinds
+                for place in places
+            ]
+            if not choices:
+                raise UserError(f"This {op.name} has no location. Print the IR with --mlir-print-debuginfo.")
+            if len(op.location.places) == 1:
+                choices[0][2]()
+            else:
+                self.ui.choose("Its locations", choices)
+
+        self.jobs.submit("Reading its location", self._selected, found)
+
+    def _show_source(self, place: "Location", ops: "list[PrintedOp]") -> None:
+        from irscope.lineage.addressing import ops_from
+
+        theme, path = self.ui.theme, self.document.session.origin.path
+        made = ops_from(ops, place._replace(column=0))
+        choices: list[Choice] = [(op.code, op.function, partial(self._select, op)) for op in made]
+        list_ops = partial(self.ui.choose, f"The ops from {place._replace(column=0)}", choices)
+        try:
+            lines = place.lines([Path(), *([path.parent] if path else [])])
+        except UserError as error:
+            text = [plain(f"{error}.", theme.muted)]
+        else:
+            text = [
+                plain(f"{'>' if number == place.line else ' '}{number:>5}  {line}", style)
+                for number, line in enumerate(lines, 1)
+                if abs(number - place.line) <= _CONTEXT
+                for style in [f"bold {theme.accent}" if number == place.line else ""]
+            ]
+        self.ui.show(str(place), text, f"lists the {counted(len(made), 'op')} from this line", list_ops)
+
+    def _select(self, op: "PrintedOp") -> None:
+        self.document.select(op_at_row(self.document.session, op.row, op.code), remember=True)
+
+    def _selected(self) -> "tuple[PrintedOp, list[PrintedOp]]":
+        """The selected op as its step prints it, and all the others."""
+        from irscope.lineage.addressing import nearest_row
+        from irscope.lineage.excerpt import Excerpt
+        from irscope.lineage.outline import outline
+
+        session = self.document.session
+        text, row = session.history.text_of(session.step), session.listing.first_row(self.document.here.op)
+        row = nearest_row(text.split("\n"), row, session.listing.rows[row].text)
+        if not (ops := outline(Excerpt.whole(text))):
+            raise UserError("There is no op here.")
+        return min(ops, key=lambda op: abs(op.row - row)), ops
+
+    def _all_steps(self) -> list[Step]:
+        from irscope.lineage.edits import line_through
+
+        session = self.document.session
+        if session.origin.log:
+            session.origin.log.all_dumps()
+        return line_through(session.history, session.step)
+
+    def _progress(self, step: Step) -> None:
+        if self.jobs.cancelled.is_set():
+            raise Cancelled("The search was cancelled.")
+        self.jobs.report(f"reading step {step.number}, {step.title}")
+
+    def _narrow(self, narrowing: "Narrowing", step: Step, message: str) -> None:
+        session = self.document.session
+        session.narrowing, self.panes.source.painter.needle = narrowing, narrowing.text
+        go = partial(session.go_to, step)
+        self.jobs.submit(
+            f"Reading step {step.number}", go, lambda _: self.ui.tell(message, seconds=8), first=True
+        )
