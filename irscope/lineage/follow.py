@@ -172,9 +172,9 @@ def _later(
     sure_places: dict[Location | None, bool] = dict.fromkeys(own, True)
     for op in after:
         for source in links.sources(op):
-            if source.place not in own and (
-                source.op not in followed or (places and source.place and source.place not in places)
-            ):
+            # The other parts of a fused location lead to other ops.
+            is_foreign = places and source.place and places.isdisjoint((source.place, *op.location.callers))
+            if source.place not in own and (source.op not in followed or is_foreign):
                 continue
             if not source.place or source.place not in sure_places:
                 sure_places[source.place] = all(map(followed.get, source.possible or ())) and bool(
