@@ -1,0 +1,1 @@
+"""Tries a patch on its test cases, and on variations of them."""

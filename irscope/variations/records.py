@@ -1,0 +1,71 @@
+"""What a search of variations is given, and what it finds. Plain data, for both sides of the worker."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+FaultKind = Literal["verifier", "value", "crash", "attribute"]
+"""Invalid IR, changed values, a crash or a hang, and a lost discardable attribute."""
+
+
+class Rewriter(Struct, frozen=True):
+    """What a case is put through: the tool with its flags, or else the patterns of a Python file."""
+
+    flags: tuple[str, ...] = ()
+    tool: str | None = None
+    """None is the bundled iree-opt."""
+    patterns: Path | None = None
+
+
+class Case(Struct, frozen=True):
+    name: str
+    text: str
+    """Whole IR, with its aliases and any transform schedule."""
+    rewriter: Rewriter
+    function: str = ""
+    """The one function to vary, without its `@`. If empty, each is varied in turn."""
+
+
+class Fault(Struct, frozen=True):
+    case: str
+    pattern: str
+    kind: FaultKind
+    variation: str
+    """In words. Empty if the case shows the fault as it is written."""
+    input: str
+    """Valid IR that shows the fault."""
+    message: str
+    explanation: str
+    """The counterexample, or what the verifier or the dying tool said."""
+    rewriter: Rewriter
+    test: str = ""
+    """A shrunk lit test, if one was asked for."""
+
+
+class FiresIf(Struct, frozen=True):
+    variation: str
+    """Follows "fires if"."""
+    pattern: str
+    input: str
+
+
+class Uncovered(Struct, frozen=True):
+    """A kind of variation on which a pattern fires, and that no case on which it fires has."""
+
+    pattern: str
+    kind: str
+    case: str
+    variation: str
+    input: str
+
+
+class Tally(Struct):
+    """Counts the valid variations of a case."""
+
+    tried: int = 0
+    changed: int = 0
+    unchecked: int = 0
+    """Of those changed, how many got no verdict on their values."""
+    reason: str = ""
+    """Why the first of those did not, or why the case could not be varied."""
