@@ -1,5 +1,6 @@
 """Builds a program's hierarchy: repeats first, then the names in `loc(...)`, then blocks and chains."""
 
+from contextlib import closing
 from itertools import groupby
 
 from irscope.graph.overview.blocks import Member, Part, blocks, chains, joined, kind_of, sections
@@ -47,8 +48,9 @@ class _Builder:
                 ops = sorted([*self.ghosts[block.id], *ops], key=lambda op: op.order)
             sequence = Sequence(ops, self.folding, self.likeness, self.locations)
             self.taken.update((each.ops[0].id, each.taken) for each in sequence.items if each.ops[0].regions)
-            parts = _parts(sequence, 0, len(sequence.items), _MOST_AT_TOP, 0)
-            inner = [self._member(sequence, part, 0, depth) for part in parts]
+            with closing(sequence):
+                parts = _parts(sequence, 0, len(sequence.items), _MOST_AT_TOP, 0)
+                inner = [self._member(sequence, part, 0, depth) for part in parts]
             if len(owner.blocks) > 1 and inner:
                 form_of_block = self.likeness.number["block", block.id]
                 inner = [self._group("section", inner, form_of_block, block.label or "entry")]

@@ -76,13 +76,13 @@ class Outline:
             before += member.size if isinstance(member, Group) else 1
 
     def rows(self, opened: Collection[int]) -> list[Row]:
-        def under(group: Group, depth: int) -> Iterator[Row]:
-            for key in _keys(group):
-                yield Row(key, depth)
-                if key in opened and key in self.groups:
-                    yield from under(self.groups[key], depth + 1)
+        return list(self._rows_under(self.top, 0, opened))
 
-        return list(under(self.top, 0))
+    def _rows_under(self, group: Group, depth: int, opened: Collection[int]) -> Iterator[Row]:
+        for key in _keys(group):
+            yield Row(key, depth)
+            if key in opened and key in self.groups:
+                yield from self._rows_under(self.groups[key], depth + 1, opened)
 
     def main_regions(self) -> set[int]:
         """A function or a loop that holds most of the file says little until it is opened."""

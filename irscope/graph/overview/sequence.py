@@ -69,6 +69,12 @@ class Sequence:
         for place, item in enumerate(self.items):
             item.place = place
 
+    def close(self) -> None:
+        """Unlink the items: they form cycles, which `paused_collector` may keep from being collected."""
+        for item in self.items:
+            item.producers.clear()
+            item.users.clear()
+
     def _items(self, ops: list[Op]) -> list[Item]:
         folding, program = self._folding, self._folding.program
         items: dict[int, Item] = {}

@@ -68,7 +68,8 @@ class OutlineView(Menu):
             self._follow(self.outline)
         self._changed()
 
-    @work(exclusive=True, group="outline")
+    # Without a description, Textual makes one from the `repr` of every op.
+    @work(exclusive=True, group="outline", description="outline")
     async def _build(self, ops: list[Op], annotations: Annotations) -> None:
         self.builder.give_way()
         built = await to_thread(self.builder.build, ops, annotations)
@@ -79,7 +80,7 @@ class OutlineView(Menu):
             self._follow(built, key)
             self._changed()
 
-    @work(exclusive=True, group="labels")
+    @work(exclusive=True, group="labels", description="labels")
     async def _label(self, outline: "Outline", keys: list[int]) -> None:
         await to_thread(outline.label, keys)
         self._changed()
