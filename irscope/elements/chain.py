@@ -67,7 +67,7 @@ class Chain:
     """Move i leads from stage i to stage i + 1."""
     selected: int
     """The move of the op that was asked for."""
-    knobs: dict[str, int]
+    free_sizes: dict[str, int]
     """The numbers given to what the IR leaves open."""
 
     def trail(self, stage: int, index: Index) -> Trail:
@@ -134,7 +134,7 @@ class Chain:
 
 
 def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = None) -> Chain:
-    """The chain through `op`, with the knobs in `chosen` held. Raises NoElements."""
+    """The chain through `op`, with the free sizes in `chosen` held. Raises NoElements."""
     op = program.written(op)
     if not moves_elements(op):
         op = program.ops.get(op.parent, op) if op.name == "tensor.yield" else op
@@ -146,10 +146,10 @@ def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = N
     # A neighbour that cannot be drawn must not hide the op itself.
     for before, after in ((earlier, later), (earlier, []), ([], later)):
         try:
-            return _search_knobs(program, [*before, op, *after], len(before), chosen or {})
+            return _search_free_sizes(program, [*before, op, *after], len(before), chosen or {})
         except NoElements:
             continue
-    return _search_knobs(program, [op], 0, chosen or {})
+    return _search_free_sizes(program, [op], 0, chosen or {})
 
 
 def _earlier(program: Program, op: Op) -> list[Op]:
@@ -173,8 +173,8 @@ def _later(program: Program, op: Op) -> list[Op]:
     return ops[1:]
 
 
-def _search_knobs(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:
-    """Changes one free knob at a time, and keeps each change with which more requirements hold."""
+def _search_free_sizes(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:
+    """Changes one unchosen size at a time, and keeps each change with which more requirements hold."""
 
     def attempt(numbers: Mapping[str, int]) -> tuple[ChosenSizes, Chain | NoElements]:
         sizes = ChosenSizes(program, numbers, moved_shape)
@@ -186,7 +186,7 @@ def _search_knobs(program: Program, ops: list[Op], selected: int, chosen: Mappin
     numbers = dict(chosen)
     sizes, outcome = attempt(numbers)
     while isinstance(outcome, NoElements):
-        free = {name: number for name, number in sizes.knobs.items() if name not in chosen}
+        free = {name: number for name, number in sizes.free_sizes.items() if name not in chosen}
         for change in _candidates(free, outcome.numbers):
             tried = attempt(numbers | change)
             if isinstance(tried[1], Chain) or tried[0].checks_passed > sizes.checks_passed:
@@ -194,7 +194,7 @@ def _search_knobs(program: Program, ops: list[Op], selected: int, chosen: Mappin
                 sizes, outcome = tried
                 break
         else:
-            given = f" with {spelled_knobs(sizes.knobs)}" if sizes.knobs else ""
+            given = f" with {spelled_free_sizes(sizes.free_sizes)}" if sizes.free_sizes else ""
             raise NoElements(f"{ops[selected].name} has no element map{given}: {outcome}.")
     return outcome
 
@@ -209,8 +209,8 @@ def _candidates(free: Mapping[str, int], hints: Sequence[int]) -> Iterator[dict[
     yield from ({name: number} for number in multiples for name in free if number > 0)
 
 
-def spelled_knobs(knobs: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} = {number}" for name, number in knobs.items())
+def spelled_free_sizes(free_sizes: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} = {number}" for name, number in free_sizes.items())
 
 
 def _is_view(op: Op) -> bool:
@@ -229,7 +229,7 @@ def _chain(sizes: ChosenSizes, ops: list[Op], selected: int) -> Chain:
         tiles = (leaving.source_tiles if leaving else {}) or (arriving.result_tiles if arriving else {})
         layout = None if arriving and _is_view(arriving.op) else sizes.layout(value)
         stages.append(Stage(name, shape, tiles, layout))
-    chain = Chain(stages, moves, selected, sizes.knobs)
+    chain = Chain(stages, moves, selected, sizes.free_sizes)
     for number, op in enumerate(ops):
         if op.name == "memref.collapse_shape":
             _require_contiguous(sizes, chain, number)

@@ -7,14 +7,14 @@ from irscope.ir.program import Program, defined_by
 from irscope.ir.verdict import Counterexample
 
 
-def knobs_of(example: Counterexample) -> dict[str, int]:
-    knobs = {"vscale": example.vscale}
+def free_sizes_of(example: Counterexample) -> dict[str, int]:
+    free_sizes = {"vscale": example.vscale}
     for given in example.inputs:
-        knobs |= {f"{given.name} dim {dim}": size for dim, size in enumerate(given.sizes)}
-        knobs |= {f"{given.name} stride {dim}": stride for dim, stride in enumerate(given.strides)}
-        knobs |= {f"{given.name} offset": given.offset} if given.strides else {}
-        knobs |= {} if given.number is None else {given.name: given.number}
-    return knobs
+        free_sizes |= {f"{given.name} dim {dim}": size for dim, size in enumerate(given.sizes)}
+        free_sizes |= {f"{given.name} stride {dim}": stride for dim, stride in enumerate(given.strides)}
+        free_sizes |= {f"{given.name} offset": given.offset} if given.strides else {}
+        free_sizes |= {} if given.number is None else {given.name: given.number}
+    return free_sizes
 
 
 def op_showing(program: Program, example: Counterexample) -> Op | None:
@@ -28,8 +28,12 @@ def op_showing(program: Program, example: Counterexample) -> Op | None:
 def stage_showing(program: Program, chain: Chain, example: Counterexample) -> int | None:
     """The stage that is the value that differs, if the chain has the example's sizes."""
     values = [chain.moves[0].op.operands[0], *(move.target for move in chain.moves)]
-    value, knobs = _value(program, example), knobs_of(example)
-    if not value or value.id not in values or any(knobs.get(key, n) != n for key, n in chain.knobs.items()):
+    value, free_sizes = _value(program, example), free_sizes_of(example)
+    if (
+        not value
+        or value.id not in values
+        or any(free_sizes.get(key, n) != n for key, n in chain.free_sizes.items())
+    ):
         return None
     stage = values.index(value.id)
     index, shape = example.index, chain.stages[stage].shape

@@ -1,4 +1,4 @@
-"""Gives numbers to dynamic sizes: computed where the IR says how, otherwise a knob for the user."""
+"""Gives numbers to dynamic sizes: computed where the IR says how, otherwise left for the user to choose."""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
@@ -17,7 +17,7 @@ _MovedShape = Callable[["ChosenSizes", Op], Shape | None]
 DEFAULT_SIZE = 5
 """Odd and prime, so that the usual tiles leave a partial one."""
 _DEEPEST = 40
-"""How far to follow producers. What lies beyond becomes a knob."""
+"""How far to follow producers. What lies beyond is a free size."""
 
 
 class NoElements(Exception):
@@ -26,15 +26,15 @@ class NoElements(Exception):
     def __init__(self, reason: str, numbers: Sequence[int] = ()) -> None:
         super().__init__(reason)
         self.numbers = numbers
-        """Values worth trying for a knob."""
+        """Values worth trying for a free size."""
 
 
 class ChosenSizes:
-    """One consistent choice of numbers. A knob is a named number that the IR leaves open."""
+    """One consistent choice of numbers. A free size is a named number that the IR leaves open."""
 
     def __init__(self, program: Program, chosen: Mapping[str, int], moved_shape: _MovedShape) -> None:
         self.program = program
-        self.knobs: dict[str, int] = {}
+        self.free_sizes: dict[str, int] = {}
         self.checks_passed = 0
         self._chosen = chosen
         self._moved_shape = moved_shape
@@ -47,8 +47,8 @@ class ChosenSizes:
             raise NoElements(reason, numbers)
         self.checks_passed += 1
 
-    def knob(self, name: str, default: int) -> int:
-        return self.knobs.setdefault(name, self._chosen.get(name, default))
+    def free_size(self, name: str, default: int) -> int:
+        return self.free_sizes.setdefault(name, self._chosen.get(name, default))
 
     def type_of(self, value: int) -> Shaped:
         record = self.program.values[value]
@@ -65,7 +65,7 @@ class ChosenSizes:
         return listed.merged(lambda operand: self.index(operand, next(fallbacks), implied))
 
     def index(self, value: int, default: int = 2, implied: bool = False) -> int:
-        """If `implied`, the op allows only `default`, so an unknown takes it and is no knob."""
+        """If `implied`, the op allows only `default`, so an unknown takes it and is no free size."""
         if value not in self._indexes:
             record = self.program.values[value]
             self._depth += 1
@@ -74,7 +74,7 @@ class ChosenSizes:
                 if found != ValueRef(record):
                     self._indexes[value] = self.evaluated(found)
                 else:
-                    self._indexes[value] = default if implied else self.knob(record.label, default)
+                    self._indexes[value] = default if implied else self.free_size(record.label, default)
             except ZeroDivisionError:
                 raise NoElements(f"{record.label} divides by zero") from None
             self._depth -= 1
@@ -83,7 +83,7 @@ class ChosenSizes:
     def evaluated(self, expr: Expr) -> int:
         def number(leaf: ValueRef | Symbol) -> int:
             if isinstance(leaf, Symbol):
-                return self.knob("vscale", 1)
+                return self.free_size("vscale", 1)
             return self.index(leaf.value.id) if leaf.dim is None else self.shape(leaf.value.id)[leaf.dim]
 
         return evaluate(expr, number)
@@ -112,14 +112,14 @@ class ChosenSizes:
             found = self._produced_shape(record, defaults, implied) if None in declared else None
             self._depth -= 1
             if found is None or len(found) != len(declared):
-                found = defaults if implied else self.with_knobs(record.label, declared, defaults)
+                found = defaults if implied else self.with_free_sizes(record.label, declared, defaults)
             self._shapes[value] = tuple(ours if size is None else size for size, ours in zip(declared, found))
         return self._shapes[value]
 
-    def with_knobs(self, label: str, stated: Sequence[int | None], defaults: Shape) -> Shape:
-        """A shape with a knob for each `?`."""
+    def with_free_sizes(self, label: str, stated: Sequence[int | None], defaults: Shape) -> Shape:
+        """A shape with a free size for each `?`."""
         return tuple(
-            self.knob(f"{label} dim {dim}", defaults[dim]) if size is None else size
+            self.free_size(f"{label} dim {dim}", defaults[dim]) if size is None else size
             for dim, size in enumerate(stated)
         )
 
@@ -155,9 +155,9 @@ class ChosenSizes:
             stride = stated[0][dim]
             if stride is None:
                 dense = prod(shape[dim + 1 : dim + 2]) * (strides[0] if strides else 1)
-                stride = self.knob(f"{label} stride {dim}", dense) if declared.layout else dense
+                stride = self.free_size(f"{label} stride {dim}", dense) if declared.layout else dense
             strides.insert(0, stride)
-        return tuple(strides), self.knob(f"{label} offset", 0) if stated[1] is None else stated[1]
+        return tuple(strides), self.free_size(f"{label} offset", 0) if stated[1] is None else stated[1]
 
 
 def spelled(shape: Sequence[int | None]) -> str:

@@ -7,7 +7,7 @@ from html import escape
 from itertools import accumulate, groupby
 from math import prod
 
-from irscope.elements.chain import Cell, Chain, Trail, element_chain, spelled_knobs
+from irscope.elements.chain import Cell, Chain, Trail, element_chain, spelled_free_sizes
 from irscope.elements.grid import Axis, Grid, Slot, around_edges, lay_out, legend
 from irscope.elements.move import Index, dims_named
 from irscope.elements.plane import Plane, Ruler, Side, cell_at, plane_of
@@ -29,7 +29,7 @@ _BETWEEN = {"gap": 16, "tile": 0, "block": 8}
 def elements_svg(
     program: Program, op: Op, theme: Theme, *, sizes: Mapping[str, int] | None = None
 ) -> str | None:
-    """None if the op has no element map. `sizes` sets knobs by name, such as `%x dim 0`."""
+    """None if the op has no element map. `sizes` sets free sizes by name, such as `%x dim 0`."""
     try:
         chain = element_chain(program, op, sizes)
     except NoElements:
@@ -270,8 +270,8 @@ class _Picture:
                 lines.append((f"Elements with no colour are left behind by {move.op.name}.", theme.muted, 0))
         if any(stage.layout for stage in chain.stages):
             lines.append(("@n is the address, in elements from the start of the buffer.", theme.muted, 0))
-        if chain.knobs:
-            lines.append((f"Dynamic, and drawn with {spelled_knobs(chain.knobs)}.", theme.muted, 0))
+        if chain.free_sizes:
+            lines.append((f"Dynamic, and drawn with {spelled_free_sizes(chain.free_sizes)}.", theme.muted, 0))
         for text, colour, indent in lines:
             self._text(_MARGIN + indent, y + 12, text, colour)
             y += _LINE if text else 8

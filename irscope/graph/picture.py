@@ -117,7 +117,7 @@ class Picture:
 
     def op_text(self, key: int) -> str:
         """Cut short where a body or a constant is too long for any tooltip."""
-        op = self.program.ops.get(key) or self.overlay.ghosts[key]
+        op = self.program.ops.get(key) or self.overlay.removed_ops[key]
         lines: list[str] = []
         for text in self._pieces(op, _TOOLTIP_LINES):
             lines += text.splitlines()
@@ -132,7 +132,7 @@ class Picture:
         for piece in op.text:
             yield piece.text
             if piece.block != NONE and levels:
-                body = self.program.ops_in(piece.block) or self.overlay.ghost_bodies.get(piece.block, [])
+                body = self.program.ops_in(piece.block) or self.overlay.removed_bodies.get(piece.block, [])
                 for child in body:
                     yield from self._pieces(child, levels - 1)
 

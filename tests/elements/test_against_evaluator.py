@@ -20,7 +20,7 @@ def assert_agree(program, op, chosen=None):
     chain = element_chain(program, op, chosen)
     shape = chain.stages[0].shape
     source = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
-    (result,) = run_function(program, program.function_of(op), [source], chain.knobs.get("vscale", 1))
+    (result,) = run_function(program, program.function_of(op), [source], chain.free_sizes.get("vscale", 1))
     assert result.values.tolist() == gathered(chain, source).tolist()
 
 

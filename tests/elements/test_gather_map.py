@@ -48,7 +48,7 @@ def test_elements_land_where_numpy_puts_them():
 def test_a_row_taken_twice_and_a_row_left_behind_are_explained(theme):
     found = gather(["?", 2], [3, 1], [0], [3, 2], "dense<[[6], [0], [6]]>")
     chain = element_chain(*found)
-    assert chain.knobs == {"%x dim 0": 7}
+    assert chain.free_sizes == {"%x dim 0": 7}
     assert chain.explain(chain.trail(1, (2, 1)), 0) == [
         "%x[6, 1] → %r[2, 1]",
         "dim 0: [6] is at indices[0], and 1 more",
@@ -76,4 +76,4 @@ def test_a_gather_by_data_does_not_hide_the_ops_after_it():
     after = """%c = tensor.collapse_shape %r [[0, 1]] : tensor<?x2xf32> into tensor<?xf32>
       %s = tensor.extract_slice %c[0] [2] [1] : tensor<?xf32> to tensor<2xf32>"""
     chain = element_chain(*gather([4, 2], ["?", 1], [0], ["?", 2], after=after))
-    assert ([stage.name for stage in chain.stages], chain.knobs) == (["%r", "%c", "%s"], {"%i dim 0": 5})
+    assert ([stage.name for stage in chain.stages], chain.free_sizes) == (["%r", "%c", "%s"], {"%i dim 0": 5})

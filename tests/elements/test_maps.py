@@ -73,9 +73,9 @@ def test_a_large_pack_explains_an_element_and_its_padding(moves):
     )
 
 
-def test_only_what_the_ir_leaves_open_is_a_knob(moves):
+def test_only_what_the_ir_leaves_open_is_a_free_size(moves):
     chain = element_chain(*moves("dynamic"), {"vscale": 2, "%x dim 1": 17})
-    assert chain.knobs == {"%x dim 0": 5, "%x dim 1": 17, "vscale": 2}
+    assert chain.free_sizes == {"%x dim 0": 5, "%x dim 1": 17, "vscale": 2}
     assert chain.stages[1].shape == (3, 3, 2, 8)
 
 

@@ -113,7 +113,7 @@ def test_a_finding_unfolds_its_region_and_still_shows_when_the_user_folds_it():
     assert marked({loop.id: False}) == [loop.id]
 
 
-def test_a_step_marks_new_ops_and_leaves_a_ghost():
+def test_a_step_marks_new_ops_and_still_draws_removed_ones():
     program = program_of(PADDED)
     change = lower(program)
     scene = Picture.of(program, op_named(program, "%p"), change=change).scene

@@ -26,9 +26,9 @@ async def test_elements_opens_on_the_counterexample(tui, monkeypatch, tmp_path):
             assert shown in user.screen
         await user.press("e")
         view = user.app.panes.views.view
-        assert (user.selected, view.chain.knobs) == ("%r", {"%x dim 0": 1})
+        assert (user.selected, view.chain.free_sizes) == ("%r", {"%x dim 0": 1})
         assert view.chain.stages[view.stage].at(view.index) == "%r[0]"
         assert "≠ @f: the result differs at [0]" in user.pane(view)
         # At other sizes the picture is no longer of the counterexample.
         await user.press("e", "plus")
-        assert view.chain.knobs == {"%x dim 0": 2} and "≠" not in user.pane(view)
+        assert view.chain.free_sizes == {"%x dim 0": 2} and "≠" not in user.pane(view)

@@ -110,7 +110,7 @@ class Reshape(_Regrouping):
             result = tuple(map(sizes.evaluated, listed))
         else:
             stated = sizes.type_of(op.result.id).shape
-            result = sizes.with_knobs(op.label, stated, (2,) * len(stated))
+            result = sizes.with_free_sizes(op.label, stated, (2,) * len(stated))
         reason = f"{spelled(source)} and {spelled(result)} differ in their number of elements"
         sizes.require(prod(source) == prod(result), reason, prod(source), prod(result))
         self.groups = [(tuple(range(len(source))), tuple(range(len(result))))]

@@ -33,9 +33,9 @@ class _Builder:
     def __init__(self, program: Program, overlay: Overlay) -> None:
         self.program, self.folding = program, FoldedProgram(program, overlay, lambda _: True)
         self.likeness, self.locations = Likeness(self.folding), Locations(program)
-        self.ghosts: dict[int, list[Op]] = {}
-        for ghost in overlay.ghosts.values():
-            self.ghosts.setdefault(ghost.block, []).append(ghost)
+        self.removed_ops: dict[int, list[Op]] = {}
+        for removed in overlay.removed_ops.values():
+            self.removed_ops.setdefault(removed.block, []).append(removed)
         self.taken: dict[int, list[int]] = {}
         self._forms: dict[Part, int] = {}
         self._groups_at: dict[int, int] = {}
@@ -44,8 +44,8 @@ class _Builder:
         members: list[Group | int] = []
         for block in owner.blocks:
             ops = self.program.ops_in(block.id)
-            if block.id in self.ghosts:
-                ops = sorted([*self.ghosts[block.id], *ops], key=lambda op: op.order)
+            if block.id in self.removed_ops:
+                ops = sorted([*self.removed_ops[block.id], *ops], key=lambda op: op.order)
             sequence = Sequence(ops, self.folding, self.likeness, self.locations)
             self.taken.update((each.ops[0].id, each.taken) for each in sequence.items if each.ops[0].regions)
             with closing(sequence):

@@ -44,7 +44,7 @@ class Likeness:
         """Its number, which covers its body's ops and wiring, and the values that it takes from outside."""
         if op.name == "func.call" and (callee := self._callee(op)):
             return self.number["call", self._body(callee), self._standing(op)], list(op.operands)
-        if not op.regions or op.id in self.overlay.ghosts:
+        if not op.regions or op.id in self.overlay.removed_ops:
             return self._head(op), list(op.operands)
         parts: list[Hashable] = []
         inner: dict[int, int] = {}

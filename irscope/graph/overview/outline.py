@@ -166,7 +166,7 @@ class Outline:
     def _label_of(self, key: int) -> Label:
         if key > NONE:
             if not (op := self.program.ops.get(key)):
-                op = self.overlay.ghosts[key]
+                op = self.overlay.removed_ops[key]
                 return Label(f"{op.label} {op.name}" if op.results else op.name)
             caption = caption_of(self.program, op)
             word = caption.title or op.name.partition(".")[2] or op.name

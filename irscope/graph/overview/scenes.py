@@ -107,7 +107,7 @@ class _Drawing:
         """By op: its own id, or the key of the closed group that it is in."""
         self.closed: list[Group] = []
         self.clusters: list[Cluster] = []
-        first = self.program.ops.get(within.first) or overview.overlay.ghosts[within.first]
+        first = self.program.ops.get(within.first) or overview.overlay.removed_ops[within.first]
         self.open_ops = open_ops = {op.id for op in self.program.ancestors(first)}
         self.folding = FoldedProgram(self.program, overview.overlay, lambda op: op.id in open_ops)
         self.sources: dict[int, Node] = {}

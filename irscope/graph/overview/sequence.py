@@ -50,7 +50,7 @@ def reduces(op: Op) -> bool:
 
 def has_structure(folding: FoldedProgram, op: Op) -> bool:
     """Whether its body is a level of the hierarchy, and not the formula of one element."""
-    if not op.regions or op.id in folding.overlay.ghosts:
+    if not op.regions or op.id in folding.overlay.removed_ops:
         return False
     body = folding.program.children(op)
     if op.symbol or op.id in folding.overlay.revealing or op.name.startswith(("scf.", "affine.", "builtin.")):
@@ -87,22 +87,22 @@ class Sequence:
             if (not op.operands or op.name == "linalg.fill") and folding.is_inline(op.id):
                 inline.add(op.result.id)
                 continue
-            is_ghost = op.id in folding.overlay.ghosts
+            is_removed = op.id in folding.overlay.removed_ops
             is_alone = len(ops) == 1 and op.has(Trait.ISOLATED_FROM_ABOVE) and not op.operands
             number, taken = (self._likeness.number[op.id], []) if is_alone else self._likeness.of(op)
-            taken = [NONE if value in inline else value for value in taken if not is_ghost]
+            taken = [NONE if value in inline else value for value in taken if not is_removed]
             if marked and not marked.isdisjoint(taken):
                 number = self._likeness.number[number, "takes a changed constant"]
             if not op.operands and (op.id in folding.overlay.marks or op.id in folding.overlay.findings):
                 marked.update(value.id for value in op.results)
             item = items[op.id] = Item([op], number, taken, self._names.scope(op), [], [])
-            if number not in roles and not is_ghost:
+            if number not in roles and not is_removed:
                 heavy = is_heavy(op) or (has_structure(folding, op) and op.id not in folding.overlay.inside)
                 roles[number] = heavy, family_of(program, op) == "layout"
             item.is_heavy, item.is_layout = roles.get(number, (False, False))
             if op.name.startswith("tensor.") and taken and op.results:
                 self._join(item, items)
-            for value in () if is_ghost else op.results:
+            for value in () if is_removed else op.results:
                 self.producer[value.id] = item
         return list(items.values())
 
@@ -147,7 +147,7 @@ class Sequence:
                 item.producers += [effect] if effect else []
                 effect, item.is_effect = item, True
             # An assertion or a removed op goes with the op after it.
-            if (not item.taken and op.id in self._folding.overlay.ghosts) or op.name.endswith(".assert"):
+            if (not item.taken and op.id in self._folding.overlay.removed_ops) or op.name.endswith(".assert"):
                 waiting.append(item)
             elif waiting:
                 item.producers, waiting = [*waiting, *item.producers], []

@@ -43,7 +43,7 @@ def graph_html(program: Program, theme: Theme, *, title: str = "", **view: Unpac
     if overview:
         top = top_of(overview)
         root, panels = top.key, {group.key: _panel_of(overview, group) for group in top.walk()}
-        homes = {key: _home(overview, key) for key in (*program.ops, *picture.overlay.ghosts)}
+        homes = {key: _home(overview, key) for key in (*program.ops, *picture.overlay.removed_ops)}
     else:
         root, panels = NONE, {NONE: {"heading": "", "parent": None, **_drawn(picture, picture.scene)}}
         homes = {node.op: (NONE, node.op) for node in picture.scene.nodes if node.kind == "op"}
@@ -51,7 +51,7 @@ def graph_html(program: Program, theme: Theme, *, title: str = "", **view: Unpac
             homes |= {op: (NONE, node.key) for line in node.lines for op in line.ops if op not in homes}
     ops = {}
     for key, (panel, box) in homes.items():
-        op = program.ops.get(key) or picture.overlay.ghosts[key]
+        op = program.ops.get(key) or picture.overlay.removed_ops[key]
         is_in_a_formula = box == op.parent and key not in picture.overlay.findings
         if panel in panels and not is_in_a_formula and (op.text or box == key):
             name = title_of(program, op) if op.regions and not op.symbol else op.name

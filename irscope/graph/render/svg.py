@@ -51,7 +51,7 @@ def step_svg(
         left = _side_panel(before, "before")
     finally:
         program.apply(change)
-    after = Picture.of_step(program, Overlay(program, change, findings).without_ghosts())
+    after = Picture.of_step(program, Overlay(program, change, findings).without_removed())
     right = _side_panel(after, "after")
     middle = left.width + _GAP // 2
     height = max(left.height, right.height)

@@ -58,7 +58,7 @@ class SceneBuilder:
         return Scene(tuple(nodes), tuple(self.edges), tuple(self.clusters.values()), self.folding.selected)
 
     def _block_of(self, op: Op) -> int:
-        """A ghost's block may have gone with it."""
+        """A removed op's block may have gone with it."""
         while op.block != NONE and op.block not in self.program.blocks:
             op = self.program.ops[op.parent]
         return op.block
@@ -114,31 +114,31 @@ class SceneBuilder:
         )
 
     def _op_node(self, op: Op) -> Node:
-        is_ghost, is_open = op.id in self.overlay.ghosts, self.folding.is_open(op)
+        is_removed, is_open = op.id in self.overlay.removed_ops, self.folding.is_open(op)
         states = self._states(op, is_open)
         caption = self._caption(op)
         lines = captions.heading(op, states)
         lines += captions.described(op.name, caption.title, caption.details, caption.family)
         lines += captions.details(self.program, op)
-        if not is_ghost and not is_open and is_foldable(op) and not caption.tells_body:
+        if not is_removed and not is_open and is_foldable(op) and not caption.tells_body:
             lines.append(captions.folded_summary(self.program, op))
-        if shade := None if is_ghost else self.overlay.shades.get(op.id):
+        if shade := None if is_removed else self.overlay.shades.get(op.id):
             shade = shade._replace(weight=min(1.0, max(0.0, shade.weight)))
             lines.append(captions.shade_line(shade))
-        operand_lines, left_out = ([], 0) if is_ghost else self._connect_operands(op)
+        operand_lines, left_out = ([], 0) if is_removed else self._connect_operands(op)
         if op.id in self.folding.partly_read:
             lines.append(captions.plain("may capture more"))
-        unsaid = caption.spelled.union(op.operands[place] for place in caption.overwritten if is_ghost)
+        unsaid = caption.spelled.union(op.operands[place] for place in caption.overwritten if is_removed)
         for value, source in self.folding.lost_sources(op.id):
             if source in self.keys and source != op.id:
                 self.edges.append(Edge(source, op.id, value, GLYPHS["removed"], state="removed"))
-            elif is_ghost and self.folding.is_inline(source) and value not in unsaid:
+            elif is_removed and self.folding.is_inline(source) and value not in unsaid:
                 operand_lines.append(captions.inline_operand(self.program, self.program.ops[source], ""))
         if self.crowded is not None and len(operand_lines) > FAN_OUT:
             others = len(operand_lines) - FAN_OUT + 1
             operand_lines[-others:] = [replace(captions.plain(f"◦ +{others:,} more"), stands_for=others)]
         block = self._block_of(op)
-        if not is_ghost:
+        if not is_removed:
             self._connect_control(op, is_open)
         if is_open and is_container(op):
             block = op.blocks[0].id
@@ -163,7 +163,7 @@ class SceneBuilder:
         if op.id not in self._captions:
             from irscope.captions.registry import caption_of  # Not before the TUI's first frame.
 
-            self._captions[op.id] = caption_of(self.program, op, self.overlay.ghost_bodies)
+            self._captions[op.id] = caption_of(self.program, op, self.overlay.removed_bodies)
         return self._captions[op.id]
 
     def _tells_nothing(self, op: Op, use: Use) -> bool:
@@ -287,7 +287,7 @@ class SceneBuilder:
     def _with_other_users(self, node: Node, crowded: Collection[int]) -> list[Node]:
         """A node that counts its users that are not drawn, and a "+n more" for each crowd of them."""
         extras, left_out = [], 0
-        for value, _ in node.outputs if node.key not in self.overlay.ghosts else ():
+        for value, _ in node.outputs if node.key not in self.overlay.removed_ops else ():
             others = self.overlay.user_count(value) - len(self.drawn_users[value])
             if others and value in crowded:
                 lines = (captions.plain(f"+{others:,} more"),)

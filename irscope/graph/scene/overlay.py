@@ -25,7 +25,7 @@ class Shade(NamedTuple):
 
 
 class Overlay:
-    """`change` is already applied. A ghost is a removed op whose parent is still there."""
+    """`change` is already applied. `removed_ops` are the outermost: their parents are still there."""
 
     def __init__(
         self,
@@ -40,12 +40,12 @@ class Overlay:
         self._users: dict[int, list[Op]] = {}
         self.marks: dict[int, Mark] = {}
         self.before: dict[int, Op] = {}
-        self.ghosts: dict[int, Op] = {}
-        self.ghost_of_value: dict[int, Op] = {}
-        self.ghost_bodies: defaultdict[int, list[Op]] = defaultdict(list)
-        """The ops of each block that went with a ghost."""
+        self.removed_ops: dict[int, Op] = {}
+        self.removed_producers: dict[int, Op] = {}
+        self.removed_bodies: defaultdict[int, list[Op]] = defaultdict(list)
+        """The ops of each block that went with a removed op."""
         self.lost_operands: defaultdict[int, list[int]] = defaultdict(list)
-        """By ghost or changed op: the values that it used and no longer does."""
+        """By removed or changed op: the values that it used and no longer does."""
         self.lost_users: defaultdict[int, list[int]] = defaultdict(list)
         self.findings: defaultdict[int, list[Finding]] = defaultdict(list)
         self.faulty_values: set[int] = set()
@@ -73,24 +73,24 @@ class Overlay:
         gone_values = {value.id for op in removed.values() for value in defined_by(op)}
         for key, op in sorted(removed.items(), key=lambda entry: entry[1].order):
             if op.parent in removed:
-                self.ghost_bodies[op.block].append(op)
+                self.removed_bodies[op.block].append(op)
             elif op.text:
-                self.ghosts[key], self.marks[key] = op, "removed"
-                self.ghost_of_value.update((value.id, op) for value in op.results)
+                self.removed_ops[key], self.marks[key] = op, "removed"
+                self.removed_producers.update((value.id, op) for value in op.results)
                 self._reveal(program, op)
         for op in self.before.values():
             if op.id in removed:
-                lost = [v for v in op.operands if v in self.ghost_of_value or v not in gone_values]
+                lost = [v for v in op.operands if v in self.removed_producers or v not in gone_values]
                 while op.parent in removed:
                     op = removed[op.parent]
             else:
                 lost = [value for value in op.operands if value not in program.ops[op.id].operands]
             for value in dict.fromkeys(lost) if op.id in self.marks else ():
-                if value in self.ghost_of_value or value in program.values:
+                if value in self.removed_producers or value in program.values:
                     self.lost_operands[op.id].append(value)
                     self.lost_users[value].append(op.id)
-        for value in self.ghost_of_value.keys() & program.values.keys():
-            # A new op took the value over, so its users are unchanged but were the ghost's.
+        for value in self.removed_producers.keys() & program.values.keys():
+            # A new op took the value over, so its users are unchanged but were the removed op's.
             for user in program.users(value)[:_MOST_INHERITED]:
                 if self.marks.get(user.id) != "added":
                     self.lost_operands[user.id].append(value)
@@ -116,16 +116,16 @@ class Overlay:
                 return
             op = outer
 
-    def without_ghosts(self) -> "Overlay":
+    def without_removed(self) -> "Overlay":
         """For the right half of a before-and-after picture."""
-        self.marks = {op: mark for op, mark in self.marks.items() if op not in self.ghosts}
-        self.ghosts.clear()
+        self.marks = {op: mark for op, mark in self.marks.items() if op not in self.removed_ops}
+        self.removed_ops.clear()
         self.lost_operands.clear()
         return self
 
     def looking_forward(self) -> "Overlay":
         """For the left half, made from the inverse change: what undoing adds, the step removes."""
-        self.without_ghosts()
+        self.without_removed()
         self.marks = {op: "removed" if mark == "added" else mark for op, mark in self.marks.items()}
         self.fresh_edges = "removed"
         return self

@@ -29,7 +29,7 @@ def is_foldable(op: Op) -> bool:
 
 
 class FoldedProgram:
-    """A node's key is the id of an op, of a ghost or of a block argument.
+    """A node's key is the id of an op, of a removed op or of a block argument.
 
     `search_limit` bounds the ops read in one folded region; `selected` is never drawn inline.
     """
@@ -53,12 +53,12 @@ class FoldedProgram:
         """Folded ops too large to search for every captured value."""
 
     def op(self, key: int) -> Op | None:
-        return self.program.ops.get(key) or self.overlay.ghosts.get(key)
+        return self.program.ops.get(key) or self.overlay.removed_ops.get(key)
 
     def is_open(self, op: Op) -> bool:
         if op.id == ROOT:
             return True
-        return is_foldable(op) and op.id not in self.overlay.ghosts and self._wants_open(op)
+        return is_foldable(op) and op.id not in self.overlay.removed_ops and self._wants_open(op)
 
     def holder(self, op: Op) -> Op:
         """The op itself, or the outermost folded op around it."""
@@ -80,9 +80,9 @@ class FoldedProgram:
 
     def lost_sources(self, key: int) -> list[tuple[int, int]]:
         """The value and the node of each operand that a step took from an op."""
-        ghosts = self.overlay.ghost_of_value
+        removed_ops = self.overlay.removed_producers
         return [
-            (value, self.holder(ghosts[value]).id if value in ghosts else self.source(value))
+            (value, self.holder(removed_ops[value]).id if value in removed_ops else self.source(value))
             for value in dict.fromkeys(self.overlay.lost_operands.get(key, ()))
         ]
 

@@ -32,7 +32,7 @@ def whole_scene(program: Program, overlay: Overlay) -> Scene:
         return len(body) > _SMALL_BODY or any(inner.regions for inner in body)
 
     folding = FoldedProgram(program, overlay, wants_open)
-    keys = [key for key, ghost in overlay.ghosts.items() if folding.holder(ghost) is ghost]
+    keys = [key for key, removed in overlay.removed_ops.items() if folding.holder(removed) is removed]
     pending = [program.root]
     while pending:
         op = pending.pop()

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from irscope.elements.chain import Chain, Trail, element_chain
-from irscope.elements.counterexample import knobs_of, stage_showing
+from irscope.elements.counterexample import free_sizes_of, stage_showing
 from irscope.elements.grid import axis_dims, legend, stepped
 from irscope.elements.move import Index
 from irscope.elements.plane import Plane, plane_of
@@ -22,7 +22,7 @@ from irscope.ir.verdict import SIGNS, Verdict
 from irscope.support.theme import Theme
 
 _FARTHEST_TURN = 64
-"""How far a knob may jump to reach the next value for which the ops are defined."""
+"""How far a free size may jump to reach the next value for which the ops are defined."""
 
 _ROOM_TO_WRAP = 12
 """With fewer lines, the picture to scale has more need of them than the words under it."""
@@ -41,10 +41,10 @@ class ElementsView(Widget, can_focus=True):
         Binding("left_square_bracket", "move('held', -1)", "Previous slice", show=False),
         Binding("right_square_bracket", "move('held', 1)", "Next slice", show=False),
         Binding("space", "next_tensor", "Next tensor", show=False),
-        Binding("comma", "choose_knob(-1)", "Previous dynamic size", show=False),
-        Binding("full_stop", "choose_knob(1)", "Next dynamic size", show=False),
-        Binding("plus,equals_sign", "turn_knob(1)", "Larger", show=False),
-        Binding("minus", "turn_knob(-1)", "Smaller", show=False),
+        Binding("comma", "choose_size(-1)", "Previous dynamic size", show=False),
+        Binding("full_stop", "choose_size(1)", "Next dynamic size", show=False),
+        Binding("plus,equals_sign", "change_size(1)", "Larger", show=False),
+        Binding("minus", "change_size(-1)", "Smaller", show=False),
     ]
 
     chain: Chain | None = None
@@ -53,8 +53,8 @@ class ElementsView(Widget, can_focus=True):
     index: Index = ()
     _subject: tuple[Program, Op, Theme] | None = None
     _chosen: tuple[tuple[str, int], ...] = ()
-    """The knobs that the user has turned. They outlast a step, so that before and after compare."""
-    _knob = 0
+    """The free sizes that the user has changed. They outlast a step, so that before and after compare."""
+    _size_index = 0
     _wants_numbers: bool | None = None
     """None leaves it to the tensors' size."""
     _painter: PlanePainter | None = None
@@ -65,7 +65,7 @@ class ElementsView(Widget, can_focus=True):
     def show(self, program: Program, op: Op, theme: Theme, difference: Verdict | None = None) -> None:
         """It takes the sizes of a new `difference`, and starts at the element that differs."""
         if difference and difference.counterexample and difference != self._difference:
-            self.chain, self._chosen = None, tuple(knobs_of(difference.counterexample).items())
+            self.chain, self._chosen = None, tuple(free_sizes_of(difference.counterexample).items())
         self._subject, self._difference = (program, op, theme), difference
         if not self._load(dict(self._chosen)) and not self._load({}):
             self.chain = None
@@ -135,17 +135,17 @@ class ElementsView(Widget, can_focus=True):
             stage = (self.stage + 1) % len(self.chain.stages)
             self._enter(self.chain, stage, self.chain.trail(self.stage, self.index)[stage])
 
-    def action_choose_knob(self, by: int) -> None:
-        self._knob += by
+    def action_choose_size(self, by: int) -> None:
+        self._size_index += by
         self.refresh()
 
-    def action_turn_knob(self, by: int) -> None:
-        if not self.chain or not self.chain.knobs:
+    def action_change_size(self, by: int) -> None:
+        if not self.chain or not self.chain.free_sizes:
             return
-        name, number = list(self.chain.knobs.items())[self._knob % len(self.chain.knobs)]
+        name, number = list(self.chain.free_sizes.items())[self._size_index % len(self.chain.free_sizes)]
         shown, chosen = (self.chain, self.stage, self.index), self._chosen
         for turned in range(number + by, max(number + by * _FARTHEST_TURN, -1), by):
-            # A value that cuts the chain short would take this very knob off the screen.
+            # A value that cuts the chain short would take this very free size off the screen.
             if self._load(dict(chosen) | {name: turned}) and len(self.chain.moves) >= len(shown[0].moves):
                 self.refresh()
                 return
@@ -182,11 +182,13 @@ class ElementsView(Widget, can_focus=True):
             guard = [f"Proved right only if {self._difference.guard}."] * bool(self._difference.guard)
             said = [f"{SIGNS['different']} {self._difference.headline}", *guard]
             head += self._wrapped([Text(line, theme.error) for line in said], width)
-        knobs = [self._knob_line(chain, theme, width)] if chain.knobs else []
+        free_sizes = [self._sizes_line(chain, theme, width)] if chain.free_sizes else []
         self._painter = None
         if plane := self._plane_shown(chain):
             said = chain.explain(trail, move)
-            lines = self._to_scale(plane, trail, theme, head, [*knobs, Text("".join(said[:1]), theme.accent)])
+            lines = self._to_scale(
+                plane, trail, theme, head, [*free_sizes, Text("".join(said[:1]), theme.accent)]
+            )
             sums = self._wrapped([Text(f"  {line}") for line in said[1:]], width)
             return lines[:-1] + sums * (len(lines) + len(sums) <= height) + lines[-1:]
         explained = [
@@ -194,14 +196,14 @@ class ElementsView(Widget, can_focus=True):
             for lines in (chain.explain(trail, number) for number in range(len(chain.moves)))
         ]
         # The room kept for the arithmetic does not follow the cursor, so the grids stay still.
-        kept = min(max(height // 3, 2), 5) + len(knobs)
+        kept = min(max(height // 3, 2), 5) + len(free_sizes)
         lines = head + painter.side_by_side(move, width, height - len(head) - kept)
-        spare = height - len(lines) - len(knobs)
+        spare = height - len(lines) - len(free_sizes)
         whole = [line for block in explained for line in block]
         # A cut line loses its result, so wrapping this move's lines comes before showing the others'.
         wordings = (self._wrapped(whole, width), self._wrapped(explained[move], width))
         shown = next((each for each in wordings if len(each) <= spare), explained[move][: max(spare, 0)])
-        lines += [Text()] * (spare > len(shown)) + shown + knobs
+        lines += [Text()] * (spare > len(shown)) + shown + free_sizes
         for extra in self._extras(painter, move, width):
             if len(lines) + len(extra) <= height:
                 lines += extra
@@ -247,10 +249,10 @@ class ElementsView(Widget, can_focus=True):
             [Text(), *Text(legend(chain) + hatching, muted).wrap(self.app.console, max(width, 1))],
         ]
 
-    def _knob_line(self, chain: Chain, theme: Theme, width: int) -> Text:
-        knobs = [Text(f"{name} = {number}") for name, number in chain.knobs.items()]
-        chosen = self._knob % len(knobs)
-        knobs[chosen] = Text(f"‹{knobs[chosen]}›", f"bold {theme.accent}")
-        hint = Text("+ - change" + (" · , . choose" if len(knobs) > 1 else ""), theme.muted)
-        whole = Text("  ").join([*knobs, hint])
-        return whole if whole.cell_len <= width else Text("  ").join([knobs[chosen], hint])
+    def _sizes_line(self, chain: Chain, theme: Theme, width: int) -> Text:
+        free_sizes = [Text(f"{name} = {number}") for name, number in chain.free_sizes.items()]
+        chosen = self._size_index % len(free_sizes)
+        free_sizes[chosen] = Text(f"‹{free_sizes[chosen]}›", f"bold {theme.accent}")
+        hint = Text("+ - change" + (" · , . choose" if len(free_sizes) > 1 else ""), theme.muted)
+        whole = Text("  ").join([*free_sizes, hint])
+        return whole if whole.cell_len <= width else Text("  ").join([free_sizes[chosen], hint])
