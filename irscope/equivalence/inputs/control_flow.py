@@ -4,15 +4,10 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import product
 
-from irscope.dialects import affine, arith, cf, func, hal, linalg, scf, tensor
-from irscope.dialects.view import MixedList
-from irscope.equivalence.entries import push_constant_id
+from irscope.dialects import affine, arith, cf, func, linalg, scf, tensor
 from irscope.equivalence.inputs.collector import Collector, Ways, rule
 from irscope.equivalence.inputs.constraint import constraint, variables_in
 from irscope.interpreter.dialects.affine import integer_set, parallel_bounds
-from irscope.interpreter.dialects.iree import PASSING, assumptions
-from irscope.interpreter.iree.encodings import bound_type
-from irscope.interpreter.numbers import element_of
 from irscope.interpreter.symbols import CALLS
 from irscope.ir import symbol_table
 from irscope.ir.affine import AffineMap, Dim
@@ -24,7 +19,6 @@ _MOST_WAYS = 4
 _PREDICATES = ("==", "!=", *("<", "<=", ">", ">=") * 2)
 _OPPOSITES = {"==": "!=", "<": ">=", ">": "<="}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
-_SIGN_BIT = 1 << 63
 _WIDEST_OVERFLOWED = 24
 
 
@@ -143,12 +137,6 @@ def _integer_cast(sizes: Collector, op: Op) -> None:
             sizes.edge(sizes.number(op.result.id), (">",), limit)
 
 
-@rule("arith.extui")
-def _low_half(sizes: Collector, op: Op) -> None:
-    if sizes.is_in_kernel:
-        sizes.alias(op.result.id, op.operands[0])
-
-
 @rule("tensor.pad")
 def _pad(sizes: Collector, op: Op) -> None:
     pad = tensor.Pad(op, sizes.each(op.operands))
@@ -259,53 +247,3 @@ def _returned_from(sizes: Collector, op: Op, body: Block) -> None:
     sizes.follow(body)
     for result, returned in zip(op.results, sizes.program.ops_in(body.id)[-1].operands):
         sizes.alias(result.id, returned)
-
-
-@rule(*PASSING, "hal.tensor.import", "hal.tensor.export")
-def _passed_on(sizes: Collector, op: Op) -> None:
-    for result, operand in zip(op.results, op.operands):
-        sizes.alias(result.id, operand)
-
-
-@rule("hal.buffer_view.dim")
-def _buffer_dim(sizes: Collector, op: Op) -> None:
-    sizes.define(op.result.id, sizes.shape(op.operands[0])[op.integers("index")[0]])
-
-
-@rule("util.assume.int")
-def _assume(sizes: Collector, op: Op) -> None:
-    _passed_on(sizes, op)
-    for number, (case, *_) in zip(sizes.each(op.operands), assumptions(op)):
-        # The bounds are unsigned, so a high one lets negative numbers through.
-        if case.get("umax", _SIGN_BIT) < _SIGN_BIT:
-            sizes.at_least(case.get("umin", 0), number)
-            sizes.at_least(number, case["umax"])
-        elif 0 < case.get("umin", 0) < _SIGN_BIT:
-            with sizes.usually():
-                sizes.at_least(case["umin"], number)
-        if "udiv" in case:
-            sizes.require(binary("mod", number, case["udiv"]), "==", 0)
-
-
-@rule("hal.interface.constant.load")
-def _push_constant(sizes: Collector, op: Op) -> None:
-    sizes.define(op.result.id, sizes.numbers[push_constant_id(op.integers("ordinal")[0])])
-
-
-@rule("arith.shli")
-def _high_half(sizes: Collector, op: Op) -> None:
-    """IREE passes an index as two i32, of which the high one is 0 for any size that can be run."""
-    if sizes.number(op.operands[1]) == 32 and sizes.is_in_kernel:
-        sizes.define(op.result.id, 0)
-        sizes.require(sizes.number(op.operands[0]), "==", 0)
-
-
-@rule(*hal.Subspan.names, *hal.StreamSubspan.names)
-def _subspan(sizes: Collector, op: Op) -> None:
-    view = (hal.Subspan if op.name in hal.Subspan.names else hal.StreamSubspan)(op, sizes.each(op.operands))
-    bound = bound_type(op.result.type)
-    sizes.extents(*view.dynamic_sizes)
-    sizes.define(op.result.id, MixedList(bound.shape, view.dynamic_sizes).merged(lambda size: size))
-    if view.byte_offset is not None:
-        sizes.at_least(0, view.byte_offset)
-        sizes.require(binary("mod", view.byte_offset, max(element_of(bound.element).bits // 8, 1)), "==", 0)

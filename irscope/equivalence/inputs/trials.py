@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from irscope.equivalence.entries import Entry
-from irscope.equivalence.inputs import control_flow  # noqa: F401 (importing it registers its rules)
+from irscope.equivalence.inputs import control_flow, iree_rules, vector_rules  # noqa: F401 (they register rules)
 from irscope.equivalence.inputs.collector import Collector
 from irscope.equivalence.inputs.constraint import Constraint, compiled, constraint, variables_in
 from irscope.equivalence.inputs.solver import Kind, Variable, solve
