@@ -130,11 +130,13 @@ class _Checker:
         )
         corners = self._within(at_corners(self.space, evidence.agreed), work, _LITTLE_WORK)
         floor = _LITTLE_WORK if self.runner.arithmetic.is_changed else 0
+        # A kernel goes through scores of steps that only change how data gets to the same arithmetic.
+        draws_work = 0 if self.sides[0].interface and not floor else work
         overlaps = self._within(aliased(self.space, *self.sides, fullest), work, _LITTLE_WORK)
         return (
             self._further(at_edges(self.space, evidence.agreed), "sizes or indices at an edge")
             or self._further(corners, "unusual sizes, indices or strides")
-            or self._further(self._within(self._drawn(fullest), work, floor), "")
+            or self._further(self._within(self._drawn(fullest), draws_work, floor), "")
             or self._further(self._within(self._scaled(fullest), work, _LITTLE_WORK), "")
             or self._further(self._within(self._mismatched(fullest), work, _LITTLE_WORK), "mismatched sizes")
             or evidence.untested_assumption()
