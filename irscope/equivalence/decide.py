@@ -61,7 +61,7 @@ def decide(
 
 def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context = _WHOLE) -> Outcome:
     """Runs nothing, and leaves at least half of the time to what does."""
-    if before.is_kernel or after.is_kernel:
+    if before.is_dispatched or after.is_dispatched:
         return NoProof("op", "a kernel's bindings")
     seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
     sides, end = _sides(before, after, context), time.monotonic() + seconds

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from irscope.dialects.hal import is_kernel
+from irscope.dialects.hal import is_kernel, launchers_of
 from irscope.interpreter.faults import why_not_run
 from irscope.interpreter.numbers import Array
 from irscope.interpreter.symbols import CALLS, callee_of
@@ -62,6 +62,11 @@ class Entry:
     @cached_property
     def is_kernel(self) -> bool:
         return is_kernel(self.program, self.owner)
+
+    @property
+    def is_dispatched(self) -> bool:
+        """Whether ops outside it say how often it runs, which no proof takes into account."""
+        return self.is_kernel or (self.owner.is_function and bool(launchers_of(self.program, self.owner)))
 
     @cached_property
     def ops(self) -> list[Op]:

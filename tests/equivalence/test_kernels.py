@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from irscope.equivalence.compare import compare_excerpt
+from irscope.equivalence.compare import compare_excerpt, compare_programs
 from irscope.equivalence.entries import entry_of
 from irscope.equivalence.kernels import run_kernel, with_interface
+from irscope.equivalence.regions.models import compare_models
 from irscope.interpreter.interpreter import Interpreter, Settings
 from irscope.interpreter.values import Data
 from irscope.loading.load import load_text
@@ -178,3 +179,25 @@ def test_what_is_left_out_is_named(text, words):
     verdict = compared(text, text)
     assert verdict.verdict == "unknown"
     assert words in verdict.explanation
+
+
+def test_a_large_kernel_is_not_proved_if_its_export_launches_fewer_workgroups():
+    negations = "\n".join(f"%v{n + 1} = arith.negf %v{n} : vector<4xf32>" for n in range(120))
+    kernel = KERNEL[KERNEL.index("func.func") : KERNEL.index("iree_codegen.dispatch_config")]
+    kernel = kernel.replace("%v = ", "%v0 = ").replace(
+        "vector.store %v,", f"{negations}\nvector.store %v120,"
+    )
+    text = f"""hal.executable private @e {{
+      hal.executable.variant public @v target(<"llvm-cpu", "embedded-elf-x86_64">) {{
+        hal.executable.export public @k ordinal(0) {LAYOUT} count(%d: !hal.device) -> (index, index, index) {{
+          %c1 = arith.constant 1 : index
+          {COUNTED}
+          hal.return %n, %c1, %c1 : index, index, index
+        }}
+        builtin.module {{
+          {kernel}
+        }}
+      }}
+    }}"""
+    sides = [load_text(each).program for each in (text, edited(text, "constant 3", "constant 2"))]
+    assert compare_models(*sides, lambda: compare_programs(*sides)).verdict == "different"

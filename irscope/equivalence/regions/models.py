@@ -33,7 +33,8 @@ def compare_models(before: Program, after: Program, otherwise: Callable[[], Verd
 def _verdict(before: Program, after: Program, otherwise: Callable[[], Verdict]) -> Verdict:
     pairs, problems = paired(before, after)
     is_large = any(len(old.ops) >= _FEWEST_OPS for old, _ in pairs)
-    if problems or not is_large or any(any(added_promises(*pair)) for pair in pairs):
+    is_dispatched = any(side.is_dispatched for pair in pairs for side in pair)
+    if problems or is_dispatched or not is_large or any(any(added_promises(*pair)) for pair in pairs):
         return otherwise()
     deadline, proofs = monotonic() + _SECONDS, []
     for pair in pairs:
