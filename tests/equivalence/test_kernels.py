@@ -189,7 +189,7 @@ def test_a_large_kernel_is_not_proved_if_its_export_launches_fewer_workgroups():
     )
     text = f"""hal.executable private @e {{
       hal.executable.variant public @v target(<"llvm-cpu", "embedded-elf-x86_64">) {{
-        hal.executable.export public @k ordinal(0) {LAYOUT} count(%d: !hal.device) -> (index, index, index) {{
+        hal.executable.export public @k ordinal(0) {LAYOUT.replace("(<", "(#hal.pipeline.layout<")} count(%d: !hal.device) -> (index, index, index) {{
           %c1 = arith.constant 1 : index
           {COUNTED}
           hal.return %n, %c1, %c1 : index, index, index
