@@ -13,6 +13,7 @@ from irscope.ir.lexer import VALUE_USE
 Place = tuple[int, ...]
 """The way down to an op: its index among the parts of each op around it."""
 
+_FEW = 8
 _VALUE = re.compile(VALUE_USE)
 
 
@@ -89,7 +90,9 @@ class Module:
 
     def place_of(self, dump: Printed) -> Place | None:
         """Of the op that a dump shows. Of several with its name, or with none, the most like it."""
-        places = [*([()] if dump.owner.is_module else []), *self._places.get(dump.owner, ())]
+        places = self._places.get(dump.owner, [])
+        is_one_of_many = len(places) > _FEW and self._sharing_a_symbol(dump)
+        places = is_one_of_many or [*([()] if dump.owner.is_module else []), *places]
         for features in (Printed.symbols, Printed.lines):
             if len(places) > 1:
                 wanted = features(dump)
@@ -97,6 +100,15 @@ class Module:
                 best = max(scores)
                 places = [place for place, score in zip(places, scores) if score == best]
         return places[0] if places else None
+
+    def _sharing_a_symbol(self, dump: Printed) -> list[Place]:
+        """The ops of its kind that hold one of its rarer symbols, so that not all need be compared."""
+        found: set[Place] = set()
+        for inner, op in dump.inside():
+            if op.owner.symbol and len(namesakes := self._places.get(op.owner, ())) <= _FEW:
+                found.update(place[: -len(inner)] for place in namesakes if len(place) >= len(inner))
+        fitting = (at for at in found if (self.at(at).owner == dump.owner if at else dump.owner.is_module))
+        return sorted(fitting)
 
     def spelled(self, place: Place, text: str) -> str:
         """A dump, as it is printed in its place. Only a module may drop the dialect of one inside it."""

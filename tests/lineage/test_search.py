@@ -70,3 +70,17 @@ def test_edits_add_up_to_the_text_of_each_step(seed):
             assert lines[replaced] == edit.before.text.splitlines()
             lines[replaced] = edit.after.text.splitlines()
         assert lines == history.text_of(step).splitlines()
+
+
+def test_a_nested_module_finds_its_place_among_many():
+    def executables(*ops):
+        inner = (module(function(f"k{index}", op), head="builtin.module") for index, op in enumerate(ops))
+        return module(*(module(each, head=f"hal.executable @e{index}") for index, each in enumerate(inner)))
+
+    text = log(
+        ("Start", executables(*[NEG] * 12)),
+        ("Nested", module(function("k7", EXP))),
+        ("Whole", executables(*[EXP] * 12)),
+    )
+    assert counts(text, "math.exp", function="e7") == [(1, 1)]
+    assert counts(text, "math.exp") == [(1, 1), (2, 12)]
