@@ -16,6 +16,7 @@ class Aliases:
     def __init__(self, text: str) -> None:
         self._text = text
         self._written_out: dict[str, str] = {}
+        self._holding: dict[str, set[str]] = {}
 
     @cached_property
     def bodies(self) -> dict[str, str]:
@@ -33,11 +34,12 @@ class Aliases:
 
     def holding(self, text: str) -> set[str]:
         """Those that stand for something that holds `text`."""
-        names: set[str] = set()
-        for name, body in self.bodies.items() if text in self._text else ():
-            if text in body or (names and not names.isdisjoint(_USE.findall(body))):
-                names.add(name)
-        return names
+        if text not in self._holding:
+            names = self._holding[text] = set()
+            for name, body in self.bodies.items() if text in self._text else ():
+                if text in body or (names and not names.isdisjoint(_USE.findall(body))):
+                    names.add(name)
+        return self._holding[text]
 
 
 class Excerpt(NamedTuple):
