@@ -72,7 +72,7 @@ def _follow(args: Namespace, pipeline: Pipeline | None) -> None:
         for stage in shown:
             say(f"{stage.step.number:>5} {stage.step.title}: {stage_summary(stage)}")
             for op in stage.ops if len(stage.ops) <= _MOST_OPS else ():
-                say(_cut(f"        line {op.line}: {op_line(op)}"))
+                say(f"        {op_line(op, _WIDTH)}")
     if found.became:
         say(f"\nAt the last step, {found.left.step.number}: {stage_summary(found.left) or 'nothing is left'}")
     if any(op.is_guess for stage in (*found.origin, *found.became) for op in stage.ops):

@@ -67,6 +67,8 @@ class Links:
     def __init__(self, before: list[PrintedOp], after: list[PrintedOp]) -> None:
         self.kept: dict[PrintedOp, PrintedOp] = {}
         """The ops after the step that read as before, in the same function, each with its earlier self."""
+        self.counterparts: set[PrintedOp] = set()
+        """Those that take an op's place, as against the others that a rewrite adds around them."""
         self._before, self._after = before, after
         self._likeliest: dict[PrintedOp, PrintedOp] = {}
         self._taken: set[PrintedOp] = set()
@@ -149,6 +151,7 @@ class Links:
         self._align([(self._before, self._after)], lambda op: (op.name, op.location.places))
         self._guess_copies()
         self._guess_replacements()
+        self.counterparts = set(self._likeliest)
         # The other ops of a rewrite compute the operands of one that is known, or use its result.
         for op in reversed(self._after):
             self._inherit(op, op.users)

@@ -30,11 +30,16 @@ def stage_summary(stage: Stage) -> str:
 
 
 def most_telling(ops: list[Relative]) -> Relative:
-    return min(ops, key=lambda op: (_is_plumbing(op.name), op.is_moved, op.is_guess))
+    return min(ops, key=_rank)
 
 
-def op_line(op: Relative) -> str:
-    return f"{'(guess) ' * op.is_guess}{op.text}"
+def _rank(op: Relative) -> tuple[bool, ...]:
+    return _is_plumbing(op.name), not op.is_counterpart, op.is_moved
+
+
+def op_line(op: Relative, width: int) -> str:
+    text = op.text if len(op.text) <= width else op.text[: width - 1] + "…"
+    return f"line {op.line}: {'(guess) ' * op.is_guess}{text}"
 
 
 def _homes(word: str, ops: list[Relative]) -> str:
@@ -43,9 +48,10 @@ def _homes(word: str, ops: list[Relative]) -> str:
 
 
 def _names(ops: list[Relative]) -> str:
-    names = [op.name + "?" * op.is_guess for op in ops]
-    ranked = sorted(Counter(names).most_common(), key=lambda each: _is_plumbing(each[0].rstrip("?")))
-    return _listed([f"{count:,} {name}" if count > 1 else name for name, count in ranked], _MOST_NAMES)
+    counts = Counter(op.name + "?" * op.is_guess for op in sorted(ops, key=_rank))
+    return _listed(
+        [f"{count:,} {name}" if count > 1 else name for name, count in counts.items()], _MOST_NAMES
+    )
 
 
 def _is_plumbing(name: str) -> bool:

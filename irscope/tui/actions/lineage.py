@@ -118,7 +118,7 @@ class AcrossSteps(PaneController):
             op, ops = selected
             kinds = (op.location.places, ""), (op.location.callers, "around it")
             choices: list[Choice] = [
-                (str(place), remark, partial(self._show_source, place, ops))
+                (str(place), remark, partial(self._show_source, place, op, ops))
                 for places, remark in kinds
                 for place in places
             ]
@@ -131,7 +131,7 @@ class AcrossSteps(PaneController):
 
         self.jobs.submit("Reading its location", self._selected, found)
 
-    def _show_source(self, place: "Location", ops: "list[PrintedOp]") -> None:
+    def _show_source(self, place: "Location", of: "PrintedOp", ops: "list[PrintedOp]") -> None:
         from irscope.lineage.addressing import ops_from
 
         theme, path = self.ui.theme, self.document.session.origin.path
@@ -149,6 +149,7 @@ class AcrossSteps(PaneController):
                 if abs(number - place.line) <= _CONTEXT
                 for style in [f"bold {theme.accent}" if number == place.line else ""]
             ]
+        text += [plain(f"within {caller}", theme.muted) for caller in of.location.callers]
         self.ui.show(str(place), text, f"lists the {counted(len(made), 'op')} from this line", list_ops)
 
     def _select(self, op: "PrintedOp") -> None:

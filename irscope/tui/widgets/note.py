@@ -30,7 +30,7 @@ class NoteView(Page):
         if (counts := selection.session.change.op_counts()) and not step.note:
             paragraphs.append(plain(op_counts(counts, len(counts))))
         for op in narrowing.ops.get(step, ()) if narrowing else ():
-            paragraphs.append(plain(f"line {op.line}: {op_line(op)}"))
+            paragraphs.append(plain(op_line(op, 64)))
         paragraphs += [plain(line, theme.muted) for line in step.detail.splitlines()]
         if step.verdict and not step.unchanged:
             paragraphs.append(plain(glyphs.verdict_line(step), glyphs.verdict_glyph(step.verdict, theme)[1]))
