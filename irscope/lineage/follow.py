@@ -29,14 +29,15 @@ class Relative:
     """Only the diff ties it to the op that was asked about."""
     is_moved: bool = False
     """Its step only put it in another function, as outlining and inlining do."""
+    is_counterpart: bool = False
+    """It takes the place of the op that it came from, and was not just added around that."""
 
     @staticmethod
     def of(op: PrintedOp, start: int = 0, is_guess: bool = False, links: Links | None = None) -> "Relative":
         sources = links.sources(op) if links else ()
         is_moved = any(each.op.shape == op.shape and each.op.function != op.function for each in sources)
-        return Relative(
-            op.name, start + op.row + 1, op.code, op.function, op.location.places, is_guess, is_moved
-        )
+        kind = is_guess, is_moved, bool(links and op in links.counterparts)
+        return Relative(op.name, start + op.row + 1, op.code, op.function, op.location.places, *kind)
 
 
 @dataclass(frozen=True)

@@ -258,7 +258,7 @@ def test_unchecked_values_are_not_called_clean(search, no_step_runs_alone):
 
 def test_a_long_run_lists_the_steps_that_changed_something(search):
     lines = report.listing(search(CLEAN, ["--cse"] * 45))
-    assert (lines[0], len(lines)) == ("45 steps, of which 1 changed the IR:", 3)
+    assert (lines[0], len(lines)) == ("45 steps, of which 1 changed the IR:", 4)
 
 
 def test_a_fragment_is_refused(search):
