@@ -1,5 +1,6 @@
 """Builds a program's hierarchy: repeats first, then the names in `loc(...)`, then blocks and chains."""
 
+from collections.abc import Callable
 from contextlib import closing
 from itertools import groupby
 
@@ -22,15 +23,21 @@ _DEEPEST_REGION, _DEEPEST_RUN = 12, 10
 _KEYS_PER_OP = 1024
 
 
-def hierarchy_of(program: Program, overlay: Overlay | None = None) -> Hierarchy:
-    """With an overlay, a layer that holds a change or a finding is no copy of those that do not."""
+def hierarchy_of(
+    program: Program, overlay: Overlay | None = None, checkpoint: Callable[[], None] = lambda: None
+) -> Hierarchy:
+    """With an overlay, a layer that holds a change or a finding is no copy of those that do not.
+
+    `checkpoint` is called between the parts of the work.
+    """
     with paused_collector():
-        builder = _Builder(program, overlay or Overlay(program))
+        builder = _Builder(program, overlay or Overlay(program), checkpoint)
         return Hierarchy(program, builder.region(program.root, 0), builder.taken)
 
 
 class _Builder:
-    def __init__(self, program: Program, overlay: Overlay) -> None:
+    def __init__(self, program: Program, overlay: Overlay, checkpoint: Callable[[], None]) -> None:
+        self._checkpoint = checkpoint
         self.program, self.folding = program, FoldedProgram(program, overlay, lambda _: True)
         self.likeness, self.locations = Likeness(self.folding), Locations(program)
         self.removed_ops: dict[int, list[Op]] = {}
@@ -49,6 +56,7 @@ class _Builder:
             sequence = Sequence(ops, self.folding, self.likeness, self.locations)
             self.taken.update((each.ops[0].id, each.taken) for each in sequence.items if each.ops[0].regions)
             with closing(sequence):
+                self._checkpoint()
                 parts = _parts(sequence, 0, len(sequence.items), _MOST_AT_TOP, 0)
                 inner = [self._member(sequence, part, 0, depth) for part in parts]
             if len(owner.blocks) > 1 and inner:
@@ -97,6 +105,7 @@ class _Builder:
         first: int = -1,
         count: int = 1,
     ) -> Group:
+        self._checkpoint()
         if first < 0:
             first = members[0].first if isinstance(members[0], Group) else members[0]
         size = sum([member.size if isinstance(member, Group) else 1 for member in members])

@@ -65,7 +65,7 @@ def _main_edges(scene: Scene) -> tuple[Edge, ...]:
 
 
 def _chip(group: Node) -> Node:
-    """Its states, its name and its count."""
+    """Its states, its name and its count. It keeps its shade."""
     spans = group.lines[0].spans
     line = Line(spans[:-1] if spans[-1][1] == "muted" else spans)
     return replace(group, lines=(line,), is_chip=True, operands_left_out=0, users_left_out=0)

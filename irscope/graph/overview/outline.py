@@ -42,7 +42,7 @@ class Outline:
         with paused_collector():
             self.program = program = Snapshot(ops, checkpoint)
             self.overlay = overlay = Overlay(program, change, findings)
-            self.hierarchy = hierarchy = hierarchy_of(program, overlay)
+            self.hierarchy = hierarchy = hierarchy_of(program, overlay, checkpoint)
             self.overview = Overview(hierarchy, overlay)
             self.top, self.groups = hierarchy.top, hierarchy.groups
             self.labels: dict[int, Label] = {}
@@ -56,7 +56,9 @@ class Outline:
             self._track: list[State] = []
             self._landmarks: dict[int, int] = {}
             """By key: the gravest op that it holds."""
+            checkpoint()
             self._offsets = dict(self._counted(self.top, 0))
+            checkpoint()
             for op, state in sorted(self._own.items(), key=lambda each: -STATES.index(each[1])):
                 for key in self.path(op):
                     self._states.setdefault(key, set()).add(state if key == op else _inside(state))

@@ -19,8 +19,8 @@ class Costs(PaneController):
     def shade_graph(self) -> None:
         document = self.document
         measure = document.shading = _SHADINGS[(_SHADINGS.index(document.shading) + 1) % len(_SHADINGS)]
-        self.panes.action_open_tab("graph")
-        graph: Any = self.panes.views.view
+        self.panes.action_open_tab("layers" if self.panes.views.active == "layers" else "graph")
+        graph: Any = self.panes.views.made["graph"]
         graph.shade((lambda _: saving.shades(document.session, measure)) if measure else None)
         said = {
             None: "The graph is not shaded.",

@@ -39,10 +39,10 @@ def _graph() -> Widget:
     return GraphView()
 
 
-def _layers(outline: OutlineView) -> Widget:
+def _layers(outline: OutlineView, document: OpenDocument) -> Widget:
     from irscope.tui.widgets.layers import LayersView
 
-    return LayersView(outline)
+    return LayersView(outline, document)
 
 
 def _elements() -> Widget:
@@ -78,7 +78,7 @@ class Panes(Screen[None]):
         self.outline = OutlineView(theme, self.on_op_chosen, self._outline_changed, self._open_level)
         views = {
             "graph": ("Def-use", _graph),
-            "layers": ("Layers", lambda: _layers(self.outline)),
+            "layers": ("Layers", lambda: _layers(self.outline, document)),
             "elements": ("Elements", _elements),
             "control-flow": ("Flow", lambda: _control_flow(theme)),
         }

@@ -11,7 +11,9 @@ from irscope.graph.layout.geometry import Layout, Point
 from irscope.graph.overview.outline import Outline
 from irscope.graph.render.cells import Run, painted
 from irscope.graph.viewport import box_at, selected_box
+from irscope.session import saving
 from irscope.support.messages import counted
+from irscope.tui.document import OpenDocument
 from irscope.tui.selection import OpChosen
 from irscope.tui.text import fitted, plain
 from irscope.tui.widgets.graph_canvas import GraphCanvas
@@ -31,10 +33,11 @@ class LayersView(GraphCanvas, can_focus=True):
         Binding("full_stop", "centre", show=False),
     ]
 
-    def __init__(self, tree: OutlineView) -> None:
+    def __init__(self, tree: OutlineView, document: OpenDocument) -> None:
         super().__init__()
-        self._tree = tree
+        self._tree, self._document = tree, document
         self._drawn: object = None
+        self._shaded: object = None
         self._edges_left_out = 0
         self._is_drawing = self._was_on_box = False
 
@@ -49,11 +52,14 @@ class LayersView(GraphCanvas, can_focus=True):
     async def _draw(self) -> None:
         tree = self._tree
         try:
-            while (
-                tree.outline and self.size and (wanted := (tree.outline, tree.key, self.size)) != self._drawn
-            ):
-                self._drawn = wanted
-                layout, rows, self._edges_left_out = await to_thread(_drawn, *wanted)
+            while (outline := tree.outline) and tree.is_current and self.size:
+                measure = self._document.shading
+                if (wanted := (outline, tree.key, self.size, measure)) == self._drawn:
+                    break
+                if (outline, measure) != self._shaded:
+                    outline.overlay.shades = saving.shades(self._document.session, measure) or {}
+                self._drawn, self._shaded = wanted, (outline, measure)
+                layout, rows, self._edges_left_out = await to_thread(_drawn, outline, tree.key, self.size)
                 self.present(layout, rows, is_final=True)
                 self.refresh()
         finally:

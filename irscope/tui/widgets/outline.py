@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, ClassVar
 from rich.text import Text
 from textual import events, work
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.strip import Strip
 
-from irscope.ir.ops import NONE, Op
+from irscope.ir.ops import NONE
 from irscope.support.theme import Theme
 from irscope.tui.outline_builder import OutlineBuilder
 from irscope.tui.selection import Annotations, OpChosen, Selection
@@ -20,6 +19,8 @@ from irscope.tui.widgets.scroller import Menu
 
 if TYPE_CHECKING:
     from irscope.graph.overview.outline import Outline, Row
+
+_AFTER_A_STEP = 0.2
 
 
 class OutlineView(Menu):
@@ -48,6 +49,8 @@ class OutlineView(Menu):
         self._choose, self._on_change, self._open_view = choose, on_change, open_view
         self._selection: Selection | None = None
         self._built_for: Annotations | None = None
+        self._shown: object = None
+        self._is_labelling = False
         self._opened: set[int] = set()
 
     def clear(self) -> None:
@@ -61,17 +64,25 @@ class OutlineView(Menu):
     def show(self, selection: Selection) -> None:
         """Cheap: after a step the rows follow in the background."""
         earlier, self._selection, self.palette = self._selection, selection, selection.theme
-        if selection.annotations is not self.builder.wanted:
+        is_step = selection.annotations is not self.builder.wanted
+        if is_step:
             self.builder.wanted = selection.annotations
-            self._build(list(selection.program.ops.values()), selection.annotations)
+            self.builder.give_way()
+            self._build()
         if self.outline and not (earlier and earlier.op.id == selection.op.id):
             self._follow(self.outline)
-        self._changed()
+        if is_step:
+            # The step's own frame comes first.
+            self.set_timer(_AFTER_A_STEP, self._changed)
+        else:
+            self._changed()
 
-    # Without a description, Textual makes one from the `repr` of every op.
-    @work(exclusive=True, group="outline", description="outline")
-    async def _build(self, ops: list[Op], annotations: Annotations) -> None:
-        self.builder.give_way()
+    # These take no arguments and are never cancelled: a worker would then keep an old outline alive.
+    @work(group="outline")
+    async def _build(self) -> None:
+        if not self._selection:
+            return
+        annotations, ops = self._selection.annotations, list(self._selection.program.ops.values())
         built = await to_thread(self.builder.build, ops, annotations)
         if built and annotations is self.builder.wanted:
             self._opened |= set() if self.outline else built.main_regions()
@@ -80,10 +91,15 @@ class OutlineView(Menu):
             self._follow(built, key)
             self._changed()
 
-    @work(exclusive=True, group="labels", description="labels")
-    async def _label(self, outline: "Outline", keys: list[int]) -> None:
-        await to_thread(outline.label, keys)
+    @work(group="labels")
+    async def _label(self) -> None:
+        if self.outline:
+            await to_thread(self.outline.label, self._named_keys())
+        self._is_labelling = False
         self._changed()
+
+    def _named_keys(self) -> list[int]:
+        return [*(row.key for row in self.rows), *self.path]
 
     def _follow(self, outline: "Outline", key: int = NONE) -> None:
         """The cursor goes to `key` if that holds the selection, or else to the innermost row that does."""
@@ -91,24 +107,34 @@ class OutlineView(Menu):
         self.path = outline.path(self._selection.op.id)
         holding = [index for index, row in enumerate(self.rows) if row.key in self.path]
         staying = [index for index in holding if self.rows[index].key == key]
-        self.place_cursor((staying or holding or [self.cursor])[-1])
+        cursor = (staying or holding or [self.cursor])[-1]
+        if cursor != self.cursor or key != NONE:
+            self.place_cursor(cursor)
 
     def _changed(self) -> None:
-        outline, is_behind = self.outline, self._built_for is not self.builder.wanted
-        self.border_title = Content.from_text(outline_rows.title(outline, is_behind, self.palette))
-        self.border_subtitle = ""
+        """Most moves stay within a row, and repaint nothing."""
+        outline, theme = self.outline, self.palette
+        title = outline_rows.title(outline, not self.is_current, theme)
+        track, inner = Text(), None
         if outline and self._selection:
-            keys = [*(row.key for row in self.rows), *self.path]
-            if missing := [key for key in keys if key not in outline.labels]:
-                self._label(outline, missing)
-            track = outline_rows.track(outline, self._selection.op.id, self.size.width - 4, self.palette)
-            self.border_subtitle = Content.from_text(track)
-        self.redraw()
+            if not self._is_labelling and any(key not in outline.labels for key in self._named_keys()):
+                self._is_labelling = True
+                self._label()
+            track = outline_rows.track(outline, self._selection.op.id, self.size.width - 4, theme)
+            unlabelled = sum(row.key not in outline.labels for row in self.rows)
+            inner = unlabelled, [copy for key in self.path if (copy := outline.copy_number(key))]
+        if (shown := (outline, theme, self.rows, title, track, inner)) != self._shown:
+            self._shown, self.border_title, self.border_subtitle = shown, title, track
+            self.redraw()
         self._on_change()
 
     def on_resize(self) -> None:
         self.reveal(self.cursor, margin=1)
         self._changed()
+
+    @property
+    def is_current(self) -> bool:
+        return self._built_for is self.builder.wanted
 
     @property
     def key(self) -> int:

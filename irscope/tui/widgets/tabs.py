@@ -18,6 +18,7 @@ class Tabs(Container):
         self.made = {self.active: views[self.active][1]()}
         self._badges: dict[str, str] = {}
         self._unlisted: set[str] = set()
+        self._shown_subtitle = Text()
         self._subtitle: Callable[[int], Text] = lambda _: Text()
 
     def compose(self) -> ComposeResult:
@@ -60,7 +61,8 @@ class Tabs(Container):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self.border_subtitle = Content.from_text(self._subtitle(self.size.width - 4))
+        if (text := self._subtitle(self.size.width - 4)) != self._shown_subtitle:
+            self.border_subtitle = self._shown_subtitle = text
 
     def _retitle(self) -> None:
         titles = []
