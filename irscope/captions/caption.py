@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from irscope.dialects.effects import is_constant
+from irscope.dialects.frontends import any_shaped
 from irscope.dialects.view import MixedList
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -84,7 +85,7 @@ def number_in(op: Op) -> str | None:
 
 def shape_of(type_text: str) -> tuple[Extent, ...]:
     """Raises ValueError for a type that has no rank."""
-    if (shape := shaped(type_text)) is None:
+    if (shape := any_shaped(type_text)) is None:
         raise ValueError(type_text)
     return shape.shape
 

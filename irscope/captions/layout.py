@@ -14,7 +14,7 @@ from irscope.ir.types import Extent, shaped, spell
 Size = int | str
 
 
-def _share(spans: Sequence[tuple[Extent | str, Extent | str]]) -> str:
+def padding_share(spans: Sequence[tuple[Extent | str, Extent | str]]) -> str:
     """Of padding in the result, from each padded dim's size before and after. Empty if it is not known."""
     known = [(old, new) for old, new in spans if isinstance(old, int) and isinstance(new, int)]
     if len(known) < len(spans) or not all(0 <= old <= new > 0 for old, new in known):
@@ -50,7 +50,7 @@ def _pad(pad: tensor.Pad[int], speller: Speller) -> Caption:
             else:
                 spans.append((None, None))
     value = _pad_value(pad.op, speller)
-    last = listed(filter(None, (value and f"with {value}", _share(spans), "nofold" * pad.nofold)))
+    last = listed(filter(None, (value and f"with {value}", padding_share(spans), "nofold" * pad.nofold)))
     amounts = [f"{dims(places)}: {amount}" for amount, places in alike.items()]
     return Caption(details=(*amounts, *[last] * bool(last)), tells_body=bool(value))
 
@@ -72,7 +72,7 @@ def _pack(pack: linalg.Pack[int], speller: Speller) -> Caption:
         else:
             count = -(-size // tile) if is_pack else packed[order.index(dim)]
             spans.append((size, None if count is None else count * tile))
-    share = _share(spans)
+    share = padding_share(spans)
     value = "" if pack.padding_value is None else speller.value(pack.padding_value)
     if share == "no padding":
         pass

@@ -21,9 +21,9 @@ F = TypeVar("F", bound=Captioner)
 _captioners: dict[type[OpView[Any]], tuple[Captioner, Family]] = {}
 _EFFECTS = Trait.READS | Trait.WRITES | Trait.ALLOCATES | Trait.FREES
 _LAYOUT = """reshape transpose broadcast broadcast_in_dim shape_cast slice dynamic_slice pad concat
-    concatenate tile reverse view permute extract_strided_slice insert_strided_slice shuffle"""
+    concatenate cat flip tile reverse view permute extract_strided_slice insert_strided_slice shuffle"""
 _DIALECTS: dict[Family, str] = {
-    "compute": "arith math complex index linalg affine vector tosa stablehlo mhlo chlo iree_linalg_ext",
+    "compute": "arith math complex index linalg affine vector tosa stablehlo mhlo chlo torch iree_linalg_ext",
     "memory": "memref bufferization",
     "layout": "tensor",
     "control": "scf cf func",
@@ -32,7 +32,7 @@ _FAMILY_OF_DIALECT = {name: family for family, names in _DIALECTS.items() for na
 
 
 def caption(family: Family) -> Callable[[F], F]:
-    """Registers `(pad: tensor.Pad[int], speller)`, whose annotation chooses the op.
+    """Registers `(pad: tensor.Pad[int], speller)`, whose annotation chooses the op, or a kind of op.
 
     It may raise LookupError or ValueError on a broken op, of which nothing is then said.
     """
@@ -40,6 +40,8 @@ def caption(family: Family) -> Callable[[F], F]:
     def register(function: F) -> F:
         view: Any = get_origin(next(iter(function.__annotations__.values())))
         _captioners[view] = function, family
+        for derived in view.__subclasses__():
+            _captioners.setdefault(derived, (function, family))
         return function
 
     return register
@@ -52,7 +54,7 @@ def captioner_of(view: type[OpView[Any]]) -> tuple[Captioner, Family] | None:
 
 @cache
 def _import_captioners() -> None:
-    for module in ("layout", "structured", "scalars"):
+    for module in ("layout", "structured", "scalars", "frontends"):
         import_module(f"irscope.captions.{module}")
 
 

@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 
 from irscope.costs.element_size import element_bits
 from irscope.dialects import bufferization, linalg, memref, tensor
+from irscope.dialects.frontend_layout import AnyPad, AnyReshape, AnyTranspose
+from irscope.dialects.frontends import any_shaped
+from irscope.dialects.registry import names_of
 from irscope.ir.cost import Bytes
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
@@ -19,14 +22,16 @@ Kind = Literal["pad", "pack", "unpack", "transpose", "copy", "reshape", "other"]
 """A reshape moves nothing. `other` may move data, and cannot be counted."""
 
 _KINDS: dict[str, Kind] = {
-    "tensor.pad": "pad",
+    **dict.fromkeys(("tensor.pad", *names_of(AnyPad)), "pad"),
     "linalg.pack": "pack",
     "linalg.unpack": "unpack",
-    "linalg.transpose": "transpose",
+    **dict.fromkeys(("linalg.transpose", *names_of(AnyTranspose)), "transpose"),
     **dict.fromkeys(("linalg.copy", *memref.Copy.names, *tensor.InsertSlice.names), "copy"),
-    **dict.fromkeys((*tensor.Concat.names, "bufferization.clone"), "copy"),
+    **dict.fromkeys((*names_of(tensor.Concat), "bufferization.clone"), "copy"),
     "bufferization.materialize_in_destination": "copy",
-    **dict.fromkeys((*tensor.CollapseShape.names, *tensor.ExpandShape.names), "reshape"),
+    **dict.fromkeys(
+        (*tensor.CollapseShape.names, *tensor.ExpandShape.names, *names_of(AnyReshape)), "reshape"
+    ),
 }
 _SOUNDS_LIKE_ONE = re.compile(
     r"[._](?:pad|pack|unpack|transpose|permute|copy|clone|concat|cat)(?:enate|\b|_)"
@@ -145,7 +150,7 @@ def _measured(program: Program, op: Op, kind: Kind) -> tuple[Value, Value]:
 
 
 def _measurable(value: Value) -> Shaped:
-    found = shaped(value.type)
+    found = any_shaped(value.type)
     if not found:
         raise ValueError(f"{value.type} has no ranked shape")
     if "sparse" in found.annotation:

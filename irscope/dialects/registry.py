@@ -13,15 +13,19 @@ from irscope.dialects import (
     linalg,
     memref,
     scf,
+    stablehlo,
     tensor,
+    torch,
+    tosa,
     vector,
 )
 from irscope.dialects.view import OpView
 from irscope.ir.ops import Op
 
+_CORE = (affine, arith, bufferization, cf, flow, func, hal, linalg, memref, scf, tensor, vector)
 DECLARED: dict[str, type[OpView[Any]]] = {
     name: view
-    for dialect in (affine, arith, bufferization, cf, flow, func, hal, linalg, memref, scf, tensor, vector)
+    for dialect in (*_CORE, stablehlo, torch, tosa)
     for view in vars(dialect).values()
     if isinstance(view, type) and issubclass(view, OpView)
     for name in view.names
@@ -36,3 +40,7 @@ def declaration_of(op: Op) -> type[OpView[Any]]:
     if dialect == "iree_linalg_ext" and len(op.integers("operandSegmentSizes")) == 2:
         return linalg.Structured
     return DECLARED.get(op.name) or DECLARED.get(f"*.{last}") or DECLARED.get(f"{dialect}.*", OpView)
+
+
+def names_of(kind: type[OpView[Any]]) -> tuple[str, ...]:
+    return tuple(name for name, view in DECLARED.items() if issubclass(view, kind))

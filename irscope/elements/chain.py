@@ -122,7 +122,8 @@ class Chain:
         else:
             return []
         outer = before if move.shrinks else after
-        assert outer is not None
+        if outer is None:
+            return [headline, *move.why_cut(before or ())]
         lines = [headline, *move.arithmetic(outer)]
         if before is not None and source.layout:
             terms = [f"{coordinate} × {stride}" for coordinate, stride in zip(before, source.layout[0])]

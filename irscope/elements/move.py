@@ -7,8 +7,9 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import NamedTuple
 
+from irscope.dialects import tensor
 from irscope.elements import moves
-from irscope.elements.sizes import ChosenSizes, Shape, spelled
+from irscope.elements.sizes import ChosenSizes, NoElements, Shape, spelled
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
@@ -51,14 +52,17 @@ class Move(ABC):
         self.op, self.source = op, sizes.shape(op.operands[0])
         self.target = op.result.id if op.results else op.operands[1]
         """The value that receives the elements: the result, or the memref written."""
-        self.result = self.read(sizes, op, self.source)
+        try:
+            self.result = self.read(sizes, op, self.source)
+        except (ValueError, LookupError) as fault:
+            raise NoElements(str(fault)) from None
         for shape in (self.source, self.result):
             sizes.require(min(shape, default=1) > 0, f"a shape of {spelled(shape)} holds no elements")
         sizes.agree(sizes.program.values[self.target].label, sizes.type_of(self.target).shape, self.result)
 
     @abstractmethod
     def read(self, sizes: ChosenSizes, op: Op, source: Shape) -> Shape:
-        """Notes the op's parameters and gives its result's shape. Raises NoElements."""
+        """Notes the op's parameters and gives its result's shape. Raises NoElements, or as a view does."""
 
     @abstractmethod
     def outward(self, inner: Index) -> Index: ...
@@ -70,6 +74,10 @@ class Move(ABC):
     @abstractmethod
     def arithmetic(self, outer: Index) -> list[str]:
         """The sums that tie an outer index to its inner one, or that show it has none."""
+
+    def why_cut(self, inner: Index) -> list[str]:
+        """For an element of the inner tensor that has no place in the outer one."""
+        return []
 
     def spans(self) -> tuple[Span, Span] | None:
         """The rows and the columns of its picture to scale, if it has one."""
@@ -97,7 +105,9 @@ def moves_elements(op: Op) -> bool:
     if op.name not in _kinds() or op.opaque:
         return False
     # Unverified IR may lack the destination or the result that every valid op has.
-    has_second = op.name.startswith("linalg.") or op.name.endswith(("insert_slice", ".reshape"))
+    has_second = (
+        op.name.startswith("linalg.") or op.name.endswith("insert_slice") or op.name in tensor.Reshape.names
+    )
     writes_in_place = op.name.startswith("linalg.") or op.name == "tensor.parallel_insert_slice"
     return len(op.operands) > has_second and (writes_in_place or bool(op.results))
 

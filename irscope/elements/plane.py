@@ -148,7 +148,10 @@ class Plane:
             drawn = f", drawn {spelled(grouped)} as one" * (prod(grouped) > 1)
             facts.append(f"{spelled(counts)} tile{'s' * (prod(counts) > 1)} of {tile}{along}{drawn}.")
         if any(span.stride != 1 for span in move.spans() or ()):
-            facts.append("The slice is strided: it skips elements within the coloured part.")
+            strided = (
+                "The slice is strided: it skips elements" if not move.can_pad else "Interior padding lies"
+            )
+            facts.append(f"{strided} within the coloured part.")
         small, large = sorted((prod(move.source), prod(move.result)))
         if small < large:
             share = f"{looks[self.sides[0].margin]} {100 * (large - small) / large:.3g}%"

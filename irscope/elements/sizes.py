@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
+from irscope.dialects.frontends import any_shaped
 from irscope.dialects.view import MixedList
 from irscope.ir.affine import Symbol
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
-from irscope.ir.types import Shaped, shaped
+from irscope.ir.types import Shaped
 from irscope.shapes.expr import Expr, ValueRef, evaluate
 from irscope.shapes.inference import SizeInference
 from irscope.shapes.transfer import infer
@@ -52,7 +53,7 @@ class ChosenSizes:
 
     def type_of(self, value: int) -> Shaped:
         record = self.program.values[value]
-        if (found := shaped(record.type)) is None:
+        if (found := any_shaped(record.type)) is None:
             raise NoElements(f"{record.label} is {record.type}, not a ranked tensor or memref")
         return found
 

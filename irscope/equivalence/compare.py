@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from msgspec.structs import replace
 
+from irscope.dialects.frontends import is_frontend
 from irscope.equivalence import proof_text
 from irscope.equivalence.decide import Context, attempt_proof, decide
 from irscope.equivalence.entries import Entry, paired
@@ -46,7 +47,7 @@ def compare_programs(
         pairs = [pair for pair in pairs if not all(is_left_alone(side, touched) for side in pair)]
     verdicts = [Verdict("unknown", problem, "unpaired") for problem in problems]
     for (first, second), deadline in zip(pairs, _deadlines(len(pairs), seconds)):
-        verdicts.append(_labelled(first.label, decide(first, second, weights, deadline)))
+        verdicts.append(_labelled(first.label, _decide(first, second, weights, deadline, Context())))
         if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
             break
     is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
@@ -82,6 +83,17 @@ def confirm(program: Program, change: Change, weights: Mapping[str, str], second
             text = f"{near.explanation}\nThe whole function's results differ by no more than rounding."
             return Verdict("unknown", text, "unconfirmed")
     return replace(verdict, needs_context=False)
+
+
+def _decide(
+    before: Entry, after: Entry, weights: Mapping[str, str], deadline: float, context: Context
+) -> Verdict:
+    if not any(is_frontend(op) for side in (before, after) for op in side.ops):
+        return decide(before, after, weights, deadline, context)
+    # This imports MLIR, which no other check needs.
+    from irscope.equivalence.lowering.verdict import decide_by_lowering
+
+    return decide_by_lowering(before, after, weights, deadline, context)
 
 
 def _deadlines(count: int, seconds: float) -> Iterator[float]:
@@ -181,7 +193,7 @@ class _StepCheck:
     def _run(self, part: Part, deadline: float) -> Verdict:
         self.tried.append(part)
         entries = _entry(part.before, part), _entry(part.after, part)
-        return _limited(decide(*entries, self.weights, deadline, self._context(part)), part)
+        return _limited(_decide(*entries, self.weights, deadline, self._context(part)), part)
 
     def _agreement(self, parts: Sequence[Part], shares: int) -> Verdict | None:
         """Runs the parts until one gives a verdict, which is returned if it is "same"."""

@@ -17,10 +17,13 @@ Reason = Literal[
     "out of context",
     "unconfirmed",
     "assumption",
+    "lowering",
 ]
 """`unconfirmed`: the touched ops differ by themselves, but the ops around them may make up for it.
 
 `assumption`: the later IR makes a promise that the earlier does not.
+
+`lowering`: the answer would be the word of a lowering on its own rewrite, or on what it chooses.
 """
 NoProofReason = Literal[
     "",

@@ -17,7 +17,7 @@ _JOBS = {
 
 
 class Jobs:
-    """Each is imported on first use, so a worker that only compares values never imports MLIR."""
+    """Each is imported on first use, so a worker that compares values imports MLIR only to lower ops."""
 
     if TYPE_CHECKING:
         from irscope.equivalence import compare as values

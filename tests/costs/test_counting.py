@@ -41,10 +41,10 @@ def test_what_has_no_size_is_listed_and_adds_nothing():
             "%x: tensor<3x!llvm.ptr>, %v: !llvm.ptr, %m: memref<*xf32>, %t: tensor<2x3xf32>",
             pad("3", "8", "5", "!llvm.ptr"),
             "memref.copy %m, %m : memref<*xf32> to memref<*xf32>",
-            "%s = stablehlo.transpose %t, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>",
+            '%s = "mine.transpose"(%t) : (tensor<2x3xf32>) -> tensor<3x2xf32>',
         )
     )
-    assert [cost.name for cost in stats.not_counted] == ["tensor.pad", "memref.copy", "stablehlo.transpose"]
+    assert [cost.name for cost in stats.not_counted] == ["tensor.pad", "memref.copy", "mine.transpose"]
     assert not stats.moved
 
 

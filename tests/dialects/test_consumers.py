@@ -3,6 +3,7 @@
 import pytest
 
 from irscope.captions.registry import captioner_of
+from irscope.dialects.frontends import FRONTENDS
 from irscope.dialects.registry import DECLARED
 from irscope.elements.move import moves_elements
 from irscope.interpreter.registry import attributes_read_by
@@ -26,8 +27,10 @@ CONSUMERS = {
     "caption": lambda view, op: captioner_of(view) is not None,
 }
 
+BY_LOWERING = ("interpreter", "prover", "sizes")
+
 LACKING = {
-    "roles": "affine.Apply scf.IndexSwitch tensor.Concat",
+    "roles": "affine.Apply scf.IndexSwitch tensor.Concat stablehlo.Concatenate tosa.Concat",
     "interpreter": "llvm.br llvm.cond_br llvm.switch",
     "prover": """
         affine.For bufferization.AllocTensor bufferization.Dealloc cf.Branch cf.CondBranch cf.Switch
@@ -49,6 +52,7 @@ LACKING = {
         vector.Scatter affine.Parallel hal.Subspan hal.StreamSubspan
     """,
     "element map": """
+        stablehlo.Concatenate tosa.Concat
         affine.Apply affine.DelinearizeIndex affine.For affine.LinearizeIndex affine.Load affine.Store
         arith.Binary arith.Compare arith.Constant arith.Select bufferization.AllocTensor
         bufferization.Dealloc cf.Branch cf.CondBranch cf.Switch flow.Dispatch flow.TensorLoad
@@ -80,6 +84,8 @@ def scalar_op(name):
 def lacking(consumer):
     found = set()
     for view in set(DECLARED.values()):
+        if consumer in BY_LOWERING and view.names[0].startswith(FRONTENDS):
+            continue
         names = [EXAMPLES.get(name, name) for name in view.names]
         missing = [name for name in names if not CONSUMERS[consumer](view, scalar_op(name))]
         whole = f"{view.__module__.rpartition('.')[2]}.{view.__name__}"

@@ -22,7 +22,7 @@ def optimised(text, *flags):
 def compared(before, after, **options):
     """The verdict of the runs alone. The prover, asked beside them, must not prove what they fault."""
 
-    def runs_alone(before, after, weights, deadline):
+    def runs_alone(before, after, weights, deadline, context):
         ran = check(before, after, weights, deadline)
         if ran.verdict == "different" or ran.reason == "assumption":
             assert decide.attempt_proof(before, after, deadline) != Proved(), ran.explanation

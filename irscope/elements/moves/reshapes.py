@@ -11,7 +11,7 @@ from irscope.ir.ops import Op
 from irscope.shapes.inference import SizeInference
 
 
-class _Regrouping(Move):
+class Regrouping(Move):
     """Every element keeps its row-major position."""
 
     groups: list[tuple[Index, Index]]
@@ -61,7 +61,7 @@ def _tiles_of_groups(groups: Sequence[tuple[int, ...]], expanded: Shape) -> dict
     return {dim: run for dim, run in runs.items() if run > 1}
 
 
-class CollapseShape(_Regrouping):
+class CollapseShape(Regrouping):
     names = tensor.CollapseShape.names
 
     def read(self, sizes: ChosenSizes, op: Op, source: Shape) -> Shape:
@@ -75,7 +75,7 @@ class CollapseShape(_Regrouping):
         return result
 
 
-class ExpandShape(_Regrouping):
+class ExpandShape(Regrouping):
     names = tensor.ExpandShape.names
 
     def read(self, sizes: ChosenSizes, op: Op, source: Shape) -> Shape:
@@ -101,7 +101,7 @@ class ExpandShape(_Regrouping):
         return tuple(result)
 
 
-class Reshape(_Regrouping):
+class Reshape(Regrouping):
     names = tensor.Reshape.names
     summary = "keeps row-major order"
 

@@ -10,7 +10,7 @@ from irscope.ir.ops import Op
 _Slice = tensor.ExtractSlice[int] | tensor.InsertSlice[int]
 
 
-class _Box(Move):
+class Box(Move):
     offsets: Index
     counts: Shape
     strides: Index
@@ -38,7 +38,7 @@ class _Box(Move):
         steps = dict(zip(self.kept, inner))
         return tuple(start + steps.get(dim, 0) * self.strides[dim] for dim, start in enumerate(self.offsets))
 
-    def spans(self) -> tuple[Span, Span]:
+    def spans(self) -> tuple[Span, Span] | None:
         whole, kept = self.source if self.shrinks else self.result, list(self.kept)
 
         def span(dim: int) -> Span:
@@ -73,7 +73,7 @@ class _Box(Move):
         return outside or inside
 
 
-class Pad(_Box):
+class Pad(Box):
     names = tensor.Pad.names
     offset_name = "low"
     can_pad = True
@@ -91,7 +91,7 @@ class Pad(_Box):
         return tuple(map(sum, zip(low, source, high)))
 
 
-class ExtractSlice(_Box):
+class ExtractSlice(Box):
     names = ("tensor.extract_slice", "memref.subview")
     shrinks = True
 
@@ -99,7 +99,7 @@ class ExtractSlice(_Box):
         return self.read_slice(sizes, tensor.ExtractSlice(op, op.operands), source, op.result.id)
 
 
-class InsertSlice(_Box):
+class InsertSlice(Box):
     names = tensor.InsertSlice.names
     pads = False
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable
 
 from irscope.dialects import linalg
 from irscope.dialects.effects import MEMREF_VIEWS, has_no_effect
+from irscope.dialects.frontends import FRONTENDS, any_shaped, is_torch_value_op
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Position, Program
-from irscope.ir.types import shaped
 
 _MOST_CHEAP = 200
 _MOST_ONE_SIDED = 2
@@ -22,6 +22,7 @@ VALUE_DIALECTS = (
     "scf.",
     "ub.",
     "vector.vscale",
+    *FRONTENDS,
 )
 """The interpreter runs nearly all of these, so taking one in is unlikely to cost the verdict."""
 _KNOWN = (*VALUE_DIALECTS, "memref.", "vector.", "cf.", "func.", "bufferization.", "util.", "flow.", "hal.")
@@ -33,6 +34,7 @@ def can_run_alone(version: Version, op: Op) -> bool:
     return all(
         inner.name in (*MEMREF_VIEWS, "cf.assert")
         or (inner.name.startswith(VALUE_DIALECTS) and has_no_effect(inner))
+        or is_torch_value_op(inner)
         for inner in version.walk(op)
     )
 
@@ -125,7 +127,7 @@ def _budget(producer: Op, value: Value, is_one_sided: bool) -> str:
     """
     if producer.name in ("linalg.fill", "tensor.empty", "tensor.cast", "tensor.from_elements", *MEMREF_VIEWS):
         return "cheap"
-    is_scalar = shaped(value.type) is None and not producer.regions
+    is_scalar = any_shaped(value.type) is None and not producer.regions
     if is_scalar or (producer.name.startswith(_MOVES) and (is_one_sided or "?" in value.type)):
         return "cheap"
     return "one-sided" if is_one_sided else "other"

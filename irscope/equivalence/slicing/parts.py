@@ -8,12 +8,13 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
+from irscope.dialects.frontends import any_shaped
 from irscope.equivalence.slicing.context import VALUE_DIALECTS, Producers, can_run_alone, is_foreign, reads
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.change import Change
 from irscope.ir.ops import NONE, ROOT, Block, Op, Value
 from irscope.ir.program import Position, Program, block_place
-from irscope.ir.types import is_float, shaped
+from irscope.ir.types import is_float
 
 CONTROL_FLOW = ("scf.", "affine.")
 _BLOCK = -3
@@ -151,7 +152,7 @@ class Slicer:
 
 
 def _is_plain_data(type_text: str) -> bool:
-    shape = shaped(type_text)
+    shape = any_shaped(type_text)
     if shape is None:
         return is_float(type_text)
     return shape.kind != "memref" and shape.is_static and shape.element != "index"
