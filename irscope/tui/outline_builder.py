@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _QUIET_SECONDS = 0.2
 _POLL_SECONDS = 0.02
+_RUN_SECONDS, _PAUSE_SECONDS = 0.001, 0.0002
 
 
 class OutlineBuilder:
@@ -26,7 +27,14 @@ class OutlineBuilder:
         self._resumes_at = monotonic() + _QUIET_SECONDS
 
     def build(self, ops: list[Op], annotations: Annotations) -> "Outline | None":
+        pauses_at = 0.0
+
         def checkpoint() -> None:
+            nonlocal pauses_at
+            if monotonic() >= pauses_at:
+                # A key on its way to `give_way` would otherwise wait 5 ms at each of its system calls.
+                sleep(_PAUSE_SECONDS)
+                pauses_at = monotonic() + _RUN_SECONDS
             while annotations is self.wanted:
                 if monotonic() >= self._resumes_at:
                     return

@@ -53,10 +53,9 @@ class _Builder:
             ops = self.program.ops_in(block.id)
             if block.id in self.removed_ops:
                 ops = sorted([*self.removed_ops[block.id], *ops], key=lambda op: op.order)
-            sequence = Sequence(ops, self.folding, self.likeness, self.locations)
+            sequence = Sequence(ops, self.folding, self.likeness, self.locations, self._checkpoint)
             self.taken.update((each.ops[0].id, each.taken) for each in sequence.items if each.ops[0].regions)
             with closing(sequence):
-                self._checkpoint()
                 parts = _parts(sequence, 0, len(sequence.items), _MOST_AT_TOP, 0)
                 inner = [self._member(sequence, part, 0, depth) for part in parts]
             if len(owner.blocks) > 1 and inner:
@@ -126,6 +125,7 @@ class _Builder:
 
 def _parts(sequence: Sequence, start: int, end: int, most: int, depth: int) -> list[Member]:
     items = sequence.items
+    sequence.checkpoint()
     if end - start < _FEW:
         return list(items[start:end])
     runs = find_runs(sequence, start, end) if depth < _DEEPEST_RUN else []

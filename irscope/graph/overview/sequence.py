@@ -1,6 +1,7 @@
 """The ops of one block in an order that depends on their wiring, so that a layer is one run of them."""
 
 import re
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -59,12 +60,21 @@ def has_structure(folding: FoldedProgram, op: Op) -> bool:
 
 
 class Sequence:
-    def __init__(self, ops: list[Op], folding: FoldedProgram, likeness: Likeness, names: Locations) -> None:
+    def __init__(
+        self,
+        ops: list[Op],
+        folding: FoldedProgram,
+        likeness: Likeness,
+        names: Locations,
+        checkpoint: Callable[[], None],
+    ) -> None:
+        self.checkpoint = checkpoint
         self._folding, self._likeness, self._names = folding, likeness, names
         self.producer: dict[int, Item] = {}
         """By value."""
         items = self._items(ops)
         self._connect(items)
+        checkpoint()
         self.items = _ordered(items)
         for place, item in enumerate(self.items):
             item.place = place

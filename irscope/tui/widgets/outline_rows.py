@@ -31,7 +31,7 @@ def title(outline: "Outline | None", is_behind: bool, theme: Theme) -> Text:
 
 
 def heading(outline: "Outline", row: "Row", is_open: bool, path: list[int], width: int, theme: Theme) -> Text:
-    """The name gives way to the signs and the numbers."""
+    """The name gives way to the signs and the count of copies."""
     group, label, states = outline.groups.get(row.key), outline.labels.get(row.key), outline.states(row.key)
     arrow = ("▾" if is_open else "▸", theme.muted)
     if not group:
@@ -49,9 +49,13 @@ def heading(outline: "Outline", row: "Row", is_open: bool, path: list[int], widt
         count = Text(f" × {group.count:,}", theme.number)
         inside = path[path.index(row.key) :] if row.key in path and not is_open else []
         if copy := next(filter(None, map(outline.copy_number, inside)), None):
-            count.append(f", at {copy[0]:,}", theme.accent)
+            at = f", at {copy[0]:,}"
+            if len(left) + name.cell_len + len(count) + len(at) <= width:
+                count.append(at, theme.accent)
     if group and width >= _ROOM_FOR_SIZES:
         right = Text(f" {counted(group.size, 'op')}", theme.muted)
+        if count and len(left) + name.cell_len + len(count) + len(right) > width:
+            right = Text()
     name.truncate(max(width - len(left) - len(count) - len(right), 4), overflow="ellipsis")
     line = Text.assemble(left, name, count)
     return Text.assemble(line, " " * (width - line.cell_len - len(right)), right)
