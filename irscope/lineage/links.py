@@ -193,9 +193,14 @@ class Links:
                     self._likeliest[op] = source
 
     def _guess_replacements(self) -> None:
-        for old, new in list(self._replacements()):
-            if old not in self._taken or _stem(old.name) == _stem(new.name):
-                self._likeliest.setdefault(new, old)
+        pending = list(self._replacements())
+        for old, new in pending:
+            if new not in self._likeliest and (old not in self._taken or _stem(old.name) == _stem(new.name)):
+                self._likeliest[new] = old
+                # One op for one: their operands then correspond too.
+                if len(old.operands) == len(new.operands) > 1:
+                    pairs = zip(old.operands, new.operands)
+                    pending += [(was, now) for was, now in pairs if was and now and was not in self._taken]
 
     def _replacements(self) -> Iterator[tuple[PrintedOp, PrintedOp]]:
         """A removed op, and the op whose result its user takes now."""

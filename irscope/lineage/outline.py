@@ -14,7 +14,7 @@ from irscope.parser.recovery.outline import STATEMENT
 _STATEMENT = re.compile(STATEMENT)
 _VALUE = re.compile(rf"{STRING}|({VALUE_NAME}|{BLOCK_NAME})")
 _SYMBOL = re.compile(
-    rf'(?: +(?:public|private|nested|internal|external))? +({SYMBOL_NAME})|.*?\bsym_name = "([^"]*)"'
+    rf'(?: +(?:public|private|nested|internal|external))? +({SYMBOL_NAME})(?!::)|.*?\bsym_name = "([^"]*)"'
 )
 
 

@@ -131,3 +131,11 @@ def test_a_document_follows_its_own_steps():
     with irscope.open(Path(__file__).parents[2] / "samples/conv.mlir") as document:
         document.apply("lower-pad")
         assert "tensor.pad" in [op.name for op in document.follow("tensor.insert_slice").origin[0].ops]
+
+
+def test_a_chain_that_is_rewritten_op_for_op_keeps_its_ops_apart():
+    def chain(first, second):
+        return function("f", f"%0 = {first} %a, %a : f32", f"%1 = {second} %a, %0 : f32")
+
+    text = log(("A", chain("my.fill", "my.matmul")), ("B", chain("my.generic", "my.generic")))
+    assert [op.line for op in irscope.follow(text, "my.matmul").left.ops] == [4]

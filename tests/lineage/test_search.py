@@ -84,3 +84,9 @@ def test_a_nested_module_finds_its_place_among_many():
     )
     assert counts(text, "math.exp", function="e7") == [(1, 1)]
     assert counts(text, "math.exp") == [(1, 1), (2, 12)]
+
+
+def test_an_op_that_launches_a_dispatch_is_not_part_of_it():
+    launch = function("main", "stream.cmd.dispatch @one::@k {", "}", NEG)
+    kernel = module(function("k", NEG), head="stream.executable @one")
+    assert counts(log(("A", module(kernel)), ("B", module(kernel, launch))), function="one") == [(0, 0)]
