@@ -52,13 +52,16 @@ def doubt_of_same(before: Side, after: Side, lowerings: Mapping[str, Lowering]) 
         used = [op for op in own if any(side.entry.uses(value) for value in op.results)]
         if used and (new := _core_ops(other.entry) - _core_ops(side.entry)):
             what = f"one side has {_named(used[0])} where the other has {next(iter(new))[0]}"
-            return f"{what}: that is a lowering, and irscope runs the op only by lowering it"
+            return f"{what}: that may be a lowering, and irscope runs the op only by lowering it"
         theirs = _code(lowerings[other.isolated[op.id].text] for op in others)
+        # What an op was turned into may have been merged with an op that was there already.
+        kept = {each.text: _code([lowerings[each.text]]) for each in other.isolated.values()} if used else {}
         names = {op.name for op in others} - {op.name for op in own}
         for op in used:
-            lowering = lowerings[side.isolated[op.id].text]
-            code = _code([lowering])
-            if (code or side is before) and (code <= theirs or names & lowering.by_way_of):
+            text = side.isolated[op.id].text
+            code = _code([lowerings[text]])
+            is_alike = code <= theirs or (text not in kept and code in kept.values())
+            if (code or side is before) and (is_alike or names & lowerings[text].by_way_of):
                 return f"the lowering of {_named(op)} makes or ignores this change, so it is no judge of it"
     if differing := set(_dropped(removed)).symmetric_difference(_dropped(added)) if added else None:
         return "the two differ in the {1} of a {0}, which its lowering ignores".format(*min(differing))
@@ -77,7 +80,7 @@ def doubt_of_difference(before: Side, after: Side) -> str | None:
 
 
 def _named(op: Op) -> str:
-    return f"the {op.name}" + f" on line {op.line}" * bool(op.line)
+    return f"{op.label} = {op.name}" if op.label != op.name else f"the {op.name}"
 
 
 def _key(op: Op) -> tuple[str, ...]:

@@ -137,3 +137,11 @@ def test_a_crash_of_the_lowering_is_the_reason(monkeypatch):
     monkeypatch.setattr(pipelines, "execute", lambda *_: Run(-signal.SIGSEGV, b"", b""))
     verdict = decided(function(F, "%r = stablehlo.abs %x : $"), function(F, "%r = stablehlo.abs %y : $"))
     assert verdict.explanation == "@f: %r = stablehlo.abs: its bundled lowering crashed (SIGSEGV)"
+
+
+def test_a_decomposition_is_not_hidden_by_merging_its_result():
+    dims = "%i = torch.constant.int 0", "%j = torch.constant.int 1"
+    first = "%a = torch.aten.transpose.int %x, %i, %j : $, !torch.int, !torch.int -> $"
+    product = "%r = torch.aten.mul.Tensor %a, {} : $, $ -> $"
+    before = function(TORCH, *dims, first, "%b = torch.aten.t %x : $ -> $", product.format("%b"))
+    assert decided(before, function(TORCH, *dims, first, product.format("%a"))).reason == "lowering"
