@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from irscope.captions.caption import Caption, Family, Speller
 from irscope.dialects.effects import is_constant
+from irscope.dialects.frontends import LIST
 from irscope.dialects.registry import declaration_of
 from irscope.dialects.view import OpView
 from irscope.ir.ops import Op
@@ -85,7 +86,7 @@ def _undeclared_family(op: Op) -> Family:
     dialect = op.name.partition(".")[0]
     if op.has(Trait.TERMINATOR) or op.successors or op.is_function:
         return "control"
-    if is_constant(op):
+    if is_constant(op) or op.name in (LIST, "tosa.const_shape"):
         return ""
     if op.name.rpartition(".")[2] in _LAYOUT.split():
         return "layout"

@@ -106,4 +106,4 @@ class Unflatten(AnyReshape[T]):
 class Expand(AnyBroadcast[T]):
     names = ("torch.aten.expand", "torch.aten.broadcast_to")
     shape = Operand("shape", "shape")
-    implicit = OptionalOperand("implicit flag")
+    implicit = OptionalOperand("implicit flag", "implicit")

@@ -17,7 +17,7 @@ from irscope.parser.source_map import Draft
 
 _STABLEHLO = (
     "func.func(chlo-legalize-to-stablehlo,iree-stablehlo-legalize-control-flow,iree-stablehlo-to-linalg-ext),"
-    "iree-stablehlo-to-iree-input,reconcile-unrealized-casts",
+    "iree-stablehlo-to-iree-input,convert-shape-to-std,reconcile-unrealized-casts,func.func(canonicalize)",
     "iree-stablehlo-input-transformation-pipeline",
 )
 _PIPELINES = {

@@ -145,3 +145,9 @@ def test_a_decomposition_is_not_hidden_by_merging_its_result():
     product = "%r = torch.aten.mul.Tensor %a, {} : $, $ -> $"
     before = function(TORCH, *dims, first, "%b = torch.aten.t %x : $ -> $", product.format("%b"))
     assert decided(before, function(TORCH, *dims, first, product.format("%a"))).reason == "lowering"
+
+
+@pytest.mark.parametrize(("name", "kind"), [("add", "proved"), ("subtract", "different")])
+def test_dynamic_sizes(name, kind):
+    sides = (function("tensor<?xf32>", f"%r = stablehlo.{name} {pair} : $") for pair in ("%x, %y", "%y, %x"))
+    assert decided(*sides).kind == kind
