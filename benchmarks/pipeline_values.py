@@ -22,6 +22,8 @@ from irscope.dialects.hal import is_kernel
 from irscope.history.tree import Step
 from irscope.ir.program import Program
 from irscope.tracing.checks import Checks
+from tests.equivalence.support import compared, edited, optimised
+from tests.interpreter.test_loop_nests import MATMUL
 
 IREE_FLAGS = """--iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu
 --iree-llvmcpu-target-cpu=znver3 --iree-opt-data-tiling --mlir-disable-threading --mlir-print-ir-after-all"""
@@ -77,7 +79,20 @@ def report(title: str, steps: Sequence[Step]) -> None:
         print(f"  {count} unknown: {reason}")
 
 
+def time_long_nest() -> None:
+    text = MATMUL.replace("200", "465")
+    shortened = edited(text, "%k = 0 to 465", "%k = 0 to 464")
+    for name, after in (
+        ("tiled", optimised(text, "--affine-loop-tile=tile-size=32")),
+        ("cut short", shortened),
+    ):
+        start = cpu_seconds()
+        verdict = compared(text, after).verdict
+        print(f"a matmul of {465**3:,} iterations, {name}: {verdict} in {cpu_seconds() - start:.1f} s of CPU")
+
+
 def main(folder: Path, tool: str) -> None:
+    time_long_nest()
     with contextlib.chdir(folder):
         flags = Path("mm.flags").read_text()
         with irscope.trace(Path("mm.mlir"), flags, opt=tool) as traced:
