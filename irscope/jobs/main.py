@@ -12,6 +12,7 @@ _JOBS = {
     "workspace": "irscope.jobs.workspace:Workspace",
     "stats": "irscope.jobs.stats",
     "trace": "irscope.jobs.trace",
+    "variations": "irscope.variations.search",
     "values": "irscope.equivalence.compare",
 }
 
@@ -25,6 +26,7 @@ class Jobs:
         from irscope.jobs.check import InputFile as input_file
         from irscope.jobs.compare import FilePair as file_pair
         from irscope.jobs.workspace import Workspace as workspace
+        from irscope.variations import search as variations
     else:
 
         def __getattr__(self, name):

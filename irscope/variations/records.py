@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+TAG = "review.tag"
+"""The discardable attribute that a variation adds."""
 FaultKind = Literal["verifier", "value", "crash", "attribute"]
 """Invalid IR, changed values, a crash or a hang, and a lost discardable attribute."""
 
@@ -16,6 +18,8 @@ class Rewriter(Struct, frozen=True):
     tool: str | None = None
     """None is the bundled iree-opt."""
     patterns: Path | None = None
+    names: tuple[str, ...] = ()
+    """Just these patterns, which may be built in. If empty, all those of the file."""
 
 
 class Case(Struct, frozen=True):
@@ -69,3 +73,44 @@ class Tally(Struct):
     """Of those changed, how many got no verdict on their values."""
     reason: str = ""
     """Why the first of those did not, or why the case could not be varied."""
+
+    def add(self, other: "Tally") -> None:
+        self.tried += other.tried
+        self.changed += other.changed
+        self.unchecked += other.unchecked
+        self.reason = self.reason or other.reason
+
+
+class Suspect(Struct, frozen=True):
+    """A variation that went wrong. A tool's has yet to be traced, to confirm it and to name the pattern."""
+
+    kind: FaultKind
+    variation: str
+    input: str
+    likeness: str
+    """Equal for suspects that are likely to show the same fault."""
+    pattern: str = ""
+    message: str = ""
+    explanation: str = ""
+
+
+class Sample(Struct, frozen=True):
+    """A case, or a variation of it, for asking which patterns fire."""
+
+    variation: str
+    input: str
+    kind: str
+    """Of its last edit. Empty for the case itself."""
+    has: frozenset[tuple[str, str]]
+    """The kinds of variation that it shows, each with a detail where cases must differ to cover it."""
+    changed: bool = False
+    fired: tuple[str, ...] = ()
+    """The Python patterns that did."""
+
+
+class Screened(Struct):
+    """What one batch of variations adds."""
+
+    tally: Tally
+    suspects: list[Suspect] = []
+    samples: list[Sample] = []

@@ -1,0 +1,154 @@
+"""Searches the variations of many cases for faults, on every core."""
+
+import os
+import re
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+
+from msgspec.structs import replace
+
+from irscope.review.blame import Blame
+from irscope.review.questions import uncovered
+from irscope.review.workers import prepared, stoppable
+from irscope.support.errors import Cancelled, UserError
+from irscope.support.messages import counted
+from irscope.tracing.trace import FOLDING
+from irscope.variations.records import Case, Fault, Sample, Suspect, Tally, Uncovered
+from irscope.worker.client import Worker
+
+ALL_CASES = 2400
+"""By default the cases share about so many variations, within the two bounds below."""
+FEWEST, MOST = 24, 160
+_MOST_WORKERS = 8
+_DETAILS = re.compile(r"<.*>|\[.*\]|[%@][\w.#]+|\d+")
+
+
+@dataclass
+class Findings:
+    tallies: list[Tally]
+    """One for each case."""
+    faults: list[Fault] = field(default_factory=list)
+    """Each distinct one once, with lost attributes last."""
+    uncovered: list[Uncovered] = field(default_factory=list)
+    stopped: bool = False
+
+
+def find_faults(
+    cases: Sequence[Case],
+    *,
+    vary: int | None = None,
+    seed: int = 0,
+    shrink: bool = False,
+    coverage: bool = True,
+    on_progress: Callable[[str], None] = lambda _: None,
+    on_fault: Callable[[Fault], None] = lambda _: None,
+    stop: threading.Event | None = None,
+) -> Findings:
+    """`vary` bounds the variations of each case. On `stop` or Ctrl-C it returns what it has found."""
+    stop, findings = stop or threading.Event(), Findings([Tally() for _ in cases])
+    bound = min(max(ALL_CASES // max(len(cases), 1), FEWEST), MOST) if vary is None else vary
+    search = _Search([*map(prepared, cases)], findings, stop, on_progress)
+    with stoppable(min(os.cpu_count() or 1, _MOST_WORKERS, len(cases)), stop) as workers:
+        try:
+            search.run(workers, bound, seed, shrink, on_fault)
+            if coverage and bound:
+                on_progress("asking which patterns fire")
+                findings.uncovered = uncovered([pair for own in search.samples for pair in own])
+        except KeyboardInterrupt:
+            stop.set()
+    findings.faults.sort(key=lambda fault: fault.kind == "attribute")
+    findings.stopped = stop.is_set()
+    return findings
+
+
+class _Search:
+    """Cases are screened side by side, and their suspects traced in the cases' order, so that a run repeats."""
+
+    def __init__(
+        self, cases: list[Case], findings: Findings, stop: threading.Event, on_progress: Callable[[str], None]
+    ) -> None:
+        self.cases, self.findings, self.stop, self.on_progress = cases, findings, stop, on_progress
+        self.samples: list[list[tuple[Case, Sample]]] = [[] for _ in cases]
+        self.idle = SimpleQueue[Worker]()
+        self.done = 0
+
+    def run(
+        self, workers: list[Worker], bound: int, seed: int, shrink: bool, on_fault: Callable[[Fault], None]
+    ) -> None:
+        for worker in workers:
+            self.idle.put(worker)
+        traced, known = set[object](), set[object]()
+        with ExitStack() as closing:
+            pool = closing.enter_context(ThreadPoolExecutor(len(workers) or 1))
+            closing.push(lambda error, *_: self.stop.set() if error else None)
+            [tracer] = closing.enter_context(stoppable(1, self.stop))
+            screened = pool.map(lambda index: self._screen(index, bound, seed), range(len(self.cases)))
+            for case, tally, suspects in zip(self.cases, self.findings.tallies, screened):
+                for suspect in suspects:
+                    if (case.rewriter, suspect.likeness) in traced:
+                        continue
+                    blame = self._blame(case, suspect, tally, tracer)
+                    if blame and blame.fault:
+                        traced.add((case.rewriter, suspect.likeness))
+                        if (identity := _identity(blame.fault)) not in known:
+                            known.add(identity)
+                            self.findings.faults.append(
+                                replace(blame.fault, test=blame.lit_test() if shrink else "")
+                            )
+                            on_fault(self.findings.faults[-1])
+
+    def _screen(self, index: int, bound: int, seed: int) -> list[Suspect]:
+        case, tally, suspects = self.cases[index], self.findings.tallies[index], []
+        worker = self.idle.get()
+        try:
+            for batch in worker.jobs.variations.search(case, bound, seed):
+                tally.add(batch.tally)
+                suspects += batch.suspects
+                self.samples[index] += ((case, sample) for sample in batch.samples)
+                self._report()
+        except Cancelled:
+            raise
+        except UserError as error:
+            tally.add(Tally(unchecked=1, reason=str(error)))
+        finally:
+            self.idle.put(worker)
+        self.done += 1
+        return suspects
+
+    def _blame(self, case: Case, suspect: Suspect, tally: Tally, worker: Worker) -> Blame | None:
+        """A suspicion that tracing cannot bear out is not a fault, and not a clean result either."""
+        self._report(f"; tracing {case.name}")
+        try:
+            blame, why = Blame(case, suspect, worker, self.stop), "tracing found no step at fault"
+        except Cancelled:
+            raise
+        except UserError as error:
+            blame, why = None, str(error)
+        if not (blame and blame.fault) and suspect.kind != "attribute":
+            tally.reason = f"it seemed to go wrong if {suspect.variation or 'as written'}, but {why}"
+            tally.unchecked += 1
+        return blame
+
+    def _report(self, more: str = "") -> None:
+        tried, faults = sum(each.tried for each in self.findings.tallies), len(self.findings.faults)
+        counts = f"{counted(tried, 'variation')}, {counted(faults, 'fault')}"
+        self.on_progress(f"varied {self.done} of {counted(len(self.cases), 'case')}: {counts}{more}")
+
+
+def _identity(fault: Fault) -> object:
+    """One pattern may break the IR in several ways. Folding is no one pattern, so its faults go by the ops."""
+    complaint = _DETAILS.sub("", fault.message) if fault.kind == "verifier" else ""
+    return (
+        fault.pattern,
+        fault.kind,
+        complaint,
+        fault.pattern == FOLDING and (fault.kind != "attribute" and _ops(fault)),
+    )
+
+
+def _ops(fault: Fault) -> frozenset[str]:
+    return frozenset(re.findall(r"= ((?!arith\.|affine\.)\w+\.\w+)", fault.input))

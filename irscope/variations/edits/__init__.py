@@ -1,0 +1,1 @@
+"""The ways in which a case can be changed, a file for each family."""

@@ -1,0 +1,174 @@
+"""Puts inputs through a tool or through Python patterns, and says quickly which of them went wrong."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+from irscope.bindings.parse import is_valid
+from irscope.diagnostics.findings import updated_findings
+from irscope.diagnostics.lost_attributes import lost_attributes
+from irscope.driver.catalogue import USER_GROUP, Catalogue
+from irscope.driver.step import step_at
+from irscope.equivalence.check import check
+from irscope.equivalence.compare import compare_programs
+from irscope.equivalence.decide import attempt_proof
+from irscope.equivalence.entries import paired
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.ir.verdict import Verdict
+from irscope.loading.load import load_text
+from irscope.parser.loaded import Loaded
+from irscope.prover.outcome import Candidate, Proved
+from irscope.rewrite.pattern import Pattern
+from irscope.rewrite.timeout import Faulty
+from irscope.support.errors import PatternFailed, StepRefused, UserError
+from irscope.variations.batch import Output, as_written, run_all
+from irscope.variations.records import TAG, FaultKind, Rewriter, Suspect
+
+_PROOF_SECONDS = 1.0
+_RUN_SECONDS = 1.5
+_OP_NAME = re.compile(r'= "?(\w+\.[\w.]+)')
+_INCIDENTAL = ("arith.", "affine.", "tensor.dim", "tensor.cast", "memref.cast", "tensor.empty")
+
+
+@dataclass
+class Result:
+    """Of one valid input."""
+
+    input: str
+    changed: bool = False
+    fired: list[str] = field(default_factory=list)
+    suspects: list[Suspect] = field(default_factory=list)
+    unchecked: str = ""
+    """Why its values got no verdict."""
+
+    def suspect(self, kind: FaultKind, likeness: str, *named: str) -> None:
+        self.suspects.append(Suspect(kind, "", self.input, f"{kind} {likeness}", *named))
+
+
+class Screen:
+    def __init__(self, rewriter: Rewriter, *, judges: bool = True) -> None:
+        """Unless it `judges`, it says only what changed."""
+        self.rewriter, self.judges = rewriter, judges
+        self.patterns: list[Pattern] = []
+        if not rewriter.flags:
+            self.catalogue = Catalogue(rewriter.patterns, rewriter.tool)
+            own = [name for name, group in self.catalogue.groups.items() if group == USER_GROUP]
+            self.patterns = [*map(self.catalogue.named, rewriter.names or own)]
+
+    def results(self, texts: Sequence[str]) -> list[Result | None]:
+        """None for a text that the tool's own verifier rejects."""
+        tool, flags = self.rewriter.tool, self.rewriter.flags
+        reading = [flag for flag in flags if flag.lstrip("-").startswith(("allow-unregistered", "load-"))]
+        given = [each.text for each in run_all(tool, reading, texts)]
+        valid = [text for text, printed in zip(texts, given) if printed]
+        outputs = iter(run_all(tool, flags, valid) if flags else ())
+        return [
+            (self._of_tool(text, next(outputs)) if flags else self._of_patterns(text)) if text else None
+            for text in given
+        ]
+
+    def _loaded(self, text: str) -> Loaded:
+        """The bundled MLIR reads most IR, and without starting a process."""
+        return load_text(text, opt=self.rewriter.tool if self.rewriter.tool and not is_valid(text) else None)
+
+    def _of_tool(self, printed: str, output: Output) -> Result:
+        """A pass that fails with an error has refused its input, which is no fault."""
+        result = Result(as_written(printed), bool(output.death) or output.text not in ("", printed))
+        if not (result.changed and self.judges):
+            return result
+        old, new = (
+            {n for n in _OP_NAME.findall(t) if not n.startswith(_INCIDENTAL)} for t in (printed, output.text)
+        )
+        likeness = f"{sorted(old)} {sorted(new)}"
+        if output.death or output.is_invalid:
+            if self._is_defined(printed):
+                result.suspect("crash" if output.death else "verifier", likeness)
+            return result
+        if TAG in printed and TAG not in output.text and tagged_op(printed) in _OP_NAME.findall(output.text):
+            result.suspect("attribute", likeness, "", tagged_op(printed))
+        try:
+            before, after = self._loaded(printed), self._loaded(output.text)
+        except UserError as error:
+            result.unchecked = str(error)
+            return result
+        if _differ(result, before.program, after.program, before.weights | after.weights):
+            result.suspect("value", likeness)
+        return result
+
+    def _is_defined(self, text: str) -> bool:
+        """The shape rules do not know every op, so a run has the last word."""
+        loaded = self._loaded(text)
+        entries = (entry for entry, _ in paired(loaded.program, loaded.program).pairs)
+        end = time.monotonic() + _RUN_SECONDS
+        return all(check(entry, entry, loaded.weights, end).reason != "undefined" for entry in entries)
+
+    def _of_patterns(self, printed: str) -> Result:
+        """Each pattern takes one step at each op, so that none can hide another's fault."""
+        result, loaded = Result(as_written(printed)), self._loaded(as_written(printed))
+        for op, pattern in product(list(loaded.program.walk()), self.patterns):
+            if pattern in self.catalogue.rooted_at(op) and not pattern.required:
+                for kind, text in self._step(result, loaded, pattern, op):
+                    message, _, explanation = text.partition("\n")
+                    if kind in ("value", "attribute") or self._is_defined(printed):
+                        result.suspect(kind, pattern.name, pattern.name, message, explanation)
+        result.changed = bool(result.fired)
+        return result
+
+    def _step(
+        self, result: Result, loaded: Loaded, pattern: Pattern, op: Op
+    ) -> Iterator[tuple[FaultKind, str]]:
+        before = loaded.program
+        if isinstance(refusal := pattern.refusal(before, op), Faulty):
+            yield "crash", f"{pattern.name} failed at {op.label}: {refusal}"
+        try:
+            step = None if refusal else step_at(self.catalogue, pattern, before, op)
+        except PatternFailed as failure:
+            yield "crash", str(failure)
+            return
+        except StepRefused:
+            return
+        if step:
+            result.fired.append(pattern.name)
+        if not (step and self.judges):
+            return
+        (after := before.copy()).apply(step.change)
+        if errors := [found for found in updated_findings(after, step.change, ()) if found.is_error]:
+            yield "verifier", f"{errors[0].message}\n{errors[0].explanation}"
+            return
+        for lost in lost_attributes(after, step.change):
+            yield "attribute", f"{lost.message}\n{lost.explanation}"
+        if _differ(result, before, after, loaded.weights):
+            verdict = compare_programs(before, after, loaded.weights, 5 * _RUN_SECONDS)
+            if _is_different(verdict):
+                yield "value", verdict.explanation
+
+
+def tagged_op(text: str) -> str:
+    """The name of the op that carries the tag, which its custom form may print after its body."""
+    lines = text[: text.index(TAG)].split("\n")
+    indent = len(lines[-1]) - len(lines[-1].lstrip())
+    heads = (_OP_NAME.search(line) for line in reversed(lines) if line[indent : indent + 1] == "%")
+    return next((head[1] for head in heads if head), "")
+
+
+def _is_different(verdict: Verdict) -> bool:
+    """Many passes take it that arguments do not alias."""
+    return verdict.verdict == "different" and not verdict.needs_aliasing
+
+
+def _differ(result: Result, before: Program, after: Program, weights: Mapping[str, str]) -> bool:
+    """Unlike a full comparison, it takes a proof without a run, and looks for no guard."""
+    pairs, problems = paired(before, after)
+    for old, new in pairs:
+        outcome = attempt_proof(old, new, time.monotonic() + 2 * _PROOF_SECONDS)
+        if not isinstance(outcome, Proved):
+            candidate = outcome if isinstance(outcome, Candidate) else None
+            verdict = check(old, new, weights, time.monotonic() + _RUN_SECONDS, candidate)
+            if _is_different(verdict):
+                return True
+            problems += [verdict.headline] * (verdict.verdict == "unknown")
+    result.unchecked = result.unchecked or "".join(problems[:1])
+    return False

@@ -1,0 +1,94 @@
+"""Tries the variations of one case, a batch at a time. It runs in a worker."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.loading.load import load_text
+from irscope.parser.large_constants import with_weights
+from irscope.variations.explorer import DEEPEST, Explorer, Variation, functions_in, surroundings
+from irscope.variations.features import features
+from irscope.variations.records import Case, Sample, Screened, Tally
+from irscope.variations.screening import Result, Screen
+from irscope.variations.sketch import CannotVary
+
+_BATCH = 64
+_SHARES = (0.65, 0.75, 1.0)
+"""Of what is left of the bound, how much may go to one edit, to two and to three."""
+_UNCHANGED_WEIGHT = 0.2
+
+
+def search(case: Case, bound: int, seed: int, *, judges: bool = True) -> Iterator[Screened]:
+    """Unless it `judges`, every variation is a sample, and the simpler come first. Raises UserError."""
+    loaded = load_text(case.text, case.name, opt=case.rewriter.tool)
+    functions = [op for op in functions_in(loaded.program) if case.function in ("", op.symbol)]
+    if not functions:
+        yield Screened(Tally(reason="it has no function to vary"))
+    screen = Screen(case.rewriter, judges=judges)
+    for place, function in enumerate(functions):
+        share = (bound + place) // len(functions)
+        yield from _Search(screen, loaded.weights).batches(loaded.program, function, share, seed)
+
+
+class _Search:
+    def __init__(self, screen: Screen, weights: dict[str, str]) -> None:
+        self.screen, self.weights = screen, weights
+        self.sound: list[tuple[Variation, float]] = []
+        """Those of the depth in hand that showed no fault, each with its claim to be varied further."""
+        self.known: set[str] = set()
+        self.sampled: set[str] = set()
+
+    def batches(self, program: Program, function: Op, bound: int, seed: int) -> Iterator[Screened]:
+        above, below = surroundings(program, function)
+        [own] = self.screen.results([with_weights(above + program.text(function) + below, self.weights)])
+        if not own:
+            yield Screened(Tally(reason="the tool does not accept it"))
+            return
+        first = Screened(Tally(), own.suspects)
+        try:
+            explorer = Explorer(program, function, seed)
+        except CannotVary as reason:
+            first.tally.reason = str(reason)
+            yield first
+            return
+        first.samples.append(_sample(explorer.root, own))
+        yield first
+        self.known = {suspect.likeness for suspect in own.suspects}
+        # Nearly all variations of a faulty case would show the same fault.
+        left = 0 if any(suspect.kind != "attribute" for suspect in own.suspects) else bound
+        source = singles = explorer.singles(simpler_first=not self.screen.judges)
+        for depth in range(DEEPEST + 1):
+            allowed, self.sound = round(left * _SHARES[depth]) if depth < DEEPEST else left, []
+            while batch := list(islice(source, min(allowed, _BATCH))):
+                allowed, left = allowed - len(batch), left - len(batch)
+                yield self._screened(batch)
+            source = explorer.further(self.sound) if depth + 1 < DEEPEST else singles
+
+    def _screened(self, batch: Iterable[Variation]) -> Screened:
+        found, batch = Screened(Tally()), list(batch)
+        results = self.screen.results([with_weights(each.text, self.weights) for each in batch])
+        for variation, result in zip(batch, results):
+            if not result:
+                continue
+            found.tally.add(Tally(1, result.changed, bool(result.unchecked), result.unchecked))
+            for suspect in (each for each in result.suspects if each.likeness not in self.known):
+                self.known.add(suspect.likeness)
+                found.suspects.append(replace(suspect, variation=variation.words))
+            if result.suspects:
+                continue
+            self.sound.append((variation, 1.0 if result.changed else _UNCHANGED_WEIGHT))
+            kind = variation.made_by[-1].kind
+            is_first = len(variation.made_by) == 1 and kind not in self.sampled
+            if result.changed and (is_first or not self.screen.judges):
+                self.sampled.add(kind)
+                found.samples.append(_sample(variation, result))
+        return found
+
+
+def _sample(variation: Variation, result: Result) -> Sample:
+    kind = variation.made_by[-1].kind.value if variation.made_by else ""
+    has = features(variation.sketch)
+    return Sample(variation.words, result.input, kind, has, result.changed, tuple(result.fired))
