@@ -66,7 +66,7 @@ def find_faults(
 
 
 class _Search:
-    """Cases are screened side by side, and their suspects traced in the cases' order, so that a run repeats."""
+    """Cases are screened side by side, and traced in their order, so that a run repeats."""
 
     def __init__(
         self, cases: list[Case], findings: Findings, stop: threading.Event, on_progress: Callable[[str], None]
@@ -140,7 +140,7 @@ class _Search:
 
 
 def _identity(fault: Fault) -> object:
-    """One pattern may break the IR in several ways. Folding is no one pattern, so its faults go by the ops."""
+    """A pattern may break the IR in several ways. Folding is no one pattern, so it goes by the ops."""
     complaint = _DETAILS.sub("", fault.message) if fault.kind == "verifier" else ""
     return (
         fault.pattern,

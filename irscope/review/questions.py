@@ -29,6 +29,10 @@ def fires_if(
     With no name, any that does not fire on the case itself. Raises UserError if the named one does.
     """
     case, answers, already, tried = prepared(case), list[FiresIf](), set[str](), 0
+
+    def is_wanted(index: int, name: str) -> bool:
+        return pattern in name and name not in already
+
     with stoppable(1, stop or threading.Event()) as [worker]:
         for batch in worker.jobs.variations.search(
             case, _USUAL_BOUND if vary is None else vary, seed, judges=False
@@ -36,10 +40,7 @@ def fires_if(
             if batch.tally.reason:
                 raise UserError(f"{case.name} cannot be varied: {batch.tally.reason}")
             on_progress(f"{case.name}: {(tried := tried + batch.tally.tried)} variations tried")
-            firing = fired(
-                case.rewriter, batch.samples, lambda _, name: pattern in name and name not in already
-            )
-            for sample, names in zip(batch.samples, firing):
+            for sample, names in zip(batch.samples, fired(case.rewriter, batch.samples, is_wanted)):
                 if sample.kind:
                     answers += (FiresIf(sample.variation, name, sample.input) for name in sorted(names))
                 elif names and pattern:

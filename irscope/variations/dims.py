@@ -67,7 +67,8 @@ def _follow(sketch: Sketch, node: Node, orders: dict[str, Order], size: int) -> 
         for body in node.regions:
             body.arguments = _picked(body.arguments, order, sketch.define("%i", "index"))
     elif node.is_a(*SLICES):
-        _slice(node, *(orders[name] for name in piece_and_whole(node)), size)
+        piece, whole = piece_and_whole(node)
+        _slice(node, orders[piece], orders[whole], size)
     elif node.is_a(tensor.CollapseShape, tensor.ExpandShape):
         narrow, wide = orders[node.label], orders[node.operand("source")]
         if node.is_a(tensor.ExpandShape):

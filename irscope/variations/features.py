@@ -16,10 +16,10 @@ def features(sketch: Sketch) -> frozenset[tuple[str, str]]:
     names = [name for node in sketch.body.nodes for name in (*node.uses, *node.results)]
     types = [found for name in names if (found := shaped(sketch.types[name]))]
     tests = [*_of_types(types), *(test for node in sketch.walk() for test in _of_op(sketch, node))]
-    found = {(kind.value, "") for kind, holds in tests if holds}
+    shown = {(kind.value, "") for kind, holds in tests if holds}
     if types:
-        found |= {(Kind.RANK.value, str(types[0].rank)), (Kind.ELEMENT.value, types[0].element)}
-    return frozenset(found)
+        shown |= {(Kind.RANK.value, str(types[0].rank)), (Kind.ELEMENT.value, types[0].element)}
+    return frozenset(shown)
 
 
 def _of_types(types: list[Shaped]) -> Iterator[tuple[Kind, object]]:

@@ -15,7 +15,7 @@ _MOVES = 30
 
 
 def settle(sketch: Sketch) -> None:
-    """Afterwards the function is defined on its witness, as far as the shape rules tell. Raises CannotVary."""
+    """Afterwards it is defined on its witness, as far as the shape rules tell. Raises CannotVary."""
     used = {name for node in sketch.walk() for name in node.uses}
     sketch.body.nodes = [n for n in sketch.body.nodes if n.name != "arith.constant" or n.label in used]
     model = Model(sketch)

@@ -20,6 +20,7 @@ from irscope.variations.sketch import CannotVary, Dim, Entry, Node, Site, Sketch
 
 VSCALE = Dim("vscale")
 _UNKNOWN = Symbol(0)
+_BLANK = Op(NONE, "", (), (), (), "", "", (), (), NONE, NONE, (), (), "", 0, 0)
 
 
 class _Inference(SizeInference):
@@ -63,11 +64,15 @@ class _Inference(SizeInference):
 def record(node: Node, operands: dict[str, list[Entry]], uses: list[Value], results: list[Value]) -> Op:
     """As much of an op as its view and its transfer function read."""
     memoized = node.attributes.get("linalg.memoized_indexing_maps")
-    return Op(
-        *(node.key, node.name, tuple(v.id for v in uses), tuple(v.type for v in uses), tuple(results)),
-        node.printed_properties(operands),
-        f"linalg.memoized_indexing_maps = {memoized}" if memoized else "",
-        *(((),) * len(node.regions), (), NONE, NONE, (), (), "", 0, 0),
+    return replace(
+        _BLANK,
+        name=node.name,
+        operands=tuple(value.id for value in uses),
+        operand_types=tuple(value.type for value in uses),
+        results=tuple(results),
+        properties=node.printed_properties(operands),
+        attributes=f"linalg.memoized_indexing_maps = {memoized}" if memoized else "",
+        regions=((),) * len(node.regions),
     )
 
 

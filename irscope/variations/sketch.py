@@ -246,10 +246,14 @@ def _quoted(key: str) -> str:
     return '"' + "".join(f"\\{byte:02X}" for byte in key.encode()) + '"'
 
 
-@cache
 def groups_of(view: type[OpView[Any]]) -> dict[str, Group]:
-    named = {id(item): name for base in view.__mro__ for name, item in vars(base).items()}
-    return {named[id(group)]: group for group in view.groups}
+    return _groups(view.groups, view.__mro__)
+
+
+@cache
+def _groups(groups: tuple[Group, ...], bases: tuple[type, ...]) -> dict[str, Group]:
+    named = {id(item): name for base in bases for name, item in vars(base).items()}
+    return {named[id(group)]: group for group in groups}
 
 
 def sketch_of(program: Program, function: Op) -> Sketch:

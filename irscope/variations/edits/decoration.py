@@ -63,7 +63,7 @@ def _of_types(sketch: Sketch) -> Iterator[Edit]:
                 gapped.insert(0, step)
                 step *= (size or 3) + 1
             dense = replace(found, layout="")
-            for kind, words, new in (
+            for kind, words, laid_out in (
                 (Kind.LAYOUT, "dynamic strides", found.with_strides(unknown, None)),
                 (Kind.LAYOUT, "gaps between its rows", found.with_strides(gapped, 0)),
                 (
@@ -73,7 +73,7 @@ def _of_types(sketch: Sketch) -> Iterator[Edit]:
                 ),
                 (Kind.SIMPLER, "the identity layout", dense),
             ):
-                yield Edit(kind, f"{name} has {words}", partial(_set_type, name, str(new)))
+                yield Edit(kind, f"{name} has {words}", partial(_set_type, name, str(laid_out)))
 
 
 def _set_type(name: str, text: str, sketch: Sketch) -> None:

@@ -59,7 +59,7 @@ def _layouts(sketch: Sketch, packs: list[Node], label: str) -> Iterator[Edit]:
         (Kind.PERMUTATION, "inner_dims_pos", [*tiled[1:], *tiled[:1]]),
         (Kind.PERMUTATION, "outer_dims_perm", dims[::-1]),
         (Kind.PERMUTATION, "inner_dims_pos", [(dim + 1) % len(dims) for dim in tiled]),
-        (Kind.PERMUTATION, "outer_dims_perm", dims if not outer else outer),
+        (Kind.PERMUTATION, "outer_dims_perm", outer or dims),
         (Kind.SIMPLER, "inner_dims_pos", sorted(tiled)),
     ):
         if order != first.integers(name):

@@ -5,6 +5,7 @@ from functools import partial
 
 from irscope.dialects import linalg, tensor
 from irscope.ir.types import bit_width, element_type, is_float
+from irscope.variations.edits.decoration import generalize
 from irscope.variations.edits.edit import Edit, Kind
 from irscope.variations.sizes import Model
 from irscope.variations.sketch import CannotVary, Entry, Node, Sketch
@@ -41,9 +42,9 @@ def edits(model: Model) -> Iterator[Edit]:
         words = f"{' and '.join(sketch.node(key).label for key in keys)} pad{'s' * (len(keys) == 1)} with"
         yield Edit(Kind.SIMPLER, f"{words} the constant 0", partial(_give, keys, partial(_constant, 0)))
     for node in sketch.nodes(linalg.Structured):
-        if node.name in ("linalg.generic", "linalg.map") and holder(node):
+        if node.regions and holder(node):
             words = f"{node.label} yields a value from outside its body"
-            yield Edit(Kind.BODY, words, partial(_give, [node.key], _argument))
+            yield Edit(Kind.BODY, words, partial(_yield_argument, node.key))
 
 
 def holder(node: Node) -> list[Entry]:
@@ -62,6 +63,12 @@ def _give(keys: list[int], supply: Supply, sketch: Sketch) -> None:
     value = supply(sketch, first, element_type(sketch.types[str((holder(first) or first.uses)[0])]))
     for key in keys:
         holder(sketch.node(key))[:1] = [value]
+
+
+def _yield_argument(key: int, sketch: Sketch) -> None:
+    if sketch.node(key).name != "linalg.generic":
+        generalize(key, sketch)
+    _give([key], _argument, sketch)
 
 
 def _no_padding(key: int, sketch: Sketch) -> None:
