@@ -17,7 +17,7 @@ from irscope.support.theme import Theme
 from irscope.tui.actions.copying import Copying
 from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
-from irscope.tui.actions.hints import key_hints
+from irscope.tui.actions.footer import key_hints
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.lineage import AcrossSteps
 from irscope.tui.actions.navigation import Navigation

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from irscope.bindings.opt_tool import run_opt
-from irscope.tui.actions.hints import key_hints
+from irscope.tui.actions.footer import key_hints
 from tests.tracing.support import BROKEN, CLEAN, SCRIPT, SUM, SWAP, case, log_of
 from tests.tui.conftest import tui  # noqa: F401 - a fixture
 

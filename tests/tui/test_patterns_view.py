@@ -1,4 +1,4 @@
-from irscope.tui.actions.hints import BY_PANE
+from irscope.tui.actions.footer import BY_PANE
 
 
 async def test_near_misses_come_first_and_wrong_producers_are_one_line(tui):

@@ -18,6 +18,8 @@ from irscope.support.errors import UserError
 from irscope.support.theme import Theme
 from irscope.tui.document import OpenDocument
 from irscope.tui.job_queue import GO_TO, JobQueue
+from irscope.tui.outline.view import OutlineView
+from irscope.tui.outline.wording import place
 from irscope.tui.selection import OpChosen, Selection
 from irscope.tui.ui import Ui
 from irscope.tui.widgets.bars import KeyBar, StatusBar
@@ -25,8 +27,6 @@ from irscope.tui.widgets.findings import FindingsView
 from irscope.tui.widgets.history import HistoryView
 from irscope.tui.widgets.note import NoteView
 from irscope.tui.widgets.op import OpView
-from irscope.tui.widgets.outline import OutlineView
-from irscope.tui.widgets.outline_rows import place
 from irscope.tui.widgets.patterns import PatternsView
 from irscope.tui.widgets.search import FindField
 from irscope.tui.widgets.source import SourceView
@@ -40,7 +40,7 @@ def _graph() -> Widget:
 
 
 def _layers(outline: OutlineView, document: OpenDocument) -> Widget:
-    from irscope.tui.widgets.layers import LayersView
+    from irscope.tui.outline.layers import LayersView
 
     return LayersView(outline, document)
 

@@ -14,10 +14,10 @@ from irscope.graph.viewport import box_at, selected_box
 from irscope.session import saving
 from irscope.support.messages import counted
 from irscope.tui.document import OpenDocument
+from irscope.tui.outline.view import OutlineView
 from irscope.tui.selection import OpChosen
 from irscope.tui.text import fitted, plain
 from irscope.tui.widgets.graph_canvas import GraphCanvas
-from irscope.tui.widgets.outline import OutlineView
 
 
 class LayersView(GraphCanvas, can_focus=True):

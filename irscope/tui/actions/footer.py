@@ -3,12 +3,12 @@
 from irscope.tui.actions.table import ACTIONS
 from irscope.tui.document import OpenDocument
 
-Hint = str | tuple[str, str]
+FooterKey = str | tuple[str, str]
 """An action's name, or a key of the pane's own and its word."""
 
 _FOLD = "space", "fold"
 _LEVELS = ("↑↓", "move"), ("→", "in"), ("←", "out")
-BY_PANE: dict[str, list[Hint]] = {
+BY_PANE: dict[str, list[FooterKey]] = {
     "source": [
         *("apply_chosen", "undo", "next_match", "definition", "find", ("←→", "value"), "copy", "export"),
         *("show_elements", "preview", "redo", "next_finding", "next_use", "back", ("space", "wrap")),
@@ -40,12 +40,12 @@ BY_PANE: dict[str, list[Hint]] = {
         "save_walkthrough",
     ],
 }
-_ANY_PANE: list[Hint] = [("tab", "next pane"), "zoom", "leave", "show_help"]
+_ANY_PANE: list[FooterKey] = [("tab", "next pane"), "zoom", "leave", "show_help"]
 
 
 def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> list[tuple[str, str, str]]:
     """Each key, its word, and the name of the action that a click on it performs, if any."""
-    hints: list[Hint] = ["leave", "show_help"]
+    hints: list[FooterKey] = ["leave", "show_help"]
     if document.presented:
         own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
         # Space goes on with the lesson, whichever pane has the focus.
@@ -53,9 +53,9 @@ def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> l
         hints = [*in_pane, "leave", "apply_chosen", "show_elements", "show_help"]
         return [*own, ("L", "lessons", "pick"), *map(_spelled, dict.fromkeys(hints))]
     if document.selection:
-        session, traced = document.session, list[Hint]()
+        session, traced = document.session, list[FooterKey]()
         if session.history.steps[-1].is_traced and pane in ("source", "history"):
-            of_a_log: list[Hint] = ["go_to_origin", "go_to_descendants", "search_history"]
+            of_a_log: list[FooterKey] = ["go_to_origin", "go_to_descendants", "search_history"]
             traced = ["redo", "undo", *(of_a_log if session.origin.log else ["first_fault"])]
         if session.narrowing:
             traced = ["next_listed", "previous_listed", ("esc", "all steps"), *traced]
@@ -65,7 +65,7 @@ def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> l
     return [*map(_spelled, dict.fromkeys(hints))]
 
 
-def _spelled(hint: Hint) -> tuple[str, str, str]:
+def _spelled(hint: FooterKey) -> tuple[str, str, str]:
     if isinstance(hint, tuple):
         return (*hint, "")
     return ACTIONS[hint].shown_keys[0], ACTIONS[hint].hint, hint

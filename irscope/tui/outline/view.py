@@ -11,10 +11,10 @@ from textual.strip import Strip
 
 from irscope.ir.ops import NONE
 from irscope.support.theme import Theme
-from irscope.tui.outline_builder import OutlineBuilder
+from irscope.tui.outline import wording
+from irscope.tui.outline.builder import OutlineBuilder
 from irscope.tui.selection import Annotations, OpChosen, Selection
 from irscope.tui.text import fitted
-from irscope.tui.widgets import outline_rows
 from irscope.tui.widgets.scroller import Menu
 
 if TYPE_CHECKING:
@@ -114,13 +114,13 @@ class OutlineView(Menu):
     def _changed(self) -> None:
         """Most moves stay within a row, and repaint nothing."""
         outline, theme = self.outline, self.palette
-        title = outline_rows.title(outline, not self.is_current, theme)
+        title = wording.title(outline, not self.is_current, theme)
         track, inner = Text(), None
         if outline and self._selection:
             if not self._is_labelling and any(key not in outline.labels for key in self._named_keys()):
                 self._is_labelling = True
                 self._label()
-            track = outline_rows.track(outline, self._selection.op.id, self.size.width - 4, theme)
+            track = wording.track(outline, self._selection.op.id, self.size.width - 4, theme)
             unlabelled = sum(row.key not in outline.labels for row in self.rows)
             inner = unlabelled, [copy for key in self.path if (copy := outline.copy_number(key))]
         if (shown := (outline, theme, self.rows, title, track, inner)) != self._shown:
@@ -149,12 +149,10 @@ class OutlineView(Menu):
         assert self.outline
         row = self.rows[index]
         is_open = row.key in self._opened
-        lines: list[Text] = [
-            outline_rows.heading(self.outline, row, is_open, self.path, width - 1, self.palette)
-        ]
+        lines: list[Text] = [wording.heading(self.outline, row, is_open, self.path, width - 1, self.palette)]
         # Where there is room for all of them, each closed group also says what it holds.
         if not is_open and 2 * len(self.rows) - 1 <= self.size.height:
-            lines += outline_rows.details(self.outline, row, self.palette)
+            lines += wording.details(self.outline, row, self.palette)
         return self.with_cursor([fitted(line, width - 1) for line in lines], index, width)
 
     def go_to(self, key: int) -> None:
