@@ -17,10 +17,10 @@ from irscope.ir.addressing import find_op
 from irscope.ir.change import Change
 from irscope.ir.cost import CostDelta
 from irscope.ir.offers import Hint, Offer, PatternInfo
-from irscope.ir.ops import ROOT, Op
+from irscope.ir.ops import ROOT
 from irscope.ir.verdict import Verdict
 from irscope.parser.loaded import Loaded
-from irscope.session import saving
+from irscope.session import graphs, saving
 from irscope.session.hints import follow_hints
 from irscope.session.origin import Options
 from irscope.session.session import Session
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
     from irscope.api.steps import Lineage
     from irscope.costs.stats import Stats
+    from irscope.graph.picture import View
 
 
 def open(
@@ -286,18 +287,7 @@ class Document(Closing):
         """The def-use graph within `depth` edges of `at`, or whole: a model's overview, unless `flat`."""
         from irscope.graph.render.svg import graph_svg
 
-        session, program = self.session, self.session.program
-        op = self._op(at)
-        return graph_svg(
-            program,
-            load_theme(theme),
-            at=op,
-            depth=depth,
-            change=session.change,
-            findings=session.findings,
-            flat=flat,
-            shades=saving.shades(session, shade),
-        )
+        return graph_svg(self.session.program, load_theme(theme), **self._view(at, depth, flat, shade))
 
     def graph_text(
         self, at: str | None = None, depth: int | None = None, *, flat: bool = False, shade: str | None = None
@@ -305,16 +295,7 @@ class Document(Closing):
         """The same graph in characters, and then the findings in it."""
         from irscope.graph.output import graph_text
 
-        session, op = self.session, self._op(at)
-        return graph_text(
-            session.program,
-            at=op,
-            depth=depth,
-            change=session.change,
-            findings=session.findings,
-            flat=flat,
-            shades=saving.shades(session, shade),
-        )
+        return graph_text(self.session.program, **self._view(at, depth, flat, shade))
 
     def save_graph(
         self,
@@ -327,9 +308,8 @@ class Document(Closing):
         shade: str | None = None,
     ) -> str:
         """The suffix chooses the format. Returns what the user should know of the result, if anything."""
-        return saving.save_graph(
-            self.session, Path(path), load_theme(theme), self._op(at), depth, flat, shade
-        )
+        view = self._view(at, depth, flat, shade)
+        return graphs.save_graph(self.session, Path(path), load_theme(theme), view)
 
     def check_outputs(self, ir: Path | None = None, walkthrough: Path | None = None) -> None:
         """Raises UserError, before any work, if saving there would replace one kind of file with another."""
@@ -352,8 +332,9 @@ class Document(Closing):
     def _repr_svg_(self) -> str:
         return self.svg()
 
-    def _op(self, at: str | None) -> Op | None:
-        return find_op(self.session.program, at) if at else None
+    def _view(self, at: str | None, depth: int | None, flat: bool, shade: str | None) -> "View":
+        op = find_op(self.session.program, at) if at else None
+        return graphs.view_of(self.session, op, depth, flat, shade)
 
     def _open_session(self) -> Session:
         if self.session.closed.is_set():

@@ -61,14 +61,6 @@ class Page:
     """All of its errors were there before it."""
 
     @property
-    def number(self) -> str:
-        return run.numbers if (run := self.step.folded_run) else str(self.step.number)
-
-    @property
-    def title(self) -> str:
-        return run.title if (run := self.step.folded_run) else self.step.line
-
-    @property
     def has_error(self) -> bool:
         return any(remark.tone in ("error", "different") for remark in self.remarks)
 
@@ -82,7 +74,7 @@ def collect_pages(session: Session, theme: Theme) -> list[Page]:
         pictured = set(sorted(order, key=lambda step: not (step.note or step.findings))[:_PICTURED_STEPS])
         for previous, step in zip([None, *order], order):
             origin = step.parent
-            while origin and origin is not previous and origin.run is step.run and _is_folded_away(origin):
+            while origin and origin is not previous and origin.run is step.run and origin.is_folded_away:
                 origin = origin.parent
             page = Page(step, origin.number if origin and origin is not previous else None)
             _fill(page, session, theme if step in pictured else None)
@@ -99,17 +91,14 @@ def step_picture(session: Session, theme: Theme) -> str:
     step = session.step
     if step.parent is None:
         raise UserError("the current step is the input, which has no before and after")
-    title = Page(step, None).title
-    return step_svg(session.program, session.shown_change, theme, findings=session.findings, title=title)
-
-
-def _is_folded_away(step: Step) -> bool:
-    return step.is_inside_a_run and step.run is not None and step.run.is_folded
+    return step_svg(
+        session.program, session.shown_change, theme, findings=session.findings, title=step.shown_line
+    )
 
 
 def _has_a_page(session: Session, step: Step) -> bool:
     """Inside a folded run, only a step with a note, a branch or a fault, even one that is mended later."""
-    if not _is_folded_away(step) or step.note or step.findings or step.children[1:]:
+    if not step.is_folded_away or step.note or step.findings or step.children[1:]:
         return True
     try:
         for each in filter(None, (step.parent, step)):
@@ -154,10 +143,10 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
         summary = session.shown_change.summary()
         page.facts.append(f"ops {summary}" if summary else "no op changed")
     subjects = _subjects(session)
-    judged = run.least_sure if run else step
+    judged = step.judged
     page.remarks = remarks_on(judged, tuple(dict.fromkeys((*session.findings, *judged.findings))))
     if any(found.is_error for found in session.findings):
-        brought = (found for each in (run.steps if run else [step]) for found in session.new_findings(each))
+        brought = (found for each in step.shown_steps for found in session.new_findings(each))
         page.inherits_errors = not any(found.is_error for found in brought)
     _fill_source(page, session, subjects)
     if theme is None:

@@ -41,8 +41,8 @@ def of_finding(session: Session, finding: Finding) -> str:
 
 def of_step(session: Session) -> str:
     step, run = session.step, session.step.folded_run
-    steps, judged = (run.steps, run.least_sure) if run else ([step], step)
-    title = f"Steps {run.numbers}: {run.title}" if run else f"Step {step.number}: {step.line}"
+    steps, judged = step.shown_steps, step.judged
+    title = f"{step.place.capitalize()}: {step.shown_line}"
     facts = [session.origin.short_name, step.group, f"ops {session.shown_change.summary() or 'unchanged'}"]
     if run:
         facts.append(steps_taken(run))

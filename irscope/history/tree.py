@@ -105,6 +105,33 @@ class Step:
         return run if (run := self.ended_run) and run.is_folded else None
 
     @property
+    def shown_steps(self) -> list["Step"]:
+        """Itself, or all of the folded run that it stands for."""
+        return run.steps if (run := self.folded_run) else [self]
+
+    @property
+    def shown_number(self) -> str:
+        return run.numbers if (run := self.folded_run) else str(self.number)
+
+    @property
+    def shown_line(self) -> str:
+        return run.title if (run := self.folded_run) else self.line
+
+    @property
+    def place(self) -> str:
+        """`step 3`, or `steps 3-9`."""
+        return f"step{'s' * bool(self.folded_run)} {self.shown_number}"
+
+    @property
+    def judged(self) -> "Step":
+        """The step whose verdict it shows."""
+        return run.least_sure if (run := self.folded_run) else self
+
+    @property
+    def is_folded_away(self) -> bool:
+        return self.is_inside_a_run and self.run is not None and self.run.is_folded
+
+    @property
     def is_inside_a_run(self) -> bool:
         return self.run is not None and self.run.steps[-1] is not self
 

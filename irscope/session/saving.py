@@ -1,10 +1,8 @@
-"""Writes a session's IR, history and graph to files."""
+"""Writes a session's IR and history to files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from irscope.history.walkthrough import write_walkthrough
-from irscope.ir.ops import Op
 from irscope.parser.large_constants import with_weights
 from irscope.parser.pastes.splicing import spliced
 from irscope.session.on_disk import holds_more_than_ir
@@ -12,10 +10,6 @@ from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import COMPRESSED_SUFFIXES, is_same_file, read_head, read_input, write_atomically
-from irscope.support.theme import Theme
-
-if TYPE_CHECKING:
-    from irscope.graph.scene.shading import CostShades
 
 
 def whole_text(session: Session) -> str:
@@ -82,35 +76,6 @@ def save_ir(session: Session, path: Path) -> None:
     write_atomically(path, text)
 
 
-def save_graph(
-    session: Session,
-    path: Path,
-    theme: Theme,
-    at: Op | None,
-    depth: int | None,
-    flat: bool = False,
-    shade: str | None = None,
-) -> str:
-    from irscope.graph.output import write_graph
-    from irscope.graph.picture import View
-
-    view = View(at=at, depth=depth, change=session.shown_change, findings=session.findings, flat=flat)
-    return write_graph(
-        path, session.program, theme, title=title_of(session), **(view | View(shades=shades(session, shade)))
-    )
-
-
-def shades(session: Session, measure: str | None) -> "CostShades | None":
-    """By the bytes `moved`, or those of `padding`."""
-    if measure is None:
-        return None
-    from irscope.graph.scene.shading import CostShades
-
-    return CostShades(session.ledger.stats().costs, measure)
-
-
 def title_of(session: Session) -> str:
     name, step = session.origin.short_name, session.step
-    if run := step.folded_run:
-        return f"{name}, steps {run.numbers}: {run.title}"
-    return f"{name}, step {step.number}: {step.line}" if step.parent else name
+    return f"{name}, {step.place}: {step.shown_line}" if step.parent else name

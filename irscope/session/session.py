@@ -1,6 +1,7 @@
 """One open document: where it came from, the steps taken on it, and the workers that serve it."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from irscope.history.tree import History, Step
 from irscope.ir.finding import Finding
 from irscope.ir.offers import Hint, Offer, OrderReport, PatternInfo
+from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
 from irscope.parser.loaded import Loaded
@@ -85,6 +87,11 @@ class Session(Cursor, Closing):
 
     def all_matches(self, costs: bool = False) -> list[Offer]:
         return self.remote.workspace(self._search_seconds * (10 if costs else 1)).all_matches(costs)
+
+    def match_counts(self, within: Op) -> Counter[str]:
+        """By pattern."""
+        inside = {op.id for op in self.program.walk(within)}
+        return Counter(match.pattern for match in self.all_matches() if match.op in inside)
 
     def hint(self, op: int) -> Hint:
         return self.remote.workspace().hint(op)

@@ -14,9 +14,9 @@ class Copying(PaneController):
         from irscope.export import review_comment as comment
 
         here, session = self.document.here, self.document.session
-        step, run = session.step, session.step.folded_run
+        step = session.step
         at_op = here.annotations.findings_by_op.get(here.op.id, ())
-        title = f"{run.numbers} {run.title}" if run else f"{step.number} {step.title}"
+        title = f"{step.shown_number} {(step.folded_run or step).title}"
         texts: dict[str, tuple[str, Callable[[], str]]] = {
             "The op": (here.op.label, partial(comment.of_op, session, here.op))
         }

@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from irscope.ir.offers import Hint
-from irscope.session import saving
+from irscope.session import graphs
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.controller import PaneController
@@ -21,7 +21,7 @@ class Costs(PaneController):
         measure = document.shading = _SHADINGS[(_SHADINGS.index(document.shading) + 1) % len(_SHADINGS)]
         self.panes.action_open_tab("layers" if self.panes.views.active == "layers" else "graph")
         graph: Any = self.panes.views.made["graph"]
-        graph.shade((lambda _: saving.shades(document.session, measure)) if measure else None)
+        graph.shade((lambda _: graphs.shades(document.session, measure)) if measure else None)
         said = {
             None: "The graph is not shaded.",
             "moved": "Shaded by bytes moved.",

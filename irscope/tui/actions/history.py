@@ -32,9 +32,8 @@ class HistoryActions(Controller):
         self.ui.choose("Go to a step", [*map(choice, steps)], steps.index(self.document.session.step))
 
     def delete_step(self) -> None:
-        document, session, step = self.document, self.document.session, self.document.session.step
-        if run := step.folded_run:
-            step = run.steps[0]
+        document, session, shown = self.document, self.document.session, self.document.session.step
+        step = shown.shown_steps[0]
         if not step.parent or step.kind == "dump":
             raise UserError("This is the input. Go to a step of your own to delete it.")
 
@@ -49,9 +48,8 @@ class HistoryActions(Controller):
                 document.autosave.rewrite()
             document.refresh()
 
-        later = len(session.history.family(step)) - (len(run.steps) if run else 1)
+        later = len(session.history.family(step)) - len(shown.shown_steps)
         remark = f"and the {counted(later, 'step')} after it" if later else ""
         start = partial(self.jobs.submit, "Deleting", partial(session.go_to, step.parent), delete)
         choices: list[Choice] = [("Keep it", "", nothing), ("Delete it", remark, start)]
-        heading = f"Steps {run.numbers}: {run.title}" if run else f"Step {step.number}: {step.title}"
-        self.ui.choose(heading, choices)
+        self.ui.choose(f"{shown.place.capitalize()}: {(shown.folded_run or shown).title}", choices)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from irscope.session import saving
+from irscope.ir.ops import Op
+from irscope.session import graphs, saving
 from irscope.session.lessons import is_lesson
 from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
@@ -66,12 +67,12 @@ class Saving(Controller):
     def export(self) -> None:
         session, op, theme = self.document.session, self.document.here.op, self.ui.theme
         depth = getattr(self.views.made["graph"], "depth", None)
-        neighbourhood = partial(
-            saving.save_graph, session, theme=theme, shade=self.document.shading, at=op, depth=depth
-        )
-        whole_graph = partial(
-            saving.save_graph, session, theme=theme, shade=self.document.shading, at=None, depth=None
-        )
+
+        def graph(at: Op | None, depth: int | None, path: Path) -> str:
+            view = graphs.view_of(session, at, depth, flat=False, shade=self.document.shading)
+            return graphs.save_graph(session, path, theme, view)
+
+        neighbourhood, whole_graph = partial(graph, op, depth), partial(graph, None, None)
 
         def this_step(path: Path) -> None:
             from irscope.graph.render.svg import step_svg

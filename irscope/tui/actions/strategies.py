@@ -54,16 +54,13 @@ class Strategies(PaneController):
         chooser = Chooser(f"Apply to a fixed point{where}", choices, self.ui.theme, start, ticked)
         self.ui.open(chooser, run)
 
-        def count() -> Counter[str]:
-            inside = {op.id for op in here.program.walk(function or here.program.root)}
-            return Counter(match.pattern for match in here.session.all_matches() if match.op in inside)
-
         def show_counts(counts: Counter[str]) -> None:
             found = [counts[info.name] for info in infos]
             told = [f"{n} {'match  ' if n == 1 else 'matches'}" if n else "" for n in found]
             remarks = [(info.name, f"{each:>11}  {info.rule}") for info, each in zip(infos, told)]
             chooser.revise(remarks, [-n for n in found])
 
+        count = partial(here.session.match_counts, function or here.program.root)
         # The list opens first, so that keys typed ahead reach it.
         self.jobs.submit("Counting the matches", count, show_counts, "counts")
 

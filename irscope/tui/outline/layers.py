@@ -11,7 +11,7 @@ from irscope.graph.layout.geometry import Layout, Point
 from irscope.graph.overview.outline import Outline
 from irscope.graph.render.cells import Run, painted
 from irscope.graph.viewport import box_at, selected_box
-from irscope.session import saving
+from irscope.session import graphs
 from irscope.support.messages import counted
 from irscope.tui.document import OpenDocument
 from irscope.tui.outline.view import OutlineView
@@ -57,7 +57,7 @@ class LayersView(GraphCanvas, can_focus=True):
                 if (wanted := (outline, tree.key, self.size, measure)) == self._drawn:
                     break
                 if (outline, measure) != self._shaded:
-                    outline.overlay.shades = saving.shades(self._document.session, measure) or {}
+                    outline.overlay.shades = graphs.shades(self._document.session, measure) or {}
                 self._drawn, self._shaded = wanted, (outline, measure)
                 layout, rows, self._edges_left_out = await to_thread(_drawn, outline, tree.key, self.size)
                 self.present(layout, rows, is_final=True)

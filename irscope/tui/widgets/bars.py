@@ -50,11 +50,10 @@ class StatusBar(Bar):
             self._tally = (selection.annotations, theme), self._health(selection)
         last = (presented_path[-1] if presented_path else history.line_end(step)).number
         run = step.folded_run
-        number = f"steps {run.numbers}" if run else f"step {step.number}"
         off_path = presented_path is not None and step not in presented_path
-        where = "off the path" if off_path else f"{number} of {last}" if last else ""
+        where = "off the path" if off_path else f"{step.place} of {last}" if last else ""
         right = Text.assemble(f"  {where}  ", self._tally[1], " ")
-        step = run.least_sure if run else step
+        step = step.judged
         if step.parent and not step.unchanged:
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme) if step.verdict else ("…", theme.muted)
             word = glyphs.verdict_word(step)

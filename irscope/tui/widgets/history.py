@@ -117,7 +117,7 @@ class HistoryView(Menu):
     def item_text(self, index: int) -> Text:
         step, theme = self.listed[index], self.palette
         run = step.folded_run
-        first = run.steps[0] if run else step
+        first = step.shown_steps[0]
         status = self._status(step)
         forks = first.parent is not None and first.parent.children[0] is not first
         is_a_member = not run and bool(_is_grouped(step) or _run_of(step))
@@ -134,9 +134,9 @@ class HistoryView(Menu):
         session, theme, run = self.session, self.palette, step.folded_run
         findings = session.findings_at(step)
         change = session.change_of_run(run) if run else session.change_at(step)
-        judged = run.least_sure if run else step
+        judged = step.judged
         size = "no change" if judged.unchanged and step.parent else change.summary() if change else ""
-        cost = History.cost_of(run.steps) if run else step.cost
+        cost = History.cost_of(step.shown_steps)
         size = "" if cost and cost.brief else size
         status = Text(
             f" {'✎ ' * bool(step.note)}{size if self._width > 36 + 20 * bool(run) else ''} ", theme.muted
