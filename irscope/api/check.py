@@ -22,7 +22,12 @@ from irscope.worker.outcomes import Checked, Reported
 _CHUNKS_AT_ONCE = 256
 _TEXT_OF_EARLIER_STEPS = 20_000_000
 """How many characters are checked besides the last step's, since a log may hold gigabytes."""
-_STATUS = {"error": Status.FAULT, "unchecked": Status.UNCHECKED, "warning": Status.CLEAN}
+_STATUS = {
+    "error": Status.FAULT,
+    "unchecked": Status.UNCHECKED,
+    "warning": Status.CLEAN,
+    "note": Status.CLEAN,
+}
 
 
 @dataclass(frozen=True)

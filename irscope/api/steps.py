@@ -110,6 +110,8 @@ def _steps_of(source: Source, step: int | None, pipeline: Pipeline | None) -> It
             raise UserError(f"{opened.name} has no steps: give a log, a walkthrough, or pass flags after --")
         yield history, history.root
         return
+    from irscope.bindings.opt_tool import is_compiler
+    from irscope.tracing.compiler import compiled
     from irscope.tracing.runner import Runner
     from irscope.tracing.trace import Trace
 
@@ -122,11 +124,17 @@ def _steps_of(source: Source, step: int | None, pipeline: Pipeline | None) -> It
         runner = Runner(pipeline.opt, pipeline.timeout)
         resources.callback(runner.cancel)
         flags = shlex.split(pipeline.flags) if isinstance(pipeline.flags, str) else pipeline.flags
+        if is_compiler(pipeline.opt):
+            log = compiled(session, runner, flags).log
+            assert log
+            log.history.move_to(log.all_dumps()[-1])
+            yield log.history, log.history.root
+            return
         trace, history = Trace.run(session, runner, flags), session.history
         last = trace.start
         for each in trace.rewrites():
             last = history.add(last, each)
-            for failure in each.findings:
+            for failure in (found for found in each.findings if found.is_error):
                 pipeline.on_notice(f"step {each.number}, {each.title}: {failure.message}")
         history.move_to(last)
         yield history, trace.start

@@ -3,13 +3,16 @@
 import shlex
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from irscope.api.sources import Source, read
+from irscope.bindings.opt_tool import is_compiler
 from irscope.dumps.log import Log, has_dumps
+from irscope.ir.addressing import find_op
+from irscope.ir.ops import Op
 from irscope.lineage.search import search as search_steps
 from irscope.parser.limits import BYTECODE_MAGIC
 from irscope.parser.pastes import source as pastes
@@ -20,13 +23,15 @@ from irscope.support.closing import Closing
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing import report
 from irscope.tracing.checks import CheckedStep, Checks, Gap, Unchecked
+from irscope.tracing.compiler import compiled
 from irscope.tracing.first_fault import Method, Search
 from irscope.tracing.log_search import LogSearch
-from irscope.tracing.pipeline import offered_pipelines
+from irscope.tracing.pipeline import offered_pipelines, own_pipeline
 from irscope.tracing.reduce import Shrunk, shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
 from irscope.tracing.session_traces import save_search
 from irscope.tracing.trace import Trace
+from irscope.tracing.why.tried import TriedOn, tried_on
 from irscope.worker.client import Worker
 
 
@@ -38,6 +43,8 @@ class TraceReport(Closing):
     def __init__(self) -> None:
         self.unchecked: list[dict[str, object]] = []
         """All that could hide a fault, in any chunk so far."""
+        self.tried: TriedOn | None = None
+        """The tool's patterns that were tried on the op that `at` names."""
         self._sound_chunks: list[str] = []
         self._chunk_count = 1
         self._resources = ExitStack()
@@ -57,7 +64,9 @@ class TraceReport(Closing):
     @property
     def text(self) -> str:
         if self.fault or self._chunk_count == 1:
-            return "\n".join(report.as_text(self.search))
+            return "\n".join(
+                (*report.as_text(self.search), *(["", *self.tried.lines()] if self.tried else ()))
+            )
         if doubtful := len({each["chunk"] for each in self.unchecked}):
             summary = f"No fault found, but {doubtful} of {self._chunk_count} chunks were not wholly checked."
         else:
@@ -65,7 +74,8 @@ class TraceReport(Closing):
         return "\n".join((*self._sound_chunks, summary))
 
     def as_json(self) -> dict[str, object]:
-        return report.as_json(self.search, report.input_file(self.search)) | {"unchecked": self.unchecked}
+        result = report.as_json(self.search, report.input_file(self.search)) | {"unchecked": self.unchecked}
+        return result | {"tried": [each.as_json() for each in self.tried.tried]} if self.tried else result
 
     def save(self, path: Path) -> None:
         """The steps, as a walkthrough."""
@@ -91,6 +101,7 @@ def trace(
     chunk: int | None = None,
     step: int | None = None,
     function: str = "",
+    at: str = "",
     opt: str | None = None,
     method: Method = "auto",
     timeout: float = RUN_SECONDS,
@@ -112,7 +123,17 @@ def trace(
         if not (pipeline or history) and has_dumps(text.encode()):
             origin.log, origin.data = Log(text.encode(), origin.short_name), b""
             history = origin.log.index()
+        if is_compiler(opt) and (pipeline or not origin.log):
+            origin = compiled(Session(origin, options, history, worker), runner, pipeline)
+            history = origin.log.history if origin.log else None
+            pipeline, text, step, options = (), "", None, replace(options, chunk=None)
+        elif not origin.log:
+            pipeline = own_pipeline(text, pipeline)
         log = None if pipeline else origin.log
+        if at and log:
+            raise UserError(
+                "--at needs the passes of an *-opt tool: dumps do not show which patterns were tried"
+            )
         only = {log.history.current} if log and step is not None else None
         if function and not log:
             raise UserError("--function narrows a log or --find: a pipeline is checked whole")
@@ -135,12 +156,30 @@ def trace(
             return Search(Trace.run(session, runner, pipeline or _no_flags(session)), method)
 
         numbers = pastes.Source(text, origin.name).with_code if chunk is None else []
+        if at and len(numbers) > 1:
+            raise UserError(f"--at needs one of the {len(numbers)} chunks: give --chunk N")
         if pipeline and len(numbers) > 1:
             _search_chunks(result, origin, numbers, search, on_notice)
         else:
             result._add(search(chunk))
+        if at and isinstance(result.search, Search):
+            result.tried = tried_on(result.search.trace, _first_called(result.search, at))
         failing.pop_all()
     return result
+
+
+def _first_called(search: Search, at: str) -> Op:
+    """The op in the input, or else in the first step that has one so called. The session is left there."""
+    session = search.session
+    for step in (
+        search.trace.start,
+        *(each.step for each in search.steps if each.step.source and not each.unread),
+    ):
+        session.go_to(step)
+        with suppress(UserError):
+            return find_op(session.program, at)
+    session.go_to(search.trace.start)
+    return find_op(session.program, at)
 
 
 def _search_chunks(

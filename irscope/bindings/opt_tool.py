@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -38,7 +39,7 @@ class Run(Struct, frozen=True):
     stdout: bytes
     stderr: bytes
     stopped: str = ""
-    """The limit that it passed, in words that follow the tool's name. Its streams are then not read."""
+    """The limit that it passed, in words that follow the tool's name. Its output stream is then not read."""
     output: str = ""
     """What it wrote to a file, if it was given one."""
 
@@ -93,6 +94,20 @@ def find_opt(tool: str | None) -> str:
     raise UserError(f"cannot run {tool}: no such program")
 
 
+def is_compiler(tool: str | None) -> bool:
+    """Whether it is iree-compile, which takes no pass flags and cannot be stopped at a rewrite."""
+    return tool is not None and "iree-compile" in Path(tool).name
+
+
+def reader_for(tool: str | None) -> str | None:
+    """The tool that reads IR for this one: for iree-compile, the iree-opt beside it, if any."""
+    if not is_compiler(tool):
+        return tool
+    folder = Path(find_opt(tool)).parent
+    is_bundled = folder in (Path(sys.executable).parent, Path(bundled_opt()).parent)
+    return None if is_bundled else shutil.which("iree-opt", path=folder)
+
+
 def run_opt(tool: str | None, flags: Sequence[str], source: bytes, seconds: float = TOOL_SECONDS) -> Run:
     """Raises UserError if the tool passes a limit."""
     path = find_opt(tool)
@@ -108,9 +123,10 @@ def execute(
     seconds: float,
     result: Path | None = None,
     poll: Callable[[], None] = lambda: None,
+    most_bytes: int = 0,
 ) -> Run:
     """`result` is a file that the command writes. `poll` is called while it runs, and may raise."""
-    deadline, limit = time.monotonic() + seconds, OUTPUT_BYTES + 10 * len(source)
+    deadline, limit = time.monotonic() + seconds, most_bytes or OUTPUT_BYTES + 10 * len(source)
     try:
         with (
             tempfile.TemporaryFile() as given,
@@ -135,7 +151,12 @@ def execute(
                     elif running and time.monotonic() > deadline:
                         stopped = f"did not finish, and was stopped after {seconds:g} s"
             if stopped:
-                return Run(-signal.SIGKILL, b"", b"", stopped)
+                return Run(
+                    -signal.SIGKILL,
+                    b"",
+                    _contents(err) if _written(out, err, None) <= limit else b"",
+                    stopped,
+                )
             run = Run(process.returncode, _contents(out), _contents(err))
             _check_writes(run)
             return run

@@ -111,6 +111,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--report", action="store_true", help="print the first fault instead of opening the TUI")
         add("--shrink", type=Path, metavar="TEST", help="save the few ops that show the fault as a lit test")
         add("--check", choices=("auto", "every", "bisect"), default="auto", help="how to look for the fault")
+        add("--at", metavar="OP", help=f"also list the tool's patterns that were tried on it: {OP_HELP}")
         add("--find", metavar="TEXT", help="list the steps that change how many lines hold TEXT")
         add(
             "--function",

@@ -35,12 +35,12 @@ class _Progress:
 
 
 def run(args: Namespace) -> int:
-    if not (args.report or args.json or args.save or args.shrink):
+    if not (args.report or args.json or args.save or args.shrink or args.at):
         from irscope.tui.launch import run_tui
 
         options = Options.of(args.chunk, args.opt, args.patterns, args.step)
         options = replace(options, function=args.function)
-        return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout))
+        return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout, args.opt))
     progress = _Progress()
     try:
         with trace(
@@ -49,6 +49,7 @@ def run(args: Namespace) -> int:
             chunk=args.chunk,
             step=args.step,
             function=args.function,
+            at=args.at or "",
             opt=args.opt,
             method=args.check,
             timeout=args.timeout,

@@ -13,6 +13,8 @@ def place(program: Program, finding: Finding, given_text: str | None) -> tuple[i
     """The line and column of the operand at fault if the file shows it, else of the op's name."""
     if finding.op not in program.ops:
         return 1, 1
+    if finding.origin:
+        return finding.origin
     op = program.ops[finding.op]
     if finding.column:
         return op.line + finding.lines_below, finding.column

@@ -5,17 +5,23 @@ from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
+from irscope.ir.traits import Trait
 
 BOOKKEEPING = frozenset({"linalg.memoized_indexing_maps", "operandSegmentSizes", "resultSegmentSizes"})
 """MLIR keeps these among the discardable attributes, but they describe the op that they are on."""
 _LONGEST_VALUE = 60
 
 
-def lost_attributes(program: Program, change: Change) -> tuple[Finding, ...]:
-    """Those that no op of the change carries afterwards. An op erased as dead code loses nothing."""
+def lost_attributes(program: Program, change: Change, by_tool: bool = False) -> tuple[Finding, ...]:
+    """Those that no op of the change carries afterwards. An op erased as dead code loses nothing.
+
+    A compiler's passes consume attributes on purpose, so `by_tool` only an op that lives on can lose one.
+    """
     marks = change.marks()
     after = [op for op in change.after if op.id in marks]
     carried = {(name, value) for op in after for name, value in entries(op.attributes).items()}
+    earlier = {op.id: op.name for op in change.before}
+    made = {op.name: op for op in after if earlier.get(op.id) != op.name}
     findings = []
     for old in change.before:
         kept = program.ops.get(old.id)
@@ -25,8 +31,12 @@ def lost_attributes(program: Program, change: Change) -> tuple[Finding, ...]:
             if name not in BOOKKEEPING
             and (name, value) not in carried
             and not (kept and kept.attribute(name))
+            and not (by_tool and _is_for_a_pass(old, value))
         ]
-        if lost and (heir := kept or _heir(program, change, old)):
+        heir = (kept or _heir(program, change, old)) if lost else None
+        if by_tool and heir and heir.name != old.name:
+            heir = made.get(old.name)
+        if heir:
             explanation = (
                 f"{old.label} had {{{', '.join(lost)}}}, and no op that this step made or altered has it.\n"
                 "A later pass that looks for it will not find it: copy it to the op that takes over."
@@ -34,6 +44,11 @@ def lost_attributes(program: Program, change: Change) -> tuple[Finding, ...]:
             message = f"the step lost {', '.join(lost)} from {old.label} ({old.name})"
             findings.append(Finding("attribute", "warning", heir.id, message, explanation))
     return tuple(findings)
+
+
+def _is_for_a_pass(op: Op, value: str) -> bool:
+    """Modules and functions outlive every lowering, so a pass takes its settings off them when it is done."""
+    return op.has(Trait.SYMBOL_TABLE) or (op.is_function and value.startswith("#"))
 
 
 def _heir(program: Program, change: Change, removed: Op) -> Op | None:

@@ -7,12 +7,13 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
+from irscope.diagnostics.surviving_casts import leaves_casts
 from irscope.dumps import dump as dumps
 from irscope.dumps.banners import Dump, find_dumps
 from irscope.dumps.nesting import Module, Printed
 from irscope.dumps.parts import NO_MODULE, Part
 from irscope.history.tree import History, Step
-from irscope.ir.finding import Finding
+from irscope.ir.finding import Finding, Kind
 from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.parser.pastes.lines import CRASH_WORDS
@@ -24,6 +25,7 @@ _CRASH = re.compile(rf'\n((?!\s)[^\n"@]{{0,2000}}?(?:{CRASH_WORDS}).{{0,300}})')
 """An indented line, a string or a symbol is IR."""
 _LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
 """An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
+_VERIFIER_ERROR = re.compile(r"error: (?:'[\w.]+' op |operand #\d+ does not dominate)")
 _BATCH = 200
 
 
@@ -55,7 +57,7 @@ class Log:
         size = 1
         try:
             while not self._stopped.is_set() and (batch := list(islice(self._steps, size))):
-                on_main(partial(self._add, batch))
+                on_main(partial(self.add, batch))
                 size = min(2 * size, _BATCH)
         finally:
             self._indexed.set()
@@ -69,7 +71,7 @@ class Log:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _add(self, batch: list[Step]) -> None:
+    def add(self, batch: list[Step]) -> None:
         for step in batch:
             self._dumps.append(self.history.add(self._dumps[-1], step))
 
@@ -110,6 +112,7 @@ def _steps(source: Path | bytes) -> Iterator[Step]:
         if not (dump.before and unchanged and follows_its_result):
             step = _step(part, previous)
             step.may_start_a_run = may_start_a_run
+            step.casts = "warning" if leaves_casts(dump.pass_name, text) else None
             if previous and part.is_first:
                 _mark_first(step, part.owner.symbol or part.owner.op)
             if previous is None:
@@ -150,16 +153,16 @@ def _read(found: Iterator[Dump]) -> Iterator[tuple[Dump, str | Finding]]:
         body, only_before = "\n" + dump.read(), only_before and dump.before
         yield dump, dumps.without_aliases(dumps.ir_in(body[1:]))
         if crash := _CRASH.search(body):
-            yield dump, _ending("the tool crashed", crash[1])
+            yield dump, _ending("crash", "the tool crashed", crash[1])
     if dump and not (crash or dump.failed) and (error := _LAST_WORDS.search(body)):
-        yield dump, _ending("the tool failed", error[1])
+        yield dump, _ending("refusal", "the tool failed", error[1])
     elif dump and only_before and not crash:
         message = f"the log has only dumps before passes, so it does not show the work of {dump.pass_name}"
         yield dump, Finding("verifier", "unchecked", NONE, message)
 
 
-def _ending(message: str, words: str) -> Finding:
-    return Finding("crash", "error", NONE, message, without_controls(words.strip()))
+def _ending(kind: Kind, message: str, words: str) -> Finding:
+    return Finding(kind, "error", NONE, message, without_controls(words.strip()))
 
 
 def _without_ir(line: str, last: Part, *findings: Finding) -> Step:
@@ -174,7 +177,9 @@ def _lost(dump: Dump) -> Finding:
 
 def _failure(dump: Dump) -> tuple[Finding, ...]:
     errors = without_controls("\n".join(_ERROR.findall(dump.preamble)[-3:]).replace("\r", ""))
-    return (Finding("verifier", "error", NONE, f"{dump.pass_name} failed", errors),) if dump.failed else ()
+    # The banner is the same for a pass that gives up and for one whose result the verifier rejects.
+    kind: Kind = "verifier" if _VERIFIER_ERROR.search(errors) else "refusal"
+    return (Finding(kind, "error", NONE, f"{dump.pass_name} failed", errors),) if dump.failed else ()
 
 
 def _step(part: Part, previous: Part | None) -> Step:

@@ -27,6 +27,8 @@ class FindingRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     severity: Severity
     message: str
     explanation: str = ""
+    role: str = ""
+    from_end: int = 0
 
 
 class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -64,7 +66,10 @@ def described(step: Step) -> StepRecord:
         redo=bool(parent and parent.followed is step and parent.children[0] is not step),
         run=encodable(step.run.title) if step.run and not same_run else None,
         same_run=same_run,
-        finding=tuple(FindingRecord(f.kind, f.severity, f.message, f.explanation) for f in step.findings),
+        finding=tuple(
+            FindingRecord(f.kind, f.severity, f.message, f.explanation, f.role, f.from_end)
+            for f in step.findings
+        ),
         **{name: getattr(step, name) for name in _KEPT_AS_THEY_ARE},
     )
 
@@ -121,7 +126,10 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
 
 
 def _step(record: StepRecord) -> Step:
-    findings = tuple(Finding(f.kind, f.severity, NONE, f.message, f.explanation) for f in record.finding)
+    findings = tuple(
+        Finding(f.kind, f.severity, NONE, f.message, f.explanation, role=f.role, from_end=f.from_end)
+        for f in record.finding
+    )
     kept = {name: getattr(record, name) for name in _KEPT_AS_THEY_ARE}
     return Step(record.line, findings=findings, is_recorded=record.verdict is not None, **kept)
 

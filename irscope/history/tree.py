@@ -75,6 +75,8 @@ class Step:
     """Whether it left the IR as it was; None until that is known."""
     may_start_a_run: bool = False
     """In a log: the passes start again here, so it may be a dump of other IR."""
+    casts: Literal["warning", "note", None] = None
+    """How to tell of the conversion casts that it leaves, when it is first visited."""
     hunks: tuple[Hunk, ...] = ()
     """How its text differs from its parent's, unless it has a `source`."""
     source: Callable[[], str] | None = None

@@ -7,10 +7,22 @@ from msgspec import Struct
 
 NO_OP = -1
 
-Kind = Literal["dominance", "type", "verifier", "value", "attribute", "crash"]
-Severity = Literal["error", "warning", "unchecked"]
-"""`unchecked` marks an op that could not be verified; the message says why."""
-SIGNS: dict[Severity, str] = {"error": "✗", "unchecked": "?", "warning": "!"}
+Kind = Literal[
+    "dominance",
+    "type",
+    "verifier",
+    "value",
+    "attribute",
+    "crash",
+    "hang",
+    "refusal",
+    "cast",
+    "handle",
+    "buffer",
+]
+Severity = Literal["error", "warning", "unchecked", "note"]
+"""`unchecked` marks an op that could not be verified, and `note` one that has a part in a traced step."""
+SIGNS: dict[Severity, str] = {"error": "✗", "unchecked": "?", "warning": "!", "note": "»"}
 """The gravest first."""
 
 
@@ -34,6 +46,12 @@ class Finding(Struct, frozen=True):
     """From the op's name, so that the place stays right when the op moves."""
     column: int = 0
     """0 if it concerns the whole op, or `operand`."""
+    role: str = ""
+    """The op's part in what a note tells, in a word or two."""
+    from_end: int = 0
+    """Finds an op that has no id yet: 1 is the last in the program's walk. A tool may add a module first."""
+    origin: tuple[int, int] | None = None
+    """The line and column that the op came from, where a tool has said."""
 
     @property
     def is_error(self) -> bool:
@@ -42,6 +60,10 @@ class Finding(Struct, frozen=True):
     @property
     def is_unchecked(self) -> bool:
         return self.severity == "unchecked"
+
+    @property
+    def is_note(self) -> bool:
+        return self.severity == "note"
 
     @property
     def heading(self) -> str:

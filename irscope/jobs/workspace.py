@@ -143,7 +143,9 @@ class Workspace:
 
         return order_matters(self.catalogue, self.program, self.program.ops[op])
 
-    def text_step(self, source: bytes | str, name: str, relation: "Relation", is_dump: bool) -> Outcome:
+    def text_step(
+        self, source: bytes | str, name: str, relation: "Relation", is_dump: bool, by_tool: bool = False
+    ) -> Outcome:
         """The step from the program to another text. Going backwards, its findings are the later step's."""
         from irscope.diff.edited_part import has_ambiguous_use
         from irscope.diff.text_change import read_change
@@ -157,9 +159,9 @@ class Workspace:
                     f"{name}:{whole.chunks[1].line}: a second chunk starts here, and a step holds one: "
                     "add other cases to the file itself"
                 )
-            lost = lost_attributes(self.program, change.inverse()) if relation.backwards else ()
+            lost = lost_attributes(self.program, change.inverse(), by_tool) if relation.backwards else ()
             with self._applied([change]):
-                lost = lost if relation.backwards else lost_attributes(self.program, change)
+                lost = lost if relation.backwards else lost_attributes(self.program, change, by_tool)
                 if whole is None:
                     return Outcome(change, updated_findings(self.program, change, self.findings), lost)
                 findings = all_findings(self.program, whole.verified)

@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from irscope.history.tree import History, Run, Step
 from irscope.ir.addressing import address
 from irscope.ir.change import Change
@@ -23,9 +21,8 @@ from irscope.ir.program import Program
 from irscope.ir.removed_rows import diff_lines
 from irscope.parser.loaded import Loaded
 from irscope.session.remote import Remote
-from irscope.session.rereading import pin_text, place_lost_attributes, relation_to
+from irscope.session.rereading import pin_text, place_findings, place_lost_attributes, relation_to
 from irscope.session.states import State, new_findings, route
-from irscope.session.values import last_touched
 from irscope.support.gc_pause import paused_collector
 from irscope.worker.outcomes import Outcome
 
@@ -200,7 +197,9 @@ class Cursor:
         def read(there: Step) -> Outcome:
             text = self.history.text_of(there)
             relation = relation_to(self.listing, text, self.step, there)
-            outcome = self.remote.workspace().text_step(text, there.line, relation, there.kind == "dump")
+            by_tool = (self.step if relation.backwards else there).is_traced
+            workspace = self.remote.workspace()
+            outcome = workspace.text_step(text, there.line, relation, there.kind == "dump", by_tool)
             self._states.setdefault(there, self._state.derived(outcome.change, outcome.findings))
             self.history.weights.update(outcome.weights)
             return outcome
@@ -252,8 +251,4 @@ class Cursor:
                 from irscope.costs.delta import cost_of_change
 
                 step.cost = cost_of_change(self.program, self._shown[step])
-            if not all(found.has_op for found in step.findings):
-                blamed = last_touched(self.program, self._shown[step])
-                step.findings = tuple(
-                    found if found.has_op else replace(found, op=blamed) for found in step.findings
-                )
+            place_findings(step, self.program, self._shown[step])

@@ -26,9 +26,10 @@ class Options:
     ) -> "Options":
         """Raises UserError at once if the tool or the patterns are not there."""
         if opt:
-            from irscope.bindings.opt_tool import find_opt
+            from irscope.bindings.opt_tool import find_opt, reader_for
 
             find_opt(opt)
+            opt = reader_for(opt)
         if path := Path(patterns).absolute() if patterns else None:
             read_input(str(path))
         return Options(chunk, opt, path, step)

@@ -1,11 +1,17 @@
 """What a step that is known by its text needs, to look as it did when it was taken."""
 
+from msgspec.structs import replace
+
+from irscope.diagnostics.surviving_casts import surviving_casts
 from irscope.diff.lines import Relation, inverted, line_edit
 from irscope.history.tree import History, Step
+from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.hunks import patch
 from irscope.ir.listing import Listing
+from irscope.ir.program import Program
 from irscope.session.states import new_findings
+from irscope.session.values import last_touched
 
 
 def relation_to(listing: Listing, source: bytes | str, here: Step, there: Step | None = None) -> Relation:
@@ -27,6 +33,23 @@ def pin_text(history: History, step: Step, listing: Listing) -> None:
     if "\n".join((*lines, "")) != history.text_of(step.parent):
         text = listing.program.text()
         step.source = lambda: text
+
+
+def place_findings(step: Step, program: Program, change: Change) -> None:
+    """Gives each of a step's own findings an op of its program."""
+    if step.casts:
+        step.findings += surviving_casts(program, step.casts)
+        step.casts = None
+    if all(found.has_op for found in step.findings):
+        return
+    blamed = last_touched(program, change)
+    walk = list(program.walk()) if any(found.from_end for found in step.findings) else []
+    step.findings = tuple(
+        found
+        if found.has_op
+        else replace(found, op=walk[-found.from_end].id if 0 < found.from_end < len(walk) else blamed)
+        for found in step.findings
+    )
 
 
 def place_lost_attributes(step: Step, found: tuple[Finding, ...]) -> None:

@@ -161,9 +161,12 @@ class Session(Cursor, Closing):
             self._take([(step, outcome)])
         return outcome
 
+    def reformatted(self) -> str:
+        return self.remote.workspace().custom_form()
+
     def reformat(self) -> None:
         """Go on to the IR as MLIR prints it."""
-        self.add_text_step(Step("reformat", "edit"), self.remote.workspace().custom_form().encode())
+        self.add_text_step(Step("reformat", "edit"), self.reformatted().encode())
 
     # Values.
 

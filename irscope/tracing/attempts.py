@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from irscope.dumps.dump import short_name
-from irscope.ir.lexer import BARE_ID, VALUE_NAME, VALUE_USE
+from irscope.ir.lexer import BARE_ID, VALUE_USE
+from irscope.tracing.printed import names_at, place_in
 
 _ATTEMPT = re.compile(r"begins .*?Action `apply-pattern pattern: (.*?) \((?!anonymous namespace\))(.*)")
 _OP_NAME = re.compile(rf'(?:%[^=]* = )?"?({BARE_ID})')
 _ORIGIN = re.compile(r'"<stdin>":(\d+):(\d+)')
-_DEFINED = re.compile(rf"({VALUE_NAME})(?::\d+)?(?:\s*,\s*{VALUE_NAME})*\s*=\s*$")
+_SHORT_NAMES = {"return": "func.return", "call": "func.call", "module": "builtin.module"}
 _VALUE = re.compile(VALUE_USE)
 _TAIL = re.compile(r"\{\.\.\.\}| loc\(|\)`$")
 
@@ -25,7 +26,8 @@ class Attempt(Struct, frozen=True, gc=False):
     @property
     def op_name(self) -> str:
         name = _OP_NAME.match(self.op)
-        return name[1] if name else "op"
+        # Within a function or a module, their own dialects' ops are printed without a prefix.
+        return _SHORT_NAMES.get(name[1], name[1]) if name else "op"
 
     @property
     def is_generic(self) -> bool:
@@ -40,8 +42,7 @@ class Attempt(Struct, frozen=True, gc=False):
     @property
     def origin(self) -> tuple[int, int] | None:
         """The line and column of the input's op that this one is, or came from."""
-        place = _ORIGIN.search(self.op)
-        return (int(place[1]), int(place[2])) if place else None
+        return place_in(self.op.rpartition(" loc(")[2])
 
 
 class Visit(Struct, frozen=True):
@@ -52,13 +53,8 @@ class Visit(Struct, frozen=True):
 
     def label(self, input_lines: Sequence[str]) -> str:
         """The user's name for the op if it is one of theirs, or else what kind of op it is."""
-        kind, origin = self.attempt.op_name, self.attempt.origin
-        if origin and origin[0] <= len(input_lines):
-            line, column = input_lines[origin[0] - 1].encode(), origin[1] - 1
-            defined = _DEFINED.search(line[:column].decode(errors="replace"))
-            if defined and line[column:].lstrip(b'"').startswith(kind.encode()):
-                return defined[1]
-        return kind
+        names = names_at(input_lines, self.attempt.origin, self.attempt.op_name)
+        return names[0].partition("#")[0] if names else self.attempt.op_name
 
 
 def nameless(text: str) -> str:

@@ -15,6 +15,7 @@ from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.checks import CheckedStep, clear_value_fault
+from irscope.tracing.pipeline import plugin_flags
 from irscope.tracing.plan import Cut, Plan
 from irscope.tracing.trace import Cause, Trace
 from irscope.tracing.tracer import PRINTING, Span, State, Tracer
@@ -135,8 +136,7 @@ def _before_folding(tracer: Tracer, span: Span) -> State | None:
     before, after = tracer.state(span.start), tracer.state(span.end)
     if before.broken or not tracer.plan.stretch_of(span.end).name.startswith("Canonicalizer"):
         return None
-    plugins = [flag for flag in tracer.flags if flag.startswith(("--load-", "-load-"))]
-    flags = [*plugins, "--allow-unregistered-dialect", *PRINTING]
+    flags = [*plugin_flags(tracer.flags), *PRINTING]
     alone = State.of(tracer.runner.run([*flags, _ONE_REWRITE], before.text.encode()))
     if alone.packed == after.packed:
         return alone

@@ -48,16 +48,22 @@ class CheckedStep:
     """The errors and warnings that the IR before it did not have."""
     unverified: list[Reported] = field(default_factory=list)
     """Likewise, the ops that could not be verified."""
+    notes: list[Reported] = field(default_factory=list)
+    """The ops of its handles, of a conflict that made it copy, and the like."""
     unread: str = ""
     """Why its IR could not be checked, if it could not."""
     skipped: str = ""
     """Why the IR within it was not checked, if it is several rewrites."""
     bridged: bool = False
     """Its values are unknown, but those before and after the stretch that it is in are the same."""
+    handles: list[str] | None = None
+    """For a transform op's own step, a line for each of its handles."""
 
     def record(self, findings: Iterable[Reported]) -> None:
         for found in findings:
-            (self.unverified if found.severity == "unchecked" else self.findings).append(found)
+            {"unchecked": self.unverified, "note": self.notes}.get(found.severity, self.findings).append(
+                found
+            )
 
     @property
     def why_unknown(self) -> str:

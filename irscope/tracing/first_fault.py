@@ -149,12 +149,13 @@ class Search(Checks):
 
     def _checked(self, step: Step) -> CheckedStep:
         session, span = self.session, self.trace.spans[step]
-        checked = CheckedStep(step, span, self.trace.maker(span))
-        if self.tracer.is_unchanged(span):
+        checked = CheckedStep(step, span, self.trace.maker(span), handles=self.trace.handles.get(span))
+        if (is_unchanged := self.tracer.is_unchanged(span)) and not (step.findings or step.casts):
             return checked
         try:
             session.go_to(step)
-            self._check_values(step)
+            if not is_unchanged:
+                self._check_values(step)
         except Cancelled:
             raise
         except UserError as error:
@@ -192,7 +193,11 @@ class Search(Checks):
         record_verdict(step, verdict, last_touched(session.program, session.change))
 
     def _reported(self, found: Finding) -> Reported:
-        if found.kind == "crash" and (focus := self.session.step.focus):
+        if (
+            found.kind in ("crash", "hang", "refusal")
+            and not found.from_end
+            and (focus := self.session.step.focus)
+        ):
             # A name that several functions have does not say which op it was.
             with suppress(UserError):
                 found = replace(found, op=find_op(self.session.program, focus).id)

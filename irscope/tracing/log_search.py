@@ -30,7 +30,7 @@ class LogSearch(Checks):
                 continue
             progress(f"checking dump {number} of {len(self.dumps) - 1}, {step.line}")
             self.steps.append(checked := CheckedStep(step, Span(number - 1, number), step.line))
-            if step.findings or not step.unchanged:
+            if step.findings or step.casts or not step.unchanged:
                 self._check(checked)
             if checked.errors:
                 break

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from irscope.ir.attributes import unquoted
+from irscope.ir.lexer import STRING
 from irscope.support.errors import UserError
 
 # Tracing does the tool's input, output and counting itself.
@@ -18,6 +20,7 @@ _RESERVED = re.compile(
 _NOT_FROM_A_FILE = re.compile(r"--?(?:load[\w-]*|[\w-]*(?:reproducer|dump|output-file)[\w-]*)(?:=.*)?")
 _PRELOAD, _INTERPRET = "--transform-preload-library=transform-library-paths=", "--transform-interpreter"
 _PRELOADED = re.compile(rf"{_PRELOAD}\{{(.*)\}}")
+_REPRODUCER = re.compile(rf"mlir_reproducer: *\{{[^\"]*?\bpipeline: *({STRING})")
 _RUN = re.compile(r"^[ \t]*//[ \t]*RUN:(.*)", re.MULTILINE)
 
 
@@ -53,10 +56,25 @@ def name_of(flags: Sequence[str]) -> str:
     return Path(script[1]).name if script else shlex.join(flags)
 
 
+def own_pipeline(text: str, flags: Sequence[str]) -> list[str]:
+    """The flags, or if they name no pass, the pipeline that a crash reproducer records."""
+    others = [flag for flag in flags if flag.lstrip("-") != "run-reproducer"]
+    recorded = _REPRODUCER.search(text) if not flags or len(others) < len(flags) else None
+    return [*others, f"--pass-pipeline={unquoted(recorded[1])}"] if recorded else list(flags)
+
+
+def plugin_flags(flags: Sequence[str]) -> list[str]:
+    """Those that another run needs in order to read the same IR."""
+    return [
+        *(flag for flag in flags if flag.startswith(("--load-", "-load-"))),
+        "--allow-unregistered-dialect",
+    ]
+
+
 def offered_pipelines(text: str, folder: Path = Path()) -> list[list[str]]:
     """The pass flags of each RUN line's first *-opt command. The tool that it names is ignored."""
     commands = re.sub(r"\\\s*\n", " ", "\n".join(_RUN.findall(text)))
-    offers: list[list[str]] = []
+    offers = [recorded] if (recorded := own_pipeline(text, ())) else []
     for command in commands.splitlines():
         words = _opt_arguments(command)
         words = [re.sub(r"%[Sp]\b", lambda _: str(folder), word) for word in words if word not in ("%s", "-")]

@@ -2,15 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from irscope.dumps.dump import short_name
+from irscope.tracing.schedule import TransformOp
 
 PASS, PATTERN = "pass-execution", "apply-pattern"
 _ITERATION = "GreedyPatternRewriteIteration"
 CONVERSION = "It is a dialect conversion, which succeeds or fails as a whole, so it is one step."
 NO_PATTERNS = "It applies no rewrite patterns, so it is one step."
+SCHEDULE = "Its schedule cannot be stopped after each transform op, so it is one step."
+ONE_TRANSFORM = "It is one transform op."
+OWN_FLAGS = (
+    "Only irscope's own flags make the tool fail here. That is no fault of the pipeline, so it is one step."
+)
+_LONGEST_CYCLE, _REPEATS = 400, 20
 RUNAWAY_ATTEMPTS = 200
 """How much is kept of a pass that never stopped rewriting."""
 
@@ -33,12 +42,24 @@ class Stretch(Struct):
     """Why it cannot be split; empty if it can."""
     may_convert: bool = False
     """It tries patterns outside the greedy driver. An older tool shows no other sign of a conversion."""
+    depth: int = 0
+    """How many passes are open around it."""
+    interpreter: int = 0
+    """The number of the pass execution whose transform schedule it is part of."""
+    transform: TransformOp | None = None
+    """It is one op of that schedule, and has the op's name."""
+    pass_name: str = ""
+
+    @property
+    def group(self) -> str:
+        return self.pass_name or self.name
 
 
 class Cut(Struct, frozen=True, gc=False):
     """The pipeline, stopped after so many pass executions and pattern attempts."""
 
     passes: int
+    """Negative for a run that is not stopped."""
     attempts: int
     stretch: int
     pattern: str | None = None
@@ -47,6 +68,8 @@ class Cut(Struct, frozen=True, gc=False):
     """That attempt's number, from 1. Those that it starts itself come between this and `attempts`."""
 
     def flags(self) -> list[str]:
+        if self.passes < 0:
+            return []
         counts = ((PASS, self.passes), (PATTERN, self.attempts))
         limits = ",".join(f"{tag}-skip=0,{tag}-count={count}" for tag, count in counts)
         return ["--mlir-disable-threading", f"--mlir-debug-counter={limits}"]
@@ -63,6 +86,9 @@ class Plan:
         self.passes = 0
         self.repeating: list[str] = []
         """The patterns that an endless pass was still trying."""
+        self.cycle = range(0)
+        """The cuts, before its last, in which it tries them over and over."""
+        self._interpreters: list[int] = []
         self._open_passes: list[tuple[str, str]] = []
         self._working: Stretch | None = None
         self._under_way: list[int] = []
@@ -86,10 +112,58 @@ class Plan:
     def shorten_runaway(self) -> None:
         """Keep the start of a last pass that was stopped while it went on rewriting."""
         stretch, end = self.stretches[-1], self.cuts[-1]
-        if stretch.last - stretch.first > 500 * RUNAWAY_ATTEMPTS:
-            self.repeating = [name for name, _ in Counter(self.patterns[-1000:]).most_common(4)]
+        names = [cut.pattern for cut in self.cuts[stretch.first + 1 : -1]]
+        if cycle := _cycle_in(names):
+            start, period = stretch.first + 1 + cycle[0], max(cycle[1], 2)
+            self.cycle = range(start, start + 2 * period)
+            stretch.last = self.cycle.stop
+        elif len(names) > 500 * RUNAWAY_ATTEMPTS:
             stretch.last = stretch.first + RUNAWAY_ATTEMPTS
-            self.cuts[stretch.last :] = [Cut(end.passes, end.attempts, end.stretch)]
+        else:
+            return
+        self.repeating = [name for name, _ in Counter(self.patterns[-1000:]).most_common(4)]
+        self.cuts[stretch.last :] = [Cut(end.passes, end.attempts, end.stretch)]
+
+    def as_one_step(self, name: str) -> None:
+        self.cuts[1:], self.patterns = [Cut(-1, 0, 1)], []
+        self.stretches[1:] = [Stretch(name, "", 1, 1, OWN_FLAGS)]
+
+    def join_next(self, stretch: Stretch) -> None:
+        """For a stretch at whose end the tool cannot stop. Every cut keeps its number."""
+        index = self.cuts[stretch.last].stretch
+        later = self.stretches[index + 1]
+        is_around = later.depth > stretch.depth or later.name == stretch.name
+        later.name = stretch.name if is_around else f"{stretch.name} to {later.name}"
+        later.first, later.depth, later.whole, later.transform = stretch.first, stretch.depth, OWN_FLAGS, None
+        del self.stretches[index]
+        self.cuts = [replace(cut, stretch=cut.stretch - (cut.stretch > index)) for cut in self.cuts]
+
+    def split_schedule(self, interpreter: int, ops: Sequence[tuple[TransformOp, int, int]]) -> None:
+        """Makes a stretch of each op, given the passes and attempts up to its end; or else one of all."""
+        own = [each for each in self.stretches if each.interpreter == interpreter]
+        cuts = self.cuts[own[0].first : own[-1].last + 1]
+        whole = replace(own[0], whole=SCHEDULE, may_convert=False, pass_name=own[0].name)
+        parts = [] if ops else [(whole, [Cut(cuts[-1].passes, cuts[-1].attempts, 0)])]
+        start = cuts[0]
+        for transform, passes, attempts in ops:
+            end = cuts[-1] if transform is ops[-1][0] else Cut(passes, attempts, 0)
+            inner = [cut for cut in cuts if start.attempts < cut.attempts <= end.attempts]
+            why = "" if transform.unfolds else ONE_TRANSFORM
+            stretch = replace(whole, name=transform.op.name, whole=why, transform=transform)
+            stretch.may_convert = any(self.stretches[cut.stretch].whole == CONVERSION for cut in inner)
+            first, start = start, Cut(end.passes, end.attempts, 0)
+            parts.append((stretch, [start] if why else [first, *inner]))
+        kept = [(each, self.cuts[each.first : each.last + 1]) for each in self.stretches]
+        kept[cuts[0].stretch : cuts[-1].stretch + 1] = parts
+        last, self.cuts, self.stretches = self.last, [], []
+        for stretch, its_cuts in kept:
+            stretch.first, stretch.last = len(self.cuts), len(self.cuts) + len(its_cuts) - 1
+            self.cuts += [replace(cut, stretch=len(self.stretches)) for cut in its_cuts]
+            self.stretches.append(stretch)
+        shift = self.last - last
+        self.cycle = range(0 if self.stretches[-1].whole else self.cycle.stop + shift)[
+            self.cycle.start + shift :
+        ]
 
     def _begin(self, tag: str, description: str) -> None:
         if tag == PASS:
@@ -97,6 +171,8 @@ class Plan:
             running = _RUNNING.search(description)
             name, anchor = running.groups() if running else (description, "")
             self._open_passes.append((short_name(name), anchor))
+            outer = self._interpreters[-1] if self._interpreters else 0
+            self._interpreters.append(outer or self.passes * ("Interpreter" in name))
             if not self._under_way:
                 self._working = None
                 if not name.endswith(_ADAPTORS):
@@ -118,6 +194,7 @@ class Plan:
     def _end(self, tag: str) -> None:
         if tag == PASS:
             self._open_passes.pop()
+            self._interpreters.pop()
             self._working = self._working if self._under_way else None
         elif tag == _ITERATION and self._open_iterations and not self._under_way:
             self._open_iterations -= 1
@@ -140,6 +217,17 @@ class Plan:
     def _stretch(self) -> Stretch:
         if self._working is None:
             self._working = Stretch(*self._open_passes[-1], len(self.cuts), len(self.cuts))
+            self._working.depth, self._working.interpreter = len(self._open_passes), self._interpreters[-1]
             self.cuts.append(Cut(self.passes, len(self.patterns), len(self.stretches)))
             self.stretches.append(self._working)
         return self._working
+
+
+def _cycle_in(names: Sequence[str | None]) -> tuple[int, int] | None:
+    """Where the names start to repeat for good, and their period."""
+    for period in range(1, _LONGEST_CYCLE + 1):
+        tail = names[-max(_REPEATS * period, 1000) :]
+        if len(tail) >= max(_REPEATS * period, 1000) and tail[period:] == tail[:-period]:
+            odd = (at for at in range(len(names) - 1, period - 1, -1) if names[at] != names[at - period])
+            return next(odd, period - 1) - period + 1, period
+    return None

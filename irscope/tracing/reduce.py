@@ -75,7 +75,7 @@ def _same_fault(search: Search, fault: CheckedStep, text: str) -> Search | None:
             return None
         # A fault that breaks the tool's run is found sooner by bisection, which reads no IR to find it.
         breaks = trace.tracer.state(trace.tracer.plan.last).broken
-        if not breaks and fault.errors[0].kind == "crash":
+        if not breaks and search.tracer.state(fault.span.end).failure:
             return None
         again = Search(trace, "bisect" if breaks else "auto", stop_at_fault=True)
     except Cancelled:
@@ -105,7 +105,7 @@ def _lit_test(search: Search) -> str:
     error, final = fault.errors[0], tracer.state(tracer.plan.last)
     wrong_line = "" if tracer.state(fault.span.end).broken else _distinctive_line(search, fault.span)
     shows_at_the_end = wrong_line in final.text if wrong_line and not final.broken else final.broken
-    flags = [*tracer.flags, *([] if shows_at_the_end else tracer.plan.cuts[fault.span.end].flags())]
+    flags = [*tracer.flags, *([] if shows_at_the_end else tracer.stop_flags(fault.span.end))]
     run = f"{tracer.runner.name} %s {shlex.join(flags).replace('%', '%%')}".replace("\n", " ")
     account = [f"{fault.pattern}, in {fault.step.group}:", error.message]
     account += error.explanation.splitlines() if error.kind == "value" else []

@@ -6,6 +6,7 @@ from textwrap import indent
 from irscope.ir.change import Change, Mark
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
+from irscope.ir.verdict import Verdict
 from irscope.lineage.wording import op_counts
 from irscope.support.messages import counted
 from irscope.tracing.checks import CheckedStep, Checks, Gap
@@ -16,6 +17,7 @@ ALL_CLEAN = "Clean: no fault found."
 _LISTED_STEPS = 40
 _SHOWN_LINES = 30
 _SHOWN_FINDINGS = 5
+_SHOWN_NOTES = 24
 _CONTEXT = 2
 """Untouched ops between two changes are shown if there are no more than this."""
 
@@ -28,14 +30,14 @@ def input_file(search: Checks) -> str | None:
 
 
 def as_json(search: Checks, file: str | None) -> dict[str, object]:
-    steps = [checked for checked in search.steps if _did_something(checked)]
+    steps = [checked for checked in search.steps if _is_told(checked)]
     fault = search.fault
     result: dict[str, object] = {
         **_chunk_json(search),
         "steps": [
             {"index": number, **_step_json(checked), "ops": _op_counts(search, checked)}
             for number, checked in _numbered(search)
-            if _did_something(checked)
+            if _is_told(checked)
         ],
         "first_fault": steps.index(fault) if fault else None,
         "unchecked": unchecked_json(search),
@@ -61,7 +63,9 @@ def _chunk_json(search: Checks) -> dict[str, object]:
 
 def _step_json(checked: CheckedStep) -> dict[str, object]:
     step = checked.step
-    values = step.verdict.verdict if step.verdict else "unknown"
+    is_as_it_was = step.unchanged and not (step.verdict or checked.errors or checked.unverified)
+    verdict = Verdict("same", "", basis="proof") if is_as_it_was and step.parent else step.verdict
+    values = verdict.verdict if verdict else "unknown"
     first = "" if step.parent else "it is the first dump, with nothing earlier to compare"
     reason = step.verdict.explanation if step.verdict else checked.why_unknown or first
     return {
@@ -70,8 +74,9 @@ def _step_json(checked: CheckedStep) -> dict[str, object]:
         "step": step.line,
         "detail": step.detail,
         "findings": [found.as_json() for found in checked.findings],
+        "notes": [found.as_json() | {"op": found.op, "role": found.role} for found in checked.notes],
         "values": values,
-        "basis": step.verdict.basis if step.verdict and values == "same" else None,
+        "basis": verdict.basis if verdict and values == "same" else None,
         "guard": (step.verdict and step.verdict.guard) or None,
         **({"reason": checked.unread or reason or "it left the IR as it was"} if values == "unknown" else {}),
         "unread": checked.unread or None,
@@ -92,17 +97,42 @@ def listing(search: Checks) -> list[str]:
     lines, group = [], ""
     shown = _numbered(search)
     if len(shown) > _LISTED_STEPS:
-        shown = [(number, checked) for number, checked in shown if _did_something(checked)]
-        lines = [f"{len(search.steps)} steps, of which {len(shown)} changed the IR:"]
+        shown = [(number, checked) for number, checked in shown if _is_told(checked)]
+        changing = sum(_did_something(checked) for _, checked in shown)
+        lines = [f"{len(search.steps)} steps, of which {changing} changed the IR:"]
     if len(shown) > _LISTED_STEPS:
-        shown = [(number, checked) for number, checked in shown if checked.findings][:_LISTED_STEPS]
-        lines[0] = lines[0][:-1] + (". These have findings:" if shown else ". --json lists them.")
+        notable = [(number, checked) for number, checked in shown if _rank(checked)]
+        shown = sorted(
+            sorted(notable, key=lambda each: -_rank(each[1]))[:_LISTED_STEPS], key=lambda each: each[0]
+        )
+        lines[0] = lines[0][:-1] + (". These have findings or notes:" if shown else ". --json lists them.")
     for number, checked in shown:
         if checked.step.group != group:
             lines.append(group := checked.step.group)
         lines.append(f"{number:>4} {_glyph(checked)} {checked.step.line}{_remark(checked)}")
         if counts := _op_counts(search, checked):
             lines.append(f"         {op_counts(counts)}")
+        lines += [f"         {line}" for line in _capped(_notes(checked), _SHOWN_NOTES, "and {} more")]
+    return lines
+
+
+def _rank(checked: CheckedStep) -> int:
+    """Which steps a long listing keeps. A lost attribute takes only the room that is left."""
+    if checked.errors:
+        return 4
+    if any(found.kind != "attribute" for found in checked.findings):
+        return 3
+    return 2 if checked.notes else int(bool(checked.findings))
+
+
+def _notes(checked: CheckedStep) -> list[str]:
+    """A handle may have many ops, so it gets one line for them all."""
+    lines, said = checked.handles or [], set()
+    for found in checked.notes:
+        if found.kind == "buffer" or (found.kind == "cast" and found.role):
+            more = "" if found.explanation in said else found.explanation
+            said.add(more)
+            lines = [*lines, f"» {found.message}", *indent(more, "  ").splitlines()]
     return lines
 
 
@@ -111,11 +141,16 @@ def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> l
         warnings = [
             f"{'Dump' if isinstance(search, LogSearch) else 'Step'} {number}, {checked.step.line}: "
             f"{found.severity}: {found.message}"
+            + indent(f"\n{found.explanation}", "  ")
+            * (found.kind == "cast")
+            for is_attribute in (False, True)
             for number, checked in _numbered(search)
             for found in checked.findings
+            if (found.kind == "attribute") == is_attribute
         ]
         headline = _doubt(search) if search.unchecked else if_clean
-        return [headline, *_coverage(search), *_capped(warnings, _SHOWN_FINDINGS, "and {} more warnings")]
+        told = "\n".join(_capped(warnings, _SHOWN_FINDINGS, "and {} more warnings"))
+        return [headline, *_coverage(search), *told.splitlines()]
     step = fault.step
     within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
     lines = [f"First fault: {step.line}{within}", *indent(step.detail, "  ").splitlines(), ""]
@@ -204,7 +239,12 @@ def _ops(search: Checks, fault: CheckedStep) -> list[str]:
         return ["", f"Its IR could not be read: {fault.unread}"]
     if isinstance(search, Search) and not fault.step.source:
         visit = search.trace.identify_op(fault.step)
-        return ["", "The op:", f"  {visit.attempt.op.rpartition(' loc(')[0]}"] if visit else []
+        if visit:
+            return ["", "The op:", f"  {visit.attempt.op.rpartition(' loc(')[0]}"]
+        search.session.go_to(fault.step)
+        program = search.session.program
+        blamed = [program.written(program.ops[each.op]) for each in fault.step.findings[:1] if each.from_end]
+        return [line for op in blamed for line in ("", "The op:", f"  {op.text[0].text.strip()[:400]}")]
     session, sides = search.session, []
     marks = (session.change_at(fault.step) or Change()).marks()
     if not (marks and fault.step.parent):
@@ -238,6 +278,10 @@ def _touched(program: Program, marks: dict[int, Mark], sign: str) -> list[str]:
 
 def _capped(lines: list[str], most: int, more: str) -> list[str]:
     return [*lines[:most], more.format(len(lines) - most)] if len(lines) > most else lines
+
+
+def _is_told(checked: CheckedStep) -> bool:
+    return _did_something(checked) or bool(checked.notes) or checked.handles is not None
 
 
 def _did_something(checked: CheckedStep) -> bool:

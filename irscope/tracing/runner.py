@@ -58,6 +58,8 @@ class Runner:
         if_stopped: int = 0,
         *,
         unbuffered: bool = False,
+        all_messages: bool = False,
+        most_bytes: int = 0,
     ) -> Run:
         """The output is what the tool writes to the file that the option `into` names.
 
@@ -70,10 +72,10 @@ class Runner:
         with _scratch_file() as (file, written):
             with _terminal_into(file) if unbuffered else nullcontext(file) as target:
                 command = [self.path, *flags, f"{into}={target}"]
-                ran = execute(command, source, self.seconds, file, self._stop_if_cancelled)
+                ran = execute(command, source, self.seconds, file, self._stop_if_cancelled, most_bytes)
             output = written.read(if_stopped if ran.stopped else -1)
         said = ran.stderr
-        if len(said) > 2 * _MESSAGE_BYTES:
+        if not all_messages and len(said) > 2 * _MESSAGE_BYTES:
             said = said[:_MESSAGE_BYTES] + b"\n" + said[-_MESSAGE_BYTES:]
         return replace(ran, stdout=b"", stderr=said, output=output)
 

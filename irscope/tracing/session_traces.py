@@ -112,7 +112,8 @@ def _add_steps(search: Search) -> None:
                 f"\nIts IR could not be read, so this is the IR before it: {checked.unread}"
             )
         parent.followed = checked.step
-        parent = history.add(parent, checked.step)
+        checked.step.parent = parent
+        parent = search.trace.add(checked.step)
     if tool := search.tracer.runner.tool:
         how = f"Traced with {Path(tool).name}. Give it as --opt to have it read and judge the IR."
         search.trace.start.detail = f"{search.trace.start.detail}\n{how}".strip()

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal
 
+from irscope.diagnostics.surviving_casts import has_casts, leaves_casts
 from irscope.diff import printout
-from irscope.history.tree import Step
+from irscope.history.tree import Run, Step
 from irscope.ir.finding import Finding
 from irscope.ir.listing import LEAD, Listing
 from irscope.ir.ops import NONE
@@ -17,9 +18,12 @@ from irscope.parser.large_constants import with_weights
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.tracing.attempts import Visit
-from irscope.tracing.pipeline import name_of
+from irscope.tracing.pipeline import name_of, own_pipeline
 from irscope.tracing.runner import Runner
 from irscope.tracing.tracer import Span, State, Tracer
+from irscope.tracing.why.conflicts import buffer_notes
+from irscope.tracing.why.failures import failure_findings
+from irscope.tracing.why.handles import handle_notes
 
 FOLDING = "folding and dead-code removal"
 _OVER_FOLDED = "the IR before it shows a fold that the whole run has not made at that point"
@@ -41,9 +45,12 @@ class Trace:
         self.spans: dict[Step, Span] = {}
         self.causes: dict[Span, Cause] = {}
         """What a search has found to be at fault in a pattern's step."""
+        self.handles: dict[Span, list[str]] = {}
+        """For each transform op that has been listed, what its handles hold."""
         self._texts: dict[bytes, bytes] = {}
         """Compressed: the user's wording of each output of the tool."""
         self._found_faulty: dict[bytes, bool] = {}
+        self._explained: set[Step] = set()
 
     @staticmethod
     def run(session: Session, runner: Runner, flags: Sequence[str], start: Step | None = None) -> "Trace":
@@ -53,6 +60,7 @@ class Trace:
             raise UserError(f"a fragment cannot be traced: put it in a function that defines {outside[0]}")
         text = session.history.text_of(start) if start else session.program.text()
         lines = () if start else _lines_in_file(session.listing)
+        flags = own_pipeline(text, flags)
         tracer = Tracer(
             runner, with_weights(text, session.history.weights), flags, session.origin.name, lines
         )
@@ -63,7 +71,29 @@ class Trace:
         parent = after or self.start
         for span in self.tracer.rewrites(self.spans[after].end if after else 0):
             parent = self.step(span, parent)
+            self._mark_handles(parent)
             yield parent
+
+    def add(self, step: Step) -> Step:
+        """Adds a step to the history. The rewrites of one `apply_patterns` make a run."""
+        assert step.parent
+        span, run = self.spans[step], step.parent.run
+        stretch = self.tracer.plan.stretch_of(span.end)
+        if stretch.transform and not stretch.whole:
+            if span.end == stretch.first:
+                step.run = Run(step.line)
+            elif run and run.steps[-1] is step.parent and span.start >= stretch.first:
+                step.run = run
+        return self.session.history.add(step.parent, step)
+
+    def _mark_handles(self, step: Step) -> None:
+        span = self.spans[step]
+        stretch = self.tracer.plan.stretch_of(span.end)
+        if stretch.transform and span.end == stretch.first and not self.tracer.state(span.end).failure:
+            notes, lines = handle_notes(self.tracer, span.end)
+            self.handles[span] = lines
+            step.findings += tuple(notes)
+            step.detail = "\n".join((*lines, step.detail)).strip()
 
     def whole(self) -> Step:
         """The whole pipeline as one step."""
@@ -80,17 +110,18 @@ class Trace:
         visit = self.tracer.visit(span.end, rerun=False) if self.is_pattern(span) else None
         self._describe(step, visit)
         if failure := self.tracer.state(span.end).failure:
-            evidence = failure.evidence()
-            if repeating := self.tracer.plan.repeating:
-                evidence.append(f"It was still trying {', '.join(name or 'unnamed' for name in repeating)}.")
-            evidence.append("The tool gave no IR, so this is the IR before the step.")
-            message = f"{self.tracer.runner.name} {failure.ending()}"
-            message, explanation = map(self.tracer.in_file, (message, "\n".join(evidence)))
-            step.findings = (Finding("crash", "error", NONE, message, explanation),)
+            step.findings = tuple(failure_findings(self.tracer, span, failure))
             step.verdict = Verdict("unknown", "the tool gave no IR")
             label = visit.label(self.tracer.lines) if visit else ""
             step.focus = label if label.startswith("%") else self.tracer.line_blamed(failure)
-        elif self.tracer.is_unchanged(span):
+            return step
+        text, plan = self.tracer.state(span.end).text, self.tracer.plan
+        if leaves_casts(plan.stretch_of(span.end).name, text):
+            step.casts = "warning"
+        elif span.end == plan.last and has_casts(text) and not has_casts(self.tracer.text):
+            is_told = any(leaves_casts(each.name, text) for each in plan.stretches)
+            step.casts = None if is_told else "note"
+        if self.tracer.is_unchanged(span):
             step.unchanged = True
         else:
             step.source = partial(self._text, step)
@@ -121,12 +152,10 @@ class Trace:
         plan = self.tracer.plan
         stretch = plan.stretch_of(span.end)
         if self.is_pattern(span):
-            visit = self.tracer.visit(span.end, rerun=False)
-            unnamed = f"unnamed pattern of {visit.attempt.op_name}" if visit else "unnamed pattern"
-            return plan.cuts[span.end].pattern or unnamed
+            return self.tracer.pattern_at(span.end)
         if span.start < stretch.first - 1:
             return f"{plan.stretch_of(span.start + 1).name} to {stretch.name}"
-        return FOLDING if self.is_folding(span) else stretch.name
+        return FOLDING if self.is_folding(span) and not stretch.transform else stretch.name
 
     def _is_split(self, span: Span) -> bool:
         return not self.tracer.plan.stretch_of(span.end).whole and not self.tracer.is_unchanged(span)
@@ -134,7 +163,9 @@ class Trace:
     def _describe(self, step: Step, visit: Visit | None) -> None:
         span, plan = self.spans[step], self.tracer.plan
         stretch = plan.stretch_of(span.end)
-        step.line, step.group = self._name(span), stretch.name
+        step.line, step.group = self._name(span), stretch.group
+        if stretch.transform and step.line == stretch.name:
+            step.line += f" ({self.tracer.where(stretch.transform)})"
         step.maker = step.line
         if self.is_pattern(span):
             lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
@@ -151,9 +182,9 @@ class Trace:
         elif self.is_folding(span):
             step.kind, step.detail = "rewrite", _FOLDING_DETAIL
         elif self.tracer.is_unchanged(span):
-            step.detail = "It changed nothing."
+            step.detail = "" if stretch.transform else "It changed nothing."
         elif not self.is_several(span):
-            step.detail = stretch.whole
+            step.detail = "" if stretch.transform else stretch.whole
         else:
             attempts = plan.cuts[span.end].attempts - plan.cuts[span.start].attempts
             step.line += f" ({attempts} attempts)"
@@ -169,6 +200,9 @@ class Trace:
             self._texts[state.packed] = zlib.compress(text.encode(), 1)
         if step.kind == "rewrite":
             self.identify_op(step)
+        elif step not in self._explained and not state.invalid:
+            step.findings += tuple(buffer_notes(self.tracer, span))
+            self._explained.add(step)
         if not self._found_faulty[state.packed]:
             self.add_tools_complaint(step)
         return zlib.decompress(self._texts[state.packed]).decode()
@@ -218,7 +252,7 @@ class Trace:
     def command(self, cut: int, file: str) -> str:
         """Runs the pipeline up to a cut, without irscope."""
         tool = self.tracer.runner.tool or self.tracer.runner.name
-        return shlex.join([tool, file, *self.tracer.flags, *self.tracer.plan.cuts[cut].flags()])
+        return shlex.join([tool, file, *self.tracer.flags, *self.tracer.stop_flags(cut)])
 
 
 def _lines_in_file(listing: Listing) -> list[int]:

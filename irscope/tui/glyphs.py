@@ -18,7 +18,8 @@ ERROR, FINE, MATCH = SIGNS["error"], "✓", "◆"
 
 
 def finding_glyph(finding: Finding, theme: Theme) -> tuple[str, str]:
-    return SIGNS[finding.severity], theme.error if finding.is_error else theme.warning
+    colours = {"error": theme.error, "note": theme.accent}
+    return SIGNS[finding.severity], colours.get(finding.severity, theme.warning)
 
 
 def tally(findings: Sequence[Finding], theme: Theme) -> Text:

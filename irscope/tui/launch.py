@@ -7,11 +7,12 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from functools import partial
+from dataclasses import replace
 from typing import Any, TextIO
 
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
+from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import STANDARD_INPUT
 from irscope.support.gc_pause import paused_collector
@@ -28,12 +29,33 @@ def run_tui(
     options: Options,
     theme_name: str | None,
     worker: Worker,
-    trace: tuple[list[str], float] | None = None,
+    trace: tuple[list[str], float, str | None] | None = None,
 ) -> int:
-    """`trace` is a pipeline's flags, none for a log, and its time limit. The status is then the trace's."""
+    """`trace` is a pipeline's flags, none for a log, its time limit and its tool. Returns its status."""
     theme = load_theme(theme_name)
     reader = ThreadPoolExecutor(1)
-    opening = reader.submit(open_document, file, options, worker) if file else None
+    flags, seconds, tool = trace or ([], 0, None)
+
+    def opened(file: str) -> Session:
+        session = open_document(file, options, worker)
+        if not trace or (session.origin.log and not flags):
+            return session
+        from irscope.bindings.opt_tool import is_compiler
+        from irscope.tracing.pipeline import own_pipeline
+
+        if not is_compiler(tool):
+            flags[:] = own_pipeline(session.origin.given_text or "", flags)
+            return session
+        from irscope.tracing.compiler import compiled
+        from irscope.tracing.runner import Runner
+
+        origin = compiled(session, Runner(tool, seconds), flags)
+        flags.clear()
+        return Session(
+            origin, replace(options, chunk=None), origin.log.history if origin.log else None, worker
+        )
+
+    opening = reader.submit(opened, file) if file else None
     try:
         with paused_collector():
             from irscope.tui.actions.opening import Opening
@@ -43,14 +65,17 @@ def run_tui(
         if opening and wait([opening], None if is_piped or not _is_terminal(sys.stdout) else _PATIENCE).done:
             opening.result()
 
+        def begin() -> None:
+            if flags and options.function:
+                app.exit("--function narrows a log or --find: in a pipeline's trace, press K")
+            elif options.function:
+                app.across_steps.search("", options.function)
+            elif flags:
+                app.tracing.tool.trace(flags, seconds)
+
         def start(actions: Opening) -> None:
             if file and opening:
-                then = (lambda: app.tracing.tool.trace(*trace)) if trace and trace[0] else None
-                if options.function:
-                    if then:
-                        app.exit("--function narrows a log or --find: in a pipeline's trace, press K")
-                    then = partial(app.across_steps.search, "", options.function)
-                actions.open(file, opening.result, then=then, fatal=True)
+                actions.open(file, opening.result, then=begin, fatal=True)
             else:
                 actions.pick()
 

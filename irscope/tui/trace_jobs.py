@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from irscope.history.tree import Step
+from irscope.ir.ops import Op
 from irscope.session.status import Status
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.files import write_atomically
@@ -17,6 +18,7 @@ from irscope.tracing.log_search import LogSearch
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
 from irscope.tracing.trace import Trace
+from irscope.tracing.why.tried import tried_on
 from irscope.tui.controller import Controller
 
 
@@ -77,6 +79,10 @@ class TraceJobs(Controller):
             session.go_to(start)
         return report.conclusion(search, None), search.status
 
+    def tried_on(self, trace: Trace, op: Op) -> list[str]:
+        with self._in_the_foreground(trace.tracer.runner):
+            return tried_on(trace, op).lines()
+
     def shrink(self, trace: Trace, path: Path) -> None:
         with self._searched(trace) as search:
             write_atomically(path, shrink(search).test)
@@ -114,7 +120,7 @@ class TraceJobs(Controller):
 
         def add(step: Step) -> None:
             assert step.parent
-            session.history.add(step.parent, step)
+            trace.add(step)
             if step.parent is session.step:
                 step.parent.followed = step
             self.document.refresh()

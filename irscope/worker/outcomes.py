@@ -34,6 +34,7 @@ class Reported(Struct, frozen=True):
     """All of it, laid out for a terminal."""
     op: str = ""
     """The name of the op, such as `tensor.pad`."""
+    role: str = ""
 
     @staticmethod
     def of(program: Program, finding: Finding, name: str, given_text: str | None) -> "Reported":
@@ -43,7 +44,15 @@ class Reported(Struct, frozen=True):
         text = formatted(program, finding, name, given_text)
         op = program.ops[finding.op].name if finding.op in program.ops and finding.op != ROOT else ""
         return Reported(
-            finding.kind, finding.severity, line, column, finding.message, finding.explanation, text, op
+            finding.kind,
+            finding.severity,
+            line,
+            column,
+            finding.message,
+            finding.explanation,
+            text,
+            op,
+            finding.role,
         )
 
     @staticmethod
@@ -61,7 +70,9 @@ class Reported(Struct, frozen=True):
         return Reported(kind, severity, line, column, message, why, text)
 
     def as_json(self) -> dict[str, object]:
-        return {key: getattr(self, key) for key in self.__struct_fields__ if key not in ("text", "op")}
+        return {
+            key: getattr(self, key) for key in self.__struct_fields__ if key not in ("text", "op", "role")
+        }
 
 
 Checked = tuple[list[Reported], list[str]]

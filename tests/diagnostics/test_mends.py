@@ -63,19 +63,28 @@ def test_no_mend_applies_to_valid_ir():
     assert list(matches(Catalogue(), load_text(VALID).program, names=MENDS)) == []
 
 
-def losses(after):
+def losses(after, by_tool=False):
     head = "func.func @f(%x: f32) -> f32 {\n"
     before = "%dead = math.exp %x {unused} : f32\n%a = arith.negf %x {tag = 1} : f32\nreturn %a : f32\n}"
     program = load_text(head + before).program
     change = transition(program, load_text(f"{head}{after}\nreturn %a : f32\n}}").program)
     program.apply(change)
-    return [(f.kind, f.severity, program.ops[f.op].name, f.message) for f in lost_attributes(program, change)]
+    return [
+        (f.kind, f.severity, program.ops[f.op].name, f.message)
+        for f in lost_attributes(program, change, by_tool)
+    ]
 
 
 def test_a_lost_attribute_is_reported_at_the_op_that_took_over():
     message = "the step lost tag = 1 : i64 from %a (arith.negf)"
     assert losses("%a = arith.subf %x, %x : f32") == [("attribute", "warning", "arith.subf", message)]
     assert losses("%a = arith.negf %x : f32") == [("attribute", "warning", "arith.negf", message)]
+
+
+def test_a_tool_loses_an_attribute_only_if_it_keeps_the_op():
+    assert losses("%a = arith.subf %x, %x : f32", by_tool=True) == []
+    for kept in ("%a = arith.negf %x : f32", "%n = arith.negf %x : f32\n%a = math.absf %n : f32"):
+        assert [each[2] for each in losses(kept, by_tool=True)] == ["arith.negf"]
 
 
 def test_an_attribute_that_is_carried_over_or_dies_with_dead_code_is_not_lost():

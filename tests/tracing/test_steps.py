@@ -108,7 +108,7 @@ def test_a_tool_that_starts_no_pass_gets_one_message(name, flags, message):
         Tracer(Runner(name), CLEAN, flags)
 
 
-def test_a_hang_is_a_crash_finding_and_earlier_steps_are_kept(search, wrapped_tool):
+def test_a_hang_is_called_a_hang_and_earlier_steps_are_kept(search, wrapped_tool):
     stall_in_the_second_pass = """
 if "profile" in flags:
     import subprocess
@@ -122,7 +122,7 @@ if "profile" in flags:
         "FoldConsecutiveConstantPadding",
         "CSEPass",
     ]
-    assert found.fault.errors[0].kind == "crash"
+    assert found.fault.errors[0].kind == "hang"
     assert "did not finish" in found.fault.errors[0].message
 
 
@@ -145,7 +145,7 @@ def test_endless_rewriting_names_the_patterns():
         event("pass-execution", "B", "running `Mine` on Operation `builtin.module`") + "\n" + both * 50_001
     )
     plan.shorten_runaway()
-    assert (plan.repeating, plan.last) == (["Up", "Down"], 201)
+    assert (plan.repeating, plan.cycle, plan.last) == (["Up", "Down"], range(2, 6), 6)
 
 
 def test_a_pass_that_fails_when_cut_short_is_one_step(search, wrapped_tool):

@@ -120,6 +120,8 @@ class SceneBuilder:
         lines = captions.heading(op, states)
         lines += captions.described(op.name, caption.title, caption.details, caption.family)
         lines += captions.details(self.program, op)
+        roles = dict.fromkeys(found.role for found in self.overlay.findings.get(op.id, ()) if found.role)
+        lines += [captions.plain(f"{GLYPHS['note']} {role}", "accent") for role in roles]
         if not is_removed and not is_open and is_foldable(op) and not caption.tells_body:
             lines.append(captions.folded_summary(self.program, op))
         if shade := None if is_removed else self.overlay.shades.get(op.id):

@@ -15,16 +15,16 @@ Tone = str
 """The name of one of a theme's colours."""
 
 Span = tuple[str, Tone]
-State = Literal["", "unchecked", "changed", "added", "removed", "warning", "error"]
+State = Literal["", "note", "unchecked", "changed", "added", "removed", "warning", "error"]
 
 STATES: tuple[State, ...] = get_args(State)
 """From the least urgent to the most."""
 
-GLYPHS: dict[State, str] = dict(zip(STATES, ("", "?", "~", "+", "-", "!", "✗")))
+GLYPHS: dict[State, str] = dict(zip(STATES, ("", "»", "?", "~", "+", "-", "!", "✗")))
 
 
 def tone_of(state: State, otherwise: Tone) -> Tone:
-    return "warning" if state == "unchecked" else state or otherwise
+    return {"unchecked": "warning", "note": "accent"}.get(state, state or otherwise)
 
 
 def fill_of(state: State, otherwise: Tone) -> Tone:

@@ -86,6 +86,7 @@ GROUPS: dict[str, list[Action]] = {
         Action("t", "Trace a pass pipeline, rewrite by rewrite", Tracing.trace_pipeline),
         Action("R", "Run passes or a transform script as one step", Tracing.run_pass),
         Action("F", "Find the pipeline's first fault", Tracing.first_fault, "first fault"),
+        Action("Y", "Why not: the tool's patterns that were tried on the op", Tracing.tried_patterns),
         Action("S", "Shrink that fault, and save it as a lit test", Tracing.shrink_fault),
     ],
     "Across steps": [
@@ -201,7 +202,7 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
 GLYPHS = [
     ("+  -  ~", "The step added, removed or changed this op"),
     ("◆", "A pattern applies here"),
-    ("✗  ?  !", "An error; an op that could not be checked; a warning"),
+    ("✗  ?  !  »", "An error; an op that could not be checked; a warning; a note"),
     ("✓  ·", "No findings; not read yet"),
     ("∀  =  ≠  ?", "Values are proved the same; the same on some runs; different; unknown"),
 ]

@@ -56,6 +56,22 @@ class Tracing(Controller):
         shrinks = status == Status.FAULT and self.document.traces.here()
         self.ui.show(_TITLES[status], text, "shrinks it to a lit test" if shrinks else "", self.shrink_fault)
 
+    def tried_patterns(self) -> None:
+        tool, op = self.tool, self.document.here.op
+        if not (trace := self.document.traces.here()):
+            self._ask_for_flags(
+                "List what is tried on it in", partial(tool.prepare_search, then=self.tried_patterns)
+            )
+            return
+
+        def show(lines: list[str]) -> None:
+            muted = self.ui.theme.muted
+            self.ui.show(
+                lines[0].rstrip(":."), [plain(line, muted * line.startswith("    ")) for line in lines[1:]]
+            )
+
+        self.jobs.submit(f"Listing the patterns tried on {op.label}", partial(tool.tried_on, trace, op), show)
+
     def shrink_fault(self) -> None:
         if not (trace := self.document.traces.here()):
             raise UserError("There is no traced pipeline here: t traces one.")

@@ -1,0 +1,1 @@
+"""Why the tool did what it did: what it tried, what made it copy, and why it failed."""
