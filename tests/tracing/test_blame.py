@@ -72,7 +72,8 @@ func.func @f(%x: tensor<?xf32>, %slice: tensor<?xf32>, %n: index) -> tensor<?xf3
 
 
 def test_rewrites_that_undo_each_other_are_steps(search):
-    *_, there, back = search(case("rewrites_undo_each_other"), ["--transform-interpreter"]).steps
+    steps = search(case("rewrites_undo_each_other"), ["--transform-interpreter"]).steps
+    there, back = (checked for checked in steps if checked.step.source)
     assert "vector.shape_cast" not in there.step.source()
     assert "vector.shape_cast" in back.step.source()
 

@@ -105,7 +105,7 @@ def test_an_illegal_op_has_the_patterns_that_were_tried(search):
 
 @needs_llvm_22
 def test_a_surviving_cast_names_the_op_that_keeps_it(search):
-    flags = ["--finalize-memref-to-llvm", "--convert-func-to-llvm", "--reconcile-unrealized-casts"]
+    flags = ["--finalize-memref-to-llvm", "--convert-to-llvm", "--reconcile-unrealized-casts"]
     (warning,) = search(case("why/unconverted_subview"), flags, "mlir-opt-22").steps[-1].findings
     assert (warning.kind, warning.op) == ("cast", "memref.subview")
 

@@ -35,7 +35,7 @@ def buffer_notes(tracer: Tracer, span: Span) -> list[Finding]:
     old, new = (tracer.state(cut).text for cut in (span.start, span.end))
     if all(new.count(name) <= old.count(name) for name in (*_ALLOCATIONS, *_COPIES)):
         return []
-    return list(_Replay(tracer, span, *bufferize).notes())
+    return list(dict.fromkeys(_Replay(tracer, span, *bufferize).notes()))
 
 
 def _pass_of(tracer: Tracer, span: Span) -> tuple[str, str] | None:
@@ -139,7 +139,8 @@ class _Replay:
                 self._value(definition),
                 *(described(self.tracer, m.op) for m in (write, read)),
             )
-            reasons.append(f"the write by {writer} would overwrite {value} before the read by {reader}")
+            its = "its write" if write.op is op else f"the write by {writer}"
+            reasons.append(f"{its} would overwrite {value} before the read by {reader}")
             parts = [
                 (definition.op, "definition", f"defines {value}"),
                 (write.op, "write", f"would overwrite {value}"),
@@ -165,7 +166,11 @@ class _Replay:
     def _heir(self, op: PrintedOp) -> PrintedOp | None:
         """The op that does its work on buffers."""
         made = self.became.get(op, [])
-        working = [each for each in made if not each.name.startswith(("bufferization.", *_ALLOCATIONS))]
+        working = [
+            each
+            for each in made
+            if not each.name.startswith(("bufferization.", "memref.cast", *_ALLOCATIONS))
+        ]
         outer = [each for each in working if each.parent not in working]
         return next((each for each in made if each.name == op.name), None) or next(
             reversed(outer or made), None
