@@ -2,7 +2,7 @@
 
     python scripts/refresh_lessons.py [LESSON.toml]...
 
-Titles, notes, focuses and views are kept.
+Titles, notes, focuses, views, elements and sizes are kept.
 """
 
 import sys
@@ -39,6 +39,7 @@ def replay(recorded: History, session: Session) -> None:
             session.add_text_step(next(traced))
         new = session.step
         new.note, new.focus, new.view, new.comments = old.note, old.focus, old.view, old.comments
+        new.element, new.sizes = old.element, old.sizes
         if not new.unchanged:
             session.value_check(new)
 

@@ -85,9 +85,16 @@ class ChosenSizes:
         def number(leaf: ValueRef | Symbol) -> int:
             if isinstance(leaf, Symbol):
                 return self.free_size("vscale", 1)
-            return self.index(leaf.value.id) if leaf.dim is None else self.shape(leaf.value.id)[leaf.dim]
+            return self.index(leaf.value.id) if leaf.dim is None else self._dim(leaf.value, leaf.dim)
 
         return evaluate(expr, number)
+
+    def _dim(self, value: Value, dim: int) -> int:
+        """An argument's other dims stay open, since an op may yet imply them."""
+        if value.id in self._shapes or self._producer(value.id):
+            return self.shape(value.id)[dim]
+        stated = self.type_of(value.id).shape[dim]
+        return self.free_size(f"{value.label} dim {dim}", DEFAULT_SIZE) if stated is None else stated
 
     def _producer(self, value: int) -> Op | None:
         return self.program.producer(value) if self._depth <= _DEEPEST else None
@@ -113,7 +120,8 @@ class ChosenSizes:
             found = self._produced_shape(record, defaults, implied) if None in declared else None
             self._depth -= 1
             if found is None or len(found) != len(declared):
-                found = defaults if implied else self.with_free_sizes(record.label, declared, defaults)
+                read = (self.free_sizes.get(f"{record.label} dim {dim}", n) for dim, n in enumerate(defaults))
+                found = tuple(read) if implied else self.with_free_sizes(record.label, declared, defaults)
             self._shapes[value] = tuple(ours if size is None else size for size, ours in zip(declared, found))
         return self._shapes[value]
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from irscope.diff.lines import inverted
 from irscope.history.tree import History, Run, Step, StepKind
@@ -13,7 +14,11 @@ from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 
 _HEADER = re.compile(r"@@ -(\d{1,12}),(\d{1,12}) \+\d+,(\d{1,12}) @@")
-_KEPT_AS_THEY_ARE = ("kind", "group", "detail", "note", "focus", "view", "verdict", "unchanged", "comments")
+_KEPT_AS_THEY_ARE = (
+    *("kind", "group", "detail", "verdict", "unchanged", "comments"),
+    *("note", "focus", "view", "element", "sizes"),
+)
+_ELEMENT = re.compile(r"(%[^\[\]]+\[ *(\d{1,18}( *, *\d{1,18})*)? *\])?")
 
 
 class Damaged(Exception):
@@ -45,6 +50,8 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     group: str = ""
     focus: str = ""
     view: str = ""
+    element: str = ""
+    sizes: dict[str, Annotated[int, Meta(ge=-(2**40), le=2**40)]] = {}
     unchanged: bool | None = None
     detail: str = ""
     note: str = ""
@@ -130,6 +137,8 @@ def _step(record: StepRecord) -> Step:
         Finding(f.kind, f.severity, NONE, f.message, f.explanation, role=f.role, from_end=f.from_end)
         for f in record.finding
     )
+    if not _ELEMENT.fullmatch(record.element):
+        raise Damaged(f"the element `{record.element[:80]}` should be written as %x[2, 1] is")
     kept = {name: getattr(record, name) for name in _KEPT_AS_THEY_ARE}
     return Step(record.line, findings=findings, is_recorded=record.verdict is not None, **kept)
 

@@ -63,6 +63,10 @@ class Step:
     """The address of the op to select."""
     view: str = ""
     """`graph`, `elements` or `control-flow`; empty leaves the view as it is."""
+    element: str = ""
+    """The element that its note is about, such as `%x[2, 1]`."""
+    sizes: dict[str, int] = field(default_factory=dict)
+    """The dynamic sizes that its note is about, by names such as `%x dim 0` and `vscale`."""
     findings: tuple[Finding, ...] = ()
     """Those about the step itself and not its IR: a changed value, a lost attribute, a crash."""
     verdict: Verdict | None = None
@@ -141,6 +145,14 @@ class Step:
     def is_traced(self) -> bool:
         """A tool made it, and not the user."""
         return self.kind in ("pass", "rewrite", "dump")
+
+    @property
+    def shown_sizes(self) -> dict[str, int]:
+        """Its own, or else the last that were stored before it, so that before and after compare."""
+        step = self
+        while step.parent and not step.sizes:
+            step = step.parent
+        return step.sizes
 
     @property
     def title(self) -> str:

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +17,12 @@ from irscope.support.errors import UserError
 from irscope.support.files import as_text, decode, write_atomically
 from irscope.support.messages import CONTROL
 
-VERSION = 1
+VERSION = 2
+_KEYS_OF_VERSION_1 = {
+    *("line", "kind", "parent", "redo", "group", "focus", "view", "unchanged", "detail", "note"),
+    *("verdict", "finding"),
+}
+_FINDING_KEYS_OF_VERSION_1 = {"kind", "severity", "message", "explanation"}
 _VERSION_KEY = "irscope_walkthrough"
 _VERSION_LINE = re.compile(rf"^{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
 _NEAR_VERSION_LINE = re.compile(r"^[ \t]*[\w\"' -]*(?:scope|walk|version)[\w\"' -]*[=:].*", re.I | re.M)
@@ -75,12 +81,17 @@ def write_walkthrough(history: History, path: Path) -> None:
 def _lines(history: History) -> Iterator[str]:
     of_file = {key: text for key, text in history.root.comments.items() if key.rstrip("#") in _FILE_KEYS}
     yield _FIRST_LINE
-    head = {_VERSION_KEY: VERSION, "title": encodable(history.title), "current": history.current.number}
+    steps = [msgspec.to_builtins(replace(described(step), comments={})) for step in history.steps]
+    head = {
+        _VERSION_KEY: _version(steps),
+        "title": encodable(history.title),
+        "current": history.current.number,
+    }
     yield from with_comments(_pairs(head), of_file)
-    for step in history.steps:
+    for step, fields in zip(history.steps, steps):
         own = {key: text for key, text in step.comments.items() if key.rstrip("#") not in _FILE_KEYS}
         yield ""
-        yield from with_comments(_step_lines(history, step), own)
+        yield from with_comments(_step_lines(history, step, fields), own)
         # The keys that these stood by are no longer written.
         yield from own.values()
     if history.weights:
@@ -89,8 +100,17 @@ def _lines(history: History) -> Iterator[str]:
     yield from of_file.values()
 
 
-def _step_lines(history: History, step: Step) -> Iterator[str]:
-    fields = msgspec.to_builtins(replace(described(step), comments={}))
+def _version(steps: list[dict[str, Any]]) -> int:
+    """The lowest that holds them, so that an older irscope opens what it can, and says why it cannot."""
+    is_version_1 = all(
+        finding.keys() <= _FINDING_KEYS_OF_VERSION_1 and finding["severity"] != "unchecked"
+        for step in steps
+        for finding in step.get("finding", ())
+    ) and all(step.keys() <= _KEYS_OF_VERSION_1 for step in steps)
+    return 1 if is_version_1 else VERSION
+
+
+def _step_lines(history: History, step: Step, fields: dict[str, Any]) -> Iterator[str]:
     verdict, findings = fields.pop("verdict", None), fields.pop("finding", ())
     yield f"{STEP_HEADER}  # {step.number}"
     yield from _pairs(fields | text_fields(history, step))
@@ -107,9 +127,13 @@ def _pairs(table: Mapping[str, object]) -> Iterator[str]:
         yield f"{key} = {_string(value) if isinstance(value, str) else _inline(value)}"
 
 
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"\w+", key, re.ASCII) else _quoted(key)
+
+
 def _inline(value: object) -> str:
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{key} = {_inline(each)}' for key, each in value.items())}}}"
+        return f"{{{', '.join(f'{_key(key)} = {_inline(each)}' for key, each in value.items())}}}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_inline, value))}]"
     return _quoted(value) if isinstance(value, str) else json.dumps(value)

@@ -6,7 +6,7 @@ import pytest
 from irscope.history.autosave import Autosave
 from irscope.history.journal import resumable
 from irscope.history.records import described
-from irscope.history.tree import History, Step
+from irscope.history.tree import History, Run, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough, write_walkthrough
 from irscope.ir.verdict import Counterexample, Input, Verdict
 from irscope.support.errors import UserError
@@ -47,6 +47,24 @@ def test_saving_again_alters_no_byte(tmp_path):
     assert (tmp_path / "w.toml").read_bytes() == VERSION_1
 
 
+@pytest.mark.parametrize(
+    "later",
+    [{"element": "%x[2, 1]"}, {"sizes": {"%x dim 0": 7, '%"é"': 0, "vscale": 2}}, {"run": Run("repeat")}],
+)
+def test_a_file_says_version_2_only_while_version_1_cannot_hold_it(tmp_path, later):
+    path, history = tmp_path / "w.toml", read_walkthrough(VERSION_1, "w.toml")
+    step = history.add(history.root, Step("later", **later))
+    write_walkthrough(history, path)
+    saved = path.read_bytes()
+    assert b"\nirscope_walkthrough = 2\n" in saved
+    # Whoever adds a key by hand need not know its version.
+    for data in (saved, saved.replace(b"walkthrough = 2", b"walkthrough = 1")):
+        assert contents(read_walkthrough(data, "w")) == contents(history)
+    history.remove(step)
+    write_walkthrough(history, path)
+    assert path.read_bytes() == VERSION_1
+
+
 def test_any_text_and_tree_round_trips(tmp_path):
     draw = random.Random(1)
 
@@ -79,7 +97,9 @@ def test_it_is_known_by_name_or_by_its_first_lines():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b"walkthrough = 1", b"walkthrough = 2\n<not TOML>", "version 2 .* upgrade"),
+        (b"walkthrough = 1", b"walkthrough = 3\n<not TOML>", "version 3 .* upgrade"),
+        (b"parent = 0", b'element = "x 2"', r"`x 2` should be written as %x\[2, 1\]"),
+        (b"parent = 0", b'sizes = {vscale = "2"}', r"step\[2\].sizes"),
         (b"irscope_walkthrough = 1", b"", "not an irscope walkthrough"),
         (b"current = 1", b"current = 9", "current step is 9"),
         (b"parent = 0", b"parent = 2", "not an earlier step"),

@@ -102,6 +102,31 @@ async def test_a_file_that_changed_meanwhile_is_called_so(tui, tmp_path):
         assert "has changed since you opened it" in user.screen
 
 
+async def test_a_note_keeps_its_element_and_sizes_in_the_autosave_and_the_file(tui, tmp_path):
+    path = tmp_path / "pad.mlir"
+    path.write_text(
+        "func.func @f(%x: tensor<?xf32>, %v: f32) -> tensor<?xf32> {\n"
+        "  %p = tensor.pad %x low[1] high[2] { ^bb0(%i: index): tensor.yield %v : f32 }"
+        " : tensor<?xf32> to tensor<?xf32>\n  return %p : tensor<?xf32>\n}\n"
+    )
+
+    def shown():
+        view = user.app.panes.views.view
+        return view.chain.stages[view.stage].at(view.index), view.chain.free_sizes
+
+    async with tui(path) as user:
+        await user.press("e", "e", "plus", "plus", "left", "left", "m", *"Here", "escape")
+        assert shown() == (noted := ("%x[4]", {"%x dim 0": 7}))
+    async with tui(path) as user:
+        await user.press("enter", "W", "enter")
+    async with tui(tmp_path / "pad.toml") as user:
+        assert shown() == noted
+        await user.press("e", "minus", "colon")
+        await user.answer("lower-pad")
+        await user.press("u")
+        assert shown() == noted
+
+
 async def test_a_note_being_written_survives_a_closed_terminal(tui):
     async with tui() as user:
         await user.press("m", *"Half")

@@ -83,7 +83,7 @@ class Pad(Box):
         low, high = sizes.mixed(pad.low, ones), sizes.mixed(pad.high, ones)
         self.summary = f"low {list(low)} high {list(high)}"
         for amount in low + high:
-            sizes.require(amount >= 0, f"a padding amount is negative: {self.summary}")
+            sizes.require(amount >= 0, f"a padding amount is negative: {self.summary}", max(source))
         yielded = [value for last in program.children(op)[-1:] for value in program.operands(last)]
         outside = [value.label for value in yielded if op.id not in (value.op, program.ops[value.op].parent)]
         self.filler = f"padding, {outside[0] if outside else 'computed by the region'}"

@@ -1,9 +1,14 @@
 """Notes, and presenting a walkthrough: the same panes, with the note in front and one key to go on."""
 
+from typing import TYPE_CHECKING, cast
+
 from irscope.history.tree import Step
 from irscope.ir.addressing import address
 from irscope.tui.controller import PaneController
 from irscope.tui.screens.dialogs import NoteEditor
+
+if TYPE_CHECKING:
+    from irscope.tui.widgets.elements import ElementsView
 
 
 class Presenting(PaneController):
@@ -47,7 +52,9 @@ class Presenting(PaneController):
         def keep(note: str) -> None:
             if note != step.note:
                 # What the author was looking at is what the audience should see.
-                step.note, step.focus, step.view = note, focus, view
+                step.note, step.focus, step.view, step.element = note, focus, view, ""
+                if view == "elements":
+                    cast("ElementsView", self.panes.views.view).keep_in(step)
                 self.panes.details.open("note")
                 self.document.refresh()
                 self.document.save_change(step)

@@ -116,7 +116,7 @@ class Panes(Screen[None]):
         if self.views.active == "graph":
             view.show(program, op, selection.value_id, selection.annotations.change, findings, theme)
         elif self.views.active == "elements":
-            view.show(program, op, theme, self._document.difference)
+            view.show(program, op, theme, self._document.difference, selection.session.step)
         elif self.views.active == "control-flow":
             view.show(program, op, findings, theme)
         self.patterns.palette = theme

@@ -16,6 +16,7 @@ from irscope.elements.plane import Plane, plane_of
 from irscope.elements.plane_text import PlanePainter
 from irscope.elements.sizes import NoElements
 from irscope.elements.text import Painter
+from irscope.history.tree import Step
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.verdict import SIGNS, Verdict
@@ -54,6 +55,8 @@ class ElementsView(Widget, can_focus=True):
     _subject: tuple[Program, Op, Theme] | None = None
     _chosen: tuple[tuple[str, int], ...] = ()
     """The free sizes that the user has changed. They outlast a step, so that before and after compare."""
+    _stored: tuple[Step | None, tuple[tuple[str, int], ...]] = None, ()
+    """The step on screen, if it stores an element or sizes, and the stored sizes that hold there."""
     _size_index = 0
     _wants_numbers: bool | None = None
     """None leaves it to the tensors' size."""
@@ -62,14 +65,33 @@ class ElementsView(Widget, can_focus=True):
     _difference: Verdict | None = None
     _reason = "Select a pad, pack, unpack, reshape, transpose or slice."
 
-    def show(self, program: Program, op: Op, theme: Theme, difference: Verdict | None = None) -> None:
-        """It takes the sizes of a new `difference`, and starts at the element that differs."""
-        if difference and difference.counterexample and difference != self._difference:
+    def show(
+        self,
+        program: Program,
+        op: Op,
+        theme: Theme,
+        difference: Verdict | None = None,
+        step: Step | None = None,
+    ) -> None:
+        """It starts at the sizes and the element that a new `step` stores, or else at a new `difference`."""
+        noted = step if step and (step.element or step.sizes) else None
+        stored = noted, tuple(step.shown_sizes.items() if step else ())
+        if stored != self._stored:
+            self.chain, self._stored, self._chosen = None, stored, stored[1]
+        if difference and difference.counterexample and difference != self._difference and not noted:
             self.chain, self._chosen = None, tuple(free_sizes_of(difference.counterexample).items())
         self._subject, self._difference = (program, op, theme), difference
         if not self._load(dict(self._chosen)) and not self._load({}):
             self.chain = None
         self.refresh()
+
+    def keep_in(self, step: Step) -> None:
+        """Stores the element under the cursor, and the sizes."""
+        if self.chain:
+            step.element, step.sizes = (
+                self.chain.stages[self.stage].at(self.index),
+                dict(self.chain.free_sizes),
+            )
 
     def _load(self, chosen: dict[str, int]) -> bool:
         assert self._subject
@@ -80,11 +102,12 @@ class ElementsView(Widget, can_focus=True):
             return False
         previous, self.chain, self._chosen = self.chain, chain, tuple(chosen.items())
         if previous is None or (previous.stages, previous.selected) != (chain.stages, chain.selected):
-            differing = self._differing(chain)
+            noted = self._stored[0]
+            start = (noted and chain.find(noted.element)) or self._differing(chain)
             if previous is None or previous.moves[previous.selected].op != chain.moves[chain.selected].op:
-                self._wants_numbers = True if differing else None
+                self._wants_numbers = True if start else None
             self._painter = None
-            self._enter(chain, *(differing or (chain.selected, None)))
+            self._enter(chain, *(start or (chain.selected, None)))
         return True
 
     def _differing(self, chain: Chain) -> tuple[int, Index | None] | None:
