@@ -15,10 +15,11 @@ from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.checks import CheckedStep, clear_value_fault
+from irscope.tracing.cut_runner import PRINTING, State
 from irscope.tracing.pipeline import plugin_flags
 from irscope.tracing.plan import Cut, Plan
 from irscope.tracing.trace import Cause, Trace
-from irscope.tracing.tracer import PRINTING, Span, State, Tracer
+from irscope.tracing.tracer import Span, Tracer
 from irscope.worker.outcomes import Reported
 
 _ONE_REWRITE = "--canonicalize=max-num-rewrites=1 max-iterations=1"

@@ -18,9 +18,10 @@ from irscope.parser.large_constants import with_weights
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.tracing.attempts import Visit
+from irscope.tracing.cut_runner import State
 from irscope.tracing.pipeline import name_of, own_pipeline
 from irscope.tracing.runner import Runner
-from irscope.tracing.tracer import Span, State, Tracer
+from irscope.tracing.tracer import Span, Tracer
 from irscope.tracing.why.conflicts import buffer_notes
 from irscope.tracing.why.failures import failure_findings
 from irscope.tracing.why.handles import handle_notes

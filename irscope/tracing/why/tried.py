@@ -10,10 +10,11 @@ from irscope.history.tree import Step
 from irscope.ir.offers import Offer
 from irscope.ir.ops import Op
 from irscope.support.errors import UserError
+from irscope.tracing.cut_runner import PRINTING
 from irscope.tracing.plan import CONVERSION
 from irscope.tracing.printed import PrintedOp
 from irscope.tracing.trace import Trace
-from irscope.tracing.tracer import PRINTING, Tracer
+from irscope.tracing.tracer import Tracer
 
 _NAME = re.compile(r"\w+::(?:canonicalize|fold)|\w+")
 
@@ -37,7 +38,7 @@ class TriedOn:
     untried: dict[str, Offer]
     """By upstream's name: patterns that irscope has for the op and its producers, and no pass tried."""
     sharing: int
-    """How many ops of its name have its location, by which the tool's log knows it."""
+    """How many ops have its name, location and types, by which the tool's log knows it."""
 
     def lines(self) -> list[str]:
         lines, group = (
@@ -69,10 +70,16 @@ def _reason(offer: Offer) -> str:
 def tried_on(trace: Trace, op: Op) -> TriedOn:
     """An op of the session's current step, over the whole run. Raises UserError."""
     session, tracer = trace.session, trace.tracer
-    printed, sharing = _as_printed(trace, session.step, op)
+    printed, alike = _as_printed(trace, session.step, op)
+    # Tiling and padding make several ops from one. The log prints their types, which tell most apart.
+    foreign = {kind for each in alike for kind in each.types if "<" in kind} - set(printed.types)
+    sharing = sum(foreign.isdisjoint(each.types) for each in alike)
     attempts = tracer.all_attempts()
     numbers = [
-        n for n, each in enumerate(attempts, 1) if (each.op_name, each.origin) == (op.name, printed.place)
+        n
+        for n, each in enumerate(attempts, 1)
+        if (each.op_name, each.origin) == (op.name, printed.place)
+        and not any(kind in each.op for kind in foreign)
     ]
     upstream = {info.name: _NAME.findall(info.upstream) for info in session.pattern_infos()}
     offers = {offer.pattern: offer for offer in reversed(session.offers_at(op.id)) if not offer.needs_options}
@@ -115,8 +122,8 @@ def _is_called(pattern: str, upstream: str) -> bool:
     return pattern.partition("<")[0].rpartition("::")[2] == upstream
 
 
-def _as_printed(trace: Trace, step: Step, op: Op) -> tuple[PrintedOp, int]:
-    """The op in the tool's printout, and how many there have its name and its location."""
+def _as_printed(trace: Trace, step: Step, op: Op) -> tuple[PrintedOp, list[PrintedOp]]:
+    """The op in the tool's printout, and all there that have its name and its location."""
     span = trace.spans.get(step)
     cut = 0 if span is None else span.end if step.source else span.start
     ops, walk = trace.tracer.printed(cut), [each.id for each in trace.session.program.walk()]
@@ -125,7 +132,7 @@ def _as_printed(trace: Trace, step: Step, op: Op) -> tuple[PrintedOp, int]:
         raise UserError(
             f"{trace.tracer.runner.name} gives {op.label} no location, so its log cannot tell of it"
         )
-    return printed, sum((each.name, each.place) == (op.name, printed.place) for each in ops)
+    return printed, [each for each in ops if (each.name, each.place) == (op.name, printed.place)]
 
 
 def _changes_the_ir(tracer: Tracer, cut: int, number: int) -> bool:
