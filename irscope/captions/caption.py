@@ -1,6 +1,7 @@
 """What is said of an op, and the spelling of the values and sizes in it."""
 
 import re
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -11,7 +12,7 @@ from irscope.dialects.frontends import any_shaped
 from irscope.dialects.view import MixedList
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-from irscope.ir.types import Extent, shaped, spell
+from irscope.ir.types import Extent, as_unsigned, shaped, spell
 
 Family = Literal["", "layout", "compute", "memory", "control"]
 """Empty for a constant, and for an op of which nothing is known. Each other is also a theme's colour."""
@@ -20,7 +21,7 @@ SIGNS: dict[Family, str] = {"layout": "⇄", "compute": "ƒ", "memory": "▤", "
 
 _SPLAT = re.compile(r'dense<([^\[">]{1,24})>')
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:[eE][+-]\d+)?")
-_INFINITIES = {"f16": "7C00", "bf16": "7F80", "f32": "7F800000", "f64": "7FF0000000000000"}
+_FLOAT_FORMATS = {"f16": "<e", "bf16": "<f", "f32": "<f", "f64": "<d"}
 
 
 class Caption(Struct, frozen=True):
@@ -63,6 +64,10 @@ class Speller:
         text = self.value(value)
         return int(text) if text.removeprefix("-").isdecimal() else text
 
+    def unsigned(self, value: int) -> int | str:
+        size = self.size(value)
+        return as_unsigned(size, self.program.values[value].type) if isinstance(size, int) else size
+
     def sizes(self, mixed: MixedList[int]) -> tuple[int | str, ...]:
         return mixed.merged(self.size)
 
@@ -76,11 +81,19 @@ def number_in(op: Op) -> str | None:
     if splat := _SPLAT.fullmatch(text):
         text, type_text = splat[1], shape.element if (shape := shaped(type_text)) else ""
     if _DECIMAL.fullmatch(text):
-        short = f"{float(text):.6g}"
-        return short if float(short) == float(text) else f"≈{float(text):.4g}"
-    if text.startswith("0x") and (infinity := _INFINITIES.get(type_text)):
-        return {infinity: "inf", "F" + infinity[1:]: "-inf"}.get(text[2:], text)
+        return _short(float(text))
+    if text.startswith("0x") and (layout := _FLOAT_FORMATS.get(type_text)):
+        # MLIR prints the bits of an infinity, a NaN, or a float that has no short decimal form.
+        bits = int(text, 16) << 16 * (type_text == "bf16")
+        return _short(struct.unpack(layout, bits.to_bytes(struct.calcsize(layout), "little"))[0])
     return text if re.fullmatch(r"-?\d+|true|false|0x\w+", text) else None
+
+
+def _short(number: float) -> str:
+    if number.is_integer() and 0 < abs(number) < 10**8 and float(f"{number:.6g}") != number:
+        return str(int(number))
+    short = f"{number:.6g}"
+    return short if short == "nan" or float(short) == number else f"≈{number:.4g}"
 
 
 def shape_of(type_text: str) -> tuple[Extent, ...]:

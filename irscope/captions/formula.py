@@ -49,7 +49,8 @@ class Term(NamedTuple):
     operands: tuple["Term", ...] = ()
     place: int = -1
     """Which argument of the block, or which loop's index."""
-    is_cast: bool = False
+    cast: str = ""
+    """The op, if it converts its operand and keeps about its value."""
     size: int = 1
 
     def leaves(self, head: str) -> Iterator[int]:
@@ -60,7 +61,7 @@ class Term(NamedTuple):
 
     @property
     def uncast(self) -> "Term":
-        return self.operands[0] if self.is_cast else self
+        return self.operands[0] if self.cast else self
 
 
 def argument(place: int) -> Term:
@@ -116,15 +117,14 @@ def _applied(op: Op, operands: tuple[Term, ...]) -> Term:
         keeps_value = name == "index_cast" and op.result.type in ("index", "i64")
         if keeps_value or (is_literal and (name == "extf" or (name, op.result.type) == ("truncf", "f32"))):
             return source
-        return Term(
-            op.result.type, operands, is_cast=name in ("extf", "extsi", "sitofp", "truncf"), size=size
-        )
+        cast = name if name in ("extf", "extsi", "sitofp", "truncf") else ""
+        return Term(op.result.type, operands, cast=cast, size=size)
     head = comparison(op) if op.name in _PREDICATES else _SPELLINGS.get(name, name)
     if head in _BINDING and len(operands) != {"select": 3, "neg": 1}.get(head, 2):
         raise ValueError("the wrong number of operands")
     if head == "select" and (extreme := _extreme(*operands)):
         return Term(extreme, operands[1:], size=size)
-    return Term(head, operands, is_cast=name in _UNSIGNED_CONVERSIONS, size=size)
+    return Term(head, operands, cast=name * (name in _UNSIGNED_CONVERSIONS), size=size)
 
 
 def _extreme(condition: Term, chosen: Term, other: Term) -> str:

@@ -89,7 +89,8 @@ def _index(view: linalg.Index[int], speller: Speller) -> Caption:
 
 @caption("control")
 def _for(loop: scf.For[int], speller: Speller) -> Caption:
-    return Caption(details=(_bounds(*map(speller.value, (loop.lower, loop.upper, loop.step))),))
+    bounds = map(speller.unsigned if loop.is_unsigned else speller.size, (loop.lower, loop.upper, loop.step))
+    return Caption(details=(_bounds(*bounds) + ", unsigned" * loop.is_unsigned,))
 
 
 @caption("control")

@@ -14,7 +14,7 @@ from irscope.captions.loops import Access, Loops
 from irscope.captions.registry import caption
 from irscope.dialects import linalg
 from irscope.ir.affine import AffineMap, Dim, dims_in
-from irscope.ir.types import shaped
+from irscope.ir.types import shaped, spell
 
 _LONGEST_TITLE, _LONGEST_FORMULA = 32, 96
 _REDUCTIONS = {"+": "sum", "*": "product", "max": "max", "min": "min", "&": "and", "|": "or", "xor": "xor"}
@@ -167,14 +167,14 @@ def _reduction(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) 
         factors = {factor.uncast for factor in term.operands} if term.head == "*" else None
         if kind == "sum" and factors == {argument(0), argument(1)}:
             if found := contraction(loops) or convolution(loops):
-                return found
+                return _with_casts(found, term)
         elif term.uncast == argument(0) and (found := pooling(loops, kind)):
-            return found
+            return _with_casts(found, term)
     if kind == "sum" and len(yielded) == 1 and _is_quantized_product(loops, term):
         pair = loops._replace(ins=loops.ins[:2])
         if found := contraction(pair) or convolution(pair):
             roles = (*found.roles[:2], *(f"{role} zero" for role in found.roles[:2]), "outs")
-            return replace(found, title=f"quantized {found.title}", roles=roles)
+            return _with_casts(replace(found, title=f"quantized {found.title}", roles=roles), term)
     read = [loops.ins[place] for place in term.leaves("argument")]
     kept = loops.outs[0].loops
     if not read or kept is None or any(True for _ in term.leaves("index")):
@@ -190,6 +190,19 @@ def _reduction(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) 
     if term == argument(0) and inputs == 1:
         return Caption(f"{kind} over {over}")
     return Caption(f"{kind} of {spelled(term, names.__getitem__)} over {over}", roles=names)
+
+
+def _with_casts(found: Caption, term: Term) -> Caption:
+    """Names the casts of inputs that their types do not imply: `unsigned lhs`, `lhs, rhs cut to f16`."""
+    alike: defaultdict[str, list[int]] = defaultdict(list)
+    pending = [term]
+    while pending:
+        pending += (inner := pending.pop()).operands
+        if inner.cast in ("extui", "uitofp", "truncf"):
+            said = f"{{}} cut to {inner.head}" if inner.cast == "truncf" else "unsigned {}"
+            alike[said] += inner.leaves("argument")
+    casts = [said.format(listed(found.roles[at] for at in sorted(places))) for said, places in alike.items()]
+    return replace(found, details=(*found.details, *casts))
 
 
 def _is_quantized_product(loops: Loops, term: Term) -> bool:
@@ -228,5 +241,9 @@ def _by_index(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) -
     for place, term in enumerate(yielded, len(loops.ins)):
         added = _accumulated(term, place) if term.head == "+" else None
         lines.append(f"{element(place)} {'+=' if added else '='} {spelled(added or term, element)}")
+    # A loop that only an unread operand has still repeats the body.
+    read = {place for term in yielded for place in term.leaves("argument")}
+    seen = {loop for place in read for index in accesses[place].indices for loop in dims_in(index)}
+    lines += [f"{spell(loops.extent(loop))} times, along d{loop}" for loop in sorted(loops.reduced - seen)]
     only_moves = not loops.reduced and all(term.head == "argument" for term in yielded)
     return Caption("", tuple(lines), "layout" if only_moves else "", names)

@@ -30,7 +30,7 @@ class Ledger:
         self._names.update(op.name for op in change.after if op.id != ROOT)
         if any(op.regions and op.symbol for op in change.before):
             self._settled.clear()
-        for touched in touched_ids(change):
+        for touched in touched_ids(self.program, change):
             self._movements.pop(touched, None)
             self._settled.pop(touched, None)
             if op := self.program.ops.get(touched):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from irscope.dialects import affine, linalg, scf
 from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program
+from irscope.ir.types import as_unsigned
 from irscope.shapes.expr import Expr, ValueRef, apply_map, fold
 from irscope.shapes.polynomial import ARITHMETIC, Size, product
 from irscope.shapes.producers import ProducerSizes
@@ -49,8 +50,9 @@ def _trip_count(program: Program, op: Op) -> Size | None:
     if op.opaque:
         raise ValueError("it could not be read")
     if op.name in scf.For.names:
-        loop = scf.For(op, list(map(ref, op.operands)))
-        bounds = [(loop.lower, loop.upper, loop.step)]
+        loop = scf.For(op, op.operands)
+        lower, upper, step = (_literal(program, each, loop.is_unsigned) for each in op.operands[:3])
+        bounds = [(lower, upper, step)]
     elif op.name in scf.Parallel.names:
         nest = scf.Parallel(op, list(map(ref, op.operands)))
         bounds = zip(nest.lower, nest.upper, nest.step)
@@ -71,6 +73,15 @@ def _trip_count(program: Program, op: Op) -> Size | None:
             raise ValueError("its step is not positive")
         counts.append((high - low).ceildiv(step).max(0))
     return product(counts)
+
+
+def _literal(program: Program, value: int, is_unsigned: bool) -> Expr:
+    """`scf.for` also counts in types such as i32, whose constants are no sizes."""
+    op = program.producer(value)
+    if not (op and op.name == "arith.constant"):
+        return ValueRef(program.values[value])
+    number = op.integers("value")[0]
+    return as_unsigned(number, op.result.type) if is_unsigned else number
 
 
 def _values_in(size: Size) -> Iterator[Value]:

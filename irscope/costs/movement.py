@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 from irscope.costs.element_size import element_bits
 from irscope.dialects import bufferization, linalg, memref, tensor
+from irscope.dialects.effects import is_constant
 from irscope.dialects.frontend_layout import AnyPad, AnyReshape, AnyTranspose
 from irscope.dialects.frontends import any_shaped
 from irscope.dialects.registry import names_of
+from irscope.ir.affine import dims_in
 from irscope.ir.cost import Bytes
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program
@@ -18,8 +20,8 @@ from irscope.shapes.expr import ValueRef
 from irscope.shapes.polynomial import Size, product
 from irscope.shapes.producers import ProducerSizes
 
-Kind = Literal["pad", "pack", "unpack", "transpose", "copy", "reshape", "other"]
-"""A reshape moves nothing. `other` may move data, and cannot be counted."""
+Kind = Literal["pad", "pack", "unpack", "transpose", "copy", "reshape", "fill", "other"]
+"""A reshape moves nothing, and a fill only writes. `other` may move data, and cannot be counted."""
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("tensor.pad", *names_of(AnyPad)), "pad"),
@@ -39,7 +41,7 @@ _SOUNDS_LIKE_ONE = re.compile(
 
 
 class Movement(NamedTuple):
-    """What an op's own record tells, so it holds until a change touches the op."""
+    """It holds until a change touches the op, its body or the producer of its dest."""
 
     kind: Kind
     moved: int = 0
@@ -53,8 +55,21 @@ class Movement(NamedTuple):
 def movement_of(program: Program, op: Op) -> Movement | None:
     """None for an op that computes, or that touches no data."""
     kind = _kind(program, op)
-    if kind is None:
-        return None
+    return None if kind is None else _counted(program, op, kind)
+
+
+def fill_of(program: Program, op: Op) -> Movement | None:
+    """What an op writes that has nothing to read. It is no part of the bytes moved."""
+    return _counted(program, op, "fill") if is_fill(op) else None
+
+
+def is_fill(op: Op) -> bool:
+    if op.name == "linalg.generic":
+        return len(op.operands) == 1
+    return op.name in (*linalg.Fill.names, *tensor.Splat.names, "tensor.generate")
+
+
+def _counted(program: Program, op: Op, kind: Kind) -> Movement:
     if kind == "reshape":
         return Movement(kind)
     if op.opaque:
@@ -106,7 +121,7 @@ def _kind(program: Program, op: Op) -> Kind | None:
         return _KINDS[op.name]
     if op.opaque:
         return "other" if op.name == "linalg.generic" or _sounds_like_one(op.name) else None
-    if op.name == "linalg.generic":
+    if op.name in ("linalg.generic", "linalg.map"):
         return _kind_of_generic(program, op)
     if op.name in bufferization.AllocTensor.names:
         return None if bufferization.AllocTensor(op, op.operands).copy is None else "copy"
@@ -121,19 +136,24 @@ def _sounds_like_one(name: str) -> bool:
 
 
 def _kind_of_generic(program: Program, op: Op) -> Kind | None:
-    """One that yields its one input, through two permutations."""
-    if len(op.operands) != 2 or not shaped(op.operand_types[0]) or len(op.blocks) != 1:
+    """One that only yields an input, and reads another element of it for each that it writes."""
+    if len(op.blocks) != 1 or len(body := program.ops_in(op.blocks[0].id)) != 1:
         return None
-    body, arguments = program.ops_in(op.blocks[0].id), op.blocks[0].arguments
-    if len(body) != 1 or not arguments or body[0].operands != (arguments[0].id,):
-        return None
+    inputs = [(argument.id,) for argument in op.blocks[0].arguments[: len(op.operands) - 1]]
     try:
-        maps = linalg.Structured(op, op.operands).indexing_maps or ()
-    except ValueError:
+        place, maps = inputs.index(body[0].operands), linalg.Structured(op, op.operands).indexing_maps or ()
+        read, written, result = maps[place], maps[len(op.operands) - 1], shaped(op.operand_types[-1])
+    except (LookupError, ValueError):
         return None
-    if len(maps) != 2 or any(each.projection() is None or len(each.results) != each.dims for each in maps):
+    if not result or not shaped(op.operand_types[place]):
         return None
-    return "copy" if maps[0] == maps[1] else "transpose"
+    sizes = {loop: size for index, size in zip(written.results, result.shape) for loop in dims_in(index)}
+    orders = [[loop for index in each.results for loop in dims_in(index)] for each in (read, written)]
+    is_broadcast = any(size != 1 and loop not in orders[0] for loop, size in sizes.items())
+    if is_broadcast or len(sizes) != written.dims:
+        return None
+    source, dest = (list(dict.fromkeys(loop for loop in order if loop in orders[0])) for order in orders)
+    return "copy" if source == dest else "transpose"
 
 
 def _measured(program: Program, op: Op, kind: Kind) -> tuple[Value, Value]:
@@ -141,7 +161,11 @@ def _measured(program: Program, op: Op, kind: Kind) -> tuple[Value, Value]:
     operands = program.operands(op)
     try:
         if op.name in tensor.InsertSlice.names:
-            written = operands[0]
+            # Into a fill or a constant, it is a pad in other words.
+            dest = program.producer(operands[1].id)
+            written = operands[bool(dest and (is_fill(dest) or is_constant(dest)))]
+        elif op.name in ("linalg.generic", "linalg.map"):
+            written = operands[-1]
         else:
             written = op.result if op.results else operands[1]
         return written, operands[0] if kind in ("pad", "pack") else written

@@ -31,7 +31,7 @@ MOST_PROGRAMS = 300
 _MOST_USERS = 8
 _MOST_OBSTACLES = 3
 _LOWERINGS = ("lower-", "decompose-", "fuse-pad-")
-"""They hand an op's work to fills and slices, which are not counted, so their gain is not real."""
+"""They only say the same in other ops, and would use up the search."""
 
 
 @dataclass(frozen=True)

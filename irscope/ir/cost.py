@@ -54,6 +54,12 @@ class Bytes(Struct, frozen=True):
         return " + ".join(f"{function}: ({part})" for function, part in parts.items())
 
     @property
+    def sign(self) -> int:
+        """0 if there are none, or if it depends on the sizes."""
+        signs = {number > 0 for number in (self.static, *dict(self.terms).values()) if number}
+        return 0 if len(signs) != 1 else 1 if True in signs else -1
+
+    @property
     def signed(self) -> str:
         return str(self) if str(self).startswith("-") else f"+{self}"
 
@@ -78,6 +84,10 @@ class CostDelta(Struct, frozen=True):
     """How many more there are of each kind: `pad`, `pack`, `unpack`, `transpose`, `copy` and `reshape`."""
     uncounted: int = 0
     """How many of the ops that it touched have bytes that cannot be counted."""
+    filled: Bytes = Bytes()
+    """How many more bytes fills write. The totals leave those out, so they may use up a saving."""
+    doubts: tuple[str, ...] = ()
+    """Other reasons why a saving may be none."""
 
     @staticmethod
     def total(costs: Iterable["CostDelta"]) -> "CostDelta":
@@ -87,23 +97,31 @@ class CostDelta(Struct, frozen=True):
             Bytes.total(cost.padding for cost in listed),
             summed(count for cost in listed for count in cost.ops),
             sum(cost.uncounted for cost in listed),
+            Bytes.total(cost.filled for cost in listed),
+            tuple(dict.fromkeys(doubt for cost in listed for doubt in cost.doubts)),
         )
 
     def __bool__(self) -> bool:
         return bool(self.moved or self.padding or self.ops or self.uncounted)
 
     @property
+    def net(self) -> Bytes:
+        """The bytes moved, less what new fills take back of a saving."""
+        is_offset = self.moved.sign < 0 and self.filled.sign >= 0
+        return Bytes.total((self.moved, self.filled)) if is_offset else self.moved
+
+    @property
     def sign(self) -> int:
-        """Of the bytes moved; 0 if they stay, or if it depends on the sizes."""
-        signs = {number > 0 for number in (self.moved.static, *dict(self.moved.terms).values()) if number}
-        return 0 if len(signs) != 1 or self.uncounted else 1 if True in signs else -1
+        """Of the net bytes; 0 if they stay, or if it is not known."""
+        return 0 if self.uncounted or self.doubts else self.net.sign
 
     @property
     def brief(self) -> str:
-        """The bytes moved alone, for a row of a list."""
-        if self.uncounted or len(self.moved.formula) > _LONGEST_BRIEF_FORMULA:
+        """The net bytes alone, for a row of a list."""
+        net = self.net
+        if self.uncounted or self.doubts or len(net.formula) > _LONGEST_BRIEF_FORMULA:
             return f"{'±+-'[self.sign]}? B"
-        return self.moved.signed if self.moved else ""
+        return net.signed if net else ""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -113,11 +131,14 @@ class CostDelta(Struct, frozen=True):
             "padding_formula": self.padding.formula,
             "ops": dict(self.ops),
             "not_counted": self.uncounted,
+            "filled_bytes": self.filled.static,
+            "filled_formula": self.filled.formula,
+            "doubts": list(self.doubts),
         }
 
     def __str__(self) -> str:
-        amounts = {"moved": self.moved, "padding": self.padding}
+        amounts = {"moved": self.moved, "padding": self.padding, "filled": self.filled}
         parts = [f"{name} {amount.signed}" for name, amount in amounts.items() if amount]
         parts += [f"{kind} {count:+}" for kind, count in self.ops]
         parts += [f"{self.uncounted} not counted"] if self.uncounted else []
-        return ", ".join(parts) or "the totals stay"
+        return "; ".join((", ".join(parts) or "the totals stay", *(f"but {doubt}" for doubt in self.doubts)))

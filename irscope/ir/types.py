@@ -132,3 +132,8 @@ def function_signature(type_text: str) -> tuple[tuple[str, ...], tuple[str, ...]
     if results.startswith("("):
         results = results[1:-1]
     return tuple(split_top_level(type_text[1 : end - 1])), tuple(split_top_level(results))
+
+
+def as_unsigned(number: int, type_text: str) -> int:
+    """A signless constant, which MLIR prints as signed, as an unsigned op reads it."""
+    return number % (1 << (64 if type_text == "index" else int(type_text.lstrip("sui"))))

@@ -213,3 +213,31 @@ def test_each_op_has_a_title_and_a_family():
         ("what", ""),
         ("return", "control"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("source", "result", "cast", "words"),
+    [
+        ("i8", "i32", "cast_signed", ""),
+        ("i8", "i32", "cast_unsigned", " | unsigned lhs, rhs"),
+        ("f32", "f16", "cast_signed", " | lhs, rhs cut to f16"),
+    ],
+)
+def test_a_matmul_names_the_casts_that_its_types_do_not_imply(source, result, cast, words):
+    a, c = f"tensor<2x2x{source}>", f"tensor<2x2x{result}>"
+    op = f"linalg.matmul {{cast = #linalg.type_fn<{cast}>}} ins(%a, %a : {a}, {a}) outs(%c : {c}) -> {c}"
+    assert said(f"%a: {a}, %c: {c}", f"%r = {op}") == f"matmul | M 2  N 2  K 2{words}"
+
+
+def test_a_loop_that_no_subscript_shows_is_named():
+    words = generic("ij", "i:4 ij:4x3 i:4", "%v = arith.addf %out, %a")
+    assert words == "out[d0] += a[d0] | 3 times, along d1"
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "words"),
+    [("16777216.0", "f32", "16777216"), ("0x7FC0", "bf16", "nan"), ("0xFC00", "f16", "-inf")],
+)
+def test_a_float_that_mlir_prints_as_bits_is_spelled_as_a_number(value, kind, words):
+    lines = f"%k = arith.constant {value} : {kind}", f"%r = tensor.splat %k : tensor<2x{kind}>"
+    assert said("%x: f32", *lines) == f"fill with {words}"

@@ -9,7 +9,10 @@ def test_stats(irscope, conv):
 
 
 def test_offers_steps_and_graphs_show_the_bytes(irscope, conv):
-    assert "lower-pad %padded  (moved -192 B" in irscope("patterns", conv, "--at", "%padded").out
+    assert (
+        "lower-pad %padded  (padding -192 B, filled +392 B"
+        in irscope("patterns", conv, "--at", "%padded").out
+    )
     assert "; moved +336 B, pack -1" in irscope("apply", conv, "-s", "lower-pack").err
     assert "192 B padding" in irscope("graph", conv, "--shade", "padding").out
 

@@ -15,6 +15,7 @@ from tests.patterns.fuzz.chains import chain
 
 PAD = pad("3", "4", "1")
 ARGUMENTS = "%x: tensor<3xf32>, %v: f32, %n: index, %go: i1"
+NARROW_BOUNDS = "%one = arith.constant 1 : i8\n%most = arith.constant 255 : i8\n"
 BOUNDS = (
     "%c0 = arith.constant 0 : index",
     "%c3 = arith.constant 3 : index",
@@ -50,7 +51,10 @@ def test_what_has_no_size_is_listed_and_adds_nothing():
 
 @pytest.mark.parametrize(
     ("read", "yielded", "kinds"),
-    [("j, i", "%a", ["transpose"]), ("i, j", "%a", ["copy"]), ("j, i", "%v", []), ("i, i", "%a", [])],
+    [
+        *(("j, i", "%a", ["transpose"]), ("1 - j, i", "%a", ["transpose"]), ("i, j", "%a", ["copy"])),
+        *(("j, i", "%v", []), ("j, i", "%b", []), ("i, i", "%a", [])),
+    ],
 )
 def test_a_generic_counts_if_it_only_moves_its_input(read, yielded, kinds):
     maps = f"affine_map<(i, j) -> ({read})>, affine_map<(i, j) -> (i, j)>"
@@ -78,6 +82,7 @@ def test_dynamic_sizes_give_formulas_beside_the_static_bytes():
         ("scf.for %k = %c10 to %c0 step %c3 {", "}", "0", "0 B"),
         ("affine.for %k = 0 to 5 { scf.forall (%a, %b) in (2, 3) {", "}}", "30", "480 B"),
         ("scf.forall (%a) in (%n) {", "}", "max(%n, 0)", "(max(%n, 0) * 16) B"),
+        (f"{NARROW_BOUNDS} scf.for unsigned %k = %one to %most step %one : i8 {{", "}", "254", "4.06 kB"),
         ("scf.if %go {", "}", "1", "16 B"),
         ("scf.for %k = %c0 to %c10 step %c3 { scf.for %j = %c0 to %k step %c3 {", "}}", None, "16 B"),
         ("scf.while : () -> () { scf.condition(%go) } do {", "scf.yield }", None, "16 B"),

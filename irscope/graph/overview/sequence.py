@@ -89,6 +89,7 @@ class Sequence:
         folding, program = self._folding, self._folding.program
         items: dict[int, Item] = {}
         inline: set[int] = set()
+        empties: set[int] = set()
         marked: set[int] = set()
         roles: dict[int, tuple[bool, bool]] = {}
         for op in ops:
@@ -96,11 +97,15 @@ class Sequence:
                 continue
             if (not op.operands or op.name == "linalg.fill") and folding.is_inline(op.id):
                 inline.add(op.result.id)
+                if op.name == "tensor.empty":
+                    empties.add(op.result.id)
                 continue
             is_removed = op.id in folding.overlay.removed_ops
             is_alone = len(ops) == 1 and op.has(Trait.ISOLATED_FROM_ABOVE) and not op.operands
             number, taken = (self._likeness.number[op.id], []) if is_alone else self._likeness.of(op)
             taken = [NONE if value in inline else value for value in taken if not is_removed]
+            if empties and not empties.isdisjoint(op.operands[-1:]) and (is_heavy(op) or reduces(op)):
+                number = self._likeness.number[number, "adds to an empty tensor"]
             if marked and not marked.isdisjoint(taken):
                 number = self._likeness.number[number, "takes a changed constant"]
             if not op.operands and (op.id in folding.overlay.marks or op.id in folding.overlay.findings):

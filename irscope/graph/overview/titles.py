@@ -1,10 +1,15 @@
 """The words in a group's box: what it is, what it holds, and how large it is."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from irscope.captions.caption import Caption, Family
 from irscope.captions.registry import caption_of
+from irscope.dialects import linalg
+from irscope.dialects.effects import is_constant
 from irscope.graph.overview.groups import Group, Hierarchy
 from irscope.graph.overview.sequence import is_heavy, reduces
 from irscope.graph.scene.captions import region_title
@@ -12,6 +17,7 @@ from irscope.ir.ops import ROOT, Op
 from irscope.support.messages import counted
 
 _WIDEST = 40
+_NAMES = re.compile(r"callee = [^,}]*|msg = .*")
 _KINDS = {"layer": "layer", "residual": "residual block", "block": "block"}
 _FUNCTIONS = ("erf", "tanh", "exp", "cos", "sin")
 _IDIOMS = {"max(a, 0)": "relu", "lookup": "lookup", "softmax": "softmax"}
@@ -75,7 +81,8 @@ class Titles:
             name = name.rstrip("0123456789").rstrip("._/") or name
         if group.size != size * group.count:
             return Title(name, contents, f"{counted(group.size, 'op')} in all, inputs grow", family)
-        remark = ", sizes differ" * self._differs(group)
+        differing = ["sizes"] * self._differs(group) + ["constants"] * self._has_other_scalars(group)
+        remark = f", {' and '.join(differing)} differ" * bool(differing)
         return Title(name, contents, f"{counted(size, 'op')} each{remark}", family)
 
     def _layout_ops(self, group: Group) -> int:
@@ -91,10 +98,34 @@ class Titles:
         """Whether its copies have different sizes."""
         if repeat.key not in self._differing:
             ops = [op for key in repeat.ops() if (op := self.program.ops.get(key))]
-            types = [(op.operand_types, op.results and op.result.type) for op in ops]
-            period = max(len(ops) // repeat.count, 1)
-            self._differing[repeat.key] = types[period:] != types[:-period]
+            sizes = [
+                (
+                    op.operand_types,
+                    op.results and op.result.type,
+                    op.operands and _NAMES.sub("", op.properties),
+                )
+                for op in ops
+            ]
+            self._differing[repeat.key] = _varies(sizes, repeat.count)
         return self._differing[repeat.key]
+
+    def _has_other_scalars(self, repeat: Group) -> bool:
+        """Whether its copies differ in a number such as a scale, a bound, or the value of a pad or a fill."""
+        program, scalars = self.program, self._scalars
+        ops = [op for key in repeat.ops() if (op := program.ops.get(key))]
+        used = [
+            [scalars[v] for each in program.walk(op) for v in each.operands if v in scalars] for op in ops
+        ]
+        return _varies(used, repeat.count)
+
+    @cached_property
+    def _scalars(self) -> dict[int, str]:
+        """By value: the scalar constants, and the fills with them."""
+        ops = self.program.ops.values()
+        constants = (op for op in ops if not op.operands and op.results and is_constant(op))
+        found = {op.result.id: op.properties for op in constants if "<" not in op.result.type}
+        fills = (op for op in ops if op.name in linalg.Fill.names and op.results and op.operands)
+        return found | {op.result.id: found[op.operands[0]] for op in fills if op.operands[0] in found}
 
     def _ranked(self, member: Group | int) -> list[tuple[int, str]]:
         """A word for each op or idiom. Rank 0 is heavy, 1 an idiom, 2 other arithmetic and 3 layout."""
@@ -143,6 +174,11 @@ class Titles:
             known = (name for name in scalars if name in _FUNCTIONS)
             title = next(known, "elementwise" if caption.is_elementwise else title)
         return 2, title
+
+
+def _varies(each_op: Sequence[object], copies: int) -> bool:
+    period = max(len(each_op) // copies, 1)
+    return each_op[period:] != each_op[:-period]
 
 
 def _is_attention(words: list[tuple[int, str]]) -> bool:

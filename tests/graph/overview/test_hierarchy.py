@@ -5,6 +5,7 @@ import pytest
 from irscope.diff.transition import transition
 from irscope.graph.overview.hierarchy import hierarchy_of
 from irscope.graph.overview.scenes import Overview
+from irscope.graph.overview.titles import Titles
 from irscope.graph.scene.overlay import Overlay
 from tests.graph.overview.support import assert_sound, counts, layer, model, stack
 from tests.graph.support import chain, function, op_named, program_of
@@ -172,3 +173,37 @@ def test_models_have_the_layers_of_their_papers(shared, path, expected):
     hierarchy = folded((shared / f"{path}.mlir").read_text())
     assert counts(hierarchy) == expected
     assert len(hierarchy.top.members) <= 12
+
+
+def titles_with(old, new):
+    """Of the repeats in eight layers, of which the fourth has `new` for `old`."""
+    kind = "tensor<4x4xf32>"
+    usual = f"""%f# = linalg.fill ins(%zero : f32) outs(%e : {kind}) -> {kind}
+      %m# = linalg.matmul ins(%x#, %x# : {kind}, {kind}) outs(%f# : {kind}) -> {kind}
+      %s# = tensor.extract_slice %m#[0, 0] [2, 4] [1, 1] : {kind} to tensor<2x4xf32>
+      %x@ = tensor.pad %s# low[0, 0] high[2, 0] {{ ^bb0(%i: index, %j: index): tensor.yield %zero : f32 }}
+        : tensor<2x4xf32> to {kind}"""
+    layers = [usual.replace(old, new) if n == 3 else usual for n in range(8)]
+    lines = [f"%{name} = arith.constant {n}.0 : f32" for n, name in enumerate(("zero", "one"))]
+    lines += [f"%e = tensor.empty() : {kind}", f"%x0 = tensor.splat %one : {kind}"]
+    lines += [text.replace("#", str(n)).replace("@", str(n + 1)) for n, text in enumerate(layers)]
+    hierarchy = folded(function(lines))
+    repeats = [group for group in hierarchy.root.walk() if group.kind == "repeat"]
+    return [(group.count, Titles(hierarchy).of(group).size) for group in repeats]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "remark"),
+    [
+        ("", "", ""),
+        ("ins(%zero", "ins(%one", ", constants differ"),
+        ("yield %zero", "yield %one", ", constants differ"),
+        ("low[0, 0] high[2, 0]", "low[2, 0] high[0, 0]", ", sizes differ"),
+    ],
+)
+def test_a_repeat_says_how_its_copies_differ(old, new, remark):
+    assert titles_with(old, new) == [(8, f"3 ops each{remark}")]
+
+
+def test_a_layer_that_adds_to_an_empty_tensor_is_no_copy_of_one_that_adds_to_zeros():
+    assert [count for count, _ in titles_with("outs(%f#", "outs(%e")] == [3, 4]
