@@ -1,7 +1,9 @@
 """Traces a variation that went wrong, to confirm its fault and to name the guilty pattern."""
 
+import re
 import shlex
 import threading
+from collections import Counter
 from pathlib import Path
 
 from irscope.session.origin import Options, Origin
@@ -10,42 +12,87 @@ from irscope.tracing.attempts import nameless
 from irscope.tracing.first_fault import Search
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
-from irscope.tracing.trace import Trace
-from irscope.variations.batch import HANG_SECONDS
+from irscope.tracing.trace import FOLDING, Trace
+from irscope.tracing.tracer import Span, Tracer
+from irscope.variations.batch import HANG_SECONDS, notable_ops
 from irscope.variations.records import TAG, Case, Fault, FaultKind, Suspect
 from irscope.worker.client import Worker
+
+_DETAILS = re.compile(r"<.*>|\[.*\]|[%@][\w.#]+|\d+")
 
 
 class Blame:
     """Making one traces the suspect. Raises UserError."""
 
-    def __init__(self, case: Case, suspect: Suspect, worker: Worker, stop: threading.Event) -> None:
-        self.case, self.suspect = case, suspect
+    def __init__(
+        self, case: Case, suspect: Suspect, worker: Worker, stop: threading.Event, seen: set[object]
+    ) -> None:
+        """`seen` holds the marks of the faults so far, and takes this one's."""
+        self.case, self.suspect, self.seen = case, suspect, seen
         self.search: Search | None = None
         self.fault: Fault | None = None
-        """None if tracing does not bear the suspicion out."""
+        """None if it is a repeat, or if tracing does not bear the suspicion out."""
+        self.is_repeat = False
         if suspect.pattern:
             self._found(suspect.pattern, suspect.kind, suspect.message, suspect.explanation)
             return
-        tool = case.rewriter.tool
-        session = Session(Origin("variation", data=suspect.input.encode()), Options(opt=tool), None, worker)
-        trace = Trace.run(session, Runner(tool, HANG_SECONDS, closed=stop), case.rewriter.flags)
+        tool, is_broken = case.rewriter.tool, suspect.kind in ("verifier", "crash")
+        tracer = Tracer(
+            Runner(tool, HANG_SECONDS, closed=stop), suspect.input, case.rewriter.flags, case.name
+        )
+        if is_broken and self._breaks_as_before(tracer):
+            return
+        session = Session(Origin(case.name, data=suspect.input.encode()), Options(opt=tool), None, worker)
+        trace = Trace(session, tracer, session.step)
         if suspect.kind == "attribute":
             self._lost_tag(trace)
             return
-        self.search = Search(trace, "auto" if suspect.kind == "value" else "bisect", stop_at_fault=True)
+        self.search = Search(trace, "bisect" if is_broken else "auto", stop_at_fault=True)
         if guilty := self.search.fault:
-            error = guilty.errors[0]
+            error, span = guilty.errors[0], guilty.span
             kind: FaultKind = (
                 "value" if error.kind == "value" else "crash" if error.kind == "crash" else "verifier"
             )
-            self._found(guilty.pattern, kind, error.message, error.explanation)
+            # Folds and an op's own canonicalizer have no name, so they go by the ops that they took away.
+            is_named = tracer.plan.cuts[span.end].pattern and guilty.pattern != FOLDING
+            gone = _gone(tracer, span) if kind == "value" and not is_named else frozenset()
+            self._found(guilty.pattern, kind, error.message, error.explanation, gone)
 
-    def _found(self, pattern: str, kind: FaultKind, message: str, explanation: str) -> None:
+    def _is_seen(self, *mark: object) -> bool:
+        self.is_repeat = mark in self.seen
+        self.seen.add(mark)
+        return self.is_repeat
+
+    def _breaks_as_before(self, tracer: Tracer) -> bool:
+        """The tool alone can tell, at a fraction of the cost of reading its steps."""
+        if not tracer.state(tracer.plan.last).broken:
+            return False
+        end = tracer.first_where(lambda cut: tracer.state(cut).broken, 0, tracer.plan.last).end
+        pattern, failure = tracer.plan.cuts[end].pattern, tracer.state(end).failure
+        complaint = failure.ending() if failure else tracer.run_to(end).complaint().partition("error: ")[2]
+        return self._is_seen(pattern, tracer.plan.stretch_of(end).name, _DETAILS.sub("", complaint))
+
+    def _found(
+        self,
+        pattern: str,
+        kind: FaultKind,
+        message: str,
+        explanation: str,
+        gone: frozenset[str] = frozenset(),
+    ) -> None:
+        """A pattern may break the IR in several ways."""
         case, suspect = self.case, self.suspect
-        self.fault = Fault(
-            case.name, pattern, kind, suspect.variation, suspect.input, message, explanation, case.rewriter
-        )
+        if not self._is_seen(pattern, kind, _DETAILS.sub("", message) if kind == "verifier" else "", gone):
+            self.fault = Fault(
+                case.name,
+                pattern,
+                kind,
+                suspect.variation,
+                suspect.input,
+                message,
+                explanation,
+                case.rewriter,
+            )
 
     def _lost_tag(self, trace: Trace) -> None:
         """Only a step that writes an op of the same name had somewhere to put it."""
@@ -73,3 +120,8 @@ class Blame:
             tool = ["--opt", rewriter.tool] if rewriter.tool else []
             run = f"irscope review %s --vary 0 --json {shlex.join([*patterns, *tool]).replace('%', '%%')}"
         return f"// RUN: {run}\n\n// {fault.pattern}, if {fault.variation or 'as written'}.\n\n{fault.input}"
+
+
+def _gone(tracer: Tracer, span: Span) -> frozenset[str]:
+    before, after = (Counter(notable_ops(tracer.state(cut).text)) for cut in (span.start, span.end))
+    return frozenset(before - after)

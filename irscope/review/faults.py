@@ -1,7 +1,6 @@
 """Searches the variations of many cases for faults, on every core."""
 
 import os
-import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,15 +15,13 @@ from irscope.review.questions import uncovered
 from irscope.review.workers import prepared, stoppable
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.messages import counted
-from irscope.tracing.trace import FOLDING
 from irscope.variations.records import Case, Fault, Sample, Suspect, Tally, Uncovered
 from irscope.worker.client import Worker
 
-ALL_CASES = 2400
+ALL_CASES = 1500
 """By default the cases share about so many variations, within the two bounds below."""
-FEWEST, MOST = 24, 160
+FEWEST, MOST = 12, 160
 _MOST_WORKERS = 8
-_DETAILS = re.compile(r"<.*>|\[.*\]|[%@][\w.#]+|\d+")
 
 
 @dataclass
@@ -74,6 +71,7 @@ class _Search:
         self.cases, self.findings, self.stop, self.on_progress = cases, findings, stop, on_progress
         self.samples: list[list[tuple[Case, Sample]]] = [[] for _ in cases]
         self.idle = SimpleQueue[Worker]()
+        self.seen: set[object] = set()
         self.done = 0
 
     def run(
@@ -81,7 +79,6 @@ class _Search:
     ) -> None:
         for worker in workers:
             self.idle.put(worker)
-        traced, known = set[object](), set[object]()
         with ExitStack() as closing:
             pool = closing.enter_context(ThreadPoolExecutor(len(workers) or 1))
             closing.push(lambda error, *_: self.stop.set() if error else None)
@@ -89,17 +86,9 @@ class _Search:
             screened = pool.map(lambda index: self._screen(index, bound, seed), range(len(self.cases)))
             for case, tally, suspects in zip(self.cases, self.findings.tallies, screened):
                 for suspect in suspects:
-                    if (case.rewriter, suspect.likeness) in traced:
-                        continue
-                    blame = self._blame(case, suspect, tally, tracer)
-                    if blame and blame.fault:
-                        traced.add((case.rewriter, suspect.likeness))
-                        if (identity := _identity(blame.fault)) not in known:
-                            known.add(identity)
-                            self.findings.faults.append(
-                                replace(blame.fault, test=blame.lit_test() if shrink else "")
-                            )
-                            on_fault(self.findings.faults[-1])
+                    if fault := self._fault(case, suspect, tally, tracer, shrink):
+                        self.findings.faults.append(fault)
+                        on_fault(fault)
 
     def _screen(self, index: int, bound: int, seed: int) -> list[Suspect]:
         case, tally, suspects = self.cases[index], self.findings.tallies[index], []
@@ -119,36 +108,28 @@ class _Search:
         self.done += 1
         return suspects
 
-    def _blame(self, case: Case, suspect: Suspect, tally: Tally, worker: Worker) -> Blame | None:
+    def _fault(
+        self, case: Case, suspect: Suspect, tally: Tally, worker: Worker, shrink: bool
+    ) -> Fault | None:
         """A suspicion that tracing cannot bear out is not a fault, and not a clean result either."""
+        if (mark := (case.rewriter, suspect.likeness)) in self.seen:
+            return None
         self._report(f"; tracing {case.name}")
+        why = "tracing found no step at fault"
         try:
-            blame, why = Blame(case, suspect, worker, self.stop), "tracing found no step at fault"
+            blame = Blame(case, suspect, worker, self.stop, self.seen)
+            if blame.fault or blame.is_repeat or suspect.kind == "attribute":
+                self.seen.add(mark)
+                return blame.fault and replace(blame.fault, test=blame.lit_test() if shrink else "")
         except Cancelled:
             raise
         except UserError as error:
-            blame, why = None, str(error)
-        if not (blame and blame.fault) and suspect.kind != "attribute":
-            tally.reason = f"it seemed to go wrong if {suspect.variation or 'as written'}, but {why}"
-            tally.unchecked += 1
-        return blame
+            why = str(error)
+        tally.reason = f"it seemed to go wrong ({suspect.variation or 'as written'}), but {why}"
+        tally.unchecked += 1
+        return None
 
     def _report(self, more: str = "") -> None:
         tried, faults = sum(each.tried for each in self.findings.tallies), len(self.findings.faults)
         counts = f"{counted(tried, 'variation')}, {counted(faults, 'fault')}"
         self.on_progress(f"varied {self.done} of {counted(len(self.cases), 'case')}: {counts}{more}")
-
-
-def _identity(fault: Fault) -> object:
-    """A pattern may break the IR in several ways. Folding is no one pattern, so it goes by the ops."""
-    complaint = _DETAILS.sub("", fault.message) if fault.kind == "verifier" else ""
-    return (
-        fault.pattern,
-        fault.kind,
-        complaint,
-        fault.pattern == FOLDING and (fault.kind != "attribute" and _ops(fault)),
-    )
-
-
-def _ops(fault: Fault) -> frozenset[str]:
-    return frozenset(re.findall(r"= ((?!arith\.|affine\.)\w+\.\w+)", fault.input))

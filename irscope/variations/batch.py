@@ -13,6 +13,8 @@ HANG_SECONDS = 10.0
 _MARKER = "// irscope: next variation"
 _BY_NAME = "--mlir-use-nameloc-as-prefix"
 _NUMBERED = re.compile(r"%_(?=\d+\b)")
+_OP_NAME = re.compile(r'= "?(\w+\.[\w.]+)')
+_INCIDENTAL = ("arith.", "affine.", "tensor.dim", "tensor.cast", "memref.cast", "tensor.empty")
 
 
 class Output(NamedTuple):
@@ -64,6 +66,11 @@ def _printing(tool: str | None) -> tuple[str, ...]:
     """LLVM 19 cannot print values by their names."""
     names = (_BY_NAME,) if run_opt(tool, [_BY_NAME], b"").returncode == 0 else ()
     return "--verify-each=0", "--mlir-print-local-scope", *names
+
+
+def notable_ops(printed: str) -> list[str]:
+    """The names of the ops with results, apart from those that come and go with any rewrite."""
+    return [name for name in _OP_NAME.findall(printed) if not name.startswith(_INCIDENTAL)]
 
 
 def as_written(printed: str) -> str:

@@ -1,6 +1,5 @@
 """Puts inputs through a tool or through Python patterns, and says quickly which of them went wrong."""
 
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,13 +23,11 @@ from irscope.prover.outcome import Candidate, Proved
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.timeout import Faulty
 from irscope.support.errors import PatternFailed, StepRefused, UserError
-from irscope.variations.batch import Output, as_written, run_all
+from irscope.variations.batch import Output, as_written, notable_ops, run_all
 from irscope.variations.records import TAG, FaultKind, Rewriter, Suspect
 
 _PROOF_SECONDS = 1.0
 _RUN_SECONDS = 1.5
-_OP_NAME = re.compile(r'= "?(\w+\.[\w.]+)')
-_INCIDENTAL = ("arith.", "affine.", "tensor.dim", "tensor.cast", "memref.cast", "tensor.empty")
 
 
 @dataclass
@@ -79,15 +76,12 @@ class Screen:
         result = Result(as_written(printed), bool(output.death) or output.text not in ("", printed))
         if not (result.changed and self.judges):
             return result
-        old, new = (
-            {n for n in _OP_NAME.findall(t) if not n.startswith(_INCIDENTAL)} for t in (printed, output.text)
-        )
-        likeness = f"{sorted(old)} {sorted(new)}"
+        likeness = str([sorted({*notable_ops(text)}) for text in (printed, output.text)])
         if output.death or output.is_invalid:
             if self._is_defined(printed):
                 result.suspect("crash" if output.death else "verifier", likeness)
             return result
-        if TAG in printed and TAG not in output.text and tagged_op(printed) in _OP_NAME.findall(output.text):
+        if TAG in printed and TAG not in output.text and tagged_op(printed) in notable_ops(output.text):
             result.suspect("attribute", likeness, "", tagged_op(printed))
         try:
             before, after = self._loaded(printed), self._loaded(output.text)
@@ -138,7 +132,7 @@ class Screen:
         if errors := [found for found in updated_findings(after, step.change, ()) if found.is_error]:
             yield "verifier", f"{errors[0].message}\n{errors[0].explanation}"
             return
-        for lost in lost_attributes(after, step.change):
+        for lost in lost_attributes(after, step.change, by_tool=True):
             yield "attribute", f"{lost.message}\n{lost.explanation}"
         if _differ(result, before, after, loaded.weights):
             verdict = compare_programs(before, after, loaded.weights, 5 * _RUN_SECONDS)
@@ -150,8 +144,8 @@ def tagged_op(text: str) -> str:
     """The name of the op that carries the tag, which its custom form may print after its body."""
     lines = text[: text.index(TAG)].split("\n")
     indent = len(lines[-1]) - len(lines[-1].lstrip())
-    heads = (_OP_NAME.search(line) for line in reversed(lines) if line[indent : indent + 1] == "%")
-    return next((head[1] for head in heads if head), "")
+    heads = (notable_ops(line) for line in reversed(lines) if line[indent : indent + 1] == "%")
+    return next((head[0] for head in heads if head), "")
 
 
 def _is_different(verdict: Verdict) -> bool:

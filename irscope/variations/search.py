@@ -18,6 +18,8 @@ from irscope.variations.sketch import CannotVary
 _BATCH = 64
 _SHARES = (0.65, 0.75, 1.0)
 """Of what is left of the bound, how much may go to one edit, to two and to three."""
+_SMALL = 24
+"""A bound up to this goes to single edits first, which takes fewer runs of the tool."""
 _UNCHANGED_WEIGHT = 0.2
 
 
@@ -61,7 +63,10 @@ class _Search:
         left = 0 if any(suspect.kind != "attribute" for suspect in own.suspects) else bound
         source = singles = explorer.singles(simpler_first=not self.screen.judges)
         for depth in range(DEEPEST + 1):
-            allowed, self.sound = round(left * _SHARES[depth]) if depth < DEEPEST else left, []
+            allowed, self.sound = (
+                round(left * _SHARES[depth]) if depth < DEEPEST and bound > _SMALL else left,
+                [],
+            )
             while batch := list(islice(source, min(allowed, _BATCH))):
                 allowed, left = allowed - len(batch), left - len(batch)
                 yield self._screened(batch)

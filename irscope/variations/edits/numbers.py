@@ -6,11 +6,11 @@ from functools import partial
 from irscope.dialects import linalg
 from irscope.equivalence.inputs.constraint import compiled, variables_in
 from irscope.variations.edits.edit import Edit, Kind, slot_words
-from irscope.variations.edits.staticness import equal_slots
+from irscope.variations.edits.staticness import equal_slots, is_tile_size
 from irscope.variations.edits.values import give_padding_value
 from irscope.variations.settle import is_followed, is_size, numbers, set_number
 from irscope.variations.sizes import Model
-from irscope.variations.sketch import Node, Site, Sketch, Slot, groups_of
+from irscope.variations.sketch import Dim, Node, Site, Sketch, Slot, groups_of
 
 _AMOUNTS = {
     "low": (Kind.LOW, 0),
@@ -58,6 +58,12 @@ def _sizes(model: Model) -> Iterator[Edit]:
     sketch, classes = model.sketch, equal_slots(model)
     dests = [str(entry) for node in sketch.walk() for entry in node.operands.get("dest", ())]
     of_dests = {place for dest in dests for size in model.size(dest) for place in variables_in(size)}
+    for name in sketch.body.arguments:
+        own = [p for p in model.literals if isinstance(slot := model.slots[p], Dim) and slot.value == name]
+        ones = {model.slots[p]: 1 for p in own if classes[p] == p and not is_tile_size(model, classes, p)}
+        if len(ones) > 1:
+            dims = ", ".join(str(slot[1]) for slot in ones)
+            yield Edit(Kind.UNIT, f"dims {dims} of {name} are 1", partial(choose, ones))
     for place, number in model.literals.items():
         if classes[place] == place and is_size(slot := model.slots[place]):
             if number != 1:

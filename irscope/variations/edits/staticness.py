@@ -17,7 +17,7 @@ Supply = Callable[[Sketch, int], str]
 def edits(model: Model) -> Iterator[Edit]:
     sketch, slots, classes = model.sketch, model.slots, equal_slots(model)
     first = [place for place in model.literals if classes[place] == place]
-    sizes = [place for place in first if is_size(slots[place]) and not _is_tile(model, classes, place)]
+    sizes = [place for place in first if is_size(slots[place]) and not is_tile_size(model, classes, place)]
 
     def dynamic(kind: Kind, words: str, places: Iterable[int], supply: Supply = _argument) -> Edit:
         return Edit(kind, words, partial(_make_dynamic, model, classes, _closed(model, places), supply))
@@ -50,7 +50,7 @@ def equal_slots(model: Model) -> list[int]:
     return first
 
 
-def _is_tile(model: Model, classes: list[int], place: int) -> bool:
+def is_tile_size(model: Model, classes: list[int], place: int) -> bool:
     tiles = (expr for site, expr in model.sites.items() if site.group == "inner_tiles")
     return any(isinstance(tile, Symbol) and classes[tile.position] == classes[place] for tile in tiles)
 
@@ -82,7 +82,7 @@ def _make_dynamic(model: Model, classes: list[int], places: set[int], supply: Su
             sketch.witness[slot] = number
             continue
         if classes[place] not in made:
-            is_derived = supply is _scalable and not _is_tile(model, classes, place)
+            is_derived = supply is _scalable and not is_tile_size(model, classes, place)
             made[classes[place]] = (_argument if is_derived else supply)(sketch, number)
         sketch.node(slot.node).operands[slot.group][slot.place] = made[classes[place]]
 
