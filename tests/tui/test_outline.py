@@ -126,34 +126,36 @@ async def test_a_finding_shows_at_every_level_and_going_in_leads_to_it(tui, writ
         assert "Outline" not in user.screen and panes.views.view.has_focus
 
 
-async def test_no_key_waits_for_the_outline(tui, written, monkeypatch):
-    started, release, real = threading.Event(), threading.Event(), outlines.hierarchy_of
+async def test_no_key_waits_for_the_outline_and_undo_builds_none(tui, written, monkeypatch):
+    builds, release, real = [], threading.Event(), outlines.hierarchy_of
 
     def held(*given):
-        assert threading.current_thread() is not threading.main_thread()
-        started.set()
+        builds.append(threading.current_thread())
         release.wait(60)
         return real(*given)
+
+    async def until(holds):
+        for _ in range(3000):
+            if holds():
+                return
+            await user.pilot.pause(0.01)
+        raise AssertionError(user.screen)
 
     async with tui(
         written(9, "%b9 = math.tanh", "%dead = math.exp %a9 : tensor<4x8xf32> %b9 = math.tanh")
     ) as user:
-        await user.press(":")
-        await user.answer("remove-dead-op %dead")
+        await select(user, "%dead")
         monkeypatch.setattr(outlines, "hierarchy_of", held)
         try:
-            for key, step in (("u", 0), ("r", 1), ("u", 0)):
-                await user.pilot.press(key)
-                for _ in range(3000):
-                    if started.is_set() and user.session.step.number == step:
-                        break
-                    await user.pilot.pause(0.01)
-                assert started.is_set() and user.session.step.number == step
-            assert "@f …" in user.screen
+            await user.pilot.press("enter")
+            await until(lambda: builds and "@f …" in user.screen)
+            await user.pilot.press("u")
+            await until(lambda: user.session.step.number == 0 and "@f …" not in user.screen)
         finally:
             release.set()
-        await user.settle()
-        assert "~" not in "".join(rows(user)) and "@f …" not in user.screen
+        await user.press("r", "u", "r")
+        assert "~" in "".join(rows(user))
+        assert len(builds) == 2 and threading.main_thread() not in builds
 
 
 @pytest.mark.parametrize("name", ["models/bert-packed", "models/resnet50", "corpus/nelli/densenet201"])

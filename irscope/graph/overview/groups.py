@@ -43,6 +43,10 @@ class Group(Struct, frozen=True, eq=False):
             member = member.members[0]
         return member
 
+    @property
+    def member_keys(self) -> list[int]:
+        return [member.key if isinstance(member, Group) else member for member in self.members]
+
     def ops(self) -> list[int]:
         """The ids of all that it holds. A region's own op comes last."""
         found: list[int] = []
@@ -79,10 +83,9 @@ class Hierarchy:
     @cached_property
     def parents(self) -> dict[int, Group]:
         """By the key of a group or the id of an op. A region's own op counts as inside it."""
-        parents = {}
+        parents: dict[int, Group] = {}
         for group in self.groups.values():
-            for member in group.members:
-                parents[member.key if isinstance(member, Group) else member] = group
+            parents.update(dict.fromkeys(group.member_keys, group))
             if group.kind == "region":
                 parents[group.first] = group
         return parents
@@ -113,6 +116,17 @@ class Hierarchy:
             users = program.users(op.result.id) if is_listed and op.results else []
             key = min(users, key=_text_order).id if users else op.parent
         return key
+
+    def copy_number(self, key: int) -> tuple[int, int] | None:
+        """Which copy it is, of how many, if it is a member of a repeat."""
+        if key in self.groups and self.groups[key].kind == "repeat":
+            return None
+        before, copies = 0, 0
+        while (repeat := self.parents.get(key)) and repeat.kind == "repeat":
+            earlier = repeat.members[: repeat.member_keys.index(key)]
+            before += sum(member.count if isinstance(member, Group) else 1 for member in earlier)
+            key, copies = repeat.key, repeat.count
+        return (before + 1, copies) if copies else None
 
     def lines(self, group: Group) -> tuple[int, int]:
         """Where its earliest and its latest op start."""

@@ -1,6 +1,6 @@
 """Builds a program's hierarchy: repeats first, then the names in `loc(...)`, then blocks and chains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
 
@@ -11,8 +11,8 @@ from irscope.graph.overview.locations import Locations, common_scope
 from irscope.graph.overview.repeats import find_runs
 from irscope.graph.overview.sequence import Item, Sequence, has_structure
 from irscope.graph.scene.overlay import Overlay
-from irscope.graph.scene.regions import FoldedProgram
-from irscope.ir.ops import Op
+from irscope.graph.scene.regions import FoldedProgram, is_blank
+from irscope.ir.ops import Op, Order
 from irscope.ir.program import Program
 from irscope.support.gc_pause import paused_collector
 
@@ -43,6 +43,7 @@ class _Builder:
         self.removed_ops: dict[int, list[Op]] = {}
         for removed in overlay.removed_ops.values():
             self.removed_ops.setdefault(removed.block, []).append(removed)
+        self.places = dict(_places_by_users(self.folding))
         self.taken: dict[int, list[int]] = {}
         self._forms: dict[Part, int] = {}
         self._groups_at: dict[int, int] = {}
@@ -51,8 +52,8 @@ class _Builder:
         members: list[Group | int] = []
         for block in owner.blocks:
             ops = self.program.ops_in(block.id)
-            if block.id in self.removed_ops:
-                ops = sorted([*self.removed_ops[block.id], *ops], key=lambda op: op.order)
+            if block.id in self.removed_ops or self.places:
+                ops = sorted([*self.removed_ops.get(block.id, ()), *ops], key=self._place)
             sequence = Sequence(ops, self.folding, self.likeness, self.locations, self._checkpoint)
             self.taken.update((each.ops[0].id, each.taken) for each in sequence.items if each.ops[0].regions)
             with closing(sequence):
@@ -66,6 +67,9 @@ class _Builder:
             runs = [members[at : at + _MOST_MEMBERS] for at in range(0, len(members), _MOST_MEMBERS)]
             members = [self._group("section", run, self.likeness.number[object()]) for run in runs]
         return self._group("region", members, form, first=owner.id)
+
+    def _place(self, op: Op) -> tuple[Order, bool]:
+        return self.places.get(op.id, op.order), op.id not in self.places
 
     def _member(self, sequence: Sequence, part: Member, shift: int, depth: int) -> Group | int:
         """The group that lies `shift` places after `part`."""
@@ -121,6 +125,21 @@ class _Builder:
             inner = tuple([tuple([each for each in wires if each is not None]) for wires in wiring])
             self._forms[part] = self.likeness.number["form", inner, part.copies]
         return self._forms[part]
+
+
+def _places_by_users(folding: FoldedProgram) -> Iterator[tuple[int, Order]]:
+    """A changed empty tensor or a removed constant goes before a user, by choice one that changed too.
+
+    Models keep these at their top, where they would mark a section that the step left alone.
+    """
+    program, overlay = folding.program, folding.overlay
+    for op in filter(None, map(folding.op, overlay.marks)):
+        if len(op.results) == 1 and (is_blank(op) or (op.id in overlay.removed_ops and not op.operands)):
+            value = op.result.id
+            users = [*filter(None, map(folding.op, overlay.lost_users.get(value, ()))), *program.users(value)]
+            beside = [(user.id not in overlay.marks, user.order) for user in users if user.block == op.block]
+            if beside:
+                yield op.id, min(beside)[1]
 
 
 def _parts(sequence: Sequence, start: int, end: int, most: int, depth: int) -> list[Member]:

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from irscope.captions.caption import Family
-from irscope.captions.registry import caption_of
+from irscope.captions.registry import family_of, title_of
 from irscope.graph.overview.groups import Group
 from irscope.graph.overview.hierarchy import hierarchy_of
-from irscope.graph.overview.scenes import Overview
+from irscope.graph.overview.scenes import Overview, state_around
 from irscope.graph.overview.snapshot import Snapshot
 from irscope.graph.scene.overlay import Overlay
-from irscope.graph.scene.scene import STATES, Node, Scene, State
+from irscope.graph.scene.scene import STATES, Scene, State
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.ops import NONE, ROOT, Op
@@ -47,11 +45,9 @@ class Outline:
             self.top, self.groups = hierarchy.top, hierarchy.groups
             self.labels: dict[int, Label] = {}
             """By key, for those that `label` was given."""
-            self._own: dict[int, State] = dict(overlay.marks)
-            self._own |= {op.id: "unchecked" for op in ops if op.opaque}
-            for op, found in overlay.findings.items():
-                self._own[op] = _gravest(finding.severity for finding in found)
-            self._overall = [_inside(_gravest(self._own.values()))] if self._own else []
+            self._own = dict(sorted(self.overview.marked, key=lambda each: STATES.index(each[1])))
+            """By op: its gravest state."""
+            self._overall = [state_around(_gravest(self._own.values()))] if self._own else []
             self._states: dict[int, set[State]] = {}
             self._track: list[State] = []
             self._landmarks: dict[int, int] = {}
@@ -61,10 +57,10 @@ class Outline:
             checkpoint()
             for op, state in sorted(self._own.items(), key=lambda each: -STATES.index(each[1])):
                 for key in self.path(op):
-                    self._states.setdefault(key, set()).add(state if key == op else _inside(state))
+                    self._states.setdefault(key, set()).add(state if key == op else state_around(state))
                     if op in program.ops:
                         self._landmarks.setdefault(key, op)
-            self.label([self.top.key, *_keys(self.top)])
+            self.label([self.top.key, *self.top.member_keys])
         program.checkpoint = lambda: None
 
     def _counted(self, group: Group, before: int) -> Iterator[tuple[int, int]]:
@@ -81,7 +77,7 @@ class Outline:
         return list(self._rows_under(self.top, 0, opened))
 
     def _rows_under(self, group: Group, depth: int, opened: Collection[int]) -> Iterator[Row]:
-        for key in _keys(group):
+        for key in group.member_keys:
             yield Row(key, depth)
             if key in opened and key in self.groups:
                 yield from self._rows_under(self.groups[key], depth + 1, opened)
@@ -100,7 +96,7 @@ class Outline:
         return self.hierarchy.parents.get(key, self.top)
 
     def siblings(self, key: int) -> list[int]:
-        return _keys(self.parent(key))
+        return self.parent(key).member_keys
 
     def states(self, key: int) -> list[State]:
         """Of all that it holds, the gravest first."""
@@ -116,23 +112,13 @@ class Outline:
         inner = group.ops() if group.kind != "region" else ()
         return next((op for op in inner if op in ops and ops[op].results), group.first)
 
-    def copy_number(self, key: int) -> tuple[int, int] | None:
-        """Which copy it is, of how many, if it is a member of a repeat."""
-        repeat = self.parent(key)
-        if repeat.kind != "repeat" or (key in self.groups and self.groups[key].kind == "repeat"):
-            return None
-        before = 0
-        while True:
-            earlier = repeat.members[: _keys(repeat).index(key)]
-            before += sum(member.count if isinstance(member, Group) else 1 for member in earlier)
-            if repeat is self.top or (outer := self.parent(repeat.key)).kind != "repeat":
-                return before + 1, repeat.count
-            key, repeat = repeat.key, outer
-
     def cell_of(self, op: int, cells: int) -> int | None:
         """Where an op lies on a line of so many cells that stands for all the ops."""
         path = self.path(op)
-        return min(self._offsets[path[-1]] * cells // max(self.top.size, 1), cells - 1) if path else None
+        return self._cell(path[-1], cells) if path else None
+
+    def _cell(self, key: int, cells: int) -> int:
+        return min(self._offsets[key] * cells // max(self.top.size, 1), cells - 1)
 
     def track(self, cells: int) -> list[State]:
         """The gravest state in each cell of that line."""
@@ -142,23 +128,13 @@ class Outline:
         for key, states in self._states.items():
             if key not in self.groups or self.groups[key].kind == "region":
                 own = states if key not in self.groups else {self._own.get(self.groups[key].first, "")}
-                cell = min(self._offsets[key] * cells // max(self.top.size, 1), cells - 1)
-                found[cell] = _gravest([found[cell], *map(_inside, own)])
+                cell = self._cell(key, cells)
+                found[cell] = _gravest([found[cell], *map(state_around, own)])
         return found
 
     def scene(self, key: int) -> Scene:
-        """The level of a row, with that row selected and a repeat's copies numbered."""
-
-        def numbered(node: Node) -> Node:
-            if node.kind != "group" or not (copy := self.copy_number(node.key)):
-                return node
-            first, *rest = node.lines
-            at = len(first.spans) - (first.spans[-1][1] == "muted")
-            spans = (*first.spans[:at], (f" {copy[0]:,}", "number"), *first.spans[at:])
-            return replace(node, lines=(replace(first, spans=spans), *rest))
-
-        scene = self.overview.scene(self.parent(key), selected=key)
-        return replace(scene, nodes=tuple(map(numbered, scene.nodes)))
+        """The level of a row, with that row selected."""
+        return self.overview.scene(self.parent(key), selected=key)
 
     def label(self, keys: Iterable[int]) -> None:
         for key in keys:
@@ -170,26 +146,16 @@ class Outline:
             if not (op := self.program.ops.get(key)):
                 op = self.overlay.removed_ops[key]
                 return Label(f"{op.label} {op.name}" if op.results else op.name)
-            caption = caption_of(self.program, op)
-            word = caption.title or op.name.partition(".")[2] or op.name
-            return Label(f"{op.label} {word}" if op.results else op.name, family=caption.family)
+            name = f"{op.label} {title_of(self.program, op)}" if op.results else op.name
+            return Label(name, family=family_of(self.program, op))
         group = self.groups[key]
-        if group.kind == "layer" and not group.name and self.copy_number(key):
+        if group.kind == "layer" and not group.name and self.hierarchy.copy_number(key):
             # The copies are alike, and naming each would read them all.
             self.label([repeat := self.parent(key).key])
             return self.labels[repeat]._replace(contents="", size="")
         title = self.overview.titles.of(group)
         owner = self.program.ops[group.first] if group.kind == "region" else None
         return Label(owner.label if owner and owner.symbol and owner.id != ROOT else title.name, *title[1:])
-
-
-def _keys(group: Group) -> list[int]:
-    return [member.key if isinstance(member, Group) else member for member in group.members]
-
-
-def _inside(state: State) -> State:
-    """What holds an added or a removed op has changed."""
-    return "changed" if state in ("added", "removed") else state
 
 
 def _gravest(states: Iterable[State]) -> State:

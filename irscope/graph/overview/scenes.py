@@ -1,7 +1,6 @@
-"""A group's inside as a scene: a box for each closed group, and a frame for each open one."""
+"""A group's inside as a scene: a box for each of its members."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from itertools import count
 
 from msgspec.structs import replace
@@ -12,8 +11,8 @@ from irscope.graph.scene import captions
 from irscope.graph.scene.builder import SceneBuilder
 from irscope.graph.scene.effect_order import effect_order
 from irscope.graph.scene.overlay import Overlay
-from irscope.graph.scene.regions import FoldedProgram, is_container
-from irscope.graph.scene.scene import GLYPHS, STATES, Cluster, Edge, Line, Node, Scene, State, tone_of
+from irscope.graph.scene.regions import FoldedProgram, is_blank, is_container
+from irscope.graph.scene.scene import GLYPHS, STATES, Edge, Line, Node, Scene, State, tone_of
 from irscope.graph.scene.shading import CostShades
 from irscope.ir.ops import NONE, Op
 from irscope.ir.types import is_tensor
@@ -35,19 +34,20 @@ class Overview:
         self.titles = Titles(hierarchy)
         self.states: defaultdict[int, list[State]] = defaultdict(list)
         """By group: one for each finding and each change that it holds."""
-        marked: list[tuple[int, State]] = list(self.overlay.marks.items())
-        marked += [(op, each.severity) for op, findings in self.overlay.findings.items() for each in findings]
+        self.marked: list[tuple[int, State]] = list(self.overlay.marks.items())
+        """Each change, finding and unchecked op."""
+        self.marked += [(op, each.severity) for op, found in self.overlay.findings.items() for each in found]
         if self.program.opaque_count:
-            marked += [(op.id, "unchecked") for op in self.program.ops.values() if op.opaque]
-        for op, state in marked:
+            self.marked += [(op.id, "unchecked") for op in self.program.ops.values() if op.opaque]
+        for op, state in self.marked:
             for group in hierarchy.path(op):
-                self.states[group.key].append("changed" if state in ("added", "removed") else state)
+                self.states[group.key].append(state_around(state))
         self._closed = FoldedProgram(self.program, self.overlay, lambda _: True)
         self._taken: dict[int, list[int]] = {}
 
-    def scene(self, within: Group | None = None, opened: Collection[int] = (), selected: int = NONE) -> Scene:
-        """`within` defaults to the top level. `opened` and `selected` hold keys of groups, or an op's id."""
-        return replace(_Drawing(self, within or self.hierarchy.top, opened).scene(), selected=selected)
+    def scene(self, within: Group | None = None, selected: int = NONE) -> Scene:
+        """`within` defaults to the top level. `selected` is the key of a group, or an op's id."""
+        return replace(_Drawing(self, within or self.hierarchy.top).scene(), selected=selected)
 
     def heading(self, group: Group) -> str:
         """`layer × 12`."""
@@ -60,6 +60,8 @@ class Overview:
         spans = [*glyphs, ("▸ ", "muted"), (captions.clipped(title.name, _WIDEST), "text")]
         if group.kind == "repeat":
             spans.append((f" × {group.count:,}", "number"))
+        elif copy := self.hierarchy.copy_number(group.key):
+            spans.append((f" {copy[0]:,}", "number"))
         if title.contents:
             lines = [Line((*spans, (f"  {title.size}", "muted")), kind="title"), _line(title.contents, "op")]
         else:
@@ -94,45 +96,33 @@ class Overview:
         return self._taken[group.key]
 
 
+def state_around(state: State) -> State:
+    """What holds an added or a removed op has changed."""
+    return "changed" if state in ("added", "removed") else state
+
+
 def _line(text: str, tone: str) -> Line:
     return Line(((captions.clipped(text, _WIDEST), tone),))
 
 
 class _Drawing:
-    def __init__(self, overview: Overview, within: Group, opened: Collection[int]) -> None:
-        self.overview, self.program, self.opened = overview, overview.program, opened
-        self.frames: dict[int, int] = {}
-        """By the key of each box, in order."""
-        self.holders: dict[int, int] = {}
-        """By op: its own id, or the key of the closed group that it is in."""
-        self.closed: list[Group] = []
-        self.clusters: list[Cluster] = []
-        first = self.program.ops.get(within.first) or overview.overlay.removed_ops[within.first]
-        self.open_ops = open_ops = {op.id for op in self.program.ancestors(first)}
-        self.folding = FoldedProgram(self.program, overview.overlay, lambda op: op.id in open_ops)
+    def __init__(self, overview: Overview, within: Group) -> None:
+        self.overview, self.program, overlay = overview, overview.program, overview.overlay
+        self.keys, self.closed = within.member_keys, within.groups
+        first = self.program.ops.get(within.first) or overlay.removed_ops[within.first]
+        open_ops = {op.id for op in self.program.ancestors(first)}
+        if within.kind == "region":
+            open_ops.add(first.id)
+            is_notable = first.id in overlay.findings or first.id in overlay.marks
+            if is_notable or not is_container(first) or not within.members:
+                self.keys.append(first.id)
+        self.folding = FoldedProgram(self.program, overlay, lambda op: op.id in open_ops)
+        groups = overview.hierarchy.groups
+        self.holders = {op: key for key in self.keys for op in (groups[key].ops() if key < NONE else (key,))}
+        """By op: its own id, or the key of the group that it is in."""
         self.sources: dict[int, Node] = {}
         """By value: an argument, or a connector for what comes from outside the picture."""
         self._spare_keys = count(NONE - 1, -1)
-        self._enter(within, NONE)
-
-    def _enter(self, group: Group, frame: int) -> None:
-        for member in group.members:
-            if not isinstance(member, Group):
-                self.frames[member], self.holders[member] = frame, member
-            elif member.key in self.opened:
-                title = captions.clipped(self.overview.heading(member), _WIDEST)
-                self.clusters.append(Cluster(member.key, frame, member.first, title))
-                self._enter(member, member.key)
-            else:
-                self.frames[member.key] = frame
-                self.holders.update(dict.fromkeys(member.ops(), member.key))
-                self.closed.append(member)
-        if group.kind == "region":
-            self.open_ops.add(group.first)
-            owner, overlay = self.program.ops[group.first], self.overview.overlay
-            is_notable = owner.id in overlay.findings or owner.id in overlay.marks
-            if is_notable or not is_container(owner) or not group.members:
-                self.frames[owner.id], self.holders[owner.id] = frame, owner.id
 
     def scene(self) -> Scene:
         nodes, edges = self._ops()
@@ -149,8 +139,8 @@ class _Drawing:
             self._label_results(nodes, edges)
         used = {edge.source for edge in edges}
         boxes = [node for node in self.sources.values() if node.key in used]
-        boxes += [replace(nodes[key], cluster=frame) for key, frame in self.frames.items()]
-        return Scene(tuple(boxes), tuple(edges), tuple(self.clusters))
+        boxes += [replace(nodes[key], cluster=NONE) for key in self.keys]
+        return Scene(tuple(boxes), tuple(edges))
 
     def _interest(self, value: int) -> tuple[bool, int, int]:
         """A model's data is computed, or used more often than a weight is."""
@@ -159,7 +149,7 @@ class _Drawing:
 
     def _ops(self) -> tuple[dict[int, Node], list[Edge]]:
         """The ops are drawn with their producers, for the sake of the edges' roles and faults."""
-        folding, shown = self.folding, {key for key in self.frames if key > NONE}
+        folding, shown = self.folding, {key for key in self.keys if key > NONE}
         uses = [
             use for key in shown if key in self.program.ops for use in folding.uses(self.program.ops[key])
         ]
@@ -179,7 +169,9 @@ class _Drawing:
         """The box that defines a value. A block's argument is in the closed group that holds the block."""
         record = self.program.values[value]
         if record.kind == "result":
-            return self.holders.get(self.folding.source(value)) or self.holders.get(record.op)
+            holder = self.holders.get(self.folding.source(value)) or self.holders.get(record.op)
+            # A changed empty tensor lies with one of its users, so an edge from there would be no dependence.
+            return None if holder != record.op and is_blank(self.program.ops[record.op]) else holder
         ops = self.program.ops_in(record.block)
         ends = {self.holders.get(self.overview.hierarchy.placed(op.id)) for op in ops[:1] + ops[-1:]}
         holder = ends.pop() if len(ends) == 1 else None

@@ -8,7 +8,7 @@ from msgspec import Struct
 from irscope.captions.registry import family_of
 from irscope.graph.overview.likeness import Likeness
 from irscope.graph.overview.locations import Locations, Scope
-from irscope.graph.scene.regions import FoldedProgram
+from irscope.graph.scene.regions import FoldedProgram, is_blank
 from irscope.ir.ops import NONE, Op
 from irscope.ir.traits import Trait
 from irscope.ir.types import is_memref
@@ -108,7 +108,9 @@ class Sequence:
                 number = self._likeness.number[number, "adds to an empty tensor"]
             if marked and not marked.isdisjoint(taken):
                 number = self._likeness.number[number, "takes a changed constant"]
-            if not op.operands and (op.id in folding.overlay.marks or op.id in folding.overlay.findings):
+            if self._is_changed_blank(op):
+                inline.update(value.id for value in op.results)
+            elif not op.operands and (op.id in folding.overlay.marks or op.id in folding.overlay.findings):
                 marked.update(value.id for value in op.results)
             item = items[op.id] = Item([op], number, taken, self._names.scope(op), [], [])
             if number not in roles and not is_removed:
@@ -120,6 +122,11 @@ class Sequence:
             for value in () if is_removed else op.results:
                 self.producer[value.id] = item
         return list(items.values())
+
+    def _is_changed_blank(self, op: Op) -> bool:
+        """It has no elements, so its other users are as they were."""
+        overlay = self._folding.overlay
+        return op.id in overlay.marks and op.id not in overlay.findings and is_blank(op)
 
     def _join(self, item: Item, items: dict[int, Item]) -> None:
         """Front ends write a concatenation as slices inserted into an empty tensor."""
@@ -161,8 +168,9 @@ class Sequence:
                 written.update(each for each in item.producers if _is_buffer(each.ops[0]))
                 item.producers += [effect] if effect else []
                 effect, item.is_effect = item, True
-            # An assertion or a removed op goes with the op after it.
-            if (not item.taken and op.id in self._folding.overlay.removed_ops) or op.name.endswith(".assert"):
+            # These have no users to go by, and go with the op after them.
+            is_removed = not item.taken and op.id in self._folding.overlay.removed_ops
+            if is_removed or self._is_changed_blank(op) or op.name.endswith(".assert"):
                 waiting.append(item)
             elif waiting:
                 item.producers, waiting = [*waiting, *item.producers], []

@@ -45,7 +45,7 @@ def graph_html(program: Program, theme: Theme, *, title: str = "", **view: Unpac
         root, panels = top.key, {group.key: _panel_of(overview, group) for group in top.walk()}
         homes = {key: _home(overview, key) for key in (*program.ops, *picture.overlay.removed_ops)}
     else:
-        root, panels = NONE, {NONE: {"heading": "", "parent": None, **_drawn(picture, picture.scene)}}
+        root, panels = NONE, {NONE: {"parent": None, **_drawn(picture, picture.scene)}}
         homes = {node.op: (NONE, node.op) for node in picture.scene.nodes if node.kind == "op"}
         for node in picture.scene.nodes:
             homes |= {op: (NONE, node.key) for line in node.lines for op in line.ops if op not in homes}
@@ -93,7 +93,7 @@ def _panel_of(overview: Overview, group: Group) -> dict[str, object]:
     """A repeat of groups has no picture of its own: the page shows one of its copies."""
     parent = overview.hierarchy.parents.get(group.key)
     panel: dict[str, object] = {"parent": parent and parent.key, "size": group.size}
-    panel["heading"] = f"{overview.heading(group)} · {lines_of(overview, group)}"
+    panel |= {"title": overview.heading(group), "lines": lines_of(overview, group)}
     if group.name:
         panel["name"] = group.name
     if _shows_copies(group):

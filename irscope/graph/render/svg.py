@@ -37,8 +37,8 @@ def graph_svg(program: Program, theme: Theme, *, title: str = "", **view: Unpack
     anchor = "node-" if len(picture.parts) > 1 or picture.overview else ""
     panels = [drawn_panel(layout, picture, layout.scene.caption, anchor) for layout in picture.layouts()]
     if picture.overview:
-        panels = [_packed([_framed(panel, picture.insides.get(at)) for at, panel in enumerate(panels)])]
-    return _document(shelved(panels), [picture], theme, title)
+        panels = [_framed(panel, picture.insides.get(at)) for at, panel in enumerate(panels)]
+    return _document((_packed if picture.overview else shelved)(panels), [picture], theme, title)
 
 
 def step_svg(

@@ -23,6 +23,11 @@ def is_container(op: Op) -> bool:
     return bool(op.regions) and not op.operands and not op.results
 
 
+def is_blank(op: Op) -> bool:
+    """An empty tensor that needs no sizes."""
+    return op.name in _BLANKS and not op.operands
+
+
 def is_foldable(op: Op) -> bool:
     """It has a region that the text spells out."""
     return bool(op.regions) and any(piece.block != NONE for piece in op.text)
@@ -134,7 +139,7 @@ class FoldedProgram:
         if op.name == "linalg.fill":
             producers = [self.program.producer(value) for value in op.operands]
             return all(inner and not inner.operands and self.is_inline(inner.id) for inner in producers)
-        return not op.operands and (op.name in _BLANKS or is_constant(op))
+        return is_blank(op) or (not op.operands and is_constant(op))
 
     def last_ops(self, op: Op) -> list[Op]:
         """The last written op of each block that leaves an op's regions.

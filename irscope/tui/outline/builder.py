@@ -1,5 +1,6 @@
 """Builds the outline on a thread that gives way to the user."""
 
+from collections import deque
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.2
 _POLL_SECONDS = 0.02
 _RUN_SECONDS, _PAUSE_SECONDS = 0.001, 0.0002
+_KEPT = 3
+"""The current outline, and those that undo and redo most often lead to."""
 
 
 class OutlineBuilder:
@@ -22,6 +25,23 @@ class OutlineBuilder:
         self.wanted: Annotations | None = None
         """A build for any other step or findings gives up."""
         self._resumes_at = 0.0
+        self._built: deque[tuple[Annotations, Outline]] = deque(maxlen=_KEPT)
+
+    def clear(self) -> None:
+        self.wanted = None
+        self._built.clear()
+
+    def kept(self, annotations: Annotations) -> "Outline | None":
+        """One that was built when the same step was last shown."""
+        for entry in self._built:
+            if entry[0].change is annotations.change and entry[0].findings == annotations.findings:
+                self._built.remove(entry)
+                self._built.append(entry)
+                return entry[1]
+        return None
+
+    def keep(self, annotations: Annotations, outline: "Outline") -> None:
+        self._built.append((annotations, outline))
 
     def give_way(self) -> None:
         self._resumes_at = monotonic() + _QUIET_SECONDS

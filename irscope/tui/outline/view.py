@@ -54,7 +54,8 @@ class OutlineView(Menu):
         self._opened: set[int] = set()
 
     def clear(self) -> None:
-        self.outline = self._selection = self._built_for = self.builder.wanted = None
+        self.outline = self._selection = self._built_for = None
+        self.builder.clear()
         self.rows, self.path, self._opened, self.cursor = [], [], set(), 0
         self._changed()
 
@@ -67,8 +68,11 @@ class OutlineView(Menu):
         is_step = selection.annotations is not self.builder.wanted
         if is_step:
             self.builder.wanted = selection.annotations
-            self.builder.give_way()
-            self._build()
+            if kept := self.builder.kept(selection.annotations):
+                self._adopt(kept)
+            else:
+                self.builder.give_way()
+                self._build()
         if self.outline and not (earlier and earlier.op.id == selection.op.id):
             self._follow(self.outline)
         if is_step:
@@ -85,11 +89,16 @@ class OutlineView(Menu):
         annotations, ops = self._selection.annotations, list(self._selection.program.ops.values())
         built = await to_thread(self.builder.build, ops, annotations)
         if built and annotations is self.builder.wanted:
-            self._opened |= set() if self.outline else built.main_regions()
-            key, self.outline, self._built_for = self.key, built, annotations
-            self.rows = built.rows(self._opened)
-            self._follow(built, key)
+            self.builder.keep(annotations, built)
+            self._adopt(built)
             self._changed()
+
+    def _adopt(self, outline: "Outline") -> None:
+        self._opened |= set() if self.outline else outline.main_regions()
+        key, self.outline, self._built_for = self.key, outline, self.builder.wanted
+        self.rows = outline.rows(self._opened)
+        self._follow(outline, key)
+        self.redraw()
 
     @work(group="labels")
     async def _label(self) -> None:
@@ -122,7 +131,7 @@ class OutlineView(Menu):
                 self._label()
             track = wording.track(outline, self._selection.op.id, self.size.width - 4, theme)
             unlabelled = sum(row.key not in outline.labels for row in self.rows)
-            inner = unlabelled, [copy for key in self.path if (copy := outline.copy_number(key))]
+            inner = unlabelled, [copy for key in self.path if (copy := outline.hierarchy.copy_number(key))]
         if (shown := (outline, theme, self.rows, title, track, inner)) != self._shown:
             self._shown, self.border_title, self.border_subtitle = shown, title, track
             self.redraw()
@@ -175,9 +184,7 @@ class OutlineView(Menu):
             return
         if group := self.outline.groups.get(self.key):
             self._opened.add(group.key)
-            inner = [
-                row.key for row in self.outline.rows(self._opened) if self.outline.parent(row.key) is group
-            ]
+            inner = group.member_keys
             self.go_to(next((key for key in inner if key in self.path), next(iter(inner), group.key)))
         else:
             self._open_view("graph")

@@ -43,12 +43,12 @@ def heading(outline: "Outline", row: "Row", is_open: bool, path: list[int], widt
     left = Text.assemble(" " * row.depth, arrow, " ", _signs(states, theme))
     name = plain(label.name if label else "…", theme.colour(tone_of(states[0], "text")) if states else "")
     count, right = Text(), Text()
-    if copy := outline.copy_number(row.key):
+    if copy := outline.hierarchy.copy_number(row.key):
         count = Text(f" {copy[0]:,}", theme.number)
     elif group and group.kind == "repeat":
         count = Text(f" × {group.count:,}", theme.number)
         inside = path[path.index(row.key) :] if row.key in path and not is_open else []
-        if copy := next(filter(None, map(outline.copy_number, inside)), None):
+        if copy := next(filter(None, map(outline.hierarchy.copy_number, inside)), None):
             at = f", at {copy[0]:,}"
             if len(left) + name.cell_len + len(count) + len(at) <= width:
                 count.append(at, theme.accent)
@@ -84,7 +84,11 @@ def place(outline: "Outline | None", path: list[int], width: int, theme: Theme) 
     text, outer = Text(), ""
     for key in path[1:] if outline else ():
         assert outline
-        group, label, copy = outline.groups.get(key), outline.labels.get(key), outline.copy_number(key)
+        group, label, copy = (
+            outline.groups.get(key),
+            outline.labels.get(key),
+            outline.hierarchy.copy_number(key),
+        )
         if not label or (group.kind == "repeat" if group else not copy):
             continue
         if label.name == outer and not copy:

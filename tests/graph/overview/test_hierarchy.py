@@ -142,6 +142,28 @@ def test_a_changed_layer_stands_apart(edit):
     assert states == ["", "changed", ""]
 
 
+@pytest.mark.parametrize("users", [(5,), (4, 9)])
+@pytest.mark.parametrize("is_added", [False, True])
+def test_an_empty_tensor_at_the_top_marks_only_the_layer_that_changed(is_added, users):
+    def text(users):
+        layers = [
+            [line.replace("%e8", "%own") if n in users else line for line in layer(n)] for n in range(12)
+        ]
+        return model([["%own = tensor.empty() : tensor<4x8xf32>", *layers[0]], *layers[1:]])
+
+    plain, apart = stack(12), text(users)
+    before, after = (plain, apart) if is_added else (apart, plain)
+    program = program_of(before)
+    change = transition(program, program_of(after))
+    program.apply(change)
+    overlay = Overlay(program, change)
+    hierarchy = hierarchy_of(program, overlay)
+    assert_sound(hierarchy, overlay)
+    marked = {node.key for node in Overview(hierarchy, overlay).scene().nodes if node.state}
+    around = {group.key for n in users for group in hierarchy.path(op_named(program, f"%a{n}").id)}
+    assert marked and marked <= around and counts(hierarchy)[0] == users[0]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_one_rewired_operand_never_hides_in_a_repeat(seed):
     rng = random.Random(seed)

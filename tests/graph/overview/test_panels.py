@@ -58,13 +58,15 @@ def test_a_connector_lists_each_of_its_ends():
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_any_choice_of_open_groups_keeps_every_use(seed):
-    rng = random.Random(seed)
-    program = random_program(rng, 45)
-    hierarchy = hierarchy_of(program)
+def test_every_level_keeps_every_use(seed):
+    hierarchy = hierarchy_of(random_program(random.Random(seed), 45))
     assert_sound(hierarchy)
-    opened = {key for key in hierarchy.groups if rng.random() < 0.6}
-    scene = Overview(hierarchy).scene(opened=opened)
+    for group in hierarchy.top.walk():
+        assert_keeps_every_use(hierarchy, Overview(hierarchy).scene(group))
+
+
+def assert_keeps_every_use(hierarchy, scene):
+    program = hierarchy.program
     assert_clean(laid_out(untangled(scene)))
     boxes = {node.key for node in scene.nodes}
     joined = {(edge.source, edge.target) for edge in scene.edges}

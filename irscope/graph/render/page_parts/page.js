@@ -13,6 +13,8 @@ function add(parent, tag, attributes, text = "") {
   return element;
 }
 
+const headingOf = (key) => [panels[key].title, panels[key].lines].filter(Boolean).join(" · ");
+
 function fold(key) {
   for (const [other, panel] of open) if (panel.opener === key) fold(other);
   open.get(key)?.element.remove();
@@ -23,7 +25,7 @@ function unfold(key, opener, copy = 0) {
   const copies = panels[key].copies, shown = copies ? copies[copy] : key;
   if (open.get(key)?.shown === shown) return;
   fold(key);
-  const { svg, heading, height } = panels[shown];
+  const { svg, height } = panels[shown], heading = headingOf(shown);
   const title = copies ? `${copy + 1} of ${copies.length} · ${heading}` : heading;
   const indent = PAD + (copies ? 44 : 0);
   const width = Math.max(panels[shown].width + 2 * PAD, indent + 8 * title.length + 44);
@@ -146,10 +148,10 @@ function search() {
   const isExact = (op) => ops[op][3].toLowerCase() === query;
   const found = Object.keys(ops).filter((op) => ops[op].slice(3).some(holds));
   found.sort((a, b) => isExact(b) - isExact(a) || ops[a][2] - ops[b][2]);
-  const groups = Object.keys(panels).filter((key) => holds(panels[key].heading.split(" · ")[0]) || holds(panels[key].name));
+  const groups = Object.keys(panels).filter((key) => holds(panels[key].title) || holds(panels[key].name));
   const show = (key) => { const within = reveal(key); arrange(); bringIntoView(open.get(within).element); };
   const rows = found.slice(0, MOST_RESULTS).map((op) => [`${ops[op][2]}: ${ops[op][3]} ${ops[op][4]}`, "", () => choose(op)]);
-  rows.push(...groups.slice(0, MOST_RESULTS).map((key) => [`▸ ${panels[key].heading}`, "", () => show(+key)]));
+  rows.push(...groups.slice(0, MOST_RESULTS).map((key) => [`▸ ${headingOf(key)}`, "", () => show(+key)]));
   list(rows, found.length + groups.length, "matches");
 }
 
