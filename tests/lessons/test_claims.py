@@ -124,7 +124,7 @@ def test_the_order_of_patterns(lesson, open_session):
     folded_late.says("still cancels. Two casts remain")
     assert folded_late.names_in("@second") == ["tensor.cast", "tensor.cast", "func.return"]
     assert_sound(folded, inferred, folded_late)
-    asked.says("shows whether the ends differ")
+    asked.says("show whether the ends differ")
     session = open_session(start.program.text(), "order.mlir")
     assert len(session.order_report(start.op().id).ends) > 1
 
