@@ -165,9 +165,9 @@ class Trace:
         span, plan = self.spans[step], self.tracer.plan
         stretch = plan.stretch_of(span.end)
         step.line, step.group = self._name(span), stretch.group
+        step.maker = step.line
         if stretch.transform and step.line == stretch.name:
             step.line += f" ({self.tracer.where(stretch.transform)})"
-        step.maker = step.line
         if self.is_pattern(span):
             lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
             if visit:

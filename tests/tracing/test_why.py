@@ -78,7 +78,7 @@ def test_a_schedule_that_runs_twice_is_not_named_after_its_patterns(search):
 def test_a_failure_names_the_transform_op_and_its_payload(search, tool):
     found = search(case("why/vectorize_fails"), ["--transform-interpreter"], tool)
     (error,) = found.fault.errors
-    assert found.fault.pattern == "transform.structured.vectorize"
+    assert found.fault.pattern == found.fault.step.maker == "transform.structured.vectorize"
     assert (error.kind, error.op, error.line) == ("refusal", "linalg.matmul", 2)
     assert "irscope" not in found.steps[1].step.source()
 
