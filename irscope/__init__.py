@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from irscope.api.document import catalogue as catalogue
     from irscope.api.document import open as open
     from irscope.api.document import open_walkthrough as open_walkthrough
+    from irscope.api.review import ReviewReport as ReviewReport
+    from irscope.api.review import plan_review as plan_review
+    from irscope.api.review import plan_side_by_side as plan_side_by_side
     from irscope.api.stats import stats as stats
     from irscope.api.steps import Lineage as Lineage
     from irscope.api.steps import Pipeline as Pipeline
@@ -31,6 +34,7 @@ else:
         "api.check": ("CheckReport", "check"),
         "api.compare": ("Comparison", "compare"),
         "api.document": ("Document", "Step", "catalogue", "open", "open_walkthrough"),
+        "api.review": ("ReviewReport", "plan_review", "plan_side_by_side"),
         "api.stats": ("stats",),
         "api.steps": ("Lineage", "Pipeline", "find", "follow", "located_at"),
         "api.trace": ("TraceReport", "trace"),

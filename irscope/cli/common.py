@@ -1,12 +1,34 @@
 """What the commands share: opening a file and writing results."""
 
 import json
+import sys
+import time
 from argparse import Namespace
 
 import irscope
 from irscope.cli.streams import write
 from irscope.ir.addressing import line_in
 from irscope.support.messages import without_controls
+
+_QUIET_SECONDS = 30
+
+
+class Progress:
+    """One line that is written over. Where standard error is no terminal, a line now and then."""
+
+    def __init__(self) -> None:
+        self._quiet_until = time.monotonic() + _QUIET_SECONDS
+
+    def show(self, message: str = "") -> None:
+        if sys.stderr and sys.stderr.isatty():
+            write("stderr", f"\r\x1b[K{without_controls(message[:79])}")
+        elif message and time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS
+            remark(f"irscope: {message}")
+
+    def remark(self, message: str) -> None:
+        self.show()
+        remark(message)
 
 
 class FileName:

@@ -25,6 +25,7 @@ COMMANDS = {
     "hint": "the shortest run of steps that cancels a pad, pack or reshape, or moves fewer bytes",
     "compare": "the op-level diff of two files, and whether they compute the same",
     "trace": "a real pass pipeline, one rewrite at a time",
+    "review": "a patch on its lit tests, and on variations of them",
     "lineage": "where an op came from, and what it became",
     "export": "a walkthrough as one .html file, or .md with SVGs",
 }
@@ -32,7 +33,8 @@ _OUTPUTS = {
     "apply": "write the IR here",
     "graph": ".svg, .png, .html or .dot; without it, text",
     "compare": "also draw the diff, as .svg",
-    "export": ".html, .md, or .svg for the current step",
+    "review": "write the review as .html, or as .md for a comment",
+    "export": ".html or .md; for the current step, .svg or a lit test as .mlir",
 }
 
 
@@ -66,7 +68,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         listed = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
         parser = _Parser(
             prog="irscope",
-            usage="irscope [FILE] [options]\n       irscope COMMAND ...",
+            usage="irscope [FILE [OTHER]] [options]\n       irscope COMMAND ...",
             description="Explore, rewrite and debug MLIR one step at a time.",
             epilog=f"commands:\n{listed}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -80,11 +82,14 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("after", metavar="AFTER")
     elif command == "check":
         add("files", metavar="FILE", nargs="+", help=f"{file_help}; or a folder of .mlir files")
+    elif command == "review":
+        add("files", metavar="FILE", nargs="+", help="a lit test or other IR, or a folder of .mlir files")
     elif command == "export":
         add("file", metavar="WALKTHROUGH")
     else:
         add("file", metavar="FILE", nargs="?" if command in ("view", "patterns") else None, help=file_help)
     if command == "view":
+        add("other", metavar="OTHER", nargs="?", help="IR to show beside FILE, with cases paired by name")
         add("--version", action="store_true", help="print the version")
         add("--copy-samples", action="store_true", help="write the lessons and sample files to ./samples")
     if command in ("patterns", "graph", "hint"):
@@ -98,7 +103,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         add("--hints", action="store_true", help="then take every hint, until none moves fewer bytes")
     elif command == "compare":
         add("--step", type=int, action="append", metavar="N", help=f"{_STEP_HELP}; twice, one for each side")
-    else:
+    elif command != "review":
         add("--step", type=int, metavar="N", help=_STEP_HELP)
     if output_help := _OUTPUTS.get(command):
         add("-o", "--output", type=Path, metavar="OUT", required=command == "export", help=output_help)
@@ -124,26 +129,34 @@ def _parser(command: str) -> argparse.ArgumentParser:
         which = parser.add_mutually_exclusive_group(required=True).add_argument
         which("--at", metavar="OP", help=f"an op's name, {OP_HELP}")
         which("--loc", metavar="PLACE", help="list the ops that came from FILE:LINE[:COLUMN]")
-    if command in ("trace", "lineage"):
+    if command == "review":
+        parser.usage = "irscope review FILE... [options] [-- PASS-FLAGS]"
+        add("--base", metavar="TOOL", help="the *-opt from before the patch")
+        add("--vary", type=_counting(0), metavar="N", help="at most so many variations of each case")
+        add("--seed", type=int, default=0, metavar="N", help="chooses the variations")
+        add("--tests", type=Path, metavar="DIR", help="save a shrunk lit test of each fault here")
+        add("--why", nargs="?", const="", metavar="PATTERN", help="find the variations that make it fire")
+    if command in ("trace", "lineage", "review"):
         add("--timeout", type=_counting(1), default=60, metavar="SECONDS", help="for each run of the tool")
     if command in ("apply", "trace"):
         add("--save", type=Path, metavar="WALKTHROUGH", help="save the steps as a walkthrough")
-    if command in ("check", "patterns", "stats", "hint", "compare", "trace", "lineage"):
+    if command in ("check", "patterns", "stats", "hint", "compare", "trace", "lineage", "review"):
         add("--json", action="store_true", help="print one JSON object")
     add("--opt", metavar="TOOL", help="your own *-opt, for dialects that irscope lacks")
-    add("--chunk", type=_counting(1), metavar="N", help="the Nth of the cases between // ----- lines")
-    if command in ("view", "patterns", "apply", "hint", "trace"):
+    if command != "review":
+        add("--chunk", type=_counting(1), metavar="N", help="the Nth of the cases between // ----- lines")
+    if command in ("view", "patterns", "apply", "hint", "trace", "review"):
         add("--patterns", type=Path, metavar="FILE.py", help="also load your own patterns")
-    if command in ("view", "graph", "compare", "trace", "export"):
+    if command in ("view", "graph", "compare", "trace", "review", "export"):
         add("--theme", metavar="NAME", help="a theme's name, or the path of your own")
-    parser.set_defaults(command=command, patterns=None, step=None, flags=[])
+    parser.set_defaults(command=command, patterns=None, step=None, chunk=None, flags=[])
     return parser
 
 
 def parse(words: list[str]) -> argparse.Namespace:
     command, rest = (words[0], words[1:]) if words and words[0] in COMMANDS else ("view", words)
     flags: list[str] = []
-    if command in ("trace", "lineage") and "--" in rest:
+    if command in ("trace", "lineage", "review", "export") and "--" in rest:
         rest, flags = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
     if command == "view" and len(rest) > 1 and not Path(rest[0]).exists():
         from difflib import get_close_matches
@@ -153,7 +166,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = _parser(command)
     args, unknown = parser.parse_known_args(rest)
     if unknown:
-        advice = "; pass flags go after --" if command == "trace" else ""
+        advice = "; pass flags go after --" if command in ("trace", "review") else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     args.flags = flags
     return args
@@ -168,8 +181,8 @@ def _run(args: argparse.Namespace) -> int:
         Options.of(args.chunk, args.opt, args.patterns)
     if args.command == "lineage" or (args.command == "trace" and args.find is not None):
         return int(import_module("irscope.cli.steps").run(args))
-    if args.command == "trace":
-        return int(import_module("irscope.cli.trace").run(args))
+    if args.command in ("trace", "review"):
+        return int(import_module(f"irscope.cli.{args.command}").run(args))
     # The worker starts up while the command is imported.
     with Worker() as worker:
         if args.command == "apply" and (args.steps or args.all or args.hints):

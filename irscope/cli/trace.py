@@ -1,37 +1,14 @@
 """`irscope trace`: a real pass pipeline, one rewrite at a time."""
 
-import sys
-import time
 from argparse import Namespace
 from dataclasses import replace
 
 from irscope import TraceReport, UserError, trace
-from irscope.cli.common import FileName, remark, say, say_json
-from irscope.cli.streams import write
+from irscope.cli.common import FileName, Progress, say, say_json
 from irscope.session.origin import Options
 from irscope.support.files import write_atomically
-from irscope.support.messages import counted, without_controls
+from irscope.support.messages import counted
 from irscope.worker.client import Worker
-
-_QUIET_SECONDS = 30
-
-
-class _Progress:
-    """One line that is written over. Where standard error is no terminal, a line now and then."""
-
-    def __init__(self) -> None:
-        self._quiet_until = time.monotonic() + _QUIET_SECONDS
-
-    def show(self, message: str = "") -> None:
-        if sys.stderr and sys.stderr.isatty():
-            write("stderr", f"\r\x1b[K{without_controls(message[:79])}")
-        elif message and time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _QUIET_SECONDS
-            remark(f"irscope: {message}")
-
-    def remark(self, message: str) -> None:
-        self.show()
-        remark(message)
 
 
 def run(args: Namespace) -> int:
@@ -41,7 +18,7 @@ def run(args: Namespace) -> int:
         options = Options.of(args.chunk, args.opt, args.patterns, args.step)
         options = replace(options, function=args.function)
         return run_tui(args.file, options, args.theme, Worker(), (args.flags, args.timeout, args.opt))
-    progress = _Progress()
+    progress = Progress()
     try:
         with trace(
             FileName(args.file),
@@ -70,7 +47,7 @@ def run(args: Namespace) -> int:
         progress.show()
 
 
-def _write_files(args: Namespace, report: TraceReport, progress: _Progress) -> None:
+def _write_files(args: Namespace, report: TraceReport, progress: Progress) -> None:
     if args.save:
         report.save(args.save)
     if args.shrink and report.fault:

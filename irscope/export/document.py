@@ -19,7 +19,7 @@ from irscope.support.files import write_atomically
 from irscope.support.messages import without_controls
 from irscope.support.theme import Theme, load_theme
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("irscope.export"),
     autoescape=select_autoescape(["html"]),
     undefined=StrictUndefined,
@@ -60,13 +60,13 @@ def _html(session: Session, title: str, theme: Theme | None) -> str:
     themes |= {mode: theme} if theme else {}
     stand_ins, pictures = _stand_ins(themes["light"]), count()
     script = (Path(__file__).parent / "templates" / "page.js").read_text(encoding="utf-8")
-    return _TEMPLATES.get_template("page.html").render(
+    return TEMPLATES.get_template("page.html").render(
         **themes,
         title=title,
         mode=mode,
         pages=collect_pages(session, stand_ins),
         stand_ins=stand_ins,
-        colours=_colours,
+        colours=colours,
         note_html=note_html,
         legible_width=_legible_width,
         inlined=lambda svg: _inlined(svg, next(pictures), stand_ins),
@@ -81,7 +81,7 @@ def _legible_width(svg: str) -> int:
     return max(int(_SMALLEST_SCALE * int(width[1])) if width else 0, _NARROWEST_PANE)
 
 
-def _colours(theme: Theme) -> dict[str, str]:
+def colours(theme: Theme) -> dict[str, str]:
     roles = {
         role: colour for role, colour in asdict(theme).items() if role not in ("name", "dark", "palette")
     }
@@ -90,14 +90,14 @@ def _colours(theme: Theme) -> dict[str, str]:
 
 def _stand_ins(theme: Theme) -> Theme:
     """A distinct colour for each role, so that CSS can paint one drawing both light and dark."""
-    marks = {role: f"#0000{number:02x}" for number, role in enumerate(_colours(theme), 1)}
+    marks = {role: f"#0000{number:02x}" for number, role in enumerate(colours(theme), 1)}
     palette = tuple(marks.pop(f"shade{shade}") for shade in range(_SHADES))
     return replace(theme, palette=palette, **marks)
 
 
 def _inlined(svg: str, number: int, stand_ins: Theme) -> Markup:
     """With the page's colours, and ids of its own: a reference into a hidden step would draw nothing."""
-    roles = {stand_in: f"var(--{role})" for role, stand_in in _colours(stand_ins).items()}
+    roles = {stand_in: f"var(--{role})" for role, stand_in in colours(stand_ins).items()}
     svg = _STYLE.sub(lambda style: _STAND_IN.sub(lambda colour: roles[colour[0]], style[0]), svg)
     return Markup(_TAG.sub(lambda tag: _ID.sub(f"p{number}-", tag[0]), svg[svg.index("<svg") :]))
 
@@ -110,7 +110,7 @@ def _markdown(session: Session, title: str, theme: Theme, out: Path) -> str:
             if svg:
                 name = pictures[page.step.number][kind] = f"{out.stem}-{page.step.number}-{kind}.svg"
                 write_atomically(out.with_name(name), without_controls(svg))
-    return _TEMPLATES.get_template("page.md").render(
+    return TEMPLATES.get_template("page.md").render(
         title=title,
         pages=pages,
         pictures=pictures,

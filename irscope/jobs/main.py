@@ -10,6 +10,7 @@ _JOBS = {
     "input_file": "irscope.jobs.check:InputFile",
     "file_pair": "irscope.jobs.compare:FilePair",
     "workspace": "irscope.jobs.workspace:Workspace",
+    "review": "irscope.jobs.review",
     "stats": "irscope.jobs.stats",
     "trace": "irscope.jobs.trace",
     "variations": "irscope.variations.search",
@@ -22,7 +23,7 @@ class Jobs:
 
     if TYPE_CHECKING:
         from irscope.equivalence import compare as values
-        from irscope.jobs import stats, trace
+        from irscope.jobs import review, stats, trace
         from irscope.jobs.check import InputFile as input_file
         from irscope.jobs.compare import FilePair as file_pair
         from irscope.jobs.workspace import Workspace as workspace

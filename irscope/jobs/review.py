@@ -1,0 +1,31 @@
+"""The worker's side of `irscope review`."""
+
+from collections.abc import Sequence
+
+from irscope.ir.verdict import Verdict
+from irscope.lit.cases import LitCase
+from irscope.lit.records import Check, Rows
+
+
+def checks(
+    text: str, arguments: Sequence[str], cases: Sequence[LitCase], output: str, rows: Sequence[Rows | None]
+) -> list[Check]:
+    """Here, since only the end of its process stops a regex that backtracks."""
+    from irscope.lit.matching import check_cases
+
+    return check_cases(text, arguments, cases, output, rows)
+
+
+def compared(before: str, after: str, names: tuple[str, str], opt: str | None) -> Verdict | None:
+    """None if the two are the same ops in the same order, however they are printed."""
+    from irscope.jobs.compare import FilePair
+
+    # Reading with the user's tool takes two runs of it, so it is kept for IR that needs it.
+    for reader in dict.fromkeys((None, opt)):
+        pair = FilePair((before.encode(), names[0]), (after.encode(), names[1]), reader)
+        diff, _ = pair.read(None)
+        old, new = pair.sides.values()
+        if not any(each.is_error or each.is_unchecked for each in (*old.findings, *new.findings)):
+            break
+    order = [[op.name for op in side.program.walk() if op.name != "builtin.module"] for side in (old, new)]
+    return pair.verdict() if diff or order[0] != order[1] else None

@@ -1,0 +1,159 @@
+"""What a file's RUN lines ask for. Only flags are taken: never a shell, a tool or a plugin."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+# irscope does the tool's input, output and counting itself.
+_RESERVED = re.compile(
+    r"--?(?:o|split-input-file|output-split-marker|verify-diagnostics|emit-bytecode.*|mlir-debug-counter"
+    r"|log-actions-to|log-mlir-actions-filter|profile-actions-to|mlir-print-.*|mlir-elide-.*"
+    r"|mlir-disable-threading|mlir-use-nameloc-as-prefix)(?:=.*)?",
+    re.DOTALL,
+)
+# A file is not trusted to name code to load or files to write.
+_NOT_FROM_A_FILE = re.compile(r"--?(?:load[\w-]*|[\w-]*(?:reproducer|dump|output-file)[\w-]*)(?:=.*)?")
+_PRINTING = re.compile(
+    r"--?mlir-(?:print-(?:local-scope|op-generic|debuginfo|value-users|unique-ssa-ids|skip-regions"
+    r"|elementsattrs-with-hex-if-larger)|elide-[\w-]*|use-nameloc-as-prefix)(?:=.*)?"
+)
+_VERIFYING = re.compile(r"--?verify-diagnostics(?:=[\w-]+)?")
+_SPLITTING = re.compile(r"--?split-input-file")
+_HARMLESS = re.compile(r"--?mlir-(?:disable-threading|print-op-on-diagnostic)(?:=.*)?")
+_RUN = re.compile(r"[ \t]*//[ \t]*RUN:(.*)")
+_CONDITION = re.compile(r"^[ \t]*//[ \t]*(XFAIL):", re.MULTILINE)
+_OPT = re.compile(r"\w-opt(-\d+)?$")
+
+
+class Stage(Struct, frozen=True):
+    """One *-opt command."""
+
+    passes: tuple[str, ...]
+    printing: tuple[str, ...] = ()
+    verifying: tuple[str, ...] = ()
+    """`--verify-diagnostics`, as it is spelled."""
+    splits: bool = False
+
+
+class RunLine(Struct, frozen=True):
+    line: int
+    stages: tuple[Stage, ...]
+    """Each reads the output of the one before."""
+    filecheck: tuple[str, ...] | None = None
+    """FileCheck's arguments, if the last stage is piped to it."""
+    unsupported: str = ""
+    """Why irscope cannot tell whether lit would pass it."""
+
+    @property
+    def passes(self) -> tuple[str, ...]:
+        """Of all its stages. An option that each of them needs is given once."""
+        flags = [flag for stage in self.stages for flag in stage.passes]
+        return tuple(
+            flag for at, flag in enumerate(flags) if not (is_for_reading(flag) and flag in flags[:at])
+        )
+
+    @property
+    def checks(self) -> bool:
+        return self.filecheck is not None or any(stage.verifying for stage in self.stages)
+
+    def runs(self, flags: Sequence[str]) -> bool:
+        """Whether these are its pass flags, with one dash or two."""
+        return [flag.lstrip("-") for flag in self.passes] == [flag.lstrip("-") for flag in flags]
+
+
+def is_for_reading(flag: str) -> bool:
+    """It is no pass, and the input may not parse without it."""
+    return flag.lstrip("-") in ("allow-unregistered-dialect", "no-implicit-module")
+
+
+def without_input_and_output(flags: Sequence[str]) -> list[str]:
+    return _without(flags, _RESERVED)
+
+
+def run_lines(text: str, folder: Path = Path()) -> list[RunLine]:
+    """`folder` is the file's, for which `%S` and `%p` stand."""
+    expects_failure = "the test is marked XFAIL" if _CONDITION.search(text) else ""
+    return [_read(line, command, folder, expects_failure) for line, command in _commands(text)]
+
+
+def _commands(text: str) -> Iterator[tuple[int, str]]:
+    first, command = 0, ""
+    for number, line in enumerate(text.split("\n") if "RUN:" in text else (), 1):
+        if found := _RUN.match(line):
+            first, command = first or number, f"{command} {found[1].strip()}"
+            if not command.endswith("\\"):
+                yield first, command
+                first, command = 0, ""
+            command = command.removesuffix("\\")
+    if first:
+        yield first, command
+
+
+def _read(line: int, command: str, folder: Path, doubt: str) -> RunLine:
+    stages: list[Stage] = []
+    filecheck, doubts, is_piped = None, [doubt], True
+    for words, operator in _simple_commands(command):
+        tool = next((index for index, word in enumerate(words) if _OPT.search(word)), None)
+        if words[:1] and Path(words[0]).name.lower() == "filecheck":
+            filecheck, is_piped = tuple(words[1:]), False
+        elif tool is not None and (is_piped or not stages):
+            stage, left_out = _stage(words[tool + 1 :], folder)
+            stages.append(stage)
+            doubts += [f"irscope does not run `{words[0]}`"] * (tool > 0)
+            doubts += [f"irscope does not take {flag} from a file" for flag in left_out]
+            if len(stages) == 1 and "%s" not in words:
+                doubts.append("its input is not the file")
+        elif words:
+            doubts.append(f"irscope does not run `{words[0]}`")
+            is_piped = False
+        if operator not in ("|", ""):
+            doubts.append(f"it needs a shell for `{operator}`")
+            is_piped = False
+    return RunLine(line, tuple(stages), filecheck, next(filter(None, doubts), ""))
+
+
+def _simple_commands(command: str) -> Iterator[tuple[list[str], str]]:
+    """The words of each, and the shell's operator after them."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="|;&<>")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        return
+    words: list[str] = []
+    for token in tokens:
+        if token == "<":
+            continue
+        if token and not token.strip("|;&<>"):
+            stream = words.pop() if ">" in token and words[-1:] in (["1"], ["2"]) else ""
+            yield words, stream + token
+            words = []
+        else:
+            words.append(token)
+    yield words, ""
+
+
+def _stage(arguments: list[str], folder: Path) -> tuple[Stage, list[str]]:
+    """Also gives the flags that were left out, and may bear on the output."""
+    words = [re.sub(r"%[Sp]\b", lambda _: str(folder), word) for word in arguments if word not in ("%s", "-")]
+    # A response file could bring back the flags that are left out.
+    passes = [flag for flag in _without(_without(words, _RESERVED), _NOT_FROM_A_FILE) if flag[:1] != "@"]
+    printing, verifying, splitting, harmless = (
+        tuple(filter(kind.fullmatch, words)) for kind in (_PRINTING, _VERIFYING, _SPLITTING, _HARMLESS)
+    )
+    taken = {*passes, *printing, *verifying, *splitting, *harmless}
+    left_out = [word for word in words if word not in taken]
+    return Stage(tuple(passes), printing, verifying, bool(splitting)), left_out
+
+
+def _without(flags: Sequence[str], unwanted: re.Pattern[str]) -> list[str]:
+    kept, after_bare_flag = [], False
+    for flag in flags:
+        dropped = bool(unwanted.fullmatch(flag))
+        if not dropped and not (after_bare_flag and (flag == "-" or not flag.startswith("-"))):
+            kept.append(flag)
+        after_bare_flag = dropped and "=" not in flag
+    return kept
