@@ -1,4 +1,4 @@
-"""Holds irscope's answers for CHECK lines against LLVM's FileCheck, on the corpus's outputs and on damaged copies.
+"""Holds irscope's answers for CHECK lines against LLVM's FileCheck, on outputs and damaged copies.
 
 python -m benchmarks.filecheck FILECHECK [DAMAGED-COPIES]; IRSCOPE_SHARED names the folder with the corpus.
 """
@@ -92,9 +92,7 @@ def main(filecheck, copies=4):
                 is_elsewhere = own.answer == truth == "fail" and not failing & {each.line for each in checks}
                 counts["both fail, and name no line in common"] += is_elsewhere
                 if own.answer != truth or is_elsewhere:
-                    print(
-                        f"{path.name}:{line.line}: LLVM {truth} {sorted(failing)[:4]}; {own.answer} {own.headline[:150]}"
-                    )
+                    print(f"{path.name}: LLVM {truth} {sorted(failing)[:4]};", own.answer, own.headline[:150])
             for each in chance.sample(outputs.cases, min(3, len(cases))):
                 if each.text:
                     with tempfile.NamedTemporaryFile("w", suffix=".mlir") as written:

@@ -323,8 +323,14 @@ class Document(Closing):
         self.check_outputs(walkthrough=Path(path))
         saving.save_walkthrough(self.session, Path(path))
 
+    def save_test(self, path: Path | str, flags: Sequence[str] = ()) -> str:
+        """The current step as a lit test, run by its own flags or these. Returns a remark if it fails."""
+        from irscope.export.lit_test import save_test
+
+        return save_test(self._open_session(), Path(path), flags)
+
     def export(self, path: Path | str, theme: str | None = None) -> None:
-        """The history as .html or .md, or the current step as .svg."""
+        """The history as .html or .md, or the current step as .svg, or as a lit test in .mlir."""
         from irscope.export.document import export_walkthrough
 
         export_walkthrough(self._open_session(), Path(path), load_theme(theme) if theme else None)

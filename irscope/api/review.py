@@ -94,7 +94,7 @@ def plan_review(
     why: str | None = None,
     timeout: float = RUN_SECONDS,
 ) -> ReviewReport:
-    """Call its `run`. Cases go through `flags`, or else the patterns, or else their RUN lines. Raises UserError."""
+    """Call its `run`. Cases go through `flags`, or the patterns, or their RUN lines. Raises UserError."""
     options = Options.of(None, opt, patterns)
     words = shlex.split(flags) if isinstance(flags, str) else flags
     if base and not words and (patterns or names):
@@ -118,7 +118,7 @@ def plan_review(
     report.title = files[0].name + (f" and {len(files) - 1} more" if files[1:] else "")
     if base:
         tools = [Path(find_opt(tool)).name for tool in (base, opt)]
-        report.sides = (f"{tools[0]} (base)", tools[1])
+        report.base, report.sides = base, (f"{tools[0]} (base)", tools[1])
     settings = Settings(rewriter, base, vary, seed, shrink, why, timeout)
     report.work = lambda on_progress, stop: run_review(report, files, settings, on_progress, stop)
     return report

@@ -14,6 +14,7 @@ from irscope.dumps.log import Log, has_dumps
 from irscope.ir.addressing import find_op
 from irscope.ir.ops import Op
 from irscope.lineage.search import search as search_steps
+from irscope.lit.records import Check
 from irscope.parser.limits import BYTECODE_MAGIC
 from irscope.parser.pastes import source as pastes
 from irscope.session.origin import Options, Origin
@@ -45,6 +46,8 @@ class TraceReport(Closing):
         """All that could hide a fault, in any chunk so far."""
         self.tried: TriedOn | None = None
         """The tool's patterns that were tried on the op that `at` names."""
+        self.failing_checks: list[Check] = []
+        """The file's own, in any chunk so far, if the flags are a RUN line's. They are warnings."""
         self._sound_chunks: list[str] = []
         self._chunk_count = 1
         self._resources = ExitStack()
@@ -69,12 +72,18 @@ class TraceReport(Closing):
             )
         if doubtful := len({each["chunk"] for each in self.unchecked}):
             summary = f"No fault found, but {doubtful} of {self._chunk_count} chunks were not wholly checked."
+        elif self.failing_checks:
+            failing = f"{len(self.failing_checks)} of {self._chunk_count} chunks"
+            summary = f"No rewrite was found at fault, but the file's check fails in {failing}."
         else:
             summary = f"Clean: no fault found in {self._chunk_count} chunks."
         return "\n".join((*self._sound_chunks, summary))
 
     def as_json(self) -> dict[str, object]:
         result = report.as_json(self.search, report.input_file(self.search)) | {"unchecked": self.unchecked}
+        result["failing_checks"] = [
+            {"line": each.line, "message": each.headline} for each in self.failing_checks
+        ]
         return result | {"tried": [each.as_json() for each in self.tried.tried]} if self.tried else result
 
     def save(self, path: Path) -> None:
@@ -90,6 +99,7 @@ class TraceReport(Closing):
     def _add(self, search: Checks) -> None:
         self.search = search
         self.unchecked += report.unchecked_json(search)
+        self.failing_checks += filter(None, [report.failing_check_of(search)])
         if self._chunk_count > 1 and not search.fault:
             self._sound_chunks += [*report.as_text(search, "No fault in this chunk."), ""]
 

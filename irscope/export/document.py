@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 from msgspec.structs import asdict, replace
 
+from irscope.export.lit_test import save_test
 from irscope.export.notes import fenced, note_html, note_markdown, plain
 from irscope.export.pages import Page, collect_pages, step_picture
 from irscope.export.review_comment import diff_fence
@@ -36,14 +37,17 @@ _ID = re.compile(r'(?<= id=")|(?<=="url\(#)|(?<=href="#)')
 
 
 def check_format(out: Path) -> str:
-    if (suffix := out.suffix.lower()) not in (".html", ".md", ".svg"):
-        raise UserError(f"cannot export to {out}: the name must end in .html, .md or .svg")
+    if (suffix := out.suffix.lower()) not in (".html", ".md", ".svg", ".mlir"):
+        raise UserError(f"cannot export to {out}: the name must end in .html, .md, .svg or .mlir")
     return suffix
 
 
 def export_walkthrough(session: Session, out: Path, theme: Theme | None = None) -> None:
     """Leaves the session where it was. With no theme, a page follows the browser; the rest is light."""
     suffix = check_format(out)
+    if suffix == ".mlir":
+        save_test(session, out)
+        return
     title = session.history.title or session.history.root.line
     if suffix == ".html":
         text = _html(session, title, theme)

@@ -15,7 +15,7 @@ from irscope.ir.verdict import Verdict
 
 _HEADER = re.compile(r"@@ -(\d{1,12}),(\d{1,12}) \+\d+,(\d{1,12}) @@")
 _KEPT_AS_THEY_ARE = (
-    *("kind", "group", "detail", "verdict", "unchanged", "comments"),
+    *("kind", "group", "detail", "verdict", "unchanged", "comments", "flags", "flags_cover"),
     *("note", "focus", "view", "element", "sizes"),
 )
 _ELEMENT = re.compile(r"(%[^\[\]]+\[ *(\d{1,18}( *, *\d{1,18})*)? *\])?")
@@ -54,6 +54,8 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     sizes: dict[str, Annotated[int, Meta(ge=-(2**40), le=2**40)]] = {}
     unchanged: bool | None = None
     detail: str = ""
+    flags: str = ""
+    flags_cover: int = 1
     note: str = ""
     ir: str | None = None
     diff: str | None = None

@@ -55,6 +55,9 @@ class Step:
     """In a trace: the pattern or the pass, without the op that `line` adds."""
     detail: str = ""
     """Plain text about how it was made, such as the patterns that were tried first."""
+    flags: str = ""
+    """In a trace: the tool's flags that make it, from the IR that is `flags_cover` steps earlier."""
+    flags_cover: int = 1
     note: str = ""
     """The author's Markdown."""
     comments: dict[str, str] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """FileCheck's answer for each case of a file.
 
-The `filecheck` package reads the directives and compiles their patterns. Its own matcher stops at a file's first
-failure, only prints it, and orders matches otherwise than LLVM does, so the order is kept here.
+The `filecheck` package reads the directives and compiles their patterns. Its own matcher stops at
+a file's first failure, only prints it, and in places differs from LLVM's, so matches are ordered here.
 """
 
 import re
@@ -20,6 +20,8 @@ from irscope.lit.records import PASSED, Check, Rows
 _CONTEXT = 3
 _FARTHEST = 200
 """How many lines are searched for the one that a directive was meant for."""
+_ALIKE = 62
+"""Out of 100. With no line so like it, a directive was meant for the line after the previous match."""
 _BLOCK = re.compile(r"\{\{.*?\}\}|\[\[(?=[\w$])(\$?\w+)(:.*?)?\]\](?!\])?")
 _EMPTY_LINE = re.compile(r"(?<=\n)$", re.MULTILINE)
 
@@ -127,7 +129,7 @@ class _Matcher:
         return bisect_right(self.starts, offset) - 1
 
     def _block(self, directives: list[Directive], at: int, is_last: bool) -> int:
-        """A label is found first, and bounds the directives before it. Returns where the next block starts."""
+        """A label is found first, and bounds the directives before it. Returns the end of the block."""
         end, label = len(self.text), directives[-1] if directives else None
         if self.checks.options.enable_var_scope and at:
             self.variables = {name: value for name, value in self.variables.items() if name[0] == "$"}
@@ -236,7 +238,7 @@ class _Matcher:
 
     def _described(self, stop: _Stop) -> Check:
         op = stop.directive.op
-        written = self.source[op.source_line - 1] if op.source_line else op.check_line_repr()
+        written = self.source[op.source_line - 1] if op.source_line else f"{op.prefix}-NOT: {op.arg}"
         written = written[max(written.find(op.prefix), 0) :].strip()
         if not stop.is_certain:
             return Check("unchecked", stop.message, op.source_line, written)
@@ -261,4 +263,5 @@ class _Matcher:
             line = self.shown[row].strip()
             return fuzz.partial_ratio(text, line) if len(line) >= len(text) else fuzz.ratio(text, line)
 
-        return max(rows, key=likeness, default=otherwise)
+        best = max(rows, key=likeness, default=otherwise)
+        return best if likeness(best) >= _ALIKE else min(otherwise + 1, rows[-1] if rows else otherwise)

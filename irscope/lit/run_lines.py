@@ -23,6 +23,7 @@ _PRINTING = re.compile(
 _VERIFYING = re.compile(r"--?verify-diagnostics(?:=[\w-]+)?")
 _SPLITTING = re.compile(r"--?split-input-file")
 _HARMLESS = re.compile(r"--?mlir-(?:disable-threading|print-op-on-diagnostic)(?:=.*)?")
+_COUNTING = re.compile(r"--mlir-(?:disable-threading|debug-counter=[\w,=-]+)")
 _RUN = re.compile(r"[ \t]*//[ \t]*RUN:(.*)")
 _CONDITION = re.compile(r"^[ \t]*//[ \t]*(XFAIL):", re.MULTILINE)
 _OPT = re.compile(r"\w-opt(-\d+)?$")
@@ -71,6 +72,14 @@ def is_for_reading(flag: str) -> bool:
 
 def without_input_and_output(flags: Sequence[str]) -> list[str]:
     return _without(flags, _RESERVED)
+
+
+def from_a_file(flags: Sequence[str]) -> list[str]:
+    """Without those that load code or write files. A response file could bring them back."""
+    counters = [flag for flag in flags if _COUNTING.fullmatch(flag)]
+    return [
+        flag for flag in _without(_without(flags, _RESERVED), _NOT_FROM_A_FILE) if flag[:1] != "@"
+    ] + counters
 
 
 def run_lines(text: str, folder: Path = Path()) -> list[RunLine]:
@@ -139,8 +148,7 @@ def _simple_commands(command: str) -> Iterator[tuple[list[str], str]]:
 def _stage(arguments: list[str], folder: Path) -> tuple[Stage, list[str]]:
     """Also gives the flags that were left out, and may bear on the output."""
     words = [re.sub(r"%[Sp]\b", lambda _: str(folder), word) for word in arguments if word not in ("%s", "-")]
-    # A response file could bring back the flags that are left out.
-    passes = [flag for flag in _without(_without(words, _RESERVED), _NOT_FROM_A_FILE) if flag[:1] != "@"]
+    passes = without_input_and_output(from_a_file(words))
     printing, verifying, splitting, harmless = (
         tuple(filter(kind.fullmatch, words)) for kind in (_PRINTING, _VERIFYING, _SPLITTING, _HARMLESS)
     )

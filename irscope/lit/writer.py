@@ -9,7 +9,7 @@ from irscope.ir.lexer import ALIAS_USE, BLOCK_NAME, STRING, VALUE_NAME, split_to
 from irscope.support.messages import without_controls
 
 _LIT_WORD = re.compile(r"\b(RUN|CHECK[\w-]*|COM|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|REDEFINE|END)(?=[:.{])")
-_OLD_DIRECTIVE = re.compile(rf"{STRING}|(^[ \t]*//.*\n|[ \t]*//.*)", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(rf"{STRING}|(^[ \t]*//.*\n|[ \t]*//.*)", re.MULTILINE)
 _TOKEN = re.compile(rf"({STRING})|({VALUE_NAME}|{BLOCK_NAME}|(?<![\w]){ALIAS_USE})")
 _ALIAS = re.compile(rf"({ALIAS_USE}) = ")
 _FUNCTION = re.compile(r"\s*\w+\.func [\w ]*@[^(]*\(")
@@ -32,9 +32,17 @@ def lit_test(command: str, given: str, output: str | None, comment: str = "") ->
         parts.append("\n".join(f"// {line}".rstrip() for line in lines))
     if output is not None:
         parts.append("\n".join(check_lines(output)))
-    # The input's own comments may hold directives, which lit and FileCheck would obey.
-    code = _OLD_DIRECTIVE.sub(lambda found: "" if found[1] else _disarmed(found[0]), given)
-    return without_controls("\n\n".join(parts)) + "\n\n" + code.strip("\n") + "\n"
+    return without_controls("\n\n".join(parts)) + f"\n\n{_code(given)}\n"
+
+
+def line_in_test(test: str, given: str, line: int) -> int:
+    """Where a line of the input stands in its test."""
+    return test.count("\n") - _code("\n".join(given.split("\n")[line - 1 :])).count("\n")
+
+
+def _code(given: str) -> str:
+    """Without its comments: they may hold directives, which lit and FileCheck would obey."""
+    return _STRING_OR_COMMENT.sub(lambda found: "" if found[1] else _disarmed(found[0]), given).strip("\n")
 
 
 def _disarmed(string: str) -> str:

@@ -12,28 +12,14 @@ from irscope.ir.verdict import Verdict
 from irscope.lit.cases import LitCase
 from irscope.lit.records import Check, Rows
 from irscope.support.closing import Closing
-from irscope.support.errors import Cancelled, UserError, WorkerLost
-from irscope.worker.client import Worker, within
+from irscope.support.errors import Cancelled, UserError
+from irscope.tracing.lit_check import checked_in
+from irscope.worker.client import Worker
 
 Item = TypeVar("Item")
 _MOST_WORKERS = min(8, os.cpu_count() or 1)
 _ITEMS_FOR_A_WORKER = 12
 """Starting one costs about as much as this many value checks."""
-_CHECK_SECONDS = 30
-
-
-def checked_in(
-    worker: Worker,
-    text: str,
-    arguments: Sequence[str],
-    cases: Sequence[LitCase],
-    output: str,
-    rows: Sequence[Rows | None],
-) -> list[Check]:
-    try:
-        return within(_CHECK_SECONDS, worker.jobs).review.checks(text, arguments, cases, output, rows)
-    except WorkerLost as error:
-        return [Check("unchecked", f"the CHECK lines were not matched: {error}")] * len(cases)
 
 
 class Workers(Closing):

@@ -117,6 +117,8 @@ class Review:
     title: str
     sides: tuple[str, str] | None = None
     """What the base and the patch are called, if there is a base."""
+    base: str | None = None
+    """The tool from before the patch."""
     cases: list[ReviewedCase] = field(default_factory=list)
     uncovered: list[Uncovered] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from irscope.dumps.log import Log
 from irscope.history.tree import History
+from irscope.lit.records import Check
 from irscope.parser.loaded import Chunk
 from irscope.session.on_disk import OnDisk
 from irscope.support.files import as_text, read_input
@@ -52,6 +53,8 @@ class Origin:
     chunk_histories: dict[int, History] = field(default_factory=dict)
     """The work on chunks that are not open now."""
     log: Log | None = None
+    failing_checks: dict[object, dict[int, Check]] = field(default_factory=dict, repr=False)
+    """For each pipeline that was traced and that a RUN line has, the chunks whose check fails."""
 
     @property
     def short_name(self) -> str:

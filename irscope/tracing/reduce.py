@@ -1,23 +1,20 @@
 """Shrinks a traced input to the few ops that still show its fault, and writes them as a lit test."""
 
-import re
-import shlex
 from dataclasses import dataclass
 
 from irscope.history.tree import Step
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.lit.writer import command_line, lit_test
 from irscope.support.errors import Cancelled, UserError
-from irscope.support.messages import without_controls
-from irscope.tracing.attempts import nameless
 from irscope.tracing.checks import CheckedStep
 from irscope.tracing.first_fault import Search
 from irscope.tracing.slicing import minimal, slices_around, standalone
 from irscope.tracing.trace import Trace
-from irscope.tracing.tracer import Span
 
-_LIT_WORD = re.compile(r"\b(RUN|CHECK[\w-]*|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|REDEFINE|END)(?=[:.{])")
-_DIRECTIVE = re.compile(r"^[ \t]*//.*\n", re.MULTILINE)
+_EXPECTS_NO_REWRITE = (
+    "The lines below expect the IR before that rewrite. If the fix still rewrites it, update them."
+)
 
 
 @dataclass(frozen=True)
@@ -102,26 +99,13 @@ def _lit_test(search: Search) -> str:
     """It fails for as long as the tool has the fault."""
     tracer, fault = search.tracer, search.fault
     assert fault
-    error, final = fault.errors[0], tracer.state(tracer.plan.last)
-    wrong_line = "" if tracer.state(fault.span.end).broken else _distinctive_line(search, fault.span)
-    shows_at_the_end = wrong_line in final.text if wrong_line and not final.broken else final.broken
+    error = fault.errors[0]
+    before, after, final = map(tracer.state, (fault.span.start, fault.span.end, tracer.plan.last))
+    shows_at_the_end = final.broken if after.broken else final == after
     flags = [*tracer.flags, *([] if shows_at_the_end else tracer.stop_flags(fault.span.end))]
-    run = f"{tracer.runner.name} %s {shlex.join(flags).replace('%', '%%')}".replace("\n", " ")
     account = [f"{fault.pattern}, in {fault.step.group}:", error.message]
-    account += error.explanation.splitlines() if error.kind == "value" else []
-    lines = [f"// RUN: {run}{' --mlir-print-local-scope | FileCheck %s' if wrong_line else ''}", ""]
-    lines += [
-        "// " + _LIT_WORD.sub(lambda word: word[0].lower(), line) for line in "\n".join(account).splitlines()
-    ]
-    if wrong_line:
-        lines += ["", f"// CHECK-NOT{{LITERAL}}: {wrong_line}"]
-    return without_controls("\n".join(lines)) + "\n\n" + _DIRECTIVE.sub("", tracer.text).lstrip("\n")
-
-
-def _distinctive_line(search: Search, span: Span) -> str:
-    """A line that the faulty rewrite wrote, by which FileCheck can know it."""
-    before, after = (search.tracer.state(cut).text.splitlines() for cut in (span.start, span.end))
-    known = {line.strip() for line in before}
-    known_apart_from_names = set(map(nameless, known))
-    new = [line.strip() for line in after if line.strip() not in known]
-    return max(new, key=lambda line: (nameless(line) not in known_apart_from_names, len(line)), default="")
+    if not after.broken:
+        flags.append("--mlir-print-local-scope")
+        account += [*error.explanation.splitlines(), "", _EXPECTS_NO_REWRITE]
+    command = f"{tracer.runner.name} %s {command_line(flags)}"
+    return lit_test(command, tracer.text, None if after.broken else before.text, "\n".join(account))

@@ -8,9 +8,11 @@ from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
 from irscope.lineage.wording import op_counts
+from irscope.lit.records import Check
 from irscope.support.messages import counted
 from irscope.tracing.checks import CheckedStep, Checks, Gap
 from irscope.tracing.first_fault import Search
+from irscope.tracing.lit_check import failing_check
 from irscope.tracing.log_search import LogSearch
 
 ALL_CLEAN = "Clean: no fault found."
@@ -27,6 +29,12 @@ def input_file(search: Checks) -> str | None:
     origin = search.session.origin
     traced = search.tracer.text.split() if isinstance(search, Search) else None
     return origin.name if origin.path and (origin.given_text or "").split() == traced else None
+
+
+def failing_check_of(search: Checks) -> Check | None:
+    if not isinstance(search, Search):
+        return None
+    return failing_check(search.session, search.tracer.runner, search.tracer.flags)
 
 
 def as_json(search: Checks, file: str | None) -> dict[str, object]:
@@ -149,8 +157,14 @@ def conclusion(search: Checks, file: str | None, if_clean: str = ALL_CLEAN) -> l
             if (found.kind == "attribute") == is_attribute
         ]
         headline = _doubt(search) if search.unchecked else if_clean
+        if check := failing_check_of(search):
+            failure = [
+                f"No rewrite was found at fault, but the file's check fails: {check.headline}",
+                *check.marked_excerpt,
+            ]
+            headline = "\n".join(failure + [headline] * bool(search.unchecked))
         told = "\n".join(_capped(warnings, _SHOWN_FINDINGS, "and {} more warnings"))
-        return [headline, *_coverage(search), *told.splitlines()]
+        return [*headline.split("\n"), *_coverage(search), *told.splitlines()]
     step = fault.step
     within = {"rewrite": f", in {step.group}", "dump": f", dump {step.depth}"}.get(step.kind, "")
     lines = [f"First fault: {step.line}{within}", *indent(step.detail, "  ").splitlines(), ""]

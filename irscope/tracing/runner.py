@@ -46,7 +46,7 @@ class Runner:
 
     def begin(self, activity: str) -> None:
         """Name the work in hand for the progress line. Raises Cancelled."""
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
         self.activity = activity
         self.progress(f"{activity} ({self.runs} runs of {self.name})")
 
@@ -72,14 +72,14 @@ class Runner:
         with _scratch_file() as (file, written):
             with _terminal_into(file) if unbuffered else nullcontext(file) as target:
                 command = [self.path, *flags, f"{into}={target}"]
-                ran = execute(command, source, self.seconds, file, self._stop_if_cancelled, most_bytes)
+                ran = execute(command, source, self.seconds, file, self.stop_if_cancelled, most_bytes)
             output = written.read(if_stopped if ran.stopped else -1)
         said = ran.stderr
         if not all_messages and len(said) > 2 * _MESSAGE_BYTES:
             said = said[:_MESSAGE_BYTES] + b"\n" + said[-_MESSAGE_BYTES:]
         return replace(ran, stdout=b"", stderr=said, output=output)
 
-    def _stop_if_cancelled(self) -> None:
+    def stop_if_cancelled(self) -> None:
         if self._cancelled.is_set() or self._closed.is_set():
             raise Cancelled("tracing was cancelled")
 

@@ -108,6 +108,8 @@ class Trace:
     def step(self, span: Span, parent: Step) -> Step:
         step = Step("", "pass", parent=parent, depth=parent.depth + 1)
         self.spans[step] = span
+        stop = [] if span.end == self.tracer.plan.last else self.tracer.stop_flags(span.end)
+        step.flags, step.flags_cover = shlex.join([*self.tracer.flags, *stop]), step.depth - self.start.depth
         visit = self.tracer.visit(span.end, rerun=False) if self.is_pattern(span) else None
         self._describe(step, visit)
         if failure := self.tracer.state(span.end).failure:

@@ -24,6 +24,7 @@ from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
 from irscope.tui.actions.outline import Outlining
 from irscope.tui.actions.presenting import Presenting
+from irscope.tui.actions.review import Reviewing
 from irscope.tui.actions.rewrite import Rewriting
 from irscope.tui.actions.save import Saving
 from irscope.tui.actions.strategies import Strategies
@@ -67,11 +68,13 @@ class IrscopeApp(App[str]):
         self.presenting = Presenting(document, jobs, ui, panes)
         self.editing = Editing(document, jobs, ui)
         self.opening = Opening(document, jobs, ui, options, self.presenting.toggle_presenting)
-        saving = Saving(document, jobs, ui, panes.views)
+        saving = Saving(document, jobs, ui, panes.views, lambda: self.action_perform("save_test"))
         self.tracing = Tracing(document, jobs, ui, saving.ask_and_write)
         history = HistoryActions(document, jobs, ui, panes.history, self.presenting.toggle_presenting)
         self.across_steps = AcrossSteps(document, jobs, ui, panes)
+        self.reviewing = Reviewing(document, jobs, ui, self.opening, self.tracing)
         self.action_groups = (
+            self.reviewing,
             *(self.presenting, self.editing, self.opening, saving, self.tracing, history),
             Navigation(document, jobs, ui, panes, history.pick_step),
             self.across_steps,
@@ -98,6 +101,7 @@ class IrscopeApp(App[str]):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
     def on_unmount(self) -> None:
+        self.reviewing.close()
         self.jobs.close()
         self._value_checks.close()
         self.document.detach()
@@ -179,6 +183,8 @@ class IrscopeApp(App[str]):
 
     def _show_keys(self) -> None:
         hints = key_hints(self.document, self.panes.focused_pane, self.panes.has_class("outlined"))
+        if self.reviewing.running:
+            hints.insert(0, ("Q", "review", "show_review"))
         self.panes.keys.show_keys(hints, self.ui.theme)
 
     def _show_progress(self) -> None:

@@ -8,6 +8,7 @@ from irscope.history.tree import Step
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.verdict import Verdict
+from irscope.lit.records import Check
 from irscope.session.chunk_statuses import ChunkStatuses
 from irscope.session.session import Session
 from irscope.tui.selection import Annotations, Selection, first_op, first_value
@@ -29,6 +30,8 @@ class OpenDocument:
         self.presented_path: list[Step] = []
         self.shading: str | None = None
         """The bytes that the graph is shaded by."""
+        self.failing_check: Check | None = None
+        """Of the file's RUN line that was last run."""
         self._trail: list[tuple[int, int | None]] = []
         """Where the selection was before each jump."""
         self._last_difference: Verdict | None = None
@@ -61,6 +64,7 @@ class OpenDocument:
         self.detach()
         self.selection = Selection(session, Annotations(session), self._ui.theme, first_op(session.program))
         self.autosave, self.presented, self._trail, self._traces = autosave, None, [], None
+        self.failing_check = None
         self.on_attach()
 
     def detach(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from irscope.session.opening import open_document
 from irscope.session.origin import Options
@@ -19,6 +19,9 @@ from irscope.support.gc_pause import paused_collector
 from irscope.support.messages import without_controls
 from irscope.support.theme import load_theme
 from irscope.worker.client import Worker
+
+if TYPE_CHECKING:
+    from irscope.api.review import ReviewReport
 
 _PATIENCE = 0.3
 """Seconds to wait for a verdict on the file, so that a bad one does not flash the screen."""
@@ -94,6 +97,20 @@ def run_tui(
     finally:
         worker.close()
         reader.shutdown(wait=False)
+
+
+def run_review_tui(report: "ReviewReport", options: Options, theme_name: str | None) -> int:
+    """Returns the status of the review, as far as it has got when the user quits."""
+    theme = load_theme(theme_name)
+    with paused_collector():
+        from irscope.tui.app import IrscopeApp
+
+    app: IrscopeApp = IrscopeApp(lambda _: app.reviewing.start(report), theme, options)
+    with _terminal():
+        failure = app.run()
+    if failure:
+        raise UserError(failure)
+    return app.return_code or report.status
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

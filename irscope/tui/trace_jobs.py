@@ -14,6 +14,7 @@ from irscope.support.files import write_atomically
 from irscope.support.messages import counted
 from irscope.tracing import report
 from irscope.tracing.first_fault import CHEAP_LINES, Search
+from irscope.tracing.lit_check import failing_check
 from irscope.tracing.log_search import LogSearch
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
@@ -91,7 +92,11 @@ class TraceJobs(Controller):
         session = self.document.session
         runner = Runner(session.options.opt, seconds, closed=session.closed)
         with self._in_the_foreground(runner):
-            return self.document.traces.run(runner, flags)
+            trace = self.document.traces.run(runner, flags)
+            if not trace.start.parent:
+                self.document.failing_check = failing_check(session, runner, trace.tracer.flags)
+                self.jobs.on_main(self.document.refresh)
+            return trace
 
     def _searched(self, trace: Trace) -> AbstractContextManager[Search]:
         runner = trace.tracer.runner
@@ -132,7 +137,10 @@ class TraceJobs(Controller):
                 self.jobs.on_main(add, step)
                 count += not step.unchanged
             traced = f"{counted(count, 'step')} traced. r goes forward; F finds the first fault."
-            tell = partial(self.ui.tell, traced if count else "The pipeline changed nothing.")
+            failing = self.document.failing_check
+            told = [traced if count else "The pipeline changed nothing."]
+            told += [f"The file's check fails: {failing.headline}"] if failing else []
+            tell = partial(self.ui.tell, "\n".join(told), error=bool(failing))
             self.jobs.on_main(then or tell)
         except UserError as error:
             if not session.closed.is_set():

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.console import RenderableType
 from textual.app import App
+from textual.screen import Screen
 
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.theme import Theme
@@ -83,6 +84,10 @@ class Ui:
                 self.failed(error)
 
         self._app.push_screen(dialog, answered)
+
+    def cover(self, screen: Screen[None]) -> None:
+        """Shows a screen in place of the panes, until it is dismissed."""
+        self._app.push_screen(screen)
 
     def show(
         self,

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from irscope.bindings.opt_tool import find_opt, run_opt
+from irscope.lit.cases import cases_of
+from irscope.lit.matching import check_cases
 from irscope.tracing import report as trace_report
 from irscope.tracing.pipeline import offered_pipelines, transform_flags
 from irscope.tracing.reduce import shrink
@@ -135,9 +137,11 @@ def test_a_shrunk_crash_keeps_its_script_and_still_crashes(search, fault_case):
     assert run_opt(None, offered_pipelines(test)[0], test.encode()).returncode < 0
 
 
-def test_a_shrunk_wrong_value_checks_for_the_wrong_line(search, fault_case):
+def test_a_shrunk_wrong_value_expects_the_ir_before_the_rewrite(search, fault_case):
     shrunk = shrink(search(fault_case("insert_pad_stride").replace(" return", PADDING), ["--canonicalize"]))
     assert shrunk.ops == 6
-    forbidden = shrunk.test.partition("CHECK-NOT{LITERAL}: ")[2].partition("\n")[0]
-    assert "[2] [2] [2]" in forbidden
-    assert forbidden in run_opt(None, ["--canonicalize"], shrunk.test.encode()).stdout.decode()
+    assert "// CHECK-LABEL:" in shrunk.test
+    for flags, answer in ((["--canonicalize"], "fail"), ([], "pass")):
+        output = run_opt(None, flags, shrunk.test.encode()).stdout.decode()
+        [check] = check_cases(shrunk.test, ["%s"], cases_of(shrunk.test), output, [(0, output.count("\n"))])
+        assert check.answer == answer

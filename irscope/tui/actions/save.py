@@ -22,6 +22,7 @@ Writer = Callable[[Path], str | None]
 @dataclass
 class Saving(Controller):
     views: Tabs
+    save_test: Callable[[], None]
 
     def ask_and_write(self, heading: str, suffix: str, write: Writer) -> None:
         session, origin = self.document.session, self.document.session.origin
@@ -107,5 +108,6 @@ class Saving(Controller):
             kind("Web page", "the walkthrough as one HTML file", ".html", page),
             kind("Markdown", "the walkthrough, with SVGs beside it", ".md", page),
             kind("Graph to explore", "one HTML file: unfold, zoom and search", ".graph.html", whole_graph),
+            ("Lit test", "this step, with a RUN line and CHECK lines", self.save_test),
         ]
         self.ui.choose("Export", kinds)

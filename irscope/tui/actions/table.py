@@ -12,6 +12,7 @@ from irscope.tui.actions.navigation import Navigation
 from irscope.tui.actions.opening import Opening
 from irscope.tui.actions.outline import Outlining
 from irscope.tui.actions.presenting import Presenting
+from irscope.tui.actions.review import Reviewing
 from irscope.tui.actions.rewrite import Rewriting
 from irscope.tui.actions.save import Saving
 from irscope.tui.actions.strategies import Strategies
@@ -89,6 +90,14 @@ GROUPS: dict[str, list[Action]] = {
         Action("Y", "Why not: the tool's patterns that were tried on the op", Tracing.tried_patterns),
         Action("S", "Shrink that fault, and save it as a lit test", Tracing.shrink_fault),
     ],
+    "Review": [
+        Action(
+            "V", "Try this step's pattern or passes on variations of its IR", Reviewing.vary_step, waits=True
+        ),
+        Action("Q", "Back to the review's table", Reviewing.show_review),
+        Action("", "Show another file beside this one, case by case", Reviewing.compare_files, waits=True),
+        Action("", "Save this step as a lit test", Reviewing.save_test, waits=True),
+    ],
     "Across steps": [
         Action("B", "Back to where the op came from", AcrossSteps.go_to_origin, "op's origin", waits=True),
         Action("A", "Ahead to what it became", AcrossSteps.go_to_descendants, "became", waits=True),
@@ -156,7 +165,14 @@ GROUPS: dict[str, list[Action]] = {
     ],
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
-WITHOUT_A_FILE = (Opening.pick, Opening.leave, Viewing.cancel, Viewing.choose_theme, Viewing.show_help)
+WITHOUT_A_FILE = (
+    Reviewing.show_review,
+    Opening.pick,
+    Opening.leave,
+    Viewing.cancel,
+    Viewing.choose_theme,
+    Viewing.show_help,
+)
 
 PANE_KEYS: dict[str, list[tuple[str, str]]] = {
     "Any pane": [
@@ -181,6 +197,12 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
         ("→, l, enter", "Go into the group; at an op, show its def-use graph"),
         ("←, h", "Go out, and fold the group"),
         ("space", "Fold or unfold; so does a double click"),
+    ],
+    "A review's table": [
+        ("enter, b", "Open the case or the fault as a history; with the base tool"),
+        ("n", "Next fault, or case that fails, has changed or is unchecked"),
+        ("y, x", "Copy the review as Markdown; export it, or its faults as lit tests"),
+        ("esc", "Stop, and keep what was found"),
     ],
     "Def-use graph": [
         ("↑ ↓ ← →", "Walk to a producer, a user or a sibling"),

@@ -32,10 +32,10 @@ class Tracing(Controller):
         return TraceJobs(self.document, self.jobs, self.ui)
 
     def trace_pipeline(self) -> None:
-        self._ask_for_flags("Trace a pipeline", self.tool.trace)
+        self.ask_for_flags("Trace a pipeline", self.tool.trace)
 
     def run_pass(self) -> None:
-        self._ask_for_flags("Run as one step", self.tool.run_as_one_step)
+        self.ask_for_flags("Run as one step", self.tool.run_as_one_step)
 
     def first_fault(self) -> None:
         session, tool = self.document.session, self.tool
@@ -45,7 +45,7 @@ class Tracing(Controller):
             self.jobs.submit("Finding the first fault", tool.search_log, self._show_conclusion)
         else:
             prepare = partial(tool.prepare_search, then=self.first_fault)
-            self._ask_for_flags("Find the first fault in", prepare)
+            self.ask_for_flags("Find the first fault in", prepare)
 
     def _show_conclusion(self, result: tuple[list[str], Status]) -> None:
         (lines, status), theme = result, self.ui.theme
@@ -59,7 +59,7 @@ class Tracing(Controller):
     def tried_patterns(self) -> None:
         tool, op = self.tool, self.document.here.op
         if not (trace := self.document.traces.here()):
-            self._ask_for_flags(
+            self.ask_for_flags(
                 "List what is tried on it in", partial(tool.prepare_search, then=self.tried_patterns)
             )
             return
@@ -78,7 +78,7 @@ class Tracing(Controller):
         heading = "Shrink the first fault, and save the lit test as"
         self.ask_and_write(heading, ".test.mlir", partial(self.tool.shrink, trace))
 
-    def _ask_for_flags(self, heading: str, use: Callable[[list[str]], object]) -> None:
+    def ask_for_flags(self, heading: str, use: Callable[[list[str]], object]) -> None:
         session = self.document.session
         folder = session.origin.path.parent if session.origin.path else Path()
         text = session.origin.given_text or session.history.text_of(session.history.root)

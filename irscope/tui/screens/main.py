@@ -157,7 +157,8 @@ class Panes(Screen[None]):
         self._show_status(selection)
 
     def _show_status(self, selection: Selection) -> None:
-        self.status.show(selection, self._document.presented_path if self._document.presented else None)
+        path = self._document.presented_path if self._document.presented else None
+        self.status.show(selection, path, self._document.failing_check)
 
     @property
     def focused_pane(self) -> str:

@@ -9,6 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from irscope.history.tree import Step
+from irscope.lit.records import Check
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.selection import Selection
@@ -36,7 +37,9 @@ class Bar(Widget):
 class StatusBar(Bar):
     _tally: tuple[object, Text] = (None, Text())
 
-    def show(self, selection: Selection, presented_path: Sequence[Step] | None) -> None:
+    def show(
+        self, selection: Selection, presented_path: Sequence[Step] | None, failing: Check | None = None
+    ) -> None:
         session, theme = selection.session, selection.theme
         step, history = session.step, session.history
         left = Text.assemble(
@@ -52,7 +55,10 @@ class StatusBar(Bar):
         run = step.folded_run
         off_path = presented_path is not None and step not in presented_path
         where = "off the path" if off_path else f"{step.place} of {last}" if last else ""
-        right = Text.assemble(f"  {where}  ", self._tally[1], " ")
+        health = [self._tally[1]] if selection.annotations.findings or not failing else []
+        if failing:
+            health.append(Text(f"{glyphs.ERROR} the check at line {failing.line} fails", theme.error))
+        right = Text.assemble(f"  {where}  ", Text("  ").join(health), " ")
         step = step.judged
         if step.parent and not step.unchanged:
             glyph, colour = glyphs.verdict_glyph(step.verdict, theme) if step.verdict else ("…", theme.muted)
