@@ -157,7 +157,7 @@ def _variations_cell(case: ReviewedCase) -> Cell:
 
 
 def fault_title(case: ReviewedCase, fault: Fault) -> Cell:
-    where = f"{case.name} with {fault.variation}" if fault.variation else f"{case.name} as it is written"
+    where = f"{case.name}, if {fault.variation}" if fault.variation else f"{case.name} as it is written"
     sign, tone = _STATUS[Status.FAULT] if is_error(fault) else ("!", _CHECKS["unchecked"])
     return Cell(f"{sign} {fault.pattern} {_KINDS[fault.kind]}: {where}", tone)
 
@@ -172,7 +172,7 @@ def fault_blocks(fault: Fault) -> list[Block]:
 def gaps(review: Review) -> list[tuple[str, list[str]]]:
     """Each pattern, with the kinds of variation on which it fires and that no case covers."""
     return [
-        (pattern, [f"{each.kind}, as in {each.case} with {each.variation}" for each in own])
+        (pattern, [f"{each.kind}, as in {each.case}, if {each.variation}" for each in own])
         for pattern, own in groupby(review.uncovered, lambda each: each.pattern)
     ]
 

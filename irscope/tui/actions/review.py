@@ -193,7 +193,7 @@ class Reviewing(Controller):
         self._table.dismiss()
         if not (start and self.document.session.history.holds(start)):
             self._open_text(
-                f"{name} with {variation}" if variation else name, text, tool or rewriter.tool, rewrite
+                f"{name}, if {variation}" if variation else name, text, tool or rewriter.tool, rewrite
             )
         elif variation or is_faulty:
             step = Step(

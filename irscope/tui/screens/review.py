@@ -161,7 +161,7 @@ class ReviewScreen(ModalScreen[None]):
         blocks: list[Block] = [Note(reason, "error") for reason in report.unreadable]
         title = ""
         if entry and entry.gap:
-            title = f"{entry.gap.case} with {entry.gap.variation}"
+            title = f"{entry.gap.case}, if {entry.gap.variation}"
             blocks.append(Code(f"{entry.gap.pattern} fires on it", entry.gap.input.strip("\n")))
         elif entry and entry.case:
             title = f"{entry.case.name}, {entry.case.file}:{entry.case.line}"
