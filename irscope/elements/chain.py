@@ -68,7 +68,7 @@ class Cell:
 class Chain:
     stages: list[Stage]
     moves: list[Move]
-    """Move i leads from stage i to stage i + 1."""
+    """Move i leads from stage i to stage i + 1. There is none if the chain is one computed tensor."""
     selected: int
     """The move of the op that was asked for."""
     free_sizes: dict[str, int]

@@ -1,9 +1,13 @@
 """Finds the place of a counterexample among the element maps: its op, its sizes and its element."""
 
-from irscope.elements.chain import Chain
-from irscope.elements.move import moves_elements
+from collections.abc import Mapping
+
+from irscope.elements.chain import Chain, Stage, element_chain
+from irscope.elements.move import moved_shape, moves_elements
+from irscope.elements.sizes import ChosenSizes, spelled
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Program, defined_by
+from irscope.ir.types import shaped
 from irscope.ir.verdict import Counterexample
 
 
@@ -18,22 +22,39 @@ def free_sizes_of(example: Counterexample) -> dict[str, int]:
 
 
 def op_showing(program: Program, example: Counterexample) -> Op | None:
-    """An op whose element map holds the value that differs."""
-    if value := _value(program, example):
-        users = (user for user in program.users(value.id) if user.operands[0] == value.id)
-        return next((op for op in (program.producer(value.id), *users) if op and moves_elements(op)), None)
-    return None
+    """An op whose element map holds the value that differs, or else the op that computes that tensor."""
+    if not (value := _value(program, example)):
+        return None
+    producer = program.producer(value.id)
+    users = (user for user in program.users(value.id) if user.operands[0] == value.id)
+    moving = next((op for op in (producer, *users) if op and moves_elements(op)), None)
+    return moving or (producer if value.type.startswith("tensor<") and shaped(value.type) else None)
+
+
+def chain_showing(
+    program: Program, op: Op, example: Counterexample | None, chosen: Mapping[str, int]
+) -> Chain:
+    """The chain through `op`. If that computes the tensor that differs, it is of that tensor alone.
+
+    Raises NoElements.
+    """
+    if example and not moves_elements(op) and op == op_showing(program, example):
+        sizes = ChosenSizes(program, chosen, moved_shape)
+        value = next(value for value in op.results if value.label == example.value)
+        shape = sizes.shape(value.id)
+        sizes.require(min(shape, default=1) > 0, f"A shape of {spelled(shape)} holds no elements.")
+        return Chain([Stage(value.label, shape, {}, None)], [], 0, sizes.free_sizes)
+    return element_chain(program, op, chosen)
 
 
 def stage_showing(program: Program, chain: Chain, example: Counterexample) -> int | None:
     """The stage that is the value that differs, if the chain has the example's sizes."""
-    values = [chain.moves[0].op.operands[0], *(move.target for move in chain.moves)]
     value, free_sizes = _value(program, example), free_sizes_of(example)
-    if (
-        not value
-        or value.id not in values
-        or any(free_sizes.get(key, n) != n for key, n in chain.free_sizes.items())
-    ):
+    if not value or any(free_sizes.get(key, n) != n for key, n in chain.free_sizes.items()):
+        return None
+    moves = chain.moves
+    values = [moves[0].op.operands[0], *(move.target for move in moves)] if moves else [value.id]
+    if value.id not in values:
         return None
     stage = values.index(value.id)
     index, shape = example.index, chain.stages[stage].shape

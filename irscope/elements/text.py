@@ -53,6 +53,11 @@ class Painter:
             )
         return lines
 
+    def alone(self, width: int, height: int) -> list[Text]:
+        """The tensor of a chain that has no move."""
+        self.roomy = height >= 10
+        return self._panel(self._fitted([0], width, height)[0])
+
     def strip(self, stage: int, width: int) -> Text:
         """The first elements in row-major order."""
         size, count = self._cell_width(stage), prod(self.chain.stages[stage].shape)

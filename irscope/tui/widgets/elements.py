@@ -8,8 +8,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from irscope.elements.chain import Chain, Trail, element_chain
-from irscope.elements.counterexample import free_sizes_of, stage_showing
+from irscope.elements.chain import Chain, Trail
+from irscope.elements.counterexample import chain_showing, free_sizes_of, stage_showing
 from irscope.elements.grid import axis_dims, legend, stepped
 from irscope.elements.move import Index
 from irscope.elements.plane import Plane, plane_of
@@ -27,6 +27,10 @@ _FARTHEST_TURN = 64
 
 _ROOM_TO_WRAP = 12
 """With fewer lines, the picture to scale has more need of them than the words under it."""
+
+
+def _selected_op(chain: Chain) -> Op | None:
+    return chain.moves[chain.selected].op if chain.moves else None
 
 
 class ElementsView(Widget, can_focus=True):
@@ -95,8 +99,9 @@ class ElementsView(Widget, can_focus=True):
 
     def _load(self, chosen: dict[str, int]) -> bool:
         assert self._subject
+        example = self._difference.counterexample if self._difference else None
         try:
-            chain = element_chain(self._subject[0], self._subject[1], chosen)
+            chain = chain_showing(self._subject[0], self._subject[1], example, chosen)
         except NoElements as reason:
             self._reason = str(reason)
             return False
@@ -104,7 +109,7 @@ class ElementsView(Widget, can_focus=True):
         if previous is None or (previous.stages, previous.selected) != (chain.stages, chain.selected):
             noted = self._stored[0]
             start = (noted and chain.find(noted.element)) or self._differing(chain)
-            if previous is None or previous.moves[previous.selected].op != chain.moves[chain.selected].op:
+            if previous is None or _selected_op(previous) != _selected_op(chain):
                 self._wants_numbers = True if start else None
             self._painter = None
             self._enter(chain, *(start or (chain.selected, None)))
@@ -149,7 +154,7 @@ class ElementsView(Widget, can_focus=True):
         return min(max(chain.selected, self.stage - 1), self.stage)
 
     def _plane_shown(self, chain: Chain) -> Plane | None:
-        plane = plane_of(chain, self._move(chain))
+        plane = plane_of(chain, self._move(chain)) if chain.moves else None
         is_shown = plane and (plane.is_large if self._wants_numbers is None else not self._wants_numbers)
         return plane if is_shown else None
 
@@ -198,15 +203,17 @@ class ElementsView(Widget, can_focus=True):
         trail = chain.trail(self.stage, self.index)
         move = self._move(chain)
         painter = Painter(chain, theme, trail, self.stage)
-        op = chain.moves[move]
-        count = f"{move + 1}/{len(chain.moves)} " if len(chain.moves) > 1 else ""
-        head = [Text.assemble((count, theme.muted), (op.op.name, theme.op), f" {op.summary}")]
+        head = [self._title(chain, theme)]
         if self._difference and self._differing(chain):
             guard = [f"Proved right only if {self._difference.guard}."] * bool(self._difference.guard)
             said = [f"{SIGNS['different']} {self._difference.headline}", *guard]
             head += self._wrapped([Text(line, theme.error) for line in said], width)
         free_sizes = [self._sizes_line(chain, theme, width)] if chain.free_sizes else []
         self._painter = None
+        if not chain.moves:
+            foot = [Text(chain.stages[0].at(self.index), theme.accent), *free_sizes]
+            foot += self._wrapped([Text(legend(chain), theme.muted)], width) * (height >= _ROOM_TO_WRAP)
+            return head + painter.alone(width, height - len(head) - len(foot)) + foot
         if plane := self._plane_shown(chain):
             said = chain.explain(trail, move)
             lines = self._to_scale(
@@ -231,6 +238,14 @@ class ElementsView(Widget, can_focus=True):
             if len(lines) + len(extra) <= height:
                 lines += extra
         return lines
+
+    def _title(self, chain: Chain, theme: Theme) -> Text:
+        assert self._subject
+        if not chain.moves:
+            return Text.assemble((self._subject[1].name, theme.op), f" computes {chain.stages[0].name}")
+        number = self._move(chain)
+        move, count = chain.moves[number], f"{number + 1}/{len(chain.moves)} " * (len(chain.moves) > 1)
+        return Text.assemble((count, theme.muted), (move.op.name, theme.op), f" {move.summary}")
 
     def _to_scale(
         self, plane: Plane, trail: Trail, theme: Theme, head: list[Text], foot: list[Text]
