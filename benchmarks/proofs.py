@@ -1,12 +1,14 @@
 """The share of the built-in patterns' steps that are proved, by the check that a session makes.
 
     python -m benchmarks.proofs files PATH...
+    python -m benchmarks.proofs sample MODEL STEPS
     python -m benchmarks.proofs fuzz STEPS [FIRST-SEED]
 
 Every fault is printed, and with --verbose every step that is not proved. Odd seeds hide their sizes.
 """
 
 import argparse
+import random
 import statistics
 import sys
 import time
@@ -19,6 +21,7 @@ from pathlib import Path
 from benchmarks.pattern_coverage import cases, distinct_steps
 from benchmarks.pattern_fuzz import REPORT_EVERY
 from irscope.driver.catalogue import Catalogue
+from irscope.driver.step import take_step
 from irscope.equivalence.compare import compare_excerpt
 from irscope.equivalence.slicing.excerpt import excerpt
 from irscope.ir.change import Change
@@ -68,6 +71,19 @@ def in_files(catalogue: Catalogue, tally: Tally, paths: list[Path]) -> Iterator[
     print("left out:", ", ".join(f"{number} {what}" for what, number in skipped.items()) or "nothing")
 
 
+def sampled(catalogue: Catalogue, tally: Tally, path: Path, steps: int) -> Iterator[tuple[str, Outcome]]:
+    """For a model too large to verify after every step."""
+    for name, program in cases([path], Counter()):
+        offered = list(distinct_steps(catalogue, program, Counter()))
+        print(f"{len(offered)} distinct steps are on offer", flush=True)
+        for step in random.Random(0).sample(offered, min(steps, len(offered))):
+            change = take_step(catalogue, program, step).change
+            program.apply(change)
+            verdict = tally.check(program, change)
+            program.apply(change.inverse())
+            yield name, Outcome(step, verdict.verdict, verdict.explanation, change)
+
+
 def fuzzed(catalogue: Catalogue, tally: Tally, first_seed: int) -> Iterator[tuple[str, Outcome]]:
     for seed in count(first_seed):
         for _, outcome in walk(catalogue, seed, is_open=bool(seed % 2), check=tally.check):
@@ -79,6 +95,9 @@ def main() -> int:
     parser.add_argument("--verbose", action="store_true")
     sources = parser.add_subparsers(dest="source", required=True)
     sources.add_parser("files").add_argument("paths", type=Path, nargs="+")
+    sample = sources.add_parser("sample")
+    sample.add_argument("model", type=Path)
+    sample.add_argument("steps", type=int)
     fuzz = sources.add_parser("fuzz")
     fuzz.add_argument("steps", type=int)
     fuzz.add_argument("first_seed", type=int, nargs="?", default=0)
@@ -87,6 +106,8 @@ def main() -> int:
     catalogue, tally, faults = Catalogue(), Tally(), 0
     if args.source == "files":
         outcomes = in_files(catalogue, tally, args.paths)
+    elif args.source == "sample":
+        outcomes = sampled(catalogue, tally, args.model, args.steps)
     else:
         outcomes = islice(fuzzed(catalogue, tally, args.first_seed), args.steps)
     for done, (name, outcome) in enumerate(outcomes, 1):

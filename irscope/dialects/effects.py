@@ -18,6 +18,7 @@ MEMREF_VIEWS = tuple(
     for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
 )
 """They take a memref and touch none of its elements."""
+_OF_THE_BITS = (".bitcast", ".copysign", "memref.view")
 _CONSTANTS = (".constant", ".const", ".vtensor.literal")
 
 
@@ -35,6 +36,16 @@ def _may_not_return(op: Op) -> bool:
     """MLIR counts an endless loop as no effect. Of a name that nothing has verified, nothing is known."""
     is_unknown = op.objection is not None and not op.has(Trait.REGISTERED)
     return is_unknown or bool(op.successors) or op.name.endswith(".while")
+
+
+def may_stop(op: Op) -> bool:
+    """Whether the ops after it may never run, because of the op itself and not of those that it holds."""
+    return op.name.endswith(("cf.assert", ".call", ".call_indirect", ".while"))
+
+
+def tell_nans_apart(ops: Iterable[Op]) -> bool:
+    """Whether one of them may turn the sign or the payload of a NaN into a number."""
+    return any(op.name.endswith(_OF_THE_BITS) for op in ops)
 
 
 def is_speculatable(op: Op) -> bool:

@@ -245,9 +245,13 @@ class _Checker:
             yield agreed._replace(draw=draw, signs="mixed", small_integers=True)
 
     def _mismatched(self, agreed: Trial) -> Iterator[Trial]:
-        """Each size off by one. The ops may rule that out, but an assertion before them still aborts."""
-        for place in range(len(agreed.numbers)) if assertions_of(self.sides[0]) else ():
-            yield agreed._replace(numbers=tuple(n + (at == place) for at, n in enumerate(agreed.numbers)))
+        """Each number off by one, then 0. The ops may rule that out, but an earlier assertion aborts."""
+        numbers = agreed.numbers if assertions_of(self.sides[0]) else ()
+        others = [(at, n + 1) for at, n in enumerate(numbers)] + [
+            (at, 0) for at, n in enumerate(numbers) if n
+        ]
+        for at, other in others:
+            yield agreed._replace(numbers=(*numbers[:at], other, *numbers[at + 1 :]))
 
     def _reaching(self) -> Iterator[Trial]:
         """Aimed at each gap in turn, then at random for those whose conditions are not understood."""

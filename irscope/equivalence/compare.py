@@ -171,7 +171,8 @@ class _StepCheck:
         return verdict
 
     def _context(self, part: Part) -> Context:
-        return Context(part.function == NONE or bool(part.cut), self.shares_ids)
+        is_excerpt = part.function == NONE or bool(part.cut)
+        return Context(is_excerpt, self.shares_ids, is_excerpt and part.passes_on_nans)
 
     def _first_verdict(self) -> Verdict:
         function = self.function

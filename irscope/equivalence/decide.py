@@ -30,6 +30,8 @@ class Context(NamedTuple):
     """Ops that were left out may compute the inputs, and touch memory in between."""
     shares_ids: bool = False
     """A step made one from the other, and left the data of each constant as it was."""
+    passes_on_nans: bool = False
+    """Ops that were left out may read the bits of a NaN."""
 
 
 _WHOLE = Context()
@@ -65,7 +67,12 @@ def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context
         return NoProof("op", "a kernel's bindings")
     seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
     sides, end = _sides(before, after, context), time.monotonic() + seconds
-    types = (text for side in (before, after) for op in side.ops for text in op.operand_types)
+    types = (
+        text
+        for side in (before, after)
+        for op in side.ops
+        for text in (*op.operand_types, *(v.type for v in op.results))
+    )
     if context.is_excerpt and any(map(is_memref, types)):
         outcome: Outcome = NoProof("type", "a memref in an excerpt")
     else:
@@ -82,7 +89,15 @@ def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context
 def _sides(before: Entry, after: Entry, context: Context) -> tuple[Side, Side]:
     computed = tuple(range(len(before.inputs))) if context.is_excerpt else ()
     old, new = (
-        Side(side.program, side.region, side.inputs, side.outputs, computed, context.shares_ids)
+        Side(
+            side.program,
+            side.region,
+            side.inputs,
+            side.outputs,
+            computed,
+            context.shares_ids,
+            context.passes_on_nans,
+        )
         for side in (before, after)
     )
     return old, new

@@ -101,6 +101,10 @@ def paired(before: Program, after: Program) -> Pairing:
     old, new = _functions(before), _functions(after)
     if len(old) == len(new) == 1:
         new = dict(zip(old, new.values()))
+    # Functions of one name in several modules pair by those, as long as the modules keep their names.
+    placed = {_path(after, function): function for function in new.values()}
+    if len(placed) == len(new) == len(old) and placed.keys() == {_path(before, op) for op in old.values()}:
+        new = {name: placed[_path(before, function)] for name, function in old.items()}
     called = {op.attribute("callee") for op in before.ops.values() if op.name.endswith(".call")}
     is_dispatching = any(op.name == "flow.dispatch" for op in before.ops.values())
     for name, function in old.items():
@@ -135,6 +139,10 @@ def _functions(program: Program) -> dict[str, Op]:
         seen[function.label] += 1
         named[function.label + (f" ({seen[function.label]})" if seen[function.label] > 1 else "")] = function
     return named
+
+
+def _path(program: Program, function: Op) -> tuple[str, ...]:
+    return tuple(op.symbol for op in (function, *program.ancestors(function)) if op.symbol)
 
 
 def _outside(program: Program) -> list[Value]:

@@ -61,6 +61,9 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
     )
     if any(isinstance(value, MemRef) and value.buffer.on_stack for value in returned):
         interp.assumed.add(Assumption("that a memref.alloca outlives its function"))
+    passed_on = [interp.read(output) for output in entry.outputs]
+    if any(isinstance(value, MemRef) and value.buffer.on_stack for value in passed_on):
+        interp.assumed.add(Assumption("that no later op frees or returns a memref.alloca"))
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
     ending = next((program.operands(op) for op in ends if not op.successors), [])
     labels = ["the result"] if len(returned) == 1 else [f"result {place}" for place in range(len(returned))]
@@ -89,7 +92,7 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
     }
     holders |= {name: (name, view) for name, view in interp.globals.items() if not view.buffer.constant}
     aliases = {}
-    for place, result in enumerate(returned):
+    for place, result in enumerate((*returned, *passed_on)):
         if isinstance(result, MemRef) and 0 not in result.shape:
             aliases[place] = {
                 key: name for key, (name, view) in holders.items() if view.buffer is result.buffer

@@ -53,10 +53,10 @@ def why_unproved(ran: Verdict) -> str:
 
 def guarded(different: Verdict, guard: Guard, before: Entry) -> Verdict:
     """The guard goes right under the headline, where a pane that is cut short still shows it."""
-    condition = _condition(guard, before)
+    condition = _condition(guard, before) + up_to(guard.allowances)
     headline, *rest = different.explanation.split("\n")
-    line = f"Proved right only if {condition}{up_to(guard.allowances)}."
-    return replace(different, explanation="\n".join([headline, line, *rest]), guard=condition)
+    lines = [f"Proved right only if {condition}.", *[_MAGNIFIED] * bool(guard.allowances)]
+    return replace(different, explanation="\n".join([headline, *lines, *rest]), guard=condition)
 
 
 def _condition(guard: Guard, before: Entry) -> str:

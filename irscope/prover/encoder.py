@@ -27,6 +27,8 @@ T = TypeVar("T")
 Body = Callable[["Encoder", Index], T]
 
 _TERMINATORS = ("func.return", "util.return", "linalg.yield", "tensor.yield", "scf.yield", "affine.yield")
+_LARGEST_VSCALE = 1024
+"""RISC-V's longest vectors, 65,536 bits. Arm's stop at 16."""
 _ELIDED = re.compile(r"dense_resource<(?!irscope_[0-9a-f]{16}>)")
 """The parser names the data that it sets aside by its hash. Any other name does not tell what the data is."""
 
@@ -133,6 +135,7 @@ class Encoder:
         if self.problem.vscale is None:
             self.problem.vscale = self.math.fresh("vscale")
             self.math.assume(self.math.less(0, self.problem.vscale))
+            self.math.ranges.append(self.math.at_most(self.problem.vscale, _LARGEST_VSCALE))
         return self.problem.vscale
 
     def branch(self, condition: Bool) -> "Encoder":

@@ -114,6 +114,7 @@ class _Proof:
         for parameter in self.solver.parameters:
             self.math.assume_fits(parameter)
         self.refinement = Refinement(problem, self.solver)
+        self.passes_on_nans = before.passes_on_nans or after.passes_on_nans
 
     def outcome(self) -> Outcome:
         if candidate := self._undefined_behaviour():
@@ -212,7 +213,7 @@ class _Proof:
         if is_false(expected.defined) and not z3.is_const(expected.term):
             # Anything refines it, though what it computes from undefined operands may not depend on them.
             raise NotModelled("vacuous")
-        goal = self.refinement.violation(is_inside, expected, new.at(index))
+        goal = self.refinement.violation(is_inside, expected, new.at(index), keeps_nans=self.passes_on_nans)
         if not (found := self.refinement.unrefuted(goal)):
             return None
         return self._candidate(kind, self._smallest(*found), found[0], position, index)

@@ -39,6 +39,7 @@ class _Claim:
     """That `before` is defined, and `after` is not the same."""
     when: Bool
     ignores_zero_sign: bool
+    keeps_nans: bool
 
 
 @dataclass
@@ -55,8 +56,12 @@ def _identical(before: Term, after: Term) -> Bool:
     return relation(z3.Z3_mk_eq, before, after)
 
 
-def _unrefined(before: Element, after: Element) -> Bool:
-    return all_of((before.defined, negated(all_of((after.defined, _identical(before.term, after.term))))))
+def _unrefined(before: Element, after: Element, keeps_nans: bool = False) -> Bool:
+    """z3 has one NaN, so with `keeps_nans` two are the same only if the same ops made them."""
+    same = [after.defined, _identical(before.term, after.term)]
+    if keeps_nans and z3.is_fp(before.term) and key(before.term) != key(after.term):
+        same.append(negated(z3.fpIsNaN(before.term)))
+    return all_of((before.defined, negated(all_of(same))))
 
 
 class Refinement:
@@ -70,7 +75,14 @@ class Refinement:
         self._scalar_answers: dict[int, tuple[Bool, bool]] = {}
         self.allowances: set[Allowance] = set()
 
-    def violation(self, when: Bool, before: Element, after: Element, ignores_zero_sign: bool = False) -> Bool:
+    def violation(
+        self,
+        when: Bool,
+        before: Element,
+        after: Element,
+        ignores_zero_sign: bool = False,
+        keeps_nans: bool = False,
+    ) -> Bool:
         """That `when` holds, and `before` is defined but `after` is not the same."""
         if is_false(when) or is_false(before.defined):
             return FALSE
@@ -83,7 +95,7 @@ class Refinement:
             return FALSE
         fails = self._math.fresh("fails", z3.BoolSort())
         self._lemmas.append(implies(fails, structure))
-        self._claims.append(_Claim(before, after, fails, when, ignores_zero_sign))
+        self._claims.append(_Claim(before, after, fails, when, ignores_zero_sign, keeps_nans))
         return all_of((when, fails))
 
     def unrefuted(self, goal: Bool) -> tuple[Bool, Model] | None:
@@ -101,20 +113,23 @@ class Refinement:
         return None
 
     def _with_exact_scalars(self, abstract: Bool, model: Model) -> tuple[Bool, Model] | None:
-        meanings = [implies(each.fails, _unrefined(each.before, each.after)) for each in self._claims]
+        if not self._problem.wants_example:
+            return abstract, model
+        meanings = [
+            implies(each.fails, _unrefined(each.before, each.after, each.keeps_nans)) for each in self._claims
+        ]
         meanings += [test == proxy for test, proxy in self._congruence.tests.values()]
         exact = all_of((abstract, *meanings, *self._exact))
         try:
             # A reduction's steps are compared on any accumulator, so exact values say little about a run.
-            is_worth_it = self._problem.wants_example and not self._pairs
-            better = self._solver.example(exact, WITH_SCALARS if is_worth_it else QUICK)
+            better = self._solver.example(exact, QUICK if self._pairs else WITH_SCALARS)
         except Undecided:
             return abstract, model
         return None if better is None else (exact, better)
 
     def _learn_from_scalars(self, claim: _Claim, model: Model) -> None:
         before, after, case = self._congruence.residue(claim.before, claim.after, model)
-        if not self._is_impossible(fails := _unrefined(before, after)):
+        if not self._is_impossible(fails := _unrefined(before, after, claim.keeps_nans)):
             if not (claim.ignores_zero_sign and z3.is_fp(before.term)):
                 return
             are_equal = all_of((after.defined, z3.fpEQ(before.term, after.term)))

@@ -33,6 +33,8 @@ class Side(NamedTuple):
     """The positions of the scalar and tensor inputs that ops left out compute, and may leave undefined."""
     shares_ids: bool = False
     """A step made one side from the other, so constants with one id have the same data, even if elided."""
+    passes_on_nans: bool = False
+    """Ops left out may read the bits of a NaN in its results, so one NaN is not as good as another."""
 
 
 def input_name(position: int) -> str:

@@ -96,3 +96,25 @@ def test_sparse_constants_are_equal_only_by_their_text_and_shape():
     assert compared("", "tensor<6xi32>", first, first) == Proved()
     for other in (flattened(6, "2x3"), flattened(5, "3x2")):
         assert isinstance(compared("", "tensor<6xi32>", first, other), Candidate)
+
+
+def test_a_softmax_of_one_small_float_type_is_not_that_of_another():
+    one, other = "tensor<4xf8E5M2>", "tensor<4xf8E4M3FN>"
+    softmax = "linalg.softmax dimension(0) ins({0} : {1}) outs({0} : {1}) -> {1}".format
+    cast = f"arith.bitcast {{}} : {one} to {other}".format
+    before, after = (
+        f"func.func @f(%x: {one}) -> {other} {{\n%y = {first}\n%r = {second}\nreturn %r : {other}\n}}"
+        for first, second in ((softmax("%x", one), cast("%y")), (cast("%x"), softmax("%y", other)))
+    )
+    assert not isinstance(outcome(before, after), Proved)
+
+
+def test_no_machine_has_a_vscale_that_overflows_a_tile():
+    before = """func.func @f() -> index {
+      %v = vector.vscale
+      %c4 = arith.constant 4 : index
+      %tile = arith.muli %v, %c4 : index
+      %count = arith.divui %tile, %c4 : index
+      return %v : index
+    }"""
+    assert outcome(before, before.replace("return %v", "return %count")) == Proved()

@@ -12,6 +12,7 @@ from itertools import islice
 from time import monotonic
 from typing import NamedTuple
 
+from irscope.dialects.effects import tell_nans_apart
 from irscope.equivalence.regions.graph import Graph, Node, Wire
 from irscope.equivalence.regions.region import Region
 from irscope.ir.ops import Op
@@ -38,7 +39,11 @@ class Composed(NamedTuple):
 
 def prove_by_regions(before: Side, after: Side, seconds: float, trusts_names: bool = False) -> Composed:
     """`trusts_names`: two resources of one name hold the same data, unless the name is `__elided__`."""
-    composer = _Composer(monotonic() + seconds, Graph(before.shares_ids and after.shares_ids, trusts_names))
+    graph = Graph(before.shares_ids and after.shares_ids, trusts_names)
+    passes_on_nans = any(
+        side.passes_on_nans or tell_nans_apart(side.program.ops.values()) for side in (before, after)
+    )
+    composer = _Composer(monotonic() + seconds, graph, passes_on_nans)
     try:
         return composer.composed(before, after)
     except NotModelled as stop:
@@ -48,8 +53,8 @@ def prove_by_regions(before: Side, after: Side, seconds: float, trusts_names: bo
 
 
 class _Composer:
-    def __init__(self, deadline: float, graph: Graph) -> None:
-        self.deadline, self.graph = deadline, graph
+    def __init__(self, deadline: float, graph: Graph, passes_on_nans: bool) -> None:
+        self.deadline, self.graph, self.passes_on_nans = deadline, graph, passes_on_nans
         self.known: defaultdict[Hashable, list[Node]] = defaultdict(list)
         self.alike: defaultdict[tuple[int, int], list[Node]] = defaultdict(list)
         self.effects: list[Node] = []
@@ -149,7 +154,9 @@ class _Composer:
             outcome = self.outcomes[key]
         else:
             seconds = min(_REGION_SECONDS, self.deadline - monotonic())
-            outcome = self.outcomes[key] = prove(*region.sides(), seconds, wants_example=False)
+            outcome = self.outcomes[key] = prove(
+                *region.sides(self.passes_on_nans), seconds, wants_example=False
+            )
         if not isinstance(outcome, Proved):
             self.failures.append((end, outcome))
             if len(self.failures) == _MOST_FAILURES or monotonic() > self.deadline:

@@ -106,10 +106,10 @@ class Region:
         nodes = (*self.nodes, *filter(None, (wire.producer for wire in self.inputs)))
         return not all(node.has_run_by(other) for node in nodes if not node.is_later for other in later)
 
-    def sides(self) -> tuple[Side, Side]:
-        return self._side(0), self._side(1)
+    def sides(self, passes_on_nans: bool) -> tuple[Side, Side]:
+        return self._side(0, passes_on_nans), self._side(1, passes_on_nans)
 
-    def _side(self, side: int) -> Side:
+    def _side(self, side: int, passes_on_nans: bool) -> Side:
         inputs = tuple(
             Value(self._numbers[wire], wire.value.name, wire.value.type, ROOT, place, _BLOCK, "outside")
             for place, wire in enumerate(self.inputs)
@@ -129,7 +129,7 @@ class Region:
                 ops.append(_metadata(output, wire.value.type, len(ops), fresh))
                 outputs += tuple(value.id for value in ops[-1].results[1:])
         computed = tuple(place for place, wire in enumerate(self.inputs) if not wire.is_argument)
-        return Side(Program(ops), region, inputs, outputs, computed)
+        return Side(Program(ops), region, inputs, outputs, computed, passes_on_nans=passes_on_nans)
 
 
 def _is_telling(node: Node) -> bool:

@@ -9,6 +9,7 @@ from irscope.dialects.frontends import FRONTENDS, any_shaped, is_torch_value_op
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Position, Program
+from irscope.ir.types import shaped
 
 _MOST_CHEAP = 200
 _MOST_ONE_SIDED = 2
@@ -52,7 +53,18 @@ def reads(program: Program, user: Op, value: Value) -> bool:
     if user.name in linalg.Pack.names:
         return 0 in places
     arguments = user.blocks[0].arguments if linalg.is_structured(user) and user.blocks else ()
-    return len(arguments) != len(user.operands) or any(program.use_count(arguments[at].id) for at in places)
+    if len(arguments) != len(user.operands) or any(program.use_count(arguments[at].id) for at in places):
+        return True
+    view = linalg.Structured(user, user.operands)
+    return not all(at < len(view.inputs) or _overwrites(view, at) for at in places)
+
+
+def _overwrites(view: linalg.Structured[int], place: int) -> bool:
+    """An init shows through off a diagonal, beside a constant index, and where a loop takes no step."""
+    if not (maps := view.indexing_maps) or (kept := maps[place].projection()) is None:
+        return False
+    sizes = (size for text in view.op.operand_types if (shape := shaped(text)) for size in shape.shape)
+    return len(kept) == maps[place].dims or all(sizes)
 
 
 class Producers:

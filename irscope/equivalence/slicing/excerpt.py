@@ -115,7 +115,9 @@ def _reaches_callers(scope: Op, versions: tuple[Version, Version]) -> bool:
     first, second = old.op(scope.id), new.op(scope.id)
     if scope.is_function and not (first.blocks and second.blocks):
         return True
-    names = ("function_type", "initial_value", "type", "sym_name")
+    if not scope.is_function:
+        return (first.properties, first.attributes) != (second.properties, second.attributes)
+    names = ("function_type", "sym_name", "arg_attrs", "res_attrs")
     return any(first.attribute(name) != second.attribute(name) for name in names)
 
 

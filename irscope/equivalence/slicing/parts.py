@@ -1,5 +1,6 @@
 """Cuts matching parts out of the two versions of a program. Pure data, with no NumPy."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
@@ -8,6 +9,7 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
+from irscope.dialects.effects import may_stop, tell_nans_apart
 from irscope.dialects.frontends import any_shaped
 from irscope.equivalence.slicing.context import VALUE_DIALECTS, Producers, can_run_alone, is_foreign, reads
 from irscope.equivalence.slicing.version import Version
@@ -43,12 +45,15 @@ class Part(Struct, frozen=True):
     """The name of the loop or conditional that holds the part, and is not run."""
     label: str = ""
     """The name of `function`."""
+    passes_on_nans: bool = False
+    """The program has an op that may read the bits of a NaN."""
 
 
 class Slicer:
     def __init__(self, program: Program, change: Change) -> None:
         self.program = program
         self.versions = Version(program, change), Version(program, Change())
+        self._passes_on_nans = tell_nans_apart(program.ops.values())
 
     def whole(self, function: int, beside: Sequence[Op] = ()) -> Part:
         """`beside` are ops that a run needs, though the function does not refer to them."""
@@ -58,10 +63,8 @@ class Slicer:
             for version, top in zip(self.versions, tops)
             for value in version.free_values(top)
         }
-        before, after = (
-            _side(version, [top, *beside], free.values(), ()) for version, top in zip(self.versions, tops)
-        )
-        return Part(before, after, function, label=tops[1].label)
+        before, after = self._sides([[top, *beside] for top in tops], free.values(), [(), ()])
+        return Part(before, after, function, label=tops[1].label, passes_on_nans=self._passes_on_nans)
 
     def part(
         self, host: int, chosen: set[int], rewired: set[int], users: Collection[int] = (), depth: int = 0
@@ -72,6 +75,8 @@ class Slicer:
         """
         keys = chosen.union(users)
         tops = [{op.id: op for op in version.ops(keys) if op.block == host} for version in self.versions]
+        if crossed := self._crossed(host, chosen, tops) - keys:
+            return self.part(host, chosen | crossed, rewired - crossed, users, depth)
         is_passed_on: defaultdict[tuple[int, int], bool] = defaultdict(bool)
         for pair, readers in self._outputs(host, tops, rewired):
             is_passed_on[pair] |= not all(self._returns(op) or is_foreign(op) for op in readers)
@@ -85,10 +90,7 @@ class Slicer:
         producers = Producers(self.versions, tops, place)
         producers.pull(outputs, set(users) - rewired, depth)
         inputs = [value for _, value in sorted(producers.inputs.items())]
-        before, after = (
-            _side(version, sorted(top.values(), key=place), inputs, output)
-            for version, top, output in zip(self.versions, tops, outputs)
-        )
+        before, after = self._sides([sorted(top.values(), key=place) for top in tops], inputs, outputs)
         cut = [value for value in inputs if not self._is_argument(value)]
         # Two inputs, one on each side, may in truth be equal.
         rivals = [value for own in producers.one_sided for value in own] if all(producers.one_sided) else []
@@ -99,7 +101,51 @@ class Slicer:
         places = {(old.value(one).op, new.value(other).op) for one, other in pairs}
         labels = tuple(value.label for value in cut), tuple(doubtful), tuple(passed_on)
         inside = holder.name if holder.name.startswith(CONTROL_FLOW) else ""
-        return Part(before, after, NONE, *labels, is_one_place=len(places) <= 1, inside=inside)
+        return Part(
+            before,
+            after,
+            NONE,
+            *labels,
+            is_one_place=len(places) <= 1,
+            inside=inside,
+            passes_on_nans=self._passes_on_nans,
+        )
+
+    def _crossed(self, host: int, chosen: set[int], tops: list[dict[int, Op]]) -> set[int]:
+        """What shows whether a later op runs ahead of an assertion or a call that used to guard it."""
+        ops = self.program.ops_in(host)
+
+        def stops(version: Version, op: Op) -> bool:
+            return any(map(may_stop, version.walk(op)))
+
+        def between(starts: Iterable[Op], ends: Iterable[Op]) -> Sequence[Op]:
+            first, last = [op.order for op in starts], [op.order for op in ends]
+            if not (first and last):
+                return ()
+            low, high = (
+                bisect_left(ops, order, key=lambda op: op.order) for order in (min(first), max(last))
+            )
+            return ops[low:high]
+
+        old, new = self.versions
+        earlier, later = (
+            [op for op in top.values() if op.id in chosen and (op.operands or op.regions)] for top in tops
+        )
+        passed = (op for op in between(later, tops[0].values()) if stops(new, op))
+        # The step may as well have moved the assertion down, past ops that it left alone.
+        moved = (op for op in earlier if stops(old, op) and op != tops[1].get(op.id))
+        return {op.id for op in chain(passed, between(moved, (op for op in later if stops(new, op))))}
+
+    def _sides(
+        self, tops: Sequence[list[Op]], inputs: Collection[Value], outputs: Sequence[tuple[int, ...]]
+    ) -> list[Side]:
+        """Each holds the globals that either refers to, so that a write which only one makes can show."""
+        found = [version.with_symbols(top) for version, top in zip(self.versions, tops)]
+        symbols = sorted({op.id for ops in found for op in ops if op.symbol and not op.is_function})
+        return [
+            _side(version, list({op.id: op for op in (*ops, *version.ops(symbols))}.values()), inputs, output)
+            for version, ops, output in zip(self.versions, found, outputs)
+        ]
 
     def unit(self, op: Op, host: int) -> Op | None:
         """The op of the later version's block `host` that is or holds `op`."""
@@ -167,7 +213,7 @@ def _side(version: Version, tops: Sequence[Op], inputs: Iterable[Value], outputs
         arguments.append(Value(key, value.label, value.type, ROOT, place, _BLOCK, "outside"))
     regions = ((Block(_BLOCK, "", tuple(arguments)),),)
     ops = [replace(version.op(ROOT), regions=regions, text=())]
-    for order, top in enumerate(version.with_symbols(list(tops))):
+    for order, top in enumerate(tops):
         ops.append(replace(top, parent=ROOT, block=_BLOCK, order=(order,), lead=""))
         ops += list(version.walk(top))[1:]
     return Side(tuple(ops), outputs)

@@ -6,6 +6,7 @@ from typing import Any
 import z3
 
 from irscope.ir.ops import Op
+from irscope.ir.types import element_type
 from irscope.prover.elementwise import computed
 from irscope.prover.encoder import Encoder, Fold
 from irscope.prover.floats import result_sort
@@ -21,11 +22,13 @@ def softmax(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     if not op.results or not isinstance(source, Tensor):
         raise NotModelled("op", op.name)
     (axis,), sort = op.integers("dimension"), result_sort(op)
+    # The small float types of one width share a sort.
+    types = " ".join(map(element_type, op.operand_types))
     for size, own in zip(source.sizes, dest.sizes, strict=True):
         e.require_equal(size, own)
 
     def applied(role: str, *given: Element) -> Element:
-        function = z3.Function(f"softmax {role}", *(each.term.sort() for each in given), sort)
+        function = z3.Function(f"softmax {types} {role}", *(each.term.sort() for each in given), sort)
         return computed(function(*(each.term for each in given)), given)
 
     def along_a_row(role: str, *others: Callable[[Index], Element]) -> Callable[[Index], Element]:
