@@ -8,13 +8,13 @@ from typing import NamedTuple
 from irscope.equivalence import proof_text
 from irscope.equivalence.check import check
 from irscope.equivalence.entries import Entry
-from irscope.equivalence.regions.compose import prove_by_regions
 from irscope.equivalence.signature_attributes import added_promises
 from irscope.ir.types import is_memref, shaped
 from irscope.ir.verdict import NoProofReason, Verdict
 from irscope.prover.guard import find_guard
 from irscope.prover.outcome import Candidate, NoProof, Outcome, Proved
 from irscope.prover.prove import prove
+from irscope.prover.regions.compose import prove_by_regions
 from irscope.prover.sides import Side
 
 PROOF_SECONDS = 4.0
@@ -56,7 +56,7 @@ def decide(
         return proof_text.unproved(ran, reason, outcome.subject if isinstance(outcome, NoProof) else "")
     if candidate and ran.verdict == "different" and not ran.needs_aliasing:
         seconds = min(_GUARD_SECONDS, deadline - time.monotonic())
-        if guard := find_guard(*_sides(before, after, context), candidate, seconds):
+        if guard := find_guard(*sides_of(before, after, context), candidate, seconds):
             return proof_text.guarded(ran, guard, before)
     return ran
 
@@ -66,7 +66,7 @@ def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context
     if before.is_dispatched or after.is_dispatched:
         return NoProof("op", "a kernel's bindings")
     seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
-    sides, end = _sides(before, after, context), time.monotonic() + seconds
+    sides, end = sides_of(before, after, context), time.monotonic() + seconds
     types = (
         text
         for side in (before, after)
@@ -86,7 +86,7 @@ def attempt_proof(before: Entry, after: Entry, deadline: float, context: Context
     return outcome
 
 
-def _sides(before: Entry, after: Entry, context: Context) -> tuple[Side, Side]:
+def sides_of(before: Entry, after: Entry, context: Context = _WHOLE) -> tuple[Side, Side]:
     computed = tuple(range(len(before.inputs))) if context.is_excerpt else ()
     old, new = (
         Side(

@@ -22,7 +22,7 @@ _WHY_NOT: dict[NoProofReason, str] = {
     "control flow": "the prover does not model loops or branches between blocks",
     "invalid": "the prover could not read the ops",
     "signature": "the two take or give values in different ways",
-    "vacuous": "the prover finds the earlier IR undefined on every input",
+    "vacuous": "the earlier IR has a result that is never defined, or is defined only on empty inputs",
     "undecided": "the solver gave no answer in its time",
     "unconfirmed": "the solver suspects a difference, which no run showed to be more than rounding",
 }

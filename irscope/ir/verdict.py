@@ -37,7 +37,12 @@ NoProofReason = Literal[
     "undecided",
     "unconfirmed",
 ]
-"""The prover's reasons, and `unconfirmed`: it suspects a difference that no run showed."""
+"""The first four name what the prover does not model.
+
+`vacuous`: the earlier IR is defined on empty inputs at most, or computes a result that is never defined.
+
+`unconfirmed`: the prover suspects a difference that no run showed.
+"""
 Allowance = Literal["rounding", "sign of zero", "NaN payload", "reordering"]
 Basis = Literal["runs", "proof"]
 Kind = Literal["proved", "same", "different", "unknown"]

@@ -70,7 +70,7 @@ class FilePair:
         return found
 
     def _of_the_values(self) -> Verdict:
-        from irscope.equivalence.regions.models import compare_models
+        from irscope.equivalence.large_programs import compare_models
 
         old, new = self.sides.values()
         return compare_models(old.program, new.program, self._of_the_diff)

@@ -63,7 +63,7 @@ def guesses(
     split = (each for each in combinations_with_replacement(choices, len(sizes)) if set(each) == set(choices))
     usual = dict.fromkeys(chain(islice(packed, _MOST_RANKED), islice(split, _MOST_RANKED)))
 
-    def is_kin(loop: int, whole: int) -> bool:
+    def share_an_access(loop: int, whole: int) -> bool:
         return bool(fine_moved[loop] & coarse_moved[whole])
 
     def grouped(owners: Sequence[int]) -> tuple[tuple[int, ...], ...]:
@@ -76,13 +76,15 @@ def guesses(
 
     def unlikeliness(owners: tuple[int, ...]) -> tuple[int, ...]:
         groups = grouped(owners)
-        strangers = sum(known(sizes[loop]) != 1 and not is_kin(loop, at) for loop, at in enumerate(owners))
+        unrelated = sum(
+            known(sizes[loop]) != 1 and not share_an_access(loop, at) for loop, at in enumerate(owners)
+        )
         totals = [math.mul(*(sizes[loop] for loop in group)) for group in groups]
         growth = [known(math.sub(total, whole)) for total, whole in zip(totals, wholes)]
         # Padding makes only one side longer.
         is_mixed = len({each > 0 for each in growth if each}) > 1
         return (
-            strangers,
+            unrelated,
             is_mixed,
             owners not in usual,
             sum(each != 0 for each in growth),
@@ -100,8 +102,10 @@ def guesses(
         )
 
     def all_guesses() -> Iterator[Correspondence]:
-        kin = ([at for at in choices if is_kin(loop, at)] or choices for loop in range(len(sizes)))
-        ranked = sorted(usual | dict.fromkeys(islice(product(*kin), _MOST_RANKED)), key=unlikeliness)
+        related = (
+            [at for at in choices if share_an_access(loop, at)] or choices for loop in range(len(sizes))
+        )
+        ranked = sorted(usual | dict.fromkeys(islice(product(*related), _MOST_RANKED)), key=unlikeliness)
         for place, grouping in enumerate(map(grouped, ranked)):
             unshifted = (number(0),) * len(grouping)
             yield Correspondence(grouping, unshifted, keeps_order(grouping))

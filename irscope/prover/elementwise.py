@@ -26,8 +26,7 @@ def lifted(e: Encoder, op: Op, operands: Sequence[Any], scalar: Scalar) -> list[
     if not tensors:
         return [*results(e, ())]
     for other in tensors[1:]:
-        for size, expected in zip(other.sizes, tensors[0].sizes, strict=True):
-            e.require_equal(size, expected)
+        e.require_same_sizes(other.sizes, tensors[0].sizes)
     sizes = [e.math.normal(size) for size in tensors[0].sizes]
     at = e.at_every(sizes, results)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -60,8 +60,8 @@ class Problem:
     """What the two sides share."""
 
     math: Arithmetic = field(default_factory=Arithmetic)
-    obligations: list[tuple[int, Bool]] = field(default_factory=list)
-    """What each later op needs."""
+    obligations: list[Bool] = field(default_factory=list)
+    """What the later ops need in order to be defined."""
     folds: dict[str, tuple[Fold, int]] = field(default_factory=dict)
     """By the name of the function that stands for a result, with that result's position."""
     results: dict[Hashable, tuple[list[Symbolic], list[Symbolic]]] = field(default_factory=dict)
@@ -112,13 +112,20 @@ class Encoder:
         if not is_true(needed) and self.role == "assume":
             self.math.assume(needed)
         elif not is_true(needed) and self.role == "prove":
-            self.problem.obligations.append((self.op, needed))
+            self.problem.obligations.append(needed)
 
     def require_equal(self, left: Int, right: Int) -> None:
         if self.role == "assume" and is_true(self.path):
             self.math.assume_equal(left, right)
         else:
             self.require(self.math.equal(left, right))
+
+    def require_same_sizes(self, left: Iterable[Int], right: Iterable[Int]) -> None:
+        for pair in zip(left, right, strict=True):
+            self.require_equal(*pair)
+
+    def require_nonnegative(self, sizes: Iterable[Int]) -> None:
+        self.require(*(self.math.at_most(0, size) for size in sizes))
 
     def index(self, value: Element) -> Int:
         """An operand that gives a size or a place, and so must be defined."""
@@ -211,7 +218,6 @@ class Encoder:
             kept = f"#arith.fastmath<{','.join(sorted(flags(text) & {'nnan', 'ninf'}))}>"
             op = structs.replace(op, properties=op.properties.replace(text, kept))
         made = encodings()[op.name].encode(self, op, operands)
-        self.op = op.id
         listed = made if isinstance(made, list) else [made]
         results = [self._typed(value, result.type) for value, result in zip(listed, op.results, strict=True)]
         if identity:

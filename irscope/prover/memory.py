@@ -59,8 +59,8 @@ class Buffer(Tensor):
         return self.having(replace(self.state, load=lambda at: contents.at([at]), last_write=None))
 
 
-def buffer_of(e: Encoder, view: MemRef) -> Buffer:
-    buffer = e.memory[view.buffer]
+def buffer_of(e: Encoder, name: str) -> Buffer:
+    buffer = e.memory[name]
     assert isinstance(buffer, Buffer)
     return buffer
 
@@ -92,14 +92,14 @@ def _is_allocated(math: Arithmetic, view: MemRef, allocation: Allocation) -> Boo
 
 
 def reinterpret(e: Encoder, view: MemRef) -> None:
-    buffer = buffer_of(e, view)
+    buffer = buffer_of(e, view.buffer)
     if buffer.allocation.pointer is not None:
         e.math.assume(_is_allocated(e.math, buffer.allocation.view, buffer.allocation))
     e.memory[view.buffer] = buffer.having(replace(buffer.state, is_reinterpreted=True))
 
 
 def _accessed(e: Encoder, view: MemRef) -> Buffer:
-    buffer = buffer_of(e, view)
+    buffer = buffer_of(e, view.buffer)
     e.require(buffer.state.is_live)
     if buffer.state.is_reinterpreted:
         e.require(_is_allocated(e.math, view, buffer.allocation))
@@ -124,7 +124,7 @@ def _distance(e: Encoder, first: str, second: str) -> Int | None:
     """What turns an address in the first buffer into one in the second. None if they cannot overlap."""
     if first == second:
         return number(0)
-    one, other = (buffer_of(e, MemRef(name, (), (), number(0))).allocation for name in (first, second))
+    one, other = (buffer_of(e, name).allocation for name in (first, second))
     if one.pointer is None or other.pointer is None or one.element != other.element:
         return None
     return e.math.sub(one.pointer, other.pointer)
@@ -146,7 +146,7 @@ def write(e: Encoder, view: MemRef, contents: Tensor) -> None:
     for name, buffer in list(e.memory.items()):
         if isinstance(buffer, Buffer) and (distance := _distance(e, name, view.buffer)) is not None:
             e.memory[name] = buffer.overwritten(update(distance))
-    written = buffer_of(e, view)
+    written = buffer_of(e, view.buffer)
     e.memory[view.buffer] = written.having(replace(written.state, last_write=(view, contents)))
 
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from irscope.ir.verdict import NoProofReason
+
 ASSUMPTIONS = (
     "A proof assumes that both sides pass the verifier, that the arguments hold no poison and give the "
     "earlier IR no undefined behaviour, that memrefs of different element types do not overlap, that an "
@@ -14,12 +16,7 @@ ASSUMPTIONS = (
 Allowance = Literal["sign of zero", "reordering"]
 """What a float reduction may do: give the other zero, or take its terms in another order."""
 
-Reason = Literal["op", "attribute", "type", "control flow", "invalid", "signature", "vacuous", "undecided"]
-"""The first four name what is not modelled.
-
-`vacuous`: the earlier IR is defined on empty inputs at most, or computes a result that is never defined.
-"""
-
+Violation = Literal["undefined behaviour", "shape", "element", "memory"]
 Number = int | float
 
 
@@ -28,7 +25,7 @@ class Proved(Struct, frozen=True, tag=True):
 
 
 class NoProof(Struct, frozen=True, tag=True):
-    reason: Reason
+    reason: NoProofReason
     subject: str = ""
     """The name of the op, attribute or type."""
 
@@ -46,14 +43,9 @@ class Input(Struct, frozen=True):
 class Candidate(Struct, frozen=True, tag=True):
     """Where the two sides may differ. It can be spurious, so it must be run before it is shown."""
 
-    kind: Literal["undefined behaviour", "shape", "element", "memory"]
+    kind: Violation
     inputs: tuple[Input, ...]
-    position: int | None = None
-    """Which result differs, or for `memory` which input, if it is not a global."""
-    index: tuple[int, ...] = ()
     vscale: int | None = None
-    op: int | None = None
-    """The id of the later op whose behaviour is undefined."""
 
 
 Outcome = Proved | Candidate | NoProof
@@ -62,7 +54,7 @@ Outcome = Proved | Candidate | NoProof
 class NotModelled(Exception):
     """Ends an attempt with no proof."""
 
-    def __init__(self, reason: Reason, subject: str = "") -> None:
+    def __init__(self, reason: NoProofReason, subject: str = "") -> None:
         super().__init__(reason, subject)
         self.outcome = NoProof(reason, subject)
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from time import monotonic
-from typing import Any
 
 import z3
 
@@ -15,10 +14,10 @@ from irscope.prover import memory
 from irscope.prover.arithmetic import Arithmetic
 from irscope.prover.counterexample import inputs_in, integers_in, smallest
 from irscope.prover.encoder import Encoder, Problem
-from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved, Undecided
+from irscope.prover.outcome import Candidate, NoProof, NotModelled, Outcome, Proved, Undecided, Violation
 from irscope.prover.refinement import Refinement
 from irscope.prover.sides import Side, declare_globals, encoded, parameters, symbolic_inputs
-from irscope.prover.solver import QUICK, Model, Solver, holds
+from irscope.prover.solver import QUICK, Model, Solver
 from irscope.prover.terms import (
     TRUE,
     Bool,
@@ -29,9 +28,8 @@ from irscope.prover.terms import (
     is_true,
     known,
     negated,
-    number,
 )
-from irscope.prover.values import Element, Index, MemRef, Symbolic, Tensor
+from irscope.prover.values import Element, MemRef, Symbolic, Tensor
 
 Premise = Callable[[Encoder, Sequence[Symbolic | None]], Bool]
 """Assumes something more of the inputs, and gives what some input on which the IR is defined must satisfy."""
@@ -119,10 +117,8 @@ class _Proof:
     def outcome(self) -> Outcome:
         if candidate := self._undefined_behaviour():
             return candidate
-        for kind, position, old, new in self.observations:
-            if candidate := self._other_shape(position, old, new) or self._other_element(
-                kind, position, old, new
-            ):
+        for kind, old, new in self.observations:
+            if candidate := self._other_shape(old, new) or self._other_element(kind, old, new):
                 return candidate
         # An encoding may have required something only when one of its elements was asked for.
         if candidate := self._undefined_behaviour():
@@ -132,38 +128,30 @@ class _Proof:
             return NoProof("vacuous")
         return Proved(tuple(sorted(self.refinement.allowances)))
 
-    def _observations(self) -> Iterator[tuple[Any, int | None, Tensor, Tensor]]:
-        for position, (old, new) in enumerate(self.results):
+    def _observations(self) -> Iterator[tuple[Violation, Tensor, Tensor]]:
+        for old, new in self.results:
             if isinstance(old, Element) and isinstance(new, Element):
-                yield "element", position, _as_tensor(old), _as_tensor(new)
+                yield "element", _as_tensor(old), _as_tensor(new)
             elif isinstance(old, Tensor) and isinstance(new, Tensor) and old is not new:
-                yield "element", position, old, new
+                yield "element", old, new
             elif isinstance(old, MemRef) and isinstance(new, MemRef):
-                yield from (("element", position, *pair) for pair in self._views(old, new))
+                yield from (("element", *pair) for pair in self._views(old, new))
         for buffer in self.buffers:
             if self.earlier.memory[buffer] is not self.later.memory[buffer]:
-                states = (
-                    memory.buffer_of(e, MemRef(buffer, (), (), number(0))).state
-                    for e in (self.earlier, self.later)
-                )
-                self.later.require(implies(*(state.is_live for state in states)))
-                owners = (
-                    at for at, each in enumerate(self.inputs) if getattr(each, "buffer", None) == buffer
-                )
-                yield "memory", next(owners, None), self.earlier.memory[buffer], self.later.memory[buffer]
+                first, second = (memory.buffer_of(e, buffer) for e in (self.earlier, self.later))
+                self.later.require(implies(first.state.is_live, second.state.is_live))
+                yield "memory", first, second
 
     def _views(self, old: MemRef, new: MemRef) -> Iterator[tuple[Tensor, Tensor]]:
         """A caller sees what a returned memref holds, and where."""
-        returned = [value.buffer for pair in self.results for value in pair[:1] if isinstance(value, MemRef)]
+        returned = [value.buffer for value, _ in self.results if isinstance(value, MemRef)]
         returned_later = [value.buffer for _, value in self.results if isinstance(value, MemRef)]
         is_argument = old.buffer in self.buffers or new.buffer in self.buffers
         is_shared = returned.count(old.buffer) > 1 or returned_later.count(new.buffer) > 1
         if old.buffer != new.buffer if is_argument else is_shared:
             raise NotModelled("signature")
-        if any(
-            memory.buffer_of(*each).allocation.is_on_stack
-            for each in ((self.earlier, old), (self.later, new))
-        ):
+        buffers = memory.buffer_of(self.earlier, old.buffer), memory.buffer_of(self.later, new.buffer)
+        if any(buffer.allocation.is_on_stack for buffer in buffers):
             raise NotModelled("op", "memref.alloca")
         yield self._addresses(old), self._addresses(new)
         # An argument's contents are compared whole.
@@ -192,47 +180,33 @@ class _Proof:
 
     def _undefined_behaviour(self) -> Candidate | None:
         obligations, self.problem.obligations = self.problem.obligations, []
-        if not (found := self._violated([needed for _, needed in obligations])):
-            return None
-        model = self._smallest(*found)
-        op = next((op for op, needed in obligations if not holds(model, needed)), None)
-        return self._candidate("undefined behaviour", model, found[0], op=op)
+        found = self._violated(obligations)
+        return self._candidate("undefined behaviour", *found) if found else None
 
-    def _other_shape(self, position: int | None, old: Tensor, new: Tensor) -> Candidate | None:
+    def _other_shape(self, old: Tensor, new: Tensor) -> Candidate | None:
         if len(old.sizes) != len(new.sizes):
             raise NotModelled("signature")
         if found := self._violated([*map(self.math.equal, old.sizes, new.sizes)]):
-            return self._candidate("shape", self._smallest(*found), found[0], position)
+            return self._candidate("shape", *found)
         for sizes in zip(old.sizes, new.sizes):
             self.math.assume_equal(*sizes)
         return None
 
-    def _other_element(self, kind: Any, position: int | None, old: Tensor, new: Tensor) -> Candidate | None:
+    def _other_element(self, kind: Violation, old: Tensor, new: Tensor) -> Candidate | None:
         index, is_inside = self.math.point(old.sizes)
         expected = old.at(index)
         if is_false(expected.defined) and not z3.is_const(expected.term):
             # Anything refines it, though what it computes from undefined operands may not depend on them.
             raise NotModelled("vacuous")
         goal = self.refinement.violation(is_inside, expected, new.at(index), keeps_nans=self.passes_on_nans)
-        if not (found := self.refinement.unrefuted(goal)):
-            return None
-        return self._candidate(kind, self._smallest(*found), found[0], position, index)
+        found = self.refinement.unrefuted(goal)
+        return self._candidate(kind, *found) if found else None
 
-    def _smallest(self, goal: Bool, model: Model) -> Model:
-        return smallest(self.solver, goal, model) if self.problem.wants_example else model
-
-    def _candidate(
-        self,
-        kind: Any,
-        model: Model,
-        goal: Bool,
-        position: int | None = None,
-        index: Index = (),
-        op: int | None = None,
-    ) -> Candidate:
+    def _candidate(self, kind: Violation, goal: Bool, model: Model) -> Candidate:
+        model = smallest(self.solver, goal, model) if self.problem.wants_example else model
         vscale = None if self.problem.vscale is None else integers_in(model, [self.problem.vscale])[0]
         inputs = inputs_in(model, self.inputs, all_of((goal, *self.math.facts)))
-        return Candidate(kind, inputs, position, integers_in(model, index), vscale, op)
+        return Candidate(kind, inputs, vscale)
 
 
 def _as_tensor(element: Element) -> Tensor:

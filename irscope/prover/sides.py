@@ -41,9 +41,9 @@ def input_name(position: int) -> str:
     return f"input{position}"
 
 
-def symbolic_inputs(e: Encoder, before: Side, after: Side) -> list[Symbolic | None]:
-    """None for an input whose type is not modelled, which is refused if an op uses it."""
-    if [value.type for value in before.inputs] != [value.type for value in after.inputs]:
+def require_same_signature(before: Side, after: Side) -> None:
+    old, new = ([value.type for value in side.inputs] for side in (before, after))
+    if old != new or len(before.outputs) != len(after.outputs):
         raise NotModelled("signature")
     if len(before.region) != 1 or len(after.region) != 1:
         raise NotModelled("control flow")
@@ -51,6 +51,11 @@ def symbolic_inputs(e: Encoder, before: Side, after: Side) -> list[Symbolic | No
         owners = (side.program.ops[side.program.block_owner[side.region[0].id]] for side in (before, after))
         if len({owner.attribute(name) for owner in owners}) > 1:
             raise NotModelled("attribute", name)
+
+
+def symbolic_inputs(e: Encoder, before: Side, after: Side) -> list[Symbolic | None]:
+    """None for an input whose type is not modelled, which is refused if an op uses it."""
+    require_same_signature(before, after)
     computed = {*before.computed, *after.computed}
     return [_input(e, input_name(at), value.type, at in computed) for at, value in enumerate(before.inputs)]
 
@@ -66,7 +71,7 @@ def _input(e: Encoder, name: str, type_text: str, may_be_undefined: bool) -> Sym
     if shape.kind == "memref":
         return memory.argument(e, name, shape)
     sizes = [e.math.fresh("size") if size is None else number(size) for size in shape.shape]
-    e.require(*(e.math.at_most(0, size) for size in sizes))
+    e.require_nonnegative(sizes)
     data = z3.Function(name, *[z3.IntSort()] * shape.rank, sort_of(shape.element))
     mask = z3.Function(e.math.name("defined"), *[z3.IntSort()] * shape.rank, z3.BoolSort())
     return Tensor(sizes, lambda index: Element(data(*index), mask(*index) if may_be_undefined else TRUE))

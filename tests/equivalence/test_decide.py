@@ -83,7 +83,7 @@ def test_the_solver_finds_the_one_input_that_the_runs_miss():
 
 
 def test_a_suspicion_that_no_run_confirms_is_not_shown(monkeypatch):
-    suspicion = outcome.Candidate("element", (outcome.Input((7,), elements=(((3,), 1.5),)),), 0, (3,))
+    suspicion = outcome.Candidate("element", (outcome.Input((7,), elements=(((3,), 1.5),)),))
     monkeypatch.setattr(decide, "prove", lambda *_: suspicion)
     verdict = decided(WHOLE, WHOLE)
     assert (verdict.kind, verdict.no_proof, verdict.counterexample) == ("same", "unconfirmed", None)

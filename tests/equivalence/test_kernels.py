@@ -10,7 +10,7 @@ import pytest
 from irscope.equivalence.compare import compare_excerpt, compare_programs
 from irscope.equivalence.entries import entry_of
 from irscope.equivalence.kernels import run_kernel, with_interface
-from irscope.equivalence.regions.models import compare_models
+from irscope.equivalence.large_programs import compare_models
 from irscope.interpreter.interpreter import Interpreter, Settings
 from irscope.interpreter.values import Data
 from irscope.loading.load import load_text

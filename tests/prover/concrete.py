@@ -73,7 +73,7 @@ class Encoded:
 
     def _memref(self, data, shape):
         view = memory.argument(self.e, name := self.math.name("memref"), shape)
-        allocation, stored = memory.buffer_of(self.e, view).allocation, data.buffer.values
+        allocation, stored = memory.buffer_of(self.e, view.buffer).allocation, data.buffer.values
         self.buffers.append(data.buffer)
         pointer = 10_000 * self.buffers.index(data.buffer) + data.base
         unknowns = *view.sizes, *view.strides, view.offset, allocation.pointer, allocation.lowest
@@ -108,7 +108,7 @@ class Encoded:
     def is_undefined(self):
         if self.e.role == "assume":
             return self._solved(z3.BoolVal(True)) is None
-        return self.may_hold(z3.Not(all_of(needed for _, needed in self.e.problem.obligations)))
+        return self.may_hold(z3.Not(all_of(self.e.problem.obligations)))
 
     def values(self, terms):
         """What is uninterpreted stays in them."""

@@ -2,8 +2,8 @@
 
 import pytest
 
-from irscope.equivalence.regions.compose import prove_by_regions
 from irscope.prover.outcome import Proved
+from irscope.prover.regions.compose import prove_by_regions
 from tests.prover.concrete import WIDTH
 from tests.prover.mutants import trials
 from tests.prover.support import sides

@@ -33,18 +33,8 @@ _NAMES = """generic map reduce transpose broadcast fill copy contract elementwis
     pooling_nchw_max pooling_nwc_sum pooling_nwc_max pooling_ncw_sum pooling_ncw_max"""
 _IN_MAPS = ("indexing_maps", "iterator_types", "strides", "dilations", "dimensions", "permutation")
 _IN_BODY = ("cast", "kind")
-_EXACT = (
-    *(
-        "arith.addi",
-        "arith.muli",
-        "arith.andi",
-        "arith.ori",
-        "arith.xori",
-        "arith.maximumf",
-        "arith.minimumf",
-    ),
-    *("arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui"),
-)
+_EXACT_NAMES = "addi muli andi ori xori maxsi minsi maxui minui maximumf minimumf"
+_EXACT = tuple(f"arith.{name}" for name in _EXACT_NAMES.split())
 _INEXACT = ("arith.addf", "arith.mulf", "arith.maxnumf", "arith.minnumf")
 
 

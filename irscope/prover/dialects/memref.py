@@ -8,15 +8,20 @@ from irscope.dialects import affine, memref, tensor
 from irscope.ir.ops import Op
 from irscope.prover import layouts, memory
 from irscope.prover.dialects.affine import results_of
-from irscope.prover.dialects.tensor import _slice, rank, result_shape
+from irscope.prover.dialects.tensor import (
+    SLICE,
+    checked_slice,
+    expanded_sizes,
+    rank,
+    result_shape,
+    result_sizes,
+)
 from irscope.prover.dialects.tensor import dim as size_of_dim
 from irscope.prover.encoder import Encoder
 from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import encodes
 from irscope.prover.terms import FALSE, Int, all_of, any_of, ite, number
 from irscope.prover.values import Element, MemRef, Symbolic, Tensor
-
-_SLICE = ("static_offsets", "static_sizes", "static_strides")
 
 encodes("memref.dim")(size_of_dim)
 encodes("memref.rank")(rank)
@@ -37,9 +42,7 @@ def _viewed(
 
 @encodes("memref.alloc", "memref.alloca", reads=("alignment",))
 def alloc(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
-    shape, supply = result_shape(op), list(memref.Alloc(op, operands).dynamic_sizes)[::-1]
-    sizes = tuple(e.index(supply.pop()) if size is None else number(size) for size in shape.shape)
-    e.require(*(e.math.at_most(0, size) for size in sizes))
+    shape, sizes = result_shape(op), tuple(result_sizes(e, op, memref.Alloc(op, operands).dynamic_sizes))
     strides, offset = layouts.stated(e.math, shape, sizes)
     if any(entry is None for entry in (*strides, offset)):
         raise NotModelled("type", op.result.type)
@@ -55,7 +58,7 @@ def get_global(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
 
 @encodes("memref.dealloc")
 def dealloc(e: Encoder, op: Op, operands: Sequence[Any]) -> list[Symbolic]:
-    buffer = memory.buffer_of(e, operands[0])
+    buffer = memory.buffer_of(e, operands[0].buffer)
     if buffer.allocation.pointer is not None:
         raise NotModelled("op", op.name)
     e.require(FALSE if buffer.allocation.is_on_stack else buffer.state.is_live)
@@ -88,8 +91,7 @@ def store(e: Encoder, op: Op, operands: Sequence[Any]) -> list[Symbolic]:
 @encodes("memref.copy")
 def copy(e: Encoder, op: Op, operands: Sequence[Any]) -> list[Symbolic]:
     view = memref.Copy(op, operands)
-    for size, own in zip(view.source.sizes, view.dest.sizes, strict=True):
-        e.require_equal(size, own)
+    e.require_same_sizes(view.source.sizes, view.dest.sizes)
     memory.require_apart(e, view.source, view.dest, may_be_in_place=True)
     memory.write(e, view.dest, memory.read(e, view.source))
     return []
@@ -101,21 +103,21 @@ def cast(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
     return _viewed(e, op, source.buffer, source.sizes, source.strides, source.offset)
 
 
-@encodes("memref.subview", reads=_SLICE)
+@encodes("memref.subview", reads=SLICE)
 def subview(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
     view = tensor.ExtractSlice(op, operands)
     source, kept = view.source, view.kept_dims
-    offsets, sizes, steps = _slice(e, view, source)
+    offsets, sizes, steps = checked_slice(e, view, source)
     strides = [e.math.mul(source.strides[dim], steps[dim]) for dim in kept]
     start = layouts.address(e.math, source, offsets)
     return _viewed(e, op, source.buffer, [sizes[dim] for dim in kept], strides, start)
 
 
-@encodes("memref.reinterpret_cast", reads=_SLICE)
+@encodes("memref.reinterpret_cast", reads=SLICE)
 def reinterpret_cast(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
     view = tensor.ExtractSlice(op, operands)
     (offset,), sizes, strides = e.mixed(view.offsets), e.mixed(view.sizes), e.mixed(view.strides)
-    e.require(*(e.math.at_most(0, size) for size in sizes))
+    e.require_nonnegative(sizes)
     memory.reinterpret(e, view.source)
     return _viewed(e, op, view.source.buffer, sizes, strides, offset)
 
@@ -161,13 +163,9 @@ def collapse_shape(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
 @encodes("memref.expand_shape", reads=("reassociation", "static_output_shape"))
 def expand_shape(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
     view, math = tensor.ExpandShape(op, operands), e.math
-    source, sizes = view.source, e.mixed(view.output_shape)
-    e.require(*(math.at_most(0, size) for size in sizes))
+    source, sizes = view.source, expanded_sizes(e, view)
     strides = [number(1)] * len(sizes)
-    for group, size, stride in zip(view.reassociation, source.sizes, source.strides, strict=True):
-        e.require_equal(size, math.mul(*(sizes[dim] for dim in group)))
+    for group, stride in zip(view.reassociation, source.strides, strict=True):
         for dim in group:
             strides[dim] = math.mul(stride, *sizes[dim + 1 : group[-1] + 1])
-    for size in () if view.reassociation else sizes:
-        e.require_equal(size, number(1))
     return _viewed(e, op, source.buffer, sizes, strides, source.offset)

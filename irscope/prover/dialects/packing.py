@@ -22,8 +22,7 @@ def _tiling(
     tiles = dict(zip(view.inner_dims_pos, e.mixed(view.inner_tiles), strict=True))
     outer = view.outer_dims_perm or range(len(plain))
     e.require(*(e.math.less(0, tile) for tile in tiles.values()))
-    for tile, size in zip(tiles.values(), packed[len(plain) :], strict=True):
-        e.require_equal(size, tile)
+    e.require_same_sizes(packed[len(plain) :], tiles.values())
     for dim, count in zip(outer, packed[: len(plain)], strict=True):
         if is_exact or dim not in tiles:
             e.require_equal(plain[dim], e.math.mul(count, tiles.get(dim, 1)))

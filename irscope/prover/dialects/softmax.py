@@ -24,8 +24,7 @@ def softmax(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     (axis,), sort = op.integers("dimension"), result_sort(op)
     # The small float types of one width share a sort.
     types = " ".join(map(element_type, op.operand_types))
-    for size, own in zip(source.sizes, dest.sizes, strict=True):
-        e.require_equal(size, own)
+    e.require_same_sizes(source.sizes, dest.sizes)
 
     def applied(role: str, *given: Element) -> Element:
         function = z3.Function(f"softmax {types} {role}", *(each.term.sort() for each in given), sort)

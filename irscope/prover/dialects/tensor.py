@@ -13,7 +13,7 @@ from irscope.prover.registry import encodes
 from irscope.prover.terms import Bool, Int, all_of, implies, ite, known, negated, number
 from irscope.prover.values import Element, Index, Tensor, chosen
 
-_SLICE = ("static_offsets", "static_sizes", "static_strides")
+SLICE = ("static_offsets", "static_sizes", "static_strides")
 
 
 def result_shape(op: Op) -> Shaped:
@@ -22,10 +22,10 @@ def result_shape(op: Op) -> Shaped:
     return shape
 
 
-def _result_sizes(e: Encoder, op: Op, dynamic: Sequence[Element]) -> list[Int]:
+def result_sizes(e: Encoder, op: Op, dynamic: Sequence[Element]) -> list[Int]:
     supply = list(dynamic)[::-1]
     sizes = [e.index(supply.pop()) if size is None else number(size) for size in result_shape(op).shape]
-    e.require(*(e.math.at_most(0, size) for size in sizes))
+    e.require_nonnegative(sizes)
     return sizes
 
 
@@ -46,25 +46,25 @@ def listed(e: Encoder, place: Int, items: Sequence[Element]) -> Element:
 @encodes("tensor.empty")
 def empty(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     nothing = e.undefined(op.result.type)
-    return Tensor(_result_sizes(e, op, operands), lambda _: nothing)
+    return Tensor(result_sizes(e, op, operands), lambda _: nothing)
 
 
 @encodes("tensor.splat")
 def splat(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     view = tensor.Splat(op, operands)
-    return Tensor(_result_sizes(e, op, view.dynamic_sizes), lambda _: view.value)
+    return Tensor(result_sizes(e, op, view.dynamic_sizes), lambda _: view.value)
 
 
 @encodes("tensor.generate")
 def generate(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
-    sizes = _result_sizes(e, op, operands)
+    sizes = result_sizes(e, op, operands)
     body = e.at_every(sizes, lambda inner, index: inner.run(op.blocks[0], [*map(Element, index)])[0])
     return Tensor(sizes, body)
 
 
 @encodes("tensor.from_elements")
 def from_elements(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
-    sizes, items = _result_sizes(e, op, ()), operands or [e.undefined(op.result.type)]
+    sizes, items = result_sizes(e, op, ()), operands or [e.undefined(op.result.type)]
     return Tensor(sizes, lambda index: listed(e, e.math.linearized(index, sizes), items))
 
 
@@ -132,7 +132,7 @@ def concat(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
 def pad(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     view, math = tensor.Pad(op, operands), e.math
     source, low, high = view.source, e.mixed(view.low), e.mixed(view.high)
-    e.require(*(math.at_most(0, amount) for amount in (*low, *high)))
+    e.require_nonnegative((*low, *high))
     sizes = [math.add(*parts) for parts in zip(low, source.sizes, high, strict=True)]
 
     def is_source(index: Index) -> Bool:
@@ -174,15 +174,19 @@ def collapse_shape(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     return Tensor([e.math.mul(*group) for group in groups], at)
 
 
+def expanded_sizes(e: Encoder, view: tensor.ExpandShape[Any]) -> list[Int]:
+    sizes, groups = e.mixed(view.output_shape), view.reassociation
+    e.require_nonnegative(sizes)
+    e.require_same_sizes(view.source.sizes, (e.math.mul(*_picked(sizes, group)) for group in groups))
+    for size in () if groups else sizes:
+        e.require_equal(size, number(1))
+    return sizes
+
+
 @encodes("tensor.expand_shape", reads=("reassociation", "static_output_shape"))
 def expand_shape(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     view = tensor.ExpandShape(op, operands)
-    sizes, groups = e.mixed(view.output_shape), view.reassociation
-    e.require(*(e.math.at_most(0, size) for size in sizes))
-    for group, size in zip(groups, view.source.sizes, strict=True):
-        e.require_equal(size, e.math.mul(*_picked(sizes, group)))
-    for size in () if groups else sizes:
-        e.require_equal(size, number(1))
+    sizes, groups = expanded_sizes(e, view), view.reassociation
 
     def at(index: Index) -> Any:
         return view.source.at(
@@ -198,7 +202,7 @@ def reshape(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     if not op.operand_types[1].endswith("xindex>"):
         raise NotModelled("type", op.operand_types[1])
     sizes = [e.index(view.shape.at([number(dim)])) for dim in range(result_shape(op).rank)]
-    e.require(*(e.math.at_most(0, size) for size in sizes))
+    e.require_nonnegative(sizes)
     e.require_equal(e.math.mul(*view.source.sizes), e.math.mul(*sizes))
     return Tensor(
         sizes,
@@ -206,7 +210,7 @@ def reshape(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     )
 
 
-def _slice(e: Encoder, view: Any, whole: Tensor) -> tuple[list[Int], list[Int], list[Int]]:
+def checked_slice(e: Encoder, view: Any, whole: Tensor) -> tuple[list[Int], list[Int], list[Int]]:
     """Offsets, sizes and strides. Along a dim of which it takes nothing, a slice may start anywhere."""
     math, offsets, sizes, strides = e.math, e.mixed(view.offsets), e.mixed(view.sizes), e.mixed(view.strides)
     for extent, offset, size, stride in zip(whole.sizes, offsets, sizes, strides, strict=True):
@@ -218,10 +222,10 @@ def _slice(e: Encoder, view: Any, whole: Tensor) -> tuple[list[Int], list[Int], 
     return offsets, sizes, strides
 
 
-@encodes("tensor.extract_slice", reads=_SLICE)
+@encodes("tensor.extract_slice", reads=SLICE)
 def extract_slice(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     view = tensor.ExtractSlice(op, operands)
-    (offsets, sizes, strides), kept = _slice(e, view, view.source), view.kept_dims
+    (offsets, sizes, strides), kept = checked_slice(e, view, view.source), view.kept_dims
 
     def at(index: Index) -> Any:
         steps = dict(zip(kept, index))
@@ -231,12 +235,11 @@ def extract_slice(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     return Tensor(_picked(sizes, kept), at)
 
 
-@encodes("tensor.insert_slice", reads=_SLICE)
+@encodes("tensor.insert_slice", reads=SLICE)
 def insert_slice(e: Encoder, op: Op, operands: Sequence[Any]) -> Tensor:
     view, math = tensor.InsertSlice(op, operands), e.math
-    (offsets, sizes, strides), kept = _slice(e, view, view.dest), view.kept_dims
-    for size, own in zip(_picked(sizes, kept), view.source.sizes, strict=True):
-        e.require_equal(size, own)
+    (offsets, sizes, strides), kept = checked_slice(e, view, view.dest), view.kept_dims
+    e.require_same_sizes(_picked(sizes, kept), view.source.sizes)
     for size, stride in zip(sizes, strides):
         e.require(implies(math.less(1, size), negated(math.equal(stride, 0))))
 

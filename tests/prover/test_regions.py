@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from irscope.equivalence.check import check
+from irscope.equivalence.decide import sides_of
 from irscope.equivalence.entries import paired
-from irscope.equivalence.regions.compose import prove_by_regions
 from irscope.jobs.compare import FilePair
 from irscope.loading.load import load_text
 from irscope.prover.outcome import Proved
-from irscope.prover.sides import Side
+from irscope.prover.regions.compose import prove_by_regions
 from tests.equivalence.support import edited, optimised
 
 T, PADDED, SPLIT, PACKED = (f"tensor<{shape}xi32>" for shape in ("3x4", "4x4", "2x2x4", "2x4x2"))
@@ -68,8 +68,7 @@ def entries(before, after):
 
 
 def composed(before, after, **options):
-    old, new = (Side(each.program, each.region, each.inputs, each.outputs) for each in entries(before, after))
-    return prove_by_regions(old, new, 60, **options)
+    return prove_by_regions(*sides_of(*entries(before, after)), 60, **options)
 
 
 def is_proved(before, after, **options):

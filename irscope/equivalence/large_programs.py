@@ -6,15 +6,15 @@ from time import monotonic
 from msgspec.structs import replace
 
 from irscope.equivalence import proof_text
+from irscope.equivalence.decide import sides_of
 from irscope.equivalence.entries import Entry, paired
-from irscope.equivalence.regions.compose import Composed, prove_by_regions
 from irscope.equivalence.signature_attributes import added_promises
 from irscope.equivalence.static_differences import static_difference
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
 from irscope.prover.encoder import is_elided_constant
 from irscope.prover.outcome import ASSUMPTIONS, NoProof, Proved
-from irscope.prover.sides import Side
+from irscope.prover.regions.compose import Composed, prove_by_regions
 
 _SECONDS = 20.0
 _FEWEST_OPS = 100
@@ -38,8 +38,7 @@ def _verdict(before: Program, after: Program, otherwise: Callable[[], Verdict]) 
         return otherwise()
     deadline, proofs = monotonic() + _SECONDS, []
     for pair in pairs:
-        old, new = (Side(each.program, each.region, each.inputs, each.outputs) for each in pair)
-        composed = prove_by_regions(old, new, deadline - monotonic(), trusts_names=True)
+        composed = prove_by_regions(*sides_of(*pair), deadline - monotonic(), trusts_names=True)
         if isinstance(composed.outcome, NoProof):
             return _with_reason(otherwise(), composed)
         proofs.append(composed)

@@ -6,11 +6,11 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from irscope.equivalence.regions.graph import Node, Wire
 from irscope.ir.ops import NONE, ROOT, Block, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.ir.types import is_memref, shaped
 from irscope.prover.outcome import NotModelled, Undecided
+from irscope.prover.regions.graph import Node, Wire
 from irscope.prover.sides import Side
 
 _MOST_NODES = 64
@@ -68,7 +68,9 @@ class Region:
                 if node.is_weight or not (node.is_modelled or (is_one_sided and node in unsettled)):
                     continue
                 if not (is_one_sided or node.is_literal):
-                    if context == _MOST_CONTEXT or not (_is_telling(node) or self._joins_the_sides(node)):
+                    if context == _MOST_CONTEXT or not (
+                        _gives_a_size_or_scalar(node) or self._joins_the_sides(node)
+                    ):
                         continue
                     context += 1
             if len(found) == _MOST_NODES:
@@ -101,7 +103,7 @@ class Region:
 
     @property
     def passes_an_effect(self) -> bool:
-        """Whether a later op leans on an earlier one that may not have run."""
+        """Whether a later op relies on an earlier one that may not have run."""
         later = [node for node in self.nodes if node.is_later and not node.is_literal]
         nodes = (*self.nodes, *filter(None, (wire.producer for wire in self.inputs)))
         return not all(node.has_run_by(other) for node in nodes if not node.is_later for other in later)
@@ -132,7 +134,7 @@ class Region:
         return Side(Program(ops), region, inputs, outputs, computed, passes_on_nans=passes_on_nans)
 
 
-def _is_telling(node: Node) -> bool:
+def _gives_a_size_or_scalar(node: Node) -> bool:
     """Whether a free input in its place would lose a size, a scalar or a padding value."""
     types = [wire.value.type for wire in node.results]
     return node.op.name == "linalg.fill" or any("?" in text or not shaped(text) for text in types)

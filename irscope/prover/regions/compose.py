@@ -13,12 +13,12 @@ from time import monotonic
 from typing import NamedTuple
 
 from irscope.dialects.effects import tell_nans_apart
-from irscope.equivalence.regions.graph import Graph, Node, Wire
-from irscope.equivalence.regions.region import Region
 from irscope.ir.ops import Op
 from irscope.prover.outcome import Allowance, Candidate, NoProof, NotModelled, Outcome, Proved, Undecided
 from irscope.prover.prove import prove
-from irscope.prover.sides import Side
+from irscope.prover.regions.graph import Graph, Node, Wire
+from irscope.prover.regions.region import Region
+from irscope.prover.sides import Side, require_same_signature
 
 _MOST_GUESSES = 2
 _MOST_FAILURES = 6
@@ -67,7 +67,7 @@ class _Composer:
         self.regions = 0
 
     def composed(self, before: Side, after: Side) -> Composed:
-        _require_same_signature(before, after)
+        require_same_signature(before, after)
         computed = {*before.computed, *after.computed}
         inputs = [self.graph.source(v, is_argument=at not in computed) for at, v in enumerate(before.inputs)]
         old, new = ({v.id: wire for v, wire in zip(side.inputs, inputs)} for side in (before, after))
@@ -90,8 +90,8 @@ class _Composer:
             partner = node
             if not node.is_pure:
                 self.effects.append(node)
-            elif twin := self._twin(node):
-                partner = twin
+            elif equivalent := self._equivalent(node):
+                partner = equivalent
             else:
                 self.known[node.kind, *node.operands].append(node)
                 self.alike[node.kind, node.sources].append(node)
@@ -112,15 +112,15 @@ class _Composer:
         if lost := next(effects, None):
             raise NotModelled("op", lost.op.name)
 
-    def _twin(self, node: Node) -> Node | None:
+    def _equivalent(self, node: Node) -> Node | None:
         """One that does the same to the same values."""
-        twins = self.known.get((node.kind, *node.operands), ())
-        return next((twin for twin in twins if twin.has_run_by(node)), None)
+        others = self.known.get((node.kind, *node.operands), ())
+        return next((other for other in others if other.has_run_by(node)), None)
 
     def _partner(self, node: Node) -> Node:
         """The node that stands for a later one from here on, which may be itself."""
-        if twin := self._twin(node):
-            return twin
+        if equivalent := self._equivalent(node):
+            return equivalent
         alike = self.alike.get((node.kind, node.sources), ()) if node.sources else ()
         guesses = (other for other in alike if other in self.unsettled and other.has_run_by(node))
         for other in islice(guesses, _MOST_GUESSES):
@@ -170,15 +170,3 @@ class _Composer:
         for node in region.nodes:
             self.unproved.pop(node, None)
         return True
-
-
-def _require_same_signature(before: Side, after: Side) -> None:
-    if len(before.region) != 1 or len(after.region) != 1:
-        raise NotModelled("control flow")
-    types = ([value.type for value in side.inputs] for side in (before, after))
-    if next(types) != next(types) or len(before.outputs) != len(after.outputs):
-        raise NotModelled("signature")
-    owners = [side.program.ops[side.program.block_owner[side.region[0].id]] for side in (before, after)]
-    for name in ("arg_attrs", "res_attrs"):
-        if owners[0].attribute(name) != owners[1].attribute(name):
-            raise NotModelled("attribute", name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from irscope.dialects.effects import MEMREF_VIEWS, is_pure
-from irscope.equivalence.slicing.context import VALUE_DIALECTS
+from irscope.dialects.frontends import FRONTENDS
 from irscope.ir.captures import captured_values
 from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import Block, Op, Value
@@ -17,6 +17,18 @@ from irscope.prover.outcome import NotModelled
 from irscope.prover.registry import require_modelled
 
 _CONTROL_FLOW = ("scf.", "affine.")
+_ON_VALUES = (
+    *_CONTROL_FLOW,
+    "arith.",
+    "math.",
+    "index.",
+    "tensor.",
+    "linalg.",
+    "ub.",
+    "vector.vscale",
+    *FRONTENDS,
+)
+"""An op of these that has no effect and takes no memref gives equal results for equal operands."""
 _ON_DESCRIPTORS = (*MEMREF_VIEWS, "memref.extract_strided_metadata")
 _EXPOSE_STORAGE = ("bufferization.to_buffer", "bufferization.to_memref")
 """After these, two equal tensors are no longer as good as one."""
@@ -174,5 +186,5 @@ def _is_pure(ops: Sequence[Op]) -> bool:
     if ops[0].name in _ON_DESCRIPTORS:
         return True
     types = (text for op in ops for text in (*op.operand_types, *(value.type for value in op.results)))
-    on_values = all(op.name.startswith(VALUE_DIALECTS) for op in ops) and not any(map(is_memref, types))
+    on_values = all(op.name.startswith(_ON_VALUES) for op in ops) and not any(map(is_memref, types))
     return on_values and is_pure(ops) and bool(ops[0].results) and ops[0].has(Trait.REGISTERED)
