@@ -4,7 +4,7 @@ import pytest
 
 from irscope.equivalence.compare import compare_excerpt
 from tests.equivalence.support import cut, decided, edited
-from tests.equivalence.test_regions import verdict_of
+from tests.prover.test_regions import verdict_of
 
 FILLER = "\n".join(f"%z{n + 1} = arith.addi %z{n}, %z{n // 2} : i32" for n in range(410))
 GLOBALS = "memref.global @g : memref<i32> = dense<0>\nmemref.global @h : memref<i32> = dense<0>"

@@ -3,15 +3,17 @@
 import random
 import re
 from collections.abc import Iterator
+from time import monotonic
 from typing import NamedTuple
 
 from irscope.bindings.parse import Rejected, verified_generic_form
 from irscope.driver.catalogue import Catalogue
 from irscope.driver.step import take_step
-from irscope.equivalence.compare import compare_programs
+from irscope.equivalence.check import check
+from irscope.equivalence.entries import paired
 from irscope.ir.verdict import Verdict
 from irscope.loading.load import load_text
-from irscope.prover.outcome import Outcome
+from irscope.prover.outcome import Candidate, Outcome
 from tests.patterns.fuzz.chains import chain
 from tests.patterns.fuzz.checking import steps_on_offer
 from tests.prover import op_cases
@@ -162,5 +164,7 @@ def trials(seed, count=3) -> Iterator[Trial]:
             # As the earlier side, a mutant tests what the prover assumes.
             before, after = (original, mutant[1]) if chance.random() < 0.7 else (mutant[1], original)
             programs = load_text(before).program, load_text(after).program
-            verdict = compare_programs(*programs, seconds=SECONDS)
-            yield Trial(mutant[0], before, after, outcome(*programs, SECONDS), verdict)
+            found, (pair,) = outcome(*programs, SECONDS), paired(*programs).pairs
+            # The runs are made whatever the prover says. It may only add an input to them.
+            verdict = check(*pair, {}, monotonic() + SECONDS, found if isinstance(found, Candidate) else None)
+            yield Trial(mutant[0], before, after, found, verdict)
