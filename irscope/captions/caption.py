@@ -19,6 +19,9 @@ Family = Literal["", "layout", "compute", "memory", "control"]
 
 SIGNS: dict[Family, str] = {"layout": "⇄", "compute": "ƒ", "memory": "▤", "control": "◇"}
 
+ELEMENTWISE = "elementwise"
+"""The title of a formula that is too long for one."""
+
 _SPLAT = re.compile(r'dense<([^\[">]{1,24})>')
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:[eE][+-]\d+)?")
 _FLOAT_FORMATS = {"f16": "<e", "bf16": "<f", "f32": "<f", "f64": "<d"}
@@ -38,6 +41,8 @@ class Caption(Struct, frozen=True):
     tells_body: bool = False
     """The words leave out nothing that the op's regions do."""
     is_elementwise: bool = False
+    idiom: str = ""
+    """One word for it in a list of many ops: `relu`, `softmax`, or `matmul` for any kind of that."""
 
 
 class Speller:

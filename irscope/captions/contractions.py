@@ -8,6 +8,7 @@ from irscope.ir.affine import Binary, Dim, Expr
 from irscope.ir.types import spell
 
 _PRODUCTS = {(1, 1): "matmul", (1, 0): "matvec", (0, 1): "vecmat", (0, 0): "dot"}
+_ROLES = ("lhs", "rhs", "outs")
 _USUAL = ("mk,kn→mn", "bmk,bkn→bmn", "mk,k→m", "bmk,bk→bm", "k,kn→n", "bk,bkn→bn", "k,k→", "bk,bk→b")
 
 
@@ -39,9 +40,9 @@ def contraction(loops: Loops) -> Caption | None:
         if all(len(tiles.intersection(group)) == 1 for group in (m, n, k)):
             details.append(f"tiles {by(map(loops.extent, inner))}")
             return Caption(
-                f"packed {'batch ' * bool(batch)}matmul", tuple(details), roles=("lhs", "rhs", "outs")
+                f"packed {'batch ' * bool(batch)}matmul", tuple(details), roles=_ROLES, idiom="matmul"
             )
-    title = _PRODUCTS.get((len(m), len(n))) if len(k) == 1 else None
+    product = _PRODUCTS.get((len(m), len(n)), "") if len(k) == 1 else ""
     letters = {
         loop: letter + str(place) * (len(group) > 1)
         for letter, group in groups.items()
@@ -50,8 +51,8 @@ def contraction(loops: Loops) -> Caption | None:
     einsum = "{},{}→{}".format(*("".join(letters[loop] for loop in operand) for operand in (lhs, rhs, out)))
     if einsum not in _USUAL:
         details.append(einsum.replace(",", ", ").replace("→", " → "))
-    title = "batch " * bool(batch) + title if title else "contraction"
-    return Caption(title, tuple(details), roles=("lhs", "rhs", "outs"))
+    title = "batch " * bool(batch) + product if product else "contraction"
+    return Caption(title, tuple(details), roles=_ROLES, idiom=product)
 
 
 class _Window(NamedTuple):

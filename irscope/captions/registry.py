@@ -75,7 +75,11 @@ def caption_of(program: Program, op: Op, removed: Mapping[int, list[Op]] | None 
 
 def title_of(program: Program, op: Op) -> str:
     """`matmul` or `sum over dim 2`, or else the op's name without its dialect."""
-    return caption_of(program, op).title or op.name.partition(".")[2] or op.name
+    return caption_of(program, op).title or short_name(op)
+
+
+def short_name(op: Op) -> str:
+    return op.name.partition(".")[2] or op.name
 
 
 def family_of(program: Program, op: Op) -> Family:

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from msgspec.structs import replace
 
-from irscope.captions.caption import Caption, Speller, dims, listed
+from irscope.captions.caption import ELEMENTWISE, Caption, Speller, dims, listed
 from irscope.captions.contractions import contraction, convolution, pooling
 from irscope.captions.formula import Body, Term, argument, body_of, spelled
 from irscope.captions.loops import Access, Loops
@@ -26,7 +26,9 @@ def _structured(view: linalg.Structured[int], speller: Speller) -> Caption:
     op = view.op
     if op.name == "linalg.softmax":
         return Caption(
-            f"softmax over {dims(op.integers('dimension'))}", overwritten=(1,) * (len(op.operands) == 2)
+            f"softmax over {dims(op.integers('dimension'))}",
+            overwritten=(1,) * (len(op.operands) == 2),
+            idiom="softmax",
         )
     if not linalg.is_structured(op) or not (maps := view.indexing_maps):
         return Caption()
@@ -73,12 +75,12 @@ def _recognised(
     said = replace(said, overwritten=(*said.overwritten, *unread), tells_body=not body.has_assertions)
     if sum(map(len, (said.title, *said.details))) > _LONGEST_FORMULA + _LONGEST_TITLE:
         return Caption(
-            "elementwise" * said.is_elementwise,
+            ELEMENTWISE * said.is_elementwise,
             overwritten=said.overwritten,
             is_elementwise=said.is_elementwise,
         )
     if len(said.title) > _LONGEST_TITLE:
-        kind = "elementwise" if said.is_elementwise else "reduction" if loops.reduced else "fill"
+        kind = ELEMENTWISE if said.is_elementwise else "reduction" if loops.reduced else "fill"
         return replace(said, title=kind, details=(said.title, *said.details))
     return said
 
@@ -140,9 +142,10 @@ def _parallel(loops: Loops, yielded: tuple[Term, ...], names: tuple[str, ...]) -
             alike[dims(along)].append(names[place])
     spread = [f"{listed(inputs)} broadcast along {along}" for along, inputs in alike.items()]
     if any(map(_looks_up, yielded)):
-        return Caption("lookup", (formula, *spread), roles=names)
+        return Caption("lookup", (formula, *spread), roles=names, idiom="lookup")
     title = f"index {formula}" if len(yielded) == 1 and yielded[0].head == "index" else formula
-    return Caption(title, tuple(spread), roles=names, is_elementwise=True)
+    idiom = "relu" * ([(term.head, *term.operands) for term in yielded] == [("max", argument(0), Term("0"))])
+    return Caption(title, tuple(spread), roles=names, is_elementwise=True, idiom=idiom)
 
 
 def _looks_up(term: Term) -> bool:

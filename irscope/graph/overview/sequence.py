@@ -13,7 +13,8 @@ from irscope.ir.ops import NONE, Op
 from irscope.ir.traits import Trait
 from irscope.ir.types import is_memref
 
-_HEAVY = re.compile(r"matmul|matvec|vecmat|mmt4d|conv(?!ert)|contract|dot|pool|attention|linear|call$")
+_PRODUCTS = r"matmul|matvec|vecmat|mmt4d|contract|dot|(?:b|add)?mm|linear|attention"
+_HEAVY = re.compile(rf"[._](?:{_PRODUCTS}|conv(?:olution|\dd)?|pool(?:ing|\dd)?)(?![a-z])|call$")
 _SCALAR_BODY = 40
 
 

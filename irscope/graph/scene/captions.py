@@ -218,12 +218,12 @@ def fault_role(finding: Finding, value: Value, spelled: str, is_later: bool) -> 
     return finding.kind
 
 
-def region_title(owner: Op, region: int) -> str:
+def region_title(owner: Op, region: int | None = None) -> str:
     """`scf.if %r else` or `func.func @f`."""
     words = [_unprefixed(owner.name)]
     if owner.label != owner.name:
         words.append(abridged(owner.label))
-    if len(owner.regions) > 1:
+    if region is not None and len(owner.regions) > 1:
         names = _REGION_NAMES.get(owner.name, ())
         words.append(names[region] if region < len(names) else f"region {region}")
     return " ".join(words)
