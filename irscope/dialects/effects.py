@@ -18,13 +18,20 @@ MEMREF_VIEWS = tuple(
     for name in ("dim", "cast", "subview", "collapse_shape", "expand_shape", "reinterpret_cast", "transpose")
 )
 """They take a memref and touch none of its elements."""
+_RANDOM = re.compile(r"\.rng$|rand|bernoulli|dropout|uniform$|normal(_|$)|multinomial|poisson|exponential_?$")
 _OF_THE_BITS = (".bitcast", ".copysign", "memref.view")
 _CONSTANTS = (".constant", ".const", ".vtensor.literal")
 
 
 def has_no_effect(op: Op) -> bool:
     """Of its own: the ops that it holds answer for themselves."""
-    return op.traits & (Trait.KNOWN_EFFECTS | _ANY_EFFECT) == Trait.KNOWN_EFFECTS
+    return op.traits & (Trait.KNOWN_EFFECTS | _ANY_EFFECT) == Trait.KNOWN_EFFECTS and not may_be_random(op)
+
+
+def may_be_random(op: Op) -> bool:
+    """Two such ops give different results, though torch may declare no effect for them."""
+    is_of_a_frontend = op.name.startswith(("stablehlo.", "torch.")) and op.name != "stablehlo.exponential"
+    return is_of_a_frontend and bool(_RANDOM.search(op.name))
 
 
 def is_pure(ops: Iterable[Op]) -> bool:

@@ -46,7 +46,7 @@ def _verdict(before: Program, after: Program, otherwise: Callable[[], Verdict]) 
         return otherwise()
     proved = _proved(proofs, [old for old, _ in pairs])
     # What follows a reduction can magnify an allowance, which only a run would show.
-    if proved.allowances and (ran := otherwise()).verdict == "different":
+    if proved.allowances and ((ran := otherwise()).verdict == "different" or ran.reason == "assumption"):
         return ran
     return proved
 

@@ -18,6 +18,7 @@ CHECK_SECONDS = 60
 _CONFIRM_SECONDS = 45
 _BY_THE_USER = ("pattern", "edit")
 _BROKEN = "IR that has errors cannot be run"
+_ERRORS_ELSEWHERE = "; of the ops around the step only, since the IR has errors elsewhere"
 _MAY_HAVE_FOLDED = "the log elides a constant that the pass may have changed, so a difference proves nothing"
 _ANOTHER_RUN = (
     "the log's passes start again here, so this may be another run, on other IR\n"
@@ -44,6 +45,7 @@ def prepare_check(
     part = excerpt(program, change)
     if part.holds_any({found.op for found in states[step].findings if found.is_error}):
         return lambda: record_verdict(step, Verdict("unknown", _BROKEN, "invalid"), NONE)
+    has_errors = any(found.is_error for found in states[step].findings)
     used = part.literals(weights)
     is_blind = step.kind == "dump" and _touches_elided(program, change)
     jobs = within(CHECK_SECONDS, worker.for_values().jobs).values
@@ -63,6 +65,9 @@ def prepare_check(
             verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
         if step.may_start_a_run and verdict.verdict == "different" and not verdict.needs_aliasing:
             verdict = Verdict("unknown", f"{_ANOTHER_RUN}\n{verdict.explanation}")
+        if has_errors and verdict.verdict == "same":
+            headline, newline, rest = verdict.explanation.partition("\n")
+            verdict = replace(verdict, explanation=f"{headline}{_ERRORS_ELSEWHERE}{newline}{rest}")
         if earlier is not step.parent:
             against = f"This is against step {earlier.number}, since the steps in between have errors."
             verdict = replace(verdict, explanation=f"{verdict.explanation}\n{against}")

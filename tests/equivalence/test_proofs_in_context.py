@@ -137,3 +137,14 @@ def test_a_step_may_not_lower_an_alignment_that_a_later_op_assumes():
       memref.store %r, %aligned[] : memref<i32>"""
     before = large("%r: i32", "i32", body)
     assert "proved" not in kinds(before, edited(before, "alignment = 64", "alignment = 4"))
+
+
+def test_two_random_draws_are_not_one():
+    tensor = "!torch.vtensor<[4],f32>"
+    draw = f"torch.aten.bernoulli %x, %none : {tensor}, !torch.none -> {tensor}"
+    product = f"torch.aten.mul.Tensor %p, %q : {tensor}, {tensor} -> {tensor}"
+    before = large(
+        f"%x: {tensor}", tensor, f"%none = torch.constant.none\n%p = {draw}\n%q = {draw}\n%r = {product}"
+    )
+    after = edited(edited(before, f"%q = {draw}", ""), "%p, %q", "%p, %p")
+    assert "proved" not in kinds(before, after)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from irscope.dialects.effects import is_constant
+from irscope.dialects.effects import is_constant, may_be_random
 from irscope.dialects.frontends import LIST
 from irscope.interpreter.faults import Unsupported
 from irscope.ir.captures import captured_values
@@ -14,7 +14,6 @@ from irscope.ir.types import shaped
 
 _FIRST_PARAMETER = {"tosa.negate": 1, "tosa.avg_pool2d": 1, "tosa.rescale": 1, "tosa.table": 1}
 """Where its zero points and the like start, which must be constants. In other ops, at the third operand."""
-_RANDOM = re.compile(r"\.rng$|rand|bernoulli|dropout|uniform$|normal(_|$)|multinomial|poisson|exponential_?$")
 _QUANTIZED = re.compile(r"!quant\.|!torch\.qu?int")
 
 
@@ -105,7 +104,7 @@ def _require_lowerable(program: Program, op: Op) -> None:
         types = " ".join((*inner.operand_types, _types(inner)))
         if inner.opaque:
             raise Unsupported("it could not be parsed, so it cannot be lowered", inner)
-        if _RANDOM.search(inner.name) and inner.name != "stablehlo.exponential":
+        if may_be_random(inner):
             raise Unsupported("it may give random numbers, and its lowering picks some", inner)
         if _QUANTIZED.search(types):
             raise Unsupported(

@@ -4,7 +4,7 @@ from bisect import insort
 from collections.abc import Callable, Collection, Iterable
 
 from irscope.dialects import linalg
-from irscope.dialects.effects import MEMREF_VIEWS, has_no_effect
+from irscope.dialects.effects import MEMREF_VIEWS, has_no_effect, may_be_random
 from irscope.dialects.frontends import FRONTENDS, any_shaped, is_torch_value_op
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.ops import Op, Value
@@ -35,7 +35,7 @@ def can_run_alone(version: Version, op: Op) -> bool:
     return all(
         inner.name in (*MEMREF_VIEWS, "cf.assert")
         or (inner.name.startswith(VALUE_DIALECTS) and has_no_effect(inner))
-        or is_torch_value_op(inner)
+        or (is_torch_value_op(inner) and not may_be_random(inner))
         for inner in version.walk(op)
     )
 
