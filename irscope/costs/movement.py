@@ -35,6 +35,7 @@ _KINDS: dict[str, Kind] = {
         (*tensor.CollapseShape.names, *tensor.ExpandShape.names, *names_of(AnyReshape)), "reshape"
     ),
 }
+_WITH_ANY_BODY = ("linalg.generic", "linalg.map")
 _SOUNDS_LIKE_ONE = re.compile(
     r"[._](?:pad|pack|unpack|transpose|permute|copy|clone|concat|cat)(?:enate|\b|_)"
 )
@@ -64,7 +65,7 @@ def fill_of(program: Program, op: Op) -> Movement | None:
 
 
 def is_fill(op: Op) -> bool:
-    if op.name == "linalg.generic":
+    if op.name in _WITH_ANY_BODY:
         return len(op.operands) == 1
     return op.name in (*linalg.Fill.names, *tensor.Splat.names, "tensor.generate")
 
@@ -121,7 +122,7 @@ def _kind(program: Program, op: Op) -> Kind | None:
         return _KINDS[op.name]
     if op.opaque:
         return "other" if op.name == "linalg.generic" or _sounds_like_one(op.name) else None
-    if op.name in ("linalg.generic", "linalg.map"):
+    if op.name in _WITH_ANY_BODY:
         return _kind_of_generic(program, op)
     if op.name in bufferization.AllocTensor.names:
         return None if bufferization.AllocTensor(op, op.operands).copy is None else "copy"
@@ -164,7 +165,7 @@ def _measured(program: Program, op: Op, kind: Kind) -> tuple[Value, Value]:
             # Into a fill or a constant, it is a pad in other words.
             dest = program.producer(operands[1].id)
             written = operands[bool(dest and (is_fill(dest) or is_constant(dest)))]
-        elif op.name in ("linalg.generic", "linalg.map"):
+        elif op.name in _WITH_ANY_BODY:
             written = operands[-1]
         else:
             written = op.result if op.results else operands[1]

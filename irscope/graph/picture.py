@@ -60,7 +60,7 @@ class Picture:
         if at is None and not flat and (overview := overview_of(program, overlay)):
             return Picture._of_panels(overview, panels(overview, depth))
         if at is None:
-            return Picture(program, overlay, whole_scene(program, overlay))
+            return Picture(program, overlay, whole_scene(program, overlay, flat))
         scene = neighbourhood(folding_around(program, overlay, at), depth, _MOST_NODES)
         return Picture(program, overlay, scene)
 

@@ -50,8 +50,8 @@ def test_a_crowd_is_thinned_and_counted_and_keeps_the_op_the_user_came_from():
     assert "%u7" in text and f"↓{50 - text.count('%u')}┛" in text
 
 
-def test_a_widened_picture_loses_no_box():
-    text = as_text(pane(program_of(fan(50)), "%hub", keep_all=True))
+def test_a_widened_picture_loses_no_box_while_the_neighbours_fit():
+    text = as_text(pane(program_of(fan(50)), "%hub", (200, 11), keep_all=True))
     assert text.count("%u") == 10 and "+40 more" in text
 
 

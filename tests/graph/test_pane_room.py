@@ -10,6 +10,9 @@ from irscope.diagnostics.findings import all_findings
 from irscope.graph.layout.fitting import fitted
 from irscope.graph.picture import Picture
 from irscope.graph.render.cells import as_text
+from irscope.graph.scene.network import untangled
+from irscope.graph.scene.overlay import Overlay
+from irscope.graph.scene.selection import folding_around, neighbourhood
 from irscope.graph.viewport import in_view, revealing, selected_box
 from irscope.ir.ops import NONE
 from tests.graph.support import assert_clean, op_named, program_of
@@ -35,12 +38,24 @@ def assert_nothing_is_cut(rng, scene):
             assert not lost, as_text(layout)
 
 
+def assert_no_neighbour_is_cut(rng, scene):
+    """After `+` or `space`, when the further boxes may be."""
+    size = rng.choice(PANES[:2])
+    layout = fitted(scene, size, origin=NONE, keep_all=True)
+    corner = revealing(layout, selected_box(layout), (rng.randint(-99, 99), rng.randint(-99, 99)), size)
+    cut = {box.node.key for box in layout.boxes} - {box.node.key for box in in_view(layout, corner, size)}
+    assert not cut & scene.neighbours(), as_text(layout)
+
+
 def assert_files_fit(rng, paths):
     for path in paths:
         program = program_of(rng.choice(path.read_text().split("// -----")))
         ops, findings = [op for op in program.walk() if op.text and op.operands], all_findings(program, False)
         for op in rng.sample(ops, min(len(ops), 3)):
             assert_nothing_is_cut(rng, Picture.of(program, op, findings=findings).scene)
+        for op in rng.sample(ops, min(len(ops), 1)):
+            folding = folding_around(program, Overlay(program, None, findings), op, folds={op.id: True})
+            assert_no_neighbour_is_cut(rng, untangled(neighbourhood(folding, rng.randint(2, 5), 50)))
 
 
 def test_no_box_is_cut_in_the_cases(cases):

@@ -22,11 +22,12 @@ _PASSING = 4
 def fitted(scene: Scene, size: Point, *, origin: int, keep_all: bool) -> Layout:
     """The fullest drawing of which no box is cut. `origin` is the last neighbour to be dropped.
 
-    With `keep_all` the boxes may shrink, but none is dropped: the user asked for them, and can pan.
+    With `keep_all` the user asked for the further boxes, and can pan. They shrink, and are dropped only
+    where they would push the selection's neighbours out of the pane.
     """
     near = scene.neighbours()
-    if keep_all:
-        return _keeping_all(scene, near, size)
+    if keep_all and (layout := _keeping_most(scene, near, size)):
+        return layout
     if _may_fit_whole(scene, size) and _is_whole(whole := laid_out(scene), size):
         return whole
     if layout := _fullest(scene, near, size):
@@ -54,16 +55,27 @@ def _fullest(scene: Scene, near: set[int], size: Point) -> Layout | None:
     return next(filter(None, (_fitting(plainer, size) for plainer in _ever_plainer(part, size[0]))), None)
 
 
-def _keeping_all(scene: Scene, near: set[int], size: Point) -> Layout:
-    keys = {node.key for node in scene.nodes}
-    others = keys - {scene.selected}
+def _keeping_most(scene: Scene, near: set[int], size: Point) -> Layout | None:
+    """The nearest nodes: all, or half as many, and so on. None if only the neighbours would be left."""
+    keys = _nearest_first(scene, near)
+    others = set(keys) - {scene.selected}
     chips = only(as_chips(scene, others), keys)
-    for plainer in (scene, as_headlines(scene, others), chips, *_ever_plainer(chips, size[0])):
-        layout = laid_out(plainer)
-        if fits([box for box in layout.boxes if box.node.key in near], size):
-            return layout
-    # It must be panned in any case.
-    return laid_out(chips)
+    forms = [scene, as_headlines(scene, others), chips, *_ever_plainer(chips, size[0])]
+    while len(keys) > len(near):
+        for layout in map(laid_out, dict.fromkeys(forms)):
+            if fits([box for box in layout.boxes if box.node.key in near], size):
+                return layout
+        keys = keys[: (len(keys) + len(near)) // 2]
+        part = only(chips, set(keys))
+        forms = [part, _ever_plainer(part, size[0])[0]]
+    return None
+
+
+def _nearest_first(scene: Scene, near: set[int]) -> list[int]:
+    keys = [node.key for node in scene.nodes if node.key in near]
+    for key in keys:
+        keys += {end: 0 for edge in scene.edges if key in edge.ends for end in edge.ends if end not in keys}
+    return [*keys, *(node.key for node in scene.nodes if node.key not in keys)]
 
 
 def _ever_smaller(scene: Scene, near: set[int], rows: int) -> Iterator[tuple[Scene, set[int]]]:

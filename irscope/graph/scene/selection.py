@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count, islice
 
+from irscope.dialects import tensor
 from irscope.graph.scene.builder import FAN_OUT, SceneBuilder
 from irscope.graph.scene.overlay import Overlay, text_order
 from irscope.graph.scene.regions import FoldedProgram, is_container
@@ -19,12 +20,19 @@ _SEARCH_LIMIT = 400
 _UP, _DOWN, _EITHER = -1, 1, 0
 
 
-def whole_scene(program: Program, overlay: Overlay) -> Scene:
-    """Every op. In a large program, the scalar bodies of ops such as `linalg.generic` are folded."""
+def whole_scene(program: Program, overlay: Overlay, flat: bool = False) -> Scene:
+    """Every op. In a large program, the scalar bodies of ops such as `linalg.generic` are folded.
+
+    So is a pad's lone yield, whose value its caption gives, unless `flat`.
+    """
     written = (op for op in program.walk() if op.text)
     is_small = next(islice(written, _SMALL_PROGRAM, None), None) is None
 
     def wants_open(op: Op) -> bool:
+        if op.name in tensor.Pad.names and not (
+            flat or op.id in overlay.revealing or program.children(op)[1:]
+        ):
+            return False
         is_control_flow = op.name.startswith(("scf.", "affine."))
         if is_small or op.id in overlay.revealing or is_container(op) or is_control_flow:
             return True
