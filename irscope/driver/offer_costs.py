@@ -10,9 +10,9 @@ from irscope.ir.program import Program
 from irscope.support.errors import StepRefused
 
 
-def with_cost(catalogue: Catalogue, program: Program, offer: Offer) -> Offer:
+def with_cost(catalogue: Catalogue, program: Program, offer: Offer, is_asked_for: bool) -> Offer:
     """A user's rewrite may hang or crash, so it runs only when it is asked for."""
-    if not offer.applies or catalogue.groups[offer.pattern] == USER_GROUP:
+    if not offer.applies or (catalogue.groups[offer.pattern] == USER_GROUP and not is_asked_for):
         return offer
     try:
         step = step_at(catalogue, catalogue.named(offer.pattern), program, program.ops[offer.op])

@@ -13,7 +13,7 @@ from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
 from irscope.support.theme import Theme
 
-_MOST_PIXELS, _LONGEST_SIDE = 60e6, 30_000
+_USUAL_PIXELS, _MOST_PIXELS, _LONGEST_SIDE = 16e6, 60e6, 30_000
 _SMALLEST_ZOOM = 0.75
 """Types and roles are then 9 pixels high."""
 
@@ -45,11 +45,12 @@ def write_graph(
 
 def _png_zoom(svg: str) -> float:
     width, height = map(int, re.findall(r"\d+", svg[svg.index("viewBox") :][:40])[2:4])
-    return min(2, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
+    wanted = min(2, max(1, sqrt(_USUAL_PIXELS / (width * height))))
+    return min(wanted, sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
 
 
 def rasterised(svg: str) -> bytes:
-    """One of our SVGs as a PNG, at twice its size or as much of that as image viewers can open."""
+    """One of our SVGs as a PNG, at twice its size unless it is large, and no larger than image viewers can open."""
     import fontpkg_jetbrains_mono
     import resvg_py
 

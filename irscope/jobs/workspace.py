@@ -86,12 +86,12 @@ class Workspace:
 
         return self._with_costs(offers_at(self.catalogue, self.program, self.program.ops[op], self.findings))
 
-    def _with_costs(self, offers: list[Offer]) -> list[Offer]:
+    def _with_costs(self, offers: list[Offer], is_asked_for: bool = False) -> list[Offer]:
         from irscope.driver.offer_costs import with_cost
 
         # A step that is not taken has nothing to tell the user.
         with redirect_stdout(StringIO()):
-            return [with_cost(self.catalogue, self.program, offer) for offer in offers]
+            return [with_cost(self.catalogue, self.program, offer, is_asked_for) for offer in offers]
 
     def hint(self, op: int) -> Hint:
         from irscope.driver.hints import find_hint
@@ -115,7 +115,7 @@ class Workspace:
         from irscope.driver.search import matches
 
         offers = list(matches(self.catalogue, self.program, findings=self.findings))
-        return self._with_costs(offers) if costs else offers
+        return self._with_costs(offers, is_asked_for=True) if costs else offers
 
     def next_match(self, after: int | None, backwards: bool = False) -> Offer | None:
         from irscope.driver.search import next_match

@@ -50,9 +50,13 @@ def test_a_crowd_is_thinned_and_counted_and_keeps_the_op_the_user_came_from():
     assert "%u7" in text and f"↓{50 - text.count('%u')}┛" in text
 
 
-def test_a_widened_picture_loses_no_box_while_the_neighbours_fit():
-    text = as_text(pane(program_of(fan(50)), "%hub", (200, 11), keep_all=True))
-    assert text.count("%u") == 10 and "+40 more" in text
+def test_a_widened_picture_keeps_the_boxes_that_are_out_of_view():
+    program = program_of(
+        function(["%v0 = math.exp %x : f32", *(f"%v{n + 1} = math.exp %v{n} : f32" for n in range(30))])
+    )
+    scene = Picture.of(program, op_named(program, "%v15"), depth=8).scene
+    layout = fitted(scene, SMALL, origin=NONE, keep_all=True)
+    assert len(layout.boxes) == 17 and layout.height > SMALL[1]
 
 
 def test_a_long_name_is_cut_to_the_pane():

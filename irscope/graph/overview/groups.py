@@ -129,9 +129,9 @@ class Hierarchy:
         return (before + 1, copies) if copies else None
 
     def lines(self, group: Group) -> tuple[int, int]:
-        """Where its earliest and its latest op start."""
-        ops = self.program.ops
-        lines = [ops[key].line for key in group.ops() if key in ops] or [0]
+        """Where its earliest and its latest op start. Loads of weights, often far above, do not count."""
+        ops = [op for key in group.ops() if (op := self.program.ops.get(key))]
+        lines = [op.line for op in [op for op in ops if op.operands or op.regions] or ops] or [0]
         return min(lines), max(lines)
 
     def repeats(self) -> list[Repeat]:

@@ -66,7 +66,7 @@ def as_names(chips: Scene) -> Scene:
         if not node.is_chip or all(tone not in ("value", "attribute") for _, tone in spans):
             return node
         kept = [span for span in spans if span[1] not in ("op", "muted", node.family)]
-        return replace(node, lines=(Line(tuple(kept)),))
+        return replace(node, lines=(Line(tuple(kept[: -1 if kept[-1][0].isspace() else None])),))
 
     return replace(chips, nodes=tuple(map(named, chips.nodes)))
 

@@ -229,3 +229,10 @@ def test_a_repeat_says_how_its_copies_differ(old, new, remark):
 
 def test_a_layer_that_adds_to_an_empty_tensor_is_no_copy_of_one_that_adds_to_zeros():
     assert [count for count, _ in titles_with("outs(%f#", "outs(%e")] == [3, 4]
+
+
+def test_a_layer_starts_at_its_first_op_and_not_at_the_load_of_its_weight():
+    loads = [f'%w{n} = "toy.weight"() : () -> f32' for n in range(8)]
+    layers = [f"%m{n} = arith.mulf %x{n}, %w{n} : f32\n%x{n + 1} = math.exp %m{n} : f32" for n in range(8)]
+    hierarchy = folded(function([*loads, "%x0 = math.absf %x : f32", *layers]))
+    assert hierarchy.repeats() == [{"count": 8, "ops": 3, "line": op_named(hierarchy.program, "%m0").line}]
