@@ -50,7 +50,7 @@ def _png_zoom(svg: str) -> float:
 
 
 def rasterised(svg: str) -> bytes:
-    """One of our SVGs as a PNG, at twice its size unless it is large, and no larger than image viewers can open."""
+    """One of our SVGs as a PNG, at twice its size unless it is large, and such as image viewers can open."""
     import fontpkg_jetbrains_mono
     import resvg_py
 
