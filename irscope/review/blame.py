@@ -18,6 +18,7 @@ from irscope.variations.batch import HANG_SECONDS, notable_ops
 from irscope.variations.records import TAG, Case, Fault, FaultKind, Suspect
 from irscope.worker.client import Worker
 
+_KINDS: dict[str, FaultKind] = {"value": "value", "crash": "crash", "hang": "crash"}
 _DETAILS = re.compile(r"<.*>|\[.*\]|[%@][\w.#]+|\d+")
 
 
@@ -48,11 +49,9 @@ class Blame:
             self._lost_tag(trace)
             return
         self.search = Search(trace, "bisect" if is_broken else "auto", stop_at_fault=True)
-        if guilty := self.search.fault:
+        if (guilty := self.search.fault) and guilty.errors[0].kind != "refusal":
             error, span = guilty.errors[0], guilty.span
-            kind: FaultKind = (
-                "value" if error.kind == "value" else "crash" if error.kind == "crash" else "verifier"
-            )
+            kind = _KINDS.get(error.kind, "verifier")
             # Folds and an op's own canonicalizer have no name, so they go by the ops that they took away.
             is_named = tracer.plan.cuts[span.end].pattern and guilty.pattern != FOLDING
             gone = _gone(tracer, span) if kind == "value" and not is_named else frozenset()

@@ -1,5 +1,6 @@
 """Puts inputs through a tool or through Python patterns, and says quickly which of them went wrong."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ from irscope.variations.records import TAG, FaultKind, Rewriter, Suspect
 
 _PROOF_SECONDS = 1.0
 _RUN_SECONDS = 1.5
+_SCHEDULE = re.compile(r"^( *)transform\.named_sequence .*\{\n(?:\1 .*\n)*\1\}.*\n", re.MULTILINE)
 
 
 @dataclass
@@ -68,7 +70,8 @@ class Screen:
         ]
 
     def _loaded(self, text: str) -> Loaded:
-        """The bundled MLIR reads most IR, and without starting a process."""
+        """The bundled MLIR reads most IR, and without starting a process. A schedule computes nothing."""
+        text = _SCHEDULE.sub("", text)
         return load_text(text, opt=self.rewriter.tool if self.rewriter.tool and not is_valid(text) else None)
 
     def _of_tool(self, printed: str, output: Output) -> Result:
