@@ -1,0 +1,85 @@
+from functools import cache
+from itertools import islice
+
+import pytest
+
+from benchmarks.variations import ORDINARY, cases_of
+from irscope.bindings.parse import is_valid
+from irscope.equivalence.compare import compare_programs
+from irscope.loading.load import load_text
+from irscope.variations.edits.edit import Kind
+from irscope.variations.explorer import Explorer, functions_in
+from irscope.variations.features import features
+from irscope.variations.sketch import CannotVary
+
+TEXTS = {case.name: case.text for case in cases_of(ORDINARY) if "transform." not in case.text}
+TEXTS["late"] = TEXTS["expand_of_pad"].replace("[2, 3, 7]", "[%n, 3, 7]").replace("%v: f32", "%v: f32, %n: index")
+TEXTS["late"] = TEXTS["late"].replace("<6x", "<?x").replace("<2x3", "<?x3")
+
+
+def explorer_of(text, seed=0):
+    program = load_text(text).program
+    return Explorer(program, functions_in(program)[0], seed)
+
+
+@cache
+def singles(name):
+    return {each.words: each for each in explorer_of(TEXTS[name]).singles()}
+
+
+def test_every_kind_gives_valid_ir_that_is_defined():
+    valid = [each for name in TEXTS for each in singles(name).values() if is_valid(each.text)]
+    assert len(valid) > 0.9 * sum(len(singles(name)) for name in TEXTS)
+    by_kind = {kind: [each for each in valid if each.made_by[0].kind is kind] for kind in Kind}
+    assert all(by_kind.values())
+    for each in (each for some in by_kind.values() for each in some[:: len(some) // 3 + 1]):
+        program = load_text(each.text).program
+        assert compare_programs(program, program).verdict == "same", each.text
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "types"),
+    [
+        ("pack_of_pad", "dim 0 of %x is 1", {"%p": "1x8", "%q": "1x2x4"}),
+        ("pack_of_pad", "dim 0 of %x is dynamic", {"%p": "?x8", "%q": "?x2x4"}),
+        ("pack_of_pad", "the tile size of dim 1 of %q is scalable", {"%p": "2x8", "%q": "2x?x?"}),
+        ("pack_of_pad", "dim 1 of %p is not a multiple of its tile", {"%x": "2x6", "%q": "2x2x4"}),
+        ("pack_of_pad", "there is a new last dim of size 3", {"%p": "2x8x3", "%q": "2x2x3x4"}),
+        ("pad_of_unpack", "outer_dims_perm of %u is [1, 0]", {"%x": "3x2x4", "%u": "2x9", "%p": "4x9"}),
+        ("insert_pad_into_fill", "%r is rank-reducing, as %f has a new first dim", {"%p": "4", "%r": "3x9"}),
+        ("load_of_collapse", "%m has an offset", {"%c": "12"}),
+    ],
+)
+def test_types_follow(name, words, types):
+    found = singles(name)[words]
+    assert is_valid(found.text)
+    assert {value: found.sketch.types[value][7:].partition("xf32")[0] for value in types} == types
+
+
+@pytest.mark.parametrize("kind", [Kind.DYNAMIC, Kind.STRIDE, Kind.NOFOLD, Kind.INDEXED_VALUE, Kind.SECOND_USE])
+def test_a_variation_has_the_feature_that_its_case_lacks(kind):
+    explorer = explorer_of(TEXTS["insert_pad_into_fill"])
+    varied = next(each for each in explorer.singles() if each.made_by[0].kind is kind)
+    assert (kind.value, "") in features(varied.sketch) - features(explorer.root.sketch)
+
+
+def test_a_seed_repeats_and_no_text_does():
+    def pairs(seed):
+        explorer = explorer_of(TEXTS["pad_of_pad"], seed)
+        return list(islice(explorer.further([(each, 1.0) for each in explorer.singles()]), 30))
+
+    first, again, other = ([each.text for each in pairs(seed)] for seed in (0, 0, 1))
+    assert first == again != other
+    assert len(set(first)) == 30
+
+
+def test_a_case_that_is_never_defined_is_not_varied():
+    text = """func.func @f(%x: tensor<4xf32>) -> tensor<5xf32> {
+      %a = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+      %c9 = arith.constant 9 : index
+      %e = tensor.extract_slice %a[0] [%c9] [1] : tensor<?xf32> to tensor<?xf32>
+      %b = tensor.cast %e : tensor<?xf32> to tensor<5xf32>
+      return %b : tensor<5xf32>
+    }"""
+    with pytest.raises(CannotVary, match="defined"):
+        explorer_of(text)
