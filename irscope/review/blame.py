@@ -51,11 +51,22 @@ class Blame:
         self.search = Search(trace, "bisect" if is_broken else "auto", stop_at_fault=True)
         if (guilty := self.search.fault) and guilty.errors[0].kind != "refusal":
             error, span = guilty.errors[0], guilty.span
-            kind = _KINDS.get(error.kind, "verifier")
+            kind, message, explanation = _KINDS.get(error.kind, "verifier"), error.message, error.explanation
+            # Invalid IR can kill the printer, which a run that verifies never reaches.
+            if (
+                kind == "crash"
+                and not (plain := tracer.runner.run(tracer.flags, suspect.input.encode())).died
+            ):
+                kind, message = "verifier", plain.complaint().rpartition("error: ")[2]
+                explanation = (
+                    f"The verifier of {tracer.runner.name} rejects the result, and it cannot be printed."
+                )
+                if plain.returncode == 0:
+                    return
             # Folds and an op's own canonicalizer have no name, so they go by the ops that they took away.
             is_named = tracer.plan.cuts[span.end].pattern and guilty.pattern != FOLDING
             gone = _gone(tracer, span) if kind == "value" and not is_named else frozenset()
-            self._found(guilty.pattern, kind, error.message, error.explanation, gone)
+            self._found(guilty.pattern, kind, message, explanation, gone)
 
     def _is_seen(self, *mark: object) -> bool:
         self.is_repeat = mark in self.seen

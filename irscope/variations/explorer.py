@@ -20,6 +20,13 @@ DEEPEST = 3
 LARGEST_FUNCTION = 400
 """In ops. A variation costs as much as its function, and a test case is small."""
 _COMMENT = re.compile(r"^[ \t]*//.*\n?", re.MULTILINE)
+_PROMISE = re.compile(
+    r"^[^/\n]*\btransform\..*\b(vector_sizes|inner_tile_alignments|assume_\w+)", re.MULTILINE
+)
+_KEEPING_SIZES = (
+    *(Kind.RUN_TIME_VALUE, Kind.BODY, Kind.ATTRIBUTE, Kind.INDEXED_VALUE, Kind.SECOND_USE),
+    *(Kind.VALUE, Kind.NOFOLD, Kind.ELEMENT, Kind.ENCODING, Kind.GENERIC),
+)
 _MOST_MISSES = 60
 _WEIGHT = {kind: 1 / (place + 4) for place, kind in enumerate(Kind)}
 
@@ -29,6 +36,8 @@ class Variation:
     sketch: Sketch
     text: str
     """The whole input, with the function in generic form."""
+    kinds: tuple[Kind, ...]
+    """Of the edits that may be made."""
     made_by: tuple[Edit, ...] = ()
 
     @property
@@ -41,7 +50,7 @@ class Variation:
         for family in (staticness, numbers, values, structure, decoration):
             for edit in family.edits(model):
                 found[edit.kind].append(edit)
-        return {kind: edits for kind, edits in found.items() if edits}
+        return {kind: edits for kind, edits in found.items() if edits and kind in self.kinds}
 
 
 class Explorer:
@@ -55,8 +64,12 @@ class Explorer:
         sketch = sketch_of(program, function)
         sketch.own = own_dims(sketch)
         text = self._text(sketch)
+        model = Model(sketch)
+        sketch.pinned = {model.slots[place] for place in model.literals}
         settle(sketch)
-        self.root = Variation(sketch, text)
+        sketch.pinned.clear()
+        kinds = _KEEPING_SIZES if promise_in(self._above + self._below) else tuple(Kind)
+        self.root = Variation(sketch, text, kinds)
         self._seen = {text, self._text(sketch)}
 
     def singles(self, *, simpler_first: bool = False) -> Iterator[Variation]:
@@ -100,10 +113,15 @@ class Explorer:
                 continue
             if (text := self._text(sketch)) not in self._seen:
                 self._seen.add(text)
-                yield Variation(sketch, text, (*parent.made_by, edit))
+                yield Variation(sketch, text, parent.kinds, (*parent.made_by, edit))
 
     def _text(self, sketch: Sketch) -> str:
         return f"{self._above}{sketch.text()}{self._below}"
+
+
+def promise_in(text: str) -> str:
+    """The option by which a schedule vouches for sizes that its transform does not check, if it has one."""
+    return found[1] if (found := _PROMISE.search(text)) else ""
 
 
 def functions_in(program: Program) -> list[Op]:

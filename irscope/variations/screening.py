@@ -25,10 +25,12 @@ from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.timeout import Faulty
 from irscope.support.errors import PatternFailed, StepRefused, UserError
 from irscope.variations.batch import Output, as_written, notable_ops, run_all
+from irscope.variations.explorer import promise_in
 from irscope.variations.records import TAG, FaultKind, Rewriter, Suspect
 
 _PROOF_SECONDS = 1.0
 _RUN_SECONDS = 1.5
+_DYNAMIC = re.compile(r"[<x]\?x")
 _SCHEDULE = re.compile(r"^( *)transform\.named_sequence .*\{\n(?:\1 .*\n)*\1\}.*\n", re.MULTILINE)
 
 
@@ -92,7 +94,10 @@ class Screen:
             result.unchecked = str(error)
             return result
         if _differ(result, before.program, after.program, before.weights | after.weights):
-            result.suspect("value", likeness)
+            if (promise := promise_in(printed)) and _DYNAMIC.search(printed):
+                result.unchecked = f"its values differ, but perhaps only at sizes that {promise} rules out"
+            else:
+                result.suspect("value", likeness)
         return result
 
     def _is_defined(self, text: str) -> bool:

@@ -13,7 +13,9 @@ from irscope.variations.features import features
 from irscope.variations.sketch import CannotVary
 
 TEXTS = {case.name: case.text for case in cases_of(ORDINARY) if "transform." not in case.text}
-TEXTS["late"] = TEXTS["expand_of_pad"].replace("[2, 3, 7]", "[%n, 3, 7]").replace("%v: f32", "%v: f32, %n: index")
+TEXTS["late"] = (
+    TEXTS["expand_of_pad"].replace("[2, 3, 7]", "[%n, 3, 7]").replace("%v: f32", "%v: f32, %n: index")
+)
 TEXTS["late"] = TEXTS["late"].replace("<6x", "<?x").replace("<2x3", "<?x3")
 
 
@@ -40,8 +42,8 @@ def test_every_kind_gives_valid_ir_that_is_defined():
 @pytest.mark.parametrize(
     ("name", "words", "types"),
     [
-        ("pack_of_pad", "dim 0 of %x is 1", {"%p": "1x8", "%q": "1x2x4"}),
-        ("pack_of_pad", "dim 0 of %x is dynamic", {"%p": "?x8", "%q": "?x2x4"}),
+        ("pad_of_pad", "dim 0 of %x is 1", {"%a": "2", "%b": "5"}),
+        ("pack_of_pad", "dim 1 of %x is dynamic", {"%p": "2x?", "%q": "2x?x4"}),
         ("pack_of_pad", "the tile size of dim 1 of %q is scalable", {"%p": "2x8", "%q": "2x?x?"}),
         ("pack_of_pad", "dim 1 of %p is not a multiple of its tile", {"%x": "2x6", "%q": "2x2x4"}),
         ("pack_of_pad", "there is a new last dim of size 3", {"%p": "2x8x3", "%q": "2x2x3x4"}),
@@ -56,7 +58,9 @@ def test_types_follow(name, words, types):
     assert {value: found.sketch.types[value][7:].partition("xf32")[0] for value in types} == types
 
 
-@pytest.mark.parametrize("kind", [Kind.DYNAMIC, Kind.STRIDE, Kind.NOFOLD, Kind.INDEXED_VALUE, Kind.SECOND_USE])
+@pytest.mark.parametrize(
+    "kind", [Kind.DYNAMIC, Kind.STRIDE, Kind.NOFOLD, Kind.INDEXED_VALUE, Kind.SECOND_USE]
+)
 def test_a_variation_has_the_feature_that_its_case_lacks(kind):
     explorer = explorer_of(TEXTS["insert_pad_into_fill"])
     varied = next(each for each in explorer.singles() if each.made_by[0].kind is kind)
@@ -83,3 +87,14 @@ def test_a_case_that_is_never_defined_is_not_varied():
     }"""
     with pytest.raises(CannotVary, match="defined"):
         explorer_of(text)
+
+
+def test_sizes_stay_where_a_schedule_vouches_for_them():
+    schedule = """module attributes {transform.with_named_sequence} {
+      transform.named_sequence @__transform_main(%op: !transform.any_op) {
+        transform.structured.vectorize %op vector_sizes [16] : !transform.any_op
+        transform.yield
+      }
+    }"""
+    made = list(explorer_of(TEXTS["pad_of_pad"] + schedule).singles())
+    assert {each.sketch.shaped("%b").shape for each in made} == {(9,)}
