@@ -43,8 +43,8 @@ class OutlineBuilder:
     def keep(self, annotations: Annotations, outline: "Outline") -> None:
         self._built.append((annotations, outline))
 
-    def give_way(self) -> None:
-        self._resumes_at = monotonic() + _QUIET_SECONDS
+    def give_way(self, seconds: float = _QUIET_SECONDS) -> None:
+        self._resumes_at = monotonic() + seconds
 
     def build(self, ops: list[Op], annotations: Annotations) -> "Outline | None":
         pauses_at = 0.0

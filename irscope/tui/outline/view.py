@@ -20,7 +20,7 @@ from irscope.tui.widgets.scroller import Menu
 if TYPE_CHECKING:
     from irscope.graph.overview.outline import Outline, Row
 
-_AFTER_A_STEP = 0.2
+_AFTER_A_STEP, _LONGEST_FRAME = 0.2, 2
 
 
 class OutlineView(Menu):
@@ -71,7 +71,9 @@ class OutlineView(Menu):
             if kept := self.builder.kept(selection.annotations):
                 self._adopt(kept)
             else:
-                self.builder.give_way()
+                # The pause counts from the frame, which for a file just opened may take longer than it.
+                self.builder.give_way(_LONGEST_FRAME)
+                self.call_after_refresh(self.builder.give_way)
                 self._build()
         if self.outline and not (earlier and earlier.op.id == selection.op.id):
             self._follow(self.outline)
