@@ -51,8 +51,8 @@ def _trip_count(program: Program, op: Op) -> Size | None:
         raise ValueError("it could not be read")
     if op.name in scf.For.names:
         loop = scf.For(op, op.operands)
-        lower, upper, step = (_literal(program, each, loop.is_unsigned) for each in op.operands[:3])
-        bounds = [(lower, upper, step)]
+        start, end, stride = (_literal(program, each, loop.is_unsigned) for each in op.operands[:3])
+        bounds = [(start, end, stride)]
     elif op.name in scf.Parallel.names:
         nest = scf.Parallel(op, list(map(ref, op.operands)))
         bounds = zip(nest.lower, nest.upper, nest.step)

@@ -140,9 +140,10 @@ def _kind_of_generic(program: Program, op: Op) -> Kind | None:
     """One that only yields an input, and reads another element of it for each that it writes."""
     if len(op.blocks) != 1 or len(body := program.ops_in(op.blocks[0].id)) != 1:
         return None
-    inputs = [(argument.id,) for argument in op.blocks[0].arguments[: len(op.operands) - 1]]
+    inputs = [[argument.id] for argument in op.blocks[0].arguments[: len(op.operands) - 1]]
     try:
-        place, maps = inputs.index(body[0].operands), linalg.Structured(op, op.operands).indexing_maps or ()
+        place = inputs.index([*body[0].operands])
+        maps = linalg.Structured(op, op.operands).indexing_maps or ()
         read, written, result = maps[place], maps[len(op.operands) - 1], shaped(op.operand_types[-1])
     except (LookupError, ValueError):
         return None
