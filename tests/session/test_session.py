@@ -134,3 +134,18 @@ def test_a_recorded_verdict_is_checked_again(tmp_path, name, recorded, now):
         assert session.step.is_recorded
         assert session.value_check(session.step).verdict == now and not session.step.is_recorded
         assert [found.kind for found in session.findings] == ["value"] * (now == "different")
+
+
+@pytest.mark.parametrize("result", ["i32", "i64"])
+def test_a_proof_says_if_the_ir_has_errors_elsewhere(result):
+    text = f"""func.func @f(%x: i32, %y: i32) -> i32 {{
+      %r = arith.muli %x, %y : i32
+      return %r : i32
+    }}
+    func.func @g(%x: i32) -> {result} {{
+      return %x : i32
+    }}"""
+    with open_text(text) as session:
+        session.add_text_step(Step("edit", "edit"), text.replace("muli %x, %y", "muli %y, %x").encode())
+        verdict = session.value_check(session.step)
+    assert verdict.kind == "proved" and ("has errors elsewhere" in verdict.headline) == (result == "i64")
