@@ -78,7 +78,9 @@ def run_tui(
 
         def start(actions: Opening) -> None:
             if file and opening:
-                actions.open(file, opening.result, then=begin, fatal=True)
+                # Unsaved work is offered only if nothing else was asked for.
+                then = begin if flags or options.function else None
+                actions.open(file, opening.result, then=then, fatal=True)
             else:
                 actions.pick()
 

@@ -64,6 +64,10 @@ def test_quitting_says_how_to_get_unsaved_steps_back():
         terminal.child.send("q")
         assert terminal.finish() == 0
         assert f"To resume it: irscope {CONV}".encode() in terminal.raw
+    with Terminal(f"{IRSCOPE} {CONV}") as terminal:
+        terminal.wait_for("There is unsaved work")
+        terminal.child.send("\r")
+        terminal.wait_for("step 1 of 1")
 
 
 def test_keys_that_arrive_together_reach_the_field_that_the_first_opens():
