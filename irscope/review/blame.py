@@ -1,11 +1,12 @@
 """Traces a variation that went wrong, to confirm its fault and to name the guilty pattern."""
 
 import re
-import shlex
 import threading
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
+from irscope.lit.writer import command_line, lit_test
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
 from irscope.tracing.attempts import nameless
@@ -41,7 +42,7 @@ class Blame:
         tracer = Tracer(
             Runner(tool, HANG_SECONDS, closed=stop), suspect.input, case.rewriter.flags, case.name
         )
-        if is_broken and self._breaks_as_before(tracer):
+        if self._breaks_as_before(tracer) if is_broken else self._is_a_known_pattern(tracer):
             return
         session = Session(Origin(case.name, data=suspect.input.encode()), Options(opt=tool), None, worker)
         trace = Trace(session, tracer, session.step)
@@ -82,6 +83,16 @@ class Blame:
         complaint = failure.ending() if failure else tracer.run_to(end).complaint().partition("error: ")[2]
         return self._is_seen(pattern, tracer.plan.stretch_of(end).name, _DETAILS.sub("", complaint))
 
+    def _is_a_known_pattern(self, tracer: Tracer) -> bool:
+        """Whether the one rewrite that can be at fault is that of a pattern with such a fault already."""
+        if self.suspect.kind == "attribute":
+            spans = [_losing_the_tag(tracer)]
+        else:
+            spans = list(islice((span for span in tracer.rewrites() if not tracer.is_unchanged(span)), 2))
+        names = [tracer.plan.cuts[span.end].pattern for span in spans]
+        self.is_repeat = len(names) == 1 and (names[0], self.suspect.kind, "", frozenset()) in self.seen
+        return self.is_repeat
+
     def _found(
         self,
         pattern: str,
@@ -107,7 +118,7 @@ class Blame:
     def _lost_tag(self, trace: Trace) -> None:
         """Only a step that writes an op of the same name had somewhere to put it."""
         tracer, name = trace.tracer, self.suspect.message
-        span = tracer.first_where(lambda cut: TAG not in tracer.state(cut).text, 0, tracer.plan.last)
+        span = _losing_the_tag(tracer)
         before, after = (
             {nameless(line) for line in tracer.state(cut).text.splitlines() if f" {name} " in line}
             for cut in (span.start, span.end)
@@ -122,14 +133,18 @@ class Blame:
         if self.search:
             return shrink(self.search).test
         fault, rewriter = self.fault, self.case.rewriter
+        comment = f"{fault.pattern} ({fault.variation or 'as written'}): {fault.message}"
         if rewriter.flags:
-            flags = shlex.join(rewriter.flags).replace("%", "%%")
-            run = f"{Path(rewriter.tool or 'iree-opt').name} %s {flags} | FileCheck %s\n// CHECK: {TAG}"
-        else:
-            patterns = ["--patterns", str(rewriter.patterns)] if rewriter.patterns else []
-            tool = ["--opt", rewriter.tool] if rewriter.tool else []
-            run = f"irscope review %s --vary 0 --json {shlex.join([*patterns, *tool]).replace('%', '%%')}"
-        return f"// RUN: {run}\n\n// {fault.pattern}, if {fault.variation or 'as written'}.\n\n{fault.input}"
+            tool = Path(rewriter.tool or "iree-opt").name
+            run = f"{command_line([tool])} %s {command_line(rewriter.flags)} | FileCheck %s"
+            return f"{lit_test(run, fault.input, None, comment)}\n// CHECK: {TAG}\n"
+        options = {"--patterns": rewriter.patterns, "--opt": rewriter.tool}
+        given = command_line([str(word) for pair in options.items() if pair[1] for word in pair])
+        return lit_test(f"irscope review %s --vary 0 --json {given}", fault.input, None, comment)
+
+
+def _losing_the_tag(tracer: Tracer) -> Span:
+    return tracer.first_where(lambda cut: TAG not in tracer.state(cut).text, 0, tracer.plan.last)
 
 
 def _gone(tracer: Tracer, span: Span) -> frozenset[str]:

@@ -18,7 +18,7 @@ from irscope.support.messages import counted
 from irscope.variations.records import Case, Fault, Sample, Suspect, Tally, Uncovered
 from irscope.worker.client import Worker
 
-ALL_CASES = 1500
+ALL_CASES = 1200
 """By default the cases share about so many variations, within the two bounds below."""
 FEWEST, MOST = 12, 160
 _MOST_WORKERS = 8

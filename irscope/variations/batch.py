@@ -29,7 +29,10 @@ class Output(NamedTuple):
         return self.text.startswith('"')
 
 
-def run_all(tool: str | None, flags: Sequence[str], texts: Sequence[str]) -> list[Output]:
+def run_all(
+    tool: str | None, flags: Sequence[str], texts: Sequence[str], *, leads: bool = False
+) -> list[Output]:
+    """If the first text `leads`, the others are like it, and are not tried once it has crashed."""
     outputs: list[Output] = []
     size = len(texts)
     while batch := texts[len(outputs) : len(outputs) + size]:
@@ -38,7 +41,7 @@ def run_all(tool: str | None, flags: Sequence[str], texts: Sequence[str]) -> lis
             outputs += (Output(part) for part in (*parts, *[""] * len(batch))[: len(batch)])
         elif len(batch) == 1:
             outputs.append(Output(death=run))
-            size = len(texts)
+            size = 0 if leads and len(outputs) == 1 else len(texts)
         else:
             # Output is buffered, so the input at fault is among the next few.
             outputs += map(Output, parts[:-1])

@@ -16,7 +16,6 @@ from irscope.variations.settle import settle
 from irscope.variations.sizes import Model, own_dims
 from irscope.variations.sketch import CannotVary, Sketch, sketch_of
 
-DEEPEST = 3
 LARGEST_FUNCTION = 400
 """In ops. A variation costs as much as its function, and a test case is small."""
 _COMMENT = re.compile(r"^[ \t]*//.*\n?", re.MULTILINE)

@@ -44,6 +44,8 @@ class Result:
     suspects: list[Suspect] = field(default_factory=list)
     unchecked: str = ""
     """Why its values got no verdict."""
+    is_undefined: bool = False
+    """No run of the input itself was defined, through an op whose rules are not known."""
 
     def suspect(self, kind: FaultKind, likeness: str, *named: str) -> None:
         self.suspects.append(Suspect(kind, "", self.input, f"{kind} {likeness}", *named))
@@ -59,17 +61,15 @@ class Screen:
             own = [name for name, group in self.catalogue.groups.items() if group == USER_GROUP]
             self.patterns = [*map(self.catalogue.named, rewriter.names or own)]
 
-    def results(self, texts: Sequence[str]) -> list[Result | None]:
-        """None for a text that the tool's own verifier rejects."""
+    def results(self, texts: Sequence[str], *, leads: bool = False) -> Iterator[Result | None]:
+        """None for a text that the tool's own verifier rejects. If the first `leads`, its crash ends them."""
         tool, flags = self.rewriter.tool, self.rewriter.flags
         reading = [flag for flag in flags if flag.lstrip("-").startswith(("allow-unregistered", "load-"))]
-        given = [each.text for each in run_all(tool, reading, texts)]
+        given = [each.text for each in run_all(tool, reading, texts, leads=leads)]
         valid = [text for text, printed in zip(texts, given) if printed]
-        outputs = iter(run_all(tool, flags, valid) if flags else ())
-        return [
-            (self._of_tool(text, next(outputs)) if flags else self._of_patterns(text)) if text else None
-            for text in given
-        ]
+        outputs = iter(run_all(tool, flags, valid, leads=leads) if flags else ())
+        for text in given:
+            yield (self._of_tool(text, next(outputs)) if flags else self._of_patterns(text)) if text else None
 
     def _loaded(self, text: str) -> Loaded:
         """The bundled MLIR reads most IR, and without starting a process. A schedule computes nothing."""
@@ -83,7 +83,8 @@ class Screen:
             return result
         likeness = str([sorted({*notable_ops(text)}) for text in (printed, output.text)])
         if output.death or output.is_invalid:
-            if self._is_defined(printed):
+            result.is_undefined = not self._is_defined(printed)
+            if not result.is_undefined:
                 result.suspect("crash" if output.death else "verifier", likeness)
             return result
         if TAG in printed and TAG not in output.text and tagged_op(printed) in notable_ops(output.text):
@@ -171,6 +172,7 @@ def _differ(result: Result, before: Program, after: Program, weights: Mapping[st
             verdict = check(old, new, weights, time.monotonic() + _RUN_SECONDS, candidate)
             if _is_different(verdict):
                 return True
+            result.is_undefined |= verdict.reason == "undefined"
             problems += [verdict.headline] * (verdict.verdict == "unknown")
     result.unchecked = result.unchecked or "".join(problems[:1])
     return False

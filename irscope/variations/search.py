@@ -9,15 +9,15 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.loading.load import load_text
 from irscope.parser.large_constants import with_weights
-from irscope.variations.explorer import DEEPEST, Explorer, Variation, functions_in, surroundings
+from irscope.variations.explorer import Explorer, Variation, functions_in, surroundings
 from irscope.variations.features import features
 from irscope.variations.records import Case, Sample, Screened, Tally
 from irscope.variations.screening import Result, Screen
 from irscope.variations.sketch import CannotVary
 
 _BATCH = 64
-_SHARES = (0.65, 0.75, 1.0)
-"""Of what is left of the bound, how much may go to one edit, to two and to three."""
+_SINGLES, _FURTHER = 0.65, (0.75, 1.0)
+"""Of what is left of the bound, how much may go to one edit, and then to two and to three."""
 _SMALL = 24
 """A bound up to this goes to single edits first, which takes fewer runs of the tool."""
 _UNCHANGED_WEIGHT = 0.2
@@ -40,43 +40,54 @@ class _Search:
         self.screen, self.weights = screen, weights
         self.sound: list[tuple[Variation, float]] = []
         """Those of the depth in hand that showed no fault, each with its claim to be varied further."""
+        self.left = 0
         self.known: set[str] = set()
         self.sampled: set[str] = set()
 
     def batches(self, program: Program, function: Op, bound: int, seed: int) -> Iterator[Screened]:
+        """The case itself leads the first batch, since starting the tool costs more than a case does."""
         above, below = surroundings(program, function)
-        [own] = self.screen.results([with_weights(above + program.text(function) + below, self.weights)])
-        if not own:
-            yield Screened(Tally(reason="the tool does not accept it"))
-            return
-        first = Screened(Tally(), own.suspects)
+        first, explorer = Screened(Tally()), None
         try:
             explorer = Explorer(program, function, seed)
         except CannotVary as reason:
             first.tally.reason = str(reason)
-            yield first
+        singles = explorer.singles(simpler_first=not self.screen.judges) if explorer else iter(())
+        allowed = bound if bound <= _SMALL else round(bound * _SINGLES)
+        batch = list(islice(singles, min(allowed, _BATCH)))
+        results = self._results(
+            [above + program.text(function) + below, *(v.text for v in batch)], leads=True
+        )
+        if not (own := next(results)):
+            yield Screened(Tally(reason="the tool does not accept it"))
             return
-        first.samples.append(_sample(explorer.root, own))
+        first.suspects, self.known = own.suspects, {suspect.likeness for suspect in own.suspects}
+        first.samples = [_sample(explorer.root, own)] if explorer else []
         yield first
-        self.known = {suspect.likeness for suspect in own.suspects}
         # Nearly all variations of a faulty case would show the same fault.
-        left = 0 if any(suspect.kind != "attribute" for suspect in own.suspects) else bound
-        source = singles = explorer.singles(simpler_first=not self.screen.judges)
-        for depth in range(DEEPEST + 1):
-            allowed, self.sound = (
-                round(left * _SHARES[depth]) if depth < DEEPEST and bound > _SMALL else left,
-                [],
-            )
-            while batch := list(islice(source, min(allowed, _BATCH))):
-                allowed, left = allowed - len(batch), left - len(batch)
-                yield self._screened(batch)
-            source = explorer.further(self.sound) if depth + 1 < DEEPEST else singles
+        if not explorer or any(suspect.kind != "attribute" for suspect in own.suspects):
+            return
+        self.left = bound
+        yield self._screened(batch, results)
+        yield from self._spend(singles, allowed - len(batch))
+        for share in _FURTHER:
+            parents, self.sound = self.sound, []
+            yield from self._spend(explorer.further(parents), round(self.left * share))
+        yield from self._spend(singles, self.left)
 
-    def _screened(self, batch: Iterable[Variation]) -> Screened:
-        found, batch = Screened(Tally()), list(batch)
-        results = self.screen.results([with_weights(each.text, self.weights) for each in batch])
+    def _spend(self, source: Iterator[Variation], allowed: int) -> Iterator[Screened]:
+        while batch := list(islice(source, min(allowed, _BATCH))):
+            allowed -= len(batch)
+            yield self._screened(batch, self._results([each.text for each in batch]))
+
+    def _results(self, texts: list[str], leads: bool = False) -> Iterator[Result | None]:
+        return self.screen.results([with_weights(text, self.weights) for text in texts], leads=leads)
+
+    def _screened(self, batch: list[Variation], results: Iterable[Result | None]) -> Screened:
+        found = Screened(Tally())
+        self.left -= len(batch)
         for variation, result in zip(batch, results):
-            if not result:
+            if not result or result.is_undefined:
                 continue
             found.tally.add(Tally(1, result.changed, bool(result.unchecked), result.unchecked))
             for suspect in (each for each in result.suspects if each.likeness not in self.known):
