@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from irscope.dialects.effects import is_constant
-from irscope.dialects.frontends import any_shaped
+from irscope.dialects.frontends.common import any_shaped
 from irscope.dialects.view import MixedList
 from irscope.ir.ops import Op
 from irscope.ir.program import Program

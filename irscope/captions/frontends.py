@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from irscope.captions.caption import Caption, Speller, by, dims, listed, number_in, shape_of
 from irscope.captions.layout import padding_share
 from irscope.captions.registry import caption
-from irscope.dialects.frontend_layout import AnyBroadcast, AnyPad, AnyReshape, AnySlice, AnyTranspose, Read
-from irscope.dialects.frontends import constant_integers
+from irscope.dialects.frontends.common import constant_integers
+from irscope.dialects.frontends.layout import AnyBroadcast, AnyPad, AnyReshape, AnySlice, AnyTranspose, Read
 from irscope.ir.types import Extent
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from irscope.captions.caption import Caption, Family, Speller
 from irscope.dialects.effects import is_constant
-from irscope.dialects.frontends import LIST
+from irscope.dialects.frontends.common import LIST
 from irscope.dialects.registry import declaration_of
 from irscope.dialects.view import OpView
 from irscope.ir.ops import Op

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from irscope.costs.element_size import element_bits
 from irscope.dialects import bufferization, linalg, memref, tensor
 from irscope.dialects.effects import is_constant
-from irscope.dialects.frontend_layout import AnyPad, AnyReshape, AnyTranspose
-from irscope.dialects.frontends import any_shaped
+from irscope.dialects.frontends.common import any_shaped
+from irscope.dialects.frontends.layout import AnyPad, AnyReshape, AnyTranspose
 from irscope.dialects.registry import names_of
 from irscope.ir.affine import dims_in
 from irscope.ir.cost import Bytes

@@ -13,12 +13,10 @@ from irscope.dialects import (
     linalg,
     memref,
     scf,
-    stablehlo,
     tensor,
-    torch,
-    tosa,
     vector,
 )
+from irscope.dialects.frontends import stablehlo, torch, tosa
 from irscope.dialects.view import OpView
 from irscope.ir.ops import Op
 

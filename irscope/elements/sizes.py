@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
-from irscope.dialects.frontends import any_shaped
+from irscope.dialects.frontends.common import any_shaped
 from irscope.dialects.view import MixedList
 from irscope.ir.affine import Symbol
 from irscope.ir.ops import Op, Value

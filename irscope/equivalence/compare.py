@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from msgspec.structs import replace
 
-from irscope.dialects.frontends import is_frontend
+from irscope.dialects.frontends.common import is_frontend
 from irscope.equivalence import proof_text
 from irscope.equivalence.decide import Context, attempt_proof, decide
 from irscope.equivalence.entries import Entry, paired

@@ -11,10 +11,10 @@ import numpy as np
 from irscope.dialects import hal
 from irscope.dialects.arith import index_constant
 from irscope.equivalence.entries import Binding, Entry, Interface, push_constant_id
-from irscope.interpreter.dialects.hal import extent_of
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Interpreter
 from irscope.interpreter.iree.encodings import bound_type, placement, tiling_of
+from irscope.interpreter.iree.hal import extent_of
 from irscope.interpreter.iree.workgroups import run_workgroups, workgroup_count
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.values import Buffer, Data, MemRef, Runtime

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irscope.interpreter.dialects.ukernels import MMT4D, mmt4d_call
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Event, Interpreter
+from irscope.interpreter.iree.ukernels import MMT4D, mmt4d_call
 from irscope.interpreter.layouts import allocated
 from irscope.interpreter.numbers import element_of
 from irscope.interpreter.registry import Operands

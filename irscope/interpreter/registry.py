@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 
 from irscope.dialects.view import Mixed
-from irscope.interpreter import dialects
+from irscope.interpreter import dialects, iree
 from irscope.interpreter.faults import Unsupported, why_not_run
 from irscope.ir.attributes import entries
 from irscope.ir.ops import Op
@@ -74,8 +74,9 @@ def _registered(name: str) -> tuple[Handler, frozenset[str]] | None:
 
 @cache
 def _import_dialects() -> None:
-    for module in iter_modules(dialects.__path__):
-        import_module(f"{dialects.__name__}.{module.name}")
+    for package in (dialects, iree):
+        for module in iter_modules(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
 
 
 def require_supported_attributes(op: Op) -> None:

@@ -3,7 +3,7 @@
 import pytest
 
 from irscope.captions.registry import captioner_of
-from irscope.dialects.frontends import FRONTENDS
+from irscope.dialects.frontends.common import FRONTENDS
 from irscope.dialects.registry import DECLARED
 from irscope.elements.move import moves_elements
 from irscope.interpreter.registry import attributes_read_by

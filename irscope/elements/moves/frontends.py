@@ -6,8 +6,8 @@ from math import prod
 from operator import mul
 from typing import Any
 
-from irscope.dialects.frontend_layout import AnyBroadcast, AnyPad, AnyReshape, AnySlice, AnyTranspose, Read
-from irscope.dialects.frontends import LIST, constant_integers
+from irscope.dialects.frontends.common import LIST, constant_integers
+from irscope.dialects.frontends.layout import AnyBroadcast, AnyPad, AnyReshape, AnySlice, AnyTranspose, Read
 from irscope.dialects.registry import declaration_of, names_of
 from irscope.elements.move import Index, Move, Span, dims_named, permutation
 from irscope.elements.moves import reshapes, slices

@@ -4,8 +4,8 @@ from irscope.dialects import hal
 from irscope.dialects.view import MixedList
 from irscope.equivalence.entries import push_constant_id
 from irscope.equivalence.inputs.collector import Collector, rule
-from irscope.interpreter.dialects.iree import PASSING, assumptions
 from irscope.interpreter.iree.encodings import bound_type
+from irscope.interpreter.iree.wrappers import PASSING, assumptions
 from irscope.interpreter.numbers import element_of
 from irscope.ir.ops import Op
 from irscope.shapes.expr import binary

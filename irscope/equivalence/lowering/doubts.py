@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irscope.captions.caption import number_in
 from irscope.dialects.effects import is_constant
-from irscope.dialects.frontends import any_shaped, is_frontend
+from irscope.dialects.frontends.common import any_shaped, is_frontend
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.lowering.inline import is_cast
 from irscope.equivalence.lowering.isolate import Isolated

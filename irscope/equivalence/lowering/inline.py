@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from irscope.dialects.effects import is_constant
-from irscope.dialects.frontends import is_frontend, with_builtin_tensors
+from irscope.dialects.frontends.common import is_frontend, with_builtin_tensors
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.lowering.isolate import Isolated, only_describes
 from irscope.equivalence.lowering.pipelines import Lowering

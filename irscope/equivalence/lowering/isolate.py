@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from irscope.dialects.effects import is_constant, may_be_random
-from irscope.dialects.frontends import LIST
+from irscope.dialects.frontends.common import LIST
 from irscope.interpreter.faults import Unsupported
 from irscope.ir.captures import captured_values
 from irscope.ir.ops import Op

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from irscope.bindings.opt_tool import bundled_opt, execute
 from irscope.bindings.parse import Rejected
-from irscope.dialects.frontends import is_frontend
+from irscope.dialects.frontends.common import is_frontend
 from irscope.interpreter.faults import TooLarge, Unsupported
 from irscope.ir.ops import Op
 from irscope.ir.program import Program

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from irscope.dialects import linalg
 from irscope.dialects.effects import MEMREF_VIEWS, has_no_effect, may_be_random
-from irscope.dialects.frontends import FRONTENDS, any_shaped, is_torch_value_op
+from irscope.dialects.frontends.common import FRONTENDS, any_shaped, is_torch_value_op
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.ops import Op, Value
 from irscope.ir.program import Position, Program

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from irscope.dialects.effects import may_stop, tell_nans_apart
-from irscope.dialects.frontends import any_shaped
+from irscope.dialects.frontends.common import any_shaped
 from irscope.equivalence.slicing.context import VALUE_DIALECTS, Producers, can_run_alone, is_foreign, reads
 from irscope.equivalence.slicing.version import Version
 from irscope.ir.change import Change

@@ -1,1 +1,1 @@
-"""The layouts and workgroups of IREE's dispatches."""
+"""IREE's dialects, and the layouts and workgroups of its dispatches."""

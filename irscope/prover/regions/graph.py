@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from irscope.dialects.effects import MEMREF_VIEWS, is_pure
-from irscope.dialects.frontends import FRONTENDS
+from irscope.dialects.frontends.common import FRONTENDS
 from irscope.ir.captures import captured_values
 from irscope.ir.operation_equivalence import operation_key
 from irscope.ir.ops import Block, Op, Value

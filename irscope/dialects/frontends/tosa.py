@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irscope.dialects import tensor
-from irscope.dialects.frontend_layout import AnyPad, AnyReshape, AnySlice, AnyTranspose, Padding, Read
+from irscope.dialects.frontends.layout import AnyPad, AnyReshape, AnySlice, AnyTranspose, Padding, Read
 from irscope.dialects.view import Attribute, Operand, T, integer
 from irscope.ir.attributes import integers
 from irscope.ir.types import Extent

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irscope.dialects.frontend_layout import (
+from irscope.dialects.frontends.layout import (
     AnyBroadcast,
     AnyPad,
     AnyReshape,

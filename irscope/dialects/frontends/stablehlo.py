@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irscope.dialects import tensor
-from irscope.dialects.frontend_layout import (
+from irscope.dialects.frontends.layout import (
     AnyBroadcast,
     AnyPad,
     AnyReshape,

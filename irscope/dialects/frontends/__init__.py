@@ -1,0 +1,1 @@
+"""StableHLO, TOSA and torch: the dialects that models come in."""
