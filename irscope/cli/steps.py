@@ -8,7 +8,7 @@ from irscope.history.tree import Step
 from irscope.lineage.follow import Relative, Stage
 from irscope.lineage.wording import op_counts, op_line, stage_summary
 from irscope.support.errors import UserError
-from irscope.support.messages import counted
+from irscope.support.messages import counted, truncated
 
 _WIDTH = 200
 _MOST_OPS = 3
@@ -53,7 +53,7 @@ def _located(args: Namespace, pipeline: Pipeline | None) -> None:
         return
     say(f"{counted(len(stage.ops), 'op')} from {args.loc} in step {stage.step.number}, {stage.step.title}")
     for op in stage.ops:
-        say(_cut(f"{op.line:>7}  {op.text}"))
+        say(truncated(f"{op.line:>7}  {op.text}", _WIDTH))
 
 
 def _follow(args: Namespace, pipeline: Pipeline | None) -> None:
@@ -64,7 +64,7 @@ def _follow(args: Namespace, pipeline: Pipeline | None) -> None:
             {**_step_json(found.step), "op": _op_json(found.op), **stages, "left": _stage_json(found.left)}
         )
         return
-    say(f"Step {found.step.number}, line {found.op.line}:\n" + _cut(f"  {found.op.text}"))
+    say(f"Step {found.step.number}, line {found.op.line}:\n" + truncated(f"  {found.op.text}", _WIDTH))
     for place in found.op.locations:
         say(f"  from {place}")
     for heading, shown in (("Where it came from:", found.origin), ("What it became:", found.became)):
@@ -77,10 +77,6 @@ def _follow(args: Namespace, pipeline: Pipeline | None) -> None:
         say(f"\nAt the last step, {found.left.step.number}: {stage_summary(found.left) or 'nothing is left'}")
     if any(op.is_guess for stage in (*found.origin, *found.became) for op in stage.ops):
         say("\n? is a guess from the diff: no location settles it.")
-
-
-def _cut(line: str) -> str:
-    return line if len(line) <= _WIDTH else line[: _WIDTH - 1] + "…"
 
 
 def _step_json(step: Step) -> dict[str, object]:

@@ -33,7 +33,7 @@ def surviving_casts(program: Program, severity: Literal["warning", "note"]) -> t
     findings = []
     for key, casts in kept.items():
         keeper = program.ops[key]
-        name = keeper.name if keeper.label == keeper.name else f"{keeper.label} ({keeper.name})"
+        name = keeper.described
         message = (
             f"{name} was not converted, and keeps {counted(len(casts), 'unrealized conversion cast')} alive"
         )

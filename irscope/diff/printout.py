@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping, Set
 
-from irscope.ir.lexer import STRING, bracket_end
+from irscope.ir.lexer import map_locations
 
 _RESOURCE = re.compile(r"dense_resource<[^<>\n]*>")
-_LOCATION = re.compile(rf"{STRING}| loc\(")
 _ENTRY = re.compile(r'^ +(\S+|"[^"\n]*"): "0x\w*"', re.MULTILINE)
 _SECTION = re.compile(r"^\{-#.*?#-\}\n", re.MULTILINE | re.DOTALL)
 
@@ -43,11 +42,4 @@ def has_locations(text: str) -> bool:
 
 def with_given_locations(printed: str) -> str:
     """Without those that the tool made up, for ops that had none."""
-    parts, done = [], 0
-    for found in _LOCATION.finditer(printed):
-        if found[0] == " loc(" and found.start() >= done:
-            end = bracket_end(printed, found.end() - 1)
-            if '"<stdin>"' in (location := printed[found.end() : end]) or location == "unknown)":
-                parts.append(printed[done : found.start()])
-                done = end
-    return "".join((*parts, printed[done:]))
+    return map_locations(printed, lambda own: "" if '"<stdin>"' in own or own == " loc(unknown)" else own)

@@ -28,6 +28,8 @@ _VALUE_TOKEN = re.compile(f"{STRING}|{COMMENT}|({VALUE_USE})")
 _USE_PARTS = re.compile(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")
 _NAME_CHARACTER = re.compile(NAME_CHARACTER)
 _STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}")
+# After a separator it is an attribute's or an alias's value.
+_LOCATION = re.compile(rf"{STRING}|{COMMENT}|(?<![=(\[,<] )(?<![\w.@%#!$=(\[,<])(loc)\s*\(")
 # The `>` of an arrow closes nothing.
 _NESTING = re.compile(STRING + r"|->|[<>]=?|[()\[\]{},]")
 _OPENERS = frozenset("<([{")
@@ -73,6 +75,24 @@ def bracket_end(text: str, opener: int) -> int:
 def item_end(item: re.Match[str]) -> int:
     """Where a name ends, with any `<...>` that follows it."""
     return bracket_end(item.string, item.end()) if item.string.startswith("<", item.end()) else item.end()
+
+
+def location_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the `loc(...)` of each op and block argument starts and ends."""
+    end = 0
+    for token in _LOCATION.finditer(text) if "loc" in text else ():
+        if token[1] and token.start() >= end:
+            yield token.start(), (end := bracket_end(text, token.end() - 1))
+
+
+def map_locations(text: str, new_text: Callable[[str], str]) -> str:
+    """The text with each such location, and any space before it, passed through `new_text`."""
+    parts, done = [], 0
+    for start, end in location_spans(text):
+        start -= text[start - 1 : start] == " "
+        parts += [text[done:start], new_text(text[start:end])]
+        done = end
+    return "".join((*parts, text[done:]))
 
 
 def masked(text: str) -> str:

@@ -141,6 +141,11 @@ class Op(Struct, frozen=True, array_like=True, gc=False):
             return self.result.group
         return f"@{self.symbol}" if self.symbol else self.name
 
+    @property
+    def described(self) -> str:
+        """`%x (tensor.pad)`, or just the op's name."""
+        return self.name if self.label == self.name else f"{self.label} ({self.name})"
+
     def attribute(self, name: str) -> str | None:
         """An inherent or discardable attribute, as MLIR prints it."""
         return entries(self.properties).get(name) or entries(self.attributes).get(name)

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irscope.ir.attributes import unquoted
-from irscope.ir.lexer import ALIAS_USE, STRING, bracket_end
+from irscope.ir.lexer import ALIAS_USE, STRING, bracket_end, location_spans, map_locations
 from irscope.lineage.excerpt import Aliases
 from irscope.support.errors import UserError
 from irscope.support.files import as_text, read_input
 
-_START = re.compile(rf"{STRING}|(?<![\w.@%#!$]) ?(loc)\(")
 _TOKEN = re.compile(rf"({STRING})(?::(\d+)(?::(\d+))?)?|({ALIAS_USE})|\bat\b|[()<]")
 _WRITTEN = re.compile(r"(.*?)(?::(\d{1,12}))?(?::(\d{1,12}))?", re.DOTALL)
 _DEEPEST = 200
@@ -64,14 +63,10 @@ class Located(NamedTuple):
 
 def split_locations(line: str) -> tuple[str, tuple[str, ...], str]:
     """A line without its locations; those of its block arguments; and the one that ends it, if any."""
-    code, found, done = [], [], 0
-    for start in _START.finditer(line) if "loc(" in line else ():
-        if start[1] and start.start() >= done:
-            code.append(line[done : start.start()].rstrip())
-            done = bracket_end(line, start.end() - 1)
-            found.append(line[start.end() - 1 : done])
-    last = found.pop() if found and not line[done:].strip() else ""
-    return "".join(code) + line[done:], tuple(found), last
+    spans = list(location_spans(line))
+    found = [line[start:end] for start, end in spans]
+    last = found.pop() if spans and not line[spans[-1][1] :].strip() else ""
+    return map_locations(line, lambda _: "") if spans else line, tuple(found), last
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from irscope.support.messages import some_of, truncated
+
 if TYPE_CHECKING:
     from irscope.lineage.follow import Relative, Stage
 
@@ -15,7 +17,7 @@ _MOST_NAMES = 4
 def op_counts(change: Mapping[str, int], most: int = _MOST_NAMES) -> str:
     """`+2 tensor.pad, -1 linalg.pack`. The rarer ops say more than constants, so these come last."""
     names = sorted(change, key=lambda name: (_is_plumbing(name), -abs(change[name]), name))
-    return _listed([f"{change[name]:+,} {name}" for name in names], most)
+    return some_of([f"{change[name]:+,} {name}" for name in names], most)
 
 
 def stage_summary(stage: Stage) -> str:
@@ -38,25 +40,20 @@ def _rank(op: Relative) -> tuple[bool, ...]:
 
 
 def op_line(op: Relative, width: int) -> str:
-    text = op.text if len(op.text) <= width else op.text[: width - 1] + "…"
-    return f"line {op.line}: {'(guess) ' * op.is_guess}{text}"
+    return f"line {op.line}: {'(guess) ' * op.is_guess}{truncated(op.text, width)}"
 
 
 def _homes(word: str, ops: list[Relative]) -> str:
     functions = list(dict.fromkeys(op.function for op in ops if op.function))
-    return f" {word} {_listed(functions, 1)}" if functions else ""
+    return f" {word} {some_of(functions, 1)}" if functions else ""
 
 
 def _names(ops: list[Relative]) -> str:
     counts = Counter(op.name + "?" * op.is_guess for op in sorted(ops, key=_rank))
-    return _listed(
+    return some_of(
         [f"{count:,} {name}" if count > 1 else name for name, count in counts.items()], _MOST_NAMES
     )
 
 
 def _is_plumbing(name: str) -> bool:
     return name.endswith(("constant", "yield", "return", ".empty", "cast", ".br", "module"))
-
-
-def _listed(items: list[str], most: int) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")

@@ -5,20 +5,17 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from irscope.ir.lexer import COMMENT, STRING, bracket_end, masked
+from irscope.ir.lexer import COMMENT, STRING, location_spans, masked
 from irscope.ir.ops import Op
 
-_LOCATION = re.compile(r"(?<![\w.@%#!$])loc\s*\(")
 _STRING_OR_COMMENT = re.compile(f"{STRING}|({COMMENT})")
 
 
 def location_of(op: Op) -> str:
     """The `loc(...)` that ends its text; empty if there is none."""
     text = op.text[-1].text if op.text else ""
-    code = masked(text).rstrip() if "loc" in text else ""
-    ends = (found for found in _LOCATION.finditer(code) if bracket_end(code, found.end() - 1) == len(code))
-    found = next(ends, None)
-    return text[found.start() : len(code)] if found and code.endswith(")") else ""
+    last = (text[start:end] for start, end in location_spans(text) if not masked(text[end:]).strip())
+    return next((location for location in last if location.endswith(")")), "")
 
 
 def located(op: Op, location: str) -> Op:

@@ -1,7 +1,7 @@
 """Phrases that messages share, and the characters that none may hold."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What could drive a terminal, or spoil XML, TOML or UTF-8. Tabs and newlines are text."""
@@ -11,6 +11,15 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(items: Sequence[str], most: int) -> str:
+    """`a, b and 3 more`."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
+
+
+def truncated(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def without_controls(text: str, stand_in: str = "\ufffd") -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from irscope.ir.lexer import STRING, VALUE_NAME, bracket_end, split_top_level
+from irscope.ir.lexer import VALUE_NAME, bracket_end, map_locations, split_top_level
 
 GENERIC = ("--verify-each=0", "--mlir-print-local-scope", "--mlir-print-debuginfo", "--mlir-print-op-generic")
 Place = tuple[int, int]
@@ -15,7 +15,6 @@ _PLACE = re.compile(r'<stdin>"?:(\d+):(\d+)')
 _ARGUMENT = re.compile(r"(%\w+): .*? loc\((.*?)\)")
 _DEFINED = re.compile(rf"((?:{VALUE_NAME}(?::\d+)?\s*,?\s*)+)=\s*$")
 _GROUP = re.compile(rf"({VALUE_NAME})(?::(\d+))?")
-_LOCATION = re.compile(rf"{STRING}|//.*|(?<!=) loc\(")
 
 
 @dataclass(eq=False)
@@ -123,13 +122,7 @@ def names_at(source: Sequence[str], place: Place | None, op_name: str) -> list[s
 
 def without_locations(text: str) -> str:
     """With blanks in their place, so that the tool gives each op its place in the text."""
-    parts, done = [], 0
-    for found in _LOCATION.finditer(text) if " loc(" in text else ():
-        if found[0] == " loc(" and found.start() >= done:
-            end = bracket_end(text, found.end() - 1)
-            parts += [text[done : found.start()], re.sub(".", " ", text[found.start() : end])]
-            done = end
-    return "".join((*parts, text[done:]))
+    return map_locations(text, lambda location: re.sub(".", " ", location))
 
 
 def _spread(name: str | None, count: str | None) -> list[str]:

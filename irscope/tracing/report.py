@@ -9,7 +9,7 @@ from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
 from irscope.lineage.wording import op_counts
 from irscope.lit.records import Check
-from irscope.support.messages import counted
+from irscope.support.messages import counted, some_of, truncated
 from irscope.tracing.checks import CheckedStep, Checks, Gap
 from irscope.tracing.first_fault import Search
 from irscope.tracing.lit_check import failing_check
@@ -20,6 +20,7 @@ _LISTED_STEPS = 40
 _SHOWN_LINES = 30
 _SHOWN_FINDINGS = 5
 _SHOWN_NOTES = 24
+_WIDTH = 400
 _CONTEXT = 2
 """Untouched ops between two changes are shown if there are no more than this."""
 
@@ -217,8 +218,7 @@ def _coverage(search: Checks) -> list[str]:
     for each in search.unchecked:
         by_reason.setdefault(each.reason, []).append(each.op or each.step or "")
     for reason, places in list(by_reason.items())[:_SHOWN_FINDINGS]:
-        more = f" and {len(places) - 1} more" if places[1:] else ""
-        lines.append(f"Unchecked{places[0] and ', '}{places[0]}{more}: {reason}")
+        lines.append(f"Unchecked{places[0] and ', '}{some_of(places, 1)}: {reason}")
     if len(by_reason) > _SHOWN_FINDINGS:
         lines.append(f"and {counted(len(by_reason) - _SHOWN_FINDINGS, 'more reason')}, which --json lists")
     return lines
@@ -258,14 +258,18 @@ def _ops(search: Checks, fault: CheckedStep) -> list[str]:
         search.session.go_to(fault.step)
         program = search.session.program
         blamed = [program.written(program.ops[each.op]) for each in fault.step.findings[:1] if each.from_end]
-        return [line for op in blamed for line in ("", "The op:", f"  {op.text[0].text.strip()[:400]}")]
+        return [
+            line
+            for op in blamed
+            for line in ("", "The op:", f"  {truncated(op.text[0].text.strip(), _WIDTH)}")
+        ]
     session, sides = search.session, []
     marks = (session.change_at(fault.step) or Change()).marks()
     if not (marks and fault.step.parent):
         return []
     session.go_to(fault.step)
     for program, sign in ((session.program_at(fault.step.parent), "-"), (session.program, "+")):
-        lines = [line if len(line) <= 400 else line[:400] + "…" for line in _touched(program, marks, sign)]
+        lines = [truncated(line, _WIDTH) for line in _touched(program, marks, sign)]
         sides.append(_capped(lines, _SHOWN_LINES, "  and {} more lines"))
     return ["", "Before:", *sides[0], "After:", *sides[1]]
 

@@ -6,13 +6,12 @@ from functools import cached_property
 
 from irscope.ir.aliases import aliases_above
 from irscope.ir.attributes import unquoted
-from irscope.ir.lexer import ALIAS_NAME, STRING
+from irscope.ir.lexer import ALIAS_NAME, STRING, location_spans
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 
 Scope = tuple[str, ...]
 
-_START = re.compile(rf"{STRING}|//.*|\b(loc)\(")
 _PART = re.compile(rf"({STRING})(:\d)?|({ALIAS_NAME})")
 _COMPONENT = re.compile(r"[^./]+(?:[./]\d+(?![^./]))*")
 
@@ -29,8 +28,8 @@ class Locations:
     def scope(self, op: Op) -> Scope:
         """Empty if its location is unknown, or only a place in a file."""
         text = op.text[-1].text if op.text else ""
-        starts = [found.end() for found in _START.finditer(text) if found[1]] if "loc(" in text else ()
-        return self._first_name(text[starts[-1] :].partition("\n")[0], 20) if starts else ()
+        spans = list(location_spans(text))
+        return self._first_name(text[slice(*spans[-1])], 20) if spans else ()
 
     def _first_name(self, location: str, levels: int) -> Scope:
         for name, is_file, alias in _PART.findall(location):

@@ -111,8 +111,7 @@ def tried_on(trace: Trace, op: Op) -> TriedOn:
         and offer.wrong_producers is None
         and not any(_is_called(pattern, each) for pattern in seen for each in upstream[own])
     }
-    label = op.name if op.label == op.name else f"{op.label} ({op.name})"
-    return TriedOn(label, list(tried.values()), untried, sharing)
+    return TriedOn(op.described, list(tried.values()), untried, sharing)
 
 
 def _is_called(pattern: str, upstream: str) -> bool:
