@@ -148,3 +148,12 @@ def test_two_random_draws_are_not_one():
     )
     after = edited(edited(before, f"%q = {draw}", ""), "%p, %q", "%p, %p")
     assert "proved" not in kinds(before, after)
+
+
+def test_a_step_is_not_blamed_for_an_op_that_ran_before_it_too():
+    body = """%unused = tensor.cast %x : tensor<?xi32> to tensor<4xi32>
+      %c0 = arith.constant 0 : index
+      %r = tensor.extract %x[%c0] : tensor<?xi32>"""
+    before = large("%x: tensor<?xi32>", "i32", body)
+    after = edited(before, "%x[%c0] : tensor<?xi32>", "%unused[%c0] : tensor<4xi32>")
+    assert kinds(before, after) == ("proved", "proved")

@@ -89,6 +89,10 @@ class Slicer:
         )
         producers = Producers(self.versions, tops, place)
         producers.pull(outputs, set(users) - rewired, depth)
+        # The earlier IR ran these too, so their undefined behaviour is not the step's.
+        tops[0].update(
+            {op.id: op for op in self.versions[0].ops(tops[1]) if op == tops[1][op.id] and op.block == host}
+        )
         inputs = [value for _, value in sorted(producers.inputs.items())]
         before, after = self._sides([sorted(top.values(), key=place) for top in tops], inputs, outputs)
         cut = [value for value in inputs if not self._is_argument(value)]
