@@ -25,3 +25,8 @@ def test_hints(irscope, tmp_path):
     assert (refused.status, refused.out) == (1, "")
     assert "%n (linalg.map, line 4) is in the way. swap-pack-of-generic:" in refused.err
     assert "linalg.pack" not in irscope("apply", "a.mlir", "--hints").out
+
+
+def test_a_users_pattern_has_a_cost_when_that_is_asked_for(irscope, conv):
+    listed = irscope("patterns", conv, "--patterns", conv.with_name("drafts.py"), "--costs").out
+    assert "draft-lower-pad %padded  (padding -192 B" in listed

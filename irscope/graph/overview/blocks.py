@@ -119,19 +119,23 @@ def _block(stretch: list[Member], whole: list[Member]) -> list[Member]:
 
 
 def kind_of(members: list[Member], otherwise: Kind) -> Kind:
-    """`residual` if the last member takes an input of the whole, as an earlier one does."""
+    """`residual` if the last member takes an input of the whole, as an earlier one does.
+
+    It must be a light op that does, since contractions and calls may only share their weights.
+    """
     if len(members) < 2 or not any(item.is_heavy for member in members for item in items_of(member)):
         return otherwise
     inside = {item for member in members for item in items_of(member)}
 
-    def inputs(some: list[Member]) -> set[Item | int]:
+    def inputs(some: list[Member], heavy: bool = True) -> set[Item | int]:
         items = [item for member in some for item in items_of(member) if item.ops[-1].results]
+        items = [item for item in items if heavy or not item.is_heavy]
         producers = {each for item in items for each in item.producers} - inside
         return producers | {value for item in items for value in item.arguments}
 
     if len(list(_stretches(members, True))) > 1 or items_of(members[-1])[-1].is_concatenation:
         return otherwise
-    if not inputs(members[-1:]).isdisjoint(inputs(members[:-1])):
+    if not inputs(members[-1:], heavy=False).isdisjoint(inputs(members[:-1])):
         return "residual"
     return "block" if otherwise == "section" else otherwise
 

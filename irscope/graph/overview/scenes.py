@@ -123,6 +123,8 @@ class _Drawing:
         self.sources: dict[int, Node] = {}
         """By value: an argument, or a connector for what comes from outside the picture."""
         self._spare_keys = count(NONE - 1, -1)
+        self._places: dict[int, list[Line]] = {}
+        """By connector or group: the lines of the definitions in it that do not dominate a use."""
 
     def scene(self) -> Scene:
         nodes, edges = self._ops()
@@ -140,7 +142,11 @@ class _Drawing:
         used = {edge.source for edge in edges}
         boxes = [node for node in self.sources.values() if node.key in used]
         boxes += [replace(nodes[key], cluster=NONE) for key in self.keys]
-        return Scene(tuple(boxes), tuple(edges))
+        return Scene(tuple(map(self._with_places, boxes)), tuple(edges))
+
+    def _with_places(self, node: Node) -> Node:
+        places = [line for line in dict.fromkeys(self._places.get(node.key, ())) if line not in node.lines]
+        return replace(node, lines=(*node.lines, *places)) if places else node
 
     def _interest(self, value: int) -> tuple[bool, int, int]:
         """A model's data is computed, or used more often than a weight is."""
@@ -163,6 +169,8 @@ class _Drawing:
                 edges.append(edge)
             elif edge.target in shown and edge.value in self.program.values and edge.state != "removed":
                 edges.append(replace(edge, source=self._source(edge.value)))
+                places = [line for line in nodes[edge.source].lines if line.kind == "place"]
+                self._places.setdefault(edges[-1].source, []).extend(places)
         return nodes, edges
 
     def _holder(self, value: int) -> int | None:

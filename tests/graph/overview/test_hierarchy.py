@@ -236,3 +236,15 @@ def test_a_layer_starts_at_its_first_op_and_not_at_the_load_of_its_weight():
     layers = [f"%m{n} = arith.mulf %x{n}, %w{n} : f32\n%x{n + 1} = math.exp %m{n} : f32" for n in range(8)]
     hierarchy = folded(function([*loads, "%x0 = math.absf %x : f32", *layers]))
     assert hierarchy.repeats() == [{"count": 8, "ops": 3, "line": op_named(hierarchy.program, "%m0").line}]
+
+
+def test_calls_that_share_a_weight_are_no_residual_block():
+    calls = [f"%v{n + 1} = func.call @g{n}(%v{n}, %x) : (f32, f32) -> f32" for n in range(2)]
+    layers = [
+        call.replace(f"%v{n + 1}", f"%y{at + n + 1}").replace(f"%v{n}", f"%y{at + n}")
+        for at in range(0, 12, 2)
+        for n, call in enumerate(calls)
+    ]
+    hierarchy = folded(function(["%y0 = math.exp %x : f32", *layers]))
+    kinds = {group.kind for group in hierarchy.root.walk()}
+    assert "repeat" in kinds and "residual" not in kinds

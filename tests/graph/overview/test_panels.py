@@ -87,3 +87,18 @@ def test_a_model_has_few_boxes_and_its_top_level_fits_a_screen(shared, path):
     assert layouts[0].width <= 80 and layouts[0].height <= 60
     for layout in layouts:
         assert_clean(layout)
+
+
+def test_a_definition_in_another_panel_gives_its_line():
+    with irscope.open(stack(12).replace("%b4, %a4", "%b4, %a9")) as document:
+        lines = document.text.splitlines()
+        use, definition = (
+            next(n for n, text in enumerate(lines, 1) if f"{v} =" in text) for v in ("%c4", "%a9")
+        )
+        drawn = words(document.svg())
+    assert f"uses %a9 at line {use}" in drawn and f"at line {definition}" in drawn
+
+
+def test_a_pads_lone_yield_is_drawn_only_when_flat():
+    with irscope.open(PADDED) as document:
+        assert "yield" not in document.graph_text() and "tensor.yield" in document.graph_text(flat=True)
