@@ -20,6 +20,7 @@ from irscope.ir.program import Program
 _REACH = 4
 """How many ops to follow on each side of the selected one."""
 _NUMBERED_UP_TO = 1000
+_FARTHEST_CHANGE = 64
 _UNLIKELY = 1009
 _SMALL_NUMBERS = (4, 6, 3, 2, 8, 1, 5, 7, 9, 10, 12, 16, 0)
 
@@ -73,6 +74,11 @@ class Chain:
     """The move of the op that was asked for."""
     free_sizes: dict[str, int]
     """The numbers given to what the IR leaves open."""
+
+    @property
+    def values(self) -> list[int]:
+        """The id of each stage's value."""
+        return [self.moves[0].op.operands[0], *(move.target for move in self.moves)]
 
     def trail(self, stage: int, index: Index) -> Trail:
         trail: Trail = [index]
@@ -164,6 +170,20 @@ def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = N
         except NoElements:
             continue
     return _fitted(program, [op], 0, chosen or {})
+
+
+def next_size(
+    program: Program, chain: Chain, chosen: Mapping[str, int], name: str, by: int
+) -> tuple[Chain, dict[str, int]] | None:
+    """The chain at the next value of a free size for which its ops are defined, and the sizes then held."""
+    now = chain.free_sizes[name]
+    for number in range(now + by, max(now + by * _FARTHEST_CHANGE, -1), by):
+        with suppress(NoElements):
+            changed = element_chain(program, chain.moves[chain.selected].op, held := {**chosen, name: number})
+            # A value that cuts the chain short would take this very free size off the screen.
+            if len(changed.moves) >= len(chain.moves):
+                return changed, held
+    return None
 
 
 def _earlier(program: Program, op: Op) -> list[Op]:

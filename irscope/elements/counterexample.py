@@ -52,8 +52,7 @@ def stage_showing(program: Program, chain: Chain, example: Counterexample) -> in
     value, free_sizes = _value(program, example), free_sizes_of(example)
     if not value or any(free_sizes.get(key, n) != n for key, n in chain.free_sizes.items()):
         return None
-    moves = chain.moves
-    values = [moves[0].op.operands[0], *(move.target for move in moves)] if moves else [value.id]
+    values = chain.values if chain.moves else [value.id]
     if value.id not in values:
         return None
     stage = values.index(value.id)

@@ -1,11 +1,12 @@
 """Draws a chain of tensors side by side as SVG grids, with one element followed through them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from itertools import accumulate, groupby
 from math import prod
+from typing import Literal, NamedTuple
 
 from irscope.elements.chain import Cell, Chain, Trail, element_chain, spelled_free_sizes
 from irscope.elements.grid import Axis, Grid, Slot, around_edges, lay_out, legend
@@ -26,6 +27,12 @@ _PLANE_ROOM, _SQUARE, _SHORTEST, _THINNEST = (300, 480), 4, 12, 5
 _BETWEEN = {"gap": 16, "tile": 0, "block": 8}
 
 
+class Sentence(NamedTuple):
+    text: str
+    tone: Literal["text", "muted", "accent"] = "text"
+    indent: int = 0
+
+
 def elements_svg(
     program: Program, op: Op, theme: Theme, *, sizes: Mapping[str, int] | None = None
 ) -> str | None:
@@ -34,7 +41,44 @@ def elements_svg(
         chain = element_chain(program, op, sizes)
     except NoElements:
         return None
-    return _Picture(chain, theme, chain.corners()[0]).drawn()
+    return chain_svg(chain, chain.corners()[0], theme)
+
+
+def chain_svg(chain: Chain, followed: Trail, theme: Theme) -> str:
+    picture = _Picture(chain, theme, followed)
+    y = picture.strips(picture.grids(picture.plane(), range(len(chain.stages))) + _LINE)
+    return picture.drawn(picture.notes(y))
+
+
+def chain_svgs(chain: Chain, followed: Trail, theme: Theme) -> list[str]:
+    """The same in parts and without its `sentences`, for a page to wrap at its own width."""
+
+    def part(draw: Callable[[_Picture], float]) -> str:
+        picture = _Picture(chain, theme, followed, margin=4)
+        bottom = draw(picture)
+        return picture.drawn(bottom + 4) if picture.parts else ""
+
+    grids = [partial(_Picture.grids, top=0, numbers=[number]) for number in range(len(chain.stages))]
+    return list(filter(None, map(part, [_Picture.plane, *grids, partial(_Picture.strips, y=0)])))
+
+
+def sentences(chain: Chain, followed: Trail) -> list[Sentence]:
+    """The arithmetic of the followed element, then how to read the grids."""
+    lines = [Sentence("Following the marked element:", "muted")]
+    for number in range(len(chain.moves)):
+        for place, line in enumerate(chain.explain(followed, number)):
+            lines.append(Sentence(line, "text", 2) if place else Sentence(line, "accent", 1))
+    key = ["", legend(chain)]
+    for move in chain.moves:
+        if move.filler and prod(move.result) > prod(move.source):
+            key.append(f"{'Hatched' if move.pads else 'Blank'} cells: {move.filler}.")
+        elif prod(move.result) < prod(move.source):
+            key.append(f"Elements with no colour are left behind by {move.op.name}.")
+    if any(stage.layout for stage in chain.stages):
+        key.append("@n is the address, in elements from the start of the buffer.")
+    if chain.free_sizes:
+        key.append(f"Dynamic, and drawn with {spelled_free_sizes(chain.free_sizes)}.")
+    return lines + [Sentence(line, "muted") for line in key]
 
 
 @dataclass
@@ -42,12 +86,12 @@ class _Picture:
     chain: Chain
     theme: Theme
     followed: Trail
+    margin: int = _MARGIN
     parts: list[str] = field(default_factory=list)
     right: float = 0
 
-    def drawn(self) -> str:
-        y = self._notes(self._strips(self._grids(self._plane()) + _LINE))
-        theme, width, hatch = self.theme, round(self.right + _MARGIN), self._hatch_id
+    def drawn(self, y: float) -> str:
+        theme, width, hatch = self.theme, round(self.right + self.margin), self._hatch_id
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" class="elements" width="{width}" height="{y:g}" '
             f'viewBox="0 0 {width} {y:g}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" '
@@ -76,15 +120,15 @@ class _Picture:
         )
         self.right = max(self.right, x + width)
 
-    def _plane(self) -> float:
+    def plane(self) -> float:
         """Draws a large move to scale, and returns where the numbers start."""
         plane = plane_of(self.chain, self.chain.selected)
         if not (plane and plane.is_large):
-            return _MARGIN
+            return self.margin
         theme, rulers = self.theme, plane.rulers(_PLANE_ROOM, (_SQUARE, _SQUARE), _SHORTEST)
-        self._text(_MARGIN, _MARGIN + 12, f"{plane.move.op.name} {plane.move.summary}", theme.op)
-        x: float = _MARGIN
-        top = y = _MARGIN + 4 * _LINE
+        self._text(self.margin, self.margin + 12, f"{plane.move.op.name} {plane.move.summary}", theme.op)
+        x: float = self.margin
+        top = y = self.margin + 4 * _LINE
         for side in plane.sides:
             if side is plane.sides[1]:
                 self._text(x, top + 24, "→", theme.accent, ' font-size="24"')
@@ -98,9 +142,9 @@ class _Picture:
             )
         for fact in plane.facts(rulers, {"padding": "The hatched", "other": "The blank"}):
             y += _LINE
-            self._text(_MARGIN, y + 4, fact)
+            self._text(self.margin, y + 4, fact)
         self._text(
-            _MARGIN, y + 2 * _LINE + 4, "The numbers, at the edges and the marked element:", theme.muted
+            self.margin, y + 2 * _LINE + 4, "The numbers, at the edges and the marked element:", theme.muted
         )
         return y + 3 * _LINE
 
@@ -137,11 +181,12 @@ class _Picture:
             self._outline(x + across - 4, y + down - 4, 9, 9, theme.accent, 3)
         return xs[-1], ys[-1]
 
-    def _grids(self, top: float) -> float:
+    def grids(self, top: float, numbers: Sequence[int]) -> float:
         """Draws the stages left to right, wrapping, and returns where they end."""
-        x: float = _MARGIN
+        x: float = self.margin
         bottom = top
-        for number, stage in enumerate(self.chain.stages):
+        for number in numbers:
+            stage = self.chain.stages[number]
             grid = lay_out(self.chain, number, self.followed, _MOST_CELLS, _MOST_CELLS, around_edges)
             cells = {
                 (row.at, column.at): self.chain.cell(number, grid.index(row, column))
@@ -153,12 +198,14 @@ class _Picture:
             captions = [f"{stage.name}{grid.held()} : {spelled(stage.shape)}", *self._captions(grid)]
             ticks = _tick_widths(grid.rows)
             width = max(sum(ticks) + _edges(grid.columns, size[0])[-1], max(map(len, captions)) * _CHARACTER)
-            if number and x + width > _WRAP_AT:
-                x, top = _MARGIN, bottom + _LINE
-            if number:
+            if number > numbers[0] and x + width > _WRAP_AT:
+                x, top = self.margin, bottom + _LINE
+            if number > numbers[0]:
                 self._text(x, top + 130, "→", self.theme.accent, ' font-size="24"')
                 x += 30
+            self.parts.append(f'<g class="tensor" data-values="{self.chain.values[number]}">')
             self._text(x, top + 12, captions[0], style=' font-weight="bold"')
+            self.parts.append("</g>")
             for line, caption in enumerate(captions[1:], 1):
                 is_selected = line == 1 and number == self.chain.selected + 1
                 colour = self.theme.op if is_selected else self.theme.muted
@@ -195,7 +242,9 @@ class _Picture:
             for left, right, _ in _runs(grid.columns, xs, ("tile", "block")):
                 self._outline(left, top, right - left, bottom - top, self.theme.text, 1.5)
         if followed:
+            self.parts.append('<g class="marked">')
             self._outline(*followed, *size, self.theme.accent, 4)
+            self.parts.append("</g>")
         for middle, depth, text, colour in self._ticks(grid.columns, xs):
             self._tick(middle, y - 9 - 13 * depth, text, colour)
         widths = _tick_widths(grid.rows)[::-1]
@@ -230,21 +279,22 @@ class _Picture:
             self._tick(x + width / 2, y + height - 9, f"@{cell.address}", theme.text)
         self.parts.append("</g>")
 
-    def _strips(self, y: float) -> float:
+    def strips(self, y: float) -> float:
         """The order in memory is what a pack is for, and a grid of tiles does not show it."""
         chain = self.chain
         ends = (0, len(chain.stages) - 1)
         if any(move.op.name.startswith("memref.") for move in chain.moves):
             return y
-        self._text(_MARGIN, y + 12, "In row-major order:", self.theme.muted)
-        left = _MARGIN + (max(len(chain.stages[end].name) for end in ends) + 1) * _CHARACTER
+        width = max(self.right, 600) if self.parts else 430
+        self._text(self.margin, y + 12, "In row-major order:", self.theme.muted)
+        left = self.margin + (max(len(chain.stages[end].name) for end in ends) + 1) * _CHARACTER
         strips = [chain.in_memory_order(end, 32) for end in ends]
         size = _cell_size(strips[0] + strips[1])
-        room = int((max(self.right, 600) - left - _LINE) // size[0])
+        room = int((width - left - _LINE) // size[0])
         y += _LINE + 4
         for end, strip in zip(ends, strips):
             shape, cells = chain.stages[end].shape, strip[:room]
-            self._text(_MARGIN, y + 17, chain.stages[end].name)
+            self._text(self.margin, y + 17, chain.stages[end].name)
             for position, cell in enumerate(cells):
                 self._cell(cell, left + position * size[0], y, size)
             run = prod(shape[-2:] if len(shape) > 2 else shape[-1:])
@@ -256,26 +306,11 @@ class _Picture:
             y += size[1] + 8
         return y + 8
 
-    def _notes(self, y: float) -> float:
-        chain, theme = self.chain, self.theme
-        lines = [("Following the marked element:", theme.muted, 0)]
-        for number in range(len(chain.moves)):
-            for place, line in enumerate(chain.explain(self.followed, number)):
-                lines.append((line, theme.text, 32) if place else (line, theme.accent, 16))
-        lines += [("", "", 0), (legend(chain), theme.muted, 0)]
-        for move in chain.moves:
-            if move.filler and prod(move.result) > prod(move.source):
-                lines.append((f"{'Hatched' if move.pads else 'Blank'} cells: {move.filler}.", theme.muted, 0))
-            elif prod(move.result) < prod(move.source):
-                lines.append((f"Elements with no colour are left behind by {move.op.name}.", theme.muted, 0))
-        if any(stage.layout for stage in chain.stages):
-            lines.append(("@n is the address, in elements from the start of the buffer.", theme.muted, 0))
-        if chain.free_sizes:
-            lines.append((f"Dynamic, and drawn with {spelled_free_sizes(chain.free_sizes)}.", theme.muted, 0))
-        for text, colour, indent in lines:
-            self._text(_MARGIN + indent, y + 12, text, colour)
+    def notes(self, y: float) -> float:
+        for text, tone, indent in sentences(self.chain, self.followed):
+            self._text(self.margin + 16 * indent, y + 12, text, getattr(self.theme, tone))
             y += _LINE if text else 8
-        return y + _MARGIN
+        return y + self.margin
 
 
 def _cell_size(cells: list[Cell]) -> tuple[int, int]:

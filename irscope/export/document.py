@@ -10,10 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 from msgspec.structs import asdict, replace
 
+from irscope.captions.caption import SIGNS
+from irscope.elements.svg import chain_svg, chain_svgs, sentences
 from irscope.export.lit_test import save_test
 from irscope.export.notes import fenced, note_html, note_markdown, plain
 from irscope.export.pages import Page, collect_pages, step_picture
 from irscope.export.review_comment import diff_fence
+from irscope.graph.render.svg_shapes import TINT
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
@@ -27,12 +30,12 @@ TEMPLATES = Environment(
     trim_blocks=True,
 )
 _SHADES = 8
-_SMALLEST_SCALE = 0.65
-_NARROWEST_PANE = 448
-_WIDTH = re.compile(r'<svg[^<>]* width="(\d+)')
+_OTHER_SIZES = 150
+_WIDTH = re.compile(r'<svg(?=[^<>]* width="(\d+))')
 _TAG = re.compile(r"<[^<>]*>")
 _STYLE = re.compile(r"<style>[^<]*")
 _STAND_IN = re.compile(r"#0000[0-9a-f]{2}")
+_TINTED = re.compile(rf"(\.g-box-({'|'.join(SIGNS)})\{{fill:)#\w+")
 _ID = re.compile(r'(?<= id=")|(?<=="url\(#)|(?<=href="#)')
 
 
@@ -68,21 +71,17 @@ def _html(session: Session, title: str, theme: Theme | None) -> str:
         **themes,
         title=title,
         mode=mode,
-        pages=collect_pages(session, stand_ins),
+        pages=collect_pages(session, stand_ins, _OTHER_SIZES),
+        current=session.step,
         stand_ins=stand_ins,
         colours=colours,
         note_html=note_html,
-        legible_width=_legible_width,
+        sentences=sentences,
+        grids=lambda grids: chain_svgs(grids.chain, grids.followed, stand_ins),
         inlined=lambda svg: _inlined(svg, next(pictures), stand_ins),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-
-
-def _legible_width(svg: str) -> int:
-    """A picture that needs more than there is beside the source goes below it."""
-    width = _WIDTH.search(svg)
-    return max(int(_SMALLEST_SCALE * int(width[1])) if width else 0, _NARROWEST_PANE)
 
 
 def colours(theme: Theme) -> dict[str, str]:
@@ -102,7 +101,14 @@ def _stand_ins(theme: Theme) -> Theme:
 def _inlined(svg: str, number: int, stand_ins: Theme) -> Markup:
     """With the page's colours, and ids of its own: a reference into a hidden step would draw nothing."""
     roles = {stand_in: f"var(--{role})" for role, stand_in in colours(stand_ins).items()}
-    svg = _STYLE.sub(lambda style: _STAND_IN.sub(lambda colour: roles[colour[0]], style[0]), svg)
+
+    def painted(style: re.Match[str]) -> str:
+        # A mix of two stand-ins stands for nothing, so the browser mixes the real colours.
+        tinted = _TINTED.sub(rf"\1color-mix(in srgb,var(--\2) {TINT:.0%},var(--surface))", style[0])
+        return _STAND_IN.sub(lambda colour: roles[colour[0]], tinted)
+
+    svg = _STYLE.sub(painted, svg)
+    svg = _WIDTH.sub(r'<svg style="--width: \1px"', svg, 1)
     return Markup(_TAG.sub(lambda tag: _ID.sub(f"p{number}-", tag[0]), svg[svg.index("<svg") :]))
 
 
@@ -110,7 +116,8 @@ def _markdown(session: Session, title: str, theme: Theme, out: Path) -> str:
     pages = collect_pages(session, theme)
     pictures: dict[int, dict[str, str]] = {page.step.number: {} for page in pages}
     for page in pages:
-        for kind, svg in (("graph", page.graph), ("elements", page.elements)):
+        grids = next((chain_svg(each.chain, each.followed, theme) for each in page.elements), None)
+        for kind, svg in (("graph", page.graph), ("control-flow", page.control_flow), ("elements", grids)):
             if svg:
                 name = pictures[page.step.number][kind] = f"{out.stem}-{page.step.number}-{kind}.svg"
                 write_atomically(out.with_name(name), without_controls(svg))

@@ -1,6 +1,7 @@
 """Keeps what a walkthrough's author wrote from becoming markup that runs or loads something."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -11,6 +12,10 @@ from irscope.support.messages import without_controls
 _SCHEME = re.compile(r"(?!https?:|mailto:)[^/?#]*:", re.IGNORECASE)
 _CODE_OR_ACTIVE = re.compile(r"(\\.|(`+).*?(?<!`)\2(?!`))|<|(?<=!)\[|\](?=[(:] *(?!https?:|mailto:)\w+:)")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#$!]")
+NAME = re.compile(r"%[\w$]+(?:[.-][\w$]+)*(?:#\d+)?")
+"""A value's name in prose, where a full stop after it is not part of it."""
+_FOR_TERMINAL = re.compile(r"In the terminal\b", re.IGNORECASE)
+_FOLDED = Markup('<details class="terminal"><summary>Keys for the terminal</summary>{}</details>')
 _END = "end of the note"
 
 
@@ -30,13 +35,33 @@ def _image_as_text(_renderer: object, tokens: Any, index: int, *_: object) -> st
     return str(escape(f"![{tokens[index].content}]({tokens[index].attrs['src']})"))
 
 
+def _with_names(_renderer: object, tokens: Any, index: int, _options: object, context: Any) -> str:
+    def named(name: re.Match[str]) -> str:
+        value = context["names"].get(name[0])
+        return name[0] if value is None else f'<span data-values="{value}">{name[0]}</span>'
+
+    html = NAME.sub(named, str(escape(tokens[index].content)))
+    return f"<code>{html}</code>" if tokens[index].type == "code_inline" else html
+
+
 _FOR_PAGE = _ForPage("js-default")
+_FOR_PAGE.add_render_rule("text", _with_names)
+_FOR_PAGE.add_render_rule("code_inline", _with_names)
 _FOR_PAGE.add_render_rule("image", _image_as_text)
 _PERMISSIVE = _Permissive("js-default", {"html": True})
 
 
-def note_html(note: str) -> Markup:
-    return Markup(_FOR_PAGE.render(note))
+def note_html(note: str, names: Mapping[str, int] | None = None) -> Markup:
+    """`names` gives the values that its `%names` stand for. A paragraph for the terminal starts folded."""
+    context: dict[str, Any] = {"names": names or {}}
+    tokens, parts, start = _FOR_PAGE.parse(note, context), [], 0
+    for end, token in enumerate(tokens, 1):
+        if token.level == 0 and token.nesting <= 0:
+            html = Markup(_FOR_PAGE.renderer.render(tokens[start:end], _FOR_PAGE.options, context))
+            is_folded = token.type == "paragraph_close" and _FOR_TERMINAL.match(tokens[end - 2].content)
+            parts.append(_FOLDED.format(html) if is_folded else html)
+            start = end
+    return Markup().join(parts)
 
 
 def note_markdown(note: str) -> str:

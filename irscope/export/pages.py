@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from irscope.elements.svg import elements_svg
+from irscope.analysis.dominance import dominated_by
+from irscope.export.grids import Grids, grids_of
+from irscope.export.notes import NAME
 from irscope.export.source import CONTEXT, Line, shown_lines, values_of
-from irscope.graph.render.svg import graph_svg, step_svg
+from irscope.graph.render.svg import control_flow_svg, graph_svg, step_svg
 from irscope.history.tree import History, Run, Step
 from irscope.ir.addressing import find_op
 from irscope.ir.finding import SIGNS, Finding
 from irscope.ir.hunks import Hunk, aligned, hunks_between
 from irscope.ir.ops import ROOT, Op
+from irscope.ir.program import Program
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.theme import Theme
@@ -24,7 +27,6 @@ _UNFOLDED_OPS = 16
 _NEIGHBOURHOOD = 2
 _PICTURED_STEPS = 100
 _MOST_FINDINGS = 20
-_MOST_GRIDS_TRIED = 20
 _REWORDED = (
     "The graph and the findings are of the text as irscope upgraded or tidied it.\n"
     "With --opt, the tool that printed it reads it as it is."
@@ -43,6 +45,8 @@ class Remark:
     """A finding's severity, or a verdict."""
     headline: str
     explanation: str = ""
+    places: tuple[tuple[str, int], ...] = ()
+    """Where it was found, in words, each with the id of its op."""
 
 
 @dataclass
@@ -56,7 +60,13 @@ class Page:
     remarks: list[Remark] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     graph: str | None = None
-    elements: str | None = None
+    control_flow: str | None = None
+    elements: list[Grids] = field(default_factory=list)
+    """At the step's sizes, then at others."""
+    names: dict[str, int] = field(default_factory=dict)
+    """The values that its note names."""
+    dominating: str = ""
+    """The value whose lines are shaded."""
     inherits_errors: bool = False
     """All of its errors were there before it."""
 
@@ -65,7 +75,8 @@ class Page:
         return any(remark.tone in ("error", "different") for remark in self.remarks)
 
 
-def collect_pages(session: Session, theme: Theme) -> list[Page]:
+def collect_pages(session: Session, theme: Theme, other_sizes: int = 0) -> list[Page]:
+    """`other_sizes` is how many more times, in all, grids may be drawn at other dynamic sizes."""
     history = session.history
     start, focus, followed = session.step, session.focus, [step.followed for step in history.steps]
     pages = []
@@ -77,7 +88,8 @@ def collect_pages(session: Session, theme: Theme) -> list[Page]:
             while origin and origin is not previous and origin.run is step.run and origin.is_folded_away:
                 origin = origin.parent
             page = Page(step, origin.number if origin and origin is not previous else None)
-            _fill(page, session, theme if step in pictured else None)
+            _fill(page, session, theme if step in pictured else None, other_sizes)
+            other_sizes -= len(page.elements[1:])
             pages.append(page)
     finally:
         session.go_to(start)
@@ -121,7 +133,7 @@ def _in_reading_order(history: History) -> list[Step]:
     return order
 
 
-def _fill(page: Page, session: Session, theme: Theme | None) -> None:
+def _fill(page: Page, session: Session, theme: Theme | None, other_sizes: int) -> None:
     step, history = page.step, session.history
     page.facts = [step.kind, *([step.group] if step.group else [])]
     if run := step.folded_run:
@@ -144,7 +156,10 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
         page.facts.append(f"ops {summary}" if summary else "no op changed")
     subjects = _subjects(session)
     judged = step.judged
-    page.remarks = remarks_on(judged, tuple(dict.fromkeys((*session.findings, *judged.findings))))
+    page.remarks = remarks_on(
+        judged, tuple(dict.fromkeys((*session.findings, *judged.findings))), session.program
+    )
+    page.names = _named_in_note(session, subjects)
     if any(found.is_error for found in session.findings):
         brought = (found for each in step.shown_steps for found in session.new_findings(each))
         page.inherits_errors = not any(found.is_error for found in brought)
@@ -153,6 +168,7 @@ def _fill(page: Page, session: Session, theme: Theme | None) -> None:
         page.facts.append("pictures left out of so long a history")
     elif not judged.unchanged or step.note:
         _draw(page, session, theme, subjects)
+        page.elements = grids_of(session.program, step, subjects, other_sizes)
 
 
 def steps_taken(run: Run) -> str:
@@ -182,12 +198,37 @@ def _subjects(session: Session) -> list[Op]:
     return [*focus, *faulty, *sorted(touched, key=lambda op: marks[op.id] != "added")]
 
 
-def remarks_on(step: Step, findings: tuple[Finding, ...]) -> list[Remark]:
+def _named_in_note(session: Session, subjects: list[Op]) -> dict[str, int]:
+    """Where functions share a name, it is that of the function which the step is about."""
+    program, names = session.program, set(NAME.findall(session.step.note))
+    function = program.function_of(subjects[0]) if subjects else None
+    found = values_of(program, session.shown_change.before) if names else {}
+    for name in names:
+        values = program.values_named(name)
+        ours = [value for value in values if program.function_of(program.ops[value.op]) is function]
+        if len(ours or values) == 1:
+            found[name] = (ours or values)[0].id
+    return {name: found[name] for name in names & found.keys()}
+
+
+def _place(program: Program, op: Op) -> tuple[str, int]:
+    """`@f %flat, line 4`."""
+    op = program.written(op)
+    function = program.function_of(op)
+    inside = f"{function.label} " if function and function.id != op.id else ""
+    return f"{inside}{op.label}" + f", line {op.line}" * bool(op.text and op.text[0].line), op.id
+
+
+def remarks_on(step: Step, findings: tuple[Finding, ...], program: Program | None = None) -> list[Remark]:
+    """With the `program`, each finding says where it is. Those that read alike are one remark."""
     ranked = sorted(findings, key=lambda found: (found not in step.findings, not found.is_error))
-    remarks = [
-        Remark(found.severity, f"{SIGNS[found.severity]} {found.heading}: {found.message}", found.explanation)
-        for found in ranked[:_MOST_FINDINGS]
-    ]
+    places: dict[Remark, list[tuple[str, int]]] = {}
+    for found in ranked[:_MOST_FINDINGS]:
+        headline = f"{SIGNS[found.severity]} {found.heading}: {found.message}"
+        alike = places.setdefault(Remark(found.severity, headline, found.explanation), [])
+        if program and found.op != ROOT and found.op in program.ops:
+            alike.append(_place(program, program.ops[found.op]))
+    remarks = [replace(remark, places=tuple(alike)) for remark, alike in places.items()]
     if len(findings) > _MOST_FINDINGS:
         remarks.append(Remark("unknown", f"{len(findings) - _MOST_FINDINGS} more findings are not shown"))
     if step.verdict and not any(found.kind == "value" for found in step.findings):
@@ -225,13 +266,30 @@ def _fill_source(page: Page, session: Session, subjects: list[Op]) -> None:
     context = _WHOLE_SOURCE_LINES if is_whole or not step.parent else CONTEXT
     page.lines = shown_lines(stored.__getitem__, len(stored), hunks, landmarks, context)
     earlier = values_of(program, session.shown_change.before)
+    near = {
+        line.index
+        for line in shown_lines(
+            stored.__getitem__, len(stored), hunks, places(subjects[:1]) + faulty, CONTEXT
+        )
+    }
+    may_use = None
+    if step.view == "control-flow" and subjects and subjects[0].results:
+        page.dominating, may_use = (
+            subjects[0].results[0].label,
+            dominated_by(program, subjects[0].results[0].id),
+        )
     for line in page.lines:
         if line.index is None:
             line.values = earlier
         elif line.index in row_at:
             op = program.ops[listing.rows[row_at[line.index]].op]
             line.is_faulty, line.in_focus = line.index in faulty, any(op.id == s.id for s in subjects[:1])
-            line.values = values_of(program, [op])
+            line.values, line.op = values_of(program, [op]), op.id
+            line.number = listing.rows[row_at[line.index]].line_number(op)
+            line.is_dominated = bool(may_use and may_use(op))
+            line.is_far = (
+                bool(step.parent) and line.index not in near and not (line.in_focus or line.is_dominated)
+            )
 
 
 def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> None:
@@ -250,5 +308,4 @@ def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> Non
     page.graph = graph_svg(
         program, theme, at=at, depth=depth, change=session.shown_change, findings=session.findings, flat=True
     )
-    grids = (elements_svg(program, op, theme) for op in subjects[:_MOST_GRIDS_TRIED])
-    page.elements = next(filter(None, grids), None)
+    page.control_flow = control_flow_svg(program, subjects[0], theme, session.findings) if subjects else None

@@ -7,7 +7,7 @@ from typing import Literal
 
 from irscope.ir.hunks import Hunk
 from irscope.ir.lexer import value_tokens
-from irscope.ir.ops import Op
+from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program, defined_by
 from irscope.support.messages import counted
 
@@ -24,6 +24,13 @@ class Line:
     """Its place in the step's text, unless it was removed."""
     is_faulty: bool = False
     in_focus: bool = False
+    is_dominated: bool = False
+    """The value in focus may be used here, on a step that is about control flow."""
+    is_far: bool = False
+    """From all that the step is about, so that print leaves it out."""
+    number: int = 0
+    """In the file as given, as findings count; 0 for text that a step wrote."""
+    op: int = NONE
     values: dict[str, int] | None = None
 
     def parts(self) -> Iterator[tuple[str, int | None]]:

@@ -24,6 +24,12 @@ class Row(Struct, frozen=True, gc=False):
     """Which line of that piece it is."""
     text: str
 
+    def line_number(self, op: Op) -> int:
+        """In the file as given; 0 for text that a step wrote."""
+        first = op.text[max(self.piece, 0)].line
+        above = op.lead.count("\n") if self.piece == LEAD else 0
+        return max(first - above + self.offset, 0) if first else 0
+
 
 class Listing:
     def __init__(self, program: Program) -> None:

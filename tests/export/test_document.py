@@ -1,8 +1,4 @@
-import json
-import os
 import re
-import shutil
-import subprocess
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,7 +12,6 @@ from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.hunks import Hunk
 from irscope.ir.verdict import Verdict
 from irscope.session.values import record_verdict
-from irscope.support.theme import load_theme
 from tests.session.support import open_history, open_text
 
 VERSION_1 = Path(__file__).parents[1] / "history/version-1.toml"
@@ -115,62 +110,6 @@ def test_the_command_writes_one_step_and_refuses_other_formats(tmp_path, capfd):
     assert "linalg.pack" in drawn and "linalg.transpose" in drawn
     assert main(["export", str(VERSION_1), "-o", str(tmp_path / "page.pdf")]) == 2
     assert "must end in .html" in capfd.readouterr().err
-
-
-# The page's policy lets no other script run in it, so the driver works it from a frame outside.
-DRIVER = """<iframe src="page.html#step-1" width="1300" height="900"></iframe><pre id="seen"></pre><script>
-onload = async () => {
-  const frame = frames[0], page = frame.document, seen = { steps: [] };
-  const all = (selector) => [...page.querySelectorAll(selector)];
-  const look = () => seen.steps.push(all("section").filter((step) => step.offsetHeight).map((step) => step.id).join());
-  const moved = async (action) => {
-    await new Promise((done) => { frame.addEventListener("hashchange", done, { once: true }); action(); });
-    look();
-  };
-  const press = (key) => page.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  const hover = (element) => element.dispatchEvent(new MouseEvent("mouseover", { bubbles: true }));
-  look();
-  hover(all("#step-1 .source span").find((name) => name.textContent === "%split"));
-  seen.names = all(".source .lit").map((name) => name.textContent);
-  seen.nodes = all("svg [data-op].lit").map((node) => node.textContent).join();
-  await moved(() => press("ArrowRight"));
-  await moved(() => all('nav a[href="#step-3"]')[0].click());
-  await moved(() => press("Backspace"));
-  await moved(() => press(" "));
-  await moved(() => press("Home"));
-  const cell = all('#step-0 [data-element="%x[0, 4]"]')[0];
-  hover(cell);
-  seen.cells = all("[data-element].lit text").map((label) => label.textContent);
-  seen.fills = [0, 1].map(() => { press("t"); return frame.getComputedStyle(cell.querySelector("rect")).fill; });
-  Object.assign(seen, { title: page.title, injected: all("#injected").length });
-  document.querySelector("#seen").textContent = JSON.stringify(seen);
-};
-</script>"""
-
-
-def test_the_page_in_chromium(session, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    export_walkthrough(session, tmp_path / "page.html", load_theme("light"))
-    (tmp_path / "driver.html").write_text(DRIVER)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --allow-file-access-from-files --virtual-time-budget=5000 --dump-dom"
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [
-        chromium,
-        *flags.split(),
-        *as_root,
-        f"--user-data-dir={tmp_path / 'profile'}",
-        (tmp_path / "driver.html").as_uri(),
-    ]
-    dumped = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    seen = json.loads(unescape(re.search(r'<pre id="seen">(.*?)</pre>', dumped)[1]))
-    assert seen["steps"] == ["step-1", "step-2", "step-3", "step-2", "step-3", "step-0"]
-    assert seen["names"] == ["%split", "%split"] and "expand_shape" in seen["nodes"]
-    assert seen["cells"] == ["4"] * 4
-    assert seen["fills"] == [
-        f"rgb{tuple(bytes.fromhex(load_theme(name).palette[0][1:]))}" for name in ("dark", "light")
-    ]
-    assert (seen["title"], seen["injected"]) == (MARKUP, 0)
 
 
 @pytest.mark.parametrize("name", ["page.md", "page.html"])

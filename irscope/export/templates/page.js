@@ -1,64 +1,137 @@
 const root = document.documentElement;
-const steps = [...document.querySelectorAll("main > section")];
-const links = [...document.querySelectorAll("nav a")];
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const steps = all("main > section");
+const links = all("nav a");
 const linked = "[data-values], [data-value], [data-element]";
-let shown = 0;
+const modeKey = `irscope-mode ${location.pathname}`;
+let shown = -1;
 
 function show() {
-  const target = document.getElementById(location.hash.slice(1));
+  const target = document.getElementById(location.hash.slice(1)) ?? all("[data-current]")[0];
+  const place = Math.max(0, steps.findIndex((step) => step.contains(target)));
   // A graph's connectors link to nodes within the step.
-  if (target && !steps.includes(target) && steps[shown].matches(".shown") && steps[shown].contains(target)) return;
-  shown = Math.max(0, steps.findIndex((step) => step.contains(target)));
-  steps.forEach((step, place) => {
-    step.classList.toggle("shown", place === shown);
-    links[place].ariaCurrent = place === shown ? "step" : null;
+  if (place === shown) return;
+  shown = place;
+  steps.forEach((step, each) => {
+    step.classList.toggle("shown", each === shown);
+    links[each].ariaCurrent = each === shown ? "step" : null;
   });
-  links[shown].scrollIntoView({ block: "nearest", inline: "nearest" });
-  scrollTo(0, 0);
-  const source = steps[shown].querySelector(".source");
-  const change = source?.querySelector(".focus") ?? source?.querySelector(".added, .removed");
-  if (change) source.scrollTop = change.offsetTop - source.clientHeight / 3;
+  all("#previous")[0].ariaDisabled = shown === 0;
+  all("#next")[0].ariaDisabled = shown === steps.length - 1;
+  reveal([links[shown]], links[shown].parentElement);
+  aim();
+}
+
+// Scrolls the source and the picture to what the step is about.
+function aim() {
+  const step = steps[shown];
+  const lines = [".source .focus", ".source :is(.added, .removed)"].flatMap((kind) => all(kind, step));
+  reveal(lines.slice(0, 1), step.querySelector(".source"));
+  const figure = step.querySelector("figure.shown");
+  if (figure) reveal([".marked", ".g-selected", ".g-box-error", ".g-box-added"].flatMap((kind) => all(kind, figure)), figure);
+}
+
+// Scrolls one pane to the first of some elements, unless one of them is already whole in it.
+function reveal(elements, pane) {
+  const boxes = elements.map((element) => element.getBoundingClientRect()).filter((box) => box.height);
+  if (!boxes.length) return;
+  const room = pane.getBoundingClientRect();
+  const top = room.top + (pane.querySelector(".grids:not([hidden]) .sizes")?.offsetHeight ?? 0);
+  const fitsDown = (box) => box.top >= top && box.bottom <= room.top + pane.clientHeight + 1;
+  const fitsAcross = (box) => box.left >= room.left && box.right <= room.left + pane.clientWidth + 1;
+  if (boxes.some((box) => fitsDown(box) && fitsAcross(box))) return;
+  const [box] = boxes;
+  if (!fitsDown(box)) pane.scrollTop += box.top - top - Math.max(0, room.bottom - top - box.height) / 2;
+  if (!fitsAcross(box)) pane.scrollLeft += box.left - room.left - Math.max(0, room.width - box.width) / 2;
 }
 
 function go(place) {
-  if (steps[place]) location.hash = steps[place].id;
+  if (!steps[place]) return;
+  // Setting the hash would take the focus from the button that was pressed.
+  history.pushState(null, "", `#${steps[place].id}`);
+  show();
+}
+
+function openView(view) {
+  for (const figure of all("figure", steps[shown])) figure.classList.toggle("shown", figure.dataset.view === view);
+  for (const tab of all("button[data-view]", steps[shown])) tab.ariaPressed = tab.dataset.view === view;
+}
+
+function changeSize(button) {
+  const here = button.closest(".grids");
+  const there = all(".grids", here.parentElement)[button.dataset.grids];
+  [here.hidden, there.hidden] = [true, false];
+  all("button", there).find((each) => each.ariaLabel === button.ariaLabel)?.focus({ preventScroll: true });
 }
 
 function switchMode() {
   root.dataset.mode = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+  try { localStorage[modeKey] = root.dataset.mode; } catch { /* The reader has turned storage off. */ }
+}
+
+// Lights all that stands for the same value or element, and brings that into view in the other panes.
+function light(target) {
+  all(".lit").forEach((element) => element.classList.remove("lit"));
+  const step = steps[shown];
+  const hovered = target.closest(linked);
+  const cell = hovered?.dataset.element ? hovered.querySelector("title") : null;
+  all("output", step).forEach((output) => (output.value = cell?.textContent ?? ""));
+  if (!hovered) return;
+  const names = ({ dataset }) => (dataset.values ?? dataset.value ?? dataset.line)?.split(" ") ?? [dataset.element];
+  const wanted = new Set(names(hovered).filter(Boolean));
+  for (const element of all(`${linked}, [data-line]`, step)) {
+    if (names(element).some((name) => wanted.has(name))) element.classList.add("lit");
+  }
+  const source = step.querySelector(".source");
+  const pane = source?.scrollHeight > source?.clientHeight ? source : step.querySelector(".text");
+  // What is under the pointer stays there.
+  if (source && !pane.contains(hovered)) reveal(all(".lit", source), pane);
+  if (hovered.closest("figure")) return;
+  const drawn = (figure) => all(".lit:not(.edge, [hidden] *)", figure).filter((each) => each.firstChild);
+  const figure = [...all("figure.shown", step), ...all("figure", step)].find((each) => drawn(each).length);
+  if (!figure) return;
+  openView(figure.dataset.view);
+  reveal(drawn(figure), figure);
+}
+
+function click({ target }) {
+  const button = target.closest("button");
+  if (!button) {
+    light(target);
+    if (target.matches(".remark .lit")) all(".source .lit")[0]?.scrollIntoView({ block: "nearest" });
+  } else if (button.dataset.grids) changeSize(button);
+  else if (button.dataset.view) { openView(button.dataset.view); aim(); }
+  else if (button.matches(".enlarge")) button.ariaPressed = steps[shown].classList.toggle("large");
+  else if (button.matches(".listing *")) button.ariaPressed = button.closest(".listing").classList.toggle("whole");
+  else ({ next, previous, mode: switchMode })[button.id]?.();
 }
 
 const next = () => go(shown + 1);
 const previous = () => go(shown - 1);
 const keys = {
-  ArrowRight: next, l: next, j: next, " ": next,
+  ArrowRight: next, l: next, j: next, " ": (event) => (event.shiftKey ? previous() : next()),
   ArrowLeft: previous, h: previous, k: previous, Backspace: previous,
   Home: () => go(0),
   End: () => go(steps.length - 1),
   t: switchMode,
 };
 
-function light(target) {
-  document.querySelectorAll(".lit").forEach((element) => element.classList.remove("lit"));
-  const hovered = target.closest(linked);
-  if (!hovered) return;
-  const names = (element) => element.dataset.values?.split(" ") ?? [element.dataset.value ?? element.dataset.element];
-  const wanted = new Set(names(hovered).filter(Boolean));
-  for (const element of hovered.closest("section").querySelectorAll(linked)) {
-    if (names(element).some((name) => wanted.has(name))) element.classList.add("lit");
-  }
-}
-
 addEventListener("keydown", (event) => {
-  if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
-  if (event.key === " " && event.target.matches("button")) return;
+  const { key, target } = event;
+  if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, key)) return;
+  if (key === " " && !event.shiftKey && target.matches("button, summary")) return;
+  if (key.startsWith("Arrow") && target.matches("figure") && target.scrollWidth > target.clientWidth) return;
   event.preventDefault();
-  keys[event.key]();
+  keys[key](event);
 });
 addEventListener("hashchange", show);
-addEventListener("load", show);
-document.addEventListener("mouseover", (event) => light(event.target));
-document.addEventListener("click", (event) => event.target.closest("figure")?.classList.toggle("full"));
-document.querySelector("#mode").addEventListener("click", switchMode);
+// A pointer on its way elsewhere crosses many names, and the panes should not follow each.
+let resting;
+document.addEventListener("mouseover", ({ target }) => {
+  clearTimeout(resting);
+  resting = setTimeout(light, target.closest("[data-element]") ? 0 : 100, target);
+});
+document.addEventListener("click", click);
+try { if (localStorage[modeKey]) root.dataset.mode = localStorage[modeKey]; } catch { /* As above. */ }
 root.classList.add("scripted");
 show();

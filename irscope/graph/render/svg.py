@@ -8,13 +8,15 @@ from zlib import crc32
 
 from irscope.captions.caption import SIGNS
 from irscope.graph.layout.geometry import Layout
+from irscope.graph.layout.layout import laid_out
 from irscope.graph.picture import Picture, View
 from irscope.graph.render.svg_shapes import COLUMN, ROW, family_sign, shapes, stylesheet, xml_text
+from irscope.graph.scene.control_flow import control_flow_scene
 from irscope.graph.scene.overlay import Overlay
 from irscope.graph.scene.scene import GLYPHS, STATES, tone_of
 from irscope.ir.change import Change
 from irscope.ir.finding import Finding
-from irscope.ir.ops import NONE
+from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
 from irscope.support.theme import Theme
 
@@ -58,6 +60,14 @@ def step_svg(
     divider = f'<path class="g-wire g-dashed" opacity=".5" d="M{middle} 0V{height}"/>'
     markup = [*left.markup, divider, *_moved(right.markup, left.width + _GAP, 0)]
     return _document(Panel(markup, left.width + _GAP + right.width, height), [before, after], theme, title)
+
+
+def control_flow_svg(program: Program, op: Op, theme: Theme, findings: Iterable[Finding] = ()) -> str | None:
+    """None if no region around `op` branches, or if it has too many blocks to draw."""
+    if (scene := control_flow_scene(program, op, findings)) is None:
+        return None
+    picture = Picture(program, Overlay(program), scene)
+    return _document(drawn_panel(laid_out(picture.scene), picture, ""), [], theme, scene.caption)
 
 
 def _side_panel(picture: Picture, side: str) -> Panel:
@@ -132,9 +142,9 @@ def _document(body: Panel, pictures: list[Picture], theme: Theme, title: str) ->
     for line in wrap(title, min(inner // 10, 120)):
         parts.append(f'<text class="g-title g-text" x="{_MARGIN}" y="{y + 14}">{xml_text(line)}</text>')
         y += _LINE + 6
-    legend = _legend(pictures, inner)
+    legend = _legend(pictures, inner) if pictures else Panel([], 0, 0)
     graph = Panel(_moved(body.markup, (inner - body.width) // 2, 0), inner, body.height)
-    notes = _notes(pictures[-1], inner)
+    notes = _notes(pictures[-1], inner) if pictures else legend
     # Nobody would find a legend at the foot of a whole model.
     for panel in (legend, notes, graph) if body.height > 2000 else (graph, notes, legend):
         if panel.height:

@@ -16,7 +16,7 @@ COLUMN, ROW = 8, 16
 """A cell, in pixels."""
 MONOSPACE = "'DejaVu Sans Mono',Menlo,Consolas,'Liberation Mono','JetBrains Mono',monospace"
 _BEND = 6
-_TINT = 0.1
+TINT = 0.1
 _TONES = "text muted accent added removed changed error warning value op type attribute number"
 
 
@@ -47,7 +47,7 @@ def stylesheet(theme: Theme, scope: str) -> str:
     for family in SIGNS:
         colour = theme.colour(family)
         rules[f".g-box-{family}"] = (
-            f"fill:{mixed(theme.surface, colour, _TINT)};stroke:{colour};stroke-opacity:1"
+            f"fill:{mixed(theme.surface, colour, TINT)};stroke:{colour};stroke-opacity:1"
         )
     rules[".g-selected"] = f"fill:{theme.selection};stroke:{theme.accent};stroke-opacity:1"
     rules |= {f".g-{shade}": f"fill:{theme.colour(shade)}" for shade in SHADES}

@@ -8,7 +8,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from irscope.elements.chain import Chain, Trail
+from irscope.elements.chain import Chain, Trail, next_size
 from irscope.elements.counterexample import chain_showing, free_sizes_of, stage_showing
 from irscope.elements.grid import axis_dims, legend, stepped
 from irscope.elements.move import Index
@@ -21,9 +21,6 @@ from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.verdict import SIGNS, Verdict
 from irscope.support.theme import Theme
-
-_FARTHEST_TURN = 64
-"""How far a free size may jump to reach the next value for which the ops are defined."""
 
 _ROOM_TO_WRAP = 12
 """With fewer lines, the picture to scale has more need of them than the words under it."""
@@ -168,17 +165,14 @@ class ElementsView(Widget, can_focus=True):
         self.refresh()
 
     def action_change_size(self, by: int) -> None:
-        if not self.chain or not self.chain.free_sizes:
+        if not self.chain or not self.chain.free_sizes or not self._subject:
             return
-        name, number = list(self.chain.free_sizes.items())[self._size_index % len(self.chain.free_sizes)]
-        shown, chosen = (self.chain, self.stage, self.index), self._chosen
-        for turned in range(number + by, max(number + by * _FARTHEST_TURN, -1), by):
-            # A value that cuts the chain short would take this very free size off the screen.
-            if self._load(dict(chosen) | {name: turned}) and len(self.chain.moves) >= len(shown[0].moves):
-                self.refresh()
-                return
-        (self.chain, self.stage, self.index), self._chosen = shown, chosen
-        self.app.bell()
+        name = list(self.chain.free_sizes)[self._size_index % len(self.chain.free_sizes)]
+        if changed := next_size(self._subject[0], self.chain, dict(self._chosen), name, by):
+            self._load(changed[1])
+            self.refresh()
+        else:
+            self.app.bell()
 
     def on_click(self, event: events.Click) -> None:
         if self.chain and (element := event.style.meta.get("element")):

@@ -83,7 +83,7 @@ class RowPainter:
                 glyph, colour = glyphs.finding_glyph(worst, theme)
         shade = Style(bgcolor=theme.selection if selected else background)
         cursor = Segment("▌" if selected else " ", Style(color=theme.accent))
-        number = Segment(f"{self._line_number(row, op) or '':>{self._digits}}", Style(color=theme.muted))
+        number = Segment(f"{row.line_number(op) or '':>{self._digits}}", Style(color=theme.muted))
         state = Segment(glyph, Style(color=colour, bold=True))
         match = Segment(glyphs.MATCH if has_match else " ", Style(color=theme.accent))
         blank = [cursor, Segment(" " * (self._digits + 2))]
@@ -124,10 +124,3 @@ class RowPainter:
         if self.needle:
             code.highlight_words([self.needle], "reverse", case_sensitive=False)
         return code, indent
-
-    @staticmethod
-    def _line_number(row: Row, op: Op) -> int:
-        """In the file as given; 0 for text that a step wrote."""
-        first = op.text[max(row.piece, 0)].line
-        above = op.lead.count("\n") if row.piece == LEAD else 0
-        return max(first - above + row.offset, 0) if first else 0
