@@ -4,7 +4,7 @@ Nothing here holds an array: every question is answered by arithmetic on one ind
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, permutations
@@ -173,13 +173,13 @@ def element_chain(program: Program, op: Op, chosen: Mapping[str, int] | None = N
 
 
 def next_size(
-    program: Program, chain: Chain, chosen: Mapping[str, int], name: str, by: int
+    chain_at: Callable[[dict[str, int]], Chain], chain: Chain, chosen: Mapping[str, int], name: str, by: int
 ) -> tuple[Chain, dict[str, int]] | None:
     """The chain at the next value of a free size for which its ops are defined, and the sizes then held."""
     now = chain.free_sizes[name]
     for number in range(now + by, max(now + by * _FARTHEST_CHANGE, -1), by):
         with suppress(NoElements):
-            changed = element_chain(program, chain.moves[chain.selected].op, held := {**chosen, name: number})
+            changed = chain_at(held := {**chosen, name: number})
             # A value that cuts the chain short would take this very free size off the screen.
             if len(changed.moves) >= len(chain.moves):
                 return changed, held

@@ -66,6 +66,7 @@ def _html(session: Session, title: str, theme: Theme | None) -> str:
     mode = "" if theme is None else "dark" if theme.dark else "light"
     themes |= {mode: theme} if theme else {}
     stand_ins, pictures = _stand_ins(themes["light"]), count()
+    styles: set[str] = set()
     script = (Path(__file__).parent / "templates" / "page.js").read_text(encoding="utf-8")
     return TEMPLATES.get_template("page.html").render(
         **themes,
@@ -78,7 +79,7 @@ def _html(session: Session, title: str, theme: Theme | None) -> str:
         note_html=note_html,
         sentences=sentences,
         grids=lambda grids: chain_svgs(grids.chain, grids.followed, stand_ins),
-        inlined=lambda svg: _inlined(svg, next(pictures), stand_ins),
+        inlined=lambda svg: _inlined(svg, next(pictures), stand_ins, styles),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -98,12 +99,18 @@ def _stand_ins(theme: Theme) -> Theme:
     return replace(theme, palette=palette, **marks)
 
 
-def _inlined(svg: str, number: int, stand_ins: Theme) -> Markup:
-    """With the page's colours, and ids of its own: a reference into a hidden step would draw nothing."""
+def _inlined(svg: str, number: int, stand_ins: Theme, styles: set[str]) -> Markup:
+    """With the page's colours, and ids of its own: a reference into a hidden step would draw nothing.
+
+    A style sheet holds for the whole page, so one that is in `styles` already is left out.
+    """
     roles = {stand_in: f"var(--{role})" for role, stand_in in colours(stand_ins).items()}
 
     def painted(style: re.Match[str]) -> str:
         # A mix of two stand-ins stands for nothing, so the browser mixes the real colours.
+        if style[0] in styles:
+            return "<style>"
+        styles.add(style[0])
         tinted = _TINTED.sub(rf"\1color-mix(in srgb,var(--\2) {TINT:.0%},var(--surface))", style[0])
         return _STAND_IN.sub(lambda colour: roles[colour[0]], tinted)
 

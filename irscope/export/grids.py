@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 
 from irscope.elements.chain import Chain, Trail, element_chain, next_size
@@ -47,13 +48,14 @@ def grids_of(program: Program, step: Step, subjects: Sequence[Op], room: int) ->
     ):
         return []
     found = [grids(*first)]
+    chain_at = partial(element_chain, program, first[0].moves[first[0].selected].op)
     most = min(room, _OTHERS_IF_SHOWN) if is_shown else min(room // _OTHERS_IF_SHOWN, _OTHERS)
     # The list grows as it is read, so that the nearest sizes come first.
     for place, here in enumerate(found):
         for name, by in product(here.chain.free_sizes, (1, -1)):
             if here.changes == _MOST_CHANGES or len(found) > most or (name, by) in here.neighbours:
                 continue
-            if changed := next_size(program, here.chain, here.held, name, by):
+            if changed := next_size(chain_at, here.chain, here.held, name, by):
                 sizes = [each.chain.free_sizes for each in found] + [changed[0].free_sizes]
                 if (other := sizes.index(sizes[-1])) == len(found):
                     found.append(grids(*changed, here.changes + 1))

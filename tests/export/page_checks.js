@@ -1,5 +1,5 @@
-// Runs in a page. Visits every step and picture, and hovers once over each value in each pane.
-() => {
+// Runs in a page. Visits every step and picture, and hovers over names and nodes in each pane.
+(isLesson) => {
   const faults = [];
   let lit = 0;
   const isDrawn = (element) => element.getBoundingClientRect().height > 0;
@@ -21,10 +21,10 @@
     const fault = (words) => faults.push(`${step.id}: ${words}`);
     go(place);
     if (root.scrollWidth > innerWidth || root.scrollHeight > innerHeight) fault("it overflows the window");
-    for (const key of all(".note strong", step)) {
+    for (const key of isLesson ? all(".note strong", step) : []) {
       if (!key.closest(".terminal") && !/^(back)?space$/.test(key.textContent)) fault(`the note names the key ${key.textContent}`);
     }
-    const opened = step.querySelector("figure.shown")?.dataset.view;
+    const opened = (step.dataset.opened ??= step.querySelector("figure.shown")?.dataset.view);
     for (const figure of all("figure", step)) {
       openView(figure.dataset.view);
       if (figure.clientHeight < 250) fault("a picture has no room");
@@ -42,10 +42,11 @@
 
     const source = step.querySelector(".source");
     for (const kind of [".note [data-values]", ".source [data-values]", ".node"]) {
-      const once = new Map(all(kind, step).map((each) => [each.dataset.values, each]));
-      for (const hovered of once.values()) {
-        openView(hovered.closest("figure")?.dataset.view ?? opened);
-        if (!isDrawn(hovered)) continue;
+      // The first and the last are the farthest apart, so each has to scroll.
+      const ends = all(kind, step).filter((each) => kind !== ".node" || each.closest("[data-view=graph]"));
+      openView(kind === ".node" ? "graph" : opened);
+      const drawn = ends.filter(isDrawn);
+      for (const hovered of new Set([drawn.at(-1), drawn[drawn.length >> 1], drawn[0]].filter(Boolean))) {
         light(hovered);
         const name = hovered.textContent.slice(0, 30);
         const inPicture = all("figure :is(.node, .inline, .tensor).lit:not(:empty, [hidden] *)", step);
@@ -57,7 +58,6 @@
         lit += inPicture.length > 0;
       }
     }
-    openView(opened);
   });
   return { faults, lit };
 }

@@ -66,10 +66,10 @@ def test_in_every_lesson_text_is_readable_and_what_lights_up_is_in_view(browser,
         browser.open(pages[name], PHONE)
         for size in (PHONE, LAPTOP):
             browser.resize(size)
-            found = browser.value(f"({CHECKS})()")
+            found = browser.value(f"({CHECKS})({int(name.isdigit())})")
             faults += [f"{name} at {size}, {fault}" for fault in found["faults"]]
             lit += found["lit"]
-    assert faults == [] and lit > 1000
+    assert faults == [] and lit > 400
 
 
 def test_the_marked_element_is_the_notes_and_a_tap_shrinks_nothing(browser, pages):

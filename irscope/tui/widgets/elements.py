@@ -89,16 +89,17 @@ class ElementsView(Widget, can_focus=True):
     def keep_in(self, step: Step) -> None:
         """Stores the element under the cursor, and the sizes."""
         if self.chain:
-            step.element, step.sizes = (
-                self.chain.stages[self.stage].at(self.index),
-                dict(self.chain.free_sizes),
-            )
+            step.element = self.chain.stages[self.stage].at(self.index)
+            step.sizes = dict(self.chain.free_sizes)
 
-    def _load(self, chosen: dict[str, int]) -> bool:
+    def _chain_at(self, chosen: dict[str, int]) -> Chain:
         assert self._subject
         example = self._difference.counterexample if self._difference else None
+        return chain_showing(self._subject[0], self._subject[1], example, chosen)
+
+    def _load(self, chosen: dict[str, int]) -> bool:
         try:
-            chain = chain_showing(self._subject[0], self._subject[1], example, chosen)
+            chain = self._chain_at(chosen)
         except NoElements as reason:
             self._reason = str(reason)
             return False
@@ -165,10 +166,10 @@ class ElementsView(Widget, can_focus=True):
         self.refresh()
 
     def action_change_size(self, by: int) -> None:
-        if not self.chain or not self.chain.free_sizes or not self._subject:
+        if not self.chain or not self.chain.free_sizes:
             return
         name = list(self.chain.free_sizes)[self._size_index % len(self.chain.free_sizes)]
-        if changed := next_size(self._subject[0], self.chain, dict(self._chosen), name, by):
+        if changed := next_size(self._chain_at, self.chain, dict(self._chosen), name, by):
             self._load(changed[1])
             self.refresh()
         else:
