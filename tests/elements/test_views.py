@@ -13,7 +13,11 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def cells(svg):
-    return {cell.findtext(f"{SVG}title"): cell for cell in ElementTree.fromstring(svg).iter(f"{SVG}g")}
+    return {
+        cell.findtext(f"{SVG}title"): cell
+        for cell in ElementTree.fromstring(svg).iter(f"{SVG}g")
+        if cell.get("data-element")
+    }
 
 
 def test_the_svg_labels_elements_and_hatches_padding(moves, theme):

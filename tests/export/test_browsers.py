@@ -13,9 +13,11 @@ from irscope.history.tree import Step
 from irscope.history.walkthrough import read_walkthrough
 from irscope.ir.hunks import Hunk
 from irscope.session.lessons import lessons
+from irscope.session.origin import Options, Origin
+from irscope.session.session import Session
 from irscope.support.theme import load_theme
+from irscope.worker.client import Worker
 from tests.export.browser import PROGRAMS, started
-from tests.session.support import open_history
 
 PHONE, LAPTOP = (390, 720), (1366, 768)
 MARKUP = '</title><b id="injected">[x]|"'
@@ -32,10 +34,11 @@ def pages(tmp_path_factory):
     note = f"{MARKUP} `%x {MARKUP}`\n\nIn the terminal {MARKUP}"
     stored.add(stored.steps[3], Step(MARKUP, "edit", MARKUP, MARKUP, MARKUP, note, hunks=(hunk,)))
     folder, found = tmp_path_factory.mktemp("pages"), {}
-    for name, history in (histories | {"stored": stored}).items():
-        with open_history(history, name) as session:
+    with closing(Worker()) as worker:
+        for name, history in (histories | {"stored": stored}).items():
+            session = Session(Origin(name), Options(), history, worker)
             export_walkthrough(session, folder / f"{name}.html", load_theme("light"))
-        found[name] = (folder / f"{name}.html").as_uri()
+            found[name] = (folder / f"{name}.html").as_uri()
     return found
 
 
