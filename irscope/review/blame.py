@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+from irscope.ir.ops import Op
 from irscope.lit.writer import command_line, lit_test
 from irscope.session.origin import Options, Origin
 from irscope.session.session import Session
@@ -13,6 +14,7 @@ from irscope.tracing.attempts import nameless
 from irscope.tracing.first_fault import Search
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
+from irscope.tracing.slicing import minimal, standalone
 from irscope.tracing.trace import FOLDING, Trace
 from irscope.tracing.tracer import Span, Tracer
 from irscope.variations.batch import HANG_SECONDS, notable_ops
@@ -30,7 +32,7 @@ class Blame:
         self, case: Case, suspect: Suspect, worker: Worker, stop: threading.Event, seen: set[object]
     ) -> None:
         """`seen` holds the marks of the faults so far, and takes this one's."""
-        self.case, self.suspect, self.seen = case, suspect, seen
+        self.case, self.suspect, self.seen, self.worker = case, suspect, seen, worker
         self.search: Search | None = None
         self.fault: Fault | None = None
         """None if it is a repeat, or if tracing does not bear the suspicion out."""
@@ -44,7 +46,7 @@ class Blame:
         )
         if self._breaks_as_before(tracer) if is_broken else self._is_a_known_pattern(tracer):
             return
-        session = Session(Origin(case.name, data=suspect.input.encode()), Options(opt=tool), None, worker)
+        session = self._session()
         trace = Trace(session, tracer, session.step)
         if suspect.kind == "attribute":
             self._lost_tag(trace)
@@ -68,6 +70,10 @@ class Blame:
             is_named = tracer.plan.cuts[span.end].pattern and guilty.pattern != FOLDING
             gone = _gone(tracer, span) if kind == "value" and not is_named else frozenset()
             self._found(guilty.pattern, kind, message, explanation, gone)
+
+    def _session(self) -> Session:
+        origin = Origin(self.case.name, data=self.suspect.input.encode())
+        return Session(origin, Options(opt=self.case.rewriter.tool), None, self.worker)
 
     def _is_seen(self, *mark: object) -> bool:
         self.is_repeat = mark in self.seen
@@ -127,20 +133,35 @@ class Blame:
             advice = "A later pass that looks for it will not find it: copy it to the op that takes over."
             self._found(trace.maker(span), "attribute", f"the new {name} has lost {TAG}", advice)
 
+    def _fewest_ops(self) -> str:
+        """For a fault that screening alone can tell again."""
+        program, suspect = self._session().program, self.suspect
+
+        def shows(ops: list[Op]) -> bool:
+            case = Case(self.case.name, standalone(program, ops), self.case.rewriter)
+            batches = self.worker.jobs.variations.search(case, 0, 0)
+            found = [each for batch in batches for each in batch.suspects]
+            return any((each.kind, each.pattern) == (suspect.kind, suspect.pattern) for each in found)
+
+        for function in (each for each in program.functions() if not each.name.startswith("transform.")):
+            if (body := program.children(function)[:-1]) and shows(body):
+                return standalone(program, minimal(body, shows))
+        return suspect.input
+
     def lit_test(self) -> str:
         """It fails for as long as the fault is there."""
         assert self.fault
         if self.search:
             return shrink(self.search).test
-        fault, rewriter = self.fault, self.case.rewriter
+        fault, rewriter, text = self.fault, self.case.rewriter, self._fewest_ops()
         comment = f"{fault.pattern} ({fault.variation or 'as written'}): {fault.message}"
         if rewriter.flags:
             tool = Path(rewriter.tool or "iree-opt").name
             run = f"{command_line([tool])} %s {command_line(rewriter.flags)} | FileCheck %s"
-            return f"{lit_test(run, fault.input, None, comment)}\n// CHECK: {TAG}\n"
+            return f"{lit_test(run, text, None, comment)}\n// CHECK: {TAG}\n"
         options = {"--patterns": rewriter.patterns, "--opt": rewriter.tool}
         given = command_line([str(word) for pair in options.items() if pair[1] for word in pair])
-        return lit_test(f"irscope review %s --vary 0 --json {given}", fault.input, None, comment)
+        return lit_test(f"irscope review %s --vary 0 --json {given}", text, None, comment)
 
 
 def _losing_the_tag(tracer: Tracer) -> Span:

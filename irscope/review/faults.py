@@ -18,9 +18,6 @@ from irscope.support.messages import counted
 from irscope.variations.records import Case, Fault, Sample, Suspect, Tally, Uncovered
 from irscope.worker.client import Worker
 
-ALL_CASES = 1200
-"""By default the cases share about so many variations, within the two bounds below."""
-FEWEST, MOST = 12, 160
 _MOST_WORKERS = 8
 
 
@@ -32,6 +29,12 @@ class Findings:
     """Each distinct one once, with lost attributes last."""
     uncovered: list[Uncovered] = field(default_factory=list)
     stopped: bool = False
+
+
+def default_bound(cases: int) -> int:
+    """So that a short file takes seconds, and a long one under a minute."""
+    few, many = (total // max(cases, 1) for total in (300, 1200))
+    return max(few, min(many, 100), 12)
 
 
 def find_faults(
@@ -47,7 +50,7 @@ def find_faults(
 ) -> Findings:
     """`vary` bounds the variations of each case. On `stop` or Ctrl-C it returns what it has found."""
     stop, findings = stop or threading.Event(), Findings([Tally() for _ in cases])
-    bound = min(max(ALL_CASES // max(len(cases), 1), FEWEST), MOST) if vary is None else vary
+    bound = default_bound(len(cases)) if vary is None else vary
     search = _Search([*map(prepared, cases)], findings, stop, on_progress)
     with stoppable(min(os.cpu_count() or 1, _MOST_WORKERS, len(cases)), stop) as workers:
         try:

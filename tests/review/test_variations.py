@@ -15,10 +15,11 @@ CASES = {case.name: replace(case, rewriter=replace(case.rewriter, tool=None)) fo
 
 def test_the_wrong_drafts_are_caught_and_the_right_one_is_not_blamed(cases):
     text, drafts = (cases / "review/author_tests.mlir").read_text(), cases / "review/drafts.py"
-    found = find_faults([Case("tests", text, Rewriter(patterns=drafts))], vary=120)
+    found = find_faults([Case("tests", text, Rewriter(patterns=drafts))], vary=120, shrink=True)
     wrong = {fault.pattern for fault in found.faults if fault.kind in ("value", "verifier")}
     assert wrong == {fault.pattern for fault in found.faults} == {"my-drop-padding", "my-pad-of-expand"}
     assert all(fault.variation and is_valid(fault.input) for fault in found.faults)
+    assert all(is_valid(fault.test) and "@reduced" in fault.test for fault in found.faults)
     missed = {gap.kind for gap in found.uncovered if gap.pattern == "my-merge-pads"}
     assert "a dynamic size" in missed and "low padding" not in missed
 
