@@ -9,7 +9,7 @@ from pathlib import Path
 from irscope.api.sources import Source, read
 from irscope.history.tree import History, Step
 from irscope.history.walkthrough import write_walkthrough
-from irscope.lineage.addressing import op_named, ops_at, ops_from, target_of
+from irscope.lineage.addressing import Address, ops_at, ops_from
 from irscope.lineage.follow import Relative, Stage, descendants, origin
 from irscope.lineage.locations import Location
 from irscope.lineage.search import Hit, search
@@ -75,15 +75,16 @@ def follow(source: Source, at: str, *, step: int | None = None, pipeline: Pipeli
 
 
 def lineage_in(history: History, step: Step, at: str, or_earlier: bool = False) -> Lineage:
+    address = Address.parse(at)
+
     def candidates() -> Iterator[Step]:
         yield step
-        if or_earlier and not target_of(at).isdigit():
-            path = history.path(step)
-            function = at.split()[0] if at.startswith("@") and at.split()[1:] else ""
-            yield from (hit.step for hit in search(history, path, target_of(at), function) if hit.change > 0)
+        if or_earlier and not address.target.isdigit():
+            hits = search(history, history.path(step), address.target, address.function)
+            yield from (hit.step for hit in hits if hit.change > 0)
 
     for here in candidates():
-        if op := op_named(ops_at(history, here), at):
+        if op := address.among(ops_at(history, here)):
             earlier = origin(history, here, op.row)
             return Lineage(here, Relative.of(op), earlier, *descendants(history, here, op.row))
     raise UserError(f"there is no {at} in {'any step' if or_earlier else f'step {step.number}'}")
@@ -125,15 +126,14 @@ def _steps_of(source: Source, step: int | None, pipeline: Pipeline | None) -> It
         resources.callback(runner.cancel)
         flags = shlex.split(pipeline.flags) if isinstance(pipeline.flags, str) else pipeline.flags
         if is_compiler(pipeline.opt):
-            log = compiled(session, runner, flags).log
-            assert log
+            log = compiled(session, runner, flags)
             log.history.move_to(log.all_dumps()[-1])
             yield log.history, log.history.root
             return
         trace, history = Trace.run(session, runner, flags), session.history
         last = trace.start
         for each in trace.rewrites():
-            last = history.add(last, each)
+            last = trace.add(each)
             for failure in (found for found in each.findings if found.is_error):
                 pipeline.on_notice(f"step {each.number}, {each.title}: {failure.message}")
         history.move_to(last)

@@ -134,8 +134,8 @@ def trace(
             origin.log, origin.data = Log(text.encode(), origin.short_name), b""
             history = origin.log.index()
         if is_compiler(opt) and (pipeline or not origin.log):
-            origin = compiled(Session(origin, options, history, worker), runner, pipeline)
-            history = origin.log.history if origin.log else None
+            dumps = compiled(Session(origin, options, history, worker), runner, pipeline)
+            origin, history = Origin(origin.name, log=dumps), dumps.history
             pipeline, text, step, options = (), "", None, replace(options, chunk=None)
         elif not origin.log:
             pipeline = own_pipeline(text, pipeline)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from irscope.history.tree import History, Step
 from irscope.ir.lexer import BARE_ID, SYMBOL_NAME, VALUE_NAME
@@ -9,6 +10,7 @@ from irscope.lineage.excerpt import Excerpt
 from irscope.lineage.locations import Location
 from irscope.lineage.outline import PrintedOp, outline
 from irscope.support.errors import UserError
+from irscope.support.messages import some_of
 
 _ADDRESS = re.compile(
     rf"({SYMBOL_NAME})?\s*(?:({VALUE_NAME}|\d{{1,12}}|{BARE_ID})(?:#\d+)?(?:~([1-9]\d{{0,8}}))?)?"
@@ -19,31 +21,39 @@ def ops_at(history: History, step: Step) -> list[PrintedOp]:
     return outline(Excerpt.whole(history.text_of(step)))
 
 
-def target_of(at: str) -> str:
-    """The last word of an address. Raises UserError."""
-    parts = _ADDRESS.fullmatch(at.strip())
-    if not (parts and parts[0]):
-        raise UserError(
-            f"'{at}' does not name an op: write %name, a line or an op's name, with @function before it"
-        )
-    return parts[2] or parts[1]
+class Address(NamedTuple):
+    """As `--at` takes one, but it may also be an op's name, which stands for the first of that name."""
 
+    function: str
+    target: str
+    rank: int
+    """From 1; 0 if none is given."""
 
-def op_named(ops: list[PrintedOp], at: str) -> PrintedOp | None:
-    """As `--at` names one. An op's name stands for the first of that name. Raises UserError."""
-    target, parts = target_of(at), _ADDRESS.fullmatch(at.strip())
-    assert parts
-    inside = [op for op in ops if parts[1] in (None, op.function)]
-    if target.isdigit():
-        found = [op for op in inside if op.row < int(target) <= op.last_row + 1][-1:]
-    else:
-        found = [op for op in inside if target in (op.name, op.symbol, *op.results)]
-    if target.startswith("%") and len(found) > 1 and not parts[3]:
-        lines = ", ".join(str(op.row + 1) for op in found[:5]) + (", ..." if found[5:] else "")
-        raise UserError(
-            f"{target} names {len(found)} values: put @function before it, or give a line: {lines}"
-        )
-    return next(iter(found[int(parts[3] or 1) - 1 :]), None)
+    @staticmethod
+    def parse(at: str) -> "Address":
+        """Raises UserError."""
+        parts = _ADDRESS.fullmatch(at.strip())
+        if not (parts and parts[0]):
+            raise UserError(
+                f"'{at}' does not name an op: write %name, a line or an op's name, with @function before it"
+            )
+        function, target, rank = parts.groups("")
+        return Address(function if target else "", target or function, int(rank or 0))
+
+    def among(self, ops: list[PrintedOp]) -> PrintedOp | None:
+        """Raises UserError if it is ambiguous."""
+        function, target, rank = self
+        inside = [op for op in ops if function in ("", op.function)]
+        if target.isdigit():
+            found = [op for op in inside if op.row < int(target) <= op.last_row + 1][-1:]
+        else:
+            found = [op for op in inside if target in (op.name, op.symbol, *op.results)]
+        if target.startswith("%") and len(found) > 1 and not rank:
+            lines = some_of([str(op.row + 1) for op in found], 5)
+            raise UserError(
+                f"{target} names {len(found)} values: put @function before it, or give a line: {lines}"
+            )
+        return next(iter(found[max(rank - 1, 0) :]), None)
 
 
 def ops_from(ops: list[PrintedOp], place: Location) -> list[PrintedOp]:

@@ -34,24 +34,24 @@ def search(
     Raises UserError if no step has `function`. `progress` may raise too.
     """
     found, total = [], 0
-    narrowing = _Narrowing(function) if function else None
+    only = _OneFunction(function) if function else None
     for edit in edits(history, steps):
         progress(edit.step)
-        before, after = narrowing.sides(edit) if narrowing else (edit.before, edit.after)
+        before, after = only.sides(edit) if only else (edit.before, edit.after)
         change = after.count(text) - before.count(text) if text else 0
         if change if text else renumbered(plain_lines(before)) != renumbered(plain_lines(after)):
             total += change
             ops = Counter(op.name for op in outline(after))
             ops.subtract(op.name for op in outline(before))
             found.append(Hit(edit.step, total, change, {name: by for name, by in ops.items() if by}))
-    if narrowing and not narrowing.is_found:
-        names = get_close_matches(narrowing.symbol, narrowing.others, cutoff=0.4)
+    if only and not only.is_found:
+        names = get_close_matches(only.symbol, only.others, cutoff=0.4)
         advice = f": did you mean {' or '.join(names)}?" if names else ""
-        raise UserError(f"no step has a function or a dispatch {narrowing.symbol}{advice}")
+        raise UserError(f"no step has a function or a dispatch {only.symbol}{advice}")
     return found
 
 
-class _Narrowing:
+class _OneFunction:
     """A function that was once in the dispatch stays in it, since linking moves it to another."""
 
     def __init__(self, function: str) -> None:

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TextIO
 
 from irscope.session.opening import open_document
@@ -41,22 +40,12 @@ def run_tui(
 
     def opened(file: str) -> Session:
         session = open_document(file, options, worker)
-        if not trace or (session.origin.log and not flags):
-            return session
-        from irscope.bindings.opt_tool import is_compiler
-        from irscope.tracing.pipeline import own_pipeline
+        if trace:
+            from irscope.tracing.compiler import ready_to_trace
+            from irscope.tracing.runner import Runner
 
-        if not is_compiler(tool):
-            flags[:] = own_pipeline(session.origin.given_text or "", flags)
-            return session
-        from irscope.tracing.compiler import compiled
-        from irscope.tracing.runner import Runner
-
-        origin = compiled(session, Runner(tool, seconds), flags)
-        flags.clear()
-        return Session(
-            origin, replace(options, chunk=None), origin.log.history if origin.log else None, worker
-        )
+            session, flags[:] = ready_to_trace(session, Runner(tool, seconds), flags)
+        return session
 
     opening = reader.submit(opened, file) if file else None
     try:

@@ -105,11 +105,3 @@ def first_op(program: Program) -> Op:
     return next((op for op in written if op.operands), None) or next(
         iter(program.children(program.root)), program.root
     )
-
-
-def op_at_row(session: Session, row: int, line: str) -> Op:
-    """The op that starts with `line`, at that row of the current step's own text."""
-    from irscope.lineage.addressing import nearest_row
-
-    rows = session.listing.rows
-    return session.program.ops[rows[nearest_row([each.text for each in rows], row, line)].op]

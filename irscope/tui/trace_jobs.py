@@ -19,7 +19,7 @@ from irscope.tracing.log_search import LogSearch
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import RUN_SECONDS, Runner
 from irscope.tracing.trace import Trace
-from irscope.tracing.why.tried import tried_on
+from irscope.tracing.why.tried import TriedOn, tried_on
 from irscope.tui.controller import Controller
 
 
@@ -80,9 +80,9 @@ class TraceJobs(Controller):
             session.go_to(start)
         return report.conclusion(search, None), search.status
 
-    def tried_on(self, trace: Trace, op: Op) -> list[str]:
+    def tried_on(self, trace: Trace, op: Op) -> TriedOn:
         with self._in_the_foreground(trace.tracer.runner):
-            return tried_on(trace, op).lines()
+            return tried_on(trace, op)
 
     def shrink(self, trace: Trace, path: Path) -> None:
         with self._searched(trace) as search:

@@ -13,7 +13,7 @@ from irscope.support.errors import UserError
 from irscope.tui.document import OpenDocument
 from irscope.tui.job_queue import JobQueue
 from irscope.tui.screens.main import Panes
-from irscope.tui.selection import Annotations, is_model, op_at_row, surviving_op
+from irscope.tui.selection import Annotations, is_model, surviving_op
 from irscope.tui.ui import Ui
 
 
@@ -77,15 +77,11 @@ class PaneUpdater:
         step, program = session.step, session.program
         if session.focus is not None and session.focus != ROOT:
             return program.ops[session.focus]
-        narrowing = session.narrowing
-        if narrowing and (ops := narrowing.ops.get(step)):
-            from irscope.lineage.wording import most_telling
+        if session.narrowing:
+            from irscope.session.across_steps import op_found
 
-            return op_at_row(session, (relative := most_telling(ops)).line - 1, relative.text)
-        if narrowing and narrowing.text and step in narrowing.remarks:
-            for op in session.change.after:
-                if op.id != ROOT and any(narrowing.text in piece.text for piece in op.text):
-                    return op
+            if found := op_found(session, session.narrowing):
+                return found
         # Undo stays with the op that was restored; any other move goes to where the step acted.
         left = self.panes.history.shown_step
         if left and (run := left.ended_run) and step is not left.parent:

@@ -145,3 +145,12 @@ async def test_presenting_a_log_offers_the_keys_of_any_presentation(open_tui, fa
         await user.press("P")
         actions = [name for *_, name in key_hints(user.app.document, "source")]
     assert actions[-4:] == ["leave", "apply_chosen", "show_elements", "show_help"]
+
+
+async def test_the_patterns_tried_on_the_selected_op_are_listed(open_tui):
+    async with open_tui(case("why/pads_of_two_values")) as user:
+        user.app.document.select(next(op for op in user.here.program.walk() if op.label == "%q"))
+        await user.press("Y")
+        await user.answer("canonicalize")
+        await user.until(lambda: "Patterns tried on %q (tensor.pad)" in user.screen)
+        assert "FoldConsecutiveConstantPadding: did not fire" in user.screen

@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -40,31 +42,32 @@ class TriedOn:
     sharing: int
     """How many ops have its name, location and types, by which the tool's log knows it."""
 
-    def lines(self) -> list[str]:
-        lines, group = (
-            [f"Patterns tried on {self.op}:" if self.tried else f"No pattern was tried on {self.op}."],
-            "",
-        )
+    @property
+    def heading(self) -> str:
+        return f"Patterns tried on {self.op}" if self.tried else f"No pattern was tried on {self.op}"
+
+    def rows(self) -> Iterator[tuple[str, bool]]:
+        """Each line under the heading, and whether it is irscope's word and not the tool's."""
         if self.sharing > 1:
-            lines.append(
-                f"{self.sharing} such ops have its location, and the tool's log does not tell them apart."
-            )
-        for each in self.tried:
-            if each.pass_name != group:
-                lines.append(group := each.pass_name)
-            lines.append(
-                f"  {'✓' if each.fired else '·'} {each.pattern}: {'fired' if each.fired else 'did not fire'}"
-            )
-            lines += [f"      {_reason(offer)}" for offer in each.counterparts]
+            doubt = "and the tool's log does not tell them apart"
+            yield f"{self.sharing} such ops have its location, {doubt}.", False
+        for name, patterns in groupby(self.tried, lambda each: each.pass_name):
+            yield name, False
+            for each in patterns:
+                sign, outcome = ("✓", "fired") if each.fired else ("·", "did not fire")
+                yield f"  {sign} {each.pattern}: {outcome}", False
+                yield from map(_reason, each.counterparts)
         if self.untried:
-            lines.append("Upstream has these too, which no pass of this pipeline tried on it:")
+            yield "Upstream has these too, which no pass of this pipeline tried on it:", False
         for name, offer in self.untried.items():
-            lines += [f"  · {name}", f"      {_reason(offer)}"]
-        return lines
+            yield from ((f"  · {name}", False), _reason(offer))
+
+    def lines(self) -> list[str]:
+        return [self.heading + (":" if self.tried else "."), *(line for line, _ in self.rows())]
 
 
-def _reason(offer: Offer) -> str:
-    return f"irscope's {offer.pattern}: {offer.reason or 'it applies here'}"
+def _reason(offer: Offer) -> tuple[str, bool]:
+    return f"      irscope's {offer.pattern}: {offer.reason or 'it applies here'}", True
 
 
 def tried_on(trace: Trace, op: Op) -> TriedOn:

@@ -8,11 +8,11 @@ from irscope.history.tree import Step
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.messages import counted
 from irscope.tui.controller import PaneController
-from irscope.tui.selection import op_at_row
 from irscope.tui.text import plain
 from irscope.tui.ui import Choice
 
 if TYPE_CHECKING:
+    from irscope.lineage.follow import Stage
     from irscope.lineage.locations import Location
     from irscope.lineage.narrowing import Narrowing
     from irscope.lineage.outline import PrintedOp
@@ -44,26 +44,15 @@ class AcrossSteps(PaneController):
         self.ui.ask("List only the steps that change", partial(self.search, ""), initial, explanation, names)
 
     def search(self, text: str, function: str) -> None:
-        from irscope.lineage.narrowing import Narrowing
-        from irscope.lineage.search import search
+        from irscope.session.across_steps import searched
 
-        session = self.document.session
-
-        def work() -> Narrowing:
-            hits = search(session.history, self._all_steps(), text, function, self._progress)
-            if not hits:
-                raise UserError(f"No step has {text}{f' in {function}' if function else ''}.")
-            outer = session.narrowing.to_function if text and session.narrowing else None
-            return Narrowing.of_hits(hits, text, function, outer)
-
-        def found(narrowing: Narrowing) -> None:
-            stays = not text and session.step in narrowing.remarks
-            following = narrowing.beside(session.step, 1) or next(iter(narrowing.remarks))
-            count = counted(len(narrowing.remarks), "step")
+        def found(result: "tuple[Narrowing, Step]") -> None:
+            narrowing, step = result
             self._narrow(
-                narrowing, session.step if stays else following, f"{narrowing.title}: {count}. {_MOVE}"
+                narrowing, step, f"{narrowing.title}: {counted(len(narrowing.remarks), 'step')}. {_MOVE}"
             )
 
+        work = partial(searched, self.document.session, text, function, self._progress)
         self.jobs.submit("Searching the steps", work, found)
 
     def go_to_origin(self) -> None:
@@ -73,26 +62,14 @@ class AcrossSteps(PaneController):
         self._follow(backwards=False)
 
     def _follow(self, backwards: bool) -> None:
-        from irscope.lineage.follow import Stage, descendants, origin
-        from irscope.lineage.narrowing import Narrowing
         from irscope.lineage.wording import stage_summary
+        from irscope.session.across_steps import followed
 
-        session = self.document.session
+        def work() -> "tuple[Narrowing, Stage, str]":
+            op = self.document.here.op
+            return *followed(self.document.session, op, backwards, self._progress), op.name
 
-        def work() -> tuple[Narrowing, Stage, str]:
-            self._all_steps()
-            op, step = self._selected()[0], session.step
-            stages = earlier = origin(session.history, step, op.row, self._progress)
-            if not backwards:
-                later = descendants(session.history, step, op.row, self._progress)[0]
-                if not later:
-                    raise UserError(f"No later step changes this {op.name}.")
-                stages = earlier[-1:] + later
-            title = f"{'origin of' if backwards else 'what became of'} {op.name}"
-            outer = session.narrowing and session.narrowing.to_function
-            return Narrowing.of_stages(title, stages, outer), stages[0 if backwards else 1], op.name
-
-        def found(result: tuple[Narrowing, Stage, str]) -> None:
+        def found(result: "tuple[Narrowing, Stage, str]") -> None:
             narrowing, stage, name = result
             doubt = " A ? is a guess from the diff." * any(op.is_guess for op in stage.ops)
             what = f"{name} {'comes from' if backwards else 'is next changed by'} step {stage.step.number}"
@@ -114,6 +91,8 @@ class AcrossSteps(PaneController):
         self.next_listed(-1)
 
     def show_location(self) -> None:
+        from irscope.session.across_steps import as_printed
+
         def found(selected: "tuple[PrintedOp, list[PrintedOp]]") -> None:
             op, ops = selected
             kinds = (op.location.places, ""), (op.location.callers, "around it")
@@ -129,7 +108,9 @@ class AcrossSteps(PaneController):
             else:
                 self.ui.choose("Its locations", choices)
 
-        self.jobs.submit("Reading its location", self._selected, found)
+        self.jobs.submit(
+            "Reading its location", lambda: as_printed(self.document.session, self.document.here.op), found
+        )
 
     def _show_source(self, place: "Location", of: "PrintedOp", ops: "list[PrintedOp]") -> None:
         from irscope.lineage.addressing import ops_from
@@ -153,28 +134,9 @@ class AcrossSteps(PaneController):
         self.ui.show(str(place), text, f"lists the {counted(len(made), 'op')} from this line", list_ops)
 
     def _select(self, op: "PrintedOp") -> None:
+        from irscope.session.across_steps import op_at_row
+
         self.document.select(op_at_row(self.document.session, op.row, op.code), remember=True)
-
-    def _selected(self) -> "tuple[PrintedOp, list[PrintedOp]]":
-        """The selected op as its step prints it, and all the others."""
-        from irscope.lineage.addressing import nearest_row
-        from irscope.lineage.excerpt import Excerpt
-        from irscope.lineage.outline import outline
-
-        session = self.document.session
-        text, row = session.history.text_of(session.step), session.listing.first_row(self.document.here.op)
-        row = nearest_row(text.split("\n"), row, session.listing.rows[row].text)
-        if not (ops := outline(Excerpt.whole(text))):
-            raise UserError("There is no op here.")
-        return min(ops, key=lambda op: abs(op.row - row)), ops
-
-    def _all_steps(self) -> list[Step]:
-        from irscope.lineage.edits import line_through
-
-        session = self.document.session
-        if session.origin.log:
-            session.origin.log.all_dumps()
-        return line_through(session.history, session.step)
 
     def _progress(self, step: Step) -> None:
         if self.jobs.cancelled.is_set():

@@ -15,6 +15,7 @@ from irscope.tui.controller import Controller
 from irscope.tui.text import plain
 
 if TYPE_CHECKING:
+    from irscope.tracing.why.tried import TriedOn
     from irscope.tui.trace_jobs import TraceJobs
 
 _TITLES = {Status.CLEAN: "No fault", Status.FAULT: "First fault", Status.UNCHECKED: "Not all checked"}
@@ -64,11 +65,9 @@ class Tracing(Controller):
             )
             return
 
-        def show(lines: list[str]) -> None:
+        def show(tried: "TriedOn") -> None:
             muted = self.ui.theme.muted
-            self.ui.show(
-                lines[0].rstrip(":."), [plain(line, muted * line.startswith("    ")) for line in lines[1:]]
-            )
+            self.ui.show(tried.heading, [plain(line, muted * is_own) for line, is_own in tried.rows()])
 
         self.jobs.submit(f"Listing the patterns tried on {op.label}", partial(tool.tried_on, trace, op), show)
 
