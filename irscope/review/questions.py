@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from irscope.review.firing import fired
 from irscope.review.workers import prepared, stoppable
 from irscope.support.errors import UserError
-from irscope.variations.records import Case, FiresIf, Rewriter, Sample, Uncovered
+from irscope.variations.records import SIMPLER, Case, FiresIf, Rewriter, Sample, Uncovered
 
 _USUAL_BOUND = 600
 _MOST_ANSWERS = 5
@@ -48,6 +48,9 @@ def fires_if(
                 else:
                     already |= names
             if answers:
+                # Taking something away tells what held a pattern back; adding may only give it work.
+                simpler = {each.variation for each in batch.samples if each.kind == SIMPLER}
+                answers = [each for each in answers if each.variation in simpler] or answers
                 break
     counts = Counter[str]()
     return [a for a in answers if counts.update([a.pattern]) or counts[a.pattern] <= _MOST_ANSWERS]

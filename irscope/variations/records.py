@@ -7,6 +7,8 @@ from msgspec import Struct
 
 TAG = "review.tag"
 """The discardable attribute that a variation adds."""
+SIMPLER = "something simpler"
+"""The kind of the edits that take something away."""
 FaultKind = Literal["verifier", "value", "crash", "attribute"]
 """Invalid IR, changed values, a crash or a hang, and a lost discardable attribute."""
 

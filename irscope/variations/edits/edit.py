@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
+from irscope.variations import records
 from irscope.variations.sketch import Dim, Site, Sketch, Slot, groups_of
 
 
@@ -37,7 +38,7 @@ class Kind(StrEnum):
     ENCODING = "an encoding"
     OPERAND = "an amount given as an operand"
     GENERIC = "a named op as linalg.generic"
-    SIMPLER = "something simpler"
+    SIMPLER = records.SIMPLER
 
 
 class Edit(NamedTuple):
