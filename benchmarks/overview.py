@@ -1,11 +1,10 @@
-"""A model's overview: its size, its cost beside iree-opt's reading and printing, and its page in Chromium.
+"""A model's overview: its size, and its page in Chromium.
 
 Usage: python -m benchmarks.overview FILE.mlir...
 """
 
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -25,16 +24,6 @@ DRIVER = """<iframe src="page.html" width="1300" height="900"></iframe><p></p><s
 }</script>"""
 
 
-def cpu_ms(*command):
-    """The least of three runs, with the command's children."""
-    times = []
-    for _ in range(3):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, check=True)
-        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return 1000 * min(times)
-
-
 def page_ms(folder):
     """Wall time from the start of loading until a search has unfolded its first match."""
     (folder / "driver.html").write_text(DRIVER)
@@ -49,15 +38,13 @@ def page_ms(folder):
 
 
 def main():
-    print("| Input | boxes | at the top | SVG, CPU ms | iree-opt | ratio | page, MB | usable, ms |")
+    print("| Input | boxes | at the top | page, MB | usable, ms |")
     for path in map(Path, sys.argv[1:]):
         parts = Picture.of(load_text(path.read_text()).program).parts
         with tempfile.TemporaryDirectory() as name:
             folder, graph = Path(name), [sys.executable, "-m", "irscope", "graph", path, "-o"]
-            own, peer = cpu_ms(*graph, folder / "g.svg"), cpu_ms("iree-opt", path, "-o", os.devnull)
             subprocess.run([*graph, folder / "page.html"], check=True)
             cells = [path.stem, sum(len(part.nodes) for part in parts), len(parts[0].nodes)]
-            cells += [f"{own:,.0f}", f"{peer:,.0f}", f"{own / peer:.1f}"]
             cells += [f"{(folder / 'page.html').stat().st_size / 1e6:.1f}", f"{page_ms(folder):,}"]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
 

@@ -98,5 +98,24 @@ _BODIES: dict[str, Callable[[], str]] = {
 NAMES = list(_BODIES)
 
 
+def with_aliases(body: str) -> str:
+    return f"#id = {IDENTITY}\n{body}"
+
+
 def generated(name: str) -> str:
-    return f"#id = {IDENTITY}\n{_BODIES[name]()}"
+    return with_aliases(_BODIES[name]())
+
+
+BODIES_WITH_ERRORS = {
+    "func": "{}",
+    "loop": "affine.for %i = 0 to 4 {{\n{}}}\n",
+    "generic": 'linalg.generic {{indexing_maps = [affine_map<(a) -> (a)>], iterator_types = ["parallel"]}} outs(%m : memref<4xf32>) {{\n^bb0(%out: f32):\n{}linalg.yield %out : f32\n}}\n',
+}
+
+
+def errors_in(body: str, count: int) -> str:
+    """Casts that the verifier rejects, each with types of its own."""
+    casts = "".join(f"  %cast{n} = arith.trunci %x : i8 to i{n + 9}\n" for n in range(count))
+    return (
+        f"func.func @f(%x: i8, %m: memref<4xf32>) {{\n{BODIES_WITH_ERRORS[body].format(casts)}  return\n}}\n"
+    )

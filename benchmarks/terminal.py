@@ -5,8 +5,9 @@ import os
 import re
 import statistics
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pexpect
@@ -23,15 +24,23 @@ _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
 
 class Tui:
     def __init__(self, path: Path) -> None:
+        home = tempfile.mkdtemp(dir=".")  # With no autosave to offer.
         self.started = time.perf_counter()
         self.child = pexpect.spawn(
             sys.executable,
             ["-m", "irscope", str(path)],
             dimensions=(ROWS, COLUMNS),
-            env=os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
+            env=os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "IRSCOPE_HOME": home},
         )
         self.child.delaybeforesend = self.child.delayafterread = None
         self.output = self.child.logfile_read = io.BytesIO()
+
+    def close(self) -> None:
+        self.child.close(force=True)
+
+    def start(self) -> float:
+        """Until the frame that shows the source and its findings."""
+        return self.until("no errors|✗ \\d|! \\d") - self.started
 
     def until(self, wanted: str) -> float:
         """The moment at which matching text was written."""
@@ -90,11 +99,29 @@ class Tui:
         return sum(each.memory_info().rss for each in (main, *main.children(recursive=True))) / 1e6
 
 
-def measure(path: Path, repeats: int) -> dict[str, float]:
-    """Seconds from a key to the frame that shows its effect, as medians; and resident memory."""
-    tui = Tui(path)
-    try:
-        figures = {"start": tui.until("no errors|✗ \\d|! \\d") - tui.started}
+def first_frame(path: Path) -> float:
+    with closing(Tui(path)) as tui:
+        return tui.start()
+
+
+def steps_with_the_graph(path: Path, count: int) -> tuple[float, float]:
+    """The median seconds from Enter to the frame with the new graph; and the megabytes in use afterwards."""
+    with closing(Tui(path)) as tui:
+        tui.start()
+        tui.quiet(1.5)
+        times = []
+        for step in range(1, count + 1):
+            tui.child.send("n")
+            tui.quiet(0.5)
+            times.append(tui.latency("\r", f"step {step} of {step}"))
+            tui.quiet(1.0)
+        return statistics.median(times), tui.megabytes()
+
+
+def keys(path: Path, repeats: int) -> dict[str, float]:
+    """Seconds from a key to the frame that shows its effect, as medians."""
+    with closing(Tui(path)) as tui:
+        figures = {"start": tui.start()}
         tui.quiet(1.5)
         held = tui.held()
         samples: dict[str, list[float]] = {
@@ -119,6 +146,4 @@ def measure(path: Path, repeats: int) -> dict[str, float]:
             keys = typed[:2] if length == 2 else typed[length - 1]
             samples["search"].append(tui.latency(keys, "▌" if length < len(typed) else "z"))
         medians = {name: statistics.median(times) for name, times in samples.items()}
-        return figures | medians | {"held": held, "memory": tui.megabytes()}
-    finally:
-        tui.child.close(force=True)
+        return figures | medians | {"held": held}
