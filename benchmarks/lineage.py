@@ -1,6 +1,8 @@
 """How often lineage guesses right without locations, as judged by the same compile's log with them.
 
-python -m benchmarks.lineage PLAIN.log LOCATED.log [--passes]
+python -m benchmarks.lineage PLAIN.log LOCATED.log [--passes] [--ops]
+
+The flags also list the passes with the most wrong answers, and each such op.
 """
 
 import sys

@@ -1,10 +1,9 @@
 """Captions of the layout ops of StableHLO, TOSA and torch, in the words of their tensor counterparts."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from irscope.captions.caption import Caption, Speller, by, dims, listed, number_in, shape_of
-from irscope.captions.layout import padding_share
+from irscope.captions.layout import padding_words
 from irscope.captions.registry import caption
 from irscope.dialects.frontends.common import constant_integers
 from irscope.dialects.frontends.layout import AnyBroadcast, AnyPad, AnyReshape, AnySlice, AnyTranspose, Read
@@ -23,20 +22,12 @@ def _reader(speller: Speller) -> Read[int]:
 @caption("layout")
 def _pad(pad: AnyPad[int], speller: Speller) -> Caption:
     shape = shape_of(pad.op.operand_types[0])
-    alike: defaultdict[str, list[int]] = defaultdict(list)
-    spans: list[tuple[Extent, Extent]] = []
-    for dim, (each, size) in enumerate(zip(pad.amounts(_reader(speller), len(shape)), shape, strict=True)):
-        if any(each):
-            alike[listed(f"{name} {amount}" for name, amount in each._asdict().items() if amount)].append(dim)
-            if size is None or min(each) < 0:
-                spans.append((None, None))
-            else:
-                spans.append((size, each.low + size + max(size - 1, 0) * each.interior + each.high))
+    amounts, share = padding_words(pad.amounts(_reader(speller), len(shape)), shape)
     producer = speller.program.producer(pad.value)
     if value := producer and number_in(producer):
         speller.spelled.add(pad.value)
-    last = listed(filter(None, (f"with {value or speller.value(pad.value)}", padding_share(spans))))
-    return Caption(details=(*(f"{dims(places)}: {amount}" for amount, places in alike.items()), last))
+    last = listed(filter(None, (f"with {value or speller.value(pad.value)}", share)))
+    return Caption(details=(*amounts, last))
 
 
 def _subscript(each: slice | int, size: Extent) -> str:

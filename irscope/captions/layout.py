@@ -35,23 +35,28 @@ def _pad_value(op: Op, speller: Speller) -> str:
     return "" if body.has_assertions else spelled(term, "d{}".format)
 
 
-@caption("layout")
-def _pad(pad: tensor.Pad[int], speller: Speller) -> Caption:
+def padding_words(amounts: Sequence[Sequence[Size]], shape: Sequence[Extent]) -> tuple[list[str], str]:
+    """From each dim's low, high and any interior amount: a line for dims that are alike, and the share."""
     alike: defaultdict[str, list[int]] = defaultdict(list)
     spans: list[tuple[Extent, Extent]] = []
-    sides = zip(
-        speller.sizes(pad.low), speller.sizes(pad.high), shape_of(pad.op.operand_types[0]), strict=True
-    )
-    for dim, (low, high, size) in enumerate(sides):
-        if low or high:
-            alike[listed([f"low {low}"] * bool(low) + [f"high {high}"] * bool(high))].append(dim)
-            if isinstance(low, int) and isinstance(high, int) and size is not None and min(low, high) >= 0:
-                spans.append((size, low + size + high))
-            else:
+    for dim, (own, size) in enumerate(zip(amounts, shape, strict=True)):
+        if any(own):
+            named = zip(("low", "high", "interior"), own)
+            alike[listed(f"{name} {amount}" for name, amount in named if amount)].append(dim)
+            known = [amount for amount in own if isinstance(amount, int) and amount >= 0]
+            if size is None or len(known) < len(own):
                 spans.append((None, None))
+            else:
+                spans.append((size, size + sum(known[:2]) + max(size - 1, 0) * sum(known[2:])))
+    return [f"{dims(places)}: {amount}" for amount, places in alike.items()], padding_share(spans)
+
+
+@caption("layout")
+def _pad(pad: tensor.Pad[int], speller: Speller) -> Caption:
+    sides = list(zip(speller.sizes(pad.low), speller.sizes(pad.high), strict=True))
+    amounts, share = padding_words(sides, shape_of(pad.op.operand_types[0]))
     value = _pad_value(pad.op, speller)
-    last = listed(filter(None, (value and f"with {value}", padding_share(spans), "nofold" * pad.nofold)))
-    amounts = [f"{dims(places)}: {amount}" for amount, places in alike.items()]
+    last = listed(filter(None, (value and f"with {value}", share, "nofold" * pad.nofold)))
     return Caption(details=(*amounts, *[last] * bool(last)), tells_body=bool(value))
 
 

@@ -30,8 +30,6 @@ MOST_STEPS = 8
 MOST_PROGRAMS = 300
 _MOST_USERS = 8
 _MOST_OBSTACLES = 3
-_LOWERINGS = ("lower-", "decompose-", "fuse-pad-")
-"""They only say the same in other ops, and would use up the search."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +175,7 @@ class _Search:
     def _patterns(self, op: Op) -> Iterator[Pattern]:
         for pattern in self.catalogue.rooted_at(op):
             group = self.catalogue.groups[pattern.name]
-            is_wanted = group != MENDS_GROUP and not pattern.name.startswith(_LOWERINGS)
+            is_wanted = group != MENDS_GROUP and not pattern.is_lowering
             if is_wanted and not pattern.required and pattern.is_worth_trying(self.program, op):
                 yield pattern
 

@@ -34,7 +34,7 @@ from irscope.interpreter.faults import (
 )
 from irscope.interpreter.numbers import element_of
 from irscope.ir.types import shaped
-from irscope.ir.verdict import Reason, Verdict
+from irscope.ir.verdict import Verdict
 from irscope.prover.outcome import Candidate
 
 _ENOUGH_WORK = 10**8
@@ -73,8 +73,7 @@ def check(
                 return checker.confirmed(candidate) or verdict
             return verdict
     except Stopped as stopped:
-        reason: Reason = "too large" if isinstance(stopped, TooLarge) else "unsupported"
-        return Verdict("unknown", stopped.describe(), reason)
+        return stopped.as_unknown()
 
 
 def _require_same_inputs(before: Entry, after: Entry) -> None:

@@ -20,6 +20,7 @@ from irscope.ir.ops import NONE
 from irscope.ir.program import Program
 from irscope.ir.verdict import Verdict
 from irscope.prover.outcome import ASSUMPTIONS, Proved
+from irscope.support.messages import some_of
 
 SECONDS = 60.0
 STEP_SECONDS = 20.0
@@ -229,7 +230,7 @@ def _limited(verdict: Verdict, part: Part) -> Verdict:
     if not (verdict.kind == "proved" and verdict.allowances and part.passed_on):
         return verdict
     headline, _, rest = verdict.explanation.partition("\n")
-    limit = f"{headline}, as far as {_listed(part.passed_on)}\n{rest} The ops after it were not examined."
+    limit = f"{headline}, as far as {some_of(part.passed_on, 4)}\n{rest} The ops after it were not examined."
     return replace(verdict, explanation=limit)
 
 
@@ -242,9 +243,7 @@ def _is_guess(part: Part, function: FunctionExcerpt) -> bool:
 def _qualified(verdict: Verdict, part: Part) -> Verdict:
     """A difference is no more than a doubt if ops that were not run could hide it."""
     if part.doubtful:
-        doubt = (
-            f"the touched ops differ for values of {_listed(part.doubtful)} that the program may never have"
-        )
+        doubt = f"the touched ops differ for values of {some_of(part.doubtful, 4)} that the program may never have"
         return replace(
             verdict,
             verdict="unknown",
@@ -254,11 +253,11 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
         )
     lines = [verdict.explanation]
     if part.cut:
-        lines.append(f"Only the ops around the step were run, with seeded values for {_listed(part.cut)}.")
+        lines.append(f"Only the ops around the step were run, with seeded values for {some_of(part.cut, 4)}.")
     if part.inside:
         lines.append(f"The {part.inside} around them was not run, and may never reach them with such values.")
     if part.passed_on:
-        lines.append(f"The ops after {_listed(part.passed_on)} were not run, and may hide the difference.")
+        lines.append(f"The ops after {some_of(part.passed_on, 4)} were not run, and may hide the difference.")
     if part.inside or part.passed_on:
         text = "by themselves the touched ops differ: " + "\n".join(lines)
         return replace(
@@ -270,10 +269,6 @@ def _qualified(verdict: Verdict, part: Part) -> Verdict:
             needs_context=True,
         )
     return replace(verdict, explanation="\n".join(lines), needs_context=bool(part.cut))
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
 
 
 def _entry(side: Side, part: Part) -> Entry:

@@ -84,7 +84,7 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
             value, buffer = entry.inputs[place], view.buffer
             memory[place] = Observed(f"the memory of {value.label}", value.type, view.read(), value.label)
             if buffer.values.size > prod(view.shape):
-                whole = MemRef(buffer, 0, buffer.values.shape, (1,)).read()
+                whole = view.flat().read()
                 label = f"the buffer around {value.label}"
                 memory[f"{place} {value.type}"] = Observed(label, value.type, whole)
     holders: dict[int | str, tuple[str, MemRef]] = {

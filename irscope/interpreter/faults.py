@@ -1,6 +1,7 @@
 """Why a run stopped."""
 
 from irscope.ir.ops import Op
+from irscope.ir.verdict import Verdict
 
 
 class Stopped(Exception):
@@ -15,6 +16,11 @@ class Stopped(Exception):
             return str(self)
         label = self.op.name if self.op.label == self.op.name else f"{self.op.label} = {self.op.name}"
         return f"{label}: {self}"
+
+    def as_unknown(self) -> Verdict:
+        return Verdict(
+            "unknown", self.describe(), "too large" if isinstance(self, TooLarge) else "unsupported"
+        )
 
 
 class UndefinedBehaviour(Stopped):

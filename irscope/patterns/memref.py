@@ -42,13 +42,13 @@ class _Descriptor(NamedTuple):
     strides: Sizes
 
 
-@pattern("lower-memref-collapse", upstream="ReshapeFolder, ReassociatingReshapeOpConversion")
+@pattern("lower-memref-collapse", upstream="ReshapeFolder, ReassociatingReshapeOpConversion", lowers=True)
 def lower_memref_collapse(collapse: MemrefCollapse) -> Rewrite:
     """collapse(m) -> reinterpret_cast; each group takes the stride of its last dim not 1 at run time."""
     return _as_reinterpret_cast(collapse)
 
 
-@pattern("lower-memref-expand", upstream="ReshapeFolder, ReassociatingReshapeOpConversion")
+@pattern("lower-memref-expand", upstream="ReshapeFolder, ReassociatingReshapeOpConversion", lowers=True)
 def lower_memref_expand(expand: MemrefExpand) -> Rewrite:
     """expand(m) -> reinterpret_cast; a dim's stride is its group's, times the sizes after it."""
     return _as_reinterpret_cast(expand)

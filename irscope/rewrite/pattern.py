@@ -32,11 +32,12 @@ class Pattern:
         function: Callable[..., Rewrite],
         only_if: Filter | None,
         hint: Hint | None,
+        is_lowering: bool,
     ) -> None:
         if not re.fullmatch(r"[A-Za-z][\w.-]*", name):
             raise ValueError(f"'{name}' cannot name a pattern: use letters, digits and dashes")
         self.name, self.upstream, self.function = name, upstream, function
-        self.only_if, self.hint = only_if, hint
+        self.only_if, self.hint, self.is_lowering = only_if, hint, is_lowering
         self.is_watched = False
         """Whether it runs under a time limit, as the user's patterns do."""
         self.hang: str | None = None
@@ -156,14 +157,20 @@ class Pattern:
 
 
 def pattern(
-    name: str, *, upstream: str = "", only_if: Filter | None = None, hint: Hint | None = None
+    name: str,
+    *,
+    upstream: str = "",
+    only_if: Filter | None = None,
+    hint: Hint | None = None,
+    lowers: bool = False,
 ) -> Callable[[Callable[..., Rewrite]], Pattern]:
     """Make a function a pattern. Its first parameter's annotation picks the ops that it is tried at.
 
     `only_if` is a quick test that holds wherever the match does. It lets a search skip most ops.
     `hint` gets the root, and says what one must know of it to choose the options.
+    One that `lowers` only says the same in other ops, so the search for fewer bytes leaves it out.
     """
-    return lambda function: Pattern(name, upstream, function, only_if, hint)
+    return lambda function: Pattern(name, upstream, function, only_if, hint, lowers)
 
 
 def fed_by(kind: type[AnyOp]) -> Filter:

@@ -11,7 +11,7 @@ from irscope.equivalence.lowering.doubts import Side, doubt_of_difference, doubt
 from irscope.equivalence.lowering.inline import inlined, needs_lowering
 from irscope.equivalence.lowering.isolate import isolate
 from irscope.equivalence.lowering.pipelines import lowerings
-from irscope.interpreter.faults import Stopped, TooLarge
+from irscope.interpreter.faults import Stopped
 from irscope.ir.verdict import Verdict
 from irscope.prover.outcome import Proved
 
@@ -33,9 +33,7 @@ def decide_by_lowering(
         found = lowerings(ops, deadline)
         old, new = (inlined(side.entry, side.isolated, found) for side in sides)
     except Stopped as stopped:
-        return Verdict(
-            "unknown", stopped.describe(), "too large" if isinstance(stopped, TooLarge) else "unsupported"
-        )
+        return stopped.as_unknown()
     verdict = decide(old, new, weights, deadline, context)
     if verdict.verdict == "same" and (doubt := doubt_of_same(*sides, found)):
         return Verdict(

@@ -9,7 +9,7 @@ from irscope.rewrite.reassociation import consecutive_groups
 from irscope.shapes.static_types import Groups, inverse_permutation
 
 
-@pattern("lower-pack", upstream="linalg::lowerPack")
+@pattern("lower-pack", upstream="linalg::lowerPack", lowers=True)
 def lower_pack(pack: Pack) -> Rewrite:
     """pack(x) -> transpose(expand(pad(x))), without the pad if the tiles are whole."""
     order, groups = _strips(Layout.of(pack))
@@ -21,7 +21,7 @@ def lower_pack(pack: Pack) -> Rewrite:
     return rewrite
 
 
-@pattern("lower-unpack", upstream="linalg::lowerUnPack")
+@pattern("lower-unpack", upstream="linalg::lowerUnPack", lowers=True)
 def lower_unpack(unpack: Unpack) -> Rewrite:
     """unpack(x) -> copy(slice(collapse(transpose(x)))), without the slice if the tiles are whole."""
     order, groups = _strips(Layout.of(unpack))
@@ -33,7 +33,7 @@ def lower_unpack(unpack: Unpack) -> Rewrite:
     return rewrite
 
 
-@pattern("decompose-pack", upstream="DecomposeOuterUnitDimsPackOpPattern")
+@pattern("decompose-pack", upstream="DecomposeOuterUnitDimsPackOpPattern", lowers=True)
 def decompose_pack(pack: Pack) -> Rewrite:
     """pack(x) -> insert_slice(transpose(pad(x))), when each tiled dim fits in one tile."""
     kept, origins = _dims_of_one_tile(pack), Layout.of(pack).origins
@@ -48,7 +48,7 @@ def decompose_pack(pack: Pack) -> Rewrite:
     return rewrite
 
 
-@pattern("decompose-unpack", upstream="DecomposeOuterUnitDimsUnPackOpPattern")
+@pattern("decompose-unpack", upstream="DecomposeOuterUnitDimsUnPackOpPattern", lowers=True)
 def decompose_unpack(unpack: Unpack) -> Rewrite:
     """unpack(x) -> insert_slice(slice(transpose(slice(x)))), when each tiled dim fits in one tile."""
     kept, origins = _dims_of_one_tile(unpack), Layout.of(unpack).origins

@@ -5,7 +5,7 @@ from irscope.patterns.api import AffineMap, Builder, Pad, Rewrite, Sizes, Val, p
 from irscope.rewrite.builder import IndexMap, unchanged
 
 
-@pattern("lower-pad", upstream="DecomposePadOpPattern, rewriteInDestinationPassingStyle")
+@pattern("lower-pad", upstream="DecomposePadOpPattern, rewriteInDestinationPassingStyle", lowers=True)
 def lower_pad(pad: Pad) -> Rewrite:
     """pad(x) -> insert_slice(x, fill(empty)); a generic does the fill if the value depends on the index."""
 

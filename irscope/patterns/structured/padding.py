@@ -63,7 +63,7 @@ def pad_operands(op: Structured, multiples: tuple[int, ...]) -> Rewrite:
     return rewrite
 
 
-@pattern("fuse-pad-into-generic", upstream="FusePadOp")
+@pattern("fuse-pad-into-generic", upstream="FusePadOp", lowers=True)
 def fuse_pad_into_generic(pad: Pad) -> Rewrite:
     """pad(generic(x)) -> insert_slice(generic(x) into a slice of a fill, that fill)."""
     nest, value = Feeder(pad), pad.value

@@ -6,10 +6,10 @@ the ops that it becomes inherit: in the real run, all ops of a tiled loop have t
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator
 
 from irscope.ir.finding import Finding
+from irscope.ir.hunks import aligned
 from irscope.tracing.attempts import nameless
 from irscope.tracing.printed import PrintedOp, printed_ops, without_locations
 from irscope.tracing.tracer import Span, Tracer
@@ -24,6 +24,7 @@ _BOUNDARIES = "bufferize-function-boundaries"
 _ANALYSIS = "test-analysis-only print-conflicts"
 _SWITCHED_ON = re.compile(r"(\w+) = true")
 _ALLOCATIONS, _COPIES = ("memref.alloc", "memref.alloca"), ("memref.copy", "linalg.copy")
+_BUFFERS = (*_ALLOCATIONS, *_COPIES)
 _MARK = re.compile(r'"([CW]_\d+)\[(DEF|CONFL-WRITE|READ|NOT-WRITABLE): (bbArg |result )?(\d+)\]"')
 _IN_PLACE = re.compile(r"__inplace_operands_attr__ = \[(.*?)\]")
 
@@ -33,7 +34,7 @@ def buffer_notes(tracer: Tracer, span: Span) -> list[Finding]:
     if not (bufferize := _pass_of(tracer, span)):
         return []
     old, new = (tracer.state(cut).text for cut in (span.start, span.end))
-    if all(new.count(name) <= old.count(name) for name in (*_ALLOCATIONS, *_COPIES)):
+    if all(new.count(name) <= old.count(name) for name in _BUFFERS):
         return []
     return list(dict.fromkeys(_Replay(tracer, span, *bufferize).notes()))
 
@@ -70,15 +71,14 @@ class _Replay:
         self.anchor = tracer.plan.stretch_of(span.end).anchor
         self.before, after = tracer.printed(span.start), tracer.printed(span.end)
         self.text = without_locations("\n".join(self.before[0].lines)) if self.before else ""
-        first = self.before[0].line if self.before else 0
-        by_line = {op.line - first + 1: op for op in self.before}
-        again = self._run(options)
-        keys = ([nameless(op.own_text).strip() for op in ops] for ops in (again, after))
+        self.by_line = {op.line - self.before[0].line + 1: op for op in self.before}
         self.became: defaultdict[PrintedOp, list[PrintedOp]] = defaultdict(list)
-        for left, right, size in _alike(again, after, *keys):
-            for replayed, real in zip(again[left : left + size], after[right : right + size]):
-                if replayed.place and (source := by_line.get(replayed.place[0])):
-                    self.became[source].append(real)
+        for replayed, real in _alike(self._run(options), after):
+            if source := self._source(replayed):
+                self.became[source].append(real)
+
+    def _source(self, replayed: PrintedOp) -> PrintedOp | None:
+        return self.by_line.get(replayed.place[0]) if replayed.place else None
 
     def _run(self, options: str) -> list[PrintedOp]:
         nested = f"{self.flag}{{{options}}}" if options else self.flag
@@ -90,9 +90,8 @@ class _Replay:
         marked = self._run(f"{options} {_ANALYSIS}".strip())
         conflicts: defaultdict[str, dict[str, _Mark]] = defaultdict(dict)
         copied = {}
-        by_line = {op.line - self.before[0].line + 1: op for op in self.before}
         for each in marked:
-            if not (op := by_line.get(each.place[0]) if each.place else None):
+            if not (op := self._source(each)):
                 continue
             for key, part, kind, index in _MARK.findall(each.own_text):
                 conflicts[key][part] = _Mark(op, kind, int(index))
@@ -110,9 +109,9 @@ class _Replay:
             # A function's arguments are then read-only, which hides the conflicts that would remain.
             conflicts += self._analysis(f"{self.options} {_BOUNDARIES}")[0]
         for op, made in self.became.items():
-            if not (buffers := [each for each in made if each.name in (*_ALLOCATIONS, *_COPIES)]):
+            if not (buffers := [each for each in made if each.name in _BUFFERS]):
                 continue
-            if op.name in (*_ALLOCATIONS, *_COPIES) and not copied.get(op):
+            if op.name in _BUFFERS and not copied.get(op):
                 continue
             own = [each for each in conflicts if len(each) == 3 and _is_copied_for(op, copied, each)]
             blocked = [mark for value in copied.get(op, ()) if (mark := _reached(op, value, read_only))]
@@ -183,15 +182,12 @@ class _Replay:
         return f"{part} of {described(self.tracer, mark.op)}"
 
 
-def _alike(
-    left: list[PrintedOp], right: list[PrintedOp], left_keys: list[str], right_keys: list[str]
-) -> list[tuple[int, int, int]]:
-    """Runs of ops that are the same on both sides. The real step may have bufferized only one function."""
+def _alike(left: list[PrintedOp], right: list[PrintedOp]) -> Iterable[tuple[PrintedOp, PrintedOp]]:
+    """The ops that are the same on both sides. The real step may have bufferized only one function."""
     if [op.name for op in left] == [op.name for op in right]:
-        return [(0, 0, len(left))]
-    return [
-        (run.a, run.b, run.size) for run in SequenceMatcher(None, left_keys, right_keys).get_matching_blocks()
-    ]
+        return zip(left, right)
+    pairs = aligned(*([nameless(op.own_text).strip() for op in ops] for ops in (left, right)))
+    return ((left[one], right[other]) for one, other in pairs)
 
 
 def _is_copied_for(op: PrintedOp, copied: dict[PrintedOp, list[str]], conflict: dict[str, _Mark]) -> bool:
