@@ -243,7 +243,8 @@ def _is_guess(part: Part, function: FunctionExcerpt) -> bool:
 def _qualified(verdict: Verdict, part: Part) -> Verdict:
     """A difference is no more than a doubt if ops that were not run could hide it."""
     if part.doubtful:
-        doubt = f"the touched ops differ for values of {some_of(part.doubtful, 4)} that the program may never have"
+        values = some_of(part.doubtful, 4)
+        doubt = f"the touched ops differ for values of {values} that the program may never have"
         return replace(
             verdict,
             verdict="unknown",
