@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import islice
@@ -26,6 +27,7 @@ _CRASH = re.compile(rf'\n((?!\s)[^\n"@]{{0,2000}}?(?:{CRASH_WORDS}).{{0,300}})')
 _LAST_WORDS = re.compile(r"\n((?!\s).{0,400}?:\d+\)?: error: (?![A-Z][\w-]*: ).{0,300})")
 """An error at a place, other than FileCheck's. Only the dumps after passes say which has failed."""
 _VERIFIER_ERROR = re.compile(r"error: (?:'[\w.]+' op |operand #\d+ does not dominate)")
+_CALL = re.compile(r"\bcall (@[^(\s]+)")
 _BATCH = 200
 
 
@@ -96,6 +98,7 @@ def _steps(source: Path | bytes) -> Iterator[Step]:
             continue
         previous, printed = part, Printed(text)
         known = module.place_of(printed)
+        replaced = module.at(known).text if known else ""
         if known is None:
             place, unchanged = module.append(text), False
         elif place := known:
@@ -110,7 +113,7 @@ def _steps(source: Path | bytes) -> Iterator[Step]:
         )
         follows_its_result = previous and not previous.dump.before
         if not (dump.before and unchanged and follows_its_result):
-            step = _step(part, previous)
+            step = _step(part, previous, _pass_around(part, previous, runs, replaced, text))
             step.may_start_a_run = may_start_a_run
             step.casts = "warning" if leaves_casts(dump.pass_name, text) else None
             if previous and part.is_first:
@@ -131,18 +134,29 @@ class _Runs:
         self._source = source
         self._seen: dict[tuple[bool, str], None] = {}
         self._previous: tuple[bool, str] | None = None
+        self._count = 0
+
+    @cached_property
+    def _banners(self) -> list[tuple[bool, str]]:
+        return [(dump.before, dump.pass_name) for dump in find_dumps(self._source)]
 
     @cached_property
     def _whole_log(self) -> tuple[int, tuple[bool, str]]:
         """How many different banners it has, and its last."""
-        banners = [(dump.before, dump.pass_name) for dump in find_dumps(self._source)]
-        return len(set(banners)), banners[-1]
+        return len(set(self._banners)), self._banners[-1]
+
+    def next_to_end(self, name: str) -> str:
+        """The next pass of another name that has an After dump, unless one starts first."""
+        later = (self._banners[index] for index in range(self._count, len(self._banners)))
+        before, found = next((each for each in later if each[1] != name), (True, ""))
+        return "" if before else found
 
     def may_start_at(self, dump: Dump) -> bool:
         """Call it with each dump in turn."""
         banner, so_far = (dump.before, dump.pass_name), (len(self._seen), self._previous)
         restarts = banner == next(iter(self._seen), None) and so_far == self._whole_log
         self._seen[banner], self._previous = None, banner
+        self._count += 1
         return restarts
 
 
@@ -182,7 +196,20 @@ def _failure(dump: Dump) -> tuple[Finding, ...]:
     return (Finding(kind, "error", NONE, f"{dump.pass_name} failed", errors),) if dump.failed else ()
 
 
-def _step(part: Part, previous: Part | None) -> Step:
+def _pass_around(part: Part, previous: Part | None, runs: _Runs, old: str, new: str) -> str:
+    """A pass that starts others is dumped after them, so its own work first shows in their dumps."""
+    name = part.dump.pass_name
+    if part.dump.before or part.is_unchanged or not previous or previous.dump.before:
+        return ""
+    if name.endswith("AdaptorPass") and previous.place == part.place:
+        # It does nothing itself, and has run no pass on an op inside this one.
+        return runs.next_to_end(name)
+    if name.startswith("Canonicalizer") and Counter(_CALL.findall(old)) - Counter(_CALL.findall(new)):
+        return around if "Inliner" in (around := runs.next_to_end(name)) else ""
+    return ""
+
+
+def _step(part: Part, previous: Part | None, around: str) -> Step:
     dump = maker = part.dump
     line, detail = dump.pass_name, ""
     if not previous:
@@ -192,9 +219,12 @@ def _step(part: Part, previous: Part | None) -> Step:
         line, detail = maker.pass_name, f"Dumped before {line}, so it includes any pass that was not dumped."
     elif dump.before:
         line = f"before {line}"
+    elif around:
+        line = around
+        detail = f"Dumped after {dump.pass_name}, which {around} seems to have run: its own dump comes next."
     if part.place:
         line = f"{line} {part.owner.symbol or part.owner.op}"
-    detail = f"--{maker.flag}\n{detail}".strip() if maker.flag else detail
+    detail = f"--{maker.flag}\n{detail}".strip() if maker.flag and not around else detail
     return Step(
         line, "dump", detail=detail, findings=_failure(dump), unchanged=part.is_unchanged, source=part
     )

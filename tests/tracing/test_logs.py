@@ -1,5 +1,6 @@
 import json
 import subprocess
+import textwrap
 
 import pytest
 
@@ -289,3 +290,28 @@ def test_a_log_of_before_dumps_leaves_its_last_pass_unchecked(tmp_path):
 )
 def test_a_remark_is_no_cut(line, is_whole):
     assert bool(dumps.ir_in(f"func.func @f() {{\n{line}\n  return\n}}\n")) == is_whole
+
+
+def names_in(*dumps):
+    log = "".join(f"// -----// IR Dump After {name} (flag) //----- //\n{text}\n" for name, text in dumps)
+    return [step.line for step in Log(log.encode(), "log").index().steps]
+
+
+CALLER = "func.func @f() {\n  call @g() : () -> ()\n  return\n}\n"
+INLINED = "func.func @f() {\n  return\n}\n"
+
+
+def module_of(function):
+    return "module {\n" + textwrap.indent(function, "  ") + "}\n"
+
+
+@pytest.mark.parametrize(("later", "maker"), [("Inliner", "Inliner @f"), ("CSE", "Canonicalizer @f")])
+def test_inlining_is_not_named_after_the_pass_that_the_inliner_runs(later, maker):
+    dumps = ("First", module_of(CALLER)), ("Canonicalizer", INLINED), (later, module_of(INLINED))
+    assert names_in(*dumps)[1] == maker
+
+
+def test_an_adaptor_that_ran_no_pass_shows_the_work_of_the_pass_around_it():
+    after = module_of(INLINED)
+    dumps = ("First", module_of(CALLER)), ("OpPipelineAdaptorPass", after), ("Convert", after)
+    assert names_in(*dumps)[1:] == ["Convert", "Convert"]
