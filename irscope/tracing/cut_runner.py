@@ -26,8 +26,6 @@ from irscope.tracing.schedule import STOP, TransformOp, entry_points, find_sched
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
 _RUNAWAY_BYTES = 64_000_000
 """How much is read of an endless profile, whose start tells why it is so."""
-BUSY_BYTES = 1_000_000
-"""A shorter profile has cost the tool no time to speak of."""
 _PLACE = re.compile(r"<stdin>:(\d+)")
 WORKERS = min(8, os.cpu_count() or 1)
 POOL = ThreadPoolExecutor(WORKERS, thread_name_prefix="tracing")
@@ -79,8 +77,8 @@ class CutRunner:
         runner.begin("running the pipeline")
         whole = runner.run(self._observing(), self._source, "--profile-actions-to", _RUNAWAY_BYTES)
         self.plan = Plan(whole.output)
-        # Profiling slows the tool and may crash it: only a run with just the user's flags can be blamed.
-        if whole.died and (not whole.stopped or len(whole.output) > BUSY_BYTES):
+        # Profiling on one thread slows the tool and may crash it: only a run with just the user's flags counts.
+        if whole.died:
             runner.begin("running the pipeline without irscope's flags")
             whole = runner.run(self.flags, self._source)
             if not whole.died:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from irscope.support.errors import UserError
 from irscope.tracing import attempts
 from irscope.tracing.attempts import Attempt, Visit
-from irscope.tracing.cut_runner import BUSY_BYTES, POOL, WORKERS, CutRunner
+from irscope.tracing.cut_runner import POOL, WORKERS, CutRunner
 from irscope.tracing.plan import Stretch
 from irscope.tracing.printed import GENERIC, Place
 
@@ -17,6 +17,7 @@ CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
 WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
 _UNDONE_PROBES = 8
+_LOG_BYTES = 1_000_000
 
 
 class Span(Struct, frozen=True):
@@ -126,7 +127,7 @@ class Tracer(CutRunner):
         patterns = self._kept_patterns
         if not patterns or (self._hung and not self.plan.repeating):
             return []
-        logged = self._logged(most_bytes=self._hung * (BUSY_BYTES + 2000 * len(patterns)))
+        logged = self._logged(most_bytes=self._hung * (_LOG_BYTES + 2000 * len(patterns)))
         logged = logged[: len(patterns)] if self._hung else logged
         return logged if [attempt.pattern for attempt in logged] == patterns else []
 

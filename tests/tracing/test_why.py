@@ -135,3 +135,8 @@ def test_iree_compile_is_traced_pass_by_pass():
     text = "func.func @f(%a: f32) -> f32 {\n  return %a : f32\n}\n"
     with irscope.trace(text, "--compile-to=input", opt="iree-compile") as traced:
         assert "IREEImportPublicPass" in [step["pattern"] for step in traced.as_json()["steps"]]
+
+
+def test_a_run_that_is_slow_only_under_irscopes_flags_is_no_hang(search, wrapped_tool):
+    slow = wrapped_tool("if 'profile-actions' in flags: time.sleep(60)")
+    assert not search(CLEAN, ["--canonicalize"], slow, seconds=2).fault
