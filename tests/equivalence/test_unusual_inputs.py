@@ -206,11 +206,15 @@ SIZED = "%zero = arith.constant 0 : index; %x = tensor.dim %t, %zero : tensor<?x
             "%a = arith.subi %x, %one; %b = arith.divsi %a, %k; %r = arith.addi %b, %one",
             "%t is 0",
         ),
-        (X_INTEGER, "%n = arith.index_cast %x : T to i8; %r = arith.index_cast %n : i8 to T", "%t is 128"),
+        (
+            X_INTEGER,
+            "%n = arith.index_cast %x : T to i8; %r = arith.index_cast %n : i8 to T",
+            "%t has 128 elements",
+        ),
         (
             X_INTEGER,
             "%n = arith.index_castui %x : T to i16; %r = arith.index_castui %n : i16 to T",
-            "%t is 655",
+            "%t has 65,5",
         ),
         ("%r = arith.floordivsi %i, %k", "%r = arith.divsi %i, %k", "%i = -1"),
         (

@@ -91,6 +91,8 @@ def described(space: Space, trial: Trial) -> list[str]:
             continue
         name, shape, element = slot.value.label, shaped(slot.value.type), element_of(slot.value.type)
         phrase = f"{name} is {spell_shape(data.shape)}" if data.shape else name
+        if len(data.shape) == 1 and data.values.size > _MOST_SHOWN:
+            phrase = f"{name} has {data.values.size:,} elements"
         if data.values.size <= _MOST_SHOWN:
             phrase += f"{':' if data.shape else ' ='} {_spelled(data.values, element)}"
         elif trial.given:
