@@ -3,7 +3,7 @@
 from collections import Counter
 
 from irscope.equivalence.entries import Entry
-from irscope.interpreter.externals import is_opaque
+from irscope.interpreter.externals import is_opaque, shared_globals
 from irscope.interpreter.faults import Unsupported, why_not_run
 from irscope.interpreter.registry import attributes_read_by
 from irscope.interpreter.symbols import callee_of
@@ -47,6 +47,10 @@ def _require_same_externals(before: Entry, after: Entry) -> None:
             raise Unsupported(
                 f"only the later IR has {callee.label}, which has no body and may stand for ops"
             )
+    if old or new:
+        first, second = ({op.label for op in shared_globals(side.program)} for side in (before, after))
+        if first != second:
+            raise Unsupported(f"only on one side can {(old + new)[0].label} reach {min(first ^ second)}")
     if added := Counter(each.label for each in new) - Counter(each.label for each in old):
         gone = Counter(op.name for op in before.ops if op.operands) - Counter(op.name for op in after.ops)
         if name := next((name for name in gone if name.startswith(_MAY_BECOME_CALLS)), None):

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from irscope.interpreter.dialects.memref import global_view
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Event, Interpreter
 from irscope.interpreter.iree.ukernels import MMT4D, mmt4d_call
 from irscope.interpreter.layouts import allocated
 from irscope.interpreter.numbers import element_of
+from irscope.interpreter.operands import attribute
 from irscope.interpreter.registry import Operands
 from irscope.interpreter.values import Data, MemRef, Runtime, Shape, contents, reserve
 from irscope.ir.attributes import elements, entries
 from irscope.ir.ops import Op
+from irscope.ir.program import Program
 from irscope.ir.types import element_type, shaped
 
 _UNORDERED = ("scf.parallel", "scf.forall", "affine.parallel", "linalg.", "tensor.")
@@ -46,7 +49,20 @@ def call_external(interp: Interpreter, op: Op, callee: Op, operands: Operands) -
     for place, (text, value) in enumerate(zip(op.operand_types, operands)):
         if isinstance(value, MemRef) and not value.buffer.constant and not _only_reads(callee, place):
             value.write(_seeded(interp, text, value.shape, random))
+    if interp.shared_globals is None:
+        interp.shared_globals = shared_globals(interp.program)
+    for declaration in interp.shared_globals:
+        view, text = global_view(interp, declaration), attribute(declaration, "type")
+        interp.events.append(Event(text, contents(view), f"the memory of {declaration.label} at {call}"))
+        view.write(_seeded(interp, text, view.shape, random))
     return results
+
+
+def shared_globals(program: Program) -> list[Op]:
+    """Those that code outside the module can read and write."""
+    found = (op for op in program.ops.values() if op.name == "memref.global" and not op.attribute("constant"))
+    public = (op for op in found if op.attribute("sym_visibility") in (None, '"public"'))
+    return sorted(public, key=lambda op: op.label)
 
 
 def _require_plain_call(interp: Interpreter, op: Op, callee: Op, operands: Operands) -> None:

@@ -81,6 +81,8 @@ class Interpreter:
         self.settings = settings
         self.values: dict[int, Any] = {}
         self.globals: dict[str, MemRef] = {}
+        self.shared_globals: list[Op] | None = None
+        """Found at the first call of a function with no body."""
         self.bindings: dict[tuple[int, str], Buffer] = {}
         """A kernel's memory, by the number of the binding and the type of the elements."""
         self.push_constants: dict[int, Data] = {}

@@ -60,3 +60,26 @@ def test_an_op_that_becomes_a_library_call_is_not_blamed(declared):
     verdict = compared(declared + text, lowered)
     assert verdict.verdict == "unknown"
     assert "may stand for" in verdict.explanation
+
+
+SHARED = """memref.global @state : memref<i32> = dense<0>
+func.func private @tick()
+func.func @f(%a: i32, %b: i32) -> i32 {
+  %m = memref.get_global @state : memref<i32>
+  memref.store %a, %m[] : memref<i32>
+  call @tick() : () -> ()
+  %seen = memref.load %m[] : memref<i32>
+  memref.store %b, %m[] : memref<i32>
+  return %seen : i32
+}"""
+
+
+@pytest.mark.parametrize(("old", "new"), [("store %a", "store %b"), ("return %seen", "return %a")])
+def test_a_call_reads_and_writes_public_globals(old, new):
+    assert compared(SHARED, edited(SHARED, old, new)).verdict == "different"
+
+
+def test_a_call_cannot_reach_a_private_global():
+    private = edited(SHARED, "global @state : memref<i32> =", 'global "private" @state : memref<i32> =')
+    assert compared(private, edited(private, "return %seen", "return %a")).verdict == "same"
+    assert compared(SHARED, edited(private, "return %seen", "return %a")).verdict == "unknown"
