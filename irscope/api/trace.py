@@ -145,8 +145,6 @@ def trace(
                 "--at needs the passes of an *-opt tool: dumps do not show which patterns were tried"
             )
         only = {log.history.current} if log and step is not None else None
-        if function and not log:
-            raise UserError("--function narrows a log or --find: a pipeline is checked whole")
         if function and log:
             changing = {hit.step for hit in search_steps(log.history, log.history.steps, function=function)}
             only = changing & (only or changing)
@@ -163,7 +161,9 @@ def trace(
                 return LogSearch(session, on_progress, only)
             for notice in session.loaded.notices:
                 on_notice(f"{origin.name}: note: {notice}")
-            return Search(Trace.run(session, runner, pipeline or _no_flags(session)), method)
+            return Search(
+                Trace.run(session, runner, pipeline or _no_flags(session)), method, function=function
+            )
 
         numbers = pastes.Source(text, origin.name).with_code if chunk is None else []
         if at and len(numbers) > 1:

@@ -1,4 +1,4 @@
-"""How a step or `--at` names an op: `%x`, `12`, `@f`, `@f %x` or `@f 12`.
+"""How a step or `--at` names an op: `%x`, `12`, `tensor.pad`, `@f`, `@f %x` or `@f 12`.
 
 Where even that fits several ops, `%x~2` or `12~2` is the second of them in the text.
 """
@@ -13,7 +13,9 @@ from irscope.ir.ops import ROOT, Op, Value
 from irscope.ir.program import Program, defined_by
 from irscope.support.errors import UserError
 
-_ADDRESS = re.compile(rf"(?:@({STRING}|[^\s\"%]+))?\s*(?:({VALUE_USE}|\d{{1,12}})(?:~([1-9]\d{{0,8}}))?)?")
+_ADDRESS = re.compile(
+    rf"(?:@({STRING}|[^\s\"%]+))?\s*(?:({VALUE_USE}|\d{{1,12}}|[a-z_]\w*\.[\w.]+)(?:~([1-9]\d{{0,8}}))?)?"
+)
 _BARE_SYMBOL = re.compile(BARE_ID)
 
 
@@ -27,15 +29,15 @@ def find_ops(program: Program, text: str) -> list[Op]:
     match = _ADDRESS.fullmatch(text.strip())
     if not match or not match[0]:
         raise UserError(
-            f"'{text}' does not name an op: write %name or a line number, with @function before it"
+            f"'{text}' does not name an op: write %name, a line or an op's name, with @function before it"
         )
     symbol, target, rank = match[1] and unquoted(match[1]), match[2], match[3]
     found = _candidates(program, symbol, target)
     if not found:
         if symbol and not _candidates(program, symbol, None):
             raise UserError(f"there is no function @{match[1]}")
-        missing = f"no value {target}" if target.startswith("%") else f"no op on line {target}"
-        raise UserError(f"there is {missing}" + (f" in @{match[1]}" if symbol else ""))
+        kind = "value " if target.startswith("%") else "op on line " * target.isdigit()
+        raise UserError(f"there is no {kind}{target}" + (f" in @{match[1]}" if symbol else ""))
     if rank:
         if int(rank) > len(found):
             raise UserError(f"there is no {text}: only {len(found)} fit {target}")
@@ -79,6 +81,8 @@ def _candidates(program: Program, symbol: str | None, target: str | None) -> lis
         found = program.with_symbol(symbol or "")
     elif target.startswith("%"):
         found = _within(program, _definers(program, symbol, target), symbol)
+    elif not target.isdigit():
+        found = _within(program, [op for op in program.ops.values() if op.name == target], symbol)
     else:
         found = _within(program, _on_line(program, int(target)), symbol)
     return sorted(found, key=program.position) if len(found) > 1 else found

@@ -34,24 +34,26 @@ def search(
     Raises UserError if no step has `function`. `progress` may raise too.
     """
     found, total = [], 0
-    only = _OneFunction(function) if function else None
+    only = OneFunction(function) if function else None
     for edit in edits(history, steps):
         progress(edit.step)
         before, after = only.sides(edit) if only else (edit.before, edit.after)
         change = after.count(text) - before.count(text) if text else 0
-        if change if text else renumbered(plain_lines(before)) != renumbered(plain_lines(after)):
+        if change if text else _differ(before, after):
             total += change
             ops = Counter(op.name for op in outline(after))
             ops.subtract(op.name for op in outline(before))
             found.append(Hit(edit.step, total, change, {name: by for name, by in ops.items() if by}))
-    if only and not only.is_found:
-        names = get_close_matches(only.symbol, only.others, cutoff=0.4)
-        advice = f": did you mean {' or '.join(names)}?" if names else ""
-        raise UserError(f"no step has a function or a dispatch {only.symbol}{advice}")
+    if only:
+        only.require_found()
     return found
 
 
-class _OneFunction:
+def _differ(before: Excerpt, after: Excerpt) -> bool:
+    return renumbered(plain_lines(before)) != renumbered(plain_lines(after))
+
+
+class OneFunction:
     """A function that was once in the dispatch stays in it, since linking moves it to another."""
 
     def __init__(self, function: str) -> None:
@@ -59,6 +61,16 @@ class _OneFunction:
         self._symbols = {self.symbol}
         self.others: set[str] = set()
         self.is_found = False
+
+    def require_found(self) -> None:
+        if not self.is_found:
+            names = get_close_matches(self.symbol, self.others, cutoff=0.4)
+            advice = f": did you mean {' or '.join(names)}?" if names else ""
+            raise UserError(f"no step has a function or a dispatch {self.symbol}{advice}")
+
+    def is_changed(self, step: Step, before: str, after: str) -> bool:
+        """Ask it of each step in turn."""
+        return _differ(*self.sides(Edit(step, Excerpt.whole(before), Excerpt.whole(after))))
 
     def sides(self, edit: Edit) -> tuple[Excerpt, Excerpt]:
         if not self._symbols.isdisjoint(edit.scope):

@@ -58,6 +58,8 @@ class CheckedStep:
     """Its values are unknown, but those before and after the stretch that it is in are the same."""
     handles: list[str] | None = None
     """For a transform op's own step, a line for each of its handles."""
+    is_left_out: bool = False
+    """It does not change the function that was asked about."""
 
     def record(self, findings: Iterable[Reported]) -> None:
         for found in findings:
@@ -69,7 +71,7 @@ class CheckedStep:
     def why_unknown(self) -> str:
         """Empty if its values have a verdict, or need none."""
         step = self.step
-        if self.unread or step.unchanged or not step.parent:
+        if self.unread or self.is_left_out or step.unchanged or not step.parent:
             return self.unread
         if not step.verdict:
             return "its values were not compared"
@@ -98,6 +100,8 @@ class Checks:
         self.session = session
         self.steps: list[CheckedStep] = []
         self.unchecked_input: list[Unchecked] = []
+        self.is_narrowed = False
+        """Only some steps were asked for."""
 
     @property
     def fault(self) -> CheckedStep | None:

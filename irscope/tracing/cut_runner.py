@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -21,13 +21,15 @@ from irscope.tracing.pipeline import name_of, pass_flags, plugin_flags
 from irscope.tracing.plan import Cut, Plan, Stretch
 from irscope.tracing.printed import GENERIC, PrintedOp, printed_ops, without_locations
 from irscope.tracing.runner import Runner
-from irscope.tracing.schedule import STOP, TransformOp, entry_points, find_schedule
+from irscope.tracing.schedule import MARK, STOP, Schedule, TransformOp, entry_points, find_schedule
 
 PRINTING = ("--verify-each=0", "--mlir-print-local-scope")
 _RUNAWAY_BYTES = 64_000_000
 """How much is read of an endless profile, whose start tells why it is so."""
 _PLACE = re.compile(r"<stdin>:(\d+)")
 WORKERS = min(8, os.cpu_count() or 1)
+End = tuple[TransformOp, int, int]
+"""A transform op, and the passes and attempts up to its end."""
 POOL = ThreadPoolExecutor(WORKERS, thread_name_prefix="tracing")
 
 
@@ -77,7 +79,7 @@ class CutRunner:
         runner.begin("running the pipeline")
         whole = runner.run(self._observing(), self._source, "--profile-actions-to", _RUNAWAY_BYTES)
         self.plan = Plan(whole.output)
-        # Profiling on one thread slows the tool and may crash it: only a run with just the user's flags counts.
+        # Profiling on one thread may slow or crash the tool: only a run with the user's flags counts.
         if whole.died:
             runner.begin("running the pipeline without irscope's flags")
             whole = runner.run(self.flags, self._source)
@@ -105,13 +107,25 @@ class CutRunner:
             schedule = (
                 find_schedule(entries[index], self.flags, self.text, self.generic) if is_clear else None
             )
-            ends_the_run = self.plan.stretches[-1].interpreter == interpreter
-            self.plan.split_schedule(
-                interpreter, self._ends_of(schedule.ops() if schedule else [], ends_the_run)
-            )
+            self.plan.split_schedule(interpreter, self._ends_in(schedule, interpreter) if schedule else [])
 
-    def _ends_of(self, ops: list[TransformOp], may_fail: bool) -> list[tuple[TransformOp, int, int]]:
-        """The passes and attempts after each op, up to one that fails. Empty if that cannot be told."""
+    def _ends_in(self, schedule: Schedule, interpreter: int) -> list[End]:
+        """With its loops unrolled, unless it then does not run as it did."""
+        may_fail, loops = self.plan.stretches[-1].interpreter == interpreter, []
+        end = self.plan.cuts[
+            max(each.last for each in self.plan.stretches if each.interpreter == interpreter)
+        ]
+
+        def payload_size(loop: TransformOp) -> int:
+            loops.append(loop)
+            flags = [*self.flags, *end.flags(), *GENERIC]
+            return self._run_schedule(loop, flags, self.text, loop.op.operands, runs=False).output.count(MARK)
+
+        ends = self._ends_of(schedule.ops(payload_size), may_fail)
+        return self._ends_of(schedule.ops(lambda _: 0), may_fail) if loops and not ends else ends
+
+    def _ends_of(self, ops: Iterable[TransformOp], may_fail: bool) -> list[End]:
+        """Up to an op that fails. Empty if they cannot be told."""
         ends = []
         for transform in ops:
             self.runner.begin(f"running the schedule up to {transform.op.name}")
@@ -132,7 +146,10 @@ class CutRunner:
 
     def where(self, transform: TransformOp) -> str:
         line, file = (transform.op.place or (0, 0))[0], transform.schedule.file
-        return f"{Path(file).name}:{line}" if file else f"line {self.file_line(line)}"
+        place = f"{Path(file).name}:{line}" if file else f"line {self.file_line(line)}"
+        return place + "".join(
+            f", iteration {number + 1} of {total}" for number, total in transform.iterations
+        )
 
     def in_file(self, message: str) -> str:
         """A message of the tool's, with the places of the user's file."""

@@ -10,6 +10,7 @@ from irscope.history.tree import Step
 from irscope.ir.addressing import find_op
 from irscope.ir.finding import Finding
 from irscope.ir.verdict import Verdict
+from irscope.lineage.search import OneFunction
 from irscope.session.values import CHECK_SECONDS, last_touched, record_verdict
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.tracing.blame import Blame
@@ -35,8 +36,13 @@ _BISECTED = "bisection checked only where these rewrites end; `--check every` ch
 class Search(Checks):
     """Making one does the search. It moves the trace's session about, and adds nothing to its history."""
 
-    def __init__(self, trace: Trace, method: Method = "auto", *, stop_at_fault: bool = False) -> None:
+    def __init__(
+        self, trace: Trace, method: Method = "auto", *, stop_at_fault: bool = False, function: str = ""
+    ) -> None:
+        """With a `function`, each step that changes it is checked, and no other."""
         super().__init__(trace.session)
+        self._function = OneFunction(function) if function else None
+        self.is_narrowed, method = bool(function), "every" if function else method
         self.trace, self.tracer = trace, trace.tracer
         self.bisected_from: int | None = None
         """The index of the first step that came from bisection. All before it are single rewrites."""
@@ -53,6 +59,8 @@ class Search(Checks):
                 self.steps, self.bisected_from, one_by_one = [], None, True
         if one_by_one and not self._check_each(budget, stop_at_fault):
             self._bisect()
+        if self._function and not self.fault:
+            self._function.require_found()
         self._bridge()
 
     @property
@@ -75,6 +83,9 @@ class Search(Checks):
         while step := next(steps, None):
             if budget == 0 and not step.unchanged:
                 return False
+            if self._is_left_out(step):
+                self.steps.append(CheckedStep(step, self.trace.spans[step], step.maker, is_left_out=True))
+                continue
             self.tracer.runner.begin(f"checking step {len(self.steps) + 1}, {step.line}")
             checked = self._checked(step)
             if checked.errors:
@@ -86,6 +97,14 @@ class Search(Checks):
             if stop_at_fault and self.fault:
                 break
         return True
+
+    def _is_left_out(self, step: Step) -> bool:
+        """A step at which the tool fails never is: the function does not get past it either."""
+        span = self.trace.spans[step]
+        before, after = self.tracer.state(span.start), self.tracer.state(span.end)
+        if not self._function or after.broken:
+            return False
+        return not self._function.is_changed(step, before.text, after.text)
 
     def _bisect(self) -> None:
         tracer, last = self.tracer, self.tracer.plan.last

@@ -39,7 +39,7 @@ def failing_check_of(search: Checks) -> Check | None:
 
 
 def as_json(search: Checks, file: str | None) -> dict[str, object]:
-    steps = [checked for checked in search.steps if _is_told(checked)]
+    steps = [checked for _, checked in _numbered(search) if _is_told(checked)]
     fault = search.fault
     result: dict[str, object] = {
         **_chunk_json(search),
@@ -181,7 +181,8 @@ def _numbered(search: Checks) -> list[tuple[int, CheckedStep]]:
     """As the log has them, or the walkthrough that `--save` writes."""
     history = search.session.history
     added = count(len(history.steps))
-    return [(each.step.number if history.holds(each.step) else next(added), each) for each in search.steps]
+    found = [(each.step.number if history.holds(each.step) else next(added), each) for each in search.steps]
+    return [(number, each) for number, each in found if not each.is_left_out]
 
 
 def _op_counts(search: Checks, checked: CheckedStep) -> dict[str, int] | None:
@@ -236,8 +237,8 @@ def _bases(search: Checks) -> list[str]:
 def _method(search: Checks) -> str:
     how_far = " up to it" if search.fault else ""
     is_partial = any(each.kind != Gap.VALUES for each in search.unchecked)
+    which = " that was asked for" * search.is_narrowed
     if not isinstance(search, Search):
-        which = " that was asked for" if isinstance(search, LogSearch) and search.is_narrowed else ""
         verified = f"Every dump{which}{how_far} was verified{', as far as it could be' * is_partial}."
         return f"{verified} The first is taken as given, and each includes any pass that was not dumped."
     runner = search.tracer.runner
@@ -245,7 +246,7 @@ def _method(search: Checks) -> str:
     if search.was_bisected:
         return f"The run was bisected ({cost})."
     how = "went through the tool's verifier" if is_partial else "was verified"
-    return f"Every step{how_far} {how} ({cost})."
+    return f"Every step{which}{how_far} {how} ({cost})."
 
 
 def _ops(search: Checks, fault: CheckedStep) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from irscope.ir.lexer import indent_of
 from irscope.tracing.printed import PrintedOp, printed_ops, without_locations
@@ -25,6 +26,21 @@ _LIBRARIES = re.compile(
 _RESULTS = re.compile(r"^ *%\S+ = ")
 _RESULT_TYPES = re.compile(r"(function_type = \(.*?\) -> ).*?(, sym_name = )\"[^\"]*\"")
 _NOT_OPS = re.compile(r"!transform\.(?:any_value|any_param|param|affine_map|type)\b")
+_MOST_ITERATIONS = 16
+"""A `transform.foreach` with more is one step."""
+
+
+class Iteration(NamedTuple):
+    number: int
+    """From 0."""
+    total: int
+
+
+class Entered(NamedTuple):
+    """An include, a nested sequence, or one iteration of a `transform.foreach`."""
+
+    op: PrintedOp
+    iteration: Iteration | None = None
 
 
 class Schedule:
@@ -35,22 +51,32 @@ class Schedule:
         ops = printed_ops(generic)
         self.sequences = {op.string("sym_name"): op for op in ops if op.name == "transform.named_sequence"}
 
-    def ops(self) -> list["TransformOp"]:
-        """In the order that they run, with the ops of an included or nested sequence in its place."""
+    def ops(self, payload_size: Callable[["TransformOp"], int]) -> Iterator["TransformOp"]:
+        """In the order that they run, with the ops of an included or nested sequence in its place.
 
-        def within(owner: PrintedOp, outer: tuple[PrintedOp, ...]) -> Iterator[TransformOp]:
+        `payload_size` is asked of each `transform.foreach` when it is reached.
+        """
+
+        def within(owner: PrintedOp, outer: tuple[Entered, ...]) -> Iterator[TransformOp]:
             for op in owner.children[:-1]:
-                inner = self.body_of(op)
-                if inner and inner.children[1:] and op not in outer:
-                    yield from within(inner, (*outer, op))
+                inner, whole = self.body_of(op), TransformOp(self, op, outer)
+                if not (inner and inner.children[1:]) or any(each.op is op for each in outer):
+                    yield whole
+                elif op.name != "transform.foreach":
+                    yield from within(inner, (*outer, Entered(op)))
+                elif 0 < (total := payload_size(whole)) <= _MOST_ITERATIONS:
+                    for number in range(total):
+                        yield from within(inner, (*outer, Entered(op, Iteration(number, total))))
                 else:
-                    yield TransformOp(self, op, outer)
+                    yield whole
 
-        return list(within(self.sequences[self.entry], ())) if self.entry in self.sequences else []
+        return within(self.sequences[self.entry], ()) if self.entry in self.sequences else iter(())
 
     def body_of(self, op: PrintedOp) -> PrintedOp | None:
         if op.name == "transform.include":
             return self.sequences.get(op.string("target"))
+        if op.name == "transform.foreach":
+            return op if len(op.operands) == 1 and not _NOT_OPS.match(op.types[0]) else None
         return op if op.name == "transform.sequence" else None
 
     def restored(self, output: str) -> str:
@@ -73,8 +99,11 @@ class Schedule:
 class TransformOp:
     schedule: Schedule
     op: PrintedOp
-    outer: tuple[PrintedOp, ...]
-    """The includes and nested sequences that lead to it."""
+    outer: tuple[Entered, ...]
+
+    @property
+    def iterations(self) -> list[Iteration]:
+        return [each.iteration for each in self.outer if each.iteration]
 
     @property
     def unfolds(self) -> bool:
@@ -135,7 +164,7 @@ class TransformOp:
             return [_RESULT_TYPES.sub(rf'\1()\2"{name}"', like.lines[0]), *body, end, like.lines[-1]]
 
         body = [*up_to(self.op), *ending]
-        for depth, op in enumerate(reversed(self.outer)):
+        for depth, (op, iteration) in enumerate(reversed(self.outer)):
             inner, name = schedule.body_of(op), f"{_PART}{depth}"
             assert inner
             call = [op.lines[0], *body, end, op.lines[-1]] if inner is op else [*op.lines]
@@ -144,7 +173,7 @@ class TransformOp:
             if inner is not op:
                 included += sequence(inner, name, body)
                 call[0] = re.sub(r"target = @[^,}]*", f"target = @{name}", call[0])
-            body = [*up_to(op), *call]
+            body = [*up_to(op), *(_unrolled(op, iteration, call, name) if iteration else call)]
         if stops:
             root, _, rest = entry.lines[1].partition("(")[2].partition(": ")
             kind = rest.partition(" loc(")[0]
@@ -153,6 +182,16 @@ class TransformOp:
                 f'loc("{STOP}":1:1)'
             )
         return [*included, *sequence(entry, schedule.entry, body)]
+
+
+def _unrolled(loop: PrintedOp, iteration: Iteration, last: list[str], name: str) -> list[str]:
+    """A loop of its own for each payload op, up to one that has the `last` lines."""
+    (handle,), kind = loop.operands, loop.types[0]
+    kinds = ", ".join([kind] * iteration.total)
+    lines = [f'%{name}:{iteration.total} = "transform.split_handle"({handle}) : ({kind}) -> ({kinds})']
+    for number, (head, *rest) in enumerate((*[loop.lines] * iteration.number, last)):
+        lines += [_RESULTS.sub("", head).replace(f"({handle})", f"(%{name}#{number})"), *rest]
+    return lines
 
 
 def entry_points(flags: Sequence[str]) -> list[str]:
