@@ -14,7 +14,7 @@ from irscope.support import gc_pause
 from irscope.support.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
 from irscope.support.messages import without_controls
 
-OP_HELP = "a value's name or a line number, with @function before it where that is ambiguous"
+OP_HELP = "a value's name, a line number or an op's name, with @function before it where that is ambiguous"
 _STEP_HELP = "that step of a log or a walkthrough; -1 is the last"
 COMMANDS = {
     "check": "every finding, explained",

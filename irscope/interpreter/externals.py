@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from irscope.interpreter.dialects.memref import global_view
-from irscope.interpreter.dialects.ukernels import MMT4D, mmt4d_call
 from irscope.interpreter.faults import Unsupported
 from irscope.interpreter.interpreter import Event, Interpreter
 from irscope.interpreter.iree.ukernels import MMT4D, mmt4d_call

@@ -140,3 +140,32 @@ def test_iree_compile_is_traced_pass_by_pass():
 def test_a_run_that_is_slow_only_under_irscopes_flags_is_no_hang(search, wrapped_tool):
     slow = wrapped_tool("if 'profile-actions' in flags: time.sleep(60)")
     assert not search(CLEAN, ["--canonicalize"], slow, seconds=2).fault
+
+
+def test_a_foreach_has_steps_for_each_iteration(search, tool):
+    found = search(case("why/foreach"), ["--transform-interpreter"], tool)
+    lines = [each.step.line.removeprefix("transform.structured.") for each in found.steps]
+    assert lines[2:4] == [
+        "generalize (line 12, iteration 1 of 2)",
+        "tile_using_for (line 11, iteration 2 of 2)",
+    ]
+    assert [[note.line for note in each.notes] for each in found.steps[2:5:2]] == [[2], [3]]
+    assert len(lines) == 6 and not found.unchecked
+
+
+def test_a_mistake_in_a_foreach_is_a_finding():
+    with irscope.open(case("why/foreach").replace("[4]", "[4, 4]")) as document:
+        assert [each.line for each in document.findings if each.severity == "error"] == [11]
+
+
+def test_an_op_can_be_asked_for_by_its_name():
+    with irscope.trace(CLEAN, "--canonicalize", at="tensor.pad~2") as traced:
+        assert [each["pattern"] for each in traced.as_json()["tried"] if each["fired"]] == [MERGE]
+
+
+def test_a_pipeline_narrowed_to_a_function_keeps_the_numbers_of_its_steps():
+    folds = "func.func @folds(%a: i32) -> i32 {\n  %r = arith.andi %a, %a : i32\n  return %r : i32\n}\n"
+    flags = "'--pass-pipeline=builtin.module(func.func(canonicalize))'"
+    with irscope.trace(CLEAN + folds, flags, function="folds") as traced:
+        assert [(each["index"], each["values"]) for each in traced.as_json()["steps"]] == [(3, "same")]
+        assert traced.status == 0

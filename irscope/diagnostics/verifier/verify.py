@@ -155,6 +155,9 @@ class Verification:
         parent = program.ops[op.parent]
         if op.leaves_region and parent.id != ROOT and not parent.is_function:
             bound.append((parent, "its terminator"))
+        elif parent.name == "transform.foreach":
+            # Its effects, which the sequence around it asks for, take each op in it for a transform op.
+            bound.append((parent, "an op in its body"))
         for other, role in bound:
             if other.id in replica.built and other.id not in replica.inert:
                 self._skip(other, Unchecked.needing(role, op))
