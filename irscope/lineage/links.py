@@ -6,7 +6,7 @@ Locations decide. The diff chooses among the ops that share one, and stands in w
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import cycle
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ _SYNONYMS = {
     "insertvalue": "insert",
     "extract_slice": "subview",
     "const": "constant",
+    **{"subtract": "sub", "multiply": "mul", "divide": "div", "negate": "neg", "compare": "cmp"},
+    "exponential": "exp",
 }
 
 
@@ -46,7 +48,8 @@ class Source(NamedTuple):
 @cache
 def _stem(name: str) -> str:
     """What an op does, whatever its dialect: `arith.addf` and `llvm.fadd` both add."""
-    last = name.rpartition(".")[2]
+    # After a torch op's name comes its overload, as in `torch.aten.add.Tensor`.
+    last = name.split(".")[2] if name.startswith("torch.aten.") else name.rpartition(".")[2]
     arithmetic = _ARITHMETIC.fullmatch(last)
     return arithmetic[1] if arithmetic else _SYNONYMS.get(last, last)
 
@@ -54,6 +57,10 @@ def _stem(name: str) -> str:
 def _ends_a_block(op: PrintedOp) -> bool:
     """What such an op takes was not made for it."""
     return _stem(op.name) in ("return", "yield", "br", "cond_br")
+
+
+def _identity(hashes: dict[PrintedOp | None, int], op: PrintedOp) -> Hashable:
+    return op.function, hashes[op], op.location
 
 
 def _grouped(ops: Iterable[PrintedOp], key: Key) -> defaultdict[Hashable, list[PrintedOp]]:
@@ -75,10 +82,15 @@ class Links:
         self._sure: set[PrintedOp] = set()
         self._deep: dict[PrintedOp | None, int] = {None: 0}
         """A hash of each op with all that it is computed from."""
+        self._exact = dict(self._deep)
+        """The same, but it tells arguments apart. Outlining and inlining change that."""
         for op in (*before, *after):
             self._deep[op] = hash((op.shape, *[self._deep.get(each, 0) for each in op.operands]))
+            self._exact[op] = hash((op.shape, *op.arguments, *map(self._exact.get, op.operands)))
         gaps = self._pair_kept()
         self._survivors = set(self._taken)
+        for op in [op for op in self.kept if self._is_rewired(op)]:
+            del self.kept[op]
         self._holders: defaultdict[Location, list[PrintedOp]] = defaultdict(list)
         for op in before:
             for place in op.location.places:
@@ -130,13 +142,23 @@ class Links:
 
     def _pair_kept(self) -> Gaps:
         deep = self._deep
-        gaps = self._align(
-            [(self._before, self._after)], lambda op: (op.function, deep[op], op.location), True
-        )
-        self._pair_anywhere(lambda op: (op.function, deep[op], op.location), are_kept=True)
+        gaps = [(self._before, self._after)]
+        for hashes in (self._exact, deep):
+            key = partial(_identity, hashes)
+            gaps = self._align(gaps, key, are_kept=True)
+            self._pair_anywhere(key, are_kept=True)
         gaps = self._align(gaps, lambda op: (op.function, op.shape, op.location), are_kept=True)
         self._pair_anywhere(lambda op: (op.function, deep[op]), are_kept=True)
         return gaps
+
+    def _is_rewired(self, op: PrintedOp) -> bool:
+        """It reads as before but for names, and takes the same values in another order."""
+        old = self.kept[op]
+        if self._exact[op] == self._exact[old] or op not in self._sure:
+            return False
+        was = list(zip(old.operands, old.arguments))
+        now = [(each and self.kept.get(each, each), place) for each, place in zip(op.operands, op.arguments)]
+        return was != now and Counter(was) == Counter(now)
 
     def _guess(self, gaps: Gaps) -> None:
         """The better evidence first."""

@@ -52,6 +52,8 @@ class PrintedOp:
     results: tuple[str, ...] = ()
     operands: list["PrintedOp | None"] = field(default_factory=list)
     """Their producers. None for an argument."""
+    arguments: list[tuple[int, int] | None] = field(default_factory=list)
+    """For each operand that is an argument, the depth of its region and its place there."""
     users: list["PrintedOp"] = field(default_factory=list)
     location: Located = Located()  # noqa: RUF009 - frozen
     argument_places: tuple[Location, ...] = ()
@@ -80,6 +82,7 @@ def outline(excerpt: Excerpt, function: str = "") -> list[PrintedOp]:
     around: list[tuple[PrintedOp, int]] = []
     """Each op whose region is open, with how many names were defined outside it."""
     defined: dict[str, PrintedOp | None] = {}
+    places: dict[str, tuple[int, int]] = {}
     aliases, op = excerpt.aliases, None
     for row, text in enumerate(excerpt.text.split("\n")):
         if text.startswith("{-#"):
@@ -108,13 +111,16 @@ def outline(excerpt: Excerpt, function: str = "") -> list[PrintedOp]:
         for value in () if is_a_label else line.values:
             if value in defined or not line.opens:
                 op.operands.append(producer := defined.get(value))
+                op.arguments.append(None if producer else places.get(value))
                 if producer:
                     producer.users.append(op)
         defined.update(dict.fromkeys(line.results, op))
         if line.opens:
             around.append((op, len(defined)))
         if line.opens or is_a_label:
-            defined.update((value, None) for value in line.values if value not in defined)
+            new = [value for value in line.values if value not in defined]
+            defined.update(dict.fromkeys(new))
+            places.update((value, (len(around), place)) for place, value in enumerate(new))
         if line.location:
             op.location = located(line.location, aliases if "#" in line.location else None)
         for each in line.inner_locations:

@@ -139,3 +139,21 @@ def test_a_chain_that_is_rewritten_op_for_op_keeps_its_ops_apart():
 
     text = log(("A", chain("my.fill", "my.matmul")), ("B", chain("my.generic", "my.generic")))
     assert [op.line for op in irscope.follow(text, "my.matmul").left.ops] == [4]
+
+
+def of_two(*ops):
+    return module(function("f", *ops).replace("(%a: f32)", "(%a: f32, %b: f32)"))
+
+
+def test_ops_that_differ_only_in_an_argument_are_told_apart():
+    before = of_two(EXP, "%1 = math.exp %b : f32", "%2 = arith.subf %0, %1 : f32")
+    after = of_two("%0 = math.exp %b : f32", "%1 = math.exp %a : f32", "%2 = arith.subf %1, %0 : f32")
+    found = irscope.follow(log(("Start", before), ("Sink", after)), "%0", step=0)
+    assert [op.text for op in found.left.ops] == ["%1 = math.exp %a : f32"]
+
+
+@pytest.mark.parametrize("operands", [("%a", "%b"), ("%0", "%a")])
+def test_swapping_an_ops_operands_changes_it(operands):
+    before, after = (of_two(EXP, f"%1 = arith.subf {', '.join(operands[::by])} : f32") for by in (1, -1))
+    found = irscope.follow(log(("Start", before), ("Swap", after)), "arith.subf", step=0)
+    assert told(found.became) == [(1, "arith.subf")]
