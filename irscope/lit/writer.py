@@ -55,7 +55,8 @@ def check_lines(output: str) -> Iterator[str]:
     names, follows = _Names(), False
     lines = [line.rstrip() for line in output.partition("\n{-#")[0].split("\n")]
     code = [index for index, line in enumerate(lines) if line and not _ALIAS.match(line)]
-    if code and lines[code[0]] == "module {" and len(code) > 2:
+    # The check of an inner module would match the outer, if that had none.
+    if len(code) > 2 and lines[code[0]] == "module {" and not lines[code[1]].lstrip().startswith("module"):
         lines[code[0]] = lines[code[-1]] = ""
     for line in lines:
         if not line.strip():

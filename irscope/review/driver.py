@@ -14,7 +14,7 @@ from irscope.review.pool import Workers
 from irscope.review.records import Result, Review, ReviewedCase
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.runner import RUN_SECONDS
-from irscope.variations.records import Case, Fault, Rewriter, Tally
+from irscope.variations.records import Case, Fault, Rewriter, Suspect, Tally
 
 Progress = Callable[[str], None]
 
@@ -40,6 +40,8 @@ def run_review(
         with Workers(on_progress, stop) as workers:
             for file in files:
                 _review_file(review, file, settings, workers)
+            if settings.vary == 0 and settings.why is None:
+                _blame_other_values(review, settings.shrink, workers)
         if settings.why is None:
             _look_for_faults(review, settings, on_progress, stop)
         else:
@@ -51,7 +53,7 @@ def _review_file(review: Review, file: LitFile, settings: Settings, workers: Wor
     count = len(review.cases)
     try:
         own = FileReview(file, settings.rewriter, settings.base, settings.seconds, workers)
-        review.cases += own.cases
+        review.cases = [*review.cases, *own.cases]
         own.run()
     except Cancelled:
         raise
@@ -66,6 +68,35 @@ def _can_be_varied(result: Result) -> bool:
     return bool(has_work and result.input) and not result.expects_error
 
 
+def _has_other_values(result: Result) -> bool:
+    return result.values.verdict == "different" and not result.values.needs_aliasing
+
+
+def _blame_other_values(review: Review, shrink: bool, workers: Workers) -> None:
+    """On workers that are warm: a search of variations would start its own, and compare the values again."""
+    chosen = [(case, each) for case in review.cases for each in case.results if each.rewriter.flags]
+    found: dict[int, tuple[Fault, frozenset[object]]] = {}
+
+    def trace(index: int) -> None:
+        from irscope.review.blame import Blame
+
+        (case, result), marks = chosen[index], set[object]()
+        with workers.lent() as worker, suppress(UserError):
+            suspect = Suspect("value", "", case.text, "")
+            blame = Blame(Case(case.name, case.text, result.rewriter), suspect, worker, workers.stop, marks)
+            if blame.fault:
+                found[index] = replace(blame.fault, test=blame.lit_test() if shrink else ""), frozenset(marks)
+
+    # One RUN line is enough to name what is wrong with a case.
+    firsts = {case: at for at, (case, each) in reversed([*enumerate(chosen)]) if _has_other_values(each)}
+    workers.each("tracing", trace, sorted(firsts.values()))
+    workers.poll()
+    seen = set[frozenset[object]]()
+    for index, (fault, marks) in sorted(found.items()):
+        chosen[index][0].faults += [fault] * (marks not in seen)
+        seen.add(marks)
+
+
 def _look_for_faults(
     review: Review, settings: Settings, on_progress: Progress, stop: threading.Event
 ) -> None:
@@ -75,7 +106,7 @@ def _look_for_faults(
         for case in review.cases
         for result in case.results
         if _can_be_varied(result)
-        and (settings.vary != 0 or result.error or result.values.verdict == "different")
+        and (settings.vary != 0 or result.error or (_has_other_values(result) and not result.rewriter.flags))
     ]
     if not chosen:
         return

@@ -189,48 +189,63 @@ class Reviewing(Controller):
         """A variation of the user's own step is a branch of their history. Any other is a new document."""
         assert self.running
         start = self.running.start
-        rewrite = partial(self._rewrite, rewriter, is_faulty)
+        patterns = partial(_apply_patterns, rewriter)
+        trace = partial(self._trace, list(rewriter.flags), is_faulty)
         self._table.dismiss()
         if not (start and self.document.session.history.holds(start)):
-            self._open_text(
-                f"{name}, if {variation}" if variation else name, text, tool or rewriter.tool, rewrite
-            )
+            title = f"{name}, if {variation}" if variation else name
+            self._open_text(title, text, tool or rewriter.tool, patterns, trace)
         elif variation or is_faulty:
-            step = Step(
-                f"variation: {variation or name}", "edit", source=lambda: text, verdict=_ANOTHER_PROGRAM
-            )
+            step = Step(f"variation: {variation or name}", "edit", source=lambda: text)
+            step.verdict = _ANOTHER_PROGRAM
 
             def branch() -> None:
                 self.document.session.go_to(start)
                 self.document.session.add_text_step(step)
+                patterns(self.document.session)
 
-            self.jobs.submit("Opening the variation", branch, lambda _: rewrite())
+            self.jobs.submit("Opening the variation", branch, lambda _: trace())
 
-    def _open_text(self, name: str, text: str, tool: str | None, then: Callable[[], object]) -> None:
+    def _open_text(
+        self,
+        name: str,
+        text: str,
+        tool: str | None,
+        take_steps: Callable[[Session], object],
+        then: Callable[[], object] = nothing,
+    ) -> None:
+        """Steps that are taken before it is shown do not count as the user's unsaved work."""
         options = replace(self.opening.options, chunk=None, step=None, opt=tool)
-        self.opening.open(name, lambda: Session(Origin(name, data=text.encode()), options), then=then)
+
+        def opener() -> Session:
+            session = Session(Origin(name, data=text.encode()), options)
+            try:
+                take_steps(session)
+            except UserError as error:
+                self.jobs.on_main(self.ui.failed, error)
+            return session
+
+        self.opening.open(name, opener, then=then)
 
     def _open_pair(self, name: str, before: str, after: str) -> None:
         assert self.running and self.running.report.sides
         step = Step(self.running.report.sides[1], "edit", source=lambda: after)
-
-        def go_on() -> None:
-            if before and after:
-                self.jobs.submit("Comparing", partial(self.document.session.add_text_step, step))
-
         self._table.dismiss()
-        self._open_text(name, before or after, self.opening.options.opt, go_on)
+        self._open_text(
+            name,
+            before or after,
+            self.opening.options.opt,
+            lambda own: before and after and own.add_text_step(step),
+        )
 
-    def _rewrite(self, rewriter: "Rewriter", is_faulty: bool) -> None:
-        session = self.document.session
+    def _trace(self, flags: list[str], is_faulty: bool) -> None:
+        if flags and is_faulty:
+            self.tracing.tool.prepare_search(flags, self.tracing.first_fault)
+        elif flags:
+            self.tracing.tool.trace(flags)
 
-        def apply_patterns() -> None:
-            own = [each.name for each in session.pattern_infos() if each.group == "user"]
-            session.apply_to_fixed_point(rewriter.names or own)
 
-        if rewriter.flags and is_faulty:
-            self.tracing.tool.prepare_search(list(rewriter.flags), self.tracing.first_fault)
-        elif rewriter.flags:
-            self.tracing.tool.trace(list(rewriter.flags))
-        elif rewriter.patterns or rewriter.names:
-            self.jobs.submit("Applying the patterns", apply_patterns)
+def _apply_patterns(rewriter: "Rewriter", session: Session) -> None:
+    if not rewriter.flags and (rewriter.patterns or rewriter.names):
+        own = [each.name for each in session.pattern_infos() if each.group == "user"]
+        session.apply_to_fixed_point(rewriter.names or own)
