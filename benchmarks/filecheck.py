@@ -25,6 +25,7 @@ from irscope.lit.outputs import FlagsRefused, Tool
 from irscope.lit.records import gravest
 from irscope.lit.run_lines import run_lines
 from irscope.lit.writer import check_lines
+from tests.lit.test_matching import ROWS, commented
 
 
 def llvm(filecheck, arguments, output):
@@ -104,6 +105,11 @@ def main(filecheck, copies=4):
                             f"{path.name}:{line.line}: written:",
                             *(list(check_lines(each.text))[n - 1] for n in failing),
                         )
+    for lines, output, arguments, truth, *_ in ROWS:
+        with tempfile.NamedTemporaryFile("w") as written:
+            print(commented(lines), file=written, flush=True)
+            alone = package_alone([written.name, *arguments.split()], output)
+        counts[f"corners: LLVM {truth}, the package alone {alone}"] += 1
     for what, count in sorted(counts.items()):
         print(f"{count:6} {what}")
 

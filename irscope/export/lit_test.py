@@ -7,6 +7,8 @@ from pathlib import Path
 
 from irscope.bindings.opt_tool import find_opt, run_opt
 from irscope.history.tree import Step
+from irscope.ir.addressing import find_op
+from irscope.ir.listing import Listing
 from irscope.lit.run_lines import from_a_file, without_input_and_output
 from irscope.lit.writer import command_line, line_in_test, lit_test
 from irscope.parser.large_constants import with_weights
@@ -15,7 +17,7 @@ from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
 
 _DUMPED_PASS = re.compile(r"--[\w-]+$", re.MULTILINE)
-_NUMBER = re.compile(r"(?<= )\d+(?=[ ~]|$)")
+_NUMBER = re.compile(r"(?<= )\d+(?:~\d+)?(?= |$)")
 
 
 def needs_flags(step: Step) -> bool:
@@ -85,6 +87,8 @@ def _of_a_pattern(session: Session, before: str, expected: str, tool: str) -> st
         return lit_test(f"irscope apply %s {command_line(['-s', step, *more])} | {tool}", before, expected)
 
     if number := _NUMBER.search(line):
-        moved = line_in_test(test(line), before, int(number[0]))
-        line = f"{line[: number.start()]}{moved}{line[number.end() :]}"
+        # A step counts the lines of the file as it was opened.
+        program = session.program_at(session.step.parent or session.step)
+        row = Listing(program).first_row(find_op(program, number[0]))
+        line = f"{line[: number.start()]}{line_in_test(test(line), before, row + 1)}{line[number.end() :]}"
     return test(line)

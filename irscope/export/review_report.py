@@ -1,5 +1,6 @@
 """A review as a Markdown comment, or as one HTML page."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from irscope.support.theme import Theme, load_theme
 _LONGEST_COMMENT = 60_000
 """GitHub takes 65,536 characters."""
 _MOST_ROWS = 40
+_SYMBOL = re.compile(r"(@[\w$.@-]+)")
 
 
 def check_report_name(out: Path) -> None:
@@ -57,10 +59,17 @@ def as_markdown(review: Review) -> str:
     return without_controls("\n\n".join(parts)) + "\n"
 
 
+def _text(text: str) -> str:
+    """A symbol is code, or a comment would notify the user who has that name."""
+    parts = _SYMBOL.split(text)
+    marked = (f"`{part}`" if index % 2 else plain(f"x{part}x")[1:-1] for index, part in enumerate(parts))
+    return "".join(marked)
+
+
 def _sections(review: Review) -> Iterator[str]:
-    yield f"### irscope review of {plain(review.title)}"
-    yield f"**{plain(wording.headline(review).text)}**"
-    yield from map(plain, review.unreadable)
+    yield f"### irscope review of {_text(review.title)}"
+    yield f"**{_text(wording.headline(review).text)}**"
+    yield from map(_text, review.unreadable)
     yield _table(review)
     for case, fault in review.faults:
         yield _section(wording.fault_title(case, fault).text, wording.fault_blocks(fault))
@@ -68,29 +77,29 @@ def _sections(review: Review) -> Iterator[str]:
     for case in sorted(cases, key=lambda case: (case.status != Status.FAULT, not case.changed)):
         yield _section(f"{case.name}, {case.file}:{case.line}", wording.case_blocks(review, case, False))
     for pattern, kinds in wording.gaps(review):
-        listed = "\n".join(f"- {plain(kind)}" for kind in kinds)
-        yield f"#### {plain(pattern)} also fires on these, which no case covers\n\n{listed}"
+        listed = "\n".join(f"- {_text(kind)}" for kind in kinds)
+        yield f"#### {_text(pattern)} also fires on these, which no case covers\n\n{listed}"
 
 
 def _table(review: Review) -> str:
     headings, rows = wording.table(review)
     notable = [row for case, row in zip(review.cases, rows) if case.status != Status.CLEAN or case.changed]
     shown = rows if len(rows) <= _MOST_ROWS // 4 else notable[:_MOST_ROWS]
-    cells = [headings, ["---"] * len(headings), *([plain(cell.text) for cell in row] for row in shown)]
+    cells = [headings, ["---"] * len(headings), *([_text(cell.text) for cell in row] for row in shown)]
     table = "\n".join(f"| {' | '.join(row)} |" for row in cells) if shown else ""
     rest = f"\n\nNot listed: {counted(len(rows) - len(shown), 'case')}." if len(rows) > len(shown) > 0 else ""
     return table + rest
 
 
 def _section(title: str, blocks: list[Block]) -> str:
-    parts = [f"#### {plain(title)}"]
+    parts = [f"#### {_text(title)}"]
     for block in blocks:
         match block:
             case Note(headline, _, detail):
-                parts += [plain(headline), *[fenced(detail, "text")] * bool(detail)]
+                parts += [_text(headline), *[fenced(detail, "text")] * bool(detail)]
             case Code(name):
-                parts += [f"{plain(name)}:", fenced("\n".join(code_lines(block)), "mlir")]
+                parts += [f"{_text(name)}:", fenced("\n".join(code_lines(block)), "mlir")]
             case Sides(left, right, _, is_diff):
-                parts += [f"{plain(left)} → {plain(right)}:"] * is_diff
+                parts += [f"{_text(left)} → {_text(right)}:"] * is_diff
                 parts.append(fenced("\n".join(code_lines(block)), "diff" if is_diff else "text"))
     return "\n\n".join(parts)

@@ -254,6 +254,8 @@ class _Matcher:
         ]
         message = stop.message + (f" ({', '.join(dict.fromkeys(known))})" if known else "")
         excerpt = tuple(self.shown[top : min(row + _CONTEXT + 1, end)])
+        while len(excerpt) > row - top + 1 and not excerpt[-1]:
+            excerpt = excerpt[:-1]
         return Check("fail", message, op.source_line, written, excerpt, row - top)
 
     def _likeliest(self, pattern: str, rows: range, otherwise: int) -> int:

@@ -23,6 +23,7 @@ def rows_of(before: str, after: str) -> list[Row]:
     pairs = aligned(*((_VALUE.sub("%", line.strip()) for line in side) for side in (old, new)))
     rows: list[Row] = []
     renamed: dict[str, str] = {}
+    removed, kept = set[str](), set[str]()
     left = right = 0
     for one, other in (*pairs, (len(old), len(new))):
         for offset in range(max(one - left, other - right)):
@@ -30,10 +31,17 @@ def rows_of(before: str, after: str) -> list[Row]:
             rows.append(Row(gone, new[right + offset] if right + offset < other else None, True))
             for name in _defined(gone or ""):
                 renamed.pop(name, None)
+                removed.add(name)
         if one < len(old):
             names = list(zip(_VALUE.findall(old[one]), _VALUE.findall(new[other])))
-            renamed.update(names[: len(_defined(old[one]))])
-            differs = [renamed.setdefault(was, now) != now for was, now in names]
+            for was, now in names[: len(_defined(old[one]))]:
+                renamed[was] = now
+                removed.discard(was)
+                kept.add(now)
+            # A removed value may have a new one in its place, but not one that was there before.
+            differs = [
+                renamed.setdefault(was, now) != now or (was in removed and now in kept) for was, now in names
+            ]
             rows.append(Row(old[one], new[other], any(differs)))
         left, right = one + 1, other + 1
     return rows

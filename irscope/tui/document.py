@@ -31,7 +31,7 @@ class OpenDocument:
         self.shading: str | None = None
         """The bytes that the graph is shaded by."""
         self.failing_check: Check | None = None
-        """Of the file's RUN line that was last run."""
+        """Of one of the file's RUN lines, once that has been run."""
         self._trail: list[tuple[int, int | None]] = []
         """Where the selection was before each jump."""
         self._last_difference: Verdict | None = None

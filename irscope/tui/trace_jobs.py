@@ -93,8 +93,8 @@ class TraceJobs(Controller):
         runner = Runner(session.options.opt, seconds, closed=session.closed)
         with self._in_the_foreground(runner):
             trace = self.document.traces.run(runner, flags)
-            if not trace.start.parent:
-                self.document.failing_check = failing_check(session, runner, trace.tracer.flags)
+            if not trace.start.parent and (failing := failing_check(session, runner, trace.tracer.flags)):
+                self.document.failing_check = failing
                 self.jobs.on_main(self.document.refresh)
             return trace
 

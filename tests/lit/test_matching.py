@@ -41,7 +41,7 @@ ROWS = [
     ("CHECK: a", "a b\n", "--match-full-lines", "fail"),
     ("CHECK{LITERAL}: [[0, 1]]", "[[0, 1]]\n", "", "pass"),
     ("CHECK: [[0, 1]]", "[[0, 1]]\n", "", "fail", "unchecked"),
-    ("CHECK: [[#N:]] [[#N+1]]", "1 2\n", "", "pass", "unchecked"),
+    ("CHECK: [[#N:]]\nCHECK: [[#N+1]]", "1 2\n", "", "pass", "unchecked"),
     ("CHECK: {{\\d}}", "1\n", "", "fail", "unchecked"),
     ("CHECK: {{a|ab}}\nCHECK-SAME: b", "ab\n", "", "fail", "unchecked"),
     ("CHECK: a", "a\n", "--ignore-case", "pass", "unchecked"),
@@ -59,7 +59,9 @@ def test_it_answers_as_llvm_does_or_not_at_all(row, tmp_path):
     assert check.answer == row[-1]
     if FILECHECK:
         (tmp_path / "checks").write_text(text)
-        run = subprocess.run([FILECHECK, tmp_path / "checks", *arguments], input=output.encode(), capture_output=True)
+        run = subprocess.run(
+            [FILECHECK, tmp_path / "checks", *arguments], input=output.encode(), capture_output=True
+        )
         assert ("fail" if run.returncode else "pass") == row[3]
 
 

@@ -39,7 +39,9 @@ def test_its_lines_pass_under_any_names_and_fail_for_other_operands(tmp_path, sc
     (path := tmp_path / "test.mlir").write_text(test := lit_test("iree-opt %s", IR, output, "RUN: a remark"))
 
     def passes(text):
-        return not subprocess.run([FILECHECK, path, *scope], input=text.encode(), capture_output=True).returncode
+        return not subprocess.run(
+            [FILECHECK, path, *scope], input=text.encode(), capture_output=True
+        ).returncode
 
     assert [line.line for line in run_lines(test)] == [1]
     assert run_opt(None, [], test.encode()).stdout.decode() == output
@@ -54,7 +56,11 @@ def test_without_markers_each_function_is_a_case_with_what_it_needs():
     calling = "func.func @h(%n: index) {\n  call @g(%n) : (index) -> ()\n  return\n}\n"
     cases = cases_of(IR + calling)
     assert [(case.name, case.line) for case in cases] == [("@f", 4), ("@g", 16), ("@h", 21)]
-    assert [[each.name for each in functions_in(case.text)] for case in cases] == [["@f"], ["@g"], ["@g", "@h"]]
+    assert [[each.name for each in functions_in(case.text)] for case in cases] == [
+        ["@f"],
+        ["@g"],
+        ["@g", "@h"],
+    ]
     assert all(run_opt(None, [], case.text.encode()).returncode == 0 for case in cases)
 
 

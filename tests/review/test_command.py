@@ -23,7 +23,12 @@ def function(name, check="return", body="%r = arith.addi %a, %c : i32"):
     )
 
 
-CASES = [function("good"), function("wrong", "arith.addi"), function("invalid", body="%r = no.op"), function("last")]
+CASES = [
+    function("good"),
+    function("wrong", "arith.addi"),
+    function("invalid", body="%r = no.op"),
+    function("last"),
+]
 
 
 @pytest.fixture
@@ -75,7 +80,11 @@ def test_a_crash_costs_one_case(review, tool):
 
 def test_expected_diagnostics_are_verified_case_by_case(review):
     expecting = "// expected-error @+1 {{%s}}\nfunc.func @%s() { return %%x : i32 }\n"
-    chunks = [expecting % ("undeclared", "a"), expecting % ("other words", "b"), "func.func @c() { return }\n"]
+    chunks = [
+        expecting % ("undeclared", "a"),
+        expecting % ("other words", "b"),
+        "func.func @c() { return }\n",
+    ]
     _, result = review("// RUN: x-opt %s -split-input-file -verify-diagnostics\n" + "// -----\n".join(chunks))
     assert column(result, "check") == ["pass", "fail", "pass"]
 
@@ -99,7 +108,9 @@ def test_the_exit_status(review, text, words, status, check):
 
 def test_a_base_gives_the_diff_what_fired_and_whether_values_agree(review, tool, tmp_path):
     base = tool("ir=$(printf '%s' \"$ir\" | sed s/arith.subi/arith.addi/)")
-    differing = function("<b>", body="%r = arith.subi %a, %a : i32").replace("func.func @<b>", 'func.func @"<b>"')
+    differing = function("<b>", body="%r = arith.subi %a, %a : i32").replace(
+        "func.func @<b>", 'func.func @"<b>"'
+    )
     text = "// -----\n".join((function("same"), differing))
     _, result = review(text, "--base", base, "-o", tmp_path / "page.html", "--", "--canonicalize")
     assert column(result, "changed") == [False, True]
@@ -119,7 +130,7 @@ def test_a_wrong_value_is_blamed_and_saved_as_a_test_that_fails(review, cases, t
     status, result = review(text, *words)
     [fault] = result["faults"]
     assert (status, fault["kind"], fault["pattern"]) == (1, "value", "FoldInsertPadIntoFill")
-    assert "FoldInsertPadIntoFill changes the values" in (tmp_path / "comment.md").read_text()
+    assert "FoldInsertPadIntoFill changes the values: `@f`" in (tmp_path / "comment.md").read_text()
     [test] = (tmp_path / "tests").iterdir()
     assert review(test.read_text())[1]["cases"][0]["check"] == "fail"
 
@@ -154,9 +165,27 @@ func.func @f(%x: tensor<4xf32>, %v: f32, %a: i32) -> (tensor<7xf32>, i32) {
 """
 
 
+COPIES = """\
+// An op with no result goes by its line.
+func.func @f(%m: memref<2x4xf32>, %n: memref<2x4xf32>) {
+  linalg.copy ins(%n : memref<2x4xf32>) outs(%m : memref<2x4xf32>)
+
+  // This one.
+  linalg.copy ins(%m : memref<2x4xf32>) outs(%n : memref<2x4xf32>)
+  return
+}
+"""
+
+
 def passes_under_lit(path):
-    command = path.read_text().split("\n")[0].removeprefix("// RUN: ").replace("%s", str(path)).replace("%%", "%")
-    tools = {"iree-opt": bundled_opt(), "FileCheck": FILECHECK, "irscope": f"{shlex.quote(sys.executable)} -m irscope"}
+    command = (
+        path.read_text().split("\n")[0].removeprefix("// RUN: ").replace("%s", str(path)).replace("%%", "%")
+    )
+    tools = {
+        "iree-opt": bundled_opt(),
+        "FileCheck": FILECHECK,
+        "irscope": f"{shlex.quote(sys.executable)} -m irscope",
+    }
     command = re.sub(r"(?<![^ ])(iree-opt|FileCheck|irscope)(?= )", lambda name: tools[name[0]], command)
     return subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True).returncode == 0
 
@@ -166,6 +195,10 @@ def test_any_step_is_saved_as_a_test_that_passes(tmp_path):
     test = tmp_path / "test.mlir"
     with irscope.open(PADS) as document:
         document.apply("lower-pad %p")
+        document.save_test(test)
+    assert passes_under_lit(test)
+    with irscope.open(COPIES) as document:
+        document.apply("collapse-loops 6 loops=0,1")
         document.save_test(test)
     assert passes_under_lit(test)
     with irscope.trace(PADS, "--canonicalize") as report:

@@ -42,7 +42,11 @@ async def test_two_files_are_paired_by_name(tui, tmp_path):  # noqa: F811
         await user.until(lambda: "open as a history" in user.screen)
         assert any("arith.addi" in line and "arith.muli" in line for line in user.screen.split("\n"))
         cases = user.app.reviewing.running.report.cases
-        assert [(case.name, case.values.verdict) for case in cases] == [("@g", "different"), ("@f", "same"), ("@old", "unknown")]
+        assert [(case.name, case.values.verdict) for case in cases] == [
+            ("@g", "different"),
+            ("@f", "same"),
+            ("@old", "unknown"),
+        ]
         await user.press("enter")
         assert "arith.muli" in user.text
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from irscope.history.tree import Step
 from irscope.ir.verdict import Verdict
+from irscope.lit.records import Check
 from irscope.parser.large_constants import with_weights
 from irscope.session.origin import Origin
 from irscope.session.session import Session
@@ -19,6 +20,7 @@ from irscope.tui.ui import nothing
 
 if TYPE_CHECKING:
     from irscope.api.review import ReviewReport
+    from irscope.review.records import Result
     from irscope.tui.running_review import Entry, RunningReview
     from irscope.tui.screens.review import ReviewScreen
     from irscope.variations.records import Rewriter
@@ -160,21 +162,13 @@ class Reviewing(Controller):
             self._open_pair(case.name, case.results[0].input, case.results[0].output)
         elif results := case.results:
             text, variation = (gap.input, gap.variation) if gap else (case.text, "")
-            choices = [
-                (
-                    each.label,
-                    "",
-                    partial(
-                        self._open,
-                        case.name,
-                        text,
-                        variation,
-                        each.rewriter,
-                        tool=report.base if with_base else None,
-                    ),
-                )
-                for each in results
-            ]
+            tool = report.base if with_base else None
+
+            def opener(result: "Result") -> Callable[[], None]:
+                check = None if gap or tool else result.check
+                return partial(self._open, case.name, text, variation, result.rewriter, tool, check)
+
+            choices = [(each.label, "", opener(each)) for each in results]
             self.ui.choose("The file's RUN lines", choices) if choices[1:] else choices[0][2]()
 
     def _open(
@@ -184,13 +178,19 @@ class Reviewing(Controller):
         variation: str,
         rewriter: "Rewriter",
         tool: str | None = None,
+        check: Check | None = None,
         is_faulty: bool = False,
     ) -> None:
         """A variation of the user's own step is a branch of their history. Any other is a new document."""
         assert self.running
         start = self.running.start
         patterns = partial(_apply_patterns, rewriter)
-        trace = partial(self._trace, list(rewriter.flags), is_faulty)
+
+        def trace() -> None:
+            if check and check.answer == "fail":
+                self.document.failing_check = check
+            self._trace(list(rewriter.flags), is_faulty)
+
         self._table.dismiss()
         if not (start and self.document.session.history.holds(start)):
             title = f"{name}, if {variation}" if variation else name

@@ -158,7 +158,9 @@ class Panes(Screen[None]):
 
     def _show_status(self, selection: Selection) -> None:
         path = self._document.presented_path if self._document.presented else None
-        self.status.show(selection, path, self._document.failing_check)
+        step = selection.session.step
+        failing = self._document.failing_check if step.is_traced or not step.parent else None
+        self.status.show(selection, path, failing)
 
     @property
     def focused_pane(self) -> str:
