@@ -62,7 +62,7 @@ def damaged(output, chance):
     return "\n".join(lines)
 
 
-def main(filecheck, copies=4):
+def main(filecheck, copies=3):
     counts, chance = Counter(), random.Random(0)
     for path in sorted(Path(os.environ["IRSCOPE_SHARED"], "corpus").rglob("*.mlir")):
         text = path.read_text()

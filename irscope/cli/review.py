@@ -1,5 +1,6 @@
 """`irscope review`: a patch on its lit tests, and on the cases that its author did not write."""
 
+import signal
 import sys
 from argparse import Namespace
 
@@ -46,7 +47,7 @@ def run(args: Namespace) -> int:
         say(report.headline if args.output else report.text)
     for reason in report.unreadable if args.json or args.output else ():
         remark(f"irscope: {reason}")
-    return report.status
+    return report.status if report.is_finished else 128 + signal.SIGINT
 
 
 def _write_files(args: Namespace, report: ReviewReport) -> None:

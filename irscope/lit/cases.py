@@ -1,7 +1,7 @@
 """A test file's cases: its chunks between `// -----` lines, or else its functions."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -47,13 +47,12 @@ def cases_of(text: str) -> list[LitCase]:
         seen[name] += 1
         return f"{name} ({seen[name]})" if seen[name] > 1 else name
 
-    if len(spans) == 1 and len(functions := functions_in(text)) > 1:
-        lines, cases = text.split("\n"), []
-        needs = _needs(lines, functions)
-        for each in functions:
-            rows = _rows_for(lines, functions, needs, [each.name])
+    if len(spans) == 1 and len((parts := Parts(text)).functions) > 1:
+        cases = []
+        for each in parts.functions:
+            rows = parts.rows_for([each.name])
             own, numbers = (each.first + 1, each.last + 1), tuple(row + 1 for row in rows)
-            part = "\n".join(lines[row] for row in rows)
+            part = parts.text_of(rows)
             cases.append(LitCase(unique(each.name), part, numbers, own, own[0], (each.name,), False))
         return cases
     cases, first, done = [], 1, 0
@@ -98,41 +97,28 @@ class Parts:
 
     def __init__(self, text: str) -> None:
         self._lines, self.functions = text.split("\n"), functions_in(text)
-        self._needs = _needs(self._lines, self.functions)
+        self._rows: defaultdict[str, list[int]] = defaultdict(list)
+        """Each function's lines. Under "", those of all that is no function."""
+        done = 0
+        for each in (*self.functions, Function("", len(self._lines), len(self._lines) - 1)):
+            # The comments between functions are mostly other cases' CHECK lines.
+            for row in range(done, each.first):
+                code, _, comment = self._lines[row].partition("//")
+                if code.strip() or "expected-" in comment:
+                    self._rows["" if code.strip() else each.name].append(row)
+            self._rows[each.name] += range(each.first, each.last + 1)
+            done = each.last + 1
+        self._needs = {
+            name: {f"@{each}" for row in rows for each in symbols_in(self._lines[row].partition("//")[0])}
+            for name, rows in self._rows.items()
+        }
 
-    def with_only(self, names: Collection[str]) -> str:
+    def rows_for(self, names: Collection[str]) -> list[int]:
         """With all that is no function, and the functions that any of that refers to."""
-        return "\n".join(
-            self._lines[row] for row in _rows_for(self._lines, self.functions, self._needs, names)
-        )
+        wanted = list(dict.fromkeys(("", *names)))
+        for name in wanted:
+            wanted += self._needs.get(name, set()).difference(wanted)
+        return sorted(row for name in wanted for row in self._rows.get(name, ()))
 
-
-def _needs(lines: list[str], functions: list[Function]) -> dict[str, set[str]]:
-    """The symbols that each function names. Under "", those that the other ops do."""
-    needs: dict[str, set[str]] = {"": set()}
-    done = 0
-    for each in (*functions, Function("", len(lines), len(lines))):
-        for name, rows in (("", lines[done : each.first]), (each.name, lines[each.first : each.last + 1])):
-            code = "\n".join(row.partition("//")[0] for row in rows)
-            needs.setdefault(name, set()).update(f"@{symbol}" for symbol in symbols_in(code))
-        done = each.last + 1
-    return needs
-
-
-def _rows_for(
-    lines: list[str], functions: list[Function], needs: dict[str, set[str]], names: Collection[str]
-) -> list[int]:
-    wanted = ["", *names]
-    for name in wanted:
-        wanted += needs.get(name, set()).difference(wanted)
-    rows: list[int] = []
-    done = 0
-    for each in (*functions, Function("", len(lines), len(lines) - 1)):
-        # The comments between functions are mostly other cases' CHECK lines.
-        for row in range(done, each.first):
-            code, _, comment = lines[row].partition("//")
-            if code.strip() or ("expected-" in comment and each.name in wanted):
-                rows.append(row)
-        rows += range(each.first, each.last + 1) if each.name in wanted else ()
-        done = each.last + 1
-    return rows
+    def text_of(self, rows: list[int]) -> str:
+        return "\n".join(self._lines[row] for row in rows)

@@ -127,7 +127,7 @@ class Tool:
         for case in cases:
             own = [places[name].popleft() for name in case.functions if places[name]]
             rows = (starts[min(own)], starts[max(own) + 1]) if own else (0, count)
-            outputs.append(Output(parts.with_only(case.functions), rows=rows))
+            outputs.append(Output(parts.text_of(parts.rows_for(case.functions)), rows=rows))
         return Outputs(printed, outputs)
 
     def _apart(self, flags: Sequence[str], cases: Sequence[LitCase], is_first: bool = False) -> list[Output]:

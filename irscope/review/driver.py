@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from irscope.lit.run_lines import is_for_reading
 from irscope.review.as_written import FileReview, LitFile
-from irscope.review.pool import Workers
+from irscope.review.pool import Workers, until_stopped
 from irscope.review.records import Result, Review, ReviewedCase
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.runner import RUN_SECONDS
@@ -36,7 +36,7 @@ def run_review(
     review: Review, files: Sequence[LitFile], settings: Settings, on_progress: Progress, stop: threading.Event
 ) -> None:
     """Fills in `review`, until it is whole, or `stop` is set, or Ctrl-C is pressed."""
-    with suppress(Cancelled, KeyboardInterrupt):
+    with until_stopped():
         with Workers(on_progress, stop) as workers:
             for file in files:
                 _review_file(review, file, settings, workers)

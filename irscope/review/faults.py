@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from irscope.review.blame import Blame
 from irscope.review.questions import uncovered
 from irscope.review.workers import prepared, stoppable
-from irscope.support.errors import Cancelled, UserError
+from irscope.support.errors import Cancelled, Ended, UserError
 from irscope.support.messages import counted
 from irscope.variations.records import Case, Fault, Sample, Suspect, Tally, Uncovered
 from irscope.worker.client import Worker
@@ -58,8 +58,10 @@ def find_faults(
             if coverage and bound:
                 on_progress("asking which patterns fire")
                 findings.uncovered = uncovered([pair for own in search.samples for pair in own])
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             stop.set()
+            if isinstance(interrupt, Ended):
+                raise
     findings.faults.sort(key=lambda fault: fault.kind == "attribute")
     findings.stopped = stop.is_set()
     return findings

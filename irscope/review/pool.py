@@ -12,7 +12,7 @@ from irscope.ir.verdict import Verdict
 from irscope.lit.cases import LitCase
 from irscope.lit.records import Check, Rows
 from irscope.support.closing import Closing
-from irscope.support.errors import Cancelled, UserError
+from irscope.support.errors import Cancelled, Ended, UserError
 from irscope.tracing.lit_check import checked_in
 from irscope.worker.client import Worker
 
@@ -20,6 +20,17 @@ Item = TypeVar("Item")
 _MOST_WORKERS = min(8, os.cpu_count() or 1)
 _ITEMS_FOR_A_WORKER = 12
 """Starting one costs about as much as this many value checks."""
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Escape and Ctrl-C end the block and keep its results. Other signals end the program."""
+    try:
+        yield
+    except Ended:
+        raise
+    except (Cancelled, KeyboardInterrupt):
+        return
 
 
 class Workers(Closing):

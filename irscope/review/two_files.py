@@ -2,14 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 from irscope.ir.verdict import Verdict
 from irscope.lit.cases import LitCase, cases_of
 from irscope.review.as_written import LitFile
-from irscope.review.pool import Workers
+from irscope.review.pool import Workers, until_stopped
 from irscope.review.records import UNCHANGED, Base, Result, Review, ReviewedCase
-from irscope.support.errors import Cancelled
 from irscope.variations.records import Rewriter
 
 
@@ -33,7 +31,7 @@ def pair_cases(
         verdict = workers.compared(result.input, result.output, (before.name, after.name), opt)
         result.values, result.base.values, result.base.changed = verdict or UNCHANGED, verdict, bool(verdict)
 
-    with suppress(Cancelled, KeyboardInterrupt), Workers(on_progress, stop) as workers:
+    with until_stopped(), Workers(on_progress, stop) as workers:
         workers.each("comparing", compare, [case for case in review.cases if case.changed is None])
         review.is_finished = True
 

@@ -25,7 +25,8 @@ def checked_in(
     rows: Sequence[Rows | None],
 ) -> list[Check]:
     try:
-        return within(_MATCHING_SECONDS, worker.jobs).review.checks(text, arguments, cases, output, rows)
+        jobs = within(_MATCHING_SECONDS, worker.jobs).review
+        return list(jobs.checks(text, arguments, cases, output, rows))
     except WorkerLost as error:
         return [Check("unchecked", f"the CHECK lines were not matched: {error}")] * len(cases)
 
