@@ -21,16 +21,16 @@ KNOWN = {
     "a generic taken for a transpose": ("value", "LinalgTransposeOp", "linalg.generic"),
     "a collapse whose inner dim is 1 at run time": ("value", "CollapseShape", "strided"),
     "unpack(pack) into a shorter dest": ("value", "linalg.unpack", "linalg.pack"),
-    "expand(pad) with a late size": ("verifier", "FoldReshapeWithProducerPadOpByExpansion", ""),
+    "expand(pad) with a late size": ("verifier", "FoldReshapeWithProducerPadOpByExpansion", "dominate"),
     "pack(pad) of an untiled dim": ("verifier", "FoldPadWithPackOp", ""),
     "slice(unpack) of an untiled dim": ("verifier", "linalg.unpack|FoldUnpackWithExtract", "extract_slice"),
-    "pad(unpack) with a dynamic dim": ("verifier", "PushDownUnPackThroughPadOp", r"\?"),
-    "lower_unpack with an untiled unit dim": ("verifier", "lower_unpack|Interpreter", r"x1x"),
+    "pad(unpack) with a dynamic dim": ("verifier", "PushDownUnPackThroughPadOp", "dynamic size"),
+    "lower_unpack with an untiled unit dim": ("verifier", "lower_unpack", "out-of-bounds"),
     "a pack decomposed with a dynamic dim": ("crash", "DecomposeOuterUnitDimsPackOpPattern", r"\?"),
     "an expand with two dynamic dims in a group": ("crash", "ExpandShape", r"\?x\?"),
     "an attribute lost": ("attribute", "FoldConsecutiveConstantPadding|FoldCollapseOfCastOp", ""),
 }
-"""Each fault's kind, and expressions that its pattern and its input match."""
+"""Each fault's kind, and expressions that its pattern and its input or message match."""
 _PATTERNS = "--test-linalg-transform-patterns"
 LLVM_FILES = {
     "Linalg/canonicalize.mlir": "--canonicalize",
@@ -50,8 +50,9 @@ def cases_of(file: Path, flag: str = "") -> list[Case]:
 
 
 def known_name(fault: Fault) -> str:
+    shown = fault.input + fault.message
     for name, (kind, pattern, text) in KNOWN.items():
-        if fault.kind == kind and re.search(pattern, fault.pattern) and re.search(text, fault.input):
+        if fault.kind == kind and re.search(pattern, fault.pattern) and re.search(text, shown):
             return name
     return ""
 

@@ -1,6 +1,5 @@
 """Traces a variation that went wrong, to confirm its fault and to name the guilty pattern."""
 
-import re
 import threading
 from collections import Counter
 from itertools import islice
@@ -17,12 +16,11 @@ from irscope.tracing.runner import Runner
 from irscope.tracing.slicing import minimal, standalone
 from irscope.tracing.trace import FOLDING, Trace
 from irscope.tracing.tracer import Span, Tracer
-from irscope.variations.batch import HANG_SECONDS, notable_ops
+from irscope.variations.batch import HANG_SECONDS, notable_ops, without_details
 from irscope.variations.records import TAG, Case, Fault, FaultKind, Suspect
 from irscope.worker.client import Worker
 
 _KINDS: dict[str, FaultKind] = {"value": "value", "crash": "crash", "hang": "crash"}
-_DETAILS = re.compile(r"<.*>|\[.*\]|[%@][\w.#]+|\d+")
 
 
 class Blame:
@@ -87,7 +85,7 @@ class Blame:
         end = tracer.first_where(lambda cut: tracer.state(cut).broken, 0, tracer.plan.last).end
         pattern, failure = tracer.plan.cuts[end].pattern, tracer.state(end).failure
         complaint = failure.ending() if failure else tracer.run_to(end).complaint().partition("error: ")[2]
-        return self._is_seen(pattern, tracer.plan.stretch_of(end).name, _DETAILS.sub("", complaint))
+        return self._is_seen(pattern, tracer.plan.stretch_of(end).name, without_details(complaint))
 
     def _is_a_known_pattern(self, tracer: Tracer) -> bool:
         """Whether the one rewrite that can be at fault is that of a pattern with such a fault already."""
@@ -109,7 +107,7 @@ class Blame:
     ) -> None:
         """A pattern may break the IR in several ways."""
         case, suspect = self.case, self.suspect
-        if not self._is_seen(pattern, kind, _DETAILS.sub("", message) if kind == "verifier" else "", gone):
+        if not self._is_seen(pattern, kind, without_details(message) if kind == "verifier" else "", gone):
             self.fault = Fault(
                 case.name,
                 pattern,

@@ -14,6 +14,7 @@ _MARKER = "// irscope: next variation"
 _BY_NAME = "--mlir-use-nameloc-as-prefix"
 _NUMBERED = re.compile(r"%_(?=\d+\b)")
 _OP_NAME = re.compile(r'= "?(\w+\.[\w.]+)')
+_DETAILS = re.compile(r"<.*>|\[.*\]|[%@][\w.#]+|\d+")
 _INCIDENTAL = ("arith.", "affine.", "tensor.dim", "tensor.cast", "memref.cast", "tensor.empty")
 
 
@@ -74,6 +75,11 @@ def _printing(tool: str | None) -> tuple[str, ...]:
 def notable_ops(printed: str) -> list[str]:
     """The names of the ops with results, apart from those that come and go with any rewrite."""
     return [name for name in _OP_NAME.findall(printed) if not name.startswith(_INCIDENTAL)]
+
+
+def without_details(message: str) -> str:
+    """Without its types, names and numbers."""
+    return _DETAILS.sub("", message)
 
 
 def as_written(printed: str) -> str:

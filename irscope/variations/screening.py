@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
-from irscope.bindings.parse import is_valid
+from irscope.bindings.parse import errors_in, is_valid
 from irscope.diagnostics.findings import updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
 from irscope.driver.catalogue import USER_GROUP, Catalogue
@@ -24,7 +24,7 @@ from irscope.prover.outcome import Candidate, Proved
 from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.timeout import Faulty
 from irscope.support.errors import PatternFailed, StepRefused, UserError
-from irscope.variations.batch import Output, as_written, notable_ops, run_all
+from irscope.variations.batch import Output, as_written, notable_ops, run_all, without_details
 from irscope.variations.explorer import promise_in
 from irscope.variations.records import TAG, FaultKind, Rewriter, Suspect
 
@@ -84,6 +84,7 @@ class Screen:
         likeness = str([sorted({*notable_ops(text)}) for text in (printed, output.text)])
         if output.death or output.is_invalid:
             result.is_undefined = not self._is_defined(printed)
+            likeness += "".join(without_details(each.message) for each in errors_in(output.text, None)[:1])
             if not result.is_undefined:
                 result.suspect("crash" if output.death else "verifier", likeness)
             return result
