@@ -11,6 +11,7 @@ from typing import get_args
 from irscope.api.sources import Source, read
 from irscope.bindings.opt_tool import is_compiler
 from irscope.dumps.log import Log, has_dumps
+from irscope.history.tree import History, Step
 from irscope.ir.addressing import find_op
 from irscope.ir.ops import Op
 from irscope.lineage.search import search as search_steps
@@ -140,19 +141,14 @@ def trace(
         elif not origin.log:
             pipeline = own_pipeline(text, pipeline)
         log = None if pipeline else origin.log
-        if at and log:
+        if log and at:
             raise UserError(
                 "--at needs the passes of an *-opt tool: dumps do not show which patterns were tried"
             )
-        only = {log.history.current} if log and step is not None else None
-        if function and log:
-            changing = {hit.step for hit in search_steps(log.history, log.history.steps, function=function)}
-            only = changing & (only or changing)
-            if not only:
-                raise UserError(f"step {step} does not change {function}")
+        if log and to_shrink:
+            raise UserError("--shrink needs a pipeline to run: give its flags after --")
         if log:
-            if to_shrink:
-                raise UserError("--shrink needs a pipeline to run: give its flags after --")
+            only = _dumps_to_check(log.history, step, function)
             log.history.move_to(log.history.root)
 
         def search(number: int | None) -> Checks:
@@ -176,6 +172,17 @@ def trace(
             result.tried = tried_on(result.search.trace, _first_called(result.search, at))
         failing.pop_all()
     return result
+
+
+def _dumps_to_check(history: History, step: int | None, function: str) -> set[Step] | None:
+    """None for all. The history is on `step`, if one is given."""
+    chosen = None if step is None else {history.current}
+    if not function:
+        return chosen
+    changing = {hit.step for hit in search_steps(history, history.steps, function=function)}
+    if chosen and chosen.isdisjoint(changing):
+        raise UserError(f"step {step} does not change {function}")
+    return chosen or changing
 
 
 def _first_called(search: Search, at: str) -> Op:

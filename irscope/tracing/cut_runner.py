@@ -19,7 +19,7 @@ from irscope.support.errors import UserError
 from irscope.tracing.attempts import nameless
 from irscope.tracing.pipeline import name_of, pass_flags, plugin_flags
 from irscope.tracing.plan import Cut, Plan, Stretch
-from irscope.tracing.printed import GENERIC, PrintedOp, printed_ops, without_locations
+from irscope.tracing.printed import GENERIC, GenericOp, generic_ops, without_locations
 from irscope.tracing.runner import Runner
 from irscope.tracing.schedule import MARK, STOP, Schedule, TransformOp, entry_points, find_schedule
 
@@ -193,12 +193,12 @@ class CutRunner:
             return []
         return self.plan.cuts[self._end_of_pass(stretch) if stretch.transform else cut].flags()
 
-    def printed(self, cut: int, marked: Sequence[str] = (), *, runs: bool = True) -> list[PrintedOp]:
+    def printed(self, cut: int, marked: Sequence[str] = (), *, runs: bool = True) -> list[GenericOp]:
         """The ops at a cut, each with its place in the input. For the others, see `TransformOp.as_last`."""
         if marked and (transform := self.plan.stretch_of(cut).transform):
             flags = [*self.flags, *self.plan.cuts[cut].flags(), *GENERIC]
-            return printed_ops(self._run_schedule(transform, flags, self._placed, marked, runs).output)
-        return printed_ops(self.run_to(cut, *GENERIC, text=self._placed).output)
+            return generic_ops(self._run_schedule(transform, flags, self._placed, marked, runs).output)
+        return generic_ops(self.run_to(cut, *GENERIC, text=self._placed).output)
 
     def generic(self, text: str, *flags: str) -> str:
         """Other IR than the input, after some other passes or none."""

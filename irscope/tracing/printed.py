@@ -18,16 +18,16 @@ _GROUP = re.compile(rf"({VALUE_NAME})(?::(\d+))?")
 
 
 @dataclass(eq=False)
-class PrintedOp:
+class GenericOp:
     name: str
     results: list[str]
     operands: list[str]
     line: int
     """The index of its first line."""
-    parent: "PrintedOp | None"
+    parent: "GenericOp | None"
     lines: list[str] = field(default_factory=list, repr=False)
     """With those of the ops that it holds."""
-    children: list["PrintedOp"] = field(default_factory=list, repr=False)
+    children: list["GenericOp"] = field(default_factory=list, repr=False)
     from_end: int = 0
     """As a finding counts it."""
 
@@ -65,7 +65,7 @@ class PrintedOp:
         found = re.search(rf'\b{attribute} = [@"]+([^",}}]*)', self.lines[0])
         return found[1] if found else ""
 
-    def definer(self, value: str) -> "PrintedOp | None":
+    def definer(self, value: str) -> "GenericOp | None":
         """The op that yields one of its operands, or whose argument that is."""
         outer = self.parent
         while outer and value not in outer.arguments:
@@ -83,14 +83,14 @@ class PrintedOp:
         return names
 
 
-def printed_ops(text: str) -> list[PrintedOp]:
+def generic_ops(text: str) -> list[GenericOp]:
     """In the order of a program's walk."""
-    lines, ops = text.split("\n"), list[PrintedOp]()
-    outer: PrintedOp | None = None
+    lines, ops = text.split("\n"), list[GenericOp]()
+    outer: GenericOp | None = None
     for index, line in enumerate(lines):
         if found := _OP.match(line):
             operands = found[4].split(", ") if found[4] else []
-            ops.append(op := PrintedOp(found[3], _spread(found[1], found[2]), operands, index, outer, [line]))
+            ops.append(op := GenericOp(found[3], _spread(found[1], found[2]), operands, index, outer, [line]))
             if outer:
                 outer.children.append(op)
             outer = op if line.endswith("({") else outer

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irscope.ir.lexer import indent_of
-from irscope.tracing.printed import PrintedOp, printed_ops, without_locations
+from irscope.tracing.printed import GenericOp, generic_ops, without_locations
 
 STOP = "irscope.stop"
 """The location of an op that fails, so that no later pass runs."""
@@ -39,7 +39,7 @@ class Iteration(NamedTuple):
 class Entered(NamedTuple):
     """An include, a nested sequence, or one iteration of a `transform.foreach`."""
 
-    op: PrintedOp
+    op: GenericOp
     iteration: Iteration | None = None
 
 
@@ -48,7 +48,7 @@ class Schedule:
 
     def __init__(self, entry: str, text: str, file: str, generic: str) -> None:
         self.entry, self.text, self.file = entry, text, file
-        ops = printed_ops(generic)
+        ops = generic_ops(generic)
         self.sequences = {op.string("sym_name"): op for op in ops if op.name == "transform.named_sequence"}
 
     def ops(self, payload_size: Callable[["TransformOp"], int]) -> Iterator["TransformOp"]:
@@ -57,7 +57,7 @@ class Schedule:
         `payload_size` is asked of each `transform.foreach` when it is reached.
         """
 
-        def within(owner: PrintedOp, outer: tuple[Entered, ...]) -> Iterator[TransformOp]:
+        def within(owner: GenericOp, outer: tuple[Entered, ...]) -> Iterator[TransformOp]:
             for op in owner.children[:-1]:
                 inner, whole = self.body_of(op), TransformOp(self, op, outer)
                 if not (inner and inner.children[1:]) or any(each.op is op for each in outer):
@@ -72,7 +72,7 @@ class Schedule:
 
         return within(self.sequences[self.entry], ()) if self.entry in self.sequences else iter(())
 
-    def body_of(self, op: PrintedOp) -> PrintedOp | None:
+    def body_of(self, op: GenericOp) -> GenericOp | None:
         if op.name == "transform.include":
             return self.sequences.get(op.string("target"))
         if op.name == "transform.foreach":
@@ -98,7 +98,7 @@ class Schedule:
 @dataclass(frozen=True)
 class TransformOp:
     schedule: Schedule
-    op: PrintedOp
+    op: GenericOp
     outer: tuple[Entered, ...]
 
     @property
@@ -156,11 +156,11 @@ class TransformOp:
         schedule, included = self.schedule, []
         entry, end = schedule.sequences[schedule.entry], '"transform.yield"() : () -> ()'
 
-        def up_to(op: PrintedOp) -> list[str]:
+        def up_to(op: GenericOp) -> list[str]:
             assert op.parent
             return op.parent.lines[1 : op.line - op.parent.line]
 
-        def sequence(like: PrintedOp, name: str, body: list[str]) -> list[str]:
+        def sequence(like: GenericOp, name: str, body: list[str]) -> list[str]:
             return [_RESULT_TYPES.sub(rf'\1()\2"{name}"', like.lines[0]), *body, end, like.lines[-1]]
 
         body = [*up_to(self.op), *ending]
@@ -184,7 +184,7 @@ class TransformOp:
         return [*included, *sequence(entry, schedule.entry, body)]
 
 
-def _unrolled(loop: PrintedOp, iteration: Iteration, last: list[str], name: str) -> list[str]:
+def _unrolled(loop: GenericOp, iteration: Iteration, last: list[str], name: str) -> list[str]:
     """A loop of its own for each payload op, up to one that has the `last` lines."""
     (handle,), kind = loop.operands, loop.types[0]
     kinds = ", ".join([kind] * iteration.total)

@@ -59,7 +59,7 @@ def run_tui(
 
         def begin() -> None:
             if flags and options.function:
-                app.exit("--function narrows a log or --find: in a pipeline's trace, press K")
+                app.exit("--function needs --report for a pipeline: in the TUI, press K")
             elif options.function:
                 app.across_steps.search("", options.function)
             elif flags:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from irscope.ir.finding import Finding
 from irscope.ir.hunks import aligned
 from irscope.tracing.attempts import nameless
-from irscope.tracing.printed import PrintedOp, printed_ops, without_locations
+from irscope.tracing.printed import GenericOp, generic_ops, without_locations
 from irscope.tracing.tracer import Span, Tracer
 from irscope.tracing.why.naming import described, note
 
@@ -59,7 +59,7 @@ def _pass_of(tracer: Tracer, span: Span) -> tuple[str, str] | None:
 class _Mark:
     """An op's part in a conflict, and the value that it concerns."""
 
-    def __init__(self, op: PrintedOp, kind: str, index: int) -> None:
+    def __init__(self, op: GenericOp, kind: str, index: int) -> None:
         self.op = op
         values = {"bbArg ": list(op.arguments), "result ": op.results}.get(kind, op.operands)
         self.value = values[index] if index < len(values) else ""
@@ -72,20 +72,20 @@ class _Replay:
         self.before, after = tracer.printed(span.start), tracer.printed(span.end)
         self.text = without_locations("\n".join(self.before[0].lines)) if self.before else ""
         self.by_line = {op.line - self.before[0].line + 1: op for op in self.before}
-        self.became: defaultdict[PrintedOp, list[PrintedOp]] = defaultdict(list)
+        self.became: defaultdict[GenericOp, list[GenericOp]] = defaultdict(list)
         for replayed, real in _alike(self._run(options), after):
             if source := self._source(replayed):
                 self.became[source].append(real)
 
-    def _source(self, replayed: PrintedOp) -> PrintedOp | None:
+    def _source(self, replayed: GenericOp) -> GenericOp | None:
         return self.by_line.get(replayed.place[0]) if replayed.place else None
 
-    def _run(self, options: str) -> list[PrintedOp]:
+    def _run(self, options: str) -> list[GenericOp]:
         nested = f"{self.flag}{{{options}}}" if options else self.flag
         nested = nested if self.anchor == "builtin.module" else f"{self.anchor}({nested})"
-        return printed_ops(self.tracer.generic(self.text, f"--pass-pipeline=builtin.module({nested})"))
+        return generic_ops(self.tracer.generic(self.text, f"--pass-pipeline=builtin.module({nested})"))
 
-    def _analysis(self, options: str) -> tuple[list[dict[str, _Mark]], dict[PrintedOp, list[str]]]:
+    def _analysis(self, options: str) -> tuple[list[dict[str, _Mark]], dict[GenericOp, list[str]]]:
         """Each conflict's marks by their part, and the operands that are not bufferized in place."""
         marked = self._run(f"{options} {_ANALYSIS}".strip())
         conflicts: defaultdict[str, dict[str, _Mark]] = defaultdict(dict)
@@ -119,8 +119,8 @@ class _Replay:
 
     def _told(
         self,
-        op: PrintedOp,
-        buffers: list[PrintedOp],
+        op: GenericOp,
+        buffers: list[GenericOp],
         is_forced: bool,
         conflicts: list[dict[str, _Mark]],
         read_only: list[_Mark],
@@ -162,7 +162,7 @@ class _Replay:
                     self.tracer, "buffer", marked, role, f"{role}: {described(self.tracer, source)} {words}"
                 )
 
-    def _heir(self, op: PrintedOp) -> PrintedOp | None:
+    def _heir(self, op: GenericOp) -> GenericOp | None:
         """The op that does its work on buffers."""
         made = self.became.get(op, [])
         working = [
@@ -182,7 +182,7 @@ class _Replay:
         return f"{part} of {described(self.tracer, mark.op)}"
 
 
-def _alike(left: list[PrintedOp], right: list[PrintedOp]) -> Iterable[tuple[PrintedOp, PrintedOp]]:
+def _alike(left: list[GenericOp], right: list[GenericOp]) -> Iterable[tuple[GenericOp, GenericOp]]:
     """The ops that are the same on both sides. The real step may have bufferized only one function."""
     if [op.name for op in left] == [op.name for op in right]:
         return zip(left, right)
@@ -190,7 +190,7 @@ def _alike(left: list[PrintedOp], right: list[PrintedOp]) -> Iterable[tuple[Prin
     return ((left[one], right[other]) for one, other in pairs)
 
 
-def _is_copied_for(op: PrintedOp, copied: dict[PrintedOp, list[str]], conflict: dict[str, _Mark]) -> bool:
+def _is_copied_for(op: GenericOp, copied: dict[GenericOp, list[str]], conflict: dict[str, _Mark]) -> bool:
     """The copy is made at the write, or at an op that makes an alias for it or the read, as a slice does."""
     write, read = conflict["CONFL-WRITE"], conflict["READ"]
     if write.op is op:
@@ -200,11 +200,11 @@ def _is_copied_for(op: PrintedOp, copied: dict[PrintedOp, list[str]], conflict: 
     return bool(copied.get(op)) and is_elsewhere and op in sources
 
 
-def _reached(op: PrintedOp, value: str, marks: list[_Mark]) -> _Mark | None:
+def _reached(op: GenericOp, value: str, marks: list[_Mark]) -> _Mark | None:
     return next((m for found in _sources(op, value) for m in marks if (m.op, m.value) == found), None)
 
 
-def _sources(op: PrintedOp, value: str) -> Iterator[tuple[PrintedOp, str]]:
+def _sources(op: GenericOp, value: str) -> Iterator[tuple[GenericOp, str]]:
     """A tensor's definition, then those of the tensors that it comes from, the nearest first."""
     pending, seen = [(op, value)], set()
     for user, used in pending:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from irscope.bindings.opt_tool import Run
 from irscope.ir.finding import Finding, Kind
 from irscope.ir.ops import NONE
-from irscope.tracing.printed import PrintedOp, place_in
+from irscope.tracing.printed import GenericOp, place_in
 from irscope.tracing.tracer import Span, Tracer
 from irscope.tracing.why.handles import payload_of
 from irscope.tracing.why.naming import at_op, described, note
@@ -62,13 +62,13 @@ def _refusal(tracer: Tracer, span: Span, error: Finding) -> tuple[Finding, list[
     end = next((index for index in range(first + 1, len(said)) if said[index][1] == "error"), len(said))
     said = said[first:end]
     current = " ".join(words for _, _, words in said if words.startswith(_SAME_OP))
-    ops, given = tracer.printed(span.start), list[PrintedOp]()
+    ops, given = tracer.printed(span.start), list[GenericOp]()
     if transform := stretch.transform:
         ops = [op for op in ops if not op.name.startswith("transform.")]
         payload = payload_of(tracer, span.end, list(transform.handles(transform.op.operands)), runs=False)
         given = [op for each in (payload or {}).values() for op in each if op.parent]
 
-    def op_at(where: str, words: str) -> PrintedOp | None:
+    def op_at(where: str, words: str) -> GenericOp | None:
         """Many ops may have one location: the words or the handles tell which is meant."""
         place, names = place_in(where), _QUOTED_OP.findall(words)
         there = [op for op in (*given, *ops) if place and op.place == place]
@@ -91,7 +91,7 @@ def _refusal(tracer: Tracer, span: Span, error: Finding) -> tuple[Finding, list[
     return at_op(tracer, error, blamed) if blamed else error, notes
 
 
-def _conversion_patterns(tracer: Tracer, span: Span, op: PrintedOp, name: str) -> list[str]:
+def _conversion_patterns(tracer: Tracer, span: Span, op: GenericOp, name: str) -> list[str]:
     plan = tracer.plan
     own = set(plan.patterns[plan.cuts[span.start].attempts : plan.cuts[span.end].attempts])
     attempts = tracer.attempts_at(op.place) if op.place else []

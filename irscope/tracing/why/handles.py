@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from irscope.ir.finding import Finding
-from irscope.tracing.printed import PrintedOp
+from irscope.tracing.printed import GenericOp
 from irscope.tracing.schedule import MARK
 from irscope.tracing.tracer import Tracer
 from irscope.tracing.why.naming import note
 
 _MARKED = re.compile(rf"{re.escape(MARK)}(\d+)")
-Payload = dict[str, list[PrintedOp]]
+Payload = dict[str, list[GenericOp]]
 """By the handle's name in the generic printout."""
 
 

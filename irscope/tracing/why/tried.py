@@ -14,7 +14,7 @@ from irscope.ir.ops import Op
 from irscope.support.errors import UserError
 from irscope.tracing.cut_runner import PRINTING
 from irscope.tracing.plan import CONVERSION
-from irscope.tracing.printed import PrintedOp
+from irscope.tracing.printed import GenericOp
 from irscope.tracing.trace import Trace
 from irscope.tracing.tracer import Tracer
 
@@ -124,7 +124,7 @@ def _is_called(pattern: str, upstream: str) -> bool:
     return pattern.partition("<")[0].rpartition("::")[2] == upstream
 
 
-def _as_printed(trace: Trace, step: Step, op: Op) -> tuple[PrintedOp, list[PrintedOp]]:
+def _as_printed(trace: Trace, step: Step, op: Op) -> tuple[GenericOp, list[GenericOp]]:
     """The op in the tool's printout, and all there that have its name and its location."""
     span = trace.spans.get(step)
     cut = 0 if span is None else span.end if step.source else span.start
@@ -146,7 +146,7 @@ def _changes_the_ir(tracer: Tracer, cut: int, number: int) -> bool:
     return (before.returncode, before.output) != (after.returncode, after.output)
 
 
-def _is_converted(tracer: Tracer, cut: int, op: PrintedOp) -> bool:
+def _is_converted(tracer: Tracer, cut: int, op: GenericOp) -> bool:
     """A conversion cannot be stopped at an attempt. Its last on an op fired if the op is gone or retyped."""
     if tracer.state(cut).failure:
         return False
