@@ -45,7 +45,7 @@ def _paired(
     base = Base(texts[0])
     result = Result(Rewriter(tool=opt), after.name, texts[0], texts[1], base=base)
     if not (old and new):
-        result.values, base.changed = Verdict("unknown", f"only {file.name} has it"), True
+        result.values, base.changed = Verdict("unknown", f"only {file.name} has it", "unpaired"), True
     elif old.text == new.text:
         result.values, base.changed = UNCHANGED, False
     return ReviewedCase(file.name, case.name, case.line, case.text, results=[result])

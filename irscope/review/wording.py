@@ -125,6 +125,8 @@ def _values_cell(case: ReviewedCase) -> Cell:
         return Cell("✗ crash", "error")
     if all(each.error for each in case.results):
         return Cell("? rejected", "warning")
+    if case.values.reason == "unpaired" and not all(each.input and each.output for each in case.results):
+        return Cell("? in one file only", "warning")
     return _verdict_cell(case.values)
 
 

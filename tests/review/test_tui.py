@@ -1,3 +1,6 @@
+from functools import partial
+
+from irscope.api.review import plan_review
 from tests.review.test_command import CASES, PADS, RUN, function
 from tests.tui.conftest import tui  # noqa: F401 - a fixture
 
@@ -15,7 +18,7 @@ def my_merge(outer: Pad):
 
 
 async def test_a_variation_of_the_step_opens_as_a_branch_and_the_table_comes_back(tui, tmp_path, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("irscope.review.faults.MOST", 40)
+    monkeypatch.setattr("irscope.api.review.plan_review", partial(plan_review, vary=40))
     (tmp_path / "in.mlir").write_text(PADS)
     (tmp_path / "mine.py").write_text(WRONG)
     async with tui(tmp_path / "in.mlir", patterns=tmp_path / "mine.py") as user:
