@@ -78,7 +78,7 @@ class Autosave:
     def _start_afresh(self) -> None:
         self._has_work = False
         self._saved_title = self._history.title
-        self._saved_notes = [step.note for step in self._history.steps]
+        self._saved_notes = [(step.note, step.exercise) for step in self._history.steps]
         self._written: list[StepRecord] = []
         self._weights_written = 0
         self._position: Position | None = None
@@ -159,11 +159,11 @@ class Autosave:
     def _finds_work(self, watched: list[Step]) -> bool:
         """Reading a file, a log or a trace can be done again. Patterns, edits and notes cannot."""
         fresh = self._history.steps[len(self._saved_notes) :]
-        self._saved_notes += [""] * len(fresh)
+        self._saved_notes += [("", None)] * len(fresh)
         return (
             self._history.title != self._saved_title
             or any(step.kind in ("pattern", "edit") for step in fresh)
-            or any(step.note != self._saved_notes[step.number] for step in watched)
+            or any((step.note, step.exercise) != self._saved_notes[step.number] for step in watched)
         )
 
     def _append(self, entries: Iterable[Entry | tuple[Step, StepRecord]]) -> None:

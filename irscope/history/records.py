@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from irscope.diff.lines import inverted
+from irscope.history.exercise import ELEMENT, Exercise
 from irscope.history.tree import History, Run, Step, StepKind
 from irscope.ir.finding import Finding, Kind, Severity
 from irscope.ir.hunks import Hunk, patch
@@ -16,9 +17,8 @@ from irscope.ir.verdict import Verdict
 _HEADER = re.compile(r"@@ -(\d{1,12}),(\d{1,12}) \+\d+,(\d{1,12}) @@")
 _KEPT_AS_THEY_ARE = (
     *("kind", "group", "detail", "verdict", "unchanged", "comments", "flags", "flags_cover"),
-    *("note", "focus", "view", "element", "sizes"),
+    *("note", "focus", "view", "element", "sizes", "exercise"),
 )
-_ELEMENT = re.compile(r"(%[^\[\]]+\[ *(\d{1,18}( *, *\d{1,18})*)? *\])?")
 
 
 class Damaged(Exception):
@@ -47,6 +47,7 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     """The title of the run that it starts."""
     same_run: bool = False
     """It goes on with its parent's run."""
+    attempt: bool = False
     group: str = ""
     focus: str = ""
     view: str = ""
@@ -59,6 +60,7 @@ class StepRecord(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     note: str = ""
     ir: str | None = None
     diff: str | None = None
+    exercise: Exercise | None = None
     verdict: Verdict | None = None
     finding: tuple[FindingRecord, ...] = ()
     comments: dict[str, str] = {}
@@ -75,6 +77,7 @@ def described(step: Step) -> StepRecord:
         redo=bool(parent and parent.followed is step and parent.children[0] is not step),
         run=encodable(step.run.title) if step.run and not same_run else None,
         same_run=same_run,
+        attempt=step.is_attempt,
         finding=tuple(
             FindingRecord(f.kind, f.severity, f.message, f.explanation, f.role, f.from_end)
             for f in step.findings
@@ -112,6 +115,9 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
     """Raises Damaged, unless every diff fits the text that it alters."""
     if not records or records[0].ir is None:
         raise Damaged("it has no first step with an `ir`")
+    for number, record in enumerate(records):
+        if record.exercise and (fault := record.exercise.fault):
+            raise Damaged(f"in the exercise of step {number}, {fault}")
     text = records[0].ir
     history = History(_step(records[0]), title, weights)
     history.root.source = lambda: text
@@ -122,7 +128,7 @@ def history_from(records: Sequence[StepRecord], title: str, weights: dict[str, s
         if record.diff is None or record.ir is not None:
             raise Damaged(f"step {number} must have a `diff` and no `ir`")
         step = _step(record)
-        step.run = _run(record, history.steps[parent], number)
+        step.run, step.is_attempt = _run(record, history.steps[parent], number), record.attempt
         history.add(history.steps[parent], step)
         step.hunks = _parsed(record.diff, number)
         if record.redo:
@@ -139,7 +145,7 @@ def _step(record: StepRecord) -> Step:
         Finding(f.kind, f.severity, NONE, f.message, f.explanation, role=f.role, from_end=f.from_end)
         for f in record.finding
     )
-    if not _ELEMENT.fullmatch(record.element):
+    if record.element and not ELEMENT.fullmatch(record.element):
         raise Damaged(f"the element `{record.element[:80]}` should be written as %x[2, 1] is")
     kept = {name: getattr(record, name) for name in _KEPT_AS_THEY_ARE}
     return Step(record.line, findings=findings, is_recorded=record.verdict is not None, **kept)

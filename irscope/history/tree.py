@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from irscope.history.exercise import Exercise, Progress
 from irscope.ir.cost import CostDelta
 from irscope.ir.finding import Finding
 from irscope.ir.hunks import Hunk, hunks_between, patch
@@ -70,6 +71,13 @@ class Step:
     """The element that its note is about, such as `%x[2, 1]`."""
     sizes: dict[str, int] = field(default_factory=dict)
     """The dynamic sizes that its note is about, by names such as `%x dim 0` and `vscale`."""
+    exercise: Exercise | None = None
+    progress: Progress | None = None
+    """None unless a student is taking its exercise."""
+    is_attempt: bool = False
+    """A student took it on the way to a goal, so it is no part of the lesson."""
+    is_hidden: bool = False
+    """It comes after an exercise that is still open."""
     findings: tuple[Finding, ...] = ()
     """Those about the step itself and not its IR: a changed value, a lost attribute, a crash."""
     verdict: Verdict | None = None
@@ -98,10 +106,20 @@ class Step:
     """The child that redo goes to."""
 
     @property
+    def is_open(self) -> bool:
+        """Its exercise waits for an answer."""
+        return self.progress is not None and self.progress.outcome == "open"
+
+    @property
+    def next(self) -> "Step | None":
+        """The child that redo goes to, unless that is hidden."""
+        return None if self.followed and self.followed.is_hidden else self.followed
+
+    @property
     def is_idle(self) -> bool:
         """A pass that is known to have done nothing. Undo and redo go past it."""
         is_a_pass = self.kind in ("pass", "dump") and self.parent is not None
-        return is_a_pass and bool(self.unchanged) and not (self.findings or self.note)
+        return is_a_pass and bool(self.unchanged) and not (self.findings or self.note or self.exercise)
 
     @property
     def ended_run(self) -> Run | None:
@@ -178,6 +196,7 @@ class History:
         if not self.holds(parent):
             raise UserError("Stopped, since the steps that led here have been deleted.")
         step.parent, step.depth, step.number = parent, parent.depth + 1, len(self.steps)
+        step.is_attempt |= parent.is_open or parent.is_attempt
         parent.children.append(step)
         parent.followed = parent.followed or step
         self.steps.append(step)
@@ -234,8 +253,8 @@ class History:
 
     def line_end(self, step: Step) -> Step:
         """The last step that redo reaches from this one."""
-        while step.followed:
-            step = step.followed
+        while step.next:
+            step = step.next
         return step
 
     def undone(self) -> Step | None:
@@ -248,12 +267,12 @@ class History:
 
     def redone(self) -> Step | None:
         """Where redo goes. It takes the whole of a run that it enters, or as much as leads to a branch."""
-        step = self.current.followed
+        step = self.current.next
         if step and step.run and step.run is not self.current.run:
-            while step.followed and step.followed.run is step.run:
-                step = step.followed
-        while step and step.is_idle and step.followed:
-            step = step.followed
+            while step.next and step.next.run is step.run:
+                step = step.next
+        while step and step.is_idle and step.next:
+            step = step.next
         return step
 
     def text_of(self, step: Step) -> str:

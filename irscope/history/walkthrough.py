@@ -111,12 +111,13 @@ def _version(steps: list[dict[str, Any]]) -> int:
 
 
 def _step_lines(history: History, step: Step, fields: dict[str, Any]) -> Iterator[str]:
-    verdict, findings = fields.pop("verdict", None), fields.pop("finding", ())
+    tables = {name: fields.pop(name) for name in ("exercise", "verdict") if name in fields}
+    findings = fields.pop("finding", ())
     yield f"{STEP_HEADER}  # {step.number}"
     yield from _pairs(fields | text_fields(history, step))
-    if verdict:
-        yield "[step.verdict]"
-        yield from _pairs(verdict)
+    for name, table in tables.items():
+        yield f"[step.{name}]"
+        yield from _pairs(table)
     for finding in findings:
         yield "[[step.finding]]"
         yield from _pairs(finding)
@@ -124,7 +125,10 @@ def _step_lines(history: History, step: Step, fields: dict[str, Any]) -> Iterato
 
 def _pairs(table: Mapping[str, object]) -> Iterator[str]:
     for key, value in table.items():
-        yield f"{key} = {_string(value) if isinstance(value, str) else _inline(value)}"
+        if key == "hints" and isinstance(value, tuple):
+            yield "\n".join(["hints = [", *(f"  {_quoted(hint)}," for hint in value), "]"])
+        else:
+            yield f"{key} = {_string(value) if isinstance(value, str) else _inline(value)}"
 
 
 def _key(key: str) -> str:

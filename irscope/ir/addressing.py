@@ -48,6 +48,10 @@ def find_ops(program: Program, text: str) -> list[Op]:
     return found
 
 
+def is_address(text: str) -> bool:
+    return bool(text.strip() and _ADDRESS.fullmatch(text.strip()))
+
+
 def line_in(text: str) -> int | None:
     """The line number, if `text` names an op by one."""
     match = _ADDRESS.fullmatch(text.strip())

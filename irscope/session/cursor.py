@@ -98,6 +98,10 @@ class Cursor:
         program.apply(route(self._state, self._states[step]))
         return program
 
+    def change_since(self, step: Step) -> Change:
+        """From a visited step to the current one, however far apart they are."""
+        return route(self._states[step], self._state)
+
     def change_at(self, step: Step) -> Change | None:
         return self._shown.get(step)
 

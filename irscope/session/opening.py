@@ -152,6 +152,6 @@ def open_resumed(work: "Resumable", options: Options) -> Session:
 def open_chunk(session: Session, number: int) -> Session:
     """Each chunk keeps its history while another is open."""
     histories = session.origin.chunk_histories
-    if len(session.history.steps) > 1 or session.history.root.note:
+    if len(session.history.steps) > 1 or session.history.root.note or session.history.root.exercise:
         histories[session.chunk] = session.history
     return Session(session.origin, replace(session.options, chunk=number), histories.get(number))

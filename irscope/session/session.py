@@ -190,6 +190,12 @@ class Session(Cursor, Closing):
             return None
         return prepare_check(step, self.program, self._states, self.change, self.history.weights, self.worker)
 
+    def compare_with(self, earlier: Step) -> Verdict:
+        """Whether the current step has the values of a visited one, whatever came between."""
+        leap = Step(self.step.line, "edit", parent=earlier)
+        states, change = {earlier: self._states[earlier], leap: self._state}, self.change_since(earlier)
+        return prepare_check(leap, self.program, states, change, self.history.weights, self.worker)()
+
     def value_check(self, step: Step) -> Verdict | None:
         """Check a step now. None for the input, which has nothing to be compared with."""
         if step is not self.step:

@@ -14,9 +14,11 @@ from textual.events import Event, Key, Paste
 from irscope.session.origin import Options
 from irscope.support.errors import ENDING_SIGNALS, Cancelled, UserError
 from irscope.support.theme import Theme
+from irscope.tui.actions.authoring import Authoring
 from irscope.tui.actions.copying import Copying
 from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
+from irscope.tui.actions.exercises import Exercises
 from irscope.tui.actions.footer import key_hints
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.lineage import AcrossSteps
@@ -65,7 +67,10 @@ class IrscopeApp(App[str]):
         document.on_attach, document.on_refresh = self._attached, self._refreshed
         document.on_select = panes.show
 
-        self.presenting = Presenting(document, jobs, ui, panes)
+        exercises = Exercises(document, jobs, ui, panes)
+        self._exercises, document.on_step = exercises, self._stepped
+        check_answer = partial(self._perform, ACTIONS["check_answer"])
+        self.presenting = Presenting(document, jobs, ui, panes, check_answer)
         self.editing = Editing(document, jobs, ui)
         self.opening = Opening(document, jobs, ui, options, self.presenting.toggle_presenting)
         saving = Saving(document, jobs, ui, panes.views, lambda: self.action_perform("save_test"))
@@ -77,7 +82,7 @@ class IrscopeApp(App[str]):
             self.reviewing,
             *(self.presenting, self.editing, self.opening, saving, self.tracing, history),
             Navigation(document, jobs, ui, panes, history.pick_step),
-            self.across_steps,
+            *(self.across_steps, exercises, Authoring(document, jobs, ui, panes)),
             Copying(document, jobs, ui, panes),
             Costs(document, jobs, ui, panes),
             Outlining(document, jobs, ui, panes),
@@ -175,6 +180,11 @@ class IrscopeApp(App[str]):
         self._updater.attached()
         self._watcher.attached()
         self._show_keys()
+
+    def _stepped(self) -> None:
+        self._exercises.notice_goal()
+        if not self._progress_frame:
+            self._show_keys()
 
     def _refreshed(self) -> None:
         self.panes.history.show(self.document.session, self.ui.theme, follow=False)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from irscope.exercises.progress import begin
 from irscope.history.autosave import Autosave
 from irscope.history.tree import Step
 from irscope.ir.finding import Finding
@@ -28,6 +29,8 @@ class OpenDocument:
         self.presented: Step | None = None
         """While presenting, the last step shown that is on the presented path."""
         self.presented_path: list[Step] = []
+        self.prepared: set[Step] = set()
+        """The steps that were there when presenting began: the branches that it can take."""
         self.shading: str | None = None
         """The bytes that the graph is shaded by."""
         self.failing_check: Check | None = None
@@ -37,7 +40,7 @@ class OpenDocument:
         self._last_difference: Verdict | None = None
         self._traces: Traces | None = None
         self.trace_statuses = ChunkStatuses()
-        self.on_attach = self.on_refresh = nothing
+        self.on_attach = self.on_refresh = self.on_step = nothing
         self.on_select: Callable[[Selection], None] = lambda _: None
 
     @property
@@ -62,6 +65,7 @@ class OpenDocument:
 
     def attach(self, session: Session, autosave: Autosave) -> None:
         self.detach()
+        begin(session.history)
         self.selection = Selection(session, Annotations(session), self._ui.theme, first_op(session.program))
         self.autosave, self.presented, self._trail, self._traces = autosave, None, [], None
         self.failing_check = None
@@ -76,6 +80,15 @@ class OpenDocument:
             if self._traces or self.session.origin.log:
                 self.trace_statuses.note(self.session, self.traces.status)
             self.selection = None
+
+    def present(self, step: Step) -> None:
+        """Makes the presented path the one through `step`. It leaves out a student's attempts."""
+        while step.is_attempt and step.parent:
+            step = step.parent
+        self.presented, self.presented_path = step, self.session.history.path(step)
+        while onward := [each for each in step.children if not each.is_attempt]:
+            step = step.followed if step.followed and step.followed in onward else onward[0]
+            self.presented_path.append(step)
 
     def select(self, op: Op, value: int | None = None, *, remember: bool = False) -> None:
         if remember:

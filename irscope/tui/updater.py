@@ -46,6 +46,12 @@ class PaneUpdater:
         panes.source.painter.dominated = None
         if panes.history.shown_step is not session.step:
             self.ui.clear()
+        if (
+            document.presented
+            and session.step in document.prepared
+            and session.step not in document.presented_path
+        ):
+            document.present(session.step)
         is_presented = bool(document.presented) and session.step in document.presented_path
         if is_presented:
             self._present(session.step)
@@ -60,6 +66,7 @@ class PaneUpdater:
         document.show(Annotations(session), op, earlier.value_id if op.id == earlier.op.id else None)
         panes.history.show(session, self.ui.theme)
         document.save_change()
+        document.on_step()
 
     def _present(self, step: Step) -> None:
         """Open the views that the step asks for."""
@@ -70,6 +77,9 @@ class PaneUpdater:
             panes.set_focus(panes.source)
         if step.view in panes.views.views:
             panes.views.open(step.view)
+        if step.is_open and step.exercise and step.exercise.kind == "element":
+            panes.views.open("elements")
+            panes.views.view.focus()
 
     def _focus_of_step(self, is_presented: bool) -> Op | None:
         """The op that the current step is about, or None if the selection should stay."""

@@ -1,5 +1,6 @@
 """Which keys the footer shows: those of the focused pane, the most useful first."""
 
+from irscope.exercises.progress import asked_at
 from irscope.tui.actions.table import ACTIONS
 from irscope.tui.document import OpenDocument
 
@@ -40,12 +41,25 @@ BY_PANE: dict[str, list[FooterKey]] = {
         "save_walkthrough",
     ],
 }
+_FOR_EXERCISES: dict[str, list[FooterKey]] = {
+    "question": [("backspace", "back"), "show_elements", "show_graph"],
+    "op": [("↑↓", "select an op"), "show_graph", "definition"],
+    "element": [("↑↓←→", "move"), "zoom"],
+    "goal": [("1", "patterns"), "apply_chosen", "undo", ("4", "goal"), "next_match"],
+}
 _ANY_PANE: list[FooterKey] = [("tab", "next pane"), "zoom", "leave", "show_help"]
 
 
 def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> list[tuple[str, str, str]]:
     """Each key, its word, and the name of the action that a click on it performs, if any."""
     hints: list[FooterKey] = ["leave", "show_help"]
+    asked = asked_at(document.session.step) if document.selection else None
+    if asked and asked.exercise and asked.is_open:
+        kind = asked.exercise.kind
+        word = "answer" if kind == "question" else "check"
+        hints = [("space" if document.presented else "s", word), *["give_hint"] * bool(asked.exercise.hints)]
+        hints += ["give_up"] * (kind != "question") + _FOR_EXERCISES[kind]
+        return [*map(_spelled, [*hints, "leave", "show_help"])]
     if document.presented:
         own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
         # Space goes on with the lesson, whichever pane has the focus.

@@ -28,7 +28,7 @@ class HistoryActions(Controller):
             group = step.run.title if step.run else "" if step.group == step.line else step.group
             return f"{step.number} {step.title}", group, partial(self.view.go_to, step)
 
-        steps = list(self.view.indents)
+        steps = [step for step in self.view.indents if not step.is_hidden]
         self.ui.choose("Go to a step", [*map(choice, steps)], steps.index(self.document.session.step))
 
     def delete_step(self) -> None:

@@ -60,7 +60,7 @@ class Opening(Controller):
         origin = session.origin
         chunk = session.chunk if origin.data and origin.path else 0
         self.document.attach(session, Autosave(session.history, origin.name, origin.path, resumed, chunk))
-        if session.history.root.note and not resumed:
+        if (session.history.root.note or session.history.root.exercise) and not resumed:
             self.start_presenting()
         elif session.loaded.notices:
             self.ui.tell(" ".join(session.loaded.notices))

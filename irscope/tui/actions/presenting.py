@@ -1,21 +1,33 @@
 """Notes, and presenting a walkthrough: the same panes, with the note in front and one key to go on."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
+from irscope.exercises.progress import asked_at
 from irscope.history.tree import Step
 from irscope.ir.addressing import address
 from irscope.tui.controller import PaneController
 from irscope.tui.screens.dialogs import NoteEditor
+from irscope.tui.ui import Choice
 
 if TYPE_CHECKING:
     from irscope.tui.widgets.elements import ElementsView
 
 
+@dataclass
 class Presenting(PaneController):
+    check_answer: Callable[[], None]
+    _taken: set[Step] = field(default_factory=set)
+
     def toggle_presenting(self) -> None:
         document, history = self.document, self.document.session.history
-        document.presented = None if document.presented else history.current
-        document.presented_path = history.path(history.line_end(history.current))
+        if document.presented:
+            document.presented = None
+        else:
+            document.prepared = {step for step in history.steps if not step.is_attempt}
+            document.present(history.current)
         self.panes.set_class(bool(document.presented), "presenting")
         if document.presented:
             document.session.on_step()
@@ -23,26 +35,62 @@ class Presenting(PaneController):
             self.panes.details.open("patterns")
         document.refresh()
 
-    def advance(self, direction: int) -> None:
+    def advance(self, direction: int, has_chosen: bool = False) -> None:
         """From off the path, either key returns to the step where it was left."""
 
         def is_a_stop(step: Step) -> bool:
             """A run is one move, unless it has notes inside or the path ends in it."""
-            return bool(step.note) or not step.is_inside_a_run or step is self.document.presented_path[-1]
+            is_last = step is self.document.presented_path[-1]
+            return bool(step.note or step.exercise) or not step.is_inside_a_run or is_last
 
         def work() -> None:
             session, path = self.document.session, self.document.presented_path
             depth = session.step.depth
             ahead = path[depth + 1 :] if direction > 0 else path[:depth][::-1]
-            if (shown := self.document.presented) and session.step is not shown:
+            asked, branches = asked_at(session.step), self._branches(session.step)
+            is_at_work = asked and asked.exercise and (asked is session.step or asked.exercise.goal)
+            if direction > 0 and asked and asked.is_open and is_at_work:
+                self.jobs.on_main(self.check_answer)
+            elif (shown := self.document.presented) and session.step is not shown:
                 session.go_to(shown)
+            elif direction > 0 and branches[1:] and not has_chosen:
+                self.jobs.on_main(self._offer, "Which branch?", branches)
             elif stop := next((step for step in ahead if is_a_stop(step)), None):
                 session.go_to(stop)
+            elif direction > 0 and (unseen := self._unseen_branches()):
+                self.jobs.on_main(self._offer, "This branch ends here. Take another?", unseen)
             elif direction > 0:
                 end = "That was the last step. L opens another lesson; P stops presenting."
                 self.jobs.on_main(self.ui.tell, end)
 
         self.jobs.submit("Reading the step", work)
+
+    def _branches(self, step: Step) -> list[Step]:
+        """The presented one first."""
+        branches = [each for each in step.children if each in self.document.prepared and not each.is_hidden]
+        return sorted(branches, key=lambda each: each not in self.document.presented_path)
+
+    def _unseen_branches(self) -> list[Step]:
+        path = self.document.presented_path
+        branches = (each for step in reversed(path) for each in self._branches(step)[1:])
+        return [each for each in branches if each not in self._taken]
+
+    def _offer(self, heading: str, branches: list[Step]) -> None:
+        def take(branch: Step) -> None:
+            assert branch.parent
+            self._taken.add(branch)
+            self.document.present(branch)
+            self.document.presented = branch.parent
+            if self.document.session.step is not branch.parent:
+                self.panes.go_to(branch)
+            else:
+                self.advance(1, has_chosen=True)
+
+        def choice(branch: Step) -> Choice:
+            title = branch.run.title if branch.run else branch.title
+            return f"{branch.number} {title}", " ".join(branch.note.split()), partial(take, branch)
+
+        self.ui.choose(heading, [*map(choice, branches)])
 
     def write_note(self) -> None:
         here, step = self.document.here, self.document.session.step

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from irscope.exercises.progress import passed
 from irscope.ir.ops import Op
 from irscope.session import graphs, saving
 from irscope.session.lessons import is_lesson
@@ -58,10 +59,14 @@ class Saving(Controller):
     def save_walkthrough(self) -> None:
         session, autosave = self.document.session, self.document.autosave
 
-        def write(path: Path) -> None:
+        def write(path: Path) -> str | None:
             saving.save_walkthrough(session, path)
             if autosave:
                 self.jobs.on_main(autosave.mark_saved, path)
+            if behind := passed(session.history):
+                past = f"past the exercise of step {behind[0].number}"
+                return f"It opens here, {past}. For students, save it at step 0."
+            return None
 
         self.ask_and_write("Save the walkthrough as", ".toml", write)
 

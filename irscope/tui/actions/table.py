@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from irscope.tui.actions.authoring import Authoring
 from irscope.tui.actions.copying import Copying
 from irscope.tui.actions.costs import Costs
 from irscope.tui.actions.edit import Editing
+from irscope.tui.actions.exercises import Exercises
 from irscope.tui.actions.history import HistoryActions
 from irscope.tui.actions.lineage import AcrossSteps
 from irscope.tui.actions.navigation import Navigation
@@ -158,6 +160,15 @@ GROUPS: dict[str, list[Action]] = {
         Action("P", "Present: space goes on, backspace goes back", Presenting.toggle_presenting, "present"),
         Action("L", "Open a lesson or another file", Opening.pick, waits=True),
     ],
+    "Exercises": [
+        Action(
+            "s", "Check your answer; when presenting, so does space", Exercises.check_answer, "check", True
+        ),
+        Action("i", "A hint for the exercise", Exercises.give_hint, "hint", waits=True),
+        Action("U", "Give up, and see the answer", Exercises.give_up, "give up", waits=True),
+        Action("Z", "Write this step's exercise", Authoring.write_exercise, waits=True),
+        Action("", "Show every answer, and the steps that exercises hide", Exercises.show_all_steps),
+    ],
     "irscope": [
         Action("escape", "Cancel slow work, or leave a zoom or a search", Viewing.cancel),
         Action("question_mark", "Help", Viewing.show_help, "help"),
@@ -224,6 +235,7 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
 GLYPHS = [
     ("+  -  ~", "The step added, removed or changed this op"),
     ("◆", "A pattern applies here"),
+    ("✎  ★", "The step has a note; an exercise"),
     ("✗  ?  !  »", "An error; an op that could not be checked; a warning; a note"),
     ("✓  ·", "No findings; not read yet"),
     ("∀  =  ≠  ?", "Values are proved the same; the same on some runs; different; unknown"),

@@ -8,6 +8,7 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widget import Widget
 
+from irscope.exercises.progress import asked_at
 from irscope.history.tree import Step
 from irscope.ir.addressing import address
 from irscope.ir.finding import Finding
@@ -124,7 +125,8 @@ class Panes(Screen[None]):
         if detail is not self.patterns:
             detail.show(selection)
         self.details.badge("findings", str(len(findings) or ""))
-        self.details.badge("note", "✎" if selection.session.step.note else "")
+        step = selection.session.step
+        self.details.badge("note", "★" if asked_at(step) else "✎" if step.note else "")
         self._show_status(selection)
         if self.patterns.about != (selection.session.step, op.id):
             self.list_offers()

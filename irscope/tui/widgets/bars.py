@@ -55,6 +55,7 @@ class StatusBar(Bar):
         run = step.folded_run
         off_path = presented_path is not None and step not in presented_path
         where = "off the path" if off_path else f"{step.place} of {last}" if last else ""
+        where = "your attempt" if step.is_attempt else where
         health = [self._tally[1]] if selection.annotations.findings or not failing else []
         if failing:
             health.append(Text(f"{glyphs.ERROR} the check at line {failing.line} fails", theme.error))

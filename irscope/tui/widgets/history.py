@@ -65,14 +65,16 @@ class HistoryView(Menu):
     def _rows(self) -> Iterator[Step]:
         """Under a folded run stay its steps that are current, at fault, noted or left by a branch."""
         for step in self.indents:
-            if not (step.run and step.run.is_folded):
+            if step.is_hidden:
+                continue
+            if not (step.run and step.run.is_folded and not step.run.steps[-1].is_hidden):
                 yield step
                 continue
             if step is step.run.steps[0]:
                 yield step.run.steps[-1]
             if step.is_inside_a_run:
                 is_at_fault = any(found.is_error for found in self._own(step))
-                if is_at_fault or step is self.shown_step or step.note or step.children[1:]:
+                if is_at_fault or step is self.shown_step or step.note or step.exercise or step.children[1:]:
                     yield step
 
     def _own(self, step: Step) -> list[Finding]:
@@ -138,9 +140,8 @@ class HistoryView(Menu):
         size = "no change" if judged.unchanged and step.parent else change.summary() if change else ""
         cost = History.cost_of(step.shown_steps)
         size = "" if cost and cost.brief else size
-        status = Text(
-            f" {'✎ ' * bool(step.note)}{size if self._width > 36 + 20 * bool(run) else ''} ", theme.muted
-        )
+        sign = "★ " if step.exercise else "✎ " * bool(step.note)
+        status = Text(f" {sign}{size if self._width > 36 + 20 * bool(run) else ''} ", theme.muted)
         if cost and cost.brief:
             status.append(glyphs.cost_text(f"{cost.brief} ", cost, theme))
         own = [found for each in run.steps for found in self._own(each)] if run else step.findings

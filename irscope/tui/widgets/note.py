@@ -3,12 +3,16 @@
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.theme import Theme as RichTheme
 
+from irscope.exercises.progress import asked_at
+from irscope.history.tree import Step
 from irscope.lineage.wording import op_counts, op_line
 from irscope.support.theme import Theme
 from irscope.tui import glyphs
 from irscope.tui.selection import Selection
 from irscope.tui.text import plain, printable
 from irscope.tui.widgets.page import Page
+
+_NO_ANSWER = "", "The steps that follow show one way."
 
 
 class NoteView(Page):
@@ -17,12 +21,17 @@ class NoteView(Page):
     def show(self, selection: Selection) -> None:
         self.palette = theme = selection.theme
         step, narrowing = selection.session.step, selection.session.narrowing
+        asked = asked_at(step)
+        showing = step, narrowing, step.note, step.detail, step.verdict, step.is_recorded, theme
         if (
-            showing := (step, narrowing, step.note, step.detail, step.verdict, step.is_recorded, theme)
+            shown := (showing, asked and (asked.exercise, asked.is_open, asked.progress is None))
         ) == self._shown:
             return
-        self._shown = showing
-        paragraphs: list[RenderableType] = [_Note(step.note, theme)] if step.note else []
+        self._shown = shown
+        if asked and (asked is step or not step.note):
+            self.fill(_exercise(asked, theme))
+            return
+        paragraphs: list[RenderableType] = [Note(step.note, theme)] if step.note else []
         if not step.note:
             paragraphs.append(plain(f"{step.line}  {selection.session.change.summary()}", "bold"))
         if step.cost:
@@ -39,7 +48,26 @@ class NoteView(Page):
         self.fill(paragraphs)
 
 
-class _Note:
+def _exercise(step: Step, theme: Theme) -> list[RenderableType]:
+    """Once a student has the answer it comes first, since the pane may be only a few rows high."""
+    assert step.exercise
+    exercise = step.exercise
+    asked: list[RenderableType] = [Note(f"{step.note}\n\n★ {exercise.ask}", theme)]
+    if exercise.goal:
+        asked.append(plain(f"Goal: {', '.join(exercise.goal)}, with the same values.", theme.accent))
+    if step.is_open:
+        return asked
+    if step.progress and step.progress.outcome == "solved":
+        heading = plain(
+            f"{glyphs.FINE} {'The goal is reached' if exercise.goal else 'Right'}.", f"bold {theme.ok}"
+        )
+    else:
+        heading = plain(f"The answer{f' is {exercise.pick}' * bool(exercise.pick)}:", f"bold {theme.accent}")
+    answer: list[RenderableType] = [heading, Note(exercise.answer or _NO_ANSWER[bool(exercise.goal)], theme)]
+    return [*answer, plain(" "), *asked] if step.progress else [*asked, plain(" "), *answer]
+
+
+class Note:
     """Markdown in the theme's colours."""
 
     def __init__(self, markdown: str, theme: Theme) -> None:

@@ -1,0 +1,43 @@
+"""The op or the element that an exercise wants picked."""
+
+from irscope.elements.chain import Chain, Trail
+from irscope.history.tree import Step
+from irscope.ir.addressing import find_op
+from irscope.ir.ops import Op
+from irscope.ir.program import Program
+from irscope.support.errors import UserError
+
+
+def faulty(step: Step, cause: object) -> UserError:
+    return UserError(f"the exercise of step {step.number} cannot be solved: {cause}")
+
+
+def wanted_op(program: Program, step: Step) -> Op:
+    assert step.exercise
+    try:
+        return find_op(program, step.exercise.pick)
+    except UserError as error:
+        raise faulty(step, error) from None
+
+
+def wanted_element(chain: Chain, step: Step) -> Trail | None:
+    """Its place in each tensor, since it may be picked in any. None if the chain does not have it."""
+    assert step.exercise
+    found = chain.find(step.exercise.pick)
+    return chain.trail(*found) if found else None
+
+
+def check_pick(program: Program, step: Step) -> None:
+    """Raises UserError unless the step shows what it wants picked."""
+    from irscope.elements.chain import element_chain
+    from irscope.elements.sizes import NoElements
+
+    if not step.exercise or step.exercise.kind != "element":
+        wanted_op(program, step)
+        return
+    try:
+        chain = element_chain(program, find_op(program, step.focus), step.shown_sizes)
+    except (UserError, NoElements):
+        raise faulty(step, "its `focus` must be an op that the Elements view draws") from None
+    if wanted_element(chain, step) is None:
+        raise faulty(step, f"the Elements view of {step.focus} has no {step.exercise.pick}")
