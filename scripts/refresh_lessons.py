@@ -2,7 +2,7 @@
 
     python scripts/refresh_lessons.py [LESSON.toml]...
 
-Titles, notes, focuses, views, elements and sizes are kept.
+Titles, notes, focuses, views, elements, sizes and exercises are kept.
 """
 
 import sys
@@ -25,6 +25,12 @@ from irscope.tracing.trace import Trace
 OPTIONS = Options(patterns=bundled("samples") / "drafts.py")
 
 
+def options_for(recorded: History) -> Options:
+    """The patch has a file of its own, since a review runs every pattern in the file."""
+    is_the_review = any(step.line.startswith("patch-") for step in recorded.steps)
+    return Options(patterns=bundled("samples") / "patch.py") if is_the_review else OPTIONS
+
+
 def replay(recorded: History, session: Session) -> None:
     """`session` is open on the lesson's input, and ends on its last step."""
     traced = _traced_steps(session)
@@ -39,7 +45,7 @@ def replay(recorded: History, session: Session) -> None:
             session.add_text_step(next(traced))
         new = session.step
         new.note, new.focus, new.view, new.comments = old.note, old.focus, old.view, old.comments
-        new.element, new.sizes = old.element, old.sizes
+        new.element, new.sizes, new.exercise = old.element, old.sizes, old.exercise
         if not new.unchanged:
             session.value_check(new)
 
@@ -55,14 +61,14 @@ def _edited(recorded: History, edit: Step, text: str) -> str:
     assert edit.parent
     lines = text.split("\n")
     moved = dict(aligned(recorded.text_of(edit.parent).split("\n"), lines))
-    patch(lines, [replace(hunk, start=moved[hunk.start]) for hunk in edit.hunks])
+    patch(lines, [replace(hunk, start=moved.get(hunk.start, len(lines))) for hunk in edit.hunks])
     return "\n".join(lines)
 
 
 def refresh(path: Path) -> None:
     recorded = read_walkthrough(path.read_bytes(), path.name)
     origin = Origin(recorded.root.line, data=recorded.text_of(recorded.root).encode())
-    with Session(origin, OPTIONS) as session:
+    with Session(origin, options_for(recorded)) as session:
         replay(recorded, session)
         session.history.current = session.history.root
         write_walkthrough(session.history, path)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from irscope.analysis.dominance import dominated_by
+from irscope.export.exercises import Asked, asked_in, exercise_before
 from irscope.export.grids import Grids, grids_of
 from irscope.export.notes import NAME
 from irscope.export.source import CONTEXT, Line, shown_lines, values_of
@@ -56,6 +57,8 @@ class Page:
     step: Step
     branches_from: int | None
     """The parent's number, if that is not the page before."""
+    asked: Asked | None = None
+    hidden_by: Step | None = None
     facts: list[str] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
@@ -82,7 +85,11 @@ def collect_pages(session: Session, theme: Theme, other_sizes: int = 0) -> list[
     pages = []
     try:
         order = [step for step in _in_reading_order(history) if step is start or _has_a_page(session, step)]
-        pictured = set(sorted(order, key=lambda step: not (step.note or step.findings))[:_PICTURED_STEPS])
+        pictured = set(
+            sorted(order, key=lambda step: not (step.note or step.exercise or step.findings))[
+                :_PICTURED_STEPS
+            ]
+        )
         for previous, step in zip([None, *order], order):
             origin = step.parent
             while origin and origin is not previous and origin.run is step.run and origin.is_folded_away:
@@ -110,7 +117,7 @@ def step_picture(session: Session, theme: Theme) -> str:
 
 def _has_a_page(session: Session, step: Step) -> bool:
     """Inside a folded run, only a step with a note, a branch or a fault, even one that is mended later."""
-    if not step.is_folded_away or step.note or step.findings or step.children[1:]:
+    if not step.is_folded_away or step.note or step.exercise or step.findings or step.children[1:]:
         return True
     try:
         for each in filter(None, (step.parent, step)):
@@ -135,6 +142,7 @@ def _in_reading_order(history: History) -> list[Step]:
 
 def _fill(page: Page, session: Session, theme: Theme | None, other_sizes: int) -> None:
     step, history = page.step, session.history
+    page.hidden_by = exercise_before(step)
     page.facts = [step.kind, *([step.group] if step.group else [])]
     if run := step.folded_run:
         page.facts = [steps_taken(run), f"values: {run.verdicts or 'unchanged'}"]
@@ -154,6 +162,7 @@ def _fill(page: Page, session: Session, theme: Theme | None, other_sizes: int) -
     if step.parent:
         summary = session.shown_change.summary()
         page.facts.append(f"ops {summary}" if summary else "no op changed")
+    page.asked = asked_in(session)
     subjects = _subjects(session)
     judged = step.judged
     page.remarks = remarks_on(
@@ -166,7 +175,7 @@ def _fill(page: Page, session: Session, theme: Theme | None, other_sizes: int) -
     _fill_source(page, session, subjects)
     if theme is None:
         page.facts.append("pictures left out of so long a history")
-    elif not judged.unchanged or step.note:
+    elif not judged.unchanged or step.note or step.exercise:
         _draw(page, session, theme, subjects)
         page.elements = grids_of(session.program, step, subjects, other_sizes)
 
@@ -200,7 +209,9 @@ def _subjects(session: Session) -> list[Op]:
 
 def _named_in_note(session: Session, subjects: list[Op]) -> dict[str, int]:
     """Where functions share a name, it is that of the function which the step is about."""
-    program, names = session.program, set(NAME.findall(session.step.note))
+    program, exercise = session.program, session.step.exercise
+    texts = (exercise.ask, *exercise.hints, exercise.answer) if exercise else ()
+    names = set(NAME.findall("\n".join((session.step.note, *texts))))
     function = program.function_of(subjects[0]) if subjects else None
     found = values_of(program, session.shown_change.before) if names else {}
     for name in names:
@@ -298,7 +309,10 @@ def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> Non
     owners = {program.function_of(op) for op in subjects}
     is_crowded = len(program.ops) > _UNFOLDED_OPS or len(program.functions()) > 1
     function = owners.pop() if len(owners) == 1 and is_crowded else None
-    if function and len(list(islice(program.walk(function), _WHOLE_GRAPH_OPS + 1))) <= _WHOLE_GRAPH_OPS:
+    is_overview = page.step.view == "layers"
+    if is_overview:
+        page.facts.append("the graph draws a repeated layer once")
+    elif function and len(list(islice(program.walk(function), _WHOLE_GRAPH_OPS + 1))) <= _WHOLE_GRAPH_OPS:
         # Other functions and other ops' bodies would shrink the picture, and the step is not about them.
         at, depth = subjects[0], _WHOLE_GRAPH_OPS
         page.facts.append(f"the graph shows what is connected to {at.label}")
@@ -306,6 +320,12 @@ def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> Non
         at = next(iter(subjects), None) or next((op for op in program.walk() if op.operands), None)
         page.facts += [f"the graph shows what is near {at.label}"] if at else []
     page.graph = graph_svg(
-        program, theme, at=at, depth=depth, change=session.shown_change, findings=session.findings, flat=True
+        program,
+        theme,
+        at=at,
+        depth=depth,
+        change=session.shown_change,
+        findings=session.findings,
+        flat=not is_overview,
     )
     page.control_flow = control_flow_svg(program, subjects[0], theme, session.findings) if subjects else None

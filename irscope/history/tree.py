@@ -66,7 +66,7 @@ class Step:
     focus: str = ""
     """The address of the op to select."""
     view: str = ""
-    """`graph`, `elements` or `control-flow`; empty leaves the view as it is."""
+    """`graph`, `layers`, `elements` or `control-flow`; empty leaves the view as it is."""
     element: str = ""
     """The element that its note is about, such as `%x[2, 1]`."""
     sizes: dict[str, int] = field(default_factory=dict)

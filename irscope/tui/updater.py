@@ -75,6 +75,8 @@ class PaneUpdater:
         if not panes.has_class("zoomed"):
             # A note's keys mean the same for every reader, wherever the last step left the focus.
             panes.set_focus(panes.source)
+        if step.view == "layers" and not panes.has_class("outlined"):
+            panes.use_outline(True)
         if step.view in panes.views.views:
             panes.views.open(step.view)
         if step.is_open and step.exercise and step.exercise.kind == "element":

@@ -185,3 +185,27 @@ def test_print_fits_the_sheet_in_colour(browser, pages, number):
     assert {light.added_background[1:], light.removed_background[1:]} <= colours
     # The file is whole only at the start.
     assert len(re.findall(r"func\.func @(?:matrix|first)\(", whole)) <= len(titles) // 2 + 1
+
+
+def test_exercises_hide_their_answers_and_the_steps_after_them(browser, pages):
+    def listed():
+        return len(texts(browser, "nav a"))
+
+    browser.open(pages["05"], PHONE)
+    browser.press("End")
+    assert (browser.value(SHOWN), listed(), texts(browser, ".answer p")) == ("step-1", 2, [])
+    browser.click('section.shown [data-element="%x[1, 0]"]')
+    assert texts(browser, "[role=status]") == ["Not that one. Try another."] and listed() == 2
+    browser.click('section.shown [data-element="%x[1, 2]"]')
+    assert texts(browser, "[role=status]") == ["✓ Right."] and listed() == 3
+    browser.press("Right", "Right")
+    assert browser.value(SHOWN) == "step-2" and "8 - 5 = 3" in texts(browser, ".answer p")[0]
+    browser.open(pages["03"] + "#step-2", LAPTOP)
+    browser.point(
+        "all('section.shown .source .added').find(line => line.textContent.includes('linalg.fill'))", True
+    )
+    assert texts(browser, "[role=status]") == ["✓ Right."]
+    browser.open(pages["06"], LAPTOP)
+    assert "fold-unpack-of-pack" not in browser.value("document.body.innerText")
+    browser.click(".answer summary")
+    assert listed() == 6

@@ -14,7 +14,7 @@ from irscope.session.lessons import lessons
 from irscope.session.origin import Origin
 from irscope.session.session import Session
 from irscope.worker.client import Worker
-from scripts.refresh_lessons import OPTIONS, replay
+from scripts.refresh_lessons import OPTIONS, options_for, replay
 from tests.interpreter.support import run_function
 
 
@@ -41,9 +41,14 @@ class Scene:
     def verdict(self):
         return self.step.verdict.verdict
 
+    @property
+    def words(self):
+        asked = self.step.exercise
+        return "\n\n".join([self.step.note, *([asked.ask, *asked.hints, asked.answer] if asked else [])])
+
     def says(self, *phrases):
         """Ties a test to the note's words, so that neither can change alone."""
-        note = " ".join(self.step.note.split())
+        note = " ".join(self.words.split())
         assert [phrase for phrase in phrases if phrase not in note] == []
         return self
 
@@ -63,8 +68,8 @@ def open_session():
     """Sessions, one at a time, that share their workers: starting those is most of a replay's cost."""
     with closing(Worker()) as worker:
 
-        def opened(text, name, options=OPTIONS):
-            return Session(Origin(name, data=text.encode()), options, None, worker)
+        def opened(text, name, options=OPTIONS, history=None):
+            return Session(Origin(name, data=text.encode()), options, history, worker)
 
         yield opened
 
@@ -75,7 +80,7 @@ def lesson(open_session):
     def scenes(number):
         _, path = lessons()[number - 1]
         recorded = read_walkthrough(path.read_bytes(), path.name)
-        session = open_session(recorded.text_of(recorded.root), recorded.root.line)
+        session = open_session(recorded.text_of(recorded.root), recorded.root.line, options_for(recorded))
         replay(recorded, session)
         found = []
         for old, new in zip(recorded.steps, session.history.steps, strict=True):

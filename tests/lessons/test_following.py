@@ -24,7 +24,7 @@ async def test_space_walks_through_a_lesson_at_80x24(tui, lesson):  # noqa: F811
             assert sorted(found.kind for found in user.session.findings) == sorted(
                 kind for kind, _ in scene.faults
             )
-            await user.press("space")
+            await user.press(*["space"] * (1 + bool(scene.step.exercise)))
         assert "last step" in user.told
 
 

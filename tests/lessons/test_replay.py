@@ -17,7 +17,7 @@ from irscope.tui.widgets.graph import GraphView
 from irscope.tui.widgets.source import SourceView
 
 SAMPLES = bundled("samples")
-every_lesson = pytest.mark.parametrize("number", range(1, 10))
+every_lesson = pytest.mark.parametrize("number", range(1, 12))
 
 NOTE_PANE = (76, 7)
 """Columns and rows in an 80x24 terminal."""
@@ -26,7 +26,12 @@ APP_KEYS = {
     "2": "show_findings",
     "4": "show_note",
     "?": "show_help",
+    "5": "show_costs",
+    "$": "shade_graph",
     "b": "back",
+    "H": "find_hint",
+    "i": "give_hint",
+    "M": "show_outline",
     "d": "definition",
     "D": "shade_dominated",
     "e": "show_elements",
@@ -49,15 +54,16 @@ WIDGET_KEYS = {
     "↑": (GraphView, "up"),
     "↓": (GraphView, "down"),
     "→": (SourceView, "right"),
+    "←": (SourceView, "left"),
     ".": (ElementsView, "full_stop"),
     "+": (ElementsView, "plus"),
     "-": (ElementsView, "minus"),
 }
 
 
-def test_there_are_nine_and_each_opens_at_its_start():
+def test_there_are_eleven_and_each_opens_at_its_start():
     histories = [read_walkthrough(path.read_bytes(), path.name) for _, path in lessons()]
-    assert [history.current.number for history in histories] == [0] * 9
+    assert [history.current.number for history in histories] == [0] * 11
 
 
 @every_lesson
@@ -73,8 +79,10 @@ def test_the_record_is_what_the_steps_do_today(lesson, number):
 @every_lesson
 def test_notes_fit_the_pane_and_views_have_something_to_show(lesson, number):
     for scene in lesson(number):
-        rows = Console(width=NOTE_PANE[0]).render_lines(Markdown(scene.step.note))
-        assert scene.step.note and len(rows) <= NOTE_PANE[1], scene.step.line
+        asked = scene.step.exercise
+        words = f"{scene.step.note}\n\n★ {asked.ask}" if asked else scene.step.note
+        rows = len(Console(width=NOTE_PANE[0]).render_lines(Markdown(words))) + bool(asked and asked.goal)
+        assert scene.step.note and rows <= NOTE_PANE[1], scene.step.line
         if scene.step.view == "elements":
             assert element_chain(scene.program, scene.op()).moves
         elif scene.step.view == "control-flow":
@@ -87,7 +95,7 @@ def test_what_a_note_quotes_exists(lesson, open_session, number):
     text = "".join(scene.program.text() for scene in scenes)
     patterns = {info.name for info in open_session(scenes[0].program.text(), "lesson").pattern_infos()}
     for scene in scenes:
-        note = scene.step.note
+        note = scene.words
         for quoted in re.findall(r"`([^`]+)`", note):
             if re.fullmatch(r"[%^@]\w+|\w+\.\w+|tensor<.*>", quoted) and not quoted.endswith(".mlir"):
                 assert re.search(rf"{re.escape(quoted)}(?!\w)", text) or quoted == "tensor.expand_shape"

@@ -12,14 +12,48 @@ function show() {
   // A graph's connectors link to nodes within the step.
   if (place === shown) return;
   shown = place;
+  // A link to a step goes past the exercises before it.
+  for (let step = steps[shown]; (step = askedBefore(step)); ) step.dataset.answered = "";
   steps.forEach((step, each) => {
     step.classList.toggle("shown", each === shown);
     links[each].ariaCurrent = each === shown ? "step" : null;
   });
   all("#previous")[0].ariaDisabled = shown === 0;
-  all("#next")[0].ariaDisabled = shown === steps.length - 1;
+  showWayOn();
   reveal([links[shown]], links[shown].parentElement);
   aim();
+}
+
+const askedBefore = (step) => document.getElementById(step.dataset.after);
+const isOpen = (step) => step.querySelector(".exercise") && !("answered" in step.dataset);
+const isHidden = (step) => !!(step = askedBefore(step)) && (isOpen(step) || isHidden(step));
+
+function showWayOn() {
+  steps.forEach((step, each) => (links[each].hidden = isHidden(step)));
+  all("#next")[0].textContent = isOpen(steps[shown]) ? "answer" : "next →";
+  all("#next")[0].ariaDisabled = shown === steps.length - 1 && !isOpen(steps[shown]);
+}
+
+function answer() {
+  const details = steps[shown].querySelector(".answer");
+  [details.open, steps[shown].dataset.answered] = [true, ""];
+  details.scrollIntoView({ block: "nearest" });
+  showWayOn();
+}
+
+function pick(target) {
+  const exercise = steps[shown].querySelector(".exercise");
+  const { pickOp, pickElement } = exercise?.dataset ?? {};
+  const op = pickOp && target.closest("[data-op]")?.dataset.op;
+  // A cell's title names its element in every tensor.
+  const element = pickElement && target.closest("[data-element]")?.querySelector("title").textContent;
+  if (!op && !element) return;
+  const isRight = op ? op === pickOp : element.includes(pickElement);
+  const status = exercise.querySelector("[role=status]");
+  [status.textContent, status.className] = isRight ? ["✓ Right.", "proved"] : ["Not that one. Try another.", "warning"];
+  if (isRight) answer();
+  // On a phone the question may have scrolled away from the line that was clicked.
+  all("output", steps[shown]).forEach((output) => (output.value = `${status.textContent} ${element || ""}`));
 }
 
 // Scrolls the source and the picture to what the step is about.
@@ -98,6 +132,8 @@ function click({ target }) {
   const button = target.closest("button");
   if (!button) {
     light(target);
+    pick(target);
+    if (target.matches(".answer summary")) { steps[shown].dataset.answered = ""; showWayOn(); }
     if (target.matches(".remark .lit")) all(".source .lit")[0]?.scrollIntoView({ block: "nearest" });
   } else if (button.dataset.grids) changeSize(button);
   else if (button.dataset.view) { openView(button.dataset.view); aim(); }
@@ -106,13 +142,13 @@ function click({ target }) {
   else ({ next, previous, mode: switchMode })[button.id]?.();
 }
 
-const next = () => go(shown + 1);
-const previous = () => go(shown - 1);
+const next = () => (isOpen(steps[shown]) ? answer() : go(steps.findIndex((step, each) => each > shown && !isHidden(step))));
+const previous = () => go(steps.findLastIndex((step, each) => each < shown && !isHidden(step)));
 const keys = {
   ArrowRight: next, l: next, j: next, " ": (event) => (event.shiftKey ? previous() : next()),
   ArrowLeft: previous, h: previous, k: previous, Backspace: previous,
   Home: () => go(0),
-  End: () => go(steps.length - 1),
+  End: () => go(steps.findLastIndex((step) => !isHidden(step))),
   t: switchMode,
 };
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Authoring(PaneController):
     def write_exercise(self) -> None:
         step = self.document.session.step
-        if step.is_open:
+        if step.is_open and step.exercise:
             edit = partial(self._menu, step, step.exercise)
             choices: list[Choice] = [("Leave it", "", nothing), ("Edit it", "which shows its answer", edit)]
             self.ui.choose("This exercise is still open", choices)

@@ -35,7 +35,7 @@ class Presenting(PaneController):
             self.panes.details.open("patterns")
         document.refresh()
 
-    def advance(self, direction: int, has_chosen: bool = False) -> None:
+    def advance(self, direction: int) -> None:
         """From off the path, either key returns to the step where it was left."""
 
         def is_a_stop(step: Step) -> bool:
@@ -45,15 +45,16 @@ class Presenting(PaneController):
 
         def work() -> None:
             session, path = self.document.session, self.document.presented_path
-            depth = session.step.depth
-            ahead = path[depth + 1 :] if direction > 0 else path[:depth][::-1]
-            asked, branches = asked_at(session.step), self._branches(session.step)
-            is_at_work = asked and asked.exercise and (asked is session.step or asked.exercise.goal)
-            if direction > 0 and asked and asked.is_open and is_at_work:
+            here = session.step
+            if direction > 0 and (asked := asked_at(here)) and asked.exercise and asked.exercise.goal:
+                here = asked  # An attempt at a goal is not off the path.
+            ahead = path[here.depth + 1 :] if direction > 0 else path[: here.depth][::-1]
+            branches = self._branches(here)
+            if direction > 0 and here.is_open:
                 self.jobs.on_main(self.check_answer)
-            elif (shown := self.document.presented) and session.step is not shown:
+            elif (shown := self.document.presented) and here is not shown:
                 session.go_to(shown)
-            elif direction > 0 and branches[1:] and not has_chosen:
+            elif direction > 0 and branches[1:]:
                 self.jobs.on_main(self._offer, "Which branch?", branches)
             elif stop := next((step for step in ahead if is_a_stop(step)), None):
                 session.go_to(stop)
@@ -77,14 +78,10 @@ class Presenting(PaneController):
 
     def _offer(self, heading: str, branches: list[Step]) -> None:
         def take(branch: Step) -> None:
-            assert branch.parent
             self._taken.add(branch)
             self.document.present(branch)
-            self.document.presented = branch.parent
-            if self.document.session.step is not branch.parent:
-                self.panes.go_to(branch)
-            else:
-                self.advance(1, has_chosen=True)
+            steps = branch.run.steps if branch.run else [branch]
+            self.panes.go_to(next((each for each in steps if each.note or each.exercise), steps[-1]))
 
         def choice(branch: Step) -> Choice:
             title = branch.run.title if branch.run else branch.title
@@ -95,7 +92,6 @@ class Presenting(PaneController):
     def write_note(self) -> None:
         here, step = self.document.here, self.document.session.step
         focus, view = address(here.program, here.op), self.panes.views.active
-        view = "graph" if view == "layers" else view
 
         def keep(note: str) -> None:
             if note != step.note:
