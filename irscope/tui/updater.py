@@ -77,6 +77,7 @@ class PaneUpdater:
             panes.set_focus(panes.source)
         if step.view == "layers" and not panes.has_class("outlined"):
             panes.use_outline(True)
+        panes.remove_class("outline-first")
         if step.view in panes.views.views:
             panes.views.open(step.view)
         if step.is_open and step.exercise and step.exercise.kind == "element":

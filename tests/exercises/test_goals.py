@@ -16,9 +16,13 @@ func.func @f(%x: tensor<3xf32>) -> tensor<4xf32> {
   return %p : tensor<4xf32>
 }
 """
-LATE = PADDED.replace("  %zero = arith.constant 0.0 : f32\n", "").replace(
-    "  return", "  %zero = arith.constant 0.0 : f32\n  return"
-)
+LATE = """\
+func.func @f(%x: tensor<3xf32>) -> tensor<4xf32> {
+  %p = tensor.splat %zero : tensor<4xf32>
+  %zero = arith.constant 0.0 : f32
+  return %p : tensor<4xf32>
+}
+"""
 GUTTED = "func.func @f(%x: tensor<3xf32>) -> tensor<4xf32> {{\n  %p = {} tensor<4xf32>\n  return %p : tensor<4xf32>\n}}\n"
 
 

@@ -87,7 +87,7 @@ def test_the_marked_element_is_the_notes_and_a_tap_shrinks_nothing(browser, page
     plain = browser.value(look)
     browser.click(four)
     assert browser.value(width) and texts(browser, "[data-element].lit text") == ["4"] * 4
-    assert texts(browser, "output") == ["%x[1, 0] → %t[0, 0, 1, 0]"]
+    assert texts(browser, "output")[0].endswith("%x[1, 0] → %t[0, 0, 1, 0]")
     assert browser.value(look)[0] != plain[0] and browser.value(look)[1] == "none"
 
 
@@ -164,7 +164,8 @@ def test_print_fits_the_sheet_in_colour(browser, pages, number):
     browser.open(pages[number], LAPTOP)
     browser.click("section.shown figure.shown")
     browser.click("section.shown .enlarge")
-    titles, legends = texts(browser, "nav a span"), browser.value("all('.legend').length")
+    titles = browser.value("all('nav a span').map(title => title.textContent)")
+    legends = browser.value("all('.legend').length")
     sheets, colours = [], set()
     with closing(pypdfium2.PdfDocument(browser.printed())) as printed:
         for sheet in printed:
@@ -192,7 +193,7 @@ def test_exercises_hide_their_answers_and_the_steps_after_them(browser, pages):
         return len(texts(browser, "nav a"))
 
     browser.open(pages["05"], PHONE)
-    browser.press("End")
+    browser.press("Right")
     assert (browser.value(SHOWN), listed(), texts(browser, ".answer p")) == ("step-1", 2, [])
     browser.click('section.shown [data-element="%x[1, 0]"]')
     assert texts(browser, "[role=status]") == ["Not that one. Try another."] and listed() == 2

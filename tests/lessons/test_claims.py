@@ -51,8 +51,7 @@ def test_def_use(lesson):
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(image, 1), (3, 3))
     largest = (windows * weights).sum((2, 3)).reshape(2, 2, 2, 2).max((1, 3))
     assert layer.run("@layer", image[None, None], weights[None, None]).tolist() == [[largest.tolist()]]
-    first = program.producer(walk.says("two arrows away").op().operands[0])
-    assert program.producer(first.operands[0]).label == "%padded"
+    assert len(set(walk.says("Three arrows lead into `%pool`").op().operands)) == 3
     lowered.says("cut out one box and put in three", "The convolution's own text did not change")
     assert len(lowered.names_in("@layer")) == len(layer.names_in("@layer")) + 2
     assert lowered.op("%conv").text == layer.op("%conv").text

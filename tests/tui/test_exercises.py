@@ -69,7 +69,7 @@ async def test_an_author_writes_what_a_student_then_solves(tui, tmp_path):
         await choose("Add a hint")
         await write("Look down.")
         await choose("Done")
-        await user.press("enter", "u", "W")
+        await user.press("1", "enter", "u", "W")
         await user.answer("mine.toml")
     saved = read_walkthrough((tmp_path / "mine.toml").read_bytes(), "mine")
     assert saved.root.exercise == Exercise("Which is last?", "%inner", hints=("Look down.",))

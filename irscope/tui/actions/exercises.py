@@ -82,7 +82,8 @@ class Exercises(PaneController):
         given = len(hints)
         if asked.progress:
             given = asked.progress.hints = min(asked.progress.hints + 1, given)
-        self.ui.show(f"Hint {given} of {len(hints)}", [Note(hint, self.ui.theme) for hint in hints[:given]])
+        shown, more = [Note(hint, self.ui.theme) for hint in hints[:given]], given < len(hints)
+        self.ui.show(f"Hint {given} of {len(hints)}", shown, "gives the next" * more, self.give_hint)
 
     def give_up(self) -> None:
         self._settle(self._asked(), "shown")
