@@ -13,7 +13,7 @@ from irscope.history.tree import History
 from irscope.ir.verdict import Verdict
 from irscope.lineage.divergence import first_divergence
 from irscope.parser.large_constants import with_weights
-from irscope.session.opening import numbered_step
+from irscope.session.identify import numbered_step
 from irscope.session.origin import Options, Origin
 from irscope.session.status import Status
 from irscope.support.errors import UserError

@@ -8,7 +8,7 @@ from irscope.diff.printout import resource_section
 from irscope.history.tree import History
 from irscope.ir.attributes import unquoted
 from irscope.ir.symbol_table import symbols_in
-from irscope.session.opening import identify
+from irscope.session.identify import identify
 from irscope.session.origin import Origin
 from irscope.support.errors import UserError
 from irscope.support.files import is_named_as_ir

@@ -13,7 +13,7 @@ from irscope.lineage.addressing import Address, ops_at, ops_from
 from irscope.lineage.follow import Relative, Stage, descendants, origin
 from irscope.lineage.locations import Location
 from irscope.lineage.search import Hit, search
-from irscope.session.opening import numbered_step
+from irscope.session.identify import numbered_step
 from irscope.session.origin import Options
 from irscope.session.session import Session
 from irscope.support.errors import UserError

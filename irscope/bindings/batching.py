@@ -1,18 +1,18 @@
 """Has iree-opt print many small broken texts in one run, since starting it costs more than they do."""
 
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
 from irscope.bindings.parse import GENERIC_FLAGS, NO_VERIFIER, Rejected, printed_ahead, tool_output
+from irscope.support.lazy_regex import regex
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LARGEST = 20_000
 _MARKER = "// irscope: next text"
-_PLACE = re.compile(r'(?<=loc\("<stdin>":)(\d+):(\d+)')
+_PLACE = regex(r'(?<=loc\("<stdin>":)(\d+):(\d+)')
 
 
 class _Deferred(Exception):

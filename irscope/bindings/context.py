@@ -15,15 +15,23 @@ finally:
 # Only generic ops are built and read, so no dialect's Python classes need be imported for them.
 ir._globals.dialect_search_modules = []
 
-__all__ = ["context", "ir", "new_context"]
+__all__ = ["context", "ir", "new_context", "parsing_context"]
 
 
 def new_context() -> Any:
-    made = ir.Context()
+    """As in iree-opt, a dialect is loaded when the parser first meets it."""
+    made = ir.Context(load_on_create_dialects=[])
     made.enable_multithreading(False)
     made.allow_unregistered_dialects = True
     return made
 
 
-context = cache(new_context)
+parsing_context = cache(new_context)
 """The context that the process shares."""
+
+
+@cache
+def context() -> Any:
+    """The same, with every dialect loaded, since to build an op loads none."""
+    parsing_context().load_all_available_dialects()
+    return parsing_context()

@@ -20,6 +20,7 @@ from typing import IO
 from msgspec import Struct
 
 from irscope.support.errors import UserError
+from irscope.support.lazy_regex import regex
 from irscope.support.messages import without_controls
 
 TOOL_SECONDS = 300
@@ -28,9 +29,9 @@ OUTPUT_BYTES = 200_000_000
 _POLL_SECONDS = 0.05
 _FAILED_WRITE = re.compile(rb"LLVM ERROR: IO failure on output stream: ([ -~]*)")
 _NOISE = "ExecutionContext registered on the context"
-_FRAME = re.compile(r"^ *#?\d+ +(?:\S+ +)?0x[0-9a-f]+ (\S.*)", re.MULTILINE)
-_SIGNAL_FRAME = re.compile(r"llvm::sys::|SignalHandler|^\(")
-_ERROR = re.compile(r"^.*(?:error: |LLVM ERROR|Assertion ).*", re.MULTILINE)
+_FRAME = regex(r"^ *#?\d+ +(?:\S+ +)?0x[0-9a-f]+ (\S.*)", re.MULTILINE)
+_SIGNAL_FRAME = regex(r"llvm::sys::|SignalHandler|^\(")
+_ERROR = regex(r"^.*(?:error: |LLVM ERROR|Assertion ).*", re.MULTILINE)
 
 
 class Run(Struct, frozen=True):

@@ -10,24 +10,25 @@ from functools import cache, lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from irscope.bindings.context import context, ir, new_context
+from irscope.bindings.context import context, ir, new_context, parsing_context
 from irscope.bindings.opt_tool import run_opt
 from irscope.support.errors import UserError
+from irscope.support.lazy_regex import regex
 
 UNDECLARED = "use of undeclared SSA value name"
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
 GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
-_TOOL_DIAGNOSTIC = re.compile(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
-_GENERIC_NAME = re.compile(r'"([\w$.]++)"\s*\(')
-_PLACE = re.compile(r":(\d+):(\d+)")
+_TOOL_DIAGNOSTIC = regex(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
+_GENERIC_NAME = regex(r'"([\w$.]++)"\s*\(')
+_PLACE = regex(r":(\d+):(\d+)")
 _MALFORMED_ARRAYS = [
-    re.compile(
+    regex(
         rf"{key}(?<=[\s)]{key})\s*=\s*+(?!array<|dense<|\[\s*(?:-?\d{{1,18}}\s*(?:,\s*-?\d{{1,18}}\s*)*)?\])"
     )
     for key in ("permutation", "dimensions")
 ]
 """linalg's parsers report these and then crash, so a process of its own meets them first."""
-_CRASHED_PARSER = re.compile(r"MLIR Parser: custom op parser '(.*?)'")
+_CRASHED_PARSER = regex(r"MLIR Parser: custom op parser '(.*?)'")
 _is_apart = ContextVar("is_apart", default=False)
 _ahead: ContextVar[Callable[[str], str | None] | None] = ContextVar("ahead", default=None)
 
@@ -60,7 +61,7 @@ def parsing_apart() -> Iterator[None]:
 
 def is_valid(text: str) -> bool:
     """Whether MLIR accepts the text, and knows every op, attribute and type in it."""
-    shared = context()
+    shared = parsing_context()
     shared.allow_unregistered_dialects = False
     try:
         _parsed(text, shared)
@@ -148,7 +149,7 @@ def _line_up(found: Diagnostic) -> Diagnostic:
 def has_dialect(name: str) -> bool:
     try:
         # Unlike `dialects[name]`, this does not import the dialect's Python module, which is slow.
-        context().get_dialect_descriptor(name)
+        parsing_context().get_dialect_descriptor(name)
     except ValueError:
         return False
     return True

@@ -1,6 +1,5 @@
 """What the commands share: opening a file and writing results."""
 
-import json
 import sys
 import time
 from argparse import Namespace
@@ -62,4 +61,6 @@ def remark(text: str) -> None:
 
 
 def say_json(result: dict[str, object]) -> None:
+    import json
+
     write("stdout", json.dumps(result, indent=2) + "\n")

@@ -13,6 +13,7 @@ from irscope.cli.streams import write
 from irscope.support import gc_pause
 from irscope.support.errors import ENDING_SIGNALS, Ended, StepRefused, UserError
 from irscope.support.messages import without_controls
+from irscope.worker import process
 
 OP_HELP = "a value's name, a line number or an op's name, with @function before it where that is ambiguous"
 _STEP_HELP = "that step of a log or a walkthrough; -1 is the last"
@@ -36,6 +37,7 @@ _OUTPUTS = {
     "review": "write the review as .html, or as .md for a comment",
     "export": ".html or .md; for the current step, .svg or a lit test as .mlir",
 }
+_PRELOADS = {"check": "irscope.jobs.check", "stats": "irscope.jobs.stats", "compare": "irscope.jobs.compare"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -184,7 +186,7 @@ def _run(args: argparse.Namespace) -> int:
     if args.command in ("trace", "review"):
         return int(import_module(f"irscope.cli.{args.command}").run(args))
     # The worker starts up while the command is imported.
-    with Worker() as worker:
+    with Worker(_PRELOADS.get(args.command, "irscope.jobs.workspace")) as worker:
         if args.command == "apply" and (args.steps or args.all or args.hints):
             worker.for_values()
         return int(import_module(f"irscope.cli.{args.command}").run(args, worker))
@@ -208,7 +210,10 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def main(words: list[str] | None = None) -> int:
-    gc_pause.may_freeze = True
+    """Without `words`, the process is this command's alone."""
+    gc_pause.may_freeze, process.may_fork = True, words is None
+    if words is None:
+        gc_pause.spare_start_and_exit()
     try:
         with _unwinding_on_signals():
             return _run(parse(sys.argv[1:] if words is None else words))

@@ -1,6 +1,5 @@
 """The errors of some ops: bad operands by MLIR's rules, and all else by MLIR's verifier."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -18,12 +17,13 @@ from irscope.ir.finding import Finding, Kind
 from irscope.ir.ops import NONE, Op
 from irscope.ir.program import Program
 from irscope.parser.recovery.patches import NULL_TYPE
+from irscope.support.lazy_regex import regex
 
 BATCH_OPS = 400
 """An error costs MLIR time in proportion to the function around it, so it is shown a part at a time."""
 _LARGE_SKELETON = 4
 """In batches."""
-_NOT_AFFINE = re.compile("cannot be used as a (dimension id|symbol)|valid dimension or symbol")
+_NOT_AFFINE = regex("cannot be used as a (dimension id|symbol)|valid dimension or symbol")
 
 
 def all_errors(program: Program) -> list[Finding]:

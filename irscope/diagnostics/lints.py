@@ -1,6 +1,5 @@
 """Warnings: IR that MLIR accepts, but that is likely not to do what its author meant."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -18,14 +17,6 @@ from irscope.shapes import static_types
 
 Warnings = Iterator[tuple[str, str]]
 """Messages with their explanations."""
-_LINTED_TEXT = re.compile(
-    r'memref\.collapse_shape|\.(?:pad|expand_shape)"|(?:low|high|output_shape)\s*(?://|\[[^\]]*[%/])'
-)
-
-
-def may_warn(text: str) -> bool:
-    """False only if valid IR in this text can have no warning. Its literals have been verified already."""
-    return bool(_LINTED_TEXT.search(text))
 
 
 def warnings(program: Program, op: Op) -> list[Finding]:

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from irscope.dialects.roles import operand_role
 from irscope.ir.finding import Finding, objection
 from irscope.ir.lexer import masked
 from irscope.ir.ops import ROOT, Op
@@ -15,16 +14,15 @@ from irscope.ir.program import Program
 from irscope.parser.pastes.extract import tidied
 from irscope.parser.pastes.lines import CARET, CRASH, ERROR
 from irscope.parser.source_map import Draft
+from irscope.support.lazy_regex import regex
 
 _SIGNS = ("error: ", "LLVM ERROR", "Segmentation fault", "Assertion ")
-_CRASH = re.compile(rf"^(?!//)(?:{CRASH}).*", re.MULTILINE)
-_NOTE = re.compile(
-    r"^(?:(?P<place>\S.{0,400}?): | )?note: (?P<words>.*)(?:\n(?P<echo>.*)\n *\^)?", re.MULTILINE
-)
-_QUOTED_OP = re.compile(r': (?:%\S+ = )?"[\w.]+"\(.*')
-_CURRENT = re.compile(r'see current operation: \s*(?:%\S+ = )?"([\w.]+)"\(([^)]*)\)')
-_NAMED = re.compile(r"'([\w.]+)' op ")
-_DOMINANCE = re.compile(r"operand #(\d+) does not dominate this use")
+_CRASH = regex(rf"^(?!//)(?:{CRASH}).*", re.MULTILINE)
+_NOTE = regex(r"^(?:(?P<place>\S.{0,400}?): | )?note: (?P<words>.*)(?:\n(?P<echo>.*)\n *\^)?", re.MULTILINE)
+_QUOTED_OP = regex(r': (?:%\S+ = )?"[\w.]+"\(.*')
+_CURRENT = regex(r'see current operation: \s*(?:%\S+ = )?"([\w.]+)"\(([^)]*)\)')
+_NAMED = regex(r"'([\w.]+)' op ")
+_DOMINANCE = regex(r"operand #(\d+) does not dominate this use")
 _ERASED = "operation destroyed but still has uses"
 _WHERE_DEFINED = {
     "op in the same block": ("later in the block", "Move the definition above this use."),
@@ -106,6 +104,8 @@ def _sentences(report: Report, program: Program | None, op: Op | None) -> Iterat
         names = current[2].split(", ") if current else []
         subject = names[index] if index < len(names) else f"Operand #{index}"
         if program and op and index < len(op.operands):
+            from irscope.dialects.roles import operand_role
+
             subject += f", {operand_role(program, op, index)},"
         yield f"{subject} is defined {place}."
         if note["place"]:

@@ -1,16 +1,16 @@
 """Names the ops that keep a dialect conversion's casts alive."""
 
-import re
 from typing import Literal
 
 from irscope.ir.finding import Finding
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.support.lazy_regex import regex
 from irscope.support.messages import counted
 
 CAST = "builtin.unrealized_conversion_cast"
-_TARGET_TYPE = re.compile(r"!(?:llvm|spirv|emitc|vm)\.")
-_PLAIN_TYPE = re.compile(r"(?:vector<\[?\d+\]?x)?(?:i|f|bf)\d+>?")
+_TARGET_TYPE = regex(r"!(?:llvm|spirv|emitc|vm)\.")
+_PLAIN_TYPE = regex(r"(?:vector<\[?\d+\]?x)?(?:i|f|bf)\d+>?")
 
 
 def has_casts(text: str) -> bool:

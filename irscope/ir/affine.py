@@ -1,12 +1,12 @@
 """Affine maps, read from and written as MLIR prints them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 
 from irscope.ir.lexer import split_top_level
+from irscope.support.lazy_regex import regex
 
 
 class Dim(Struct, frozen=True):
@@ -66,8 +66,8 @@ def dims_in(expr: Expr) -> Iterator[int]:
         yield from dims_in(expr.right)
 
 
-_MAP = re.compile(r"affine_map<\((.*?)\)(?:\[(.*?)\])? -> \((.*)\)>")
-_TOKEN = re.compile(r"\w+|\S")
+_MAP = regex(r"affine_map<\((.*?)\)(?:\[(.*?)\])? -> \((.*)\)>")
+_TOKEN = regex(r"\w+|\S")
 
 
 @lru_cache(maxsize=4096)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from irscope.ir.lexer import ALIAS_NAME, STRING, masked, without_comments
 from irscope.ir.ops import ROOT, Op
+from irscope.support.lazy_regex import regex
 
 Aliases = Mapping[str, str]
 """The text that each name stands for, in the order of definition."""
 
-_DEFINITION = re.compile(rf"(?<!: )({ALIAS_NAME})\s*=|\{{-#")
-_USE = re.compile(rf"{STRING}|{ALIAS_NAME}(?!<)")
+_DEFINITION = regex(rf"(?<!: )({ALIAS_NAME})\s*=|\{{-#")
+_USE = regex(rf"{STRING}|{ALIAS_NAME}(?!<)")
 
 
 def parse_aliases(text: str) -> dict[str, str]:

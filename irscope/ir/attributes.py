@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from irscope.ir.lexer import STRING, split_top_level
+from irscope.support.lazy_regex import regex
 
 DYNAMIC = -(2**63)
 """MLIR's mark, in a static array, for an entry that an operand supplies."""
@@ -12,9 +13,9 @@ DYNAMIC = -(2**63)
 FAST = frozenset(("reassoc", "contract", "arcp", "afn", "nnan", "ninf", "nsz"))
 """The fastmath flags that `fast` stands for."""
 
-_ENTRY = re.compile(rf"({STRING}|[^\s=]+)(?:\s*=\s*(.*))?", re.DOTALL)
-_INTEGER = re.compile(r"(?<![\w.])-?\d+")
-_HEX_INTEGERS = re.compile(r'dense<"0x(\w*)"> : \w+<[\dx]*(?:index|[su]?i(\d+))>')
+_ENTRY = regex(rf"({STRING}|[^\s=]+)(?:\s*=\s*(.*))?", re.DOTALL)
+_INTEGER = regex(r"(?<![\w.])-?\d+")
+_HEX_INTEGERS = regex(r'dense<"0x(\w*)"> : \w+<[\dx]*(?:index|[su]?i(\d+))>')
 """How MLIR prints more than 100 of them."""
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 
+from irscope.support.lazy_regex import regex
+
 STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"'
 COMMENT = r"//[^\n]*"
 NAME_CHARACTER = r"[\w$.-]"
@@ -21,17 +23,17 @@ VALUE_USE = VALUE_NAME + r"(?:#\d+)?"
 GAP = rf"(?:\s|{COMMENT})*+"
 """What may stand between two tokens."""
 
-DIALECT_ITEM = re.compile(r"[#!]([A-Za-z_]\w*)(?:\.[\w$.]+|(?=<))")
+DIALECT_ITEM = regex(r"[#!]([A-Za-z_]\w*)(?:\.[\w$.]+|(?=<))")
 """The name of a dialect's attribute or type."""
 
-_VALUE_TOKEN = re.compile(f"{STRING}|{COMMENT}|({VALUE_USE})")
-_USE_PARTS = re.compile(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")
-_NAME_CHARACTER = re.compile(NAME_CHARACTER)
-_STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}")
+_VALUE_TOKEN = regex(f"{STRING}|{COMMENT}|({VALUE_USE})")
+_USE_PARTS = regex(rf"{STRING}|{COMMENT}|({VALUE_NAME})(?:({GAP})#0*(\d+))?")
+_NAME_CHARACTER = regex(NAME_CHARACTER)
+_STRING_OR_COMMENT = regex(f"{STRING}|{COMMENT}")
 # After a separator it is an attribute's or an alias's value.
-_LOCATION = re.compile(rf"{STRING}|{COMMENT}|(?<![=(\[,<] )(?<![\w.@%#!$=(\[,<])(loc)\s*\(")
+_LOCATION = regex(rf"{STRING}|{COMMENT}|(?<![=(\[,<] )(?<![\w.@%#!$=(\[,<])(loc)\s*\(")
 # The `>` of an arrow closes nothing.
-_NESTING = re.compile(STRING + r"|->|[<>]=?|[()\[\]{},]")
+_NESTING = regex(STRING + r"|->|[<>]=?|[()\[\]{},]")
 _OPENERS = frozenset("<([{")
 _CLOSERS = frozenset(">)]}")
 

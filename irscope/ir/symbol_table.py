@@ -1,14 +1,14 @@
 """Reads symbol references and finds the ops that they name."""
 
-import re
 from collections.abc import Iterable
 
 from irscope.ir.attributes import unquoted
 from irscope.ir.lexer import SYMBOL_NAME
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
+from irscope.support.lazy_regex import regex
 
-_REFERENCE = re.compile(SYMBOL_NAME)
+_REFERENCE = regex(SYMBOL_NAME)
 
 
 def symbols_in(text: str) -> list[str]:

@@ -8,14 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from irscope.ir.lexer import bracket_end, split_top_level
+from irscope.support.lazy_regex import regex
 
 Extent = int | None
 """A size, stride or offset. None is `?`."""
 
-_SHAPED = re.compile(r"(tensor|memref|vector)<((?:(?:\d+|\?|\[\d+\])x)*)(?!\*)(.*)>", re.DOTALL)
-_UNRANKED = re.compile(r"(?:tensor|memref)<\*x(.*)>", re.DOTALL)
-_SCALAR = re.compile(r"(?:([su]?i)|[bt]?f)(\d+)(?:E\w+)?")
-_STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.*))?>")
+_SHAPED = regex(r"(tensor|memref|vector)<((?:(?:\d+|\?|\[\d+\])x)*)(?!\*)(.*)>", re.DOTALL)
+_UNRANKED = regex(r"(?:tensor|memref)<\*x(.*)>", re.DOTALL)
+_SCALAR = regex(r"(?:([su]?i)|[bt]?f)(\d+)(?:E\w+)?")
+_STRIDED = regex(r"strided<\[(.*)\](?:, offset: (.*))?>")
 
 
 class Shaped(Struct, frozen=True):

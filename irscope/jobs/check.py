@@ -7,16 +7,15 @@ from itertools import chain, takewhile
 from msgspec.structs import replace
 
 from irscope.bindings.batching import batched
-from irscope.diagnostics.lints import may_warn
+from irscope.diagnostics.linted_text import may_warn
 from irscope.diagnostics.pasted_errors import explanation, reports_in
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
-from irscope.jobs.workspace import read
+from irscope.jobs.reading import read
 from irscope.loading.load import source_of
 from irscope.parser.loaded import Chunk
 from irscope.parser.pastes.source import Source
-from irscope.parser.recovery.causes import CORE_DIALECTS
 from irscope.support.errors import LocatedError, UserError
 from irscope.worker.outcomes import Checked, Reported
 
@@ -58,12 +57,14 @@ class InputFile:
         source, opt = self.source, self.opt
         loaded = read(source, source.name, chunk, opt, is_dump, wanted=may_warn)
         found = loaded.findings
-        notices = [*loaded.notices, *([] if opt else _version_notice(loaded.program, found))]
+        notices = [*loaded.notices, *(_version_notice(loaded.program, found) if found and not opt else [])]
         return [Reported.of(loaded.program, each, source.name, source.given.text) for each in found], notices
 
 
 def _version_notice(program: Program, findings: Sequence[Finding]) -> list[str]:
     """Outside the core dialects, the table of upgrades knows few of the changes between versions."""
+    from irscope.parser.recovery.causes import CORE_DIALECTS
+
     faulted = (program.ops[f.op] for f in findings if f.is_error and f.kind != "dominance" and f.op != ROOT)
     dialects = sorted({op.name.partition(".")[0] for op in faulted if not op.objection} - CORE_DIALECTS)
     if not dialects:

@@ -12,7 +12,7 @@ from irscope.ir.ops import ROOT
 from irscope.ir.program import Program
 from irscope.ir.removed_rows import diff_lines
 from irscope.ir.verdict import Verdict
-from irscope.jobs.workspace import read
+from irscope.jobs.reading import read
 from irscope.loading.load import source_of
 from irscope.parser.loaded import Loaded
 from irscope.parser.pastes.source import Source

@@ -34,5 +34,9 @@ class Jobs:
             return resolve_name(_JOBS[name])
 
 
+def main(preload: str) -> None:
+    serve(Jobs(), preload)
+
+
 if __name__ == "__main__":
-    serve(Jobs(), preload=sys.argv[1])
+    main(sys.argv[1])

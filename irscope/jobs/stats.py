@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from irscope.costs.ledger import Ledger
 from irscope.costs.stats import Stats
 from irscope.graph.overview.hierarchy import hierarchy_of
-from irscope.jobs.workspace import read
+from irscope.jobs.reading import read
 from irscope.loading.load import source_of
 from irscope.support.errors import UserError
 

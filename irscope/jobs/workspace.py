@@ -16,12 +16,8 @@ from irscope.ir.change import Change
 from irscope.ir.finding import Finding
 from irscope.ir.offers import Hint, Offer, OrderReport, PatternInfo, Rewritten
 from irscope.ir.program import Program
-from irscope.loading.load import load_chunk, load_text, source_of
+from irscope.jobs.reading import loaded_from, read
 from irscope.parser.loaded import Loaded
-from irscope.parser.objections import excuse_syntax_errors
-from irscope.parser.parse import Wanted
-from irscope.parser.pastes.source import Source
-from irscope.parser.printing import custom_form
 from irscope.support.errors import UserError
 from irscope.support.gc_pause import paused_collector
 from irscope.worker.outcomes import Outcome
@@ -29,9 +25,6 @@ from irscope.worker.outcomes import Outcome
 if TYPE_CHECKING:
     from irscope.diff.lines import Relation
     from irscope.driver.catalogue import Catalogue
-
-Readable = bytes | Source | str
-"""A file, before or after its chunks are found, or the text of one step."""
 
 
 class Workspace:
@@ -71,6 +64,8 @@ class Workspace:
         return self.all_matches(), replace(loaded, program=Program(()), weights={})
 
     def custom_form(self) -> str:
+        from irscope.parser.printing import custom_form
+
         return custom_form(self.program.text(), self.opt)
 
     def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
@@ -152,7 +147,7 @@ class Workspace:
 
         in_part = not self.opt and not has_ambiguous_use(self.program, self.findings)
         with paused_collector():
-            load_whole = partial(_loaded, name=name, chunk=None, opt=self.opt, is_dump=is_dump)
+            load_whole = partial(loaded_from, name=name, chunk=None, opt=self.opt, is_dump=is_dump)
             change, whole = read_change(self.program, source, relation, load_whole, in_part=in_part)
             if whole and whole.chunks:
                 raise UserError(
@@ -187,34 +182,6 @@ class Workspace:
         finally:
             for change in reversed(changes):
                 self.program.apply(change.inverse())
-
-
-def read(
-    source: Readable,
-    name: str,
-    chunk: int | None,
-    opt: str | None,
-    is_dump: bool = False,
-    wanted: Wanted = None,
-) -> Loaded:
-    """The program and its findings."""
-    with paused_collector():
-        loaded = _loaded(source, name, chunk, opt, is_dump, wanted)
-        loaded.findings = all_findings(loaded.program, loaded.verified)
-    return loaded
-
-
-def _loaded(
-    source: Readable, name: str, chunk: int | None, opt: str | None, is_dump: bool, wanted: Wanted = None
-) -> Loaded:
-    if isinstance(source, str):
-        loaded = load_text(source, name, opt=opt)
-    else:
-        file = source_of(source, name, opt) if isinstance(source, bytes) else source
-        loaded = load_chunk(file, chunk, opt=opt, wanted=wanted)
-    if is_dump and not opt:
-        excuse_syntax_errors(loaded.program)
-    return loaded
 
 
 @cache

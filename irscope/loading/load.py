@@ -9,21 +9,17 @@ from contextlib import suppress
 from functools import lru_cache
 
 from irscope.bindings.parse import Rejected, errors_in
-from irscope.diagnostics.findings import all_findings
 from irscope.diagnostics.pasted_errors import objections, reports_in
 from irscope.ir.finding import Finding, objection
 from irscope.ir.ops import ROOT
 from irscope.loading.chunk import parse_chunk
-from irscope.loading.cut_short import read_cut_short
 from irscope.parser.large_constants import without_weights
 from irscope.parser.limits import BYTECODE_MAGIC, decoded
 from irscope.parser.loaded import Loaded
-from irscope.parser.objections import mark_all, one_line
 from irscope.parser.parse import Wanted
 from irscope.parser.pastes.copy_damage import unwrapped
 from irscope.parser.pastes.extract import stray_line
 from irscope.parser.pastes.source import Source
-from irscope.parser.printing import printed_by_tool
 from irscope.parser.source_map import Draft, Unparsable
 from irscope.support.errors import UserError
 from irscope.support.files import check_file_size, with_newlines
@@ -63,9 +59,14 @@ def load_chunk(source: Source, chunk: int | None, *, opt: str | None = None, wan
     loaded = _parsed(kept, source.weights, source.name, opt, None if reports else wanted)
     # Lines are left out only with a notice, and weights always have one.
     if len(loaded.notices) > bool(loaded.weights) and not source.has_margins and (place := stray_line(kept)):
+        from irscope.parser.objections import mark_all
+
         loaded = _parsed(kept, source.weights, source.name, opt, None)
         mark_all(loaded.program, {ROOT: _stray(kept, place, opt)})
     if reports:
+        from irscope.diagnostics.findings import all_findings
+        from irscope.parser.objections import mark_all
+
         found = all_findings(loaded.program, loaded.verified)
         mark_all(loaded.program, objections(loaded.program, reports, found))
     loaded.notices = (*source.notices, *loaded.notices)
@@ -92,6 +93,8 @@ def _source(data: bytes, name: str, opt: str | None) -> Source:
 
 def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wanted: Wanted) -> Loaded:
     if kept.text.count("{") > kept.text.count("}") and kept.code.count("{") > kept.code.count("}"):
+        from irscope.loading.cut_short import read_cut_short
+
         # If closing does not help, the message must be about the text as it was given.
         with suppress(Unparsable, UserError):
             if loaded := read_cut_short(kept, weights, name, opt):
@@ -107,6 +110,8 @@ def _parsed(kept: Draft, weights: dict[str, str], name: str, opt: str | None, wa
 
 
 def _stray(kept: Draft, place: tuple[int, int], opt: str | None) -> Finding:
+    from irscope.parser.objections import one_line
+
     line, column = place
     advice = "Delete it, or make it a comment."
     if opt and (errors := errors_in(kept.text, opt)):
@@ -116,6 +121,8 @@ def _stray(kept: Draft, place: tuple[int, int], opt: str | None) -> Finding:
 
 
 def _bytecode_as_text(data: bytes, name: str, opt: str | None) -> str:
+    from irscope.parser.printing import printed_by_tool
+
     try:
         return printed_by_tool(data, opt)
     except Rejected as rejected:

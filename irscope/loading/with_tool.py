@@ -11,10 +11,11 @@ from irscope.ir.program import Program
 from irscope.parser.assemble import as_one_op
 from irscope.parser.loaded import Loaded
 from irscope.parser.objections import excuse_syntax_errors, mark_all, placed
-from irscope.parser.parse import parse_patched, parse_valid, with_whole_uses
 from irscope.parser.pastes.extract import without_noise
+from irscope.parser.records import parse_valid
 from irscope.parser.recovery.causes import Cause, looks_like_ir
 from irscope.parser.recovery.outline import Outline
+from irscope.parser.recovery.patched import parse_patched, with_whole_uses
 from irscope.parser.recovery.patches import location_blanks
 from irscope.parser.recovery.repair import Repair
 from irscope.parser.source_map import Draft, Unparsable

@@ -1,6 +1,5 @@
 """Joins what MLIR parsed with the user's own text, so that names, comments and aliases are kept."""
 
-import re
 from collections import defaultdict
 from itertools import count
 
@@ -12,11 +11,12 @@ from irscope.ir.ops import NONE, ROOT, Block, Op, Piece, Value
 from irscope.parser import op_spans
 from irscope.parser.generic_form import RawBlock, RawOp
 from irscope.parser.source_map import Draft, Unparsable
+from irscope.support.lazy_regex import regex
 
 FILE_OP = "irscope.file"
-_NAME = re.compile(VALUE_NAME)
-_PLAIN_START = re.compile(rf'([ \t]*)(?:({VALUE_NAME}) = )?(?=[A-Za-z"_])')
-_CLOSING_LINE = re.compile(r"[ \t]*\}")
+_NAME = regex(VALUE_NAME)
+_PLAIN_START = regex(rf'([ \t]*)(?:({VALUE_NAME}) = )?(?=[A-Za-z"_])')
+_CLOSING_LINE = regex(r"[ \t]*\}")
 
 
 class _Site(Struct, gc=False):

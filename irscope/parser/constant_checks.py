@@ -13,11 +13,12 @@ from irscope.parser.recovery.causes import Cause
 from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Draft
 from irscope.parser.upgrade.rule import written_type
+from irscope.support.lazy_regex import regex
 
-_USE = re.compile(rf"(dense_resource<irscope_\w+>)(?:{GAP}:{GAP}(!?{NAME}))?")
-_ENTRY = re.compile(r'(irscope_\w+): "0x')
-_GLOBAL_TYPE = re.compile(rf"memref\.global[^:]*:\s*(!?{NAME})")
-_WIDTH = re.compile(r"(?:complex<)?(?:[su]?i|b?f)(\d+)\w*>?")
+_USE = regex(rf"(dense_resource<irscope_\w+>)(?:{GAP}:{GAP}(!?{NAME}))?")
+_ENTRY = regex(r'(irscope_\w+): "0x')
+_GLOBAL_TYPE = regex(rf"memref\.global[^:]*:\s*(!?{NAME})")
+_WIDTH = regex(r"(?:complex<)?(?:[su]?i|b?f)(\d+)\w*>?")
 
 
 def literal_faults(kept: Draft, weights: Mapping[str, str]) -> Iterator[Cause]:

@@ -7,10 +7,11 @@ import re
 
 from irscope.ir.lexer import STRING, bracket_end
 from irscope.parser.source_map import Draft, Edit
+from irscope.support.lazy_regex import regex
 
 _TAG = "irscope.distinct "
-_WRITTEN = re.compile(r"(?<![\w$.#!@%^])distinct\s*\[\s*(0x[\da-fA-F]+|\d+)\s*\]\s*<(\s*>)?")
-_PRINTED = re.compile(rf'distinct\[\d+\](<)\["{re.escape(_TAG)}(\d+)"(?:, )?|{STRING}')
+_WRITTEN = regex(r"(?<![\w$.#!@%^])distinct\s*\[\s*(0x[\da-fA-F]+|\d+)\s*\]\s*<(\s*>)?")
+_PRINTED = regex(rf'distinct\[\d+\](<)\["{re.escape(_TAG)}(\d+)"(?:, )?|{STRING}')
 
 
 def number_tags(draft: Draft) -> list[Edit]:

@@ -1,6 +1,5 @@
 """Reads generic form as MLIR prints it: one op a line, with locations and no aliases."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from msgspec import Struct
 from irscope.ir.lexer import STRING, bracket_end
 from irscope.ir.types import function_signature
 from irscope.parser.distinct import with_own_numbers
+from irscope.support.lazy_regex import regex
 
 
 class RawBlock(Struct, gc=False):
@@ -41,10 +41,10 @@ class RawOp(Struct, gc=False):
     column: int = 0
 
 
-_HEAD = re.compile(rf"(?:(%[^\s:]+)(?::\d+)? = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])? ")
-_PLACE = re.compile(r'"(?:-|<stdin>)":(\d+):(\d+)\)')
-_ARGUMENT = re.compile(rf"(%[^\s:]+): (.+?) loc\((?:{_PLACE.pattern}|.*?\))(?=, %|\):)")
-_ENDS_WITH_LOCATION = re.compile(r' loc\((?:unknown|"|fused|callsite).*\)$')
+_HEAD = regex(rf"(?:(%[^\s:]+)(?::\d+)? = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])? ")
+_PLACE = regex(r'"(?:-|<stdin>)":(\d+):(\d+)\)')
+_ARGUMENT = regex(rf"(%[^\s:]+): (.+?) loc\((?:{_PLACE.pattern}|.*?\))(?=, %|\):)")
+_ENDS_WITH_LOCATION = regex(r' loc\((?:unknown|"|fused|callsite).*\)$')
 _ENTRY = "^bb0"
 """The printer leaves this label out, even if broken IR branches to it."""
 

@@ -10,14 +10,15 @@ from collections.abc import Mapping
 
 from irscope.ir.lexer import NAME, NAME_CHARACTER
 from irscope.parser.source_map import Draft, Edit
+from irscope.support.lazy_regex import regex
 
 LARGE = 8192
 """The length from which a dense literal is set aside."""
 
-_NAME = re.compile(r"irscope_[0-9a-f]{16}")
-_PLACEHOLDER = re.compile(rf'dense_resource<({_NAME.pattern})>|({_NAME.pattern}): "0x01000000"')
-_RESOURCE_USE = re.compile(rf'dense_resource<({NAME}|"[^"\n]*")>')
-_BLOB = re.compile(rf'(?<!{NAME_CHARACTER})({NAME}|"[^"\n]*")\s*:\s*(?="0x)')
+_NAME = regex(r"irscope_[0-9a-f]{16}")
+_PLACEHOLDER = regex(rf'dense_resource<({_NAME.pattern})>|({_NAME.pattern}): "0x01000000"')
+_RESOURCE_USE = regex(rf'dense_resource<({NAME}|"[^"\n]*")>')
+_BLOB = regex(rf'(?<!{NAME_CHARACTER})({NAME}|"[^"\n]*")\s*:\s*(?="0x)')
 
 
 def without_weights(given: Draft) -> tuple[Draft, dict[str, str]]:

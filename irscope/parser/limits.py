@@ -5,15 +5,18 @@ import re
 from irscope.parser.source_map import Draft
 from irscope.support.errors import LocatedError, UserError
 from irscope.support.files import as_text
+from irscope.support.lazy_regex import regex
 
 BYTECODE_MAGIC = b"ML\xefR"
 MAX_TEXT_LENGTH = 200_000_000
 """Of one chunk, once its large literals are set aside."""
 MAX_NESTING = 200
+CRASHING_SYNTAX = "#linalg.iterator_type<"
+"""Text that holds this may crash MLIR's parser until it is upgraded."""
 
 _SNIFFED = 4096
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
-_BRACKET = re.compile(r"->|[<>]=|([(\[{<])|([)\]}>])")
+_CONTROL = regex(r"[\x00-\x06\x0e-\x19]")
+_BRACKET = regex(r"->|[<>]=|([(\[{<])|([)\]}>])")
 _AS_PARENTHESES = bytes.maketrans(b"[{<]}>", b"((()))")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<)]}>"))
 

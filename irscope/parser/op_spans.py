@@ -3,15 +3,16 @@
 import re
 
 from irscope.ir.lexer import ALIAS_NAME, BLOCK_NAME, COMMENT, STRING, VALUE_NAME, masked
+from irscope.support.lazy_regex import regex
 
 _GROUP = rf"{VALUE_NAME}(?:\s*:\s*\d+)?"
 RESULTS = rf"{_GROUP}(?:\s*,\s*{_GROUP})*\s*=\s*"
-_RESULTS = re.compile(RESULTS + r"\Z")
-_COMMENT_LINE = re.compile(r"\n[ \t]*+(?://[^\n]*)?(?=\n)")
-_NAME_AND_COUNT = re.compile(rf"({VALUE_NAME})(?:\s*:\s*(\d+))?")
-_BRACE = re.compile(rf"{STRING}|{COMMENT}|[{{}}]")
-_LABEL = re.compile(BLOCK_NAME)
-_FILE_LEVEL = re.compile(rf"^[ \t]*(?:{ALIAS_NAME}\s*=|\{{-#)", re.MULTILINE)
+_RESULTS = regex(RESULTS + r"\Z")
+_COMMENT_LINE = regex(r"\n[ \t]*+(?://[^\n]*)?(?=\n)")
+_NAME_AND_COUNT = regex(rf"({VALUE_NAME})(?:\s*:\s*(\d+))?")
+_BRACE = regex(rf"{STRING}|{COMMENT}|[{{}}]")
+_LABEL = regex(BLOCK_NAME)
+_FILE_LEVEL = regex(rf"^[ \t]*(?:{ALIAS_NAME}\s*=|\{{-#)", re.MULTILINE)
 
 
 def results_before(text: str, name_offset: int, count: int, floor: int) -> tuple[int, list[str]]:

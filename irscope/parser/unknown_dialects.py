@@ -1,6 +1,5 @@
 """Marks the ops that MLIR accepted without knowing their dialect."""
 
-import re
 from functools import cache
 
 from irscope.bindings.parse import dialects_of, has_dialect, is_registered
@@ -11,8 +10,9 @@ from irscope.ir.program import Program, defined_by
 from irscope.parser.objections import mark_all, suggestion
 from irscope.parser.recovery.causes import foreign_dialects
 from irscope.parser.spelling import items_like, ops_like
+from irscope.support.lazy_regex import regex
 
-_ITEMS = [re.compile(DIALECT_ITEM.pattern.replace("[#!]", sign)) for sign in "#!"]
+_ITEMS = [regex(DIALECT_ITEM.pattern.replace("[#!]", sign)) for sign in "#!"]
 """A pattern that starts with one character crosses a model several times faster."""
 
 

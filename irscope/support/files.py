@@ -18,21 +18,25 @@ STANDARD_INPUT = "-"
 MAX_FILE_BYTES = 2_000_000_000
 COMPRESSED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2")
 
+_COMPRESSED_STARTS = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh")
+"""To import the decompressors would add a tenth to `check` of a small file."""
 _BLOCK = 1 << 20
 _HELD_IN_MEMORY = 32 * _BLOCK
 
 
 def read_input(name: str) -> bytes:
     """A file's bytes, or standard input's for `-`, decompressed and held to the limit."""
-    from xopen import xopen
-
     label = "<stdin>" if name == STANDARD_INPUT else name
-    # xopen is given no name, so that it goes by the content.
     with _reading(label), open(_descriptor(name), "rb") as raw:
         size = os.fstat(raw.fileno()).st_size
         check_file_size(size, label)
+        if size and not raw.peek().startswith(_COMPRESSED_STARTS):
+            return raw.read()
+        from xopen import xopen
+
+        # It is given no name, so that it goes by the content.
         with xopen(raw, "rb", threads=0) as stream:
-            return raw.read() if stream is raw and size else read_bounded(stream, label)
+            return read_bounded(stream, label)
 
 
 def read_head(path: Path, size: int) -> bytes:

@@ -1,5 +1,6 @@
 """Keeps Python's cycle collector away from whole models, whose records hold no cycles."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +13,18 @@ may_freeze = False
 @contextmanager
 def paused_collector() -> Iterator[None]:
     """Pause collection, and exempt a large batch of new objects from later passes."""
-    was_enabled = gc.isenabled()
+    was_enabled, before = gc.isenabled(), gc.get_count()[0]
     gc.disable()
     try:
         yield
     finally:
-        if may_freeze and gc.get_count()[0] > _MANY_OBJECTS:
+        if may_freeze and gc.get_count()[0] - before > _MANY_OBJECTS:
             gc.freeze()
         if was_enabled:
             gc.enable()
+
+
+def spare_start_and_exit() -> None:
+    """Imports make many objects and little garbage, and at exit there is no need to look for any."""
+    gc.set_threshold(2 * _MANY_OBJECTS)
+    atexit.register(gc.freeze)

@@ -1,9 +1,10 @@
 """Phrases that messages share, and the characters that none may hold."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+from irscope.support.lazy_regex import regex
+
+CONTROL = regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What could drive a terminal, or spoil XML, TOML or UTF-8. Tabs and newlines are text."""
 _LONGEST_CHAIN = 12
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")

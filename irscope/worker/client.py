@@ -9,7 +9,6 @@ import os
 import pickle
 import selectors
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -22,6 +21,7 @@ from irscope.support.closing import Closing
 from irscope.support.errors import Cancelled, UserError, WorkerLost
 from irscope.support.gc_pause import paused_collector
 from irscope.support.messages import without_controls
+from irscope.worker.process import Process, start
 from irscope.worker.protocol import Kept, Request
 
 if TYPE_CHECKING:
@@ -49,14 +49,7 @@ class Worker(Closing):
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
-        # -P: files in the user's working folder must not be imported in place of libraries.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "irscope.jobs.main", self._preload],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            start_new_session=True,
-        )
+        self.process = start(self._preload, self._log)
 
     @property
     def jobs(self) -> "Jobs":
@@ -183,7 +176,7 @@ class Resident(Generic[T]):
 
     def __init__(self, worker: Worker, make: Callable[[], T]) -> None:
         self._worker, self._make = worker, make
-        self._held: tuple[T, subprocess.Popen[bytes]] | None = None
+        self._held: tuple[T, Process] | None = None
 
     def get(self) -> T:
         if self._held is None or self._held[1].poll() is not None:

@@ -10,7 +10,7 @@ from xopen import xopen
 from irscope.bindings.opt_tool import bundled_opt, run_opt
 from irscope.loading.load import load
 from irscope.parser.pastes.source import Source
-from irscope.session.opening import identify
+from irscope.session.identify import identify
 from irscope.support.errors import UserError
 from irscope.support.files import as_text, read_input
 

@@ -4,7 +4,8 @@ import pytest
 
 from irscope.bindings.parse import verified_generic_form
 from irscope.diagnostics.findings import all_findings, updated_findings
-from irscope.diagnostics.lints import LINTS, may_warn
+from irscope.diagnostics.linted_text import may_warn
+from irscope.diagnostics.lints import LINTS
 from irscope.diff.transition import transition
 from irscope.loading.load import load_text
 from irscope.parser.printing import custom_form

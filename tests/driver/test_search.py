@@ -8,7 +8,7 @@ from irscope.driver.catalogue import Catalogue
 from irscope.driver.search import matches, next_match, offers_at
 from irscope.driver.step import take_step
 from irscope.ir.addressing import find_op
-from irscope.jobs.workspace import read
+from irscope.jobs.reading import read
 from irscope.loading.load import load_text
 from irscope.rewrite.pattern import Pattern
 from tests.patterns.fuzz.chains import chain

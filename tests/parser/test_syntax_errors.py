@@ -10,7 +10,7 @@ import pytest
 from irscope.bindings.opt_tool import bundled_opt
 from irscope.diagnostics.findings import all_findings
 from irscope.diagnostics.formatting import place
-from irscope.diagnostics.lints import may_warn
+from irscope.diagnostics.linted_text import may_warn
 from irscope.loading.load import load, load_text
 from irscope.parser.large_constants import with_weights
 from irscope.support.errors import UserError

@@ -11,7 +11,7 @@ from irscope.history.tree import Step
 from irscope.ir.listing import Listing
 from irscope.ir.ops import ROOT
 from irscope.ir.removed_rows import diff_lines
-from irscope.jobs.workspace import read
+from irscope.jobs.reading import read
 from irscope.support.errors import UserError
 from tests.diagnostics.breaking import broken
 from tests.diagnostics.support import VALID, model

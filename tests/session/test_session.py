@@ -10,7 +10,7 @@ from irscope.history.walkthrough import read_walkthrough, write_walkthrough
 from irscope.ir.listing import Listing
 from irscope.ir.ops import NONE
 from irscope.ir.verdict import Verdict
-from irscope.jobs.workspace import read
+from irscope.jobs.reading import read
 from irscope.session.origin import Options
 from irscope.session.values import record_verdict
 from irscope.support.errors import Cancelled

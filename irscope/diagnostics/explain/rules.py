@@ -1,6 +1,5 @@
 """Finds the rule that can explain a rejected op. MLIR alone decides that it is rejected."""
 
-import re
 from collections.abc import Callable
 
 from irscope.diagnostics.explain import linalg, pad_and_pack, reshape_and_slice
@@ -12,13 +11,14 @@ from irscope.dialects.roles import operand_role
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Shaped, shaped
+from irscope.support.lazy_regex import regex
 
-_ABOUT_TYPES = re.compile(
+_ABOUT_TYPES = regex(
     r"\btypes?\b|shape|\brank|\bdim(ension)?s?\b(?! id| or symbol)|\bsizes?\b|stride|layout|out-of-bounds"
     r"|(operand|result)( group starting at)? #\d+ must be|indices|cast.compatible|cast incompatible"
 )
-_NOT_ABOUT_TYPES = re.compile(r"requires attribute|attribute '\w+' failed|dimension id|symbol")
-_OPERAND_NUMBER = re.compile(r"operand #(\d+)")
+_NOT_ABOUT_TYPES = regex(r"requires attribute|attribute '\w+' failed|dimension id|symbol")
+_OPERAND_NUMBER = regex(r"operand #(\d+)")
 
 Rule = Callable[[Program, Op, Shaped, Shaped], Explanation]
 

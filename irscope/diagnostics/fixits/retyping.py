@@ -12,12 +12,13 @@ from irscope.ir.lexer import ALIAS_USE, bracket_end, masked
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.types import Extent
+from irscope.support.lazy_regex import regex
 
 _ALONE = r"(?<![\w<?!.#%@^$])"
-_TYPE_START = re.compile(rf"{_ALONE}(?:(?:tensor|memref|vector)\s*<|![\w$-]++(?![.<]))")
+_TYPE_START = regex(rf"{_ALONE}(?:(?:tensor|memref|vector)\s*<|![\w$-]++(?![.<]))")
 _PIECE_BREAK = "\0"
-_OUTPUT_SHAPE = re.compile(r"\boutput_shape\s*\[([^\]]*)\]")
-_STATIC_OUTPUT_SHAPE = re.compile(r"\bstatic_output_shape\s*=\s*(array\s*<[^>]*>)")
+_OUTPUT_SHAPE = regex(r"\boutput_shape\s*\[([^\]]*)\]")
+_STATIC_OUTPUT_SHAPE = regex(r"\bstatic_output_shape\s*=\s*(array\s*<[^>]*>)")
 
 
 def retyped(program: Program, op: Op, operand_types: Sequence[str], result_types: Sequence[str]) -> Op | None:

@@ -1,6 +1,5 @@
 """Tells an op's own fault from a complaint that only says that a neighbour is opaque, broken or absent."""
 
-import re
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
@@ -10,23 +9,24 @@ from irscope.ir.ops import FRAGMENT, NONE, ROOT, Op
 from irscope.ir.program import Program
 from irscope.ir.symbol_table import symbols_named
 from irscope.ir.traits import Trait
+from irscope.support.lazy_regex import regex
 
-ABOUT_ITSELF = re.compile(
+ABOUT_ITSELF = regex(
     r"(operand|result)( group starting at)? #\d+ must be|failed to satisfy constraint|requires attribute"
     r"|requires the same|operands, but found|broadcast-compatible|incompatible with return type"
 )
-_ABOUT_PARENT = re.compile(r"op expects parent op")
-_ABOUT_ANCESTORS = re.compile(
+_ABOUT_PARENT = regex(r"op expects parent op")
+_ABOUT_ANCESTORS = regex(
     r"parent|enclos|surround|ancestor|nested|within|inside|must appear|dimension id|as a symbol"
     r"|symbol identifier|valid (affine )?(dim|symbol)"
 )
-_ABOUT_CHILDREN = re.compile(
+_ABOUT_CHILDREN = regex(
     r"^(?!.*argument).*(?:terminat|child|yield|region|body|block|only|\bops?\b.*\b(op|operation)s?\b)"
 )
-_ABOUT_PAYLOAD = re.compile(r"in the body")
-_ABOUT_TRAITS = re.compile(r"[iI]nterface|[tT]rait|dimension id|as a symbol|symbol identifier")
-_ABOUT_SYMBOLS = re.compile(r"reference|symbol|undefined|not found|resolve")
-_ABOUT_PRODUCERS = re.compile(r"defining op|defined by|produced by|result of|compile.time|be (a )?constant")
+_ABOUT_PAYLOAD = regex(r"in the body")
+_ABOUT_TRAITS = regex(r"[iI]nterface|[tT]rait|dimension id|as a symbol|symbol identifier")
+_ABOUT_SYMBOLS = regex(r"reference|symbol|undefined|not found|resolve")
+_ABOUT_PRODUCERS = regex(r"defining op|defined by|produced by|result of|compile.time|be (a )?constant")
 
 
 class Unchecked(NamedTuple):

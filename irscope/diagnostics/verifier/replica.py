@@ -13,10 +13,11 @@ from irscope.ir.lexer import STRING, bracket_end
 from irscope.ir.ops import FRAGMENT, NONE, ROOT, Op
 from irscope.ir.program import Program
 from irscope.ir.traits import Trait
+from irscope.support.lazy_regex import regex
 
 _INERT = "irscope.inert"
-_OP_HEAD = re.compile(rf"^ *(?:%\S+ = )?{STRING}\([^)]*\)(?:\[[^\]]*\])?", re.MULTILINE)
-_PLACE = re.compile(r'"op":(\d+)')
+_OP_HEAD = regex(rf"^ *(?:%\S+ = )?{STRING}\([^)]*\)(?:\[[^\]]*\])?", re.MULTILINE)
+_PLACE = regex(r'"op":(\d+)')
 
 StandIns = Mapping[tuple[int, int], str]
 """The type of a fresh value to use in place of each (op, operand index)."""

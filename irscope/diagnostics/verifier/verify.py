@@ -1,6 +1,5 @@
 """Gets every op's own error from a verifier that stops at the first."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -12,12 +11,13 @@ from irscope.diagnostics.verifier.neighbours import ABOUT_ITSELF, Unchecked, is_
 from irscope.diagnostics.verifier.replica import Replica, StandIns, op_at
 from irscope.ir.ops import ROOT, Op
 from irscope.ir.program import Program
+from irscope.support.lazy_regex import regex
 
 _IMPLIED_MAPS = "linalg.memoized_indexing_maps"
 _SEGMENTS = "operandSegmentSizes"
 _MANY_FAULTS = 8
-_MALFORMED = re.compile(r"[sS]egment|requires (one|zero|a single)|region #\d|expected \d+ \w+$")
-_SAFE_TO_READ = re.compile(
+_MALFORMED = regex(r"[sS]egment|requires (one|zero|a single)|region #\d|expected \d+ \w+$")
+_SAFE_TO_READ = regex(
     r"(linalg|tensor|func|affine)\..*|scf\.(for|parallel|if|while|execute_region|index_switch)"
 )
 """Ops that those inside them can read without crashing, broken or not, unless they are malformed."""

@@ -12,7 +12,7 @@ from irscope.dialects.frontends.common import is_frontend
 from irscope.interpreter.faults import TooLarge, Unsupported
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-from irscope.parser.parse import parse_valid
+from irscope.parser.records import parse_valid
 from irscope.parser.source_map import Draft
 
 _STABLEHLO = (

@@ -9,16 +9,15 @@ from irscope.ir.lexer import NAME, masked
 from irscope.parser.pastes.extract import later_parts
 from irscope.parser.pastes.lines import CERTAINLY_IR
 from irscope.parser.recovery.outline import IR_LINE
+from irscope.support.lazy_regex import regex
 
-_MARKER = re.compile(r"// -----(?!0)(?=(?P<rest>.{0,400}))")
-_SPLITTING_RUN = re.compile(r"RUN:.*-split-input-file(?!=)")
-_CODE_LINE = re.compile(r"^[ \t]*(?!//)\S.*", re.MULTILINE)
-_GLUED_FENCE = re.compile(
-    r"^[ \t]*\}.*```|^(?![ \t]*//).*```(?:[#%]\w+ = |func\.func |module )", re.MULTILINE
-)
+_MARKER = regex(r"// -----(?!0)(?=(?P<rest>.{0,400}))")
+_SPLITTING_RUN = regex(r"RUN:.*-split-input-file(?!=)")
+_CODE_LINE = regex(r"^[ \t]*(?!//)\S.*", re.MULTILINE)
+_GLUED_FENCE = regex(r"^[ \t]*\}.*```|^(?![ \t]*//).*```(?:[#%]\w+ = |func\.func |module )", re.MULTILINE)
 """A chat takes a fence on the same line as code, which Markdown does not."""
-_CHAT_FENCE = re.compile(r"```(?:(\w*)\n)?(.*?)```", re.DOTALL)
-_SYMBOL = re.compile(rf"^(?![ \t]*//).*?(@{NAME})", re.MULTILINE)
+_CHAT_FENCE = regex(r"```(?:(\w*)\n)?(.*?)```", re.DOTALL)
+_SYMBOL = regex(rf"^(?![ \t]*//).*?(@{NAME})", re.MULTILINE)
 
 
 class Span(NamedTuple):

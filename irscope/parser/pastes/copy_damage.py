@@ -9,22 +9,23 @@ from irscope.ir.lexer import indent_of
 from irscope.parser.pastes.lines import CARET, DEFINITION, NOISE, may_be_ir
 from irscope.parser.recovery.outline import IR_LINE
 from irscope.parser.source_map import Draft, Edit, Unparsable
+from irscope.support.lazy_regex import regex
 
 _NARROWEST_TERMINAL = 40
 _MOST_LINES_OF_A_STRING = 20
-_ODD_SPACE = re.compile("[\u00a0\u00ad\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff\f\v\x1a]")
+_ODD_SPACE = regex("[\u00a0\u00ad\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff\f\v\x1a]")
 _TYPOGRAPHY = {
     **dict.fromkeys("“”„‟«»‘’", '"'),
     **dict.fromkeys("‐‑–—−", "-"),
     **{"→": "->", "×": "x", "&lt;": "<", "&gt;": ">", "&quot;": '"'},
 }
-_TYPESET = re.compile("|".join(_TYPOGRAPHY))
-_CLOSED_STRINGS = re.compile(r'(?:[^"/]|/(?!/)|"(?:[^"\\]|\\.)*+")*+(?://.*)?')
-_NEW_LINE = re.compile(rf"\s*(?:$|//|{DEFINITION}|\^\w|func\.func |module\b|return\b|\}}$)")
+_TYPESET = regex("|".join(_TYPOGRAPHY))
+_CLOSED_STRINGS = regex(r'(?:[^"/]|/(?!/)|"(?:[^"\\]|\\.)*+")*+(?://.*)?')
+_NEW_LINE = regex(rf"\s*(?:$|//|{DEFINITION}|\^\w|func\.func |module\b|return\b|\}}$)")
 """What the rest of a wrapped line hardly ever starts with."""
-_OWN_LINE = re.compile(r"[\s/{]|[A-Z][a-z]|\w+ += |\w+ (?:private )?@")
+_OWN_LINE = regex(r"[\s/{]|[A-Z][a-z]|\w+ += |\w+ (?:private )?@")
 """A line that is mistyped, or prose, or broken where a space stands."""
-_BRACKET = re.compile(r"[(){}]")
+_BRACKET = regex(r"[(){}]")
 
 
 def with_plain_spaces(draft: Draft) -> Draft:

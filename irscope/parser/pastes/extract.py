@@ -11,16 +11,17 @@ from irscope.parser.pastes.copy_damage import check_typography, unwrapped, with_
 from irscope.parser.pastes.lines import CARET, CERTAINLY_IR, ERROR, NOISE, TIMESTAMP, is_foreign, may_be_ir
 from irscope.parser.recovery.outline import ALIAS, IR_LINE
 from irscope.parser.source_map import Draft, Edit, Unparsable
+from irscope.support.lazy_regex import regex
 
-_DECORATION = re.compile(rf"\x1b\[[\d;?]*[A-Za-z]|^{TIMESTAMP}", re.MULTILINE)
-_BANNER = re.compile(r"[ \t]*//\s*(?:-----//|\*\*\*)\sIR\sDump\s")
-_PRINTED_OP = re.compile(r"^(?![ \t]*//).*?(?:see current operation|note: (?P<use>- use)): *", re.MULTILINE)
-_CONTINUATION = re.compile(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
-_LINE = re.compile(r"^.*\S.*\n?", re.MULTILINE)
+_DECORATION = regex(rf"\x1b\[[\d;?]*[A-Za-z]|^{TIMESTAMP}", re.MULTILINE)
+_BANNER = regex(r"[ \t]*//\s*(?:-----//|\*\*\*)\sIR\sDump\s")
+_PRINTED_OP = regex(r"^(?![ \t]*//).*?(?:see current operation|note: (?P<use>- use)): *", re.MULTILINE)
+_CONTINUATION = regex(r"[ \t]+(?![ \t]|[A-Z][a-z]*\b)|[{}:]|->|[ \t]*//")
+_LINE = regex(r"^.*\S.*\n?", re.MULTILINE)
 _PYTHON_FRAME = '  File "'
-_UNFINISHED = re.compile(r"(?:[=:,]|->| to| into)\s*\Z")
-_ONLY_ALIASES = re.compile(rf"(?:\s*+(?://|{ALIAS}).*+)*+\s*")
-_FOREIGN_LINE = re.compile(
+_UNFINISHED = regex(r"(?:[=:,]|->| to| into)\s*\Z")
+_ONLY_ALIASES = regex(rf"(?:\s*+(?://|{ALIAS}).*+)*+\s*")
+_FOREIGN_LINE = regex(
     r"\n(?:[A-Z$]|[^\x00-\x7f]|(?!module |func )[a-z]+(?: [a-z]+\b|[:?]|\n)"
     r"|[-=\d]+>?\n|\S*+ ?[$] |\S*+ error: )"
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from irscope.parser.pastes.lines import DEFINITION, FUNCTION, GENERIC_OP, is_foreign
 from irscope.parser.source_map import Draft, Edit
+from irscope.support.lazy_regex import regex
 
 HEAD = 65_536
 """A margin is looked for in this much of a file."""
@@ -19,15 +20,15 @@ _SEPARATOR = r"\t| *[|│:→] ?|[.-](?!\d) ?| |(?!\d)"
 _NUMBER = (
     rf"(?:[^\s:]+\.\w+[:-](?!\d+:(?:\d+:| error| note| warning)))?[ \t]*(?P<number>\d{{1,9}})(?:{_SEPARATOR})"
 )
-_REST = re.compile(r".{0,40}")
+_REST = regex(r".{0,40}")
 _QUOTES, _NUMBERS = (re.compile(f"^{margin}", re.MULTILINE) for margin in (_QUOTE, _NUMBER))
-_QUOTED_IR = re.compile(rf"^{_QUOTE}(?:{_NUMBER})?{_OPENING}", re.MULTILINE)
-_NUMBERED_IR = re.compile(rf"^{_NUMBER}{_OPENING}", re.MULTILINE)
-_BARE_IR = re.compile(rf"^{_OPENING}", re.MULTILINE)
+_QUOTED_IR = regex(rf"^{_QUOTE}(?:{_NUMBER})?{_OPENING}", re.MULTILINE)
+_NUMBERED_IR = regex(rf"^{_NUMBER}{_OPENING}", re.MULTILINE)
+_BARE_IR = regex(rf"^{_OPENING}", re.MULTILINE)
 _COLOUR = r"\x1b\[[\d;]*[mK]"
-_COLOURED_MARGIN = re.compile(rf"^(?:{_COLOUR})+(?:@@ | *\d+\b)", re.MULTILINE)
+_COLOURED_MARGIN = regex(rf"^(?:{_COLOUR})+(?:@@ | *\d+\b)", re.MULTILINE)
 """As `git diff`, `grep -n` and `bat` print them."""
-_LONE_NUMBER = re.compile(r"^[ \t]*(?P<number>\d{1,9})[ \t]*\n", re.MULTILINE)
+_LONE_NUMBER = regex(r"^[ \t]*(?P<number>\d{1,9})[ \t]*\n", re.MULTILINE)
 
 
 def without_margins(draft: Draft) -> Draft:

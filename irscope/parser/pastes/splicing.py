@@ -9,10 +9,11 @@ from irscope.parser.pastes.source import Source
 from irscope.parser.source_map import Draft, Edit
 from irscope.support.errors import UserError
 from irscope.support.files import decode
+from irscope.support.lazy_regex import regex
 
-_ENDING = re.compile(r"\r\n?|\n")
-_ELLIPSIS = re.compile(r"\s*(?:\.\.\.|…)")
-_MARGIN = re.compile(r"[ \t>]*")
+_ENDING = regex(r"\r\n?|\n")
+_ELLIPSIS = regex(r"\s*(?:\.\.\.|…)")
+_MARGIN = regex(r"[ \t>]*")
 
 
 def spliced(data: bytes, chunk: int, new_text: str) -> bytes:

@@ -9,14 +9,15 @@ from irscope.parser.pastes.line_prefixes import HEAD
 from irscope.parser.pastes.lines import CERTAINLY_IR, DEFINITION
 from irscope.parser.recovery.outline import IR_LINE
 from irscope.parser.source_map import Draft, Edit
+from irscope.support.lazy_regex import regex
 
 _FILE_HEADER = r"--- .*\n\+\+\+ "
 _BODY = rf"(?:(?!{_FILE_HEADER}|-- ?\n)(?:[-+ \\].*+(?:\n|\Z)|\n))++"
-_HUNK = re.compile(rf"^@@(?: .*)?\n(?P<body>{_BODY})", re.MULTILINE)
-_HEADLESS = re.compile(rf"(?:```diff\n|\A(?:{_FILE_HEADER}.*\n)?)(?P<body>{_BODY})(?:```|\Z)")
-_CHANGED_OP = re.compile(rf'^[-+][ \t]*(?:{DEFINITION}|"?\w+\.\w+[ "]|return\b)', re.MULTILINE)
-_LINE = re.compile(r".*\n|.+")
-_SEPARATOR = re.compile(r".// -----\s*")
+_HUNK = regex(rf"^@@(?: .*)?\n(?P<body>{_BODY})", re.MULTILINE)
+_HEADLESS = regex(rf"(?:```diff\n|\A(?:{_FILE_HEADER}.*\n)?)(?P<body>{_BODY})(?:```|\Z)")
+_CHANGED_OP = regex(rf'^[-+][ \t]*(?:{DEFINITION}|"?\w+\.\w+[ "]|return\b)', re.MULTILINE)
+_LINE = regex(r".*\n|.+")
+_SEPARATOR = regex(r".// -----\s*")
 
 
 class Side(NamedTuple):

@@ -11,17 +11,18 @@ from irscope.ir.lexer import NAME
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Draft
 from irscope.parser.spelling import ops_like
+from irscope.support.lazy_regex import regex
 
 CORE_DIALECTS = frozenset({"builtin", "func", "arith", "math", "tensor", "linalg", "memref", "scf", "cf"})
 """Their history is in the upgrade table, so what still fails to parse in them is a mistake."""
 
-UNKNOWN_OP = re.compile("not found for custom op|is unknown")
-UNDEFINED_ALIAS = re.compile("undefined symbol alias id '(.*?)'")
-_OTHER_VERSION = re.compile("inherent attribute|properties dictionary is missing")
-_BAD_ATTRIBUTE = re.compile("invalid properties|failed to satisfy constraint")
-_REST_OF_NAME = re.compile(r".[\w.]+")
-_SIGN_OF_IR = re.compile(rf"%{NAME}|\s@{NAME}\s*[({{:=]|\bmodule\b")
-_LOCATION_ALIAS = re.compile(rf"#{NAME}\s*=\s*loc\b")
+UNKNOWN_OP = regex("not found for custom op|is unknown")
+UNDEFINED_ALIAS = regex("undefined symbol alias id '(.*?)'")
+_OTHER_VERSION = regex("inherent attribute|properties dictionary is missing")
+_BAD_ATTRIBUTE = regex("invalid properties|failed to satisfy constraint")
+_REST_OF_NAME = regex(r".[\w.]+")
+_SIGN_OF_IR = regex(rf"%{NAME}|\s@{NAME}\s*[({{:=]|\bmodule\b")
+_LOCATION_ALIAS = regex(rf"#{NAME}\s*=\s*loc\b")
 
 
 class Cause(Struct):

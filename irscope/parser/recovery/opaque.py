@@ -10,18 +10,19 @@ from irscope.ir.lexer import BLOCK_NAME, NAME, STRING, VALUE_NAME, bracket_end, 
 from irscope.parser.op_spans import result_names
 from irscope.parser.recovery.outline import Outline, Region, Statement
 from irscope.parser.source_map import Edit
+from irscope.support.lazy_regex import regex
 
 OPAQUE_OP = "irscope.opaque"
 UNKNOWN_TYPE = "!irscope.unknown"
 
-_TYPE_START = re.compile(
+_TYPE_START = regex(
     rf"\s*((?:tensor|memref|vector|complex|tuple)(?=<)|!{NAME}|(?:[su]?i\d+|[bt]?f\d+\w*|index)\b)"
 )
-_TYPES_FOLLOW = re.compile(r"->|\b(?:to|into)\b|:|[(\[{<]")
-_SYMBOL = re.compile(rf"\s*(?:\w+\s+)*@({STRING}|{NAME})(\s*\()?")
-_SUCCESSOR = re.compile(BLOCK_NAME)
-_COLON = re.compile(r"\s*:")
-_NAME = re.compile(f"{VALUE_NAME}|{BLOCK_NAME}")
+_TYPES_FOLLOW = regex(r"->|\b(?:to|into)\b|:|[(\[{<]")
+_SYMBOL = regex(rf"\s*(?:\w+\s+)*@({STRING}|{NAME})(\s*\()?")
+_SUCCESSOR = regex(BLOCK_NAME)
+_COLON = regex(r"\s*:")
+_NAME = regex(f"{VALUE_NAME}|{BLOCK_NAME}")
 
 
 class StandIns:

@@ -14,6 +14,7 @@ from irscope.ir.aliases import Aliases, aliases_used
 from irscope.ir.lexer import ALIAS_NAME, BARE_ID, BLOCK_NAME, VALUE_NAME, VALUE_USE, bracket_end
 from irscope.parser.op_spans import RESULTS
 from irscope.parser.source_map import Draft
+from irscope.support.lazy_regex import regex
 
 _DOTTED = r"[A-Za-z_][\w$]*+(?:\.[\w$]++)++"
 _QUOTED = r'"[^"\n]*"(?=\s*\()'
@@ -29,7 +30,7 @@ STATEMENT = (
 # After a colon it is a use, as in `memref.global @g : !type = dense<0>`.
 ALIAS = rf"(?<!: ){ALIAS_NAME}(?=\s*=)"
 LABEL = rf"{BLOCK_NAME}\s*(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))?\s*:"
-IR_LINE = re.compile(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
+IR_LINE = regex(rf"^[ \t]*(?:{ALIAS}|{LABEL}|{STATEMENT})", re.MULTILINE)
 _START = rf"(?<![^\s{{}}])(?:(?P<label>{LABEL})|(?P<alias>{ALIAS})|{STATEMENT})"
 _UNNAMED_START = re.sub(r"\?P<\w+>", "?:", _START)
 # What opens or starts nothing is skipped inside the pattern, since Python would pay for each token.
@@ -37,15 +38,15 @@ _SKIPPED = (
     r"\([^(){}\n]*+\)|\[[^\[\]{}\n]*+\]|<[^<>{}\n]*+(?<!-)>|->|<=|\s<\s|\s(?: *+(?!<))?+"
     rf"|(?!{_UNNAMED_START})(?:[^\s()\[\]{{}}<>-]++|-)"
 )
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?P<skipped>(?:{_SKIPPED})*+)"
     rf"(?:(?P<open>[(\[<]|\{{(?!-#))|(?P<close>[)\]>}}])|(?P<resources>\{{-#.*?#-\}})|{_START}|.|\Z)",
     re.DOTALL,
 )
-_UNIT_ATTRIBUTE = re.compile(r"\s*[{}]")
-_OPENER = re.compile(r"[(\[{<]")
-_NAMED_OP = re.compile(r"custom op '(.*?)'")
-_VALUE = re.compile(VALUE_USE)
+_UNIT_ATTRIBUTE = regex(r"\s*[{}]")
+_OPENER = regex(r"[(\[{<]")
+_NAMED_OP = regex(r"custom op '(.*?)'")
+_VALUE = regex(VALUE_USE)
 
 
 class Region(Struct, eq=False):

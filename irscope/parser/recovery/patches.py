@@ -11,6 +11,7 @@ from irscope.parser.distinct import number_tags
 from irscope.parser.recovery.opaque import UNKNOWN_TYPE, StandIns
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Draft, Edit
+from irscope.support.lazy_regex import regex
 
 PLACEHOLDER_OP = "irscope.placeholder"
 UNREAD = "irscope_unread_"
@@ -18,11 +19,11 @@ UNREAD = "irscope_unread_"
 INHERENT = "irscope_inherent."
 """Put before an inherent attribute's name, it lets MLIR take that in an op's dictionary, as it once did."""
 
-_LOCATION = re.compile(r"loc\s*(\()(?:([^()]*)\))?")
-MISSING_VALUE = re.compile(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
-_BODY_ONLY = re.compile(r"call|(?:\w+\.)?(?:return|yield)")
-_ARGUMENT = re.compile(rf"(?:(?<=[(,])|(?<=[(,]\s)|(?<=\s\s)){VALUE_NAME}")
-_NULL = re.compile(r"<<NULL (TYPE|ATTRIBUTE)>>")
+_LOCATION = regex(r"loc\s*(\()(?:([^()]*)\))?")
+MISSING_VALUE = regex(r"<<(?:UNKNOWN SSA VALUE|NULL VALUE)>>")
+_BODY_ONLY = regex(r"call|(?:\w+\.)?(?:return|yield)")
+_ARGUMENT = regex(rf"(?:(?<=[(,])|(?<=[(,]\s)|(?<=\s\s)){VALUE_NAME}")
+_NULL = regex(r"<<NULL (TYPE|ATTRIBUTE)>>")
 NULL_TYPE = "!irscope.null_type"
 _NULL_STAND_INS = {"TYPE": NULL_TYPE, "ATTRIBUTE": "#irscope.null_attribute"}
 

@@ -10,18 +10,15 @@ from irscope.ir.lexer import BLOCK_NAME, NAME, VALUE_NAME, VALUE_USE
 from irscope.parser.recovery.opaque import UNKNOWN_TYPE
 from irscope.parser.recovery.outline import Statement
 from irscope.parser.recovery.patches import MISSING_VALUE, Patches
+from irscope.support.lazy_regex import regex
 
-_OPERAND = re.compile(f"{VALUE_USE}|{MISSING_VALUE.pattern}")
-_SPELLED = re.compile(
-    r"use of value '%p(\d+)' expects different type than prior uses: '(.*)' vs '", re.DOTALL
-)
-_LABEL = re.compile(BLOCK_NAME)
-_PROBE_NAME = re.compile(r"%p(\d+)")
-_SINGLE_RESULT = re.compile(rf"({VALUE_NAME})\s*=\s*")
-_SCALAR = re.compile(rf"({VALUE_NAME}): (\w+)[,)]")
-_DEFINED = re.compile(
-    r"use of value '%result' expects different type than prior uses: '.*?' vs '(.*)'", re.DOTALL
-)
+_OPERAND = regex(f"{VALUE_USE}|{MISSING_VALUE.pattern}")
+_SPELLED = regex(r"use of value '%p(\d+)' expects different type than prior uses: '(.*)' vs '", re.DOTALL)
+_LABEL = regex(BLOCK_NAME)
+_PROBE_NAME = regex(r"%p(\d+)")
+_SINGLE_RESULT = regex(rf"({VALUE_NAME})\s*=\s*")
+_SCALAR = regex(rf"({VALUE_NAME}): (\w+)[,)]")
+_DEFINED = regex(r"use of value '%result' expects different type than prior uses: '.*?' vs '(.*)'", re.DOTALL)
 
 Uses = list[list[re.Match[str]]]
 """A statement's value tokens, grouped by the value they name."""

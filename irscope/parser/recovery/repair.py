@@ -12,14 +12,13 @@ from irscope.parser.recovery.patches import Patches
 from irscope.parser.recovery.probe import Prober
 from irscope.parser.recovery.syntax_errors import BYTES_BEFORE_BULK, SyntaxRepair
 from irscope.parser.source_map import Draft, Unparsable
+from irscope.support.lazy_regex import regex
 
-_OTHER_TYPE = re.compile(
-    r"use of value '(.*?)' expects different type than prior uses: '(.*)' vs '", re.DOTALL
-)
-_EARLIER_TYPE = re.compile(r"previously used here with type '(.*)'", re.DOTALL)
+_OTHER_TYPE = regex(r"use of value '(.*?)' expects different type than prior uses: '(.*)' vs '", re.DOTALL)
+_EARLIER_TYPE = regex(r"previously used here with type '(.*)'", re.DOTALL)
 _UNDEFINED = (UNDECLARED, "reference to invalid result number")
-_VALUE = re.compile(VALUE_USE)
-_PRETTY_LOCATION = re.compile(r"^(?:#loc\d* =|\s*\}) (?:\S+:\d+:\d+|\[unknown\])$", re.MULTILINE)
+_VALUE = regex(VALUE_USE)
+_PRETTY_LOCATION = regex(r"^(?:#loc\d* =|\s*\}) (?:\S+:\d+:\d+|\[unknown\])$", re.MULTILINE)
 
 
 class Repair:

@@ -18,12 +18,13 @@ from irscope.parser.recovery.patches import UNREAD
 from irscope.parser.recovery.probe import Prober
 from irscope.parser.source_map import Edit
 from irscope.parser.spelling import aliases_like, items_like
+from irscope.support.lazy_regex import regex
 
-_INHERENT = re.compile("inherent attribute '(.*?)' cannot be parsed")
-_UNKNOWN_ITEM = re.compile("unknown +(?:attribute|type)")
-_WORD = re.compile(r"[\w$.]+")
-_ALIAS_USE = re.compile(ALIAS_USE)
-_BEYOND_REPAIR = re.compile("^redefinition|already in use")
+_INHERENT = regex("inherent attribute '(.*?)' cannot be parsed")
+_UNKNOWN_ITEM = regex("unknown +(?:attribute|type)")
+_WORD = regex(r"[\w$.]+")
+_ALIAS_USE = regex(ALIAS_USE)
+_BEYOND_REPAIR = regex("^redefinition|already in use")
 BYTES_BEFORE_BULK = 3_000_000
 """How much text to parse again, fault by fault, before asking about all that are alike at once."""
 _FAULTS_BEFORE_BULK = 8

@@ -4,6 +4,7 @@ A rewrite that needs a function is declared on that function, in the modules bes
 """
 
 from irscope.ir.lexer import NAME
+from irscope.parser.limits import CRASHING_SYNTAX
 from irscope.parser.upgrade import ops, reshapes, structured_ops
 from irscope.parser.upgrade.rule import DECLARED, Rename, Respell, Rewrite
 
@@ -157,7 +158,7 @@ RULES: tuple[Respell | Rename | Rewrite, ...] = (
 
 CRASHING = Respell(
     "iterator types are strings in custom form",
-    "#linalg.iterator_type<",
+    CRASHING_SYNTAX,
     rf"((?:\blinalg\.generic|\#{NAME}\s*=)\s*"
     r"\{(?:[^{}]|\{[^{}]*\})*?\biterator_types\s*=\s*)(\[\s*#[^\]]*\])",
     structured_ops.iterator_strings,

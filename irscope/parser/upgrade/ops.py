@@ -11,10 +11,11 @@ from irscope.ir.lexer import VALUE_USE, bracket_end, masked, split_top_level
 from irscope.ir.types import Shaped
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.rule import Site, rewrite
+from irscope.support.lazy_regex import regex
 
 _SPLIT_INTO = ("arith", "cf", "math", "func")
 """The dialects that the standard dialect was split into, besides tensor and memref."""
-_STANDARD_PARENTS = re.compile(r"(?:(?:builtin|std|func|scf|affine|linalg|tensor|memref)\..*|\w+)")
+_STANDARD_PARENTS = regex(r"(?:(?:builtin|std|func|scf|affine|linalg|tensor|memref)\..*|\w+)")
 _FUNCTIONS = ("func", "func.func", "builtin.func", "std.func")
 _KEYWORDS = (
     (r"tensor\.pad", "nofold", "nofold"),
@@ -26,7 +27,7 @@ _KEYWORDS = (
     (r"bufferization\.alloc_tensor", "memory_space", "<{{memory_space = {}}}>"),
 )
 _TOSA_ENUMS = {"nan_mode": "nan_mode", "rounding_mode": "rounding_mode", "mode": "resize_mode"}
-_OPERAND_COUNT = re.compile(r"operands, but found|requires (a single|zero) operand")
+_OPERAND_COUNT = regex(r"operands, but found|requires (a single|zero) operand")
 
 
 def is_standard(site: Site) -> bool:

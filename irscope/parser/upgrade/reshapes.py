@@ -12,9 +12,10 @@ from irscope.parser.recovery.outline import Outline
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.ops import dense_array
 from irscope.parser.upgrade.rule import Site, rewrite, written_type
+from irscope.support.lazy_regex import regex
 
-_TWO_TYPES = re.compile(r":\s*((?:tensor|memref)<.*|!.*?)\s+into\s+(.*)", re.DOTALL)
-_MAP = re.compile(r"affine_map<\((.*?)\)\s*->\s*\((.*)\)>", re.DOTALL)
+_TWO_TYPES = regex(r":\s*((?:tensor|memref)<.*|!.*?)\s+into\s+(.*)", re.DOTALL)
+_MAP = regex(r"affine_map<\((.*?)\)\s*->\s*\((.*)\)>", re.DOTALL)
 
 
 def by_rank(site: Site) -> str | None:

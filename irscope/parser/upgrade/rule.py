@@ -1,6 +1,5 @@
 """The kinds of upgrade rule, and what a rule can see."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
@@ -9,8 +8,9 @@ from irscope.ir.lexer import indent_of
 from irscope.ir.types import Shaped, shaped
 from irscope.parser.recovery.outline import Outline, Statement
 from irscope.parser.source_map import Edit
+from irscope.support.lazy_regex import regex
 
-_SPACED_X = re.compile(r"(?<=[\d?])\s*x\s*")
+_SPACED_X = regex(r"(?<=[\d?])\s*x\s*")
 
 
 class Site:

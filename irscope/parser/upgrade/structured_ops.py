@@ -8,6 +8,7 @@ from irscope.ir.lexer import VALUE_NAME, split_top_level
 from irscope.ir.types import Shaped, function_signature
 from irscope.parser.source_map import Edit
 from irscope.parser.upgrade.rule import Site, rewrite
+from irscope.support.lazy_regex import regex
 
 SCALAR_OPS: dict[str, tuple[str | None, str | None]] = {
     "add": ("arith.addf", "arith.addi"),
@@ -35,7 +36,7 @@ SCALAR_OPS: dict[str, tuple[str | None, str | None]] = {
 _PARENS = r"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)"
 _INS_OUTS = rf"\s*(?:\{{(.*?)\}})?\s*ins\s*{_PARENS}\s*outs\s*{_PARENS}"
 _ON_BOOLEANS = {"add": "arith.ori", "mul": "arith.andi"}
-_ENUM = re.compile(r"#linalg\.iterator_type<(\w+)>")
+_ENUM = regex(r"#linalg\.iterator_type<(\w+)>")
 
 
 @rewrite(
