@@ -4,6 +4,8 @@ import sys
 import pytest
 
 IRSCOPE = f"{sys.executable} -m irscope"
+# Python would cut its own bytecode short too, and fail on it ever after.
+SMALL_FILES = "ulimit -f 1; export PYTHONDONTWRITEBYTECODE=1"
 
 
 def shell(command, folder):
@@ -31,13 +33,13 @@ def test_a_result_that_cannot_be_written_is_one_message(words, target, cause, co
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 def test_a_result_that_is_cut_short_is_a_failure(unbuffered, faulty):
-    command = f"ulimit -f 1; PYTHONUNBUFFERED={unbuffered} {IRSCOPE} apply faulty.mlir 2>/dev/null > out"
+    command = f"{SMALL_FILES}; PYTHONUNBUFFERED={unbuffered} {IRSCOPE} apply faulty.mlir 2>/dev/null > out"
     assert shell(command, faulty)[0] == 2
 
 
 def test_a_file_that_cannot_be_written_whole_is_left_as_it_was(conv, tmp_path):
     (tmp_path / "out.svg").write_text("old")
-    status, errors = shell(f"ulimit -f 1; {IRSCOPE} graph {conv} -o out.svg", tmp_path)
+    status, errors = shell(f"{SMALL_FILES}; {IRSCOPE} graph {conv} -o out.svg", tmp_path)
     assert (status, errors) == (2, ["irscope: cannot write out.svg: File too large"])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
