@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irscope.equivalence.constant_branches import ConstantBranches
 from irscope.equivalence.entries import Entry
+from irscope.interpreter.faults import name_as_written
 from irscope.interpreter.symbols import callee_of
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
@@ -20,7 +21,7 @@ class Gap(NamedTuple):
 
     def describe(self) -> str:
         line = f" on line {self.op.line}" if self.op.line else ""
-        return f"{self.op.name}{line} of the {('earlier', 'later')[self.side]} IR"
+        return f"{name_as_written(self.op)}{line} of the {('earlier', 'later')[self.side]} IR"
 
 
 class Coverage:

@@ -54,6 +54,8 @@ class Entry:
     """Values to compare besides what the region returns."""
     interface: Interface | None = None
     """For a kernel, once its inputs stand for its bindings."""
+    result_types: tuple[str, ...] = ()
+    """Given where a lowering has taken the signs off them."""
 
     @property
     def owner(self) -> Op:

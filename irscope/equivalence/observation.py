@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from irscope.equivalence.entries import Entry, held_type
 from irscope.equivalence.inputs.data import GAP_FILLER
@@ -66,6 +67,8 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
         interp.assumed.add(Assumption("that no later op frees or returns a memref.alloca"))
     ends = (ops[-1] for block in entry.region if (ops := program.ops_in(block.id)))
     ending = next((program.operands(op) for op in ends if not op.successors), [])
+    if entry.result_types:
+        ending = [replace(value, type=text) for value, text in zip(ending, entry.result_types)]
     labels = ["the result"] if len(returned) == 1 else [f"result {place}" for place in range(len(returned))]
     results = [
         # Of several blocks that return, another may have run.

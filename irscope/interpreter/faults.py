@@ -3,6 +3,13 @@
 from irscope.ir.ops import Op
 from irscope.ir.verdict import Verdict
 
+LOWERED_FROM = "irscope.lowered_from"
+
+
+def name_as_written(op: Op) -> str:
+    """An op of a bundled lowering goes by the op that it stands for."""
+    return (op.attribute(LOWERED_FROM) or op.name).strip('"')
+
 
 class Stopped(Exception):
     """The message gives the cause; the interpreter fills in the op."""
@@ -14,7 +21,8 @@ class Stopped(Exception):
     def describe(self) -> str:
         if self.op is None:
             return str(self)
-        label = self.op.name if self.op.label == self.op.name else f"{self.op.label} = {self.op.name}"
+        name = name_as_written(self.op)
+        label = name if self.op.label == self.op.name else f"{self.op.label} = {name}"
         return f"{label}: {self}"
 
     def as_unknown(self) -> Verdict:

@@ -11,7 +11,7 @@ from irscope.dialects.frontends.common import is_frontend, with_builtin_tensors
 from irscope.equivalence.entries import Entry
 from irscope.equivalence.lowering.isolate import Isolated, only_describes
 from irscope.equivalence.lowering.pipelines import Lowering
-from irscope.interpreter.faults import Unsupported
+from irscope.interpreter.faults import LOWERED_FROM, Unsupported
 from irscope.ir.ops import Op, Piece, Value
 from irscope.ir.program import Program, defined_by
 
@@ -58,9 +58,14 @@ def inlined(entry: Entry, isolated: Mapping[int, Isolated], lowerings: Mapping[s
         return value
 
     program = Program(_retyped(replace(op, operands=tuple(map(now, op.operands)))) for op in kept.values())
-    outputs, inputs = tuple(map(now, entry.outputs)), tuple(map(_retyped_value, entry.inputs))
+    # The signature keeps its signs, so that a verdict spells elements as the user would.
+    inputs = tuple(replace(value, type=_with_sign(value.type)) for value in entry.inputs)
+    returned = (op.operand_types for op in old.ops_in(entry.region[0].id)[-1:] if not op.successors)
+    outputs, result_types = tuple(map(now, entry.outputs)), tuple(map(_with_sign, next(returned, ())))
     region = tuple(program.blocks[block.id] for block in entry.region)
-    lowered = dataclasses.replace(entry, program=program, region=region, inputs=inputs, outputs=outputs)
+    lowered = dataclasses.replace(
+        entry, program=program, region=region, inputs=inputs, outputs=outputs, result_types=result_types
+    )
     for value in (*outputs, *(operand for op in lowered.ops for operand in op.operands)):
         if value not in program.values and value in old.values:
             raise Unsupported(
@@ -103,6 +108,7 @@ def _copy(
             parent=ids[each.parent],
             block=ids[each.block],
             order=(*op.order, _JUST_AFTER, place),
+            attributes=f'{LOWERED_FROM} = "{op.name}"',
             text=(Piece(""),),
             line=op.line,
             column=op.column,
@@ -111,7 +117,12 @@ def _copy(
 
 def _builtin(text: str) -> str:
     """With the types that the lowerings give: builtin tensors of signless integers."""
-    return _SIGN.sub("", _SCALAR.sub(lambda match: _SCALARS[match[0]], with_builtin_tensors(text)))
+    return _with_sign(text, unsigned="")
+
+
+def _with_sign(text: str, unsigned: str = "u") -> str:
+    text = _SCALAR.sub(lambda match: _SCALARS[match[0]], with_builtin_tensors(text))
+    return _SIGN.sub(lambda sign: unsigned * (sign[0] == "u"), text)
 
 
 def _retyped_value(value: Value) -> Value:

@@ -151,3 +151,18 @@ def test_a_decomposition_is_not_hidden_by_merging_its_result():
 def test_dynamic_sizes(name, kind):
     sides = (function("tensor<?xf32>", f"%r = stablehlo.{name} {pair} : $") for pair in ("%x, %y", "%y, %x"))
     assert decided(*sides).kind == kind
+
+
+def test_unsigned_elements_are_spelled_so_and_still_proved():
+    before = function("tensor<4xui8>", "%r = stablehlo.maximum %x, %y : $")
+    words = decided(before, edited(before, "maximum", "minimum")).explanation
+    assert "expected 250" in words and "-" not in words
+    assert decided(before, edited(before, "%x, %y :", "%y, %x :")).kind == "proved"
+
+
+def test_a_run_that_stops_names_the_op_as_it_was_written():
+    zero = "%z = tosa.sub %y, %y : ($, $) -> $"
+    before, after = (
+        function(I, zero, f"%r = tosa.{name} %x, %z : ($, $) -> $") for name in ("add", "intdiv")
+    )
+    assert "%r = tosa.intdiv: it divides by zero" in decided(before, after).explanation
