@@ -114,7 +114,11 @@ def _places(matching: Matching, block: int, outer: Place) -> dict[int, Place]:
         if above and (low is None or above.order > low):
             low = above.order
         low = order_between(low, ceiling)
-        source = matching.paired.get(op.id) or above
+        # Constants are hoisted, so one that is above says nothing of where the op came from.
+        is_near = above and (above.operands or end == len(old_ops))
+        source = matching.paired.get(op.id) or (
+            above if is_near else next(iter(old_ops[end : end + 1]), None)
+        )
         places[op.id] = (low, source.line, source.column) if source else (low, *outer[1:])
     return places
 

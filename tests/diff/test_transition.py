@@ -168,3 +168,9 @@ def test_a_changed_constant_marks_none_of_its_users():
         "- %one = arith.constant 1.0 : f32",
         "~ %one = arith.constant 2.0 : f32",
     ]
+
+
+def test_a_new_op_at_the_top_of_a_function_does_not_take_the_functions_line():
+    text = CHAIN.replace("  %one =", "  %two = math.exp %x : f32\n  %one =")
+    made = transition(load_text(CHAIN).program, load_text(text).program).after
+    assert [op.line for op in made if op.name == "math.exp"] == [2]
