@@ -31,7 +31,7 @@ def lost_attributes(program: Program, change: Change, by_tool: bool = False) -> 
             if name not in BOOKKEEPING
             and (name, value) not in carried
             and not (kept and kept.attribute(name))
-            and not (by_tool and _is_for_a_pass(old, value))
+            and not (by_tool and _is_for_a_pass(old, name, value))
         ]
         heir = (kept or _heir(program, change, old)) if lost else None
         if by_tool and heir and heir.name != old.name:
@@ -41,14 +41,19 @@ def lost_attributes(program: Program, change: Change, by_tool: bool = False) -> 
                 f"{old.label} had {{{', '.join(lost)}}}, and no op that this step made or altered has it.\n"
                 "A later pass that looks for it will not find it: copy it to the op that takes over."
             )
-            message = f"the step lost {', '.join(lost)} from {old.label} ({old.name})"
+            kind = f" ({old.name})" * (old.label != old.name)
+            message = f"the step lost {', '.join(lost)} from {old.label}{kind}"
             findings.append(Finding("attribute", "warning", heir.id, message, explanation))
     return tuple(findings)
 
 
-def _is_for_a_pass(op: Op, value: str) -> bool:
-    """Modules and functions outlive every lowering, so a pass takes its settings off them when it is done."""
-    return op.has(Trait.SYMBOL_TABLE) or (op.is_function and value.startswith("#"))
+def _is_for_a_pass(op: Op, name: str, value: str) -> bool:
+    """Modules and functions outlive every lowering, so a pass takes its settings off them when it is done.
+
+    A name such as `__vector_to_scf_lowering__` is how MLIR's passes mark their own work in hand.
+    """
+    is_a_marker = name.startswith("__") and name.endswith("__")
+    return is_a_marker or op.has(Trait.SYMBOL_TABLE) or (op.is_function and value.startswith("#"))
 
 
 def _heir(program: Program, change: Change, removed: Op) -> Op | None:

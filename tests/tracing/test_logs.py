@@ -315,3 +315,10 @@ def test_an_adaptor_that_ran_no_pass_shows_the_work_of_the_pass_around_it():
     after = module_of(INLINED)
     dumps = ("First", module_of(CALLER)), ("OpPipelineAdaptorPass", after), ("Convert", after)
     assert names_in(*dumps)[1:] == ["Convert", "Convert"]
+
+
+def test_the_marker_of_a_pass_is_not_a_lost_attribute():
+    history = Log(log_of(f"{SUM} {{__marker__}}", SUM).encode(), "log").index()
+    with open_history(history, "log") as session:
+        session.go_to(history.steps[1])
+        assert not session.findings_at(history.steps[1])
