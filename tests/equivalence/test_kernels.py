@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from irscope.equivalence.compare import compare_excerpt, compare_programs
-from irscope.equivalence.entries import entry_of
+from irscope.equivalence.entries import entry_of, push_constant_id
 from irscope.equivalence.kernels import run_kernel, with_interface
 from irscope.equivalence.large_programs import compare_models
 from irscope.interpreter.interpreter import Interpreter, Settings
@@ -44,7 +44,7 @@ def compiled(tmp_path_factory):
     return module, {name: [text for banner, text in dumps if name in banner] for name in PASSES}
 
 
-def dispatched(text, *memory):
+def dispatched(text, *memory, constants=()):
     """Runs a kernel on these bindings, and gives what is then in the last."""
     program = load_text(text).program
     entry = entry_of(program, next(op for op in program.functions() if op.blocks))
@@ -52,6 +52,7 @@ def dispatched(text, *memory):
     interp = Interpreter(program, Settings())
     for binding, values in zip(entry.interface.bindings, memory, strict=True):
         interp.values[binding.id] = Data(values.ravel())
+    interp.values |= {push_constant_id(at): Data(np.asarray(word)) for at, word in enumerate(constants)}
     run_kernel(entry, entry.interface, interp)
     return interp.bindings[len(memory) - 1, "f32"].values
 
@@ -68,6 +69,34 @@ def test_kernels_in_turn_give_what_iree_does(compiled, tmp_path):
         encoded = dispatched(second, right, dispatched(first, left, np.full(1024, np.nan, np.float32)))
         result = dispatched(matmul, encoded, np.zeros(55, np.float32))
         np.testing.assert_allclose(result.reshape(5, 11), expected, 1e-5)
+
+
+def test_push_constants_give_what_iree_does(tmp_path):
+    """IREE passes the wider scalar first, as two words."""
+    model = """func.func @f(%x: tensor<4xf32>, %scale: f32, %shift: i64) -> tensor<4xf32> {
+      %r = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%a: f32, %o: f32) {
+        %s = arith.sitofp %shift : i64 to f32
+        %m = arith.mulf %a, %scale : f32
+        %t = arith.addf %m, %s : f32
+        linalg.yield %t : f32
+      }
+      return %r : tensor<4xf32>
+    }"""
+    tools, module, out = Path(sysconfig.get_path("scripts")), tmp_path / "f.vmfb", tmp_path / "out.npy"
+    command = [
+        tools / "iree-compile",
+        "-",
+        "-o",
+        module,
+        *FLAGS.split(),
+        f"--mlir-print-ir-after={PASSES[1]}",
+    ]
+    log = subprocess.run(command, input=model, text=True, capture_output=True, check=True).stderr
+    command = [tools / "iree-run-module", "--device=local-sync", f"--module={module}", f"--output=@{out}"]
+    subprocess.run([*command, "--input=4xf32=1,2,3,4", "--input=1.5", "--input=-7"], check=True)
+    words = np.frombuffer(np.int64(-7).tobytes() + np.float32(1.5).tobytes(), np.int32)
+    ours = dispatched(log, np.float32([1, 2, 3, 4]), np.zeros(4, np.float32), constants=words)
+    np.testing.assert_array_equal(ours, np.load(out))
 
 
 def test_a_kernel_is_the_same_before_and_after_its_lowering(compiled):

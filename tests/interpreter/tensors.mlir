@@ -43,3 +43,23 @@ func.func @attention(%q: tensor<2x3x4xf32>, %k: tensor<2x4x5xf32>, %b: tensor<5x
   %r = linalg.softmax dimension(2) ins(%1 : tensor<2x3x5xf32>) outs(%e : tensor<2x3x5xf32>) -> tensor<2x3x5xf32>
   return %r : tensor<2x3x5xf32>
 }
+
+func.func @workgroup_ids_and_counts(%x: tensor<2x3x4xi32>) -> tensor<2x3x4xi32> {
+  %r = flow.dispatch.workgroups(%x) : (tensor<2x3x4xi32>) -> tensor<2x3x4xi32> =
+      (%in: !iree_tensor_ext.dispatch.tensor<readonly:tensor<2x3x4xi32>>, %out: !iree_tensor_ext.dispatch.tensor<writeonly:tensor<2x3x4xi32>>) {
+    %i = flow.dispatch.workgroup.id[2] : index
+    %j = flow.dispatch.workgroup.id[1] : index
+    %k = flow.dispatch.workgroup.id[0] : index
+    %rows = flow.dispatch.workgroup.count[1] : index
+    %mirrored = affine.apply affine_map<()[j, rows] -> (rows - 1 - j)>()[%j, %rows]
+    %t = iree_tensor_ext.dispatch.tensor.load %in, offsets = [%i, %mirrored, %k], sizes = [1, 1, 1], strides = [1, 1, 1] : !iree_tensor_ext.dispatch.tensor<readonly:tensor<2x3x4xi32>> -> tensor<1x1x1xi32>
+    iree_tensor_ext.dispatch.tensor.store %t, %out, offsets = [%i, %j, %k], sizes = [1, 1, 1], strides = [1, 1, 1] : tensor<1x1x1xi32> -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<2x3x4xi32>>
+    flow.return
+  } count() -> (index, index, index) {
+    %c2 = arith.constant 2 : index
+    %c3 = arith.constant 3 : index
+    %c4 = arith.constant 4 : index
+    flow.return %c4, %c3, %c2 : index, index, index
+  }
+  return %r : tensor<2x3x4xi32>
+}
