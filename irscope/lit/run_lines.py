@@ -16,6 +16,14 @@ _RESERVED = re.compile(
 )
 # A file is not trusted to name code to load or files to write.
 _NOT_FROM_A_FILE = re.compile(r"--?(?:load[\w-]*|[\w-]*(?:reproducer|dump|output-file)[\w-]*)(?:=.*)?")
+# Options go by their names, also those of a pass inside another flag.
+_NAMES_A_PLACE = re.compile(
+    r"(?<![\w-])-*((?:\w+-)*(?:(?:file|filename|dir|directory|command|cmd|toolkit|plugin)s?(?:-\w+)*"
+    r"|paths?|with|output|location))\s*="
+)
+_ONLY_READ = re.compile(
+    r"transform-library-paths|(?:transform|library)-file-name|(?:irdl|patterns)-file|[\w-]*-spec-path"
+)
 _PRINTING = re.compile(
     r"--?mlir-(?:print-(?:local-scope|op-generic|debuginfo|value-users|unique-ssa-ids|skip-regions"
     r"|elementsattrs-with-hex-if-larger)|elide-[\w-]*|use-nameloc-as-prefix)(?:=.*)?"
@@ -47,6 +55,8 @@ class RunLine(Struct, frozen=True):
     """FileCheck's arguments, if the last stage is piped to it."""
     unsupported: str = ""
     """Why irscope cannot tell whether lit would pass it."""
+    is_partial: bool = False
+    """A flag was left out that may be a pass, or bear on one."""
 
     @property
     def passes(self) -> tuple[str, ...]:
@@ -58,7 +68,9 @@ class RunLine(Struct, frozen=True):
 
     @property
     def checks(self) -> bool:
-        return self.filecheck is not None or any(stage.verifying for stage in self.stages)
+        """Whether it needs an answer. One that cannot be run as it is written stays unchecked."""
+        asks = self.filecheck is not None or any(stage.verifying for stage in self.stages)
+        return asks or self.is_partial or not self.stages
 
     def runs(self, flags: Sequence[str]) -> bool:
         """Whether these are its pass flags, with one dash or two."""
@@ -75,11 +87,22 @@ def without_input_and_output(flags: Sequence[str]) -> list[str]:
 
 
 def from_a_file(flags: Sequence[str]) -> list[str]:
-    """Without those that load code or write files. A response file could bring them back."""
+    """Without those that load code, run commands or write files. A response file could bring them back."""
     counters = [flag for flag in flags if _COUNTING.fullmatch(flag)]
-    return [
-        flag for flag in _without(_without(flags, _RESERVED), _NOT_FROM_A_FILE) if flag[:1] != "@"
-    ] + counters
+    kept: list[str] = []
+    for word in _without(_without(flags, _RESERVED), _NOT_FROM_A_FILE):
+        is_value = kept and "=" not in kept[-1] and not word.startswith("-")
+        if word.startswith("@"):
+            continue
+        if not _names_a_place(f"{kept[-1]}={word}" if is_value else word):
+            kept.append(word)
+        elif is_value:
+            kept.pop()
+    return kept + counters
+
+
+def _names_a_place(flag: str) -> bool:
+    return not all(map(_ONLY_READ.fullmatch, _NAMES_A_PLACE.findall(flag)))
 
 
 def run_lines(text: str, folder: Path = Path()) -> list[RunLine]:
@@ -103,7 +126,7 @@ def _commands(text: str) -> Iterator[tuple[int, str]]:
 
 def _read(line: int, command: str, folder: Path, doubt: str) -> RunLine:
     stages: list[Stage] = []
-    filecheck, doubts, is_piped = None, [doubt], True
+    filecheck, doubts, is_piped, is_partial = None, [doubt], True, False
     for words, operator in _simple_commands(command):
         tool = next((index for index, word in enumerate(words) if _OPT.search(word)), None)
         if words[:1] and Path(words[0]).name.lower() == "filecheck":
@@ -111,6 +134,7 @@ def _read(line: int, command: str, folder: Path, doubt: str) -> RunLine:
         elif tool is not None and (is_piped or not stages):
             stage, left_out = _stage(words[tool + 1 :], folder)
             stages.append(stage)
+            is_partial |= bool(without_input_and_output(left_out))
             doubts += [f"irscope does not run `{words[0]}`"] * (tool > 0)
             doubts += [f"irscope does not take {flag} from a file" for flag in left_out]
             if len(stages) == 1 and "%s" not in words:
@@ -121,7 +145,8 @@ def _read(line: int, command: str, folder: Path, doubt: str) -> RunLine:
         if operator not in ("|", ""):
             doubts.append(f"it needs a shell for `{operator}`")
             is_piped = False
-    return RunLine(line, tuple(stages), filecheck, next(filter(None, doubts), ""))
+    doubts += ["its command cannot be read"] * (not stages)
+    return RunLine(line, tuple(stages), filecheck, next(filter(None, doubts), ""), is_partial)
 
 
 def _simple_commands(command: str) -> Iterator[tuple[list[str], str]]:

@@ -82,7 +82,7 @@ class FileReview:
             raise UserError(
                 f"{self.file.name} has no RUN line for an *-opt tool: give pass flags after --, or --patterns"
             )
-        return [line for line in lines if line.stages or line.checks]
+        return lines
 
     def _run_tool(self, lines: Sequence[RunLine]) -> None:
         tool, base = (self._tool(each) for each in (self.rewriter.tool, self.base))

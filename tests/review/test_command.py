@@ -97,13 +97,16 @@ def test_expected_diagnostics_are_verified_case_by_case(review):
         (RUN + CASES[1], ["--", "-canonicalize"], 1, "fail"),
         (RUN + function("f", "[[#N:]]"), [], 3, None),
         (RUN.replace("| File", "| touch ran | File") + CASES[0], [], 3, None),
+        (RUN + "// RUN: my-runner %s | grep 7\n" + CASES[0], [], 3, "pass"),
+        (RUN + "// RUN: my-opt %s '--cse\n" + CASES[0], [], 3, "pass"),
+        ("// RUN: my-opt %s --snapshot-op-locations=filename=out\n" + CASES[0], [], 3, None),
         (CASES[0], [], 2, None),
         (CASES[0], ["--", "--no-such-pass"], 2, None),
     ],
 )
 def test_the_exit_status(review, text, words, status, check):
     found, result = review(text, *words)
-    assert (found, result and result["cases"][0]["check"]) == (status, check)
+    assert (found, result and result["cases"][0]["runs"][0]["check"]) == (status, check)
 
 
 def test_a_base_gives_the_diff_what_fired_and_whether_values_agree(review, tool, tmp_path):
