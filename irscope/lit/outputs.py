@@ -109,7 +109,9 @@ class Tool:
             return whole
         outputs = self._apart(flags, cases, is_first=True)
         row = 0
-        for index, each in enumerate(outputs):
+        for index, (case, each) in enumerate(zip(cases, outputs)):
+            if not (each.text or each.error or (stage.verifying and "expected-error" in case.text)):
+                each = Output(error=f"{self.name} printed nothing", line=case.line)
             end = row + each.text.count("\n")
             outputs[index], row = replace(each, rows=(row, end) if each.text else None), end + 1
         return Outputs(_MARKER.join(each.text for each in outputs), outputs, is_whole)

@@ -100,6 +100,8 @@ def test_expected_diagnostics_are_verified_case_by_case(review):
         (RUN + "// RUN: my-runner %s | grep 7\n" + CASES[0], [], 3, "pass"),
         (RUN + "// RUN: my-opt %s '--cse\n" + CASES[0], [], 3, "pass"),
         ("// RUN: my-opt %s --snapshot-op-locations=filename=out\n" + CASES[0], [], 3, None),
+        (RUN + CASES[0], ["--opt", "true"], 1, "fail"),
+        (CASES[0], ["--opt", "true", "--", "--cse"], 3, None),
         (CASES[0], [], 2, None),
         (CASES[0], ["--", "--no-such-pass"], 2, None),
     ],
