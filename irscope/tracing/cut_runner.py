@@ -51,7 +51,8 @@ class State(Struct, frozen=True):
 
     @property
     def text(self) -> str:
-        return zlib.decompress(self.packed).decode()
+        """Empty if the run failed."""
+        return zlib.decompress(self.packed).decode() if self.packed else ""
 
     @property
     def broken(self) -> bool:
