@@ -59,7 +59,8 @@ def chain_svgs(chain: Chain, followed: Trail, theme: Theme) -> list[str]:
         return picture.drawn(bottom + 4) if picture.parts else ""
 
     grids = [partial(_Picture.grids, top=0, numbers=[number]) for number in range(len(chain.stages))]
-    return list(filter(None, map(part, [_Picture.plane, *grids, partial(_Picture.strips, y=0)])))
+    parts = [part(_Picture.plane), *map(part, grids), part(partial(_Picture.strips, y=0))]
+    return [svg for svg in parts if svg]
 
 
 def sentences(chain: Chain, followed: Trail) -> list[Sentence]:

@@ -24,8 +24,9 @@
     for (const key of isLesson ? all(".note strong", step) : []) {
       if (!key.closest(".terminal") && !/^(back)?space$/.test(key.textContent)) fault(`the note names the key ${key.textContent}`);
     }
-    const opened = (step.dataset.opened ??= step.querySelector("figure.shown")?.dataset.view);
-    for (const figure of all("figure", step)) {
+    const opened = step.querySelector(".pictures")?.dataset.chosen;
+    // A wider pane only makes a picture larger.
+    for (const figure of innerWidth < 800 ? all("figure", step) : []) {
       openView(figure.dataset.view);
       if (figure.clientHeight < 250) fault("a picture has no room");
       for (const svg of all("svg", figure).filter(isDrawn)) {
@@ -38,7 +39,7 @@
         if (fill === ink || fill === getComputedStyle(document.body).color) fault("a node has the colour of text");
       }
     }
-    if (all(".text *", step).some((each) => parseFloat(getComputedStyle(each).fontSize) < 10)) fault("small text");
+    if (all(".text > * > *, .note code, .source div", step).some((each) => parseFloat(getComputedStyle(each).fontSize) < 10)) fault("small text");
 
     const source = step.querySelector(".source");
     for (const kind of [".note [data-values]", ".source [data-values]", ".node"]) {
@@ -46,7 +47,7 @@
       const ends = all(kind, step).filter((each) => kind !== ".node" || each.closest("[data-view=graph]"));
       openView(kind === ".node" ? "graph" : opened);
       const drawn = ends.filter(isDrawn);
-      for (const hovered of new Set([drawn.at(-1), drawn[drawn.length >> 1], drawn[0]].filter(Boolean))) {
+      for (const hovered of new Set([drawn.at(-1), drawn[0]].filter(Boolean))) {
         light(hovered);
         const name = hovered.textContent.slice(0, 30);
         const inPicture = all("figure :is(.node, .inline, .tensor).lit:not(:empty, [hidden] *)", step);

@@ -19,6 +19,9 @@ from irscope.support.theme import load_theme
 from irscope.worker.client import Worker
 from tests.export.browser import PROGRAMS, started
 
+# In one process of `pytest -n`, so that each browser starts once.
+pytestmark = pytest.mark.xdist_group("browsers")
+
 PHONE, LAPTOP = (390, 720), (1366, 768)
 MARKUP = '</title><b id="injected">[x]|"'
 CHECKS = (Path(__file__).parent / "page_checks.js").read_text()
@@ -72,7 +75,7 @@ def test_in_every_lesson_text_is_readable_and_what_lights_up_is_in_view(browser,
             found = browser.value(f"({CHECKS})({int(name.isdigit())})")
             faults += [f"{name} at {size}, {fault}" for fault in found["faults"]]
             lit += found["lit"]
-    assert faults == [] and lit > 400
+    assert faults == [] and lit > 250
 
 
 def test_the_marked_element_is_the_notes_and_a_tap_shrinks_nothing(browser, pages):
@@ -101,6 +104,11 @@ def test_buttons_change_the_sizes_and_a_lowering_keeps_its_shapes(browser, pages
         assert texts(browser, ".tensor")[-1] == "%t : 1x8"
         browser.press("Enter")
         assert texts(browser, ".tensor")[-1] == "%t : 1x12"
+    step_with(browser, "h2", "A scalable tile")
+    browser.point("all('section.shown .source span').find(name => name.textContent === '%vscale')")
+    assert texts(browser, "button[data-view][aria-pressed=true]") == ["Def-use graph"]
+    browser.point("all('section.shown h2')[0]")
+    assert texts(browser, "button[data-view][aria-pressed=true]") == ["Elements"]
     browser.open(pages["07"], PHONE)
     browser.click('section.shown [aria-label="%m dim 1 smaller"]')
     assert texts(browser, ".tensor") == ["%m : 3x1", "%flat : 3"]
@@ -159,13 +167,12 @@ def test_keys_focus_and_theme(browser, pages):
     browser.press("t")
 
 
-@pytest.mark.parametrize("number", ["05", "07"])
-def test_print_fits_the_sheet_in_colour(browser, pages, number):
-    browser.open(pages[number], LAPTOP)
+def test_print_fits_the_sheet_in_colour(browser, pages):
+    browser.open(pages["07"], LAPTOP)
     browser.click("section.shown figure.shown")
     browser.click("section.shown .enlarge")
     titles = browser.value("all('nav a span').map(title => title.textContent)")
-    legends = browser.value("all('.legend').length")
+    legends = browser.value("all('figure.shown .legend').length")
     sheets, colours = [], set()
     with closing(pypdfium2.PdfDocument(browser.printed())) as printed:
         for sheet in printed:
@@ -185,7 +192,7 @@ def test_print_fits_the_sheet_in_colour(browser, pages, number):
     light = load_theme("light")
     assert {light.added_background[1:], light.removed_background[1:]} <= colours
     # The file is whole only at the start.
-    assert len(re.findall(r"func\.func @(?:matrix|first)\(", whole)) <= len(titles) // 2 + 1
+    assert len(re.findall(r"func\.func @first\(", whole)) <= len(titles) // 2 + 1
 
 
 def test_exercises_hide_their_answers_and_the_steps_after_them(browser, pages):

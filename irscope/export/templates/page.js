@@ -62,7 +62,8 @@ function aim() {
   const lines = [".source .focus", ".source :is(.added, .removed)"].flatMap((kind) => all(kind, step));
   reveal(lines.slice(0, 1), step.querySelector(".source"));
   const figure = step.querySelector("figure.shown");
-  if (figure) reveal([".marked", ".g-selected", ".g-box-error", ".g-box-added"].flatMap((kind) => all(kind, figure)), figure);
+  const subject = [".marked", ".g-selected", ".g-box-error", ".g-box-added"].find((kind) => figure?.querySelector(kind));
+  if (subject) reveal(all(subject, figure), figure);
 }
 
 // Scrolls one pane to the first of some elements, unless one of them is already whole in it.
@@ -110,7 +111,9 @@ function light(target) {
   const hovered = target.closest(linked);
   const cell = hovered?.dataset.element ? hovered.querySelector("title") : null;
   all("output", step).forEach((output) => (output.value = cell?.textContent ?? ""));
-  if (!hovered) return;
+  // A name that the chosen picture lacks shows another, but only while it is lit.
+  if (!target.closest(".pictures")) openView(step.querySelector(".pictures")?.dataset.chosen);
+  if (!step.contains(hovered)) return;
   const names = ({ dataset }) => (dataset.values ?? dataset.value ?? dataset.line)?.split(" ") ?? [dataset.element];
   const wanted = new Set(names(hovered).filter(Boolean));
   for (const element of all(`${linked}, [data-line]`, step)) {
@@ -136,7 +139,7 @@ function click({ target }) {
     if (target.matches(".answer summary")) { steps[shown].dataset.answered = ""; showWayOn(); }
     if (target.matches(".remark .lit")) all(".source .lit")[0]?.scrollIntoView({ block: "nearest" });
   } else if (button.dataset.grids) changeSize(button);
-  else if (button.dataset.view) { openView(button.dataset.view); aim(); }
+  else if (button.dataset.view) { openView((button.closest(".pictures").dataset.chosen = button.dataset.view)); aim(); }
   else if (button.matches(".enlarge")) button.ariaPressed = steps[shown].classList.toggle("large");
   else if (button.matches(".listing *")) button.ariaPressed = button.closest(".listing").classList.toggle("whole");
   else ({ next, previous, mode: switchMode })[button.id]?.();
