@@ -6,12 +6,13 @@ Nothing here holds an array: every question is answered by arithmetic on one ind
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise, permutations
 from math import prod
 from operator import lt
 
 from irscope.dialects import tensor
+from irscope.elements.lowered import as_before_lowering
 from irscope.elements.move import Index, Move, joins_chain, moved_shape, moves_elements, read_move
 from irscope.elements.sizes import ChosenSizes, NoElements, Shape, flattened, unflattened
 from irscope.ir.ops import Op
@@ -21,7 +22,6 @@ _REACH = 4
 """How many ops to follow on each side of the selected one."""
 _NUMBERED_UP_TO = 1000
 _FARTHEST_CHANGE = 64
-_UNLIKELY = 1009
 _SMALL_NUMBERS = (4, 6, 3, 2, 8, 1, 5, 7, 9, 10, 12, 16, 0)
 
 Trail = list[Index | None]
@@ -208,60 +208,10 @@ def _later(program: Program, op: Op) -> list[Op]:
 
 
 def _fitted(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:
-    """A lowered pack or unpack is defined for more sizes than the op was. It gets those that the op had."""
-    chain = _search_free_sizes(program, ops, selected, chosen)
-    if not chain.free_sizes or (dest := _dest(program, chain)) is None:
-        return chain
+    def chain_at(numbers: Mapping[str, int]) -> Chain:
+        return _chain(ChosenSizes(program, numbers, moved_shape), ops, selected)
 
-    def open_dims(value: int, count: int) -> dict[str, int]:
-        dims = _free_dims(program, value).items()
-        return {name: dim for name, dim in dims if dim < count and name in chain.free_sizes.keys() - chosen}
-
-    def resized(name: str, number: int) -> Chain | None:
-        with suppress(NoElements):
-            return _chain(ChosenSizes(program, chain.free_sizes | {name: number}, moved_shape), ops, selected)
-        return None
-
-    source, is_unpack = ops[0].operands[0], chain.moves[-1].shrinks
-    plain = -1 if is_unpack else 0
-    rank = len(chain.stages[plain].shape)
-    of_dest = {
-        name: dim for name, dim in open_dims(dest, rank).items() if name not in _free_dims(program, source)
-    }
-    if is_unpack and len((whole := chain.stages[-2]).shape) == rank:
-        for name, dim in of_dest.items():
-            chain = resized(name, whole.shape[dim] - (whole.tiles.get(dim, 1) > 1)) or chain
-    # As few tiles as hold the plain tensor.
-    for name in open_dims(source, rank) if is_unpack else of_dest:
-        too_few = 0
-        while (middle := (too_few + chain.free_sizes[name]) // 2) > too_few:
-            smaller = resized(name, middle)
-            if smaller and smaller.stages[plain].shape == chain.stages[plain].shape:
-                chain = smaller
-            else:
-                too_few = middle
-    # A pack's dest follows from the other sizes, so it is not offered for change.
-    offered = {name: n for name, n in chain.free_sizes.items() if is_unpack or name not in of_dest}
-    return replace(chain, free_sizes=offered)
-
-
-def _dest(program: Program, chain: Chain) -> int | None:
-    """The tensor that the chain is written into, if it ends as a lowered pack or unpack does."""
-    last = chain.moves[-1]
-    if last.op.name == "tensor.extract_slice":
-        writers = [op for op in program.users(last.target) if op.name == "linalg.copy"]
-    else:
-        writers = [move.op for move in chain.moves if move.op.name == "linalg.transpose"][-1:]
-    return next((op.operands[1] for op in writers if len(op.operands) == 2), None)
-
-
-def _free_dims(program: Program, value: int) -> dict[str, int]:
-    """The free sizes that are dims of a value. Each dim's default is a mark that finds its size."""
-    sizes, marks = ChosenSizes(program, {}, moved_shape), range(0)
-    with suppress(NoElements):
-        marks = range(_UNLIKELY, _UNLIKELY + sizes.type_of(value).rank)
-        sizes.shape(value, tuple(marks))
-    return {name: marks.index(number) for name, number in sizes.free_sizes.items() if number in marks}
+    return as_before_lowering(program, _search_free_sizes(program, ops, selected, chosen), chosen, chain_at)
 
 
 def _search_free_sizes(program: Program, ops: list[Op], selected: int, chosen: Mapping[str, int]) -> Chain:

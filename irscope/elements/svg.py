@@ -121,6 +121,11 @@ class _Picture:
         )
         self.right = max(self.right, x + width)
 
+    def _mark(self, x: float, y: float, width: float, height: float, weight: float) -> None:
+        self.parts.append('<g class="marked">')
+        self._outline(x, y, width, height, self.theme.accent, weight)
+        self.parts.append("</g>")
+
     def plane(self) -> float:
         """Draws a large move to scale, and returns where the numbers start."""
         plane = plane_of(self.chain, self.chain.selected)
@@ -179,7 +184,7 @@ class _Picture:
                 cell_at(each, extent.position(index, side.stage.shape))
                 for each, extent in zip((rows, columns), extents)
             )
-            self._outline(x + across - 4, y + down - 4, 9, 9, theme.accent, 3)
+            self._mark(x + across - 4, y + down - 4, 9, 9, 3)
         return xs[-1], ys[-1]
 
     def grids(self, top: float, numbers: Sequence[int]) -> float:
@@ -243,9 +248,7 @@ class _Picture:
             for left, right, _ in _runs(grid.columns, xs, ("tile", "block")):
                 self._outline(left, top, right - left, bottom - top, self.theme.text, 1.5)
         if followed:
-            self.parts.append('<g class="marked">')
-            self._outline(*followed, *size, self.theme.accent, 4)
-            self.parts.append("</g>")
+            self._mark(*followed, *size, 4)
         for middle, depth, text, colour in self._ticks(grid.columns, xs):
             self._tick(middle, y - 9 - 13 * depth, text, colour)
         widths = _tick_widths(grid.rows)[::-1]

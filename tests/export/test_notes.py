@@ -34,6 +34,14 @@ def test_active_parts_of_a_note_stay_text(note):
         assert page.strip().endswith("<p>after</p>")
 
 
+def test_names_light_up_and_only_a_paragraph_for_the_terminal_is_folded():
+    html = note_html(
+        "Use %x. Not `%y` or `%x_1`.\n\nIn the terminal, **e**.\n\n- In the terminal\n", {"%x": 7}
+    )
+    assert html.count("data-values") == 1 and '<span data-values="7">%x</span>.' in html
+    assert html.count("<details") == 1 and "<strong>e</strong>.</p>\n</details><ul>" in html
+
+
 def test_ordinary_markdown_survives():
     note = "A **bold** `tensor<f32>`, a [link](https://example.invalid).\n\n```mlir\nmemref<f32>\n```"
     assert note_markdown(note) == note
