@@ -7,11 +7,15 @@ Times are CPU seconds of all processes.
 import re
 import resource
 import sys
+import threading
 from pathlib import Path
 
-from irscope.review.faults import find_faults
+from irscope.lit.cases import cases_of
+from irscope.review.faults import FaultSearch
+from irscope.review.records import Result, Review, ReviewedCase, Settings
+from irscope.review.workers import Workers
 from irscope.tracing.pipeline import offered_pipelines
-from irscope.variations.records import Case, Fault, Rewriter
+from irscope.variations.records import Fault, Rewriter
 
 TOOL = "mlir-opt-22"
 ORDINARY = Path(__file__).with_name("ordinary_cases.mlir")
@@ -40,13 +44,14 @@ LLVM_FILES = {
 }
 
 
-def cases_of(file: Path, flag: str = "") -> list[Case]:
-    chunks = re.split(r"(?m)^// -----.*", file.read_text())
-    return [
-        Case(name[1], chunk, Rewriter((flag,) if flag else tuple(offered_pipelines(chunk)[0]), TOOL))
-        for chunk in chunks
-        if (name := re.search(r"(?m)^\s*func\.func.*? @([\w.]+)", chunk))
-    ]
+def review_of(file: Path, flag: str = "") -> Review:
+    """Without a flag, each case goes through the RUN line in its own chunk."""
+    review = Review(file.name)
+    for case in (each for each in cases_of(file.read_text()) if each.functions):
+        rewriter = Rewriter((flag,) if flag else tuple(offered_pipelines(case.text)[0]), TOOL)
+        results = [Result(rewriter, flag, case.text)]
+        review.cases.append(ReviewedCase(file.name, case.name, case.line, case.text, results=results))
+    return review
 
 
 def known_name(fault: Fault) -> str:
@@ -70,16 +75,15 @@ def main() -> None:
     )
     found = set()
     for file, flag in files.items():
-        start, cases = cpu_seconds(), cases_of(file, flag)
-        findings = find_faults(cases, coverage=False)
-        seconds, tried = cpu_seconds() - start, sum(tally.tried for tally in findings.tallies)
-        print(f"{file.name}: {len(cases)} cases, {tried} variations, {seconds:.1f} s")
-        for fault in findings.faults:
+        start, review = cpu_seconds(), review_of(file, flag)
+        with Workers(lambda _: None, threading.Event()) as workers:
+            FaultSearch(review, Settings(Rewriter()), workers).run()
+        seconds, tried = cpu_seconds() - start, sum(case.results[0].tally.tried for case in review.cases)
+        print(f"{file.name}: {len(review.cases)} cases, {tried} variations, {seconds:.1f} s")
+        for case, fault in review.faults:
             found |= {known_name(fault)} if fault.variation else set()
             what = known_name(fault) or fault.message[:110]
-            print(
-                f"  {fault.kind} {fault.pattern} @{fault.case}, if {fault.variation or 'as written'}: {what}"
-            )
+            print(f"  {fault.kind} {fault.pattern} {case.name}, if {fault.variation or 'as written'}: {what}")
     print(f"{len(found - {''})} of {len(KNOWN)} known faults; not found: {sorted(KNOWN.keys() - found)}")
 
 

@@ -13,8 +13,8 @@ from irscope.parser.large_constants import with_weights
 from irscope.parser.limits import BYTECODE_MAGIC
 from irscope.review import summary, wording
 from irscope.review.as_written import LitFile
-from irscope.review.driver import Settings, run_review
-from irscope.review.records import Review
+from irscope.review.driver import run_review
+from irscope.review.records import Review, Settings
 from irscope.review.two_files import pair_cases
 from irscope.session.origin import Options
 from irscope.support.errors import UserError

@@ -13,12 +13,11 @@ from pkgutil import walk_packages
 from types import ModuleType
 
 import irscope.patterns
-from irscope.ir.offers import PatternInfo
+from irscope.ir.offers import USER_GROUP, PatternInfo
 from irscope.ir.ops import ROOT, Op
 from irscope.rewrite.pattern import Pattern
 from irscope.support.errors import UserError
 
-USER_GROUP = "user"
 MENDS_GROUP = "mends"
 CLEANUP_GROUP = "cleanup"
 _USER_MODULE = "irscope_user_patterns"

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from irscope.costs.delta import cost_of_step
-from irscope.driver.catalogue import USER_GROUP, Catalogue
+from irscope.driver.catalogue import Catalogue
 from irscope.driver.step import step_at
-from irscope.ir.offers import Offer
+from irscope.ir.offers import USER_GROUP, Offer
 from irscope.ir.program import Program
 from irscope.support.errors import StepRefused
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 from operator import itemgetter
 
-from irscope.driver.catalogue import CLEANUP_GROUP, MENDS_GROUP, USER_GROUP, Catalogue
+from irscope.driver.catalogue import CLEANUP_GROUP, MENDS_GROUP, Catalogue
 from irscope.driver.escaping_values import EscapingValues
 from irscope.driver.match_cache import MatchCache
 from irscope.ir.addressing import address
 from irscope.ir.finding import Finding
-from irscope.ir.offers import Offer
+from irscope.ir.offers import USER_GROUP, Offer
 from irscope.ir.ops import ROOT, Block, Op
 from irscope.ir.program import Program
 from irscope.rewrite.matching import matched_producers

@@ -5,6 +5,8 @@ from msgspec import Struct, structs
 from irscope.ir.change import Change
 from irscope.ir.cost import CostDelta
 
+USER_GROUP = "user"
+
 
 class PatternInfo(Struct, frozen=True):
     name: str

@@ -101,6 +101,11 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
         return "proved" if self.verdict == "same" and self.basis == "proof" else self.verdict
 
     @property
+    def is_fault(self) -> bool:
+        """Different even where no arguments overlap, which many passes take for granted."""
+        return self.verdict == "different" and not self.needs_aliasing
+
+    @property
     def summary(self) -> str:
         """`proved`, `same on 3 runs`, `different` or `unknown`."""
         return f"same on {counted(self.runs, 'run')}" if self.kind == "same" and self.runs else self.kind

@@ -79,7 +79,7 @@ class RunLine(Struct, frozen=True):
 
 def is_for_reading(flag: str) -> bool:
     """It is no pass, and the input may not parse without it."""
-    return flag.lstrip("-") in ("allow-unregistered-dialect", "no-implicit-module")
+    return flag.lstrip("-").startswith(("allow-unregistered-dialect", "no-implicit-module", "load-"))
 
 
 def without_input_and_output(flags: Sequence[str]) -> list[str]:

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from irscope.ir.offers import USER_GROUP, PatternInfo
 from irscope.ir.verdict import Verdict
 from irscope.lit.cases import LitCase, cases_of
 from irscope.lit.outputs import FlagsRefused, Output, Tool
 from irscope.lit.records import Check
 from irscope.lit.run_lines import RunLine, Stage, is_for_reading, run_lines
 from irscope.parser.large_constants import with_weights
-from irscope.review.pool import Workers
-from irscope.review.records import UNCHANGED, Base, Result, ReviewedCase
+from irscope.review.records import UNCHANGED, Base, Result, ReviewedCase, Settings
+from irscope.review.workers import Workers
 from irscope.session.origin import Options, Origin
+from irscope.session.saving import whole_text
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.runner import Runner
@@ -34,16 +36,9 @@ class LitFile:
 class FileReview:
     """`cases` are there at once, and `run` fills them in. Raises UserError."""
 
-    def __init__(
-        self, file: LitFile, rewriter: Rewriter, base: str | None, seconds: float, workers: Workers
-    ) -> None:
-        self.file, self.rewriter, self.base, self.seconds, self.workers = (
-            file,
-            rewriter,
-            base,
-            seconds,
-            workers,
-        )
+    def __init__(self, file: LitFile, settings: Settings, workers: Workers) -> None:
+        self.file, self.workers = file, workers
+        self.rewriter, self.base, self.seconds = settings.rewriter, settings.base, settings.seconds
         self._all = cases_of(file.text)
         self._cases = {
             index: ReviewedCase(file.name, each.name, each.line, each.text, _function_of(each))
@@ -55,8 +50,7 @@ class FileReview:
             raise UserError(f"{file.name} holds no IR")
 
     def run(self) -> None:
-        rewriter = self.rewriter
-        if not rewriter.flags and (rewriter.patterns or rewriter.names):
+        if self.rewriter.is_of_patterns:
             self.workers.each("applying the patterns", self._apply_patterns, self.cases)
         else:
             self.workers.expect(len(self.cases))
@@ -157,8 +151,7 @@ class FileReview:
         )
         with self.workers.lent() as worker:
             # A fault in the patterns' file is no one case's.
-            infos = worker.jobs.workspace(patterns).pattern_infos()
-            if not (wanted := names or [each.name for each in infos if each.group == "user"]):
+            if not (wanted := names or _own_names(worker.jobs.workspace(patterns).pattern_infos())):
                 raise UserError(f"{label} defines no pattern")
             try:
                 with Session(origin, options, None, worker) as session:
@@ -169,7 +162,7 @@ class FileReview:
                         raise UserError(stopped)
                     history = session.history
                     result.input = with_weights(history.text_of(history.root), history.weights)
-                    result.output = with_weights(session.program.text(), history.weights)
+                    result.output = whole_text(session)
                     result.values = result.values if count else UNCHANGED
             except Cancelled:
                 raise
@@ -217,6 +210,16 @@ class FileReview:
                 else pattern or "an unnamed pattern"
             )
         return names
+
+
+def apply_patterns(rewriter: Rewriter, session: Session) -> None:
+    """Takes the steps that a review took, if they are those of patterns."""
+    if rewriter.is_of_patterns:
+        session.apply_to_fixed_point(rewriter.names or _own_names(session.pattern_infos()))
+
+
+def _own_names(infos: Sequence[PatternInfo]) -> list[str]:
+    return [each.name for each in infos if each.group == USER_GROUP]
 
 
 def _function_of(case: LitCase) -> str:

@@ -1,11 +1,11 @@
 """Why did a pattern not fire, and what do the tests miss?"""
 
-import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from irscope.review.firing import fired
-from irscope.review.workers import prepared, stoppable
+from irscope.review.records import Settings
+from irscope.review.workers import Workers
 from irscope.support.errors import UserError
 from irscope.variations.records import SIMPLER, Case, FiresIf, Rewriter, Sample, Uncovered
 
@@ -15,31 +15,22 @@ _MOST_TRIES = 3
 """How many cases' variations are asked about one pattern and one kind."""
 
 
-def fires_if(
-    case: Case,
-    pattern: str = "",
-    *,
-    vary: int | None = None,
-    seed: int = 0,
-    on_progress: Callable[[str], None] = lambda _: None,
-    stop: threading.Event | None = None,
-) -> list[FiresIf]:
-    """The nearest variations on which a pattern fires whose name holds `pattern`. Empty if none was found.
+def fires_if(case: Case, settings: Settings, workers: Workers) -> list[FiresIf]:
+    """The nearest variations on which a pattern fires whose name holds `settings.why`, if any was found.
 
     With no name, any that does not fire on the case itself. Raises UserError if the named one does.
     """
-    case, answers, already, tried = prepared(case), list[FiresIf](), set[str](), 0
+    pattern, bound = settings.why or "", _USUAL_BOUND if settings.vary is None else settings.vary
+    answers, already, tried = list[FiresIf](), set[str](), 0
 
     def is_wanted(index: int, name: str) -> bool:
         return pattern in name and name not in already
 
-    with stoppable(1, stop or threading.Event()) as [worker]:
-        for batch in worker.jobs.variations.search(
-            case, _USUAL_BOUND if vary is None else vary, seed, judges=False
-        ):
+    with workers.lent() as worker:
+        for batch in worker.jobs.variations.search(case, bound, settings.seed, judges=False):
             if batch.tally.reason:
                 raise UserError(f"{case.name} cannot be varied: {batch.tally.reason}")
-            on_progress(f"{case.name}: {(tried := tried + batch.tally.tried)} variations tried")
+            workers.progress(f"{case.name}: {(tried := tried + batch.tally.tried)} variations tried")
             for sample, names in zip(batch.samples, fired(case.rewriter, batch.samples, is_wanted)):
                 if sample.kind:
                     answers += (FiresIf(sample.variation, name, sample.input) for name in sorted(names))

@@ -1,15 +1,30 @@
-"""What a review has found so far. One thread fills it in, while a screen may read it."""
+"""What a review is asked for, and has found so far. A screen may read that while it is filled in."""
 
 from dataclasses import dataclass, field
 
 from irscope.ir.verdict import Verdict
 from irscope.lit.records import Check, gravest
+from irscope.lit.run_lines import is_for_reading
 from irscope.session.status import Status
-from irscope.variations.records import Fault, FiresIf, Rewriter, Tally, Uncovered
+from irscope.tracing.runner import RUN_SECONDS
+from irscope.variations.records import Case, Fault, FiresIf, Rewriter, Tally, Uncovered
 
 _SURENESS = ("different", "unknown", "same", "proved")
 NOT_REACHED = Verdict("unknown", "the review did not get this far")
 UNCHANGED = Verdict("same", "the IR is unchanged", basis="proof")
+
+
+@dataclass(frozen=True)
+class Settings:
+    rewriter: Rewriter
+    """With no flags and no patterns, each file's RUN lines are used."""
+    base: str | None = None
+    vary: int | None = None
+    seed: int = 0
+    shrink: bool = False
+    why: str | None = None
+    """Part of a pattern's name, or empty for any: look for where it fires, and not for faults."""
+    seconds: float = RUN_SECONDS
 
 
 @dataclass
@@ -47,8 +62,12 @@ class Result:
 
     @property
     def is_faulty(self) -> bool:
-        differs = self.values.verdict == "different" and not self.values.needs_aliasing
-        return differs or self.died or bool(self.check and self.check.answer == "fail")
+        return self.values.is_fault or self.died or bool(self.check and self.check.answer == "fail")
+
+    @property
+    def can_be_varied(self) -> bool:
+        has_work = self.rewriter.is_of_patterns or not all(map(is_for_reading, self.rewriter.flags))
+        return bool(has_work and self.input) and not self.expects_error
 
     @property
     def unchecked(self) -> list[str]:
@@ -82,6 +101,14 @@ class ReviewedCase:
     """None unless that was asked."""
     why_not: str = ""
     """Why `fires_if` has no answer."""
+
+    @property
+    def to_vary(self) -> list[Result]:
+        """RUN lines may differ only in how they print or check."""
+        return [*{each.rewriter: each for each in self.results if each.can_be_varied}.values()]
+
+    def through(self, result: Result) -> Case:
+        return Case(self.name, self.text, result.rewriter, self.function)
 
     @property
     def check(self) -> Check | None:

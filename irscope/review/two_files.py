@@ -6,8 +6,8 @@ from collections.abc import Callable
 from irscope.ir.verdict import Verdict
 from irscope.lit.cases import LitCase, cases_of
 from irscope.review.as_written import LitFile
-from irscope.review.pool import Workers, until_stopped
 from irscope.review.records import UNCHANGED, Base, Result, Review, ReviewedCase
+from irscope.review.workers import Workers, until_stopped
 from irscope.variations.records import Rewriter
 
 

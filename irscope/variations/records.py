@@ -23,6 +23,10 @@ class Rewriter(Struct, frozen=True):
     names: tuple[str, ...] = ()
     """Just these patterns, which may be built in. If empty, all those of the file."""
 
+    @property
+    def is_of_patterns(self) -> bool:
+        return not self.flags and bool(self.patterns or self.names)
+
 
 class Case(Struct, frozen=True):
     name: str

@@ -9,15 +9,16 @@ from itertools import product
 from irscope.bindings.parse import errors_in, is_valid
 from irscope.diagnostics.findings import updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
-from irscope.driver.catalogue import USER_GROUP, Catalogue
+from irscope.driver.catalogue import Catalogue
 from irscope.driver.step import step_at
 from irscope.equivalence.check import check
 from irscope.equivalence.compare import compare_programs
 from irscope.equivalence.decide import attempt_proof
 from irscope.equivalence.entries import paired
+from irscope.ir.offers import USER_GROUP
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
-from irscope.ir.verdict import Verdict
+from irscope.lit.run_lines import is_for_reading
 from irscope.loading.load import load_text
 from irscope.parser.loaded import Loaded
 from irscope.prover.outcome import Candidate, Proved
@@ -64,7 +65,7 @@ class Screen:
     def results(self, texts: Sequence[str], *, leads: bool = False) -> Iterator[Result | None]:
         """None for a text that the tool's own verifier rejects. If the first `leads`, its crash ends them."""
         tool, flags = self.rewriter.tool, self.rewriter.flags
-        reading = [flag for flag in flags if flag.lstrip("-").startswith(("allow-unregistered", "load-"))]
+        reading = [*filter(is_for_reading, flags)]
         given = [each.text for each in run_all(tool, reading, texts, leads=leads)]
         valid = [text for text, printed in zip(texts, given) if printed]
         outputs = iter(run_all(tool, flags, valid, leads=leads) if flags else ())
@@ -146,7 +147,7 @@ class Screen:
             yield "attribute", f"{lost.message}\n{lost.explanation}"
         if _differ(result, before, after, loaded.weights):
             verdict = compare_programs(before, after, loaded.weights, 5 * _RUN_SECONDS)
-            if _is_different(verdict):
+            if verdict.is_fault:
                 yield "value", verdict.explanation
 
 
@@ -158,11 +159,6 @@ def tagged_op(text: str) -> str:
     return next((head[0] for head in heads if head), "")
 
 
-def _is_different(verdict: Verdict) -> bool:
-    """Many passes take it that arguments do not alias."""
-    return verdict.verdict == "different" and not verdict.needs_aliasing
-
-
 def _differ(result: Result, before: Program, after: Program, weights: Mapping[str, str]) -> bool:
     """Unlike a full comparison, it takes a proof without a run, and looks for no guard."""
     pairs, problems = paired(before, after)
@@ -171,7 +167,7 @@ def _differ(result: Result, before: Program, after: Program, weights: Mapping[st
         if not isinstance(outcome, Proved):
             candidate = outcome if isinstance(outcome, Candidate) else None
             verdict = check(old, new, weights, time.monotonic() + _RUN_SECONDS, candidate)
-            if _is_different(verdict):
+            if verdict.is_fault:
                 return True
             result.is_undefined |= verdict.reason == "undefined"
             problems += [verdict.headline] * (verdict.verdict == "unknown")

@@ -3,16 +3,17 @@ from itertools import islice
 
 import pytest
 
-from benchmarks.variations import ORDINARY, cases_of
+from benchmarks.variations import ORDINARY
 from irscope.bindings.parse import is_valid
 from irscope.equivalence.compare import compare_programs
+from irscope.lit.cases import cases_of
 from irscope.loading.load import load_text
 from irscope.variations.edits.edit import Kind
 from irscope.variations.explorer import Explorer, functions_in
 from irscope.variations.features import features
 from irscope.variations.sketch import CannotVary
 
-TEXTS = {case.name: case.text for case in cases_of(ORDINARY) if "transform." not in case.text}
+TEXTS = {case.name[1:]: case.text for case in cases_of(ORDINARY.read_text()) if "transform." not in case.text}
 TEXTS["late"] = (
     TEXTS["expand_of_pad"].replace("[2, 3, 7]", "[%n, 3, 7]").replace("%v: f32", "%v: f32, %n: index")
 )

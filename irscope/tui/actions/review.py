@@ -11,6 +11,7 @@ from irscope.ir.verdict import Verdict
 from irscope.lit.records import Check
 from irscope.parser.large_constants import with_weights
 from irscope.session.origin import Origin
+from irscope.session.saving import whole_text
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.tui.actions.opening import Opening
@@ -93,7 +94,7 @@ class Reviewing(Controller):
 
         def beside(name: str) -> None:
             own = session.origin.path if session.origin.data and not session.step.parent else None
-            text = with_weights(session.program.text(), session.history.weights).encode()
+            text = whole_text(session).encode()
             other = Path(name).absolute()
             self.start(plan_side_by_side(own or text, other, opt=session.options.opt))
 
@@ -182,9 +183,11 @@ class Reviewing(Controller):
         is_faulty: bool = False,
     ) -> None:
         """A variation of the user's own step is a branch of their history. Any other is a new document."""
+        from irscope.review.as_written import apply_patterns
+
         assert self.running
         start = self.running.start
-        patterns = partial(_apply_patterns, rewriter)
+        patterns = partial(apply_patterns, rewriter)
 
         def trace() -> None:
             if check and check.answer == "fail":
@@ -243,9 +246,3 @@ class Reviewing(Controller):
             self.tracing.tool.prepare_search(flags, self.tracing.first_fault)
         elif flags:
             self.tracing.tool.trace(flags)
-
-
-def _apply_patterns(rewriter: "Rewriter", session: Session) -> None:
-    if not rewriter.flags and (rewriter.patterns or rewriter.names):
-        own = [each.name for each in session.pattern_infos() if each.group == "user"]
-        session.apply_to_fixed_point(rewriter.names or own)
