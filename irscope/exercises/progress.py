@@ -40,6 +40,12 @@ def _hide(history: History) -> None:
             step.is_hidden = parent.is_hidden or (parent.is_open and not step.is_attempt)
 
 
+def last_goal(history: History) -> Step | None:
+    """The nearest one on the way to the current step, open or not."""
+    earlier = reversed(history.path(history.current))
+    return next((step for step in earlier if step.exercise and step.exercise.goal), None)
+
+
 def asked_at(step: Step) -> Step | None:
     """The step whose exercise is being worked on here: this one, or the one that an attempt began at."""
     while not step.exercise and step.is_attempt and step.parent:

@@ -206,7 +206,8 @@ def test_exercises_hide_their_answers_and_the_steps_after_them(browser, pages):
     assert texts(browser, "[role=status]") == ["Not that one. Try another."] and listed() == 2
     browser.click('section.shown [data-element="%x[1, 2]"]')
     assert texts(browser, "[role=status]") == ["✓ Right."] and listed() == 3
-    browser.press("Right", "Right")
+    browser.press("Right")
+    browser.press("Right")
     assert browser.value(SHOWN) == "step-2" and "8 - 5 = 3" in texts(browser, ".answer p")[0]
     browser.open(pages["03"] + "#step-2", LAPTOP)
     browser.point(

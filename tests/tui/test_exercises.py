@@ -39,11 +39,26 @@ async def test_a_goal_hides_its_solution_until_it_is_reached(tui):
         assert user.session.step.number == 2
 
 
+async def test_an_export_is_whole_and_leaves_the_exercise_open(tui, tmp_path):
+    async with tui(lesson(8), step=1) as user:
+        await user.press("x")
+        await user.answer("Markdown")
+        await user.answer("notes.md")
+        assert listed(user) == [0, 1] and user.session.step.is_open
+        await user.press("U", "2", "enter", "2", "enter", "s")
+        assert "The goal is reached" in user.told
+    steps, answers = (tmp_path / "notes.md").read_text().split("## Hints and answers")
+    assert "## 4. " in steps and "★ Make the IR valid" in steps
+    assert "Mend the collapse first" in answers and "Mend the collapse first" not in steps
+
+
 async def test_an_element_is_picked_and_a_question_answered(tui):
     async with tui(lesson(5), size=(80, 24), step=1) as user:
         await user.press("space")
         assert "It is not %x[2, 1]" in user.told and "Element 6" not in user.screen
-        await user.press("up", "right", "space")
+        await user.press("up", "right", "backslash")
+        assert user.app.panes.views.view.index == (0, 1, 1, 0)
+        await user.press("space")
         assert "✓ Right" in user.screen and "Element 6" in user.screen
         await user.press("space")
         assert user.session.step.number == 2 and "8 - 5" not in user.screen

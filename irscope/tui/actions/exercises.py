@@ -18,7 +18,11 @@ class Exercises(PaneController):
     def check_answer(self) -> None:
         from irscope.exercises import picks
 
-        asked, here = self._asked(), self.document.here
+        here = self.document.here
+        # So an author can try a goal, and a student one that they gave up.
+        asked = (
+            progress.asked_at(here.session.step) or progress.last_goal(here.session.history) or self._asked()
+        )
         assert asked.exercise
         if asked.exercise.pick and asked is not here.session.step:
             raise UserError(f"The exercise is about step {asked.number}: undo to go back to it.")
@@ -62,7 +66,7 @@ class Exercises(PaneController):
         session = self.document.session
 
         def work() -> str | None:
-            is_wanted = self.document.holds(session) and progress.asked_at(session.step) is asked
+            is_wanted = self.document.holds(session) and progress.last_goal(session.history) is asked
             return shortfall(session, asked) if is_wanted and (asked.is_open or not is_quiet) else None
 
         def judged(lack: str | None) -> None:
@@ -86,7 +90,12 @@ class Exercises(PaneController):
         self.ui.show(f"Hint {given} of {len(hints)}", shown, "gives the next" * more, self.give_hint)
 
     def give_up(self) -> None:
-        self._settle(self._asked(), "shown")
+        asked = self._asked()
+        self._settle(asked, "shown")
+        if asked is self.document.session.step and asked.exercise and asked.exercise.kind == "op":
+            from irscope.exercises.picks import wanted_op
+
+            self.document.select(wanted_op(self.document.here.program, asked), remember=True)
 
     def show_all_steps(self) -> None:
         progress.show_all(self.document.session.history)

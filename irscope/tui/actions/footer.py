@@ -44,8 +44,8 @@ BY_PANE: dict[str, list[FooterKey]] = {
 _FOR_EXERCISES: dict[str, list[FooterKey]] = {
     "question": [("backspace", "back"), "show_elements", "show_graph"],
     "op": [("↑↓", "select an op"), "show_graph", "definition"],
-    "element": [("↑↓←→", "move"), "zoom"],
-    "goal": [("1", "patterns"), "apply_chosen", "undo", ("4", "goal"), "next_match"],
+    "element": [("↑↓←→", "move"), ("\\", "next tensor"), "zoom"],
+    "goal": [("1", "patterns"), ("4", "goal"), "undo", "apply_chosen", "next_match"],
 }
 _ANY_PANE: list[FooterKey] = [("tab", "next pane"), "zoom", "leave", "show_help"]
 
@@ -58,8 +58,16 @@ def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> l
         kind = asked.exercise.kind
         word = "answer" if kind == "question" else "check"
         hints = [("space" if document.presented else "s", word), *["give_hint"] * bool(asked.exercise.hints)]
-        hints += ["give_up"] * (kind != "question") + _FOR_EXERCISES[kind]
-        return [*map(_spelled, [*hints, "leave", "show_help"])]
+        hints += ["give_up"] * (kind != "question")
+        if kind == "op" and pane not in ("source", "graph"):
+            hints += ["show_graph", ("tab", "next pane")]
+        elif kind == "element" and pane != "elements":
+            hints += ["show_elements"]
+        else:
+            hints += ["apply_chosen"] * (
+                kind == "goal" and pane in ("patterns", "findings")
+            ) + _FOR_EXERCISES[kind]
+        return [*map(_spelled, dict.fromkeys([*hints, "leave", "show_help"]))]
     if document.presented:
         own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]
         # Space goes on with the lesson, whichever pane has the focus.

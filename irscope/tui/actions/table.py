@@ -226,7 +226,7 @@ PANE_KEYS: dict[str, list[tuple[str, str]]] = {
         ("↑ ↓ ← →", "Move over the elements"),
         ("< >", "Previous or next in row-major order"),
         ("[ ]", "Previous or next slice of a tensor of higher rank"),
-        ("space", "Move the cursor to the next tensor"),
+        ("space, \\", "Move the cursor to the next tensor; space does not when presenting"),
         (", .", "Choose a dynamic size"),
         ("+ -", "Change that size"),
     ],

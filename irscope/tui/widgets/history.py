@@ -65,7 +65,7 @@ class HistoryView(Menu):
     def _rows(self) -> Iterator[Step]:
         """Under a folded run stay its steps that are current, at fault, noted or left by a branch."""
         for step in self.indents:
-            if step.is_hidden:
+            if step.is_hidden and step is not self.shown_step:  # An export visits them all.
                 continue
             if not (step.run and step.run.is_folded and not step.run.steps[-1].is_hidden):
                 yield step
