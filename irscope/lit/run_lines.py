@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -23,6 +24,9 @@ _NAMES_A_PLACE = re.compile(
 )
 _ONLY_READ = re.compile(
     r"transform-library-paths|(?:transform|library)-file-name|(?:irdl|patterns)-file|[\w-]*-spec-path"
+)
+_LIBRARIES = re.compile(
+    r"(?:transform-library-paths|library-file-name|transform-spec-path)=(\{[^}]*|[^\s}]*)"
 )
 _PRINTING = re.compile(
     r"--?mlir-(?:print-(?:local-scope|op-generic|debuginfo|value-users|unique-ssa-ids|skip-regions"
@@ -80,6 +84,16 @@ class RunLine(Struct, frozen=True):
 def is_for_reading(flag: str) -> bool:
     """It is no pass, and the input may not parse without it."""
     return flag.lstrip("-").startswith(("allow-unregistered-dialect", "no-implicit-module", "load-"))
+
+
+def libraries_of(flags: Sequence[str]) -> dict[str, str]:
+    """The text of each file of schedules that the flags name, by its path."""
+    texts = {}
+    for paths in (paths for flag in flags for paths in _LIBRARIES.findall(flag)):
+        for path in filter(None, paths.lstrip("{").split(",")):
+            with suppress(OSError, UnicodeError):
+                texts[path] = Path(path).read_text()
+    return texts
 
 
 def without_input_and_output(flags: Sequence[str]) -> list[str]:

@@ -6,12 +6,13 @@ No flag of MLIR's does that. The copy takes the entry point's name, and is taken
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from irscope.ir.lexer import indent_of
+from irscope.lit.run_lines import libraries_of
 from irscope.tracing.printed import GenericOp, generic_ops, without_locations
 
 STOP = "irscope.stop"
@@ -20,9 +21,6 @@ MARK = "irscope.handle."
 _WHOLE, _PART = "irscope_whole", "irscope_part"
 _INTERPRETER = re.compile(r"transform(?:-dialect)?-interpreter(?![\w-])(=?\{[^}]*|=.*)?")
 _ENTRY = re.compile(r"entry-point=([\w$.-]+)")
-_LIBRARIES = re.compile(
-    r"(?:transform-library-paths|library-file-name|transform-spec-path)=(\{[^}]*|[^\s}]*)"
-)
 _RESULTS = re.compile(r"^ *%\S+ = ")
 _RESULT_TYPES = re.compile(r"(function_type = \(.*?\) -> ).*?(, sym_name = )\"[^\"]*\"")
 _NOT_OPS = re.compile(r"!transform\.(?:any_value|any_param|param|affine_map|type)\b")
@@ -204,12 +202,7 @@ def find_schedule(
     entry: str, flags: Sequence[str], text: str, generic: Callable[[str], str]
 ) -> Schedule | None:
     """In the input, where the interpreter looks first, or in a library that the flags name."""
-    texts = {"": text}
-    for paths in (paths for flag in flags for paths in _LIBRARIES.findall(flag)):
-        for path in filter(None, paths.lstrip("{").split(",")):
-            with suppress(OSError, UnicodeError):
-                texts[path] = Path(path).read_text()
-    for file, each in texts.items():
+    for file, each in {"": text, **libraries_of(flags)}.items():
         if _definition(re.escape(entry)).search(each):
             return Schedule(entry, each, file, generic(without_locations(each)))
     return None

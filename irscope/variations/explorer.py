@@ -1,7 +1,7 @@
 """Chooses which variations to make: each single edit, likely kinds first, and then two and three."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, zip_longest
@@ -10,6 +10,7 @@ from random import Random
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.symbol_table import symbols_in
+from irscope.lit.run_lines import libraries_of
 from irscope.variations.edits import decoration, numbers, staticness, structure, values
 from irscope.variations.edits.edit import Edit, Kind
 from irscope.variations.settle import settle
@@ -19,8 +20,9 @@ from irscope.variations.sketch import CannotVary, Sketch, sketch_of
 LARGEST_FUNCTION = 400
 """In ops. A variation costs as much as its function, and a test case is small."""
 _COMMENT = re.compile(r"^[ \t]*//.*\n?", re.MULTILINE)
-_PROMISE = re.compile(
-    r"^[^/\n]*\btransform\..*\b(vector_sizes|inner_tile_alignments|assume_\w+)", re.MULTILINE
+_PROMISE = re.compile(r"^[^/\n]*(?<![\w.@%])(vector_sizes|inner_tile_alignments|assume_\w+)", re.MULTILINE)
+_PROMISING_OPTION = re.compile(
+    r"(?<![\w-])-*((?:\w+-)*?(?:vector-sizes|assume)\b[\w-]*)(?![\w-]|=(?:false|0)\b)"
 )
 _KEEPING_SIZES = (
     *(Kind.RUN_TIME_VALUE, Kind.BODY, Kind.ATTRIBUTE, Kind.INDEXED_VALUE, Kind.SECOND_USE),
@@ -55,7 +57,7 @@ class Variation:
 class Explorer:
     """Gives no text twice. Raises CannotVary if the function has no variations, with the reason."""
 
-    def __init__(self, program: Program, function: Op, seed: int) -> None:
+    def __init__(self, program: Program, function: Op, seed: int, flags: Sequence[str] = ()) -> None:
         if sum(1 for _ in islice(program.walk(function), LARGEST_FUNCTION + 1)) > LARGEST_FUNCTION:
             raise CannotVary(f"{function.label} has more than {LARGEST_FUNCTION} ops")
         self._random = Random(f"{seed} {function.label}")
@@ -67,7 +69,7 @@ class Explorer:
         sketch.pinned = {model.slots[place] for place in model.literals}
         settle(sketch)
         sketch.pinned.clear()
-        kinds = _KEEPING_SIZES if promise_in(self._above + self._below) else tuple(Kind)
+        kinds = _KEEPING_SIZES if promise_in(self._above + self._below, flags) else tuple(Kind)
         self.root = Variation(sketch, text, kinds)
         self._seen = {text, self._text(sketch)}
 
@@ -118,9 +120,11 @@ class Explorer:
         return f"{self._above}{sketch.text()}{self._below}"
 
 
-def promise_in(text: str) -> str:
-    """The option by which a schedule vouches for sizes that its transform does not check, if it has one."""
-    return found[1] if (found := _PROMISE.search(text)) else ""
+def promise_in(text: str, flags: Sequence[str]) -> str:
+    """The option by which a schedule or a flag vouches for sizes that go unchecked, if there is one."""
+    schedules = "\n".join([text, *libraries_of(flags).values()])
+    found = _PROMISE.search(schedules) or _PROMISING_OPTION.search(" ".join(flags))
+    return found[1] if found else ""
 
 
 def functions_in(program: Program) -> list[Op]:

@@ -97,7 +97,7 @@ class Screen:
             result.unchecked = str(error)
             return result
         if _differ(result, before.program, after.program, before.weights | after.weights):
-            if (promise := promise_in(printed)) and _DYNAMIC.search(printed):
+            if (promise := promise_in(printed, self.rewriter.flags)) and _DYNAMIC.search(printed):
                 result.unchecked = f"its values differ, but perhaps only at sizes that {promise} rules out"
             else:
                 result.suspect("value", likeness)

@@ -49,7 +49,7 @@ class _Search:
         above, below = surroundings(program, function)
         first, explorer = Screened(Tally()), None
         try:
-            explorer = Explorer(program, function, seed)
+            explorer = Explorer(program, function, seed, self.screen.rewriter.flags)
         except CannotVary as reason:
             first.tally.reason = str(reason)
         singles = explorer.singles(simpler_first=not self.screen.judges) if explorer else iter(())

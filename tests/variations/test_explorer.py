@@ -9,7 +9,7 @@ from irscope.equivalence.compare import compare_programs
 from irscope.lit.cases import cases_of
 from irscope.loading.load import load_text
 from irscope.variations.edits.edit import Kind
-from irscope.variations.explorer import Explorer, functions_in
+from irscope.variations.explorer import Explorer, functions_in, promise_in
 from irscope.variations.features import features
 from irscope.variations.sketch import CannotVary
 
@@ -99,3 +99,12 @@ def test_sizes_stay_where_a_schedule_vouches_for_them():
     }"""
     made = list(explorer_of(TEXTS["pad_of_pad"] + schedule).singles())
     assert {each.sketch.shaped("%b").shape for each in made} == {(9,)}
+
+
+def test_a_promise_is_seen_in_a_flag_a_library_or_a_later_line(tmp_path):
+    schedule = "transform.structured.vectorize %op\n  vector_sizes [16] : !transform.any_op"
+    (tmp_path / "library.mlir").write_text(schedule)
+    preload = f"--transform-preload-library=transform-library-paths={tmp_path}/library.mlir"
+    assert promise_in(schedule, []) == promise_in("", [preload]) == "vector_sizes"
+    assert promise_in("", ["--narrow=bits=8 assume-aligned=true"]) == "assume-aligned"
+    assert not promise_in("%assume_0 = memref.assume_alignment %m, 8", ["--narrow=assume-aligned=false"])
