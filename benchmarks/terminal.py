@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import signal
 import statistics
 import sys
 import tempfile
@@ -36,7 +37,9 @@ class Tui:
         self.output = self.child.logfile_read = io.BytesIO()
 
     def close(self) -> None:
-        self.child.close(force=True)
+        self.child.kill(signal.SIGKILL)
+        self.child.wait()
+        self.child.close()
 
     def start(self) -> float:
         """Until the frame that shows the source and its findings."""
