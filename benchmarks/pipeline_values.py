@@ -9,24 +9,20 @@ every "different" is false blame.
 import contextlib
 import os
 import re
-import subprocess
 import sys
-import sysconfig
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import irscope
+from benchmarks.trace_targets import write_iree_log
 from irscope.dialects.hal import is_kernel
 from irscope.history.tree import Step
 from irscope.ir.program import Program
 from irscope.tracing.checks import Checks
 from tests.equivalence.support import compared, edited, optimised
 from tests.interpreter.test_loop_nests import MATMUL
-
-IREE_FLAGS = """--iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu
---iree-llvmcpu-target-cpu=znver3 --iree-opt-data-tiling --mlir-disable-threading --mlir-print-ir-after-all"""
 
 
 def cpu_seconds() -> float:
@@ -99,15 +95,7 @@ def main(folder: Path, tool: str) -> None:
             report("mm.mlir, steps before the LLVM dialect", before_llvm(traced.search, only_kernels=False))
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "mlp.log")
-        command = [Path(sysconfig.get_path("scripts"), "iree-compile"), folder / "mlp.mlir", "-o", os.devnull]
-        log.write_bytes(
-            subprocess.run([*command, *IREE_FLAGS.split()], capture_output=True, check=True).stderr
-        )
-        start = cpu_seconds()
-        subprocess.run(
-            [sys.executable, "-m", "irscope", "trace", log, "--json"], capture_output=True, check=False
-        )
-        print(f"trace --json of mlp.mlir's log: {cpu_seconds() - start:.1f} s of CPU")
+        write_iree_log(folder / "mlp.mlir", log)
         with irscope.trace(log) as traced:
             if traced.fault:
                 print(f"It blamed {traced.fault.step.line}, and stopped there.")

@@ -21,6 +21,7 @@ from benchmarks import shapes, terminal
 from benchmarks.scaling import SCALING, step_flags
 from benchmarks.targets import SAMPLES, TARGETS, shared
 from benchmarks.timing import IREE_OPT, IRSCOPE, command, in_turns, ms
+from benchmarks.trace_targets import TRACE_TARGETS
 
 Rows = Iterator[dict[str, str]]
 Jobs = dict[str, Callable[[int], Rows]]
@@ -29,7 +30,8 @@ Jobs = dict[str, Callable[[int], Rows]]
 
 def targets() -> Jobs:
     heads = ("What", "irscope", "Peer", "Result", "Target")
-    return {job.__name__: lambda n, job=job: (dict(zip(heads, row)) for row in job(n)) for job in TARGETS}
+    jobs = (*TARGETS, *TRACE_TARGETS)
+    return {job.__name__: lambda n, job=job: (dict(zip(heads, row)) for row in job(n)) for job in jobs}
 
 
 def scaling() -> Jobs:

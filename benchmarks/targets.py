@@ -37,7 +37,9 @@ def lit_files() -> dict[Path, list[str]]:
     """Other projects' tests in which every case is valid, with their cases."""
     files = sorted(path for name in ("llvm", "iree") for path in shared(f"corpus/{name}").rglob("*.mlir"))
     cases = {path: re.split(r"(?m)^// -----$", path.read_text()) for path in files}
-    return {path: each for path, each in cases.items() if all(map(is_valid, each))}
+    return {
+        path: each for path, each in cases.items() if "func" in "".join(each) and all(map(is_valid, each))
+    }
 
 
 def valid_chunks(count: int) -> str:

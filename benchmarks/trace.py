@@ -51,20 +51,6 @@ def open_logs(model: Path) -> None:
                 f"log of {path.stat().st_size / 1e6:.0f} MB: first dump's text in {first - started:.3f} s, "
                 f"all {dumps} indexed in {time.perf_counter() - first:.2f} s"
             )
-            time_tui(path)
-
-
-def time_tui(log: Path) -> None:
-    import terminal
-
-    tui = terminal.Tui(log)
-    try:
-        start = tui.until("no errors|✗ \\d|! \\d") - tui.started
-        tui.quiet(1.5)
-        step = tui.latency("r", "step 1 of")
-        print(f"  the TUI's first frame in {start:.2f} s, the next dump in {step:.2f} s")
-    finally:
-        tui.child.close(force=True)
 
 
 if __name__ == "__main__":
