@@ -6,6 +6,7 @@ import random
 import pytest
 
 from irscope.diagnostics import errors, findings
+from irscope.diagnostics.errors import errors_of
 from irscope.diagnostics.findings import all_findings
 from irscope.jobs.workspace import Workspace
 from irscope.loading.load import load_text
@@ -100,3 +101,22 @@ def test_what_is_searched_to_explain_a_chain_grows_as_the_chain(last):
         return sum(len(finding.basis) for finding in found)
 
     assert searched(800) < 5 * searched(200)
+
+
+def test_an_op_verified_apart_from_its_body_gets_the_same_error(monkeypatch):
+    faults = [
+        "arith.trunci %x : i8 to i16",
+        "tensor.cast %t : tensor<2xi8> to tensor<3xi8>",
+        "arith.addi %x, %x : i8",
+    ]
+    body = "".join(f"  %v{n} = {faults[n % 3]}\n" for n in range(30))
+    text = f"func.func @f(%x: i8, %t: tensor<2xi8>) {{\n{body}  return\n}}\n"
+
+    def errors():
+        program = load_text(text).program
+        return [(found.op, found.message) for found in errors_of(program, list(program.walk()))]
+
+    apart = errors()
+    monkeypatch.setattr("irscope.diagnostics.verifier.verify._MANY_FAULTS", 1000)
+    assert len(apart) == 20
+    assert apart == errors()

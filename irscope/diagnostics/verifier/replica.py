@@ -18,6 +18,7 @@ from irscope.support.lazy_regex import regex
 _INERT = "irscope.inert"
 _OP_HEAD = regex(rf"^ *(?:%\S+ = )?{STRING}\([^)]*\)(?:\[[^\]]*\])?", re.MULTILINE)
 _PLACE = regex(r'"op":(\d+)')
+_READS_NO_PARENT = regex(r"(?:arith|math)\..*|tensor\.(?!yield|parallel_insert).*|linalg\.(?:un)?pack")
 
 StandIns = Mapping[tuple[int, int], str]
 """The type of a fresh value to use in place of each (op, operand index)."""
@@ -82,7 +83,15 @@ class Replica:
 
     def verify_alone(self, op: Op) -> None:
         """Raises MLIRError. Neither the ops around it nor its uses of symbols are verified."""
-        self.built[op.id].verify()
+        if op.regions or not _READS_NO_PARENT.fullmatch(op.name):
+            self.built[op.id].verify()
+            return
+        # With an error MLIR prints the op, and to name its values it numbers all of the function around it.
+        detached = self.built[op.id].clone(ip=False)
+        try:
+            detached.verify()
+        finally:
+            detached.erase()
 
     def children(self, op: Op) -> list[Op]:
         return [child for block in op.blocks for child in self._members.get(block.id, ())]
