@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from time import monotonic
 
@@ -78,7 +79,9 @@ def _outcome(
 
 def _attempt(problem: Problem, before: Side, after: Side, premise: Premise | None) -> Outcome:
     try:
-        return _Proof(problem, before, after, premise).outcome()
+        proof = _Proof(problem, before, after, premise)
+        with closing(proof.solver):
+            return proof.outcome()
     except NotModelled as stop:
         return stop.outcome
     except (RecursionError, ctypes.ArgumentError):

@@ -36,6 +36,10 @@ class Solver:
         # z3's choices follow the ids of terms, which in a shared context depend on earlier proofs.
         self._context = z3.Context()
 
+    def close(self) -> None:
+        """A context holds 17 MB, and a proof's cycles would keep it until Python next looks for garbage."""
+        del self._context
+
     def within(self, bound: int) -> Bool:
         at_most = self.math.at_most
         return all_of(

@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 _MANY_OBJECTS = 20_000
 may_freeze = False
@@ -26,5 +28,7 @@ def paused_collector() -> Iterator[None]:
 
 def spare_start_and_exit() -> None:
     """Imports make many objects and little garbage, and at exit there is no need to look for any."""
-    gc.set_threshold(2 * _MANY_OBJECTS)
+    # A worker's garbage may hold arrays and solvers, which must not wait so long.
+    os.register_at_fork(after_in_child=partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(2 * _MANY_OBJECTS, 1, 1)
     atexit.register(gc.freeze)
