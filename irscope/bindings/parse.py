@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -18,6 +19,10 @@ from irscope.support.lazy_regex import regex
 UNDECLARED = "use of undeclared SSA value name"
 NO_VERIFIER = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=0")
 GENERIC_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
+_GENERIC_FORM = dict.fromkeys(
+    ("print_generic_op_form", "enable_debug_info", "use_local_scope", "assume_verified"), True
+)
+_LARGE_TEXT = 200_000
 _TOOL_DIAGNOSTIC = regex(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _GENERIC_NAME = regex(r'"([\w$.]++)"\s*\(')
 _PLACE = regex(r":(\d+):(\d+)")
@@ -79,15 +84,13 @@ def verified_generic_form(text: str, tool: str | None = None) -> str:
         return _generic_by_tool(text, tool, ())
     # A context renames a resource that it has met before, so text that names one gets its own.
     module = _parsed(text, new_context() if "dense_resource<" in text else context())
-    # MLIR hands over millions of small pieces, which cost less as bytes.
-    form: bytes = module.operation.get_asm(
-        binary=True,
-        print_generic_op_form=True,
-        enable_debug_info=True,
-        use_local_scope=True,
-        assume_verified=True,
-    )
-    return form.decode()
+    if len(text) < _LARGE_TEXT:
+        return str(module.operation.get_asm(**_GENERIC_FORM))
+    # MLIR writes a named file by itself, in half the time that it takes to hand Python millions of pieces.
+    with tempfile.TemporaryFile() as form:
+        module.operation.print(file=f"/dev/fd/{form.fileno()}", **_GENERIC_FORM)
+        form.seek(0)
+        return form.read().decode()
 
 
 def _parsed(text: str, within: ir.Context) -> ir.Module:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from irscope.ir.ops import Op
+from irscope.ir.program import Program
 from irscope.ir.traits import Trait
 from irscope.ir.types import element_type, is_float, is_memref, shaped
 
@@ -50,9 +51,9 @@ def may_stop(op: Op) -> bool:
     return op.name.endswith(("cf.assert", ".call", ".call_indirect", ".while"))
 
 
-def tell_nans_apart(ops: Iterable[Op]) -> bool:
-    """Whether one of them may turn the sign or the payload of a NaN into a number."""
-    return any(op.name.endswith(_OF_THE_BITS) for op in ops)
+def tell_nans_apart(program: Program) -> bool:
+    """Whether one of its ops may turn the sign or the payload of a NaN into a number."""
+    return any(count and name.endswith(_OF_THE_BITS) for name, count in program.op_counts.items())
 
 
 def is_speculatable(op: Op) -> bool:

@@ -27,6 +27,8 @@ class Program:
         self._users: defaultdict[int, list[int]] = defaultdict(list)
         self._named: defaultdict[str, list[int]] = defaultdict(list)
         self._symbols: defaultdict[str, list[int]] = defaultdict(list)
+        self.op_counts: defaultdict[str, int] = defaultdict(int)
+        """By name."""
         self.opaque_count = 0
         for op in ops:
             self._index(op)
@@ -70,6 +72,7 @@ class Program:
 
     def _index(self, op: Op) -> None:
         self.ops[op.id] = op
+        self.op_counts[op.name] += 1
         self.opaque_count += op.opaque
         for operand in op.operands:
             insort(self._users[operand], op.id)
@@ -85,6 +88,7 @@ class Program:
 
     def _unindex(self, op: Op) -> None:
         del self.ops[op.id]
+        self.op_counts[op.name] -= 1
         self.opaque_count -= op.opaque
         for operand in op.operands:
             _discard(self._users[operand], op.id)

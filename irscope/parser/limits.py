@@ -1,7 +1,5 @@
 """From bytes to text, within the limits that irscope sets."""
 
-import re
-
 from irscope.parser.source_map import Draft
 from irscope.support.errors import LocatedError, UserError
 from irscope.support.files import as_text
@@ -51,7 +49,7 @@ def check_limits(draft: Draft, name: str) -> None:
 
 def _nesting_bound(text: str) -> int:
     """A quick upper bound: each round removes the innermost pairs."""
-    brackets = re.sub(b"->", b"", text.encode()).translate(_AS_PARENTHESES, _NOT_BRACKETS)
+    brackets = text.encode().replace(b"->", b"").translate(_AS_PARENTHESES, _NOT_BRACKETS)
     rounds = 0
     while rounds <= MAX_NESTING and b"()" in brackets:
         brackets, rounds = brackets.replace(b"()", b""), rounds + 1

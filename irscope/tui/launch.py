@@ -4,6 +4,7 @@ import io
 import os
 import shlex
 import sys
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -22,8 +23,8 @@ from irscope.worker.client import Worker
 if TYPE_CHECKING:
     from irscope.api.review import ReviewReport
 
-_PATIENCE = 0.3
-"""Seconds to wait for a verdict on the file, so that a bad one does not flash the screen."""
+_PATIENCE = 0.4
+"""Seconds from the start to wait for a verdict on the file, so that a bad one does not flash the screen."""
 
 
 def run_tui(
@@ -47,6 +48,7 @@ def run_tui(
             session, flags[:] = ready_to_trace(session, Runner(tool, seconds), flags)
         return session
 
+    patience_ends = time.monotonic() + _PATIENCE
     opening = reader.submit(opened, file) if file else None
     try:
         with paused_collector():
@@ -54,7 +56,8 @@ def run_tui(
             from irscope.tui.app import IrscopeApp
 
         is_piped = file == STANDARD_INPUT
-        if opening and wait([opening], None if is_piped or not _is_terminal(sys.stdout) else _PATIENCE).done:
+        patience = None if is_piped or not _is_terminal(sys.stdout) else patience_ends - time.monotonic()
+        if opening and wait([opening], patience).done:
             opening.result()
 
         def begin() -> None:

@@ -53,7 +53,7 @@ class Slicer:
     def __init__(self, program: Program, change: Change) -> None:
         self.program = program
         self.versions = Version(program, change), Version(program, Change())
-        self._passes_on_nans = tell_nans_apart(program.ops.values())
+        self._passes_on_nans = tell_nans_apart(program)
 
     def whole(self, function: int, beside: Sequence[Op] = ()) -> Part:
         """`beside` are ops that a run needs, though the function does not refer to them."""

@@ -40,9 +40,7 @@ class Composed(NamedTuple):
 def prove_by_regions(before: Side, after: Side, seconds: float, trusts_names: bool = False) -> Composed:
     """`trusts_names`: two resources of one name hold the same data, unless the name is `__elided__`."""
     graph = Graph(before.shares_ids and after.shares_ids, trusts_names)
-    passes_on_nans = any(
-        side.passes_on_nans or tell_nans_apart(side.program.ops.values()) for side in (before, after)
-    )
+    passes_on_nans = any(side.passes_on_nans or tell_nans_apart(side.program) for side in (before, after))
     composer = _Composer(monotonic() + seconds, graph, passes_on_nans)
     try:
         return composer.composed(before, after)

@@ -29,6 +29,8 @@ class Scroller(Widget, can_focus=True):
         self.top = (0, 0)
         """The first item on screen, and how many of its lines are above the edge."""
         self._screenful: list[tuple[int, Strip]] | None = None
+        self._lines: dict[tuple[int, int], list[Strip]] = {}
+        """By item and width. To scroll asks for an item's height several times."""
         self._wanted: tuple[int, int] | None = None
 
     @property
@@ -46,7 +48,7 @@ class Scroller(Widget, can_focus=True):
         return max(self.size.width - 1, 8)
 
     def redraw(self) -> None:
-        self._screenful = None
+        self._screenful, self._lines = None, {}
         self.refresh()
 
     def reveal(self, index: int, margin: int = 0) -> None:
@@ -62,20 +64,26 @@ class Scroller(Widget, can_focus=True):
                 self._wanted = None
             self.top = min(self.top, (max(self.count - 1, 0), self.top[1]))
             lines: list[tuple[int, Strip]] = []
-            index, hidden = self.top
-            while index < self.count and len(lines) < self.size.height + hidden:
-                lines += [(index, line) for line in self.item_lines(index, self.text_width)]
+            (index, hidden), width, height = self.top, self.text_width, self.size.height
+            while index < self.count and len(lines) < height + hidden:
+                lines += [(index, line) for line in self._lines_of(index, width)]
                 index += 1
-            self._screenful = lines[hidden : hidden + self.size.height]
+            self._screenful = lines[hidden : hidden + height]
         return self._screenful
 
+    def _lines_of(self, index: int, width: int) -> list[Strip]:
+        if (index, width) not in self._lines:
+            self._lines[index, width] = self.item_lines(index, width)
+        return self._lines[index, width]
+
     def _height(self, index: int) -> int:
-        return len(self.item_lines(index, self.text_width))
+        return len(self._lines_of(index, self.text_width))
 
     def _top_ending_at(self, last: int, height: int) -> tuple[int, int]:
         """The top that makes `last` end `height` lines down."""
+        width = self.text_width
         for index in range(last, -1, -1):
-            height -= self._height(index)
+            height -= len(self._lines_of(index, width))
             if height <= 0:
                 return index, -height
         return 0, 0
@@ -104,15 +112,16 @@ class Scroller(Widget, can_focus=True):
         self.redraw()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._base = self.rich_style
+        # Textual works both out anew each time that it is asked.
+        self._base, self._line_width = self.rich_style, self.text_width
         self._thumb = self._thumb_lines()
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         lines = self.screenful()
-        content = lines[y][1] if y < len(lines) else Strip.blank(self.text_width)
+        content = lines[y][1] if y < len(lines) else Strip.blank(self._line_width)
         bar = Segment("▐", Style(color=self.palette.border)) if y in self._thumb else Segment(" ")
-        return Strip([*content.adjust_cell_length(self.text_width), bar]).apply_style(self._base)
+        return Strip([*content.adjust_cell_length(self._line_width), bar]).apply_style(self._base)
 
     def _thumb_lines(self) -> range:
         lines, height = self.screenful(), self.size.height
@@ -128,6 +137,7 @@ class Scroller(Widget, can_focus=True):
         return sum(index == last for index, _ in self.screenful()) + hidden >= self._height(last)
 
     def on_resize(self) -> None:
+        self._lines = {}
         # A pane that has grown may have room for what was scrolled away.
         self.top = min(self.top, (max(self.count - 1, 0), self.top[1]))
         self.scroll_lines(0)

@@ -8,6 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
+from irscope.ir.change import Mark
 from irscope.ir.finding import gravest
 from irscope.ir.lexer import value_tokens
 from irscope.ir.listing import LEAD, Row
@@ -26,6 +27,8 @@ class _Look(NamedTuple):
     """The name of the value to underline."""
     has_match: bool
     shaded: bool
+    mark: Mark | None
+    number: str
 
 
 class RowPainter:
@@ -39,15 +42,16 @@ class RowPainter:
         self._painted: dict[object, list[Strip]] = {}
 
     def show(self, selection: Selection, earlier: Selection | None) -> None:
-        if not earlier or (earlier.annotations, earlier.theme) != (selection.annotations, selection.theme):
-            self._painted.clear()
+        if not earlier or earlier.annotations is not selection.annotations:
             self._old = {op.id: op for op in selection.annotations.change.before}
+        if not earlier or earlier.theme != selection.theme:
+            self._painted.clear()
         self.selection = selection
         self._selected = selection.program.written(selection.op).id
         self._digits = len(str(selection.program.root.text[-1].line))
 
     def lines(self, row: Row, is_removed: bool, width: int, height: int) -> list[Strip]:
-        selection = self.selection
+        selection, annotations = self.selection, self.selection.annotations
         op = self._old[row.op] if is_removed else selection.program.ops[row.op]
         is_code = not is_removed and row.piece != LEAD and op.id != ROOT
         value = selection.value if is_code else None
@@ -56,8 +60,12 @@ class RowPainter:
             marked=value.name if value and (value.op == op.id or value.id in op.operands) else "",
             has_match=is_code and row.piece == row.offset == 0 and self.matches.get(op.id, False),
             shaded=is_code and self.dominated is not None and self.dominated(op),
+            mark="removed" if is_removed else annotations.marks.get(op.id) if row.piece != LEAD else None,
+            number=f"{row.line_number(op) or '':>{self._digits}}",
         )
-        key = (row, is_removed, width, height, self.wrap_all, self.needle, look)
+        # A row with no finding looks the same at the next step.
+        step = annotations if op.id in annotations.findings_by_op else None
+        key = (row, step, width, height, self.wrap_all, self.needle, look)
         if key not in self._painted:
             if len(self._painted) > 2000:
                 self._painted.clear()
@@ -65,10 +73,9 @@ class RowPainter:
         return self._painted[key]
 
     def _paint(self, row: Row, op: Op, is_removed: bool, width: int, height: int, look: _Look) -> list[Strip]:
-        selected, marked, has_match, shaded = look
+        selected, marked, has_match, shaded, mark, line_number = look
         theme, annotations = self.selection.theme, self.selection.annotations
         is_own = row.piece != LEAD
-        mark = "removed" if is_removed else annotations.marks.get(op.id) if is_own else None
         findings = annotations.findings_by_op.get(op.id, []) if is_own and not is_removed else []
         glyph, colour, background = " ", theme.muted, None
         if mark:
@@ -83,7 +90,7 @@ class RowPainter:
                 glyph, colour = glyphs.finding_glyph(worst, theme)
         shade = Style(bgcolor=theme.selection if selected else background)
         cursor = Segment("▌" if selected else " ", Style(color=theme.accent))
-        number = Segment(f"{row.line_number(op) or '':>{self._digits}}", Style(color=theme.muted))
+        number = Segment(line_number, Style(color=theme.muted))
         state = Segment(glyph, Style(color=colour, bold=True))
         match = Segment(glyphs.MATCH if has_match else " ", Style(color=theme.accent))
         blank = [cursor, Segment(" " * (self._digits + 2))]
