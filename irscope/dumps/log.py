@@ -224,10 +224,10 @@ def _step(part: Part, previous: Part | None, around: str) -> Step:
         detail = f"Dumped after {dump.pass_name}, which {around} seems to have run: its own dump comes next."
     if part.place:
         line = f"{line} {part.owner.symbol or part.owner.op}"
-    detail = f"--{maker.flag}\n{detail}".strip() if maker.flag and not around else detail
-    return Step(
-        line, "dump", detail=detail, findings=_failure(dump), unchanged=part.is_unchanged, source=part
-    )
+    step = Step(line, "dump", findings=_failure(dump), unchanged=part.is_unchanged, source=part)
+    step.flags = f"--{maker.flag}" if maker.flag and not around else ""
+    step.detail = f"{step.flags}\n{detail}".strip()
+    return step
 
 
 def _mark_first(step: Step, name: str) -> None:

@@ -49,7 +49,7 @@ def compare_programs(
     verdicts = [Verdict("unknown", problem, "unpaired") for problem in problems]
     for (first, second), deadline in zip(pairs, _deadlines(len(pairs), seconds)):
         verdicts.append(_labelled(first.label, _decide(first, second, weights, deadline, Context())))
-        if verdicts[-1].verdict == "different" and not verdicts[-1].needs_aliasing:
+        if verdicts[-1].is_fault:
             break
     is_checked = all(verdict.verdict != "unknown" for verdict in verdicts)
     if is_checked and (unrun := static_difference(before, after, launchers(pairs))):

@@ -54,7 +54,7 @@ def decide(
     if ran.verdict == "same":
         reason: NoProofReason = outcome.reason if isinstance(outcome, NoProof) else "unconfirmed"
         return proof_text.unproved(ran, reason, outcome.subject if isinstance(outcome, NoProof) else "")
-    if candidate and ran.verdict == "different" and not ran.needs_aliasing:
+    if candidate and ran.is_fault:
         seconds = min(_GUARD_SECONDS, deadline - time.monotonic())
         if guard := find_guard(*sides_of(before, after, context), candidate, seconds):
             return proof_text.guarded(ran, guard, before)

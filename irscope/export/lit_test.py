@@ -16,7 +16,6 @@ from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.files import write_atomically
 
-_DUMPED_PASS = re.compile(r"--[\w-]+$", re.MULTILINE)
 _NUMBER = re.compile(r"(?<= )\d+(?:~\d+)?(?= |$)")
 
 
@@ -69,9 +68,8 @@ def _step_as_test(session: Session, flags: Sequence[str] = ()) -> tuple[str, str
 
 def _own_flags(step: Step) -> list[str]:
     """They may come from a walkthrough or a log, which is trusted no more than a RUN line."""
-    dumped = _DUMPED_PASS.match(step.detail) if step.kind == "dump" else None
     try:
-        return from_a_file(shlex.split(dumped[0] if dumped else step.flags))
+        return from_a_file(shlex.split(step.flags))
     except ValueError:
         return []
 

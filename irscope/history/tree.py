@@ -57,7 +57,7 @@ class Step:
     detail: str = ""
     """Plain text about how it was made, such as the patterns that were tried first."""
     flags: str = ""
-    """In a trace: the tool's flags that make it, from the IR that is `flags_cover` steps earlier."""
+    """In a trace or a log: the tool's flags that make it, from the IR that is `flags_cover` steps earlier."""
     flags_cover: int = 1
     note: str = ""
     """The author's Markdown."""

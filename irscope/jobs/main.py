@@ -10,6 +10,7 @@ _JOBS = {
     "input_file": "irscope.jobs.check:InputFile",
     "file_pair": "irscope.jobs.compare:FilePair",
     "workspace": "irscope.jobs.workspace:Workspace",
+    "matching": "irscope.lit.matching",
     "review": "irscope.jobs.review",
     "stats": "irscope.jobs.stats",
     "trace": "irscope.jobs.trace",
@@ -27,6 +28,7 @@ class Jobs:
         from irscope.jobs.check import InputFile as input_file
         from irscope.jobs.compare import FilePair as file_pair
         from irscope.jobs.workspace import Workspace as workspace
+        from irscope.lit import matching
         from irscope.variations import search as variations
     else:
 

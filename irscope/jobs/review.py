@@ -1,19 +1,6 @@
 """The worker's side of `irscope review`."""
 
-from collections.abc import Sequence
-
 from irscope.ir.verdict import Verdict
-from irscope.lit.cases import LitCase
-from irscope.lit.records import Check, Rows
-
-
-def checks(
-    text: str, arguments: Sequence[str], cases: Sequence[LitCase], output: str, rows: Sequence[Rows | None]
-) -> list[Check]:
-    """Here, since only the end of its process stops a regex that backtracks."""
-    from irscope.lit.matching import check_cases
-
-    return check_cases(text, arguments, cases, output, rows)
 
 
 def compared(before: str, after: str, names: tuple[str, str], opt: str | None) -> Verdict | None:

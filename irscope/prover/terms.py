@@ -38,7 +38,7 @@ def number(value: int) -> Int:
 
 def known(term: Int) -> int | None:
     """The value of a numeral."""
-    return term.as_long() if isinstance(term, z3.IntNumRef) else None
+    return int(z3.Z3_get_numeral_string(_CONTEXT.ref(), term.ast)) if isinstance(term, z3.IntNumRef) else None
 
 
 def nary(make: Any, wrap: Any, terms: Sequence[Term]) -> Term:

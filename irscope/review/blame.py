@@ -109,14 +109,7 @@ class Blame:
         case, suspect = self.case, self.suspect
         if not self._is_seen(pattern, kind, without_details(message) if kind == "verifier" else "", gone):
             self.fault = Fault(
-                case.name,
-                pattern,
-                kind,
-                suspect.variation,
-                suspect.input,
-                message,
-                explanation,
-                case.rewriter,
+                pattern, kind, suspect.variation, suspect.input, message, explanation, case.rewriter
             )
 
     def _lost_tag(self, trace: Trace) -> None:

@@ -116,10 +116,9 @@ class ReviewedCase:
 
     @property
     def values(self) -> Verdict:
-        """The least sure of its results'."""
         verdicts = [each.values for each in self.results if not each.expects_error]
         verdicts = verdicts or [each.values for each in self.results] or [NOT_REACHED]
-        return min(verdicts, key=lambda each: (_SURENESS.index(each.kind), each is UNCHANGED))
+        return least_sure(verdicts)
 
     @property
     def changed(self) -> bool | None:
@@ -132,6 +131,11 @@ class ReviewedCase:
             return Status.FAULT
         is_whole = self.results and not any(each.unchecked for each in self.results)
         return Status.CLEAN if is_whole else Status.UNCHECKED
+
+
+def least_sure(verdicts: list[Verdict]) -> Verdict:
+    """A difference that needs aliasing must not hide one that does not."""
+    return min(verdicts, key=lambda each: (not each.is_fault, _SURENESS.index(each.kind), each is UNCHANGED))
 
 
 def is_error(fault: Fault) -> bool:

@@ -8,7 +8,16 @@ from typing import Literal, NamedTuple
 
 from irscope.ir.verdict import SIGNS, Verdict
 from irscope.lit.records import Check
-from irscope.review.records import NOT_REACHED, UNCHANGED, Base, Result, Review, ReviewedCase, is_error
+from irscope.review.records import (
+    NOT_REACHED,
+    UNCHANGED,
+    Base,
+    Result,
+    Review,
+    ReviewedCase,
+    is_error,
+    least_sure,
+)
 from irscope.review.side_by_side import Row, around_differences, rows_of
 from irscope.session.status import Status
 from irscope.support.messages import counted
@@ -143,7 +152,7 @@ def _base_cell(case: ReviewedCase) -> Cell:
         return Cell("" if not bases else "unchecked" if case.changed is None else "same IR", "muted")
     if not (verdicts := [each.values for each in bases if each.values]):
         return Cell("changed: one gives no IR", "warning")
-    cell = _verdict_cell(min(verdicts, key=lambda each: ("different", "unknown", "same").index(each.verdict)))
+    cell = _verdict_cell(least_sure(verdicts))
     return Cell(f"changed: {cell.text}", cell.tone)
 
 

@@ -69,7 +69,7 @@ class Workers(Closing):
 
     def _start(self) -> None:
         self.poll()
-        self._all.append(Worker(preload="irscope.jobs.compare"))
+        self._all.append(Worker(preload="irscope.jobs.compare", is_alone=True))
         self._idle.append(self._all[-1])
 
     @contextmanager

@@ -63,7 +63,7 @@ def prepare_check(
             verdict = Verdict("unknown", str(error))
         if is_blind and verdict.verdict == "different":
             verdict = Verdict("unknown", _MAY_HAVE_FOLDED, "unsupported")
-        if step.may_start_a_run and verdict.verdict == "different" and not verdict.needs_aliasing:
+        if step.may_start_a_run and verdict.is_fault:
             verdict = Verdict("unknown", f"{_ANOTHER_RUN}\n{verdict.explanation}")
         if has_errors and verdict.verdict == "same":
             headline, newline, rest = verdict.explanation.partition("\n")

@@ -24,9 +24,11 @@ def checked_in(
     output: str,
     rows: Sequence[Rows | None],
 ) -> list[Check]:
+    """Only the end of its process stops a regex that backtracks."""
     try:
-        jobs = within(_MATCHING_SECONDS, worker.jobs).review
-        return list(jobs.checks(text, arguments, cases, output, rows))
+        return within(_MATCHING_SECONDS, worker.jobs).matching.check_cases(
+            text, arguments, cases, output, rows
+        )
     except WorkerLost as error:
         return [Check("unchecked", f"the CHECK lines were not matched: {error}")] * len(cases)
 

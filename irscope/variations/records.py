@@ -38,7 +38,6 @@ class Case(Struct, frozen=True):
 
 
 class Fault(Struct, frozen=True):
-    case: str
     pattern: str
     kind: FaultKind
     variation: str

@@ -34,9 +34,12 @@ T = TypeVar("T")
 
 
 class Worker(Closing):
-    def __init__(self, preload: str = "irscope.jobs.workspace") -> None:
-        """Starts the process at once. `preload` is a module for it to import while it waits."""
-        self._preload = preload
+    def __init__(self, preload: str = "irscope.jobs.workspace", *, is_alone: bool = False) -> None:
+        """Starts the process at once. `preload` is a module for it to import while it waits.
+
+        One that `is_alone` checks values itself, for a caller that waits for each verdict anyway.
+        """
+        self._preload, self._is_alone = preload, is_alone
         self._calling = threading.Lock()
         self._stopped_because: UserError | None = None
         self._closed = self._is_apart = False
@@ -58,6 +61,8 @@ class Worker(Closing):
 
     def for_values(self) -> "Worker":
         """A second process, so that stepping never waits for a value check. Started on first use."""
+        if self._is_alone:
+            return self
         with self._starting:
             if self._closed:
                 raise Cancelled("the worker has been closed")

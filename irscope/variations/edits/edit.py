@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from irscope.variations import records
-from irscope.variations.sketch import Dim, Site, Sketch, Slot, groups_of
+from irscope.variations.sketch import Dim, Sketch, Slot, groups_of
 
 
 class Kind(StrEnum):
@@ -52,11 +52,7 @@ class Edit(NamedTuple):
 def slot_words(sketch: Sketch, slot: Slot) -> str:
     if isinstance(slot, Dim):
         return slot.value if slot.dim is None else f"dim {slot.dim} of {slot.value}"
-    return site_words(sketch, slot)
-
-
-def site_words(sketch: Sketch, site: Site) -> str:
-    node = sketch.node(site.node)
-    noun = groups_of(node.view)[site.group].noun.removeprefix("dynamic ")
-    dim = node.integers("inner_dims_pos")[site.place] if site.group == "inner_tiles" else site.place
+    node = sketch.node(slot.node)
+    noun = groups_of(node.view)[slot.group].noun.removeprefix("dynamic ")
+    dim = node.integers("inner_dims_pos")[slot.place] if slot.group == "inner_tiles" else slot.place
     return f"the {noun} of dim {dim} of {node.label}"

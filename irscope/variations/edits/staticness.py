@@ -5,7 +5,7 @@ from functools import partial
 
 from irscope.equivalence.inputs.constraint import compiled, variables_in
 from irscope.ir.affine import Symbol
-from irscope.variations.edits.edit import Edit, Kind, site_words, slot_words
+from irscope.variations.edits.edit import Edit, Kind, slot_words
 from irscope.variations.settle import is_followed, is_size, numbers, set_extent
 from irscope.variations.sizes import Model, is_splat
 from irscope.variations.sketch import CannotVary, Dim, Site, Sketch
@@ -31,7 +31,7 @@ def edits(model: Model) -> Iterator[Edit]:
         yield Edit(Kind.DYNAMIC, words, partial(_make_dynamic, model, classes, {place}, _argument))
     for place in model.literals:
         if isinstance(site := slots[place], Site):
-            words, is_tile = site_words(sketch, site), site.group == "inner_tiles"
+            words, is_tile = slot_words(sketch, site), site.group == "inner_tiles"
             if not is_size(site):
                 yield dynamic(Kind.DYNAMIC_TILE if is_tile else Kind.OPERAND, f"{words} is dynamic", [place])
             if is_tile:
@@ -121,7 +121,7 @@ def _of_operands(model: Model) -> Iterator[Edit]:
         )
     for site in operands:
         apply = partial(static, variables_in(model.sites[site]), [site])
-        yield Edit(Kind.SIMPLER, f"{site_words(sketch, site)} is static", apply)
+        yield Edit(Kind.SIMPLER, f"{slot_words(sketch, site)} is static", apply)
     if len(dims) + len(operands) > 1:
         yield Edit(Kind.SIMPLER, "every size is static", partial(static, range(len(model.slots)), operands))
 
