@@ -32,6 +32,7 @@ _NOISE = "ExecutionContext registered on the context"
 _FRAME = regex(r"^ *#?\d+ +(?:\S+ +)?0x[0-9a-f]+ (\S.*)", re.MULTILINE)
 _SIGNAL_FRAME = regex(r"llvm::sys::|SignalHandler|^\(")
 _ERROR = regex(r"^.*(?:error: |LLVM ERROR|Assertion ).*", re.MULTILINE)
+_UNKNOWN_FLAG = regex(r"Unknown command line argument '.*?'(?=\.  Try)")
 
 
 class Run(Struct, frozen=True):
@@ -65,6 +66,8 @@ class Run(Struct, frozen=True):
         return f"failed: {self.complaint()}"
 
     def complaint(self) -> str:
+        if flag := _UNKNOWN_FLAG.search(self.messages):
+            return f"{flag[0]}. If another tool has it, name that with --opt"
         error = _ERROR.search(self.messages)
         first = error[0] if error else self.messages.strip().partition("\n")[0]
         return first.removeprefix("<unknown>:0: ").removeprefix("error: ") or f"exit status {self.returncode}"

@@ -99,7 +99,7 @@ def test_listing_costs_a_few_runs_for_each_rewrite():
     ("name", "flags", "message"),
     [
         ("no-such-opt", ["--cse"], "cannot run no-such-opt: no such program"),
-        (None, ["--no-such-pass"], "Unknown command line argument '--no-such-pass'"),
+        (None, ["--no-such-pass"], "Unknown command line argument '--no-such-pass'. If another tool"),
         (None, ["--allow-unregistered-dialect"], "ran no pass"),
     ],
 )
