@@ -172,8 +172,8 @@ def test_a_frames_title_is_whole_even_where_edges_cross_it(cases):
 
 def test_the_documented_networkx_example_runs(request, monkeypatch, capsys):
     monkeypatch.chdir(request.config.rootpath)
-    page = (request.config.rootpath / "docs/graphs.md").read_text()
-    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    page = (request.config.rootpath / "docs/python.md").read_text()
+    exec(next(block for block in page.split("```") if "import networkx" in block).removeprefix("python"), {})
     assert capsys.readouterr().out.split()[1:] == ["%product", "func.return"]
 
 
