@@ -30,7 +30,8 @@ def reserve(shape: Sequence[int]) -> Shape:
     shape = tuple(shape)
     if shape and min(shape) < 0:
         raise UndefinedBehaviour(f"a size is negative in {spell_shape(shape)}")
-    if prod(shape) > MOST_ELEMENTS:
+    # NumPy refuses huge sizes even beside a 0.
+    if (prod(shape) or prod(filter(None, shape))) > MOST_ELEMENTS:
         raise TooLarge(f"{spell_shape(shape)} is over the limit of {MOST_ELEMENTS:,} elements")
     return shape
 
