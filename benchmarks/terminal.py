@@ -20,6 +20,8 @@ _MOST_STEPS = 4
 _HOME = "\x1b[H"
 _HELD_KEYS, _REPEAT_SECONDS = 90, 1 / 30
 _SELECTED_LINE = re.compile("┃▌ *(\\d+)".encode())
+_MARKED_BOX = "(?:┃|│|┆) [-+~] [%a-z]"
+"""In the graph, an op that the step added, changed or removed."""
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
@@ -45,11 +47,13 @@ class Tui:
         """Until the frame that shows the source and its findings."""
         return self.until("no errors|✗ \\d|! \\d") - self.started
 
-    def until(self, wanted: str) -> float:
-        """The moment at which matching text was written."""
+    def until(self, *wanted: str) -> float:
+        """The moment by which text that matches each had been written."""
         seen = b""
-        while not re.search(wanted.encode(), _ESCAPES.sub(b"", seen)):
+        while wanted:
             seen = seen[-50_000:] + self.child.read_nonblocking(1 << 20, 60)
+            text = _ESCAPES.sub(b"", seen)
+            wanted = tuple(each for each in wanted if not re.search(each.encode(), text))
         return time.perf_counter()
 
     def quiet(self, seconds: float = 0.3) -> float:
@@ -61,11 +65,11 @@ class Tui:
                 last = time.perf_counter()
         return last
 
-    def latency(self, keys: str, wanted: str) -> float:
+    def latency(self, keys: str, *wanted: str) -> float:
         self.quiet()
         start = time.perf_counter()
         self.child.send(keys)
-        return self.until(wanted) - start
+        return self.until(*wanted) - start
 
     def settled(self, keys: str) -> float:
         """Until the last frame that a key causes, which holds the graph."""
@@ -116,7 +120,7 @@ def steps_with_the_graph(path: Path, count: int) -> tuple[float, float]:
         for step in range(1, count + 1):
             tui.child.send("n")
             tui.quiet(0.5)
-            times.append(tui.latency("\r", f"step {step} of {step}"))
+            times.append(tui.latency("\r", f"step {step} of {step}", _MARKED_BOX))
             tui.quiet(1.0)
         return statistics.median(times), tui.megabytes()
 
