@@ -12,8 +12,7 @@ from pathlib import Path
 from benchmarks import terminal
 from benchmarks.targets import shared
 from benchmarks.timing import IREE_OPT, IRSCOPE, Row, command, compared, in_turns, judged, ms
-from benchmarks.variations import ORDINARY, TOOL, cases_of
-from irscope.review.faults import find_faults
+from benchmarks.variations import ORDINARY, TOOL, searched
 
 _IREE_FLAGS = """--iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu
 --iree-llvmcpu-target-cpu=znver3 --iree-opt-data-tiling --mlir-disable-threading --mlir-print-ir-after-all"""
@@ -42,7 +41,7 @@ def lit_file(repeats: int) -> Iterator[Row]:
 
 def variations(_repeats: int) -> Iterator[Row]:
     start = time.perf_counter()
-    tried = sum(tally.tried for tally in find_faults(cases_of(ORDINARY), coverage=False).tallies)
+    _, tried = searched(ORDINARY)
     seconds = time.perf_counter() - start
     target = judged(f"{_VARIATIONS_A_SECOND} a second", tried / seconds >= _VARIATIONS_A_SECOND)
     what = f"{tried:,} variations in `review`, with the search for each fault's pattern"

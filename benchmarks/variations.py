@@ -67,6 +67,14 @@ def cpu_seconds() -> float:
     return sum(each.ru_utime + each.ru_stime for each in usage)
 
 
+def searched(file: Path, flag: str = "") -> tuple[Review, int]:
+    """With the number of variations that were tried."""
+    review = review_of(file, flag)
+    with Workers(lambda _: None, threading.Event()) as workers:
+        FaultSearch(review, Settings(Rewriter()), workers).run()
+    return review, sum(case.results[0].tally.tried for case in review.cases)
+
+
 def main() -> None:
     files = (
         {Path(sys.argv[1], name): flag for name, flag in LLVM_FILES.items()}
@@ -75,10 +83,9 @@ def main() -> None:
     )
     found = set()
     for file, flag in files.items():
-        start, review = cpu_seconds(), review_of(file, flag)
-        with Workers(lambda _: None, threading.Event()) as workers:
-            FaultSearch(review, Settings(Rewriter()), workers).run()
-        seconds, tried = cpu_seconds() - start, sum(case.results[0].tally.tried for case in review.cases)
+        start = cpu_seconds()
+        review, tried = searched(file, flag)
+        seconds = cpu_seconds() - start
         print(f"{file.name}: {len(review.cases)} cases, {tried} variations, {seconds:.1f} s")
         for case, fault in review.faults:
             found |= {known_name(fault)} if fault.variation else set()
