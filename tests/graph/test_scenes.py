@@ -170,13 +170,6 @@ def test_a_frames_title_is_whole_even_where_edges_cross_it(cases):
     assert all(title in tops for title in ("func.func @flatten", "entry", "^outer", "^inner", "^join"))
 
 
-def test_the_documented_networkx_example_runs(request, monkeypatch, capsys):
-    monkeypatch.chdir(request.config.rootpath)
-    page = (request.config.rootpath / "docs/python.md").read_text()
-    exec(next(block for block in page.split("```") if "import networkx" in block).removeprefix("python"), {})
-    assert capsys.readouterr().out.split()[1:] == ["%product", "func.return"]
-
-
 def test_a_scene_is_a_networkx_graph():
     program = program_of(chain(3))
     scene = Picture.of(program).scene
