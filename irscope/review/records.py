@@ -10,7 +10,7 @@ from irscope.tracing.runner import RUN_SECONDS
 from irscope.variations.records import Case, Fault, FiresIf, Rewriter, Tally, Uncovered
 
 _SURENESS = ("different", "unknown", "same", "proved")
-NOT_REACHED = Verdict("unknown", "the review did not get this far")
+NOT_REACHED = Verdict("unknown", "the review has not got this far")
 UNCHANGED = Verdict("same", "the IR is unchanged", basis="proof")
 
 
