@@ -19,7 +19,6 @@ from irscope.session.saving import whole_text
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.runner import Runner
-from irscope.tracing.trace import FOLDING
 from irscope.tracing.tracer import Tracer
 from irscope.variations.records import Rewriter
 
@@ -194,22 +193,11 @@ class FileReview:
             tracer = Tracer(
                 Runner(tool, self.seconds, closed=self.workers.stop), case.text, result.rewriter.flags
             )
-            spans = [span for span in tracer.rewrites() if not tracer.is_unchanged(span)]
+            return [tracer.maker(span) for span in tracer.rewrites() if not tracer.is_unchanged(span)]
         except Cancelled:
             raise
         except UserError:
             return None
-        names = []
-        for span in spans:
-            stretch, pattern = tracer.plan.stretch_of(span.end), tracer.plan.cuts[span.end].pattern
-            names.append(
-                stretch.name
-                if stretch.whole
-                else FOLDING
-                if pattern is None
-                else pattern or "an unnamed pattern"
-            )
-        return names
 
 
 def apply_patterns(rewriter: Rewriter, session: Session) -> None:

@@ -14,8 +14,8 @@ from irscope.tracing.first_fault import Search
 from irscope.tracing.reduce import shrink
 from irscope.tracing.runner import Runner
 from irscope.tracing.slicing import minimal, standalone
-from irscope.tracing.trace import FOLDING, Trace
-from irscope.tracing.tracer import Span, Tracer
+from irscope.tracing.trace import Trace
+from irscope.tracing.tracer import FOLDING, Span, Tracer
 from irscope.variations.batch import HANG_SECONDS, notable_ops, without_details
 from irscope.variations.records import TAG, Case, Fault, FaultKind, Suspect
 from irscope.worker.client import Worker
@@ -44,11 +44,11 @@ class Blame:
         )
         if self._breaks_as_before(tracer) if is_broken else self._is_a_known_pattern(tracer):
             return
+        if suspect.kind == "attribute":
+            self._lost_tag(tracer)
+            return
         session = self._session()
         trace = Trace(session, tracer, session.step)
-        if suspect.kind == "attribute":
-            self._lost_tag(trace)
-            return
         self.search = Search(trace, "bisect" if is_broken else "auto", stop_at_fault=True)
         if (guilty := self.search.fault) and guilty.errors[0].kind != "refusal":
             error, span = guilty.errors[0], guilty.span
@@ -112,17 +112,16 @@ class Blame:
                 pattern, kind, suspect.variation, suspect.input, message, explanation, case.rewriter
             )
 
-    def _lost_tag(self, trace: Trace) -> None:
+    def _lost_tag(self, tracer: Tracer) -> None:
         """Only a step that writes an op of the same name had somewhere to put it."""
-        tracer, name = trace.tracer, self.suspect.message
-        span = _losing_the_tag(tracer)
+        name, span = self.suspect.message, _losing_the_tag(tracer)
         before, after = (
             {nameless(line) for line in tracer.state(cut).text.splitlines() if f" {name} " in line}
             for cut in (span.start, span.end)
         )
         if after - before:
             advice = "A later pass that looks for it will not find it: copy it to the op that takes over."
-            self._found(trace.maker(span), "attribute", f"the new {name} has lost {TAG}", advice)
+            self._found(tracer.maker(span), "attribute", f"the new {name} has lost {TAG}", advice)
 
     def _fewest_ops(self) -> str:
         """For a fault that screening alone can tell again."""

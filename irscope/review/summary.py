@@ -100,7 +100,7 @@ def _case_json(case: ReviewedCase) -> dict[str, object]:
         "changed": case.changed,
         "values": case.values.verdict,
         "runs": [_result_json(each) for each in case.results],
-        **({} if case.fires_if is None else {"fires_if": answers}),
+        **({} if case.fires_if is None else {"fires_if": answers, "why_not": case.why_not or None}),
     }
 
 

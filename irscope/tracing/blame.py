@@ -44,8 +44,8 @@ class Blame:
         trace, span = self.trace, faulty.span
         if self.tracer.state(span.end).failure:
             return faulty
-        cause: Cause | None = "fold" if trace.is_folding(span) else None
-        if trace.is_pattern(span):
+        cause: Cause | None = "fold" if self.tracer.is_folding(span) else None
+        if self.tracer.is_pattern(span):
             cause = self._cause(faulty)
             if cause == "either" and self._clear_if_sound(faulty):
                 return faulty

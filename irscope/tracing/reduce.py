@@ -85,7 +85,7 @@ def _same_fault(search: Search, fault: CheckedStep, text: str) -> Search | None:
 
 
 def _pattern(search: Search, fault: CheckedStep) -> str | None:
-    return search.tracer.plan.cuts[fault.span.end].pattern if search.trace.is_pattern(fault.span) else None
+    return search.tracer.plan.cuts[fault.span.end].pattern if search.tracer.is_pattern(fault.span) else None
 
 
 def _identity(search: Search, fault: CheckedStep) -> object:

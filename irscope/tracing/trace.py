@@ -21,12 +21,11 @@ from irscope.tracing.attempts import Visit
 from irscope.tracing.cut_runner import State
 from irscope.tracing.pipeline import name_of, own_pipeline
 from irscope.tracing.runner import Runner
-from irscope.tracing.tracer import Span, Tracer
+from irscope.tracing.tracer import FOLDING, Span, Tracer
 from irscope.tracing.why.conflicts import buffer_notes
 from irscope.tracing.why.failures import failure_findings
 from irscope.tracing.why.handles import handle_notes
 
-FOLDING = "folding and dead-code removal"
 _OVER_FOLDED = "the IR before it shows a fold that the whole run has not made at that point"
 _FOLDING_DETAIL = "No pattern made this: it is what the pass does with every pattern switched off."
 _PATTERN_DETAIL = "The diff includes any folding and dead-code removal that the rewrite set off."
@@ -110,7 +109,7 @@ class Trace:
         self.spans[step] = span
         stop = [] if span.end == self.tracer.plan.last else self.tracer.stop_flags(span.end)
         step.flags, step.flags_cover = shlex.join([*self.tracer.flags, *stop]), step.depth - self.start.depth
-        visit = self.tracer.visit(span.end, rerun=False) if self.is_pattern(span) else None
+        visit = self.tracer.visit(span.end, rerun=False) if self.tracer.is_pattern(span) else None
         self._describe(step, visit)
         if failure := self.tracer.state(span.end).failure:
             step.findings = tuple(failure_findings(self.tracer, span, failure))
@@ -134,43 +133,23 @@ class Trace:
                 step.verdict = Verdict("unknown", _OVER_FOLDED)
         return step
 
-    def is_pattern(self, span: Span) -> bool:
-        plan = self.tracer.plan
-        return span.end - span.start == 1 and plan.cuts[span.end].pattern is not None and self._is_split(span)
-
-    def is_folding(self, span: Span) -> bool:
-        first = self.tracer.plan.stretch_of(span.end).first
-        return span == Span(first - 1, first) and self._is_split(span)
-
     def is_several(self, span: Span) -> bool:
         """Whether it could be split into smaller steps."""
         stretch = self.tracer.plan.stretch_of(span.end)
         return span.start < (stretch.first if stretch.whole else span.end) - 1
 
     def maker(self, span: Span) -> str:
-        """The C++ pattern, or else what made the change."""
-        return FOLDING if self.causes.get(span) == "fold" else self._name(span)
-
-    def _name(self, span: Span) -> str:
-        plan = self.tracer.plan
-        stretch = plan.stretch_of(span.end)
-        if self.is_pattern(span):
-            return self.tracer.pattern_at(span.end)
-        if span.start < stretch.first - 1:
-            return f"{plan.stretch_of(span.start + 1).name} to {stretch.name}"
-        return FOLDING if self.is_folding(span) and not stretch.transform else stretch.name
-
-    def _is_split(self, span: Span) -> bool:
-        return not self.tracer.plan.stretch_of(span.end).whole and not self.tracer.is_unchanged(span)
+        """As the tracer names it, unless the fault was found to be a fold's."""
+        return FOLDING if self.causes.get(span) == "fold" else self.tracer.maker(span)
 
     def _describe(self, step: Step, visit: Visit | None) -> None:
         span, plan = self.spans[step], self.tracer.plan
         stretch = plan.stretch_of(span.end)
-        step.line, step.group = self._name(span), stretch.group
+        step.line, step.group = self.tracer.maker(span), stretch.group
         step.maker = step.line
         if stretch.transform and step.line == stretch.name:
             step.line += f" ({self.tracer.where(stretch.transform)})"
-        if self.is_pattern(span):
+        if self.tracer.is_pattern(span):
             lines = [f"Attempt {plan.cuts[span.end].attempt} of {len(plan.patterns)}."]
             if visit:
                 label = visit.label(self.tracer.lines)
@@ -182,7 +161,7 @@ class Trace:
             lines.append(_CAUSE_DETAIL[cause] if cause else _PATTERN_DETAIL)
             step.line = f"folding after {step.line}" if cause == "fold" else step.line
             step.kind, step.detail = "rewrite", "\n".join(lines)
-        elif self.is_folding(span):
+        elif self.tracer.is_folding(span):
             step.kind, step.detail = "rewrite", _FOLDING_DETAIL
         elif self.tracer.is_unchanged(span):
             step.detail = "" if stretch.transform else "It changed nothing."
@@ -237,7 +216,7 @@ class Trace:
     def identify_op(self, step: Step) -> Visit | None:
         """Complete a step's description. In a large input that costs runs, so listing leaves it out."""
         span = self.spans[step]
-        if not self.is_pattern(span):
+        if not self.tracer.is_pattern(span):
             return None
         visit = self.tracer.visit(span.end, rerun=True)
         self._describe(step, visit)

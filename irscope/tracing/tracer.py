@@ -13,6 +13,7 @@ from irscope.tracing.cut_runner import POOL, WORKERS, CutRunner
 from irscope.tracing.plan import Stretch
 from irscope.tracing.printed import GENERIC, Place
 
+FOLDING = "folding and dead-code removal"
 CUT_SHORT = "It does not work with its patterns cut short, so it is one step."
 WHOLE_LOG_LIMIT = 3_000_000
 """Attempts times lines. The action log numbers a whole function for each attempt that it prints."""
@@ -63,6 +64,26 @@ class Tracer(CutRunner):
             return False
         self.plan.join_next(stretch)
         return True
+
+    def is_pattern(self, span: Span) -> bool:
+        is_attempt = span.end - span.start == 1 and self.plan.cuts[span.end].pattern is not None
+        return is_attempt and self._is_split(span)
+
+    def is_folding(self, span: Span) -> bool:
+        first = self.plan.stretch_of(span.end).first
+        return span == Span(first - 1, first) and self._is_split(span)
+
+    def _is_split(self, span: Span) -> bool:
+        return not self.plan.stretch_of(span.end).whole and not self.is_unchanged(span)
+
+    def maker(self, span: Span) -> str:
+        """The C++ pattern, or else what made the change."""
+        stretch = self.plan.stretch_of(span.end)
+        if self.is_pattern(span):
+            return self.pattern_at(span.end)
+        if span.start < stretch.first - 1:
+            return f"{self.plan.stretch_of(span.start + 1).name} to {stretch.name}"
+        return FOLDING if self.is_folding(span) and not stretch.transform else stretch.name
 
     def pattern_at(self, cut: int) -> str:
         visit = self.visit(cut, rerun=False)

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 import irscope
-from irscope.bindings.opt_tool import bundled_opt
+from irscope.bindings.opt_tool import bundled_opt, run_opt
 from irscope.cli.main import main
 from irscope.lit.run_lines import run_lines
 from tests.lit.test_matching import FILECHECK
@@ -200,3 +200,16 @@ def test_any_step_is_saved_as_a_test_that_passes(tmp_path):
         assert passes_under_lit(test)
         assert ("debug-counter" in test.read_text()) == is_cut_short
         assert run_lines(test.read_text())[0].passes == ("--canonicalize",)
+
+
+def test_a_dump_is_saved_with_the_pass_that_its_banner_names(tmp_path):
+    flags = ["--cse", "--canonicalize", "--mlir-print-ir-after-all"]
+    (tmp_path / "log.txt").write_bytes(run_opt(None, flags, CASES[0].encode()).stderr)
+    assert main(["export", str(tmp_path / "log.txt"), "--step", "1", "-o", str(tmp_path / "test.mlir")]) == 0
+    assert run_lines((tmp_path / "test.mlir").read_text())[0].passes == ("--canonicalize",)
+
+
+def test_the_input_is_read_with_the_plugin_that_the_user_loads(review, tool):
+    needing = tool('case "$1" in --load-dialect-plugin=*) shift;; *) exit 1;; esac')
+    _, result = review(function("f"), "--opt", needing, "--", "--load-dialect-plugin=my.so", "--symbol-dce")
+    assert result["cases"][0]["runs"][0]["explanation"] == "the IR is unchanged"

@@ -45,3 +45,11 @@ def test_a_search_that_is_stopped_keeps_the_case_and_leaves_its_variations_unche
     )
     [case] = report.cases
     assert (report.is_finished, case.values.verdict, case.status) == (False, "same", 3)
+
+
+def test_a_lost_attribute_is_a_warning_that_names_its_pattern():
+    report = plan_review(TEXTS["pad_of_pad"], "--canonicalize", vary=16).run()
+    assert [(fault.kind, fault.pattern) for _, fault in report.faults] == [
+        ("attribute", "FoldConsecutiveConstantPadding")
+    ]
+    assert report.status == 0

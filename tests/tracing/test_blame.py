@@ -4,7 +4,7 @@ import pytest
 
 from irscope.tracing import first_fault as trace_search
 from irscope.tracing import report
-from irscope.tracing.trace import FOLDING
+from irscope.tracing.tracer import FOLDING
 from tests.tracing.support import CLEAN, FUSE, SWAP, case
 
 

@@ -12,7 +12,7 @@ from irscope.lit.matching import check_cases
 from irscope.tracing import report as trace_report
 from irscope.tracing.pipeline import offered_pipelines, transform_flags
 from irscope.tracing.reduce import shrink
-from irscope.tracing.trace import FOLDING
+from irscope.tracing.tracer import FOLDING
 from tests.tracing.support import CLEAN, FUSE, SCRIPT, SWAP, with_fault_in_the_middle
 
 

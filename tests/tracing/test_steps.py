@@ -14,8 +14,7 @@ from irscope.support.errors import Cancelled, UserError
 from irscope.tracing import report
 from irscope.tracing.plan import CONVERSION, Plan
 from irscope.tracing.runner import Runner
-from irscope.tracing.trace import FOLDING
-from irscope.tracing.tracer import Tracer
+from irscope.tracing.tracer import FOLDING, Tracer
 from tests.tracing.support import CLEAN
 
 BRANCHING = """\

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from irscope.cli.main import main
-from irscope.tracing.trace import FOLDING
+from irscope.tracing.tracer import FOLDING
 
 CASES = Path(__file__).parent / "verdicts"
 PRINTING = f"--transform-preload-library=transform-library-paths={CASES}/printing_script.mlir"
