@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from irscope.history.exercise import Progress
+from irscope.history.exercise import Exercise, Progress
 from irscope.history.tree import History, Step
 
 
@@ -27,6 +27,15 @@ def settle(history: History, step: Step, outcome: Literal["solved", "shown"]) ->
     _hide(history)
 
 
+def rewrite(history: History, step: Step, exercise: Exercise | None) -> None:
+    """What its author tried from the step becomes the solution."""
+    settle(history, step, "shown")
+    step.exercise, step.progress = exercise, None
+    for later in history.family(step)[1:]:
+        if later.is_attempt and later.parent and (later.parent is step or not later.parent.exercise):
+            later.is_attempt = later.parent.is_attempt and later.parent is not step
+
+
 def show_all(history: History) -> None:
     """For an author or a teacher."""
     for step in history.steps:
@@ -43,7 +52,7 @@ def _hide(history: History) -> None:
 def last_goal(history: History) -> Step | None:
     """The nearest one on the way to the current step, open or not."""
     earlier = reversed(history.path(history.current))
-    return next((step for step in earlier if step.exercise and step.exercise.goal), None)
+    return next((step for step in earlier if step.goal), None)
 
 
 def asked_at(step: Step) -> Step | None:

@@ -111,6 +111,10 @@ class Step:
         return self.progress is not None and self.progress.outcome == "open"
 
     @property
+    def goal(self) -> tuple[str, ...]:
+        return self.exercise.goal if self.exercise else ()
+
+    @property
     def next(self) -> "Step | None":
         """The child that redo goes to, unless that is hidden."""
         return None if self.followed and self.followed.is_hidden else self.followed

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from irscope.exercises.progress import begin
 from irscope.history.autosave import Autosave
+from irscope.history.presentation import Presentation
 from irscope.history.tree import Step
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op
@@ -26,11 +27,7 @@ class OpenDocument:
         self._ui = ui
         self.selection: Selection | None = None
         self.autosave: Autosave | None = None
-        self.presented: Step | None = None
-        """While presenting, the last step shown that is on the presented path."""
-        self.presented_path: list[Step] = []
-        self.prepared: set[Step] = set()
-        """The steps that were there when presenting began: the branches that it can take."""
+        self.presented: Presentation | None = None
         self.shading: str | None = None
         """The bytes that the graph is shaded by."""
         self.failing_check: Check | None = None
@@ -81,15 +78,6 @@ class OpenDocument:
                 self.trace_statuses.note(self.session, self.traces.status)
             self.selection = None
 
-    def present(self, step: Step) -> None:
-        """Makes the presented path the one through `step`. It leaves out a student's attempts."""
-        while step.is_attempt and step.parent:
-            step = step.parent
-        self.presented, self.presented_path = step, self.session.history.path(step)
-        while onward := [each for each in step.children if not each.is_attempt]:
-            step = step.followed if step.followed and step.followed in onward else onward[0]
-            self.presented_path.append(step)
-
     def select(self, op: Op, value: int | None = None, *, remember: bool = False) -> None:
         if remember:
             self._trail.append((self.here.op.id, self.here.value_id))
@@ -112,7 +100,7 @@ class OpenDocument:
     def difference(self) -> Verdict | None:
         """The step's verdict, if it has a counterexample. A presented step keeps to what its note shows."""
         step = self.session.step
-        is_staged = step is self.presented and step.view == "elements"
+        is_staged = self.presented and step is self.presented.shown and step.view == "elements"
         return step.verdict if step.verdict and step.verdict.counterexample and not is_staged else None
 
     def select_difference(self) -> None:

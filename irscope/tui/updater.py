@@ -46,13 +46,7 @@ class PaneUpdater:
         panes.source.painter.dominated = None
         if panes.history.shown_step is not session.step:
             self.ui.clear()
-        if (
-            document.presented
-            and session.step in document.prepared
-            and session.step not in document.presented_path
-        ):
-            document.present(session.step)
-        is_presented = bool(document.presented) and session.step in document.presented_path
+        is_presented = bool(document.presented and document.presented.visit(session.step))
         if is_presented:
             self._present(session.step)
         elif document.presented and details.active == "note":
@@ -70,7 +64,7 @@ class PaneUpdater:
 
     def _present(self, step: Step) -> None:
         """Open the views that the step asks for."""
-        self.document.presented, panes = step, self.panes
+        panes = self.panes
         panes.details.open("note")
         if not panes.has_class("zoomed"):
             # A note's keys mean the same for every reader, wherever the last step left the focus.

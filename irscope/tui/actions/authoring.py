@@ -63,7 +63,7 @@ class Authoring(PaneController):
             ("Have the selected op picked", op, partial(pick, op)),
         ]
         if self.panes.views.active == "elements" and view.chain:
-            element, sizes = view.chain.stages[view.stage].at(view.index), dict(view.chain.free_sizes)
+            element, sizes = view.element, dict(view.chain.free_sizes)
             keep = partial(pick, element, focus=op, view="elements", sizes=sizes)
             choices.append(("Have this element picked", element, keep))
         if draft.kind != "question":
@@ -93,13 +93,7 @@ class Authoring(PaneController):
             self.ui.tell("The step opens on the answer. Select another, and write its note again with m.")
 
     def _keep(self, step: Step, exercise: Exercise | None) -> None:
-        history = self.document.session.history
-        progress.settle(history, step, "shown")
-        step.exercise, step.progress = exercise, None
-        # What the author tried from here is now the solution.
-        for later in history.family(step)[1:]:
-            if later.is_attempt and later.parent and (later.parent is step or not later.parent.exercise):
-                later.is_attempt = later.parent.is_attempt and later.parent is not step
+        progress.rewrite(self.document.session.history, step, exercise)
         self.panes.details.open("note")
         self.document.refresh()
         self.document.save_change(step)

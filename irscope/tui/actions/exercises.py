@@ -50,15 +50,13 @@ class Exercises(PaneController):
         if self.panes.views.active != "elements" or not view.chain:
             raise UserError(f"Select {asked.focus} and press e, then move to the element with the arrows.")
         is_right = view.chain.trail(view.stage, view.index) == wanted_element(view.chain, asked)
-        return view.chain.stages[view.stage].at(view.index), is_right
+        return view.element, is_right
 
     def notice_goal(self) -> None:
         """After each step, so that a student hears of success without asking."""
         step = self.document.session.step
-        if step.is_attempt and (asked := progress.asked_at(step)) and asked.is_open:
-            assert asked.exercise
-            if asked.exercise.goal:
-                self._check_goal(asked, is_quiet=True)
+        if step.is_attempt and (asked := progress.asked_at(step)) and asked.is_open and asked.goal:
+            self._check_goal(asked, is_quiet=True)
 
     def _check_goal(self, asked: Step, is_quiet: bool) -> None:
         from irscope.exercises.goals import shortfall

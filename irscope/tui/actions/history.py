@@ -42,7 +42,7 @@ class HistoryActions(Controller):
             document.traces.forget()
             session.narrowing = None
             self.view.show(session, self.ui.theme)
-            if document.presented and step in document.presented_path:
+            if document.presented and step in document.presented.path:
                 self.stop_presenting()
             if document.autosave:
                 document.autosave.rewrite()

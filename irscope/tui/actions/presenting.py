@@ -1,11 +1,12 @@
 """Notes, and presenting a walkthrough: the same panes, with the note in front and one key to go on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from irscope.exercises.progress import asked_at
+from irscope.history.presentation import Presentation, first_stop
 from irscope.history.tree import Step
 from irscope.ir.addressing import address
 from irscope.tui.controller import PaneController
@@ -19,15 +20,10 @@ if TYPE_CHECKING:
 @dataclass
 class Presenting(PaneController):
     check_answer: Callable[[], None]
-    _taken: set[Step] = field(default_factory=set)
 
     def toggle_presenting(self) -> None:
-        document, history = self.document, self.document.session.history
-        if document.presented:
-            document.presented = None
-        else:
-            document.prepared = {step for step in history.steps if not step.is_attempt}
-            document.present(history.current)
+        document = self.document
+        document.presented = None if document.presented else Presentation(document.session.history)
         self.panes.set_class(bool(document.presented), "presenting")
         if document.presented:
             document.session.on_step()
@@ -38,54 +34,34 @@ class Presenting(PaneController):
     def advance(self, direction: int) -> None:
         """From off the path, either key returns to the step where it was left."""
 
-        def is_a_stop(step: Step) -> bool:
-            """A run is one move, unless it has notes inside or the path ends in it."""
-            is_last = step is self.document.presented_path[-1]
-            return bool(step.note or step.exercise) or not step.is_inside_a_run or is_last
-
         def work() -> None:
-            session, path = self.document.session, self.document.presented_path
-            here = session.step
-            if direction > 0 and (asked := asked_at(here)) and asked.exercise and asked.exercise.goal:
+            session, presented = self.document.session, self.document.presented
+            if not presented:
+                return
+            here, is_onward = session.step, direction > 0
+            if is_onward and (asked := asked_at(here)) and asked.goal:
                 here = asked  # An attempt at a goal is not off the path.
-            ahead = path[here.depth + 1 :] if direction > 0 else path[: here.depth][::-1]
-            branches = self._branches(here)
-            if direction > 0 and here.is_open:
+            if is_onward and here.is_open:
                 self.jobs.on_main(self.check_answer)
-            elif (shown := self.document.presented) and here is not shown:
-                session.go_to(shown)
-            elif direction > 0 and branches[1:]:
+            elif here is not presented.shown:
+                session.go_to(presented.shown)
+            elif is_onward and (branches := presented.branches(here))[1:]:
                 self.jobs.on_main(self._offer, "Which branch?", branches)
-            elif stop := next((step for step in ahead if is_a_stop(step)), None):
+            elif stop := presented.next_stop(direction):
                 session.go_to(stop)
-            elif direction > 0 and (unseen := self._unseen_branches()):
+            elif is_onward and (unseen := presented.unseen_branches()):
                 self.jobs.on_main(self._offer, "This branch ends here. Take another?", unseen)
-            elif direction > 0:
+            elif is_onward:
                 end = "That was the last step. L opens another lesson; P stops presenting."
                 self.jobs.on_main(self.ui.tell, end)
 
         self.jobs.submit("Reading the step", work)
 
-    def _branches(self, step: Step) -> list[Step]:
-        """The presented one first."""
-        branches = [each for each in step.children if each in self.document.prepared and not each.is_hidden]
-        return sorted(branches, key=lambda each: each not in self.document.presented_path)
-
-    def _unseen_branches(self) -> list[Step]:
-        path = self.document.presented_path
-        branches = (each for step in reversed(path) for each in self._branches(step)[1:])
-        return [each for each in branches if each not in self._taken]
-
     def _offer(self, heading: str, branches: list[Step]) -> None:
-        def take(branch: Step) -> None:
-            self._taken.add(branch)
-            self.document.present(branch)
-            steps = branch.run.steps if branch.run else [branch]
-            self.panes.go_to(next((each for each in steps if each.note or each.exercise), steps[-1]))
-
         def choice(branch: Step) -> Choice:
             title = branch.run.title if branch.run else branch.title
-            return f"{branch.number} {title}", " ".join(branch.note.split()), partial(take, branch)
+            take = partial(self.panes.go_to, first_stop(branch))
+            return f"{branch.number} {title}", " ".join(branch.note.split()), take
 
         self.ui.choose(heading, [*map(choice, branches)])
 

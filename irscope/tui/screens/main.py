@@ -159,7 +159,7 @@ class Panes(Screen[None]):
         self._show_status(selection)
 
     def _show_status(self, selection: Selection) -> None:
-        path = self._document.presented_path if self._document.presented else None
+        path = self._document.presented.path if self._document.presented else None
         step = selection.session.step
         failing = self._document.failing_check if step.is_traced or not step.parent else None
         self.status.show(selection, path, failing)

@@ -86,11 +86,15 @@ class ElementsView(Widget, can_focus=True):
             self.chain = None
         self.refresh()
 
+    @property
+    def element(self) -> str:
+        """The one under the cursor, as `%x[2, 1]`."""
+        return self.chain.stages[self.stage].at(self.index) if self.chain else ""
+
     def keep_in(self, step: Step) -> None:
         """Stores the element under the cursor, and the sizes."""
         if self.chain:
-            step.element = self.chain.stages[self.stage].at(self.index)
-            step.sizes = dict(self.chain.free_sizes)
+            step.element, step.sizes = self.element, dict(self.chain.free_sizes)
 
     def _chain_at(self, chosen: dict[str, int]) -> Chain:
         assert self._subject
