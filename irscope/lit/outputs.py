@@ -22,6 +22,7 @@ _SPLIT = re.compile("^// -----\n", re.MULTILINE)
 _ERROR = re.compile(
     r"^(?:within split at <stdin>:(\d+) offset |<stdin>):(\d+):\d+: error: (.*)", re.MULTILINE
 )
+_BAD_PIPELINE = re.compile("PassPipeline Parser|Pass-Options-Parser")
 
 CheckCases = Callable[[str, Sequence[str], Sequence[LitCase], str, Sequence[Rows | None]], list[Check]]
 
@@ -139,7 +140,7 @@ class Tool:
         printed = run.stdout.decode(errors="replace")
         pieces = _SPLIT.split(printed) if len(cases) > 1 else [printed]
         errors = _errors(run, cases, texts)
-        if is_first and run.returncode and not (run.died or printed or errors):
+        if is_first and run.returncode and not (run.died or any(pieces)):
             self._require_flags(flags)
         if run.died and len(cases) == 1:
             return [Output(error=f"{self.name} {run.ending()}", line=cases[0].line, died=True)]
@@ -164,9 +165,11 @@ class Tool:
         ]
 
     def _require_flags(self, flags: Sequence[str]) -> None:
-        """A tool that takes its flags goes on to object to this input."""
+        """A tool that takes its flags objects to `<` next. It reads a pipeline only after a valid input."""
         run = self._run(flags, "<")
-        if run.returncode and "<stdin>" not in run.messages:
+        if "<stdin>" in run.messages and not _BAD_PIPELINE.search((run := self._run(flags, "")).messages):
+            return
+        if run.returncode:
             raise FlagsRefused(f"{self.name} {run.ending().replace(f'{self.name}: ', '')}")
 
 

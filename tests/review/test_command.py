@@ -103,6 +103,8 @@ def test_expected_diagnostics_are_verified_case_by_case(review):
         (RUN + CASES[0], ["--opt", "true"], 1, "fail"),
         (CASES[0], ["--opt", "true", "--", "--cse"], 3, None),
         (CASES[0], [], 2, None),
+        (RUN.replace("canonicalize", "pass-pipeline='builtin.module(nope)'") + CASES[2], [], 2, None),
+        (RUN + RUN.replace("canonicalize", "cse=nope=1") + CASES[0], [], 3, "pass"),
         (CASES[0], ["--", "--no-such-pass"], 2, None),
     ],
 )
