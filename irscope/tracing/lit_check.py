@@ -26,9 +26,8 @@ def checked_in(
 ) -> list[Check]:
     """Only the end of its process stops a regex that backtracks."""
     try:
-        return within(_MATCHING_SECONDS, worker.jobs).matching.check_cases(
-            text, arguments, cases, output, rows
-        )
+        jobs = within(_MATCHING_SECONDS, worker.jobs).matching
+        return list(jobs.check_cases(text, arguments, cases, output, rows))
     except WorkerLost as error:
         return [Check("unchecked", f"the CHECK lines were not matched: {error}")] * len(cases)
 
