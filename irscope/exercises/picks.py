@@ -1,6 +1,7 @@
 """The op or the element that an exercise wants picked."""
 
-from irscope.elements.chain import Chain, Trail
+from irscope.elements.chain import Chain, Trail, element_chain
+from irscope.elements.sizes import NoElements
 from irscope.history.tree import Step
 from irscope.ir.addressing import find_op
 from irscope.ir.ops import Op
@@ -27,17 +28,14 @@ def wanted_element(chain: Chain, step: Step) -> Trail | None:
     return chain.trail(*found) if found else None
 
 
-def check_pick(program: Program, step: Step) -> None:
-    """Raises UserError unless the step shows what it wants picked."""
-    from irscope.elements.chain import element_chain
-    from irscope.elements.sizes import NoElements
-
+def check_pick(program: Program, step: Step) -> str:
+    """The op's id, or the element as the grids spell it. Raises UserError unless the step shows it."""
     if not step.exercise or step.exercise.kind != "element":
-        wanted_op(program, step)
-        return
+        return str(wanted_op(program, step).id)
     try:
         chain = element_chain(program, find_op(program, step.focus), step.shown_sizes)
     except (UserError, NoElements):
         raise faulty(step, "its `focus` must be an op that the Elements view draws") from None
-    if wanted_element(chain, step) is None:
+    if not (found := chain.find(step.exercise.pick)):
         raise faulty(step, f"the Elements view of {step.focus} has no {step.exercise.pick}")
+    return chain.stages[found[0]].at(found[1])

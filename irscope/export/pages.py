@@ -2,21 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 
 from irscope.analysis.dominance import dominated_by
-from irscope.export.exercises import Asked, asked_in, exercise_before
+from irscope.exercises.goals import check_goal
+from irscope.exercises.picks import check_pick
 from irscope.export.grids import Grids, grids_of
 from irscope.export.notes import NAME
+from irscope.export.remarks import MOST_FINDINGS, Remark, remarks_on
 from irscope.export.source import CONTEXT, Line, shown_lines, values_of
 from irscope.graph.render.svg import control_flow_svg, graph_svg, step_svg
 from irscope.history.tree import History, Run, Step
 from irscope.ir.addressing import find_op
-from irscope.ir.finding import SIGNS, Finding
 from irscope.ir.hunks import Hunk, aligned, hunks_between
 from irscope.ir.ops import ROOT, Op
-from irscope.ir.program import Program
 from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
 from irscope.support.theme import Theme
@@ -27,27 +27,10 @@ _WHOLE_GRAPH_OPS = 60
 _UNFOLDED_OPS = 16
 _NEIGHBOURHOOD = 2
 _PICTURED_STEPS = 100
-_MOST_FINDINGS = 20
 _REWORDED = (
     "The graph and the findings are of the text as irscope upgraded or tidied it.\n"
     "With --opt, the tool that printed it reads it as it is."
 )
-_VERDICTS = {
-    "proved": "∀ Same values, proved",
-    "same": "= Same values on some runs",
-    "different": "≠ Different values",
-    "unknown": "? Values unknown",
-}
-
-
-@dataclass(frozen=True)
-class Remark:
-    tone: str
-    """A finding's severity, or a verdict."""
-    headline: str
-    explanation: str = ""
-    places: tuple[tuple[str, int], ...] = ()
-    """Where it was found, in words, each with the id of its op."""
 
 
 @dataclass
@@ -57,8 +40,8 @@ class Page:
     step: Step
     branches_from: int | None
     """The parent's number, if that is not the page before."""
-    asked: Asked | None = None
-    hidden_by: Step | None = None
+    pick: str = ""
+    """The answer to its exercise: the id of the op to click, or the element as the grids spell it."""
     facts: list[str] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
@@ -74,6 +57,14 @@ class Page:
     """All of its errors were there before it."""
 
     @property
+    def hidden_by(self) -> Step | None:
+        """The last exercise on the way to it."""
+        step = self.step.parent
+        while step and not step.exercise:
+            step = step.parent
+        return step
+
+    @property
     def has_error(self) -> bool:
         return any(remark.tone in ("error", "different") for remark in self.remarks)
 
@@ -85,11 +76,8 @@ def collect_pages(session: Session, theme: Theme, other_sizes: int = 0) -> list[
     pages = []
     try:
         order = [step for step in _in_reading_order(history) if step is start or _has_a_page(session, step)]
-        pictured = set(
-            sorted(order, key=lambda step: not (step.note or step.exercise or step.findings))[
-                :_PICTURED_STEPS
-            ]
-        )
+        by_interest = sorted(order, key=lambda step: not (step.note or step.exercise or step.findings))
+        pictured = set(by_interest[:_PICTURED_STEPS])
         for previous, step in zip([None, *order], order):
             origin = step.parent
             while origin and origin is not previous and origin.run is step.run and origin.is_folded_away:
@@ -142,7 +130,6 @@ def _in_reading_order(history: History) -> list[Step]:
 
 def _fill(page: Page, session: Session, theme: Theme | None, other_sizes: int) -> None:
     step, history = page.step, session.history
-    page.hidden_by = exercise_before(step)
     page.facts = [step.kind, *([step.group] if step.group else [])]
     if run := step.folded_run:
         page.facts = [steps_taken(run), f"values: {run.verdicts or 'unchanged'}"]
@@ -162,7 +149,10 @@ def _fill(page: Page, session: Session, theme: Theme | None, other_sizes: int) -
     if step.parent:
         summary = session.shown_change.summary()
         page.facts.append(f"ops {summary}" if summary else "no op changed")
-    page.asked = asked_in(session)
+    if step.goal:
+        check_goal(session, step)
+    elif step.exercise and step.exercise.pick:
+        page.pick = check_pick(session.program, step)
     subjects = _subjects(session)
     judged = step.judged
     page.remarks = remarks_on(
@@ -202,7 +192,7 @@ def _subjects(session: Session) -> list[Op]:
         focus = []
     # A standing warning may be anywhere in the file, and says nothing about this step.
     faults = [found for found in session.findings if found.is_error or found in session.step.findings]
-    faulty = [program.ops[found.op] for found in faults[:_MOST_FINDINGS] if found.op in program.ops]
+    faulty = [program.ops[found.op] for found in faults[:MOST_FINDINGS] if found.op in program.ops]
     touched = [op for op in session.shown_change.after if op.id in marks and op.text and op.id != ROOT]
     return [*focus, *faulty, *sorted(touched, key=lambda op: marks[op.id] != "added")]
 
@@ -222,36 +212,6 @@ def _named_in_note(session: Session, subjects: list[Op]) -> dict[str, int]:
     return {name: found[name] for name in names & found.keys()}
 
 
-def _place(program: Program, op: Op) -> tuple[str, int]:
-    """`@f %flat, line 4`."""
-    op = program.written(op)
-    function = program.function_of(op)
-    inside = f"{function.label} " if function and function.id != op.id else ""
-    return f"{inside}{op.label}" + f", line {op.line}" * bool(op.text and op.text[0].line), op.id
-
-
-def remarks_on(step: Step, findings: tuple[Finding, ...], program: Program | None = None) -> list[Remark]:
-    """With the `program`, each finding says where it is. Those that read alike are one remark."""
-    ranked = sorted(findings, key=lambda found: (found not in step.findings, not found.is_error))
-    places: dict[Remark, list[tuple[str, int]]] = {}
-    for found in ranked[:_MOST_FINDINGS]:
-        headline = f"{SIGNS[found.severity]} {found.heading}: {found.message}"
-        alike = places.setdefault(Remark(found.severity, headline, found.explanation), [])
-        if program and found.op != ROOT and found.op in program.ops:
-            alike.append(_place(program, program.ops[found.op]))
-    remarks = [replace(remark, places=tuple(alike)) for remark, alike in places.items()]
-    if len(findings) > _MOST_FINDINGS:
-        remarks.append(Remark("unknown", f"{len(findings) - _MOST_FINDINGS} more findings are not shown"))
-    if step.verdict and not any(found.kind == "value" for found in step.findings):
-        headline = _VERDICTS[step.verdict.kind] + (", as recorded" if step.is_recorded else "")
-        remarks.append(Remark(step.verdict.kind, headline, step.verdict.explanation))
-    elif step.parent and not step.verdict and not step.unchanged:
-        remarks.append(Remark("unknown", "? Values not checked"))
-    if step.detail:
-        remarks.append(Remark("unknown", "How it was made", step.detail))
-    return remarks
-
-
 def _fill_source(page: Page, session: Session, subjects: list[Op]) -> None:
     program, listing, step = session.program, session.listing, session.step
     stored = session.history.text_of(step).removesuffix("\n").split("\n")
@@ -268,27 +228,19 @@ def _fill_source(page: Page, session: Session, subjects: list[Op]) -> None:
         return [place_of[row] for row in map(listing.first_row, ops) if row in place_of]
 
     errors = (found for found in session.findings if found.is_error and found.op in program.ops)
-    faulty = places([program.ops[found.op] for found in islice(errors, _MOST_FINDINGS)])
+    faulty = places([program.ops[found.op] for found in islice(errors, MOST_FINDINGS)])
     hunks = shown_hunks(session.history, step)
     is_whole = len(stored) <= _WHOLE_SOURCE_LINES and len(session.history.steps) <= _WHOLE_SOURCE_STEPS
-    landmarks = [*places(subjects[:1]), *faulty]
-    if not hunks and (is_whole or not step.parent):
-        landmarks.append(0)
+    own = [*places(subjects[:1]), *faulty]
+    landmarks = [*own, 0] if not hunks and (is_whole or not step.parent) else own
     context = _WHOLE_SOURCE_LINES if is_whole or not step.parent else CONTEXT
     page.lines = shown_lines(stored.__getitem__, len(stored), hunks, landmarks, context)
     earlier = values_of(program, session.shown_change.before)
-    near = {
-        line.index
-        for line in shown_lines(
-            stored.__getitem__, len(stored), hunks, places(subjects[:1]) + faulty, CONTEXT
-        )
-    }
+    near = {line.index for line in shown_lines(stored.__getitem__, len(stored), hunks, own, CONTEXT)}
     may_use = None
     if step.view == "control-flow" and subjects and subjects[0].results:
-        page.dominating, may_use = (
-            subjects[0].results[0].label,
-            dominated_by(program, subjects[0].results[0].id),
-        )
+        page.dominating = subjects[0].results[0].label
+        may_use = dominated_by(program, subjects[0].results[0].id)
     for line in page.lines:
         if line.index is None:
             line.values = earlier

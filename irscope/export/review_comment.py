@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from textwrap import dedent
 
 from irscope.export.notes import fenced, note_markdown, plain
-from irscope.export.pages import remarks_on, shown_hunks, steps_taken
+from irscope.export.pages import shown_hunks, steps_taken
+from irscope.export.remarks import remarks_on
 from irscope.export.source import MOST_LINES, Line, shown_lines
 from irscope.ir.finding import Finding
 from irscope.ir.ops import ROOT, Op

@@ -44,6 +44,14 @@ class Exercise(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
         return "goal" if self.goal else "question"
 
     @property
+    def goal_line(self) -> str:
+        return f"Goal: {', '.join(self.goal)}, with the same values."
+
+    @property
+    def shown_answer(self) -> str:
+        return self.answer or "The steps that follow show one way." * bool(self.goal)
+
+    @property
     def fault(self) -> str:
         """What is wrong with it, as far as that shows without the IR."""
         if not self.ask.strip():

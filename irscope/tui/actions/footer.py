@@ -64,9 +64,8 @@ def key_hints(document: OpenDocument, pane: str, has_outline: bool = False) -> l
         elif kind == "element" and pane != "elements":
             hints += ["show_elements"]
         else:
-            hints += ["apply_chosen"] * (
-                kind == "goal" and pane in ("patterns", "findings")
-            ) + _FOR_EXERCISES[kind]
+            can_apply = kind == "goal" and pane in ("patterns", "findings")
+            hints += ["apply_chosen"] * can_apply + _FOR_EXERCISES[kind]
         return [*map(_spelled, dict.fromkeys([*hints, "leave", "show_help"]))]
     if document.presented:
         own = [("space", "next", ""), ("backspace", "back", ""), ("P", "stop", "toggle_presenting")]

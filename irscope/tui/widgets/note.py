@@ -12,8 +12,6 @@ from irscope.tui.selection import Selection
 from irscope.tui.text import plain, printable
 from irscope.tui.widgets.page import Page
 
-_NO_ANSWER = "", "The steps that follow show one way."
-
 
 class NoteView(Page):
     _shown: object = None
@@ -23,9 +21,8 @@ class NoteView(Page):
         step, narrowing = selection.session.step, selection.session.narrowing
         asked = asked_at(step)
         showing = step, narrowing, step.note, step.detail, step.verdict, step.is_recorded, theme
-        if (
-            shown := (showing, asked and (asked.exercise, asked.is_open, asked.progress is None))
-        ) == self._shown:
+        shown = showing, asked and (asked.exercise, asked.is_open, asked.progress is None)
+        if shown == self._shown:
             return
         self._shown = shown
         if asked and (asked is step or not step.note):
@@ -54,7 +51,7 @@ def _exercise(step: Step, theme: Theme) -> list[RenderableType]:
     exercise = step.exercise
     asked: list[RenderableType] = [Note(f"{step.note}\n\n★ {exercise.ask}", theme)]
     if exercise.goal:
-        asked.append(plain(f"Goal: {', '.join(exercise.goal)}, with the same values.", theme.accent))
+        asked.append(plain(exercise.goal_line, theme.accent))
     if step.is_open:
         return asked
     if step.progress and step.progress.outcome == "solved":
@@ -63,7 +60,7 @@ def _exercise(step: Step, theme: Theme) -> list[RenderableType]:
         )
     else:
         heading = plain(f"The answer{f' is {exercise.pick}' * bool(exercise.pick)}:", f"bold {theme.accent}")
-    answer: list[RenderableType] = [heading, Note(exercise.answer or _NO_ANSWER[bool(exercise.goal)], theme)]
+    answer: list[RenderableType] = [heading, Note(exercise.shown_answer, theme)]
     return [*answer, plain(" "), *asked] if step.progress else [*asked, plain(" "), *answer]
 
 
