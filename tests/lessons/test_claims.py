@@ -111,6 +111,7 @@ def test_pack(lesson):
         assert element_chain(scalable.program, scalable.op(), {"vscale": vscale}).stages[-1].shape == shape
         tiles = lowered.run("@scalable", numbered(5), PAD, numbered(*shape), vscale=vscale)
         assert tiles.shape == shape and tiles.ravel().tolist() == [0, 1, 2, 3, 4, -1, -1, -1]
+    assert lowered.says("proved the same, whatever `vscale` is").step.verdict.kind == "proved"
     assert_sound(padded, source, target, both, lowered)
 
 
@@ -178,7 +179,7 @@ def test_the_stale_type(lesson):
 
 
 def test_the_traced_bug(lesson):
-    start, strided, command, _, fault = lesson(9)
+    start, strided, command, fault, _ = lesson(9)
     x = np.float32([1, 2])
     strided.says("the elements of `%x` end up at 2 and 4")
     assert start.run("@spread", x, PAD).tolist() == [-1, -1, 1, -1, 2, -1, -1, -1]
