@@ -23,6 +23,7 @@ _KEYS_OF_VERSION_1 = {
     *("verdict", "finding"),
 }
 _FINDING_KEYS_OF_VERSION_1 = {"kind", "severity", "message", "explanation"}
+_FINDING_KINDS_OF_VERSION_1 = {"dominance", "type", "verifier", "value", "attribute", "crash"}
 _VERSION_KEY = "irscope_walkthrough"
 _VERSION_LINE = re.compile(rf"^{_VERSION_KEY}[ \t]*=[ \t]*(\d{{1,9}})\b", re.MULTILINE)
 _NEAR_VERSION_LINE = re.compile(r"^[ \t]*[\w\"' -]*(?:scope|walk|version)[\w\"' -]*[=:].*", re.I | re.M)
@@ -103,7 +104,9 @@ def _lines(history: History) -> Iterator[str]:
 def _version(steps: list[dict[str, Any]]) -> int:
     """The lowest that holds them, so that an older irscope opens what it can, and says why it cannot."""
     is_version_1 = all(
-        finding.keys() <= _FINDING_KEYS_OF_VERSION_1 and finding["severity"] != "unchecked"
+        finding.keys() <= _FINDING_KEYS_OF_VERSION_1
+        and finding["kind"] in _FINDING_KINDS_OF_VERSION_1
+        and finding["severity"] in ("error", "warning")
         for step in steps
         for finding in step.get("finding", ())
     ) and all(step.keys() <= _KEYS_OF_VERSION_1 for step in steps)

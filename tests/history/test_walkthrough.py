@@ -8,6 +8,8 @@ from irscope.history.journal import resumable
 from irscope.history.records import described
 from irscope.history.tree import History, Run, Step
 from irscope.history.walkthrough import is_walkthrough, read_walkthrough, write_walkthrough
+from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE
 from irscope.ir.verdict import Counterexample, Input, Verdict
 from irscope.support.errors import UserError
 
@@ -49,7 +51,13 @@ def test_saving_again_alters_no_byte(tmp_path):
 
 @pytest.mark.parametrize(
     "later",
-    [{"element": "%x[2, 1]"}, {"sizes": {"%x dim 0": 7, '%"é"': 0, "vscale": 2}}, {"run": Run("repeat")}],
+    [
+        {"element": "%x[2, 1]"},
+        {"sizes": {"%x dim 0": 7, '%"é"': 0, "vscale": 2}},
+        {"run": Run("repeat")},
+        {"findings": (Finding("hang", "error", NONE, "It ran on."),)},
+        {"findings": (Finding("value", "note", NONE, "It has a part."),)},
+    ],
 )
 def test_a_file_says_version_2_only_while_version_1_cannot_hold_it(tmp_path, later):
     path, history = tmp_path / "w.toml", read_walkthrough(VERSION_1, "w.toml")
