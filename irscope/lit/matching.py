@@ -94,6 +94,10 @@ class _Matcher:
                 at, index = self._block(directives[index:end], at, end == len(directives)), end or 1
             except _Stop as stop:
                 index, at = self._go_on_after(stop, directives)
+        for each in self.checks.directives:
+            if not self.rows[owner := self.owner[id(each)]] and each.op.name != "NOT":
+                why = "the case gives no output for it to match"
+                self.results.setdefault(owner, Check("unchecked", why, each.op.source_line))
         return [self.results.get(case, PASSED) for case in range(len(self.rows))]
 
     def _go_on_after(self, stop: _Stop, directives: list[Directive]) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from irscope.bindings.opt_tool import Run, execute, find_opt
 from irscope.lit.cases import LitCase, Parts
-from irscope.lit.records import Check, Rows
+from irscope.lit.records import Check, Rows, gravest
 from irscope.lit.run_lines import RunLine, Stage
 from irscope.support.errors import UserError
 
@@ -88,7 +88,10 @@ class Tool:
             return [Check("unchecked", run.unsupported, run.line, "RUN")] * len(self.cases)
         outputs = self.outputs(*run.stages)
         checks = [Check("pass")] * len(self.cases)
-        if run.filecheck is not None and any(each.rows for each in outputs.cases):
+        if outputs.are_apart and not any(each.error for each in outputs.cases):
+            why = f"{self.name} fails on the file as one module, though on none of its cases"
+            return [Check("unchecked", why, run.line, "RUN")] * len(self.cases)
+        if run.filecheck is not None:
             rows = [each.rows for each in outputs.cases]
             checks = check_cases(self.text, run.filecheck, self.cases, outputs.text, rows)
         for index, (output, check) in enumerate(zip(outputs.cases, checks)):
@@ -97,6 +100,12 @@ class Tool:
             elif outputs.are_apart and check.answer == "fail" and "#" in check.directive:
                 why = "it names an alias, and another case's error kept the file from being printed whole"
                 checks[index] = Check("unchecked", why, check.line, check.directive)
+        # A chunk of comments is shown as no case, so the nearest answers for it.
+        shown = [index for index, case in enumerate(self.cases) if case.name]
+        for index, output in enumerate(outputs.cases):
+            if output.error and shown and not self.cases[index].name:
+                nearest = min(shown, key=lambda other: abs(other - index))
+                checks[nearest] = gravest([checks[nearest], checks[index]]) or checks[nearest]
         return checks
 
     def _run(self, flags: Sequence[str], text: str) -> Run:

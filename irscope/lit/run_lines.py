@@ -36,7 +36,7 @@ _VERIFYING = re.compile(r"--?verify-diagnostics(?:=[\w-]+)?")
 _SPLITTING = re.compile(r"--?split-input-file")
 _HARMLESS = re.compile(r"--?mlir-(?:disable-threading|print-op-on-diagnostic)(?:=.*)?")
 _COUNTING = re.compile(r"--mlir-(?:disable-threading|debug-counter=[\w,=-]+)")
-_RUN = re.compile(r"[ \t]*//[ \t]*RUN:(.*)")
+_RUN = re.compile(r"[ \t]*//[/#! \t]*RUN:(.*)")
 _CONDITION = re.compile(r"^[ \t]*//[ \t]*(XFAIL):", re.MULTILINE)
 _OPT = re.compile(r"\w-opt(-\d+)?$")
 

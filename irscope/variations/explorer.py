@@ -20,7 +20,9 @@ from irscope.variations.sketch import CannotVary, Sketch, sketch_of
 LARGEST_FUNCTION = 400
 """In ops. A variation costs as much as its function, and a test case is small."""
 _COMMENT = re.compile(r"^[ \t]*//.*\n?", re.MULTILINE)
-_PROMISE = re.compile(r"^[^/\n]*(?<![\w.@%])(vector_sizes|inner_tile_alignments|assume_\w+)", re.MULTILINE)
+_PROMISE = re.compile(
+    r"^[^/\n]*(?<![\w.@%])(vector_sizes|inner_tile_alignments|ignore_dynamic_info|assume_\w+)", re.MULTILINE
+)
 _PROMISING_OPTION = re.compile(
     r"(?<![\w-])-*((?:\w+-)*?(?:vector-sizes|assume)\b[\w-]*)(?![\w-]|=(?:false|0)\b)"
 )

@@ -113,6 +113,24 @@ def test_the_exit_status(review, text, words, status, check):
     assert (found, result and result["cases"][0]["runs"][0]["check"]) == (status, check)
 
 
+EXPECTING = function("expecting", body="%r = arith.addi %a, %b : i32 // expected-error {{undeclared}}")
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "checks"),
+    [
+        (f"{RUN}{CASES[0]}// -----\n{EXPECTING}", 3, ["pass", None]),
+        (RUN + EXPECTING, 1, ["fail"]),
+        (f"{RUN}{CASES[0]}// -----\n// expected-error @+1 {{{{x}}}}\n\n", 1, ["fail"]),
+        (f"{RUN.replace('--split-input-file', '')}{CASES[0]}// -----\n{CASES[0]}", 3, [None, None]),
+        (f"/{RUN}{CASES[1]}", 1, ["fail"]),
+    ],
+)
+def test_what_lit_fails_does_not_pass(review, text, status, checks):
+    found, result = review(text.replace("%s", "%s --verify-diagnostics", 1))
+    assert (found, column(result, "check")) == (status, checks)
+
+
 def test_a_base_gives_the_diff_what_fired_and_whether_values_agree(review, tool, tmp_path):
     base = tool("ir=$(printf '%s' \"$ir\" | sed s/arith.subi/arith.addi/)")
     differing = function("<b>", body="%r = arith.subi %a, %a : i32").replace(
