@@ -5,8 +5,11 @@ from irscope.exercises.picks import faulty
 from irscope.history.exercise import Count
 from irscope.history.tree import Step
 from irscope.ir.addressing import find_op
+from irscope.ir.cost import Bytes
 from irscope.ir.finding import Finding
+from irscope.ir.ops import NONE
 from irscope.ir.program import Program
+from irscope.ir.symbol_table import symbols_named
 from irscope.session.session import Session
 from irscope.support.errors import UserError
 from irscope.support.messages import counted
@@ -23,20 +26,25 @@ def shortfall(session: Session, asked: Step) -> str:
     lacking = [_lack(session, asked, session.step, phrase) for phrase in (*asked.exercise.goal, "no error")]
     if any(lacking):
         return "; ".join(dict.fromkeys(filter(None, lacking)))
-    if session.program.opaque_count or any(found.severity == "unchecked" for found in session.findings):
+    # An opaque op may hold any others. One that was read, and has been left alone, hides nothing.
+    unchecked = {found.op for found in session.findings if found.severity == "unchecked"}
+    if session.program.opaque_count or unchecked & {NONE, *session.change_since(asked).marks()}:
         return "some of the IR could not be checked"
-    return _values_lack(session, asked)
+    return _functions_lack(session, asked) or _values_lack(session, asked)
 
 
 def check_goal(session: Session, asked: Step) -> None:
-    """A goal that holds from the start has most likely a misspelt op."""
+    """Raises UserError if it names what there is not, or asks for nothing."""
     assert asked.exercise
-    goal = asked.exercise.goal
+    goal, program = asked.exercise.goal, _program(session, asked)
+    names = {op.name for op in program.ops.values()}
     for count in filter(None, map(Count.read, goal)):
         try:
-            count.function and find_op(_program(session, asked), count.function)
+            count.function and find_op(program, count.function)
         except UserError as error:
             raise faulty(asked, error) from None
+        if count.name not in names and not session.remote.workspace().has_op(count.name):
+            raise faulty(asked, f"neither MLIR nor this IR has an op {count.name}")
     if not any(_lack(session, asked, asked, phrase) for phrase in goal):
         raise faulty(asked, f"`{', '.join(goal)}` holds before any step is taken")
 
@@ -61,7 +69,12 @@ def _lack(session: Session, asked: Step, step: Step, phrase: str) -> str:
     if step is asked:
         return "the bytes are as they were"
     cost = cost_of_change(session.program, session.change_since(asked))
-    is_less = cost.sign < 0 if phrase == "fewer bytes moved" else cost.padding.sign < 0 and not cost.uncounted
+    if phrase == "fewer bytes moved":
+        is_less = cost.sign < 0
+    else:
+        # A pad that has become a fill writes its padding still.
+        net = Bytes.total([cost.padding, cost.filled])
+        is_less = cost.padding.sign < 0 and net.sign < 0 and not cost.uncounted
     return "" if is_less else f"not {phrase} ({cost})"
 
 
@@ -74,6 +87,19 @@ def _count_lack(program: Program, count: Count) -> str:
     if number >= count.bound if count.is_least else number <= count.bound:
         return ""
     return f"{count.function or 'the IR'} has {counted(number, f'{count.name} op')}"
+
+
+def _functions_lack(session: Session, asked: Step) -> str:
+    """The value check lets a private function go. If nothing calls it, it was what the exercise is about."""
+    assert asked.exercise
+    before = _program(session, asked)
+    counted_ops = {count.name for count in map(Count.read, asked.exercise.goal) if count}
+    called = {symbol for op in before.ops.values() if not op.is_function for symbol in symbols_named(op)}
+    for function in before.functions():
+        is_needed = function.symbol not in called and function.name not in counted_ops
+        if is_needed and before.children(function) and not session.program.with_symbol(function.symbol):
+            return f"the values could not be checked: {function.label} is gone"
+    return ""
 
 
 def _values_lack(session: Session, asked: Step) -> str:

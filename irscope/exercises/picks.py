@@ -39,3 +39,15 @@ def check_pick(program: Program, step: Step) -> str:
     if not (found := chain.find(step.exercise.pick)):
         raise faulty(step, f"the Elements view of {step.focus} has no {step.exercise.pick}")
     return chain.stages[found[0]].at(found[1])
+
+
+def is_wanted_element(program: Program, step: Step, shown: Chain, trail: Trail) -> bool:
+    """Raises UserError if `shown` is not what was asked about: names recur, and sizes move elements."""
+    asked = element_chain(program, find_op(program, step.focus), step.shown_sizes)
+    if not shown.moves or set(asked.values).isdisjoint(shown.values):
+        raise UserError(f"The exercise is about the elements of {step.focus}: select that.")
+    shapes = {value: stage.shape for value, stage in zip(asked.values, asked.stages)}
+    if any(shapes.get(value, stage.shape) != stage.shape for value, stage in zip(shown.values, shown.stages)):
+        sizes = ", ".join(f"{name} = {size}" for name, size in asked.free_sizes.items())
+        raise UserError(f"The exercise is about other sizes: set {sizes}.")
+    return trail == wanted_element(shown, step)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from irscope.bindings.parse import is_registered
 from irscope.diagnostics.findings import all_findings, updated_findings
 from irscope.diagnostics.lost_attributes import lost_attributes
 from irscope.ir.change import Change
@@ -67,6 +68,9 @@ class Workspace:
         from irscope.parser.printing import custom_form
 
         return custom_form(self.program.text(), self.opt)
+
+    def has_op(self, name: str) -> bool:
+        return is_registered(name)
 
     def pattern_infos(self, reload: bool = False) -> list[PatternInfo]:
         if reload:

@@ -57,6 +57,7 @@ def swap(old, new):
         ("no tensor.pad in @f, at least 1 linalg.fill", ["lower-pad %p"], ""),
         ("no tensor.pad, at most 0 linalg.fill", ["lower-pad %p"], "the IR has 1 linalg.fill op"),
         ("fewer bytes moved", ["lower-pad %p"], "not fewer bytes moved"),
+        ("less padding", ["lower-pad %p"], "not less padding"),
         ("no tensor.pad", [swap("0.0", "1.0"), "lower-pad %p"], "the values have changed"),
         ("no tensor.pad", [swap("0.0", "1.0"), "lower-pad %p", swap("1.0", "0.0")], ""),
         ("no tensor.pad", [GUTTED.format("arith.constant dense<0.0> :")], "the values have changed"),
@@ -78,8 +79,29 @@ def test_ir_that_was_never_valid_is_mended_by_patterns_only(attempt):
 
 
 @pytest.mark.parametrize(
-    ("goal", "cause"), [("no tensor.pda", "holds before any step"), ("no tensor.pad in @g", "no function @g")]
+    ("goal", "cause"),
+    [
+        ("no linalg.pack", "holds before any step"),
+        ("no tensor.pad in @g", "no function @g"),
+        ("no tensor.pad, no tensor.pack", "an op tensor.pack"),
+        ("at least 1 linalg.fil", "an op linalg.fil"),
+    ],
 )
 def test_a_goal_that_makes_no_sense_here_is_not_reached(attempt, goal, cause):
     with pytest.raises(UserError, match=f"the exercise of step 0 cannot be solved: .*{cause}"):
         attempt(PADDED, goal, "lower-pad %p")
+
+
+def test_a_private_function_may_go_only_if_it_was_called_or_the_goal_counts_functions(attempt):
+    private, other = PADDED.replace("@f", "private @h"), GUTTED.format("arith.constant dense<0.0> :")
+    assert "@h is gone" in attempt(private + other, "no tensor.pad", other)
+    assert attempt(private + other, "at most 1 func.func", other) == ""
+    caller = GUTTED.format("func.call @h(%x) : (tensor<3xf32>) ->")
+    assert attempt(private + caller, "no func.call", PADDED) == ""
+
+
+def test_an_unknown_op_that_is_left_alone_does_not_bar_a_goal(attempt):
+    beside = GUTTED.format('"my.pad"(%x) : (tensor<3xf32>) ->').replace("@f", "@g")
+    assert attempt(PADDED + beside, "no tensor.pad", "lower-pad @f %p") == ""
+    changed = attempt(PADDED + beside, "no tensor.pad", "lower-pad @f %p", swap("my.pad", "my.other"))
+    assert "could not be checked" in changed

@@ -88,7 +88,7 @@ class Authoring(PaneController):
         if draft.goal and draft.fault:
             raise UserError(draft.fault)
         if draft.goal:
-            check_goal(self.document.session, step)
+            self.jobs.submit("Checking the goal", partial(check_goal, self.document.session, step))
         elif draft.pick and draft.pick in (step.focus, step.element):
             self.ui.tell("The step opens on the answer. Select another, and write its note again with m.")
 

@@ -44,13 +44,13 @@ class Exercises(PaneController):
                 self.ui.tell(f"It is not {picked}. Move to another {asked.exercise.kind}; {_HELP}")
 
     def _picked_element(self, asked: Step) -> tuple[str, bool]:
-        from irscope.exercises.picks import wanted_element
+        from irscope.exercises.picks import is_wanted_element
 
         view = cast("ElementsView", self.panes.views.view)
         if self.panes.views.active != "elements" or not view.chain:
             raise UserError(f"Select {asked.focus} and press e, then move to the element with the arrows.")
-        is_right = view.chain.trail(view.stage, view.index) == wanted_element(view.chain, asked)
-        return view.element, is_right
+        trail = view.chain.trail(view.stage, view.index)
+        return view.element, is_wanted_element(self.document.here.program, asked, view.chain, trail)
 
     def notice_goal(self) -> None:
         """After each step, so that a student hears of success without asking."""
