@@ -6,8 +6,10 @@ import shlex
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TextIO
 
 from irscope.session.opening import open_document
@@ -23,6 +25,8 @@ from irscope.worker.client import Worker
 if TYPE_CHECKING:
     from irscope.api.review import ReviewReport
 
+_SOON_NEEDED = ("filelock", "irscope.captions.registry", "irscope.graph.layout.fitting")
+"""Imported while the worker reads a large file."""
 _PATIENCE = 0.4
 """Seconds from the start to wait for a verdict on the file, so that a bad one does not flash the screen."""
 
@@ -72,7 +76,7 @@ def run_tui(
             if file and opening:
                 # Unsaved work is offered only if nothing else was asked for.
                 then = begin if flags or options.function else None
-                actions.open(file, opening.result, then=then, fatal=True)
+                actions.open(file, partial(_awaited, opening), then=then, fatal=True)
             else:
                 actions.pick()
 
@@ -91,6 +95,13 @@ def run_tui(
     finally:
         worker.close()
         reader.shutdown(wait=False)
+
+
+def _awaited(opening: Future[Session]) -> Session:
+    for module in _SOON_NEEDED:
+        if not opening.done():
+            import_module(module)
+    return opening.result()
 
 
 def run_review_tui(report: "ReviewReport", options: Options, theme_name: str | None) -> int:
