@@ -80,8 +80,8 @@ def next_dump(_repeats: int) -> Iterator[Row]:
     command(*IRSCOPE, "apply", model, "-s", "lower-pack", "-o", "lowered.mlir")()
     with (path := Path("two.log")).open("wb") as dumps:
         for each in (model, "lowered.mlir"):
-            printing = [IREE_OPT, each, "--symbol-privatize=exclude=llama", "--mlir-print-ir-after-all"]
-            subprocess.run(printing, stdout=subprocess.DEVNULL, stderr=dumps, check=True)
+            dumps.write(b"// -----// IR Dump After Canonicalizer (canonicalize) //----- //\n")
+            dumps.write(subprocess.run([IREE_OPT, each], stdout=subprocess.PIPE, check=True).stdout)
     with closing(terminal.Tui(path)) as tui:
         tui.start()
         tui.quiet(1.5)
