@@ -8,7 +8,7 @@ class Presentation:
         self._history = history
         self._prepared = {step for step in history.steps if not step.is_attempt}
         """Steps taken later are off the path, and no branch."""
-        self._visited: set[Step] = set()
+        self._visited: frozenset[Step] = frozenset()
         self.path: list[Step] = []
         self.shown = history.current
         """The last step visited that is on the path."""
@@ -21,7 +21,7 @@ class Presentation:
         if step not in self._prepared:
             return False
         self.shown = step
-        self._visited.add(step)
+        self._visited |= {step}
         if step not in self.path:
             self.path = self._history.path(step)
             while onward := [each for each in step.children if each in self._prepared]:

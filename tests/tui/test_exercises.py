@@ -96,7 +96,7 @@ async def test_an_author_writes_what_a_student_then_solves(tui, tmp_path):
         assert "✓ Right" in user.screen and listed(user) == [0, 1]
 
 
-async def test_the_presenter_takes_a_branch(tui):
+async def test_the_presenter_takes_a_branch(tui, tmp_path):
     async with tui(SAMPLES / "patch-test.mlir") as user:
         for line in ("lower-pad %inner", "merge-pads %outer"):
             await user.press("colon")
@@ -106,7 +106,11 @@ async def test_the_presenter_takes_a_branch(tui):
         assert "Which branch?" in user.screen
         await user.answer("lower-pad")
         assert user.session.step.number == 1 and "step 1 of 1" in user.screen
+        await user.press("x")
+        await user.answer("Markdown")
+        await user.answer("notes.md")
         await user.press("space")
         assert "Take another?" in user.screen
         await user.press("enter", "space")
         assert user.session.step.number == 2 and "last step" in user.told
+    assert (tmp_path / "notes.md").exists()

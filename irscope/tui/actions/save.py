@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -99,7 +100,10 @@ class Saving(Controller):
         def page(path: Path) -> None:
             from irscope.export.document import export_walkthrough
 
+            # An export visits every step, which must not count as presenting them.
+            presented = copy(self.document.presented)
             export_walkthrough(session, path, theme)
+            self.document.presented = self.document.presented and presented
 
         def kind(name: str, remark: str, suffix: str, write: Writer) -> Choice:
             return name, remark, partial(self.ask_and_write, f"Export: {name}", suffix, write)
