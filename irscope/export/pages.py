@@ -253,6 +253,10 @@ def _fill_source(page: Page, session: Session, subjects: list[Op]) -> None:
             line.is_far = (
                 bool(step.parent) and line.index not in near and not (line.in_focus or line.is_dominated)
             )
+    # Any op may be the one to pick, and a step that is about no line would list none.
+    if (step.exercise and step.exercise.kind == "op") or all(line.is_far for line in page.lines):
+        for line in page.lines:
+            line.is_far = False
 
 
 def _draw(page: Page, session: Session, theme: Theme, subjects: list[Op]) -> None:

@@ -11,6 +11,7 @@ from irscope.ir.addressing import is_address
 ELEMENT = re.compile(r"(%[^\[\]]+)\[ *(\d{1,18}(?: *, *\d{1,18})*)? *\]")
 PHRASES = ("no error", "fewer bytes moved", "less padding")
 GOALS = f"{', '.join(PHRASES)}, or no, at most N or at least N of an op, as in `no linalg.pack in @f`"
+_BLOCK = re.compile(r"\s*(?:```|~~~|[>|]|(?:#+|[-+*]|\d+[.)])\s)| {4}")
 _COUNT = re.compile(r"(?:no|at (most|least) (\d{1,9})) (\w+(?:\.[\w$]+)+)(?: in (@\S+))?")
 
 
@@ -42,6 +43,11 @@ class Exercise(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
         if self.pick:
             return "element" if self.pick.endswith("]") else "op"
         return "goal" if self.goal else "question"
+
+    @property
+    def starred(self) -> str:
+        """The question. A fence, a list, a table or a heading is one only at the start of a line."""
+        return ("★\n\n" if _BLOCK.match(self.ask) else "★ ") + self.ask
 
     @property
     def goal_line(self) -> str:

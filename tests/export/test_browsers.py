@@ -36,6 +36,7 @@ def pages(tmp_path_factory):
     stored.title, hunk = MARKUP, Hunk(0, (), (f"// {MARKUP} ```",))
     note = f"{MARKUP} `%x {MARKUP}`\n\nIn the terminal {MARKUP}"
     stored.add(stored.steps[3], Step(MARKUP, "edit", MARKUP, MARKUP, MARKUP, note, hunks=(hunk,)))
+    histories["picks"] = read_walkthrough((Path(__file__).parent / "picks.toml").read_bytes(), "picks.toml")
     folder, found = tmp_path_factory.mktemp("pages"), {}
     with closing(Worker()) as worker:
         for name, history in (histories | {"stored": stored}).items():
@@ -218,3 +219,25 @@ def test_exercises_hide_their_answers_and_the_steps_after_them(browser, pages):
     assert "fold-unpack-of-pack" not in browser.value("document.body.innerText")
     browser.click(".answer summary")
     assert listed() == 6
+
+
+def test_a_pick_is_right_only_as_it_was_asked_and_says_if_it_cannot_be_clicked(browser, pages):
+    browser.open(pages["picks"], PHONE)
+    assert texts(browser, "nav p") == [] and texts(browser, ".exercise pre") == ["low[0]"]
+    browser.click("section.shown [aria-label$=larger]")
+    cell = (
+        "all('.shown .grids:not([hidden]) [data-element]').find(each => each.textContent.includes('%p[3]'))"
+    )
+    browser.point(cell, click=True)
+    assert texts(browser, "[role=status]") == ["Set the sizes back first."]
+    browser.click("section.shown .grids:not([hidden]) [aria-label$=smaller]")
+    browser.point(cell, click=True)
+    assert texts(browser, "[role=status]") == ["✓ Right."]
+    browser.press("Right")
+    assert "too large" in texts(browser, "[role=status]")[0]
+    browser.point("all('h1')[0]")  # Left on a node, the pointer would scroll the source.
+    browser.value("go(2)")
+    browser.point("all('section.shown .source div').find(line => line.textContent.includes('low[0]'))", True)
+    assert texts(browser, "[role=status]") == ["✓ Right."]
+    browser.press("Right")
+    assert texts(browser, "nav p") == ["From step 1"] and texts(browser, ".source div")

@@ -30,6 +30,7 @@ const isHidden = (step) => !!(step = askedBefore(step)) && (isOpen(step) || isHi
 
 function showWayOn() {
   steps.forEach((step, each) => (links[each].hidden = isHidden(step)));
+  all("nav p").forEach((heading) => (heading.hidden = heading.nextElementSibling.hidden));
   all("#next")[0].textContent = isOpen(steps[shown]) ? "answer" : "next →";
   all("#next")[0].ariaDisabled = shown === steps.length - 1 && !isOpen(steps[shown]);
 }
@@ -41,16 +42,27 @@ function answer() {
   showWayOn();
 }
 
+// A cell's title names its element in every tensor. At other sizes that is not what was asked about.
+const isAnswer = (each, { pickOp, pickElement }) =>
+  pickOp ? each.dataset.op === pickOp : each.matches(".grids:first-of-type *") && each.querySelector("title").textContent.includes(pickElement);
+const choices = ({ pickOp }) => (pickOp ? "[data-op]" : "[data-element]");
+
+// A large file or tensor is cut down, and the answer may be in what is left out.
+function preparePick(exercise) {
+  const [step, asked] = [exercise.closest("section"), exercise.dataset];
+  if (all(choices(asked), step).some((each) => isAnswer(each, asked))) return;
+  exercise.querySelector("[role=status]").textContent = "It is too large to show whole. Work it out, then open the answer.";
+}
+
 function pick(target) {
-  const exercise = steps[shown].querySelector(".exercise");
-  const { pickOp, pickElement } = exercise?.dataset ?? {};
-  const op = pickOp && target.closest("[data-op]")?.dataset.op;
-  // A cell's title names its element in every tensor.
-  const element = pickElement && target.closest("[data-element]")?.querySelector("title").textContent;
-  if (!op && !element) return;
-  const isRight = op ? op === pickOp : element.includes(pickElement);
+  const exercise = steps[shown].querySelector("[data-pick-op], [data-pick-element]");
+  const picked = exercise && target.closest(choices(exercise.dataset));
+  if (!picked) return;
+  const element = picked.dataset.element && picked.querySelector("title").textContent;
+  const isRight = isAnswer(picked, exercise.dataset);
+  const why = element && !picked.matches(".grids:first-of-type *") ? "Set the sizes back first." : "Not that one. Try another.";
   const status = exercise.querySelector("[role=status]");
-  [status.textContent, status.className] = isRight ? ["✓ Right.", "proved"] : ["Not that one. Try another.", "warning"];
+  [status.textContent, status.className] = isRight ? ["✓ Right.", "proved"] : [why, "warning"];
   if (isRight) answer();
   // On a phone the question may have scrolled away from the line that was clicked.
   all("output", steps[shown]).forEach((output) => (output.value = `${status.textContent} ${element || ""}`));
@@ -172,5 +184,6 @@ document.addEventListener("mouseover", ({ target }) => {
 });
 document.addEventListener("click", click);
 try { if (localStorage[modeKey]) root.dataset.mode = localStorage[modeKey]; } catch { /* As above. */ }
+all("[data-pick-op], [data-pick-element]").forEach(preparePick);
 root.classList.add("scripted");
 show();

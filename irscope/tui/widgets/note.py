@@ -49,7 +49,7 @@ def _exercise(step: Step, theme: Theme) -> list[RenderableType]:
     """Once a student has the answer it comes first, since the pane may be only a few rows high."""
     assert step.exercise
     exercise = step.exercise
-    asked: list[RenderableType] = [Note(f"{step.note}\n\n★ {exercise.ask}", theme)]
+    asked: list[RenderableType] = [Note(f"{step.note}\n\n{exercise.starred}", theme)]
     if exercise.goal:
         asked.append(plain(exercise.goal_line, theme.accent))
     if step.is_open:
