@@ -17,7 +17,7 @@ def run_review(
     review: Review, files: Sequence[LitFile], settings: Settings, on_progress: Progress, stop: threading.Event
 ) -> None:
     """Fills in `review`, until it is whole, or `stop` is set, or Ctrl-C is pressed."""
-    with until_stopped(), Workers(on_progress, stop) as workers:
+    with until_stopped(stop), Workers(on_progress, stop) as workers:
         for file in files:
             _review_file(review, file, settings, workers)
         if settings.why is not None:

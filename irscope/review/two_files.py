@@ -31,7 +31,7 @@ def pair_cases(
         verdict = workers.compared(result.input, result.output, (before.name, after.name), opt)
         result.values, result.base.values, result.base.changed = verdict or UNCHANGED, verdict, bool(verdict)
 
-    with until_stopped(), Workers(on_progress, stop) as workers:
+    with until_stopped(stop), Workers(on_progress, stop) as workers:
         workers.each("comparing", compare, [case for case in review.cases if case.changed is None])
         review.is_finished = True
 

@@ -23,14 +23,14 @@ _COST_OF_A_WORKER = 12
 
 
 @contextmanager
-def until_stopped() -> Iterator[None]:
+def until_stopped(stop: threading.Event) -> Iterator[None]:
     """Escape and Ctrl-C end the block and keep its results. Other signals end the program."""
     try:
         yield
     except Ended:
         raise
     except (Cancelled, KeyboardInterrupt):
-        return
+        stop.set()
 
 
 class Workers(Closing):
@@ -45,9 +45,10 @@ class Workers(Closing):
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:
-        while not self._closed.wait(0.1):
-            if self.stop.is_set():
-                self.close()
+        """It also ends the workers if a second Ctrl-C cuts `close` short."""
+        while not (self._closed.wait(0.1) or self.stop.is_set()):
+            pass
+        self.close()
 
     def close(self) -> None:
         with self._lending:
