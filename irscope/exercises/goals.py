@@ -97,7 +97,7 @@ def _functions_lack(session: Session, asked: Step) -> str:
     called = {symbol for op in before.ops.values() if not op.is_function for symbol in symbols_named(op)}
     for function in before.functions():
         is_needed = function.symbol not in called and function.name not in counted_ops
-        if is_needed and before.children(function) and not session.program.with_symbol(function.symbol):
+        if is_needed and before.children(function) and not session.program.with_symbol(function.symbol or ""):
             return f"the values could not be checked: {function.label} is gone"
     return ""
 
