@@ -120,6 +120,16 @@ def _values_lack(session: Session, asked: Step) -> str:
     if verdict.verdict == "different":
         return f"the values have changed: {verdict.headline}"
     # The value check may follow each step, and yet not all of them at once.
-    if verdict.verdict == "same" or all(step.verdict and step.verdict.verdict == "same" for step in steps):
+    if verdict.verdict == "same" or all(_keeps_values(session, step) for step in steps):
         return ""
     return f"the values could not be checked: {verdict.headline}"
+
+
+def _keeps_values(session: Session, step: Step) -> bool:
+    """A new function is compared with nothing, and may take the name of one that an earlier step deleted."""
+    if not (step.verdict and step.verdict.verdict == "same"):
+        return False
+    if (change := session.change_at(step)) is None:
+        return step.kind == "pattern"
+    before, after = ({op.symbol for op in ops if op.is_function} for ops in (change.before, change.after))
+    return after <= before

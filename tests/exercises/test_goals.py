@@ -95,6 +95,8 @@ def test_a_goal_that_makes_no_sense_here_is_not_reached(attempt, goal, cause):
 def test_a_private_function_may_go_only_if_it_was_called_or_the_goal_counts_functions(attempt):
     private, other = PADDED.replace("@f", "private @h"), GUTTED.format("arith.constant dense<0.0> :")
     assert "@h is gone" in attempt(private + other, "no tensor.pad", other)
+    namesake = other + "func.func private @h() {\n  return\n}\n"
+    assert "could not be checked" in attempt(private + other, "no tensor.pad", other, namesake)
     assert attempt(private + other, "at most 1 func.func", other) == ""
     caller = GUTTED.format("func.call @h(%x) : (tensor<3xf32>) ->")
     assert attempt(private + caller, "no func.call", PADDED) == ""

@@ -277,7 +277,7 @@ class ElementsView(Widget, can_focus=True):
             for stage in (move, move + 1)
         ]
         hatching = " ╱╱ is padding." * any(move.filler and move.pads for move in chain.moves)
-        keys = "arrows move · space other tensor · v to scale"
+        keys = "arrows move · \\ other tensor · v to scale"
         if any(len(stage.shape) > 4 for stage in chain.stages):
             keys += " · [ ] slice"
         return [
