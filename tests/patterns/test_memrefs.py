@@ -1,6 +1,7 @@
 import pytest
 
 from irscope.loading.load import load_text
+from tests.equivalence.support import compared
 from tests.patterns.sketch import refusal, stepped
 
 SKEWED = "affine_map<(d0, d1) -> (d0 * 4 + d1)>"
@@ -42,6 +43,17 @@ def test_a_collapse_whose_stride_needs_no_test(source, result, strides):
     text = stepped(chain(source, ("collapse_shape [[0, 1]]", result)), "lower-memref-collapse").text()
     assert f"strides: {strides}" in text
     assert "select" not in text
+
+
+def test_the_stride_of_a_group_of_unit_dims_is_not_blamed():
+    before = """
+func.func @f(%m: memref<?x?xf32, strided<[4, 1]>>) -> index {
+  %c = memref.collapse_shape %m [[0, 1]] : memref<?x?xf32, strided<[4, 1]>> into memref<?xf32, strided<[?]>>
+  %all:4 = memref.extract_strided_metadata %c : memref<?xf32, strided<[?]>> -> memref<f32>, index, index, index
+  return %all#3 : index
+}"""
+    after = stepped(load_text(before).program, "lower-memref-collapse").text()
+    assert compared(before, after).verdict == "same"
 
 
 def test_an_expand_with_two_dynamic_dims(cases):

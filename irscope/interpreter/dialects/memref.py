@@ -167,8 +167,9 @@ def sliced(view: Slice, whole: MemRef) -> MemRef:
 def collapse_shape(interp: Interpreter, view: tensor.CollapseShape[MemRef]) -> MemRef:
     source, strides = view.source, []
     for group in view.reassociation:
-        # A dim of size 1 is never stepped along, so its stride says nothing.
-        moving = [dim for dim in group if source.shape[dim] > 1] or [group[-1]]
+        # A dim of size 1 is never stepped along, so its stride says nothing. Of only such dims,
+        # MLIR takes the outermost's.
+        moving = [dim for dim in group if source.shape[dim] != 1] or [group[0]]
         for outer, inner in pairwise(moving):
             if source.strides[outer] != source.strides[inner] * source.shape[inner] and 0 not in source.shape:
                 raise UndefinedBehaviour(f"dims {outer} and {inner} are not contiguous")
