@@ -80,7 +80,7 @@ def of_chunks(*chunks):
         ([("CHECK: pad", "a"), ("CHECK: b", "b pad")], "fail pass"),
         # FileCheck passes this file, wherever its lines stand.
         ([("CHECK: a\nCHECK: b", "a"), ("CHECK: c", "b c")], "pass pass"),
-        ([("CHECK: [[M:x]]", ""), ("CHECK: [[M]]", "x"), ("CHECK: c", "c")], "pass unchecked pass"),
+        ([("CHECK: [[M:x]]", ""), ("CHECK: [[M]]", "x"), ("CHECK: c", "c")], "unchecked unchecked pass"),
     ],
 )
 def test_one_case_s_failure_is_not_another_s(chunks, answers):
