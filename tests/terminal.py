@@ -34,10 +34,13 @@ class Terminal:
         self.raw += data
         self.stream.feed(data)
 
-    def wait_for(self, wanted):
-        deadline = time.monotonic() + 120
+    def wait_for(self, wanted, pressing=""):
+        deadline, next_press = time.monotonic() + 120, 0
         while wanted not in self.text:
             assert time.monotonic() < deadline, self.text
+            if pressing and time.monotonic() > next_press:
+                self.child.send(pressing)
+                next_press = time.monotonic() + 3
             self.read(0.1)
 
     def finish(self):

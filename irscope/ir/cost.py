@@ -67,9 +67,10 @@ class Bytes(Struct, frozen=True):
         return bool(self.static or self.terms)
 
     def __str__(self) -> str:
-        if not self.terms:
-            return spelled_bytes(self.static)
-        formula = f"{self.formula} B" if self.formula.lstrip("-").isdigit() else f"({self.formula}) B"
+        # An op with dynamic types can still move a known number of bytes.
+        if not any(product for (_, product), _ in self.terms):
+            return spelled_bytes(self.static + sum(factor for _, factor in self.terms))
+        formula = f"({self.formula}) B"
         if (functions := len({function for (function, _), _ in self.terms})) > 1:
             formula = f"formulas in {functions} functions"
         return f"{spelled_bytes(self.static)} + {formula}" if self.static else formula

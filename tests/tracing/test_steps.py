@@ -113,6 +113,7 @@ if "profile" in flags:
     import subprocess
     subprocess.run([real, *sys.argv[1:]])
     result.write_text(result.read_text().rpartition("\\n")[0])
+if "--cse" in flags and "counter" not in flags:
     time.sleep(60)
 """
     found = search(CLEAN, ["--canonicalize", "--cse"], wrapped_tool(stall_in_the_second_pass), seconds=3)

@@ -73,8 +73,8 @@ def test_a_hung_tools_child_dies_in_the_tui(tmp_path, file, starter, way):
         terminal.wait_for("esc cancel")
         assert hanging.read()
         if way == "escape":
-            terminal.child.send("\x1b")
-            terminal.wait_for("cancelled")
+            # The hint may have been an earlier job's, and Escape spares a job that has only just begun.
+            terminal.wait_for("cancelled", pressing="\x1b")
         else:
             terminal.child.kill(way)
             terminal.finish()
