@@ -20,6 +20,7 @@ from irscope.session.session import Session
 from irscope.support.errors import Cancelled, UserError
 from irscope.tracing.runner import Runner
 from irscope.tracing.tracer import Tracer
+from irscope.variations.promises import doubt_of_a_difference
 from irscope.variations.records import Rewriter
 
 _EXPECTED = Verdict("unknown", "the case expects an error, so there is no output")
@@ -175,6 +176,9 @@ class FileReview:
         result.values = (
             self.workers.compared(case.text, result.output, names, self.rewriter.tool) or UNCHANGED
         )
+        if result.values.verdict == "different":
+            doubt = doubt_of_a_difference(case.text, result.rewriter.flags)
+            result.values = Verdict("unknown", doubt) if doubt else result.values
 
     def _compare_with_base(self, item: tuple[ReviewedCase, Result]) -> None:
         case, result = item

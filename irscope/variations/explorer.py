@@ -10,9 +10,9 @@ from random import Random
 from irscope.ir.ops import Op
 from irscope.ir.program import Program
 from irscope.ir.symbol_table import symbols_in
-from irscope.lit.run_lines import libraries_of
 from irscope.variations.edits import decoration, numbers, staticness, structure, values
 from irscope.variations.edits.edit import Edit, Kind
+from irscope.variations.promises import promise_in
 from irscope.variations.settle import settle
 from irscope.variations.sizes import Model, own_dims
 from irscope.variations.sketch import CannotVary, Sketch, sketch_of
@@ -20,12 +20,6 @@ from irscope.variations.sketch import CannotVary, Sketch, sketch_of
 LARGEST_FUNCTION = 400
 """In ops. A variation costs as much as its function, and a test case is small."""
 _COMMENT = re.compile(r"^[ \t]*//.*\n?", re.MULTILINE)
-_PROMISE = re.compile(
-    r"^[^/\n]*(?<![\w.@%])(vector_sizes|inner_tile_alignments|ignore_dynamic_info|assume_\w+)", re.MULTILINE
-)
-_PROMISING_OPTION = re.compile(
-    r"(?<![\w-])-*((?:\w+-)*?(?:vector-sizes|assume)\b[\w-]*)(?![\w-]|=(?:false|0)\b)"
-)
 _KEEPING_SIZES = (
     *(Kind.RUN_TIME_VALUE, Kind.BODY, Kind.ATTRIBUTE, Kind.INDEXED_VALUE, Kind.SECOND_USE),
     *(Kind.VALUE, Kind.NOFOLD, Kind.ELEMENT, Kind.ENCODING, Kind.GENERIC),
@@ -120,13 +114,6 @@ class Explorer:
 
     def _text(self, sketch: Sketch) -> str:
         return f"{self._above}{sketch.text()}{self._below}"
-
-
-def promise_in(text: str, flags: Sequence[str]) -> str:
-    """The option by which a schedule or a flag vouches for sizes that go unchecked, if there is one."""
-    schedules = "\n".join([text, *libraries_of(flags).values()])
-    found = _PROMISE.search(schedules) or _PROMISING_OPTION.search(" ".join(flags))
-    return found[1] if found else ""
 
 
 def functions_in(program: Program) -> list[Op]:

@@ -26,12 +26,11 @@ from irscope.rewrite.pattern import Pattern
 from irscope.rewrite.timeout import Faulty
 from irscope.support.errors import PatternFailed, StepRefused, UserError
 from irscope.variations.batch import Output, as_written, notable_ops, run_all, without_details
-from irscope.variations.explorer import promise_in
+from irscope.variations.promises import doubt_of_a_difference
 from irscope.variations.records import TAG, FaultKind, Rewriter, Suspect
 
 _PROOF_SECONDS = 1.0
 _RUN_SECONDS = 1.5
-_DYNAMIC = re.compile(r"[<x]\?x")
 _SCHEDULE = re.compile(r"^( *)transform\.named_sequence .*\{\n(?:\1 .*\n)*\1\}.*\n", re.MULTILINE)
 
 
@@ -97,8 +96,8 @@ class Screen:
             result.unchecked = str(error)
             return result
         if _differ(result, before.program, after.program, before.weights | after.weights):
-            if (promise := promise_in(printed, self.rewriter.flags)) and _DYNAMIC.search(printed):
-                result.unchecked = f"its values differ, but perhaps only at sizes that {promise} rules out"
+            if doubt := doubt_of_a_difference(printed, self.rewriter.flags):
+                result.unchecked = doubt
             else:
                 result.suspect("value", likeness)
         return result

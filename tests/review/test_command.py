@@ -233,3 +233,21 @@ def test_the_input_is_read_with_the_plugin_that_the_user_loads(review, tool):
     needing = tool('case "$1" in --load-dialect-plugin=*) shift;; *) exit 1;; esac')
     _, result = review(function("f"), "--opt", needing, "--", "--load-dialect-plugin=my.so", "--symbol-dce")
     assert result["cases"][0]["runs"][0]["explanation"] == "the IR is unchanged"
+
+
+def test_a_difference_at_sizes_that_a_schedule_rules_out_is_unchecked(review):
+    text = """func.func @f(%x: tensor<?xf32>, %v: f32) -> tensor<?xf32> {
+      %r = linalg.fill ins(%v : f32) outs(%x : tensor<?xf32>) -> tensor<?xf32>
+      return %r : tensor<?xf32>
+    }
+    module attributes {transform.with_named_sequence} {
+      transform.named_sequence @__transform_main(%root: !transform.any_op) {
+        %fill = transform.structured.match ops{["linalg.fill"]} in %root
+          : (!transform.any_op) -> !transform.any_op
+        transform.structured.vectorize %fill vector_sizes [2] : !transform.any_op
+        transform.yield
+      }
+    }"""
+    status, result = review(text, "--", "--transform-interpreter")
+    assert (status, result["faults"]) == (3, [])
+    assert "vector_sizes rules out" in result["unchecked"][0]["reason"]

@@ -9,8 +9,9 @@ from irscope.equivalence.compare import compare_programs
 from irscope.lit.cases import cases_of
 from irscope.loading.load import load_text
 from irscope.variations.edits.edit import Kind
-from irscope.variations.explorer import Explorer, functions_in, promise_in
+from irscope.variations.explorer import Explorer, functions_in
 from irscope.variations.features import features
+from irscope.variations.promises import promise_in
 from irscope.variations.sketch import CannotVary
 
 TEXTS = {case.name[1:]: case.text for case in cases_of(ORDINARY.read_text()) if "transform." not in case.text}
