@@ -331,7 +331,7 @@ def test_every_dump_of_a_log_is_checked_or_said_not_to_be(irscope, monkeypatch):
     Path("a.log").write_text(DUMP.format("Bad", BROKEN) + LOG)
     run = irscope("check", "a.log")
     assert run.status == 1 and "a.log (step 0)" in run.out
-    monkeypatch.setattr("irscope.api.check._TEXT_OF_EARLIER_STEPS", -1)
+    monkeypatch.setattr("irscope.api.check_history._TEXT_OF_EARLIER_STEPS", -1)
     assert irscope("check", "a.log").status == 3
 
 
