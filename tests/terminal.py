@@ -13,6 +13,8 @@ class Terminal:
         self.stream = pyte.ByteStream(self.screen)
         self.raw = b""
         environment = os.environ | {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        # pytest's workers inherit COLUMNS=80, which would override the terminal's size.
+        environment |= {"COLUMNS": str(columns), "LINES": str(rows)}
         self.child = pexpect.spawn("sh", ["-c", command], dimensions=(rows, columns), env=environment)
         self.child.delaybeforesend = None
 
