@@ -39,6 +39,8 @@ class Observation(NamedTuple):
     interp: Interpreter
     aliases: dict[int, dict[int | str, str]]
     """For each memref result, the arguments, globals and earlier results that share its buffer."""
+    alignments: dict[int, int]
+    """For each memref result, that of its buffer in bytes."""
 
 
 def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], trial: Trial) -> Observation:
@@ -94,14 +96,15 @@ def observe(entry: Entry, interp: Interpreter, inputs: Sequence[Data | None], tr
         place: (entry.inputs[place].label, view) for place, view in views.items()
     }
     holders |= {name: (name, view) for name, view in interp.globals.items() if not view.buffer.constant}
-    aliases = {}
+    aliases, alignments = {}, {}
     for place, result in enumerate((*returned, *passed_on)):
         if isinstance(result, MemRef) and 0 not in result.shape:
+            alignments[place] = result.buffer.alignment
             aliases[place] = {
                 key: name for key, (name, view) in holders.items() if view.buffer is result.buffer
             }
             holders[f"result {place}"] = f"result {place}", result
-    return Observation(results, events, memory, interp, aliases)
+    return Observation(results, events, memory, interp, aliases, alignments)
 
 
 def changed_aliases(first: Observation, second: Observation) -> set[Assumption]:
@@ -111,6 +114,15 @@ def changed_aliases(first: Observation, second: Observation) -> set[Assumption]:
         for place, old in first.aliases.items()
         if (new := second.aliases.get(place)) is not None
         for key in old.keys() ^ new.keys()
+    }
+
+
+def lost_alignments(first: Observation, second: Observation) -> set[Assumption]:
+    """A caller may rely on the alignment of a buffer that it is given."""
+    return {
+        Assumption(f"that no caller needs {first.results[place].label} aligned to {old} bytes")
+        for place, old in first.alignments.items()
+        if second.alignments.get(place, old) < old
     }
 
 

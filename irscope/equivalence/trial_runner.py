@@ -15,7 +15,14 @@ from irscope.equivalence.inputs.data import input_data
 from irscope.equivalence.inputs.thresholds import changed_equalities
 from irscope.equivalence.inputs.trials import Space, Trial
 from irscope.equivalence.kernel_runs import kernel_key, observe_as_earlier
-from irscope.equivalence.observation import Observation, add_bindings, add_globals, changed_aliases, observe
+from irscope.equivalence.observation import (
+    Observation,
+    add_bindings,
+    add_globals,
+    changed_aliases,
+    lost_alignments,
+    observe,
+)
 from irscope.equivalence.sensitivity import ComparisonRecorder, MovedElements, RoundingSensitivity
 from irscope.interpreter.assumptions import Assumption
 from irscope.interpreter.faults import AssertionFailed, Stopped, UndefinedBehaviour, Unsupported
@@ -93,6 +100,7 @@ class TrialRunner:
             seen.update(interp.outcomes if isinstance(interp, ComparisonRecorder) else ())
         if not trial.overlap:
             totals.assumed |= (later.assumed - earlier.assumed) | changed_aliases(*run.observations)
+            totals.assumed |= lost_alignments(*run.observations)
         totals.is_observable |= any(not item.expected.mask().all() for item in run.outputs)
         return Agreement([earlier.entered, later.entered], is_all_nan(run.observations[0]))
 

@@ -32,6 +32,7 @@ class Allocation:
     pointer: Int | None = None
     """Where address 0 of an argument lies in memory."""
     is_on_stack: bool = False
+    alignment: int = 1
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,11 @@ def argument(e: Encoder, name: str, shape: Shaped) -> MemRef:
     return view
 
 
-def allocated(e: Encoder, view: MemRef, element: str, is_on_stack: bool) -> None:
+def allocated(e: Encoder, view: MemRef, element: str, is_on_stack: bool, alignment: int = 1) -> None:
     lowest, highest = layouts.span(e.math, view)
     extent = ite(layouts.is_empty(e.math, view), number(0), e.math.sub(e.math.add(highest, 1), lowest))
-    allocation, undefined = Allocation(view, element, lowest, extent, None, is_on_stack), e.undefined(element)
+    allocation = Allocation(view, element, lowest, extent, None, is_on_stack, alignment)
+    undefined = e.undefined(element)
     e.memory[view.buffer] = Buffer(e.math, allocation, State(lambda address: undefined))
 
 

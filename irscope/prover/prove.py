@@ -156,6 +156,8 @@ class _Proof:
         buffers = memory.buffer_of(self.earlier, old.buffer), memory.buffer_of(self.later, new.buffer)
         if any(buffer.allocation.is_on_stack for buffer in buffers):
             raise NotModelled("op", "memref.alloca")
+        if buffers[1].allocation.alignment < buffers[0].allocation.alignment:
+            raise NotModelled("signature")
         yield self._addresses(old), self._addresses(new)
         # An argument's contents are compared whole.
         contents = memory.read(self.earlier, old), memory.read(self.later, new)

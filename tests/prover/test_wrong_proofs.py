@@ -4,6 +4,7 @@ import pytest
 
 from irscope.prover.outcome import Candidate, NoProof, Proved
 from irscope.prover.prove import prove
+from tests.equivalence.support import decided
 from tests.prover.programs import function
 from tests.prover.support import SECONDS, outcome, sides
 
@@ -118,3 +119,15 @@ def test_no_machine_has_a_vscale_that_overflows_a_tile():
       return %v : index
     }"""
     assert outcome(before, before.replace("return %v", "return %count")) == Proved()
+
+
+def test_a_returned_buffer_keeps_its_alignment():
+    aligned = """func.func @f(%v: f32) -> memref<4xf32> {
+      %m = memref.alloc() {alignment = 64} : memref<4xf32>
+      linalg.fill ins(%v : f32) outs(%m : memref<4xf32>)
+      return %m : memref<4xf32>
+    }"""
+    plain = aligned.replace("{alignment = 64}", "")
+    lost = decided(aligned, plain)
+    assert lost.verdict == "unknown" and "aligned to 64 bytes" in lost.explanation
+    assert decided(plain, aligned).kind == "proved"

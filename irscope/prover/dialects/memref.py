@@ -47,7 +47,8 @@ def alloc(e: Encoder, op: Op, operands: Sequence[Any]) -> MemRef:
     if any(entry is None for entry in (*strides, offset)):
         raise NotModelled("type", op.result.type)
     view = MemRef(e.math.name("buffer"), sizes, tuple(strides), offset)
-    memory.allocated(e, view, shape.element, op.name == "memref.alloca")
+    alignment = max(op.integers("alignment"), default=1)
+    memory.allocated(e, view, shape.element, op.name == "memref.alloca", alignment)
     return view
 
 
